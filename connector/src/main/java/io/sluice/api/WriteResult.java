@@ -1,0 +1,47 @@
+package io.sluice.api;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.List;
+
+/**
+ * What one write did. Always {@code rowsIn == rowsWritten + rowsQuarantined + rowsDropped}.
+ *
+ * @param committer {@code kernel} or {@code delta-spark}; {@code none} when the target needed no
+ *     commit, as on a replay
+ */
+public record WriteResult(
+    long rowsIn,
+    long rowsWritten,
+    long rowsQuarantined,
+    long rowsDropped,
+    String committer,
+    List<ExpectationResult> expectations) {
+
+  public WriteResult {
+    expectations = List.copyOf(expectations);
+  }
+
+  /** The form that the session setting {@code spark.pipeline.last_result} holds. */
+  public String toJson() {
+    ObjectNode json =
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("rows_in", rowsIn)
+            .put("rows_written", rowsWritten)
+            .put("rows_quarantined", rowsQuarantined)
+            .put("rows_dropped", rowsDropped)
+            .put("committer", committer);
+    ArrayNode rules = json.putArray("expectations");
+    for (ExpectationResult rule : expectations) {
+      rules
+          .addObject()
+          .put("name", rule.name())
+          .put("action", rule.action())
+          .put("passed", rule.passed())
+          .put("failed", rule.failed());
+    }
+    return json.toString();
+  }
+}

@@ -1,0 +1,42 @@
+package io.sluice.error;
+
+/** Why Sluice refused or failed. The names are stable; docs/errors.md is generated from them. */
+public enum ErrorCode {
+  OPTION_UNKNOWN("An option key is not one that Sluice knows."),
+  OPTION_INVALID("An option has a value that it cannot take."),
+  OPTION_MISSING("An option that this write needs is not set."),
+  OPTION_CONFLICT("Two options contradict each other."),
+  UNSUPPORTED("The request is valid, but this version of Sluice cannot do it."),
+  DELTA_MISSING("Delta Lake's jars are not on the class path."),
+  TARGET_EXISTS("The mode is `error` and the table exists."),
+  TARGET_NOT_DELTA("The target's folder holds something other than one Delta table."),
+  TARGET_APPEND_ONLY("The write would remove rows from a table with `delta.appendOnly`."),
+  TARGET_CHANGED("The table was dropped or redefined while the write ran."),
+  STORAGE_FAILED("The file system refused a read or a write."),
+  SCHEMA_INVALID("Delta cannot store a column's name or type, or the table's definition."),
+  SCHEMA_MISMATCH("The input's columns do not fit the table's."),
+  LAYOUT_INVALID("The partitioning or clustering is impossible, or differs from the table's."),
+  VALUE_INVALID("A value would change if it were stored in its column."),
+  CONSTRAINT_VIOLATED("A row breaks a NOT NULL, CHECK, length or generated-column constraint."),
+  EXPRESSION_INVALID("A rule or condition is not a boolean SQL expression over one row."),
+  EXPECTATION_FAILED("A rule with the action `fail` failed more often than it tolerates."),
+  ROW_OUTSIDE_CONDITION("A row does not satisfy the overwrite's condition."),
+  WRITER_ID_MISSING("A write to a shared table names no owner."),
+  SHARING_CONFLICT("The write and the table disagree on how the table is shared."),
+  ROW_NOT_OWNED("A row is outside its writer's predicate, or inside another writer's."),
+  QUARANTINE_CONFLICT("The quarantine's location holds rows that are not this sink's rejects."),
+  COMMIT_FAILED("The commit did not happen, and its files were removed."),
+  COMMIT_CONTENDED("Other writers won every attempt to commit."),
+  COMMIT_OUTCOME_UNKNOWN("Storage failed during the commit, which may still have happened.");
+
+  private final String meaning;
+
+  ErrorCode(String meaning) {
+    this.meaning = meaning;
+  }
+
+  /** One sentence for the error reference. */
+  public String meaning() {
+    return meaning;
+  }
+}

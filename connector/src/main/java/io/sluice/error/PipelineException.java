@@ -1,0 +1,49 @@
+package io.sluice.error;
+
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A refusal or failure that says what happened, where, and how to get past it. */
+public final class PipelineException extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  private final ErrorCode code;
+  private final String problem;
+  private final String remedy;
+
+  public PipelineException(ErrorCode code, String problem, String remedy) {
+    this(code, problem, remedy, null);
+  }
+
+  public PipelineException(
+      ErrorCode code, String problem, String remedy, @Nullable Throwable cause) {
+    super("[" + code + "] " + problem + " " + remedy, cause);
+    this.code = code;
+    this.problem = problem;
+    this.remedy = remedy;
+  }
+
+  public ErrorCode code() {
+    return code;
+  }
+
+  /** What went wrong, and where. */
+  public String problem() {
+    return problem;
+  }
+
+  /** What the user can do about it. */
+  public String remedy() {
+    return remedy;
+  }
+
+  /** The outermost such exception among the causes: Spark wraps what a task throws. */
+  public static Optional<PipelineException> find(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof PipelineException found) {
+        return Optional.of(found);
+      }
+    }
+    return Optional.empty();
+  }
+}

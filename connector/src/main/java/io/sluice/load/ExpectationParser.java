@@ -1,0 +1,137 @@
+package io.sluice.load;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Expectation;
+import io.sluice.spec.Expectation.Action;
+import io.sluice.spec.Expectation.Tolerance;
+import io.sluice.spec.Option;
+import io.sluice.spec.SinkOptions;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Collects a write's rules from the {@code expectations} list and the {@code expect*} options. */
+final class ExpectationParser {
+  private static final List<String> KEYS = List.of("name", "expr", "action", "type", "tolerance");
+  private static final List<String> ACTIONS =
+      Arrays.stream(Action.values()).map(Action::label).toList();
+
+  private final OptionValues values;
+  private final JsonOption json;
+
+  ExpectationParser(OptionValues values) {
+    this.values = values;
+    this.json = new JsonOption(values, SinkOptions.EXPECTATIONS);
+  }
+
+  /** Listed rules in their order, then the others by name: Spark does not keep options in order. */
+  List<Expectation> parse() {
+    List<Expectation> rules =
+        Stream.concat(
+                json.entries().stream().map(this::listed),
+                Stream.of(
+                        keyed(SinkOptions.EXPECT, Action.WARN),
+                        keyed(SinkOptions.EXPECT_OR_DROP, Action.DROP),
+                        keyed(SinkOptions.EXPECT_OR_QUARANTINE, Action.QUARANTINE),
+                        keyed(SinkOptions.EXPECT_OR_FAIL, Action.FAIL))
+                    .flatMap(Function.identity())
+                    .sorted(Comparator.comparing(Expectation::name)))
+            .toList();
+    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (Expectation rule : rules) {
+      if (!names.add(rule.name())) {
+        throw values.conflict(
+            "two rules are named '%s'".formatted(rule.name()), "Give each rule its own name.");
+      }
+    }
+    return rules;
+  }
+
+  private Stream<Expectation> keyed(Option<String> family, Action action) {
+    return values.family(family).entrySet().stream()
+        .map(rule -> new Expectation(rule.getKey(), rule.getValue(), action, Tolerance.NONE));
+  }
+
+  private Expectation listed(JsonNode entry) {
+    Map<String, JsonNode> fields = json.fields(entry, "a rule", KEYS);
+    String name = json.text(fields.get("name"), "a rule's name");
+    String rule = "rule '%s'".formatted(name);
+    if (word(fields, "type", rule, List.of("row", "aggregate")).equals("aggregate")) {
+      throw unsupported(rule + " is an aggregate", "Use a rule over one row.");
+    }
+    Action action = Action.valueOf(word(fields, "action", rule, ACTIONS).toUpperCase(Locale.ROOT));
+    JsonNode tolerance = fields.get("tolerance");
+    return new Expectation(
+        name,
+        sql(fields.get("expr"), rule),
+        action,
+        tolerance == null ? Tolerance.NONE : tolerance(tolerance, "the tolerance of " + rule));
+  }
+
+  /** Laktory also writes an expression as {@code {expr, type}}. */
+  private String sql(@Nullable JsonNode expression, String rule) {
+    String what = "the expr of " + rule;
+    if (expression == null || !expression.isObject()) {
+      return json.text(expression, what);
+    }
+    Map<String, JsonNode> fields = json.fields(expression, what, List.of("expr", "type"));
+    if (word(fields, "type", what, List.of("sql", "df")).equals("df")) {
+      throw unsupported(rule + " is a DataFrame expression", "Write it in SQL.");
+    }
+    return json.text(fields.get("expr"), what);
+  }
+
+  private Tolerance tolerance(JsonNode object, String what) {
+    Map<String, JsonNode> fields = json.fields(object, what, List.of("abs", "rel"));
+    if (fields.size() == 1) {
+      BigDecimal amount = number(fields.values().iterator().next());
+      if (amount.signum() >= 0
+          && fields.containsKey("rel")
+          && amount.compareTo(BigDecimal.ONE) <= 0) {
+        return new Tolerance.Fraction(amount);
+      }
+      if (amount.signum() >= 0
+          && fields.containsKey("abs")
+          && amount.compareTo(BigDecimal.valueOf(amount.longValue())) == 0) {
+        return new Tolerance.Rows(amount.longValue());
+      }
+    }
+    throw values.invalid(
+        SinkOptions.EXPECTATIONS,
+        "%s cannot be %s".formatted(what, object),
+        "Give either abs, a number of rows, or rel, a fraction from 0 to 1.");
+  }
+
+  /** Negative, and so refused, for anything that is not a number. */
+  private static BigDecimal number(JsonNode value) {
+    try {
+      return new BigDecimal(value.asText().strip());
+    } catch (NumberFormatException notANumber) {
+      return BigDecimal.ONE.negate();
+    }
+  }
+
+  /** The first allowed word is the default. */
+  private String word(
+      Map<String, JsonNode> fields, String key, String owner, List<String> allowed) {
+    String what = "the %s of %s".formatted(key, owner);
+    JsonNode value = fields.get(key);
+    return value == null ? allowed.get(0) : json.choice(json.text(value, what), what, allowed);
+  }
+
+  private PipelineException unsupported(String problem, String remedy) {
+    return values
+        .refusals()
+        .of(ErrorCode.UNSUPPORTED, problem + ", which this version cannot check", remedy);
+  }
+}

@@ -1,0 +1,7 @@
+package io.sluice.spec;
+
+/** Spark's {@code partitionOverwriteMode}. */
+public enum PartitionOverwrite {
+  STATIC,
+  DYNAMIC
+}

@@ -1,0 +1,262 @@
+package io.sluice.spec;
+
+import java.util.List;
+import java.util.function.Function;
+
+/** Every option of a write. docs/options.md is generated from these declarations. */
+public final class SinkOptions {
+  private static final String SQL = "a SQL condition";
+
+  public static final Option<String> PATH =
+      Option.ofText("path", "a folder or URI")
+          .describedAs("The table's folder; `save(path)` sets it.");
+  public static final Option<Format> FORMAT =
+      Option.ofEnum("format", Format.class)
+          .withDefault(Format.DELTA)
+          .describedAs(
+              "How the target is stored. This version writes `delta` and refuses the others.");
+  public static final Option<String> SCHEMA_DEFINITION =
+      Option.ofText("schema_definition", "DDL or Spark's schema JSON")
+          .defaultingTo("the input's")
+          .describedAs(
+              "The schema that a new table gets. Input is cast to these types, and a value that"
+                  + " would change fails the write.");
+  public static final Option<String> COMMENT =
+      Option.ofAnyText("metadata.comment").describedAs("The table's comment.");
+  public static final Option<String> PROPERTY =
+      Option.ofAnyText("metadata.properties.<key>")
+          .describedAs("A table property. Others that the table has are kept.");
+  public static final Option<String> COLUMN_COMMENT =
+      Option.ofAnyText("metadata.columns.<column>.comment")
+          .describedAs("A column's comment; `a.b` is a field of a struct.");
+  public static final Option<String> WRITER_KWARG =
+      Option.ofAnyText("writer_kwargs.<key>")
+          .describedAs("One of Spark's and Delta's options below.");
+  public static final Option<String> WRITER_METHODS =
+      Option.ofText("writer_methods", "a JSON list of `{name, args, kwargs}`")
+          .describedAs("Calls of `partitionBy`, `clusterBy`, `option` and `options`.");
+
+  public static final Option<Mode> MODE =
+      Option.ofEnum("mode", Mode.class)
+          .defaultingTo("Spark's `.mode()`")
+          .describedAs(
+              "Wins over `.mode()`. This version refuses `merge`, `complete` and `update`.");
+  public static final Option<Refresh> REFRESH =
+      Option.ofEnum("refresh", Refresh.class)
+          .withDefault(Refresh.INCREMENTAL)
+          .describedAs(
+              "`full` resets and writes in one commit. `reset` only clears, and does not read the"
+                  + " input. Both win over the mode.");
+  public static final Option<Boolean> FULL_REFRESH =
+      Option.ofBoolean("full_refresh")
+          .withDefault(false)
+          .describedAs("`true` means `refresh=full`.");
+  public static final Option<ResetMode> RESET_MODE =
+      Option.ofEnum("reset_mode", ResetMode.class)
+          .withDefault(ResetMode.DROP)
+          .describedAs(
+              "How an overwrite or reset clears an unshared table: `drop` takes the new schema and"
+                  + " partitioning, `truncate` keeps them.");
+  public static final Option<Boolean> AS_STREAM =
+      Option.ofBoolean("as_stream")
+          .defaultingTo("the frame's")
+          .describedAs("Must agree with the frame.");
+
+  public static final Option<Boolean> SHARED =
+      Option.ofBoolean("shared")
+          .withDefault(false)
+          .describedAs("The write owns only its own rows. Any `shared.*` option implies it.");
+  public static final Option<String> WRITER_ID =
+      Option.ofText("shared.writer_id", "text")
+          .defaultingTo("`<pipeline_name>.<node_name>`")
+          .describedAs("Who owns the rows. Case matters.");
+  public static final Option<String> WRITER_COLUMN =
+      Option.ofText("shared.column", "a column name")
+          .defaultingTo("the table's, or `_pipeline_writer`")
+          .describedAs("The column that holds the writer's id.");
+  public static final Option<String> WRITER_PREDICATE =
+      Option.ofText("shared.where", SQL)
+          .describedAs("Own the rows for which this is TRUE, with no writer column.");
+  public static final Option<String> PIPELINE_NAME =
+      Option.ofText("pipeline_name", "text")
+          .describedAs("Part of the default writer id; recorded with the commit.");
+  public static final Option<String> NODE_NAME =
+      Option.ofText("node_name", "text")
+          .describedAs("Part of the default writer id; recorded with the commit.");
+
+  public static final Option<String> EXPECT =
+      Option.ofText("expect.<name>", SQL)
+          .describedAs("Count the rows that break the rule, and write them.");
+  public static final Option<String> EXPECT_OR_DROP =
+      Option.ofText("expect_or_drop.<name>", SQL)
+          .describedAs("Leave out the rows that break the rule.");
+  public static final Option<String> EXPECT_OR_QUARANTINE =
+      Option.ofText("expect_or_quarantine.<name>", SQL)
+          .describedAs("Send the rows that break the rule to the quarantine.");
+  public static final Option<String> EXPECT_OR_FAIL =
+      Option.ofText("expect_or_fail.<name>", SQL)
+          .describedAs("Commit nothing if a row breaks the rule.");
+  public static final Option<String> EXPECTATIONS =
+      Option.ofText("expectations", "a JSON list of `{name, expr, action, type, tolerance}`")
+          .describedAs("Rules with tolerances; see [expectations](expectations.md).");
+  public static final Option<String> QUARANTINE =
+      Option.ofAnyText("quarantine.<option>")
+          .defaultingTo("`path` is `<path>_quarantine`")
+          .describedAs("A target or file option, applied to the quarantine.");
+  public static final Option<Boolean> IS_QUARANTINE =
+      Option.ofBoolean("is_quarantine")
+          .withDefault(false)
+          .describedAs("The target takes the quarantined rows instead of the good ones.");
+
+  public static final Option<String> TXN_APP_ID =
+      Option.ofText("txnAppId", "text")
+          .describedAs("With `txnVersion`, makes a repeated write change nothing.");
+  public static final Option<Long> TXN_VERSION =
+      Option.ofCount("txnVersion")
+          .describedAs(
+              "A write is skipped if its writer has committed this version or a later one.");
+  public static final Option<String> REPLACE_WHERE =
+      Option.ofText("replaceWhere", SQL)
+          .describedAs("Overwrite only the rows for which this is TRUE.");
+  public static final Option<PartitionOverwrite> PARTITION_OVERWRITE =
+      Option.ofEnum("partitionOverwriteMode", PartitionOverwrite.class)
+          .defaultingTo("the session's")
+          .describedAs("`dynamic` overwrites only the partitions that get rows.");
+  public static final Option<Boolean> OVERWRITE_SCHEMA =
+      Option.ofBoolean("overwriteSchema")
+          .defaultingTo("follows `reset_mode`")
+          .describedAs(
+              "`true` also discards NOT NULL, comments and generated columns; `false` keeps the"
+                  + " schema.");
+  public static final Option<String> USER_METADATA =
+      Option.ofAnyText("userMetadata")
+          .defaultingTo("the session's")
+          .describedAs("Shown with the commit in the table's history.");
+  public static final Option<String> CHECKPOINT_LOCATION =
+      Option.ofText("checkpointLocation", "a folder or URI")
+          .describedAs("Belongs to streams; as in Spark, a batch write keeps no checkpoint.");
+
+  public static final Option<Boolean> MERGE_SCHEMA =
+      Option.ofBoolean("mergeSchema")
+          .withDefault(true)
+          .describedAs("Add the input's new columns to the table; `false` refuses them.");
+  public static final Option<String> COMPRESSION =
+      Option.ofChoice(
+              "compression",
+              List.of(
+                  "none",
+                  "uncompressed",
+                  "snappy",
+                  "gzip",
+                  "lzo",
+                  "brotli",
+                  "lz4",
+                  "lz4_raw",
+                  "zstd"),
+              Function.identity())
+          .defaultingTo("the session's")
+          .describedAs("The Parquet codec.");
+  public static final Option<Long> MAX_RECORDS_PER_FILE =
+      Option.ofCount("maxRecordsPerFile")
+          .defaultingTo("the session's")
+          .describedAs("Start a new file after this many rows; 0 is no limit.");
+  public static final Option<Boolean> OPTIMIZE_WRITE =
+      Option.ofBoolean("optimizeWrite")
+          .defaultingTo("the session's, then the table's")
+          .describedAs("Let delta-spark shuffle the rows into fewer files.");
+  public static final Option<String> PARQUET_SETTING =
+      Option.ofAnyText("parquet.<key>")
+          .describedAs("A setting of the Parquet writer, such as `parquet.block.size`.");
+  public static final Option<String> DELTA_PROPERTY =
+      Option.ofAnyText("delta.<key>").describedAs("The same as `metadata.properties.delta.<key>`.");
+  public static final Option<String> FS_SETTING =
+      Option.ofAnyText("fs.<key>")
+          .describedAs("A Hadoop file system setting for this write. Never printed or stored.");
+  public static final Option<String> DFS_SETTING =
+      Option.ofAnyText("dfs.<key>").describedAs("The same, for HDFS.");
+
+  /** How Spark hands over {@code partitionBy} and {@code clusterBy}. */
+  public static final Option<String> SPARK_PARTITION_BY =
+      Option.ofText("__partition_columns", "a JSON list");
+
+  public static final Option<String> SPARK_CLUSTER_BY =
+      Option.ofText("__clustering_columns", "a JSON list");
+
+  /** Options under one heading of the reference page. */
+  public record Group(String title, List<Option<?>> options) {}
+
+  public static final Group TARGET =
+      new Group(
+          "Target",
+          List.of(
+              PATH,
+              FORMAT,
+              SCHEMA_DEFINITION,
+              COMMENT,
+              PROPERTY,
+              COLUMN_COMMENT,
+              WRITER_KWARG,
+              WRITER_METHODS));
+  public static final Group DELTA_WRITE =
+      new Group(
+          "Spark's and Delta's: the write",
+          List.of(
+              TXN_APP_ID,
+              TXN_VERSION,
+              REPLACE_WHERE,
+              PARTITION_OVERWRITE,
+              OVERWRITE_SCHEMA,
+              USER_METADATA,
+              CHECKPOINT_LOCATION));
+  public static final Group DELTA_FILES =
+      new Group(
+          "Spark's and Delta's: files",
+          List.of(
+              MERGE_SCHEMA,
+              COMPRESSION,
+              MAX_RECORDS_PER_FILE,
+              OPTIMIZE_WRITE,
+              PARQUET_SETTING,
+              DELTA_PROPERTY,
+              FS_SETTING,
+              DFS_SETTING));
+
+  public static final List<Group> GROUPS =
+      List.of(
+          TARGET,
+          new Group("Mode", List.of(MODE, REFRESH, FULL_REFRESH, RESET_MODE, AS_STREAM)),
+          new Group(
+              "Ownership",
+              List.of(
+                  SHARED, WRITER_ID, WRITER_COLUMN, WRITER_PREDICATE, PIPELINE_NAME, NODE_NAME)),
+          new Group(
+              "Expectations",
+              List.of(
+                  EXPECT,
+                  EXPECT_OR_DROP,
+                  EXPECT_OR_QUARANTINE,
+                  EXPECT_OR_FAIL,
+                  EXPECTATIONS,
+                  QUARANTINE,
+                  IS_QUARANTINE)),
+          DELTA_WRITE,
+          DELTA_FILES);
+
+  /**
+   * First words of keys that belong to features this version lacks; refused as such, not as typos.
+   */
+  public static final List<String> RESERVED =
+      List.of(
+          "table_name",
+          "schema_name",
+          "catalog_name",
+          "table_type",
+          "pipeline_view_name",
+          "sinks",
+          "merge_cdc_options",
+          "primary_keys",
+          "checkpoint_path",
+          "custom_writer");
+
+  private SinkOptions() {}
+}
