@@ -1,0 +1,59 @@
+package io.sluice.bridge;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.spark.sql.SaveMode;
+
+/**
+ * One attempt to write the version after a snapshot, the same for both committers.
+ *
+ * @param id unique to the attempt; it tells whether a commit landed although storage failed
+ * @param definition what the table is afterwards
+ * @param removed files of that snapshot
+ * @param markers transaction ids to record
+ */
+public record Commit(
+    String id,
+    TableDefinition definition,
+    List<NewFile> added,
+    Map<String, String> fileTags,
+    List<LiveFile> removed,
+    Map<String, Long> markers,
+    History history) {
+
+  /**
+   * What the table's history says about a commit.
+   *
+   * @param overwrite whether it depends on the rows that the table had
+   */
+  public record History(
+      boolean overwrite,
+      Optional<String> predicate,
+      Optional<String> userMetadata,
+      Map<String, String> tags) {}
+
+  SaveMode mode() {
+    return history.overwrite() ? SaveMode.Overwrite : SaveMode.Append;
+  }
+
+  Map<String, String> tags() {
+    Map<String, String> tags = new TreeMap<>(history.tags());
+    tags.put("sluice.commit", id);
+    return tags;
+  }
+
+  /** Under the names that delta-spark gives a write's metrics. */
+  Map<String, Long> metrics() {
+    return Map.of(
+        "numFiles",
+        (long) added.size(),
+        "numOutputRows",
+        added.stream().mapToLong(NewFile::rows).sum(),
+        "numOutputBytes",
+        added.stream().mapToLong(NewFile::bytes).sum(),
+        "numRemovedFiles",
+        (long) removed.size());
+  }
+}

@@ -1,0 +1,44 @@
+package io.sluice.bridge;
+
+import java.util.List;
+import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.sql.SparkSessionExtensions;
+
+/** Sets Delta up in a new session. It names Delta's classes as text, so it loads without them. */
+public final class DeltaExtension {
+  private static final String EXTENSION = "io.delta.sql.DeltaSparkSessionExtension";
+  private static final String CATALOG = "org.apache.spark.sql.delta.catalog.DeltaCatalog";
+  private static final List<String> ONE_CLASS_OF_EACH_JAR =
+      List.of(
+          EXTENSION,
+          "io.delta.storage.LogStore",
+          "io.delta.kernel.TableManager",
+          "io.delta.kernel.defaults.engine.DefaultEngine");
+
+  private DeltaExtension() {}
+
+  public static boolean isAvailable() {
+    try {
+      for (String name : ONE_CLASS_OF_EACH_JAR) {
+        Class.forName(name, false, DeltaExtension.class.getClassLoader());
+      }
+      return true;
+    } catch (ClassNotFoundException missing) {
+      return false;
+    }
+  }
+
+  /** Adds Delta's extension and session catalog, each unless the application has set it. */
+  public static void install(SparkSessionExtensions extensions) {
+    SparkEnv environment = SparkEnv.get();
+    if (environment == null || !isAvailable()) {
+      return;
+    }
+    SparkConf settings = environment.conf();
+    settings.setIfMissing("spark.sql.catalog.spark_catalog", CATALOG);
+    if (!settings.get("spark.sql.extensions", "").contains(EXTENSION)) {
+      new io.delta.sql.DeltaSparkSessionExtension().apply(extensions);
+    }
+  }
+}

@@ -1,0 +1,172 @@
+package io.sluice.bridge;
+
+import io.sluice.error.Refusals;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.V2ExpressionUtils;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Single expressions. They are combined as trees, never as text, so users' text stays text. */
+public final class Expressions {
+  private static final int LONGEST_VALUE = 80;
+  private static final int LONGEST_SAMPLE = 1000;
+
+  private Expressions() {}
+
+  /**
+   * Parses one SQL expression.
+   *
+   * @throws IllegalArgumentException with the reason, if the text is not one
+   */
+  public static Column parse(SparkSession session, String sql) {
+    return ExpressionUtils.column(parsed(session, sql));
+  }
+
+  /**
+   * A spelling that is the same for texts that differ in spacing, comments or the case of names.
+   */
+  public static String canonical(SparkSession session, String sql) {
+    return lowerCaseNames(parsed(session, sql)).sql();
+  }
+
+  /** The whole of a predicate that Spark pushed down, or nothing. */
+  public static Optional<Column> translate(Predicate predicate) {
+    scala.Option<Expression> expression = V2ExpressionUtils.toCatalyst(predicate);
+    return expression.isEmpty()
+        ? Optional.empty()
+        : Optional.of(ExpressionUtils.column(expression.get()));
+  }
+
+  /** A column by its exact name, which may hold dots and backticks. */
+  public static Column column(String name) {
+    return ExpressionUtils.column(UnresolvedAttribute.quoted(name));
+  }
+
+  /** A constant from a value in Spark's internal form. */
+  public static Column literal(@Nullable Object value, DataType type) {
+    return ExpressionUtils.column(new Literal(value, type));
+  }
+
+  /** Reads text as a value in Spark's internal form, or throws. */
+  public static Object valueOf(String text, DataType type, String timeZone) {
+    Literal literal = new Literal(UTF8String.fromString(text), DataTypes.StringType);
+    return new Cast(literal, type, scala.Option.apply(timeZone), EvalMode.ANSI())
+        .eval(InternalRow.empty());
+  }
+
+  /** A row for an error message, cut short. */
+  public static String sample(InternalRow row, StructType schema) {
+    StringJoiner text = new StringJoiner(", ", "{", "}");
+    StructField[] fields = schema.fields();
+    for (int index = 0; index < fields.length; index++) {
+      DataType type = fields[index].dataType();
+      Object value =
+          row.isNullAt(index)
+              ? "NULL"
+              : new Cast(
+                      new Literal(row.get(index, type), type),
+                      DataTypes.StringType,
+                      scala.Option.apply("UTC"))
+                  .eval(row);
+      text.add(
+          fields[index].name()
+              + "="
+              + StringUtils.abbreviate(String.valueOf(value), LONGEST_VALUE));
+    }
+    return StringUtils.abbreviate(text.toString(), LONGEST_SAMPLE);
+  }
+
+  public static boolean canCast(DataType from, DataType to) {
+    return Cast.canTryCast(from, to);
+  }
+
+  /** The parts of a dotted name, in which backticks quote. */
+  public static List<String> nameParts(String name) {
+    return Scala.list(UnresolvedAttribute.parseAttributeName(name));
+  }
+
+  /** The reverse of {@link #nameParts}. */
+  public static String dottedName(List<String> parts) {
+    return parts.stream().map(QuotingUtils::quoteIfNeeded).collect(Collectors.joining("."));
+  }
+
+  /** Whether evaluation failed because of the row's values, rather than the machine or the code. */
+  public static boolean isDataError(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      String state =
+          cause instanceof SparkThrowable spark
+              ? Objects.requireNonNullElse(spark.getSqlState(), "")
+              : "";
+      // SQL's class 22 is "data exception"; P0001 is raise_error and assert_true.
+      if (state.startsWith("22")
+          || state.equals("P0001")
+          || cause instanceof ArithmeticException
+          || cause instanceof IllegalArgumentException
+          || cause instanceof java.time.DateTimeException) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * The message of a failed evaluation; for {@code raise_error}, just the text that it was given.
+   */
+  public static String describe(Throwable failure) {
+    String raised =
+        failure instanceof SparkThrowable spark
+            ? spark.getMessageParameters().get("errorMessage")
+            : null;
+    return Refusals.reason(raised == null ? failure : new IllegalArgumentException(raised));
+  }
+
+  private static Expression parsed(SparkSession session, String sql) {
+    Expression expression;
+    try {
+      expression = Sessions.classic(session).sessionState().sqlParser().parseExpression(sql);
+    } catch (ParseException malformed) {
+      throw new IllegalArgumentException(Refusals.reason(malformed), malformed);
+    }
+    if (expression instanceof Alias alias) {
+      // The parser reads a stray last word as a column alias, which would drop it silently.
+      throw new IllegalArgumentException(
+          "the word '%s' follows a complete expression".formatted(alias.name()));
+    }
+    return expression;
+  }
+
+  private static Expression lowerCaseNames(Expression expression) {
+    if (expression instanceof UnresolvedAttribute attribute) {
+      return new UnresolvedAttribute(
+          Scala.seq(
+              Scala.list(attribute.nameParts()).stream()
+                  .map(part -> part.toLowerCase(Locale.ROOT))
+                  .toList()));
+    }
+    return expression.mapChildren(Expressions::lowerCaseNames);
+  }
+}

@@ -1,0 +1,15 @@
+package io.sluice.bridge;
+
+import java.util.Map;
+import java.util.Optional;
+
+/** A data file of a snapshot, as the log describes it. */
+public interface LiveFile {
+  /** By physical column name; a value may be null. */
+  Map<String, String> partitionValues();
+
+  Map<String, String> tags();
+
+  /** Delta's statistics JSON. */
+  Optional<String> statistics();
+}

@@ -1,0 +1,91 @@
+package io.sluice.bridge;
+
+import io.delta.kernel.defaults.engine.DefaultEngine;
+import io.delta.kernel.defaults.engine.fileio.OutputFile;
+import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
+import io.delta.kernel.defaults.engine.hadoopio.HadoopOutputFile;
+import io.delta.kernel.engine.Engine;
+import io.delta.kernel.internal.util.Utils;
+import io.delta.kernel.utils.CloseableIterator;
+import io.delta.storage.LogStore;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.WeakHashMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.storage.LogStore$;
+import org.apache.spark.sql.delta.storage.LogStoreInverseAdaptor;
+import scala.Tuple2;
+
+/**
+ * Gives Kernel the log store that delta-spark uses. Left alone, Kernel reads other settings, and
+ * two stores that do not know of each other can overwrite each other's commits.
+ */
+final class LogStores {
+  // Kept, because a store may own a client of a lock service.
+  private static final Map<SparkSession, Kept> STORES = new WeakHashMap<>();
+
+  private record Kept(Map<String, String> settings, LogStore store) {}
+
+  private LogStores() {}
+
+  static synchronized LogStore of(SparkSession session) {
+    Map<String, String> settings = settings(session);
+    Kept kept = STORES.get(session);
+    if (kept == null || !kept.settings().equals(settings)) {
+      Configuration configuration = Sessions.classic(session).sessionState().newHadoopConf();
+      kept =
+          new Kept(
+              settings,
+              new LogStoreInverseAdaptor(
+                  LogStore$.MODULE$.apply(session.sparkContext().getConf(), configuration),
+                  configuration));
+      STORES.put(session, kept);
+    }
+    return kept.store();
+  }
+
+  static boolean isConfigured(SparkSession session, String scheme) {
+    return settings(session).keySet().stream()
+        .anyMatch(key -> key.endsWith(".class") || key.endsWith("." + scheme + ".impl"));
+  }
+
+  /** Each line of JSON that the engine writes goes through the editor. */
+  static Engine engine(LogStore store, Configuration configuration, UnaryOperator<String> editor) {
+    return DefaultEngine.create(
+        new HadoopFileIO(configuration) {
+          @Override
+          public CloseableIterator<io.delta.kernel.utils.FileStatus> listFrom(String path)
+              throws IOException {
+            return Utils.toCloseableIterator(store.listFrom(new Path(path), configuration))
+                .map(
+                    file ->
+                        io.delta.kernel.utils.FileStatus.of(
+                            file.getPath().toString(), file.getLen(), file.getModificationTime()));
+          }
+
+          @Override
+          public OutputFile newOutputFile(String path) {
+            return new HadoopOutputFile(configuration, path) {
+              @Override
+              public void writeAtomically(CloseableIterator<String> lines, boolean overwrite)
+                  throws IOException {
+                try (lines) {
+                  store.write(new Path(path), lines.map(editor), overwrite, configuration);
+                }
+              }
+            };
+          }
+        });
+  }
+
+  private static Map<String, String> settings(SparkSession session) {
+    return Arrays.stream(session.sparkContext().conf().getAll())
+        .filter(setting -> setting._1().contains("delta.logStore."))
+        .collect(Collectors.toMap(Tuple2::_1, Tuple2::_2));
+  }
+}

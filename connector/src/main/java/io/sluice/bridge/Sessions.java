@@ -1,0 +1,55 @@
+package io.sluice.bridge;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
+
+/** What Sluice needs from a session beyond its public API. */
+public final class Sessions {
+  private Sessions() {}
+
+  static org.apache.spark.sql.classic.SparkSession classic(SparkSession session) {
+    return (org.apache.spark.sql.classic.SparkSession) session;
+  }
+
+  /**
+   * A write's options with keys as the user typed them: rule and property names keep their case.
+   */
+  public static Map<String, String> originalOptions(
+      scala.collection.immutable.Map<String, String> options) {
+    return Scala.javaMap(
+        options instanceof CaseInsensitiveMap<String> folded ? folded.originalMap() : options);
+  }
+
+  /** The value of a setting, only if the user set it. */
+  public static Optional<String> setting(SparkSession session, String key) {
+    return Optional.ofNullable(classic(session).sessionState().conf().settings().get(key));
+  }
+
+  /** The settings whose keys start with a prefix, under the rest of their keys. */
+  public static Map<String, String> settingsUnder(SparkSession session, String prefix) {
+    Map<String, String> found = new HashMap<>();
+    Scala.javaMap(session.conf().getAll())
+        .forEach(
+            (key, value) -> {
+              if (key.startsWith(prefix)) {
+                found.put(key.substring(prefix.length()), value);
+              }
+            });
+    return found;
+  }
+
+  public static String timeZone(SparkSession session) {
+    return classic(session).sessionState().conf().sessionLocalTimeZone();
+  }
+
+  /** Makes cached frames over a folder see a write, as Spark's and Delta's own writes do. */
+  public static void refreshCachedFrames(SparkSession session, Path folder) {
+    if (!classic(session).sharedState().cacheManager().isEmpty()) {
+      session.catalog().refreshByPath(folder.toString());
+    }
+  }
+}

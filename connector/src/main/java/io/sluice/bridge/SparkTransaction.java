@@ -1,0 +1,308 @@
+package io.sluice.bridge;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Layout;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.delta.DeltaLog;
+import org.apache.spark.sql.delta.DeltaOperations;
+import org.apache.spark.sql.delta.DeltaOptions;
+import org.apache.spark.sql.delta.DummySnapshot;
+import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.actions.Action;
+import org.apache.spark.sql.delta.actions.AddCDCFile;
+import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.delta.actions.RemoveFile;
+import org.apache.spark.sql.delta.actions.SetTransaction;
+import org.apache.spark.sql.delta.commands.DeleteCommand;
+import org.apache.spark.sql.delta.skipping.clustering.ClusteredTableUtils;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.functions;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One commit through delta-spark's {@link OptimisticTransaction}. */
+public final class SparkTransaction {
+  private static final Logger LOG = LoggerFactory.getLogger(SparkTransaction.class);
+
+  private final TableLog log;
+  private final org.apache.spark.sql.classic.SparkSession session;
+  private final Optional<TableDefinition> before;
+  private final OptimisticTransaction transaction;
+  private final DeltaLog sparkLog;
+  private final List<Action> actions = new ArrayList<>();
+  private final List<FileAction> writtenByDelta = new ArrayList<>();
+
+  /** Rows that delta-spark writes into files of its own, in place of the commit's. */
+  public record Rewrite(Dataset<Row> rows, Map<String, String> options) {}
+
+  /** Files that may hold both rows to remove and rows to keep, and the condition that tells. */
+  public record MixedFiles(List<LiveFile> files, Column condition) {}
+
+  SparkTransaction(
+      TableLog log, Optional<TableDefinition> before, OptimisticTransaction transaction) {
+    this.log = log;
+    this.session = Sessions.classic(log.session());
+    this.before = before;
+    this.transaction = transaction;
+    this.sparkLog = transaction.deltaLog();
+  }
+
+  /** Returns false if a rival's commit conflicts with this one. */
+  public boolean commit(Commit commit, Optional<Rewrite> rewrite, Optional<MixedFiles> mixed) {
+    try {
+      prepare(commit, rewrite, mixed);
+    } catch (Exception failure) {
+      deleteWrittenFiles();
+      throw failure;
+    }
+    DeltaOperations.Write operation =
+        new DeltaOperations.Write(
+            commit.mode(),
+            scala.Option.apply(Scala.seq(commit.definition().layout().partitionBy())),
+            Scala.option(commit.history().predicate()),
+            Scala.option(commit.history().userMetadata()),
+            Scala.none(),
+            Scala.option(
+                Optional.<Object>of(true).filter(yes -> changesLayout(commit.definition()))),
+            Scala.none(),
+            Scala.none(),
+            Scala.none());
+    try {
+      boolean committed =
+          log.publish(
+              commit,
+              transaction.readVersion(),
+              () -> transaction.commit(Scala.seq(actions), operation, Scala.map(commit.tags())));
+      if (!committed) {
+        deleteWrittenFiles();
+      }
+      return committed;
+    } catch (PipelineException failure) {
+      if (failure.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN) {
+        deleteWrittenFiles();
+      }
+      throw failure;
+    }
+  }
+
+  private void prepare(Commit commit, Optional<Rewrite> rewrite, Optional<MixedFiles> mixed) {
+    boolean redefines = !before.equals(Optional.of(commit.definition()));
+    if (redefines) {
+      redefine(commit);
+    }
+    if (redefines || commit.history().overwrite()) {
+      // Delta must not slip this commit in after a rival's rows that it has not accounted for.
+      transaction.readWholeTable();
+    }
+    commit
+        .markers()
+        .forEach(
+            (id, version) -> {
+              transaction.txnVersion(
+                  id); // Reading a marker makes a rival's write of it a conflict.
+              actions.add(
+                  new SetTransaction(id, version, scala.Option.apply(System.currentTimeMillis())));
+            });
+    List<AddFile> added =
+        rewrite.isPresent()
+            ? write(rewrite.get())
+            : commit.added().stream().map(SparkTransaction::adopt).toList();
+    added.forEach(file -> actions.add(file.copyWithTags(Scala.map(tags(file, commit)))));
+    Optional<DeleteCommand> delete = mixed.flatMap(this::deleteIfNeeded);
+    if (delete.isPresent()) {
+      deleteRows(delete.get(), added);
+    } else {
+      commit.removed().forEach(file -> actions.add(((SparkSnapshot.Entry) file).action().remove()));
+    }
+    if (rewrite.isEmpty()) {
+      registerMetrics(commit);
+    }
+  }
+
+  private void redefine(Commit commit) {
+    TableDefinition after = commit.definition();
+    Map<String, String> properties = new HashMap<>(after.properties());
+    List<String> clusterBy = after.layout().clusterBy();
+    boolean clusters = changesLayout(after) && !clusterBy.isEmpty();
+    if (clusters) {
+      properties.putAll(
+          Scala.javaMap(ClusteredTableUtils.getTableFeatureProperties(Scala.map(Map.of()))));
+    }
+    Metadata old = transaction.metadata();
+    Metadata metadata =
+        new Metadata(
+            old.id(),
+            old.name(),
+            after.comment().orElse(null),
+            old.format(),
+            after.schema().json(),
+            Scala.seq(after.layout().partitionBy()),
+            Scala.map(properties),
+            before.isPresent()
+                ? old.createdTime()
+                : scala.Option.apply(System.currentTimeMillis()));
+    if (commit.history().overwrite() && before.isPresent()) {
+      transaction.updateMetadataForTableOverwrite(metadata);
+    } else {
+      transaction.updateMetadata(metadata, false);
+    }
+    if (changesLayout(after)) {
+      actions.addAll(
+          Scala.list(
+              ClusteredTableUtils.getDomainMetadataFromTransaction(
+                  Scala.option(
+                      Optional.of(clusterBy)
+                          .filter(columns -> clusters)
+                          .map(DeltaRules::clusterSpec)),
+                  transaction)));
+    }
+  }
+
+  private boolean changesLayout(TableDefinition after) {
+    return !before.map(TableDefinition::layout).orElse(Layout.NONE).equals(after.layout());
+  }
+
+  private static AddFile adopt(NewFile file) {
+    return new AddFile(
+        file.path(),
+        Scala.map(file.partitionValues()),
+        file.bytes(),
+        file.modified(),
+        true,
+        file.statistics(),
+        null,
+        null,
+        Scala.none(),
+        Scala.none(),
+        Scala.none(),
+        Scala.none(),
+        Scala.none());
+  }
+
+  private static Map<String, String> tags(AddFile file, Commit commit) {
+    Map<String, String> tags = new HashMap<>(Scala.javaMap(file.tags()));
+    tags.putAll(commit.fileTags());
+    return tags;
+  }
+
+  private List<AddFile> write(Rewrite rewrite) {
+    DeltaOptions options =
+        new DeltaOptions(Scala.map(rewrite.options()), session.sessionState().conf());
+    List<FileAction> files =
+        Scala.list(
+            transaction.writeFiles(
+                (org.apache.spark.sql.classic.Dataset<?>) rewrite.rows(),
+                scala.Option.apply(options)));
+    writtenByDelta.addAll(files);
+    return files.stream().map(AddFile.class::cast).toList();
+  }
+
+  /** Empty if Delta's data skipping shows that none of the mixed files has a row to remove. */
+  private Optional<DeleteCommand> deleteIfNeeded(MixedFiles mixed) {
+    LogicalPlan table =
+        session
+            .baseRelationToDataFrame(
+                sparkLog.createRelation(
+                    Scala.seq(List.of()),
+                    scala.Option.apply(transaction.snapshot()),
+                    Scala.none(),
+                    false))
+            .queryExecution()
+            .analyzed();
+    LogicalPlan plan =
+        session
+            .sessionState()
+            .analyzer()
+            .execute(new DeleteFromTable(table, session.expression(mixed.condition())));
+    session.sessionState().analyzer().checkAnalysis(plan);
+    DeleteCommand delete = (DeleteCommand) plan;
+    Set<String> paths =
+        mixed.files().stream()
+            .map(file -> ((SparkSnapshot.Entry) file).action().path())
+            .collect(Collectors.toSet());
+    boolean needed =
+        Scala.list(transaction.filterFiles(delete.condition().toList(), false)).stream()
+            .anyMatch(file -> paths.contains(file.path()));
+    return needed ? Optional.of(delete) : Optional.empty();
+  }
+
+  /** Delta's own DELETE keeps deletion vectors, row ids and the change feed right. */
+  private void deleteRows(DeleteCommand delete, List<AddFile> added) {
+    List<Action> deletion =
+        OptimisticTransaction.withActive(
+            transaction,
+            false,
+            () -> Scala.list(delete.performDelete(session, sparkLog, transaction)._1()));
+    actions.addAll(deletion);
+    // A file that only gained a deletion vector is removed and added again: it is not ours.
+    Set<String> existing =
+        deletion.stream()
+            .filter(RemoveFile.class::isInstance)
+            .map(file -> ((RemoveFile) file).path())
+            .collect(Collectors.toSet());
+    deletion.stream()
+        .filter(FileAction.class::isInstance)
+        .map(FileAction.class::cast)
+        .filter(file -> !existing.contains(file.path()))
+        .forEach(writtenByDelta::add);
+    if (!added.isEmpty() && deletion.stream().anyMatch(AddCDCFile.class::isInstance)) {
+      // Once a commit has change files, readers of the feed ignore its other files.
+      DummySnapshot after =
+          new DummySnapshot(
+              sparkLog.logPath(),
+              sparkLog,
+              transaction.metadata(),
+              Scala.none(),
+              scala.Option.apply(transaction.protocol()));
+      List<FileAction> inserts =
+          Scala.list(
+              transaction.writeFiles(
+                  sparkLog
+                      .createDataFrame(after, Scala.seq(added), false, Scala.none())
+                      .withColumn("_change_type", functions.lit("insert"))));
+      writtenByDelta.addAll(inserts);
+      actions.addAll(inserts);
+    }
+  }
+
+  private void registerMetrics(Commit commit) {
+    Map<String, SQLMetric> metrics = new HashMap<>();
+    commit
+        .metrics()
+        .forEach(
+            (name, value) -> {
+              SQLMetric metric = SQLMetrics.createMetric(session.sparkContext(), name);
+              metric.set(value.longValue());
+              metrics.put(name, metric);
+            });
+    transaction.registerSQLMetrics(session, Scala.map(metrics));
+  }
+
+  private void deleteWrittenFiles() {
+    for (FileAction file : writtenByDelta) {
+      try {
+        Path path = new Path(log.root(), file.toPath());
+        path.getFileSystem(log.configuration()).delete(path, false);
+      } catch (IOException failure) {
+        LOG.warn("An uncommitted file stays until VACUUM removes it", failure);
+      }
+    }
+  }
+}

@@ -1,0 +1,198 @@
+package io.sluice.bridge;
+
+import io.delta.kernel.engine.Engine;
+import io.delta.storage.CloseableIterator;
+import io.delta.storage.LogStore;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.TargetSpec;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.util.ConcurrentModificationException;
+import java.util.Iterator;
+import java.util.Locale;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
+import org.apache.spark.sql.delta.DeltaThrowable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Delta log of one table: where snapshots come from, and what became of a commit. */
+public final class TableLog {
+  private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
+  private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+  private final SparkSession session;
+  private final TargetSpec target;
+  private final Configuration configuration;
+  private final Path root;
+  private final LogStore store;
+  private final Engine engine;
+
+  public TableLog(SparkSession session, TargetSpec target) throws IOException {
+    this.session = session;
+    this.target = target;
+    this.configuration =
+        Sessions.classic(session)
+            .sessionState()
+            .newHadoopConfWithOptions(Scala.map(target.storageOptions()));
+    Path given = new Path(target.path());
+    this.root = given.getFileSystem(configuration).makeQualified(given);
+    this.store = LogStores.of(session);
+    this.engine = LogStores.engine(store, configuration, UnaryOperator.identity());
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  public Configuration configuration() {
+    return configuration;
+  }
+
+  public boolean isLocal() {
+    return "file".equals(root.toUri().getScheme());
+  }
+
+  /** Delta's default store checks and then renames, which on a local disk lets two writers win. */
+  public boolean excludesRivals() {
+    return !isLocal() || LogStores.isConfigured(session, "file");
+  }
+
+  /** Kernel reads without a Spark job; delta-spark reads the types and features that it cannot. */
+  public DeltaSnapshot latest() {
+    try {
+      return KernelSnapshot.load(this);
+    } catch (Exception unreadable) {
+      LOG.info(
+          "Kernel cannot read {}; trying delta-spark: {}", target, Refusals.reason(unreadable));
+      return latestWithSpark();
+    }
+  }
+
+  public SparkSnapshot latestWithSpark() {
+    try {
+      return new SparkSnapshot(this);
+    } catch (Exception failure) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.STORAGE_FAILED,
+              "its Delta log cannot be read: " + Refusals.reason(failure),
+              "Check that the storage is reachable, and that plain Delta reads the table.",
+              failure);
+    }
+  }
+
+  /** After the folder was deleted, so that delta-spark does not serve the old table. */
+  public void forget() {
+    DeltaLog.invalidateCache(session, root);
+  }
+
+  SparkSession session() {
+    return session;
+  }
+
+  Engine engine() {
+    return engine;
+  }
+
+  Engine engine(KernelHistory history) {
+    return LogStores.engine(store, configuration, history);
+  }
+
+  DeltaLog sparkLog() {
+    return DeltaLog.forTable(session, root, Scala.map(target.storageOptions()));
+  }
+
+  private Path commitFile(long version) {
+    return new Path(root, String.format(Locale.ROOT, "_delta_log/%020d.json", version));
+  }
+
+  /**
+   * Runs the step that writes a commit. An exception does not mean that it failed, since storage
+   * can take a write and lose the answer, so the log decides.
+   *
+   * @return false if a rival committed first
+   */
+  boolean publish(Commit commit, long readVersion, Runnable step) {
+    try {
+      step.run();
+      return true;
+    } catch (Exception failure) {
+      try {
+        if (contains(commit.id(), readVersion + 1)) {
+          LOG.warn("The commit to {} landed although it raised an error", target, failure);
+          return true;
+        }
+      } catch (IOException | RuntimeException unreadable) {
+        failure.addSuppressed(unreadable);
+        throw unknownOutcome(failure);
+      }
+      if (isLostRace(failure)) {
+        return false;
+      }
+      // A remote store may still complete a request that timed out.
+      if (isLocal() || failure instanceof DeltaThrowable) {
+        throw target
+            .refusals()
+            .of(
+                ErrorCode.COMMIT_FAILED,
+                "the commit failed: " + Refusals.reason(failure),
+                "The table is unchanged. Remove the cause and write again.",
+                failure);
+      }
+      throw unknownOutcome(failure);
+    }
+  }
+
+  private PipelineException unknownOutcome(Exception failure) {
+    return target
+        .refusals()
+        .of(
+            ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+            "storage failed during the commit: " + Refusals.reason(failure),
+            "Its files were kept. Look at the table's history, or repeat the write with the same"
+                + " txnAppId and txnVersion.",
+            failure);
+  }
+
+  private static boolean isLostRace(Throwable failure) {
+    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+      if (cause instanceof FileAlreadyExistsException
+          || cause instanceof org.apache.hadoop.fs.FileAlreadyExistsException
+          || cause instanceof ConcurrentModificationException) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean contains(String commitId, long fromVersion) throws IOException {
+    Iterator<FileStatus> files;
+    try {
+      files = store.listFrom(commitFile(fromVersion), configuration);
+    } catch (FileNotFoundException noLog) {
+      return false;
+    }
+    while (files.hasNext()) {
+      Path file = files.next().getPath();
+      if (COMMIT_FILE.matcher(file.getName()).matches()) {
+        // Both committers write commitInfo, and its tags, first.
+        try (CloseableIterator<String> lines = store.read(file, configuration)) {
+          if (lines.hasNext() && lines.next().contains(commitId)) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,12 @@
+package io.sluice.quality;
+
+import java.io.Serializable;
+
+/** How many rows broke one rule and, for a {@code fail} rule, one of them as text. */
+public record RuleTally(long failed, String sample) implements Serializable {
+  static final RuleTally EMPTY = new RuleTally(0, "");
+
+  RuleTally plus(RuleTally other) {
+    return new RuleTally(failed + other.failed, sample.isEmpty() ? other.sample : sample);
+  }
+}

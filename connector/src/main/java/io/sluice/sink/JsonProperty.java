@@ -1,0 +1,39 @@
+package io.sluice.sink;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import java.util.Optional;
+
+/** Sluice's table properties that hold JSON. */
+final class JsonProperty {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private JsonProperty() {}
+
+  static <T> Optional<T> read(
+      DeltaSnapshot snapshot, String key, TypeReference<T> type, Refusals refusals) {
+    return snapshot
+        .property(key)
+        .map(
+            text -> {
+              try {
+                return JSON.readValue(text, type);
+              } catch (JsonProcessingException malformed) {
+                throw refusals.of(
+                    ErrorCode.SHARING_CONFLICT,
+                    "its property %s cannot be read: %s".formatted(key, text),
+                    "Restore the value from the table's history, or use the version of Sluice that"
+                        + " wrote it.",
+                    malformed);
+              }
+            });
+  }
+
+  static String write(Object value) {
+    return JSON.valueToTree(value).toString();
+  }
+}

@@ -1,0 +1,65 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.spec.TransactionId;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/**
+ * One writer's replay markers in one table, kept as Delta transaction ids under a prefix. An
+ * unshared target has no prefix, so its markers are the ones that plain Delta writes and honours.
+ */
+record Markers(String prefix, Optional<TransactionId> transaction) {
+  /** Delta keeps the last version written, not the highest, and reads -1 as "never". */
+  private static final long FORGOTTEN = -1;
+
+  /** The names are encoded, so that no writer's prefix is the start of another's. */
+  static Markers of(List<String> names, Optional<TransactionId> transaction) {
+    String prefix =
+        names.stream()
+            .map(name -> URLEncoder.encode(name, StandardCharsets.UTF_8))
+            .collect(Collectors.joining("/", "sluice:", ":"));
+    return new Markers(names.isEmpty() ? "" : prefix, transaction);
+  }
+
+  /**
+   * Negative if this transaction is new, zero if it was the last one, positive if later ones
+   * followed.
+   */
+  int progress(DeltaSnapshot snapshot) {
+    return transaction
+        .map(own -> Long.compare(snapshot.marker(prefix + own.application()), own.version()))
+        .orElse(-1);
+  }
+
+  boolean isReplay(DeltaSnapshot snapshot) {
+    return progress(snapshot) >= 0;
+  }
+
+  /** This transaction's marker. */
+  Map<String, Long> own() {
+    return transaction
+        .map(own -> Map.of(prefix + own.application(), own.version()))
+        .orElse(Map.of());
+  }
+
+  /** This transaction's marker, in place of all that the writer had. */
+  Map<String, Long> afresh(DeltaSnapshot snapshot) {
+    Map<String, Long> markers = new HashMap<>();
+    snapshot
+        .markers()
+        .forEach(
+            (id, version) -> {
+              if (id.startsWith(prefix) && version != FORGOTTEN) {
+                markers.put(id, FORGOTTEN);
+              }
+            });
+    markers.putAll(own());
+    return markers;
+  }
+}

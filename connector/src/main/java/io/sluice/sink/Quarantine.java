@@ -1,0 +1,160 @@
+package io.sluice.sink;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Sharing;
+import io.sluice.target.Change;
+import io.sluice.target.Columns;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import java.net.URI;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
+ * that only happens to have the name, nor another sink's rejects.
+ */
+final class Quarantine {
+  private static final String SOURCES = "sluice.quarantine.sources";
+
+  private final Request request;
+  private final DeltaTarget table;
+  private final Source source;
+  private final Sharing sharing;
+
+  /** The target is relative to the quarantine, so that the two can move together. */
+  record Source(String target, String writer) {}
+
+  /**
+   * A rejected row may be outside {@code shared.where}, so a column marks the owner in every case.
+   */
+  Quarantine(Request request, DeltaTarget target, Owner owner) {
+    this.request = request;
+    this.table = new DeltaTarget(request.session(), request.spec().quarantine());
+    this.source =
+        new Source(relative(table.root().toUri(), target.root().toUri()), owner.id().orElse(""));
+    this.sharing =
+        owner.id().isEmpty()
+            ? new Sharing.Unshared()
+            : new Sharing.ByColumn(owner.id(), owner.column());
+    if (source.target().matches("(\\.\\./?)*")
+        || !(source.target().startsWith("../") || source.target().contains("://"))) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "its quarantine '%s' is the table itself, or one is inside the other"
+                  .formatted(table.refusals().target()),
+              "Set quarantine.path to a folder of its own.");
+    }
+  }
+
+  DeltaTarget table() {
+    return table;
+  }
+
+  Owner owner(DeltaSnapshot snapshot) {
+    return Owner.of(request.session(), table.refusals(), sharing, snapshot);
+  }
+
+  /** Two sinks may feed one quarantine under the same transaction id. */
+  Markers markers() {
+    return Markers.of(List.of(source.target(), source.writer()), request.transaction());
+  }
+
+  boolean isFedBySink(DeltaSnapshot snapshot) {
+    return sources(snapshot).contains(source);
+  }
+
+  /** The properties that list this sink among the sources. */
+  Map<String, String> register(DeltaSnapshot snapshot) {
+    List<Source> sources = sources(snapshot);
+    boolean holdsRejects =
+        snapshot
+            .definition()
+            .flatMap(known -> Columns.find(known.schema(), RejectedRows.FAILED_RULES))
+            .isPresent();
+    if (sources.isEmpty() && !holdsRejects && snapshot.hasFiles()) {
+      throw table
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "it would be a quarantine, but it is a table with other rows",
+              "Set quarantine.path to a folder of its own.");
+    }
+    return Map.of(
+        SOURCES,
+        JsonProperty.write(Stream.concat(sources.stream(), Stream.of(source)).distinct().toList()));
+  }
+
+  void checkClearable(DeltaSnapshot snapshot) {
+    table.checkRemovable(snapshot);
+    for (Source other : sources(snapshot)) {
+      if (other.writer().equals(source.writer()) && !other.equals(source)) {
+        throw table
+            .refusals()
+            .of(
+                ErrorCode.QUARANTINE_CONFLICT,
+                "clearing it would also remove the rejects of '%s'".formatted(other.target()),
+                "Give each target a quarantine.path of its own.");
+      }
+    }
+  }
+
+  /** Removes this sink's rejects, if it has any, and forgets their markers. */
+  CommittedBy clear() {
+    if (!isFedBySink(table.latest())) {
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = table.takeTurn()) {
+      return table.commit(
+          table.latest(),
+          Optional.empty(),
+          snapshot ->
+              snapshot
+                  .definition()
+                  .map(
+                      definition -> {
+                        checkClearable(snapshot);
+                        Owner owner = owner(snapshot);
+                        return new Change(
+                            definition,
+                            Optional.of(owner.rows(definition)),
+                            new Markers(markers().prefix(), Optional.empty()).afresh(snapshot),
+                            Map.of(),
+                            request.history(new Scope.Everything(), owner));
+                      }));
+    }
+  }
+
+  private List<Source> sources(DeltaSnapshot snapshot) {
+    return JsonProperty.read(
+            snapshot, SOURCES, new TypeReference<List<Source>>() {}, table.refusals())
+        .orElse(List.of());
+  }
+
+  private static String relative(URI from, URI to) {
+    if (!from.getScheme().equals(to.getScheme())
+        || !Objects.equals(from.getAuthority(), to.getAuthority())) {
+      return new Refusals(
+              to.getScheme() + "://" + Objects.toString(to.getAuthority(), "") + to.getPath())
+          .target();
+    }
+    List<String> start = List.of(from.getPath().split("/", -1));
+    List<String> end = List.of(to.getPath().split("/", -1));
+    int common = 0;
+    while (common < start.size()
+        && common < end.size()
+        && start.get(common).equals(end.get(common))) {
+      common++;
+    }
+    return "../".repeat(start.size() - common) + String.join("/", end.subList(common, end.size()));
+  }
+}

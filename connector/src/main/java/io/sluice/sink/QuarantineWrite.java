@@ -1,0 +1,115 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.target.Change;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.Redefinition;
+import io.sluice.target.RowSet;
+import io.sluice.target.StagedFiles;
+import io.sluice.target.TargetInput;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The quarantine's part of a write: its files, and the change that commits them. */
+final class QuarantineWrite {
+  private static final String TRANSACTION_TAG = "sluice.transaction";
+
+  private final Request request;
+  private final Quarantine quarantine;
+  private final DeltaTarget table;
+  private final Scope scope;
+  private final TargetInput input;
+  private final StagedFiles staged;
+
+  /** Only an overwrite of the whole sink clears the quarantine. */
+  QuarantineWrite(Request request, Quarantine quarantine, TargetInput rejected, Scope sinkScope) {
+    this.request = request;
+    this.quarantine = quarantine;
+    this.table = quarantine.table();
+    this.scope = sinkScope instanceof Scope.Everything ? sinkScope : new Scope.Append();
+    DeltaSnapshot snapshot = table.latest();
+    table.checkLocation(snapshot);
+    Map<String, String> sources = quarantine.register(snapshot);
+    Owner owner = quarantine.owner(snapshot);
+    this.input = owner.mark(rejected);
+    this.staged =
+        table.stage(snapshot, define(snapshot, owner, sources), input, compiler -> List.of());
+  }
+
+  StagedFiles staged() {
+    return staged;
+  }
+
+  CommittedBy commit() {
+    try (CommitTurn turn = table.takeTurn()) {
+      return table.commit(table.latest(), Optional.of(staged), this::change);
+    }
+  }
+
+  private Optional<Change> change(DeltaSnapshot snapshot) {
+    Map<String, String> sources = quarantine.register(snapshot);
+    Owner owner = quarantine.owner(snapshot);
+    TableDefinition after = define(snapshot, owner, sources);
+    Markers markers = quarantine.markers();
+    Map<String, String> tags = new HashMap<>(owner.tags());
+    markers.own().forEach((id, version) -> tags.put(TRANSACTION_TAG, id + "@" + version));
+    // A marker says that rejects were committed, so a write that has none records none.
+    Markers recorded =
+        staged.files().isEmpty() ? new Markers(markers.prefix(), Optional.empty()) : markers;
+    if (scope instanceof Scope.Everything) {
+      return Optional.of(
+          new Change(
+              after,
+              Optional.of(owner.rows(after)),
+              recorded.afresh(snapshot),
+              tags,
+              request.history(scope, owner)));
+    }
+    int progress = markers.progress(snapshot);
+    Optional<RowSet> earlierTry =
+        progress < 0 ? Optional.empty() : filesOfEarlierTry(snapshot, tags);
+    if (progress == 0 && earlierTry.isEmpty()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new Change(
+            after,
+            earlierTry,
+            progress < 0 ? recorded.own() : Map.of(),
+            tags,
+            request.history(earlierTry.isPresent() ? new Scope.Everything() : scope, owner)));
+  }
+
+  /**
+   * An earlier try committed rejects and then failed. They are replaced rather than trusted: a rule
+   * such as {@code rand() < 0.5} splits the rows another way this time. Once OPTIMIZE has merged
+   * their files, or in an append-only table, they can only be kept.
+   */
+  private Optional<RowSet> filesOfEarlierTry(DeltaSnapshot snapshot, Map<String, String> tags) {
+    RowSet earlier =
+        RowSet.tagged(TRANSACTION_TAG, Objects.requireNonNull(tags.get(TRANSACTION_TAG)));
+    boolean removable =
+        !snapshot.definition().orElseThrow().isAppendOnly()
+            && snapshot.hasFile(file -> earlier.coverage().apply(file) == RowSet.Coverage.ALL);
+    return removable ? Optional.of(earlier) : Optional.empty();
+  }
+
+  /** Any castable type is accepted: a quarantine that refused rows would fail the good ones too. */
+  private TableDefinition define(DeltaSnapshot snapshot, Owner owner, Map<String, String> sources) {
+    if (scope instanceof Scope.Everything) {
+      quarantine.checkClearable(snapshot);
+    }
+    Map<String, String> properties = new HashMap<>(sources);
+    properties.putAll(owner.properties(input.schema()));
+    return table.define(
+        snapshot,
+        input.schema(),
+        new Redefinition(request.policy(scope, owner), owner.column(), properties, true));
+  }
+}

@@ -1,0 +1,34 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.Expressions;
+import io.sluice.target.Columns;
+import io.sluice.target.TargetInput;
+import java.time.Instant;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/** The columns of a quarantined row: the input's, the rules it broke, and when. */
+final class RejectedRows {
+  static final String FAILED_RULES = "_failed_expectations";
+  private static final String QUARANTINED_AT = "_quarantined_at";
+
+  private RejectedRows() {}
+
+  /** Tasks pass the input row followed by the names of the broken rules. */
+  static TargetInput input(StructType input) {
+    DataType names = DataTypes.createArrayType(DataTypes.StringType);
+    // A name of its own: the input may be an earlier quarantine's rows.
+    String carrier = FAILED_RULES;
+    while (Columns.find(input, carrier).isPresent()) {
+      carrier += "_";
+    }
+    return new TargetInput(input.add(carrier, names), TargetInput.of(input).columns(), false)
+        .with(DataTypes.createStructField(FAILED_RULES, names, true), Expressions.column(carrier))
+        .with(
+            DataTypes.createStructField(QUARANTINED_AT, DataTypes.TimestampType, true),
+            Expressions.literal(
+                DateTimeUtils.instantToMicros(Instant.now()), DataTypes.TimestampType));
+  }
+}

@@ -1,0 +1,142 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.Commit;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Mode;
+import io.sluice.spec.PartitionOverwrite;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.ResetMode;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TransactionId;
+import io.sluice.target.Redefinition;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+
+/** A write's spec, completed with the session's settings for what its options leave open. */
+record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> transaction) {
+  private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
+  private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
+
+  static Request of(SparkSession session, SinkSpec spec) {
+    return new Request(
+        session, spec, spec.transaction().or(() -> sessionTransaction(session, spec)));
+  }
+
+  Refusals refusals() {
+    return spec.target().refusals();
+  }
+
+  /** What the write asks Spark for; {@link #narrow} then applies {@code replaceWhere}. */
+  Scope scope() {
+    if (spec.refresh() != Refresh.INCREMENTAL) {
+      return new Scope.Everything();
+    }
+    if (spec.mode() != Mode.OVERWRITE) {
+      return new Scope.Append();
+    }
+    boolean sessionIsDynamic =
+        session.conf().get("spark.sql.sources.partitionOverwriteMode").equalsIgnoreCase("dynamic")
+            && spec.replaceWhere().isEmpty()
+            && !spec.overwriteSchema().orElse(false);
+    boolean dynamic =
+        spec.partitionOverwrite().map(PartitionOverwrite.DYNAMIC::equals).orElse(sessionIsDynamic);
+    return dynamic ? new Scope.Partitions() : new Scope.Everything();
+  }
+
+  /** The condition stays SQL all the way: Spark's filters can hold only part of one. */
+  Scope narrow(Scope scope, DeltaSnapshot snapshot) {
+    if (scope instanceof Scope.Everything && spec.replaceWhere().isPresent()) {
+      String text = spec.replaceWhere().get();
+      try {
+        return new Scope.Matching(Expressions.parse(session, text), text);
+      } catch (IllegalArgumentException invalid) {
+        throw Boundary.invalid(refusals(), "replaceWhere", text, invalid);
+      }
+    }
+    // As in Spark, an unpartitioned table is one partition.
+    boolean partitioned =
+        !snapshot
+            .definition()
+            .map(TableDefinition::layout)
+            .orElse(spec.target().layout())
+            .partitionBy()
+            .isEmpty();
+    return scope instanceof Scope.Partitions && !partitioned ? new Scope.Everything() : scope;
+  }
+
+  /** Only a write that replaces a whole unshared table may redefine it. */
+  Redefinition.Policy policy(Scope scope, Owner owner) {
+    if (!(scope instanceof Scope.Everything)
+        || !(owner instanceof Owner.Sole)
+        || spec.resetMode() == ResetMode.TRUNCATE) {
+      return Redefinition.Policy.EVOLVE;
+    }
+    return spec.overwriteSchema()
+        .map(wholly -> wholly ? Redefinition.Policy.REPLACE_WHOLLY : Redefinition.Policy.EVOLVE)
+        .orElse(Redefinition.Policy.REPLACE);
+  }
+
+  /** True if the mode leaves an existing table alone; throws if it refuses one. */
+  boolean ignores(DeltaSnapshot snapshot) {
+    if (!snapshot.exists() || spec.refresh() != Refresh.INCREMENTAL) {
+      return false;
+    }
+    if (spec.mode() == Mode.ERROR) {
+      throw refusals()
+          .of(
+              ErrorCode.TARGET_EXISTS,
+              "the table already exists, and the mode is 'error' (Spark's default)",
+              "Choose the mode append, overwrite or ignore.");
+    }
+    return spec.mode() == Mode.IGNORE;
+  }
+
+  Markers markers(Owner owner) {
+    return Markers.of(owner.id().stream().toList(), transaction);
+  }
+
+  Commit.History history(Scope scope, Owner owner) {
+    Map<String, String> tags = new HashMap<>(owner.tags());
+    spec.pipelineName().ifPresent(name -> tags.put("sluice.pipeline", name));
+    spec.nodeName().ifPresent(name -> tags.put("sluice.node", name));
+    return new Commit.History(
+        !(scope instanceof Scope.Append),
+        scope instanceof Scope.Matching matching ? Optional.of(matching.text()) : Optional.empty(),
+        spec.userMetadata()
+            .or(() -> Sessions.setting(session, "spark.databricks.delta.commitInfo.userMetadata")),
+        tags);
+  }
+
+  /** Delta can be asked to use the session's transaction version for one write only. */
+  void done() {
+    if (spec.transaction().isEmpty()
+        && transaction.isPresent()
+        && Sessions.setting(session, TXN_VERSION + ".autoReset.enabled")
+            .map(Boolean::parseBoolean)
+            .orElse(false)) {
+      session.conf().unset(TXN_VERSION);
+    }
+  }
+
+  private static Optional<TransactionId> sessionTransaction(SparkSession session, SinkSpec spec) {
+    Optional<String> application = Sessions.setting(session, TXN_APP_ID);
+    Optional<Long> version =
+        Sessions.setting(session, TXN_VERSION).map(text -> Long.valueOf(text.strip()));
+    if (application.isPresent() != version.isPresent()) {
+      throw spec.target()
+          .refusals()
+          .of(
+              ErrorCode.OPTION_MISSING,
+              "the session sets only one of %s and %s".formatted(TXN_APP_ID, TXN_VERSION),
+              "Set both, or neither.");
+    }
+    return application.map(id -> new TransactionId(id, version.orElseThrow()));
+  }
+}

@@ -1,0 +1,93 @@
+package io.sluice.sink;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.LiveFile;
+import io.sluice.error.Refusals;
+import io.sluice.target.Columns;
+import io.sluice.target.RowSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * What a table remembers about its writers, in its properties.
+ *
+ * @param predicates present if it is shared by predicates; in the order of their first writes
+ */
+record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) {
+  private static final String COLUMN = "sluice.shared.column";
+  private static final String PREDICATES = "sluice.shared.predicates";
+  private static final String UNSHARED = "sluice.unshared";
+  private static final String LAKTORY_COLUMN = "_laktory_writer";
+  private static final int WRITERS_SHOWN = 20;
+
+  /** One writer's predicate. */
+  record Claim(String writer, String where) {}
+
+  static StoredSharing of(DeltaSnapshot snapshot, Refusals refusals) {
+    Optional<List<Claim>> predicates =
+        JsonProperty.read(snapshot, PREDICATES, new TypeReference<>() {}, refusals);
+    Optional<String> laktory =
+        snapshot
+            .definition()
+            .filter(table -> predicates.isEmpty() && !table.isEnabled(UNSHARED))
+            .flatMap(table -> Columns.find(table.schema(), LAKTORY_COLUMN))
+            .map(StructField::name);
+    return new StoredSharing(snapshot.property(COLUMN).or(() -> laktory), predicates);
+  }
+
+  static Map<String, String> byColumn(String column) {
+    return Map.of(COLUMN, column);
+  }
+
+  static Map<String, String> byPredicates(List<Claim> claims) {
+    return Map.of(PREDICATES, JsonProperty.write(claims));
+  }
+
+  /** A copy of a Laktory table has its writer column without being shared. */
+  static Map<String, String> unshared(StructType input) {
+    return Columns.find(input, LAKTORY_COLUMN).isPresent() ? Map.of(UNSHARED, "true") : Map.of();
+  }
+
+  boolean isShared() {
+    return column.isPresent() || predicates.isPresent();
+  }
+
+  /** " by a, b", from the log alone: a refusal runs no job. */
+  String describeWriters(DeltaSnapshot snapshot) {
+    Set<String> writers = new TreeSet<>();
+    predicates
+        .orElse(List.of())
+        .forEach(claim -> writers.add(claim.writer() + " (" + claim.where() + ")"));
+    snapshot
+        .definition()
+        .ifPresent(
+            table ->
+                column
+                    .flatMap(name -> Columns.find(table.schema(), name))
+                    .ifPresent(
+                        field ->
+                            snapshot.forEachFile(
+                                file ->
+                                    writers.addAll(writersOf(file, table.physicalName(field))))));
+    String shown = writers.stream().limit(WRITERS_SHOWN).collect(Collectors.joining(", "));
+    return writers.isEmpty() ? "" : " by writers that include " + shown;
+  }
+
+  private static List<String> writersOf(LiveFile file, String column) {
+    return Optional.ofNullable(file.tags().get(Owner.TAG))
+        .or(() -> Optional.ofNullable(file.partitionValues().get(column)))
+        .map(List::of)
+        .or(
+            () ->
+                RowSet.TextBounds.of(file, column)
+                    .map(bounds -> List.of(bounds.minimum(), bounds.maximum())))
+        .orElse(List.of());
+  }
+}

@@ -1,0 +1,134 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Refresh;
+import io.sluice.target.Change;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.Redefinition;
+import io.sluice.target.RowSet;
+import io.sluice.target.StagedFiles;
+import io.sluice.target.TargetInput;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.types.StructType;
+
+/** The target's part of a write: its files, and the change that commits them. */
+final class TargetWrite {
+  private final Request request;
+  private final DeltaTarget target;
+  private final Owner plannedOwner;
+  private final TargetInput input;
+  private final Scope scope;
+  private final Set<String> checked = new HashSet<>();
+  private final StagedFiles staged;
+
+  TargetWrite(
+      Request request,
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      Owner owner,
+      TargetInput offered,
+      Scope scope) {
+    this.request = request;
+    this.target = target;
+    this.plannedOwner = owner;
+    this.input = owner.mark(offered);
+    this.scope = scope;
+    List<Boundary> boundaries = new ArrayList<>(owner.boundaries(scope));
+    boundaries.forEach(boundary -> checked.add(boundary.problem()));
+    if (scope instanceof Scope.Matching matching) {
+      boundaries.add(Boundary.of(matching));
+    }
+    this.staged =
+        target.stage(
+            snapshot,
+            define(snapshot, owner),
+            input,
+            compiler ->
+                boundaries.stream()
+                    .map(boundary -> boundary.compile(compiler, target.refusals()))
+                    .toList());
+  }
+
+  StagedFiles staged() {
+    return staged;
+  }
+
+  /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
+  Optional<Change> change(DeltaSnapshot snapshot) {
+    Markers markers = request.markers(plannedOwner);
+    if (markers.isReplay(snapshot) || request.ignores(snapshot)) {
+      return Optional.empty();
+    }
+    Owner owner =
+        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+    if (!owner.column().equals(plannedOwner.column())) {
+      throw changed("its writer column");
+    }
+    TableDefinition after = define(snapshot, owner);
+    for (Boundary boundary : owner.boundaries(scope)) {
+      if (checked.add(boundary.problem())) {
+        boundary.checkStaged(staged.read(), target.refusals());
+      }
+    }
+    return Optional.of(
+        new Change(
+            after,
+            removal(snapshot, owner, after),
+            request.spec().refresh() == Refresh.FULL ? markers.afresh(snapshot) : markers.own(),
+            owner.tags(),
+            request.history(scope, owner)));
+  }
+
+  private TableDefinition define(DeltaSnapshot snapshot, Owner owner) {
+    if (!(scope instanceof Scope.Append)) {
+      target.checkRemovable(snapshot);
+    }
+    StructType offered = input.schema();
+    return target.define(
+        snapshot,
+        offered,
+        new Redefinition(
+            request.policy(scope, owner), owner.column(), owner.properties(offered), false));
+  }
+
+  private Optional<RowSet> removal(DeltaSnapshot snapshot, Owner owner, TableDefinition after) {
+    if (scope instanceof Scope.Append || !snapshot.exists()) {
+      return Optional.empty();
+    }
+    RowSet owned = owner.rows(after);
+    if (scope instanceof Scope.Matching matching) {
+      return Optional.of(
+          owned.and(RowSet.matching(request.session(), after, matching.condition())));
+    }
+    if (scope instanceof Scope.Partitions) {
+      if (!partitionColumns(after).equals(partitionColumns(staged.definition()))) {
+        throw changed("its partitioning");
+      }
+      return Optional.of(
+          owned.and(RowSet.inPartitionsOf(request.session(), after, staged.files())));
+    }
+    return Optional.of(owned);
+  }
+
+  private static List<String> partitionColumns(TableDefinition table) {
+    return table.layout().partitionBy().stream()
+        .map(name -> table.physicalName(table.schema().apply(name)))
+        .toList();
+  }
+
+  private PipelineException changed(String what) {
+    return target
+        .refusals()
+        .of(
+            ErrorCode.TARGET_CHANGED,
+            "another writer changed %s while this write ran".formatted(what),
+            "Write again.");
+  }
+}

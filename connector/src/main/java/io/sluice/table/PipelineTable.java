@@ -1,0 +1,81 @@
+package io.sluice.table;
+
+import io.sluice.api.WriteResult;
+import io.sluice.sink.Sink;
+import io.sluice.write.PipelineWriteBuilder;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.StructType;
+
+/** A sink as a table that Spark's write commands accept. */
+public final class PipelineTable implements SupportsWrite {
+  // Any schema: rules must see the input before anything is cast or checked for NULL.
+  private static final Set<TableCapability> WRITABLE =
+      Set.of(
+          TableCapability.BATCH_WRITE,
+          TableCapability.TRUNCATE,
+          TableCapability.OVERWRITE_BY_FILTER,
+          TableCapability.OVERWRITE_DYNAMIC,
+          TableCapability.ACCEPT_ANY_SCHEMA);
+
+  private final String name;
+  private final StructType schema;
+  private final Set<TableCapability> capabilities;
+  private final Supplier<Sink> sink;
+  private final Consumer<WriteResult> onResult;
+
+  private PipelineTable(
+      String name,
+      StructType schema,
+      Set<TableCapability> capabilities,
+      Supplier<Sink> sink,
+      Consumer<WriteResult> onResult) {
+    this.name = name;
+    this.schema = schema;
+    this.capabilities = capabilities;
+    this.sink = sink;
+    this.onResult = onResult;
+  }
+
+  public static PipelineTable writable(
+      Sink sink, StructType schema, Consumer<WriteResult> onResult) {
+    return new PipelineTable(
+        sink.spec().target().toString(), schema, WRITABLE, () -> sink, onResult);
+  }
+
+  /**
+   * The table that {@code DataFrameWriter} looks at first. Spark refuses the modes error and ignore
+   * for one that claims batch writes, so this claims nothing, and Spark hands the whole request to
+   * the provider instead.
+   */
+  public static PipelineTable unclaimed(
+      Supplier<Sink> sink, StructType schema, Consumer<WriteResult> onResult) {
+    return new PipelineTable("pipeline", schema, Set.of(), sink, onResult);
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return capabilities;
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return new PipelineWriteBuilder(sink.get(), info.schema(), onResult);
+  }
+}

@@ -1,0 +1,19 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Commit;
+import io.sluice.bridge.TableDefinition;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * What a write does to one version of a table, apart from adding its files. It is worked out again
+ * after each lost race.
+ *
+ * @param markers transaction ids to record
+ */
+public record Change(
+    TableDefinition definition,
+    Optional<RowSet> removal,
+    Map<String, Long> markers,
+    Map<String, String> fileTags,
+    Commit.History history) {}

@@ -1,0 +1,62 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Expressions;
+import io.sluice.error.Suggestions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Finding columns and fields by name, which ignores case everywhere. */
+public final class Columns {
+  static final String GENERATION = "delta.generationExpression";
+  static final String IDENTITY = "delta.identity.start";
+  static final String DEFAULT = "CURRENT_DEFAULT";
+
+  private Columns() {}
+
+  public static Optional<StructField> find(StructType schema, String name) {
+    return Arrays.stream(schema.fields())
+        .filter(field -> field.name().equalsIgnoreCase(name))
+        .findFirst();
+  }
+
+  static StructType schemaOf(List<StructField> fields) {
+    return new StructType(fields.toArray(StructField[]::new));
+  }
+
+  static StructField withType(StructField field, DataType type) {
+    return new StructField(field.name(), type, field.nullable(), field.metadata());
+  }
+
+  static boolean isIdentity(StructField field) {
+    return field.metadata().contains(IDENTITY);
+  }
+
+  static boolean isGenerated(StructField field) {
+    return field.metadata().contains(GENERATION);
+  }
+
+  /** Whether the table, or the write, has a value for a column that the input lacks. */
+  static boolean isComputed(StructField field) {
+    return isIdentity(field) || isGenerated(field) || field.metadata().contains(DEFAULT);
+  }
+
+  /** The same names, in the same case and order, and the same types. */
+  static boolean sameShape(DataType left, DataType right) {
+    return DataType.equalsIgnoreNullability(left, right);
+  }
+
+  static String path(String parent, String name) {
+    String quoted = Expressions.dottedName(List.of(name));
+    return parent.isEmpty() ? quoted : parent + "." + quoted;
+  }
+
+  static String suggestion(StructType schema, String name) {
+    return Suggestions.nearest(name, List.of(schema.fieldNames()))
+        .map("Did you mean '%s'?"::formatted)
+        .orElse("Name a column of the table.");
+  }
+}

@@ -1,0 +1,132 @@
+package io.sluice.target;
+
+import io.sluice.bridge.TableLog;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Lets a table's writers commit one at a time. Where the log store excludes rivals by itself this
+ * only saves lost races, and a writer that has waited long goes ahead. On a local disk it is what
+ * keeps two commits from taking one version, so it spans processes and is always waited for.
+ */
+public final class CommitTurn implements AutoCloseable {
+  static final String LOCK_FILE = ".sluice.lock";
+
+  private static final Logger LOG = LoggerFactory.getLogger(CommitTurn.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+  private static final Map<String, Queue> QUEUES = new ConcurrentHashMap<>();
+
+  private record Queue(ReentrantLock lock, int members) {}
+
+  private final String key;
+  private final ReentrantLock lock;
+  private final @Nullable Path lockFile;
+  private @Nullable FileChannel channel;
+  private boolean held;
+
+  private CommitTurn(String key, @Nullable Path lockFile) {
+    this.key = key;
+    this.lockFile = lockFile;
+    this.lock =
+        QUEUES
+            .merge(
+                key,
+                new Queue(new ReentrantLock(true), 1),
+                (queue, own) -> new Queue(queue.lock(), queue.members() + 1))
+            .lock();
+  }
+
+  static CommitTurn take(TableLog log) throws IOException, InterruptedException {
+    CommitTurn turn;
+    if (log.excludesRivals()) {
+      turn = new CommitTurn(log.root().toString(), null);
+    } else {
+      Path folder = Files.createDirectories(Path.of(log.root().toUri().getPath())).toRealPath();
+      turn = new CommitTurn(folder.toString(), folder.resolve(LOCK_FILE));
+    }
+    try {
+      turn.acquire();
+    } catch (IOException | InterruptedException | RuntimeException failure) {
+      turn.close();
+      throw failure;
+    }
+    return turn;
+  }
+
+  @Override
+  public void close() {
+    if (channel != null && lockFile != null) {
+      try (FileChannel owned = channel) {
+        Files.deleteIfExists(lockFile);
+        // Tells a process that is waiting on this file that it is no longer the lock.
+        owned.write(ByteBuffer.allocate(1));
+      } catch (IOException failure) {
+        LOG.warn("The lock file {} could not be removed", lockFile, failure);
+      }
+    }
+    if (held) {
+      lock.unlock();
+    }
+    QUEUES.computeIfPresent(
+        key,
+        (name, queue) ->
+            queue.members() == 1 ? null : new Queue(queue.lock(), queue.members() - 1));
+  }
+
+  @SuppressWarnings("LockNotBeforeTry") // close() releases it.
+  private void acquire() throws IOException, InterruptedException {
+    if (lockFile == null) {
+      held = lock.tryLock(PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+      return;
+    }
+    lock.lockInterruptibly();
+    held = true;
+    // Polled: a blocking file lock reports deadlocks that are none between processes with threads.
+    while (lock.getHoldCount() == 1 && !tryFileLock(lockFile)) {
+      Thread.sleep(ThreadLocalRandom.current().nextLong(2, 20));
+    }
+  }
+
+  private boolean tryFileLock(Path file) throws IOException {
+    FileChannel opened;
+    try {
+      opened = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+    } catch (NoSuchFileException dropped) {
+      Files.createDirectories(Objects.requireNonNull(file.getParent()));
+      return false;
+    }
+    try {
+      if (opened.tryLock() != null && opened.size() == 0) {
+        channel = opened;
+        return true;
+      }
+    } catch (OverlappingFileLockException heldByAnotherClassLoader) {
+      LOG.debug("Waiting for {}", file, heldByAnotherClassLoader);
+    } catch (IOException unsupported) {
+      LOG.warn(
+          "{} cannot be locked, so only one process at a time may write this table",
+          file,
+          unsupported);
+      channel = opened;
+      return true;
+    }
+    opened.close();
+    return false;
+  }
+}

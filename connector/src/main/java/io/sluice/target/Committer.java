@@ -1,0 +1,201 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Commit;
+import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.KernelSnapshot;
+import io.sluice.bridge.KernelTransaction;
+import io.sluice.bridge.LiveFile;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.SparkSnapshot;
+import io.sluice.bridge.SparkTransaction;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.target.RowSet.Coverage;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
+
+/**
+ * Commits one write to one table by the fastest route that is right, and repeats after a lost race.
+ */
+final class Committer {
+  static final int ATTEMPTS = 100;
+
+  private final DeltaTarget target;
+  private final Optional<StagedFiles> staged;
+  private final List<NewFile> files;
+
+  /** A snapshot's files that a removal takes whole, and those that must be read to know. */
+  private record Selection(List<LiveFile> whole, List<LiveFile> undecided) {
+    static Selection of(DeltaSnapshot snapshot, Optional<RowSet> removal) {
+      Selection selection = new Selection(new ArrayList<>(), new ArrayList<>());
+      removal.ifPresent(
+          rows ->
+              snapshot.forEachFile(
+                  file -> {
+                    Coverage coverage = rows.coverage().apply(file);
+                    if (coverage != Coverage.NONE) {
+                      (coverage == Coverage.ALL ? selection.whole() : selection.undecided())
+                          .add(file);
+                    }
+                  }));
+      return selection;
+    }
+  }
+
+  Committer(DeltaTarget target, Optional<StagedFiles> staged) {
+    this.target = target;
+    this.staged = staged;
+    this.files = staged.map(StagedFiles::files).orElse(List.of());
+  }
+
+  CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan)
+      throws IOException, InterruptedException {
+    DeltaSnapshot snapshot = first;
+    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
+      Optional<Change> change = plan.apply(snapshot);
+      if (change.isEmpty()) {
+        return CommittedBy.NONE;
+      }
+      if (staged.isPresent()) {
+        staged.get().checkSurvived(snapshot);
+      }
+      Optional<CommittedBy> committer = attempt(snapshot, change.get());
+      if (committer.isPresent()) {
+        return committer.get();
+      }
+      // Random, so that writers in other processes fall out of step.
+      Thread.sleep(ThreadLocalRandom.current().nextLong(Math.min(10L * attempt, 250)));
+      snapshot = target.latest();
+    }
+    throw target
+        .refusals()
+        .of(
+            ErrorCode.COMMIT_CONTENDED,
+            "other writers committed first %d times in a row".formatted(ATTEMPTS),
+            "The write changed nothing. Repeat it, or let fewer writers commit at once.");
+  }
+
+  /** Empty after a lost race. */
+  private Optional<CommittedBy> attempt(DeltaSnapshot snapshot, Change change) {
+    TableDefinition after = change.definition();
+    Route route = Route.choose(target.session(), target.spec(), snapshot, after);
+    boolean rewrites =
+        !files.isEmpty() && (route == Route.REWRITE || !staged.orElseThrow().fit(after));
+    if (route == Route.KERNEL && !rewrites && snapshot instanceof KernelSnapshot kernel) {
+      Selection selection = Selection.of(snapshot, change.removal());
+      // Kernel refuses to add and remove in one commit of a change feed.
+      boolean needsSpark =
+          !selection.undecided().isEmpty()
+              || (after.hasChangeFeed() && !selection.whole().isEmpty());
+      Optional<KernelTransaction> transaction = needsSpark ? Optional.empty() : kernel.begin(after);
+      if (transaction.isPresent()) {
+        return changesNothing(snapshot, change, selection)
+            ? Optional.of(CommittedBy.NONE)
+            : publish(
+                CommittedBy.KERNEL,
+                true,
+                () -> transaction.get().commit(describe(change, selection)));
+      }
+    }
+    SparkSnapshot same = target.log().latestWithSpark();
+    boolean moved =
+        same.version() != snapshot.version() || !same.tableId().equals(snapshot.tableId());
+    return moved ? Optional.empty() : attemptWithSpark(same, change, rewrites);
+  }
+
+  private Optional<CommittedBy> attemptWithSpark(
+      SparkSnapshot snapshot, Change change, boolean rewrites) {
+    Selection selection = Selection.of(snapshot, change.removal());
+    if (changesNothing(snapshot, change, selection)) {
+      return Optional.of(CommittedBy.NONE);
+    }
+    Map<String, String> options = new HashMap<>(target.spec().fileOptions());
+    target
+        .spec()
+        .optimizeWrite()
+        .ifPresent(optimize -> options.put("optimizeWrite", optimize.toString()));
+    return publish(
+        CommittedBy.DELTA_SPARK,
+        !rewrites,
+        () ->
+            snapshot
+                .begin()
+                .commit(
+                    describe(change, selection),
+                    staged
+                        .filter(rows -> rewrites)
+                        .map(
+                            rows ->
+                                new SparkTransaction.Rewrite(
+                                    rows.rowsFor(change.definition()), options)),
+                    change
+                        .removal()
+                        .filter(rows -> !selection.undecided().isEmpty())
+                        .map(
+                            rows ->
+                                new SparkTransaction.MixedFiles(
+                                    selection.undecided(), rows.condition().get()))));
+  }
+
+  private boolean changesNothing(DeltaSnapshot snapshot, Change change, Selection selection) {
+    return files.isEmpty()
+        && change.markers().isEmpty()
+        && selection.whole().isEmpty()
+        && selection.undecided().isEmpty()
+        && snapshot.definition().equals(Optional.of(change.definition()));
+  }
+
+  private Commit describe(Change change, Selection selection) {
+    return new Commit(
+        UUID.randomUUID().toString(),
+        change.definition(),
+        files,
+        change.fileTags(),
+        selection.whole(),
+        change.markers(),
+        change.history());
+  }
+
+  private Optional<CommittedBy> publish(
+      CommittedBy committer, boolean namesStagedFiles, BooleanSupplier commit) {
+    setReferenced(namesStagedFiles);
+    try {
+      if (commit.getAsBoolean()) {
+        return Optional.of(committer);
+      }
+      setReferenced(false);
+      return Optional.empty();
+    } catch (PipelineException failure) {
+      setReferenced(namesStagedFiles && failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN);
+      throw failure;
+    } catch (Exception beforeTheLogWasTouched) {
+      setReferenced(false);
+      ErrorCode code =
+          DeltaRules.isViolation(beforeTheLogWasTouched)
+              ? ErrorCode.CONSTRAINT_VIOLATED
+              : ErrorCode.COMMIT_FAILED;
+      throw target
+          .refusals()
+          .of(
+              code,
+              "the commit could not be prepared: " + Refusals.reason(beforeTheLogWasTouched),
+              "The table is unchanged. Remove the cause and write again.",
+              beforeTheLogWasTouched);
+    }
+  }
+
+  private void setReferenced(boolean referenced) {
+    staged.ifPresent(own -> own.setReferenced(referenced));
+  }
+}

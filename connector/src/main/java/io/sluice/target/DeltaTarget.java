@@ -1,0 +1,182 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.bridge.TableLog;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.TargetSpec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+
+/** One Delta table as a write's destination. It need not exist yet. */
+public final class DeltaTarget {
+  private final SparkSession session;
+  private final TargetSpec spec;
+  private final TableLog log;
+  private final TableFolder folder;
+  private final DefinitionPlanner planner;
+
+  private interface StorageCall<T> {
+    T call() throws IOException, InterruptedException;
+  }
+
+  /** An action on the file system. */
+  interface StorageAction {
+    void run() throws IOException;
+  }
+
+  public DeltaTarget(SparkSession session, TargetSpec spec) {
+    this.session = session;
+    this.spec = spec;
+    this.planner = new DefinitionPlanner(session, spec);
+    try {
+      this.log = new TableLog(session, spec);
+      this.folder = new TableFolder(log, spec.refusals());
+    } catch (IOException | RuntimeException unusable) {
+      throw storageFailed(spec, unusable);
+    }
+  }
+
+  public Refusals refusals() {
+    return spec.refusals();
+  }
+
+  public Path root() {
+    return log.root();
+  }
+
+  public DeltaSnapshot latest() {
+    return log.latest();
+  }
+
+  public TableDefinition define(DeltaSnapshot snapshot, StructType input, Redefinition how) {
+    return planner.plan(snapshot, input, how);
+  }
+
+  /** Refuses a location that has no table but is not free for one either. */
+  public void checkLocation(DeltaSnapshot snapshot) {
+    if (!snapshot.exists()) {
+      onStorage(folder::checkFreeForNewTable);
+    }
+  }
+
+  public void checkRemovable(DeltaSnapshot snapshot) {
+    if (snapshot.definition().filter(TableDefinition::isAppendOnly).isPresent()) {
+      throw refusals()
+          .of(
+              ErrorCode.TARGET_APPEND_ONLY,
+              "the write removes rows, but the table has delta.appendOnly=true",
+              "Append instead, or unset the property with ALTER TABLE.");
+    }
+  }
+
+  public void checkDroppable(DeltaSnapshot snapshot) {
+    checkRemovable(snapshot);
+    onStorage(folder::checkHoldsOnlyTheTable);
+  }
+
+  /** Plans the data files of a write. The extra checks are compiled against the table's row. */
+  public StagedFiles stage(
+      DeltaSnapshot snapshot,
+      TableDefinition after,
+      TargetInput input,
+      Function<RowCompiler, List<RowCheck>> checks) {
+    return fromStorage(() -> new StagedFiles(this, snapshot, after, input, checks));
+  }
+
+  /** A thread that has the turn may take it again. */
+  public CommitTurn takeTurn() {
+    return fromStorage(() -> CommitTurn.take(log));
+  }
+
+  /**
+   * Commits the change that the plan gives for a snapshot, and asks again after each lost race.
+   *
+   * @param snapshot read while the caller had the turn, which it must still have
+   * @param plan gives nothing when there is nothing left to do
+   */
+  public CommittedBy commit(
+      DeltaSnapshot snapshot,
+      Optional<StagedFiles> files,
+      Function<DeltaSnapshot, Optional<Change>> plan) {
+    CommittedBy committer = fromStorage(() -> new Committer(this, files).commit(snapshot, plan));
+    if (committer != CommittedBy.NONE) {
+      Sessions.refreshCachedFrames(session, root());
+    }
+    return committer;
+  }
+
+  /** Deletes the table with its history. */
+  public void drop() {
+    try (CommitTurn turn = takeTurn()) {
+      onStorage(folder::deleteContents);
+    } finally {
+      log.forget();
+    }
+  }
+
+  /** After a drop, once the turn is given up: its lock file is in the folder. */
+  public void removeEmptyFolder() {
+    onStorage(folder::deleteIfEmpty);
+  }
+
+  SparkSession session() {
+    return session;
+  }
+
+  TargetSpec spec() {
+    return spec;
+  }
+
+  TableLog log() {
+    return log;
+  }
+
+  TableFolder folder() {
+    return folder;
+  }
+
+  private void onStorage(StorageAction action) {
+    fromStorage(
+        () -> {
+          action.run();
+          return this;
+        });
+  }
+
+  private <T> T fromStorage(StorageCall<T> call) {
+    try {
+      return call.call();
+    } catch (IOException | UncheckedIOException failure) {
+      throw storageFailed(spec, failure);
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw refusals()
+          .of(
+              ErrorCode.COMMIT_FAILED,
+              "it was interrupted while it waited to commit",
+              "The table is unchanged. Write again.",
+              interrupted);
+    }
+  }
+
+  private static PipelineException storageFailed(TargetSpec spec, Exception failure) {
+    String reason = Refusals.reason(failure).replace(spec.path(), spec.refusals().target());
+    return spec.refusals()
+        .of(
+            ErrorCode.STORAGE_FAILED,
+            failure.getClass().getSimpleName() + ": " + reason,
+            "Check the path, its permissions and the free space.",
+            failure);
+  }
+}

@@ -1,0 +1,78 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.TableDefinition;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.StructField;
+
+/** Reads the log's partition values as typed values: other writers spell them in other ways. */
+final class PartitionValues {
+  private final SparkSession session;
+  private final TableDefinition table;
+  private final List<StructField> columns;
+  private final String timeZone;
+
+  PartitionValues(SparkSession session, TableDefinition table) {
+    this.session = session;
+    this.table = table;
+    this.columns =
+        table.layout().partitionBy().stream()
+            .map(name -> Columns.find(table.schema(), name).orElseThrow())
+            .toList();
+    this.timeZone = Sessions.timeZone(session);
+  }
+
+  /** Empty if the condition needs more than the partition columns. */
+  Optional<Predicate<InternalRow>> compile(Column condition) {
+    try {
+      return Optional.of(
+          new RowCompiler(session, Columns.schemaOf(columns))
+              .condition(condition)
+              .openCondition(0));
+    } catch (IllegalArgumentException needsData) {
+      return Optional.empty();
+    }
+  }
+
+  InternalRow row(Map<String, String> values) {
+    return new GenericInternalRow(
+        columns.stream().map(column -> value(values, column).orElse(null)).toArray());
+  }
+
+  /** Equal for equal values, however they were spelt. */
+  List<Optional<String>> key(Map<String, String> values) {
+    return columns.stream()
+        .map(
+            column ->
+                value(values, column)
+                    .map(value -> DeltaRules.partitionText(value, column.dataType())))
+        .toList();
+  }
+
+  Column condition(Map<String, String> values) {
+    return columns.stream()
+        .map(
+            column ->
+                Expressions.column(column.name())
+                    .eqNullSafe(
+                        Expressions.literal(value(values, column).orElse(null), column.dataType())))
+        .reduce(Column::and)
+        .orElseThrow();
+  }
+
+  private Optional<Object> value(Map<String, String> values, StructField column) {
+    return Optional.ofNullable(values.get(table.physicalName(column)))
+        .filter(text -> !text.isEmpty())
+        .map(text -> Expressions.valueOf(text, column.dataType(), timeZone));
+  }
+}

@@ -1,0 +1,107 @@
+package io.sluice.target;
+
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.when;
+
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.TableDefinition;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Predicate;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * How offered columns become a table's row: in its order and types, with defaults and generated
+ * columns filled in.
+ *
+ * @param schema the row; it lacks VOID columns, and identity columns left to delta-spark
+ * @param stages each selects from the one before; none if the offered row already fits
+ */
+record RowShape(StructType schema, List<List<Column>> stages) {
+
+  static RowShape of(SparkSession session, TargetInput input, TableDefinition table) {
+    List<StructField> stored =
+        Arrays.stream(table.schema().fields())
+            .filter(field -> !(field.dataType() instanceof NullType))
+            .filter(field -> !Columns.isIdentity(field) || input.find(field.name()).isPresent())
+            .toList();
+    StructType schema = Columns.schemaOf(stored);
+    if (input.isPlainRow()
+        && Conversions.fits(input.rowSchema(), schema)
+        && stored.stream().noneMatch(field -> isTextPartition(field, table))) {
+      return new RowShape(schema.asNullable(), List.of());
+    }
+    Predicate<StructField> generates =
+        field -> Columns.isGenerated(field) && input.find(field.name()).isEmpty();
+    List<List<Column>> stages = new ArrayList<>();
+    stages.add(
+        stored.stream()
+            .filter(generates.negate())
+            .map(field -> named(value(session, input, field), field, table))
+            .toList());
+    if (stored.stream().anyMatch(generates)) {
+      stages.add(
+          stored.stream()
+              .map(
+                  field ->
+                      generates.test(field)
+                          ? named(computed(session, field, Columns.GENERATION), field, table)
+                          : Expressions.column(field.name()))
+              .toList());
+    }
+    return new RowShape(schema.asNullable(), stages);
+  }
+
+  static Column computed(SparkSession session, StructField field, String key) {
+    return Expressions.parse(session, field.metadata().getString(key))
+        .cast(field.dataType().asNullable());
+  }
+
+  Dataset<Row> apply(Dataset<Row> rows) {
+    Dataset<Row> shaped = rows;
+    for (List<Column> stage : stages) {
+      shaped = shaped.select(stage.toArray(Column[]::new));
+    }
+    return shaped;
+  }
+
+  private static Column value(SparkSession session, TargetInput input, StructField field) {
+    return input
+        .find(field.name())
+        .map(
+            source ->
+                Conversions.convert(
+                    source.value(),
+                    source.field().dataType(),
+                    field.dataType(),
+                    Columns.path("", field.name())))
+        .orElseGet(
+            () ->
+                field.metadata().contains(Columns.DEFAULT)
+                    ? computed(session, field, Columns.DEFAULT)
+                    : Conversions.nullOf(field.dataType()));
+  }
+
+  /** Delta reads an empty partition value as NULL, so constraints must see it as NULL too. */
+  private static Column named(Column value, StructField field, TableDefinition table) {
+    return (isTextPartition(field, table)
+            ? when(value.notEqual(lit("").cast(field.dataType())), value)
+            : value)
+        .as(field.name());
+  }
+
+  private static boolean isTextPartition(StructField field, TableDefinition table) {
+    return table.layout().partitionBy().contains(field.name())
+        && (field.dataType() instanceof StringType
+            || field.dataType().equals(DataTypes.BinaryType));
+  }
+}

@@ -1,0 +1,219 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.ParquetFormat;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.RowProgram;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.IntStream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * The data files of one write to one table, from their plan to their commit or removal. They are
+ * written in the table's folder, where no reader sees them until a commit names them.
+ */
+public final class StagedFiles {
+  private static final Logger LOG = LoggerFactory.getLogger(StagedFiles.class);
+
+  private final DeltaTarget target;
+  private final SparkSession session;
+  private final String tableId;
+  private final boolean folderExisted;
+  private final TableDefinition definition;
+  private final boolean forRewrite;
+  private final StructType physical;
+  private final FilePlan plan;
+  private List<NewFile> files = List.of();
+  private boolean referenced;
+
+  StagedFiles(
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      TableDefinition definition,
+      TargetInput input,
+      Function<RowCompiler, List<RowCheck>> extraChecks)
+      throws IOException {
+    this.target = target;
+    this.session = target.session();
+    this.tableId = snapshot.tableId();
+    this.folderExisted = snapshot.exists() || target.folder().exists();
+    this.definition = definition;
+    this.forRewrite = Route.choose(session, target.spec(), snapshot, definition) == Route.REWRITE;
+    RowShape shape = RowShape.of(session, input, definition);
+    StructType row = shape.schema();
+    this.physical =
+        forRewrite && definition.mapsColumns()
+            ? SchemaMerger.asNewSchema(row)
+            : DeltaRules.physicalSchema(definition, row);
+    List<RowCheck> checks = new ArrayList<>(extraChecks.apply(new RowCompiler(session, row)));
+    checks.addAll(RowCheck.constraints(session, target.refusals(), definition, row, input));
+    List<Integer> partitionOrdinals =
+        definition.layout().partitionBy().stream().map(row::fieldIndex).toList();
+    Map<String, String> options = target.spec().fileOptions();
+    this.plan =
+        new FilePlan(
+            target.refusals(),
+            target.root().toUri(),
+            UUID.randomUUID().toString(),
+            shape.stages().isEmpty() ? null : compile(shape, input),
+            row,
+            checks,
+            partitionOrdinals,
+            partitionOrdinals.stream().map(ordinal -> physical.fields()[ordinal].name()).toList(),
+            new ParquetFormat(session, target.log().configuration(), physical, options),
+            forRewrite
+                ? StatisticsPlan.ROW_COUNT_ONLY
+                : StatisticsPlan.of(session, definition, row, physical),
+            Long.parseLong(
+                options.getOrDefault(
+                    "maxRecordsPerFile", session.conf().get("spark.sql.files.maxRecordsPerFile"))));
+  }
+
+  public FilePlan plan() {
+    return plan;
+  }
+
+  /** What the files were planned for. */
+  public TableDefinition definition() {
+    return definition;
+  }
+
+  public List<NewFile> files() {
+    return files;
+  }
+
+  public void written(List<NewFile> byTasks) {
+    files = List.copyOf(byTasks);
+  }
+
+  /** Their rows, under the table's logical names. */
+  public Dataset<Row> read() {
+    Dataset<Row> stored =
+        ParquetFormat.read(session, physical, paths(), target.spec().storageOptions());
+    StructField[] logical = SchemaMerger.asNewSchema(plan.schema()).fields();
+    return stored.select(
+        IntStream.range(0, logical.length)
+            .mapToObj(
+                index ->
+                    Expressions.column(physical.fields()[index].name())
+                        .cast(logical[index].dataType())
+                        .as(logical[index].name()))
+            .toArray(Column[]::new));
+  }
+
+  /** After a commit: removes the files if it did not take them. */
+  public void release() {
+    cleanUp(() -> target.folder().deleteUncommitted(paths()), !files.isEmpty());
+  }
+
+  /** After a failure: also finds the files of tasks that never reported theirs. */
+  public void discard() {
+    cleanUp(() -> target.folder().deleteUncommitted(target.folder().filesOf(plan.writeId())), true);
+  }
+
+  /** True from the moment that a commit may name the files, until it is known not to. */
+  void setReferenced(boolean mayBeReferenced) {
+    referenced = mayBeReferenced;
+  }
+
+  /** Whether the files are right for a table that a rival may have redefined since the plan. */
+  boolean fit(TableDefinition table) {
+    if (forRewrite || table.equals(definition)) {
+      return !forRewrite;
+    }
+    boolean sameColumns =
+        table.layout().partitionBy().equals(definition.layout().partitionBy())
+            && table.mapsColumns() == definition.mapsColumns()
+            && Arrays.stream(table.schema().fields())
+                .allMatch(
+                    column ->
+                        Columns.find(definition.schema(), column.name())
+                            .map(column::equals)
+                            .orElseGet(() -> column.nullable() && !Columns.isComputed(column)));
+    return sameColumns && checksOf(definition).containsAll(checksOf(table));
+  }
+
+  /** The rows as delta-spark should write them into a table. */
+  Dataset<Row> rowsFor(TableDefinition table) {
+    Dataset<Row> rows = read();
+    return RowShape.of(session, TargetInput.of(rows.schema()), table).apply(rows);
+  }
+
+  /** A drop deletes uncommitted files too, and a commit must never name a file that is gone. */
+  void checkSurvived(DeltaSnapshot snapshot) throws IOException {
+    boolean sameTable = snapshot.exists() && snapshot.tableId().equals(tableId);
+    if (!sameTable
+        && !files.isEmpty()
+        && !new HashSet<>(target.folder().filesOf(plan.writeId())).containsAll(paths())) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.TARGET_CHANGED,
+              "the table was dropped while the write ran, and its files with it",
+              "Write again.");
+    }
+  }
+
+  private RowProgram compile(RowShape shape, TargetInput input) {
+    try {
+      return new RowCompiler(session, input.rowSchema()).projection(shape.stages());
+    } catch (IllegalArgumentException invalid) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.SCHEMA_MISMATCH,
+              "the table's columns cannot be computed from the input: " + invalid.getMessage(),
+              "Give the input the columns and types that the table's generated columns use.",
+              invalid);
+    }
+  }
+
+  private List<String> checksOf(TableDefinition table) {
+    return DeltaRules.constraints(session, table).checks().stream()
+        .map(DeltaRules.Check::description)
+        .toList();
+  }
+
+  private List<Path> paths() {
+    return files.stream().map(file -> file.under(target.root())).toList();
+  }
+
+  private void cleanUp(DeltaTarget.StorageAction deleteFiles, boolean needed) {
+    if (referenced || !needed) {
+      return;
+    }
+    try {
+      deleteFiles.run();
+      target.folder().deleteEmptyFolders(name -> name.contains("="));
+      if (!folderExisted && target.folder().exists()) {
+        // Under the turn, because a rival makes the log's folder just before its first commit.
+        try (CommitTurn turn = target.takeTurn()) {
+          target.folder().deleteEmptyFolders(name -> name.startsWith("_"));
+        }
+        target.folder().deleteIfEmpty();
+      }
+    } catch (IOException | RuntimeException failure) {
+      LOG.warn("Uncommitted files stay in {} until VACUUM removes them", target.spec(), failure);
+    }
+  }
+}

@@ -1,0 +1,190 @@
+package io.sluice.target;
+
+import io.sluice.bridge.TableLog;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** A table's folder as files: what else is in it, and the removal of what should not be. */
+final class TableFolder {
+  private static final Logger LOG = LoggerFactory.getLogger(TableFolder.class);
+  private static final String DELTA_LOG = "_delta_log";
+  private static final Set<String> DELTA_FOLDERS =
+      Set.of(DELTA_LOG, "_change_data", "_symlink_format_manifest");
+
+  private final TableLog log;
+  private final Refusals refusals;
+  private final Path root;
+  private final FileSystem files;
+
+  TableFolder(TableLog log, Refusals refusals) throws IOException {
+    this.log = log;
+    this.refusals = refusals;
+    this.root = log.root();
+    this.files = root.getFileSystem(log.configuration());
+  }
+
+  boolean exists() throws IOException {
+    return files.exists(root);
+  }
+
+  /** A new table would hide a stranger's files, and VACUUM would then delete them. */
+  void checkFreeForNewTable() throws IOException {
+    Optional<Path> foreign =
+        findFile(
+            root,
+            folder -> true,
+            file -> !isHidden(file) && !file.getName().contains(FilePlan.MARK));
+    // Another engine that is creating the table makes the log's folder before its data files.
+    if (foreign.isPresent() && !files.exists(new Path(root, DELTA_LOG))) {
+      throw notDelta(
+          foreign.get(), "Choose an empty folder, or convert the files with CONVERT TO DELTA.");
+    }
+  }
+
+  void checkHoldsOnlyTheTable() throws IOException {
+    Optional<Path> foreign =
+        findFile(
+            root,
+            folder ->
+                !(root.equals(folder.getParent()) && DELTA_FOLDERS.contains(folder.getName())),
+            file ->
+                !isHidden(file)
+                    && !file.getName().endsWith(".parquet")
+                    && !file.getName().startsWith("deletion_vector_"));
+    if (foreign.isPresent()) {
+      throw notDelta(
+          foreign.get(),
+          "Move it out of the folder, or use reset_mode=truncate, which deletes no files.");
+    }
+  }
+
+  /** The log goes first, so that no reader finds a table with files missing. Needs the turn. */
+  void deleteContents() throws IOException {
+    delete(new Path(root, DELTA_LOG));
+    for (FileStatus entry : list(root)) {
+      if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
+        delete(entry.getPath());
+      }
+    }
+    if (!log.isLocal()) {
+      delete(root);
+    }
+  }
+
+  /** The files of one write, wherever its tasks put them. */
+  List<Path> filesOf(String writeId) throws IOException {
+    List<Path> found = new ArrayList<>();
+    findFile(
+        root,
+        folder -> folder.getName().contains("="),
+        file -> {
+          if (file.getName().contains(writeId)) {
+            found.add(file);
+          }
+          return false;
+        });
+    return found;
+  }
+
+  void deleteUncommitted(List<Path> uncommitted) throws IOException {
+    for (Path file : uncommitted) {
+      files.delete(file, false);
+    }
+  }
+
+  /**
+   * Removes the folders that a failed write made. Only on a local disk, where the system refuses to
+   * remove one that a rival has just put a file in; Hadoop would look first and delete after.
+   */
+  void deleteEmptyFolders(Predicate<String> removable) throws IOException {
+    if (log.isLocal()) {
+      deleteEmptyFoldersIn(root, removable);
+    }
+  }
+
+  void deleteIfEmpty() throws IOException {
+    if (log.isLocal()) {
+      deleteIfEmpty(root);
+    }
+  }
+
+  private void deleteEmptyFoldersIn(Path folder, Predicate<String> removable) throws IOException {
+    for (FileStatus entry : list(folder)) {
+      if (entry.isDirectory() && removable.test(entry.getPath().getName())) {
+        deleteEmptyFoldersIn(entry.getPath(), removable);
+        deleteIfEmpty(entry.getPath());
+      }
+    }
+  }
+
+  private static void deleteIfEmpty(Path folder) throws IOException {
+    java.nio.file.Path local = java.nio.file.Path.of(folder.toUri().getPath());
+    try {
+      if (!Files.isSymbolicLink(local)) {
+        Files.delete(local);
+      }
+    } catch (DirectoryNotEmptyException | NoSuchFileException inUseOrGone) {
+      LOG.trace("Left {} alone", folder, inUseOrGone);
+    }
+  }
+
+  private void delete(Path path) throws IOException {
+    if (!files.delete(path, true) && files.exists(path)) {
+      throw new IOException("Could not delete " + path.getName());
+    }
+  }
+
+  private Optional<Path> findFile(Path folder, Predicate<Path> enter, Predicate<Path> wanted)
+      throws IOException {
+    for (FileStatus entry : list(folder)) {
+      Path path = entry.getPath();
+      Optional<Path> found;
+      if (entry.isDirectory()) {
+        found = enter.test(path) ? findFile(path, enter, wanted) : Optional.empty();
+      } else {
+        found = Optional.of(path).filter(wanted);
+      }
+      if (found.isPresent()) {
+        return found;
+      }
+    }
+    return Optional.empty();
+  }
+
+  private List<FileStatus> list(Path folder) throws IOException {
+    try {
+      return List.of(files.listStatus(folder));
+    } catch (FileNotFoundException missing) {
+      return List.of();
+    }
+  }
+
+  private static boolean isHidden(Path file) {
+    return file.getName().startsWith(".") || file.getName().equals("_SUCCESS");
+  }
+
+  private PipelineException notDelta(Path file, String remedy) {
+    String name =
+        file.equals(root) ? file.getName() : root.toUri().relativize(file.toUri()).getPath();
+    return refusals.of(
+        ErrorCode.TARGET_NOT_DELTA,
+        "the location holds '%s', which is no part of a Delta table there".formatted(name),
+        remedy);
+  }
+}

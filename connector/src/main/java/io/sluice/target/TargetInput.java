@@ -1,0 +1,76 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Expressions;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The columns that a write offers a table, and how to get each from a row.
+ *
+ * @param rowSchema the rows that tasks will pass
+ * @param isPlainRow whether the columns are just those of the row
+ */
+public record TargetInput(StructType rowSchema, List<Source> columns, boolean isPlainRow) {
+
+  /** One offered column. */
+  public record Source(StructField field, Column value) {}
+
+  public static TargetInput of(StructType rowSchema) {
+    return new TargetInput(
+        rowSchema,
+        Arrays.stream(rowSchema.fields())
+            .map(field -> new Source(field, Expressions.column(field.name())))
+            .toList(),
+        true);
+  }
+
+  /** Replaces a column of the same name, so that the input cannot forge it. */
+  public TargetInput with(StructField field, Column value) {
+    return new TargetInput(
+        rowSchema,
+        Stream.concat(
+                columns.stream()
+                    .filter(column -> !column.field().name().equalsIgnoreCase(field.name())),
+                Stream.of(new Source(field, value)))
+            .toList(),
+        false);
+  }
+
+  /** Offers each column in the type that a table has for it, where that loses nothing. */
+  public TargetInput widenedTo(StructType table) {
+    return new TargetInput(
+        rowSchema,
+        columns.stream()
+            .map(
+                column -> {
+                  DataType own = column.field().dataType();
+                  return Columns.find(table, column.field().name())
+                      .map(StructField::dataType)
+                      .filter(wider -> Conversions.isLossless(own, wider))
+                      .map(
+                          wider ->
+                              new Source(
+                                  Columns.withType(column.field(), wider.asNullable()),
+                                  column.value().cast(wider.asNullable())))
+                      .orElse(column);
+                })
+            .toList(),
+        false);
+  }
+
+  public StructType schema() {
+    return Columns.schemaOf(columns.stream().map(Source::field).toList());
+  }
+
+  Optional<Source> find(String name) {
+    return columns.stream()
+        .filter(column -> column.field().name().equalsIgnoreCase(name))
+        .findFirst();
+  }
+}

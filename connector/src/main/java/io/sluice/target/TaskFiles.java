@@ -1,0 +1,164 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.ParquetFormat;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Names, opens, closes and, on failure, deletes the data files of one task attempt. */
+final class TaskFiles {
+  private static final Logger LOG = LoggerFactory.getLogger(TaskFiles.class);
+  private static final int CREATE_ATTEMPTS = 3;
+  // The log holds the value, so a folder's name may be cut to fit any file system.
+  private static final int LONGEST_FOLDER = 60;
+
+  private final FilePlan plan;
+  private final String namePrefix;
+  private final Path root;
+  private final List<Series> unfinished = new ArrayList<>();
+  private final List<Path> created = new ArrayList<>();
+  private final List<NewFile> written = new ArrayList<>();
+  private ParquetFormat.@Nullable Opener opener;
+
+  TaskFiles(FilePlan plan, int partition, long attempt) {
+    this.plan = plan;
+    this.root = new Path(plan.root());
+    this.namePrefix =
+        String.format(Locale.ROOT, "part-%05d-%s-%d-", partition, plan.writeId(), attempt);
+  }
+
+  Series series(Map<String, String> partitionValues) {
+    Series series = new Series(partitionValues);
+    unfinished.add(series);
+    return series;
+  }
+
+  void closeAll() throws IOException {
+    for (Series series : unfinished) {
+      series.closeFile();
+    }
+    unfinished.clear();
+  }
+
+  List<NewFile> written() {
+    return List.copyOf(written);
+  }
+
+  void deleteAll() {
+    // A killed task is interrupted, and that would fail the calls that clean up after it.
+    boolean interrupted = Thread.interrupted();
+    for (Series series : unfinished) {
+      try {
+        series.closeFile();
+      } catch (IOException | RuntimeException failure) {
+        LOG.debug("A file of a failed task did not close", failure);
+      }
+    }
+    for (Path file : created) {
+      try {
+        file.getFileSystem(opener().configuration()).delete(file, false);
+      } catch (IOException failure) {
+        LOG.warn("A file of a failed task stays until VACUUM removes it", failure);
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private ParquetFormat.Opener opener() {
+    if (opener == null) {
+      opener = plan.format().openInTask();
+    }
+    return opener;
+  }
+
+  private static String folderOf(Map<String, String> partitionValues) {
+    StringBuilder folder = new StringBuilder();
+    partitionValues.forEach(
+        (name, value) -> {
+          String text =
+              value == null ? "__HIVE_DEFAULT_PARTITION__" : DeltaRules.escapeFolderName(value);
+          folder.append(DeltaRules.escapeFolderName(name)).append('=');
+          text.codePoints().limit(LONGEST_FOLDER).forEach(folder::appendCodePoint);
+          folder.append('/');
+        });
+    return folder.toString();
+  }
+
+  private record OpenFile(Path relative, ParquetFormat.Output output, FileStatistics statistics) {}
+
+  /** The files of one partition value, one after another. */
+  final class Series {
+    private final Map<String, String> partitionValues;
+    private @Nullable OpenFile file;
+
+    private Series(Map<String, String> partitionValues) {
+      this.partitionValues = partitionValues;
+    }
+
+    void write(InternalRow row) throws IOException {
+      if (file == null) {
+        file = openFile();
+      }
+      file.output().write(row);
+      file.statistics().add(row);
+      if (file.statistics().rows() == plan.maxRowsPerFile()) {
+        closeFile();
+      }
+    }
+
+    private OpenFile openFile() throws IOException {
+      for (int attempt = 1; ; attempt++) {
+        Path relative =
+            new Path(
+                folderOf(partitionValues)
+                    + namePrefix
+                    + created.size()
+                    + FilePlan.MARK
+                    + opener().extension().substring(1));
+        Path path = new Path(root, relative);
+        created.add(path);
+        try {
+          return new OpenFile(
+              relative, opener().create(path), new FileStatistics(plan.statistics()));
+        } catch (IOException failure) {
+          // A failed rival may have removed the folder, still empty, between its creation and the
+          // file's.
+          if (attempt == CREATE_ATTEMPTS) {
+            throw failure;
+          }
+        }
+      }
+    }
+
+    private void closeFile() throws IOException {
+      OpenFile closing = file;
+      if (closing == null) {
+        return;
+      }
+      file = null;
+      closing.output().close();
+      Path path = new Path(root, closing.relative());
+      FileStatus status = path.getFileSystem(opener().configuration()).getFileStatus(path);
+      written.add(
+          new NewFile(
+              closing.relative().toUri().toString(),
+              partitionValues,
+              status.getLen(),
+              status.getModificationTime(),
+              closing.statistics().rows(),
+              closing.statistics().toJson()));
+    }
+  }
+}

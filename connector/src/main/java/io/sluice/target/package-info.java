@@ -1,0 +1,5 @@
+/** Delta targets: their definitions, data files, statistics and commits. */
+@NullMarked
+package io.sluice.target;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,33 @@
+package io.sluice.write;
+
+import io.sluice.api.WriteResult;
+import io.sluice.sink.SinkWrite;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
+/** The driver's side of a batch write. */
+record PipelineBatchWrite(SinkWrite write, Consumer<WriteResult> onResult) implements BatchWrite {
+
+  @Override
+  public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+    return new PipelineDataWriter.Factory(write.tasks());
+  }
+
+  @Override
+  public void commit(WriterCommitMessage[] messages) {
+    onResult.accept(
+        write.commit(
+            Arrays.stream(messages)
+                .map(message -> ((PipelineDataWriter.Message) message).report())
+                .toList()));
+  }
+
+  @Override
+  public void abort(WriterCommitMessage[] messages) {
+    write.abort();
+  }
+}

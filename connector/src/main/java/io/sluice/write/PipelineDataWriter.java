@@ -1,0 +1,43 @@
+package io.sluice.write;
+
+import io.sluice.sink.RowRouter;
+import io.sluice.sink.TaskPlan;
+import io.sluice.sink.TaskReport;
+import java.io.IOException;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+
+/** A task's side of a write. */
+record PipelineDataWriter(RowRouter router) implements DataWriter<InternalRow> {
+
+  record Factory(TaskPlan plan) implements DataWriterFactory {
+    @Override
+    public DataWriter<InternalRow> createWriter(int partitionId, long taskId) {
+      return new PipelineDataWriter(plan.open(partitionId, taskId));
+    }
+  }
+
+  record Message(TaskReport report) implements WriterCommitMessage {}
+
+  @Override
+  public void write(InternalRow row) throws IOException {
+    router.route(row);
+  }
+
+  @Override
+  public WriterCommitMessage commit() throws IOException {
+    return new Message(router.finish());
+  }
+
+  @Override
+  public void abort() {
+    router.abort();
+  }
+
+  @Override
+  public void close() {
+    router.close();
+  }
+}

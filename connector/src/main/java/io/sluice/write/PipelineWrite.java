@@ -1,0 +1,54 @@
+package io.sluice.write;
+
+import io.sluice.api.WriteResult;
+import io.sluice.sink.SinkWrite;
+import io.sluice.spec.SinkSpec;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.metric.CustomTaskMetric;
+import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.Write;
+
+/** A planned write, and its counts for the Spark UI. */
+final class PipelineWrite implements Write {
+  private final SinkSpec spec;
+  private final SinkWrite write;
+  private final Consumer<WriteResult> onResult;
+  private final AtomicReference<WriteResult> result = new AtomicReference<>();
+
+  PipelineWrite(SinkSpec spec, SinkWrite write, Consumer<WriteResult> onResult) {
+    this.spec = spec;
+    this.write = write;
+    this.onResult = onResult;
+  }
+
+  @Override
+  public String description() {
+    return "pipeline " + spec.target();
+  }
+
+  @Override
+  public BatchWrite toBatch() {
+    return new PipelineBatchWrite(write, onResult.andThen(result::set));
+  }
+
+  @Override
+  public CustomMetric[] supportedCustomMetrics() {
+    return WriteMetric.declare(spec.expectations());
+  }
+
+  /** From the driver, because the metrics of tasks would count a retried one twice. */
+  @Override
+  public CustomTaskMetric[] reportDriverMetrics() {
+    return Optional.ofNullable(result.get())
+        .map(WriteMetric::report)
+        .orElse(new CustomTaskMetric[0]);
+  }
+
+  @Override
+  public String toString() {
+    return description();
+  }
+}

@@ -1,0 +1,16 @@
+package io.sluice.contract;
+
+import java.util.Map;
+
+/** Our writer does not name files this way, so delta-spark rewrites the staged ones. */
+class RewriteRouteTest extends SinkContract {
+  @Override
+  Map<String, String> forcingOptions() {
+    return Map.of("metadata.properties.delta.randomizeFilePrefixes", "true");
+  }
+
+  @Override
+  String committer() {
+    return "delta-spark";
+  }
+}
