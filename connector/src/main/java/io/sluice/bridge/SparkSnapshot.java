@@ -45,8 +45,7 @@ public final class SparkSnapshot implements DeltaSnapshot {
   }
 
   public SparkTransaction begin() {
-    return new SparkTransaction(
-        log, definition(), sparkLog.startTransaction(Scala.none(), scala.Option.apply(snapshot)));
+    return new SparkTransaction(log, definition(), new TraceableTransaction(sparkLog, snapshot));
   }
 
   void checkpoint() {

@@ -3,7 +3,6 @@ package io.sluice.bridge;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Layout;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -11,7 +10,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -27,27 +25,22 @@ import org.apache.spark.sql.delta.actions.AddCDCFile;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.actions.Metadata;
-import org.apache.spark.sql.delta.actions.RemoveFile;
 import org.apache.spark.sql.delta.actions.SetTransaction;
 import org.apache.spark.sql.delta.commands.DeleteCommand;
 import org.apache.spark.sql.delta.skipping.clustering.ClusteredTableUtils;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.functions;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** One commit through delta-spark's {@link OptimisticTransaction}. */
 public final class SparkTransaction {
-  private static final Logger LOG = LoggerFactory.getLogger(SparkTransaction.class);
 
   private final TableLog log;
   private final org.apache.spark.sql.classic.SparkSession session;
   private final Optional<TableDefinition> before;
-  private final OptimisticTransaction transaction;
+  private final TraceableTransaction transaction;
   private final DeltaLog sparkLog;
   private final List<Action> actions = new ArrayList<>();
-  private final List<FileAction> writtenByDelta = new ArrayList<>();
 
   /** Rows that delta-spark writes into files of its own, in place of the commit's. */
   public record Rewrite(Dataset<Row> rows, Map<String, String> options) {}
@@ -56,7 +49,7 @@ public final class SparkTransaction {
   public record MixedFiles(List<LiveFile> files, Column condition) {}
 
   SparkTransaction(
-      TableLog log, Optional<TableDefinition> before, OptimisticTransaction transaction) {
+      TableLog log, Optional<TableDefinition> before, TraceableTransaction transaction) {
     this.log = log;
     this.session = Sessions.classic(log.session());
     this.before = before;
@@ -69,7 +62,7 @@ public final class SparkTransaction {
     try {
       prepare(commit, rewrite, mixed);
     } catch (Exception failure) {
-      deleteWrittenFiles();
+      transaction.deleteWrittenFiles(log.configuration());
       throw failure;
     }
     DeltaOperations.Write operation =
@@ -91,12 +84,12 @@ public final class SparkTransaction {
               transaction.readVersion(),
               () -> transaction.commit(Scala.seq(actions), operation, Scala.map(commit.tags())));
       if (!committed) {
-        deleteWrittenFiles();
+        transaction.deleteWrittenFiles(log.configuration());
       }
       return committed;
     } catch (PipelineException failure) {
       if (failure.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN) {
-        deleteWrittenFiles();
+        transaction.deleteWrittenFiles(log.configuration());
       }
       throw failure;
     }
@@ -210,7 +203,6 @@ public final class SparkTransaction {
             transaction.writeFiles(
                 (org.apache.spark.sql.classic.Dataset<?>) rewrite.rows(),
                 scala.Option.apply(options)));
-    writtenByDelta.addAll(files);
     return files.stream().map(AddFile.class::cast).toList();
   }
 
@@ -251,17 +243,6 @@ public final class SparkTransaction {
             false,
             () -> Scala.list(delete.performDelete(session, sparkLog, transaction)._1()));
     actions.addAll(deletion);
-    // A file that only gained a deletion vector is removed and added again: it is not ours.
-    Set<String> existing =
-        deletion.stream()
-            .filter(RemoveFile.class::isInstance)
-            .map(file -> ((RemoveFile) file).path())
-            .collect(Collectors.toSet());
-    deletion.stream()
-        .filter(FileAction.class::isInstance)
-        .map(FileAction.class::cast)
-        .filter(file -> !existing.contains(file.path()))
-        .forEach(writtenByDelta::add);
     if (!added.isEmpty() && deletion.stream().anyMatch(AddCDCFile.class::isInstance)) {
       // Once a commit has change files, readers of the feed ignore its other files.
       DummySnapshot after =
@@ -277,7 +258,6 @@ public final class SparkTransaction {
                   sparkLog
                       .createDataFrame(after, Scala.seq(added), false, Scala.none())
                       .withColumn("_change_type", functions.lit("insert"))));
-      writtenByDelta.addAll(inserts);
       actions.addAll(inserts);
     }
   }
@@ -293,16 +273,5 @@ public final class SparkTransaction {
               metrics.put(name, metric);
             });
     transaction.registerSQLMetrics(session, Scala.map(metrics));
-  }
-
-  private void deleteWrittenFiles() {
-    for (FileAction file : writtenByDelta) {
-      try {
-        Path path = new Path(log.root(), file.toPath());
-        path.getFileSystem(log.configuration()).delete(path, false);
-      } catch (IOException failure) {
-        LOG.warn("An uncommitted file stays until VACUUM removes it", failure);
-      }
-    }
   }
 }

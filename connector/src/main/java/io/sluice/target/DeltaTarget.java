@@ -30,8 +30,7 @@ public final class DeltaTarget {
     T call() throws IOException, InterruptedException;
   }
 
-  /** An action on the file system. */
-  interface StorageAction {
+  private interface StorageAction {
     void run() throws IOException;
   }
 

@@ -3,6 +3,7 @@ package io.sluice.target;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.ParquetFormat;
 import io.sluice.bridge.RowCompiler;
@@ -45,6 +46,10 @@ public final class StagedFiles {
   private final FilePlan plan;
   private List<NewFile> files = List.of();
   private boolean referenced;
+
+  private interface Listing {
+    List<Path> list() throws IOException;
+  }
 
   StagedFiles(
       DeltaTarget target,
@@ -123,12 +128,14 @@ public final class StagedFiles {
 
   /** After a commit: removes the files if it did not take them. */
   public void release() {
-    cleanUp(() -> target.folder().deleteUncommitted(paths()), !files.isEmpty());
+    if (!files.isEmpty()) {
+      cleanUp(this::paths);
+    }
   }
 
   /** After a failure: also finds the files of tasks that never reported theirs. */
   public void discard() {
-    cleanUp(() -> target.folder().deleteUncommitted(target.folder().filesOf(plan.writeId())), true);
+    cleanUp(() -> target.folder().filesOf(plan.writeId()));
   }
 
   /** True from the moment that a commit may name the files, until it is known not to. */
@@ -198,12 +205,12 @@ public final class StagedFiles {
     return files.stream().map(file -> file.under(target.root())).toList();
   }
 
-  private void cleanUp(DeltaTarget.StorageAction deleteFiles, boolean needed) {
-    if (referenced || !needed) {
+  private void cleanUp(Listing uncommitted) {
+    if (referenced) {
       return;
     }
     try {
-      deleteFiles.run();
+      Folders.deleteQuietly(uncommitted.list(), target.log().configuration());
       target.folder().deleteEmptyFolders(name -> name.contains("="));
       if (!folderExisted && target.folder().exists()) {
         // Under the turn, because a rival makes the log's folder just before its first commit.

@@ -1,10 +1,10 @@
 package io.sluice.target;
 
+import io.sluice.bridge.Folders;
 import io.sluice.bridge.TableLog;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
-import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
@@ -77,7 +77,7 @@ final class TableFolder {
   /** The log goes first, so that no reader finds a table with files missing. Needs the turn. */
   void deleteContents() throws IOException {
     delete(new Path(root, DELTA_LOG));
-    for (FileStatus entry : list(root)) {
+    for (FileStatus entry : Folders.list(files, root)) {
       if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
         delete(entry.getPath());
       }
@@ -102,12 +102,6 @@ final class TableFolder {
     return found;
   }
 
-  void deleteUncommitted(List<Path> uncommitted) throws IOException {
-    for (Path file : uncommitted) {
-      files.delete(file, false);
-    }
-  }
-
   /**
    * Removes the folders that a failed write made. Only on a local disk, where the system refuses to
    * remove one that a rival has just put a file in; Hadoop would look first and delete after.
@@ -125,7 +119,7 @@ final class TableFolder {
   }
 
   private void deleteEmptyFoldersIn(Path folder, Predicate<String> removable) throws IOException {
-    for (FileStatus entry : list(folder)) {
+    for (FileStatus entry : Folders.list(files, folder)) {
       if (entry.isDirectory() && removable.test(entry.getPath().getName())) {
         deleteEmptyFoldersIn(entry.getPath(), removable);
         deleteIfEmpty(entry.getPath());
@@ -152,7 +146,7 @@ final class TableFolder {
 
   private Optional<Path> findFile(Path folder, Predicate<Path> enter, Predicate<Path> wanted)
       throws IOException {
-    for (FileStatus entry : list(folder)) {
+    for (FileStatus entry : Folders.list(files, folder)) {
       Path path = entry.getPath();
       Optional<Path> found;
       if (entry.isDirectory()) {
@@ -165,14 +159,6 @@ final class TableFolder {
       }
     }
     return Optional.empty();
-  }
-
-  private List<FileStatus> list(Path folder) throws IOException {
-    try {
-      return List.of(files.listStatus(folder));
-    } catch (FileNotFoundException missing) {
-      return List.of();
-    }
   }
 
   private static boolean isHidden(Path file) {

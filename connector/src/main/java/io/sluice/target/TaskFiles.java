@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.ParquetFormat;
 import java.io.IOException;
@@ -55,8 +56,6 @@ final class TaskFiles {
   }
 
   void deleteAll() {
-    // A killed task is interrupted, and that would fail the calls that clean up after it.
-    boolean interrupted = Thread.interrupted();
     for (Series series : unfinished) {
       try {
         series.closeFile();
@@ -64,16 +63,7 @@ final class TaskFiles {
         LOG.debug("A file of a failed task did not close", failure);
       }
     }
-    for (Path file : created) {
-      try {
-        file.getFileSystem(opener().configuration()).delete(file, false);
-      } catch (IOException failure) {
-        LOG.warn("A file of a failed task stays until VACUUM removes it", failure);
-      }
-    }
-    if (interrupted) {
-      Thread.currentThread().interrupt();
-    }
+    Folders.deleteQuietly(created, opener().configuration());
   }
 
   private ParquetFormat.Opener opener() {
