@@ -27,7 +27,12 @@ public enum ErrorCode {
   QUARANTINE_CONFLICT("The quarantine's location holds rows that are not this sink's rejects."),
   COMMIT_FAILED("The commit did not happen, and its files were removed."),
   COMMIT_CONTENDED("Other writers won every attempt to commit."),
-  COMMIT_OUTCOME_UNKNOWN("Storage failed during the commit, which may still have happened.");
+  COMMIT_OUTCOME_UNKNOWN("Storage failed during the commit, which may still have happened."),
+  DEFINITION_INVALID("A pipeline's definition cannot be read, or contradicts itself."),
+  VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
+  SOURCE_FAILED("A node's source cannot be read."),
+  QUERY_FAILED("Spark refused a query, or failed while running it."),
+  SPARK_FAILED("The runner could not start Spark.");
 
   private final String meaning;
 

@@ -1,0 +1,64 @@
+package io.sluice.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.APPEND;
+import static java.nio.file.StandardOpenOption.CREATE;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.run.Failures;
+import io.sluice.spec.PipelineSpec;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.logging.log4j.Level;
+import org.apache.logging.log4j.core.Appender;
+import org.apache.logging.log4j.core.LoggerContext;
+import org.apache.logging.log4j.core.appender.OutputStreamAppender;
+import org.apache.logging.log4j.core.config.Configuration;
+import org.apache.logging.log4j.core.config.NullConfiguration;
+import org.apache.logging.log4j.core.layout.PatternLayout;
+import org.apache.logging.log4j.core.pattern.RegexReplacement;
+
+/** Keeps Spark's log, and every stack trace, off the terminal. */
+final class SparkLog {
+  private SparkLog() {}
+
+  static Path fileOf(PipelineSpec pipeline) {
+    return pipeline.root().system().resolve("spark.log");
+  }
+
+  static void sendTo(Path file) {
+    PatternLayout layout =
+        PatternLayout.newBuilder()
+            .withPattern("%d{ISO8601} %p %c{1}: %m%n%ex")
+            .withRegexReplacement(
+                RegexReplacement.createRegexReplacement(Failures.PASSWORD, "$1:***@"))
+            .withCharset(UTF_8)
+            .build();
+    Appender appender =
+        OutputStreamAppender.createAppender(layout, null, open(file), "file", false, true);
+    appender.start();
+    LoggerContext context = LoggerContext.getContext(false);
+    Configuration configuration = new NullConfiguration();
+    context.reconfigure(configuration);
+    configuration.addAppender(appender);
+    configuration.getRootLogger().addAppender(appender, null, null);
+    configuration.getRootLogger().setLevel(Level.WARN);
+    context.updateLoggers();
+  }
+
+  private static OutputStream open(Path file) {
+    try {
+      Files.createDirectories(file.getParent());
+      return Files.newOutputStream(file, CREATE, APPEND);
+    } catch (IOException refused) {
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Cannot write the log '%s': %s.".formatted(file, refused),
+          "Choose a folder that you can write to with --root.",
+          refused);
+    }
+  }
+}

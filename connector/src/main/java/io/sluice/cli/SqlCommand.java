@@ -1,0 +1,51 @@
+package io.sluice.cli;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.run.Failures;
+import io.sluice.run.PipelineQuery;
+import io.sluice.spec.PipelineSpec;
+import org.apache.spark.sql.SparkSession;
+import org.slf4j.LoggerFactory;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** {@code sluice sql}. */
+@Command(name = "sql", description = "Query what a pipeline has written.")
+final class SqlCommand implements Runnable {
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Parameters(
+      index = "1",
+      paramLabel = "QUERY",
+      description = "Spark SQL, in which nodes are visible by name.")
+  String query = "";
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "table (the default), csv, or json with one object a line.")
+  RowPrinter.Format format = RowPrinter.Format.TABLE;
+
+  @Override
+  public void run() {
+    PipelineSpec pipeline = arguments.load();
+    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
+    try {
+      new RowPrinter(command.commandLine().getOut(), command.commandLine().getErr())
+          .print(new PipelineQuery(session, pipeline).sql(query), format);
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
+      throw Failures.explain(
+          failure,
+          ErrorCode.QUERY_FAILED,
+          "The stack trace is in %s".formatted(SparkLog.fileOf(pipeline)));
+    } finally {
+      session.stop();
+    }
+  }
+}

@@ -1,0 +1,80 @@
+package io.sluice.load;
+
+import io.sluice.spec.Graph;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.SourceSpec;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** Finds what each node depends on: the nodes it names, and the writers of what it reads. */
+final class GraphBuilder {
+  private final Map<String, NodeSpec> byName = new LinkedHashMap<>();
+  private final WrittenTables tables;
+  private final Problems problems;
+
+  GraphBuilder(WrittenTables tables, Problems problems) {
+    this.tables = tables;
+    this.problems = problems;
+  }
+
+  Graph build(List<NodeParser.Parsed> nodes) {
+    // SQL sees nodes as views, whose names ignore case.
+    Map<String, NodeSpec> seen = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (NodeParser.Parsed parsed : nodes) {
+      NodeSpec node = parsed.spec();
+      byName.putIfAbsent(node.name(), node);
+      NodeSpec first = seen.putIfAbsent(node.name(), node);
+      if (first != null) {
+        problems.invalid(
+            node.location(),
+            "line %d already has a node named '%s'"
+                .formatted(first.location().line(), first.name()),
+            "Give each node its own name.");
+      }
+    }
+    Map<String, Set<String>> dependencies = new LinkedHashMap<>();
+    nodes.forEach(node -> dependencies.putIfAbsent(node.spec().name(), dependenciesOf(node)));
+    Graph graph = new Graph(dependencies);
+    for (List<String> cycle : graph.cycles()) {
+      problems.invalid(
+          Objects.requireNonNull(byName.get(cycle.get(0))).location(),
+          "nodes form a cycle: " + String.join(" -> ", cycle),
+          "Each needs the next; remove one of these dependencies.");
+    }
+    return graph;
+  }
+
+  private Set<String> dependenciesOf(NodeParser.Parsed node) {
+    Set<String> needed = new LinkedHashSet<>();
+    for (SourceSpec source : node.spec().sources()) {
+      if (source.origin() instanceof SourceSpec.Stored stored) {
+        needed.addAll(tables.writersOf(stored));
+      }
+    }
+    // A node may read what it wrote on an earlier run.
+    needed.remove(node.spec().name());
+    for (NodeParser.Reference reference : node.references()) {
+      NodeSpec other = byName.get(reference.node());
+      if (other == null) {
+        problems.invalid(
+            reference.location(),
+            "there is no node named '%s'".formatted(reference.node()),
+            Problems.didYouMean(reference.node(), byName.keySet()).strip());
+        continue;
+      }
+      needed.add(other.name());
+      if (reference.readsRows() && !other.sinks().isEmpty() && other.primarySink().isEmpty()) {
+        problems.unsupported(
+            reference.location(),
+            "reading node '%s', which stores only its rejected rows".formatted(other.name()),
+            "Give it a sink for its good rows.");
+      }
+    }
+    return needed;
+  }
+}

@@ -1,0 +1,105 @@
+package io.sluice.load;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Suggestions;
+import io.sluice.load.DefinitionException.Problem;
+import io.sluice.spec.Location;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Collects a definition's errors so that they are reported together. Its readers note a value of
+ * the wrong shape and give an empty result, which lets the parse go on.
+ */
+final class Problems {
+  // A set, because an alias repeats its anchor's mistakes.
+  private final Set<Problem> found = new LinkedHashSet<>();
+
+  void add(Location location, ErrorCode code, String description, String remedy) {
+    found.add(new Problem(location, code, description, remedy));
+  }
+
+  void invalid(Location location, String description, String remedy) {
+    add(location, ErrorCode.DEFINITION_INVALID, description, remedy);
+  }
+
+  void unsupported(Location location, String feature, String remedy) {
+    add(location, ErrorCode.UNSUPPORTED, "this version does not support " + feature, remedy);
+  }
+
+  int count() {
+    return found.size();
+  }
+
+  DefinitionException toException() {
+    return new DefinitionException(
+        found.stream()
+            .sorted(Comparator.comparingInt(problem -> problem.location().line()))
+            .toList());
+  }
+
+  Optional<Yaml.Text> text(Yaml value, String what) {
+    if (value instanceof Yaml.Text text && !text.text().isBlank()) {
+      return Optional.of(text);
+    }
+    wrongShape(value, what, "text", "Give it one value, in quotes if it starts with { or [.");
+    return Optional.empty();
+  }
+
+  List<Yaml> items(Yaml value, String what) {
+    if (value instanceof Yaml.Sequence sequence) {
+      return sequence.items();
+    }
+    wrongShape(value, what, "a list", "Start each item with '- ', or write [a, b].");
+    return List.of();
+  }
+
+  List<Yaml.Text> texts(Yaml value, String what) {
+    return items(value, what).stream()
+        .flatMap(item -> text(item, "an item of " + what).stream())
+        .toList();
+  }
+
+  Optional<Yaml.Mapping> mapping(Yaml value, String what) {
+    if (value instanceof Yaml.Mapping mapping) {
+      return Optional.of(mapping);
+    }
+    wrongShape(value, what, "a map", "Write it as 'key: value' lines.");
+    return Optional.empty();
+  }
+
+  List<Yaml.Entry> entries(Yaml value, String what) {
+    return mapping(value, what).map(Yaml.Mapping::entries).orElse(List.of());
+  }
+
+  /** The allowed word that equals the value, ignoring case. */
+  Optional<String> choice(Yaml value, String what, Collection<String> allowed) {
+    Optional<String> word = text(value, what).map(Yaml.Text::text);
+    Optional<String> chosen =
+        word.flatMap(given -> allowed.stream().filter(given::equalsIgnoreCase).findFirst());
+    if (word.isPresent() && chosen.isEmpty()) {
+      invalid(
+          value.location(),
+          "%s cannot be '%s'".formatted(what, word.get()),
+          didYouMean(word.get(), allowed) + "It takes %s.".formatted(String.join(", ", allowed)));
+    }
+    return chosen;
+  }
+
+  /** The start of a remedy; empty when there is nothing to suggest. */
+  static String didYouMean(String word, Collection<String> candidates) {
+    return Suggestions.nearest(word, candidates).map("Did you mean '%s'? "::formatted).orElse("");
+  }
+
+  private void wrongShape(Yaml value, String what, String shape, String remedy) {
+    if (value instanceof Yaml.Null || (value instanceof Yaml.Text text && text.text().isBlank())) {
+      invalid(value.location(), what + " is empty", "It must be %s.".formatted(shape));
+    } else if (!(value instanceof Yaml.Refused)) {
+      invalid(value.location(), "%s must be %s".formatted(what, shape), remedy);
+    }
+  }
+}

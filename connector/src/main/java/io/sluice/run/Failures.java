@@ -1,0 +1,42 @@
+package io.sluice.run;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.spark.SparkThrowable;
+
+/** Puts whatever Spark throws into a few lines that are safe to print. */
+public final class Failures {
+  /** A password inside a URI; the first group is what comes before it. */
+  public static final Pattern PASSWORD = Pattern.compile("(://[^/:@\\s]*):[^@\\s]*@");
+
+  private Failures() {}
+
+  /** Sluice's own error if there is one among the causes, and otherwise one with this code. */
+  public static PipelineException explain(Throwable failure, ErrorCode code, String remedy) {
+    return PipelineException.find(failure)
+        .orElseGet(() -> new PipelineException(code, reason(failure) + ".", remedy, failure));
+  }
+
+  /** The quoted name, if the failure is that a query names a table which Spark does not know. */
+  static Optional<String> missingTable(Throwable failure) {
+    return failure instanceof SparkThrowable known
+            && "TABLE_OR_VIEW_NOT_FOUND".equals(known.getCondition())
+        ? Optional.ofNullable(known.getMessageParameters().get("relationName"))
+        : Optional.empty();
+  }
+
+  /** The outer message says what Spark was doing, and the innermost what went wrong. */
+  private static String reason(Throwable failure) {
+    Throwable innermost = failure;
+    while (innermost.getCause() != null) {
+      innermost = innermost.getCause();
+    }
+    String outer = Refusals.reason(failure);
+    String inner = Refusals.reason(innermost);
+    String reason = outer.contains(inner) ? outer : outer + ": " + inner;
+    return PASSWORD.matcher(reason).replaceAll("$1:***@");
+  }
+}

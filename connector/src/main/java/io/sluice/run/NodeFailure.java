@@ -1,0 +1,39 @@
+package io.sluice.run;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Location;
+import java.util.function.Supplier;
+
+/** An error, tied to the part of the definition that was being run. */
+final class NodeFailure extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+
+  private final transient Location location;
+  private final PipelineException error;
+
+  private NodeFailure(Location location, PipelineException error) {
+    super(location + ": " + error.getMessage(), error);
+    this.location = location;
+    this.error = error;
+  }
+
+  /** Runs the work. The code and the remedy are for a failure that does not bring its own. */
+  static <T> T at(Location location, ErrorCode code, String remedy, Supplier<T> work) {
+    try {
+      return work.get();
+    } catch (NodeFailure located) {
+      throw located;
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      throw new NodeFailure(location, Failures.explain(failure, code, remedy));
+    }
+  }
+
+  Location location() {
+    return location;
+  }
+
+  PipelineException error() {
+    return error;
+  }
+}

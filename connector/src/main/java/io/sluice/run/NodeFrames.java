@@ -1,0 +1,117 @@
+package io.sluice.run;
+
+import static org.apache.spark.sql.functions.col;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Names;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SourceSpec;
+import io.sluice.spec.SqlStep;
+import io.sluice.spec.TargetSpec;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** Builds the frames of a pipeline's nodes: what one is about to write, and what it has written. */
+record NodeFrames(SparkSession session, PipelineSpec pipeline) {
+
+  /** The node's sources after its steps, before any rule. */
+  Dataset<Row> compute(NodeSpec node) {
+    Map<SqlStep.Input, Dataset<Row>> inputs = new HashMap<>();
+    SqlStep.Input previous = new SqlStep.Previous();
+    for (SourceSpec source : node.sources()) {
+      Dataset<Row> rows =
+          NodeFailure.at(
+              source.location(),
+              ErrorCode.SOURCE_FAILED,
+              "Check this source; a relative path starts at the pipeline's folder.",
+              () -> Shaper.apply(source.shaping(), read(source.origin())));
+      inputs.putIfAbsent(previous, rows);
+      source.name().ifPresent(name -> inputs.put(new SqlStep.Source(name), rows));
+    }
+    for (SqlStep step : node.steps()) {
+      inputs.put(
+          previous,
+          NodeFailure.at(
+              step.location(),
+              ErrorCode.QUERY_FAILED,
+              "Correct the step's SQL.",
+              () -> apply(step, inputs)));
+    }
+    return Objects.requireNonNull(inputs.get(previous));
+  }
+
+  /** What others see of a node: its own rows of its first sink. With no sink, it is recomputed. */
+  Dataset<Row> output(NodeSpec node) {
+    return node.primarySink().map(this::ownRows).orElseGet(() -> compute(node));
+  }
+
+  Dataset<Row> table(TargetSpec target) {
+    return session.read().format("delta").options(target.storageOptions()).load(target.path());
+  }
+
+  private Dataset<Row> ownRows(NodeSink sink) {
+    Dataset<Row> table = table(sink.spec().target());
+    if (sink.spec().sharing() instanceof Sharing.ByColumn writer) {
+      // A table remembers its writer column, which comes first.
+      String column = writer.column().orElse(table.columns()[0]);
+      return table
+          .where(col(Names.quoted(column)).equalTo(writer.writerId().orElseThrow()))
+          .drop(column);
+    }
+    return sink.spec().sharing() instanceof Sharing.ByPredicate writer
+        ? table.where(writer.predicate())
+        : table;
+  }
+
+  private Dataset<Row> read(SourceSpec.Origin origin) {
+    return origin instanceof SourceSpec.NodeOutput upstream
+        ? output(pipeline.node(upstream.node()))
+        : StoredReader.read(session, (SourceSpec.Stored) origin);
+  }
+
+  private Dataset<Row> apply(SqlStep step, Map<SqlStep.Input, Dataset<Row>> inputs) {
+    // Before any view exists: a node with no sink runs its own steps, under the same view names.
+    for (SqlStep.Input input : step.inputs()) {
+      if (input instanceof SqlStep.Node other) {
+        inputs.computeIfAbsent(input, missing -> output(pipeline.node(other.name())));
+      }
+    }
+    try {
+      for (SqlStep.Input input : step.inputs()) {
+        Objects.requireNonNull(inputs.get(input))
+            .createOrReplaceTempView(Names.quoted(input.placeholder()));
+      }
+      Dataset<Row> result = null;
+      for (String statement : step.statements()) {
+        result = sql(statement);
+      }
+      return Objects.requireNonNull(result);
+    } finally {
+      step.inputs().forEach(input -> session.catalog().dropTempView(input.placeholder()));
+    }
+  }
+
+  private Dataset<Row> sql(String statement) {
+    try {
+      return session.sql(statement);
+    } catch (Exception failure) {
+      if (Failures.missingTable(failure).isEmpty()) {
+        throw failure;
+      }
+      throw new PipelineException(
+          ErrorCode.QUERY_FAILED,
+          "The step reads %s, which Spark does not know."
+              .formatted(Failures.missingTable(failure).orElseThrow()),
+          "Read a node as {nodes.<name>}, and a table through a source with table_name.",
+          failure);
+    }
+  }
+}
