@@ -12,6 +12,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import org.apache.logging.log4j.core.config.LoggerConfig;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.Appender;
 import org.apache.logging.log4j.core.LoggerContext;
@@ -43,9 +45,12 @@ final class SparkLog {
     LoggerContext context = LoggerContext.getContext(false);
     Configuration configuration = new NullConfiguration();
     context.reconfigure(configuration);
+    // Even an empty configuration is given the console when it starts.
+    LoggerConfig root = configuration.getRootLogger();
+    List.copyOf(root.getAppenders().keySet()).forEach(root::removeAppender);
     configuration.addAppender(appender);
-    configuration.getRootLogger().addAppender(appender, null, null);
-    configuration.getRootLogger().setLevel(Level.WARN);
+    root.addAppender(appender, null, null);
+    root.setLevel(Level.WARN);
     context.updateLoggers();
   }
 

@@ -18,8 +18,22 @@ final class StoredReader {
     if (source.format().equals("csv") && Boolean.parseBoolean(source.options().get("header"))) {
       return new CsvReader(session, source).read(schema);
     }
+    if (schema.isEmpty() && isWholeFileJson(source) && source.path().contains("\\")) {
+      schema = Optional.of(inferJsonSchema(session, source));
+    }
     DataFrameReader reader = session.read().format(source.format()).options(source.options());
     return schema.map(reader::schema).orElse(reader).load(source.path());
+  }
+
+  private static boolean isWholeFileJson(SourceSpec.Stored source) {
+    return source.format().equals("json") && Boolean.parseBoolean(source.options().get("multiline"));
+  }
+
+  /** Spark's own inference globs each file's name a second time, and so misses one with a '['. */
+  private static StructType inferJsonSchema(SparkSession session, SourceSpec.Stored source) {
+    Dataset<String> documents =
+        session.read().options(source.options()).option("wholetext", true).textFile(source.path());
+    return session.read().options(source.options()).json(documents).schema();
   }
 
   private static StructType parseSchema(String text) {
