@@ -1,0 +1,94 @@
+package io.sluice.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.spec.PipelineSpec;
+import io.sluice.testing.TestPipeline;
+import io.sluice.testing.TestSpark;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.util.Map;
+import org.apache.spark.SparkConf;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class CommandLineTest {
+  private static final String AWKWARD_ROW =
+      "SELECT 10 AS id, 'a,\"b\"\\nc' AS id, '' AS empty, NULL AS none, array(1, 2) AS list";
+
+  private final StringWriter out = new StringWriter();
+  private final StringWriter err = new StringWriter();
+
+  @Test
+  void helpGoesToStandardOutput() {
+    assertThat(execute("sql", "--help")).isZero();
+    assertThat(out.toString()).contains("PIPELINE QUERY", "--format", "--var");
+  }
+
+  @Test
+  void misuseExitsWithTwoAndRepeatsNoValue() {
+    assertThat(execute()).isEqualTo(2);
+    assertThat(execute("sql", "p", "--format", "xml", "SELECT 1")).isEqualTo(2);
+    assertThat(execute("run", "p", "--cnof", "key=hunter2")).isEqualTo(2);
+    assertThat(execute("run", "absent.yaml")).isEqualTo(2);
+
+    assertThat(out.toString()).isEmpty();
+    assertThat(err.toString())
+        .contains("'--cnof'", "absent.yaml: [DEFINITION_INVALID] there is no such file")
+        .doesNotContain("hunter2", "\tat ");
+  }
+
+  @Test
+  void embeddedSparkIsPrivateUnlessConfigured(@TempDir Path folder) {
+    PipelineSpec pipeline =
+        new TestPipeline(folder).withNodes("- {name: a, source: {table_name: s}}");
+
+    SparkConf plain = EmbeddedSpark.configuration(pipeline, Map.of());
+    SparkConf configured =
+        EmbeddedSpark.configuration(pipeline, Map.of("spark.ui.enabled", "true"));
+
+    assertThat(plain.get("spark.driver.bindAddress")).isEqualTo("127.0.0.1");
+    assertThat(plain.get("spark.ui.enabled")).isEqualTo("false");
+    assertThat(configured.get("spark.ui.enabled")).isEqualTo("true");
+  }
+
+  @Test
+  void csvQuotesWhatItMustAndTellsEmptyFromNull() {
+    assertThat(print(AWKWARD_ROW, RowPrinter.Format.CSV))
+        .isEqualTo("id,id,empty,none,list\n10,\"a,\"\"b\"\"\nc\",\"\",,\"[1,2]\"\n");
+  }
+
+  @Test
+  void jsonKeepsNulls() {
+    assertThat(print("SELECT 1 AS `a.b`, NULL AS none", RowPrinter.Format.JSON))
+        .isEqualTo("{\"a.b\":1,\"none\":null}\n");
+  }
+
+  @Test
+  void tableKeepsEachRowOnOneLine() {
+    assertThat(print(AWKWARD_ROW, RowPrinter.Format.TABLE))
+        .isEqualTo(
+            """
+            id  id        empty  none  list
+            --  --------  -----  ----  -----
+            10  a,"b"\\nc         NULL  [1,2]
+            """);
+  }
+
+  @Test
+  void tableSaysWhenItLeavesRowsOut() {
+    assertThat(print("SELECT * FROM range(1001)", RowPrinter.Format.TABLE)).hasLineCount(1002);
+    assertThat(err.toString()).contains("first 1000 rows");
+  }
+
+  private int execute(String... arguments) {
+    return Main.execute(arguments, new PrintWriter(out), new PrintWriter(err));
+  }
+
+  private String print(String query, RowPrinter.Format format) {
+    new RowPrinter(new PrintWriter(out), new PrintWriter(err))
+        .print(TestSpark.session().sql(query), format);
+    return out.toString();
+  }
+}

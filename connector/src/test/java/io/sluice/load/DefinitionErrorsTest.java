@@ -1,0 +1,153 @@
+package io.sluice.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import io.sluice.testing.TestPipeline;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class DefinitionErrorsTest {
+  private TestPipeline project;
+
+  @BeforeEach
+  void createProject(@TempDir Path directory) {
+    project = new TestPipeline(directory.resolve("project"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '^',
+      textBlock =
+          """
+          sinks: [{path: "out/${vars.zone}"}] | [VARIABLE_UNKNOWN] variable 'zone'
+          sinks: [{path: "${{ 1 + 1 }}"}] | [UNSUPPORTED]
+          sinks: [{path: t, mode: apend}] | Did you mean 'append'?
+          sinks: [{tabel_name: t}] | Did you mean 'table_name'?
+          sinks: [{path: t, shared: {writerid: x}}] | Did you mean 'shared.writer_id'?
+          sinks: [{mode: append}] | a sink has no target
+          sinks: [{path: t, table_name: t}] | both a path and a table's name
+          sinks: [{table_name: ../x}] | cannot name a table
+          sinks: [{table_name: x, schema_name: /etc}] | cannot name a table
+          sinks: [{table_name: a.x, schema_name: b}] | does not fit
+          sinks: [{path: t, as_stream: true}] | does not support streams
+          sinks: [{pipeline_view_name: v}] | [UNSUPPORTED]
+          sinks: [{path: t}, {path: ./t/}] | Set 'shared: true'
+          sinks: [{path: t, shared: true}, {path: t, shared: true}] | its own shared.writer_id
+          sinks: [{table_name: a}, {table_name: a.b}] | overlaps
+          sinks: [{path: t}, {path: q, is_quarantine: true}] | no rule quarantines rows
+          sinks: [{path: t, expect_or_quarantine.a: b}, {path: q, is_quarantine: true, mode: append}] | 'mode' differs
+          sinks: [{path: t, expectations: [{name: r, expr: "F.col('a') > 1"}]}] | Python
+          sinks: !use sinks.yaml | the YAML tag '!use'
+          sinks: &loop [*loop] | its own alias
+          sinks: {path: t} | must be a list
+          sink: [{path: t}] | Did you mean 'sinks'?
+          name: again | already set on line 3
+          depends_on: [b] | no node named 'b'
+          expectations: [{name: r, expr: a}] | a node with no sink
+          transformer: {nodes: [{func_name: select, func_args: [a]}]} | Write the step in SQL
+          transformer: {nodes: [{expr: "SELECT * FROM {sources.x}"}]} | no source named 'x'
+          transformer: {nodes: [{expr: "SELECT * FROM {node.x}"}]} | names no input
+          """)
+  void mistakeInNodeIsOneErrorOnItsLine(String line, String message) {
+    assertThat(errors("- name: a\n  source: {table_name: s}\n  " + line))
+        .singleElement()
+        .asString()
+        .startsWith("project/pipeline.yaml:5: ")
+        .contains(message);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '^',
+      textBlock =
+          """
+          source: {path: x} | has no 'format'
+          source: {path: x, format: cvs} | Did you mean 'csv'?
+          source: {pth: x, format: csv} | Did you mean 'path'?
+          source: {path: x, format: csv, as_stream: true} | does not support streams
+          source: {path: x, format: csv, has_header: maybe} | cannot be 'maybe'
+          source: {path: x, format: parquet, has_header: true} | does not apply to parquet
+          source: {path: x, format: csv, schema: {columns: {id: Int65}}} | cannot be 'Int65'
+          source: {path: x, table_name: y} | has path and table_name
+          source: {data: [{id: 1}]} | does not support 'data'
+          sources: [{table_name: x}, {table_name: y}] | no step reads this source
+          transformer: {nodes: [{expr: "SELECT * FROM {df}"}]} | has none
+          """)
+  void mistakeInSourceIsOneErrorOnItsLine(String line, String message) {
+    assertThat(errors("- name: a\n  " + line))
+        .singleElement()
+        .asString()
+        .startsWith("project/pipeline.yaml:4: ")
+        .contains(message);
+  }
+
+  @Test
+  void allErrorsComeTogetherInLineOrder() {
+    List<String> errors =
+        errors(
+            """
+            - name: a
+              transformer:
+                nodes:
+                - expr: |
+                    SELECT '${vars.missing}'
+                - expr: |
+                    SELECT *
+                    FROM {nodes.bb}
+              expectations:
+              - {name: r, expr: a, action: explode}
+              sinks:
+              - path: t
+                mdoe: append
+                reset_mode: nope
+            - {name: b, source: {node_name: c}}
+            - {name: c, source: {node_name: b}}
+            - {name: C, source: {table_name: s}}
+            """);
+
+    assertThat(errors)
+        .extracting(error -> error.split(":")[1])
+        .containsExactly("7", "10", "12", "15", "16", "17", "19");
+    assertThat(errors.get(5)).contains("cycle: b -> c -> b");
+  }
+
+  @Test
+  void secretsAreNotQuoted() {
+    assertThat(errors("- name: a\n  sinks: [{fs.s3a.secret.key: hunter2 : : ]"))
+        .singleElement()
+        .asString()
+        .contains("pipeline.yaml:4", "malformed")
+        .doesNotContain("hunter2");
+    assertThat(errors("- {name: a, sinks: [{path: 'x://me:hunter2@h/t', pasword: hunter2}]}"))
+        .isNotEmpty()
+        .noneMatch(error -> error.contains("hunter2"));
+  }
+
+  @Test
+  void variableCyclesAndMisspeltArgumentsAreRefused() {
+    String yaml = "{name: '${vars.a}', variables: {a: '${vars.b}', b: '${vars.a}'}, nodes: []}";
+
+    assertThatThrownBy(() -> project.load(yaml, Map.of("aa", "1"), Map.of()))
+        .hasMessageContaining("cycle: a -> b -> a")
+        .hasMessageContaining(
+            "--var sets 'aa', which the pipeline never mentions. Did you mean 'a'?");
+  }
+
+  private List<String> errors(String nodes) {
+    return catchThrowableOfType(DefinitionException.class, () -> project.withNodes(nodes))
+        .problems()
+        .stream()
+        .map(Object::toString)
+        .toList();
+  }
+}
