@@ -20,6 +20,8 @@
 
   <modules>
     <module>connector</module>
+    <module>examples</module>
+    <module>it-tests</module>
   </modules>
 
   <properties>

@@ -1,0 +1,46 @@
+package io.sluice.it
+
+import java.nio.file.{Files, Path}
+import java.util.concurrent.TimeUnit
+
+import scala.jdk.CollectionConverters._
+
+/** One finished call of bin/sluice. */
+final case class Launch(exitCode: Int, out: String, err: String) {
+
+  /** The cells of a run's summary, by node. */
+  def summary: Map[String, Seq[String]] =
+    out.linesIterator.drop(2).map(_.split(" {2,}").toSeq).map(row => row.head -> row.tail).toMap
+}
+
+object Launch {
+
+  /** Forbids building unless told otherwise: the suites themselves run on the jar. */
+  def of(
+      arguments: Seq[Any],
+      from: Path = Checkout.newFolder(),
+      launcher: Path = Checkout.launcher,
+      mayBuild: Boolean = false,
+      environment: Map[String, String] = Map.empty): Launch = {
+    val streams = Checkout.newFolder()
+    val (out, err) = (streams.resolve("out"), streams.resolve("err"))
+    val builder = new ProcessBuilder((launcher +: arguments).map(_.toString).asJava)
+      .directory(from.toFile)
+      .redirectOutput(out.toFile)
+      .redirectError(err.toFile)
+    val variables = builder.environment()
+    Seq("CLASSPATH", "JAVA_HOME", "SLUICE_NO_BUILD").foreach(variables.remove)
+    variables.put("PATH", s"${sys.props("java.home")}/bin:${sys.env("PATH")}")
+    // These runs are short: the optimizing compiler would cost more than it gains.
+    variables.put("SLUICE_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m")
+    if (!mayBuild) variables.put("SLUICE_NO_BUILD", "1")
+    variables.putAll(environment.asJava)
+
+    val process = builder.start()
+    if (!process.waitFor(10, TimeUnit.MINUTES)) {
+      process.destroyForcibly()
+      throw new AssertionError(s"The launcher hangs: ${Files.readString(err)}")
+    }
+    Launch(process.exitValue, Files.readString(out), Files.readString(err))
+  }
+}
