@@ -20,6 +20,22 @@
     <flights.data/>
   </properties>
 
+  <!-- ScalaTest would bring an older Scala than Spark needs. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.scala-lang</groupId>
+        <artifactId>scala-library</artifactId>
+        <version>${scala.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.scala-lang</groupId>
+        <artifactId>scala-reflect</artifactId>
+        <version>${scala.version}</version>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.sluice</groupId>
@@ -61,6 +77,7 @@
         <version>4.10.0</version>
         <configuration>
           <scalaVersion>${scala.version}</scalaVersion>
+          <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
           <recompileMode>all</recompileMode>
           <args>
             <arg>-deprecation</arg>

@@ -26,7 +26,8 @@ final class StoredReader {
   }
 
   private static boolean isWholeFileJson(SourceSpec.Stored source) {
-    return source.format().equals("json") && Boolean.parseBoolean(source.options().get("multiline"));
+    return source.format().equals("json")
+        && Boolean.parseBoolean(source.options().get("multiline"));
   }
 
   /** Spark's own inference globs each file's name a second time, and so misses one with a '['. */

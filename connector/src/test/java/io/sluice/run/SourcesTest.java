@@ -26,11 +26,7 @@ class SourcesTest {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {
-        "has_header: true",
-        "infer_schema: true",
-        "schema: 'sku STRING, BIN INT'"
-      })
+      strings = {"has_header: true", "infer_schema: true", "schema: 'sku STRING, BIN INT'"})
   void csvColumnsMatchByNameDespiteOrderAndByteOrderMark(String setting) {
     project.write("in/1.csv", "\uFEFF\"sku\",bin\nbolt,1\n");
     project.write("in/2 [b].csv", "bin,SKU\n2,nut\n");
