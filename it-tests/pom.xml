@@ -118,4 +118,45 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <!-- mvn verify -Pbenchmark -DskipTests [-Dflights.data=DIR] [-Dbenchmark.only=WORD] -->
+      <id>benchmark</id>
+      <properties>
+        <benchmark.only/>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.5.0</version>
+            <executions>
+              <execution>
+                <phase>integration-test</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <arguments>
+                    <argument>@${config.directory}/spark-jvm.args</argument>
+                    <argument>-Xmx4g</argument>
+                    <argument>-Dsluice.checkout=${maven.multiModuleProjectDirectory}</argument>
+                    <argument>-Dflights.data=${flights.data}</argument>
+                    <argument>-Dbenchmark.only=${benchmark.only}</argument>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>io.sluice.benchmark.Benchmark</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

@@ -24,19 +24,26 @@ class FlightsPipelineSuite extends AnyFunSuite {
     assert(Files.exists(root.resolve("system/spark.log")))
   }
 
-  test("a rerun from another directory, with relative paths, doubles nothing") {
+  test("a rerun from elsewhere with one feed missing finishes the others and doubles nothing") {
     assert(firstRun.exitCode == 0, firstRun.err)
     val elsewhere = Checkout.newFolder()
-    Files.createSymbolicLink(elsewhere.resolve("my data"), Checkout.flights.resolve("data"))
+    val data = Files.createDirectory(elsewhere.resolve("my data"))
+    for (file <- Seq("flights_JFK.csv.gz", "flights_LGA.csv.gz", "airlines.csv"))
+      Files.copy(Checkout.flights.resolve("data").resolve(file), data.resolve(file))
 
     val rerun = Launch.of(
       Seq("run", Checkout.flights, "--root", elsewhere.relativize(root), "--var", "data=my data"),
       from = elsewhere)
 
-    assert(rerun.exitCode == 0, rerun.err)
-    assert(rerun.summary == expected.summary)
+    assert(rerun.exitCode == 1, rerun.err)
+    val unfinished =
+      Map("ewr" -> "failed", "airline_flights" -> "skipped", "daily_summary" -> "skipped")
+    assert(rerun.summary == expected.summary ++ unfinished.view.mapValues(_ +: Seq.fill(5)("-")))
+    assert("""pipeline.yaml:\d+: node 'ewr' failed: .*my data""".r.findFirstIn(rerun.err).nonEmpty)
+    assert(!rerun.err.contains("\tat "))
+    assert(Files.readString(root.resolve("system/spark.log")).contains("\tat "))
     expected.assertStoredIn(root.resolve("tables"))
-    assert(Checkout.tree(elsewhere) == List(elsewhere, elsewhere.resolve("my data")))
+    assert(Checkout.tree(elsewhere, depth = 1) == List(elsewhere, data))
   }
 
   test("sql sees a node's own rows, and prints nothing but its result") {

@@ -69,32 +69,6 @@ class LauncherSuite extends AnyFunSuite {
     assert(Checkout.tree(folder) == List(folder, folder.resolve("pipeline.yaml")))
   }
 
-  test("a failed node exits with 1, skips what is below it and lets other branches finish") {
-    val folder = pipeline("""name: p
-      |nodes:
-      |  - name: broken
-      |    source: {path: absent.csv, format: csv}
-      |    sinks: [{table_name: broken}]
-      |  - name: below
-      |    source: {node_name: broken}
-      |    sinks: [{table_name: below}]
-      |  - name: beside
-      |    transformer: {nodes: [{expr: SELECT 7 AS id}]}
-      |    sinks: [{table_name: beside}]
-      |""")
-
-    val result = Launch.of(Seq("run", folder))
-
-    assert(result.exitCode == 1, result.err)
-    assert(
-      result.summary.view.mapValues(_.head).toMap ==
-        Map("broken" -> "failed", "below" -> "skipped", "beside" -> "done"))
-    assert(result.err.contains("pipeline.yaml:4: node 'broken' failed: [SOURCE_FAILED]"))
-    assert(!result.err.contains("\tat "))
-    assert(Files.readString(folder.resolve(".sluice/system/spark.log")).contains("\tat "))
-    assert(PlainDelta.rows(folder.resolve(".sluice/tables/beside"), "id") == Seq(Seq("7")))
-  }
-
   private def pipeline(yaml: String): Path =
     Files.writeString(Checkout.newFolder().resolve("pipeline.yaml"), yaml.stripMargin).getParent
 

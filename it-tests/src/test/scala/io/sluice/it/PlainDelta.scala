@@ -14,6 +14,7 @@ object PlainDelta {
     .config("spark.ui.enabled", false)
     .config("spark.sql.warehouse.dir", Checkout.newFolder().toString)
     .config("spark.sql.shuffle.partitions", 1L)
+    .config("spark.sql.codegen.wholeStage", false)
     .config("spark.databricks.delta.snapshotPartitions", 1L)
     .getOrCreate()
 
