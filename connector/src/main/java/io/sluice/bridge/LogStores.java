@@ -37,7 +37,7 @@ final class LogStores {
     Map<String, String> settings = settings(session);
     Kept kept = STORES.get(session);
     if (kept == null || !kept.settings().equals(settings)) {
-      Configuration configuration = Sessions.classic(session).sessionState().newHadoopConf();
+      Configuration configuration = Sessions.hadoopConfiguration(session, Map.of());
       kept =
           new Kept(
               settings,

@@ -3,6 +3,7 @@ package io.sluice.bridge;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
@@ -40,6 +41,12 @@ public final class Sessions {
               }
             });
     return found;
+  }
+
+  /** The session's Hadoop settings, with a read's or write's own on top. */
+  public static Configuration hadoopConfiguration(
+      SparkSession session, Map<String, String> options) {
+    return classic(session).sessionState().newHadoopConfWithOptions(Scala.map(options));
   }
 
   public static String timeZone(SparkSession session) {

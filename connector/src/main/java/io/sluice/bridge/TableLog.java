@@ -36,13 +36,18 @@ public final class TableLog {
   private final LogStore store;
   private final Engine engine;
 
+  static {
+    try {
+      KernelLogging.dropNoCheckpointWarning();
+    } catch (LinkageError otherLogging) {
+      LOG.debug("The application does not log through Log4j", otherLogging);
+    }
+  }
+
   public TableLog(SparkSession session, TargetSpec target) throws IOException {
     this.session = session;
     this.target = target;
-    this.configuration =
-        Sessions.classic(session)
-            .sessionState()
-            .newHadoopConfWithOptions(Scala.map(target.storageOptions()));
+    this.configuration = Sessions.hadoopConfiguration(session, target.storageOptions());
     Path given = new Path(target.path());
     this.root = given.getFileSystem(configuration).makeQualified(given);
     this.store = LogStores.of(session);

@@ -93,7 +93,14 @@ final class OptionValues {
           "option '%s%s' is not supported".formatted(shown, key),
           "Remove it: this version writes batches to Delta tables named by path.");
     }
-    String nearest = Suggestions.nearest(key, spellingsLike(key, known)).orElseThrow();
+    // A family's key without its name is far from the placeholder by edits, yet plainly meant.
+    String nearest =
+        known.stream()
+            .map(Option::key)
+            .filter(family -> family.startsWith(firstWord + ".<"))
+            .findFirst()
+            .or(() -> Suggestions.nearest(key, spellingsLike(key, known)))
+            .orElseThrow();
     throw refusals.of(
         ErrorCode.OPTION_UNKNOWN,
         "'%s%s' is not an option".formatted(shown, key),

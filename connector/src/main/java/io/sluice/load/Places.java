@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.spec.Names;
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

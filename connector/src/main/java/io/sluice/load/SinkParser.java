@@ -90,14 +90,21 @@ public final class SinkParser {
     return spec;
   }
 
-  private TargetSpec quarantine(TargetSpec target) {
+  private Optional<TargetSpec> quarantine(TargetSpec target) {
     OptionValues own =
         new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", values.refusals());
     own.requireKnown(optionsOf(SinkOptions.TARGET, DELTA_FILES));
-    String path =
-        own.given(SinkOptions.PATH)
-            .orElse(target.path().replaceFirst("(/\\.?)+$", "") + "_quarantine");
-    return new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions());
+    // Beside a bucket's root there is only another bucket, which is nobody's default.
+    Optional<String> beside =
+        Optional.of(target.path().replaceFirst("(/\\.?)+$", ""))
+            .filter(folder -> !folder.matches("([\\w+.-]+:(//[^/]*)?)?|(.*/)?\\.\\.?"))
+            .map(folder -> folder + "_quarantine");
+    return own.given(SinkOptions.PATH)
+        .or(() -> beside)
+        .filter(path -> !values.valueOf(SinkOptions.IS_QUARANTINE))
+        .map(
+            path ->
+                new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions()));
   }
 
   private Mode mode(Mode frameMode) {
@@ -227,6 +234,14 @@ public final class SinkParser {
       throw values.conflict(
           "is_quarantine makes the target the quarantine, but quarantine.* describes another",
           "Keep one of them.");
+    }
+    if (!spec.isQuarantine() && spec.quarantinesRows() && spec.quarantine().isEmpty()) {
+      throw values
+          .refusals()
+          .of(
+              ErrorCode.OPTION_MISSING,
+              "the path has no folder name for its quarantine to be named after",
+              "Set quarantine.path.");
     }
     if (spec.isQuarantine() && !spec.quarantinesRows() && spec.refresh() != Refresh.RESET) {
       throw values

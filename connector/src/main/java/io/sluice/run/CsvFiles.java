@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.bridge.Sessions;
 import io.sluice.spec.Names;
 import io.sluice.spec.SourceSpec;
 import java.io.BufferedReader;
@@ -35,8 +36,7 @@ final class CsvFiles {
   CsvFiles(SparkSession session, SourceSpec.Stored source) {
     this.session = session;
     this.source = source;
-    this.configuration = session.sessionState().newHadoopConf();
-    source.options().forEach(configuration::set);
+    this.configuration = Sessions.hadoopConfiguration(session, source.options());
   }
 
   /** The files, as glob patterns, in groups that share a header. Empty files are left out. */

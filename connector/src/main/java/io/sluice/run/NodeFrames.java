@@ -1,9 +1,8 @@
 package io.sluice.run;
 
-import static org.apache.spark.sql.functions.col;
-
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.sink.Sink;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
@@ -59,16 +58,9 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
 
   private Dataset<Row> ownRows(NodeSink sink) {
     Dataset<Row> table = table(sink.spec().target());
-    if (sink.spec().sharing() instanceof Sharing.ByColumn writer) {
-      // A table remembers its writer column, which comes first.
-      String column = writer.column().orElse(table.columns()[0]);
-      return table
-          .where(col(Names.quoted(column)).equalTo(writer.writerId().orElseThrow()))
-          .drop(column);
-    }
-    return sink.spec().sharing() instanceof Sharing.ByPredicate writer
-        ? table.where(writer.predicate())
-        : table;
+    return sink.spec().sharing() instanceof Sharing.Unshared
+        ? table
+        : new Sink(session, sink.spec()).ownRows(table);
   }
 
   private Dataset<Row> read(SourceSpec.Origin origin) {

@@ -5,6 +5,7 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.TargetSpec;
 import io.sluice.target.Change;
 import io.sluice.target.Columns;
 import io.sluice.target.CommitTurn;
@@ -35,9 +36,9 @@ final class Quarantine {
   /**
    * A rejected row may be outside {@code shared.where}, so a column marks the owner in every case.
    */
-  Quarantine(Request request, DeltaTarget target, Owner owner) {
+  Quarantine(Request request, TargetSpec spec, DeltaTarget target, Owner owner) {
     this.request = request;
-    this.table = new DeltaTarget(request.session(), request.spec().quarantine());
+    this.table = new DeltaTarget(request.session(), spec);
     this.source =
         new Source(relative(table.root().toUri(), target.root().toUri()), owner.id().orElse(""));
     this.sharing =

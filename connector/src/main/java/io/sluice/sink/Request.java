@@ -7,6 +7,7 @@ import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
 import io.sluice.spec.PartitionOverwrite;
 import io.sluice.spec.Refresh;
@@ -60,14 +61,16 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
         throw Boundary.invalid(refusals(), "replaceWhere", text, invalid);
       }
     }
-    // As in Spark, an unpartitioned table is one partition.
+    // As in Spark, an unpartitioned table is one partition; but a write that names partitions
+    // expects to keep the others, and is refused for its layout instead.
     boolean partitioned =
-        !snapshot
-            .definition()
-            .map(TableDefinition::layout)
-            .orElse(spec.target().layout())
-            .partitionBy()
-            .isEmpty();
+        !spec.target().layout().partitionBy().isEmpty()
+            || !snapshot
+                .definition()
+                .map(TableDefinition::layout)
+                .orElse(Layout.NONE)
+                .partitionBy()
+                .isEmpty();
     return scope instanceof Scope.Partitions && !partitioned ? new Scope.Everything() : scope;
   }
 

@@ -17,9 +17,7 @@ record Reset(Request request, DeltaTarget target, Owner owner) {
 
   CommittedBy run() {
     Optional<Quarantine> quarantine =
-        request.spec().isQuarantine()
-            ? Optional.empty()
-            : Optional.of(new Quarantine(request, target, owner));
+        request.spec().quarantine().map(spec -> new Quarantine(request, spec, target, owner));
     if (!target.latest().exists()) {
       quarantine.ifPresent(this::reset);
       return CommittedBy.NONE;

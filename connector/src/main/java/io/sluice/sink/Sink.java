@@ -9,6 +9,8 @@ import io.sluice.target.DefinitionPlanner;
 import io.sluice.target.DeltaTarget;
 import java.util.List;
 import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
@@ -57,6 +59,13 @@ public final class Sink {
   public SinkWrite plan(StructType input, Scope scope) {
     DefinitionPlanner.checkInput(input, target.refusals());
     return new SinkWrite(request, target, snapshot, owner, input, request.narrow(scope, snapshot));
+  }
+
+  /** Of the target's rows, those that this sink owns, without the writer column. */
+  public Dataset<Row> ownRows(Dataset<Row> table) {
+    Dataset<Row> owned =
+        table.where(owner.rows(snapshot.definition().orElseThrow()).condition().get());
+    return owner.column().map(owned::drop).orElse(owned);
   }
 
   /** Called once the write has ended without an error. */

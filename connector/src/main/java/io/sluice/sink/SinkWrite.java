@@ -46,10 +46,11 @@ public final class SinkWrite {
             owner,
             spec.isQuarantine() ? RejectedRows.input(input) : TargetInput.of(input),
             scope);
-    boolean touchesQuarantine =
-        !spec.isQuarantine() && (spec.quarantinesRows() || scope instanceof Scope.Everything);
+    boolean touchesQuarantine = spec.quarantinesRows() || scope instanceof Scope.Everything;
     Optional<Quarantine> quarantine =
-        touchesQuarantine ? Optional.of(new Quarantine(request, target, owner)) : Optional.empty();
+        spec.quarantine()
+            .filter(table -> touchesQuarantine)
+            .map(table -> new Quarantine(request, table, target, owner));
     // In the target's types, so that it takes every later input that the target takes.
     this.rejected =
         quarantine

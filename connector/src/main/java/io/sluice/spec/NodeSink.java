@@ -2,6 +2,7 @@ package io.sluice.spec;
 
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /**
  * One {@code format("pipeline")} write of a node.
@@ -16,9 +17,10 @@ public record NodeSink(Location location, Map<String, String> options, SinkSpec 
 
   /** The tables that the write fills. */
   public List<TargetSpec> targets() {
-    return spec.quarantinesRows() && !spec.isQuarantine()
-        ? List.of(spec.target(), spec.quarantine())
-        : List.of(spec.target());
+    return Stream.concat(
+            Stream.of(spec.target()),
+            spec.quarantine().filter(table -> spec.quarantinesRows()).stream())
+        .toList();
   }
 
   @Override

@@ -5,10 +5,12 @@ import java.util.Optional;
 
 /**
  * Everything that one {@code format("pipeline")} write was asked to do, checked but not yet run.
+ *
+ * @param quarantine where rejects are or would be; empty if the sink can have no such table
  */
 public record SinkSpec(
     TargetSpec target,
-    TargetSpec quarantine,
+    Optional<TargetSpec> quarantine,
     boolean isQuarantine,
     Mode mode,
     Refresh refresh,

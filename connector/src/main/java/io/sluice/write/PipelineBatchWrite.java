@@ -21,9 +21,7 @@ record PipelineBatchWrite(SinkWrite write, Consumer<WriteResult> onResult) imple
   public void commit(WriterCommitMessage[] messages) {
     onResult.accept(
         write.commit(
-            Arrays.stream(messages)
-                .map(message -> ((PipelineDataWriter.Message) message).report())
-                .toList()));
+            Arrays.stream(messages).map(message -> ((TaskMessage) message).report()).toList()));
   }
 
   @Override

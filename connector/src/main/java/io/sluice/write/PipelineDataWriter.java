@@ -2,7 +2,6 @@ package io.sluice.write;
 
 import io.sluice.sink.RowRouter;
 import io.sluice.sink.TaskPlan;
-import io.sluice.sink.TaskReport;
 import java.io.IOException;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.connector.write.DataWriter;
@@ -19,8 +18,6 @@ record PipelineDataWriter(RowRouter router) implements DataWriter<InternalRow> {
     }
   }
 
-  record Message(TaskReport report) implements WriterCommitMessage {}
-
   @Override
   public void write(InternalRow row) throws IOException {
     router.route(row);
@@ -28,7 +25,7 @@ record PipelineDataWriter(RowRouter router) implements DataWriter<InternalRow> {
 
   @Override
   public WriterCommitMessage commit() throws IOException {
-    return new Message(router.finish());
+    return new TaskMessage(router.finish());
   }
 
   @Override

@@ -95,8 +95,9 @@ class PipelineLoaderTest {
             .sinks();
 
     assertThat(sinks).hasSize(2);
-    assertThat(sinks.get(0).spec().quarantine().path()).isEqualTo(project.table("bad").toString());
-    assertThat(sinks.get(0).spec().quarantine().comment()).contains("Rejects");
+    assertThat(sinks.get(0).spec().quarantine().orElseThrow().path())
+        .isEqualTo(project.table("bad").toString());
+    assertThat(sinks.get(0).spec().quarantine().orElseThrow().comment()).contains("Rejects");
     assertThat(sinks.get(1).spec().expectations().get(0).action())
         .isEqualTo(Expectation.Action.DROP);
   }

@@ -61,6 +61,22 @@ class PipelineRunnerTest {
   }
 
   @Test
+  void writerColumnIsFoundWhereverTheTableHasIt() {
+    PipelineSpec pipeline =
+        project.withNodes(
+            """
+            - name: east
+              transformer: {nodes: [{expr: SELECT 'x' AS sku}]}
+              sinks: [{table_name: orders, shared: true, schema: "sku STRING, _pipeline_writer STRING"}]
+            """);
+
+    assertThat(run(pipeline)).hasOnlyElementsOfType(NodeOutcome.Done.class);
+
+    assertThat(text(new PipelineQuery(session, pipeline).sql("SELECT * FROM east")))
+        .containsExactly("x");
+  }
+
+  @Test
   void everySinkGetsTheSameRowsAndRejectsAreKeptOnce() {
     List<NodeOutcome> outcomes =
         run(

@@ -111,6 +111,19 @@ class ResetTest extends TableTest {
   }
 
   @Test
+  void dynamicOverwriteNeverRepartitionsATableAway() {
+    table.write().append(values("id, p", "(1, 'a'), (2, 'b')"));
+    TestWrite dynamic = table.write("partitionOverwriteMode", "dynamic");
+
+    table.refusesAtOnce(
+        ErrorCode.LAYOUT_INVALID,
+        () -> dynamic.partitionBy("p").overwrite(values("id, p", "(3, 'a')")));
+    dynamic.overwrite(values("id, p", "(3, 'a')"));
+
+    assertThat(table.ids()).containsExactly(3);
+  }
+
+  @Test
   void folderWithOtherDataIsNeverTakenOver() {
     ids(1).write().parquet(table.path());
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
+import io.sluice.testing.RemoteFileSystem;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
@@ -74,14 +75,17 @@ class DataFilesTest extends TableTest {
   }
 
   @Test
-  void interleavedPartitionsGetOneFileEach() {
-    table
-        .write()
-        .partitionBy("p")
-        .append(session().range(0, 600, 1, 1).selectExpr("id", "concat('p', id % 30) AS p"));
+  void tenThousandInterleavedPartitionsNeedOnlyAFewOpenFiles() {
+    Dataset<Row> rows = session().range(0, 20_000, 1, 1).selectExpr("id", "id % 10000 AS p");
 
-    assertThat(table.dataFiles()).hasSize(30);
-    assertThat(table.read().filter("p = concat('p', id % 30)").distinct().count()).isEqualTo(600);
+    assertThat(
+            RemoteFileSystem.mostOpenFilesDuring(() -> table.write().partitionBy("p").append(rows)))
+        .isBetween(1, 4);
+
+    assertThat(table.dataFiles()).hasSize(10_000);
+    assertThat(table.read().count()).isEqualTo(20_000);
+    assertThat(TestTable.text(table.read().filter("p IN (0, 4, 9999)")))
+        .containsExactly("0 0", "10000 0", "10004 4", "19999 9999", "4 4", "9999 9999");
   }
 
   @Test

@@ -1,6 +1,8 @@
 package io.sluice.testing;
 
+import java.io.IOException;
 import java.net.URI;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
@@ -9,6 +11,34 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * The local disk under the scheme {@code remote}, which Sluice treats as it would an object store.
  */
 public final class RemoteFileSystem extends RawLocalFileSystem {
+  private static final AtomicInteger OPEN = new AtomicInteger();
+  private static final AtomicInteger MOST_OPEN = new AtomicInteger();
+
+  /** The most files that were open for writing at once while an action ran. */
+  public static int mostOpenFilesDuring(Runnable action) {
+    OPEN.set(0);
+    MOST_OPEN.set(0);
+    action.run();
+    return MOST_OPEN.get();
+  }
+
+  @Override
+  protected java.io.OutputStream createOutputStreamWithMode(
+      Path file, boolean append, FsPermission permission) throws IOException {
+    java.io.OutputStream stream = super.createOutputStreamWithMode(file, append, permission);
+    MOST_OPEN.accumulateAndGet(OPEN.incrementAndGet(), Math::max);
+    return new org.apache.commons.io.output.ProxyOutputStream(stream) {
+      private boolean closed;
+
+      @Override
+      public void close() throws IOException {
+        OPEN.addAndGet(closed ? 0 : -1);
+        closed = true;
+        super.close();
+      }
+    };
+  }
+
   @Override
   public URI getUri() {
     return URI.create("remote:///");
