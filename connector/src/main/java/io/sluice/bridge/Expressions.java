@@ -1,6 +1,7 @@
 package io.sluice.bridge;
 
 import io.sluice.error.Refusals;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
@@ -116,17 +118,22 @@ public final class Expressions {
 
   /** Whether evaluation failed because of the row's values, rather than the machine or the code. */
   public static boolean isDataError(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
+    for (Throwable cause = failure;
+        cause != null && !(cause instanceof IOException);
+        cause = cause.getCause()) {
       String state =
           cause instanceof SparkThrowable spark
               ? Objects.requireNonNullElse(spark.getSqlState(), "")
               : "";
+      if (state.startsWith("39")) {
+        // A user's function. Its IllegalArgumentException is as likely a bad setting or host name.
+        return isParsingOrArithmetic(cause.getCause());
+      }
       // SQL's class 22 is "data exception"; P0001 is raise_error and assert_true.
       if (state.startsWith("22")
           || state.equals("P0001")
-          || cause instanceof ArithmeticException
           || cause instanceof IllegalArgumentException
-          || cause instanceof java.time.DateTimeException) {
+          || isParsingOrArithmetic(cause)) {
         return true;
       }
     }
@@ -142,6 +149,32 @@ public final class Expressions {
             ? spark.getMessageParameters().get("errorMessage")
             : null;
     return Refusals.reason(raised == null ? failure : new IllegalArgumentException(raised));
+  }
+
+  /** Reads the given top-level columns as NULL. */
+  static Expression withNulls(Expression expression, List<StructField> columns) {
+    if (!(expression instanceof UnresolvedAttribute attribute)) {
+      return expression.mapChildren(child -> withNulls(child, columns));
+    }
+    List<String> parts = Scala.list(attribute.nameParts());
+    for (StructField column : columns) {
+      if (column.name().equalsIgnoreCase(parts.get(0))) {
+        Expression value = new Literal(null, column.dataType());
+        for (String field : parts.subList(1, parts.size())) {
+          value =
+              new UnresolvedExtractValue(
+                  value, new Literal(UTF8String.fromString(field), DataTypes.StringType));
+        }
+        return value;
+      }
+    }
+    return expression;
+  }
+
+  private static boolean isParsingOrArithmetic(@Nullable Throwable failure) {
+    return failure instanceof NumberFormatException
+        || failure instanceof ArithmeticException
+        || failure instanceof java.time.DateTimeException;
   }
 
   private static Expression parsed(SparkSession session, String sql) {

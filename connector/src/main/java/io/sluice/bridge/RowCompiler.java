@@ -73,6 +73,13 @@ public final class RowCompiler {
     return deterministicCondition(condition);
   }
 
+  /** The top-level columns that a condition reads. */
+  public List<String> columnsOf(Column condition) {
+    return Scala.list(analyzeCondition(condition).references().toSeq()).stream()
+        .map(NamedExpression::name)
+        .toList();
+  }
+
   private LogicalPlan analyzeCondition(Column condition) {
     LogicalPlan plan = analyze(List.of(List.of(condition)));
     StructField[] output = plan.schema().fields();

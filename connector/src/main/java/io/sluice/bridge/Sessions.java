@@ -7,9 +7,13 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What Sluice needs from a session beyond its public API. */
 public final class Sessions {
+  private static final Logger LOG = LoggerFactory.getLogger(Sessions.class);
+
   private Sessions() {}
 
   static org.apache.spark.sql.classic.SparkSession classic(SparkSession session) {
@@ -55,8 +59,13 @@ public final class Sessions {
 
   /** Makes cached frames over a folder see a write, as Spark's and Delta's own writes do. */
   public static void refreshCachedFrames(SparkSession session, Path folder) {
-    if (!classic(session).sharedState().cacheManager().isEmpty()) {
-      session.catalog().refreshByPath(folder.toString());
+    try {
+      if (!classic(session).sharedState().cacheManager().isEmpty()) {
+        session.catalog().refreshByPath(folder.toString());
+      }
+    } catch (Exception outdated) {
+      // The commit is done. A frame that no longer fits the table says so when it is next used.
+      LOG.warn("A cached frame could not be refreshed", outdated);
     }
   }
 }

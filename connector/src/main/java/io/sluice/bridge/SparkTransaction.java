@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Layout;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +14,7 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.delta.DeltaLog;
@@ -31,6 +33,7 @@ import org.apache.spark.sql.delta.skipping.clustering.ClusteredTableUtils;
 import org.apache.spark.sql.execution.metric.SQLMetric;
 import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
 
 /** One commit through delta-spark's {@link OptimisticTransaction}. */
 public final class SparkTransaction {
@@ -218,11 +221,17 @@ public final class SparkTransaction {
                     false))
             .queryExecution()
             .analyzed();
+    // The rows that are there have no value in a column that this commit adds.
+    List<StructField> added =
+        Arrays.stream(transaction.metadata().schema().fields())
+            .filter(
+                column ->
+                    Arrays.stream(table.schema().fieldNames())
+                        .noneMatch(column.name()::equalsIgnoreCase))
+            .toList();
+    Expression condition = Expressions.withNulls(session.expression(mixed.condition()), added);
     LogicalPlan plan =
-        session
-            .sessionState()
-            .analyzer()
-            .execute(new DeleteFromTable(table, session.expression(mixed.condition())));
+        session.sessionState().analyzer().execute(new DeleteFromTable(table, condition));
     session.sessionState().analyzer().checkAnalysis(plan);
     DeleteCommand delete = (DeleteCommand) plan;
     Set<String> paths =

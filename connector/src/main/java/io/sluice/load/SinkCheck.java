@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 
 /** Has the connector's own parser judge a sink, and gives each of its refusals a line. */
 record SinkCheck(Problems problems) {
-  private static final String ANY_PATH = "/";
+  private static final String ANY_PATH = "/table";
   private static final Pattern PYTHON = Pattern.compile("(?<![\\w.])(col|lit|(F|nw|pl)\\.\\w+)\\(");
   private static final List<String> ALL_KEYS =
       Stream.concat(

@@ -54,7 +54,7 @@ final class TargetParser {
         path,
         layout(),
         values.given(SinkOptions.SCHEMA_DEFINITION),
-        values.valueOf(SinkOptions.MERGE_SCHEMA),
+        values.given(SinkOptions.MERGE_SCHEMA),
         values.given(SinkOptions.COMMENT),
         properties(),
         Map.copyOf(values.family(SinkOptions.COLUMN_COMMENT)),

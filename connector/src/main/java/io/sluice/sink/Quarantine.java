@@ -3,6 +3,7 @@ package io.sluice.sink;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
@@ -12,11 +13,14 @@ import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import java.net.URI;
+import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.security.AccessControlException;
 
 /**
  * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
@@ -24,6 +28,8 @@ import java.util.stream.Stream;
  */
 final class Quarantine {
   private static final String SOURCES = "sluice.quarantine.sources";
+
+  private static final Source DIRECT_WRITES = new Source("(writes with is_quarantine)", "");
 
   private final Request request;
   private final DeltaTarget table;
@@ -70,19 +76,16 @@ final class Quarantine {
     return Markers.of(List.of(source.target(), source.writer()), request.transaction());
   }
 
-  boolean isFedBySink(DeltaSnapshot snapshot) {
-    return sources(snapshot).contains(source);
-  }
-
   /** The properties that list this sink among the sources. */
   Map<String, String> register(DeltaSnapshot snapshot) {
-    List<Source> sources = sources(snapshot);
+    List<Source> sources = sources(snapshot, table.refusals());
     boolean holdsRejects =
         snapshot
             .definition()
             .flatMap(known -> Columns.find(known.schema(), RejectedRows.FAILED_RULES))
             .isPresent();
-    if (sources.isEmpty() && !holdsRejects && snapshot.hasFiles()) {
+    boolean hasStrangersRows = sources.isEmpty() && snapshot.hasFiles();
+    if (hasStrangersRows && !holdsRejects) {
       throw table
           .refusals()
           .of(
@@ -90,14 +93,21 @@ final class Quarantine {
               "it would be a quarantine, but it is a table with other rows",
               "Set quarantine.path to a folder of its own.");
     }
-    return Map.of(
-        SOURCES,
-        JsonProperty.write(Stream.concat(sources.stream(), Stream.of(source)).distinct().toList()));
+    return listing(hasStrangersRows ? List.of(DIRECT_WRITES) : sources, source);
+  }
+
+  /**
+   * For an {@code is_quarantine} write: if other sinks feed the table, it must not be cleared by
+   * them.
+   */
+  static Map<String, String> registerDirectWrite(DeltaSnapshot snapshot, Refusals refusals) {
+    List<Source> sources = sources(snapshot, refusals);
+    return sources.isEmpty() ? Map.of() : listing(sources, DIRECT_WRITES);
   }
 
   void checkClearable(DeltaSnapshot snapshot) {
     table.checkRemovable(snapshot);
-    for (Source other : sources(snapshot)) {
+    for (Source other : sources(snapshot, table.refusals())) {
       if (other.writer().equals(source.writer()) && !other.equals(source)) {
         throw table
             .refusals()
@@ -111,7 +121,7 @@ final class Quarantine {
 
   /** Removes this sink's rejects, if it has any, and forgets their markers. */
   CommittedBy clear() {
-    if (!isFedBySink(table.latest())) {
+    if (ifFedBySink().isEmpty()) {
       return CommittedBy.NONE;
     }
     try (CommitTurn turn = table.takeTurn()) {
@@ -135,9 +145,31 @@ final class Quarantine {
     }
   }
 
-  private List<Source> sources(DeltaSnapshot snapshot) {
-    return JsonProperty.read(
-            snapshot, SOURCES, new TypeReference<List<Source>>() {}, table.refusals())
+  /** A quarantine that this job may not even read cannot be one that it filled. */
+  Optional<DeltaSnapshot> ifFedBySink() {
+    try {
+      return Optional.of(table.latest())
+          .filter(snapshot -> sources(snapshot, table.refusals()).contains(source));
+    } catch (PipelineException failure) {
+      if (ExceptionUtils.getThrowableList(failure).stream()
+          .anyMatch(
+              cause ->
+                  cause instanceof AccessDeniedException
+                      || cause instanceof AccessControlException)) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+  }
+
+  private static Map<String, String> listing(List<Source> known, Source newcomer) {
+    return Map.of(
+        SOURCES,
+        JsonProperty.write(Stream.concat(known.stream(), Stream.of(newcomer)).distinct().toList()));
+  }
+
+  private static List<Source> sources(DeltaSnapshot snapshot, Refusals refusals) {
+    return JsonProperty.read(snapshot, SOURCES, new TypeReference<List<Source>>() {}, refusals)
         .orElse(List.of());
   }
 

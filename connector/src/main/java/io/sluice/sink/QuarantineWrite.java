@@ -18,6 +18,7 @@ import java.util.Optional;
 
 /** The quarantine's part of a write: its files, and the change that commits them. */
 final class QuarantineWrite {
+  private static final String WRITE_TAG = "sluice.write";
   private static final String TRANSACTION_TAG = "sluice.transaction";
 
   private final Request request;
@@ -37,7 +38,9 @@ final class QuarantineWrite {
     table.checkLocation(snapshot);
     Map<String, String> sources = quarantine.register(snapshot);
     Owner owner = quarantine.owner(snapshot);
-    this.input = owner.mark(rejected);
+    // A quarantine that refused a row for its type would fail the good rows too.
+    boolean keepsSchema = request.policy(scope, owner) == Redefinition.Policy.EVOLVE;
+    this.input = owner.mark(keepsSchema ? table.withMisfitsRenamed(snapshot, rejected) : rejected);
     this.staged =
         table.stage(snapshot, define(snapshot, owner, sources), input, compiler -> List.of());
   }
@@ -52,12 +55,27 @@ final class QuarantineWrite {
     }
   }
 
+  /**
+   * After the target lost a race: the winner may have been an overwrite that cleared these rejects.
+   */
+  void commitAgainIfCleared() {
+    RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
+    boolean needed =
+        staged.files().isEmpty()
+            ? scope instanceof Scope.Everything
+            : !own.coversAFileOf(table.latest());
+    if (needed) {
+      commit();
+    }
+  }
+
   private Optional<Change> change(DeltaSnapshot snapshot) {
     Map<String, String> sources = quarantine.register(snapshot);
     Owner owner = quarantine.owner(snapshot);
     TableDefinition after = define(snapshot, owner, sources);
     Markers markers = quarantine.markers();
     Map<String, String> tags = new HashMap<>(owner.tags());
+    tags.put(WRITE_TAG, staged.plan().writeId());
     markers.own().forEach((id, version) -> tags.put(TRANSACTION_TAG, id + "@" + version));
     // A marker says that rejects were committed, so a write that has none records none.
     Markers recorded =
@@ -95,12 +113,10 @@ final class QuarantineWrite {
     RowSet earlier =
         RowSet.tagged(TRANSACTION_TAG, Objects.requireNonNull(tags.get(TRANSACTION_TAG)));
     boolean removable =
-        !snapshot.definition().orElseThrow().isAppendOnly()
-            && snapshot.hasFile(file -> earlier.coverage().apply(file) == RowSet.Coverage.ALL);
+        !snapshot.definition().orElseThrow().isAppendOnly() && earlier.coversAFileOf(snapshot);
     return removable ? Optional.of(earlier) : Optional.empty();
   }
 
-  /** Any castable type is accepted: a quarantine that refused rows would fail the good ones too. */
   private TableDefinition define(DeltaSnapshot snapshot, Owner owner, Map<String, String> sources) {
     if (scope instanceof Scope.Everything) {
       quarantine.checkClearable(snapshot);
@@ -110,6 +126,6 @@ final class QuarantineWrite {
     return table.define(
         snapshot,
         input.schema(),
-        new Redefinition(request.policy(scope, owner), owner.column(), properties, true));
+        new Redefinition(request.policy(scope, owner), owner.column(), properties));
   }
 }

@@ -81,9 +81,12 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
         || spec.resetMode() == ResetMode.TRUNCATE) {
       return Redefinition.Policy.EVOLVE;
     }
+    // As in Delta, an overwrite that says how to merge schemas does not replace the table's.
+    boolean merges =
+        spec.target().mergeSchema().isPresent() && spec.refresh() == Refresh.INCREMENTAL;
     return spec.overwriteSchema()
         .map(wholly -> wholly ? Redefinition.Policy.REPLACE_WHOLLY : Redefinition.Policy.EVOLVE)
-        .orElse(Redefinition.Policy.REPLACE);
+        .orElse(merges ? Redefinition.Policy.EVOLVE : Redefinition.Policy.REPLACE);
   }
 
   /** True if the mode leaves an existing table alone; throws if it refuses one. */

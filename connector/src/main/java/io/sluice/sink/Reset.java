@@ -49,10 +49,10 @@ record Reset(Request request, DeltaTarget target, Owner owner) {
 
   private void reset(Quarantine quarantine) {
     DeltaTarget table = quarantine.table();
-    DeltaSnapshot snapshot = table.latest();
-    if (drops() && quarantine.isFedBySink(snapshot)) {
-      quarantine.checkClearable(snapshot);
-      table.checkDroppable(snapshot);
+    Optional<DeltaSnapshot> toDrop = drops() ? quarantine.ifFedBySink() : Optional.empty();
+    if (toDrop.isPresent()) {
+      quarantine.checkClearable(toDrop.get());
+      table.checkDroppable(toDrop.get());
       table.drop();
       table.removeEmptyFolder();
     } else {

@@ -117,7 +117,7 @@ public final class SinkWrite {
 
   /**
    * Empty if a rival made this write a replay. The target commits last, so its marker means that
-   * all is done. Its turn covers both commits, so two overwrites cannot each win one table.
+   * all is done.
    */
   private Optional<CommittedBy> commitTables() {
     try (CommitTurn turn = target.takeTurn()) {
@@ -136,13 +136,23 @@ public final class SinkWrite {
             target.commit(
                 snapshot,
                 Optional.of(kept.staged()),
-                latest -> latest.equals(snapshot) ? first : kept.change(latest));
+                latest -> latest.equals(snapshot) ? first : afterLostRace(latest));
         return Optional.of(committer)
             .filter(by -> by != CommittedBy.NONE || kept.staged().files().isEmpty());
       } catch (PipelineException failure) {
         throw quarantine == CommittedBy.NONE ? failure : afterQuarantine(failure);
       }
     }
+  }
+
+  /** The last write to commit the target must also be the last to have committed the quarantine. */
+  private Optional<Change> afterLostRace(DeltaSnapshot latest) {
+    Optional<Change> change = kept.change(latest);
+    if (change.isPresent()) {
+      rejected.ifPresent(QuarantineWrite::commitAgainIfCleared);
+      toClear.ifPresent(Quarantine::clear);
+    }
+    return change;
   }
 
   private PipelineException afterQuarantine(PipelineException failure) {

@@ -12,8 +12,10 @@ import io.sluice.target.RowSet;
 import io.sluice.target.StagedFiles;
 import io.sluice.target.TargetInput;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.types.StructType;
@@ -91,11 +93,14 @@ final class TargetWrite {
       target.checkRemovable(snapshot);
     }
     StructType offered = input.schema();
+    Map<String, String> properties = new HashMap<>(owner.properties(offered));
+    if (request.spec().isQuarantine()) {
+      properties.putAll(Quarantine.registerDirectWrite(snapshot, target.refusals()));
+    }
     return target.define(
         snapshot,
         offered,
-        new Redefinition(
-            request.policy(scope, owner), owner.column(), owner.properties(offered), false));
+        new Redefinition(request.policy(scope, owner), owner.column(), properties));
   }
 
   private Optional<RowSet> removal(DeltaSnapshot snapshot, Owner owner, TableDefinition after) {

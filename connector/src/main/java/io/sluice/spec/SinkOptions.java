@@ -139,7 +139,9 @@ public final class SinkOptions {
   public static final Option<Boolean> MERGE_SCHEMA =
       Option.ofBoolean("mergeSchema")
           .withDefault(true)
-          .describedAs("Add the input's new columns to the table; `false` refuses them.");
+          .describedAs(
+              "Add the input's new columns to the table; `false` refuses them. Once set, an"
+                  + " overwrite keeps the table's columns.");
   public static final Option<String> COMPRESSION =
       Option.ofChoice(
               "compression",

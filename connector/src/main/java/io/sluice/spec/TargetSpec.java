@@ -14,13 +14,17 @@ public record TargetSpec(
     String path,
     Layout layout,
     Optional<String> schemaDefinition,
-    boolean mergeSchema,
+    Optional<Boolean> mergeSchema,
     Optional<String> comment,
     Map<String, String> properties,
     Map<String, String> columnComments,
     Map<String, String> fileOptions,
     Map<String, String> storageOptions,
     Optional<Boolean> optimizeWrite) {
+
+  public boolean addsColumns() {
+    return mergeSchema.or(SinkOptions.MERGE_SCHEMA::defaultValue).orElseThrow();
+  }
 
   public Refusals refusals() {
     return new Refusals(path);

@@ -169,18 +169,21 @@ final class Committer {
 
   private Optional<CommittedBy> publish(
       CommittedBy committer, boolean namesStagedFiles, BooleanSupplier commit) {
-    setReferenced(namesStagedFiles);
+    Optional<StagedFiles> named = staged.filter(own -> namesStagedFiles);
+    named.ifPresent(StagedFiles::hold);
     try {
       if (commit.getAsBoolean()) {
         return Optional.of(committer);
       }
-      setReferenced(false);
+      named.ifPresent(StagedFiles::letGo);
       return Optional.empty();
     } catch (PipelineException failure) {
-      setReferenced(namesStagedFiles && failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN);
+      if (failure.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN) {
+        named.ifPresent(StagedFiles::letGo);
+      }
       throw failure;
     } catch (Exception beforeTheLogWasTouched) {
-      setReferenced(false);
+      named.ifPresent(StagedFiles::letGo);
       ErrorCode code =
           DeltaRules.isViolation(beforeTheLogWasTouched)
               ? ErrorCode.CONSTRAINT_VIOLATED
@@ -193,9 +196,5 @@ final class Committer {
               "The table is unchanged. Remove the cause and write again.",
               beforeTheLogWasTouched);
     }
-  }
-
-  private void setReferenced(boolean referenced) {
-    staged.ifPresent(own -> own.setReferenced(referenced));
   }
 }

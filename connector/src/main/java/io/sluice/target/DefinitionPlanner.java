@@ -4,6 +4,7 @@ import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
 import io.sluice.spec.TargetSpec;
@@ -67,6 +68,48 @@ public final class DefinitionPlanner {
     return planned;
   }
 
+  /** Offers a column whose type the table's cannot hold as {@code <name>_as_<type>} instead. */
+  TargetInput withMisfitsRenamed(StructType table, TargetInput input) {
+    return new TargetInput(
+        input.rowSchema(),
+        input.columns().stream()
+            .map(
+                column -> {
+                  StructField field = column.field();
+                  String name = field.name();
+                  while (!accepts(table, name, field)
+                      || (!name.equals(field.name()) && input.find(name).isPresent())) {
+                    name +=
+                        "_as_"
+                            + field
+                                .dataType()
+                                .typeName()
+                                .replaceAll("\\W+", "_")
+                                .replaceFirst("_$", "");
+                  }
+                  return new TargetInput.Source(
+                      new StructField(name, field.dataType(), true, field.metadata()),
+                      column.value());
+                })
+            .toList(),
+        false);
+  }
+
+  private boolean accepts(StructType table, String name, StructField offered) {
+    try {
+      Columns.find(table, name)
+          .ifPresent(
+              own ->
+                  new SchemaMerger(refusals, true, this::isDeclared)
+                      .merge(
+                          new StructType().add(own),
+                          new StructType().add(name, offered.dataType())));
+      return true;
+    } catch (PipelineException mismatch) {
+      return false;
+    }
+  }
+
   private StructType schema(Optional<TableDefinition> current, StructType input, Redefinition how) {
     boolean evolves = current.isPresent() && how.policy() == Policy.EVOLVE;
     StructType base = evolves ? current.get().schema() : declared.orElse(new StructType());
@@ -80,10 +123,7 @@ public final class DefinitionPlanner {
                     leading.map(SchemaMerger::asNewColumn).stream(), Arrays.stream(base.fields()))
                 .toList());
     StructType merged =
-        new SchemaMerger(
-                refusals,
-                spec.mergeSchema() || base.isEmpty(),
-                field -> how.checksValues() || isDeclared(field))
+        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), this::isDeclared)
             .merge(start, input);
     boolean inherits = current.isPresent() && how.policy() == Policy.REPLACE && declared.isEmpty();
     return inherits ? keepUnchangedColumns(current.get().schema(), merged) : merged;

@@ -62,6 +62,13 @@ public final class DeltaTarget {
     return planner.plan(snapshot, input, how);
   }
 
+  public TargetInput withMisfitsRenamed(DeltaSnapshot snapshot, TargetInput input) {
+    return snapshot
+        .definition()
+        .map(table -> planner.withMisfitsRenamed(table.schema(), input))
+        .orElse(input);
+  }
+
   /** Refuses a location that has no table but is not free for one either. */
   public void checkLocation(DeltaSnapshot snapshot) {
     if (!snapshot.exists()) {
@@ -81,7 +88,7 @@ public final class DeltaTarget {
 
   public void checkDroppable(DeltaSnapshot snapshot) {
     checkRemovable(snapshot);
-    onStorage(folder::checkHoldsOnlyTheTable);
+    onStorage(() -> folder.checkHoldsOnlyTheTable(snapshot.definition().orElseThrow()));
   }
 
   /** Plans the data files of a write. The extra checks are compiled against the table's row. */

@@ -34,14 +34,18 @@ final class PartitionValues {
 
   /** Empty if the condition needs more than the partition columns. */
   Optional<Predicate<InternalRow>> compile(Column condition) {
-    try {
-      return Optional.of(
-          new RowCompiler(session, Columns.schemaOf(columns))
-              .condition(condition)
-              .openCondition(0));
-    } catch (IllegalArgumentException needsData) {
-      return Optional.empty();
-    }
+    // Asked of the whole schema: where a column such as `user` is missing, Spark finds a function.
+    boolean decidable =
+        table
+            .layout()
+            .partitionBy()
+            .containsAll(new RowCompiler(session, table.schema()).columnsOf(condition));
+    return decidable
+        ? Optional.of(
+            new RowCompiler(session, Columns.schemaOf(columns))
+                .condition(condition)
+                .openCondition(0))
+        : Optional.empty();
   }
 
   InternalRow row(Map<String, String> values) {

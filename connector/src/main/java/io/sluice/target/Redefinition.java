@@ -8,13 +8,9 @@ import java.util.Optional;
  *
  * @param leadingColumn an offered column that comes first if it is new
  * @param properties Sluice's own, to set beside the user's
- * @param checksValues accept any castable type, and fail on a value that it would change
  */
 public record Redefinition(
-    Policy policy,
-    Optional<String> leadingColumn,
-    Map<String, String> properties,
-    boolean checksValues) {
+    Policy policy, Optional<String> leadingColumn, Map<String, String> properties) {
 
   /** How the input's schema relates to the table's. */
   public enum Policy {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.NewFile;
@@ -96,6 +97,10 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
                 .map(found -> Coverage.of(found.equals(value)))
                 .orElseGet(() -> coverage.apply(file)),
         condition);
+  }
+
+  public boolean coversAFileOf(DeltaSnapshot snapshot) {
+    return snapshot.hasFile(file -> coverage.apply(file) == Coverage.ALL);
   }
 
   public RowSet and(RowSet other) {

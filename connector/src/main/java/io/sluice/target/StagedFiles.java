@@ -45,7 +45,7 @@ public final class StagedFiles {
   private final StructType physical;
   private final FilePlan plan;
   private List<NewFile> files = List.of();
-  private boolean referenced;
+  private int holds;
 
   private interface Listing {
     List<Path> list() throws IOException;
@@ -138,9 +138,14 @@ public final class StagedFiles {
     cleanUp(() -> target.folder().filesOf(plan.writeId()));
   }
 
-  /** True from the moment that a commit may name the files, until it is known not to. */
-  void setReferenced(boolean mayBeReferenced) {
-    referenced = mayBeReferenced;
+  /** Called before a commit that names the files, since from then on it may land. */
+  void hold() {
+    holds++;
+  }
+
+  /** Called when that commit is known not to have landed. */
+  void letGo() {
+    holds--;
   }
 
   /** Whether the files are right for a table that a rival may have redefined since the plan. */
@@ -206,7 +211,7 @@ public final class StagedFiles {
   }
 
   private void cleanUp(Listing uncommitted) {
-    if (referenced) {
+    if (holds > 0) {
       return;
     }
     try {

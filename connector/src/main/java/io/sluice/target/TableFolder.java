@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableLog;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -45,6 +47,16 @@ final class TableFolder {
 
   /** A new table would hide a stranger's files, and VACUUM would then delete them. */
   void checkFreeForNewTable() throws IOException {
+    Path above = root;
+    while (above.getName().contains("=")) {
+      above = above.getParent();
+      if (files.exists(new Path(above, DELTA_LOG))) {
+        throw refusals.of(
+            ErrorCode.TARGET_NOT_DELTA,
+            "it is a partition's folder in the table '%s'".formatted(above.getName()),
+            "Write to the table's own folder; replaceWhere replaces one partition.");
+      }
+    }
     Optional<Path> foreign =
         findFile(
             root,
@@ -57,7 +69,11 @@ final class TableFolder {
     }
   }
 
-  void checkHoldsOnlyTheTable() throws IOException {
+  void checkHoldsOnlyTheTable(TableDefinition table) throws IOException {
+    int randomLength =
+        Integer.parseInt(table.properties().getOrDefault("delta.randomPrefixLength", "2"));
+    Pattern deltasFolders =
+        Pattern.compile("(data/)?([^/=]+=[^/]*/)*|[A-Za-z0-9]{" + randomLength + "}/");
     Optional<Path> foreign =
         findFile(
             root,
@@ -65,8 +81,10 @@ final class TableFolder {
                 !(root.equals(folder.getParent()) && DELTA_FOLDERS.contains(folder.getName())),
             file ->
                 !isHidden(file)
-                    && !file.getName().endsWith(".parquet")
-                    && !file.getName().startsWith("deletion_vector_"));
+                    && !(isDataFile(file)
+                        && deltasFolders
+                            .matcher(relative(file).replaceFirst("[^/]*$", ""))
+                            .matches()));
     if (foreign.isPresent()) {
       throw notDelta(
           foreign.get(),
@@ -161,16 +179,23 @@ final class TableFolder {
     return Optional.empty();
   }
 
+  private String relative(Path file) {
+    return file.equals(root) ? file.getName() : root.toUri().relativize(file.toUri()).getPath();
+  }
+
+  private static boolean isDataFile(Path file) {
+    return file.getName().endsWith(".parquet") || file.getName().startsWith("deletion_vector_");
+  }
+
   private static boolean isHidden(Path file) {
     return file.getName().startsWith(".") || file.getName().equals("_SUCCESS");
   }
 
   private PipelineException notDelta(Path file, String remedy) {
-    String name =
-        file.equals(root) ? file.getName() : root.toUri().relativize(file.toUri()).getPath();
     return refusals.of(
         ErrorCode.TARGET_NOT_DELTA,
-        "the location holds '%s', which is no part of a Delta table there".formatted(name),
+        "the location holds '%s', which is no part of a Delta table there"
+            .formatted(relative(file)),
         remedy);
   }
 }

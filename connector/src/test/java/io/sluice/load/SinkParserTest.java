@@ -44,7 +44,7 @@ class SinkParserTest {
     assertThat(spec.resetMode()).isEqualTo(ResetMode.DROP);
     assertThat(spec.sharing()).isEqualTo(new Sharing.Unshared());
     assertThat(spec.isQuarantine()).isFalse();
-    assertThat(spec.target().mergeSchema()).isTrue();
+    assertThat(spec.target().addsColumns()).isTrue();
     assertThat(spec.quarantine().orElseThrow().path()).isEqualTo("/lake/orders_quarantine");
   }
 
@@ -61,7 +61,7 @@ class SinkParserTest {
     assertThat(spec.expectations())
         .containsExactly(new Expectation("OnTime", "x", Action.WARN, Tolerance.NONE));
     assertThat(spec.target().properties()).isEqualTo(Map.of("myKey", "V"));
-    assertThat(spec.target().mergeSchema()).isFalse();
+    assertThat(spec.target().addsColumns()).isFalse();
   }
 
   @Test

@@ -10,7 +10,6 @@ import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
-import java.io.IOException;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -151,7 +150,7 @@ class ExpectationTest extends TableTest {
             "lookup",
             (org.apache.spark.sql.api.java.UDF1<Integer, Boolean>)
                 id -> {
-                  throw new IOException("service down");
+                  throw new IllegalArgumentException("service down");
                 },
             DataTypes.BooleanType);
 

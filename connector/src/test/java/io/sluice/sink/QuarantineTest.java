@@ -3,15 +3,19 @@ package io.sluice.sink;
 import static io.sluice.testing.TestSpark.ids;
 import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
+import io.sluice.testing.RemoteFileSystem;
+import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class QuarantineTest extends TableTest {
@@ -84,6 +88,60 @@ class QuarantineTest extends TableTest {
     table.write(POSITIVE, "id > 0").append(values("id, note", "(-5000000000L, 'x')"));
 
     assertThat(table.quarantine().rows("id", "note")).containsExactly("-1 null", "-5000000000 x");
+  }
+
+  @Test
+  void rejectOfAnotherTypeGetsAColumnOfItsOwn() {
+    TestWrite write =
+        table.write("schema_definition", "id INT", POSITIVE, "try_cast(id AS INT) > 0");
+    write.append(1, -1);
+
+    write.append(values("id", "('2'), ('n/a')"));
+
+    assertThat(table.ids()).containsExactly(1, 2);
+    assertThat(table.quarantine().rows("id", "id_as_string"))
+        .containsExactly("-1 null", "null n/a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void overwriteCannotClearWhatAnIsQuarantineSinkWrote(boolean directWriteFirst) {
+    List<Runnable> writes =
+        List.of(
+            () -> table.quarantine().write("is_quarantine", "true", POSITIVE, "id > 0").append(-1),
+            () -> table.write(POSITIVE, "id > 0").append(-2));
+    writes.get(directWriteFirst ? 0 : 1).run();
+    writes.get(directWriteFirst ? 1 : 0).run();
+
+    table
+        .quarantine()
+        .refusesAtOnce(
+            ErrorCode.QUARANTINE_CONFLICT,
+            () -> table.write(POSITIVE, "id > 0").overwrite(3),
+            "is_quarantine");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"overwrite, '[2]', '[-2]'", "append, '[1, 2]', '[-2, -1]'"})
+  void writeThatAnOverwriteOvertakesKeepsItsRejects(String mode, String rows, String rejects) {
+    TestTable remote = TestTable.remote(table.folder());
+    TestWrite east = remote.writer("east").with(POSITIVE, "id > 0");
+    ScriptedLogStore.beforeNextCommit(remote, () -> east.overwrite(1, -1));
+
+    east.save(mode, ids(2, -2));
+
+    assertThat(remote.ids()).hasToString(rows);
+    assertThat(remote.quarantine().ids()).hasToString(rejects);
+  }
+
+  @Test
+  void overwriteWithoutRulesNeedsNoAccessBesideTheTable() {
+    TestTable remote =
+        TestTable.remote(lake.resolve(RemoteFileSystem.FORBIDDEN.replace("_quarantine", "")));
+
+    assertThat(remote.write().overwrite(1).rowsWritten()).isEqualTo(1);
+    assertThatThrownBy(() -> remote.write(POSITIVE, "id > 0").overwrite(1))
+        .hasMessageContaining("STORAGE_FAILED");
   }
 
   @Test

@@ -145,6 +145,41 @@ class ResetTest extends TableTest {
   }
 
   @Test
+  void parquetInAFolderOfItsOwnIsNotTheTables() {
+    table.write().partitionBy("p").append(values("id, p", "(1, 'a')"));
+    ids(2).write().parquet(table.path() + "/export");
+    TestTable partition = TestTable.local(table.folder().resolve("p=a"));
+
+    table.refusesAtOnce(ErrorCode.TARGET_NOT_DELTA, () -> table.write().reset(), "export/");
+    partition.refusesAtOnce(
+        ErrorCode.TARGET_NOT_DELTA, () -> partition.write().overwrite(3), "replaceWhere");
+  }
+
+  @Test
+  void conditionReadsTheTablesColumnsAndNewOnesAsNull() {
+    table.write().append(values("id, user", "(1, 'bob'), (2, 'eve')"));
+
+    table.write("replaceWhere", "user <> 'bob'").overwrite(values("id, user", "(3, 'ann')"));
+    table
+        .write("replaceWhere", "box.day = 1 OR id = 3")
+        .overwrite(values("id, box", "(4, named_struct('day', 1))"));
+
+    assertThat(table.ids()).containsExactly(1, 4);
+  }
+
+  @Test
+  void overwriteWithMergeSchemaKeepsTheTablesColumns() {
+    table.write().append(values("id, old", "(1, 'a')"));
+
+    table.refusesAtOnce(
+        ErrorCode.SCHEMA_MISMATCH,
+        () -> table.write("mergeSchema", "false").overwrite(values("fresh", "(1)")));
+    table.write("mergeSchema", "true").overwrite(values("id, fresh", "(2, 'b')"));
+
+    assertThat(table.rows()).containsExactly("2 null b");
+  }
+
+  @Test
   void writeFailsIfTheTableIsDroppedUnderIt() {
     TestTable remote = TestTable.remote(table.folder());
     remote.write().append(1);

@@ -158,6 +158,8 @@ class DataFilesTest extends TableTest {
       assertThat(cached.count()).isEqualTo(1);
       table.write().append(2);
       assertThat(cached.count()).isEqualTo(2);
+      table.write().overwrite(values("other", "('x')"));
+      assertThat(table.rows()).containsExactly("x");
     } finally {
       cached.unpersist();
     }

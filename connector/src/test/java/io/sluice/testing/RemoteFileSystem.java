@@ -3,6 +3,7 @@ package io.sluice.testing;
 import java.io.IOException;
 import java.net.URI;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.apache.hadoop.fs.permission.FsPermission;
@@ -11,6 +12,9 @@ import org.apache.hadoop.fs.permission.FsPermission;
  * The local disk under the scheme {@code remote}, which Sluice treats as it would an object store.
  */
 public final class RemoteFileSystem extends RawLocalFileSystem {
+  /** A folder name that nobody may list. */
+  public static final String FORBIDDEN = "guarded_quarantine";
+
   private static final AtomicInteger OPEN = new AtomicInteger();
   private static final AtomicInteger MOST_OPEN = new AtomicInteger();
 
@@ -37,6 +41,14 @@ public final class RemoteFileSystem extends RawLocalFileSystem {
         super.close();
       }
     };
+  }
+
+  @Override
+  public FileStatus[] listStatus(Path folder) throws IOException {
+    if (folder.toString().contains(FORBIDDEN)) {
+      throw new java.nio.file.AccessDeniedException(folder.toString());
+    }
+    return super.listStatus(folder);
   }
 
   @Override

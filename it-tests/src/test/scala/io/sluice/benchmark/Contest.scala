@@ -34,7 +34,10 @@ object Contest {
   final case class Times(sorted: Seq[Double]) {
     def median: Double = quantile(0.5)
 
-    private def quantile(fraction: Double) = sorted(((sorted.size - 1) * fraction).round.toInt)
+    private def quantile(fraction: Double) = {
+      val position = (sorted.size - 1) * fraction
+      (sorted(position.floor.toInt) + sorted(position.ceil.toInt)) / 2
+    }
 
     override def toString: String = f"$median%.0f (${quantile(0.25)}%.0f-${quantile(0.75)}%.0f)"
   }

@@ -28,14 +28,14 @@ final class Workloads(spark: SparkSession, flightsFolder: String, scratch: Strin
       rows.write.format(format).mode("append").options(id).save(path(table, format))
     }
     val name = if (withTransaction) "100-row append with a transaction id" else "100-row append"
-    Contest(name, 30, 60, append("pipeline"), append("delta"), () => Seq(both(table)))
+    Contest(name, 20, 40, append("pipeline"), append("delta"), () => Seq(both(table)))
   }
 
   def bulkAppend: Contest = {
     val rows = bulk
     def append(format: String): Int => Unit =
       _ => rows.write.format(format).mode("append").save(path("bulk", format))
-    Contest("3.4M-row append", 1, 5, append("pipeline"), append("delta"), () => Seq(both("bulk")))
+    Contest("3.4M-row append", 1, 4, append("pipeline"), append("delta"), () => Seq(both("bulk")))
   }
 
   /** The baseline counts with `observe`, and writes the good and the bad rows in two scans. */
@@ -61,7 +61,7 @@ final class Workloads(spark: SparkSession, flightsFolder: String, scratch: Strin
     }
 
     def rejects(format: String) = read(path("rules", format) + "_quarantine").drop("_quarantined_at")
-    Contest("3.4M rows, 5 rules and quarantine", 1, 5, _ => sluice(), _ => delta(),
+    Contest("3.4M rows, 5 rules and quarantine", 1, 4, _ => sluice(), _ => delta(),
       () => Seq(both("rules"), (rejects("pipeline"), rejects("delta"))))
   }
 
@@ -77,7 +77,7 @@ final class Workloads(spark: SparkSession, flightsFolder: String, scratch: Strin
       .option("replaceWhere", s"_pipeline_writer = '${writer(round)}'").save(path("shared", "delta"))
 
     // The first four warm-up rounds fill the table.
-    Contest("refresh one of four writers, 250,000 rows each", 7, 9, sluice, delta, () => Seq(both("shared")))
+    Contest("refresh one of four writers, 250,000 rows each", 6, 8, sluice, delta, () => Seq(both("shared")))
   }
 
   private def repeated(rows: Long, files: Int): DataFrame = {
