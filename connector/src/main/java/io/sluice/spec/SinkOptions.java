@@ -173,7 +173,9 @@ public final class SinkOptions {
       Option.ofAnyText("delta.<key>").describedAs("The same as `metadata.properties.delta.<key>`.");
   public static final Option<String> FS_SETTING =
       Option.ofAnyText("fs.<key>")
-          .describedAs("A Hadoop file system setting for this write. Never printed or stored.");
+          .describedAs(
+              "A Hadoop file system setting for this write. Sluice never prints or stores it; in"
+                  + " plans, Spark hides what `spark.redaction.regex` matches.");
   public static final Option<String> DFS_SETTING =
       Option.ofAnyText("dfs.<key>").describedAs("The same, for HDFS.");
 
