@@ -5,6 +5,8 @@ import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.to_json;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import java.io.PrintWriter;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -55,6 +57,12 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
       }
       case JSON ->
           stream(result.select(to_json(struct("*"), JSON_OPTIONS)), row -> row.getString(0));
+    }
+    if (out.checkError()) {
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Standard output did not take the whole result.",
+          "Check that its disk has room, or that its reader is still there.");
     }
   }
 

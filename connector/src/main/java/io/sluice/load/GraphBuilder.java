@@ -1,19 +1,25 @@
 package io.sluice.load;
 
 import io.sluice.spec.Graph;
+import io.sluice.spec.Mode;
+import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.Refresh;
 import io.sluice.spec.SourceSpec;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 
 /** Finds what each node depends on: the nodes it names, and the writers of what it reads. */
 final class GraphBuilder {
   private final Map<String, NodeSpec> byName = new LinkedHashMap<>();
+  private final Map<String, List<NodeParser.Reference>> reads = new LinkedHashMap<>();
   private final WrittenTables tables;
   private final Problems problems;
 
@@ -28,6 +34,9 @@ final class GraphBuilder {
     for (NodeParser.Parsed parsed : nodes) {
       NodeSpec node = parsed.spec();
       byName.putIfAbsent(node.name(), node);
+      reads.putIfAbsent(
+          node.name(),
+          parsed.references().stream().filter(NodeParser.Reference::readsRows).toList());
       NodeSpec first = seen.putIfAbsent(node.name(), node);
       if (first != null) {
         problems.invalid(
@@ -39,6 +48,7 @@ final class GraphBuilder {
     }
     Map<String, Set<String>> dependencies = new LinkedHashMap<>();
     nodes.forEach(node -> dependencies.putIfAbsent(node.spec().name(), dependenciesOf(node)));
+    byName.values().forEach(this::refuseRepeatedAppends);
     Graph graph = new Graph(dependencies);
     for (List<String> cycle : graph.cycles()) {
       problems.invalid(
@@ -49,11 +59,47 @@ final class GraphBuilder {
     return graph;
   }
 
+  /** A node's rows include its earlier appends, which another append would store once more. */
+  private void refuseRepeatedAppends(NodeSpec node) {
+    if (node.sinks().stream().noneMatch(GraphBuilder::accumulates)) {
+      return;
+    }
+    for (NodeParser.Reference read : reads.getOrDefault(node.name(), List.of())) {
+      appenderAtOrAbove(read.node(), new HashSet<>(Set.of(node.name())))
+          .ifPresent(
+              appender ->
+                  problems.invalid(
+                      read.location(),
+                      "node '%s' would append again all that node '%s' appended on earlier runs"
+                          .formatted(node.name(), appender),
+                      "Give '%s' 'mode: overwrite', or read the table by table_name or path if you mean all its rows."
+                          .formatted(node.name())));
+    }
+  }
+
+  private Optional<String> appenderAtOrAbove(String name, Set<String> visited) {
+    NodeSpec node = byName.get(name);
+    if (node == null || !visited.add(name)) {
+      return Optional.empty();
+    }
+    if (node.primarySink().filter(GraphBuilder::accumulates).isPresent()) {
+      return Optional.of(name);
+    }
+    return reads.getOrDefault(name, List.of()).stream()
+        .flatMap(read -> appenderAtOrAbove(read.node(), visited).stream())
+        .findFirst();
+  }
+
+  private static boolean accumulates(NodeSink sink) {
+    return sink.spec().mode() == Mode.APPEND && sink.spec().refresh() != Refresh.FULL;
+  }
+
   private Set<String> dependenciesOf(NodeParser.Parsed node) {
     Set<String> needed = new LinkedHashSet<>();
     for (SourceSpec source : node.spec().sources()) {
       if (source.origin() instanceof SourceSpec.Stored stored) {
         needed.addAll(tables.writersOf(stored));
+        tables.refuseDataFiles(stored, source.location());
       }
     }
     // A node may read what it wrote on an earlier run.

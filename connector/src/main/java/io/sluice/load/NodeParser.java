@@ -98,7 +98,7 @@ final class NodeParser {
           node.location(), "node '%s' has no rows".formatted(name), "Give it a source or a step.");
     }
     if (hasAllSources && hasAllSteps) {
-      checkFurtherSources();
+      checkSourcesAreRead();
     }
     for (Yaml.Text other : node.texts("depends_on")) {
       references.add(new Reference(other.text(), other.location(), false));
@@ -149,15 +149,28 @@ final class NodeParser {
     }
   }
 
-  /** Only the first source flows on by itself; the rows of another would vanish unnoticed. */
-  private void checkFurtherSources() {
+  /** The rows of a further source, or the shaping of any, would otherwise vanish unnoticed. */
+  private void checkSourcesAreRead() {
     List<SqlStep.Input> inputs = steps.stream().flatMap(step -> step.inputs().stream()).toList();
-    for (SourceSpec source : sources.stream().skip(1).toList()) {
-      boolean used =
-          source.name().filter(each -> inputs.contains(new SqlStep.Source(each))).isPresent()
-              || (source.origin() instanceof SourceSpec.NodeOutput output
-                  && inputs.contains(new SqlStep.Node(output.node())));
-      if (!used) {
+    boolean firstFlowsOn =
+        steps.isEmpty() || steps.get(0).inputs().contains(new SqlStep.Previous());
+    for (int index = 0; index < sources.size(); index++) {
+      SourceSpec source = sources.get(index);
+      if ((index == 0 && firstFlowsOn)
+          || source.name().filter(each -> inputs.contains(new SqlStep.Source(each))).isPresent()) {
+        continue;
+      }
+      boolean readAsNode =
+          source.origin() instanceof SourceSpec.NodeOutput output
+              && inputs.contains(new SqlStep.Node(output.node()));
+      if (!source.shaping().isEmpty()) {
+        problems.invalid(
+            source.location(),
+            "no step reads this source, so its filter or other shaping has no effect",
+            index == 0
+                ? "Read it as {df} in the first step; {nodes.<name>} is the node as it is."
+                : "Name it and read it as {sources.<name>}; {nodes.<name>} is the node as it is.");
+      } else if (index > 0 && !readAsNode) {
         problems.invalid(
             source.location(),
             "no step reads this source",

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Reads one source of a node. */
@@ -36,6 +37,8 @@ final class SourceParser {
               "schema_location", "Remove it: only a stream keeps its schema."));
   private static final List<String> FORMATS =
       List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
+  private static final Pattern NOT_NULL_IN_DDL = Pattern.compile("(?i)\\bNOT\\s+NULL\\b");
+  private static final Pattern NOT_NULL_IN_JSON = Pattern.compile("\"nullable\"\\s*:\\s*false");
 
   private final LoadContext context;
   private final Problems problems;
@@ -163,10 +166,21 @@ final class SourceParser {
     if (source.get("schema").isPresent()) {
       source.forbid(List.of("schema_definition"), "is another name for 'schema', which is set");
     }
-    return source
-        .get("schema")
-        .or(() -> source.get("schema_definition"))
-        .flatMap(new SchemaParser(problems)::parse);
+    Optional<Yaml> declared = source.get("schema").or(() -> source.get("schema_definition"));
+    Optional<String> schema = declared.flatMap(new SchemaParser(problems)::parse);
+    if (schema.filter(SourceParser::forbidsNull).isPresent()) {
+      problems.unsupported(
+          declared.orElseThrow().location(),
+          "'nullable: false' or NOT NULL in a source's schema",
+          "Spark's readers ignore it; add an expectation such as 'id IS NOT NULL'.");
+    }
+    return schema;
+  }
+
+  private static boolean forbidsNull(String schema) {
+    return schema.stripLeading().startsWith("{")
+        ? NOT_NULL_IN_JSON.matcher(schema).find()
+        : NOT_NULL_IN_DDL.matcher(SqlMask.of(schema)).find();
   }
 
   private Map<String, String> readerOptions(Fields source) {

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Location;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SourceSpec;
@@ -39,12 +40,30 @@ final class WrittenTables {
   /** The nodes that write the table which the source is, or lies in. */
   List<String> writersOf(SourceSpec.Stored source) {
     String path =
-        source.format().equals("delta") ? source.path() : source.path().replaceAll("\\\\(.)", "$1");
+        source.format().equals("delta") ? source.path() : GlobReach.unescaped(source.path());
     String identity = Places.identity(path);
     return writes.stream()
         .filter(write -> identity.startsWith(write.identity()))
         .map(Write::node)
         .toList();
+  }
+
+  /** A table's folder also holds the files of rows that were replaced or never committed. */
+  void refuseDataFiles(SourceSpec.Stored source, Location location) {
+    if (!source.format().equals("parquet")) {
+      return;
+    }
+    boolean descends = !"false".equalsIgnoreCase(source.options().get("recursivefilelookup"));
+    writes.stream()
+        .filter(write -> GlobReach.reaches(source.path(), write.identity(), descends))
+        .findFirst()
+        .ifPresent(
+            write ->
+                problems.invalid(
+                    location,
+                    "the path reaches into the Delta table '%s' of node '%s', whose files include replaced rows"
+                        .formatted(write.target(), write.node()),
+                    "Read the table's folder with 'format: delta', or narrow the path."));
   }
 
   private boolean reportClash(Write earlier, Write later) {

@@ -1,17 +1,19 @@
 package io.sluice.run;
 
+import static org.apache.spark.sql.functions.col;
+import static org.apache.spark.sql.functions.lit;
+import static org.apache.spark.sql.functions.octet_length;
+import static org.apache.spark.sql.functions.replace;
+
 import io.sluice.bridge.Sessions;
-import io.sluice.spec.Names;
 import io.sluice.spec.SourceSpec;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.net.URI;
 import java.nio.charset.Charset;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +23,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.compress.CompressionCodec;
 import org.apache.hadoop.io.compress.CompressionCodecFactory;
-import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.Column;
 
 /** Sorts the files of a CSV source by their header, without a Spark job for each. */
 final class CsvFiles {
@@ -29,37 +31,36 @@ final class CsvFiles {
 
   private static final int MOST_HEADER_LINES = 100;
 
-  private final SparkSession session;
+  private final SourceFiles files;
   private final SourceSpec.Stored source;
   private final Configuration configuration;
+  private final CompressionCodecFactory codecs;
 
-  CsvFiles(SparkSession session, SourceSpec.Stored source) {
-    this.session = session;
-    this.source = source;
-    this.configuration = Sessions.hadoopConfiguration(session, source.options());
+  CsvFiles(SourceFiles files) {
+    this.files = files;
+    this.source = files.source();
+    this.configuration = Sessions.hadoopConfiguration(files.session(), source.options());
+    this.codecs = new CompressionCodecFactory(configuration);
   }
 
-  /** The files, as glob patterns, in groups that share a header. Empty files are left out. */
-  List<List<String>> byHeader() {
-    // Spark's own listing, so that hidden files and its filtering options are treated as ever.
-    String[] files =
-        session
-            .read()
-            .format("binaryFile")
-            .options(source.options())
-            .load(source.path())
-            .inputFiles();
-    Arrays.sort(files);
-    CompressionCodecFactory codecs = new CompressionCodecFactory(configuration);
+  /**
+   * The files, as glob patterns, under the raw text of their first record. Empty ones are left out.
+   */
+  Map<String, List<String>> byFirstRecord() {
     Map<String, List<String>> groups = new LinkedHashMap<>();
-    for (String uri : files) {
-      Path file = new Path(URI.create(uri));
-      groups
-          .computeIfAbsent(header(file, codecs), header -> new ArrayList<>())
-          .add(Names.literalGlob(file.toString()));
+    for (Path file : files.paths()) {
+      groups.computeIfAbsent(header(file), header -> new ArrayList<>()).add(SourceFiles.glob(file));
     }
     groups.remove("");
-    return List.copyOf(groups.values());
+    return groups;
+  }
+
+  /** Whether some line has an odd number of quotes, as where a value holds a line break. */
+  boolean hasOpenQuote() {
+    Column line = col("value");
+    Column quotes =
+        octet_length(line).minus(octet_length(replace(line, lit(option("quote", "\"")))));
+    return !files.text(false).where(quotes.mod(2).equalTo(1)).isEmpty();
   }
 
   /** The source's folder, if it is one: partition columns are found below it. */
@@ -75,8 +76,8 @@ final class CsvFiles {
     }
   }
 
-  /** The header's raw text. It only groups files, so too much text is harmless. */
-  private String header(Path file, CompressionCodecFactory codecs) {
+  /** The header's raw text. Only its first record is parsed, so too much text is harmless. */
+  private String header(Path file) {
     CompressionCodec codec = codecs.getCodec(file);
     Charset charset = Charset.forName(option("encoding", option("charset", "UTF-8")));
     try (InputStream stored = file.getFileSystem(configuration).open(file);

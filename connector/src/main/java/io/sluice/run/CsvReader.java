@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
@@ -28,12 +29,13 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * Reads CSV files with headers, matching their columns by name. Spark alone matches by position, so
- * a file with its columns in another order would put values in the wrong ones.
+ * Reads CSV files, matching the columns of those with headers by name. Spark alone matches by
+ * position, so a file with its columns in another order would put values in the wrong ones.
  */
 final class CsvReader {
   private final SparkSession session;
   private final SourceSpec.Stored source;
+  private final SourceFiles files;
   private final Map<String, String> options;
 
   /** Files that share one header, and its names. */
@@ -43,30 +45,90 @@ final class CsvReader {
     }
   }
 
-  CsvReader(SparkSession session, SourceSpec.Stored source) {
-    this.session = session;
-    this.source = source;
+  CsvReader(SourceFiles files) {
+    this.session = files.session();
+    this.source = files.source();
+    this.files = files;
     this.options = new HashMap<>(source.options());
+    // Standard CSV doubles a quote; Spark expects a backslash before it.
+    String quote = options.getOrDefault("quote", "\"");
+    if (!quote.isEmpty()) {
+      options.putIfAbsent("escape", quote);
+    }
   }
 
   Dataset<Row> read(Optional<StructType> declared) {
-    CsvFiles files = new CsvFiles(session, source);
-    List<List<String>> paths = files.byHeader();
+    CsvFiles csv = new CsvFiles(files);
+    Map<String, List<String>> paths = csv.byFirstRecord();
     if (paths.isEmpty()) {
       return session.createDataFrame(List.<Row>of(), declared.orElseThrow(CsvReader::noHeader));
     }
-    files.folder().ifPresent(folder -> options.putIfAbsent("basepath", folder));
-    List<Group> groups = paths.stream().map(this::group).toList();
+    // Only where it is needed: multiLine cannot split a file, and mistakes mixed line endings.
+    options.computeIfAbsent("multiline", unset -> String.valueOf(csv.hasOpenQuote()));
+    if (!isSet("header")) {
+      return byPosition(paths.keySet(), declared);
+    }
+    csv.folder().ifPresent(folder -> options.putIfAbsent("basepath", folder));
+    List<Group> groups =
+        paths.entrySet().stream().map(each -> group(each.getKey(), each.getValue())).toList();
     declared.ifPresent(schema -> requireColumns(schema, groups));
     return union(groups, declared.orElseGet(() -> discoverSchema(groups)));
   }
 
-  private Group group(List<String> paths) {
-    String[] names = reader().option("inferSchema", false).csv(paths.get(0)).columns();
-    // With multiLine, Spark takes the mark, and so any quotes after it, for part of the first name.
-    String withMark = "(?s)^" + CsvFiles.BYTE_ORDER_MARK + "(?:\"(.*)\"|(.*))$";
-    return new Group(
-        paths, Arrays.stream(names).map(name -> name.replaceFirst(withMark, "$1$2")).toList());
+  private Dataset<Row> byPosition(Set<String> firstRecords, Optional<StructType> declared) {
+    if (isSet("multiline")
+        && firstRecords.stream().anyMatch(first -> first.startsWith(CsvFiles.BYTE_ORDER_MARK))) {
+      throw new PipelineException(
+          ErrorCode.SOURCE_FAILED,
+          "A multi-line file starts with a byte order mark, which would join its first value.",
+          "Remove the mark, or give the file a header.");
+    }
+    StructType text = columnsOf(firstRecords.iterator().next());
+    if (declared.isPresent()) {
+      List<String> names = List.of(declared.get().fieldNames());
+      // A schema may name a partition column, as long as the files have no place for it.
+      if (text.size() > names.stream().filter(name -> !isPartition(name)).count()) {
+        refusePartitionsAmong(names);
+      }
+    }
+    StructType schema =
+        declared.orElseGet(() -> typed(text, reader().schema(text).csv(source.path())));
+    return reader().schema(schema).csv(source.path());
+  }
+
+  private Group group(String header, List<String> paths) {
+    List<String> names = List.of(columnsOf(header).fieldNames());
+    refusePartitionsAmong(names);
+    return new Group(paths, Stream.concat(names.stream(), files.partitions().stream()).toList());
+  }
+
+  /** From text, because Spark cannot infer from a multi-line file whose path has a '['. */
+  private StructType columnsOf(String firstRecord) {
+    String text = firstRecord.replaceFirst("^" + CsvFiles.BYTE_ORDER_MARK, "");
+    return reader()
+        .option("inferSchema", false)
+        .csv(session.createDataset(List.of(text), Encoders.STRING()))
+        .schema();
+  }
+
+  /** Spark takes a partition column out of the schema, and so shifts the values after it. */
+  private void refusePartitionsAmong(List<String> columns) {
+    for (String name : columns) {
+      if (isPartition(name)) {
+        throw new PipelineException(
+            ErrorCode.SOURCE_FAILED,
+            "Column '%s' is both in the files and in their folders' names.".formatted(name),
+            "Set reader_kwargs: {recursiveFileLookup: true} to take it from the files.");
+      }
+    }
+  }
+
+  private boolean isPartition(String column) {
+    return files.partitions().stream().anyMatch(column::equalsIgnoreCase);
+  }
+
+  private boolean isSet(String option) {
+    return Boolean.parseBoolean(options.get(option));
   }
 
   private StructType discoverSchema(List<Group> groups) {
@@ -77,13 +139,15 @@ final class CsvReader {
         text = text.add(name, DataTypes.StringType);
       }
     }
-    if (!Boolean.parseBoolean(options.get("inferschema"))) {
+    return typed(text, union(groups, text));
+  }
+
+  /** The text columns, with the types of their rows if the source asks for those. */
+  private StructType typed(StructType text, Dataset<Row> rows) {
+    if (!isSet("inferschema")) {
       return text;
     }
-    StructField[] inferred =
-        groups.size() == 1
-            ? reader().csv(groups.get(0).paths().toArray(String[]::new)).schema().fields()
-            : inferTogether(union(groups, text));
+    StructField[] inferred = inferTogether(rows);
     StructField[] fields = text.fields().clone();
     for (int index = 0; index < Math.min(fields.length, inferred.length); index++) {
       fields[index] =

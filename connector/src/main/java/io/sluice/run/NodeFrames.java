@@ -12,6 +12,7 @@ import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
 import io.sluice.spec.TargetSpec;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.sql.Dataset;
@@ -76,6 +77,7 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
         inputs.computeIfAbsent(input, missing -> output(pipeline.node(other.name())));
       }
     }
+    List<Row> earlier = temporaryViews();
     try {
       for (SqlStep.Input input : step.inputs()) {
         Objects.requireNonNull(inputs.get(input))
@@ -87,7 +89,21 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
       }
       return Objects.requireNonNull(result);
     } finally {
-      step.inputs().forEach(input -> session.catalog().dropTempView(input.placeholder()));
+      temporaryViews().stream().filter(view -> !earlier.contains(view)).forEach(this::drop);
+    }
+  }
+
+  /** The namespace and name of each. This listing has the session's own views too. */
+  private List<Row> temporaryViews() {
+    String global = session.conf().get("spark.sql.globalTempDatabase");
+    return session.sql("SHOW VIEWS IN " + Names.quoted(global)).collectAsList();
+  }
+
+  private void drop(Row view) {
+    if (view.getString(0).isEmpty()) {
+      session.catalog().dropTempView(view.getString(1));
+    } else {
+      session.catalog().dropGlobalTempView(view.getString(1));
     }
   }
 

@@ -21,6 +21,7 @@ import org.apache.spark.sql.SparkSession;
 /** Runs SQL in which a pipeline's nodes, and the named tables that they write, are views. */
 public final class PipelineQuery {
   private final Map<String, View> views = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, Dataset<Row>> openViews = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final SparkSession session;
 
   private record View(NodeSpec node, Supplier<Dataset<Row>> rows) {}
@@ -74,7 +75,10 @@ public final class PipelineQuery {
               .orElse("Add a node to it."));
     }
     try {
-      view.rows().get().createOrReplaceTempView(name);
+      // The steps of a node with no sink may make views of the same names.
+      openViews.keySet().forEach(other -> session.sql("DROP VIEW IF EXISTS " + other));
+      openViews.put(name, view.rows().get());
+      openViews.forEach((each, rows) -> rows.createOrReplaceTempView(each));
     } catch (Exception failure) {
       throw new PipelineException(
           ErrorCode.SOURCE_FAILED,

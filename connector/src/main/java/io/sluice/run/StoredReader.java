@@ -15,8 +15,14 @@ final class StoredReader {
 
   static Dataset<Row> read(SparkSession session, SourceSpec.Stored source) {
     Optional<StructType> schema = source.schema().map(StoredReader::parseSchema);
-    if (source.format().equals("csv") && Boolean.parseBoolean(source.options().get("header"))) {
-      return new CsvReader(session, source).read(schema);
+    if (!source.format().equals("delta")) {
+      SourceFiles files = SourceFiles.list(session, source);
+      if (source.format().equals("csv")) {
+        return new CsvReader(files).read(schema);
+      }
+      if (isWholeFileJson(source)) {
+        JsonDocuments.requireOneValueEach(files);
+      }
     }
     if (schema.isEmpty() && isWholeFileJson(source) && source.path().contains("\\")) {
       schema = Optional.of(inferJsonSchema(session, source));

@@ -45,7 +45,17 @@ public record SourceSpec(Optional<String> name, Location location, Origin origin
       List<Selection> selects,
       Map<String, String> renames,
       List<String> drops,
-      Optional<List<String>> dropDuplicates) {}
+      Optional<List<String>> dropDuplicates) {
+
+    /** Whether the rows pass as they are. */
+    public boolean isEmpty() {
+      return filter.isEmpty()
+          && selects.isEmpty()
+          && renames.isEmpty()
+          && drops.isEmpty()
+          && dropDuplicates.isEmpty();
+    }
+  }
 
   /** A SQL expression, and the name of its column. */
   public record Selection(String expression, Optional<String> alias) {}

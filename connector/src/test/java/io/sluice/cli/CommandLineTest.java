@@ -1,17 +1,22 @@
 package io.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.error.PipelineException;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestSpark;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.io.Writer;
 import java.nio.file.Path;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
 
 class CommandLineTest {
   private static final String AWKWARD_ROW =
@@ -80,6 +85,18 @@ class CommandLineTest {
   void tableSaysWhenItLeavesRowsOut() {
     assertThat(print("SELECT * FROM range(1001)", RowPrinter.Format.TABLE)).hasLineCount(1002);
     assertThat(err.toString()).contains("first 1000 rows");
+  }
+
+  @ParameterizedTest
+  @EnumSource(RowPrinter.Format.class)
+  void resultThatCannotBeWrittenFailsTheQuery(RowPrinter.Format format) {
+    PrintWriter broken = new PrintWriter(Writer.nullWriter());
+    broken.close();
+    RowPrinter printer = new RowPrinter(broken, new PrintWriter(err));
+
+    assertThatThrownBy(() -> printer.print(TestSpark.session().sql("SELECT 1"), format))
+        .isInstanceOf(PipelineException.class)
+        .hasMessageContaining("Standard output did not take");
   }
 
   private int execute(String... arguments) {

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DefinitionErrorsTest {
   private TestPipeline project;
@@ -79,6 +80,8 @@ class DefinitionErrorsTest {
           source: {path: x, format: parquet, has_header: true} | does not apply to parquet
           source: {path: x, format: csv, schema: {columns: {id: Int65}}} | cannot be 'Int65'
           source: {path: x, table_name: y} | has path and table_name
+          source: {path: x, format: csv, schema: {columns: [{name: id, dtype: int, nullable: false}]}} | add an expectation
+          source: {path: x, format: csv, schema: id INT not null} | add an expectation
           source: {data: [{id: 1}]} | does not support 'data'
           sources: [{table_name: x}, {table_name: y}] | no step reads this source
           transformer: {nodes: [{expr: "SELECT * FROM {df}"}]} | has none
@@ -141,6 +144,61 @@ class DefinitionErrorsTest {
         .hasMessageContaining("cycle: a -> b -> a")
         .hasMessageContaining(
             "--var sets 'aa', which the pipeline never mentions. Did you mean 'a'?");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "{table_name: s}, "})
+  void shapedSourceThatStepsBypassIsRefused(String before) {
+    String nodes =
+        """
+        - {name: x, source: {table_name: s}}
+        - name: a
+          sources: [%s{name: good, node_name: x, filter: ok}]
+          transformer: {nodes: [{expr: "SELECT * FROM {%s}"}, {expr: "SELECT * FROM {df}"}]}
+        """;
+
+    assertThat(errors(nodes.formatted(before, "nodes.x")))
+        .singleElement()
+        .asString()
+        .contains("yaml:5: ", "has no effect");
+    assertThat(project.withNodes(nodes.formatted(before, "sources.good")).nodes()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"out/t", "out/t/day=1", "out/*/*.parquet", "o?t/{t,u}", "{in,out/t}", "out"})
+  void ownTableReadAsParquetIsRefused(String path) {
+    project = new TestPipeline(project.folder().resolve("a [b]"));
+    String nodes =
+        """
+        - {name: a, source: {table_name: s}, sinks: [{path: out/t}]}
+        - {name: b, source: {path: '%s', format: parquet}}
+        """;
+
+    assertThat(errors(nodes.formatted(path)))
+        .singleElement()
+        .asString()
+        .contains("yaml:4: ", "format: delta");
+    assertThat(project.withNodes(nodes.formatted("out/*.parquet")).nodes()).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "between"})
+  void appendingWhatAnotherNodeAppendedIsRefused(String upstream) {
+    String nodes =
+        """
+        - {name: a, source: {table_name: s}, sinks: [{table_name: a, mode: append}]}
+        - {name: between, source: {node_name: a}}
+        - {name: b, source: {%s}, sinks: [{table_name: b, mode: %s}]}
+        """;
+
+    assertThat(errors(nodes.formatted("node_name: " + upstream, "append")))
+        .singleElement()
+        .asString()
+        .contains("yaml:5: ", "node 'a' appended", "mode: overwrite", "table_name");
+    assertThat(project.withNodes(nodes.formatted("node_name: " + upstream, "overwrite")).nodes())
+        .hasSize(3);
+    assertThat(project.withNodes(nodes.formatted("table_name: a", "append")).nodes()).hasSize(3);
   }
 
   private List<String> errors(String nodes) {

@@ -120,6 +120,28 @@ class PipelineRunnerTest {
         .hasMessageContaining("Run the pipeline first");
   }
 
+  @Test
+  void viewsOfAStepEndWithIt() {
+    PipelineSpec pipeline =
+        project.withNodes(
+            """
+            - name: one
+              transformer: {nodes: [{expr: SELECT 1 AS id}]}
+            - name: two
+              source: {node_name: one}
+              transformer:
+                nodes:
+                - expr: CREATE TEMP VIEW one AS SELECT id * 2 AS id FROM {df}; SELECT * FROM one
+            - {name: kept, source: {node_name: two}, sinks: [{table_name: kept}]}
+            """);
+
+    assertThat(run(pipeline)).hasOnlyElementsOfType(NodeOutcome.Done.class);
+
+    assertThat(stored("kept")).containsExactly("2");
+    assertThat(text(new PipelineQuery(session, pipeline).sql("SELECT * FROM one, two")))
+        .containsExactly("1|2");
+  }
+
   private List<NodeOutcome> run(PipelineSpec pipeline) {
     return new PipelineRunner(session, pipeline).run(new RunListener() {});
   }

@@ -98,6 +98,86 @@ class SourcesTest {
         .hasMessageContaining("no column 'z' to rename");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void csvColumnThatIsAlsoAPartitionIsRefused(boolean header) {
+    project.write("in/origin=EWR/a.csv", (header ? "origin,dest,n\n" : "") + "EWR,IAH,1\n");
+    String source =
+        "path: in, format: csv, schema: 'origin STRING, dest STRING, n INT', has_header: " + header;
+
+    assertThatThrownBy(() -> read(source)).hasMessageContaining("'origin' is both in the files");
+    assertThat(text(read(source + ", reader_kwargs: {recursiveFileLookup: true}")))
+        .containsExactly("EWR|IAH|1");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"true", "false"})
+  void standardCsvQuotingIsRead(boolean header) {
+    project.write(
+        "a.csv",
+        (header ? "id,note,n\n" : "") + "1,\"say \"\"hi\"\", ok\",5\n2,\"a\nb\",6\n3,\"c:\\\",7\n");
+
+    Dataset<Row> rows = read("path: a.csv, format: csv, infer_schema: true, has_header: " + header);
+
+    assertThat(text(rows)).containsExactly("1|say \"hi\", ok|5", "2|a\nb|6", "3|c:\\|7");
+    assertThat(rows.schema().fields()[2].dataType().simpleString()).isEqualTo("int");
+  }
+
+  @Test
+  void csvMayMixLineEndingsAndReaderOptionsWin() {
+    project.write("mixed.csv", "a,b\n1,x\r\n2,y\n");
+    project.write("own.csv", "a\n\"x\\\"y\"\n\"open\nnext\n");
+
+    assertThat(text(read("path: mixed.csv, format: csv"))).containsExactly("1|x", "2|y");
+    assertThat(
+            text(
+                read(
+                    "path: own.csv, format: csv, reader_kwargs: {escape: '\\', multiLine: false}")))
+        .containsExactly("x\"y", "open", "next");
+  }
+
+  @Test
+  void byteOrderMarkNeverJoinsAValue() {
+    project.write("plain.csv", "\uFEFF1,x\n");
+    project.write("broken.csv", "\uFEFF1,\"x\ny\"\n");
+
+    assertThat(text(read("path: plain.csv, format: csv, has_header: false")))
+        .containsExactly("1|x");
+    assertThatThrownBy(() -> read("path: broken.csv, format: csv, has_header: false"))
+        .hasMessageContaining("byte order mark");
+  }
+
+  @Test
+  void jsonThatGoesOnAfterItsFirstValueIsRefused() {
+    project.write("a.json", "{\"id\": 1}\n{\"id\": 2}\n");
+
+    assertThatThrownBy(() -> read("path: a.json, format: json"))
+        .hasMessageContaining("'a.json' goes on")
+        .hasMessageContaining("format: jsonl");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"csv", "jsonl"})
+  void skippedSubfolderIsRefused(String format) {
+    project.write("in/2024/a", format.equals("csv") ? "id\n1\n" : "{\"id\": 1}\n");
+    String source = "path: in, schema: id INT, format: " + format;
+
+    assertThatThrownBy(() -> read(source))
+        .hasMessageContaining("in/2024/a")
+        .hasMessageContaining("recursiveFileLookup");
+    assertThat(text(read(source + ", reader_kwargs: {recursiveFileLookup: true}")))
+        .containsExactly("1");
+    assertThat(text(read(source + ", reader_kwargs: {recursiveFileLookup: false}"))).isEmpty();
+  }
+
+  @Test
+  void fileBesidePartitionFoldersIsRefused() {
+    project.write("in/day=1/a.csv", "id\n1\n");
+    project.write("in/b.csv", "id\n2\n");
+
+    assertThatThrownBy(() -> read("path: in, format: csv")).hasMessageContaining("in/b.csv");
+  }
+
   private Dataset<Row> read(String source) {
     PipelineSpec pipeline = project.withNodes("- {name: a, source: {%s}}".formatted(source));
     return new NodeFrames(TestSpark.session(), pipeline).compute(pipeline.node("a"));
