@@ -57,8 +57,10 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   static KernelSnapshot load(TableLog log) {
     try {
-      return new KernelSnapshot(
-          log, Optional.of(TableManager.loadSnapshot(log.root().toString()).build(log.engine())));
+      Snapshot snapshot = TableManager.loadSnapshot(log.root().toString()).build(log.engine());
+      // Kernel parses the schema lazily; a type that it lacks must show now, not in mid-write.
+      snapshot.getSchema();
+      return new KernelSnapshot(log, Optional.of(snapshot));
     } catch (TableNotFoundException missing) {
       return new KernelSnapshot(log, Optional.empty());
     }

@@ -6,6 +6,7 @@ import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
@@ -49,6 +50,18 @@ class SharingTest extends TableTest {
     table.writer(longId + 2).overwrite(4);
 
     assertThat(table.ids()).containsExactly(3, 4);
+  }
+
+  @Test
+  void partitioningByTheWriterColumnKeepsWritersApartThroughOptimize() {
+    table.writer("east").partitionBy("_pipeline_writer").append(1, 2);
+    table.writer("west").append(3, 4);
+    table.sql("OPTIMIZE $t");
+
+    WriteResult result = table.writer("east").with("mode", "overwrite").append(5);
+
+    assertThat(result.committer()).isEqualTo("kernel");
+    assertThat(table.rows()).containsExactly("east 5", "west 3", "west 4");
   }
 
   @Test

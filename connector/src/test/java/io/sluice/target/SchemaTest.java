@@ -12,10 +12,15 @@ import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -204,9 +209,53 @@ class SchemaTest extends TableTest {
         "appendOnli");
   }
 
+  /** A user-defined type, as MLlib's vectors are. */
+  public static final class LabelType
+      extends org.apache.spark.sql.types.UserDefinedType<StringBuilder> {
+    @Override
+    public DataType sqlType() {
+      return DataTypes.StringType;
+    }
+
+    @Override
+    public Object serialize(StringBuilder label) {
+      return UTF8String.fromString(label.toString());
+    }
+
+    @Override
+    public StringBuilder deserialize(Object stored) {
+      return new StringBuilder(stored.toString());
+    }
+
+    @Override
+    public Class<StringBuilder> userClass() {
+      return StringBuilder.class;
+    }
+  }
+
+  @Test
+  void typeThatKernelCannotReadGoesThroughDeltaSpark() {
+    StructType schema = new StructType().add("id", "INT").add("label", new LabelType());
+    Dataset<Row> rows =
+        session()
+            .createDataFrame(
+                List.of(
+                    RowFactory.create(1, new StringBuilder("a")),
+                    RowFactory.create(-1, new StringBuilder("b"))),
+                schema);
+    TestWrite write = table.write("expect_or_quarantine.positive", "id > 0");
+    write.append(rows);
+
+    assertThat(write.overwrite(rows).committer()).isEqualTo("delta-spark");
+
+    assertThat(table.rows()).containsExactly("1 a");
+    assertThat(table.quarantine().rows("label")).containsExactly("b");
+  }
+
   @Test
   void untypedColumnGetsItsTypeLater() {
     table.write().append(select("1 id, NULL note"));
+    table.write().overwrite(select("1 id, NULL note"));
     table.write().append(select("2 id, 'x' note"));
 
     assertThat(table.rows()).containsExactly("1 null", "2 x");
