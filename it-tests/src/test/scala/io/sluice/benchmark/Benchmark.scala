@@ -2,6 +2,8 @@ package io.sluice.benchmark
 
 import java.nio.file.Files
 
+import scala.annotation.unused
+
 import io.sluice.it.Checkout
 import org.apache.commons.io.FileUtils
 import org.apache.spark.sql.SparkSession
@@ -11,7 +13,7 @@ import org.apache.spark.sql.SparkSession
   * `flights.data` is the folder with the flights; `benchmark.only` picks contests by their keys.
   */
 object Benchmark {
-  def main(arguments: Array[String]): Unit = {
+  def main(@unused arguments: Array[String]): Unit = {
     val scratch = Files.createTempDirectory("sluice-benchmark")
     val spark = SparkSession.builder()
       .master("local[*]")
