@@ -1,32 +1,23 @@
 package io.sluice;
 
-import io.sluice.bridge.DeltaExtension;
-import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.load.SinkParser;
-import io.sluice.sink.Sink;
-import io.sluice.spec.Mode;
-import io.sluice.table.PipelineTable;
 import java.util.Map;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SQLContext;
-import org.apache.spark.sql.SaveMode;
-import org.apache.spark.sql.SparkSession;
+import java.util.Set;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
-import org.apache.spark.sql.sources.BaseRelation;
-import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.sources.DataSourceRegister;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** The data source behind {@code format("pipeline")}. Spark finds it by itself. */
-public final class PipelineSource
-    implements TableProvider, CreatableRelationProvider, DataSourceRegister {
+public final class PipelineSource extends WriteProvider
+    implements TableProvider, DataSourceRegister {
 
   @Override
   public String shortName() {
@@ -49,54 +40,27 @@ public final class PipelineSource
 
   @Override
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
-    return PipelineTable.unclaimed(
-        () -> new Sink(SparkSession.active(), SinkParser.parse(options, Mode.APPEND)),
-        schema,
-        result -> Sluice.publishResult(SparkSession.active(), result));
+    return new Unclaimed(schema);
   }
 
-  /** The sink decides, with an error that names the column. */
-  @Override
-  public boolean supportsDataType(DataType type) {
-    return true;
-  }
-
-  @Override
-  public BaseRelation createRelation(
-      SQLContext context,
-      SaveMode mode,
-      scala.collection.immutable.Map<String, String> options,
-      Dataset<Row> frame) {
-    SparkSession session = frame.sparkSession();
-    Sluice.forgetResult(session);
-    if (!DeltaExtension.isAvailable()) {
-      throw new PipelineException(
-          ErrorCode.DELTA_MISSING,
-          "Sluice needs Delta Lake, which is not on the class path.",
-          "Add --packages io.delta:delta-spark_4.1_2.13:4.4.1, or its jars.");
+  /**
+   * Claims nothing, so that Spark hands the whole request to the provider. For a table that claims
+   * writes, it refuses the modes error and ignore, and loses a stream's partitionBy.
+   */
+  private record Unclaimed(StructType schema) implements SupportsWrite {
+    @Override
+    public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+      throw new UnsupportedOperationException("It claims no write");
     }
-    Sluice.publishResult(
-        session,
-        BatchSave.run(SinkParser.parse(Sessions.originalOptions(options), modeOf(mode)), frame));
-    return new BaseRelation() {
-      @Override
-      public SQLContext sqlContext() {
-        return context;
-      }
 
-      @Override
-      public StructType schema() {
-        return frame.schema();
-      }
-    };
-  }
+    @Override
+    public String name() {
+      return "pipeline";
+    }
 
-  private static Mode modeOf(SaveMode mode) {
-    return switch (mode) {
-      case Append -> Mode.APPEND;
-      case Overwrite -> Mode.OVERWRITE;
-      case ErrorIfExists -> Mode.ERROR;
-      case Ignore -> Mode.IGNORE;
-    };
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of();
+    }
   }
 }

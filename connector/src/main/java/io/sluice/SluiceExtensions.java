@@ -1,6 +1,7 @@
 package io.sluice;
 
 import io.sluice.bridge.DeltaExtension;
+import io.sluice.bridge.StreamStarts;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.SparkSessionExtensionsProvider;
 import scala.runtime.BoxedUnit;
@@ -10,6 +11,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     DeltaExtension.install(extensions);
+    StreamStarts.install(extensions);
     return BoxedUnit.UNIT;
   }
 }

@@ -52,6 +52,7 @@ final class TargetParser {
     storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
     return new TargetSpec(
         path,
+        format,
         layout(),
         values.given(SinkOptions.SCHEMA_DEFINITION),
         values.given(SinkOptions.MERGE_SCHEMA),

@@ -4,9 +4,19 @@ import java.io.Serializable;
 import java.math.BigDecimal;
 import java.util.Locale;
 
-/** A named SQL rule over one row, and what happens to a row for which it is not TRUE. */
-public record Expectation(String name, String sql, Action action, Tolerance tolerance)
+/** A named SQL rule, and what happens when it is not TRUE. */
+public record Expectation(String name, String sql, Type type, Action action, Tolerance tolerance)
     implements Serializable {
+
+  public Expectation(String name, String sql, Action action, Tolerance tolerance) {
+    this(name, sql, Type.ROW, action, tolerance);
+  }
+
+  /** What a rule is about: each row, or a write's whole input. */
+  public enum Type {
+    ROW,
+    AGGREGATE
+  }
 
   /** What happens to a row that breaks a rule. */
   public enum Action {

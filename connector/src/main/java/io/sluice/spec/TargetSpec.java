@@ -5,13 +5,15 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * One Delta table that a sink writes, and how its files and definition should look.
+ * One Delta table or folder of files that a sink writes, and how its files and definition should
+ * look.
  *
- * @param fileOptions options of the Parquet writer
+ * @param fileOptions options of the format's writer
  * @param storageOptions Hadoop file system settings, which may hold credentials
  */
 public record TargetSpec(
     String path,
+    Format format,
     Layout layout,
     Optional<String> schemaDefinition,
     Optional<Boolean> mergeSchema,
@@ -21,6 +23,22 @@ public record TargetSpec(
     Map<String, String> fileOptions,
     Map<String, String> storageOptions,
     Optional<Boolean> optimizeWrite) {
+
+  /** A target of which only the place matters, as when it is read. */
+  public static TargetSpec at(String path, Format format, Map<String, String> storageOptions) {
+    return new TargetSpec(
+        path,
+        format,
+        Layout.NONE,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        Map.of(),
+        Map.of(),
+        Map.of(),
+        storageOptions,
+        Optional.empty());
+  }
 
   public boolean addsColumns() {
     return mergeSchema.or(SinkOptions.MERGE_SCHEMA::defaultValue).orElseThrow();

@@ -48,16 +48,6 @@ public final class PipelineTable implements SupportsWrite {
         sink.spec().target().toString(), schema, WRITABLE, () -> sink, onResult);
   }
 
-  /**
-   * The table that {@code DataFrameWriter} looks at first. Spark refuses the modes error and ignore
-   * for one that claims batch writes, so this claims nothing, and Spark hands the whole request to
-   * the provider instead.
-   */
-  public static PipelineTable unclaimed(
-      Supplier<Sink> sink, StructType schema, Consumer<WriteResult> onResult) {
-    return new PipelineTable("pipeline", schema, Set.of(), sink, onResult);
-  }
-
   @Override
   public String name() {
     return name;

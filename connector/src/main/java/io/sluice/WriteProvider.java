@@ -1,0 +1,69 @@
+package io.sluice;
+
+import io.sluice.bridge.DeltaExtension;
+import io.sluice.bridge.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.load.SinkParser;
+import io.sluice.spec.Mode;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
+/** The writing half of {@code format("pipeline")}. */
+abstract class WriteProvider implements CreatableRelationProvider {
+  /** The sink decides, with an error that names the column. */
+  @Override
+  public boolean supportsDataType(DataType type) {
+    return true;
+  }
+
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> options,
+      Dataset<Row> frame) {
+    SparkSession session = frame.sparkSession();
+    Sluice.forgetResult(session);
+    requireDelta();
+    Sluice.publishResult(
+        session,
+        BatchSave.run(SinkParser.parse(Sessions.originalOptions(options), modeOf(mode)), frame));
+    return new BaseRelation() {
+      @Override
+      public SQLContext sqlContext() {
+        return context;
+      }
+
+      @Override
+      public StructType schema() {
+        return frame.schema();
+      }
+    };
+  }
+
+  static void requireDelta() {
+    if (!DeltaExtension.isAvailable()) {
+      throw new PipelineException(
+          ErrorCode.DELTA_MISSING,
+          "Sluice needs Delta Lake, which is not on the class path.",
+          "Add --packages io.delta:delta-spark_4.1_2.13:4.4.1, or its jars.");
+    }
+  }
+
+  private static Mode modeOf(SaveMode mode) {
+    return switch (mode) {
+      case Append -> Mode.APPEND;
+      case Overwrite -> Mode.OVERWRITE;
+      case ErrorIfExists -> Mode.ERROR;
+      case Ignore -> Mode.IGNORE;
+    };
+  }
+}
