@@ -2,10 +2,15 @@ package io.sluice;
 
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.Sessions;
+import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.load.SinkParser;
+import io.sluice.load.Frame;
+import io.sluice.load.WriteParser;
 import io.sluice.spec.Mode;
+import io.sluice.table.BatchSave;
+import io.sluice.table.PipelineStream;
+import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
@@ -17,7 +22,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** The writing half of {@code format("pipeline")}. */
-abstract class WriteProvider implements CreatableRelationProvider {
+abstract class WriteProvider extends StreamSink.Provider implements CreatableRelationProvider {
   /** The sink decides, with an error that names the column. */
   @Override
   public boolean supportsDataType(DataType type) {
@@ -35,7 +40,9 @@ abstract class WriteProvider implements CreatableRelationProvider {
     requireDelta();
     Sluice.publishResult(
         session,
-        BatchSave.run(SinkParser.parse(Sessions.originalOptions(options), modeOf(mode)), frame));
+        BatchSave.run(
+            WriteParser.parse(Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
+            frame));
     return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
@@ -47,6 +54,13 @@ abstract class WriteProvider implements CreatableRelationProvider {
         return frame.schema();
       }
     };
+  }
+
+  @Override
+  protected StreamSink openStream(
+      SparkSession session, Map<String, String> options, Mode outputMode) {
+    requireDelta();
+    return new PipelineStream(session, WriteParser.parse(options, Frame.stream(outputMode)));
   }
 
   static void requireDelta() {

@@ -8,8 +8,8 @@ import java.util.List;
 /**
  * What one write did. Always {@code rowsIn == rowsWritten + rowsQuarantined + rowsDropped}.
  *
- * @param committer {@code kernel} or {@code delta-spark}; {@code none} when the target needed no
- *     commit, as on a replay
+ * @param committer {@code kernel} or {@code delta-spark} for a Delta table, {@code files} or {@code
+ *     custom} for other sinks; {@code none} when the target needed no commit, as on a replay
  */
 public record WriteResult(
     long rowsIn,

@@ -1,7 +1,6 @@
 package io.sluice.bridge;
 
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -10,7 +9,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** One version of a Delta table, or its absence, as Kernel or delta-spark reads it. */
-public sealed interface DeltaSnapshot permits KernelSnapshot, SparkSnapshot {
+public sealed interface DeltaSnapshot extends Marked permits KernelSnapshot, SparkSnapshot {
   /** -1 if there is no table. */
   long version();
 
@@ -21,13 +20,9 @@ public sealed interface DeltaSnapshot permits KernelSnapshot, SparkSnapshot {
 
   TableProtocol protocol();
 
-  /** The last version recorded for a transaction id; -1 if there is none. */
-  long marker(String id);
-
-  Map<String, Long> markers();
-
   void forEachFile(Consumer<LiveFile> visitor);
 
+  @Override
   default boolean exists() {
     return version() >= 0;
   }

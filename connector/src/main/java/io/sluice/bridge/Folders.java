@@ -39,4 +39,9 @@ public final class Folders {
       Thread.currentThread().interrupt();
     }
   }
+
+  /** Whether Spark's readers, and Delta's VACUUM, pass over a file or folder of this name. */
+  public static boolean isHidden(String name) {
+    return name.startsWith(".") || (name.startsWith("_") && !name.contains("="));
+  }
 }

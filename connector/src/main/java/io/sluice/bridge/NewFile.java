@@ -6,7 +6,7 @@ import java.util.Map;
 import org.apache.hadoop.fs.Path;
 
 /**
- * A Parquet file that a task wrote and no commit names yet.
+ * A data file that a task wrote and no commit names yet.
  *
  * @param path relative to the table and URI-encoded, as the Delta log has it
  * @param partitionValues by physical column name; a value may be null
@@ -21,6 +21,10 @@ public record NewFile(
     implements Serializable {
 
   public Path under(Path table) {
-    return new Path(table, new Path(URI.create(path)));
+    return resolve(table, path);
+  }
+
+  public static Path resolve(Path folder, String encoded) {
+    return new Path(folder, new Path(URI.create(encoded)));
   }
 }

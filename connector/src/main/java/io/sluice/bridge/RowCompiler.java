@@ -58,19 +58,23 @@ public final class RowCompiler {
 
   /** A condition that gives a row the same answer when it is written and when it is removed. */
   public RowProgram deterministicCondition(Column condition) {
-    LogicalPlan plan = analyzeCondition(condition);
-    if (!plan.deterministic()) {
-      throw new IllegalArgumentException("it is not deterministic");
-    }
-    return compile(plan);
+    return compileDeterministic(analyzeCondition(condition));
   }
 
   /** A deterministic condition whose answer also stays the same on a later day. */
   public RowProgram timelessCondition(Column condition) {
-    if (analyzeCondition(condition).containsPattern(TreePattern.CURRENT_LIKE())) {
+    LogicalPlan plan = analyzeCondition(condition);
+    if (plan.containsPattern(TreePattern.CURRENT_LIKE())) {
       throw new IllegalArgumentException("it depends on the current time or session");
     }
-    return deterministicCondition(condition);
+    return compileDeterministic(plan);
+  }
+
+  private RowProgram compileDeterministic(LogicalPlan plan) {
+    if (!plan.deterministic()) {
+      throw new IllegalArgumentException("it is not deterministic");
+    }
+    return compile(plan);
   }
 
   /** The top-level columns that a condition reads. */
@@ -82,13 +86,17 @@ public final class RowCompiler {
 
   private LogicalPlan analyzeCondition(Column condition) {
     LogicalPlan plan = analyze(List.of(List.of(condition)));
+    requireBoolean(plan);
+    return plan;
+  }
+
+  static void requireBoolean(LogicalPlan plan) {
     StructField[] output = plan.schema().fields();
     if (output.length != 1 || !output[0].dataType().equals(DataTypes.BooleanType)) {
       throw new IllegalArgumentException(
           "it gives %s, not BOOLEAN"
               .formatted(output.length == 1 ? output[0].dataType().sql() : "several columns"));
     }
-    return plan;
   }
 
   private LogicalPlan analyze(List<List<Column>> stages) {

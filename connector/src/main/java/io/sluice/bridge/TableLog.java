@@ -32,6 +32,7 @@ public final class TableLog {
   private final SparkSession session;
   private final TargetSpec target;
   private final Configuration configuration;
+  private final Storage storage;
   private final Path root;
   private final LogStore store;
   private final Engine engine;
@@ -45,11 +46,15 @@ public final class TableLog {
   }
 
   public TableLog(SparkSession session, TargetSpec target) throws IOException {
+    this(session, target, new Storage(session, target.path(), target.storageOptions()));
+  }
+
+  public TableLog(SparkSession session, TargetSpec target, Storage storage) {
     this.session = session;
     this.target = target;
-    this.configuration = Sessions.hadoopConfiguration(session, target.storageOptions());
-    Path given = new Path(target.path());
-    this.root = given.getFileSystem(configuration).makeQualified(given);
+    this.storage = storage;
+    this.configuration = storage.configuration();
+    this.root = storage.root();
     this.store = LogStores.of(session);
     this.engine = LogStores.engine(store, configuration, UnaryOperator.identity());
   }
@@ -60,15 +65,6 @@ public final class TableLog {
 
   public Configuration configuration() {
     return configuration;
-  }
-
-  public boolean isLocal() {
-    return "file".equals(root.toUri().getScheme());
-  }
-
-  /** Delta's default store checks and then renames, which on a local disk lets two writers win. */
-  public boolean excludesRivals() {
-    return !isLocal() || LogStores.isConfigured(session, "file");
   }
 
   /** Kernel reads without a Spark job; delta-spark reads the types and features that it cannot. */
@@ -145,7 +141,7 @@ public final class TableLog {
         return false;
       }
       // A remote store may still complete a request that timed out.
-      if (isLocal() || failure instanceof DeltaThrowable) {
+      if (storage.isLocal() || failure instanceof DeltaThrowable) {
         throw target
             .refusals()
             .of(

@@ -66,16 +66,27 @@ final class ExpectationParser {
     Map<String, JsonNode> fields = json.fields(entry, "a rule", KEYS);
     String name = json.text(fields.get("name"), "a rule's name");
     String rule = "rule '%s'".formatted(name);
-    if (word(fields, "type", rule, List.of("row", "aggregate")).equals("aggregate")) {
-      throw unsupported(rule + " is an aggregate", "Use a rule over one row.");
-    }
+    Expectation.Type type =
+        Expectation.Type.valueOf(
+            word(fields, "type", rule, List.of("row", "aggregate")).toUpperCase(Locale.ROOT));
     Action action = Action.valueOf(word(fields, "action", rule, ACTIONS).toUpperCase(Locale.ROOT));
-    JsonNode tolerance = fields.get("tolerance");
-    return new Expectation(
-        name,
-        sql(fields.get("expr"), rule),
-        action,
-        tolerance == null ? Tolerance.NONE : tolerance(tolerance, "the tolerance of " + rule));
+    JsonNode given = fields.get("tolerance");
+    Tolerance tolerance =
+        given == null ? Tolerance.NONE : tolerance(given, "the tolerance of " + rule);
+    if (type == Expectation.Type.AGGREGATE
+        && (action == Action.DROP || action == Action.QUARANTINE)) {
+      throw values.invalid(
+          SinkOptions.EXPECTATIONS,
+          "%s is an aggregate, so it has no row to %s".formatted(rule, action.label()),
+          "Give it the action warn or fail.");
+    }
+    if (type == Expectation.Type.AGGREGATE && !tolerance.isExceeded(1, Long.MAX_VALUE)) {
+      throw values.invalid(
+          SinkOptions.EXPECTATIONS,
+          rule + " is an aggregate, so it has no failing rows to tolerate",
+          "Remove the tolerance, and put the margin into the expression.");
+    }
+    return new Expectation(name, sql(fields.get("expr"), rule), type, action, tolerance);
   }
 
   /** Laktory also writes an expression as {@code {expr, type}}. */

@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The options that a user gave, under case-insensitive keys, read through their declarations. */
@@ -49,6 +50,43 @@ final class OptionValues {
     }
   }
 
+  void addDefault(String key, String value) {
+    values.putIfAbsent(key, value);
+  }
+
+  boolean has(String key) {
+    return values.containsKey(key);
+  }
+
+  /** Refuses the first of these options that is set. The problem follows the option's name. */
+  void refuse(List<Option<?>> options, ErrorCode code, String problem, String remedy) {
+    refuseKeys(key -> isAmong(key, options), code, problem, remedy);
+  }
+
+  void refuseAllBut(List<Option<?>> options, ErrorCode code, String problem, String remedy) {
+    refuseKeys(key -> !isAmong(key, options), code, problem, remedy);
+  }
+
+  private void refuseKeys(
+      Predicate<String> refused, ErrorCode code, String problem, String remedy) {
+    for (String key : values.keySet()) {
+      if (refused.test(key)) {
+        // Spark's own keys for these calls would mean nothing to the user.
+        String shown =
+            switch (key) {
+              case "__partition_columns" -> "partitionBy";
+              case "__clustering_columns" -> "clusterBy";
+              default -> "option '%s%s'".formatted(prefix, key);
+            };
+        throw refusals.of(code, shown + " " + problem, remedy);
+      }
+    }
+  }
+
+  private static boolean isAmong(String key, List<Option<?>> options) {
+    return options.stream().anyMatch(option -> option.match(key).isPresent());
+  }
+
   /** The value that the user gave, if any. */
   <T> Optional<T> given(Option<T> option) {
     return Optional.ofNullable(values.get(option.key()))
@@ -82,7 +120,7 @@ final class OptionValues {
 
   /** The value of an unknown key is never shown: it may be a secret. */
   void requireKnown(String parent, String key, List<Option<?>> known) {
-    if (known.stream().anyMatch(option -> option.match(key).isPresent())) {
+    if (isAmong(key, known)) {
       return;
     }
     String shown = prefix + parent;
@@ -91,7 +129,7 @@ final class OptionValues {
       throw refusals.of(
           ErrorCode.UNSUPPORTED,
           "option '%s%s' is not supported".formatted(shown, key),
-          "Remove it: this version writes batches to Delta tables named by path.");
+          "Remove it: this version names targets by path, and does not merge.");
     }
     // A family's key without its name is far from the placeholder by edits, yet plainly meant.
     String nearest =

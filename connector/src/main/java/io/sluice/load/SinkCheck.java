@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Format;
 import io.sluice.spec.Location;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
@@ -116,10 +117,39 @@ record SinkCheck(Problems problems) {
 
   private static Optional<PipelineException> refusal(Map<String, String> options) {
     try {
+      checkRunnable(WriteParser.valuesOf(options, ""));
       SinkParser.parse(options, Mode.OVERWRITE);
       return Optional.empty();
     } catch (PipelineException refused) {
       return Optional.of(refused);
+    }
+  }
+
+  /** The runner orders and reads back nodes by their Delta tables, so it takes no other sinks. */
+  private static void checkRunnable(OptionValues values) {
+    String remedy = "Write a Delta table; the connector has the other sinks.";
+    values.refuse(
+        List.of(
+            SinkOptions.VIEW_NAME,
+            SinkOptions.SINKS,
+            SinkOptions.CUSTOM_WRITER,
+            SinkOptions.CUSTOM_WRITER_ARGUMENT,
+            SinkOptions.CHECKPOINT_PATH),
+        ErrorCode.UNSUPPORTED,
+        "is not supported in a pipeline",
+        remedy);
+    OptionValues quarantine =
+        new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", values.refusals());
+    for (OptionValues table : List.of(values, quarantine)) {
+      Format format = table.valueOf(SinkOptions.FORMAT);
+      if (format != Format.DELTA) {
+        throw values
+            .refusals()
+            .of(
+                ErrorCode.UNSUPPORTED,
+                "format '%s' is not supported in a pipeline".formatted(format.label()),
+                remedy);
+      }
     }
   }
 

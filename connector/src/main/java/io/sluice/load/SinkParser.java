@@ -4,10 +4,12 @@ import static io.sluice.spec.SinkOptions.DELTA_FILES;
 import static io.sluice.spec.SinkOptions.DELTA_WRITE;
 
 import io.sluice.error.ErrorCode;
-import io.sluice.error.Refusals;
+import io.sluice.spec.CustomWriterSpec;
+import io.sluice.spec.Expectation;
+import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
+import io.sluice.spec.Names;
 import io.sluice.spec.Option;
-import io.sluice.spec.PartitionOverwrite;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
@@ -15,45 +17,36 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
+import io.sluice.spec.WriterOptions;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Turns a write's options into a {@link SinkSpec}, or refuses them. It needs no Spark. */
+/** Reads the options of one sink that stores rows. */
 public final class SinkParser {
-  private static final List<Option<?>> ALL =
-      Stream.concat(
-              SinkOptions.GROUPS.stream().flatMap(group -> group.options().stream()),
-              Stream.<Option<?>>of(SinkOptions.SPARK_PARTITION_BY, SinkOptions.SPARK_CLUSTER_BY))
-          .toList();
-
   private final OptionValues values;
+  private final Frame frame;
+  private final List<Expectation> rules;
 
-  private SinkParser(OptionValues values) {
+  SinkParser(OptionValues values, Frame frame, List<Expectation> rules) {
     this.values = values;
+    this.frame = frame;
+    this.rules = rules;
   }
 
-  /** The frame's mode applies unless the options name one. */
+  /** The one sink of a batch write. The frame's mode applies unless the options name one. */
   public static SinkSpec parse(Map<String, String> options, Mode frameMode) {
-    String target =
-        options.entrySet().stream()
-            .filter(
-                option ->
-                    SinkOptions.PATH.match(option.getKey()).isPresent()
-                        && option.getValue() != null)
-            .map(Map.Entry::getValue)
-            .findFirst()
-            .orElse("(no path)");
-    return new SinkParser(new OptionValues(options, "", new Refusals(target))).parse(frameMode);
+    return WriteParser.parse(options, Frame.batch(frameMode)).first();
   }
 
-  private SinkSpec parse(Mode frameMode) {
-    values.requireKnown(ALL);
+  /** Of a write's sinks, at most one keeps the quarantine. */
+  SinkSpec parse(boolean keepsQuarantine) {
+    Optional<CustomWriterSpec> customWriter = customWriter();
     String path =
         values
             .given(SinkOptions.PATH)
+            .or(() -> customWriter.map(CustomWriterSpec::className))
             .orElseThrow(
                 () ->
                     values
@@ -61,80 +54,72 @@ public final class SinkParser {
                         .of(
                             ErrorCode.OPTION_MISSING,
                             "the write names no target",
-                            "Pass the table's folder to save()."));
+                            "Set path, as save(path) and start(path) do, or pipeline_view_name or"
+                                + " custom_writer."));
     TargetSpec target =
         new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES)).parse(path, Map.of());
-    if (values.given(SinkOptions.AS_STREAM).orElse(false)) {
-      throw values.conflict("as_stream is true, but the frame is a batch", "Remove as_stream.");
-    }
+    ModeParser modes = new ModeParser(values, frame);
     SinkSpec spec =
         new SinkSpec(
             target,
-            quarantine(target),
+            customWriter,
+            keepsQuarantine ? quarantine(target) : Optional.empty(),
             values.valueOf(SinkOptions.IS_QUARANTINE),
-            mode(frameMode),
-            refresh(),
+            frame.isStream(),
+            customWriter.isPresent() ? modes.modeForCustomWriter() : modes.mode(target.format()),
+            modes.refresh(),
             values.valueOf(SinkOptions.RESET_MODE),
             values.given(SinkOptions.REPLACE_WHERE),
             values.given(SinkOptions.PARTITION_OVERWRITE),
             values.given(SinkOptions.OVERWRITE_SCHEMA),
             sharing(),
-            new ExpectationParser(values).parse(),
+            rules,
             transaction(),
             values.given(SinkOptions.USER_METADATA),
             values.given(SinkOptions.PIPELINE_NAME),
             values.given(SinkOptions.NODE_NAME));
+    if (frame.isStream()) {
+      SinkLimits.checkStream(values, spec.refresh());
+    }
     checkPartialOverwrite(spec);
     checkOverwriteSchema(spec);
-    checkQuarantine(spec);
+    checkQuarantine(spec, keepsQuarantine);
     return spec;
+  }
+
+  private Optional<CustomWriterSpec> customWriter() {
+    Optional<String> name = values.given(SinkOptions.CUSTOM_WRITER);
+    if (name.isEmpty()) {
+      values.refuse(
+          List.of(SinkOptions.CUSTOM_WRITER_ARGUMENT),
+          ErrorCode.OPTION_MISSING,
+          "is set, but custom_writer is not",
+          "Name the writer's class, or remove its arguments.");
+      return Optional.empty();
+    }
+    SinkLimits.checkCustomWriter(values);
+    return Optional.of(
+        new CustomWriterSpec(
+            name.get().strip(),
+            Map.copyOf(values.family(SinkOptions.CUSTOM_WRITER_ARGUMENT)),
+            values.given(SinkOptions.PATH).isPresent()));
   }
 
   private Optional<TargetSpec> quarantine(TargetSpec target) {
     OptionValues own =
         new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", values.refusals());
-    own.requireKnown(optionsOf(SinkOptions.TARGET, DELTA_FILES));
-    // Beside a bucket's root there is only another bucket, which is nobody's default.
+    own.requireKnown(
+        Stream.concat(
+                optionsOf(SinkOptions.TARGET, DELTA_FILES).stream(), WriterOptions.all().stream())
+            .toList());
     Optional<String> beside =
-        Optional.of(target.path().replaceFirst("(/\\.?)+$", ""))
-            .filter(folder -> !folder.matches("([\\w+.-]+:(//[^/]*)?)?|(.*/)?\\.\\.?"))
-            .map(folder -> folder + "_quarantine");
+        values.given(SinkOptions.PATH).flatMap(path -> Names.beside(path, "_quarantine"));
     return own.given(SinkOptions.PATH)
         .or(() -> beside)
         .filter(path -> !values.valueOf(SinkOptions.IS_QUARANTINE))
         .map(
             path ->
                 new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions()));
-  }
-
-  private Mode mode(Mode frameMode) {
-    Mode mode = values.given(SinkOptions.MODE).orElse(frameMode);
-    return switch (mode) {
-      case APPEND, OVERWRITE, ERROR, IGNORE -> mode;
-      case ERRORIFEXISTS -> Mode.ERROR;
-      case MERGE ->
-          throw values
-              .refusals()
-              .of(
-                  ErrorCode.UNSUPPORTED,
-                  "mode 'merge' is not supported",
-                  "Use append or overwrite: this version does not merge.");
-      case COMPLETE, UPDATE ->
-          throw values.conflict(
-              "mode '%s' is for streams, but the frame is a batch"
-                  .formatted(mode.name().toLowerCase(Locale.ROOT)),
-              "Use append or overwrite.");
-    };
-  }
-
-  private Refresh refresh() {
-    if (!values.valueOf(SinkOptions.FULL_REFRESH)) {
-      return values.valueOf(SinkOptions.REFRESH);
-    }
-    if (values.given(SinkOptions.REFRESH).orElse(Refresh.FULL) != Refresh.FULL) {
-      throw values.conflict("full_refresh is true, but refresh is not 'full'", "Keep one of them.");
-    }
-    return Refresh.FULL;
   }
 
   private Sharing sharing() {
@@ -185,14 +170,14 @@ public final class SinkParser {
   }
 
   private void checkPartialOverwrite(SinkSpec spec) {
-    if (spec.replaceWhere().isPresent() && isDynamic(spec)) {
+    if (spec.replaceWhere().isPresent() && spec.overwritesPartitions()) {
       throw values.conflict(
           "both replaceWhere and partitionOverwriteMode=dynamic are set", "Keep one of them.");
     }
-    if (spec.replaceWhere().isEmpty() && !isDynamic(spec)) {
+    if (!spec.overwritesInPart()) {
       return;
     }
-    String option = isDynamic(spec) ? "partitionOverwriteMode=dynamic" : "replaceWhere";
+    String option = spec.overwritesPartitions() ? "partitionOverwriteMode=dynamic" : "replaceWhere";
     if (spec.refresh() != Refresh.INCREMENTAL) {
       throw values.conflict(
           option + " replaces some rows, but refresh replaces all of them", "Keep one of them.");
@@ -216,8 +201,11 @@ public final class SinkParser {
               "overwriteSchema would redefine other writers' rows",
               "Remove it: a shared table can only gain columns.");
     }
-    boolean overwrites = spec.mode() == Mode.OVERWRITE || spec.refresh() != Refresh.INCREMENTAL;
-    if (!overwrites || spec.replaceWhere().isPresent() || isDynamic(spec)) {
+    boolean overwrites =
+        spec.mode() == Mode.OVERWRITE
+            || spec.mode() == Mode.COMPLETE
+            || spec.refresh() != Refresh.INCREMENTAL;
+    if (!overwrites || spec.overwritesInPart()) {
       throw values.conflict(
           "overwriteSchema is set, but the write does not replace the whole table",
           "Remove it, or overwrite the whole table.");
@@ -229,18 +217,31 @@ public final class SinkParser {
     }
   }
 
-  private void checkQuarantine(SinkSpec spec) {
+  private void checkQuarantine(SinkSpec spec, boolean keepsQuarantine) {
+    if (!(spec.sharing() instanceof Sharing.Unshared)
+        && spec.quarantine().filter(table -> table.format() != Format.DELTA).isPresent()) {
+      throw values
+          .refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "the quarantine of a shared table is shared too, which is not supported for format '%s'"
+                  .formatted(spec.quarantine().get().format().label()),
+              "Remove quarantine.format.");
+    }
     if (spec.isQuarantine() && !values.family(SinkOptions.QUARANTINE).isEmpty()) {
       throw values.conflict(
           "is_quarantine makes the target the quarantine, but quarantine.* describes another",
           "Keep one of them.");
     }
-    if (!spec.isQuarantine() && spec.quarantinesRows() && spec.quarantine().isEmpty()) {
+    if (keepsQuarantine
+        && !spec.isQuarantine()
+        && spec.quarantinesRows()
+        && spec.quarantine().isEmpty()) {
       throw values
           .refusals()
           .of(
               ErrorCode.OPTION_MISSING,
-              "the path has no folder name for its quarantine to be named after",
+              "the sink has no folder name for its quarantine to be named after",
               "Set quarantine.path.");
     }
     if (spec.isQuarantine() && !spec.quarantinesRows() && spec.refresh() != Refresh.RESET) {
@@ -251,10 +252,6 @@ public final class SinkParser {
               "is_quarantine is true, but no rule quarantines rows",
               "Add an expect_or_quarantine rule.");
     }
-  }
-
-  private static boolean isDynamic(SinkSpec spec) {
-    return spec.partitionOverwrite().equals(Optional.of(PartitionOverwrite.DYNAMIC));
   }
 
   private static List<Option<?>> optionsOf(SinkOptions.Group first, SinkOptions.Group second) {

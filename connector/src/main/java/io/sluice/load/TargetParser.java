@@ -2,19 +2,20 @@ package io.sluice.load;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import io.sluice.error.ErrorCode;
 import io.sluice.spec.Format;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.WriterOptions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** Reads the options that describe one table: a sink's target, or its quarantine. */
+/** Reads the options that describe one table or folder: a sink's target, or its quarantine. */
 final class TargetParser {
   private final OptionValues values;
   private final List<Option<?>> writerOptions;
@@ -24,7 +25,8 @@ final class TargetParser {
   /** The writer options are those that {@code writer_kwargs} and {@code writer_methods} may set. */
   TargetParser(OptionValues values, List<Option<?>> writerOptions) {
     this.values = values;
-    this.writerOptions = writerOptions;
+    this.writerOptions =
+        Stream.concat(writerOptions.stream(), WriterOptions.all().stream()).toList();
     this.methods = new JsonOption(values, SinkOptions.WRITER_METHODS);
   }
 
@@ -35,33 +37,43 @@ final class TargetParser {
     sparkLayout("clusterBy", SinkOptions.SPARK_CLUSTER_BY);
     methods.entries().forEach(this::call);
     Format format = values.valueOf(SinkOptions.FORMAT);
-    if (format != Format.DELTA) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "format '%s' is not supported".formatted(format.name().toLowerCase(Locale.ROOT)),
-              "Use format=delta: this version writes Delta tables only.");
-    }
-    Map<String, String> files = values.withWholeKeys(SinkOptions.PARQUET_SETTING);
-    for (Option<?> option : List.of(SinkOptions.COMPRESSION, SinkOptions.MAX_RECORDS_PER_FILE)) {
-      values.given(option).ifPresent(value -> files.put(option.key(), value.toString()));
-    }
+    Layout layout = layout();
+    SinkLimits.checkFormat(values, format, layout);
     Map<String, String> storage = new HashMap<>(inheritedStorage);
     storage.putAll(values.withWholeKeys(SinkOptions.FS_SETTING));
     storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
     return new TargetSpec(
         path,
         format,
-        layout(),
+        layout,
         values.given(SinkOptions.SCHEMA_DEFINITION),
         values.given(SinkOptions.MERGE_SCHEMA),
         values.given(SinkOptions.COMMENT),
         properties(),
         Map.copyOf(values.family(SinkOptions.COLUMN_COMMENT)),
-        Map.copyOf(files),
+        fileOptions(format),
         Map.copyOf(storage),
         values.given(SinkOptions.OPTIMIZE_WRITE));
+  }
+
+  private Map<String, String> fileOptions(Format format) {
+    Optional<String> codec = values.given(SinkOptions.COMPRESSION);
+    if (codec.filter(name -> !WriterOptions.codecs(format).contains(name)).isPresent()) {
+      throw values.invalid(
+          SinkOptions.COMPRESSION,
+          "format '%s' has no codec '%s'".formatted(format.label(), codec.get()),
+          "It takes %s.".formatted(String.join(", ", WriterOptions.codecs(format))));
+    }
+    Map<String, String> files = WriterOptions.defaults(format);
+    Stream.concat(
+            WriterOptions.of(format).stream(),
+            Stream.<Option<?>>of(SinkOptions.COMPRESSION, SinkOptions.MAX_RECORDS_PER_FILE))
+        .forEach(
+            option ->
+                values
+                    .family(option)
+                    .forEach((name, value) -> files.put(option.keyFor(name), value.toString())));
+    return Map.copyOf(files);
   }
 
   private Map<String, String> properties() {

@@ -16,7 +16,7 @@ import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A write's rules, compiled against its input on the driver and sent to every task. */
+/** A write's row rules, compiled against its input on the driver and sent to every task. */
 public record Rules(
     Refusals refusals, StructType input, List<Expectation> expectations, List<RowProgram> programs)
     implements Serializable {
@@ -33,7 +33,8 @@ public record Rules(
         throw refusals.of(
             ErrorCode.EXPRESSION_INVALID,
             "rule '%s' cannot be '%s': %s".formatted(rule.name(), rule.sql(), invalid.getMessage()),
-            "Write a SQL condition on one row of the input; backticks quote a name.",
+            "Write a SQL condition on one row of the input; backticks quote a name. A rule on all"
+                + " rows needs the type AGGREGATE.",
             invalid);
       }
     }

@@ -1,6 +1,6 @@
 package io.sluice.sink;
 
-import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Marked;
 import io.sluice.spec.TransactionId;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -11,7 +11,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /**
- * One writer's replay markers in one table, kept as Delta transaction ids under a prefix. An
+ * One writer's replay markers in one target, kept as Delta transaction ids under a prefix. An
  * unshared target has no prefix, so its markers are the ones that plain Delta writes and honours.
  */
 record Markers(String prefix, Optional<TransactionId> transaction) {
@@ -31,14 +31,24 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
    * Negative if this transaction is new, zero if it was the last one, positive if later ones
    * followed.
    */
-  int progress(DeltaSnapshot snapshot) {
+  int progress(Marked snapshot) {
     return transaction
         .map(own -> Long.compare(snapshot.marker(prefix + own.application()), own.version()))
         .orElse(-1);
   }
 
-  boolean isReplay(DeltaSnapshot snapshot) {
+  boolean isReplay(Marked snapshot) {
     return progress(snapshot) >= 0;
+  }
+
+  /** For a commit that records no transaction of its own. */
+  Markers withoutOwn() {
+    return new Markers(prefix, Optional.empty());
+  }
+
+  /** This transaction as text; "" if there is none. */
+  String name() {
+    return transaction.map(own -> prefix + own.application() + "@" + own.version()).orElse("");
   }
 
   /** This transaction's marker. */
@@ -49,7 +59,7 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
   }
 
   /** This transaction's marker, in place of all that the writer had. */
-  Map<String, Long> afresh(DeltaSnapshot snapshot) {
+  Map<String, Long> afresh(Marked snapshot) {
     Map<String, Long> markers = new HashMap<>();
     snapshot
         .markers()

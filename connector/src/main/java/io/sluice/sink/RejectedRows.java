@@ -1,10 +1,13 @@
 package io.sluice.sink;
 
 import io.sluice.bridge.Expressions;
+import io.sluice.spec.Format;
 import io.sluice.target.Columns;
 import io.sluice.target.TargetInput;
 import java.time.Instant;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
@@ -16,16 +19,20 @@ final class RejectedRows {
 
   private RejectedRows() {}
 
-  /** Tasks pass the input row followed by the names of the broken rules. */
-  static TargetInput input(StructType input) {
+  /** Tasks pass the input row followed by the names of the broken rules. CSV gets those as JSON. */
+  static TargetInput input(StructType input, Format format) {
     DataType names = DataTypes.createArrayType(DataTypes.StringType);
     // A name of its own: the input may be an earlier quarantine's rows.
     String carrier = FAILED_RULES;
     while (Columns.find(input, carrier).isPresent()) {
       carrier += "_";
     }
+    boolean isFlat = format == Format.CSV;
+    Column broken = Expressions.column(carrier);
     return new TargetInput(input.add(carrier, names), TargetInput.of(input).columns(), false)
-        .with(DataTypes.createStructField(FAILED_RULES, names, true), Expressions.column(carrier))
+        .with(
+            DataTypes.createStructField(FAILED_RULES, isFlat ? DataTypes.StringType : names, true),
+            isFlat ? functions.to_json(broken) : broken)
         .with(
             DataTypes.createStructField(QUARANTINED_AT, DataTypes.TimestampType, true),
             Expressions.literal(

@@ -1,10 +1,9 @@
 package io.sluice.sink;
 
 import io.sluice.bridge.Commit;
-import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Marked;
 import io.sluice.bridge.Sessions;
-import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
@@ -18,6 +17,7 @@ import io.sluice.target.Redefinition;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BooleanSupplier;
 import org.apache.spark.sql.SparkSession;
 
 /** A write's spec, completed with the session's settings for what its options leave open. */
@@ -36,7 +36,7 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
 
   /** What the write asks Spark for; {@link #narrow} then applies {@code replaceWhere}. */
   Scope scope() {
-    if (spec.refresh() != Refresh.INCREMENTAL) {
+    if (spec.refresh() != Refresh.INCREMENTAL || spec.mode() == Mode.COMPLETE) {
       return new Scope.Everything();
     }
     if (spec.mode() != Mode.OVERWRITE) {
@@ -52,7 +52,7 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
   }
 
   /** The condition stays SQL all the way: Spark's filters can hold only part of one. */
-  Scope narrow(Scope scope, DeltaSnapshot snapshot) {
+  Scope narrow(Scope scope, Layout current) {
     if (scope instanceof Scope.Everything && spec.replaceWhere().isPresent()) {
       String text = spec.replaceWhere().get();
       try {
@@ -64,13 +64,7 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
     // As in Spark, an unpartitioned table is one partition; but a write that names partitions
     // expects to keep the others, and is refused for its layout instead.
     boolean partitioned =
-        !spec.target().layout().partitionBy().isEmpty()
-            || !snapshot
-                .definition()
-                .map(TableDefinition::layout)
-                .orElse(Layout.NONE)
-                .partitionBy()
-                .isEmpty();
+        !spec.target().layout().partitionBy().isEmpty() || !current.partitionBy().isEmpty();
     return scope instanceof Scope.Partitions && !partitioned ? new Scope.Everything() : scope;
   }
 
@@ -89,19 +83,31 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
         .orElse(merges ? Redefinition.Policy.EVOLVE : Redefinition.Policy.REPLACE);
   }
 
-  /** True if the mode leaves an existing table alone; throws if it refuses one. */
-  boolean ignores(DeltaSnapshot snapshot) {
-    if (!snapshot.exists() || spec.refresh() != Refresh.INCREMENTAL) {
+  /** True if the mode leaves an existing target alone; throws if it refuses one. */
+  boolean ignores(BooleanSupplier exists) {
+    boolean minds = spec.mode() == Mode.ERROR || spec.mode() == Mode.IGNORE;
+    if (!minds || spec.refresh() != Refresh.INCREMENTAL || !exists.getAsBoolean()) {
       return false;
     }
     if (spec.mode() == Mode.ERROR) {
       throw refusals()
           .of(
               ErrorCode.TARGET_EXISTS,
-              "the table already exists, and the mode is 'error' (Spark's default)",
+              "the target already exists, and the mode is 'error' (Spark's default)",
               "Choose the mode append, overwrite or ignore.");
     }
-    return spec.mode() == Mode.IGNORE;
+    return true;
+  }
+
+  /** A transaction id needs a target to be recorded in, or its replay would delete later rows. */
+  boolean drops(Owner owner) {
+    return owner instanceof Owner.Sole
+        && spec.resetMode() == ResetMode.DROP
+        && transaction.isEmpty();
+  }
+
+  Map<String, Long> markersToRecord(Owner owner, Marked target) {
+    return spec.refresh() == Refresh.FULL ? markers(owner).afresh(target) : markers(owner).own();
   }
 
   Markers markers(Owner owner) {

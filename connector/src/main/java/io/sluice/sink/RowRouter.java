@@ -1,60 +1,65 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.NewFile;
 import io.sluice.quality.RuleEvaluator;
-import io.sluice.target.FilePlan;
 import io.sluice.target.TaskOutput;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.JoinedRow;
-import org.jspecify.annotations.Nullable;
 
-/** The row path: each row of a task is judged once, and goes to exactly one place. */
+/** The row path: each row of a task is judged once, and every sink follows that one verdict. */
 public final class RowRouter implements AutoCloseable {
   private final String writeId;
   private final RuleEvaluator rules;
-  private final @Nullable TaskOutput kept;
-  private final @Nullable TaskOutput rejected;
+  private final List<TaskOutput> outputs;
+  private final TaskOutput[] forAll;
+  private final TaskOutput[] forKept;
+  private final TaskOutput[] forRejected;
   private final GenericInternalRow reasons = new GenericInternalRow(1);
   private final JoinedRow withReasons = new JoinedRow();
   private long rowsIn;
-  private long dropped;
+  private long kept;
+  private long rejected;
 
-  RowRouter(TaskPlan plan, int partition, long attempt) {
+  RowRouter(TaskPlan plan, int partition, String attempt) {
     this.writeId = plan.writeId();
     this.rules = plan.rules().open(partition);
-    this.kept = open(plan.kept(), partition, attempt);
-    this.rejected = open(plan.rejected(), partition, attempt);
+    this.outputs =
+        plan.outlets().stream().map(outlet -> outlet.files().open(partition, attempt)).toList();
+    this.forAll = select(plan, outputs, TaskPlan.Rows.ALL);
+    this.forKept = select(plan, outputs, TaskPlan.Rows.KEPT);
+    this.forRejected = select(plan, outputs, TaskPlan.Rows.REJECTED);
     RunningTasks.enter(writeId);
   }
 
   public void route(InternalRow row) throws IOException {
     rowsIn++;
     RuleEvaluator.Verdict verdict = rules.evaluate(row);
-    if (verdict == RuleEvaluator.Verdict.QUARANTINE) {
+    write(forAll, row);
+    if (verdict == RuleEvaluator.Verdict.KEEP) {
+      kept++;
+      write(forKept, row);
+    } else if (verdict == RuleEvaluator.Verdict.QUARANTINE) {
+      rejected++;
       reasons.update(0, rules.brokenRules());
-      Objects.requireNonNull(rejected).write(withReasons.apply(row, reasons));
-    } else if (verdict == RuleEvaluator.Verdict.KEEP && kept != null) {
-      kept.write(row);
-    } else {
-      dropped++;
+      write(forRejected, withReasons.apply(row, reasons));
     }
   }
 
   public TaskReport finish() throws IOException {
-    return new TaskReport(
-        rowsIn,
-        dropped,
-        kept == null ? List.of() : kept.finish(),
-        rejected == null ? List.of() : rejected.finish(),
-        rules.tallies());
+    List<List<NewFile>> files = new ArrayList<>();
+    for (TaskOutput output : outputs) {
+      files.add(output.finish());
+    }
+    return new TaskReport(rowsIn, kept, rejected, files, rules.tallies());
   }
 
   public void abort() {
-    Stream.of(kept, rejected).filter(Objects::nonNull).forEach(TaskOutput::abort);
+    outputs.forEach(TaskOutput::abort);
   }
 
   @Override
@@ -62,7 +67,16 @@ public final class RowRouter implements AutoCloseable {
     RunningTasks.leave(writeId);
   }
 
-  private static @Nullable TaskOutput open(@Nullable FilePlan plan, int partition, long attempt) {
-    return plan == null ? null : plan.open(partition, attempt);
+  private static void write(TaskOutput[] outputs, InternalRow row) throws IOException {
+    for (TaskOutput output : outputs) {
+      output.write(row);
+    }
+  }
+
+  private static TaskOutput[] select(TaskPlan plan, List<TaskOutput> outputs, TaskPlan.Rows rows) {
+    return IntStream.range(0, outputs.size())
+        .filter(index -> plan.outlets().get(index).rows() == rows)
+        .mapToObj(outputs::get)
+        .toArray(TaskOutput[]::new);
   }
 }

@@ -1,13 +1,19 @@
 package io.sluice.sink;
 
 import io.sluice.api.WriteResult;
-import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.Format;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.WriteSpec;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DefinitionPlanner;
-import io.sluice.target.DeltaTarget;
+import io.sluice.target.Place;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -16,60 +22,142 @@ import org.apache.spark.sql.types.StructType;
 
 /** The way into one write: it settles what needs no input, and plans the rest. */
 public final class Sink {
-  static final WriteResult NOTHING = withoutRows(CommittedBy.NONE);
+  /** The result of a write that stored nothing and read nothing. */
+  public static final WriteResult NOTHING = withoutRows(CommittedBy.NONE);
 
-  private final Request request;
-  private final DeltaTarget target;
-  private final DeltaSnapshot snapshot;
-  private final Owner owner;
+  private final SparkSession session;
+  private final WriteSpec spec;
+  private final List<Destination> destinations;
 
-  /** Reads the table's log, and refuses a write that may not touch it. Changes nothing. */
-  public Sink(SparkSession session, SinkSpec spec) {
-    this.request = Request.of(session, spec);
-    this.target = new DeltaTarget(session, spec.target());
-    this.snapshot = target.latest();
-    target.checkLocation(snapshot);
-    this.owner = Owner.of(session, target.refusals(), spec.sharing(), snapshot);
+  /** Reads each target's log, and refuses a write that may not touch it. Changes nothing. */
+  public Sink(SparkSession session, WriteSpec spec) {
+    this.session = session;
+    this.spec = spec;
+    this.destinations =
+        spec.sinks().stream()
+            .map(sink -> Destination.open(Request.of(session, sink), this::stagingArea))
+            .toList();
+    if (destinations.size() > 1) {
+      checkApart();
+    }
   }
 
-  static WriteResult withoutRows(CommittedBy committer) {
+  private static WriteResult withoutRows(CommittedBy committer) {
     return new WriteResult(0, 0, 0, 0, committer.label(), List.of());
   }
 
+  /** The write's own sink, which also stands for the others in errors and plans. */
   public SinkSpec spec() {
-    return request.spec();
+    return spec.first();
   }
 
-  /** What the mode and options ask to replace. */
+  /** What the mode and options ask to replace in the write's own sink. */
   public Scope requestedScope() {
-    return request.scope();
+    return destinations.get(0).request().scope();
   }
 
   /** Finishes a replay, an ignored write or a reset; none of them reads the input. */
   public Optional<WriteResult> finishWithoutInput() {
-    if (request.markers(owner).isReplay(snapshot) || request.ignores(snapshot)) {
+    List<Destination> pending = pending();
+    destinations.stream().filter(Destination::isReplay).forEach(Destination::completeReplay);
+    if (pending.isEmpty()) {
       return Optional.of(NOTHING);
     }
-    return spec().refresh() == Refresh.RESET
-        ? Optional.of(withoutRows(new Reset(request, target, owner).run()))
+    return spec.refresh() == Refresh.RESET
+        ? Optional.of(withoutRows(Reset.run(pending)))
         : Optional.empty();
   }
 
-  /** Checks the rules and the schema, and prepares the tasks' work. Changes nothing. */
+  /**
+   * Checks the rules and the schemas, and prepares the tasks' work. Changes nothing.
+   *
+   * @param scope what Spark asks to replace in the write's own sink
+   */
   public SinkWrite plan(StructType input, Scope scope) {
-    DefinitionPlanner.checkInput(input, target.refusals());
-    return new SinkWrite(request, target, snapshot, owner, input, request.narrow(scope, snapshot));
+    DefinitionPlanner.checkInput(input, spec().target().refusals());
+    List<SinkPart> parts =
+        pending().stream()
+            .map(
+                sink ->
+                    SinkPart.plan(
+                        sink,
+                        input,
+                        sink.narrow(
+                            sink.equals(destinations.get(0)) ? scope : sink.request().scope())))
+            .toList();
+    return new SinkWrite(
+        destinations.get(0).request(),
+        input,
+        parts,
+        destinations.stream().filter(Destination::isReplay).toList(),
+        this::stagingArea);
   }
 
-  /** Of the target's rows, those that this sink owns, without the writer column. */
+  public Sink(SparkSession session, SinkSpec spec) {
+    this(
+        session,
+        new WriteSpec(
+            List.of(spec), List.of(), spec.refresh(), Optional.empty(), Optional.empty()));
+  }
+
   public Dataset<Row> ownRows(Dataset<Row> table) {
-    Dataset<Row> owned =
-        table.where(owner.rows(snapshot.definition().orElseThrow()).condition().get());
-    return owner.column().map(owned::drop).orElse(owned);
+    return new Ownership(session, spec()).filter(table);
   }
 
   /** Called once the write has ended without an error. */
   public void done() {
-    request.done();
+    destinations.get(0).request().done();
+  }
+
+  List<Destination> destinations() {
+    return destinations;
+  }
+
+  /** Those that take rejects come first, so that no crash leaves a row in neither place. */
+  private List<Destination> pending() {
+    return destinations.stream()
+        .filter(sink -> !sink.isReplay() && !sink.isIgnored())
+        .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
+        .toList();
+  }
+
+  private void checkApart() {
+    List<Place> places = new ArrayList<>();
+    destinations.forEach(sink -> sink.place().ifPresent(places::add));
+    if (spec().quarantinesRows()) {
+      Quarantine.of(destinations.get(0)).map(Quarantine::place).ifPresent(places::add);
+    }
+    for (Place outer : places) {
+      for (Place inner : places) {
+        if (!outer.equals(inner) && outer.contains(inner.root())) {
+          throw inner
+              .refusals()
+              .of(
+                  ErrorCode.OPTION_CONFLICT,
+                  "the same write also fills '%s', which is or holds this folder"
+                      .formatted(outer.refusals().target()),
+                  "Give each sink, and the quarantine, a folder of its own.");
+        }
+      }
+    }
+  }
+
+  /**
+   * Beside the first target that has a place, since a custom writer may clear the target itself.
+   */
+  private TargetSpec stagingArea() {
+    String folder =
+        spec.stagingPath()
+            .or(
+                () ->
+                    destinations.stream()
+                        .flatMap(sink -> sink.place().stream())
+                        .findFirst()
+                        .map(
+                            place ->
+                                Objects.requireNonNullElse(place.root().getParent(), place.root())
+                                    .toString()))
+            .orElseGet(() -> session.conf().get("spark.sql.warehouse.dir"));
+    return TargetSpec.at(folder, Format.PARQUET, spec().target().storageOptions());
   }
 }

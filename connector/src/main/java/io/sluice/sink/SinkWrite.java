@@ -2,76 +2,74 @@ package io.sluice.sink;
 
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
-import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.NewFile;
-import io.sluice.error.PipelineException;
+import io.sluice.quality.AggregateRules;
 import io.sluice.quality.Rules;
+import io.sluice.spec.Expectation;
 import io.sluice.spec.SinkSpec;
-import io.sluice.target.Change;
-import io.sluice.target.CommitTurn;
+import io.sluice.spec.TargetSpec;
 import io.sluice.target.CommittedBy;
-import io.sluice.target.DeltaTarget;
-import io.sluice.target.FilePlan;
-import io.sluice.target.StagedFiles;
+import io.sluice.target.ScratchFiles;
+import io.sluice.target.Staged;
 import io.sluice.target.TargetInput;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /** One planned write: the work for its tasks, then its commits or its clean-up. */
 public final class SinkWrite {
-  private final DeltaTarget target;
-  private final TargetWrite kept;
-  private final Optional<QuarantineWrite> rejected;
-  // Set when this write has no quarantine rule, but must clear what earlier ones rejected.
-  private final Optional<Quarantine> toClear;
+  private final Request request;
+  private final List<SinkPart> parts;
+  private final List<Destination> replayed;
+  private final AggregateRules aggregates;
+  private final Optional<ScratchFiles> forAggregates;
+  private final List<Staged> staged;
   private final TaskPlan tasks;
 
+  /** The replayed sinks got their rows in an earlier try. */
   SinkWrite(
       Request request,
-      DeltaTarget target,
-      DeltaSnapshot snapshot,
-      Owner owner,
       StructType input,
-      Scope scope) {
-    SinkSpec spec = request.spec();
-    Rules rules = Rules.compile(request.session(), target.refusals(), input, spec.expectations());
-    this.target = target;
-    this.kept =
-        new TargetWrite(
-            request,
-            target,
-            snapshot,
-            owner,
-            spec.isQuarantine() ? RejectedRows.input(input) : TargetInput.of(input),
-            scope);
-    boolean touchesQuarantine = spec.quarantinesRows() || scope instanceof Scope.Everything;
-    Optional<Quarantine> quarantine =
-        spec.quarantine()
-            .filter(table -> touchesQuarantine)
-            .map(table -> new Quarantine(request, table, target, owner));
-    // In the target's types, so that it takes every later input that the target takes.
-    this.rejected =
-        quarantine
-            .filter(table -> spec.quarantinesRows())
+      List<SinkPart> parts,
+      List<Destination> replayed,
+      Supplier<TargetSpec> staging) {
+    SparkSession session = request.session();
+    List<Expectation> rules = request.spec().expectations();
+    this.request = request;
+    this.parts = parts;
+    this.replayed = replayed;
+    this.aggregates = new AggregateRules(session, request.refusals(), input, rules);
+    this.forAggregates =
+        Optional.of(aggregates.columns())
+            .filter(columns -> !columns.isEmpty())
             .map(
-                table ->
-                    new QuarantineWrite(
-                        request,
-                        table,
-                        RejectedRows.input(input).widenedTo(kept.staged().definition().schema()),
-                        scope));
-    this.toClear = quarantine.filter(table -> !spec.quarantinesRows());
-    FilePlan forTarget = kept.staged().plan();
+                columns ->
+                    new ScratchFiles(session, staging.get(), TargetInput.of(input).only(columns)));
+    Map<Staged, TaskPlan.Rows> outlets = new LinkedHashMap<>();
+    parts.forEach(part -> outlets.putAll(part.outlets()));
+    forAggregates.ifPresent(files -> outlets.put(files, TaskPlan.Rows.ALL));
+    this.staged = List.copyOf(outlets.keySet());
     this.tasks =
-        spec.isQuarantine()
-            ? new TaskPlan(forTarget.writeId(), rules, null, forTarget)
-            : new TaskPlan(
-                forTarget.writeId(),
-                rules,
-                forTarget,
-                rejected.map(write -> write.staged().plan()).orElse(null));
+        new TaskPlan(
+            UUID.randomUUID().toString(),
+            Rules.compile(
+                session,
+                request.refusals(),
+                input,
+                rules.stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList()),
+            outlets.entrySet().stream()
+                .map(outlet -> new TaskPlan.Outlet(outlet.getValue(), outlet.getKey().plan()))
+                .toList());
   }
 
   public TaskPlan tasks() {
@@ -80,101 +78,87 @@ public final class SinkWrite {
 
   /** Takes one report for each partition of the input, so a retried task counts once. */
   public WriteResult commit(List<TaskReport> reports) {
-    List<NewFile> keptFiles = reports.stream().flatMap(report -> report.kept().stream()).toList();
-    List<NewFile> rejectedFiles =
-        reports.stream().flatMap(report -> report.rejected().stream()).toList();
-    kept.staged().written(tasks.kept() == null ? rejectedFiles : keptFiles);
-    rejected.ifPresent(write -> write.staged().written(rejectedFiles));
-
     long rowsIn = reports.stream().mapToLong(TaskReport::rowsIn).sum();
-    long dropped = reports.stream().mapToLong(TaskReport::dropped).sum();
-    List<ExpectationResult> expectations =
-        tasks.rules().judge(rowsIn, reports.stream().map(TaskReport::tallies).toList());
-    if (rowsIn != rowsOf(keptFiles) + rowsOf(rejectedFiles) + dropped) {
-      throw new IllegalStateException(
-          "The files of a write do not hold the rows that its tasks read");
+    long kept = reports.stream().mapToLong(TaskReport::kept).sum();
+    long rejected = reports.stream().mapToLong(TaskReport::rejected).sum();
+    for (int index = 0; index < staged.size(); index++) {
+      int outlet = index;
+      List<NewFile> files =
+          reports.stream().flatMap(report -> report.files().get(outlet).stream()).toList();
+      staged.get(outlet).written(files);
+      long expected =
+          switch (tasks.outlets().get(outlet).rows()) {
+            case KEPT -> kept;
+            case REJECTED -> rejected;
+            case ALL -> rowsIn;
+          };
+      if (files.stream().mapToLong(NewFile::rows).sum() != expected) {
+        throw new IllegalStateException(
+            "The files of a write do not hold the rows that its tasks read");
+      }
     }
-    Optional<CommittedBy> committer = commitTables();
-    staged().forEach(StagedFiles::release);
-    return committer
-        .map(
-            by ->
-                new WriteResult(
-                    rowsIn,
-                    rowsOf(keptFiles),
-                    rowsOf(rejectedFiles),
-                    dropped,
-                    by.label(),
-                    expectations))
-        .orElse(Sink.NOTHING);
+    List<ExpectationResult> expectations = judge(rowsIn, reports);
+    List<CommittedBy> committers = commitParts();
+    staged.forEach(Staged::release);
+    if (committers.isEmpty()) {
+      return Sink.NOTHING;
+    }
+    long written = anySink(sink -> !sink.isQuarantine()) ? kept : 0;
+    long quarantined =
+        anySink(sink -> sink.isQuarantine() || sink.quarantine().isPresent()) ? rejected : 0;
+    return new WriteResult(
+        rowsIn,
+        written,
+        quarantined,
+        rowsIn - written - quarantined,
+        CommittedBy.first(committers).label(),
+        expectations);
   }
 
   /** Removes every file that no commit names or may name. */
   public void abort() {
     RunningTasks.stop(tasks.writeId());
-    staged().forEach(StagedFiles::discard);
+    staged.forEach(Staged::discard);
   }
 
-  /**
-   * Empty if a rival made this write a replay. The target commits last, so its marker means that
-   * all is done.
-   */
-  private Optional<CommittedBy> commitTables() {
-    try (CommitTurn turn = target.takeTurn()) {
-      DeltaSnapshot snapshot = target.latest();
-      Optional<Change> first = kept.change(snapshot);
-      if (first.isEmpty()) {
-        return Optional.empty();
-      }
-      CommittedBy quarantine =
-          rejected
-              .map(QuarantineWrite::commit)
-              .or(() -> toClear.map(Quarantine::clear))
-              .orElse(CommittedBy.NONE);
-      try {
-        CommittedBy committer =
-            target.commit(
-                snapshot,
-                Optional.of(kept.staged()),
-                latest -> latest.equals(snapshot) ? first : afterLostRace(latest));
-        return Optional.of(committer)
-            .filter(by -> by != CommittedBy.NONE || kept.staged().files().isEmpty());
-      } catch (PipelineException failure) {
-        throw quarantine == CommittedBy.NONE ? failure : afterQuarantine(failure);
-      }
+  private List<ExpectationResult> judge(long rowsIn, List<TaskReport> reports) {
+    List<ExpectationResult> results =
+        new ArrayList<>(
+            tasks.rules().judge(rowsIn, reports.stream().map(TaskReport::tallies).toList()));
+    // Spark makes empty batches by itself, and a stream could never get past one that failed.
+    boolean isIdleBatch = rowsIn == 0 && request.spec().isStream();
+    results.addAll(
+        isIdleBatch
+            ? aggregates.unjudged()
+            : aggregates.judge(
+                () ->
+                    forAggregates
+                        .map(ScratchFiles::read)
+                        .orElseGet(
+                            () -> request.session().range(0, rowsIn, 1, 1).select(new Column[0])),
+                rowsIn));
+    List<String> order = request.spec().expectations().stream().map(Expectation::name).toList();
+    results.sort(Comparator.comparingInt(result -> order.indexOf(result.name())));
+    return results;
+  }
+
+  /** Those of the sinks that no rival got to first, with the ones for good rows ahead. */
+  private List<CommittedBy> commitParts() {
+    parts.stream().skip(1).forEach(part -> part.delivery().check());
+    Commits commits = new Commits();
+    List<CommittedBy> ofRejects = new ArrayList<>();
+    List<CommittedBy> committers = new ArrayList<>();
+    for (SinkPart part : parts) {
+      part.commit(commits)
+          .ifPresent((part.sink().request().spec().isQuarantine() ? ofRejects : committers)::add);
     }
+    committers.addAll(ofRejects);
+    return committers;
   }
 
-  /** The last write to commit the target must also be the last to have committed the quarantine. */
-  private Optional<Change> afterLostRace(DeltaSnapshot latest) {
-    Optional<Change> change = kept.change(latest);
-    if (change.isPresent()) {
-      rejected.ifPresent(QuarantineWrite::commitAgainIfCleared);
-      toClear.ifPresent(Quarantine::clear);
-    }
-    return change;
-  }
-
-  private PipelineException afterQuarantine(PipelineException failure) {
-    String quarantine =
-        rejected
-            .map(write -> write.staged().plan().refusals())
-            .orElseGet(() -> toClear.orElseThrow().table().refusals())
-            .target();
-    return new PipelineException(
-        failure.code(),
-        failure.problem() + " The quarantine '%s' had already committed.".formatted(quarantine),
-        failure.remedy()
-            + " An append that is repeated without its txnAppId and txnVersion quarantines those"
-            + " rows again.",
-        failure);
-  }
-
-  private Stream<StagedFiles> staged() {
-    return Stream.concat(Stream.of(kept.staged()), rejected.map(QuarantineWrite::staged).stream());
-  }
-
-  private static long rowsOf(List<NewFile> files) {
-    return files.stream().mapToLong(NewFile::rows).sum();
+  private boolean anySink(Predicate<SinkSpec> test) {
+    return Stream.concat(parts.stream().map(SinkPart::sink), replayed.stream())
+        .map(sink -> sink.request().spec())
+        .anyMatch(test);
   }
 }

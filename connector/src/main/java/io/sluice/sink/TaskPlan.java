@@ -3,18 +3,25 @@ package io.sluice.sink;
 import io.sluice.quality.Rules;
 import io.sluice.target.FilePlan;
 import java.io.Serializable;
-import org.jspecify.annotations.Nullable;
+import java.util.List;
 
 /**
  * The one immutable description of a write that executors get.
  *
- * @param kept null if the good rows are not wanted, as with {@code is_quarantine}
- * @param rejected null if no rule quarantines rows
+ * @param outlets each gets a list of files in a task's report
  */
-public record TaskPlan(
-    String writeId, Rules rules, @Nullable FilePlan kept, @Nullable FilePlan rejected)
-    implements Serializable {
-  public RowRouter open(int partition, long attempt) {
+public record TaskPlan(String writeId, Rules rules, List<Outlet> outlets) implements Serializable {
+  /** Which of the input's rows an outlet gets. */
+  public enum Rows {
+    KEPT,
+    REJECTED,
+    ALL
+  }
+
+  /** One set of files that tasks write. */
+  public record Outlet(Rows rows, FilePlan files) implements Serializable {}
+
+  public RowRouter open(int partition, String attempt) {
     return new RowRouter(this, partition, attempt);
   }
 }

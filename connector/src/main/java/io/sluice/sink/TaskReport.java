@@ -5,7 +5,11 @@ import io.sluice.quality.RuleTally;
 import java.io.Serializable;
 import java.util.List;
 
-/** What one successful task attempt did. */
+/**
+ * What one successful task attempt did.
+ *
+ * @param files for each outlet of the plan
+ */
 public record TaskReport(
-    long rowsIn, long dropped, List<NewFile> kept, List<NewFile> rejected, List<RuleTally> tallies)
+    long rowsIn, long kept, long rejected, List<List<NewFile>> files, List<RuleTally> tallies)
     implements Serializable {}

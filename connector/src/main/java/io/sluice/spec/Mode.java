@@ -1,5 +1,7 @@
 package io.sluice.spec;
 
+import java.util.Locale;
+
 /** What a write does about rows that the target already has. */
 public enum Mode {
   APPEND,
@@ -9,5 +11,13 @@ public enum Mode {
   IGNORE,
   MERGE,
   COMPLETE,
-  UPDATE
+  UPDATE;
+
+  public String label() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+
+  public boolean isForStreamsOnly() {
+    return this == COMPLETE || this == UPDATE;
+  }
 }

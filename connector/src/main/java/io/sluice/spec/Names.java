@@ -1,5 +1,9 @@
 package io.sluice.spec;
 
+import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+import java.util.UUID;
+
 /** Keeps a user's name a name where Spark would read it as syntax. */
 public final class Names {
   private Names() {}
@@ -12,5 +16,23 @@ public final class Names {
   /** As a glob pattern that matches this path alone. */
   public static String literalGlob(String path) {
     return path.replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
+  }
+
+  /**
+   * A folder named after another. Beside a bucket's root there is only another bucket, which is
+   * nobody's default.
+   */
+  public static Optional<String> beside(String path, String suffix) {
+    return Optional.of(path.replaceFirst("(/\\.?)+$", ""))
+        .filter(folder -> !folder.matches("([\\w+.-]+:(//[^/]*)?)?|(.*/)?\\.\\.?"))
+        .map(folder -> folder + suffix);
+  }
+
+  /** A folder's name that any file system takes, and that differs for any two names. */
+  public static String folderFor(String name) {
+    String readable = name.replaceAll("[^A-Za-z0-9]+", "-");
+    return readable.substring(0, Math.min(readable.length(), 40))
+        + "-"
+        + UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).toString().substring(0, 13);
   }
 }

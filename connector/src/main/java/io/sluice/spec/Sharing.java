@@ -4,6 +4,14 @@ import java.util.Optional;
 
 /** Which of a table's rows a write owns. */
 public sealed interface Sharing {
+  /** What tells this writer from the table's others; empty if there are none. */
+  default Optional<String> name() {
+    if (this instanceof ByPredicate byPredicate) {
+      return byPredicate.writerId().or(() -> Optional.of(byPredicate.predicate()));
+    }
+    return this instanceof ByColumn byColumn ? byColumn.writerId() : Optional.empty();
+  }
+
   /** All of them. */
   record Unshared() implements Sharing {}
 

@@ -1,7 +1,9 @@
 package io.sluice.spec;
 
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Every option of a write. docs/options.md is generated from these declarations. */
 public final class SinkOptions {
@@ -9,12 +11,11 @@ public final class SinkOptions {
 
   public static final Option<String> PATH =
       Option.ofText("path", "a folder or URI")
-          .describedAs("The table's folder; `save(path)` sets it.");
+          .describedAs("The target's folder; `save(path)` and `start(path)` set it.");
   public static final Option<Format> FORMAT =
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
-          .describedAs(
-              "How the target is stored. This version writes `delta` and refuses the others.");
+          .describedAs("A Delta table, or [plain files](files.md). This version refuses `kafka`.");
   public static final Option<String> SCHEMA_DEFINITION =
       Option.ofText("schema_definition", "DDL or Spark's schema JSON")
           .defaultingTo("the input's")
@@ -31,7 +32,9 @@ public final class SinkOptions {
           .describedAs("A column's comment; `a.b` is a field of a struct.");
   public static final Option<String> WRITER_KWARG =
       Option.ofAnyText("writer_kwargs.<key>")
-          .describedAs("One of Spark's and Delta's options below.");
+          .describedAs(
+              "One of Spark's and Delta's options below, or one of the"
+                  + " [format's](files.md#options).");
   public static final Option<String> WRITER_METHODS =
       Option.ofText("writer_methods", "a JSON list of `{name, args, kwargs}`")
           .describedAs("Calls of `partitionBy`, `clusterBy`, `option` and `options`.");
@@ -40,7 +43,8 @@ public final class SinkOptions {
       Option.ofEnum("mode", Mode.class)
           .defaultingTo("Spark's `.mode()`")
           .describedAs(
-              "Wins over `.mode()`. This version refuses `merge`, `complete` and `update`.");
+              "Wins over `.mode()`; on a stream it must agree with `outputMode`. This version"
+                  + " refuses `merge` and `update`.");
   public static final Option<Refresh> REFRESH =
       Option.ofEnum("refresh", Refresh.class)
           .withDefault(Refresh.INCREMENTAL)
@@ -134,7 +138,31 @@ public final class SinkOptions {
           .describedAs("Shown with the commit in the table's history.");
   public static final Option<String> CHECKPOINT_LOCATION =
       Option.ofText("checkpointLocation", "a folder or URI")
-          .describedAs("Belongs to streams; as in Spark, a batch write keeps no checkpoint.");
+          .describedAs("A stream's checkpoint; as in Spark, a batch write keeps none.");
+  public static final Option<String> QUERY_NAME =
+      Option.ofText("queryName", "text").describedAs("A stream's name; `queryName(name)` sets it.");
+  public static final Option<String> CHECKPOINT_PATH =
+      Option.ofText("checkpoint_path", "a folder or URI")
+          .defaultingTo("in the [sink API](java-api.md), under `<path>_checkpoints`")
+          .describedAs("The same as `checkpointLocation`.");
+
+  public static final Option<String> VIEW_NAME =
+      Option.ofText("pipeline_view_name", "a name")
+          .describedAs("Define a [virtual view](views.md) instead of storing rows.");
+  public static final Option<String> SINKS =
+      Option.ofText("sinks", "a JSON list of objects of options")
+          .describedAs("[Further sinks](sinks.md), fed by the same scan.");
+  public static final Option<String> CUSTOM_WRITER =
+      Option.ofText("custom_writer", "a class name")
+          .describedAs(
+              "A [`CustomWriter`](java-api.md#custom-writers) that stores the checked rows.");
+  public static final Option<String> CUSTOM_WRITER_ARGUMENT =
+      Option.ofAnyText("custom_writer.args.<key>").describedAs("An argument for it.");
+  public static final Option<String> STAGING_PATH =
+      Option.ofText("staging_path", "a folder or URI")
+          .defaultingTo("the folder above the target, or the warehouse")
+          .describedAs(
+              "Where rows wait, in a hidden folder, for aggregate rules and custom writers.");
 
   public static final Option<Boolean> MERGE_SCHEMA =
       Option.ofBoolean("mergeSchema")
@@ -145,19 +173,13 @@ public final class SinkOptions {
   public static final Option<String> COMPRESSION =
       Option.ofChoice(
               "compression",
-              List.of(
-                  "none",
-                  "uncompressed",
-                  "snappy",
-                  "gzip",
-                  "lzo",
-                  "brotli",
-                  "lz4",
-                  "lz4_raw",
-                  "zstd"),
+              Arrays.stream(Format.values())
+                  .flatMap(format -> WriterOptions.codecs(format).stream())
+                  .distinct()
+                  .toList(),
               Function.identity())
           .defaultingTo("the session's")
-          .describedAs("The Parquet codec.");
+          .describedAs("The codec, if the format has it.");
   public static final Option<Long> MAX_RECORDS_PER_FILE =
       Option.ofCount("maxRecordsPerFile")
           .defaultingTo("the session's")
@@ -186,6 +208,10 @@ public final class SinkOptions {
   public static final Option<String> SPARK_CLUSTER_BY =
       Option.ofText("__clustering_columns", "a JSON list");
 
+  /** The options that state rules. */
+  public static final List<Option<?>> RULES =
+      List.of(EXPECT, EXPECT_OR_DROP, EXPECT_OR_QUARANTINE, EXPECT_OR_FAIL, EXPECTATIONS);
+
   /** Options under one heading of the reference page. */
   public record Group(String title, List<Option<?>> options) {}
 
@@ -201,6 +227,10 @@ public final class SinkOptions {
               COLUMN_COMMENT,
               WRITER_KWARG,
               WRITER_METHODS));
+  public static final Group OWNERSHIP =
+      new Group(
+          "Ownership",
+          List.of(SHARED, WRITER_ID, WRITER_COLUMN, WRITER_PREDICATE, PIPELINE_NAME, NODE_NAME));
   public static final Group DELTA_WRITE =
       new Group(
           "Spark's and Delta's: the write",
@@ -211,7 +241,8 @@ public final class SinkOptions {
               PARTITION_OVERWRITE,
               OVERWRITE_SCHEMA,
               USER_METADATA,
-              CHECKPOINT_LOCATION));
+              CHECKPOINT_LOCATION,
+              QUERY_NAME));
   public static final Group DELTA_FILES =
       new Group(
           "Spark's and Delta's: files",
@@ -228,21 +259,16 @@ public final class SinkOptions {
   public static final List<Group> GROUPS =
       List.of(
           TARGET,
-          new Group("Mode", List.of(MODE, REFRESH, FULL_REFRESH, RESET_MODE, AS_STREAM)),
           new Group(
-              "Ownership",
-              List.of(
-                  SHARED, WRITER_ID, WRITER_COLUMN, WRITER_PREDICATE, PIPELINE_NAME, NODE_NAME)),
+              "Other kinds of sink",
+              List.of(VIEW_NAME, SINKS, CUSTOM_WRITER, CUSTOM_WRITER_ARGUMENT, STAGING_PATH)),
+          new Group(
+              "Mode", List.of(MODE, REFRESH, FULL_REFRESH, RESET_MODE, AS_STREAM, CHECKPOINT_PATH)),
+          OWNERSHIP,
           new Group(
               "Expectations",
-              List.of(
-                  EXPECT,
-                  EXPECT_OR_DROP,
-                  EXPECT_OR_QUARANTINE,
-                  EXPECT_OR_FAIL,
-                  EXPECTATIONS,
-                  QUARANTINE,
-                  IS_QUARANTINE)),
+              Stream.concat(RULES.stream(), Stream.<Option<?>>of(QUARANTINE, IS_QUARANTINE))
+                  .toList()),
           DELTA_WRITE,
           DELTA_FILES);
 
@@ -255,12 +281,8 @@ public final class SinkOptions {
           "schema_name",
           "catalog_name",
           "table_type",
-          "pipeline_view_name",
-          "sinks",
           "merge_cdc_options",
-          "primary_keys",
-          "checkpoint_path",
-          "custom_writer");
+          "primary_keys");
 
   private SinkOptions() {}
 }

@@ -4,14 +4,16 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Everything that one {@code format("pipeline")} write was asked to do, checked but not yet run.
+ * One sink of a write. The rules, the refresh and the transaction id are the same in all of them.
  *
  * @param quarantine where rejects are or would be; empty if the sink can have no such table
  */
 public record SinkSpec(
     TargetSpec target,
+    Optional<CustomWriterSpec> customWriter,
     Optional<TargetSpec> quarantine,
     boolean isQuarantine,
+    boolean isStream,
     Mode mode,
     Refresh refresh,
     ResetMode resetMode,
@@ -27,5 +29,74 @@ public record SinkSpec(
 
   public boolean quarantinesRows() {
     return expectations.stream().anyMatch(rule -> rule.action() == Expectation.Action.QUARANTINE);
+  }
+
+  /** Whether the options limit an overwrite to a condition or to some partitions. */
+  public boolean overwritesInPart() {
+    return replaceWhere.isPresent() || overwritesPartitions();
+  }
+
+  public boolean overwritesPartitions() {
+    return partitionOverwrite.equals(Optional.of(PartitionOverwrite.DYNAMIC));
+  }
+
+  /** False for a custom writer that was given none. */
+  public boolean hasPath() {
+    return customWriter.map(CustomWriterSpec::hasTarget).orElse(true);
+  }
+
+  /** Beside the target, and apart for each writer or node that streams into it. */
+  public Optional<String> defaultCheckpoint() {
+    String name =
+        sharing
+            .name()
+            .or(() -> nodeName.map(node -> pipelineName.orElse("") + "." + node))
+            .orElse("stream");
+    return Names.beside(target.path(), "_checkpoints")
+        .filter(folder -> hasPath())
+        .map(folder -> folder + "/" + Names.folderFor(name));
+  }
+
+  /** With the row rules, so that the quarantine is made too. */
+  SinkSpec asCreation() {
+    return new SinkSpec(
+        target,
+        Optional.empty(),
+        quarantine,
+        isQuarantine,
+        false,
+        Mode.IGNORE,
+        Refresh.INCREMENTAL,
+        resetMode,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        sharing,
+        expectations.stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList(),
+        Optional.empty(),
+        userMetadata,
+        pipelineName,
+        nodeName);
+  }
+
+  public SinkSpec with(Refresh otherRefresh, Optional<TransactionId> otherTransaction) {
+    return new SinkSpec(
+        target,
+        customWriter,
+        quarantine,
+        isQuarantine,
+        isStream,
+        mode,
+        otherRefresh,
+        resetMode,
+        replaceWhere,
+        partitionOverwrite,
+        overwriteSchema,
+        sharing,
+        expectations,
+        otherTransaction,
+        userMetadata,
+        pipelineName,
+        nodeName);
   }
 }

@@ -5,7 +5,6 @@ import io.sluice.sink.Sink;
 import io.sluice.write.PipelineWriteBuilder;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -23,34 +22,24 @@ public final class PipelineTable implements SupportsWrite {
           TableCapability.OVERWRITE_DYNAMIC,
           TableCapability.ACCEPT_ANY_SCHEMA);
 
-  private final String name;
   private final StructType schema;
-  private final Set<TableCapability> capabilities;
-  private final Supplier<Sink> sink;
+  private final Sink sink;
   private final Consumer<WriteResult> onResult;
 
-  private PipelineTable(
-      String name,
-      StructType schema,
-      Set<TableCapability> capabilities,
-      Supplier<Sink> sink,
-      Consumer<WriteResult> onResult) {
-    this.name = name;
+  private PipelineTable(Sink sink, StructType schema, Consumer<WriteResult> onResult) {
     this.schema = schema;
-    this.capabilities = capabilities;
     this.sink = sink;
     this.onResult = onResult;
   }
 
   public static PipelineTable writable(
       Sink sink, StructType schema, Consumer<WriteResult> onResult) {
-    return new PipelineTable(
-        sink.spec().target().toString(), schema, WRITABLE, () -> sink, onResult);
+    return new PipelineTable(sink, schema, onResult);
   }
 
   @Override
   public String name() {
-    return name;
+    return sink.spec().target().toString();
   }
 
   @Override
@@ -61,11 +50,11 @@ public final class PipelineTable implements SupportsWrite {
 
   @Override
   public Set<TableCapability> capabilities() {
-    return capabilities;
+    return WRITABLE;
   }
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new PipelineWriteBuilder(sink.get(), info.schema(), onResult);
+    return new PipelineWriteBuilder(sink, info.schema(), onResult);
   }
 }

@@ -1,6 +1,6 @@
 package io.sluice.target;
 
-import io.sluice.bridge.TableLog;
+import io.sluice.bridge.Storage;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -52,12 +52,12 @@ public final class CommitTurn implements AutoCloseable {
             .lock();
   }
 
-  static CommitTurn take(TableLog log) throws IOException, InterruptedException {
+  static CommitTurn take(Storage storage) throws IOException, InterruptedException {
     CommitTurn turn;
-    if (log.excludesRivals()) {
-      turn = new CommitTurn(log.root().toString(), null);
+    if (storage.excludesRivals()) {
+      turn = new CommitTurn(storage.root().toString(), null);
     } else {
-      Path folder = Files.createDirectories(Path.of(log.root().toUri().getPath())).toRealPath();
+      Path folder = Files.createDirectories(Path.of(storage.root().toUri().getPath())).toRealPath();
       turn = new CommitTurn(folder.toString(), folder.resolve(LOCK_FILE));
     }
     try {

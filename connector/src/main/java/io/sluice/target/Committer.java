@@ -78,12 +78,14 @@ final class Committer {
       Thread.sleep(ThreadLocalRandom.current().nextLong(Math.min(10L * attempt, 250)));
       snapshot = target.latest();
     }
-    throw target
-        .refusals()
-        .of(
-            ErrorCode.COMMIT_CONTENDED,
-            "other writers committed first %d times in a row".formatted(ATTEMPTS),
-            "The write changed nothing. Repeat it, or let fewer writers commit at once.");
+    throw contended(target.refusals());
+  }
+
+  static PipelineException contended(Refusals refusals) {
+    return refusals.of(
+        ErrorCode.COMMIT_CONTENDED,
+        "other writers committed first %d times in a row".formatted(ATTEMPTS),
+        "The write changed nothing. Repeat it, or let fewer writers commit at once.");
   }
 
   /** Empty after a lost race. */

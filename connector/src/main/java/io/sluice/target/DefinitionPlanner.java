@@ -129,7 +129,11 @@ public final class DefinitionPlanner {
     return inherits ? keepUnchangedColumns(current.get().schema(), merged) : merged;
   }
 
-  private boolean isDeclared(StructField column) {
+  Optional<StructType> declared() {
+    return declared;
+  }
+
+  boolean isDeclared(StructField column) {
     return declared
         .flatMap(schema -> Columns.find(schema, column.name()))
         .filter(field -> Columns.sameShape(field.dataType(), column.dataType()))

@@ -6,11 +6,8 @@ import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableLog;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -22,28 +19,22 @@ import org.apache.spark.sql.types.StructType;
 public final class DeltaTarget {
   private final SparkSession session;
   private final TargetSpec spec;
+  private final Place place;
   private final TableLog log;
   private final TableFolder folder;
   private final DefinitionPlanner planner;
-
-  private interface StorageCall<T> {
-    T call() throws IOException, InterruptedException;
-  }
-
-  private interface StorageAction {
-    void run() throws IOException;
-  }
 
   public DeltaTarget(SparkSession session, TargetSpec spec) {
     this.session = session;
     this.spec = spec;
     this.planner = new DefinitionPlanner(session, spec);
-    try {
-      this.log = new TableLog(session, spec);
-      this.folder = new TableFolder(log, spec.refusals());
-    } catch (IOException | RuntimeException unusable) {
-      throw storageFailed(spec, unusable);
-    }
+    this.place = new Place(session, spec);
+    this.log = place.get(() -> new TableLog(session, spec, place.storage()));
+    this.folder = new TableFolder(place);
+  }
+
+  public Place place() {
+    return place;
   }
 
   public Refusals refusals() {
@@ -72,7 +63,7 @@ public final class DeltaTarget {
   /** Refuses a location that has no table but is not free for one either. */
   public void checkLocation(DeltaSnapshot snapshot) {
     if (!snapshot.exists()) {
-      onStorage(folder::checkFreeForNewTable);
+      place.run(folder::checkFreeForNewTable);
     }
   }
 
@@ -88,7 +79,7 @@ public final class DeltaTarget {
 
   public void checkDroppable(DeltaSnapshot snapshot) {
     checkRemovable(snapshot);
-    onStorage(() -> folder.checkHoldsOnlyTheTable(snapshot.definition().orElseThrow()));
+    place.run(() -> folder.checkHoldsOnlyTheTable(snapshot.definition().orElseThrow()));
   }
 
   /** Plans the data files of a write. The extra checks are compiled against the table's row. */
@@ -97,12 +88,12 @@ public final class DeltaTarget {
       TableDefinition after,
       TargetInput input,
       Function<RowCompiler, List<RowCheck>> checks) {
-    return fromStorage(() -> new StagedFiles(this, snapshot, after, input, checks));
+    return place.get(() -> new StagedFiles(this, snapshot, after, input, checks));
   }
 
   /** A thread that has the turn may take it again. */
   public CommitTurn takeTurn() {
-    return fromStorage(() -> CommitTurn.take(log));
+    return place.takeTurn();
   }
 
   /**
@@ -115,7 +106,7 @@ public final class DeltaTarget {
       DeltaSnapshot snapshot,
       Optional<StagedFiles> files,
       Function<DeltaSnapshot, Optional<Change>> plan) {
-    CommittedBy committer = fromStorage(() -> new Committer(this, files).commit(snapshot, plan));
+    CommittedBy committer = place.get(() -> new Committer(this, files).commit(snapshot, plan));
     if (committer != CommittedBy.NONE) {
       Sessions.refreshCachedFrames(session, root());
     }
@@ -125,7 +116,7 @@ public final class DeltaTarget {
   /** Deletes the table with its history. */
   public void drop() {
     try (CommitTurn turn = takeTurn()) {
-      onStorage(folder::deleteContents);
+      place.run(folder::deleteContents);
     } finally {
       log.forget();
     }
@@ -133,7 +124,7 @@ public final class DeltaTarget {
 
   /** After a drop, once the turn is given up: its lock file is in the folder. */
   public void removeEmptyFolder() {
-    onStorage(folder::deleteIfEmpty);
+    place.run(new EmptyFolders(place.storage())::deleteRoot);
   }
 
   SparkSession session() {
@@ -150,39 +141,5 @@ public final class DeltaTarget {
 
   TableFolder folder() {
     return folder;
-  }
-
-  private void onStorage(StorageAction action) {
-    fromStorage(
-        () -> {
-          action.run();
-          return this;
-        });
-  }
-
-  private <T> T fromStorage(StorageCall<T> call) {
-    try {
-      return call.call();
-    } catch (IOException | UncheckedIOException failure) {
-      throw storageFailed(spec, failure);
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
-      throw refusals()
-          .of(
-              ErrorCode.COMMIT_FAILED,
-              "it was interrupted while it waited to commit",
-              "The table is unchanged. Write again.",
-              interrupted);
-    }
-  }
-
-  private static PipelineException storageFailed(TargetSpec spec, Exception failure) {
-    String reason = Refusals.reason(failure).replace(spec.path(), spec.refusals().target());
-    return spec.refusals()
-        .of(
-            ErrorCode.STORAGE_FAILED,
-            failure.getClass().getSimpleName() + ": " + reason,
-            "Check the path, its permissions and the free space.",
-            failure);
   }
 }

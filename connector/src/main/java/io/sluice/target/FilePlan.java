@@ -1,11 +1,14 @@
 package io.sluice.target;
 
-import io.sluice.bridge.ParquetFormat;
+import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.RowProgram;
 import io.sluice.error.Refusals;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TargetSpec;
 import java.io.Serializable;
 import java.net.URI;
 import java.util.List;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param schema the row after {@code shape}, with the table's logical names
  * @param partitionNames physical names, in the order of {@code partitionOrdinals}
  * @param maxRowsPerFile 0 for no limit
+ * @param isPlain whether the files are read without a log, so that only their folders hold the
+ *     partition values
  */
 public record FilePlan(
     Refusals refusals,
@@ -26,16 +31,29 @@ public record FilePlan(
     List<RowCheck> checks,
     List<Integer> partitionOrdinals,
     List<String> partitionNames,
-    ParquetFormat format,
+    DataFormat format,
     StatisticsPlan statistics,
-    long maxRowsPerFile)
+    long maxRowsPerFile,
+    boolean isPlain)
     implements Serializable {
 
-  /** In every data file's name: tells a rival's uncommitted files from a stranger's data. */
+  /**
+   * In the name of every data file of a table: tells a rival's uncommitted files from a stranger's
+   * data.
+   */
   static final String MARK = ".sluice.";
 
+  static long rowLimit(SparkSession session, TargetSpec target) {
+    return Long.parseLong(
+        target
+            .fileOptions()
+            .getOrDefault(
+                SinkOptions.MAX_RECORDS_PER_FILE.key(),
+                session.conf().get("spark.sql.files.maxRecordsPerFile")));
+  }
+
   /** The attempt makes names unique across retried and speculative tasks. */
-  public TaskOutput open(int partition, long attempt) {
+  public TaskOutput open(int partition, String attempt) {
     return new TaskOutput(this, partition, attempt);
   }
 }

@@ -107,7 +107,7 @@ final class PartitionedFiles {
         throw plan.refusals()
             .of(
                 ErrorCode.VALUE_INVALID,
-                "partition column %s has a value that is not UTF-8, which the Delta log cannot hold"
+                "partition column %s has a value that is not UTF-8, which no log or folder name can hold"
                     .formatted(column.name()),
                 "Partition by its hex() instead.");
       }

@@ -4,7 +4,11 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.RowProgram;
 import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -18,6 +22,7 @@ import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How offered columns become a table's row: in its order and types, with defaults and generated
@@ -59,6 +64,46 @@ record RowShape(StructType schema, List<List<Column>> stages) {
               .toList());
     }
     return new RowShape(schema.asNullable(), stages);
+  }
+
+  /**
+   * For plain files: every column stays, and partition values become the text that Spark names
+   * folders with.
+   */
+  static RowShape ofFiles(SparkSession session, TargetInput input, TableDefinition folder) {
+    List<String> partitionBy = folder.layout().partitionBy();
+    StructField[] fields = folder.schema().asNullable().fields().clone();
+    if (input.isPlainRow()
+        && partitionBy.isEmpty()
+        && Conversions.fits(input.rowSchema(), folder.schema())) {
+      return new RowShape(new StructType(fields), List.of());
+    }
+    List<Column> values = new ArrayList<>();
+    for (int index = 0; index < fields.length; index++) {
+      Column value =
+          named(value(session, input, folder.schema().fields()[index]), fields[index], folder);
+      if (partitionBy.contains(fields[index].name())) {
+        fields[index] = Columns.withType(fields[index], DataTypes.StringType);
+        value = value.cast(DataTypes.StringType);
+      }
+      values.add(value);
+    }
+    return new RowShape(new StructType(fields), List.of(values));
+  }
+
+  /** Null if the offered row already fits. */
+  @Nullable RowProgram compile(SparkSession session, Refusals refusals, TargetInput input) {
+    try {
+      return stages.isEmpty()
+          ? null
+          : new RowCompiler(session, input.rowSchema()).projection(stages);
+    } catch (IllegalArgumentException invalid) {
+      throw refusals.of(
+          ErrorCode.SCHEMA_MISMATCH,
+          "the table's columns cannot be computed from the input: " + invalid.getMessage(),
+          "Give the input the columns and types that the table's generated columns use.",
+          invalid);
+    }
   }
 
   static Column computed(SparkSession session, StructField field, String key) {

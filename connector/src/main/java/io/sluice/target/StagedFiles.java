@@ -1,13 +1,12 @@
 package io.sluice.target;
 
+import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
-import io.sluice.bridge.ParquetFormat;
 import io.sluice.bridge.RowCompiler;
-import io.sluice.bridge.RowProgram;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import java.io.IOException;
@@ -15,7 +14,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -33,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * The data files of one write to one table, from their plan to their commit or removal. They are
  * written in the table's folder, where no reader sees them until a commit names them.
  */
-public final class StagedFiles {
+public final class StagedFiles implements Staged {
   private static final Logger LOG = LoggerFactory.getLogger(StagedFiles.class);
 
   private final DeltaTarget target;
@@ -74,26 +72,27 @@ public final class StagedFiles {
     checks.addAll(RowCheck.constraints(session, target.refusals(), definition, row, input));
     List<Integer> partitionOrdinals =
         definition.layout().partitionBy().stream().map(row::fieldIndex).toList();
-    Map<String, String> options = target.spec().fileOptions();
+
     this.plan =
         new FilePlan(
             target.refusals(),
             target.root().toUri(),
             UUID.randomUUID().toString(),
-            shape.stages().isEmpty() ? null : compile(shape, input),
+            shape.compile(session, target.refusals(), input),
             row,
             checks,
             partitionOrdinals,
             partitionOrdinals.stream().map(ordinal -> physical.fields()[ordinal].name()).toList(),
-            new ParquetFormat(session, target.log().configuration(), physical, options),
+            DataFormat.ofTable(
+                session, target.log().configuration(), physical, target.spec().fileOptions()),
             forRewrite
                 ? StatisticsPlan.ROW_COUNT_ONLY
                 : StatisticsPlan.of(session, definition, row, physical),
-            Long.parseLong(
-                options.getOrDefault(
-                    "maxRecordsPerFile", session.conf().get("spark.sql.files.maxRecordsPerFile"))));
+            FilePlan.rowLimit(session, target.spec()),
+            false);
   }
 
+  @Override
   public FilePlan plan() {
     return plan;
   }
@@ -103,10 +102,12 @@ public final class StagedFiles {
     return definition;
   }
 
+  @Override
   public List<NewFile> files() {
     return files;
   }
 
+  @Override
   public void written(List<NewFile> byTasks) {
     files = List.copyOf(byTasks);
   }
@@ -114,7 +115,7 @@ public final class StagedFiles {
   /** Their rows, under the table's logical names. */
   public Dataset<Row> read() {
     Dataset<Row> stored =
-        ParquetFormat.read(session, physical, paths(), target.spec().storageOptions());
+        DataFormat.readParquet(session, physical, paths(), target.spec().storageOptions());
     StructField[] logical = SchemaMerger.asNewSchema(plan.schema()).fields();
     return stored.select(
         IntStream.range(0, logical.length)
@@ -126,14 +127,14 @@ public final class StagedFiles {
             .toArray(Column[]::new));
   }
 
-  /** After a commit: removes the files if it did not take them. */
+  @Override
   public void release() {
     if (!files.isEmpty()) {
       cleanUp(this::paths);
     }
   }
 
-  /** After a failure: also finds the files of tasks that never reported theirs. */
+  @Override
   public void discard() {
     cleanUp(() -> target.folder().filesOf(plan.writeId()));
   }
@@ -186,20 +187,6 @@ public final class StagedFiles {
     }
   }
 
-  private RowProgram compile(RowShape shape, TargetInput input) {
-    try {
-      return new RowCompiler(session, input.rowSchema()).projection(shape.stages());
-    } catch (IllegalArgumentException invalid) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.SCHEMA_MISMATCH,
-              "the table's columns cannot be computed from the input: " + invalid.getMessage(),
-              "Give the input the columns and types that the table's generated columns use.",
-              invalid);
-    }
-  }
-
   private List<String> checksOf(TableDefinition table) {
     return DeltaRules.constraints(session, table).checks().stream()
         .map(DeltaRules.Check::description)
@@ -216,13 +203,14 @@ public final class StagedFiles {
     }
     try {
       Folders.deleteQuietly(uncommitted.list(), target.log().configuration());
-      target.folder().deleteEmptyFolders(name -> name.contains("="));
+      EmptyFolders empty = new EmptyFolders(target.place().storage());
+      empty.deleteUnder(name -> name.contains("="));
       if (!folderExisted && target.folder().exists()) {
         // Under the turn, because a rival makes the log's folder just before its first commit.
         try (CommitTurn turn = target.takeTurn()) {
-          target.folder().deleteEmptyFolders(name -> name.startsWith("_"));
+          empty.deleteUnder(name -> name.startsWith("_"));
         }
-        target.folder().deleteIfEmpty();
+        empty.deleteRoot();
       }
     } catch (IOException | RuntimeException failure) {
       LOG.warn("Uncommitted files stay in {} until VACUUM removes them", target.spec(), failure);

@@ -1,15 +1,12 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.Storage;
 import io.sluice.bridge.TableDefinition;
-import io.sluice.bridge.TableLog;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import java.io.IOException;
-import java.nio.file.DirectoryNotEmptyException;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -19,26 +16,24 @@ import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /** A table's folder as files: what else is in it, and the removal of what should not be. */
 final class TableFolder {
-  private static final Logger LOG = LoggerFactory.getLogger(TableFolder.class);
+
   private static final String DELTA_LOG = "_delta_log";
   private static final Set<String> DELTA_FOLDERS =
       Set.of(DELTA_LOG, "_change_data", "_symlink_format_manifest");
 
-  private final TableLog log;
+  private final Storage storage;
   private final Refusals refusals;
   private final Path root;
   private final FileSystem files;
 
-  TableFolder(TableLog log, Refusals refusals) throws IOException {
-    this.log = log;
-    this.refusals = refusals;
-    this.root = log.root();
-    this.files = root.getFileSystem(log.configuration());
+  TableFolder(Place place) {
+    this.storage = place.storage();
+    this.refusals = place.refusals();
+    this.root = storage.root();
+    this.files = storage.files();
   }
 
   boolean exists() throws IOException {
@@ -60,7 +55,7 @@ final class TableFolder {
     Optional<Path> foreign =
         findFile(
             root,
-            folder -> true,
+            folder -> !isKeptAside(folder),
             file -> !isHidden(file) && !file.getName().contains(FilePlan.MARK));
     // Another engine that is creating the table makes the log's folder before its data files.
     if (foreign.isPresent() && !files.exists(new Path(root, DELTA_LOG))) {
@@ -78,7 +73,9 @@ final class TableFolder {
         findFile(
             root,
             folder ->
-                !(root.equals(folder.getParent()) && DELTA_FOLDERS.contains(folder.getName())),
+                !isKeptAside(folder)
+                    && !(root.equals(folder.getParent())
+                        && DELTA_FOLDERS.contains(folder.getName())),
             file ->
                 !isHidden(file)
                     && !(isDataFile(file)
@@ -94,14 +91,17 @@ final class TableFolder {
 
   /** The log goes first, so that no reader finds a table with files missing. Needs the turn. */
   void deleteContents() throws IOException {
-    delete(new Path(root, DELTA_LOG));
+    storage.delete(new Path(root, DELTA_LOG));
+    boolean emptied = true;
     for (FileStatus entry : Folders.list(files, root)) {
-      if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
-        delete(entry.getPath());
+      if (entry.isDirectory() && isKeptAside(entry.getPath())) {
+        emptied = false;
+      } else if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
+        storage.delete(entry.getPath());
       }
     }
-    if (!log.isLocal()) {
-      delete(root);
+    if (emptied && !storage.isLocal()) {
+      storage.delete(root);
     }
   }
 
@@ -120,46 +120,14 @@ final class TableFolder {
     return found;
   }
 
-  /**
-   * Removes the folders that a failed write made. Only on a local disk, where the system refuses to
-   * remove one that a rival has just put a file in; Hadoop would look first and delete after.
-   */
-  void deleteEmptyFolders(Predicate<String> removable) throws IOException {
-    if (log.isLocal()) {
-      deleteEmptyFoldersIn(root, removable);
-    }
-  }
-
-  void deleteIfEmpty() throws IOException {
-    if (log.isLocal()) {
-      deleteIfEmpty(root);
-    }
-  }
-
-  private void deleteEmptyFoldersIn(Path folder, Predicate<String> removable) throws IOException {
-    for (FileStatus entry : Folders.list(files, folder)) {
-      if (entry.isDirectory() && removable.test(entry.getPath().getName())) {
-        deleteEmptyFoldersIn(entry.getPath(), removable);
-        deleteIfEmpty(entry.getPath());
-      }
-    }
-  }
-
-  private static void deleteIfEmpty(Path folder) throws IOException {
-    java.nio.file.Path local = java.nio.file.Path.of(folder.toUri().getPath());
-    try {
-      if (!Files.isSymbolicLink(local)) {
-        Files.delete(local);
-      }
-    } catch (DirectoryNotEmptyException | NoSuchFileException inUseOrGone) {
-      LOG.trace("Left {} alone", folder, inUseOrGone);
-    }
-  }
-
-  private void delete(Path path) throws IOException {
-    if (!files.delete(path, true) && files.exists(path)) {
-      throw new IOException("Could not delete " + path.getName());
-    }
+  /** A folder such as {@code _checkpoint}: no reader or VACUUM takes it for part of the table. */
+  private boolean isKeptAside(Path folder) {
+    String name = folder.getName();
+    return root.equals(folder.getParent())
+        && Folders.isHidden(name)
+        && !DELTA_FOLDERS.contains(name)
+        && !name.equals(FolderJournal.FOLDER)
+        && !name.equals(FolderContents.SPARK_LOG);
   }
 
   private Optional<Path> findFile(Path folder, Predicate<Path> enter, Predicate<Path> wanted)

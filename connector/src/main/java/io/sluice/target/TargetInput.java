@@ -4,6 +4,7 @@ import io.sluice.bridge.Expressions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataType;
@@ -61,6 +62,14 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
                       .orElse(column);
                 })
             .toList(),
+        false);
+  }
+
+  /** Without the other columns. */
+  public TargetInput only(Set<String> names) {
+    return new TargetInput(
+        rowSchema,
+        columns.stream().filter(column -> names.contains(column.field().name())).toList(),
         false);
   }
 

@@ -1,14 +1,17 @@
 package io.sluice.target;
 
+import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
-import io.sluice.bridge.ParquetFormat;
+import io.sluice.bridge.RowProgram;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -20,7 +23,7 @@ import org.slf4j.LoggerFactory;
 final class TaskFiles {
   private static final Logger LOG = LoggerFactory.getLogger(TaskFiles.class);
   private static final int CREATE_ATTEMPTS = 3;
-  // The log holds the value, so a folder's name may be cut to fit any file system.
+  // Where a log holds the value, a folder's name may be cut to fit any file system.
   private static final int LONGEST_FOLDER = 60;
 
   private final FilePlan plan;
@@ -29,13 +32,31 @@ final class TaskFiles {
   private final List<Series> unfinished = new ArrayList<>();
   private final List<Path> created = new ArrayList<>();
   private final List<NewFile> written = new ArrayList<>();
-  private ParquetFormat.@Nullable Opener opener;
+  private final UnaryOperator<InternalRow> storedColumns;
+  private DataFormat.@Nullable Opener opener;
 
-  TaskFiles(FilePlan plan, int partition, long attempt) {
+  TaskFiles(FilePlan plan, int partition, String attempt) {
     this.plan = plan;
     this.root = new Path(plan.root());
     this.namePrefix =
-        String.format(Locale.ROOT, "part-%05d-%s-%d-", partition, plan.writeId(), attempt);
+        String.format(Locale.ROOT, "part-%05d-%s-%s-", partition, plan.writeId(), attempt);
+    this.storedColumns =
+        plan.isPlain() && !plan.partitionOrdinals().isEmpty()
+            ? RowProgram.columns(
+                    plan.schema(),
+                    IntStream.range(0, plan.schema().size())
+                        .filter(ordinal -> !plan.partitionOrdinals().contains(ordinal))
+                        .toArray())
+                ::apply
+            : UnaryOperator.identity();
+  }
+
+  /** A file with the columns and no row. */
+  NewFile emptyFile() throws IOException {
+    Series series = new Series(Map.of());
+    series.file = series.openFile();
+    series.closeFile();
+    return written.get(written.size() - 1);
   }
 
   Series series(Map<String, String> partitionValues) {
@@ -66,27 +87,29 @@ final class TaskFiles {
     Folders.deleteQuietly(created, opener().configuration());
   }
 
-  private ParquetFormat.Opener opener() {
+  private DataFormat.Opener opener() {
     if (opener == null) {
       opener = plan.format().openInTask();
     }
     return opener;
   }
 
-  private static String folderOf(Map<String, String> partitionValues) {
+  private String folderOf(Map<String, String> partitionValues) {
     StringBuilder folder = new StringBuilder();
     partitionValues.forEach(
         (name, value) -> {
           String text =
               value == null ? "__HIVE_DEFAULT_PARTITION__" : DeltaRules.escapeFolderName(value);
           folder.append(DeltaRules.escapeFolderName(name)).append('=');
-          text.codePoints().limit(LONGEST_FOLDER).forEach(folder::appendCodePoint);
+          text.codePoints()
+              .limit(plan.isPlain() ? Long.MAX_VALUE : LONGEST_FOLDER)
+              .forEach(folder::appendCodePoint);
           folder.append('/');
         });
     return folder.toString();
   }
 
-  private record OpenFile(Path relative, ParquetFormat.Output output, FileStatistics statistics) {}
+  private record OpenFile(Path relative, DataFormat.Output output, FileStatistics statistics) {}
 
   /** The files of one partition value, one after another. */
   final class Series {
@@ -101,7 +124,7 @@ final class TaskFiles {
       if (file == null) {
         file = openFile();
       }
-      file.output().write(row);
+      file.output().write(storedColumns.apply(row));
       file.statistics().add(row);
       if (file.statistics().rows() == plan.maxRowsPerFile()) {
         closeFile();
@@ -115,7 +138,7 @@ final class TaskFiles {
                 folderOf(partitionValues)
                     + namePrefix
                     + created.size()
-                    + FilePlan.MARK
+                    + (plan.isPlain() ? "." : FilePlan.MARK)
                     + opener().extension().substring(1));
         Path path = new Path(root, relative);
         created.add(path);

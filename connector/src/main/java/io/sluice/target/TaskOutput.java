@@ -17,7 +17,7 @@ public final class TaskOutput {
   private final List<Predicate<InternalRow>> tests;
   private final PartitionedFiles files;
 
-  TaskOutput(FilePlan plan, int partition, long attempt) {
+  TaskOutput(FilePlan plan, int partition, String attempt) {
     this.plan = plan;
     RowProgram program = plan.shape();
     this.shape = program == null ? UnaryOperator.identity() : program.openProjection(partition);

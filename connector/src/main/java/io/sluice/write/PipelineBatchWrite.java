@@ -2,7 +2,6 @@ package io.sluice.write;
 
 import io.sluice.api.WriteResult;
 import io.sluice.sink.SinkWrite;
-import java.util.Arrays;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
@@ -19,9 +18,7 @@ record PipelineBatchWrite(SinkWrite write, Consumer<WriteResult> onResult) imple
 
   @Override
   public void commit(WriterCommitMessage[] messages) {
-    onResult.accept(
-        write.commit(
-            Arrays.stream(messages).map(message -> ((TaskMessage) message).report()).toList()));
+    onResult.accept(write.commit(TaskMessage.reports(messages)));
   }
 
   @Override

@@ -4,6 +4,8 @@ import io.sluice.sink.TaskReport;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.ObjectInputStream;
+import java.util.Arrays;
+import java.util.List;
 import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 
@@ -20,8 +22,12 @@ final class TaskMessage implements WriterCommitMessage {
     this.report = SerializationUtils.serialize(report);
   }
 
+  static List<TaskReport> reports(WriterCommitMessage[] messages) {
+    return Arrays.stream(messages).map(message -> ((TaskMessage) message).report()).toList();
+  }
+
   /** Read here and not by a library, whose class loader would not see a jar given by --jars. */
-  TaskReport report() {
+  private TaskReport report() {
     try (ObjectInputStream bytes = new ObjectInputStream(new ByteArrayInputStream(report))) {
       return (TaskReport) bytes.readObject();
     } catch (IOException | ClassNotFoundException unreadable) {

@@ -123,9 +123,30 @@ class SinkParserTest {
           as_stream=true                            | OPTION_CONFLICT | the frame is a batch
           mode=complete                             | OPTION_CONFLICT | for streams
           mode=merge                                | UNSUPPORTED     | merge
-          format=csv                                | UNSUPPORTED     | 'csv'
+          format=kafka                              | UNSUPPORTED     | 'kafka'
+          format=csv; shared.writer_id=a            | UNSUPPORTED     | 'shared.writer_id' is not supported for format 'csv'
+          format=orc; shared=true                   | UNSUPPORTED     | shared is not supported for format 'orc'
+          format=json; mode=merge                   | UNSUPPORTED     | 'merge' is not supported for format 'json'
+          format=text; reset_mode=truncate          | UNSUPPORTED     | truncate is not supported for format 'text'
+          format=avro; metadata.comment=x           | UNSUPPORTED     | 'metadata.comment'
+          format=csv; replaceWhere=x; mode=overwrite | UNSUPPORTED    | 'replaceWhere'
+          format=csv; __clustering_columns=["a"]    | UNSUPPORTED     | clusterBy
+          format=parquet; writer_kwargs.header=true | UNSUPPORTED     | 'header' is not supported for format 'parquet'
+          format=csv; writer_kwargs.heder=true      | OPTION_UNKNOWN  | 'writer_kwargs.header'
+          format=csv; header=yes                    | OPTION_INVALID  | 'yes'
+          format=orc; compression=gzip              | OPTION_INVALID  | zlib
+          shared.where=x; quarantine.format=json    | UNSUPPORTED     | quarantine.format
+          pipeline_view_name=v                      | OPTION_CONFLICT | two targets, path and pipeline_view_name
+          table_name=t                              | OPTION_CONFLICT | two targets, path and table_name
+          checkpoint_path=a; checkpointLocation=b   | OPTION_CONFLICT | different folders
+          custom_writer=a.B; mode=append            | OPTION_CONFLICT | mode 'append'
+          custom_writer=a.B; shared.writer_id=a     | OPTION_CONFLICT | does not apply to a custom_writer
+          custom_writer=a.B; __partition_columns=["a"] | OPTION_CONFLICT | partitionBy does not apply
+          custom_writer.args.url=x                  | OPTION_MISSING  | custom_writer is not
+          sinks=["/other"]                          | OPTION_INVALID  | sinks[0] is not an object
           merge_cdc_options.scd_type=2              | UNSUPPORTED     | merge_cdc_options.scd_type
-          expectations=[{"name":"a","expr":"x","type":"AGGREGATE"}] | UNSUPPORTED | aggregate
+          expectations=[{"name":"a","expr":"x","type":"AGGREGATE","action":"drop"}] | OPTION_INVALID | no row to drop
+          expectations=[{"name":"a","expr":"x","type":"AGGREGATE","tolerance":{"rel":0.1}}] | OPTION_INVALID | to tolerate
           """)
   void refusalNamesTheTargetTheValueAndTheWayOut(String options, ErrorCode code, String mention) {
     assertThatThrownBy(() -> parse(options))

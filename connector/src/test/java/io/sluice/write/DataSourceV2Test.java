@@ -3,10 +3,10 @@ package io.sluice.write;
 import static io.sluice.testing.TestSpark.session;
 import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.bridge.Expressions;
-import io.sluice.load.SinkParser;
+import io.sluice.load.Frame;
+import io.sluice.load.WriteParser;
 import io.sluice.sink.Sink;
 import io.sluice.spec.Mode;
 import io.sluice.table.PipelineTable;
@@ -93,15 +93,12 @@ class DataSourceV2Test extends TableTest {
     assertThat(table.rows()).containsExactly("2 b", "7 c");
   }
 
-  @Test
-  void readingIsRefusedWithTheAlternative() {
-    assertThatThrownBy(() -> session().read().format("pipeline").load(table.path()))
-        .hasMessageContaining("format(\"delta\")");
-  }
-
   /** What a catalog's {@code writeTo(t).overwrite(condition)} runs. */
   private void overwriteWhere(String condition, Dataset<Row> rows) {
-    Sink sink = new Sink(session(), SinkParser.parse(Map.of("path", table.path()), Mode.OVERWRITE));
+    Sink sink =
+        new Sink(
+            session(),
+            WriteParser.parse(Map.of("path", table.path()), Frame.batch(Mode.OVERWRITE)));
     DataSourceV2Relation relation =
         DataSourceV2Relation.create(
             PipelineTable.writable(sink, rows.schema(), result -> {}),

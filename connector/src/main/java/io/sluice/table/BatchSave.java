@@ -1,24 +1,36 @@
-package io.sluice;
+package io.sluice.table;
 
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.WriteCommands;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.Scope;
 import io.sluice.sink.Sink;
-import io.sluice.spec.SinkSpec;
-import io.sluice.table.PipelineTable;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.WriteSpec;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
-/** One {@code DataFrameWriter.save}: settled without the input if it can be, else a V2 write. */
-final class BatchSave {
+/** One batch write: settled without the input if it can be, else a V2 write. */
+public final class BatchSave {
   private BatchSave() {}
 
-  static WriteResult run(SinkSpec spec, Dataset<Row> frame) {
-    Sink sink = new Sink(frame.sparkSession(), spec);
+  public static WriteResult run(WriteSpec spec, Dataset<Row> frame) {
+    List<Runnable> views =
+        spec.views().stream()
+            .filter(view -> spec.refresh() != Refresh.RESET)
+            .map(view -> Views.prepare(view, frame))
+            .toList();
+    WriteResult result =
+        spec.sinks().isEmpty() ? Sink.NOTHING : store(new Sink(frame.sparkSession(), spec), frame);
+    views.forEach(Runnable::run);
+    return result;
+  }
+
+  private static WriteResult store(Sink sink, Dataset<Row> frame) {
     WriteResult result = sink.finishWithoutInput().orElseGet(() -> write(sink, frame));
     sink.done();
     return result;

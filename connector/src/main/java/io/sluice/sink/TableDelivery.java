@@ -4,11 +4,13 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.spec.Refresh;
 import io.sluice.target.Change;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Redefinition;
 import io.sluice.target.RowSet;
+import io.sluice.target.Staged;
 import io.sluice.target.StagedFiles;
 import io.sluice.target.TargetInput;
 import java.util.ArrayList;
@@ -20,8 +22,8 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.types.StructType;
 
-/** The target's part of a write: its files, and the change that commits them. */
-final class TargetWrite {
+/** A table's part of a write: its files, and the change that commits them. */
+final class TableDelivery implements Delivery {
   private final Request request;
   private final DeltaTarget target;
   private final Owner plannedOwner;
@@ -30,7 +32,7 @@ final class TargetWrite {
   private final Set<String> checked = new HashSet<>();
   private final StagedFiles staged;
 
-  TargetWrite(
+  TableDelivery(
       Request request,
       DeltaTarget target,
       DeltaSnapshot snapshot,
@@ -58,14 +60,52 @@ final class TargetWrite {
                     .toList());
   }
 
-  StagedFiles staged() {
+  @Override
+  public Staged staged() {
     return staged;
   }
 
+  @Override
+  public StructType schema() {
+    return staged.definition().schema();
+  }
+
+  @Override
+  public void check() {
+    change(target.latest());
+  }
+
+  @Override
+  public Optional<CommittedBy> commit(Rejects rejects) {
+    try (CommitTurn turn = target.takeTurn()) {
+      DeltaSnapshot snapshot = target.latest();
+      Optional<Change> first = change(snapshot);
+      if (first.isEmpty()) {
+        return Optional.empty();
+      }
+      rejects.commit();
+      CommittedBy committer =
+          target.commit(
+              snapshot,
+              Optional.of(staged),
+              latest -> latest.equals(snapshot) ? first : afterLostRace(latest, rejects));
+      return Optional.of(committer)
+          .filter(by -> by != CommittedBy.NONE || staged.files().isEmpty());
+    }
+  }
+
+  /** The last write to commit the target must also be the last to have committed the quarantine. */
+  private Optional<Change> afterLostRace(DeltaSnapshot latest, Rejects rejects) {
+    Optional<Change> change = change(latest);
+    if (change.isPresent()) {
+      rejects.commitAgainIfCleared();
+    }
+    return change;
+  }
+
   /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
-  Optional<Change> change(DeltaSnapshot snapshot) {
-    Markers markers = request.markers(plannedOwner);
-    if (markers.isReplay(snapshot) || request.ignores(snapshot)) {
+  private Optional<Change> change(DeltaSnapshot snapshot) {
+    if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
       return Optional.empty();
     }
     Owner owner =
@@ -83,7 +123,7 @@ final class TargetWrite {
         new Change(
             after,
             removal(snapshot, owner, after),
-            request.spec().refresh() == Refresh.FULL ? markers.afresh(snapshot) : markers.own(),
+            request.markersToRecord(plannedOwner, snapshot),
             owner.tags(),
             request.history(scope, owner)));
   }
@@ -95,7 +135,7 @@ final class TargetWrite {
     StructType offered = input.schema();
     Map<String, String> properties = new HashMap<>(owner.properties(offered));
     if (request.spec().isQuarantine()) {
-      properties.putAll(Quarantine.registerDirectWrite(snapshot, target.refusals()));
+      properties.putAll(TableQuarantine.registerDirectWrite(snapshot, target.refusals()));
     }
     return target.define(
         snapshot,

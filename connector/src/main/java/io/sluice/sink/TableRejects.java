@@ -8,6 +8,7 @@ import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Redefinition;
 import io.sluice.target.RowSet;
+import io.sluice.target.Staged;
 import io.sluice.target.StagedFiles;
 import io.sluice.target.TargetInput;
 import java.util.HashMap;
@@ -16,20 +17,19 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
-/** The quarantine's part of a write: its files, and the change that commits them. */
-final class QuarantineWrite {
+/** A quarantine table's part of a write: its files, and the change that commits them. */
+final class TableRejects implements Rejects {
   private static final String WRITE_TAG = "sluice.write";
   private static final String TRANSACTION_TAG = "sluice.transaction";
 
   private final Request request;
-  private final Quarantine quarantine;
+  private final TableQuarantine quarantine;
   private final DeltaTarget table;
   private final Scope scope;
   private final TargetInput input;
   private final StagedFiles staged;
 
-  /** Only an overwrite of the whole sink clears the quarantine. */
-  QuarantineWrite(Request request, Quarantine quarantine, TargetInput rejected, Scope sinkScope) {
+  TableRejects(Request request, TableQuarantine quarantine, TargetInput rejected, Scope sinkScope) {
     this.request = request;
     this.quarantine = quarantine;
     this.table = quarantine.table();
@@ -45,20 +45,20 @@ final class QuarantineWrite {
         table.stage(snapshot, define(snapshot, owner, sources), input, compiler -> List.of());
   }
 
-  StagedFiles staged() {
-    return staged;
+  @Override
+  public Optional<Staged> staged() {
+    return Optional.of(staged);
   }
 
-  CommittedBy commit() {
+  @Override
+  public CommittedBy commit() {
     try (CommitTurn turn = table.takeTurn()) {
       return table.commit(table.latest(), Optional.of(staged), this::change);
     }
   }
 
-  /**
-   * After the target lost a race: the winner may have been an overwrite that cleared these rejects.
-   */
-  void commitAgainIfCleared() {
+  @Override
+  public void commitAgainIfCleared() {
     RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
     boolean needed =
         staged.files().isEmpty()
@@ -76,10 +76,9 @@ final class QuarantineWrite {
     Markers markers = quarantine.markers();
     Map<String, String> tags = new HashMap<>(owner.tags());
     tags.put(WRITE_TAG, staged.plan().writeId());
-    markers.own().forEach((id, version) -> tags.put(TRANSACTION_TAG, id + "@" + version));
+    request.transaction().ifPresent(own -> tags.put(TRANSACTION_TAG, markers.name()));
     // A marker says that rejects were committed, so a write that has none records none.
-    Markers recorded =
-        staged.files().isEmpty() ? new Markers(markers.prefix(), Optional.empty()) : markers;
+    Markers recorded = staged.files().isEmpty() ? markers.withoutOwn() : markers;
     if (scope instanceof Scope.Everything) {
       return Optional.of(
           new Change(

@@ -1,0 +1,222 @@
+package io.sluice;
+
+import io.sluice.api.WriteResult;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.load.Frame;
+import io.sluice.load.WriteParser;
+import io.sluice.sink.Checkpoint;
+import io.sluice.sink.Ownership;
+import io.sluice.sink.Sink;
+import io.sluice.spec.Option;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.WriteSpec;
+import io.sluice.table.BatchSave;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.DataStreamWriter;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A sink that is described by the options of {@code format("pipeline")}, with the steps around a
+ * write. It is immutable; {@link Sluice#sink} makes one.
+ */
+public final class PipelineSink {
+  private static final String FORMAT = "pipeline";
+  private static final List<Option<?>> OF_A_READ =
+      List.of(
+          SinkOptions.PATH,
+          SinkOptions.FORMAT,
+          SinkOptions.VIEW_NAME,
+          SinkOptions.FS_SETTING,
+          SinkOptions.DFS_SETTING);
+
+  private final SparkSession session;
+  private final Map<String, String> options;
+  private final Frame expected;
+  private final WriteSpec spec;
+
+  PipelineSink(SparkSession session, Map<String, String> options) {
+    WriteProvider.requireDelta();
+    this.session = session;
+    this.expected = WriteParser.expectedFrame(options);
+    this.spec = WriteParser.parse(options, expected);
+    this.options = Map.copyOf(options);
+  }
+
+  /**
+   * Whether the options ask for a stream: by {@code as_stream}, or by a mode that only streams
+   * have.
+   */
+  public boolean isStreaming() {
+    return expected.isStream();
+  }
+
+  /**
+   * Creates each table and folder that is missing, without rows.
+   *
+   * @param input the columns that will be written; {@code schema_definition} wins over them
+   * @return whether it created any
+   */
+  public boolean create(StructType input) {
+    WriteResult result =
+        BatchSave.run(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
+    return !result.committer().equals(Sink.NOTHING.committer());
+  }
+
+  /**
+   * Writes a batch; or runs a stream until it has caught up, and adds its batches' results up.
+   *
+   * @throws PipelineException if Sluice refuses or fails the write, also in a stream
+   */
+  public WriteResult write(Dataset<Row> rows) {
+    if (!rows.isStreaming()) {
+      rows.write().format(FORMAT).options(options).save();
+      return Sluice.lastResult(rows.sparkSession()).orElseThrow();
+    }
+    StreamingQuery query = start(rows, Trigger.AvailableNow());
+    try {
+      query.awaitTermination();
+      return Sluice.resultOf(query);
+    } catch (StreamingQueryException failure) {
+      throw PipelineException.find(failure)
+          .orElseGet(
+              () ->
+                  spec.refusals()
+                      .of(
+                          ErrorCode.QUERY_FAILED,
+                          "its stream failed: " + Refusals.reason(failure.cause()),
+                          "Remove the cause and write again; the stream resumes at its checkpoint.",
+                          failure));
+    } finally {
+      stop(query); // The caller may have been interrupted.
+    }
+  }
+
+  /** Starts a stream, which the caller stops. The option {@code mode} is its output mode. */
+  public StreamingQuery start(Dataset<Row> rows, Trigger trigger) {
+    if (!rows.isStreaming()) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "a stream was asked for, but the frame is a batch",
+              "Call write instead.");
+    }
+    DataStreamWriter<Row> writer =
+        rows.writeStream()
+            .format(FORMAT)
+            .options(options)
+            .outputMode(WriteParser.streamFor(options).mode().label())
+            .trigger(trigger);
+    checkpoint().ifPresent(folder -> writer.option(SinkOptions.CHECKPOINT_LOCATION.key(), folder));
+    try {
+      return writer.start();
+    } catch (TimeoutException stillRunning) {
+      throw timedOut(stillRunning);
+    }
+  }
+
+  /**
+   * The rows of the sink's own target: on a shared table the writer's, without the writer column.
+   */
+  public Dataset<Row> read() {
+    return session.read().format(FORMAT).options(readOptions()).load();
+  }
+
+  /** The same rows as a stream. */
+  public Dataset<Row> readStream() {
+    return session.readStream().format(FORMAT).options(readOptions()).load();
+  }
+
+  /**
+   * As {@link #purgeTarget}, and deletes the checkpoint, so that a stream starts from its
+   * beginning.
+   */
+  public void purge() {
+    if (spec.sinks().isEmpty()) {
+      return;
+    }
+    Sink sink = new Sink(session, spec.asReset());
+    Optional<Checkpoint> checkpoint =
+        checkpoint().map(folder -> new Checkpoint(session, spec, folder));
+    checkpoint.ifPresent(own -> own.checkDeletable(sink));
+    sink.finishWithoutInput();
+    checkpoint.ifPresent(Checkpoint::delete);
+  }
+
+  /** Clears the sink's rows and rejects, as {@code refresh=reset} does. A view stays as it is. */
+  public void purgeTarget() {
+    BatchSave.run(spec.asReset(), session.emptyDataFrame());
+  }
+
+  /** The rows with the writer's id in front, if the table is shared by a column; else unchanged. */
+  public Dataset<Row> withWriterColumn(Dataset<Row> rows) {
+    return ownership().map(own -> own.mark(rows)).orElse(rows);
+  }
+
+  /** Of a shared table's rows, those that this sink owns, without the writer column; else all. */
+  public Dataset<Row> filterWriterRows(Dataset<Row> rows) {
+    return ownership().map(own -> own.filter(rows)).orElse(rows);
+  }
+
+  @Override
+  public String toString() {
+    return "pipeline sink " + spec.refusals().target();
+  }
+
+  private Optional<Ownership> ownership() {
+    return spec.sinks().stream()
+        .findFirst()
+        .filter(sink -> !(sink.sharing() instanceof Sharing.Unshared))
+        .map(sink -> new Ownership(session, sink));
+  }
+
+  /** Spark's default has a random name unless the query is named, and so would never resume. */
+  private Optional<String> checkpoint() {
+    return spec.checkpoint()
+        .or(() -> spec.sinks().stream().findFirst().flatMap(SinkSpec::defaultCheckpoint));
+  }
+
+  private Map<String, String> readOptions() {
+    boolean isShared = ownership().isPresent();
+    List<Option<?>> owner = isShared ? SinkOptions.OWNERSHIP.options() : List.of();
+    Map<String, String> selected = new HashMap<>(options);
+    selected
+        .keySet()
+        .removeIf(
+            key ->
+                Stream.concat(OF_A_READ.stream(), owner.stream())
+                    .noneMatch(option -> option.match(key).isPresent()));
+    return selected;
+  }
+
+  private void stop(StreamingQuery query) {
+    try {
+      query.stop();
+    } catch (TimeoutException stillRunning) {
+      throw timedOut(stillRunning);
+    }
+  }
+
+  private PipelineException timedOut(TimeoutException failure) {
+    return spec.refusals()
+        .of(
+            ErrorCode.QUERY_FAILED,
+            "a query on its checkpoint did not stop in time",
+            "Raise spark.sql.streaming.stopTimeout.",
+            failure);
+  }
+}

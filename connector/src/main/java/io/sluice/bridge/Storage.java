@@ -1,0 +1,86 @@
+package io.sluice.bridge;
+
+import io.delta.storage.CloseableIterator;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+
+/** A folder with the file system settings and the log store that the user configured for it. */
+public final class Storage {
+  private final SparkSession session;
+  private final Configuration configuration;
+  private final FileSystem files;
+  private final Path root;
+
+  public Storage(SparkSession session, String path, Map<String, String> settings)
+      throws IOException {
+    this.session = session;
+    this.configuration = Sessions.hadoopConfiguration(session, settings);
+    Path given = new Path(path);
+    this.files = given.getFileSystem(configuration);
+    this.root = files.makeQualified(given);
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  public Configuration configuration() {
+    return configuration;
+  }
+
+  public FileSystem files() {
+    return files;
+  }
+
+  public boolean isLocal() {
+    return "file".equals(root.toUri().getScheme());
+  }
+
+  /** Delta's default store checks and then renames, which on a local disk lets two writers win. */
+  public boolean excludesRivals() {
+    return !isLocal() || LogStores.isConfigured(session, "file");
+  }
+
+  /** A file of one line; empty if it is missing. */
+  public Optional<String> readLine(Path file) throws IOException {
+    try (CloseableIterator<String> lines = LogStores.of(session).read(file, configuration)) {
+      return Optional.of(lines.hasNext() ? lines.next() : "");
+    } catch (FileNotFoundException missing) {
+      return Optional.empty();
+    }
+  }
+
+  /** Readers see all of the file or none. False if a rival made it first. */
+  public boolean create(Path file, String line) throws IOException {
+    try {
+      write(file, line, false);
+      return true;
+    } catch (FileAlreadyExistsException | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
+      return false;
+    }
+  }
+
+  public void replace(Path file, String line) throws IOException {
+    write(file, line, true);
+  }
+
+  /** With all that is in it. One that is missing is no error. */
+  public void delete(Path path) throws IOException {
+    if (!files.delete(path, true) && files.exists(path)) {
+      throw new IOException("Could not delete " + path.getName());
+    }
+  }
+
+  private void write(Path file, String line, boolean overwrite) throws IOException {
+    files.mkdirs(file.getParent());
+    LogStores.of(session).write(file, List.of(line).iterator(), overwrite, configuration);
+  }
+}

@@ -1,0 +1,18 @@
+package io.sluice.load;
+
+import io.sluice.spec.Mode;
+
+/**
+ * What Spark says about a write, apart from its options.
+ *
+ * @param mode a batch's save mode, or a stream's output mode
+ */
+public record Frame(Mode mode, boolean isStream) {
+  public static Frame batch(Mode mode) {
+    return new Frame(mode, false);
+  }
+
+  public static Frame stream(Mode outputMode) {
+    return new Frame(outputMode, true);
+  }
+}

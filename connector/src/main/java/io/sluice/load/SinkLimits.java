@@ -1,0 +1,109 @@
+package io.sluice.load;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.Format;
+import io.sluice.spec.Layout;
+import io.sluice.spec.Option;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.ResetMode;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.WriterOptions;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Refuses the options that a kind of sink cannot honour, each by its name. */
+final class SinkLimits {
+  private static final List<Option<?>> SHARING =
+      List.of(SinkOptions.WRITER_ID, SinkOptions.WRITER_COLUMN, SinkOptions.WRITER_PREDICATE);
+
+  private static final List<Option<?>> DELTA_ONLY =
+      List.of(
+          SinkOptions.COMMENT,
+          SinkOptions.PROPERTY,
+          SinkOptions.COLUMN_COMMENT,
+          SinkOptions.DELTA_PROPERTY,
+          SinkOptions.OPTIMIZE_WRITE,
+          SinkOptions.REPLACE_WHERE,
+          SinkOptions.USER_METADATA);
+
+  private static final List<Option<?>> OF_SLUICES_WRITER =
+      Stream.of(
+              SHARING,
+              DELTA_ONLY,
+              WriterOptions.all(),
+              List.<Option<?>>of(
+                  SinkOptions.SCHEMA_DEFINITION,
+                  SinkOptions.WRITER_KWARG,
+                  SinkOptions.WRITER_METHODS,
+                  SinkOptions.PARTITION_OVERWRITE,
+                  SinkOptions.OVERWRITE_SCHEMA,
+                  SinkOptions.MERGE_SCHEMA,
+                  SinkOptions.COMPRESSION,
+                  SinkOptions.MAX_RECORDS_PER_FILE,
+                  SinkOptions.SPARK_PARTITION_BY,
+                  SinkOptions.SPARK_CLUSTER_BY))
+          .flatMap(List::stream)
+          .toList();
+
+  private SinkLimits() {}
+
+  static void checkFormat(OptionValues values, Format format, Layout layout) {
+    if (format == Format.KAFKA) {
+      throw values
+          .refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "format 'kafka' is not supported",
+              "Send the rows with a custom_writer.");
+    }
+    String problem = "is not supported for format '%s'".formatted(format.label());
+    List<String> own = WriterOptions.of(format).stream().map(Option::key).toList();
+    values.refuse(
+        WriterOptions.all().stream().filter(option -> !own.contains(option.key())).toList(),
+        ErrorCode.UNSUPPORTED,
+        problem,
+        "Remove it, or choose the format that it belongs to.");
+    if (format == Format.DELTA) {
+      return;
+    }
+    String remedy = "Remove it, or use format=delta.";
+    values.refuse(SHARING, ErrorCode.UNSUPPORTED, problem, remedy);
+    values.refuse(DELTA_ONLY, ErrorCode.UNSUPPORTED, problem, remedy);
+    Optional<String> setting =
+        Stream.of(
+                values.valueOf(SinkOptions.SHARED) ? "shared" : "",
+                values.valueOf(SinkOptions.RESET_MODE) == ResetMode.TRUNCATE
+                    ? "reset_mode=truncate"
+                    : "",
+                layout.clusterBy().isEmpty() ? "" : "clusterBy")
+            .filter(name -> !name.isEmpty())
+            .findFirst();
+    if (setting.isPresent()) {
+      throw values.refusals().of(ErrorCode.UNSUPPORTED, setting.get() + " " + problem, remedy);
+    }
+  }
+
+  static void checkCustomWriter(OptionValues values) {
+    String remedy = "Remove it, or hand it to the writer as custom_writer.args.<key>.";
+    values.refuse(
+        OF_SLUICES_WRITER, ErrorCode.OPTION_CONFLICT, "does not apply to a custom_writer", remedy);
+    if (values.valueOf(SinkOptions.SHARED)) {
+      throw values.conflict("a custom_writer cannot be shared", remedy);
+    }
+  }
+
+  static void checkStream(OptionValues values, Refresh refresh) {
+    values.refuse(
+        List.of(SinkOptions.TXN_APP_ID, SinkOptions.TXN_VERSION),
+        ErrorCode.OPTION_CONFLICT,
+        "is set, but a stream's transaction id is its query and batch",
+        "Remove it.");
+    if (refresh == Refresh.RESET) {
+      throw values.conflict(
+          "refresh=reset reads no input, but the frame is a stream",
+          "Reset with a batch write or the sink API's purge(), or use refresh=full with a new"
+              + " checkpoint.");
+    }
+  }
+}

@@ -1,0 +1,215 @@
+package io.sluice.sink;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.CheckpointLog;
+import io.sluice.bridge.Folders;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TransactionId;
+import io.sluice.spec.WriteSpec;
+import io.sluice.target.Place;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A stream's checkpoint, and whose it is. With another sink's, Spark would skip the batches that
+ * went there, and the target would lack their rows for good.
+ */
+public final class Checkpoint {
+  private static final Logger LOG = LoggerFactory.getLogger(Checkpoint.class);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final String CLAIMS = "sluice-sinks";
+  private static final String EPOCHS = "sluice-epochs";
+  private static final Set<String> ENTRIES =
+      Set.of("metadata", "offsets", "commits", "sources", "state", CLAIMS, EPOCHS);
+
+  private final SparkSession session;
+  private final Refusals refusals;
+  private final Place place;
+  private final CheckpointLog log;
+
+  /** One sink that the checkpoint's batches went to. The writer is "" if it is not shared. */
+  record Claim(String target, String writer) {
+    static Claim of(Destination sink) {
+      return new Claim(
+          sink.place()
+              .map(place -> new Refusals(place.root().toString()))
+              .orElseGet(sink.request()::refusals)
+              .target(),
+          sink.owner().id().orElse(""));
+    }
+
+    @Override
+    public String toString() {
+      return writer.isEmpty()
+          ? "'%s'".formatted(target)
+          : "writer '%s' of '%s'".formatted(writer, target);
+    }
+  }
+
+  /** As in Spark, a checkpoint is reached with the session's file system settings alone. */
+  public Checkpoint(SparkSession session, WriteSpec spec, String location) {
+    this.session = session;
+    this.refusals = spec.refusals();
+    this.place = new Place(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    this.log = new CheckpointLog(place.storage());
+  }
+
+  /** The batch that a query on this checkpoint runs first. */
+  public long nextBatch() {
+    return place.get(log::lastBatch) + 1;
+  }
+
+  /** Where the tasks of a continuous query stage their rows. */
+  public TargetSpec epochArea() {
+    return TargetSpec.at(new Path(place.root(), EPOCHS).toString(), Format.PARQUET, Map.of());
+  }
+
+  /** Refuses the checkpoint unless each sink has had its batches. */
+  public void check(Sink sink) {
+    Optional<String> query = place.get(log::queryId);
+    Optional<List<Claim>> claims = claims();
+    long lastBatch = nextBatch() - 1;
+    for (Destination destination : sink.destinations()) {
+      checkOutside(destination);
+      // A marker proves it, also after a move, or where Delta's own sink began the stream.
+      boolean hasBatches =
+          query.isEmpty() || (lastBatch >= 0 && hasBatch(destination, query.get(), lastBatch));
+      boolean isClaimed =
+          claims.map(known -> known.contains(Claim.of(destination))).orElse(lastBatch < 0);
+      if (!hasBatches && !isClaimed) {
+        throw destination
+            .request()
+            .refusals()
+            .of(
+                ErrorCode.CHECKPOINT_CONFLICT,
+                "checkpoint '%s' belongs to %s, not to %s"
+                    .formatted(
+                        place.refusals().target(),
+                        claims
+                            .map(
+                                known ->
+                                    known.stream()
+                                        .map(Claim::toString)
+                                        .collect(Collectors.joining(" and ")))
+                            .orElse("another stream"),
+                        Claim.of(destination)),
+                "Give this stream a checkpoint of its own. A sink that is added to a stream needs a"
+                    + " new one, with refresh=full.");
+      }
+      if (query.isPresent()
+          && lastBatch >= 0
+          && !hasBatch(destination, query.get(), 0)
+          && destination.request().spec().customWriter().isEmpty()) {
+        LOG.warn(
+            "{} was reset after its stream's batch {}, and the stream goes on from there",
+            Claim.of(destination),
+            lastBatch);
+      }
+    }
+  }
+
+  /** Records the sinks, before a query starts. */
+  public void claim(Sink sink) {
+    List<Claim> own = sink.destinations().stream().map(Claim::of).toList();
+    if (!claims().equals(Optional.of(own))) {
+      place.run(
+          () ->
+              place
+                  .storage()
+                  .replace(new Path(place.root(), CLAIMS), JSON.writeValueAsString(own)));
+    }
+  }
+
+  /**
+   * A continuous query cuts its epochs anew after a restart, so one that reached the sink cannot be
+   * skipped as a replay. Spark is told instead that it was completed, and goes on from its end.
+   */
+  public void catchUpWithContinuous(Sink sink) {
+    long epoch = nextBatch();
+    if (place
+        .get(log::queryId)
+        .filter(query -> hasBatch(sink.destinations().get(0), query, epoch))
+        .isPresent()) {
+      sink.destinations().get(0).completeReplay();
+      log.complete(session, epoch);
+    }
+    place.run(() -> place.storage().delete(new Path(place.root(), EPOCHS)));
+  }
+
+  /** Refuses what {@link #delete} must not remove. */
+  public void checkDeletable(Sink sink) {
+    check(sink);
+    if (place.get(log::queryId).map(session.streams()::get).isPresent()) {
+      throw refusals.of(
+          ErrorCode.CHECKPOINT_CONFLICT,
+          "a stream is running on checkpoint '%s'".formatted(place.refusals().target()),
+          "Stop it first.");
+    }
+    for (FileStatus entry : place.get(() -> Folders.list(place.storage().files(), place.root()))) {
+      String name = entry.getPath().getName();
+      if (!ENTRIES.contains(name) && !name.startsWith(".")) {
+        throw refusals.of(
+            ErrorCode.CHECKPOINT_CONFLICT,
+            "checkpoint '%s' holds '%s', which is no part of a checkpoint"
+                .formatted(place.refusals().target(), name),
+            "Name the stream's own folder, or move that away.");
+      }
+    }
+  }
+
+  public void delete() {
+    place.run(() -> place.storage().delete(place.root()));
+  }
+
+  private static boolean hasBatch(Destination sink, String query, long batch) {
+    return Markers.of(
+            sink.owner().id().stream().toList(), Optional.of(new TransactionId(query, batch)))
+        .isReplay(sink.state());
+  }
+
+  /**
+   * Readers of files, and VACUUM, pass over a folder inside the target only if its name is hidden.
+   */
+  private void checkOutside(Destination sink) {
+    for (Place target : sink.place().stream().toList()) {
+      boolean isHidden =
+          Stream.iterate(place.root(), Objects::nonNull, Path::getParent)
+              .anyMatch(
+                  folder ->
+                      target.root().equals(folder.getParent())
+                          && Folders.isHidden(folder.getName()));
+      if (target.contains(place.root()) && !isHidden) {
+        throw target
+            .refusals()
+            .of(
+                ErrorCode.CHECKPOINT_CONFLICT,
+                "checkpoint '%s' would be taken for its data".formatted(place.refusals().target()),
+                "Keep it outside the target, or in a folder whose name starts with _.");
+      }
+    }
+  }
+
+  private Optional<List<Claim>> claims() {
+    return place.get(
+        () -> {
+          Optional<String> text = place.storage().readLine(new Path(place.root(), CLAIMS));
+          return text.isEmpty()
+              ? Optional.empty()
+              : Optional.of(JSON.readValue(text.get(), new TypeReference<List<Claim>>() {}));
+        });
+  }
+}

@@ -1,0 +1,55 @@
+package io.sluice.sink;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.target.CommittedBy;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import java.util.function.Supplier;
+
+/** The commits of one write so far, so that a failure can name them. */
+final class Commits {
+  private final Set<String> done = new LinkedHashSet<>();
+
+  CommittedBy ofQuarantine(Quarantine quarantine, CommittedBy committer) {
+    if (committer != CommittedBy.NONE) {
+      done.add(
+          "The quarantine '%s' had already committed."
+              .formatted(quarantine.place().refusals().target()));
+    }
+    return committer;
+  }
+
+  void ofSink(Destination sink) {
+    done.add("The sink '%s' had already committed.".formatted(sink.request().refusals().target()));
+  }
+
+  /** Runs one sink's step. */
+  <T> T during(Destination sink, Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (Exception failure) { // Scala does not declare SparkException.
+      if (done.isEmpty()) {
+        throw failure;
+      }
+      PipelineException own =
+          PipelineException.find(failure)
+              .orElseGet(
+                  () ->
+                      sink.request()
+                          .refusals()
+                          .of(
+                              ErrorCode.COMMIT_FAILED,
+                              Refusals.reason(failure),
+                              "Remove the cause and write again."));
+      throw new PipelineException(
+          own.code(),
+          own.problem() + " " + String.join(" ", done),
+          own.remedy()
+              + " An append that is repeated without its stream's checkpoint, or its txnAppId and"
+              + " txnVersion, adds those rows again.",
+          failure);
+    }
+  }
+}

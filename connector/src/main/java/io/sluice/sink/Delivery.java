@@ -1,0 +1,20 @@
+package io.sluice.sink;
+
+import io.sluice.target.CommittedBy;
+import io.sluice.target.Staged;
+import java.util.Optional;
+import org.apache.spark.sql.types.StructType;
+
+/** One sink's part of a planned write: its files, and the commit of them. */
+interface Delivery {
+  Staged staged();
+
+  /** The types in which the sink stores rows. */
+  StructType schema();
+
+  /** Refuses what the commit would, after whatever rivals have done since the plan. */
+  void check();
+
+  /** Commits the rejects and then the sink. Empty if a rival made this write a replay. */
+  Optional<CommittedBy> commit(Rejects rejects);
+}

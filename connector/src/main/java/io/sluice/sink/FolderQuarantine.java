@@ -1,0 +1,134 @@
+package io.sluice.sink;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.TargetSpec;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.FolderChange;
+import io.sluice.target.FolderFiles;
+import io.sluice.target.FolderState;
+import io.sluice.target.FolderTarget;
+import io.sluice.target.Place;
+import io.sluice.target.Staged;
+import io.sluice.target.TargetInput;
+import java.util.List;
+import java.util.Optional;
+
+/** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
+final class FolderQuarantine implements Quarantine {
+  private final Request request;
+  private final FolderTarget folder;
+  private final String source;
+
+  FolderQuarantine(Destination sink, TargetSpec spec) {
+    this.request = sink.request();
+    this.folder = new FolderTarget(request.session(), spec);
+    this.source = Quarantine.nameOf(sink, folder.place());
+  }
+
+  @Override
+  public Place place() {
+    return folder.place();
+  }
+
+  @Override
+  public Rejects plan(TargetInput rejected, Scope sinkScope) {
+    boolean replaces = sinkScope instanceof Scope.Everything;
+    FolderState planned = folder.latest();
+    checkOwn(planned);
+    FolderFiles staged =
+        folder.stage(
+            replaces
+                ? folder.defineAnew(rejected.schema())
+                : folder.defineAddition(planned, rejected.schema()),
+            rejected);
+    return new Rejects() {
+      @Override
+      public CommittedBy commit() {
+        return folder.commit(Optional.of(staged), state -> change(state, staged, replaces));
+      }
+
+      /** Its files have left their staging folder, so they cannot be committed twice. */
+      @Override
+      public void commitAgainIfCleared() {}
+
+      @Override
+      public Optional<Staged> staged() {
+        return Optional.of(staged);
+      }
+    };
+  }
+
+  @Override
+  public void checkClear(boolean drops) {
+    if (isFedBySink(folder.latest())) {
+      folder.checkHoldsOnlyDataFiles();
+    }
+  }
+
+  @Override
+  public CommittedBy clear() {
+    return !isFedBySink(folder.latest())
+        ? CommittedBy.NONE
+        : folder.commit(
+            Optional.empty(),
+            state ->
+                Optional.of(
+                    new FolderChange(
+                        Optional.ofNullable(state.definition()),
+                        FolderChange.Removal.EVERYTHING,
+                        markers().withoutOwn().afresh(state),
+                        source,
+                        "")));
+  }
+
+  @Override
+  public CommittedBy drop() {
+    CommittedBy committer = clear();
+    if (committer != CommittedBy.NONE) {
+      folder.drop();
+    }
+    return committer;
+  }
+
+  /** A retry replaces the rejects of a try that failed later on, as it does in a table. */
+  private Optional<FolderChange> change(FolderState state, FolderFiles staged, boolean replaces) {
+    checkOwn(state);
+    Markers markers = markers();
+    boolean isRetry = markers.isReplay(state);
+    if (!replaces
+        && (isRetry
+            ? !state.transaction().equals(markers.name())
+            : staged.files().isEmpty() && state.exists())) {
+      return Optional.empty();
+    }
+    FolderChange.Removal earlierTry =
+        isRetry ? FolderChange.Removal.LAST_COMMIT : FolderChange.Removal.NOTHING;
+    return Optional.of(
+        new FolderChange(
+            Optional.of(replaces ? staged.definition() : folder.defineWith(state, staged)),
+            replaces ? FolderChange.Removal.EVERYTHING : earlierTry,
+            replaces ? markers.afresh(state) : markers.own(),
+            source,
+            markers.name()));
+  }
+
+  private Markers markers() {
+    return Markers.of(List.of(), request.transaction());
+  }
+
+  private boolean isFedBySink(FolderState state) {
+    return state.rejectsOf().equals(source);
+  }
+
+  private void checkOwn(FolderState state) {
+    folder.checkLocation(state);
+    if (!isFedBySink(state) && (state.exists() || folder.hasFiles())) {
+      throw place()
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "it would be a quarantine, but it holds other rows",
+              "Set quarantine.path to a folder of its own.");
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package io.sluice.sink;
+
+import io.sluice.target.CommittedBy;
+import io.sluice.target.Staged;
+import java.util.Optional;
+
+/** The quarantine's part of a write. */
+interface Rejects {
+  /** For a write that leaves the quarantine alone. */
+  Rejects NONE = () -> CommittedBy.NONE;
+
+  CommittedBy commit();
+
+  /**
+   * After the target lost a race: the winner may have been an overwrite that cleared these rejects.
+   */
+  default void commitAgainIfCleared() {
+    commit();
+  }
+
+  /** Empty if the write has no rejects to store, and at most clears earlier ones. */
+  default Optional<Staged> staged() {
+    return Optional.empty();
+  }
+}

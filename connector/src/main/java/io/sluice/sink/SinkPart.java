@@ -1,0 +1,75 @@
+package io.sluice.sink;
+
+import io.sluice.spec.SinkSpec;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.Staged;
+import io.sluice.target.TargetInput;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.types.StructType;
+
+/** One sink of a planned write, with its quarantine. */
+record SinkPart(
+    Destination sink, Delivery delivery, Optional<Quarantine> quarantine, Rejects rejects) {
+  static SinkPart plan(Destination sink, StructType input, Scope scope) {
+    SinkSpec spec = sink.request().spec();
+    Delivery delivery =
+        sink.plan(
+            spec.isQuarantine()
+                ? RejectedRows.input(input, spec.target().format())
+                : TargetInput.of(input),
+            scope);
+    Optional<Quarantine> quarantine =
+        spec.quarantinesRows() || scope instanceof Scope.Everything
+            ? Quarantine.of(sink)
+            : Optional.empty();
+    if (quarantine.isEmpty()) {
+      return new SinkPart(sink, delivery, quarantine, Rejects.NONE);
+    }
+    if (!spec.quarantinesRows()) {
+      // This write has no quarantine rule, but must clear what earlier ones rejected.
+      quarantine.get().checkClear(false);
+      return new SinkPart(sink, delivery, quarantine, quarantine.get()::clear);
+    }
+    // In the target's types, so that it takes every later input that the target takes.
+    TargetInput rejected =
+        RejectedRows.input(input, spec.quarantine().orElseThrow().format())
+            .widenedTo(delivery.schema());
+    return new SinkPart(sink, delivery, quarantine, quarantine.get().plan(rejected, scope));
+  }
+
+  /** The files that tasks must write, with the rows that go into them. */
+  Map<Staged, TaskPlan.Rows> outlets() {
+    Map<Staged, TaskPlan.Rows> outlets = new LinkedHashMap<>();
+    outlets.put(
+        delivery.staged(),
+        sink.request().spec().isQuarantine() ? TaskPlan.Rows.REJECTED : TaskPlan.Rows.KEPT);
+    rejects.staged().ifPresent(files -> outlets.put(files, TaskPlan.Rows.REJECTED));
+    return outlets;
+  }
+
+  /**
+   * The sink commits last, so its marker means that all is done. Empty if a rival made this a
+   * replay.
+   */
+  Optional<CommittedBy> commit(Commits commits) {
+    Rejects noted =
+        new Rejects() {
+          @Override
+          public CommittedBy commit() {
+            return quarantine
+                .map(own -> commits.ofQuarantine(own, rejects.commit()))
+                .orElse(CommittedBy.NONE);
+          }
+
+          @Override
+          public void commitAgainIfCleared() {
+            rejects.commitAgainIfCleared();
+          }
+        };
+    Optional<CommittedBy> committer = commits.during(sink, () -> delivery.commit(noted));
+    committer.filter(by -> by != CommittedBy.NONE).ifPresent(by -> commits.ofSink(sink));
+    return committer;
+  }
+}

@@ -1,0 +1,74 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Marked;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.spec.Layout;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.Place;
+import io.sluice.target.TargetInput;
+import java.util.Optional;
+
+/** A Delta table as a sink. */
+final class TableDestination implements Destination {
+  private final Request request;
+  private final DeltaTarget target;
+  private final DeltaSnapshot snapshot;
+  private final Owner owner;
+
+  /** Reads the table's log, and refuses a write that may not touch it. */
+  TableDestination(Request request) {
+    this.request = request;
+    this.target = new DeltaTarget(request.session(), request.spec().target());
+    this.snapshot = target.latest();
+    target.checkLocation(snapshot);
+    this.owner = Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+  }
+
+  @Override
+  public Request request() {
+    return request;
+  }
+
+  @Override
+  public Optional<Place> place() {
+    return Optional.of(target.place());
+  }
+
+  @Override
+  public Owner owner() {
+    return owner;
+  }
+
+  @Override
+  public Marked state() {
+    return snapshot;
+  }
+
+  @Override
+  public boolean isIgnored() {
+    return request.ignores(snapshot::exists);
+  }
+
+  @Override
+  public Delivery plan(TargetInput input, Scope scope) {
+    return new TableDelivery(request, target, snapshot, owner, input, scope);
+  }
+
+  @Override
+  public Scope narrow(Scope scope) {
+    return request.narrow(
+        scope, snapshot.definition().map(TableDefinition::layout).orElse(Layout.NONE));
+  }
+
+  @Override
+  public void checkReset() {
+    new TableReset(request, target, owner).check(snapshot);
+  }
+
+  @Override
+  public CommittedBy reset(Runnable before) {
+    return new TableReset(request, target, owner).run(before);
+  }
+}

@@ -1,0 +1,197 @@
+package io.sluice.sink;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.TargetSpec;
+import io.sluice.target.Change;
+import io.sluice.target.Columns;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.Place;
+import io.sluice.target.TargetInput;
+import java.nio.file.AccessDeniedException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.security.AccessControlException;
+
+/**
+ * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
+ * that only happens to have the name, nor another sink's rejects.
+ */
+final class TableQuarantine implements Quarantine {
+  private static final String SOURCES = "sluice.quarantine.sources";
+
+  private static final Source DIRECT_WRITES = new Source("(writes with is_quarantine)", "");
+
+  private final Request request;
+  private final DeltaTarget table;
+  private final Source source;
+  private final Sharing sharing;
+
+  /** One sink that feeds it. */
+  record Source(String target, String writer) {}
+
+  /**
+   * A rejected row may be outside {@code shared.where}, so a column marks the owner in every case.
+   */
+  TableQuarantine(Destination sink, TargetSpec spec) {
+    Owner owner = sink.owner();
+    this.request = sink.request();
+    this.table = new DeltaTarget(request.session(), spec);
+    this.source = new Source(Quarantine.nameOf(sink, table.place()), owner.id().orElse(""));
+    this.sharing =
+        owner.id().isEmpty()
+            ? new Sharing.Unshared()
+            : new Sharing.ByColumn(owner.id(), owner.column());
+  }
+
+  @Override
+  public Place place() {
+    return table.place();
+  }
+
+  @Override
+  public Rejects plan(TargetInput rejected, Scope sinkScope) {
+    return new TableRejects(request, this, rejected, sinkScope);
+  }
+
+  @Override
+  public void checkClear(boolean drops) {
+    ifFedBySink()
+        .ifPresent(
+            snapshot -> {
+              checkClearable(snapshot);
+              if (drops) {
+                table.checkDroppable(snapshot);
+              }
+            });
+  }
+
+  @Override
+  public CommittedBy drop() {
+    if (ifFedBySink().isEmpty()) {
+      return CommittedBy.NONE;
+    }
+    table.drop();
+    table.removeEmptyFolder();
+    return CommittedBy.FILES;
+  }
+
+  DeltaTarget table() {
+    return table;
+  }
+
+  Owner owner(DeltaSnapshot snapshot) {
+    return Owner.of(request.session(), table.refusals(), sharing, snapshot);
+  }
+
+  /** Two sinks may feed one quarantine under the same transaction id. */
+  Markers markers() {
+    return Markers.of(List.of(source.target(), source.writer()), request.transaction());
+  }
+
+  /** The properties that list this sink among the sources. */
+  Map<String, String> register(DeltaSnapshot snapshot) {
+    List<Source> sources = sources(snapshot, table.refusals());
+    boolean holdsRejects =
+        snapshot
+            .definition()
+            .flatMap(known -> Columns.find(known.schema(), RejectedRows.FAILED_RULES))
+            .isPresent();
+    boolean hasStrangersRows = sources.isEmpty() && snapshot.hasFiles();
+    if (hasStrangersRows && !holdsRejects) {
+      throw table
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "it would be a quarantine, but it is a table with other rows",
+              "Set quarantine.path to a folder of its own.");
+    }
+    return listing(hasStrangersRows ? List.of(DIRECT_WRITES) : sources, source);
+  }
+
+  /**
+   * For an {@code is_quarantine} write: if other sinks feed the table, it must not be cleared by
+   * them.
+   */
+  static Map<String, String> registerDirectWrite(DeltaSnapshot snapshot, Refusals refusals) {
+    List<Source> sources = sources(snapshot, refusals);
+    return sources.isEmpty() ? Map.of() : listing(sources, DIRECT_WRITES);
+  }
+
+  void checkClearable(DeltaSnapshot snapshot) {
+    table.checkRemovable(snapshot);
+    for (Source other : sources(snapshot, table.refusals())) {
+      if (other.writer().equals(source.writer()) && !other.equals(source)) {
+        throw table
+            .refusals()
+            .of(
+                ErrorCode.QUARANTINE_CONFLICT,
+                "clearing it would also remove the rejects of '%s'".formatted(other.target()),
+                "Give each target a quarantine.path of its own.");
+      }
+    }
+  }
+
+  @Override
+  public CommittedBy clear() {
+    if (ifFedBySink().isEmpty()) {
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = table.takeTurn()) {
+      return table.commit(
+          table.latest(),
+          Optional.empty(),
+          snapshot ->
+              snapshot
+                  .definition()
+                  .map(
+                      definition -> {
+                        checkClearable(snapshot);
+                        Owner owner = owner(snapshot);
+                        return new Change(
+                            definition,
+                            Optional.of(owner.rows(definition)),
+                            markers().withoutOwn().afresh(snapshot),
+                            Map.of(),
+                            request.history(new Scope.Everything(), owner));
+                      }));
+    }
+  }
+
+  /** A quarantine that this job may not even read cannot be one that it filled. */
+  private Optional<DeltaSnapshot> ifFedBySink() {
+    try {
+      return Optional.of(table.latest())
+          .filter(snapshot -> sources(snapshot, table.refusals()).contains(source));
+    } catch (PipelineException failure) {
+      if (ExceptionUtils.getThrowableList(failure).stream()
+          .anyMatch(
+              cause ->
+                  cause instanceof AccessDeniedException
+                      || cause instanceof AccessControlException)) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+  }
+
+  private static Map<String, String> listing(List<Source> known, Source newcomer) {
+    return Map.of(
+        SOURCES,
+        JsonProperty.write(Stream.concat(known.stream(), Stream.of(newcomer)).distinct().toList()));
+  }
+
+  private static List<Source> sources(DeltaSnapshot snapshot, Refusals refusals) {
+    return JsonProperty.read(snapshot, SOURCES, new TypeReference<List<Source>>() {}, refusals)
+        .orElse(List.of());
+  }
+}

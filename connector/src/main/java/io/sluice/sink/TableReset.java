@@ -1,0 +1,72 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.target.Change;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+
+/** {@code refresh=reset} of a table: clears a sink's rows and markers, and writes none. */
+record TableReset(Request request, DeltaTarget target, Owner owner) {
+  /** Empty if there is nothing to do. */
+  Optional<Change> check(DeltaSnapshot snapshot) {
+    Optional<Change> change = change(snapshot);
+    if (change.isPresent() && request.drops(owner)) {
+      target.checkDroppable(snapshot);
+    }
+    return change;
+  }
+
+  CommittedBy run(Runnable before) {
+    if (!target.latest().exists()) {
+      before.run();
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = target.takeTurn()) {
+      DeltaSnapshot snapshot = target.latest();
+      Optional<Change> first = check(snapshot);
+      if (first.isEmpty()) {
+        return CommittedBy.NONE;
+      }
+      before.run();
+      if (!request.drops(owner)) {
+        return target.commit(
+            snapshot, Optional.empty(), latest -> latest.equals(snapshot) ? first : change(latest));
+      }
+      target.drop();
+    }
+    target.removeEmptyFolder();
+    return CommittedBy.NONE;
+  }
+
+  private Optional<Change> change(DeltaSnapshot snapshot) {
+    Markers markers = request.markers(owner);
+    if (!snapshot.exists() || markers.isReplay(snapshot)) {
+      return Optional.empty();
+    }
+    target.checkRemovable(snapshot);
+    Owner current =
+        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+    TableDefinition before = snapshot.definition().orElseThrow();
+    Scope everything = new Scope.Everything();
+    // A predicate that could not be written with must not be deleted with either.
+    RowCompiler compiler = new RowCompiler(request.session(), before.schema());
+    current
+        .boundaries(everything)
+        .forEach(boundary -> boundary.compile(compiler, target.refusals()));
+    Map<String, String> properties = new HashMap<>(before.properties());
+    properties.putAll(current.propertiesAfterReset());
+    return Optional.of(
+        new Change(
+            new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
+            Optional.of(current.rows(before)),
+            markers.afresh(snapshot),
+            Map.of(),
+            request.history(everything, current)));
+  }
+}

@@ -1,0 +1,206 @@
+package io.sluice.table;
+
+import io.sluice.api.ExpectationResult;
+import io.sluice.api.WriteResult;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.StreamSink;
+import io.sluice.error.ErrorCode;
+import io.sluice.sink.Checkpoint;
+import io.sluice.sink.Sink;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TransactionId;
+import io.sluice.spec.WriteSpec;
+import io.sluice.write.ContinuousWrite;
+import io.sluice.write.PipelineStreamingWrite;
+import io.sluice.write.ProgressMetrics;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.SupportsTruncate;
+import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
+import org.apache.spark.sql.types.StructType;
+
+/** A write's sinks as the sink of one streaming query. */
+public final class PipelineStream extends StreamSink {
+  private final SparkSession session;
+  private final WriteSpec spec;
+  private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
+  private final AtomicReference<WriteResult> total = new AtomicReference<>(Sink.NOTHING);
+  private StructType schema = new StructType();
+  private Optional<TargetSpec> epochArea = Optional.empty();
+
+  /** The spec has the output mode already, so the builder need not learn it. */
+  private record Builder(Write build) implements SupportsTruncate, TakesUpdates {
+    @Override
+    public WriteBuilder truncate() {
+      return this;
+    }
+  }
+
+  public PipelineStream(SparkSession session, WriteSpec spec) {
+    this.session = session;
+    this.spec = spec;
+  }
+
+  /** Every refusal that needs no data comes now, and not from the first batch. */
+  @Override
+  protected Optional<String> start(Query query) {
+    schema = query.input().schema();
+    List<Runnable> views =
+        spec.views().stream().map(view -> Views.prepare(view, query.input())).toList();
+    if (query.isContinuous()
+        && (spec.sinks().size() != 1 || spec.first().customWriter().isPresent())) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "a continuous trigger cannot repeat an epoch, so it takes exactly one table or"
+                  + " folder",
+              "Use another trigger, such as ProcessingTime.");
+    }
+    Optional<String> location =
+        spec.sinks().isEmpty() ? Optional.empty() : Optional.of(checkpointOf(query));
+    location.ifPresent(folder -> claim(new Checkpoint(session, spec, folder), query));
+    views.forEach(Runnable::run);
+    return location;
+  }
+
+  @Override
+  public String name() {
+    return "pipeline " + spec.refusals().target();
+  }
+
+  @Override
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    if (!isStarted()) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "the session began without Sluice's extension, which checks a stream and its"
+                  + " checkpoint",
+              "Have the jar on the class path when the session starts, as --jars does.");
+    }
+    return new Builder(
+        new Write() {
+          @Override
+          public String description() {
+            return name();
+          }
+
+          @Override
+          public StreamingWrite toStreaming() {
+            return epochArea
+                .<StreamingWrite>map(
+                    area ->
+                        new ContinuousWrite(
+                            session,
+                            spec.refusals(),
+                            info,
+                            area,
+                            (epoch, rows) -> record(BatchSave.run(spec.forBatch(epoch), rows))))
+                .orElseGet(
+                    () ->
+                        new PipelineStreamingWrite(
+                            session, spec, info, PipelineStream.this::record));
+          }
+        });
+  }
+
+  /** Each batch's result is reported once: Spark also reports the triggers that found no data. */
+  @Override
+  public Map<String, String> metrics() {
+    return Optional.ofNullable(unreported.getAndSet(null))
+        .map(ProgressMetrics::of)
+        .orElse(Map.of());
+  }
+
+  /** Over the batches of this run. */
+  public WriteResult total() {
+    return Objects.requireNonNull(total.get());
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+
+  private void claim(Checkpoint checkpoint, Query query) {
+    // No query has this id, so the trial plan is never taken for a replay.
+    Sink sink =
+        new Sink(
+            session,
+            spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
+    checkpoint.check(sink);
+    sink.plan(schema, sink.requestedScope());
+    checkpoint.claim(sink);
+    if (query.isContinuous()) {
+      checkpoint.catchUpWithContinuous(sink);
+      epochArea = Optional.of(checkpoint.epochArea());
+    }
+  }
+
+  /** Spark's own choice, made here so that it can be checked. */
+  private String checkpointOf(Query query) {
+    return spec.checkpoint()
+        .or(
+            () ->
+                Sessions.setting(session, "spark.sql.streaming.checkpointLocation")
+                    .map(
+                        root ->
+                            new Path(
+                                    root,
+                                    query.name().orElseGet(() -> UUID.randomUUID().toString()))
+                                .toString()))
+        .orElseThrow(
+            () ->
+                spec.refusals()
+                    .of(
+                        ErrorCode.OPTION_MISSING,
+                        "the stream has no checkpoint",
+                        "Set checkpointLocation to a folder of its own."));
+  }
+
+  private void record(WriteResult batch) {
+    total.accumulateAndGet(batch, PipelineStream::sum);
+    unreported.set(batch);
+  }
+
+  private static WriteResult sum(WriteResult earlier, WriteResult later) {
+    Map<String, ExpectationResult> rules = new LinkedHashMap<>();
+    Stream.concat(earlier.expectations().stream(), later.expectations().stream())
+        .forEach(
+            rule ->
+                rules.merge(
+                    rule.name(),
+                    rule,
+                    (left, right) ->
+                        new ExpectationResult(
+                            left.name(),
+                            left.action(),
+                            left.passed() + right.passed(),
+                            left.failed() + right.failed())));
+    return new WriteResult(
+        earlier.rowsIn() + later.rowsIn(),
+        earlier.rowsWritten() + later.rowsWritten(),
+        earlier.rowsQuarantined() + later.rowsQuarantined(),
+        earlier.rowsDropped() + later.rowsDropped(),
+        later.committer().equals(Sink.NOTHING.committer())
+            ? earlier.committer()
+            : later.committer(),
+        List.copyOf(rules.values()));
+  }
+}

@@ -1,0 +1,53 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.Storage;
+import java.io.IOException;
+import java.nio.file.DirectoryNotEmptyException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.util.function.Predicate;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Removes the folders that a write left empty. Only on a local disk, where the system refuses to
+ * remove one that a rival has just put a file in; Hadoop would look first and delete after.
+ */
+record EmptyFolders(Storage storage) {
+  private static final Logger LOG = LoggerFactory.getLogger(EmptyFolders.class);
+
+  void deleteUnder(Predicate<String> removable) throws IOException {
+    if (storage.isLocal()) {
+      deleteIn(storage.root(), removable);
+    }
+  }
+
+  void deleteRoot() throws IOException {
+    if (storage.isLocal()) {
+      deleteIfEmpty(storage.root());
+    }
+  }
+
+  private void deleteIn(Path folder, Predicate<String> removable) throws IOException {
+    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+      if (entry.isDirectory() && removable.test(entry.getPath().getName())) {
+        deleteIn(entry.getPath(), removable);
+        deleteIfEmpty(entry.getPath());
+      }
+    }
+  }
+
+  private static void deleteIfEmpty(Path folder) throws IOException {
+    java.nio.file.Path local = java.nio.file.Path.of(folder.toUri().getPath());
+    try {
+      if (!Files.isSymbolicLink(local)) {
+        Files.delete(local);
+      }
+    } catch (DirectoryNotEmptyException | NoSuchFileException inUseOrGone) {
+      LOG.trace("Left {} alone", folder, inUseOrGone);
+    }
+  }
+}

@@ -1,0 +1,137 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DataFormat;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Storage;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.TargetSpec;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.List;
+import java.util.UUID;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The data files of one write to a folder of plain files, staged where no reader looks. */
+public final class FolderFiles implements Staged {
+  private static final Logger LOG = LoggerFactory.getLogger(FolderFiles.class);
+
+  private final FolderTarget target;
+  private final FolderDefinition definition;
+  private final boolean folderExisted;
+  private final FilePlan plan;
+  private List<NewFile> files = List.of();
+  private boolean recorded;
+  private int emptyFiles;
+
+  FolderFiles(
+      SparkSession session,
+      FolderTarget target,
+      TargetSpec spec,
+      FolderDefinition definition,
+      TargetInput input)
+      throws IOException {
+    this.target = target;
+    this.definition = definition;
+    Storage storage = target.place().storage();
+    this.folderExisted = storage.files().exists(storage.root());
+    TableDefinition table = definition.asTable();
+    List<String> partitionBy = definition.partitionBy();
+    RowShape shape = RowShape.ofFiles(session, input, table);
+    StructType row = shape.schema();
+    StructType stored =
+        Columns.schemaOf(
+            Arrays.stream(row.fields())
+                .filter(field -> !partitionBy.contains(field.name()))
+                .toList());
+    String id = UUID.randomUUID().toString();
+    this.plan =
+        new FilePlan(
+            spec.refusals(),
+            target.staging(id).toUri(),
+            id,
+            shape.compile(session, spec.refusals(), input),
+            row,
+            RowCheck.constraints(session, spec.refusals(), table, row, input),
+            partitionBy.stream().map(row::fieldIndex).toList(),
+            partitionBy,
+            DataFormat.checked(session, storage.configuration(), spec, stored),
+            StatisticsPlan.ROW_COUNT_ONLY,
+            FilePlan.rowLimit(session, spec),
+            true);
+  }
+
+  public FolderDefinition definition() {
+    return definition;
+  }
+
+  @Override
+  public FilePlan plan() {
+    return plan;
+  }
+
+  @Override
+  public void written(List<NewFile> byTasks) {
+    files = List.copyOf(byTasks);
+  }
+
+  @Override
+  public List<NewFile> files() {
+    return files;
+  }
+
+  @Override
+  public void release() {
+    discard();
+  }
+
+  @Override
+  public void discard() {
+    if (recorded) {
+      return;
+    }
+    try {
+      target.place().storage().delete(new Path(plan.root()));
+      target.removeIfUnused(!folderExisted);
+    } catch (IOException | RuntimeException failure) {
+      LOG.warn(
+          "Uncommitted files stay in {}/{}",
+          plan.refusals().target(),
+          FolderJournal.FOLDER,
+          failure);
+    }
+  }
+
+  /**
+   * From the moment that a journal entry may name the files, they belong to whoever finishes it.
+   */
+  void setRecorded(boolean mayBeRecorded) {
+    recorded = mayBeRecorded;
+  }
+
+  /**
+   * The files to move into place. A folder that would be left with none gets one without rows, so
+   * that readers find its columns.
+   */
+  List<String> toAdd(boolean intoEmptyFolder) throws IOException {
+    if (files.isEmpty() && intoEmptyFolder && definition.partitionBy().isEmpty()) {
+      return List.of(new TaskFiles(plan, 0, "empty" + emptyFiles++).emptyFile().path());
+    }
+    FileSystem storage = target.place().storage().files();
+    for (NewFile file : files) {
+      if (!storage.exists(file.under(new Path(plan.root())))) {
+        throw plan.refusals()
+            .of(
+                ErrorCode.TARGET_CHANGED,
+                "the folder was cleared while the write ran, and its staged files with it",
+                "Write again.");
+      }
+    }
+    return files.stream().map(NewFile::path).toList();
+  }
+}

@@ -1,0 +1,131 @@
+package io.sluice.target;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Storage;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.Comparator;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The numbered entries in a folder's {@code _sluice}, of which only the last matters. */
+final class FolderJournal {
+  static final String FOLDER = "_sluice";
+
+  private static final Logger LOG = LoggerFactory.getLogger(FolderJournal.class);
+  private static final ObjectMapper JSON =
+      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+  private static final Pattern ENTRY = Pattern.compile("\\d{20}");
+  // Older entries stay a while: only their names keep a slow rival from taking a used number.
+  private static final int ENTRIES_KEPT = 100;
+
+  private final Storage storage;
+  private final Refusals refusals;
+  private final Path folder;
+
+  FolderJournal(Place place) {
+    this.storage = place.storage();
+    this.refusals = place.refusals();
+    this.folder = new Path(storage.root(), FOLDER);
+  }
+
+  Path folder() {
+    return folder;
+  }
+
+  FolderState latest() throws IOException {
+    Optional<Path> last =
+        Folders.list(storage.files(), folder).stream()
+            .map(FileStatus::getPath)
+            .filter(path -> ENTRY.matcher(path.getName()).matches())
+            .max(Comparator.comparing(Path::getName));
+    if (last.isEmpty()) {
+      return FolderState.NONE;
+    }
+    Optional<String> text = storage.readLine(last.get());
+    return text.isPresent() ? parse(last.get(), text.get()) : FolderState.NONE;
+  }
+
+  /** False if a rival committed first. */
+  boolean record(FolderState state) throws IOException {
+    return storage.create(entry(state.version()), JSON.writeValueAsString(state));
+  }
+
+  /** Whether this very entry is there, although recording it raised an error. */
+  boolean holds(FolderState state) throws IOException {
+    return storage
+        .readLine(entry(state.version()))
+        .equals(Optional.of(JSON.writeValueAsString(state)));
+  }
+
+  /** New files come before old ones go, so that no row is ever in neither. Safe to repeat. */
+  void finish(FolderState state) throws IOException {
+    FileSystem files = storage.files();
+    if (state.version() < 0 || !files.exists(new Path(folder, state.staging()))) {
+      return;
+    }
+    Path staging = new Path(folder, state.staging());
+    for (String file : state.added()) {
+      move(NewFile.resolve(staging, file), NewFile.resolve(storage.root(), file));
+    }
+    for (String file : state.removed()) {
+      storage.delete(NewFile.resolve(storage.root(), file));
+    }
+    storage.delete(staging);
+    try {
+      if (state.version() >= ENTRIES_KEPT) {
+        storage.delete(entry(state.version() - ENTRIES_KEPT));
+      }
+    } catch (IOException failure) {
+      LOG.warn("An old journal entry stays in {}", refusals.target(), failure);
+    }
+  }
+
+  /** A file that is no longer staged was moved by an earlier try, or by a rival. */
+  private void move(Path from, Path to) throws IOException {
+    FileSystem files = storage.files();
+    try {
+      if (!files.exists(from) || (files.mkdirs(to.getParent()) && files.rename(from, to))) {
+        return;
+      }
+    } catch (FileNotFoundException | org.apache.hadoop.fs.FileAlreadyExistsException raced) {
+      LOG.debug("{} was moved meanwhile", from.getName(), raced);
+    }
+    // An object store copies and then deletes, so a crash can leave the file in both places.
+    if (files.exists(from)
+        && !(files.exists(to)
+            && files.getFileStatus(to).getLen() == files.getFileStatus(from).getLen())) {
+      throw new IOException("Could not move %s into place".formatted(from.getName()));
+    }
+  }
+
+  private Path entry(long version) {
+    return new Path(folder, String.format(Locale.ROOT, "%020d", version));
+  }
+
+  private FolderState parse(Path entry, String text) {
+    try {
+      if (JSON.readTree(text).path("format").asInt() == FolderState.FORMAT) {
+        return JSON.readValue(text, FolderState.class);
+      }
+    } catch (JsonProcessingException malformed) {
+      LOG.debug("{} is not a journal entry", entry.getName(), malformed);
+    }
+    throw refusals.of(
+        ErrorCode.TARGET_NOT_FILES,
+        "%s/%s cannot be read".formatted(FOLDER, entry.getName()),
+        "Use the version of Sluice that wrote it.");
+  }
+}

@@ -1,0 +1,285 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.TargetSpec;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+
+/** A folder of plain files as a write's destination. It need not exist yet. */
+public final class FolderTarget {
+  private final SparkSession session;
+  private final TargetSpec spec;
+  private final Place place;
+  private final FolderJournal journal;
+  private final FolderContents contents;
+
+  public FolderTarget(SparkSession session, TargetSpec spec) {
+    this.session = session;
+    this.spec = spec;
+    this.place = new Place(session, spec);
+    this.journal = new FolderJournal(place);
+    this.contents = new FolderContents(place, spec.format());
+  }
+
+  public Place place() {
+    return place;
+  }
+
+  public FolderState latest() {
+    return place.get(journal::latest);
+  }
+
+  /** Refuses a folder that a table or another format uses. */
+  public void checkLocation(FolderState state) {
+    place.run(contents::checkIsNoTable);
+    FolderDefinition known = state.definition();
+    if (known != null && !known.source().equals(spec.format().source())) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.TARGET_NOT_FILES,
+              "it holds %s files, but the format is '%s'"
+                  .formatted(known.source(), spec.format().label()),
+              "Choose another folder, or first reset this one with format=%s."
+                  .formatted(known.source()));
+    }
+  }
+
+  /** Also refuses a folder with anything in it that is not a data file. */
+  public boolean hasFiles() {
+    return !place.get(contents::dataFiles).isEmpty();
+  }
+
+  public void checkHoldsOnlyDataFiles() {
+    place.run(contents::dataFiles);
+  }
+
+  /** A folder without a journal is listed only on request. */
+  public List<String> partitionColumns(FolderState state, boolean mayList) {
+    FolderDefinition known = state.definition();
+    if (known != null || !mayList) {
+      return known == null ? List.of() : known.partitionBy();
+    }
+    return place.get(contents::dataFiles).stream()
+        .findFirst()
+        .map(FolderContents::partitionColumns)
+        .orElse(List.of());
+  }
+
+  /** What the folder holds once the input has replaced its files. */
+  public FolderDefinition defineAnew(StructType input) {
+    return new FolderPlanner(session, spec).plan(Optional.empty(), input);
+  }
+
+  /** What the folder holds once the input is added. A folder with a journal is not even listed. */
+  public FolderDefinition defineAddition(FolderState state, StructType input) {
+    FolderPlanner planner = new FolderPlanner(session, spec);
+    return planner.plan(
+        Optional.ofNullable(state.definition())
+            .or(
+                () ->
+                    place.get(contents::dataFiles).stream()
+                        .findFirst()
+                        .map(file -> planner.adopt(file, input))),
+        input);
+  }
+
+  /**
+   * The same once the files are written: a rival may have redefined the folder since their plan.
+   */
+  public FolderDefinition defineWith(FolderState state, FolderFiles staged) {
+    FolderDefinition planned = staged.definition();
+    if (state.definition() == null || planned.equals(state.definition())) {
+      return planned;
+    }
+    FolderDefinition merged = defineAddition(state, planned.columns());
+    if (!FolderPlanner.fits(planned, merged)) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.TARGET_CHANGED,
+              "another writer changed its columns or partitioning while this write ran",
+              "Write again.");
+    }
+    return merged;
+  }
+
+  public void checkAddable() {
+    if (place.get(contents::hasSparkLog)) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.TARGET_NOT_FILES,
+              "Spark's own stream sink writes it, so readers would not see files that its %s does not list"
+                  .formatted(FolderContents.SPARK_LOG),
+              "Choose another folder, or overwrite this one.");
+    }
+  }
+
+  public FolderFiles stage(FolderDefinition definition, TargetInput input) {
+    return place.get(() -> new FolderFiles(session, this, spec, definition, input));
+  }
+
+  /** Completes a commit that a crash interrupted. */
+  public void finishLastCommit() {
+    try (CommitTurn turn = place.takeTurn()) {
+      place.run(() -> journal.finish(journal.latest()));
+    }
+  }
+
+  /**
+   * Commits the change that the plan gives for the folder's state, and asks again after each lost
+   * race.
+   *
+   * @param plan gives nothing when there is nothing left to do
+   */
+  public CommittedBy commit(
+      Optional<FolderFiles> staged, Function<FolderState, Optional<FolderChange>> plan) {
+    try (CommitTurn turn = place.takeTurn()) {
+      for (int attempt = 1; attempt <= Committer.ATTEMPTS; attempt++) {
+        FolderState before = latest();
+        place.run(() -> journal.finish(before));
+        Optional<FolderChange> change = plan.apply(before);
+        if (change.isEmpty()) {
+          return CommittedBy.NONE;
+        }
+        if (publish(place.get(() -> next(before, change.get(), staged)), staged)) {
+          Sessions.refreshCachedFrames(session, place.root());
+          return CommittedBy.FILES;
+        }
+      }
+    }
+    throw Committer.contended(spec.refusals());
+  }
+
+  /** After a commit that removed every file: takes the journal and the empty folders away. */
+  public void drop() {
+    place.run(
+        () -> {
+          place.storage().delete(journal.folder());
+          place.storage().delete(new Path(place.root(), "_SUCCESS"));
+          removeIfUnused(true);
+        });
+  }
+
+  Path staging(String writeId) {
+    return new Path(journal.folder(), "staging-" + writeId);
+  }
+
+  void removeIfUnused(boolean withRoot) throws IOException {
+    EmptyFolders empty = new EmptyFolders(place.storage());
+    empty.deleteUnder(FolderJournal.FOLDER::equals);
+    if (withRoot) {
+      empty.deleteRoot();
+    }
+  }
+
+  private FolderState next(FolderState before, FolderChange change, Optional<FolderFiles> staged)
+      throws IOException {
+    List<String> removed = new ArrayList<>();
+    boolean emptied = change.removal() == FolderChange.Removal.EVERYTHING;
+    if (emptied && contents.hasSparkLog()) {
+      removed.add(FolderContents.SPARK_LOG);
+    }
+    List<String> added =
+        staged.isEmpty() ? List.of() : staged.get().toAdd(emptied || !before.exists());
+    Set<String> filled =
+        added.stream().map(FolderContents::partitionOf).collect(Collectors.toSet());
+    removed.addAll(
+        switch (change.removal()) {
+          case NOTHING -> List.of();
+          case EVERYTHING -> contents.dataFiles();
+          case FILLED_PARTITIONS ->
+              contents.dataFiles().stream()
+                  .filter(file -> filled.contains(FolderContents.partitionOf(file)))
+                  .toList();
+          case LAST_COMMIT -> before.added();
+        });
+    Map<String, Long> markers = new TreeMap<>(before.markers());
+    markers.putAll(change.markers());
+    markers.values().removeIf(version -> version < 0);
+    Path staging =
+        staging(
+            staged
+                .map(files -> files.plan().writeId())
+                .orElseGet(() -> UUID.randomUUID().toString()));
+    // A file, because on an object store a folder is gone once its last file has moved out.
+    place.storage().files().create(new Path(staging, "_unfinished"), true).close();
+    return new FolderState(
+        FolderState.FORMAT,
+        before.version() + 1,
+        change.definition().orElse(null),
+        markers,
+        change.rejectsOf(),
+        change.transaction(),
+        staging.getName(),
+        added,
+        removed);
+  }
+
+  /** False after a lost race. */
+  private boolean publish(FolderState state, Optional<FolderFiles> staged) {
+    staged.ifPresent(files -> files.setRecorded(true));
+    if (!record(state, staged)) {
+      staged.ifPresent(files -> files.setRecorded(false));
+      return false;
+    }
+    try {
+      journal.finish(state);
+      if (!state.removed().isEmpty()) {
+        new EmptyFolders(place.storage()).deleteUnder(name -> name.contains("="));
+      }
+      return true;
+    } catch (IOException | RuntimeException failure) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+              "the commit is recorded, but not all files are in place: " + Refusals.reason(failure),
+              "The next write to the folder completes it. Repeat an append only with the same"
+                  + " txnAppId and txnVersion.",
+              failure);
+    }
+  }
+
+  /**
+   * An error does not mean that the entry is missing: storage can take a write and lose the answer.
+   */
+  private boolean record(FolderState state, Optional<FolderFiles> staged) {
+    try {
+      return journal.record(state);
+    } catch (IOException | RuntimeException failure) {
+      try {
+        if (journal.holds(state)) {
+          return true;
+        }
+        if (place.storage().isLocal()) {
+          staged.ifPresent(files -> files.setRecorded(false));
+          throw spec.refusals()
+              .of(
+                  ErrorCode.COMMIT_FAILED,
+                  "the commit failed: " + Refusals.reason(failure),
+                  "The folder is unchanged. Remove the cause and write again.",
+                  failure);
+        }
+      } catch (IOException unreadable) {
+        failure.addSuppressed(unreadable);
+      }
+      throw spec.refusals()
+          .of(
+              ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+              "storage failed during the commit: " + Refusals.reason(failure),
+              "Its files were kept. Repeat the write with the same txnAppId and txnVersion.",
+              failure);
+    }
+  }
+}

@@ -1,0 +1,128 @@
+package io.sluice.target;
+
+import io.sluice.bridge.DataFormat;
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.spec.TargetSpec;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Rows that wait in a hidden folder for a second look, so that the source is scanned only once. */
+public final class ScratchFiles implements Staged {
+  private static final Logger LOG = LoggerFactory.getLogger(ScratchFiles.class);
+
+  private final SparkSession session;
+  private final TargetSpec area;
+  private final Place place;
+  private final StructType logical;
+  private final FilePlan plan;
+  private List<NewFile> files = List.of();
+
+  /** The area is a folder that the driver and the executors can all reach. */
+  public ScratchFiles(SparkSession session, TargetSpec area, TargetInput input) {
+    this.session = session;
+    this.area = area;
+    this.place = new Place(session, area);
+    this.logical = SchemaMerger.asNewSchema(input.schema());
+    // Numbered, since Parquet cannot take every name. It also needs a column when all are VOID.
+    StructType stored = new StructType().add("row", DataTypes.BooleanType);
+    List<Column> values = new ArrayList<>(List.of(functions.lit(true)));
+    for (int index = 0; index < logical.size(); index++) {
+      if (isStored(index)) {
+        stored = stored.add("c" + index, logical.fields()[index].dataType());
+        values.add(input.columns().get(index).value());
+      }
+    }
+    String id = UUID.randomUUID().toString();
+    this.plan =
+        new FilePlan(
+            area.refusals(),
+            new Path(place.root(), "_sluice-" + id).toUri(),
+            id,
+            new RowCompiler(session, input.rowSchema()).projection(List.of(values)),
+            stored,
+            List.of(),
+            List.of(),
+            List.of(),
+            DataFormat.checked(session, place.storage().configuration(), area, stored),
+            StatisticsPlan.ROW_COUNT_ONLY,
+            0,
+            false);
+  }
+
+  @Override
+  public FilePlan plan() {
+    return plan;
+  }
+
+  @Override
+  public void written(List<NewFile> byTasks) {
+    files = List.copyOf(byTasks);
+  }
+
+  @Override
+  public List<NewFile> files() {
+    return files;
+  }
+
+  /** Valid until the files are released. */
+  public Dataset<Row> read() {
+    return DataFormat.readParquet(session, plan.schema(), paths(), area.storageOptions())
+        .select(
+            IntStream.range(0, logical.size())
+                .mapToObj(
+                    index -> {
+                      StructField field = logical.fields()[index];
+                      return (isStored(index)
+                              ? Expressions.column("c" + index)
+                              : Conversions.nullOf(field.dataType()))
+                          .as(field.name(), field.metadata());
+                    })
+                .toArray(Column[]::new));
+  }
+
+  /** Removes the files that were reported, and leaves those that tasks are still writing. */
+  public void forgetWritten() {
+    Folders.deleteQuietly(paths(), place.storage().configuration());
+    files = List.of();
+  }
+
+  @Override
+  public void release() {
+    discard();
+  }
+
+  @Override
+  public void discard() {
+    try {
+      place.storage().delete(new Path(plan.root()));
+    } catch (IOException failure) {
+      LOG.warn("Staged rows stay in {}", area, failure);
+    }
+  }
+
+  private boolean isStored(int index) {
+    return !(logical.fields()[index].dataType() instanceof NullType);
+  }
+
+  private List<Path> paths() {
+    return files.stream().map(file -> file.under(new Path(plan.root()))).toList();
+  }
+}
