@@ -1,20 +1,44 @@
 package io.sluice.bridge;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.catalyst.streaming.WriteToStreamStatement;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.execution.streaming.ContinuousTrigger;
 import org.apache.spark.sql.streaming.OutputMode;
 
 /** Shows each of Sluice's sinks its query before Spark starts it. */
 public final class StreamStarts extends Rule<LogicalPlan> {
   private final SparkSession session;
+
+  /**
+   * Takes a sink from the V1 provider to this rule. Spark starts a continuous query only for one
+   * that claims V2 writes.
+   */
+  private record Carrier(StreamSink sink)
+      implements org.apache.spark.sql.execution.streaming.Sink, SupportsWrite {
+    @Override
+    public void addBatch(long batch, Dataset<Row> rows) {
+      throw new IllegalStateException("The sink was not unpacked");
+    }
+
+    @Override
+    public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+      throw new IllegalStateException("The sink was not unpacked");
+    }
+  }
 
   private StreamStarts(SparkSession session) {
     this.session = session;
@@ -25,23 +49,44 @@ public final class StreamStarts extends Rule<LogicalPlan> {
     extensions.injectHintResolutionRule(StreamStarts::new);
   }
 
+  static org.apache.spark.sql.execution.streaming.Sink carry(
+      SparkSession session, StreamSink sink) {
+    if (!Sessions.classic(session)
+        .sessionState()
+        .analyzer()
+        .hintResolutionRules()
+        .exists(rule -> rule instanceof StreamStarts)) {
+      throw new PipelineException(
+          ErrorCode.UNSUPPORTED,
+          "A stream needs Sluice's session extension, but the session began without it.",
+          "Have the jar on the class path when the session starts, as --jars does.");
+    }
+    return new Carrier(sink);
+  }
+
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (!(plan instanceof WriteToStreamStatement statement
-            && statement.sink() instanceof StreamSink sink)
-        || sink.isStarted()) {
+        && statement.sink() instanceof Carrier carrier)) {
       return plan;
     }
     Optional<String> checkpoint =
-        sink.start(
-            new StreamSink.Query(
-                org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
-                    Sessions.classic(session), statement.inputQuery()),
-                Optional.ofNullable(statement.userSpecifiedName().getOrElse(() -> null)),
-                statement.trigger() instanceof ContinuousTrigger));
-    sink.markStarted();
+        carrier
+            .sink()
+            .start(
+                new StreamSink.Query(
+                    org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
+                        Sessions.classic(session), statement.inputQuery()),
+                    Optional.ofNullable(statement.userSpecifiedName().getOrElse(() -> null)),
+                    statement.trigger() instanceof ContinuousTrigger));
+
     Map<String, Object> changes =
-        new HashMap<>(Map.of("userSpecifiedCheckpointLocation", Scala.option(checkpoint)));
+        new HashMap<>(
+            Map.of(
+                "sink",
+                carrier.sink(),
+                "userSpecifiedCheckpointLocation",
+                Scala.option(checkpoint)));
     if (checkpoint.isEmpty()) {
       changes.put("useTempCheckpointLocation", true);
       changes.put("outputMode", OutputMode.Append());

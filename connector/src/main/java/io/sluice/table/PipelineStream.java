@@ -18,11 +18,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
@@ -31,7 +33,7 @@ import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
 import org.apache.spark.sql.types.StructType;
 
 /** A write's sinks as the sink of one streaming query. */
-public final class PipelineStream extends StreamSink {
+public final class PipelineStream implements StreamSink {
   private final SparkSession session;
   private final WriteSpec spec;
   private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
@@ -54,7 +56,7 @@ public final class PipelineStream extends StreamSink {
 
   /** Every refusal that needs no data comes now, and not from the first batch. */
   @Override
-  protected Optional<String> start(Query query) {
+  public Optional<String> start(Query query) {
     schema = query.input().schema();
     List<Runnable> views =
         spec.views().stream().map(view -> Views.prepare(view, query.input())).toList();
@@ -80,20 +82,22 @@ public final class PipelineStream extends StreamSink {
   }
 
   @Override
+  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
   public StructType schema() {
     return schema;
   }
 
   @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(
+        TableCapability.STREAMING_WRITE,
+        TableCapability.TRUNCATE,
+        TableCapability.ACCEPT_ANY_SCHEMA);
+  }
+
+  @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    if (!isStarted()) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "the session began without Sluice's extension, which checks a stream and its"
-                  + " checkpoint",
-              "Have the jar on the class path when the session starts, as --jars does.");
-    }
+
     return new Builder(
         new Write() {
           @Override

@@ -5,15 +5,20 @@ import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Storage;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -49,6 +54,12 @@ public final class FolderFiles implements Staged {
             Arrays.stream(row.fields())
                 .filter(field -> !partitionBy.contains(field.name()))
                 .toList());
+    List<RowCheck> checks =
+        new ArrayList<>(RowCheck.constraints(session, spec.refusals(), table, row, input));
+    DataFormat format = DataFormat.checked(session, storage.configuration(), spec, stored);
+    if (spec.format() == Format.TEXT) {
+      checks.add(oneLine(row.fieldIndex(stored.fieldNames()[0]), spec));
+    }
     String id = UUID.randomUUID().toString();
     this.plan =
         new FilePlan(
@@ -57,10 +68,10 @@ public final class FolderFiles implements Staged {
             id,
             shape.compile(session, spec.refusals(), input),
             row,
-            RowCheck.constraints(session, spec.refusals(), table, row, input),
+            checks,
             partitionBy.stream().map(row::fieldIndex).toList(),
             partitionBy,
-            DataFormat.checked(session, storage.configuration(), spec, stored),
+            format,
             StatisticsPlan.ROW_COUNT_ONLY,
             FilePlan.rowLimit(session, spec),
             true);
@@ -133,5 +144,23 @@ public final class FolderFiles implements Staged {
       }
     }
     return files.stream().map(NewFile::path).toList();
+  }
+
+  /** Text has no quoting, so such a value would be read as several rows. */
+  private static RowCheck oneLine(int ordinal, TargetSpec spec) {
+    UTF8String[] breaks =
+        Optional.ofNullable(spec.fileOptions().get("lineSep"))
+            .map(Stream::of)
+            .orElseGet(() -> Stream.of("\n", "\r"))
+            .map(UTF8String::fromString)
+            .toArray(UTF8String[]::new);
+    return new RowCheck(
+        partition ->
+            row ->
+                row.isNullAt(ordinal)
+                    || Arrays.stream(breaks).noneMatch(row.getUTF8String(ordinal)::contains),
+        ErrorCode.VALUE_INVALID,
+        "a value holds a line break, and would be read as several rows",
+        "Remove it, set another lineSep, or use json.");
   }
 }

@@ -2,6 +2,8 @@ package io.sluice.testing;
 
 import java.io.IOException;
 import java.net.URI;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -17,6 +19,22 @@ public final class RemoteFileSystem extends RawLocalFileSystem {
 
   private static final AtomicInteger OPEN = new AtomicInteger();
   private static final AtomicInteger MOST_OPEN = new AtomicInteger();
+
+  private static final Map<String, AtomicInteger> RENAMES_LEFT = new ConcurrentHashMap<>();
+
+  /** Fails the n-th move of a data file into a target, once. */
+  public static void failRename(TestTable target, int nth) {
+    RENAMES_LEFT.put(target.folder().toString(), new AtomicInteger(nth));
+  }
+
+  @Override
+  public boolean rename(Path from, Path to) throws IOException {
+    AtomicInteger left = RENAMES_LEFT.get(to.getParent().toUri().getPath());
+    if (left != null && left.decrementAndGet() == 0) {
+      throw new IOException("power cut");
+    }
+    return super.rename(from, to);
+  }
 
   /** The most files that were open for writing at once while an action ran. */
   public static int mostOpenFilesDuring(Runnable action) {

@@ -112,12 +112,19 @@ public record TestTable(String scheme, Path folder, Map<String, String> defaults
    * The write must be refused, and leave the table, its quarantine and their folders as they were.
    */
   public PipelineException refuses(ErrorCode code, Runnable write, String... mentions) {
+    PipelineException refusal = refusesWithoutNaming(code, write, mentions);
+    assertThat(refusal).hasMessageContaining(path());
+    return refusal;
+  }
+
+  /** For a write whose error names another sink, or one that has no path. */
+  public PipelineException refusesWithoutNaming(
+      ErrorCode code, Runnable write, String... mentions) {
     List<String> before = entriesOf(folder.getParent());
     Throwable failure = catchThrowable(write::run);
     assertThat(failure)
         .isInstanceOf(PipelineException.class)
-        .hasMessageStartingWith("[" + code + "]")
-        .hasMessageContaining(path());
+        .hasMessageStartingWith("[" + code + "]");
     Arrays.stream(mentions).forEach(mention -> assertThat(failure).hasMessageContaining(mention));
     assertThat(entriesOf(folder.getParent())).isEqualTo(before);
     return (PipelineException) failure;
