@@ -18,10 +18,11 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 /** The data source behind {@code format("pipeline")}. Spark finds it by itself. */
 public final class PipelineSource extends WriteProvider
     implements TableProvider, DataSourceRegister {
+  static final String NAME = "pipeline";
 
   @Override
   public String shortName() {
-    return "pipeline";
+    return NAME;
   }
 
   @Override
@@ -29,13 +30,17 @@ public final class PipelineSource extends WriteProvider
     return true;
   }
 
-  /** Spark asks for a schema only when it has no frame to write. */
+  /**
+   * Spark asks for a schema only when it has no frame to write, and the session extension has
+   * replaced every {@code read} and {@code readStream} before then.
+   */
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
     throw new PipelineException(
         ErrorCode.UNSUPPORTED,
-        "This version of format(\"pipeline\") only writes batches.",
-        "Read the table with format(\"delta\").");
+        "Cannot read format(\"pipeline\") with SQL's USING, or in a session that was created before"
+            + " Sluice's jar was added.",
+        "Use read or readStream, and give the jar with --jars, --packages or the class path.");
   }
 
   @Override
@@ -55,7 +60,7 @@ public final class PipelineSource extends WriteProvider
 
     @Override
     public String name() {
-      return "pipeline";
+      return NAME;
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.sluice;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SinkOptions;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** The reference pages are generated from the code. {@code -Ddocs.update} writes them anew. */
@@ -28,7 +30,8 @@ class ReferencePagesTest {
                 Keys and fixed values ignore case. An unknown key or a bad value is refused before any task
                 runs, with the nearest valid one. In a pipeline file, nested YAML becomes dotted keys.
                 """);
-    for (SinkOptions.Group group : SinkOptions.GROUPS) {
+    for (SinkOptions.Group group :
+        Stream.concat(SinkOptions.GROUPS.stream(), ReadOptions.GROUPS.stream()).toList()) {
       page.append(
           "\n## %s\n\n| option | takes | default | meaning |\n|---|---|---|---|\n"
               .formatted(group.title()));

@@ -1,5 +1,7 @@
 package io.sluice.bridge;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import java.util.List;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
@@ -26,6 +28,15 @@ public final class DeltaExtension {
       return true;
     } catch (ClassNotFoundException missing) {
       return false;
+    }
+  }
+
+  public static void require() {
+    if (!isAvailable()) {
+      throw new PipelineException(
+          ErrorCode.DELTA_MISSING,
+          "Sluice needs Delta Lake, which is not on the class path.",
+          "Add --packages io.delta:delta-spark_4.1_2.13:4.4.1, or its jars.");
     }
   }
 

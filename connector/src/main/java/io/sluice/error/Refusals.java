@@ -5,14 +5,26 @@ import java.util.Objects;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Builds the errors of one target, so that each of them names it. */
-public record Refusals(String target) implements Serializable {
+/**
+ * Builds the errors of one target, so that each of them names it.
+ *
+ * @param action what cannot be done to the target, such as "write to"
+ */
+public record Refusals(String action, String target) implements Serializable {
   private static final Pattern PASSWORD = Pattern.compile("(://[^/:@]*):[^@]*@");
   private static final int LONGEST_REASON = 600;
 
   /** A password inside the location is never shown. */
   public Refusals {
     target = PASSWORD.matcher(target).replaceFirst("$1:***@");
+  }
+
+  public Refusals(String target) {
+    this("write to", target);
+  }
+
+  public static Refusals reading(String target) {
+    return new Refusals("read", target);
   }
 
   /** The problem is a clause with no full stop; the remedy is a sentence. */
@@ -23,7 +35,7 @@ public record Refusals(String target) implements Serializable {
   public PipelineException of(
       ErrorCode code, String problem, String remedy, @Nullable Throwable cause) {
     return new PipelineException(
-        code, "Cannot write to '%s': %s.".formatted(target, problem), remedy, cause);
+        code, "Cannot %s '%s': %s.".formatted(action, target, problem), remedy, cause);
   }
 
   /** Another library's message as one short clause, without the plan that Spark appends. */

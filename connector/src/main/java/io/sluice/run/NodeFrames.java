@@ -2,12 +2,11 @@ package io.sluice.run;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.sink.Sink;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.Sharing;
+import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
 import io.sluice.spec.TargetSpec;
@@ -58,10 +57,13 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
   }
 
   private Dataset<Row> ownRows(NodeSink sink) {
-    Dataset<Row> table = table(sink.spec().target());
-    return sink.spec().sharing() instanceof Sharing.Unshared
-        ? table
-        : new Sink(session, sink.spec()).ownRows(table);
+    TargetSpec target = sink.spec().target();
+    return session
+        .read()
+        .format("pipeline")
+        .options(target.storageOptions())
+        .options(ReadOptions.naming(sink.spec().sharing()))
+        .load(target.path());
   }
 
   private Dataset<Row> read(SourceSpec.Origin origin) {

@@ -64,16 +64,18 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
     return Optional.of(claim.writer());
   }
 
-  /** With a changed predicate, the rows of the old one as well. */
   @Override
   public RowSet rows(TableDefinition table) {
+    return RowSet.matching(session, table, condition()).decidedByTag(TAG, claim.writer());
+  }
+
+  /** With a changed predicate, the rows of the old one as well. */
+  Column condition() {
     Optional<Column> held =
         registered().map(own -> without(own, claims.subList(0, claims.indexOf(own))));
     Optional<Column> claimed =
         claims.contains(claim) ? Optional.empty() : Optional.of(without(claim, others()));
-    Column condition =
-        Stream.concat(held.stream(), claimed.stream()).reduce(Column::or).orElseThrow();
-    return RowSet.matching(session, table, condition).decidedByTag(TAG, claim.writer());
+    return Stream.concat(held.stream(), claimed.stream()).reduce(Column::or).orElseThrow();
   }
 
   @Override

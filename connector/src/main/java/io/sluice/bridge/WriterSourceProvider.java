@@ -1,0 +1,89 @@
+package io.sluice.bridge;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.sources.DeltaDataSource;
+import org.apache.spark.sql.delta.sources.DeltaSource;
+import org.apache.spark.sql.execution.streaming.Source;
+import org.apache.spark.sql.execution.streaming.checkpointing.CheckpointFileManager;
+import org.apache.spark.sql.sources.StreamSourceProvider;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import scala.Option;
+import scala.Tuple2;
+import scala.collection.immutable.Map;
+
+/** Gives Spark a {@link WriterSource}. Only {@link DeltaRead} names this format. */
+public final class WriterSourceProvider implements StreamSourceProvider {
+  static final String TAG = "sluice.tag";
+  static final String WRITER = "sluice.writer";
+
+  private final DeltaDataSource delta = new DeltaDataSource();
+
+  @Override
+  public Tuple2<String, StructType> sourceSchema(
+      SQLContext context, Option<StructType> schema, String provider, Map<String, String> options) {
+    StructType columns = delta.sourceSchema(context, schema, provider, options)._2();
+    return new Tuple2<>(
+        "pipeline", columns.add(WriterSource.OWNED_FILE, DataTypes.BooleanType, false));
+  }
+
+  @Override
+  public Source createSource(
+      SQLContext context,
+      String metadataPath,
+      Option<StructType> schema,
+      String provider,
+      Map<String, String> options) {
+    Refusals refusals = Refusals.reading(options.apply("path"));
+    String writer = options.apply(WRITER);
+    try {
+      claimCheckpoint(context.sparkSession(), new Path(metadataPath, "writer"), writer, refusals);
+    } catch (IOException failure) {
+      throw refusals.of(
+          ErrorCode.STORAGE_FAILED,
+          "the stream's checkpoint cannot be used: " + Refusals.reason(failure),
+          "Check that its storage is reachable.",
+          failure);
+    }
+    DeltaSource plain =
+        (DeltaSource) delta.createSource(context, metadataPath, schema, provider, options);
+    return new WriterSource(plain, options.apply(TAG), writer, refusals);
+  }
+
+  /** Another writer's offsets have passed over this one's rows. */
+  private static void claimCheckpoint(
+      SparkSession session, Path file, String writer, Refusals refusals) throws IOException {
+    CheckpointFileManager files =
+        CheckpointFileManager.create(
+            file.getParent(), Sessions.hadoopConfiguration(session, java.util.Map.of()));
+    if (!files.exists(file)) {
+      files.mkdirs(file.getParent());
+      CheckpointFileManager.CancellableFSDataOutputStream output = files.createAtomic(file, false);
+      try {
+        output.write(writer.getBytes(StandardCharsets.UTF_8));
+        output.close();
+      } catch (IOException failure) {
+        output.cancel();
+        throw failure;
+      }
+      return;
+    }
+    try (InputStream input = files.open(file)) {
+      String earlier = new String(input.readAllBytes(), StandardCharsets.UTF_8);
+      if (!earlier.equals(writer)) {
+        throw refusals.of(
+            ErrorCode.CHECKPOINT_CONFLICT,
+            "the checkpoint follows writer '%s', but the read names '%s'"
+                .formatted(earlier, writer),
+            "Give each writer's stream a checkpoint of its own.");
+      }
+    }
+  }
+}
