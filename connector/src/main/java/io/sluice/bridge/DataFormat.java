@@ -92,8 +92,13 @@ public final class DataFormat implements Serializable {
               "format '%s' cannot store %d columns".formatted(label, schema.size()),
               "Select at least one, and for text exactly one, apart from the partition columns.");
     }
+    Map<String, String> options = new HashMap<>(target.fileOptions());
+    if (target.format() == Format.CSV && schema.size() == 1) {
+      // Spark would leave out the empty line that a lone NULL makes.
+      options.putIfAbsent("nullValue", options.getOrDefault("quote", "\"").repeat(2));
+    }
     try {
-      return new DataFormat(session, storage, format, schema, target.fileOptions());
+      return new DataFormat(session, storage, format, schema, options);
     } catch (Exception refused) { // Scala does not declare AnalysisException.
       throw target
           .refusals()

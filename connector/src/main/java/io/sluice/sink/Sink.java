@@ -15,8 +15,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
@@ -91,17 +89,6 @@ public final class Sink {
         parts,
         destinations.stream().filter(Destination::isReplay).toList(),
         this::stagingArea);
-  }
-
-  public Sink(SparkSession session, SinkSpec spec) {
-    this(
-        session,
-        new WriteSpec(
-            List.of(spec), List.of(), spec.refresh(), Optional.empty(), Optional.empty()));
-  }
-
-  public Dataset<Row> ownRows(Dataset<Row> table) {
-    return new Ownership(session, spec()).filter(table);
   }
 
   /** Called once the write has ended without an error. */

@@ -1,6 +1,8 @@
 package io.sluice.target;
 
+import io.sluice.bridge.Folders;
 import io.sluice.bridge.Sessions;
+import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
@@ -169,6 +171,10 @@ public final class FolderTarget {
           place.storage().delete(journal.folder());
           place.storage().delete(new Path(place.root(), "_SUCCESS"));
           removeIfUnused(true);
+          Storage storage = place.storage();
+          if (!storage.isLocal() && Folders.list(storage.files(), place.root()).isEmpty()) {
+            storage.files().delete(place.root(), false);
+          }
         });
   }
 

@@ -37,7 +37,7 @@ class CustomWriterTest extends TableTest {
 
   /** Cannot be created. */
   public static final class NeedsArguments implements CustomWriter {
-    public NeedsArguments(int unused) {}
+    NeedsArguments(int unused) {}
 
     @Override
     public void write(Dataset<Row> rows, Context context) {}

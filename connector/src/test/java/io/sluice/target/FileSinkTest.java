@@ -179,7 +179,7 @@ class FileSinkTest extends TableTest {
   void rowOfOneNullIsStillARowInCsv() {
     table.write("format", "csv").append(values("note", "('a'), (NULL), ('')"));
 
-    assertThat(reader("csv").load(table.path()).count()).isEqualTo(3);
+    assertThat(rows("csv")).containsExactly("a", "null", "null");
   }
 
   @Test

@@ -24,7 +24,7 @@ import org.apache.spark.sql.SparkSession;
  */
 public final class Flights {
   private static final List<String> AIRPORTS = List.of("EWR", "JFK", "LGA");
-  private static final String COLUMNS =
+  static final String COLUMNS =
       """
       year INT, month INT, day INT, dep_time INT, sched_dep_time INT, dep_delay INT,
       arr_time INT, sched_arr_time INT, arr_delay INT, carrier STRING, flight INT,
