@@ -7,6 +7,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import scala.PartialFunction;
 import scala.runtime.AbstractPartialFunction;
 
@@ -21,6 +22,16 @@ final class Plans {
 
   static LogicalPlan of(Dataset<Row> frame) {
     return frame.queryExecution().analyzed();
+  }
+
+  /** Spark Connect finds the columns of a client's frame by a tag on the node that it made. */
+  static LogicalPlan inPlaceOf(LogicalPlan node, Dataset<Row> frame) {
+    LogicalPlan plan = of(frame);
+    scala.Option<Object> id = node.getTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG());
+    if (id.isDefined()) {
+      plan.setTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG(), id.get());
+    }
+    return plan;
   }
 
   /** For Spark's tree transformations; the function returns a node that it leaves alone. */

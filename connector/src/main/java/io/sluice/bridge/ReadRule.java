@@ -49,7 +49,8 @@ public final class ReadRule extends Rule<LogicalPlan> {
     if (!(node instanceof UnresolvedDataSource source && isOwnFormat.test(source.format()))) {
       return node;
     }
-    return Plans.of(
+    return Plans.inPlaceOf(
+        node,
         reader.apply(
             session,
             new ReadRequest(

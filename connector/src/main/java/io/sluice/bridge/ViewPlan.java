@@ -54,7 +54,7 @@ public final class ViewPlan {
       return Plans.frame(
           session, plan.analyzed() ? new ViewRebinding(session, reader).apply(plan) : plan);
     } catch (Exception failure) { // Scala does not declare AnalysisException.
-      if (failure instanceof AnalysisException && !inputs.isEmpty()) {
+      if (failure instanceof AnalysisException) {
         throw new IllegalArgumentException(Refusals.reason(failure), failure);
       }
       throw failure;

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -19,7 +21,9 @@ import org.apache.spark.sql.catalyst.expressions.SortOrder;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.objects.AssertNotNull;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.EventTimeWatermark;
+import org.apache.spark.sql.catalyst.plans.logical.Expand;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.GlobalLimit;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
@@ -37,8 +41,8 @@ import org.apache.spark.sql.types.DataType$;
 import org.apache.spark.sql.types.NumericType;
 
 /**
- * Brings an analyzed plan up to date: it lists folders again, and swaps each view in it for that
- * view's present definition. Columns are matched by name and keep their ids.
+ * Brings an analyzed plan up to date: it lists folders again, repeats Sluice's reads, and swaps
+ * each view for its present definition. Columns are matched by name and keep their ids.
  */
 record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
   /** They find their input's columns by id, and keep no copy of its shape. */
@@ -56,15 +60,18 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
           RepartitionOperation.class,
           EventTimeWatermark.class);
 
-  /** Whether the operators above a node can take other columns from it, and other types. */
-  private record Leeway(boolean columns, boolean types) {
+  /** Whether the operators above a node can take other columns from it, other types, and NULLs. */
+  private record Leeway(boolean columns, boolean types, boolean nulls) {
     Leeway below(LogicalPlan node) {
       boolean adaptable = ADAPTABLE.stream().anyMatch(type -> type.isInstance(node));
       return new Leeway(
           node instanceof Project || node instanceof Aggregate || (columns && adaptable),
           types
               && adaptable
-              && Scala.list(node.expressions()).stream().noneMatch(Leeway::storesTypes));
+              && Scala.list(node.expressions()).stream().noneMatch(Leeway::storesTypes),
+          nulls
+              && !(node instanceof CTERelationDef || node instanceof Expand)
+              && node.subqueries().isEmpty());
     }
 
     private static boolean storesTypes(Expression expression) {
@@ -80,13 +87,18 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
 
   /** Throws {@link IllegalArgumentException}, with the reason, if a view no longer fits. */
   LogicalPlan apply(LogicalPlan plan) {
-    return rebind(plan, new Leeway(true, true));
+    return rebind(plan, new Leeway(true, true, true));
   }
 
   private LogicalPlan rebind(LogicalPlan node, Leeway leeway) {
     Optional<String> view = ViewPlan.markedBy(node);
     if (view.isPresent()) {
-      return replace(node, view.get(), leeway);
+      Dataset<Row> rows = reader.read(session, view.get(), node.isStreaming());
+      return node.withNewChildren(Scala.seq(List.of(replace(node, rows, view.get(), leeway))));
+    }
+    Optional<RepeatableRead> read = RepeatableRead.at(node);
+    if (read.isPresent()) {
+      return replace(node, read.get().again().apply(session), read.get().source(), leeway);
     }
     Leeway below = leeway.below(node);
     LogicalPlan rebound =
@@ -98,12 +110,13 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
         Plans.<Expression>everyNode(
             part ->
                 part instanceof SubqueryExpression subquery
-                    ? subquery.withNewPlan(rebind(subquery.plan(), new Leeway(false, false)))
+                    ? subquery.withNewPlan(rebind(subquery.plan(), new Leeway(false, false, false)))
                     : part));
   }
 
-  private LogicalPlan replace(LogicalPlan marker, String view, Leeway leeway) {
-    LogicalPlan current = Plans.of(reader.read(session, view, marker.isStreaming()));
+  private static LogicalPlan replace(
+      LogicalPlan marker, Dataset<Row> rows, String source, Leeway leeway) {
+    LogicalPlan current = Plans.of(rows);
     List<Attribute> before = Scala.list(marker.output());
     List<Attribute> now = Scala.list(current.output());
     List<NamedExpression> columns = new ArrayList<>();
@@ -111,7 +124,7 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
       for (Attribute column : now) {
         columns.add(
             namesake(column, before)
-                .map(old -> inPlaceOf(old, column, view, leeway))
+                .map(old -> inPlaceOf(old, column, source, leeway))
                 .orElse(column));
       }
     } else {
@@ -121,12 +134,11 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
                 .orElseThrow(
                     () ->
                         new IllegalArgumentException(
-                            "view '%s' no longer has column '%s'".formatted(view, old.name())));
-        columns.add(inPlaceOf(old, column, view, leeway));
+                            "'%s' no longer has column '%s'".formatted(source, old.name())));
+        columns.add(inPlaceOf(old, column, source, leeway));
       }
     }
-    return marker.withNewChildren(
-        Scala.<LogicalPlan>seq(List.of(new Project(Scala.seq(columns), current))));
+    return new Project(Scala.seq(columns), current);
   }
 
   private static Optional<Attribute> namesake(Attribute column, List<Attribute> among) {
@@ -134,7 +146,7 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
   }
 
   private static NamedExpression inPlaceOf(
-      Attribute old, Attribute column, String view, Leeway leeway) {
+      Attribute old, Attribute column, String source, Leeway leeway) {
     DataType from = column.dataType();
     DataType to = old.dataType();
     // Fields of a struct are read by position, so only a simple type may change.
@@ -144,12 +156,12 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
         && !(simple && leeway.types())) {
       if (!simple || !Cast.canUpCast(from, to)) {
         throw new IllegalArgumentException(
-            "column '%s' of view '%s' was %s, and is now %s"
-                .formatted(old.name(), view, to.sql(), from.sql()));
+            "column '%s' of '%s' was %s, and is now %s"
+                .formatted(old.name(), source, to.sql(), from.sql()));
       }
       value = new Cast(column, to, Scala.none(), EvalMode.ANSI());
     }
-    if (column.nullable() && !old.nullable() && !leeway.types()) {
+    if (column.nullable() && !old.nullable() && !leeway.nulls()) {
       value = new AssertNotNull(value, Scala.seq(List.of(old.name())));
     }
     return new Alias(

@@ -10,6 +10,7 @@ import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTable;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTableOrView;
 import org.apache.spark.sql.catalyst.plans.logical.DropTable;
 import org.apache.spark.sql.catalyst.plans.logical.DropView;
@@ -65,6 +66,9 @@ public final class ViewRule extends Rule<LogicalPlan> {
     if (node instanceof UnresolvedTableOrView described) {
       return view(described.multipartIdentifier()).map(name -> inCatalog(node, name)).orElse(node);
     }
+    if (node instanceof UnresolvedTable altered) {
+      return view(altered.multipartIdentifier()).map(name -> inCatalog(node, name)).orElse(node);
+    }
     if (node instanceof DropTable drop) {
       return drop(drop.child(), drop.ifExists()).orElse(node);
     }
@@ -97,7 +101,7 @@ public final class ViewRule extends Rule<LogicalPlan> {
         .asCaseSensitiveMap()
         .keySet()
         .forEach(key -> refuseOption(name, "option '%s'".formatted(key)));
-    return Plans.of(reader.read(session, name, relation.isStreaming()));
+    return Plans.inPlaceOf(relation, reader.read(session, name, relation.isStreaming()));
   }
 
   /** Spark sends DROP VIEW to no catalog but its own, so both kinds become DROP TABLE. */

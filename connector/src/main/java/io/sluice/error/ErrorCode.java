@@ -32,7 +32,7 @@ public enum ErrorCode {
   SOURCE_ROWS_REMOVED("Rows that a writer's stream may have delivered were removed or changed."),
   VIEW_MISSING("The session has no view of that name."),
   VIEW_CYCLE("A view would read itself."),
-  VIEW_OUTDATED("A view no longer fits a view beneath it that was redefined."),
+  VIEW_OUTDATED("A view no longer fits a view or table beneath it."),
   COMMIT_FAILED("The commit did not happen, and its files were removed."),
   COMMIT_CONTENDED("Other writers won every attempt to commit."),
   COMMIT_OUTCOME_UNKNOWN("Storage failed during the commit, which may still have happened."),

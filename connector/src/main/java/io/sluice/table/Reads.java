@@ -3,6 +3,7 @@ package io.sluice.table;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.DeltaRead;
 import io.sluice.bridge.ReadRequest;
+import io.sluice.bridge.RepeatableRead;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.load.ReadParser;
@@ -30,7 +31,9 @@ public final class Reads {
           session, folder.target(), folder.options(), request.schema(), request.streaming());
     }
     DeltaExtension.require();
-    return delta(session, (ReadSpec.Delta) spec, request.streaming());
+    ReadSpec.Delta table = (ReadSpec.Delta) spec;
+    return RepeatableRead.run(
+        session, table.target().toString(), current -> delta(current, table, request.streaming()));
   }
 
   private static Dataset<Row> delta(SparkSession session, ReadSpec.Delta spec, boolean streaming) {

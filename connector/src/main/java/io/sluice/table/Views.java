@@ -145,9 +145,7 @@ public final class Views {
     @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
     public StructType schema() {
       try {
-        return view.plan().inputs().isEmpty()
-            ? view.schema()
-            : read(session, name(), view.streaming()).schema();
+        return read(session, name(), view.streaming()).schema();
       } catch (PipelineException outdated) {
         return view.schema();
       }

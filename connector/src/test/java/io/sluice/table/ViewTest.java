@@ -61,6 +61,21 @@ class ViewTest extends TableTest {
   }
 
   @Test
+  void followsItsWritersPredicateAndItsTablesColumns() {
+    table.write("shared.writer_id", "a", "shared.where", "id < 10").append(1);
+    Dataset<Row> own = Reading.read(table, "shared.writer_id", "a");
+    define("own", own.where("id > 0"));
+    define("files", Reading.read(table).select("id", "_metadata.file_name"));
+
+    table
+        .write("shared.writer_id", "a", "shared.where", "id > 10")
+        .overwrite(values("id, note", "(11, 'new')"));
+
+    assertThat(rows("own")).containsExactly("11 new");
+    assertThat(rows("files")).singleElement().asString().startsWith("11 part-");
+  }
+
+  @Test
   void seesFilesThatAreAddedOrOverwritten() throws Exception {
     String folder = lake.resolve("day1").toString();
     ids(1).write().parquet(folder);
@@ -191,6 +206,9 @@ class ViewTest extends TableTest {
     assertThat(rows("united")).containsExactly("2", "3", "7");
     assertThat(rows("shared")).containsExactly("2", "2", "3", "3");
 
+    define("base", values("id, note", "(CAST(NULL AS INT), 'n')"));
+    assertThat(rows("united")).containsExactly("7", "null");
+
     define("base", values("id, extra", "(5000000000.5D, true), (NULL, false)"));
     assertThat(rows("starred")).containsExactly("5.0000000005E9 true");
     assertThat(text(spark.sql("DESCRIBE live.starred").select("col_name")))
@@ -315,6 +333,9 @@ class ViewTest extends TableTest {
         "rule 'fail'",
         "qty=NULL");
 
+    define("checked", raw, rule(Action.FAIL, "id > 0"), rule(Action.DROP, "1 = 1"));
+    assertThat(scan(spark.table("live.checked").select("id")).columns()).containsExactly("id");
+
     // The rule must meet neither the rows that the view's join leaves out, nor the other table's.
     define("joined", raw.join(ids(1), "id"), rule(Action.FAIL, "id = 1"));
     assertThat(text(spark.table("live.joined").join(raw, "id").select("id"))).containsExactly("1");
@@ -355,7 +376,7 @@ class ViewTest extends TableTest {
             "CREATE TABLE pipeline.live.other (id INT)",
             "CREATE TABLE pipeline.sales.other AS SELECT 1 AS id",
             "CREATE OR REPLACE TABLE pipeline.live.orders AS SELECT 1 AS id",
-            "ALTER TABLE pipeline.live.orders ADD COLUMN note STRING",
+            "ALTER TABLE live.orders ADD COLUMN note STRING",
             "ALTER TABLE pipeline.live.orders RENAME TO other",
             "CREATE NAMESPACE pipeline.sales",
             "DROP NAMESPACE pipeline.live CASCADE")) {
