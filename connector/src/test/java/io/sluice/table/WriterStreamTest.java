@@ -2,6 +2,7 @@ package io.sluice.table;
 
 import static io.sluice.table.Reading.assertFails;
 import static io.sluice.table.Reading.stream;
+import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -40,8 +41,9 @@ class WriterStreamTest extends TableTest {
     table.writer("west").with("refresh", "full").append(11);
     table.writer("east").append(3);
     table.writer("west").reset();
+    table.writer("west").append(values("id, note", "(12, 'new column')"));
 
-    assertThat(consumer.drain(stream(table, WRITER, "east"))).containsExactly("2", "3");
+    assertThat(consumer.drain(stream(table, WRITER, "east"))).containsExactly("2 null", "3 null");
     assertFails(
         ErrorCode.CHECKPOINT_CONFLICT,
         () -> consumer.drain(stream(table, WRITER, "west")),
