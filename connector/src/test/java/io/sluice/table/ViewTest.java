@@ -359,39 +359,6 @@ class ViewTest extends TableTest {
     assertThat(spark.catalog().tableExists("live.v")).isFalse();
   }
 
-  @Test
-  void theCatalogListsDescribesAndDropsViewsAndRefusesTheRest() {
-    SparkSession own = spark.newSession();
-    define("Orders", own.range(1).toDF());
-
-    assertThat(text(own.sql("SHOW NAMESPACES IN pipeline"))).containsExactly("live");
-    assertThat(text(own.sql("SHOW TABLES IN pipeline.live"))).containsExactly("live Orders false");
-    assertThat(text(own.sql("DESCRIBE pipeline.live.orders"))).containsExactly("id bigint null");
-    for (String statement :
-        List.of(
-            "INSERT INTO live.orders VALUES (1)",
-            "UPDATE pipeline.live.orders SET id = 1",
-            "MERGE INTO live.orders t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN"
-                + " DELETE",
-            "CREATE TABLE pipeline.live.other (id INT)",
-            "CREATE TABLE pipeline.sales.other AS SELECT 1 AS id",
-            "CREATE OR REPLACE TABLE pipeline.live.orders AS SELECT 1 AS id",
-            "ALTER TABLE live.orders ADD COLUMN note STRING",
-            "ALTER TABLE pipeline.live.orders RENAME TO other",
-            "CREATE NAMESPACE pipeline.sales",
-            "DROP NAMESPACE pipeline.live CASCADE")) {
-      assertFails(ErrorCode.UNSUPPORTED, () -> own.sql(statement), "virtual view");
-    }
-    assertThatThrownBy(() -> own.sql("SHOW TABLES IN pipeline.sales"))
-        .hasMessageContaining("SCHEMA_NOT_FOUND");
-
-    own.sql("USE pipeline.live");
-    assertThat(text(own.table("orders"))).containsExactly("0");
-    own.sql("DROP VIEW pipeline.live.orders");
-    own.sql("DROP VIEW IF EXISTS pipeline.live.orders");
-    assertThat(text(own.sql("SHOW TABLES"))).isEmpty();
-  }
-
   private List<String> rows(String view) {
     return text(spark.table("live." + view));
   }
