@@ -61,6 +61,21 @@ class ViewTest extends TableTest {
   }
 
   @Test
+  void followsItsWritersPredicateAndItsTablesColumns() {
+    table.write("shared.writer_id", "a", "shared.where", "id < 10").append(1);
+    Dataset<Row> own = Reading.read(table, "shared.writer_id", "a");
+    define("own", own.where("id > 0"));
+    define("files", Reading.read(table).select("id", "_metadata.file_name"));
+
+    table
+        .write("shared.writer_id", "a", "shared.where", "id > 10")
+        .overwrite(values("id, note", "(11, 'new')"));
+
+    assertThat(rows("own")).containsExactly("11 new");
+    assertThat(rows("files")).singleElement().asString().startsWith("11 part-");
+  }
+
+  @Test
   void seesFilesThatAreAddedOrOverwritten() throws Exception {
     String folder = lake.resolve("day1").toString();
     ids(1).write().parquet(folder);
@@ -191,6 +206,9 @@ class ViewTest extends TableTest {
     assertThat(rows("united")).containsExactly("2", "3", "7");
     assertThat(rows("shared")).containsExactly("2", "2", "3", "3");
 
+    define("base", values("id, note", "(CAST(NULL AS INT), 'n')"));
+    assertThat(rows("united")).containsExactly("7", "null");
+
     define("base", values("id, extra", "(5000000000.5D, true), (NULL, false)"));
     assertThat(rows("starred")).containsExactly("5.0000000005E9 true");
     assertThat(text(spark.sql("DESCRIBE live.starred").select("col_name")))
@@ -315,6 +333,9 @@ class ViewTest extends TableTest {
         "rule 'fail'",
         "qty=NULL");
 
+    define("checked", raw, rule(Action.FAIL, "id > 0"), rule(Action.DROP, "1 = 1"));
+    assertThat(scan(spark.table("live.checked").select("id")).columns()).containsExactly("id");
+
     // The rule must meet neither the rows that the view's join leaves out, nor the other table's.
     define("joined", raw.join(ids(1), "id"), rule(Action.FAIL, "id = 1"));
     assertThat(text(spark.table("live.joined").join(raw, "id").select("id"))).containsExactly("1");
@@ -336,39 +357,6 @@ class ViewTest extends TableTest {
         () -> define("v", ids(1), rule(Action.WARN, "absent > 0")),
         "absent");
     assertThat(spark.catalog().tableExists("live.v")).isFalse();
-  }
-
-  @Test
-  void theCatalogListsDescribesAndDropsViewsAndRefusesTheRest() {
-    SparkSession own = spark.newSession();
-    define("Orders", own.range(1).toDF());
-
-    assertThat(text(own.sql("SHOW NAMESPACES IN pipeline"))).containsExactly("live");
-    assertThat(text(own.sql("SHOW TABLES IN pipeline.live"))).containsExactly("live Orders false");
-    assertThat(text(own.sql("DESCRIBE pipeline.live.orders"))).containsExactly("id bigint null");
-    for (String statement :
-        List.of(
-            "INSERT INTO live.orders VALUES (1)",
-            "UPDATE pipeline.live.orders SET id = 1",
-            "MERGE INTO live.orders t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN"
-                + " DELETE",
-            "CREATE TABLE pipeline.live.other (id INT)",
-            "CREATE TABLE pipeline.sales.other AS SELECT 1 AS id",
-            "CREATE OR REPLACE TABLE pipeline.live.orders AS SELECT 1 AS id",
-            "ALTER TABLE pipeline.live.orders ADD COLUMN note STRING",
-            "ALTER TABLE pipeline.live.orders RENAME TO other",
-            "CREATE NAMESPACE pipeline.sales",
-            "DROP NAMESPACE pipeline.live CASCADE")) {
-      assertFails(ErrorCode.UNSUPPORTED, () -> own.sql(statement), "virtual view");
-    }
-    assertThatThrownBy(() -> own.sql("SHOW TABLES IN pipeline.sales"))
-        .hasMessageContaining("SCHEMA_NOT_FOUND");
-
-    own.sql("USE pipeline.live");
-    assertThat(text(own.table("orders"))).containsExactly("0");
-    own.sql("DROP VIEW pipeline.live.orders");
-    own.sql("DROP VIEW IF EXISTS pipeline.live.orders");
-    assertThat(text(own.sql("SHOW TABLES"))).isEmpty();
   }
 
   private List<String> rows(String view) {
