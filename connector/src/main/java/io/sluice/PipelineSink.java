@@ -9,7 +9,7 @@ import io.sluice.load.WriteParser;
 import io.sluice.sink.Checkpoint;
 import io.sluice.sink.Ownership;
 import io.sluice.sink.Sink;
-import io.sluice.spec.Option;
+import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
@@ -20,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -35,14 +34,7 @@ import org.apache.spark.sql.types.StructType;
  * write. It is immutable; {@link Sluice#sink} makes one.
  */
 public final class PipelineSink {
-  private static final String FORMAT = "pipeline";
-  private static final List<Option<?>> OF_A_READ =
-      List.of(
-          SinkOptions.PATH,
-          SinkOptions.FORMAT,
-          SinkOptions.VIEW_NAME,
-          SinkOptions.FS_SETTING,
-          SinkOptions.DFS_SETTING);
+  private static final String FORMAT = PipelineSource.NAME;
 
   private final SparkSession session;
   private final Map<String, String> options;
@@ -50,10 +42,10 @@ public final class PipelineSink {
   private final WriteSpec spec;
 
   PipelineSink(SparkSession session, Map<String, String> options) {
-    WriteProvider.requireDelta();
+
     this.session = session;
     this.expected = WriteParser.expectedFrame(options);
-    this.spec = WriteParser.parse(options, expected);
+    this.spec = WriteProvider.parse(options, expected);
     this.options = Map.copyOf(options);
   }
 
@@ -191,15 +183,16 @@ public final class PipelineSink {
   }
 
   private Map<String, String> readOptions() {
-    boolean isShared = ownership().isPresent();
-    List<Option<?>> owner = isShared ? SinkOptions.OWNERSHIP.options() : List.of();
-    Map<String, String> selected = new HashMap<>(options);
-    selected
-        .keySet()
-        .removeIf(
-            key ->
-                Stream.concat(OF_A_READ.stream(), owner.stream())
-                    .noneMatch(option -> option.match(key).isPresent()));
+    if (spec.sinks().isEmpty()) {
+      return Map.of(ReadOptions.VIEW_NAME.key(), spec.views().get(0).name());
+    }
+    SinkSpec sink = spec.first();
+    Map<String, String> selected = new HashMap<>(sink.target().storageOptions());
+    selected.putAll(ReadOptions.naming(sink.sharing()));
+    selected.put(ReadOptions.FORMAT.key(), sink.target().format().label());
+    if (sink.hasPath()) {
+      selected.put(ReadOptions.PATH.key(), sink.target().path());
+    }
     return selected;
   }
 

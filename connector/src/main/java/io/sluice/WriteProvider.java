@@ -3,11 +3,10 @@ package io.sluice;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.StreamSink;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.Mode;
+import io.sluice.spec.WriteSpec;
 import io.sluice.table.BatchSave;
 import io.sluice.table.PipelineStream;
 import java.util.Map;
@@ -37,12 +36,10 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
       Dataset<Row> frame) {
     SparkSession session = frame.sparkSession();
     Sluice.forgetResult(session);
-    requireDelta();
+
     Sluice.publishResult(
         session,
-        BatchSave.run(
-            WriteParser.parse(Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
-            frame));
+        BatchSave.run(parse(Sessions.originalOptions(options), Frame.batch(modeOf(mode))), frame));
     return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
@@ -59,17 +56,17 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
   @Override
   protected StreamSink openStream(
       SparkSession session, Map<String, String> options, Mode outputMode) {
-    requireDelta();
-    return new PipelineStream(session, WriteParser.parse(options, Frame.stream(outputMode)));
+
+    return new PipelineStream(session, parse(options, Frame.stream(outputMode)));
   }
 
-  static void requireDelta() {
-    if (!DeltaExtension.isAvailable()) {
-      throw new PipelineException(
-          ErrorCode.DELTA_MISSING,
-          "Sluice needs Delta Lake, which is not on the class path.",
-          "Add --packages io.delta:delta-spark_4.1_2.13:4.4.1, or its jars.");
+  /** Views need no Delta; every other sink commits through its log stores. */
+  static WriteSpec parse(Map<String, String> options, Frame frame) {
+    WriteSpec spec = WriteParser.parse(options, frame);
+    if (!spec.sinks().isEmpty()) {
+      DeltaExtension.require();
     }
+    return spec;
   }
 
   private static Mode modeOf(SaveMode mode) {

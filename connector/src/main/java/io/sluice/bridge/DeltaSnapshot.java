@@ -27,10 +27,6 @@ public sealed interface DeltaSnapshot extends Marked permits KernelSnapshot, Spa
     return version() >= 0;
   }
 
-  default Optional<String> property(String key) {
-    return definition().map(table -> table.properties().get(key));
-  }
-
   default boolean hasFiles() {
     return hasFile(file -> true);
   }

@@ -2,6 +2,7 @@ package io.sluice.bridge;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -53,6 +54,18 @@ final class Plans {
   static LogicalPlan withFirstField(LogicalPlan node, Object value) {
     Object[] fields = new Object[node.productArity()];
     Arrays.setAll(fields, index -> index == 0 ? value : node.productElement(index));
+    return node.makeCopy(fields);
+  }
+
+  /** A copy with other values in the fields of these names. */
+  static LogicalPlan with(LogicalPlan node, Map<String, ?> changes) {
+    Object[] fields = new Object[node.productArity()];
+    Arrays.setAll(
+        fields,
+        index ->
+            changes.containsKey(node.productElementName(index))
+                ? changes.get(node.productElementName(index))
+                : node.productElement(index));
     return node.makeCopy(fields);
   }
 

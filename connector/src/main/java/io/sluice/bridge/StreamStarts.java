@@ -5,7 +5,6 @@ import io.sluice.error.PipelineException;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -75,8 +74,7 @@ public final class StreamStarts extends Rule<LogicalPlan> {
             .sink()
             .start(
                 new StreamSink.Query(
-                    org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
-                        Sessions.classic(session), statement.inputQuery()),
+                    Plans.frame(session, statement.inputQuery()),
                     Optional.ofNullable(statement.userSpecifiedName().getOrElse(() -> null)),
                     statement.trigger() instanceof ContinuousTrigger));
 
@@ -92,13 +90,6 @@ public final class StreamStarts extends Rule<LogicalPlan> {
       changes.put("outputMode", OutputMode.Append());
       changes.put("inputQuery", IdleStream.open(session).queryExecution().analyzed());
     }
-    // By name, since the constructor's parameters differ between Spark's versions.
-    return statement.makeCopy(
-        IntStream.range(0, statement.productArity())
-            .mapToObj(
-                index ->
-                    changes.getOrDefault(
-                        statement.productElementName(index), statement.productElement(index)))
-            .toArray());
+    return Plans.with(statement, changes);
   }
 }

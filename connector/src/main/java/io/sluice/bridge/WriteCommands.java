@@ -41,6 +41,6 @@ public final class WriteCommands {
 
   private void run(LogicalPlan command) {
     // Building a frame from a command executes it.
-    org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(Sessions.classic(session), command);
+    Plans.frame(session, command);
   }
 }

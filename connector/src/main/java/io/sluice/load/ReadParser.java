@@ -174,7 +174,7 @@ public final class ReadParser {
           .of(
               ErrorCode.UNSUPPORTED,
               "format '%s' cannot be shared, so it has no writers"
-                  .formatted(target.format().name().toLowerCase(Locale.ROOT)),
+                  .formatted(target.format().label()),
               "Remove the shared options.");
     }
     if (!request.streaming()) {

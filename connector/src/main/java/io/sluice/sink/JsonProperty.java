@@ -3,7 +3,7 @@ package io.sluice.sink;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import java.util.Optional;
@@ -15,9 +15,9 @@ final class JsonProperty {
   private JsonProperty() {}
 
   static <T> Optional<T> read(
-      DeltaSnapshot snapshot, String key, TypeReference<T> type, Refusals refusals) {
-    return snapshot
-        .property(key)
+      Optional<TableDefinition> table, String key, TypeReference<T> type, Refusals refusals) {
+    return table
+        .map(known -> known.properties().get(key))
         .map(
             text -> {
               try {

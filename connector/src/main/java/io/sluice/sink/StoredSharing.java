@@ -1,12 +1,9 @@
 package io.sluice.sink;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.TableDefinition;
-import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.target.Columns;
 import io.sluice.target.RowSet;
@@ -29,38 +26,19 @@ record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) 
   private static final String PREDICATES = "sluice.shared.predicates";
   private static final String UNSHARED = "sluice.unshared";
   private static final String LAKTORY_COLUMN = "_laktory_writer";
-  private static final ObjectMapper JSON = new ObjectMapper();
+
   private static final int WRITERS_SHOWN = 20;
 
   /** One writer's predicate. */
   record Claim(String writer, String where) {}
 
   static StoredSharing of(DeltaSnapshot snapshot, Refusals refusals) {
+    return of(snapshot.definition(), refusals);
+  }
+
+  static StoredSharing of(Optional<TableDefinition> definition, Refusals refusals) {
     Optional<List<Claim>> predicates =
-        JsonProperty.read(snapshot, PREDICATES, new TypeReference<>() {}, refusals);
-    return of(snapshot.definition(), predicates);
-  }
-
-  /** For a version that is not the latest. */
-  static StoredSharing of(TableDefinition table, Refusals refusals) {
-    try {
-      String text = table.properties().get(PREDICATES);
-      return of(
-          Optional.of(table),
-          text == null
-              ? Optional.empty()
-              : Optional.of(List.of(JSON.readValue(text, Claim[].class))));
-    } catch (JsonProcessingException malformed) {
-      throw refusals.of(
-          ErrorCode.SHARING_CONFLICT,
-          "its property %s cannot be read".formatted(PREDICATES),
-          "Restore the value from the table's history, or read without naming a writer.",
-          malformed);
-    }
-  }
-
-  private static StoredSharing of(
-      Optional<TableDefinition> definition, Optional<List<Claim>> predicates) {
+        JsonProperty.read(definition, PREDICATES, new TypeReference<>() {}, refusals);
     Optional<String> laktory =
         definition
             .filter(table -> predicates.isEmpty() && !table.isEnabled(UNSHARED))

@@ -191,7 +191,8 @@ final class TableQuarantine implements Quarantine {
   }
 
   private static List<Source> sources(DeltaSnapshot snapshot, Refusals refusals) {
-    return JsonProperty.read(snapshot, SOURCES, new TypeReference<List<Source>>() {}, refusals)
+    return JsonProperty.read(
+            snapshot.definition(), SOURCES, new TypeReference<List<Source>>() {}, refusals)
         .orElse(List.of());
   }
 }

@@ -32,7 +32,7 @@ public record WriterRows(
   /** Empty if the read names no writer. Refuses one that disagrees with the table. */
   public static Optional<WriterRows> of(
       SparkSession session, Refusals refusals, Sharing sharing, TableDefinition table) {
-    StoredSharing stored = StoredSharing.of(table, refusals);
+    StoredSharing stored = StoredSharing.of(Optional.of(table), refusals);
     if (!stored.isShared()) {
       throw refusals.of(
           ErrorCode.SHARING_CONFLICT,

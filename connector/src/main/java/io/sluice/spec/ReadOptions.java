@@ -19,7 +19,7 @@ public final class ReadOptions {
               "format",
               Arrays.stream(Format.values())
                   .filter(format -> format != Format.KAFKA)
-                  .map(format -> format.name().toLowerCase(Locale.ROOT))
+                  .map(Format::label)
                   .toList(),
               name -> Format.valueOf(name.toUpperCase(Locale.ROOT)))
           .withDefault(Format.DELTA)

@@ -227,7 +227,7 @@ public final class SinkOptions {
               COLUMN_COMMENT,
               WRITER_KWARG,
               WRITER_METHODS));
-  public static final Group OWNERSHIP =
+  private static final Group OWNERSHIP =
       new Group(
           "Ownership",
           List.of(SHARED, WRITER_ID, WRITER_COLUMN, WRITER_PREDICATE, PIPELINE_NAME, NODE_NAME));

@@ -44,13 +44,13 @@ final class FolderContents {
   }
 
   /** Files that a table's log names are not ours to add to or delete. */
-  void checkIsNoTable() throws IOException {
+  void checkIsNoTable(Refusals refused) throws IOException {
     for (Path folder = storage.root();
         folder != null;
         folder = folder.getName().contains("=") ? folder.getParent() : null) {
       for (String log : TABLE_FORMATS) {
         if (storage.files().exists(new Path(folder, log))) {
-          throw refusals.of(
+          throw refused.of(
               ErrorCode.TARGET_NOT_FILES,
               "it belongs to a table with a %s, but the format is '%s'"
                   .formatted(log, format.label()),

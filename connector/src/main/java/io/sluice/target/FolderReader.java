@@ -33,7 +33,17 @@ public final class FolderReader {
       boolean streaming) {
     FolderTarget folder = new FolderTarget(session, target);
     FolderState state = folder.latest();
-    folder.checkLocation(state);
+    Refusals refusals = Refusals.reading(target.path());
+    folder.checkLocation(state, refusals);
+    if (!streaming
+        && !folder
+            .place()
+            .get(() -> folder.place().storage().files().exists(folder.place().root()))) {
+      throw refusals.of(
+          ErrorCode.TARGET_MISSING,
+          "there is no such folder",
+          "Check the path, or write the files first.");
+    }
     Optional<FolderDefinition> known = Optional.ofNullable(state.definition());
     Map<String, String> all =
         optionsFor(

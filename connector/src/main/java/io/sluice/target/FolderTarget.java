@@ -46,16 +46,19 @@ public final class FolderTarget {
 
   /** Refuses a folder that a table or another format uses. */
   public void checkLocation(FolderState state) {
-    place.run(contents::checkIsNoTable);
+    checkLocation(state, spec.refusals());
+  }
+
+  void checkLocation(FolderState state, Refusals refusals) {
+    place.run(() -> contents.checkIsNoTable(refusals));
     FolderDefinition known = state.definition();
     if (known != null && !known.source().equals(spec.format().source())) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.TARGET_NOT_FILES,
-              "it holds %s files, but the format is '%s'"
-                  .formatted(known.source(), spec.format().label()),
-              "Choose another folder, or first reset this one with format=%s."
-                  .formatted(known.source()));
+      throw refusals.of(
+          ErrorCode.TARGET_NOT_FILES,
+          "it holds %s files, but the format is '%s'"
+              .formatted(known.source(), spec.format().label()),
+          "Choose another folder, or first reset this one with format=%s."
+              .formatted(known.source()));
     }
   }
 

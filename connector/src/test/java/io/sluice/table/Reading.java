@@ -3,10 +3,13 @@ package io.sluice.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.Sluice;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Expectation;
-import io.sluice.spec.ViewSpec;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import java.nio.file.Path;
@@ -43,7 +46,25 @@ final class Reading {
   }
 
   static void define(String name, Dataset<Row> frame, Expectation... rules) {
-    Views.prepare(new ViewSpec(name, List.of(rules)), frame).run();
+    ArrayNode listed = JsonNodeFactory.instance.arrayNode();
+    for (Expectation rule : rules) {
+      ObjectNode entry =
+          listed
+              .addObject()
+              .put("name", rule.name())
+              .put("expr", rule.sql())
+              .put("type", rule.type().name())
+              .put("action", rule.action().label());
+      if (rule.tolerance() instanceof Expectation.Tolerance.Rows limit) {
+        entry.putObject("tolerance").put("abs", limit.rows());
+      } else if (rule.tolerance() instanceof Expectation.Tolerance.Fraction limit) {
+        entry.putObject("tolerance").put("rel", limit.fraction());
+      }
+    }
+    Sluice.sink(
+            frame.sparkSession(),
+            Map.of("pipeline_view_name", name, "expectations", listed.toString()))
+        .write(frame);
   }
 
   static Map<String, String> pairs(String... options) {
