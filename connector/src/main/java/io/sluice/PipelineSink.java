@@ -6,6 +6,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
+import io.sluice.sink.Binding;
 import io.sluice.sink.Checkpoint;
 import io.sluice.sink.Ownership;
 import io.sluice.sink.Sink;
@@ -45,7 +46,7 @@ public final class PipelineSink {
 
     this.session = session;
     this.expected = WriteParser.expectedFrame(options);
-    this.spec = WriteProvider.parse(options, expected);
+    this.spec = WriteProvider.parse(session, options, expected);
     this.options = Map.copyOf(options);
   }
 
@@ -107,6 +108,13 @@ public final class PipelineSink {
               "a stream was asked for, but the frame is a batch",
               "Call write instead.");
     }
+    if (!spec.sinks().isEmpty() && checkpoint().isEmpty()) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.OPTION_MISSING,
+              "the stream has no checkpoint, and no path to keep one beside",
+              "Set checkpoint_path to a folder of its own.");
+    }
     DataStreamWriter<Row> writer =
         rows.writeStream()
             .format(FORMAT)
@@ -141,17 +149,18 @@ public final class PipelineSink {
     if (spec.sinks().isEmpty()) {
       return;
     }
-    Sink sink = new Sink(session, spec.asReset());
+    Sink sink = new Sink(session, asReset());
     Optional<Checkpoint> checkpoint =
         checkpoint().map(folder -> new Checkpoint(session, spec, folder));
     checkpoint.ifPresent(own -> own.checkDeletable(sink));
     sink.finishWithoutInput();
+    sink.done();
     checkpoint.ifPresent(Checkpoint::delete);
   }
 
   /** Clears the sink's rows and rejects, as {@code refresh=reset} does. A view stays as it is. */
   public void purgeTarget() {
-    BatchSave.run(spec.asReset(), session.emptyDataFrame());
+    BatchSave.run(asReset(), session.emptyDataFrame());
   }
 
   /** The rows with the writer's id in front, if the table is shared by a column; else unchanged. */
@@ -169,24 +178,39 @@ public final class PipelineSink {
     return "pipeline sink " + spec.refusals().target();
   }
 
+  private WriteSpec asReset() {
+    if (spec.sinks().stream().anyMatch(SinkSpec::overwritesInPart)) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "the sink overwrites some rows, but a purge removes all of them",
+              "Purge a sink without replaceWhere and partitionOverwriteMode, or own the rows with"
+                  + " shared.where.");
+    }
+    return spec.asReset();
+  }
+
+  /** As the table's stored options and the session's writer complete it. */
+  private Optional<SinkSpec> ownSink() {
+    return Binding.of(session, spec).spec().sinks().stream().findFirst();
+  }
+
   private Optional<Ownership> ownership() {
-    return spec.sinks().stream()
-        .findFirst()
+    return ownSink()
         .filter(sink -> !(sink.sharing() instanceof Sharing.Unshared))
         .map(sink -> new Ownership(session, sink));
   }
 
   /** Spark's default has a random name unless the query is named, and so would never resume. */
   private Optional<String> checkpoint() {
-    return spec.checkpoint()
-        .or(() -> spec.sinks().stream().findFirst().flatMap(SinkSpec::defaultCheckpoint));
+    return spec.checkpoint().or(() -> ownSink().flatMap(SinkSpec::defaultCheckpoint));
   }
 
   private Map<String, String> readOptions() {
     if (spec.sinks().isEmpty()) {
       return Map.of(ReadOptions.VIEW_NAME.key(), spec.views().get(0).name());
     }
-    SinkSpec sink = spec.first();
+    SinkSpec sink = ownSink().orElseThrow();
     Map<String, String> selected = new HashMap<>(sink.target().storageOptions());
     selected.putAll(ReadOptions.naming(sink.sharing()));
     selected.put(ReadOptions.FORMAT.key(), sink.target().format().label());

@@ -2,22 +2,17 @@ package io.sluice;
 
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.Queries;
-import io.sluice.table.PipelineStream;
+import io.sluice.bridge.StreamSink;
+import io.sluice.table.LastResult;
 import io.sluice.write.ProgressMetrics;
 import java.util.Map;
 import java.util.Optional;
-import java.util.WeakHashMap;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryProgress;
 
 /** The sink API. Writing itself needs no class: it is {@code df.write().format("pipeline")}. */
 public final class Sluice {
-  private static final String LAST_RESULT = "spark.pipeline.last_result";
-
-  // For each thread, because threads that share a session overwrite one another's setting.
-  private static final ThreadLocal<Map<SparkSession, WriteResult>> RESULTS =
-      ThreadLocal.withInitial(WeakHashMap::new);
 
   private Sluice() {}
 
@@ -26,7 +21,7 @@ public final class Sluice {
    * failed.
    */
   public static Optional<WriteResult> lastResult(SparkSession session) {
-    return Optional.ofNullable(RESULTS.get().get(session));
+    return LastResult.of(session);
   }
 
   /**
@@ -50,20 +45,10 @@ public final class Sluice {
    */
   public static WriteResult resultOf(StreamingQuery query) {
     return Queries.sinkOf(query)
-        .map(sink -> ((PipelineStream) sink).total())
+        .map(StreamSink::total)
         .orElseThrow(
             () ->
                 new IllegalArgumentException(
                     "Query %s does not write with format(\"pipeline\")".formatted(query.id())));
-  }
-
-  static void forgetResult(SparkSession session) {
-    RESULTS.get().remove(session);
-    session.conf().unset(LAST_RESULT);
-  }
-
-  static void publishResult(SparkSession session, WriteResult result) {
-    RESULTS.get().put(session, result);
-    session.conf().set(LAST_RESULT, result.toJson());
   }
 }

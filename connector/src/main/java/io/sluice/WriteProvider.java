@@ -6,8 +6,10 @@ import io.sluice.bridge.StreamSink;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.Mode;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.WriteSpec;
 import io.sluice.table.BatchSave;
+import io.sluice.table.LastResult;
 import io.sluice.table.PipelineStream;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
@@ -35,11 +37,12 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
       scala.collection.immutable.Map<String, String> options,
       Dataset<Row> frame) {
     SparkSession session = frame.sparkSession();
-    Sluice.forgetResult(session);
-
-    Sluice.publishResult(
+    LastResult.publish(
         session,
-        BatchSave.run(parse(Sessions.originalOptions(options), Frame.batch(modeOf(mode))), frame));
+        () ->
+            BatchSave.run(
+                parse(session, Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
+                frame));
     return new BaseRelation() {
       @Override
       public SQLContext sqlContext() {
@@ -57,12 +60,12 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
   protected StreamSink openStream(
       SparkSession session, Map<String, String> options, Mode outputMode) {
 
-    return new PipelineStream(session, parse(options, Frame.stream(outputMode)));
+    return new PipelineStream(session, parse(session, options, Frame.stream(outputMode)));
   }
 
   /** Views need no Delta; every other sink commits through its log stores. */
-  static WriteSpec parse(Map<String, String> options, Frame frame) {
-    WriteSpec spec = WriteParser.parse(options, frame);
+  static WriteSpec parse(SparkSession session, Map<String, String> options, Frame frame) {
+    WriteSpec spec = WriteParser.parse(options, frame, TableDirectory.NONE);
     if (!spec.sinks().isEmpty()) {
       DeltaExtension.require();
     }

@@ -3,6 +3,7 @@ package io.sluice.bridge;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.util.Optional;
+import java.util.stream.LongStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.streaming.checkpointing.CommitLog;
@@ -20,20 +21,40 @@ public record CheckpointLog(Storage storage) {
 
   /** The last batch that Spark knows to be complete; -1 if none is. */
   public long lastBatch() throws IOException {
-    return Folders.list(storage.files(), commits()).stream()
-        .map(entry -> entry.getPath().getName())
-        .filter(name -> name.matches("\\d{1,18}"))
-        .mapToLong(Long::parseLong)
-        .max()
-        .orElse(-1);
+    return batchesIn(commits()).max().orElse(-1);
+  }
+
+  /** The last batch whose input Spark has fixed; -1 if none's is. */
+  public long lastPlanned() throws IOException {
+    return batchesIn(offsets()).max().orElse(-1);
+  }
+
+  /** A continuous query would keep these entries, although it cuts their epochs anew. */
+  public void forgetIncomplete() throws IOException {
+    long complete = lastBatch();
+    for (long epoch : batchesIn(offsets()).filter(batch -> batch > complete).toArray()) {
+      storage.delete(new Path(offsets(), Long.toString(epoch)));
+    }
   }
 
   /** Records a batch of a query without state as complete. */
   public void complete(SparkSession session, long batch) {
-    new CommitLog(session, commits().toString()).add(batch, new CommitMetadata(0, Scala.none()));
+    Reflective.construct(CommitLog.class, session, commits().toString())
+        .add(batch, Reflective.construct(CommitMetadata.class, 0L));
   }
 
   private Path commits() {
     return new Path(storage.root(), "commits");
+  }
+
+  private Path offsets() {
+    return new Path(storage.root(), "offsets");
+  }
+
+  private LongStream batchesIn(Path log) throws IOException {
+    return Folders.list(storage.files(), log).stream()
+        .map(entry -> entry.getPath().getName())
+        .filter(name -> name.matches("\\d{1,18}"))
+        .mapToLong(Long::parseLong);
   }
 }

@@ -1,10 +1,12 @@
 package io.sluice.bridge;
 
+import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.CatalogFileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
@@ -23,6 +25,11 @@ final class FileListings {
     if (node instanceof DataSourceV2Relation relation
         && relation.table() instanceof FileTable table) {
       table.fileIndex().refresh();
+    }
+    if (node instanceof LogicalRelation scan
+        && scan.relation() instanceof HadoopFsRelation files
+        && files.location() instanceof CatalogFileIndex partitions) {
+      partitions.refresh();
     }
     if (!(node instanceof LogicalRelation scan
         && scan.relation() instanceof HadoopFsRelation files
@@ -47,6 +54,11 @@ final class FileListings {
       }
     }
     files.location().refresh();
+    List<String> now = List.of(files.location().partitionSchema().fieldNames());
+    if (files.location().inputFiles().length > 0
+        && !now.equals(List.of(files.partitionSchema().fieldNames()))) {
+      throw new IllegalArgumentException("its files are now partitioned by " + now);
+    }
     return node;
   }
 }

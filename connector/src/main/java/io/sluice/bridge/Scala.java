@@ -37,4 +37,8 @@ final class Scala {
   static <T> scala.Option<T> none() {
     return scala.Option.empty();
   }
+
+  static <T> Optional<T> optional(scala.Option<T> option) {
+    return option.isDefined() ? Optional.of(option.get()) : Optional.empty();
+  }
 }

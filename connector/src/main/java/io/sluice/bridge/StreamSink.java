@@ -1,10 +1,10 @@
 package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.api.WriteResult;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
@@ -18,8 +18,13 @@ import org.apache.spark.sql.streaming.OutputMode;
 
 /** A stream's sink: a V2 table that gets to see its query before Spark starts it. */
 public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
-  /** What Spark is about to start. */
-  record Query(Dataset<Row> input, Optional<String> name, boolean isContinuous) {}
+  /**
+   * What Spark is about to start.
+   *
+   * @param checkpoint the one that Spark would choose
+   */
+  record Query(
+      Dataset<Row> input, Optional<String> checkpoint, Mode outputMode, boolean isContinuous) {}
 
   /** Lets a write builder take the output mode update. */
   interface TakesUpdates
@@ -31,6 +36,9 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
    * @return the query's checkpoint; empty if the sink wants no rows, so that the query stays idle
    */
   Optional<String> start(Query query);
+
+  /** Over the batches of this run. */
+  WriteResult total();
 
   /**
    * Has a data source make these sinks. It is a V1 provider, since Spark tells no other about
@@ -54,9 +62,7 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
             new ObjectMapper().valueToTree(Scala.list(partitionBy)).toString());
       }
       SparkSession session = context.sparkSession();
-      return StreamStarts.carry(
-          session,
-          openStream(session, all, Mode.valueOf(outputMode.toString().toUpperCase(Locale.ROOT))));
+      return StreamStarts.carry(session, openStream(session, all, StreamStarts.modeOf(outputMode)));
     }
   }
 }

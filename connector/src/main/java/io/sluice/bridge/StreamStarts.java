@@ -2,9 +2,13 @@ package io.sluice.bridge;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.Mode;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -75,7 +79,8 @@ public final class StreamStarts extends Rule<LogicalPlan> {
             .start(
                 new StreamSink.Query(
                     Plans.frame(session, statement.inputQuery()),
-                    Optional.ofNullable(statement.userSpecifiedName().getOrElse(() -> null)),
+                    checkpointOf(statement),
+                    modeOf(statement.outputMode()),
                     statement.trigger() instanceof ContinuousTrigger));
 
     Map<String, Object> changes =
@@ -91,5 +96,20 @@ public final class StreamStarts extends Rule<LogicalPlan> {
       changes.put("inputQuery", IdleStream.open(session).queryExecution().analyzed());
     }
     return Plans.with(statement, changes);
+  }
+
+  static Mode modeOf(OutputMode mode) {
+    return Mode.valueOf(mode.toString().toUpperCase(Locale.ROOT));
+  }
+
+  /** Spark's own choice, made here so that it can be checked. */
+  private Optional<String> checkpointOf(WriteToStreamStatement statement) {
+    String name =
+        Scala.optional(statement.userSpecifiedName()).orElseGet(() -> UUID.randomUUID().toString());
+    return Scala.optional(statement.userSpecifiedCheckpointLocation())
+        .or(
+            () ->
+                Sessions.setting(session, "spark.sql.streaming.checkpointLocation")
+                    .map(root -> new Path(root, name).toString()));
   }
 }

@@ -11,11 +11,9 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.AliasIdentifier;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
 
 /** What a view stores of its frame, and how that becomes a current frame again. */
 public final class ViewPlan {
@@ -31,12 +29,8 @@ public final class ViewPlan {
   }
 
   public ViewPlan(Dataset<Row> frame) {
-    LogicalPlan analyzed = Plans.of(frame);
-    collectInputs(analyzed);
-    // A query on views alone can be analyzed anew, and so follows any change of theirs. Other names
-    // stay bound to what they meant, as a temporary view may be gone by the time of a read.
-    LogicalPlan parsed = frame.queryExecution().logical();
-    this.plan = !inputs.isEmpty() && namesOnlyInputs(parsed) ? parsed : analyzed;
+    this.plan = Plans.of(frame);
+    collectInputs(plan);
   }
 
   /** The views that this one reads directly, and for each whether it reads it as a stream. */
@@ -51,8 +45,7 @@ public final class ViewPlan {
    */
   public Dataset<Row> current(SparkSession session, Reader reader) {
     try {
-      return Plans.frame(
-          session, plan.analyzed() ? new ViewRebinding(session, reader).apply(plan) : plan);
+      return Plans.frame(session, new ViewRebinding(session, reader).apply(plan));
     } catch (Exception failure) { // Scala does not declare AnalysisException.
       if (failure instanceof AnalysisException) {
         throw new IllegalArgumentException(Refusals.reason(failure), failure);
@@ -84,16 +77,5 @@ public final class ViewPlan {
         .ifPresentOrElse(
             name -> inputs.put(name, node.isStreaming()),
             () -> Plans.inputs(node).forEach(this::collectInputs));
-  }
-
-  private boolean namesOnlyInputs(LogicalPlan node) {
-    if (node instanceof UnresolvedRelation relation) {
-      return ViewRule.qualifiedView(Scala.list(relation.multipartIdentifier()))
-          .filter(inputs::containsKey)
-          .isPresent();
-    }
-    return !node.children().isEmpty()
-        && !(node instanceof UnresolvedWith)
-        && Plans.inputs(node).stream().allMatch(this::namesOnlyInputs);
   }
 }

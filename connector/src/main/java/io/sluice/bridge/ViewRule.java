@@ -7,6 +7,7 @@ import java.util.Optional;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.catalyst.analysis.RelationTimeTravel;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
@@ -25,10 +26,14 @@ import scala.collection.immutable.Seq;
 
 /** Resolves the names of a session's views. A name that is no view's is left to Spark. */
 public final class ViewRule extends Rule<LogicalPlan> {
+  private static final String CATALOG_SETTING = "spark.sql.catalog." + SessionViews.CATALOG;
+
   private final SparkSession session;
+  private final String catalog;
   private final ViewPlan.Reader reader;
 
-  private ViewRule(SparkSession session, ViewPlan.Reader reader) {
+  private ViewRule(SparkSession session, String catalog, ViewPlan.Reader reader) {
+    this.catalog = catalog;
     this.session = session;
     this.reader = reader;
   }
@@ -38,11 +43,10 @@ public final class ViewRule extends Rule<LogicalPlan> {
       SparkSessionExtensions extensions, Class<?> catalog, ViewPlan.Reader reader) {
     SparkEnv environment = SparkEnv.get();
     if (environment != null) {
-      environment
-          .conf()
-          .setIfMissing("spark.sql.catalog." + SessionViews.CATALOG, catalog.getName());
+      environment.conf().setIfMissing(CATALOG_SETTING, catalog.getName());
     }
-    extensions.injectHintResolutionRule(session -> new ViewRule(session, reader));
+    extensions.injectHintResolutionRule(
+        session -> new ViewRule(session, catalog.getName(), reader));
   }
 
   /** The last part of {@code live.v} or {@code pipeline.live.v}. */
@@ -62,6 +66,9 @@ public final class ViewRule extends Rule<LogicalPlan> {
   private LogicalPlan resolve(LogicalPlan node) {
     if (node instanceof UnresolvedRelation relation) {
       return view(relation.multipartIdentifier()).map(name -> read(relation, name)).orElse(node);
+    }
+    if (!session.conf().get(CATALOG_SETTING, "").equals(catalog)) {
+      return node; // The names are another catalog's, where a DROP would remove a table.
     }
     if (node instanceof UnresolvedTableOrView described) {
       return view(described.multipartIdentifier()).map(name -> inCatalog(node, name)).orElse(node);
@@ -135,8 +142,14 @@ public final class ViewRule extends Rule<LogicalPlan> {
 
   /** After {@code USE pipeline.live} a bare name is a view's, unless a temporary view has it. */
   private boolean isInUse(String name) {
-    return session.catalog().currentCatalog().equalsIgnoreCase(SessionViews.CATALOG)
-        && session.catalog().currentDatabase().equalsIgnoreCase(SessionViews.NAMESPACE)
+    // A stored view's text is resolved in the namespace that it was written in.
+    List<String> stored = Scala.list(AnalysisContext.get().catalogAndNamespace());
+    List<String> current =
+        stored.isEmpty()
+            ? List.of(session.catalog().currentCatalog(), session.catalog().currentDatabase())
+            : stored;
+    return String.join(".", current)
+            .equalsIgnoreCase(SessionViews.CATALOG + "." + SessionViews.NAMESPACE)
         && Sessions.classic(session).sessionState().catalog().getRawTempView(name).isEmpty();
   }
 

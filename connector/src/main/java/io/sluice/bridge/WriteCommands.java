@@ -5,10 +5,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Literal;
-import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
-import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic;
+import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression$;
+import org.apache.spark.sql.catalyst.plans.logical.OverwritePartitionsDynamic$;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
@@ -28,19 +28,28 @@ public final class WriteCommands {
   }
 
   public void append() {
-    run(AppendData.byName(relation, query, NO_OPTIONS));
+    run(Reflective.call(AppendData$.MODULE$, "byName", relation, query, NO_OPTIONS));
   }
 
   public void truncate() {
-    run(OverwriteByExpression.byName(relation, query, Literal.TrueLiteral(), NO_OPTIONS));
+    run(
+        Reflective.call(
+            OverwriteByExpression$.MODULE$,
+            "byName",
+            relation,
+            query,
+            Literal.TrueLiteral(),
+            NO_OPTIONS));
   }
 
   public void overwritePartitions() {
-    run(OverwritePartitionsDynamic.byName(relation, query, NO_OPTIONS));
+    run(
+        Reflective.call(
+            OverwritePartitionsDynamic$.MODULE$, "byName", relation, query, NO_OPTIONS));
   }
 
-  private void run(LogicalPlan command) {
+  private void run(Object command) {
     // Building a frame from a command executes it.
-    Plans.frame(session, command);
+    Plans.frame(session, (LogicalPlan) command);
   }
 }

@@ -29,9 +29,10 @@ public final class WriterSourceProvider implements StreamSourceProvider {
   @Override
   public Tuple2<String, StructType> sourceSchema(
       SQLContext context, Option<StructType> schema, String provider, Map<String, String> options) {
-    StructType columns = delta.sourceSchema(context, schema, provider, options)._2();
+    // Under Delta's name, so that Delta checks its schema tracking options.
+    Tuple2<String, StructType> plain = delta.sourceSchema(context, schema, provider, options);
     return new Tuple2<>(
-        "pipeline", columns.add(WriterSource.OWNED_FILE, DataTypes.BooleanType, false));
+        plain._1(), plain._2().add(WriterSource.OWNED_FILE, DataTypes.BooleanType, false));
   }
 
   @Override

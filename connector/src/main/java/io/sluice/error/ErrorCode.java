@@ -8,6 +8,8 @@ public enum ErrorCode {
   OPTION_CONFLICT("Two options contradict each other."),
   UNSUPPORTED("The request is valid, but this version of Sluice cannot do it."),
   DELTA_MISSING("Delta Lake's jars are not on the class path."),
+  SPARK_UNSUPPORTED("Sluice does not run on this version of Spark, or Delta's jar is for another."),
+  NAME_INVALID("A table or namespace cannot have this name."),
   TARGET_EXISTS("The mode is `error` and the target exists."),
   TARGET_MISSING("There is no table where a read looks for one."),
   TARGET_NOT_DELTA("The target's folder holds something other than one Delta table."),

@@ -42,7 +42,10 @@ record ModeParser(OptionValues values, Frame frame) {
   /** The writer decides what becomes of earlier rows. Spark's default mode asks for nothing. */
   Mode modeForCustomWriter() {
     checkKindOfFrame();
-    if (values.given(SinkOptions.MODE).isPresent()
+    if (values
+            .given(SinkOptions.MODE)
+            .filter(mode -> !frame.isStream() || mode != frame.mode())
+            .isPresent()
         || frame.mode() == Mode.OVERWRITE
         || frame.mode() == Mode.IGNORE) {
       throw values.conflict(

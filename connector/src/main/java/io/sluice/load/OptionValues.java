@@ -54,6 +54,15 @@ final class OptionValues {
     values.putIfAbsent(key, value);
   }
 
+  void replace(String key, String value) {
+    values.put(key, value);
+  }
+
+  /** The value as it was typed. */
+  Optional<String> text(String key) {
+    return Optional.ofNullable(values.get(key));
+  }
+
   boolean has(String key) {
     return values.containsKey(key);
   }
@@ -83,7 +92,7 @@ final class OptionValues {
     }
   }
 
-  private static boolean isAmong(String key, List<Option<?>> options) {
+  static boolean isAmong(String key, List<Option<?>> options) {
     return options.stream().anyMatch(option -> option.match(key).isPresent());
   }
 
@@ -129,7 +138,7 @@ final class OptionValues {
       throw refusals.of(
           ErrorCode.UNSUPPORTED,
           "option '%s%s' is not supported".formatted(shown, key),
-          "Remove it: this version names targets by path, and does not merge.");
+          "Remove it: this version does not have that feature.");
     }
     // A family's key without its name is far from the placeholder by edits, yet plainly meant.
     String nearest =

@@ -15,6 +15,7 @@ import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriterOptions;
@@ -28,8 +29,10 @@ public final class SinkParser {
   private final OptionValues values;
   private final Frame frame;
   private final List<Expectation> rules;
+  private final TableDirectory tables;
 
-  SinkParser(OptionValues values, Frame frame, List<Expectation> rules) {
+  SinkParser(OptionValues values, Frame frame, List<Expectation> rules, TableDirectory tables) {
+    this.tables = tables;
     this.values = values;
     this.frame = frame;
     this.rules = rules;
@@ -37,7 +40,7 @@ public final class SinkParser {
 
   /** The one sink of a batch write. The frame's mode applies unless the options name one. */
   public static SinkSpec parse(Map<String, String> options, Mode frameMode) {
-    return WriteParser.parse(options, Frame.batch(frameMode)).first();
+    return WriteParser.parse(options, Frame.batch(frameMode), TableDirectory.NONE).first();
   }
 
   /** Of a write's sinks, at most one keeps the quarantine. */
@@ -54,8 +57,8 @@ public final class SinkParser {
                         .of(
                             ErrorCode.OPTION_MISSING,
                             "the write names no target",
-                            "Set path, as save(path) and start(path) do, or pipeline_view_name or"
-                                + " custom_writer."));
+                            "Set path, as save(path) and start(path) do, or table_name,"
+                                + " pipeline_view_name or custom_writer."));
     TargetSpec target =
         new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES)).parse(path, Map.of());
     ModeParser modes = new ModeParser(values, frame);
@@ -112,6 +115,7 @@ public final class SinkParser {
         Stream.concat(
                 optionsOf(SinkOptions.TARGET, DELTA_FILES).stream(), WriterOptions.all().stream())
             .toList());
+    TableNames.locate(own, tables);
     Optional<String> beside =
         values.given(SinkOptions.PATH).flatMap(path -> Names.beside(path, "_quarantine"));
     return own.given(SinkOptions.PATH)

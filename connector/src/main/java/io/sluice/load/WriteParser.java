@@ -7,10 +7,12 @@ import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
 import io.sluice.spec.WriterOptions;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -19,7 +21,7 @@ import java.util.stream.Stream;
 
 /** Turns a write's options into a {@link WriteSpec}, or refuses them. It needs no Spark. */
 public final class WriteParser {
-  private static final List<Option<?>> ALL =
+  static final List<Option<?>> ALL =
       Stream.of(
               SinkOptions.GROUPS.stream().flatMap(group -> group.options().stream()).toList(),
               List.<Option<?>>of(SinkOptions.SPARK_PARTITION_BY, SinkOptions.SPARK_CLUSTER_BY),
@@ -27,19 +29,29 @@ public final class WriteParser {
           .flatMap(List::stream)
           .toList();
 
+  private final Map<String, String> options;
   private final OptionValues values;
+  private final TableDirectory tables;
+  private final Map<String, Map<String, String>> stored;
   private final Frame frame;
   private final List<SinkSpec> sinks = new ArrayList<>();
   private final List<ViewSpec> views = new ArrayList<>();
 
-  private WriteParser(OptionValues values, Frame frame) {
-    this.values = values;
+  private WriteParser(
+      Map<String, String> options,
+      Frame frame,
+      TableDirectory tables,
+      Map<String, Map<String, String>> stored) {
+    this.options = options;
+    this.values = valuesOf(options, "");
     this.frame = frame;
+    this.tables = tables;
+    this.stored = stored;
   }
 
   /** The frame's mode applies unless the options name one. */
-  public static WriteSpec parse(Map<String, String> options, Frame frame) {
-    return new WriteParser(valuesOf(options, ""), frame).parse();
+  public static WriteSpec parse(Map<String, String> options, Frame frame, TableDirectory tables) {
+    return new WriteParser(new HashMap<>(options), frame, tables, Map.of()).parse();
   }
 
   /** The frame that the options describe, for a caller that has none yet. */
@@ -64,6 +76,7 @@ public final class WriteParser {
 
   private WriteSpec parse() {
     checkKeys(values);
+    StoredOptions.bind(values, locate(values));
     Refresh refresh = new ModeParser(values, frame).refresh();
     List<Expectation> rules = new ExpectationParser(values).parse();
     if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
@@ -76,7 +89,21 @@ public final class WriteParser {
         List.copyOf(views),
         refresh,
         checkpoint(),
-        values.given(SinkOptions.STAGING_PATH));
+        values.given(SinkOptions.STAGING_PATH),
+        frame.purpose(),
+        tables,
+        binder(options, frame, tables));
+  }
+
+  private static WriteSpec.Binder binder(
+      Map<String, String> options, Frame frame, TableDirectory tables) {
+    return stored -> new WriteParser(options, frame, tables, stored).parse();
+  }
+
+  /** Settles a sink's path, and gives the options that are stored there. */
+  private Map<String, String> locate(OptionValues sink) {
+    TableNames.locate(sink, tables);
+    return sink.given(SinkOptions.PATH).map(stored::get).orElse(Map.of());
   }
 
   private void parseSinks(List<Expectation> rules) {
@@ -85,7 +112,7 @@ public final class WriteParser {
     boolean hasQuarantineSink =
         entries.stream().anyMatch(entry -> entry.valueOf(SinkOptions.IS_QUARANTINE));
     SinkSpec first =
-        new SinkParser(values, frame, rules)
+        new SinkParser(values, frame, rules, tables)
             .parse(!hasQuarantineSink || !values.family(SinkOptions.QUARANTINE).isEmpty());
     sinks.add(first);
     for (OptionValues entry : entries) {
@@ -93,14 +120,15 @@ public final class WriteParser {
       if (entry.given(SinkOptions.VIEW_NAME).isPresent()) {
         views.add(ViewParser.parse(entry, frame, rules));
       } else {
+        StoredOptions.bindFurther(entry, locate(entry), rules);
         FurtherSinks.inherit(entry, first);
         Mode inherited = first.customWriter().isPresent() ? frame.mode() : first.mode();
         Frame shown =
             entry.given(SinkOptions.CUSTOM_WRITER).isPresent() && !frame.isStream()
                 ? Frame.batch(Mode.APPEND)
-                : new Frame(inherited, frame.isStream());
+                : new Frame(inherited, frame.isStream(), frame.purpose());
         sinks.add(
-            new SinkParser(entry, shown, rules)
+            new SinkParser(entry, shown, rules, tables)
                 .parse(false)
                 .with(first.refresh(), first.transaction()));
       }
@@ -119,7 +147,7 @@ public final class WriteParser {
 
   private static void checkKeys(OptionValues sink) {
     List<String> targets =
-        Stream.of(SinkOptions.PATH.key(), "table_name", SinkOptions.VIEW_NAME.key())
+        Stream.of(SinkOptions.PATH.key(), SinkOptions.TABLE_NAME.key(), SinkOptions.VIEW_NAME.key())
             .filter(sink::has)
             .toList();
     if (targets.size() > 1) {
@@ -133,7 +161,11 @@ public final class WriteParser {
   /** Errors name the target, whichever kind it is. */
   static OptionValues valuesOf(Map<String, String> options, String prefix) {
     String target =
-        Stream.of(SinkOptions.PATH, SinkOptions.VIEW_NAME, SinkOptions.CUSTOM_WRITER)
+        Stream.of(
+                SinkOptions.PATH,
+                SinkOptions.TABLE_NAME,
+                SinkOptions.VIEW_NAME,
+                SinkOptions.CUSTOM_WRITER)
             .flatMap(
                 option ->
                     options.entrySet().stream()

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.Queries;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
@@ -122,6 +123,24 @@ public final class Checkpoint {
     }
   }
 
+  /** Spark would fill a batch that it has forgotten with other rows, and those would be skipped. */
+  public void checkNotBehind(Sink sink) {
+    Optional<String> query = place.get(log::queryId);
+    long unknown = place.get(log::lastPlanned) + 1;
+    for (Destination destination : sink.destinations()) {
+      if (query.filter(id -> hasBatch(destination, id, unknown)).isPresent()) {
+        throw destination
+            .request()
+            .refusals()
+            .of(
+                ErrorCode.CHECKPOINT_CONFLICT,
+                "it has batch %d of the stream, which checkpoint '%s' no longer knows"
+                    .formatted(unknown, place.refusals().target()),
+                "Restore the checkpoint's latest state, or use a new one with refresh=full.");
+      }
+    }
+  }
+
   /** Records the sinks, before a query starts. */
   public void claim(Sink sink) {
     List<Claim> own = sink.destinations().stream().map(Claim::of).toList();
@@ -147,13 +166,16 @@ public final class Checkpoint {
       sink.destinations().get(0).completeReplay();
       log.complete(session, epoch);
     }
+    if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isEmpty()) {
+      place.run(log::forgetIncomplete);
+    }
     place.run(() -> place.storage().delete(new Path(place.root(), EPOCHS)));
   }
 
   /** Refuses what {@link #delete} must not remove. */
   public void checkDeletable(Sink sink) {
     check(sink);
-    if (place.get(log::queryId).map(session.streams()::get).isPresent()) {
+    if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent()) {
       throw refusals.of(
           ErrorCode.CHECKPOINT_CONFLICT,
           "a stream is running on checkpoint '%s'".formatted(place.refusals().target()),

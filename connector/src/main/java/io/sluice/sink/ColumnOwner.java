@@ -6,7 +6,9 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.load.StoredOptions;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkOptions;
 import io.sluice.target.Columns;
 import io.sluice.target.RowSet;
 import io.sluice.target.TargetInput;
@@ -20,6 +22,13 @@ import org.apache.spark.sql.types.StructType;
 /** A writer that owns the rows whose writer column holds its id. */
 record ColumnOwner(SparkSession session, String writer, String columnName) implements Owner {
   private static final String DEFAULT_COLUMN = "_pipeline_writer";
+
+  /** The writer column that a table's stored options ask for. */
+  static Optional<String> columnFor(Map<String, String> properties) {
+    return Optional.of(StoredOptions.in(properties))
+        .filter(StoredOptions::shares)
+        .map(stored -> stored.getOrDefault(SinkOptions.WRITER_COLUMN.key(), DEFAULT_COLUMN));
+  }
 
   static ColumnOwner of(
       SparkSession session,

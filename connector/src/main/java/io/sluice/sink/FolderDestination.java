@@ -3,6 +3,7 @@ package io.sluice.sink;
 import io.sluice.bridge.Marked;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Layout;
+import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.FolderChange;
 import io.sluice.target.FolderFiles;
@@ -127,32 +128,38 @@ final class FolderDestination implements Destination {
 
   @Override
   public CommittedBy reset(Runnable before) {
-    if (!state.exists() && !folder.hasFiles() && request.drops(owner)) {
+    if (state.version() < 0 && !folder.hasFiles() && request.drops(owner)) {
       before.run();
       return CommittedBy.NONE;
     }
-    Markers markers = request.markers(owner);
-    CommittedBy committer =
-        folder.commit(
-            Optional.empty(),
-            latest -> {
-              if (markers.isReplay(latest)) {
-                return Optional.empty();
-              }
-              before.run();
-              return Optional.of(
-                  new FolderChange(
-                      Optional.empty(),
-                      FolderChange.Removal.EVERYTHING,
-                      markers.afresh(latest),
-                      "",
-                      ""));
-            });
-    if (!request.drops(owner)) {
-      return committer;
+    try (CommitTurn turn = folder.place().takeTurn()) {
+      CommittedBy committer = clear(before);
+      if (!request.drops(owner)) {
+        return committer;
+      }
+      folder.drop();
     }
-    folder.drop();
+    folder.removeEmptyFolder();
     return CommittedBy.NONE;
+  }
+
+  private CommittedBy clear(Runnable before) {
+    Markers markers = request.markers(owner);
+    return folder.commit(
+        Optional.empty(),
+        latest -> {
+          if (markers.isReplay(latest)) {
+            return Optional.empty();
+          }
+          before.run();
+          return Optional.of(
+              new FolderChange(
+                  Optional.empty(),
+                  FolderChange.Removal.EVERYTHING,
+                  markers.afresh(latest),
+                  "",
+                  ""));
+        });
   }
 
   @Override

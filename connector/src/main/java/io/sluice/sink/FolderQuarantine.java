@@ -2,6 +2,7 @@ package io.sluice.sink;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.TargetSpec;
+import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.FolderChange;
 import io.sluice.target.FolderFiles;
@@ -83,11 +84,15 @@ final class FolderQuarantine implements Quarantine {
 
   @Override
   public CommittedBy drop() {
-    CommittedBy committer = clear();
-    if (committer != CommittedBy.NONE) {
+    if (!isFedBySink(folder.latest())) {
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = place().takeTurn()) {
+      clear();
       folder.drop();
     }
-    return committer;
+    folder.removeEmptyFolder();
+    return CommittedBy.FILES;
   }
 
   /** A retry replaces the rejects of a try that failed later on, as it does in a table. */

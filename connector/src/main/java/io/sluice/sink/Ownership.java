@@ -19,7 +19,7 @@ public final class Ownership {
 
   /** Reads the table's log, which knows the writer column and the other writers' predicates. */
   public Ownership(SparkSession session, SinkSpec sink) {
-    this.owner = Destination.stored(new Request(session, sink, Optional.empty())).owner();
+    this.owner = Destination.stored(new Request(session, sink)).owner();
   }
 
   /** An input column of the writer column's name is replaced, as in a write. */

@@ -41,10 +41,12 @@ sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
 
   /** How the quarantine knows a sink: relative to itself, so that the two can move together. */
   static String nameOf(Destination sink, Place quarantine) {
-    if (sink.place().isEmpty()) {
-      return sink.request().spec().target().path();
-    }
-    Place target = sink.place().get();
+    return sink.place()
+        .map(target -> nameOf(target, quarantine))
+        .orElseGet(() -> sink.request().spec().target().path());
+  }
+
+  static String nameOf(Place target, Place quarantine) {
     if (target.contains(quarantine.root()) || quarantine.contains(target.root())) {
       throw target
           .refusals()

@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import io.sluice.bridge.Commit;
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Marked;
 import io.sluice.bridge.Sessions;
@@ -9,6 +10,7 @@ import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
 import io.sluice.spec.PartitionOverwrite;
+import io.sluice.spec.Purpose;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkSpec;
@@ -21,13 +23,33 @@ import java.util.function.BooleanSupplier;
 import org.apache.spark.sql.SparkSession;
 
 /** A write's spec, completed with the session's settings for what its options leave open. */
-record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> transaction) {
+record Request(
+    SparkSession session,
+    SinkSpec spec,
+    Optional<TransactionId> transaction,
+    Purpose purpose,
+    Optional<DeltaSnapshot> snapshot) {
   private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
   private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
 
-  static Request of(SparkSession session, SinkSpec spec) {
+  /** For a look at a target, or a step that no transaction id covers. */
+  Request(SparkSession session, SinkSpec spec) {
+    this(session, spec, Optional.empty(), Purpose.CHORE, Optional.empty());
+  }
+
+  static Request of(SparkSession session, SinkSpec spec, Binding binding) {
+    Purpose purpose = binding.spec().purpose();
     return new Request(
-        session, spec, spec.transaction().or(() -> sessionTransaction(session, spec)));
+        session,
+        spec,
+        spec.transaction()
+            .or(
+                () ->
+                    purpose.takesSessionTransaction()
+                        ? sessionTransaction(session, spec)
+                        : Optional.empty()),
+        purpose,
+        Optional.ofNullable(binding.snapshots().get(spec.target().path())));
   }
 
   Refusals refusals() {
@@ -70,6 +92,11 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
 
   /** Only a write that replaces a whole unshared table may redefine it. */
   Redefinition.Policy policy(Scope scope, Owner owner) {
+    if (purpose.definesTable()
+        && scope instanceof Scope.Everything
+        && owner instanceof Owner.Sole) {
+      return Redefinition.Policy.DEFINE;
+    }
     if (!(scope instanceof Scope.Everything)
         || !(owner instanceof Owner.Sole)
         || spec.resetMode() == ResetMode.TRUNCATE) {
@@ -99,11 +126,16 @@ record Request(SparkSession session, SinkSpec spec, Optional<TransactionId> tran
     return true;
   }
 
-  /** A transaction id needs a target to be recorded in, or its replay would delete later rows. */
+  /**
+   * A transaction id needs a target to be recorded in, or its replay would delete later rows.
+   * Stored options need one to bind the next write.
+   */
   boolean drops(Owner owner) {
     return owner instanceof Owner.Sole
         && spec.resetMode() == ResetMode.DROP
-        && transaction.isEmpty();
+        && transaction.isEmpty()
+        && purpose != Purpose.TRUNCATE
+        && snapshot.map(Binding::storedIn).orElse(Map.of()).isEmpty();
   }
 
   Map<String, Long> markersToRecord(Owner owner, Marked target) {

@@ -26,14 +26,25 @@ public final class Sink {
   private final SparkSession session;
   private final WriteSpec spec;
   private final List<Destination> destinations;
+  private final Optional<Scope> condition;
 
   /** Reads each target's log, and refuses a write that may not touch it. Changes nothing. */
-  public Sink(SparkSession session, WriteSpec spec) {
+  public Sink(SparkSession session, WriteSpec asked) {
+    this(session, asked, Optional.empty());
+  }
+
+  /**
+   * The condition is that of a statement, for which the option {@code replaceWhere} holds only a
+   * description.
+   */
+  public Sink(SparkSession session, WriteSpec asked, Optional<Scope> condition) {
+    Binding binding = Binding.of(session, asked);
     this.session = session;
-    this.spec = spec;
+    this.spec = binding.spec();
+    this.condition = condition;
     this.destinations =
         spec.sinks().stream()
-            .map(sink -> Destination.open(Request.of(session, sink), this::stagingArea))
+            .map(sink -> Destination.open(Request.of(session, sink, binding), this::stagingArea))
             .toList();
     if (destinations.size() > 1) {
       checkApart();
@@ -81,8 +92,11 @@ public final class Sink {
                         sink,
                         input,
                         sink.narrow(
-                            sink.equals(destinations.get(0)) ? scope : sink.request().scope())))
+                            sink.equals(destinations.get(0))
+                                ? condition.orElse(scope)
+                                : sink.request().scope())))
             .toList();
+    checkNothingIsLost(scope);
     return new SinkWrite(
         destinations.get(0).request(),
         input,
@@ -94,6 +108,7 @@ public final class Sink {
   /** Called once the write has ended without an error. */
   public void done() {
     destinations.get(0).request().done();
+    spec.tables().settle();
   }
 
   List<Destination> destinations() {
@@ -106,6 +121,39 @@ public final class Sink {
         .filter(sink -> !sink.isReplay() && !sink.isIgnored())
         .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
         .toList();
+  }
+
+  /** What the write's own sink does must not turn into something else for the others. */
+  private void checkNothingIsLost(Scope scope) {
+    Destination own = destinations.get(0);
+    if (!own.isReplay()
+        && own.isIgnored()
+        && spec().quarantinesRows()
+        && spec().quarantine().isPresent()) {
+      throw own.request()
+          .refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "the mode 'ignore' leaves it and its quarantine alone, so the rejects of the other"
+                  + " sinks would be lost",
+              "Write the other sinks on their own, or give the rejects a sink with is_quarantine.");
+    }
+    for (Destination other : destinations.subList(1, destinations.size())) {
+      if (own.narrow(condition.orElse(scope)) instanceof Scope.Partitions
+          && other.request().spec().partitionOverwrite().isEmpty()
+          && other.request().scope() instanceof Scope.Partitions dynamic
+          && other.narrow(dynamic) instanceof Scope.Everything) {
+        throw other
+            .request()
+            .refusals()
+            .of(
+                ErrorCode.OPTION_MISSING,
+                "the session makes the write replace only some partitions, but this sink has none"
+                    + " and would lose all its rows",
+                "Partition it, give it another mode, or confirm with"
+                    + " partitionOverwriteMode=static.");
+      }
+    }
   }
 
   private void checkApart() {

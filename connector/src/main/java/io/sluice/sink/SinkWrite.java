@@ -6,6 +6,7 @@ import io.sluice.bridge.NewFile;
 import io.sluice.quality.AggregateRules;
 import io.sluice.quality.Rules;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.CommittedBy;
@@ -126,7 +127,8 @@ public final class SinkWrite {
         new ArrayList<>(
             tasks.rules().judge(rowsIn, reports.stream().map(TaskReport::tallies).toList()));
     // Spark makes empty batches by itself, and a stream could never get past one that failed.
-    boolean isIdleBatch = rowsIn == 0 && request.spec().isStream();
+    boolean isIdleBatch =
+        rowsIn == 0 && request.spec().isStream() && request.spec().refresh() != Refresh.FULL;
     results.addAll(
         isIdleBatch
             ? aggregates.unjudged()

@@ -5,8 +5,10 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.Refusals;
+import io.sluice.spec.SinkOptions;
 import io.sluice.target.Columns;
 import io.sluice.target.RowSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,7 +47,31 @@ record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) 
             .flatMap(table -> Columns.find(table.schema(), LAKTORY_COLUMN))
             .map(StructField::name);
     return new StoredSharing(
-        definition.map(table -> table.properties().get(COLUMN)).or(() -> laktory), predicates);
+        definition
+            .map(table -> table.properties().get(COLUMN))
+            .or(
+                () ->
+                    definition
+                        .filter(table -> predicates.isEmpty())
+                        .flatMap(StoredSharing::declaredColumn))
+            .or(() -> laktory),
+        predicates);
+  }
+
+  /** A table that was created as shared has its column before any writer has recorded it. */
+  private static Optional<String> declaredColumn(TableDefinition table) {
+    return ColumnOwner.columnFor(table.properties())
+        .flatMap(name -> Columns.find(table.schema(), name))
+        .map(StructField::name);
+  }
+
+  /** The options by which a write names this writer, with its predicate if it has one. */
+  Map<String, String> optionsOf(String writer) {
+    Map<String, String> options = new HashMap<>(Map.of(SinkOptions.WRITER_ID.key(), writer));
+    predicates.orElse(List.of()).stream()
+        .filter(claim -> claim.writer().equals(writer))
+        .forEach(claim -> options.put(SinkOptions.WRITER_PREDICATE.key(), claim.where()));
+    return options;
   }
 
   static Map<String, String> byColumn(String column) {

@@ -4,6 +4,7 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.load.StoredOptions;
 import io.sluice.target.Change;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
@@ -27,6 +28,7 @@ final class TableDelivery implements Delivery {
   private final Request request;
   private final DeltaTarget target;
   private final Owner plannedOwner;
+  private final Map<String, String> plannedOptions;
   private final TargetInput input;
   private final Scope scope;
   private final Set<String> checked = new HashSet<>();
@@ -42,6 +44,7 @@ final class TableDelivery implements Delivery {
     this.request = request;
     this.target = target;
     this.plannedOwner = owner;
+    this.plannedOptions = Binding.storedIn(snapshot);
     this.input = owner.mark(offered);
     this.scope = scope;
     List<Boundary> boundaries = new ArrayList<>(owner.boundaries(scope));
@@ -107,6 +110,10 @@ final class TableDelivery implements Delivery {
   private Optional<Change> change(DeltaSnapshot snapshot) {
     if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
       return Optional.empty();
+    }
+    if (!Binding.storedIn(snapshot).equals(plannedOptions)
+        && !Binding.storedIn(snapshot).equals(StoredOptions.in(staged.definition().properties()))) {
+      throw changed("its stored options");
     }
     Owner owner =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);

@@ -21,7 +21,7 @@ final class TableDestination implements Destination {
   TableDestination(Request request) {
     this.request = request;
     this.target = new DeltaTarget(request.session(), request.spec().target());
-    this.snapshot = target.latest();
+    this.snapshot = request.snapshot().orElseGet(target::latest);
     target.checkLocation(snapshot);
     this.owner = Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
   }

@@ -127,6 +127,25 @@ final class TableQuarantine implements Quarantine {
     return sources.isEmpty() ? Map.of() : listing(sources, DIRECT_WRITES);
   }
 
+  /** Whether every row of a table is a reject of the sink at this place. */
+  static boolean servesOnly(DeltaTarget table, Place sink) {
+    List<Source> sources = sources(table.latest(), table.refusals());
+    String name = Quarantine.nameOf(sink, table.place());
+    return !sources.isEmpty() && sources.stream().allMatch(source -> source.target().equals(name));
+  }
+
+  /** The properties that list a sink under another name; none if it is not listed. */
+  static Map<String, String> renaming(
+      DeltaSnapshot snapshot, Refusals refusals, String from, String to) {
+    List<Source> before = sources(snapshot, refusals);
+    List<Source> after =
+        before.stream()
+            .map(source -> source.target().equals(from) ? new Source(to, source.writer()) : source)
+            .distinct()
+            .toList();
+    return after.equals(before) ? Map.of() : Map.of(SOURCES, JsonProperty.write(after));
+  }
+
   void checkClearable(DeltaSnapshot snapshot) {
     table.checkRemovable(snapshot);
     for (Source other : sources(snapshot, table.refusals())) {

@@ -5,6 +5,7 @@ import io.sluice.bridge.Marked;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.CustomWriterSpec;
+import io.sluice.spec.Purpose;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
@@ -165,7 +166,9 @@ final class WriterDestination implements Destination {
                     new Request(
                         request.session(),
                         sink.with(Refresh.RESET, Optional.empty()),
-                        Optional.empty())));
+                        Optional.empty(),
+                        Purpose.CHORE,
+                        request.snapshot())));
   }
 
   private Context context(Scope scope) {

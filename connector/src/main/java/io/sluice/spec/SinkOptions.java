@@ -12,6 +12,17 @@ public final class SinkOptions {
   public static final Option<String> PATH =
       Option.ofText("path", "a folder or URI")
           .describedAs("The target's folder; `save(path)` and `start(path)` set it.");
+  public static final Option<String> TABLE_NAME =
+      Option.ofText("table_name", "a name, which may be dotted")
+          .describedAs("A [catalog table](catalog.md) instead of a path.");
+  public static final Option<String> SCHEMA_NAME =
+      Option.ofText("schema_name", "a name")
+          .defaultingTo("the session's")
+          .describedAs("The table's database or namespace.");
+  public static final Option<String> CATALOG_NAME =
+      Option.ofText("catalog_name", "`pipeline` or `spark_catalog`")
+          .defaultingTo("the session's")
+          .describedAs("The table's catalog.");
   public static final Option<Format> FORMAT =
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
@@ -220,6 +231,9 @@ public final class SinkOptions {
           "Target",
           List.of(
               PATH,
+              TABLE_NAME,
+              SCHEMA_NAME,
+              CATALOG_NAME,
               FORMAT,
               SCHEMA_DEFINITION,
               COMMENT,
@@ -276,13 +290,7 @@ public final class SinkOptions {
    * First words of keys that belong to features this version lacks; refused as such, not as typos.
    */
   public static final List<String> RESERVED =
-      List.of(
-          "table_name",
-          "schema_name",
-          "catalog_name",
-          "table_type",
-          "merge_cdc_options",
-          "primary_keys");
+      List.of("table_type", "merge_cdc_options", "primary_keys");
 
   private SinkOptions() {}
 }

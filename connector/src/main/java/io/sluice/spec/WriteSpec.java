@@ -2,7 +2,10 @@ package io.sluice.spec;
 
 import io.sluice.error.Refusals;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 
 /**
  * Everything that one {@code format("pipeline")} write was asked to do, checked but not yet run.
@@ -16,7 +19,15 @@ public record WriteSpec(
     List<ViewSpec> views,
     Refresh refresh,
     Optional<String> checkpoint,
-    Optional<String> stagingPath) {
+    Optional<String> stagingPath,
+    Purpose purpose,
+    TableDirectory tables,
+    Binder binder) {
+
+  /** Gives the same write under the options that its targets store, by their paths. */
+  public interface Binder {
+    WriteSpec bind(Map<String, Map<String, String>> stored);
+  }
 
   /** The sink that the write's own options describe. */
   public SinkSpec first() {
@@ -26,36 +37,46 @@ public record WriteSpec(
   /** As a stream's batch. Only a query's first batch refreshes, so that a restart does not. */
   public WriteSpec forBatch(TransactionId batch) {
     Refresh now = batch.version() == 0 ? refresh : Refresh.INCREMENTAL;
-    return new WriteSpec(
-        sinks.stream().map(sink -> sink.with(now, Optional.of(batch))).toList(),
-        List.of(),
-        now,
-        checkpoint,
-        stagingPath);
+    return derive(
+        all -> all.map(sink -> sink.with(now, Optional.of(batch))), List.of(), now, purpose);
   }
 
   /** The same sinks, to be cleared. */
   public WriteSpec asReset() {
-    return new WriteSpec(
-        sinks.stream().map(sink -> sink.with(Refresh.RESET, Optional.empty())).toList(),
+    return derive(
+        all -> all.map(sink -> sink.with(Refresh.RESET, Optional.empty())),
         views,
         Refresh.RESET,
-        checkpoint,
-        stagingPath);
+        Purpose.CHORE);
   }
 
   /** The same tables and folders, to be made if they are missing. */
   public WriteSpec asCreation() {
-    return new WriteSpec(
-        sinks.stream().filter(SinkSpec::hasPath).map(SinkSpec::asCreation).toList(),
+    return derive(
+        all -> all.filter(SinkSpec::hasPath).map(SinkSpec::asCreation),
         List.of(),
         Refresh.INCREMENTAL,
-        checkpoint,
-        stagingPath);
+        Purpose.CHORE);
   }
 
   /** For the errors of the write as a whole. */
   public Refusals refusals() {
     return sinks.isEmpty() ? new Refusals(views.get(0).name()) : first().target().refusals();
+  }
+
+  private WriteSpec derive(
+      UnaryOperator<Stream<SinkSpec>> change,
+      List<ViewSpec> otherViews,
+      Refresh otherRefresh,
+      Purpose otherPurpose) {
+    return new WriteSpec(
+        change.apply(sinks.stream()).toList(),
+        otherViews,
+        otherRefresh,
+        checkpoint,
+        stagingPath,
+        otherPurpose,
+        tables,
+        stored -> binder.bind(stored).derive(change, otherViews, otherRefresh, otherPurpose));
   }
 }

@@ -19,13 +19,20 @@ public final class BatchSave {
   private BatchSave() {}
 
   public static WriteResult run(WriteSpec spec, Dataset<Row> frame) {
+    return run(spec, frame, Optional.empty());
+  }
+
+  /** The condition is a statement's, and limits its overwrite. */
+  static WriteResult run(WriteSpec spec, Dataset<Row> frame, Optional<Scope> condition) {
     List<Runnable> views =
         spec.views().stream()
             .filter(view -> spec.refresh() != Refresh.RESET)
             .map(view -> Views.prepare(view, frame))
             .toList();
     WriteResult result =
-        spec.sinks().isEmpty() ? Sink.NOTHING : store(new Sink(frame.sparkSession(), spec), frame);
+        spec.sinks().isEmpty()
+            ? Sink.NOTHING
+            : store(new Sink(frame.sparkSession(), spec, condition), frame);
     views.forEach(Runnable::run);
     return result;
   }

@@ -2,7 +2,6 @@ package io.sluice.table;
 
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
-import io.sluice.bridge.Sessions;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
 import io.sluice.sink.Checkpoint;
@@ -22,7 +21,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -132,7 +130,7 @@ public final class PipelineStream implements StreamSink {
         .orElse(Map.of());
   }
 
-  /** Over the batches of this run. */
+  @Override
   public WriteResult total() {
     return Objects.requireNonNull(total.get());
   }
@@ -149,6 +147,7 @@ public final class PipelineStream implements StreamSink {
             session,
             spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
     checkpoint.check(sink);
+    checkpoint.checkNotBehind(sink);
     sink.plan(schema, sink.requestedScope());
     checkpoint.claim(sink);
     if (query.isContinuous()) {
@@ -157,18 +156,9 @@ public final class PipelineStream implements StreamSink {
     }
   }
 
-  /** Spark's own choice, made here so that it can be checked. */
   private String checkpointOf(Query query) {
     return spec.checkpoint()
-        .or(
-            () ->
-                Sessions.setting(session, "spark.sql.streaming.checkpointLocation")
-                    .map(
-                        root ->
-                            new Path(
-                                    root,
-                                    query.name().orElseGet(() -> UUID.randomUUID().toString()))
-                                .toString()))
+        .or(query::checkpoint)
         .orElseThrow(
             () ->
                 spec.refusals()
@@ -179,6 +169,7 @@ public final class PipelineStream implements StreamSink {
   }
 
   private void record(WriteResult batch) {
+    spec.tables().settle();
     total.accumulateAndGet(batch, PipelineStream::sum);
     unreported.set(batch);
   }

@@ -27,8 +27,16 @@ public final class Reads {
       return Views.read(session, view.name(), request.streaming());
     }
     if (spec instanceof ReadSpec.Folder folder) {
-      return FolderReader.read(
-          session, folder.target(), folder.options(), request.schema(), request.streaming());
+      return RepeatableRead.run(
+          session,
+          folder.target().toString(),
+          current ->
+              FolderReader.read(
+                  current,
+                  folder.target(),
+                  folder.options(),
+                  request.schema(),
+                  request.streaming()));
     }
     DeltaExtension.require();
     ReadSpec.Delta table = (ReadSpec.Delta) spec;
@@ -47,6 +55,13 @@ public final class Reads {
       return read.rows();
     }
     WriterRows rows = named.get();
+    if (streaming && spec.readsChangeFeed() && rows.column().isEmpty()) {
+      throw refusals.of(
+          ErrorCode.UNSUPPORTED,
+          "a change feed does not say who owned a row, and a writer's predicate can change while a"
+              + " stream runs",
+          "Stream the whole feed, and filter it with where().");
+    }
     // A change feed reports removals as rows, so no commit can break its stream.
     boolean followsCommits = streaming && !spec.readsChangeFeed();
     if ((followsCommits && rows.writer().isEmpty())

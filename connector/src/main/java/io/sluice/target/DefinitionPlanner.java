@@ -54,14 +54,20 @@ public final class DefinitionPlanner {
     Layout layout =
         new LayoutPlanner(refusals, schema)
             .plan(spec.layout(), current.map(TableDefinition::layout), how.policy());
-    Map<String, String> properties = new PropertyPlanner(session, spec).plan(snapshot);
+    Map<String, String> properties =
+        new PropertyPlanner(session, spec).plan(snapshot, how.policy());
     properties.putAll(how.properties());
     TableDefinition planned =
         new TableDefinition(
             schema,
             layout,
             properties,
-            spec.comment().or(() -> current.flatMap(TableDefinition::comment)));
+            spec.comment()
+                .or(
+                    () ->
+                        current
+                            .filter(table -> how.policy() != Policy.DEFINE)
+                            .flatMap(TableDefinition::comment)));
     if (!current.equals(Optional.of(planned))) {
       validate(planned);
     }

@@ -89,6 +89,9 @@ final class FolderContents {
       if (entry.getPath().equals(storage.root())) {
         throw foreign(name);
       }
+      if (TABLE_FORMATS.contains(name)) {
+        throw foreign(above + name);
+      }
       if (Folders.isHidden(name)) {
         continue;
       }

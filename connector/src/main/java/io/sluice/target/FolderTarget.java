@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
@@ -158,6 +159,9 @@ public final class FolderTarget {
         if (change.isEmpty()) {
           return CommittedBy.NONE;
         }
+        if (staged.isPresent() && before.version() <= 0) {
+          checkSurvived(staged.get());
+        }
         if (publish(place.get(() -> next(before, change.get(), staged)), staged)) {
           Sessions.refreshCachedFrames(session, place.root());
           return CommittedBy.FILES;
@@ -167,12 +171,16 @@ public final class FolderTarget {
     throw Committer.contended(spec.refusals());
   }
 
-  /** After a commit that removed every file: takes the journal and the empty folders away. */
+  /** After a commit that removed every file, and in the same turn: takes the journal away. */
   public void drop() {
+    place.run(() -> place.storage().delete(journal.folder()));
+    place.run(() -> place.storage().delete(new Path(place.root(), "_SUCCESS")));
+  }
+
+  /** After a drop, once the turn is given up: its lock file is in the folder. */
+  public void removeEmptyFolder() {
     place.run(
         () -> {
-          place.storage().delete(journal.folder());
-          place.storage().delete(new Path(place.root(), "_SUCCESS"));
           removeIfUnused(true);
           Storage storage = place.storage();
           if (!storage.isLocal() && Folders.list(storage.files(), place.root()).isEmpty()) {
@@ -234,6 +242,20 @@ public final class FolderTarget {
         staging.getName(),
         added,
         removed);
+  }
+
+  /** A drop deletes staged files too, and the journal would take those for moved already. */
+  private void checkSurvived(FolderFiles staged) {
+    for (NewFile file : staged.files()) {
+      if (!place.get(
+          () -> place.storage().files().exists(file.under(staging(staged.plan().writeId()))))) {
+        throw spec.refusals()
+            .of(
+                ErrorCode.TARGET_CHANGED,
+                "the folder was reset while the write ran, and its files with it",
+                "Write again.");
+      }
+    }
   }
 
   /** False after a lost race. */

@@ -24,13 +24,17 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
           "delta.columnMapping.",
           "delta.enableIcebergCompat");
 
-  Map<String, String> plan(DeltaSnapshot snapshot) {
+  Map<String, String> plan(DeltaSnapshot snapshot, Redefinition.Policy policy) {
     Map<String, String> properties =
         new HashMap<>(
             snapshot
                 .definition()
                 .map(TableDefinition::properties)
                 .orElseGet(this::sessionDefaults));
+    if (policy == Redefinition.Policy.DEFINE) {
+      // Delta's settings describe the files and the log, which the table keeps.
+      properties.keySet().removeIf(key -> !key.matches("sluice\\..*|delta\\.(?!constraints\\.).*"));
+    }
     normalize(spec.properties())
         .forEach(
             (key, value) -> {

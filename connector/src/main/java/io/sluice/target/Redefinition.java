@@ -19,6 +19,8 @@ public record Redefinition(
     /** Take the input's schema and layout. A column that stays the same keeps its constraints. */
     REPLACE,
     /** Take the input's schema and layout, and keep nothing of the old columns. */
-    REPLACE_WHOLLY
+    REPLACE_WHOLLY,
+    /** The same, and keep neither the comment nor the properties that users set. */
+    DEFINE
   }
 }

@@ -8,6 +8,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -53,7 +55,8 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
                   DataType own = column.field().dataType();
                   return Columns.find(table, column.field().name())
                       .map(StructField::dataType)
-                      .filter(wider -> Conversions.isLossless(own, wider))
+                      .filter(
+                          wider -> Conversions.isLossless(own, wider) || isShortDecimal(own, wider))
                       .map(
                           wider ->
                               new Source(
@@ -69,7 +72,9 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
   public TargetInput only(Set<String> names) {
     return new TargetInput(
         rowSchema,
-        columns.stream().filter(column -> names.contains(column.field().name())).toList(),
+        columns.stream()
+            .filter(column -> names.stream().anyMatch(column.field().name()::equalsIgnoreCase))
+            .toList(),
         false);
   }
 
@@ -81,5 +86,12 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
     return columns.stream()
         .filter(column -> column.field().name().equalsIgnoreCase(name))
         .findFirst();
+  }
+
+  /** SQL gives each literal a decimal type of its own. Floating point keeps that many digits. */
+  private static boolean isShortDecimal(DataType own, DataType table) {
+    return own instanceof DecimalType decimal
+        && ((table.equals(DataTypes.DoubleType) && decimal.precision() <= 15)
+            || (table.equals(DataTypes.FloatType) && decimal.precision() <= 6));
   }
 }

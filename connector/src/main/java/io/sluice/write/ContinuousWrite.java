@@ -10,6 +10,7 @@ import io.sluice.spec.TransactionId;
 import io.sluice.target.ScratchFiles;
 import io.sluice.target.TargetInput;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BiConsumer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,6 +32,7 @@ public final class ContinuousWrite implements StreamingWrite {
   private final Refusals refusals;
   private final LogicalWriteInfo query;
   private final ScratchFiles staged;
+  private final AtomicBoolean isFirstEpoch = new AtomicBoolean(true);
   private final BiConsumer<TransactionId, Dataset<Row>> save;
 
   private record Factory(TaskPlan plan) implements StreamingDataWriterFactory {
@@ -81,8 +83,9 @@ public final class ContinuousWrite implements StreamingWrite {
                   .flatMap(report -> report.files().get(0).stream())
                   .toList());
           try {
-            // Epochs come by the clock, and most may be empty. The first one creates or refreshes.
-            if (epoch == 0 || !staged.files().isEmpty()) {
+            // Epochs come by the clock, and most may be empty. A run's first one creates or
+            // refreshes, or takes back the rejects of an epoch that a crash cut short.
+            if (isFirstEpoch.getAndSet(false) || !staged.files().isEmpty()) {
               save.accept(new TransactionId(query.queryId(), epoch), staged.read());
             }
           } finally {

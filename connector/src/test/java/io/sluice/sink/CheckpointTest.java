@@ -106,4 +106,14 @@ class CheckpointTest extends TableTest {
 
     assertThat(table.commits()).isEqualTo(1);
   }
+
+  @Test
+  void checkpointThatHasForgottenAStoredBatchIsRefused() throws IOException {
+    stream.add(1).add(2).run(table.write());
+    stream.forgetLastBatch();
+    Files.delete(stream.checkpoint().resolve("offsets/1"));
+
+    table.refusesAtOnce(
+        ErrorCode.CHECKPOINT_CONFLICT, () -> stream.run(table.write()), "has batch 1");
+  }
 }

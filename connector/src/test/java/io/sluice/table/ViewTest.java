@@ -188,7 +188,8 @@ class ViewTest extends TableTest {
     define("base", values("id, note", "(1, 'a')"));
     Dataset<Row> base = spark.table("live.base");
     define("filtered", base.where("id > 0"));
-    define("starred", spark.sql("SELECT * FROM live.filtered"));
+    define("starred", spark.table("live.filtered"));
+    define("listed", spark.sql("SELECT * FROM live.filtered"));
     define(
         "summed",
         base.selectExpr("id + 1 AS next", "id IS NULL AS absent").groupBy("absent").sum("next"));
@@ -202,6 +203,7 @@ class ViewTest extends TableTest {
 
     define("base", values("note, id", "('b', 2), ('c', 3)"));
     assertThat(rows("starred")).containsExactly("b 2", "c 3");
+    assertThat(rows("listed")).containsExactly("2 b", "3 c");
     assertThat(rows("paired")).containsExactly("2 b", "3 c");
     assertThat(rows("united")).containsExactly("2", "3", "7");
     assertThat(rows("shared")).containsExactly("2", "2", "3", "3");

@@ -9,6 +9,7 @@ import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.sink.Sink;
 import io.sluice.spec.Mode;
+import io.sluice.spec.TableDirectory;
 import io.sluice.table.PipelineTable;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
@@ -98,7 +99,8 @@ class DataSourceV2Test extends TableTest {
     Sink sink =
         new Sink(
             session(),
-            WriteParser.parse(Map.of("path", table.path()), Frame.batch(Mode.OVERWRITE)));
+            WriteParser.parse(
+                Map.of("path", table.path()), Frame.batch(Mode.OVERWRITE), TableDirectory.NONE));
     DataSourceV2Relation relation =
         DataSourceV2Relation.create(
             PipelineTable.writable(sink, rows.schema(), result -> {}),

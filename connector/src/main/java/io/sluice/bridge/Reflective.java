@@ -1,0 +1,59 @@
+package io.sluice.bridge;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.concurrent.Callable;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+
+/** Calls of Spark's methods whose signatures differ between the versions that one jar serves. */
+final class Reflective {
+  private Reflective() {}
+
+  /**
+   * Calls the shortest method of that name that takes the arguments; later parameters get their
+   * Scala defaults.
+   */
+  static Object call(Object target, String name, Object... arguments) {
+    Method method =
+        Arrays.stream(target.getClass().getMethods())
+            .filter(
+                candidate ->
+                    candidate.getName().equals(name)
+                        && candidate.getParameterCount() >= arguments.length)
+            .min(Comparator.comparingInt(Method::getParameterCount))
+            .orElseThrow(() -> new NoSuchMethodError(target.getClass().getName() + "." + name));
+    Object[] all = Arrays.copyOf(arguments, method.getParameterCount());
+    for (int index = arguments.length; index < all.length; index++) {
+      all[index] = call(target, name + "$default$" + (index + 1));
+    }
+    return unwrapped(() -> method.invoke(target, all));
+  }
+
+  /** The same for a class's longest constructor. */
+  static <T> T construct(Class<T> type, Object... arguments) {
+    Constructor<?> constructor =
+        Arrays.stream(type.getConstructors())
+            .max(Comparator.comparingInt(Constructor::getParameterCount))
+            .orElseThrow();
+    Object[] all = Arrays.copyOf(arguments, constructor.getParameterCount());
+    for (int index = arguments.length; index < all.length; index++) {
+      String name = "$lessinit$greater$default$" + (index + 1);
+      all[index] = unwrapped(() -> type.getMethod(name).invoke(null));
+    }
+    return type.cast(unwrapped(() -> constructor.newInstance(all)));
+  }
+
+  private static Object unwrapped(Callable<Object> call) {
+    try {
+      return call.call();
+    } catch (Exception failure) {
+      return ExceptionUtils.rethrow(
+          failure instanceof InvocationTargetException wrapped
+              ? wrapped.getTargetException()
+              : failure);
+    }
+  }
+}
