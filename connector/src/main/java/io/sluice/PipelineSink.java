@@ -14,8 +14,10 @@ import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
 import io.sluice.table.BatchSave;
+import io.sluice.table.Views;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,6 +79,7 @@ public final class PipelineSink {
    */
   public WriteResult write(Dataset<Row> rows) {
     if (!rows.isStreaming()) {
+      definePreMergeView(rows);
       rows.write().format(FORMAT).options(options).save();
       return Sluice.lastResult(rows.sparkSession()).orElseThrow();
     }
@@ -115,6 +118,7 @@ public final class PipelineSink {
               "the stream has no checkpoint, and no path to keep one beside",
               "Set checkpoint_path to a folder of its own.");
     }
+    definePreMergeView(rows);
     DataStreamWriter<Row> writer =
         rows.writeStream()
             .format(FORMAT)
@@ -173,9 +177,33 @@ public final class PipelineSink {
     return ownership().map(own -> own.filter(rows)).orElse(rows);
   }
 
+  /**
+   * The virtual view in which {@link #write} and {@link #start} leave their input, for debugging:
+   * the events before the rules and the merge. Empty if the sink does not merge.
+   */
+  public Optional<String> preMergeViewName() {
+    return ownSink().filter(sink -> sink.merge().isPresent()).map(AutoCdc::viewOf);
+  }
+
+  /**
+   * The merge's settings under the names of DLT's {@code create_auto_cdc_flow}, or of its snapshot
+   * form; empty if the sink does not merge. Values are strings, lists of strings, booleans and an
+   * integer.
+   */
+  public Map<String, Object> autoCdcArguments() {
+    return ownSink()
+        .filter(sink -> sink.merge().isPresent())
+        .map(AutoCdc::argumentsOf)
+        .orElse(Map.of());
+  }
+
   @Override
   public String toString() {
     return "pipeline sink " + spec.refusals().target();
+  }
+
+  private void definePreMergeView(Dataset<Row> rows) {
+    preMergeViewName().ifPresent(name -> Views.prepare(new ViewSpec(name, List.of()), rows).run());
   }
 
   private WriteSpec asReset() {

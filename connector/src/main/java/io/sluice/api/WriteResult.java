@@ -4,12 +4,14 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What one write did. Always {@code rowsIn == rowsWritten + rowsQuarantined + rowsDropped}.
  *
  * @param committer {@code kernel} or {@code delta-spark} for a Delta table, {@code files} or {@code
  *     custom} for other sinks; {@code none} when the target needed no commit, as on a replay
+ * @param merge what became of the written rows as change events, added up over the sinks that merge
  */
 public record WriteResult(
     long rowsIn,
@@ -17,7 +19,26 @@ public record WriteResult(
     long rowsQuarantined,
     long rowsDropped,
     String committer,
-    List<ExpectationResult> expectations) {
+    List<ExpectationResult> expectations,
+    Optional<MergeResult> merge) {
+
+  /** Of a write that merges nothing. */
+  public WriteResult(
+      long rowsIn,
+      long rowsWritten,
+      long rowsQuarantined,
+      long rowsDropped,
+      String committer,
+      List<ExpectationResult> expectations) {
+    this(
+        rowsIn,
+        rowsWritten,
+        rowsQuarantined,
+        rowsDropped,
+        committer,
+        expectations,
+        Optional.empty());
+  }
 
   public WriteResult {
     expectations = List.copyOf(expectations);
@@ -42,6 +63,12 @@ public record WriteResult(
           .put("passed", rule.passed())
           .put("failed", rule.failed());
     }
+    merge.ifPresent(
+        events -> {
+          ObjectNode counts = json.putObject("merge");
+          events.counts().forEach(counts::put);
+          counts.put("snapshot_skipped", events.snapshotSkipped());
+        });
     return json.toString();
   }
 }

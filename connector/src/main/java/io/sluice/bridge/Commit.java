@@ -26,13 +26,33 @@ public record Commit(
   /**
    * What the table's history says about a commit.
    *
-   * @param overwrite whether it depends on the rows that the table had
+   * @param overwrite whether it replaces rows that the table had
+   * @param merge the metrics of a merge
    */
   public record History(
       boolean overwrite,
       Optional<String> predicate,
       Optional<String> userMetadata,
-      Map<String, String> tags) {}
+      Map<String, String> tags,
+      Optional<Map<String, Long>> merge) {
+    public History asMerge(Map<String, Long> metrics) {
+      return new History(false, predicate, userMetadata, tags, Optional.of(metrics));
+    }
+
+    boolean dependsOnRows() {
+      return overwrite || merge.isPresent();
+    }
+  }
+
+  /**
+   * The end of the name of a marker that is no replay marker, but the version of a merge's state.
+   */
+  public static final String MERGE_STATE = "sluice.merge_state";
+
+  /** A table may let its markers expire by this time, and the state's must not. */
+  static long lastUpdated(String marker) {
+    return marker.endsWith(MERGE_STATE) ? Long.MAX_VALUE : System.currentTimeMillis();
+  }
 
   SaveMode mode() {
     return history.overwrite() ? SaveMode.Overwrite : SaveMode.Append;
@@ -46,6 +66,10 @@ public record Commit(
 
   /** Under the names that delta-spark gives a write's metrics. */
   Map<String, Long> metrics() {
+    return history.merge().orElseGet(this::writeMetrics);
+  }
+
+  private Map<String, Long> writeMetrics() {
     return Map.of(
         "numFiles",
         (long) added.size(),

@@ -29,18 +29,20 @@ record KernelHistory(Commit commit, long readVersion) implements UnaryOperator<S
     ObjectNode info =
         parsed
             .withObjectProperty("commitInfo")
-            .put("operation", "WRITE")
+            .put("operation", commit.history().merge().isPresent() ? MergeOperation.NAME : "WRITE")
             .put("isolationLevel", "Serializable")
-            .put("isBlindAppend", !commit.history().overwrite());
+            .put("isBlindAppend", !commit.history().dependsOnRows());
     if (readVersion >= 0) {
       info.put("readVersion", readVersion);
     }
-    ObjectNode parameters =
-        info.putObject("operationParameters")
-            .put("mode", commit.mode().name())
-            .put(
-                "partitionBy",
-                JSON.valueToTree(commit.definition().layout().partitionBy()).toString());
+    ObjectNode parameters = info.putObject("operationParameters");
+    if (commit.history().merge().isEmpty()) {
+      parameters
+          .put("mode", commit.mode().name())
+          .put(
+              "partitionBy",
+              JSON.valueToTree(commit.definition().layout().partitionBy()).toString());
+    }
     commit.history().predicate().ifPresent(text -> parameters.put("predicate", text));
     commit.history().userMetadata().ifPresent(text -> info.put("userMetadata", text));
     ObjectNode metrics = info.putObject("operationMetrics");

@@ -34,6 +34,23 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   record Entry(AddFile action) implements LiveFile {
     @Override
+    public String path() {
+      return action.getPath();
+    }
+
+    @Override
+    public String identity() {
+      return path()
+          + " "
+          + action.getDeletionVector().map(vector -> vector.getUniqueId()).orElse("");
+    }
+
+    @Override
+    public long bytes() {
+      return action.getSize();
+    }
+
+    @Override
     public Map<String, String> partitionValues() {
       return VectorUtils.toJavaMap(action.getPartitionValues());
     }

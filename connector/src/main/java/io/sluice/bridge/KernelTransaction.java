@@ -126,7 +126,8 @@ public final class KernelTransaction {
             (id, version) ->
                 actions.add(
                     SingleAction.createTxnSingleAction(
-                        new SetTransaction(id, version, now).toRow())));
+                        new SetTransaction(id, version, Optional.of(Commit.lastUpdated(id)))
+                            .toRow())));
     for (LiveFile file : commit.removed()) {
       actions.add(
           SingleAction.createRemoveFileSingleAction(

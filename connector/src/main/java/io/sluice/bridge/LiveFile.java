@@ -5,6 +5,14 @@ import java.util.Optional;
 
 /** A data file of a snapshot, as the log describes it. */
 public interface LiveFile {
+  /** As the log has it: URI-encoded, and usually relative to the table. */
+  String path();
+
+  /** Differs once a deletion vector has removed further rows. */
+  String identity();
+
+  long bytes();
+
   /** By physical column name; a value may be null. */
   Map<String, String> partitionValues();
 

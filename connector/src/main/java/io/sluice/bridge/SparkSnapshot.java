@@ -23,6 +23,21 @@ public final class SparkSnapshot implements DeltaSnapshot {
 
   record Entry(AddFile action) implements LiveFile {
     @Override
+    public String path() {
+      return action.path();
+    }
+
+    @Override
+    public String identity() {
+      return path() + " " + action.getDeletionVectorUniqueId().getOrElse(() -> "");
+    }
+
+    @Override
+    public long bytes() {
+      return action.size();
+    }
+
+    @Override
     public Map<String, String> partitionValues() {
       return Scala.javaMap(action.partitionValues());
     }

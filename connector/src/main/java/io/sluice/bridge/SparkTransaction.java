@@ -19,9 +19,9 @@ import org.apache.spark.sql.catalyst.plans.logical.DeleteFromTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaOperations;
-import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.DummySnapshot;
 import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.RowTracking$;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
 import org.apache.spark.sql.delta.actions.AddFile;
@@ -61,31 +61,37 @@ public final class SparkTransaction {
   }
 
   /** Returns false if a rival's commit conflicts with this one. */
-  public boolean commit(Commit commit, Optional<Rewrite> rewrite, Optional<MixedFiles> mixed) {
+  public boolean commit(
+      Commit commit,
+      Optional<Rewrite> rewrite,
+      Optional<MixedFiles> mixed,
+      Optional<FileEdits> edits) {
     try {
-      prepare(commit, rewrite, mixed);
+      prepare(commit, rewrite, mixed, edits);
     } catch (Exception failure) {
       transaction.deleteWrittenFiles(log.configuration());
       throw failure;
     }
-    DeltaOperations.Write operation =
-        new DeltaOperations.Write(
-            commit.mode(),
-            scala.Option.apply(Scala.seq(commit.definition().layout().partitionBy())),
-            Scala.option(commit.history().predicate()),
-            Scala.option(commit.history().userMetadata()),
-            Scala.none(),
-            Scala.option(
-                Optional.<Object>of(true).filter(yes -> changesLayout(commit.definition()))),
-            Scala.none(),
-            Scala.none(),
-            Scala.none());
+    DeltaOperations.Operation operation =
+        commit.history().merge().isPresent()
+            ? new MergeOperation(commit)
+            : new DeltaOperations.Write(
+                commit.mode(),
+                scala.Option.apply(Scala.seq(commit.definition().layout().partitionBy())),
+                Scala.option(commit.history().predicate()),
+                Scala.option(commit.history().userMetadata()),
+                Scala.none(),
+                Scala.option(
+                    Optional.<Object>of(true).filter(yes -> changesLayout(commit.definition()))),
+                Scala.none(),
+                Scala.none(),
+                Scala.none());
     try {
       boolean committed =
           log.publish(
               commit,
               transaction.readVersion(),
-              () -> transaction.commit(Scala.seq(actions), operation, Scala.map(commit.tags())));
+              () -> transaction.commit(Scala.seq(actions), operation, Scala.map(tags(commit))));
       if (!committed) {
         transaction.deleteWrittenFiles(log.configuration());
       }
@@ -98,12 +104,16 @@ public final class SparkTransaction {
     }
   }
 
-  private void prepare(Commit commit, Optional<Rewrite> rewrite, Optional<MixedFiles> mixed) {
+  private void prepare(
+      Commit commit,
+      Optional<Rewrite> rewrite,
+      Optional<MixedFiles> mixed,
+      Optional<FileEdits> edits) {
     boolean redefines = !before.equals(Optional.of(commit.definition()));
     if (redefines) {
       redefine(commit);
     }
-    if (redefines || commit.history().overwrite()) {
+    if (redefines || commit.history().dependsOnRows()) {
       // Delta must not slip this commit in after a rival's rows that it has not accounted for.
       transaction.readWholeTable();
     }
@@ -114,22 +124,33 @@ public final class SparkTransaction {
               transaction.txnVersion(
                   id); // Reading a marker makes a rival's write of it a conflict.
               actions.add(
-                  new SetTransaction(id, version, scala.Option.apply(System.currentTimeMillis())));
+                  new SetTransaction(id, version, scala.Option.apply(Commit.lastUpdated(id))));
             });
+    edits.ifPresent(own -> actions.addAll(own.actions(log, transaction, commit.fileTags())));
     List<AddFile> added =
         rewrite.isPresent()
             ? write(rewrite.get())
             : commit.added().stream().map(SparkTransaction::adopt).toList();
-    added.forEach(file -> actions.add(file.copyWithTags(Scala.map(tags(file, commit)))));
+    added.forEach(file -> actions.add(tagged(file, commit.fileTags())));
     Optional<DeleteCommand> delete = mixed.flatMap(this::deleteIfNeeded);
     if (delete.isPresent()) {
-      deleteRows(delete.get(), added);
+      deleteRows(delete.get());
     } else {
       commit.removed().forEach(file -> actions.add(((SparkSnapshot.Entry) file).action().remove()));
     }
-    if (rewrite.isEmpty()) {
+    feedInserts(added);
+    if (rewrite.isEmpty() || commit.history().merge().isPresent()) {
       registerMetrics(commit);
     }
+  }
+
+  /** A merge keeps the ids of the rows that it copies, and Delta must be told so. */
+  private Map<String, String> tags(Commit commit) {
+    return commit.history().merge().isEmpty()
+        ? commit.tags()
+        : Scala.javaMap(
+            RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
+                transaction.snapshot(), Scala.map(commit.tags())));
   }
 
   private void redefine(Commit commit) {
@@ -192,21 +213,16 @@ public final class SparkTransaction {
         Scala.none());
   }
 
-  private static Map<String, String> tags(AddFile file, Commit commit) {
+  static AddFile tagged(AddFile file, Map<String, String> further) {
     Map<String, String> tags = new HashMap<>(Scala.javaMap(file.tags()));
-    tags.putAll(commit.fileTags());
-    return tags;
+    tags.putAll(further);
+    return file.copyWithTags(Scala.map(tags));
   }
 
   private List<AddFile> write(Rewrite rewrite) {
-    DeltaOptions options =
-        new DeltaOptions(Scala.map(rewrite.options()), session.sessionState().conf());
-    List<FileAction> files =
-        Scala.list(
-            transaction.writeFiles(
-                (org.apache.spark.sql.classic.Dataset<?>) rewrite.rows(),
-                scala.Option.apply(options)));
-    return files.stream().map(AddFile.class::cast).toList();
+    return transaction.write(session, rewrite.rows(), rewrite.options()).stream()
+        .map(AddFile.class::cast)
+        .toList();
   }
 
   /** Empty if Delta's data skipping shows that none of the mixed files has a row to remove. */
@@ -245,15 +261,18 @@ public final class SparkTransaction {
   }
 
   /** Delta's own DELETE keeps deletion vectors, row ids and the change feed right. */
-  private void deleteRows(DeleteCommand delete, List<AddFile> added) {
+  private void deleteRows(DeleteCommand delete) {
     List<Action> deletion =
         OptimisticTransaction.withActive(
             transaction,
             false,
             () -> Scala.list(delete.performDelete(session, sparkLog, transaction)._1()));
     actions.addAll(deletion);
-    if (!added.isEmpty() && deletion.stream().anyMatch(AddCDCFile.class::isInstance)) {
-      // Once a commit has change files, readers of the feed ignore its other files.
+  }
+
+  /** Once a commit has change files, readers of the feed ignore its other files. */
+  private void feedInserts(List<AddFile> added) {
+    if (!added.isEmpty() && actions.stream().anyMatch(AddCDCFile.class::isInstance)) {
       DummySnapshot after =
           new DummySnapshot(
               sparkLog.logPath(),

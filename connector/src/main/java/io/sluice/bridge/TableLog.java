@@ -13,6 +13,7 @@ import java.nio.file.FileAlreadyExistsException;
 import java.util.ConcurrentModificationException;
 import java.util.Iterator;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
@@ -111,6 +112,13 @@ public final class TableLog {
 
   DeltaLog sparkLog() {
     return DeltaLog.forTable(session, root, Scala.map(target.storageOptions()));
+  }
+
+  /**
+   * Where Delta's writers put a commit's description. Empty once the log has dropped the commit.
+   */
+  Optional<String> firstLineOf(long version) throws IOException {
+    return storage.readLine(commitFile(version));
   }
 
   private Path commitFile(long version) {

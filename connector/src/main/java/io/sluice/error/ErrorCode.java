@@ -29,6 +29,11 @@ public enum ErrorCode {
   SHARING_CONFLICT("A read or write and the table disagree on how the table is shared."),
   ROW_NOT_OWNED("A row is outside its writer's predicate, or inside another writer's."),
   QUARANTINE_CONFLICT("The quarantine's location holds rows that are not this sink's rejects."),
+  MERGE_STATE_CONFLICT(
+      "A merge's options differ from the table's earlier ones, or its hidden state is damaged."),
+  MERGE_TARGET_INVALID(
+      "The table has several rows, or overlapping versions, for a key that a merge touches."),
+  SNAPSHOT_EMPTY("A snapshot has no rows, and `allow_empty_snapshot` is not set."),
   CHECKPOINT_CONFLICT("A stream's checkpoint belongs to another target or writer."),
   CUSTOM_WRITER_FAILED("A custom writer cannot be loaded, or it threw an exception."),
   SOURCE_ROWS_REMOVED("Rows that a writer's stream may have delivered were removed or changed."),

@@ -3,6 +3,8 @@ package io.sluice.load;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Format;
+import io.sluice.spec.MergeOptions;
+import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
@@ -12,11 +14,12 @@ import java.util.Optional;
 record ModeParser(OptionValues values, Frame frame) {
   Mode mode(Format format) {
     checkKindOfFrame();
-    Mode mode = values.given(SinkOptions.MODE).orElse(frame.mode());
-    if (mode == Mode.MERGE) {
-      throw format == Format.DELTA
-          ? unsupported(mode, "", "Use append or overwrite: this version does not merge.")
-          : needsDelta(mode, format);
+    Mode mode = values.given(SinkOptions.MODE).orElseGet(this::impliedMode);
+    if (format != Format.DELTA && (mode == Mode.MERGE || isMergeImplied())) {
+      throw needsDelta(Mode.MERGE, format);
+    }
+    if (frame.isStream() && mode == Mode.MERGE) {
+      return frame.mode();
     }
     if (frame.isStream() && mode != frame.mode()) {
       throw values.conflict(
@@ -30,13 +33,60 @@ record ModeParser(OptionValues values, Frame frame) {
           "mode '%s' is for streams, but the frame is a batch".formatted(mode.label()),
           "Use append or overwrite.");
     }
-    if (mode == Mode.UPDATE) {
-      throw format == Format.DELTA
-          ? unsupported(
-              mode, "", "Use append or complete, or a custom_writer: this version does not merge.")
-          : needsDelta(mode, format);
+    if (mode == Mode.UPDATE && format != Format.DELTA) {
+      throw needsDelta(mode, format);
     }
     return mode == Mode.ERRORIFEXISTS ? Mode.ERROR : mode;
+  }
+
+  /** Takes the sink's settled mode. */
+  Optional<MergeSpec> merge(Mode mode) {
+    Optional<Mode> given = values.given(SinkOptions.MODE);
+    if (mode != Mode.MERGE
+        && mode != Mode.UPDATE
+        && !given.equals(Optional.of(Mode.MERGE))
+        && !isMergeImplied()) {
+      if (values.isOwn(MergeOptions.SINK_KEYS.key()) && refresh() != Refresh.RESET) {
+        throw values.conflict(
+            "primary_keys is set, but the mode '%s' does not match rows by key"
+                .formatted(mode.label()),
+            "Set the option mode=merge, or remove the keys.");
+      }
+      return Optional.empty();
+    }
+    if (mode == Mode.COMPLETE) {
+      throw values.conflict(
+          "the sink merges, but outputMode 'complete' replaces the table in each batch",
+          "Use the output mode append or update.");
+    }
+    boolean overwritesStored = mode == Mode.OVERWRITE && !asksForMerge();
+    if (!frame.isStream()
+        && given.isPresent()
+        && mode != Mode.MERGE
+        && !overwritesStored
+        && !frame.purpose().definesTable()) {
+      throw values.conflict(
+          "merge_cdc_options imply the mode 'merge', but the option mode is '%s'"
+              .formatted(mode.label()),
+          "Remove the mode. refresh=full rebuilds the table from the input's events.");
+    }
+    return Optional.of(new MergeParser(values).parse(frame.isStream()));
+  }
+
+  /** A table's stored options make its appends merges, and leave the other modes their meaning. */
+  private Mode impliedMode() {
+    boolean appends = frame.mode() == Mode.APPEND || frame.mode() == Mode.ERROR;
+    return !frame.purpose().definesTable() && (asksForMerge() || (isMergeImplied() && appends))
+        ? Mode.MERGE
+        : frame.mode();
+  }
+
+  private boolean isMergeImplied() {
+    return MergeOptions.IMPLYING_MERGE.stream().anyMatch(option -> values.has(option.key()));
+  }
+
+  private boolean asksForMerge() {
+    return MergeOptions.IMPLYING_MERGE.stream().anyMatch(option -> values.isOwn(option.key()));
   }
 
   /** The writer decides what becomes of earlier rows. Spark's default mode asks for nothing. */

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.MergeOptions;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
@@ -55,7 +56,9 @@ final class NodeSinksParser {
   }
 
   private void complete(SinkKeys sink, List<Yaml> nodeRules) {
-    sink.putDefault("mode", "overwrite");
+    if (MergeOptions.IMPLYING_MERGE.stream().allMatch(option -> sink.get(option.key()).isEmpty())) {
+      sink.putDefault("mode", "overwrite");
+    }
     sink.putDefault("pipeline_name", context.pipelineName());
     sink.putDefault("node_name", nodeName);
     List<Yaml> rules = new ArrayList<>(nodeRules);
@@ -105,6 +108,9 @@ final class NodeSinksParser {
 
   private static boolean agrees(SinkKeys sink, String key, Yaml.Text value) {
     return sink.has(key, value.text().strip())
+        || (key.equalsIgnoreCase("mode")
+            && sink.get("mode").isEmpty()
+            && value.text().strip().equalsIgnoreCase("merge"))
         || (key.equalsIgnoreCase("as_stream") && value.text().equalsIgnoreCase("false"));
   }
 

@@ -12,13 +12,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The options that a user gave, under case-insensitive keys, read through their declarations. */
 final class OptionValues {
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Set<String> fromTable = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final String prefix;
   private final Refusals refusals;
 
@@ -61,6 +64,16 @@ final class OptionValues {
   /** The value as it was typed. */
   Optional<String> text(String key) {
     return Optional.ofNullable(values.get(key));
+  }
+
+  void addStored(String key, String value) {
+    add(key, value);
+    fromTable.add(key);
+  }
+
+  /** Whether the write sets it, and not only its table. */
+  boolean isOwn(String key) {
+    return has(key) && !fromTable.contains(key);
   }
 
   boolean has(String key) {

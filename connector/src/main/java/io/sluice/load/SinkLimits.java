@@ -3,6 +3,7 @@ package io.sluice.load;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Format;
 import io.sluice.spec.Layout;
+import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
@@ -31,6 +32,7 @@ final class SinkLimits {
       Stream.of(
               SHARING,
               DELTA_ONLY,
+              MergeOptions.ALL,
               WriterOptions.all(),
               List.<Option<?>>of(
                   SinkOptions.SCHEMA_DEFINITION,

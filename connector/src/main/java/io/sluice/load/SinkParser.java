@@ -62,6 +62,8 @@ public final class SinkParser {
     TargetSpec target =
         new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES)).parse(path, Map.of());
     ModeParser modes = new ModeParser(values, frame);
+    Mode mode =
+        customWriter.isPresent() ? modes.modeForCustomWriter() : modes.mode(target.format());
     SinkSpec spec =
         new SinkSpec(
             target,
@@ -69,7 +71,8 @@ public final class SinkParser {
             keepsQuarantine ? quarantine(target) : Optional.empty(),
             values.valueOf(SinkOptions.IS_QUARANTINE),
             frame.isStream(),
-            customWriter.isPresent() ? modes.modeForCustomWriter() : modes.mode(target.format()),
+            mode,
+            customWriter.isPresent() ? Optional.empty() : modes.merge(mode),
             modes.refresh(),
             values.valueOf(SinkOptions.RESET_MODE),
             values.given(SinkOptions.REPLACE_WHERE),

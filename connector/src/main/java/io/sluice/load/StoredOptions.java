@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.SinkOptions;
@@ -16,7 +17,9 @@ import java.util.stream.Stream;
 public final class StoredOptions {
   /** What a write may do with its rows. */
   private static final List<Option<?>> OF_ROWS =
-      Stream.concat(SinkOptions.RULES.stream(), Stream.<Option<?>>of(SinkOptions.QUARANTINE))
+      Stream.of(SinkOptions.RULES, List.<Option<?>>of(SinkOptions.QUARANTINE), MergeOptions.ALL)
+          .flatMap(List::stream)
+          .filter(option -> !MergeOptions.OF_ONE_WRITE.contains(option))
           .toList();
 
   private static final List<Option<?>> OF_THE_TABLE =
@@ -74,7 +77,7 @@ public final class StoredOptions {
         (key, value) -> {
           Optional<String> given = values.text(key);
           if (given.isEmpty()) {
-            values.add(key, value);
+            values.addStored(key, value);
           } else if (SinkOptions.EXPECTATIONS.match(key).isPresent()) {
             values.replace(
                 key,

@@ -11,7 +11,11 @@ import io.sluice.spec.Expectation;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,11 +28,27 @@ public record Rules(
 
   public static Rules compile(
       SparkSession session, Refusals refusals, StructType input, List<Expectation> expectations) {
+    return compile(session, refusals, input, expectations, Optional.empty());
+  }
+
+  /** The exemption says, of the columns that a rule reads, which rows pass it unseen. */
+  public static Rules compile(
+      SparkSession session,
+      Refusals refusals,
+      StructType input,
+      List<Expectation> expectations,
+      Optional<Function<List<String>, Optional<Column>>> exemption) {
     RowCompiler compiler = new RowCompiler(session, input);
     List<RowProgram> programs = new ArrayList<>();
     for (Expectation rule : expectations) {
       try {
-        programs.add(compiler.condition(Expressions.parse(session, rule.sql())));
+        Column condition = Expressions.parse(session, rule.sql());
+        programs.add(
+            compiler.condition(
+                exemption
+                    .flatMap(of -> of.apply(compiler.columnsOf(condition)))
+                    .map(exempt -> functions.when(exempt, true).otherwise(condition))
+                    .orElse(condition)));
       } catch (IllegalArgumentException invalid) {
         throw refusals.of(
             ErrorCode.EXPRESSION_INVALID,

@@ -1,5 +1,6 @@
 package io.sluice.sink;
 
+import io.sluice.api.MergeResult;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.Staged;
 import java.util.Optional;
@@ -8,6 +9,16 @@ import org.apache.spark.sql.types.StructType;
 /** One sink's part of a planned write: its files, and the commit of them. */
 interface Delivery {
   Staged staged();
+
+  /** Takes the rows that the rules did not keep, for a sink that must know of them. */
+  default Optional<Staged> withheld() {
+    return Optional.empty();
+  }
+
+  /** After the commit, for a sink that merged. */
+  default Optional<MergeResult> merged() {
+    return Optional.empty();
+  }
 
   /** The types in which the sink stores rows. */
   StructType schema();

@@ -1,6 +1,8 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.Commit;
 import io.sluice.bridge.Marked;
+import io.sluice.merge.StateFolder;
 import io.sluice.spec.TransactionId;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
@@ -71,5 +73,24 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
             });
     markers.putAll(own());
     return markers;
+  }
+
+  /** Its version is the id of the writer's CDC state. */
+  String ofMergeState() {
+    return prefix + Commit.MERGE_STATE;
+  }
+
+  /** For a commit that replaces all of the writer's rows. */
+  Map<String, Long> clearingMergeState(Marked snapshot) {
+    return hasMergeState(snapshot) ? Map.of(ofMergeState(), FORGOTTEN) : Map.of();
+  }
+
+  /** To run after such a commit. It voids every merge that has written a file by now. */
+  Runnable deletionOfMergeState(Marked snapshot, StateFolder folder) {
+    return hasMergeState(snapshot) ? folder.deletionOfPresent() : () -> {};
+  }
+
+  private boolean hasMergeState(Marked snapshot) {
+    return snapshot.marker(ofMergeState()) != FORGOTTEN;
   }
 }

@@ -155,7 +155,8 @@ record Request(
         scope instanceof Scope.Matching matching ? Optional.of(matching.text()) : Optional.empty(),
         spec.userMetadata()
             .or(() -> Sessions.setting(session, "spark.databricks.delta.commitInfo.userMetadata")),
-        tags);
+        tags,
+        Optional.empty());
   }
 
   /** Delta can be asked to use the session's transaction version for one write only. */

@@ -19,6 +19,7 @@ public final class RowRouter implements AutoCloseable {
   private final TaskOutput[] forAll;
   private final TaskOutput[] forKept;
   private final TaskOutput[] forRejected;
+  private final TaskOutput[] forNotKept;
   private final GenericInternalRow reasons = new GenericInternalRow(1);
   private final JoinedRow withReasons = new JoinedRow();
   private long rowsIn;
@@ -33,6 +34,7 @@ public final class RowRouter implements AutoCloseable {
     this.forAll = select(plan, outputs, TaskPlan.Rows.ALL);
     this.forKept = select(plan, outputs, TaskPlan.Rows.KEPT);
     this.forRejected = select(plan, outputs, TaskPlan.Rows.REJECTED);
+    this.forNotKept = select(plan, outputs, TaskPlan.Rows.NOT_KEPT);
     RunningTasks.enter(writeId);
   }
 
@@ -43,7 +45,10 @@ public final class RowRouter implements AutoCloseable {
     if (verdict == RuleEvaluator.Verdict.KEEP) {
       kept++;
       write(forKept, row);
-    } else if (verdict == RuleEvaluator.Verdict.QUARANTINE) {
+      return;
+    }
+    write(forNotKept, row);
+    if (verdict == RuleEvaluator.Verdict.QUARANTINE) {
       rejected++;
       reasons.update(0, rules.brokenRules());
       write(forRejected, withReasons.apply(row, reasons));

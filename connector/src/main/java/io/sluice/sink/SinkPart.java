@@ -45,6 +45,7 @@ record SinkPart(
     outlets.put(
         delivery.staged(),
         sink.request().spec().isQuarantine() ? TaskPlan.Rows.REJECTED : TaskPlan.Rows.KEPT);
+    delivery.withheld().ifPresent(files -> outlets.put(files, TaskPlan.Rows.NOT_KEPT));
     rejects.staged().ifPresent(files -> outlets.put(files, TaskPlan.Rows.REJECTED));
     return outlets;
   }

@@ -1,11 +1,15 @@
 package io.sluice.sink;
 
 import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.NewFile;
+import io.sluice.error.ErrorCode;
+import io.sluice.merge.EventInput;
 import io.sluice.quality.AggregateRules;
 import io.sluice.quality.Rules;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -20,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -67,7 +72,8 @@ public final class SinkWrite {
                 session,
                 request.refusals(),
                 input,
-                rules.stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList()),
+                rules.stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList(),
+                exemption(input)),
             outlets.entrySet().stream()
                 .map(outlet -> new TaskPlan.Outlet(outlet.getValue(), outlet.getKey().plan()))
                 .toList());
@@ -91,6 +97,7 @@ public final class SinkWrite {
           switch (tasks.outlets().get(outlet).rows()) {
             case KEPT -> kept;
             case REJECTED -> rejected;
+            case NOT_KEPT -> rowsIn - kept;
             case ALL -> rowsIn;
           };
       if (files.stream().mapToLong(NewFile::rows).sum() != expected) {
@@ -101,8 +108,13 @@ public final class SinkWrite {
     List<ExpectationResult> expectations = judge(rowsIn, reports);
     List<CommittedBy> committers = commitParts();
     staged.forEach(Staged::release);
+    Optional<MergeResult> merged =
+        parts.stream().flatMap(part -> part.delivery().merged().stream()).reduce(MergeResult::plus);
     if (committers.isEmpty()) {
-      return Sink.NOTHING;
+      // What a skipped snapshot read is stored nowhere.
+      return merged.isEmpty()
+          ? Sink.NOTHING
+          : new WriteResult(rowsIn, 0, 0, rowsIn, CommittedBy.NONE.label(), expectations, merged);
     }
     long written = anySink(sink -> !sink.isQuarantine()) ? kept : 0;
     long quarantined =
@@ -113,7 +125,8 @@ public final class SinkWrite {
         quarantined,
         rowsIn - written - quarantined,
         CommittedBy.first(committers).label(),
-        expectations);
+        expectations,
+        merged);
   }
 
   /** Removes every file that no commit names or may name. */
@@ -151,16 +164,48 @@ public final class SinkWrite {
     List<CommittedBy> ofRejects = new ArrayList<>();
     List<CommittedBy> committers = new ArrayList<>();
     for (SinkPart part : parts) {
+
       part.commit(commits)
           .ifPresent((part.sink().request().spec().isQuarantine() ? ofRejects : committers)::add);
+      if (parts.size() > 1
+          && part.delivery().merged().filter(MergeResult::snapshotSkipped).isPresent()) {
+        part.rejects().commit(); // The other sinks take the rows, so their rejects must be kept.
+      }
     }
     committers.addAll(ofRejects);
     return committers;
   }
 
+  /**
+   * All sinks follow one verdict, so those that merge must agree on which events have no values.
+   */
+  private Optional<Function<List<String>, Optional<Column>>> exemption(StructType input) {
+    List<MergeSpec> merges = sinks().flatMap(sink -> sink.merge().stream()).toList();
+    if (merges.isEmpty() || request.spec().expectations().isEmpty()) {
+      return Optional.empty();
+    }
+    if (merges.stream()
+            .map(merge -> List.of(merge.deleteWhere(), merge.truncateWhere()))
+            .distinct()
+            .count()
+        > 1) {
+      throw request
+          .refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "the write has rules, and its sinks differ in delete_where or truncate_where",
+              "Give them the same conditions, or write them one by one.");
+    }
+    return Optional.of(
+        new EventInput(request.session(), request.refusals(), merges.get(0), input)::exemptFrom);
+  }
+
   private boolean anySink(Predicate<SinkSpec> test) {
+    return sinks().anyMatch(test);
+  }
+
+  private Stream<SinkSpec> sinks() {
     return Stream.concat(parts.stream().map(SinkPart::sink), replayed.stream())
-        .map(sink -> sink.request().spec())
-        .anyMatch(test);
+        .map(sink -> sink.request().spec());
   }
 }

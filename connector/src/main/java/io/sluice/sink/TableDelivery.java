@@ -5,13 +5,13 @@ import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.load.StoredOptions;
+import io.sluice.merge.StateFolder;
 import io.sluice.target.Change;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Redefinition;
 import io.sluice.target.RowSet;
-import io.sluice.target.Staged;
 import io.sluice.target.StagedFiles;
 import io.sluice.target.TargetInput;
 import java.util.ArrayList;
@@ -55,7 +55,7 @@ final class TableDelivery implements Delivery {
     this.staged =
         target.stage(
             snapshot,
-            define(snapshot, owner),
+            define(request, target, snapshot, owner, input.schema(), scope),
             input,
             compiler ->
                 boundaries.stream()
@@ -64,7 +64,7 @@ final class TableDelivery implements Delivery {
   }
 
   @Override
-  public Staged staged() {
+  public StagedFiles staged() {
     return staged;
   }
 
@@ -87,11 +87,20 @@ final class TableDelivery implements Delivery {
         return Optional.empty();
       }
       rejects.commit();
+      Runnable deleteState =
+          scope instanceof Scope.Everything
+              ? request
+                  .markers(plannedOwner)
+                  .deletionOfMergeState(snapshot, new StateFolder(target, plannedOwner.id()))
+              : () -> {};
       CommittedBy committer =
           target.commit(
               snapshot,
               Optional.of(staged),
               latest -> latest.equals(snapshot) ? first : afterLostRace(latest, rejects));
+      if (committer != CommittedBy.NONE) {
+        deleteState.run();
+      }
       return Optional.of(committer)
           .filter(by -> by != CommittedBy.NONE || staged.files().isEmpty());
     }
@@ -107,39 +116,60 @@ final class TableDelivery implements Delivery {
   }
 
   /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
-  private Optional<Change> change(DeltaSnapshot snapshot) {
+  Optional<Change> change(DeltaSnapshot snapshot) {
     if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
       return Optional.empty();
     }
-    if (!Binding.storedIn(snapshot).equals(plannedOptions)
-        && !Binding.storedIn(snapshot).equals(StoredOptions.in(staged.definition().properties()))) {
-      throw changed("its stored options");
-    }
-    Owner owner =
-        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
-    if (!owner.column().equals(plannedOwner.column())) {
-      throw changed("its writer column");
-    }
-    TableDefinition after = define(snapshot, owner);
+    checkStoredOptions(snapshot);
+    Owner owner = ownerIn(snapshot, request, target, plannedOwner);
+    TableDefinition after = define(request, target, snapshot, owner, input.schema(), scope);
     for (Boundary boundary : owner.boundaries(scope)) {
       if (checked.add(boundary.problem())) {
         boundary.checkStaged(staged.read(), target.refusals());
       }
     }
+    Map<String, Long> markers = new HashMap<>(request.markersToRecord(plannedOwner, snapshot));
+    if (scope instanceof Scope.Everything) {
+      markers.putAll(request.markers(plannedOwner).clearingMergeState(snapshot));
+    }
     return Optional.of(
         new Change(
             after,
             removal(snapshot, owner, after),
-            request.markersToRecord(plannedOwner, snapshot),
+            markers,
             owner.tags(),
             request.history(scope, owner)));
   }
 
-  private TableDefinition define(DeltaSnapshot snapshot, Owner owner) {
+  /** The rows were judged by those that the table had when the write began. */
+  void checkStoredOptions(DeltaSnapshot snapshot) {
+    if (!Binding.storedIn(snapshot).equals(plannedOptions)
+        && !Binding.storedIn(snapshot).equals(StoredOptions.in(staged.definition().properties()))) {
+      throw changed(target, "its stored options");
+    }
+  }
+
+  /** The owner as of a later snapshot, which must still mark its rows the same way. */
+  static Owner ownerIn(DeltaSnapshot snapshot, Request request, DeltaTarget target, Owner planned) {
+    Owner owner =
+        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+    if (!owner.column().equals(planned.column())) {
+      throw changed(target, "its writer column");
+    }
+    return owner;
+  }
+
+  static TableDefinition define(
+      Request request,
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      Owner owner,
+      StructType offered,
+      Scope scope) {
     if (!(scope instanceof Scope.Append)) {
       target.checkRemovable(snapshot);
     }
-    StructType offered = input.schema();
+
     Map<String, String> properties = new HashMap<>(owner.properties(offered));
     if (request.spec().isQuarantine()) {
       properties.putAll(TableQuarantine.registerDirectWrite(snapshot, target.refusals()));
@@ -161,7 +191,7 @@ final class TableDelivery implements Delivery {
     }
     if (scope instanceof Scope.Partitions) {
       if (!partitionColumns(after).equals(partitionColumns(staged.definition()))) {
-        throw changed("its partitioning");
+        throw changed(target, "its partitioning");
       }
       return Optional.of(
           owned.and(RowSet.inPartitionsOf(request.session(), after, staged.files())));
@@ -175,7 +205,7 @@ final class TableDelivery implements Delivery {
         .toList();
   }
 
-  private PipelineException changed(String what) {
+  private static PipelineException changed(DeltaTarget target, String what) {
     return target
         .refusals()
         .of(

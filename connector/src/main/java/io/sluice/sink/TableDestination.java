@@ -3,6 +3,7 @@ package io.sluice.sink;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Marked;
 import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
 import io.sluice.spec.Layout;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
@@ -53,7 +54,18 @@ final class TableDestination implements Destination {
 
   @Override
   public Delivery plan(TargetInput input, Scope scope) {
-    return new TableDelivery(request, target, snapshot, owner, input, scope);
+    if (request.spec().merge().isEmpty()) {
+      return new TableDelivery(request, target, snapshot, owner, input, scope);
+    }
+    if (scope instanceof Scope.Matching || scope instanceof Scope.Partitions) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "it takes change events, but the write overwrites some of its rows",
+              "Send the changes as events, or overwrite the whole table.");
+    }
+    return new MergeDelivery(request, target, snapshot, owner, input.rowSchema(), scope);
   }
 
   @Override

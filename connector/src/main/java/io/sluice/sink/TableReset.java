@@ -3,6 +3,7 @@ package io.sluice.sink;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.RowCompiler;
 import io.sluice.bridge.TableDefinition;
+import io.sluice.merge.StateFolder;
 import io.sluice.target.Change;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
@@ -35,8 +36,19 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
       }
       before.run();
       if (!request.drops(owner)) {
-        return target.commit(
-            snapshot, Optional.empty(), latest -> latest.equals(snapshot) ? first : change(latest));
+        Runnable deleteState =
+            request
+                .markers(owner)
+                .deletionOfMergeState(snapshot, new StateFolder(target, owner.id()));
+        CommittedBy committer =
+            target.commit(
+                snapshot,
+                Optional.empty(),
+                latest -> latest.equals(snapshot) ? first : change(latest));
+        if (committer != CommittedBy.NONE) {
+          deleteState.run();
+        }
+        return committer;
       }
       target.drop();
     }

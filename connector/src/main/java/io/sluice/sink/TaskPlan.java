@@ -15,6 +15,8 @@ public record TaskPlan(String writeId, Rules rules, List<Outlet> outlets) implem
   public enum Rows {
     KEPT,
     REJECTED,
+    /** Rejected or dropped. */
+    NOT_KEPT,
     ALL
   }
 

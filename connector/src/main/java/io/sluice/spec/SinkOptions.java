@@ -54,8 +54,8 @@ public final class SinkOptions {
       Option.ofEnum("mode", Mode.class)
           .defaultingTo("Spark's `.mode()`")
           .describedAs(
-              "Wins over `.mode()`; on a stream it must agree with `outputMode`. This version"
-                  + " refuses `merge` and `update`.");
+              "Wins over `.mode()`; on a stream it must agree with `outputMode`. [`merge`](cdc.md)"
+                  + " takes append or update.");
   public static final Option<Refresh> REFRESH =
       Option.ofEnum("refresh", Refresh.class)
           .withDefault(Refresh.INCREMENTAL)
@@ -283,14 +283,14 @@ public final class SinkOptions {
               "Expectations",
               Stream.concat(RULES.stream(), Stream.<Option<?>>of(QUARANTINE, IS_QUARANTINE))
                   .toList()),
+          new Group("CDC merges", MergeOptions.ALL),
           DELTA_WRITE,
           DELTA_FILES);
 
   /**
    * First words of keys that belong to features this version lacks; refused as such, not as typos.
    */
-  public static final List<String> RESERVED =
-      List.of("table_type", "merge_cdc_options", "primary_keys");
+  public static final List<String> RESERVED = List.of("table_type");
 
   private SinkOptions() {}
 }

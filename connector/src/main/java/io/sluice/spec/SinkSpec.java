@@ -7,6 +7,8 @@ import java.util.Optional;
  * One sink of a write. The rules, the refresh and the transaction id are the same in all of them.
  *
  * @param quarantine where rejects are or would be; empty if the sink can have no such table
+ * @param merge present if the rows are change events; a stream keeps its output mode, and an
+ *     overwrite starts afresh
  */
 public record SinkSpec(
     TargetSpec target,
@@ -15,6 +17,7 @@ public record SinkSpec(
     boolean isQuarantine,
     boolean isStream,
     Mode mode,
+    Optional<MergeSpec> merge,
     Refresh refresh,
     ResetMode resetMode,
     Optional<String> replaceWhere,
@@ -66,6 +69,7 @@ public record SinkSpec(
         isQuarantine,
         false,
         Mode.IGNORE,
+        merge,
         Refresh.INCREMENTAL,
         resetMode,
         Optional.empty(),
@@ -87,6 +91,7 @@ public record SinkSpec(
         isQuarantine,
         isStream,
         mode,
+        merge,
         otherRefresh,
         resetMode,
         replaceWhere,

@@ -1,6 +1,7 @@
 package io.sluice.table;
 
 import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
@@ -196,6 +197,7 @@ public final class PipelineStream implements StreamSink {
         later.committer().equals(Sink.NOTHING.committer())
             ? earlier.committer()
             : later.committer(),
-        List.copyOf(rules.values()));
+        List.copyOf(rules.values()),
+        Stream.concat(earlier.merge().stream(), later.merge().stream()).reduce(MergeResult::plus));
   }
 }

@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Commit;
+import io.sluice.bridge.FileEdits;
 import io.sluice.bridge.TableDefinition;
 import java.util.Map;
 import java.util.Optional;
@@ -14,6 +15,17 @@ import java.util.Optional;
 public record Change(
     TableDefinition definition,
     Optional<RowSet> removal,
+    Optional<FileEdits> edits,
     Map<String, Long> markers,
     Map<String, String> fileTags,
-    Commit.History history) {}
+    Commit.History history) {
+  /** One that updates no rows. */
+  public Change(
+      TableDefinition definition,
+      Optional<RowSet> removal,
+      Map<String, Long> markers,
+      Map<String, String> fileTags,
+      Commit.History history) {
+    this(definition, removal, Optional.empty(), markers, fileTags, history);
+  }
+}

@@ -14,6 +14,7 @@ public final class Columns {
   static final String GENERATION = "delta.generationExpression";
   static final String IDENTITY = "delta.identity.start";
   static final String DEFAULT = "CURRENT_DEFAULT";
+  static final String RAW_TYPE = "__CHAR_VARCHAR_TYPE_STRING";
 
   private Columns() {}
 
@@ -54,7 +55,7 @@ public final class Columns {
     return parent.isEmpty() ? quoted : parent + "." + quoted;
   }
 
-  static String suggestion(StructType schema, String name) {
+  public static String suggestion(StructType schema, String name) {
     return Suggestions.nearest(name, List.of(schema.fieldNames()))
         .map("Did you mean '%s'?"::formatted)
         .orElse("Name a column of the table.");

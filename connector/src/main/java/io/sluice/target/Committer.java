@@ -16,7 +16,6 @@ import io.sluice.error.Refusals;
 import io.sluice.target.RowSet.Coverage;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -94,7 +93,10 @@ final class Committer {
     Route route = Route.choose(target.session(), target.spec(), snapshot, after);
     boolean rewrites =
         !files.isEmpty() && (route == Route.REWRITE || !staged.orElseThrow().fit(after));
-    if (route == Route.KERNEL && !rewrites && snapshot instanceof KernelSnapshot kernel) {
+    if (route == Route.KERNEL
+        && !rewrites
+        && change.edits().isEmpty()
+        && snapshot instanceof KernelSnapshot kernel) {
       Selection selection = Selection.of(snapshot, change.removal());
       // Kernel refuses to add and remove in one commit of a change feed.
       boolean needsSpark =
@@ -122,11 +124,7 @@ final class Committer {
     if (changesNothing(snapshot, change, selection)) {
       return Optional.of(CommittedBy.NONE);
     }
-    Map<String, String> options = new HashMap<>(target.spec().fileOptions());
-    target
-        .spec()
-        .optimizeWrite()
-        .ifPresent(optimize -> options.put("optimizeWrite", optimize.toString()));
+    Map<String, String> options = target.rewriteOptions();
     return publish(
         CommittedBy.DELTA_SPARK,
         !rewrites,
@@ -147,12 +145,14 @@ final class Committer {
                         .map(
                             rows ->
                                 new SparkTransaction.MixedFiles(
-                                    selection.undecided(), rows.condition().get()))));
+                                    selection.undecided(), rows.condition().get())),
+                    change.edits()));
   }
 
   private boolean changesNothing(DeltaSnapshot snapshot, Change change, Selection selection) {
     return files.isEmpty()
         && change.markers().isEmpty()
+        && change.edits().isEmpty()
         && selection.whole().isEmpty()
         && selection.undecided().isEmpty()
         && snapshot.definition().equals(Optional.of(change.definition()));

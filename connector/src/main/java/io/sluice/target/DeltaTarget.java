@@ -1,22 +1,36 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Rollbacks;
 import io.sluice.bridge.RowCompiler;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableLog;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
+import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One Delta table as a write's destination. It need not exist yet. */
 public final class DeltaTarget {
+  /** The folder, inside the table's, of its merges' hidden state. */
+  public static final String MERGE_STATE = "_sluice_cdc";
+
+  public static final int COMMIT_ATTEMPTS = Committer.ATTEMPTS;
+
+  private static final Logger LOG = LoggerFactory.getLogger(DeltaTarget.class);
+
   private final SparkSession session;
   private final TargetSpec spec;
   private final Place place;
@@ -127,7 +141,42 @@ public final class DeltaTarget {
     place.run(new EmptyFolders(place.storage())::deleteRoot);
   }
 
-  SparkSession session() {
+  public boolean folderExists() {
+    return place.get(folder::exists);
+  }
+
+  /** After a merge, which may have failed, or needed no state. */
+  public void removeEmptyMergeFolders(boolean keepsRoot) {
+    EmptyFolders empty = new EmptyFolders(place.storage());
+    try {
+      // Under the turn, because a rival makes a manifest's folder just before the manifest.
+      try (CommitTurn turn = takeTurn()) {
+        empty.deleteWithChildren(new Path(root(), MERGE_STATE));
+      }
+      if (!keepsRoot) {
+        empty.deleteRoot();
+      }
+    } catch (IOException | RuntimeException failure) {
+      LOG.warn("Empty folders stay in {}", spec, failure);
+    }
+  }
+
+  public Rollbacks rollbacks() {
+    return new Rollbacks(log);
+  }
+
+  public PipelineException contended() {
+    return Committer.contended(refusals());
+  }
+
+  /** For the files that delta-spark writes. */
+  public Map<String, String> rewriteOptions() {
+    Map<String, String> options = new HashMap<>(spec.fileOptions());
+    spec.optimizeWrite().ifPresent(optimize -> options.put("optimizeWrite", optimize.toString()));
+    return options;
+  }
+
+  public SparkSession session() {
     return session;
   }
 

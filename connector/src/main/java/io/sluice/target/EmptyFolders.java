@@ -25,6 +25,18 @@ record EmptyFolders(Storage storage) {
     }
   }
 
+  /** The folder, and those directly in it. */
+  void deleteWithChildren(Path folder) throws IOException {
+    if (storage.isLocal()) {
+      for (FileStatus entry : Folders.list(storage.files(), folder)) {
+        if (entry.isDirectory()) {
+          deleteIfEmpty(entry.getPath());
+        }
+      }
+      deleteIfEmpty(folder);
+    }
+  }
+
   void deleteRoot() throws IOException {
     if (storage.isLocal()) {
       deleteIfEmpty(storage.root());

@@ -56,4 +56,10 @@ public record FilePlan(
   public TaskOutput open(int partition, String attempt) {
     return new TaskOutput(this, partition, attempt);
   }
+
+  /** For a task that is not a DataWriter's. */
+  public TaskOutput openInCurrentTask() {
+    org.apache.spark.TaskContext task = org.apache.spark.TaskContext.get();
+    return open(task.partitionId(), Long.toString(task.taskAttemptId()));
+  }
 }

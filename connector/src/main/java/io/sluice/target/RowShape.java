@@ -137,7 +137,7 @@ record RowShape(StructType schema, List<List<Column>> stages) {
   }
 
   /** Delta reads an empty partition value as NULL, so constraints must see it as NULL too. */
-  private static Column named(Column value, StructField field, TableDefinition table) {
+  static Column named(Column value, StructField field, TableDefinition table) {
     return (isTextPartition(field, table)
             ? when(value.notEqual(lit("").cast(field.dataType())), value)
             : value)

@@ -94,7 +94,9 @@ final class TableFolder {
     storage.delete(new Path(root, DELTA_LOG));
     boolean emptied = true;
     for (FileStatus entry : Folders.list(files, root)) {
-      if (entry.isDirectory() && isKeptAside(entry.getPath())) {
+      if (entry.isDirectory()
+          && isKeptAside(entry.getPath())
+          && !entry.getPath().getName().equals(DeltaTarget.MERGE_STATE)) {
         emptied = false;
       } else if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
         storage.delete(entry.getPath());

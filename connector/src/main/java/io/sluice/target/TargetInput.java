@@ -82,7 +82,7 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
     return Columns.schemaOf(columns.stream().map(Source::field).toList());
   }
 
-  Optional<Source> find(String name) {
+  public Optional<Source> find(String name) {
     return columns.stream()
         .filter(column -> column.field().name().equalsIgnoreCase(name))
         .findFirst();

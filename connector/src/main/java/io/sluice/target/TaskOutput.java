@@ -26,11 +26,16 @@ public final class TaskOutput {
   }
 
   public void write(InternalRow input) throws IOException {
+    files.write(check(input));
+  }
+
+  /** Refuses a row that the table would not take, and gives it in the table's shape. */
+  public InternalRow check(InternalRow input) {
     InternalRow row = shaped(input);
     for (int index = 0; index < tests.size(); index++) {
       check(index, row);
     }
-    files.write(row);
+    return row;
   }
 
   public List<NewFile> finish() throws IOException {

@@ -36,7 +36,7 @@ final class PipelineWrite implements Write {
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return WriteMetric.declare(spec.expectations());
+    return WriteMetric.declare(spec);
   }
 
   /** From the driver, because the metrics of tasks would count a retried one twice. */

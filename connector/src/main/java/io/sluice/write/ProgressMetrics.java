@@ -3,11 +3,14 @@ package io.sluice.write;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A batch's result as the sink metrics of a stream's progress, and back. */
 public final class ProgressMetrics {
@@ -16,6 +19,27 @@ public final class ProgressMetrics {
       new ObjectMapper()
           .setPropertyNamingStrategy(
               com.fasterxml.jackson.databind.PropertyNamingStrategies.SNAKE_CASE);
+
+  /** Jackson reads no Optional without a further module. */
+  private record Json(
+      long rowsIn,
+      long rowsWritten,
+      long rowsQuarantined,
+      long rowsDropped,
+      String committer,
+      List<ExpectationResult> expectations,
+      @Nullable MergeResult merge) {
+    WriteResult result() {
+      return new WriteResult(
+          rowsIn,
+          rowsWritten,
+          rowsQuarantined,
+          rowsDropped,
+          committer,
+          expectations,
+          Optional.ofNullable(merge));
+    }
+  }
 
   private ProgressMetrics() {}
 
@@ -31,6 +55,13 @@ public final class ProgressMetrics {
       metrics.put("passed." + rule.name(), Long.toString(rule.passed()));
       metrics.put("failed." + rule.name(), Long.toString(rule.failed()));
     }
+    result
+        .merge()
+        .ifPresent(
+            events ->
+                events
+                    .counts()
+                    .forEach((name, count) -> metrics.put("merge." + name, count.toString())));
     metrics.put(RESULT, result.toJson());
     return metrics;
   }
@@ -40,7 +71,7 @@ public final class ProgressMetrics {
     try {
       return json == null || !metrics.containsKey("rows_in")
           ? Optional.empty()
-          : Optional.of(JSON.readValue(json, WriteResult.class));
+          : Optional.of(JSON.readValue(json, Json.class).result());
     } catch (JsonProcessingException malformed) {
       throw new UncheckedIOException(malformed);
     }

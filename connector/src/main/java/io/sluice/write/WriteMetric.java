@@ -1,7 +1,8 @@
 package io.sluice.write;
 
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
-import io.sluice.spec.Expectation;
+import io.sluice.spec.SinkSpec;
 import io.sluice.target.CommittedBy;
 import java.util.List;
 import java.util.function.Function;
@@ -29,10 +30,13 @@ public final class WriteMetric extends CustomSumMetric {
     this.name = name;
   }
 
-  static CustomMetric[] declare(List<Expectation> rules) {
+  static CustomMetric[] declare(SinkSpec sink) {
     return Stream.of(
             COUNTS.stream(),
-            rules.stream().map(rule -> failuresOf(rule.name())),
+            sink.merge().stream()
+                .flatMap(merge -> MergeResult.EMPTY.counts().keySet().stream())
+                .map(WriteMetric::events),
+            sink.expectations().stream().map(rule -> failuresOf(rule.name())),
             Stream.of(CommittedBy.KERNEL, CommittedBy.DELTA_SPARK)
                 .map(committer -> commitsBy(committer.label())))
         .flatMap(Function.identity())
@@ -47,6 +51,9 @@ public final class WriteMetric extends CustomSumMetric {
     return Stream.of(
             IntStream.range(0, counts.length)
                 .mapToObj(index -> new Value(COUNTS.get(index), counts[index])),
+            result.merge().stream()
+                .flatMap(merge -> merge.counts().entrySet().stream())
+                .map(count -> new Value(events(count.getKey()), count.getValue())),
             result.expectations().stream()
                 .map(rule -> new Value(failuresOf(rule.name()), rule.failed())),
             Stream.of(CommittedBy.KERNEL, CommittedBy.DELTA_SPARK)
@@ -75,5 +82,9 @@ public final class WriteMetric extends CustomSumMetric {
 
   private static String commitsBy(String committer) {
     return "commits by " + committer;
+  }
+
+  private static String events(String outcome) {
+    return "events " + outcome;
   }
 }

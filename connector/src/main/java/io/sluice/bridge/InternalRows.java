@@ -1,0 +1,61 @@
+package io.sluice.bridge;
+
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.ObjectInputStream;
+import java.io.Serializable;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import org.apache.commons.lang3.SerializationUtils;
+import org.apache.spark.api.java.function.FlatMapFunction;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.util.TypeUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+
+/** A frame's rows in Spark's internal form, which no conversion slows down or alters. */
+public final class InternalRows {
+  private InternalRows() {}
+
+  /** The work on one partition. The iterator reuses its row. */
+  public interface Task<T> extends Serializable {
+    T run(Iterator<InternalRow> rows) throws IOException;
+  }
+
+  /** Runs one job. Each partition has one result, however often its task was tried. */
+  public static <T extends Serializable> List<T> run(Dataset<Row> frame, Task<T> task) {
+    // As bytes, since a session may serialize results with Kryo, which cannot take records.
+    FlatMapFunction<Iterator<InternalRow>, byte[]> work =
+        rows -> List.of(SerializationUtils.serialize(task.run(rows))).iterator();
+    return frame.queryExecution().toRdd().toJavaRDD().mapPartitions(work).collect().stream()
+        .map(InternalRows::<T>resultIn)
+        .toList();
+  }
+
+  /** Read here, so that Sluice's own class loader resolves the classes. */
+  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
+  private static <T> T resultIn(byte[] bytes) {
+    try (ObjectInputStream stream = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
+      return (T) stream.readObject();
+    } catch (IOException | ClassNotFoundException unreadable) {
+      throw new IllegalStateException("A task's result cannot be read", unreadable);
+    }
+  }
+
+  /** Spark's own order of a type's values, which are not NULL. */
+  public static Comparator<Object> ordering(DataType type) {
+    return TypeUtils.getInterpretedOrdering(type);
+  }
+
+  /** A value that is not NULL, as the text that {@link Expressions#valueOf} reads in UTC. */
+  public static String text(Object value, DataType type) {
+    return new Cast(new Literal(value, type), DataTypes.StringType, scala.Option.apply("UTC"))
+        .eval(InternalRow.empty())
+        .toString();
+  }
+}

@@ -1,0 +1,16 @@
+package io.sluice.merge;
+
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One change to one key.
+ *
+ * @param sequence null, which is before every other, for a row whose sequence nobody knows
+ * @param values those of {@link RowLayout#values}; all NULL in a delete
+ */
+record Event(Kind kind, @Nullable Object sequence, InternalRow values) {
+  boolean isDelete() {
+    return kind == Kind.DELETE;
+  }
+}

@@ -1,0 +1,38 @@
+package io.sluice.merge;
+
+import org.apache.spark.sql.Column;
+
+/** What a row in a {@link RowLayout} stands for. State files hold the codes. */
+enum Kind {
+  /** An adopted version that stays as it is, where an upsert would be collapsed or filled. */
+  FIXED(0),
+  UPSERT(1),
+  DELETE(2),
+  /** In the state: the key's earlier entries are void, and the target tells all about it. */
+  FORGOTTEN(3),
+  TRUNCATE(4),
+  /** A snapshot's row that the rules rejected. */
+  WITHHELD(5),
+  /** A row of the target. */
+  VERSION(6);
+
+  private static final Kind[] BY_CODE = values();
+  private final int code;
+
+  Kind(int code) {
+    this.code = code;
+  }
+
+  static Kind of(int code) {
+    return BY_CODE[code];
+  }
+
+  /** Of events with one sequence, those with a higher code come later, and so win. */
+  int code() {
+    return code;
+  }
+
+  Column matches(Column codes) {
+    return codes.equalTo(code);
+  }
+}

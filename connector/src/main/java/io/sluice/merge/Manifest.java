@@ -1,0 +1,66 @@
+package io.sluice.merge;
+
+import io.sluice.bridge.NewFile;
+import io.sluice.spec.MergeSpec;
+import java.util.List;
+import java.util.Locale;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One version of a writer's hidden state, as its JSON file has it.
+ *
+ * @param readVersion the table's version before the commit that switched to this one
+ * @param schema of the runs' files, as Spark's JSON
+ * @param truncatedAt in {@link SequenceText}'s form, as the snapshot is
+ * @param runs oldest first; for each key, the rows of the highest generation count
+ */
+record Manifest(
+    int format,
+    long readVersion,
+    long generation,
+    Settings settings,
+    List<String> sequenceColumns,
+    String schema,
+    @Nullable String truncatedAt,
+    @Nullable String snapshot,
+    List<Run> runs) {
+  static final int FORMAT = 1;
+
+  /** What all merges into one table must agree on. */
+  record Settings(List<String> keys, String ordering, List<String> interval) {
+    static Settings of(MergeSpec spec) {
+      String ordering = spec.sequenceColumns().isEmpty() ? "no order_by" : "order_by";
+      return new Settings(
+          lowerCase(spec.keys()).stream().sorted().toList(),
+          spec.isSnapshot() ? "from_snapshot" : ordering,
+          lowerCase(spec.intervalColumns()));
+    }
+
+    private static List<String> lowerCase(List<String> names) {
+      return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+    }
+
+    String describe() {
+      return "the keys %s, %s and %s"
+          .formatted(
+              keys, ordering, interval.isEmpty() ? "scd_type 1" : "scd_type 2 in " + interval);
+    }
+  }
+
+  /** The files that one merge, or one compaction, wrote into a folder. */
+  record Run(String folder, List<NewFile> files) {
+    long rows() {
+      return files.stream().mapToLong(NewFile::rows).sum();
+    }
+  }
+
+  StructType rowSchema() {
+    return (StructType) DataType.fromJson(schema);
+  }
+
+  DataType sequenceType() {
+    return rowSchema().apply(RowLayout.SEQUENCE).dataType();
+  }
+}

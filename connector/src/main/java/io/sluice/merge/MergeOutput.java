@@ -1,0 +1,77 @@
+package io.sluice.merge;
+
+import io.sluice.api.MergeResult;
+import io.sluice.target.TaskOutput;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.unsafe.types.UTF8String;
+
+/** The files of one task of a merge. */
+final class MergeOutput {
+  private final RowLayout layout;
+  private final long generation;
+  private final Payload payload;
+  private final TaskOutput inserts;
+  private final TaskOutput edits;
+  private final TaskOutput state;
+  private final Set<UTF8String> touched = new HashSet<>();
+  private long deletedRows;
+
+  MergeOutput(MergeTask task) {
+    this.layout = task.layout();
+    this.generation = task.generation();
+    this.payload = task.timeline().payload();
+    this.inserts = task.inserts().openInCurrentTask();
+    this.edits = task.edits().openInCurrentTask();
+    this.state = task.state().openInCurrentTask();
+  }
+
+  void insert(InternalRow key, Version row) throws IOException {
+    inserts.write(layout.row(key, Kind.UPSERT, 0, row));
+  }
+
+  /** The row is checked now, so that a constraint fails the write before anything commits. */
+  void update(InternalRow old, Version row) throws IOException {
+    InternalRow edit = layout.row(old, Kind.UPSERT, 0, row);
+    inserts.check(edit);
+    edit(old, edit);
+  }
+
+  void delete(InternalRow old, Version row) throws IOException {
+    deletedRows++;
+    edit(old, layout.row(old, Kind.DELETE, 0, new Version(row.start(), null, payload.nulls())));
+  }
+
+  /** In place of all that the state has for the key. */
+  void remember(InternalRow key, List<Event> events) throws IOException {
+    for (Event event :
+        events.isEmpty() ? List.of(new Event(Kind.FORGOTTEN, null, payload.nulls())) : events) {
+      state.write(
+          layout.row(
+              key, event.kind(), generation, new Version(event.sequence(), null, event.values())));
+    }
+  }
+
+  MergeTask.Report finish(MergeResult events) throws IOException {
+    return new MergeTask.Report(
+        events,
+        inserts.finish(),
+        edits.finish(),
+        state.finish(),
+        touched.stream().map(UTF8String::toString).collect(Collectors.toSet()),
+        deletedRows);
+  }
+
+  void abort() {
+    List.of(inserts, edits, state).forEach(TaskOutput::abort);
+  }
+
+  private void edit(InternalRow old, InternalRow edit) throws IOException {
+    touched.add(old.getUTF8String(layout.width()));
+    edits.write(edit);
+  }
+}

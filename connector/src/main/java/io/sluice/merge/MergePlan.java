@@ -1,0 +1,256 @@
+package io.sluice.merge;
+
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.MergeOptions;
+import io.sluice.spec.MergeSpec;
+import io.sluice.target.Columns;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.SideFiles;
+import io.sluice.target.TableRows;
+import io.sluice.target.TargetInput;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A merge's columns, settled against one definition of its table.
+ *
+ * @param offered the input's columns that the table gets
+ * @param sequenceColumns those that hold a row's sequence in every write to the table, if any
+ */
+public record MergePlan(
+    EventInput events,
+    TableRows table,
+    TargetInput offered,
+    RowLayout layout,
+    Timeline timeline,
+    List<String> sequenceColumns) {
+
+  /** How a write's columns become a table's definition. */
+  public interface Definer {
+    /** With the owner's column, if it has one. */
+    TargetInput mark(TargetInput input);
+
+    TableDefinition define(TargetInput input);
+  }
+
+  /** Changes nothing. */
+  public static MergePlan of(
+      EventInput events, DeltaTarget target, Definer definer, MergeState state) {
+    MergeSpec spec = events.spec();
+    state.checkSettings(spec);
+    Sequences sequences = new Sequences(spec, target.refusals());
+    // A column of no type takes the one that the table has or declares.
+    StructType known = definer.define(definer.mark(events.offered(DataTypes.NullType))).schema();
+    List<StructField> sequence = events.sequenceFields(known);
+    Optional<DataType> earlier =
+        spec.keepsHistory()
+            ? Columns.find(known, spec.startColumn())
+                .map(column -> TableRows.plain(column).dataType())
+                .filter(type -> !(type instanceof NullType))
+            : state.manifest().map(Manifest::sequenceType);
+    DataType type =
+        earlier
+            .map(own -> sequences.settle(sequence, own))
+            .orElseGet(() -> sequences.own(sequence));
+    TargetInput offered = definer.mark(events.offered(type));
+    TableRows table = new TableRows(target, definer.define(offered));
+    events.checkLists(table.table().schema());
+    List<StructField> written = table.written(offered);
+    StructField[] values =
+        written.stream()
+            .filter(
+                column ->
+                    !MergeSpec.isAmong(column.name(), spec.keys())
+                        && !MergeSpec.isAmong(column.name(), spec.intervalColumns()))
+            .sorted(Comparator.comparing(StructField::name, String.CASE_INSENSITIVE_ORDER))
+            .toArray(StructField[]::new);
+    RowLayout layout =
+        new RowLayout(
+            new StructType(
+                spec.keys().stream()
+                    .map(
+                        key ->
+                            TableRows.plain(
+                                Columns.find(table.table().schema(), key).orElseThrow()))
+                    .toArray(StructField[]::new)),
+            type,
+            new StructType(values));
+    List<String> sequenceColumns =
+        state.manifest().map(Manifest::sequenceColumns).orElseGet(spec::sequenceColumns);
+    MergePlan plan =
+        new MergePlan(
+            events,
+            table,
+            offered,
+            layout,
+            timeline(spec, layout, sequenceColumns),
+            sequenceColumns);
+    plan.checkValues(sequences);
+    return plan;
+  }
+
+  /** Where tasks put the events. */
+  public SideFiles stageEvents(StateFolder folder) {
+    return new SideFiles(
+        table.target(),
+        folder.newStaging(),
+        layout.schema(),
+        0,
+        events.program(layout, table, offered));
+  }
+
+  /** Where tasks put the keys of a snapshot's rejected rows. */
+  public Optional<SideFiles> stageWithheld(StateFolder folder) {
+    return Optional.of(folder)
+        .filter(own -> spec().isSnapshot())
+        .map(
+            own ->
+                new SideFiles(
+                    table.target(),
+                    own.newStaging(),
+                    layout.schema(),
+                    0,
+                    events.withheldProgram(layout, table, offered)));
+  }
+
+  /** The table's columns, as a row of the merge's tasks holds them. */
+  public TargetInput newRows() {
+    return new TargetInput(
+        layout.schema(),
+        table.written(offered).stream()
+            .map(
+                column ->
+                    new TargetInput.Source(
+                        described(column), Expressions.column(nameOf(column.name()))))
+            .toList(),
+        false);
+  }
+
+  MergeSpec spec() {
+    return events.spec();
+  }
+
+  /** Of a table's column, in the layout. */
+  String nameOf(String column) {
+    if (MergeSpec.isAmong(column, spec().intervalColumns())) {
+      return column.equalsIgnoreCase(spec().startColumn()) ? RowLayout.SEQUENCE : RowLayout.END;
+    }
+    return MergeSpec.isAmong(column, spec().keys())
+        ? RowLayout.keyName(column)
+        : RowLayout.valueName(column);
+  }
+
+  /** The start or end column of a frame with the table's columns. */
+  Column interval(String column) {
+    return spec().keepsHistory()
+        ? Expressions.column(Columns.find(table.table().schema(), column).orElseThrow().name())
+        : layout.noSequence();
+  }
+
+  /** Rows that were written for an earlier definition of the table. */
+  Dataset<Row> adapt(Dataset<Row> rows) {
+    return rows.select(
+        Arrays.stream(layout.schema().fields())
+            .map(column -> TableRows.valueIn(rows, column))
+            .toArray(Column[]::new));
+  }
+
+  Column sameKey(Column left, Column right) {
+    return spec().allowsNullKeys() ? left.eqNullSafe(right) : left.equalTo(right);
+  }
+
+  Optional<Object> pruneBefore() {
+    return spec()
+        .pruneBefore()
+        .map(
+            text ->
+                new Sequences(spec(), table.target().refusals())
+                    .parse(MergeOptions.PRUNE_BEFORE, text, layout.sequenceType(), timeZone()));
+  }
+
+  String timeZone() {
+    return Sessions.timeZone(table.target().session());
+  }
+
+  private StructField described(StructField column) {
+    scala.Option<String> comment = table.table().schema().apply(column.name()).getComment();
+    return comment.isDefined() ? column.withComment(comment.get()) : column;
+  }
+
+  private void checkValues(Sequences sequences) {
+    pruneBefore();
+    if (spec().ordering() instanceof MergeSpec.BySnapshot snapshot) {
+      snapshot
+          .version()
+          .ifPresent(
+              text ->
+                  sequences.parse(
+                      MergeOptions.SNAPSHOT_VERSION, text, layout.sequenceType(), timeZone()));
+    }
+    for (String name : spec().intervalColumns()) {
+      DataType type = Columns.find(table.table().schema(), name).orElseThrow().dataType();
+      if (!DataType.equalsIgnoreNullability(type, layout.sequenceType())) {
+        throw table
+            .target()
+            .refusals()
+            .of(
+                ErrorCode.SCHEMA_MISMATCH,
+                "column %s is %s, but the sequence is %s"
+                    .formatted(name, type.sql(), layout.sequenceType().sql()),
+                "Give the start and the end column one type.");
+      }
+    }
+  }
+
+  /**
+   * A column that the options leave out of the target, but that the table has, keeps its values.
+   */
+  private static Timeline timeline(MergeSpec spec, RowLayout layout, List<String> sequenceColumns) {
+    StructType values = layout.values();
+    Payload payload =
+        new Payload(
+            values,
+            ordinals(values, name -> spec.ignoresNullUpdates() || !spec.stored().contains(name)),
+            ordinals(values, spec::tracks));
+    if (spec.keepsHistory()) {
+      return new History(payload, layout.sequenceType());
+    }
+    List<StructField> stored =
+        sequenceColumns.stream().flatMap(name -> Columns.find(values, name).stream()).toList();
+    boolean holdsSequence =
+        !stored.isEmpty()
+            && stored.size() == sequenceColumns.size()
+            && stored.stream()
+                .map(StructField::dataType)
+                .toList()
+                .equals(Sequences.partsOf(layout.sequenceType(), stored.size()));
+    return new LatestRow(
+        payload,
+        layout.sequenceType(),
+        holdsSequence
+            ? stored.stream().map(column -> values.fieldIndex(column.name())).toList()
+            : List.of());
+  }
+
+  private static List<Integer> ordinals(StructType values, Predicate<String> wanted) {
+    return IntStream.range(0, values.size())
+        .filter(ordinal -> wanted.test(values.fields()[ordinal].name()))
+        .boxed()
+        .toList();
+  }
+}

@@ -1,0 +1,88 @@
+package io.sluice.merge;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Rollbacks;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.MergeSpec;
+import io.sluice.target.DeltaTarget;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The hidden state that belongs to one version of a table. The table names it by a transaction id,
+ * so the commit that changes the rows also switches the state.
+ *
+ * @param id -1 if there is none
+ */
+public record MergeState(
+    StateFolder folder, long id, Optional<Manifest> manifest, Refusals refusals) {
+  private static final long NONE = -1;
+
+  /** For a write that starts afresh. */
+  public static MergeState none(DeltaTarget target, StateFolder folder) {
+    return new MergeState(folder, NONE, Optional.empty(), target.refusals());
+  }
+
+  /** After a RESTORE, that of the restored version. */
+  public static MergeState of(
+      DeltaTarget target, DeltaSnapshot snapshot, StateFolder folder, String marker) {
+    long id = snapshot.marker(marker);
+    if (id == NONE) {
+      return none(target, folder);
+    }
+    return target
+        .place()
+        .get(
+            () -> {
+              Manifest manifest =
+                  folder
+                      .read(id)
+                      .orElseThrow(() -> folder.damaged("%d.json is missing".formatted(id), null));
+              return new MergeState(folder, id, Optional.of(manifest), target.refusals())
+                  .rolledBack(target, marker, snapshot.version());
+            });
+  }
+
+  void checkSettings(MergeSpec spec) {
+    Manifest.Settings own = Manifest.Settings.of(spec);
+    manifest
+        .map(Manifest::settings)
+        .filter(earlier -> !earlier.equals(own))
+        .ifPresent(
+            earlier -> {
+              throw refusals.of(
+                  ErrorCode.MERGE_STATE_CONFLICT,
+                  "it was merged with %s, but this write has %s"
+                      .formatted(earlier.describe(), own.describe()),
+                  "Keep those options; or rebuild the table with refresh=full; or overwrite it with"
+                      + " its own rows, which keeps them and forgets the state.");
+            });
+  }
+
+  List<Manifest.Run> runs() {
+    return manifest.map(Manifest::runs).orElse(List.of());
+  }
+
+  /** Where the earlier state is gone this one stays, and is repaired key by key. */
+  private MergeState rolledBack(DeltaTarget target, String marker, long version)
+      throws IOException {
+    Rollbacks rollbacks = target.rollbacks();
+    Optional<Long> restored =
+        rollbacks.lastAmong(manifest.orElseThrow().readVersion() + 2, version);
+    Optional<Long> earlierId =
+        restored.flatMap(to -> to < 0 ? Optional.of(NONE) : rollbacks.markerAt(to, marker));
+    if (earlierId.isEmpty()) {
+      return this;
+    }
+    if (earlierId.get() == NONE) {
+      return none(target, folder);
+    }
+    Optional<Manifest> earlier = folder.read(earlierId.get());
+    return earlier.isPresent() && folder.isWhole(earlier.get())
+        ? new MergeState(folder, earlierId.get(), earlier, refusals)
+            .rolledBack(target, marker, restored.orElseThrow())
+        : this;
+  }
+}

@@ -1,0 +1,68 @@
+package io.sluice.merge;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the values of events compare and combine.
+ *
+ * @param columns sorted by name, so that a tie does not depend on which column came first
+ * @param filled the ordinals in which a NULL keeps the earlier value
+ * @param tracked the ordinals whose change starts a version
+ */
+record Payload(StructType columns, List<Integer> filled, List<Integer> tracked)
+    implements Serializable {
+  InternalRow nulls() {
+    return new GenericInternalRow(columns.size());
+  }
+
+  int compare(InternalRow left, InternalRow right) {
+    return Values.compare(left, right, columns);
+  }
+
+  boolean same(InternalRow left, InternalRow right) {
+    return compare(left, right) == 0;
+  }
+
+  boolean sameTracked(InternalRow left, InternalRow right) {
+    for (int ordinal : tracked) {
+      if (Values.compare(get(left, ordinal), get(right, ordinal), type(ordinal)) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** The values after an upsert; there are no older ones for a new or deleted key. */
+  InternalRow apply(InternalRow newer, @Nullable InternalRow older) {
+    if (older == null || filled.isEmpty()) {
+      return newer;
+    }
+    Object[] values = new Object[columns.size()];
+    Arrays.setAll(values, ordinal -> get(newer, ordinal));
+    for (int ordinal : filled) {
+      values[ordinal] = Values.fill(values[ordinal], get(older, ordinal), type(ordinal));
+    }
+    return new GenericInternalRow(values);
+  }
+
+  /** Whether an older event could still add to these values. */
+  boolean hasGap(InternalRow values) {
+    return !filled.isEmpty()
+        && filled.stream().anyMatch(ordinal -> Values.hasGap(get(values, ordinal), type(ordinal)));
+  }
+
+  @Nullable Object get(InternalRow values, int ordinal) {
+    return Values.get(values, ordinal, type(ordinal));
+  }
+
+  private DataType type(int ordinal) {
+    return columns.fields()[ordinal].dataType();
+  }
+}

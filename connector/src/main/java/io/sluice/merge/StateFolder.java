@@ -1,0 +1,196 @@
+package io.sluice.merge;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Storage;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Names;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.Place;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.regex.Pattern;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One writer's hidden state on storage: manifests, and folders of Parquet files, all immutable once
+ * committed. Each is named by an id that tells its age, since object stores date no folders.
+ */
+public final class StateFolder {
+  /** As long as VACUUM keeps a table's own files by default, and so as far as a RESTORE reaches. */
+  static final Duration RETENTION = Duration.ofDays(7);
+
+  private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
+  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final Pattern ENTRY = Pattern.compile("(\\d{1,19})(\\.json)?");
+  private static final int RANDOM_BITS = 20;
+
+  private final DeltaTarget target;
+  private final Storage storage;
+  private final Path own;
+  private final Path staging;
+
+  public StateFolder(DeltaTarget target, Optional<String> writer) {
+    Path root = new Path(target.root(), DeltaTarget.MERGE_STATE);
+    this.target = target;
+    this.storage = target.place().storage();
+    this.own = new Path(root, writer.map(Names::folderFor).orElse("state"));
+    this.staging = new Path(root, "staging");
+  }
+
+  /**
+   * The step that deletes what is there now, for after a commit that clears the state. Files that
+   * come later belong to a merge that follows that commit.
+   */
+  public Runnable deletionOfPresent() {
+    List<Path> present = target.place().get(() -> entries(own));
+    return () ->
+        quietly(
+            () -> {
+              for (Path entry : present) {
+                storage.delete(entry);
+              }
+            });
+  }
+
+  /** Deletes what writes that died have staged. */
+  public void sweepStaging() {
+    quietly(
+        () -> {
+          for (Path entry : entriesBefore(staging, Instant.now())) {
+            storage.delete(entry);
+          }
+        });
+  }
+
+  static long newId() {
+    return (Instant.now().toEpochMilli() << RANDOM_BITS)
+        | ThreadLocalRandom.current().nextInt(1 << RANDOM_BITS);
+  }
+
+  Path newStaging() {
+    return new Path(staging, Long.toString(newId()));
+  }
+
+  Path newRun() {
+    return new Path(own, Long.toString(newId()));
+  }
+
+  Path pathOf(Manifest.Run run, NewFile file) {
+    return file.under(new Path(own, run.folder()));
+  }
+
+  Optional<Manifest> read(long id) throws IOException {
+    Optional<String> text = storage.readLine(manifest(id));
+    try {
+      if (text.isPresent() && JSON.readTree(text.get()).path("format").asInt() != Manifest.FORMAT) {
+        throw damaged("%d.json has an unknown format".formatted(id), null);
+      }
+      return text.isEmpty()
+          ? Optional.empty()
+          : Optional.of(JSON.readValue(text.get(), Manifest.class));
+    } catch (JsonProcessingException malformed) {
+      throw damaged("%d.json is malformed".formatted(id), malformed);
+    }
+  }
+
+  boolean isWhole(Manifest manifest) throws IOException {
+    return entries(own).stream()
+        .map(Path::getName)
+        .toList()
+        .containsAll(manifest.runs().stream().map(Manifest.Run::folder).toList());
+  }
+
+  void write(long id, Manifest manifest) {
+    target.place().run(() -> storage.replace(manifest(id), JSON.writeValueAsString(manifest)));
+  }
+
+  void delete(long id) {
+    quietly(() -> storage.delete(manifest(id)));
+  }
+
+  /**
+   * Deletes what neither the current version needs, nor one that was current within the retention.
+   */
+  void sweep(long currentId, Manifest current, Instant now) {
+    quietly(
+        () -> {
+          List<Path> old = entriesBefore(own, now);
+          Set<String> needed = namesOf(currentId, current);
+          Optional<Long> atCutoff =
+              old.stream()
+                  .filter(entry -> entry.getName().endsWith(".json"))
+                  .map(StateFolder::idOf)
+                  .max(Long::compare);
+          if (atCutoff.isPresent()) {
+            read(atCutoff.get())
+                .ifPresent(manifest -> needed.addAll(namesOf(atCutoff.get(), manifest)));
+          }
+          for (Path entry : old) {
+            if (!needed.contains(entry.getName())) {
+              storage.delete(entry);
+            }
+          }
+        });
+  }
+
+  PipelineException damaged(String problem, @Nullable Throwable cause) {
+    return target
+        .refusals()
+        .of(
+            ErrorCode.MERGE_STATE_CONFLICT,
+            "its CDC state in %s/%s cannot be read: %s"
+                .formatted(DeltaTarget.MERGE_STATE, own.getName(), problem),
+            "Put that folder back as it was; or rebuild the table with refresh=full; or overwrite"
+                + " the table with its own rows, which keeps them and forgets the tombstones.",
+            cause);
+  }
+
+  private Set<String> namesOf(long id, Manifest manifest) {
+    Set<String> names = new HashSet<>(Set.of(manifest(id).getName()));
+    manifest.runs().forEach(run -> names.add(run.folder()));
+    return names;
+  }
+
+  private Path manifest(long id) {
+    return new Path(own, id + ".json");
+  }
+
+  private List<Path> entriesBefore(Path folder, Instant now) throws IOException {
+    long cutoff = now.minus(RETENTION).toEpochMilli();
+    return entries(folder).stream().filter(entry -> (idOf(entry) >> RANDOM_BITS) < cutoff).toList();
+  }
+
+  private List<Path> entries(Path folder) throws IOException {
+    return Folders.list(storage.files(), folder).stream()
+        .map(FileStatus::getPath)
+        .filter(entry -> ENTRY.matcher(entry.getName()).matches())
+        .toList();
+  }
+
+  private static long idOf(Path entry) {
+    return Long.parseLong(entry.getName().replace(".json", ""));
+  }
+
+  /** Tidying never fails a write. */
+  private void quietly(Place.Action step) {
+    try {
+      step.run();
+    } catch (IOException | RuntimeException failure) {
+      LOG.warn("Unused CDC state stays in {}", target.refusals().target(), failure);
+    }
+  }
+}

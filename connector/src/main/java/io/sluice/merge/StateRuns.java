@@ -1,0 +1,167 @@
+package io.sluice.merge;
+
+import io.sluice.bridge.Expressions;
+import io.sluice.bridge.InternalRows;
+import io.sluice.bridge.NewFile;
+import io.sluice.error.Refusals;
+import io.sluice.target.FilePlan;
+import io.sluice.target.SideFiles;
+import io.sluice.target.TaskOutput;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.expressions.Window;
+import org.apache.spark.sql.expressions.WindowSpec;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructType;
+
+/** The state's files during one merge: those that it starts from, and those that it adds. */
+final class StateRuns {
+  private static final int MOST_RUNS = 8;
+  private static final long BYTES_PER_FILE = 32L << 20;
+
+  private final MergePlan plan;
+  private final MergeState state;
+  private final List<Manifest.Run> runs;
+  private final List<SideFiles> added = new ArrayList<>();
+
+  /** One file of a run. */
+  record Entry(Path path, NewFile file) {}
+
+  StateRuns(MergePlan plan, MergeState state) {
+    this.plan = plan;
+    this.state = state;
+    this.runs = new ArrayList<>(state.runs());
+  }
+
+  List<Manifest.Run> runs() {
+    return List.copyOf(runs);
+  }
+
+  List<Entry> files() {
+    return filesOf(runs);
+  }
+
+  Dataset<Row> read(List<Entry> files) {
+    try {
+      return SideFiles.read(
+          plan.table().target(), plan.layout().schema(), files.stream().map(Entry::path).toList());
+    } catch (Exception missing) { // Scala does not declare AnalysisException.
+      throw state.folder().damaged(Refusals.reason(missing), missing);
+    }
+  }
+
+  SideFiles newRun() {
+    RowLayout layout = plan.layout();
+    SideFiles run =
+        new SideFiles(
+            plan.table().target(),
+            state.folder().newRun(),
+            layout.schema(),
+            layout.keys().size(),
+            null);
+    added.add(run);
+    return run;
+  }
+
+  void add(SideFiles run, List<NewFile> files) {
+    if (!files.isEmpty()) {
+      runs.add(new Manifest.Run(run.folder().getName(), files));
+    }
+  }
+
+  /**
+   * Merges the newest runs once there are many, as far back as runs of like size reach, so that a
+   * row is rewritten only a logarithmic number of times. A prune, or new columns, rewrite them all.
+   */
+  void compactIfDue() {
+    if (runs.isEmpty()) {
+      return;
+    }
+    StructType stored = state.manifest().orElseThrow().rowSchema();
+    int first = 0;
+    if (plan.pruneBefore().isEmpty() && stored.equals(plan.layout().schema())) {
+      if (runs.size() < MOST_RUNS) {
+        return;
+      }
+      first = runs.size() - 2;
+      long rows = runs.get(first).rows() + runs.get(first + 1).rows();
+      while (first > 0 && runs.get(first - 1).rows() <= 2 * rows) {
+        rows += runs.get(--first).rows();
+      }
+    }
+    List<Manifest.Run> merged = runs.subList(first, runs.size());
+    List<Entry> files = filesOf(merged);
+    merged.clear();
+    SideFiles run = newRun();
+    FilePlan output = run.plan();
+    add(
+        run,
+        InternalRows.run(compacted(stored, files, first == 0), rows -> copy(rows, output)).stream()
+            .flatMap(List::stream)
+            .toList());
+  }
+
+  void discard() {
+    added.forEach(SideFiles::discard);
+  }
+
+  private Dataset<Row> compacted(StructType stored, List<Entry> files, boolean isEverything) {
+    Column[] keys = plan.layout().keyColumns();
+    WindowSpec ofKey = Window.partitionBy(keys);
+    Column generation = Expressions.column(RowLayout.GENERATION);
+    long bytes = files.stream().mapToLong(entry -> entry.file().bytes()).sum();
+    Dataset<Row> rows =
+        plan.adapt(
+                SideFiles.read(
+                    plan.table().target(), stored, files.stream().map(Entry::path).toList()))
+            .repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys);
+    rows = where(rows, generation.equalTo(functions.max(generation).over(ofKey)));
+    if (isEverything) {
+      rows = rows.where(functions.not(Kind.FORGOTTEN.matches(Expressions.column(RowLayout.KIND))));
+    }
+    Optional<Object> horizon = plan.pruneBefore();
+    return horizon.isEmpty()
+        ? rows
+        : where(
+            rows,
+            functions
+                .max(RowLayout.SEQUENCE)
+                .over(ofKey)
+                .geq(Expressions.literal(horizon.get(), plan.layout().sequenceType())));
+  }
+
+  /** Spark takes no window in a filter. */
+  private static Dataset<Row> where(Dataset<Row> rows, Column condition) {
+    return rows.withColumn("kept", condition).where("kept").drop("kept");
+  }
+
+  private static ArrayList<NewFile> copy(Iterator<InternalRow> rows, FilePlan plan)
+      throws IOException {
+    TaskOutput output = plan.openInCurrentTask();
+    try {
+      while (rows.hasNext()) {
+        output.write(rows.next());
+      }
+      return new ArrayList<>(output.finish());
+    } catch (IOException | RuntimeException failure) {
+      output.abort();
+      throw failure;
+    }
+  }
+
+  private List<Entry> filesOf(List<Manifest.Run> some) {
+    return some.stream()
+        .flatMap(
+            run ->
+                run.files().stream().map(file -> new Entry(state.folder().pathOf(run, file), file)))
+        .toList();
+  }
+}

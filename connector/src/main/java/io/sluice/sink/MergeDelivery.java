@@ -1,0 +1,344 @@
+package io.sluice.sink;
+
+import io.sluice.api.MergeResult;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.TableDefinition;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.merge.EventInput;
+import io.sluice.merge.Merge;
+import io.sluice.merge.MergePlan;
+import io.sluice.merge.MergeState;
+import io.sluice.merge.StateFolder;
+import io.sluice.spec.MergeSpec;
+import io.sluice.spec.Purpose;
+import io.sluice.target.Change;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.FilePlan;
+import io.sluice.target.RowSet;
+import io.sluice.target.SideFiles;
+import io.sluice.target.Staged;
+import io.sluice.target.TargetInput;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * A table's part of a write that merges. The tasks only stage the events. The merge runs at commit,
+ * and again only if a rival changed what it read.
+ */
+final class MergeDelivery implements Delivery {
+  private final Request request;
+  private final DeltaTarget target;
+  private final Owner plannedOwner;
+  private final Scope scope;
+  private final EventInput input;
+  private final StateFolder folder;
+  private final String marker;
+  private final boolean tableExisted;
+  private final Runnable deleteOldState;
+  private final SideFiles events;
+  private final Optional<SideFiles> withheld;
+  private final StructType schema;
+  private final Staged staged = new Events();
+  private Round round;
+  private boolean hasRun;
+  private boolean mayHaveLanded;
+
+  /** The merge as of one version of the table. */
+  private record Round(
+      DeltaSnapshot snapshot,
+      long stateId,
+      MergePlan plan,
+      RowSet owned,
+      TableDelivery table,
+      Merge merge) {}
+
+  MergeDelivery(
+      Request request,
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      Owner owner,
+      StructType rows,
+      Scope scope) {
+    this.request = request;
+    this.target = target;
+    this.plannedOwner = owner;
+    this.scope = scope;
+    this.input =
+        new EventInput(
+            request.session(), target.refusals(), request.spec().merge().orElseThrow(), rows);
+    this.folder = new StateFolder(target, owner.id());
+    this.marker = request.markers(owner).ofMergeState();
+    this.tableExisted = snapshot.exists() || target.folderExists();
+    this.deleteOldState =
+        startsAfresh() ? request.markers(owner).deletionOfMergeState(snapshot, folder) : () -> {};
+    this.round = plan(snapshot);
+    this.events = round.plan().stageEvents(folder);
+    this.withheld = round.plan().stageWithheld(folder);
+    this.schema = round.table().schema();
+  }
+
+  @Override
+  public Staged staged() {
+    return staged;
+  }
+
+  @Override
+  public Optional<Staged> withheld() {
+    return withheld.map(Staged.class::cast);
+  }
+
+  @Override
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public Optional<MergeResult> merged() {
+    return Optional.of(round.merge().result())
+        .filter(result -> mayHaveLanded || result.snapshotSkipped());
+  }
+
+  @Override
+  public void check() {
+    prepare(target.latest());
+  }
+
+  @Override
+  public Optional<CommittedBy> commit(Rejects rejects) {
+    check(); // The long part, while other writers may still commit.
+    try (CommitTurn turn = target.takeTurn()) {
+      for (int attempt = 0; attempt < DeltaTarget.COMMIT_ATTEMPTS; attempt++) {
+        DeltaSnapshot snapshot = target.latest();
+        if (!prepare(snapshot)) {
+          return Optional.empty();
+        }
+        if (attempt == 0) {
+          rejects.commit();
+        } else {
+          rejects.commitAgainIfCleared();
+        }
+        Optional<CommittedBy> committer = commitIfStillValid(snapshot);
+        if (committer.isPresent()) {
+          return committer;
+        }
+      }
+    }
+    throw target.contended();
+  }
+
+  private Optional<CommittedBy> commitIfStillValid(DeltaSnapshot snapshot) {
+    AtomicBoolean isValid = new AtomicBoolean();
+    CommittedBy committer;
+    try {
+      committer =
+          target.commit(
+              snapshot,
+              Optional.of(round.table().staged()),
+              latest -> {
+                Optional<Change> change =
+                    Optional.of(latest).filter(this::isValidFor).flatMap(round.table()::change);
+                isValid.set(change.isPresent());
+                return change.map(own -> withMerge(own, latest));
+              });
+    } catch (PipelineException failure) {
+      mayHaveLanded = failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN;
+      throw failure;
+    }
+    if (!isValid.get()) {
+      return Optional.empty();
+    }
+    mayHaveLanded = true;
+    deleteOldState.run();
+    round.merge().committed();
+    return Optional.of(committer);
+  }
+
+  private Change withMerge(Change change, DeltaSnapshot snapshot) {
+    Merge merge = round.merge();
+    Map<String, Long> markers = new HashMap<>(change.markers());
+    merge.writeState(snapshot.version()).ifPresent(id -> markers.put(marker, id));
+    return new Change(
+        change.definition(),
+        change.removal(),
+        merge.edits(),
+        markers,
+        change.fileTags(),
+        startsAfresh() ? change.history() : change.history().asMerge(merge.metrics()));
+  }
+
+  /** Brings the merge up to a snapshot. False if there is nothing to commit, not even rejects. */
+  private boolean prepare(DeltaSnapshot snapshot) {
+    if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
+      return false;
+    }
+    checkNotEmptySnapshot();
+    round.table().checkStoredOptions(snapshot);
+    if (hasRun ? !isValidFor(snapshot) : !isSame(snapshot)) {
+      endRound();
+      round = plan(snapshot);
+      hasRun = false;
+    }
+    if (!hasRun && !onlyCreates()) {
+      run();
+    }
+    if (round.merge().edits().isPresent()) {
+      target.checkRemovable(snapshot);
+    }
+    return !round.merge().result().snapshotSkipped() && round.table().change(snapshot).isPresent();
+  }
+
+  private void run() {
+    hasRun = true;
+    try {
+      round
+          .merge()
+          .run(
+              Stream.concat(Stream.of(events), withheld.stream()).toList(),
+              Optional.of(round.snapshot()).filter(table -> !startsAfresh()),
+              round.owned(),
+              round.table().staged());
+    } catch (Exception failure) { // Scala does not declare SparkException.
+      throw PipelineException.find(failure)
+          .orElseGet(
+              () ->
+                  target
+                      .refusals()
+                      .of(
+                          ErrorCode.COMMIT_FAILED,
+                          "the merge failed: " + Refusals.reason(failure),
+                          "The table is unchanged. Remove the cause and write again.",
+                          failure));
+    }
+  }
+
+  private Round plan(DeltaSnapshot snapshot) {
+    Owner owner = TableDelivery.ownerIn(snapshot, request, target, plannedOwner);
+    MergeState state = stateOf(snapshot);
+    MergePlan plan =
+        MergePlan.of(
+            input,
+            target,
+            new MergePlan.Definer() {
+              @Override
+              public TargetInput mark(TargetInput offered) {
+                return owner.mark(offered);
+              }
+
+              @Override
+              public TableDefinition define(TargetInput offered) {
+                return TableDelivery.define(
+                    request, target, snapshot, owner, offered.schema(), scope);
+              }
+            },
+            state);
+    return new Round(
+        snapshot,
+        state.id(),
+        plan,
+        owner.rows(plan.table().table()),
+        new TableDelivery(request, target, snapshot, owner, plan.newRows(), scope),
+        new Merge(plan, state));
+  }
+
+  /**
+   * Other writers' commits leave a merge valid, so that they cost it only another try to commit.
+   */
+  private boolean isValidFor(DeltaSnapshot later) {
+    DeltaSnapshot read = round.snapshot();
+    return isSame(later)
+        || (hasRun
+            && later.tableId().equals(read.tableId())
+            && later.definition().equals(read.definition())
+            && later.marker(marker) == read.marker(marker)
+            && (startsAfresh()
+                || (stateOf(later).id() == round.stateId()
+                    && round.merge().readTheFilesOf(later))));
+  }
+
+  private boolean isSame(DeltaSnapshot later) {
+    return later.version() == round.snapshot().version()
+        && later.tableId().equals(round.snapshot().tableId());
+  }
+
+  private MergeState stateOf(DeltaSnapshot snapshot) {
+    return startsAfresh()
+        ? MergeState.none(target, folder)
+        : MergeState.of(target, snapshot, folder, marker);
+  }
+
+  /** The sink API's create has no events, and is no snapshot. */
+  private boolean onlyCreates() {
+    return request.purpose() == Purpose.CHORE;
+  }
+
+  private boolean startsAfresh() {
+    return scope instanceof Scope.Everything;
+  }
+
+  private void checkNotEmptySnapshot() {
+    if (request.spec().merge().orElseThrow().ordering() instanceof MergeSpec.BySnapshot snapshot
+        && !snapshot.allowsEmpty()
+        && !onlyCreates()
+        && events.rows() + withheld.orElseThrow().rows() == 0) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.SNAPSHOT_EMPTY,
+              "the snapshot has no rows, so it would delete every key",
+              "Check the source. If it is really empty, set"
+                  + " merge_cdc_options.allow_empty_snapshot=true.");
+    }
+  }
+
+  private void endRound() {
+    round.merge().release();
+    if (mayHaveLanded) {
+      round.table().staged().release();
+    } else if (hasRun) {
+      round.merge().discard();
+      round.table().staged().discard();
+    }
+  }
+
+  /** The staged events, with which everything else of the merge is cleaned up. */
+  private final class Events implements Staged {
+    @Override
+    public FilePlan plan() {
+      return events.plan();
+    }
+
+    @Override
+    public void written(List<NewFile> byTasks) {
+      events.written(byTasks);
+    }
+
+    @Override
+    public List<NewFile> files() {
+      return events.files();
+    }
+
+    @Override
+    public void release() {
+      discard();
+    }
+
+    @Override
+    public void discard() {
+      endRound();
+      events.discard();
+      withheld.ifPresent(SideFiles::discard);
+      folder.sweepStaging();
+      target.removeEmptyMergeFolders(tableExisted);
+    }
+  }
+}

@@ -1,0 +1,107 @@
+package io.sluice.spec;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** The options of a CDC merge. */
+public final class MergeOptions {
+  private static final String PREFIX = "merge_cdc_options.";
+  private static final String COLUMNS = "column names, comma-separated or as a JSON list";
+  private static final String SQL = "a SQL condition";
+
+  public static final Option<String> KEYS =
+      Option.ofText(PREFIX + "primary_keys", COLUMNS)
+          .defaultingTo("`primary_keys`")
+          .describedAs("The columns that identify a row.");
+  public static final Option<String> SINK_KEYS =
+      Option.ofText("primary_keys", COLUMNS)
+          .describedAs("The same, for the modes `merge` and `update`. It implies no mode.");
+  public static final Option<String> ORDER_BY =
+      Option.ofText(PREFIX + "order_by", COLUMNS)
+          .defaultingTo("the later write wins")
+          .describedAs("The sequence that orders a key's events. The target need not store it.");
+  public static final Option<Integer> SCD_TYPE =
+      Option.ofChoice(PREFIX + "scd_type", List.of("1", "2"), Integer::valueOf)
+          .withDefault(1)
+          .describedAs("`1` keeps each key's latest row, `2` its history.");
+  public static final Option<String> DELETE_WHERE =
+      Option.ofText(PREFIX + "delete_where", SQL)
+          .describedAs("An event for which this is TRUE deletes its key.");
+  public static final Option<String> TRUNCATE_WHERE =
+      Option.ofText(PREFIX + "truncate_where", SQL)
+          .describedAs("Such an event deletes every key as of its sequence. SCD type 1 only.");
+  public static final Option<String> INCLUDE =
+      Option.ofText(PREFIX + "include_columns", COLUMNS)
+          .defaultingTo("all")
+          .describedAs("Store only these columns, and the keys.");
+  public static final Option<String> EXCLUDE =
+      Option.ofText(PREFIX + "exclude_columns", COLUMNS).describedAs("Store all but these.");
+  public static final Option<String> TRACK =
+      Option.ofText(PREFIX + "track_history_columns", COLUMNS)
+          .defaultingTo("all but the sequence")
+          .describedAs("Only a change in these starts a version; others change it in place.");
+  public static final Option<String> TRACK_EXCEPT =
+      Option.ofText(PREFIX + "track_history_except_columns", COLUMNS)
+          .describedAs("Track all but these and the sequence.");
+  public static final Option<Boolean> IGNORE_NULL_UPDATES =
+      Option.ofBoolean(PREFIX + "ignore_null_updates")
+          .withDefault(false)
+          .describedAs("A NULL, also in a struct's field, keeps the earlier value.");
+  public static final Option<Boolean> NULL_EQUALS_NULL =
+      Option.ofBoolean(PREFIX + "null_equals_null")
+          .withDefault(false)
+          .describedAs("NULL is a key value like any other, instead of failing the write.");
+  public static final Option<String> START_COLUMN =
+      Option.ofText(PREFIX + "start_at_column_name", "a column name")
+          .withDefault("__start_at")
+          .describedAs("The sequence at which a version starts.");
+  public static final Option<String> END_COLUMN =
+      Option.ofText(PREFIX + "end_at_column_name", "a column name")
+          .withDefault("__end_at")
+          .describedAs("The sequence at which it ends; NULL while it is current.");
+  public static final Option<Boolean> FROM_SNAPSHOT =
+      Option.ofBoolean(PREFIX + "from_snapshot")
+          .withDefault(false)
+          .describedAs("The input is the whole data set: a key that it lacks is deleted.");
+  public static final Option<String> SNAPSHOT_VERSION =
+      Option.ofText(PREFIX + "snapshot_version", "a whole number, a date or a timestamp")
+          .defaultingTo("the time of the write, or the last number plus 1")
+          .describedAs("A snapshot that is not newer than the last one is skipped.");
+  public static final Option<Boolean> ALLOW_EMPTY_SNAPSHOT =
+      Option.ofBoolean(PREFIX + "allow_empty_snapshot")
+          .withDefault(false)
+          .describedAs("Let a snapshot with no rows delete every key.");
+  public static final Option<String> PRUNE_BEFORE =
+      Option.ofText(PREFIX + "prune_before", "a sequence value; a JSON list for a compound one")
+          .describedAs("Forget the hidden state of the keys whose last event is older.");
+
+  /** Each of these implies {@code mode=merge}. */
+  public static final List<Option<?>> IMPLYING_MERGE =
+      List.of(
+          KEYS,
+          ORDER_BY,
+          SCD_TYPE,
+          DELETE_WHERE,
+          TRUNCATE_WHERE,
+          INCLUDE,
+          EXCLUDE,
+          TRACK,
+          TRACK_EXCEPT,
+          IGNORE_NULL_UPDATES,
+          NULL_EQUALS_NULL,
+          START_COLUMN,
+          END_COLUMN,
+          FROM_SNAPSHOT,
+          SNAPSHOT_VERSION,
+          ALLOW_EMPTY_SNAPSHOT,
+          PRUNE_BEFORE);
+
+  public static final List<Option<?>> ALL =
+      Stream.concat(Stream.<Option<?>>of(SINK_KEYS), IMPLYING_MERGE.stream()).toList();
+
+  /** These describe one write, so a table does not store them. */
+  public static final List<Option<?>> OF_ONE_WRITE =
+      List.of(SNAPSHOT_VERSION, ALLOW_EMPTY_SNAPSHOT, PRUNE_BEFORE);
+
+  private MergeOptions() {}
+}
