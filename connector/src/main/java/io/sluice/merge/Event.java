@@ -9,8 +9,8 @@ import org.jspecify.annotations.Nullable;
  * @param sequence null, which is before every other, for a row whose sequence nobody knows
  * @param values those of {@link RowLayout#values}; all NULL in a delete
  */
-record Event(Kind kind, @Nullable Object sequence, InternalRow values) {
+record Event(RowKind kind, @Nullable Object sequence, InternalRow values) {
   boolean isDelete() {
-    return kind == Kind.DELETE;
+    return kind == RowKind.DELETE;
   }
 }

@@ -56,9 +56,10 @@ public final class EventInput {
     this.kind =
         functions
             .when(
-                condition(MergeOptions.TRUNCATE_WHERE, spec.truncateWhere()), Kind.TRUNCATE.code())
-            .when(condition(MergeOptions.DELETE_WHERE, spec.deleteWhere()), Kind.DELETE.code())
-            .otherwise(Kind.UPSERT.code());
+                condition(MergeOptions.TRUNCATE_WHERE, spec.truncateWhere()),
+                RowKind.TRUNCATE.code())
+            .when(condition(MergeOptions.DELETE_WHERE, spec.deleteWhere()), RowKind.DELETE.code())
+            .otherwise(RowKind.UPSERT.code());
   }
 
   /**
@@ -76,7 +77,7 @@ public final class EventInput {
     boolean needsValues =
         !beyondSequence.stream().allMatch(column -> MergeSpec.isAmong(column, spec.keys()));
     return Optional.of(
-        needsValues ? functions.not(Kind.UPSERT.matches(kind)) : Kind.TRUNCATE.matches(kind));
+        needsValues ? functions.not(RowKind.UPSERT.matches(kind)) : RowKind.TRUNCATE.matches(kind));
   }
 
   MergeSpec spec() {
@@ -142,13 +143,13 @@ public final class EventInput {
             layout.select(
                 key ->
                     functions.when(
-                        functions.not(Kind.TRUNCATE.matches(own)),
+                        functions.not(RowKind.TRUNCATE.matches(own)),
                         key(table.asStored(offered, key), key)),
                 own,
                 sequence(layout, table.table().schema()),
                 layout.noSequence(),
                 value ->
-                    functions.when(Kind.UPSERT.matches(own), table.asStored(offered, value)))));
+                    functions.when(RowKind.UPSERT.matches(own), table.asStored(offered, value)))));
   }
 
   /** Makes of a snapshot's rejected row the note that its key is still there. */
@@ -157,7 +158,7 @@ public final class EventInput {
         List.of(
             layout.select(
                 key -> key(table.asStored(offered, key), key),
-                functions.lit(Kind.WITHHELD.code()),
+                functions.lit(RowKind.WITHHELD.code()),
                 layout.noSequence(),
                 layout.noSequence(),
                 value -> Expressions.literal(null, value.dataType()))));
@@ -171,7 +172,7 @@ public final class EventInput {
     String hint =
         spec.isSnapshot()
             ? "a snapshot's row needs a key even if a rule rejects it, unless null_equals_null is"
-                  + " true"
+                + " true"
             : "null_equals_null=true would make that a key";
     return spec.allowsNullKeys()
         ? value

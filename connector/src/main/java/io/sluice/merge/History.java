@@ -17,7 +17,7 @@ record History(Payload payload, DataType sequenceType) implements Timeline {
       InternalRow values = after(open == null ? null : open.values(), moment);
       if (open != null
           && values != null
-          && moment.get(0).kind() != Kind.FIXED
+          && moment.get(0).kind() != RowKind.FIXED
           && payload.sameTracked(open.values(), values)) {
         open = new Version(open.start(), null, values);
         continue;
@@ -38,7 +38,7 @@ record History(Payload payload, DataType sequenceType) implements Timeline {
   public List<Event> essentials(List<Event> events) {
     List<Event> kept = new ArrayList<>();
     for (List<Event> moment : moments(events)) {
-      boolean isFixed = moment.get(0).kind() == Kind.FIXED;
+      boolean isFixed = moment.get(0).kind() == RowKind.FIXED;
       if (isFixed) {
         kept.add(moment.get(0));
       }
@@ -57,11 +57,12 @@ record History(Payload payload, DataType sequenceType) implements Timeline {
           adjoining == null
               || (!payload.sameTracked(adjoining, row.values())
                   && payload.same(payload.apply(row.values(), adjoining), row.values()));
-      events.add(new Event(standsAlone ? Kind.UPSERT : Kind.FIXED, row.start(), row.values()));
+      events.add(
+          new Event(standsAlone ? RowKind.UPSERT : RowKind.FIXED, row.start(), row.values()));
       boolean isFollowed =
           index + 1 < rows.size() && compareSequences(row.end(), rows.get(index + 1).start()) == 0;
       if (row.end() != null && !isFollowed) {
-        events.add(new Event(Kind.DELETE, row.end(), payload.nulls()));
+        events.add(new Event(RowKind.DELETE, row.end(), payload.nulls()));
       }
       adjoining = isFollowed ? row.values() : null;
     }
@@ -89,7 +90,7 @@ record History(Payload payload, DataType sequenceType) implements Timeline {
       } else if (!event.isDelete()
           && isInside
           && compareSequences(row.start(), event.sequence()) < 0) {
-        events.add(new Event(Kind.UPSERT, event.sequence(), row.values()));
+        events.add(new Event(RowKind.UPSERT, event.sequence(), row.values()));
       }
     }
     events.sort(this::compare);

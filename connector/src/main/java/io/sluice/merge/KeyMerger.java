@@ -39,10 +39,10 @@ final class KeyMerger {
     List<Event> incoming = new ArrayList<>();
     boolean isWithheld = false;
     for (InternalRow row : rows) {
-      Kind kind = layout.kind(row);
-      if (kind == Kind.VERSION) {
+      RowKind kind = layout.kind(row);
+      if (kind == RowKind.VERSION) {
         current.add(new Current(layout.version(row), row));
-      } else if (kind == Kind.WITHHELD) {
+      } else if (kind == RowKind.WITHHELD) {
         isWithheld = true;
       } else if (layout.generation(row) == 0) {
         incoming.add(layout.event(row));
@@ -59,7 +59,7 @@ final class KeyMerger {
         && !isWithheld
         && !before.isEmpty()
         && before.get(before.size() - 1).end() == null) {
-      incoming.add(new Event(Kind.DELETE, snapshot, timeline.payload().nulls()));
+      incoming.add(new Event(RowKind.DELETE, snapshot, timeline.payload().nulls()));
     }
     List<Event> stored = stored(rows);
     List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
@@ -87,7 +87,7 @@ final class KeyMerger {
         newest = generation;
         events.clear();
       }
-      if (generation == newest && layout.kind(row) != Kind.FORGOTTEN) {
+      if (generation == newest && layout.kind(row) != RowKind.FORGOTTEN) {
         events.add(layout.event(row));
       }
     }

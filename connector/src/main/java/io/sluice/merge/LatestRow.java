@@ -42,7 +42,7 @@ record LatestRow(Payload payload, DataType sequenceType, List<Integer> sequenceO
     if (sequence == null && !outdated.isEmpty()) {
       sequence = outdated.get(outdated.size() - 1).sequence();
     }
-    return List.of(new Event(Kind.UPSERT, sequence, values));
+    return List.of(new Event(RowKind.UPSERT, sequence, values));
   }
 
   @Override

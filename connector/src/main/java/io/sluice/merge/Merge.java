@@ -239,7 +239,7 @@ public final class Merge {
     }
     DataType type = plan.layout().sequenceType();
     Dataset<Row> last =
-        all.where(Kind.TRUNCATE.matches(Expressions.column(RowLayout.KIND)))
+        all.where(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND)))
             .select(RowLayout.SEQUENCE)
             .orderBy(functions.desc(RowLayout.SEQUENCE))
             .limit(1);
@@ -262,7 +262,7 @@ public final class Merge {
             RowLayout.SEQUENCE,
             Expressions.literal(
                 SequenceText.read(Objects.requireNonNullElse(sweep.snapshot(), "0"), type), type))
-        : all.where(functions.not(Kind.TRUNCATE.matches(Expressions.column(RowLayout.KIND))));
+        : all.where(functions.not(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND))));
   }
 
   private void checkKeys(TableDefinition table) {

@@ -31,25 +31,25 @@ final class MergeOutput {
   }
 
   void insert(InternalRow key, Version row) throws IOException {
-    inserts.write(layout.row(key, Kind.UPSERT, 0, row));
+    inserts.write(layout.row(key, RowKind.UPSERT, 0, row));
   }
 
   /** The row is checked now, so that a constraint fails the write before anything commits. */
   void update(InternalRow old, Version row) throws IOException {
-    InternalRow edit = layout.row(old, Kind.UPSERT, 0, row);
+    InternalRow edit = layout.row(old, RowKind.UPSERT, 0, row);
     inserts.check(edit);
     edit(old, edit);
   }
 
   void delete(InternalRow old, Version row) throws IOException {
     deletedRows++;
-    edit(old, layout.row(old, Kind.DELETE, 0, new Version(row.start(), null, payload.nulls())));
+    edit(old, layout.row(old, RowKind.DELETE, 0, new Version(row.start(), null, payload.nulls())));
   }
 
   /** In place of all that the state has for the key. */
   void remember(InternalRow key, List<Event> events) throws IOException {
     for (Event event :
-        events.isEmpty() ? List.of(new Event(Kind.FORGOTTEN, null, payload.nulls())) : events) {
+        events.isEmpty() ? List.of(new Event(RowKind.FORGOTTEN, null, payload.nulls())) : events) {
       state.write(
           layout.row(
               key, event.kind(), generation, new Version(event.sequence(), null, event.values())));

@@ -77,7 +77,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
         plan.layout()
             .select(
                 key -> Expressions.column(key.name()),
-                functions.lit(Kind.VERSION.code()),
+                functions.lit(RowKind.VERSION.code()),
                 plan.interval(plan.spec().startColumn()),
                 plan.interval(plan.spec().endColumn()),
                 value -> Expressions.column(value.name()));
@@ -132,7 +132,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
     Column kind = edit.getField(RowLayout.KIND);
     TableRows.Edit change =
         new TableRows.Edit(
-            kind.eqNullSafe(Kind.UPSERT.code()), kind.eqNullSafe(Kind.DELETE.code()), values);
+            kind.eqNullSafe(RowKind.UPSERT.code()), kind.eqNullSafe(RowKind.DELETE.code()), values);
     return byOwnership(edited).entrySet().stream()
         .map(
             group ->

@@ -90,8 +90,8 @@ record RowLayout(StructType keys, DataType sequenceType, StructType values)
     return Expressions.literal(null, sequenceType);
   }
 
-  Kind kind(InternalRow row) {
-    return Kind.of(row.getInt(keys.size()));
+  RowKind kind(InternalRow row) {
+    return RowKind.of(row.getInt(keys.size()));
   }
 
   long generation(InternalRow row) {
@@ -110,7 +110,7 @@ record RowLayout(StructType keys, DataType sequenceType, StructType values)
   }
 
   /** The key is any row in this layout. */
-  InternalRow row(InternalRow key, Kind kind, long generation, Version content) {
+  InternalRow row(InternalRow key, RowKind kind, long generation, Version content) {
     Object[] row = new Object[width()];
     int at = 0;
     for (StructField field : keys.fields()) {

@@ -125,7 +125,8 @@ final class StateRuns {
             .repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys);
     rows = where(rows, generation.equalTo(functions.max(generation).over(ofKey)));
     if (isEverything) {
-      rows = rows.where(functions.not(Kind.FORGOTTEN.matches(Expressions.column(RowLayout.KIND))));
+      rows =
+          rows.where(functions.not(RowKind.FORGOTTEN.matches(Expressions.column(RowLayout.KIND))));
     }
     Optional<Object> horizon = plan.pruneBefore();
     return horizon.isEmpty()

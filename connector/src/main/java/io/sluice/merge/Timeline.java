@@ -72,7 +72,7 @@ sealed interface Timeline extends Serializable permits LatestRow, History {
       values =
           event.isDelete()
               ? null
-              : payload().apply(event.values(), event.kind() == Kind.FIXED ? null : values);
+              : payload().apply(event.values(), event.kind() == RowKind.FIXED ? null : values);
     }
     return values;
   }

@@ -90,7 +90,10 @@ class TargetContractTest extends TableTest {
   void modesThatATargetCannotDoAreRefused(Kind given) {
     kind = given;
     TestStream stream = TestStream.in(lake).add(1);
-    ErrorCode mergeless = kind == Kind.CUSTOM ? ErrorCode.OPTION_CONFLICT : ErrorCode.UNSUPPORTED;
+    // A Delta table merges, given keys.
+    ErrorCode keyless =
+        kind.isFiles() || kind == Kind.VIEW ? ErrorCode.UNSUPPORTED : ErrorCode.OPTION_MISSING;
+    ErrorCode mergeless = kind == Kind.CUSTOM ? ErrorCode.OPTION_CONFLICT : keyless;
 
     refused(mergeless, () -> save(rows(1), "mode", "merge"), "'merge'");
     refused(mergeless, () -> stream(stream, stream.rows(), "append", "mode", "merge"), "'merge'");
@@ -121,7 +124,7 @@ class TargetContractTest extends TableTest {
         refused(ErrorCode.OPTION_CONFLICT, () -> save(rows(1), "mode", mode), mode);
       }
     } else {
-      refused(ErrorCode.UNSUPPORTED, () -> stream(stream, stream.rows(), "update"), "'update'");
+      refused(keyless, () -> stream(stream, stream.rows(), "update"), "'update'");
     }
     if (kind.isFiles()) {
       refused(

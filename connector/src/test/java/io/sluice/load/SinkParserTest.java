@@ -122,7 +122,7 @@ class SinkParserTest {
           mergeSchema=true; writer_kwargs.mergeSchema=false | OPTION_CONFLICT | set twice
           as_stream=true                            | OPTION_CONFLICT | the frame is a batch
           mode=complete                             | OPTION_CONFLICT | for streams
-          mode=merge                                | UNSUPPORTED     | merge
+          mode=merge                                | OPTION_MISSING  | primary_keys
           format=kafka                              | UNSUPPORTED     | 'kafka'
           format=csv; shared.writer_id=a            | UNSUPPORTED     | 'shared.writer_id' is not supported for format 'csv'
           format=orc; shared=true                   | UNSUPPORTED     | shared is not supported for format 'orc'
@@ -144,7 +144,7 @@ class SinkParserTest {
           custom_writer=a.B; __partition_columns=["a"] | OPTION_CONFLICT | partitionBy does not apply
           custom_writer.args.url=x                  | OPTION_MISSING  | custom_writer is not
           sinks=["/other"]                          | OPTION_INVALID  | sinks[0] is not an object
-          merge_cdc_options.scd_type=2              | UNSUPPORTED     | merge_cdc_options.scd_type
+          merge_cdc_options.scd_type=2              | OPTION_MISSING  | primary_keys
           expectations=[{"name":"a","expr":"x","type":"AGGREGATE","action":"drop"}] | OPTION_INVALID | no row to drop
           expectations=[{"name":"a","expr":"x","type":"AGGREGATE","tolerance":{"rel":0.1}}] | OPTION_INVALID | to tolerate
           """)

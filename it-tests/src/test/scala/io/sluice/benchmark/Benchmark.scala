@@ -26,12 +26,15 @@ object Benchmark {
     try {
       val flights = sys.props.get("flights.data").filter(_.nonEmpty).getOrElse("examples/flights/data")
       val workloads = new Workloads(spark, Checkout.home.resolve(flights).toString, scratch.toString)
+      val merges = new Merges(spark, scratch.toString)
       val contests = Seq[(String, () => Contest)](
         "small-transaction" -> (() => workloads.smallAppend(withTransaction = true)),
         "small-blind" -> (() => workloads.smallAppend(withTransaction = false)),
         "bulk" -> (() => workloads.bulkAppend),
         "rules" -> (() => workloads.rulesWithQuarantine),
-        "refresh" -> (() => workloads.refresh))
+        "refresh" -> (() => workloads.refresh),
+        "merge-1" -> (() => merges.type1),
+        "merge-2" -> (() => merges.type2))
       println(s"Spark ${spark.version}, Delta ${io.delta.VERSION}, Java ${Runtime.version()}, " +
         s"${Runtime.getRuntime.availableProcessors()} cores. Milliseconds: median (quartiles).")
       println("| work | Sluice | delta-spark | ratio |\n|---|---|---|---|")

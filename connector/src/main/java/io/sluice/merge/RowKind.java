@@ -3,7 +3,7 @@ package io.sluice.merge;
 import org.apache.spark.sql.Column;
 
 /** What a row in a {@link RowLayout} stands for. State files hold the codes. */
-enum Kind {
+enum RowKind {
   /** An adopted version that stays as it is, where an upsert would be collapsed or filled. */
   FIXED(0),
   UPSERT(1),
@@ -16,14 +16,14 @@ enum Kind {
   /** A row of the target. */
   VERSION(6);
 
-  private static final Kind[] BY_CODE = values();
+  private static final RowKind[] BY_CODE = values();
   private final int code;
 
-  Kind(int code) {
+  RowKind(int code) {
     this.code = code;
   }
 
-  static Kind of(int code) {
+  static RowKind of(int code) {
     return BY_CODE[code];
   }
 
