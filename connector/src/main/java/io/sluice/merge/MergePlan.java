@@ -90,8 +90,7 @@ public record MergePlan(
                     .toArray(StructField[]::new)),
             type,
             new StructType(values));
-    List<String> sequenceColumns =
-        state.manifest().map(Manifest::sequenceColumns).orElseGet(spec::sequenceColumns);
+    List<String> sequenceColumns = sequenceColumns(spec, layout, state);
     MergePlan plan =
         new MergePlan(
             events,
@@ -230,21 +229,48 @@ public record MergePlan(
     if (spec.keepsHistory()) {
       return new History(payload, layout.sequenceType());
     }
-    List<StructField> stored =
-        sequenceColumns.stream().flatMap(name -> Columns.find(values, name).stream()).toList();
-    boolean holdsSequence =
-        !stored.isEmpty()
-            && stored.size() == sequenceColumns.size()
-            && stored.stream()
-                .map(StructField::dataType)
-                .toList()
-                .equals(Sequences.partsOf(layout.sequenceType(), stored.size()));
     return new LatestRow(
         payload,
         layout.sequenceType(),
-        holdsSequence
-            ? stored.stream().map(column -> values.fieldIndex(column.name())).toList()
-            : List.of());
+        fieldsOf(layout, sequenceColumns).stream()
+            .map(column -> values.fieldIndex(column.name()))
+            .toList());
+  }
+
+  /**
+   * Rows without state depend on these, so they stay the same for as long as the table has them.
+   */
+  private static List<String> sequenceColumns(MergeSpec spec, RowLayout layout, MergeState state) {
+    List<String> earlier = state.manifest().map(Manifest::sequenceColumns).orElse(List.of());
+    if (fieldsOf(layout, earlier).isEmpty()) {
+      return !spec.keepsHistory() && holdSequence(layout, spec.sequenceColumns())
+          ? spec.sequenceColumns()
+          : List.of();
+    }
+    if (!holdSequence(layout, earlier)) {
+      throw state
+          .refusals()
+          .of(
+              ErrorCode.SCHEMA_MISMATCH,
+              "its rows have their sequence in %s, which cannot hold this write's %s"
+                  .formatted(earlier, layout.sequenceType().sql()),
+              "Cast order_by to the type of those columns.");
+    }
+    return earlier;
+  }
+
+  private static boolean holdSequence(RowLayout layout, List<String> columns) {
+    return fieldsOf(layout, columns).stream()
+        .map(StructField::dataType)
+        .toList()
+        .equals(Sequences.partsOf(layout.sequenceType(), columns.size()));
+  }
+
+  /** None unless all of them are among the values. */
+  private static List<StructField> fieldsOf(RowLayout layout, List<String> columns) {
+    List<StructField> found =
+        columns.stream().flatMap(name -> Columns.find(layout.values(), name).stream()).toList();
+    return found.size() == columns.size() ? found : List.of();
   }
 
   private static List<Integer> ordinals(StructType values, Predicate<String> wanted) {

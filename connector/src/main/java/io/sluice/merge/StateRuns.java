@@ -9,6 +9,7 @@ import io.sluice.target.SideFiles;
 import io.sluice.target.TaskOutput;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
@@ -105,7 +106,7 @@ final class StateRuns {
     add(
         run,
         InternalRows.run(compacted(stored, files, first == 0), rows -> copy(rows, output)).stream()
-            .flatMap(List::stream)
+            .flatMap(Arrays::stream)
             .toList());
   }
 
@@ -144,14 +145,13 @@ final class StateRuns {
     return rows.withColumn("kept", condition).where("kept").drop("kept");
   }
 
-  private static ArrayList<NewFile> copy(Iterator<InternalRow> rows, FilePlan plan)
-      throws IOException {
+  private static NewFile[] copy(Iterator<InternalRow> rows, FilePlan plan) throws IOException {
     TaskOutput output = plan.openInCurrentTask();
     try {
       while (rows.hasNext()) {
         output.write(rows.next());
       }
-      return new ArrayList<>(output.finish());
+      return output.finish().toArray(NewFile[]::new);
     } catch (IOException | RuntimeException failure) {
       output.abort();
       throw failure;

@@ -139,6 +139,7 @@ final class MergeDelivery implements Delivery {
   private Optional<CommittedBy> commitIfStillValid(DeltaSnapshot snapshot) {
     AtomicBoolean isValid = new AtomicBoolean();
     CommittedBy committer;
+    mayHaveLanded = true; // Until it is known that it has not: no file of a commit may be deleted.
     try {
       committer =
           target.commit(
@@ -154,10 +155,10 @@ final class MergeDelivery implements Delivery {
       mayHaveLanded = failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN;
       throw failure;
     }
-    if (!isValid.get()) {
+    mayHaveLanded = isValid.get();
+    if (!mayHaveLanded) {
       return Optional.empty();
     }
-    mayHaveLanded = true;
     deleteOldState.run();
     round.merge().committed();
     return Optional.of(committer);

@@ -27,6 +27,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
@@ -178,6 +179,42 @@ class MergeTargetsTest extends TableTest {
       Files.move(lake.resolve(file.getFileName()), file);
     }
     assertThat(table.rows("count(*)", "sum(qty)")).containsExactly("80 2");
+  }
+
+  @Test
+  void keysSequencesAndValuesOfEveryKindSurviveTheState() {
+    TestWrite write =
+        merge(
+            table.write(),
+            "primary_keys",
+            "at, price, code",
+            "order_by",
+            "lsn",
+            "exclude_columns",
+            "lsn",
+            "truncate_where",
+            "note = 'truncate'");
+    BiFunction<String, String, Dataset<Row>> event =
+        (lsn, note) ->
+            session()
+                .sql(
+                    """
+                    SELECT TIMESTAMP'1969-12-31 23:59:59.999999' AS at, 1.50 AS price, repeat('k', 99) AS code,
+                      X'%s' AS lsn, '%s' AS note, parse_json('{"a": 1}') AS doc, array(DOUBLE('NaN')) AS odd, NULL AS nothing
+                    """
+                        .formatted(lsn, note));
+    write.append(event.apply("01", "truncate").union(event.apply("7F", "first")));
+
+    write.append(event.apply("80", "second"));
+    WriteResult result =
+        write.append(
+            event
+                .apply("80", "second")
+                .union(event.apply("7F", "late"))
+                .union(event.apply("01", "void")));
+
+    assertThat(table.rows("note", "doc", "odd")).containsExactly("second {\"a\":1} [NaN]");
+    assertThat(result.merge()).contains(new MergeResult(0, 0, 0, 2, 0, 1, false));
   }
 
   @Test
