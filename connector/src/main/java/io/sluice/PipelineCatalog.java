@@ -1,33 +1,70 @@
 package io.sluice;
 
 import io.sluice.bridge.CatalogErrors;
+import io.sluice.bridge.Catalogs;
+import io.sluice.bridge.Definitions;
+import io.sluice.bridge.DeltaExtension;
+import io.sluice.bridge.GovernedTable;
 import io.sluice.bridge.SessionViews;
+import io.sluice.bridge.Statement;
+import io.sluice.bridge.Versions;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.error.Suggestions;
+import io.sluice.spec.TableName;
+import io.sluice.table.NamedTable;
+import io.sluice.table.Namespaces;
+import io.sluice.table.Procedure;
+import io.sluice.table.TableChanges;
+import io.sluice.table.TableCreation;
+import io.sluice.table.TableStore;
 import io.sluice.table.Views;
+import io.sluice.table.WarehouseStore;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.NamespaceChange;
+import org.apache.spark.sql.connector.catalog.ProcedureCatalog;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.catalog.TableCatalogCapability;
 import org.apache.spark.sql.connector.catalog.TableChange;
 import org.apache.spark.sql.connector.catalog.TableInfo;
+import org.apache.spark.sql.connector.catalog.procedures.UnboundProcedure;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
- * The catalog {@code pipeline}, which the session extension registers. Its one namespace, {@code
- * live}, lists, describes and drops the session's virtual views.
+ * The catalog {@code pipeline}, which the session extension registers: the tables of a warehouse
+ * folder, the session's virtual views in the namespace {@code live}, and procedures in {@code
+ * system}.
  */
-public final class PipelineCatalog implements TableCatalog, SupportsNamespaces {
+public final class PipelineCatalog
+    implements GovernedTable.Catalog, SupportsNamespaces, ProcedureCatalog {
+  private static final String[] LIVE = {SessionViews.NAMESPACE};
+
   private String name = SessionViews.CATALOG;
 
   @Override
   public void initialize(String catalogName, CaseInsensitiveStringMap options) {
+    Versions.require();
     this.name = catalogName;
+    for (String key : options.keySet()) {
+      if (!key.equalsIgnoreCase("warehouse")) {
+        throw new Refusals("use", name)
+            .of(
+                ErrorCode.OPTION_UNKNOWN,
+                "spark.sql.catalog.%s.%s is not a setting".formatted(name, key),
+                "Did you mean 'warehouse'?");
+      }
+    }
   }
 
   @Override
@@ -36,104 +73,255 @@ public final class PipelineCatalog implements TableCatalog, SupportsNamespaces {
   }
 
   @Override
+  public Set<TableCatalogCapability> capabilities() {
+    return Set.of(
+        TableCatalogCapability.SUPPORT_COLUMN_DEFAULT_VALUE,
+        TableCatalogCapability.SUPPORTS_CREATE_TABLE_WITH_GENERATED_COLUMNS,
+        TableCatalogCapability.SUPPORTS_CREATE_TABLE_WITH_IDENTITY_COLUMNS);
+  }
+
+  @Override
   public String[] defaultNamespace() {
-    return new String[] {SessionViews.NAMESPACE};
+    return new String[] {Namespaces.DEFAULT};
   }
 
   @Override
   public String[][] listNamespaces() {
-    return new String[][] {defaultNamespace()};
+    return listNamespaces(new String[0]);
   }
 
   @Override
   public String[][] listNamespaces(String[] parent) {
-    if (parent.length == 0) {
-      return listNamespaces();
-    }
-    requireLive(parent);
-    return new String[0][];
+    require(parent);
+    Stream<List<String>> stored =
+        isLive(parent) ? Stream.empty() : namespaces().list(List.of(parent)).stream();
+    return Stream.concat(stored, Stream.of(List.of(LIVE)).filter(live -> parent.length == 0))
+        .map(parts -> parts.toArray(String[]::new))
+        .toArray(String[][]::new);
   }
 
   @Override
   public Map<String, String> loadNamespaceMetadata(String[] namespace) {
-    requireLive(namespace);
-    return Map.of(SupportsNamespaces.PROP_COMMENT, "This session's virtual views");
-  }
-
-  @Override
-  public Identifier[] listTables(String[] namespace) {
-    if (namespace.length == 0) {
-      return new Identifier[0];
+    require(namespace);
+    if (isLive(namespace)) {
+      return Map.of(SupportsNamespaces.PROP_COMMENT, "This session's virtual views");
     }
-    requireLive(namespace);
-    return views().names().stream()
-        .map(view -> Identifier.of(defaultNamespace(), view))
-        .toArray(Identifier[]::new);
+    Map<String, String> properties = namespaces().properties(List.of(namespace));
+    properties.put(SupportsNamespaces.PROP_LOCATION, namespaces().location(List.of(namespace)));
+    return properties;
   }
 
   @Override
-  public Table loadTable(Identifier table) {
-    return Optional.of(table)
-        .filter(named -> isLive(named.namespace()))
-        .flatMap(named -> Views.describe(SparkSession.active(), named.name()))
-        .orElseThrow(() -> CatalogErrors.noSuchTable(table));
-  }
-
-  @Override
-  public boolean dropTable(Identifier table) {
-    return isLive(table.namespace()) && views().drop(table.name());
-  }
-
-  @Override
-  public Table createTable(Identifier table, TableInfo definition) {
-    throw readOnly(table.toString(), "create a table");
-  }
-
-  @Override
-  public Table alterTable(Identifier table, TableChange... changes) {
-    throw readOnly(table.toString(), "alter a view");
-  }
-
-  @Override
-  public void renameTable(Identifier from, Identifier to) {
-    throw readOnly(from.toString(), "rename a view");
-  }
-
-  @Override
-  public void createNamespace(String[] namespace, Map<String, String> metadata) {
-    throw readOnly(String.join(".", namespace), "create a namespace");
+  public void createNamespace(String[] namespace, Map<String, String> properties) {
+    if (namespaceExists(namespace)) {
+      throw CatalogErrors.namespaceExists(namespace);
+    }
+    namespaces().store(List.of(namespace), properties);
   }
 
   @Override
   public void alterNamespace(String[] namespace, NamespaceChange... changes) {
-    throw readOnly(String.join(".", namespace), "alter a namespace");
+    require(namespace);
+    Map<String, String> properties = namespaces().properties(List.of(namespace));
+    for (NamespaceChange change : changes) {
+      if (change instanceof NamespaceChange.SetProperty set) {
+        properties.put(set.property(), set.value());
+      } else {
+        properties.remove(((NamespaceChange.RemoveProperty) change).property());
+      }
+    }
+    namespaces().store(List.of(namespace), properties);
   }
 
   @Override
   public boolean dropNamespace(String[] namespace, boolean cascade) {
-    throw readOnly(String.join(".", namespace), "drop a namespace");
+    require(namespace);
+    if (namespace.length == 0 || isLive(namespace)) {
+      throw new Refusals("drop", new TableName(Optional.of(name), List.of(namespace)).toString())
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "it always exists, for the session's virtual views",
+              "Drop the views or namespaces in it one by one.");
+    }
+    Identifier[] tables = listTables(namespace);
+    String[][] below = listNamespaces(namespace);
+    if (!cascade && tables.length + below.length > 0) {
+      throw CatalogErrors.namespaceNotEmpty(namespace);
+    }
+    Arrays.stream(below).forEach(inner -> dropNamespace(inner, true));
+    Arrays.stream(tables).forEach(this::dropTable);
+    namespaces().remove(List.of(namespace));
+    return true;
+  }
+
+  @Override
+  public Identifier[] listTables(String[] namespace) {
+    require(namespace);
+    return (isLive(namespace)
+            ? views().names().stream().map(view -> Identifier.of(LIVE, view))
+            : warehouse().list(namespace).stream())
+        .toArray(Identifier[]::new);
+  }
+
+  @Override
+  public boolean tableExists(Identifier table) {
+    return isLive(table.namespace())
+        ? views().find(table.name()).isPresent()
+        : warehouse().isTaken(table);
+  }
+
+  @Override
+  public Table loadTable(Identifier table) {
+    return isLive(table.namespace())
+        ? Views.describe(session(), table.name())
+            .orElseThrow(() -> CatalogErrors.noSuchTable(table))
+        : load(table, Map.of());
+  }
+
+  @Override
+  public Table loadTable(Identifier table, String version) {
+    return load(table, NamedTable.asOf(version));
+  }
+
+  @Override
+  public Table loadTable(Identifier table, long timestamp) {
+    return load(table, NamedTable.asOf(timestamp));
+  }
+
+  /** For callers of the catalog's API. Statements do not come here: each is one write. */
+  @Override
+  public Table createTable(Identifier table, TableInfo definition) {
+    Map<String, String> properties = new HashMap<>(definition.properties());
+    Optional<String> location = Optional.ofNullable(properties.remove(TableCatalog.PROP_LOCATION));
+    Optional<String> comment = Optional.ofNullable(properties.remove(TableCatalog.PROP_COMMENT));
+    List.of(TableCatalog.PROP_PROVIDER, TableCatalog.PROP_OWNER, TableCatalog.PROP_EXTERNAL)
+        .forEach(properties::remove);
+    new TableCreation(
+            session(),
+            new Statement.Define(
+                nameOf(table),
+                Statement.Existing.REFUSE,
+                Optional.of(Definitions.schemaOf(List.of(definition.columns()))),
+                List.of(definition.partitions()),
+                properties,
+                Map.of(),
+                location,
+                comment,
+                false))
+        .run(session().emptyDataFrame());
+    return loadTable(table);
+  }
+
+  @Override
+  public Table alterTable(Identifier table, TableChange... changes) {
+    refuseView(table);
+    TableChanges.alter(session(), load(table, Map.of()), List.of(changes));
+    return loadTable(table);
+  }
+
+  @Override
+  public void renameTable(Identifier from, Identifier to) {
+    refuseView(from);
+    TableChanges.rename(session(), nameOf(from), to);
+    namespaces().keep(List.of(from.namespace()));
+  }
+
+  @Override
+  public boolean dropTable(Identifier table) {
+    if (isLive(table.namespace())) {
+      return views().drop(table.name());
+    }
+    boolean exists = tableExists(table);
+    if (exists) {
+      TableChanges.drop(session(), nameOf(table));
+      namespaces().keep(List.of(table.namespace()));
+    }
+    return exists;
+  }
+
+  /** There is no trash to skip. */
+  @Override
+  public boolean purgeTable(Identifier table) {
+    return dropTable(table);
+  }
+
+  @Override
+  public UnboundProcedure loadProcedure(Identifier procedure) {
+    String wanted = procedure.name().toLowerCase(Locale.ROOT);
+    if (listProcedures(procedure.namespace()).length == 0 || !Procedure.NAMES.contains(wanted)) {
+      throw new Refusals("call", nameOf(procedure).toString())
+          .of(
+              ErrorCode.NAME_INVALID,
+              "there is no such procedure",
+              "Did you mean %s.%s.%s?"
+                  .formatted(
+                      name,
+                      Procedure.NAMESPACE,
+                      Suggestions.nearest(wanted, Procedure.NAMES).orElseThrow()));
+    }
+    return new Procedure(name, wanted);
+  }
+
+  @Override
+  public Identifier[] listProcedures(String[] namespace) {
+    return Procedure.NAMES.stream()
+        .filter(all -> String.join(".", namespace).equalsIgnoreCase(Procedure.NAMESPACE))
+        .map(procedure -> Identifier.of(namespace, procedure))
+        .toArray(Identifier[]::new);
+  }
+
+  private NamedTable load(Identifier table, Map<String, String> travel) {
+    TableStore.Entry entry =
+        warehouse().find(table).orElseThrow(() -> CatalogErrors.noSuchTable(table));
+    DeltaExtension.require();
+    return NamedTable.load(session(), nameOf(table), entry, travel)
+        .orElseThrow(
+            () ->
+                new Refusals("use", nameOf(table).toString())
+                    .of(
+                        ErrorCode.TARGET_MISSING,
+                        "there is no Delta table at its location '%s'".formatted(entry.target()),
+                        "Restore the folder, or drop the table."));
+  }
+
+  private Catalogs.Name nameOf(Identifier table) {
+    return new Catalogs.Name(this, table);
   }
 
   /** Spark gives a catalog no session, but makes a statement's own the active one. */
+  private static SparkSession session() {
+    return SparkSession.active();
+  }
+
   private static SessionViews views() {
-    return new SessionViews(SparkSession.active());
+    return new SessionViews(session());
+  }
+
+  private WarehouseStore warehouse() {
+    return new WarehouseStore(session(), name);
+  }
+
+  private Namespaces namespaces() {
+    return new Namespaces(session(), name);
   }
 
   private static boolean isLive(String[] namespace) {
     return namespace.length == 1 && namespace[0].equalsIgnoreCase(SessionViews.NAMESPACE);
   }
 
-  private static void requireLive(String[] namespace) {
-    if (!isLive(namespace)) {
+  private void require(String[] namespace) {
+    if (namespace.length > 0 && !isLive(namespace) && !namespaces().exists(List.of(namespace))) {
       throw CatalogErrors.noSuchNamespace(namespace);
     }
   }
 
-  private PipelineException readOnly(String target, String action) {
-    return new Refusals(name + "." + target)
-        .of(
-            ErrorCode.UNSUPPORTED,
-            "this catalog holds only virtual views, and cannot " + action,
-            "Write a table by its path, or define a view with pipeline_view_name.");
+  private void refuseView(Identifier table) {
+    if (isLive(table.namespace())) {
+      throw new Refusals("alter", nameOf(table).toString())
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "it is a virtual view",
+              "Define it again with pipeline_view_name.");
+    }
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice;
 
+import io.sluice.bridge.DeltaExtension;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import java.util.Map;
@@ -36,11 +37,13 @@ public final class PipelineSource extends WriteProvider
    */
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
+    DeltaExtension.require();
     throw new PipelineException(
         ErrorCode.UNSUPPORTED,
-        "Cannot read format(\"pipeline\") with SQL's USING, or in a session that was created before"
-            + " Sluice's jar was added.",
-        "Use read or readStream, and give the jar with --jars, --packages or the class path.");
+        "Cannot read format(\"pipeline\") in CREATE TEMPORARY VIEW ... USING, or in a session that"
+            + " began without Sluice's extension.",
+        "Use read, readStream or CREATE TABLE, and give the jar with --jars, --packages or the"
+            + " class path.");
   }
 
   @Override

@@ -3,13 +3,15 @@ package io.sluice;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.StreamSink;
+import io.sluice.bridge.Versions;
+import io.sluice.bridge.WrittenRelation;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.Mode;
-import io.sluice.spec.TableDirectory;
 import io.sluice.spec.WriteSpec;
 import io.sluice.table.BatchSave;
 import io.sluice.table.LastResult;
+import io.sluice.table.NamedTargets;
 import io.sluice.table.PipelineStream;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
@@ -20,7 +22,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.StructType;
 
 /** The writing half of {@code format("pipeline")}. */
 abstract class WriteProvider extends StreamSink.Provider implements CreatableRelationProvider {
@@ -43,17 +44,7 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
             BatchSave.run(
                 parse(session, Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
                 frame));
-    return new BaseRelation() {
-      @Override
-      public SQLContext sqlContext() {
-        return context;
-      }
-
-      @Override
-      public StructType schema() {
-        return frame.schema();
-      }
-    };
+    return new WrittenRelation(context, frame.schema());
   }
 
   @Override
@@ -65,7 +56,8 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
 
   /** Views need no Delta; every other sink commits through its log stores. */
   static WriteSpec parse(SparkSession session, Map<String, String> options, Frame frame) {
-    WriteSpec spec = WriteParser.parse(options, frame, TableDirectory.NONE);
+    Versions.require();
+    WriteSpec spec = WriteParser.parse(options, frame, new NamedTargets(session));
     if (!spec.sinks().isEmpty()) {
       DeltaExtension.require();
     }

@@ -4,7 +4,6 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import java.util.List;
 import org.apache.spark.SparkConf;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSessionExtensions;
 
 /** Sets Delta up in a new session. It names Delta's classes as text, so it loads without them. */
@@ -32,21 +31,20 @@ public final class DeltaExtension {
   }
 
   public static void require() {
+    Versions.require();
     if (!isAvailable()) {
       throw new PipelineException(
           ErrorCode.DELTA_MISSING,
-          "Sluice needs Delta Lake, which is not on the class path.",
-          "Add --packages io.delta:delta-spark_4.1_2.13:4.4.1, or its jars.");
+          "Sluice needs Delta Lake, which is not on the class path:",
+          "add %s, or its jars.".formatted(Versions.deltaPackage()));
     }
   }
 
   /** Adds Delta's extension and session catalog, each unless the application has set it. */
-  public static void install(SparkSessionExtensions extensions) {
-    SparkEnv environment = SparkEnv.get();
-    if (environment == null || !isAvailable()) {
+  public static void install(SparkSessionExtensions extensions, SparkConf settings) {
+    if (!isAvailable()) {
       return;
     }
-    SparkConf settings = environment.conf();
     settings.setIfMissing("spark.sql.catalog.spark_catalog", CATALOG);
     if (!settings.get("spark.sql.extensions", "").contains(EXTENSION)) {
       new io.delta.sql.DeltaSparkSessionExtension().apply(extensions);

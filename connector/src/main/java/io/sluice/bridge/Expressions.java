@@ -11,19 +11,31 @@ import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.CommonExpressionDef;
+import org.apache.spark.sql.catalyst.expressions.CommonExpressionRef;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.V2ExpressionUtils;
+import org.apache.spark.sql.catalyst.expressions.With;
 import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.connector.expressions.ClusterByTransform;
+import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -71,6 +83,43 @@ public final class Expressions {
   /** A constant from a value in Spark's internal form. */
   public static Column literal(@Nullable Object value, DataType type) {
     return ExpressionUtils.column(new Literal(value, type));
+  }
+
+  /** A row in Spark's internal form. */
+  public static InternalRow internal(Row row, StructType schema) {
+    return (InternalRow) CatalystTypeConverters.createToCatalystConverter(schema).apply(row);
+  }
+
+  /** The transform by which Spark knows a clustered table. */
+  public static Transform clustering(List<String> columns) {
+    return new ClusterByTransform(DeltaRules.clusterSpec(columns).columnNames());
+  }
+
+  /** The present value of an expression that reads no row. */
+  static Expression constant(Expression resolved) {
+    LogicalPlan plan =
+        new Project(
+            Scala.seq(
+                List.of(
+                    (NamedExpression)
+                        new Alias(
+                            resolved,
+                            "value",
+                            NamedExpression.newExprId(),
+                            Scala.seq(List.of()),
+                            Scala.none(),
+                            Scala.seq(List.of())))),
+            new OneRowRelation());
+    Project finished =
+        (Project)
+            Sessions.classic(SparkSession.active())
+                .sessionState()
+                .optimizer()
+                .FinishAnalysis()
+                .apply(plan);
+    return new Literal(
+        ((Expression) finished.projectList().head()).eval(InternalRow.empty()),
+        resolved.dataType());
   }
 
   /** Reads text as a value in Spark's internal form, or throws. */
@@ -149,6 +198,34 @@ public final class Expressions {
             ? spark.getMessageParameters().get("errorMessage")
             : null;
     return Refusals.reason(raised == null ? failure : new IllegalArgumentException(raised));
+  }
+
+  /** A resolved expression with its columns as names, to be resolved against other rows. */
+  static Expression byNames(Expression resolved) {
+    return resolved
+        .transformUp(Plans.everyNode(part -> part instanceof With shared ? inlined(shared) : part))
+        .transformUp(
+            Plans.everyNode(
+                part ->
+                    part instanceof AttributeReference column
+                        ? UnresolvedAttribute.quoted(column.name())
+                        : part));
+  }
+
+  /** BETWEEN and NULLIF share a value through a node that cannot have unresolved parts. */
+  private static Expression inlined(With shared) {
+    return shared
+        .child()
+        .transformUp(
+            Plans.everyNode(
+                part ->
+                    part instanceof CommonExpressionRef reference
+                        ? Scala.list(shared.defs()).stream()
+                            .filter(value -> value.id().equals(reference.id()))
+                            .findFirst()
+                            .map(CommonExpressionDef::child)
+                            .orElse(part)
+                        : part));
   }
 
   /** Reads the given top-level columns as NULL. */

@@ -3,12 +3,18 @@ package io.sluice.bridge;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias$;
+import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import scala.PartialFunction;
 import scala.runtime.AbstractPartialFunction;
 
@@ -59,6 +65,58 @@ final class Plans {
 
   /** A copy with other values in the fields of these names. */
   static LogicalPlan with(LogicalPlan node, Map<String, ?> changes) {
+    return node.makeCopy(fields(node, changes));
+  }
+
+  /** The same for a catalog's record. */
+  static CatalogTable copy(CatalogTable table, Map<String, ?> changes) {
+    return Reflective.construct(CatalogTable.class, fields(table, changes));
+  }
+
+  /** Empty if this Spark's node has no field of that name. */
+  static Optional<Object> field(LogicalPlan node, String name) {
+    return IntStream.range(0, node.productArity())
+        .filter(index -> node.productElementName(index).equals(name))
+        .mapToObj(node::productElement)
+        .findFirst();
+  }
+
+  @SuppressWarnings("unchecked") // Every command keeps its options as text.
+  static Map<String, String> writeOptions(LogicalPlan node) {
+    return field(node, "writeOptions")
+        .map(
+            options ->
+                Sessions.originalOptions((scala.collection.immutable.Map<String, String>) options))
+        .orElse(Map.of());
+  }
+
+  /** So that a query can qualify the plan's columns by the table's name. */
+  static LogicalPlan named(Catalogs.Name name, LogicalPlan plan) {
+    return SubqueryAlias$.MODULE$.apply(Scala.<String>seq(name.parts()), plan);
+  }
+
+  /** False for a node that a DataFrame call made. */
+  static boolean isSql(LogicalPlan node) {
+    // Some of Spark's rules copy a CREATE without its origin, but leave its name's alone.
+    return node.origin().sqlText().isDefined()
+        || (node instanceof V2CreateTablePlan create && isSql(create.name()));
+  }
+
+  /** Whether two plans give columns of the same names. */
+  static boolean isSameColumns(LogicalPlan left, LogicalPlan right) {
+    return Arrays.equals(left.schema().fieldNames(), right.schema().fieldNames());
+  }
+
+  static Rule<LogicalPlan> rule(UnaryOperator<LogicalPlan> change) {
+    return new Rule<>() {
+      @Override
+      public LogicalPlan apply(LogicalPlan plan) {
+        return change.apply(plan);
+      }
+    };
+  }
+
+  private static Object[] fields(scala.Product node, Map<String, ?> changes) {
     Object[] fields = new Object[node.productArity()];
     Arrays.setAll(
         fields,
@@ -66,7 +124,7 @@ final class Plans {
             changes.containsKey(node.productElementName(index))
                 ? changes.get(node.productElementName(index))
                 : node.productElement(index));
-    return node.makeCopy(fields);
+    return fields;
   }
 
   /** A node's children, and the plans of its subqueries. */

@@ -32,11 +32,9 @@ public final class ReadRule extends Rule<LogicalPlan> {
   /** As a hint rule, since only those run before Spark looks the format up itself. */
   public static void install(
       SparkSessionExtensions extensions,
-      String shortName,
-      Class<?> provider,
+      Predicate<String> isOwnFormat,
       BiFunction<SparkSession, ReadRequest, Dataset<Row>> reader) {
-    Predicate<String> isOwnFormat =
-        format -> shortName.equalsIgnoreCase(format) || provider.getName().equals(format);
+
     extensions.injectHintResolutionRule(session -> new ReadRule(session, isOwnFormat, reader));
   }
 

@@ -69,27 +69,25 @@ public final class StreamStarts extends Rule<LogicalPlan> {
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
-    if (!(plan instanceof WriteToStreamStatement statement
-        && statement.sink() instanceof Carrier carrier)) {
+    if (!(plan instanceof WriteToStreamStatement statement)
+        || !(statement.sink() instanceof Carrier || statement.sink() instanceof GovernedTable)) {
       return plan;
     }
+    StreamSink sink =
+        statement.sink() instanceof Carrier carrier
+            ? carrier.sink()
+            : ((GovernedTable) statement.sink()).streamSink(session);
     Optional<String> checkpoint =
-        carrier
-            .sink()
-            .start(
-                new StreamSink.Query(
-                    Plans.frame(session, statement.inputQuery()),
-                    checkpointOf(statement),
-                    modeOf(statement.outputMode()),
-                    statement.trigger() instanceof ContinuousTrigger));
+        sink.start(
+            new StreamSink.Query(
+                Plans.frame(session, statement.inputQuery()),
+                checkpointOf(statement),
+                modeOf(statement.outputMode()),
+                statement.trigger() instanceof ContinuousTrigger));
 
     Map<String, Object> changes =
         new HashMap<>(
-            Map.of(
-                "sink",
-                carrier.sink(),
-                "userSpecifiedCheckpointLocation",
-                Scala.option(checkpoint)));
+            Map.of("sink", sink, "userSpecifiedCheckpointLocation", Scala.option(checkpoint)));
     if (checkpoint.isEmpty()) {
       changes.put("useTempCheckpointLocation", true);
       changes.put("outputMode", OutputMode.Append());

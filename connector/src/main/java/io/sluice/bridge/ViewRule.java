@@ -4,7 +4,6 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import java.util.List;
 import java.util.Optional;
-import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
@@ -26,7 +25,7 @@ import scala.collection.immutable.Seq;
 
 /** Resolves the names of a session's views. A name that is no view's is left to Spark. */
 public final class ViewRule extends Rule<LogicalPlan> {
-  private static final String CATALOG_SETTING = "spark.sql.catalog." + SessionViews.CATALOG;
+  public static final String CATALOG_SETTING = "spark.sql.catalog." + SessionViews.CATALOG;
 
   private final SparkSession session;
   private final String catalog;
@@ -41,10 +40,7 @@ public final class ViewRule extends Rule<LogicalPlan> {
   /** As a hint rule, since only those run before Spark looks a name up in its catalogs. */
   public static void install(
       SparkSessionExtensions extensions, Class<?> catalog, ViewPlan.Reader reader) {
-    SparkEnv environment = SparkEnv.get();
-    if (environment != null) {
-      environment.conf().setIfMissing(CATALOG_SETTING, catalog.getName());
-    }
+
     extensions.injectHintResolutionRule(
         session -> new ViewRule(session, catalog.getName(), reader));
   }

@@ -10,6 +10,7 @@ import io.sluice.spec.ReadOptions;
 import io.sluice.spec.ReadSpec;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -24,8 +25,6 @@ import java.util.stream.Stream;
 
 /** Turns a read's options into a {@link ReadSpec}, or refuses them. It touches no storage. */
 public final class ReadParser {
-  private static final List<String> TABLE_KEYS =
-      List.of("table_name", "schema_name", "catalog_name");
 
   private final ReadRequest request;
   private final OptionValues values;
@@ -35,13 +34,13 @@ public final class ReadParser {
     this.values = new OptionValues(request.options(), "", Refusals.reading(targetOf(request)));
   }
 
-  public static ReadSpec parse(ReadRequest request) {
-    return new ReadParser(request).parse();
+  public static ReadSpec parse(ReadRequest request, TableDirectory tables) {
+    return new ReadParser(request).parse(tables);
   }
 
   private static String targetOf(ReadRequest request) {
     Stream<String> named =
-        Stream.of(ReadOptions.PATH, ReadOptions.VIEW_NAME)
+        Stream.of(ReadOptions.PATH, SinkOptions.TABLE_NAME, ReadOptions.VIEW_NAME)
             .flatMap(
                 option ->
                     request.options().entrySet().stream()
@@ -53,7 +52,7 @@ public final class ReadParser {
         .orElse("(no path)");
   }
 
-  private ReadSpec parse() {
+  private ReadSpec parse(TableDirectory tables) {
     if (request.paths().size() > 1) {
       throw values.conflict("load() was given several paths", "Read each one, and union them.");
     }
@@ -70,6 +69,7 @@ public final class ReadParser {
     if (view.isPresent()) {
       return view(view.get());
     }
+    TableNames.locate(values, tables);
     TargetSpec target = target(format);
     Map<String, String> options = new HashMap<>();
     for (Option<?> option : readerOptions) {
@@ -111,14 +111,7 @@ public final class ReadParser {
   /** A key that is right elsewhere is no typo. */
   private void refuseByName(String key) {
     String firstWord = key.split("\\.", 2)[0].toLowerCase(Locale.ROOT);
-    if (TABLE_KEYS.contains(firstWord)) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "option '%s' is not supported".formatted(key),
-              "Name the table by its path.");
-    }
+
     if (declares(readerOptions(Format.DELTA), key)) {
       throw values.conflict("option '%s' is for Delta tables".formatted(key), "Remove it.");
     }
@@ -161,7 +154,8 @@ public final class ReadParser {
                         .of(
                             ErrorCode.OPTION_MISSING,
                             "the read names no target",
-                            "Pass the table's folder to load(), or set pipeline_view_name."));
+                            "Pass the table's folder to load(), or set table_name or"
+                                + " pipeline_view_name."));
     Map<String, String> storage = values.withWholeKeys(ReadOptions.FS_SETTING);
     storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
     return TargetSpec.at(path, format, Map.copyOf(storage));

@@ -78,6 +78,9 @@ public final class ReadOptions {
           "Reads: the target",
           List.of(
               PATH,
+              SinkOptions.TABLE_NAME,
+              SinkOptions.SCHEMA_NAME,
+              SinkOptions.CATALOG_NAME,
               FORMAT,
               VIEW_NAME,
               AS_STREAM,

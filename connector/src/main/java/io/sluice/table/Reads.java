@@ -22,7 +22,7 @@ public final class Reads {
 
   /** The frame that answers a request. It runs no job of its own. */
   public static Dataset<Row> load(SparkSession session, ReadRequest request) {
-    ReadSpec spec = ReadParser.parse(request);
+    ReadSpec spec = ReadParser.parse(request, new NamedTargets(session));
     if (spec instanceof ReadSpec.View view) {
       return Views.read(session, view.name(), request.streaming());
     }

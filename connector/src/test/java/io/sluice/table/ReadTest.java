@@ -14,6 +14,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.load.ReadParser;
 import io.sluice.spec.Format;
 import io.sluice.spec.ReadSpec;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.table.Reading.Scan;
 import io.sluice.testing.TableTest;
@@ -227,7 +228,8 @@ class ReadTest extends TableTest {
     assertThat(
             ReadParser.parse(
                 new ReadRequest(
-                    options, List.of("/in"), Optional.of(StructType.fromDDL("id INT")), false)))
+                    options, List.of("/in"), Optional.of(StructType.fromDDL("id INT")), false),
+                TableDirectory.NONE))
         .isEqualTo(
             new ReadSpec.Folder(
                 TargetSpec.at("/in", Format.CSV, Map.of("fs.a", "b")),

@@ -18,7 +18,7 @@ class ViewCatalogTest {
     SparkSession own = TestSpark.session().newSession();
     define("Orders", own.range(1).toDF());
 
-    assertThat(text(own.sql("SHOW NAMESPACES IN pipeline"))).containsExactly("live");
+    assertThat(text(own.sql("SHOW NAMESPACES IN pipeline"))).containsExactly("default", "live");
     assertThat(text(own.sql("SHOW TABLES IN pipeline.live"))).containsExactly("live Orders false");
     assertThat(text(own.sql("DESCRIBE pipeline.live.orders"))).containsExactly("id bigint null");
     for (String statement :
@@ -28,11 +28,10 @@ class ViewCatalogTest {
             "MERGE INTO live.orders t USING (SELECT 1 AS id) s ON t.id = s.id WHEN MATCHED THEN"
                 + " DELETE",
             "CREATE TABLE pipeline.live.other (id INT)",
-            "CREATE TABLE pipeline.sales.other AS SELECT 1 AS id",
             "CREATE OR REPLACE TABLE pipeline.live.orders AS SELECT 1 AS id",
             "ALTER TABLE live.orders ADD COLUMN note STRING",
             "ALTER TABLE pipeline.live.orders RENAME TO other",
-            "CREATE NAMESPACE pipeline.sales",
+            "CREATE NAMESPACE pipeline.live.inner",
             "DROP NAMESPACE pipeline.live CASCADE")) {
       assertFails(ErrorCode.UNSUPPORTED, () -> own.sql(statement), "virtual view");
     }

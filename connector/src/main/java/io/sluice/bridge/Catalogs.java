@@ -1,0 +1,99 @@
+package io.sluice.bridge;
+
+import io.sluice.spec.TableName;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
+import org.apache.spark.sql.connector.catalog.CatalogPlugin;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import scala.Tuple2;
+
+/** Resolves names as Spark does, in the session's current catalog and namespace. */
+public final class Catalogs {
+  public static final String SESSION = "spark_catalog";
+
+  /** A table's place in a catalog. */
+  public record Name(CatalogPlugin catalog, Identifier table) {
+    public List<String> parts() {
+      return Stream.of(List.of(catalog.name()), List.of(table.namespace()), List.of(table.name()))
+          .flatMap(List::stream)
+          .toList();
+    }
+
+    public boolean isOwn() {
+      return catalog instanceof GovernedTable.Catalog;
+    }
+
+    public boolean isInSession() {
+      return catalog.name().equalsIgnoreCase(SESSION);
+    }
+
+    /** Another table of the same namespace. */
+    public Name withSuffix(String suffix) {
+      return new Name(catalog, Identifier.of(table.namespace(), table.name() + suffix));
+    }
+
+    @Override
+    public String toString() {
+      return TableName.of(parts()).toString();
+    }
+  }
+
+  private Catalogs() {}
+
+  public static Name resolve(SparkSession session, List<String> parts) {
+    Tuple2<CatalogPlugin, Identifier> found =
+        Sessions.classic(session)
+            .sessionState()
+            .analyzer()
+            .CatalogAndIdentifier()
+            .unapply(Scala.seq(parts))
+            .get();
+    return new Name(found._1(), found._2());
+  }
+
+  /**
+   * What a name in a plan means, if that is a governed table. Spark reports a name that means
+   * nothing.
+   */
+  static Optional<GovernedTable> governed(SparkSession session, List<String> parts) {
+    if (Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts))
+        && AnalysisContext.get().catalogAndNamespace().isEmpty()) {
+      return Optional.empty();
+    }
+    return governed(inPlan(session, parts));
+  }
+
+  static Optional<GovernedTable> governed(Name name) {
+    try {
+      return (name.isOwn() || name.isInSession())
+              && name.catalog() instanceof TableCatalog tables
+              && tables.loadTable(name.table()) instanceof GovernedTable table
+          ? Optional.of(table)
+          : Optional.empty();
+    } catch (AnalysisException unknown) {
+      return Optional.empty();
+    }
+  }
+
+  /** A stored view's text is resolved in the namespace that it was written in. */
+  static Name inPlan(SparkSession session, List<String> parts) {
+    List<String> stored = Scala.list(AnalysisContext.get().catalogAndNamespace());
+    if (stored.isEmpty() || (parts.size() > 1 && isCatalog(session, parts.get(0)))) {
+      return resolve(session, parts);
+    }
+    return resolve(
+        session,
+        Stream.concat(stored.stream().limit(parts.size() == 1 ? stored.size() : 1), parts.stream())
+            .toList());
+  }
+
+  public static boolean isCatalog(SparkSession session, String name) {
+    return name.equalsIgnoreCase(SESSION)
+        || Sessions.setting(session, "spark.sql.catalog." + name).isPresent();
+  }
+}

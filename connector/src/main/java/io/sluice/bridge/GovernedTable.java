@@ -1,0 +1,40 @@
+package io.sluice.bridge;
+
+import io.sluice.spec.TableDirectory;
+import io.sluice.spec.TargetSpec;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
+import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+
+/**
+ * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: the rules of
+ * this package replace each use of it, so a use that they miss fails instead of skipping the
+ * table's rules.
+ */
+public interface GovernedTable extends SupportsRead, SupportsWrite, SupportsMetadataColumns {
+  /** The marker of a catalog all of whose tables are of this kind. */
+  interface Catalog extends TableCatalog {}
+
+  /** Its folder, with the file system settings that reach it. */
+  TargetSpec target();
+
+  /** Whether it has rules or writers, which Delta's own commands know nothing of. */
+  boolean isGuarded();
+
+  /**
+   * Delta's own read, under the options of a read; with the writer column unless they name a
+   * writer.
+   */
+  Dataset<Row> rows(SparkSession session, Map<String, String> options, boolean streaming);
+
+  /** For a write of it, which may have to give its quarantine a name. */
+  TableDirectory tables(SparkSession session);
+
+  /** The sink of a query that {@code toTable} starts. */
+  StreamSink streamSink(SparkSession session);
+}

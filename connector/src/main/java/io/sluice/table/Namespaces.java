@@ -1,0 +1,106 @@
+package io.sluice.table;
+
+import com.fasterxml.jackson.core.type.TypeReference;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.Folders;
+import io.sluice.error.ErrorCode;
+import io.sluice.target.Place;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
+
+/** A warehouse's namespaces: the folders that were created as one, or that hold a table. */
+public final class Namespaces {
+  public static final String DEFAULT = "default";
+
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final WarehouseFolders folders;
+
+  public Namespaces(SparkSession session, String catalog) {
+    this(new WarehouseFolders(session, catalog));
+  }
+
+  Namespaces(WarehouseFolders folders) {
+    this.folders = folders;
+  }
+
+  public boolean exists(List<String> name) {
+    if (name.size() == 1 && name.get(0).equalsIgnoreCase(DEFAULT)) {
+      return true;
+    }
+    return WarehouseFolders.isName(name)
+        && !folders.isTable(name)
+        && (folders.read(name, WarehouseFolders.NAMESPACE_FILE).isPresent()
+            || folders.children(name).stream()
+                .anyMatch(child -> folders.isTable(child) || exists(child)));
+  }
+
+  public List<List<String>> list(List<String> parent) {
+    return Stream.concat(
+            Stream.of(List.of(DEFAULT)).filter(always -> parent.isEmpty()),
+            folders.children(parent).stream().filter(this::exists))
+        .distinct()
+        .toList();
+  }
+
+  public Map<String, String> properties(List<String> name) {
+    Place place = folders.place(name);
+    Optional<String> json = folders.read(name, WarehouseFolders.NAMESPACE_FILE);
+    return place.get(
+        () -> JSON.readValue(json.orElse("{}"), new TypeReference<TreeMap<String, String>>() {}));
+  }
+
+  public String location(List<String> name) {
+    return folders.place(name).refusals().target();
+  }
+
+  /** Creates it, or replaces its properties. */
+  public void store(List<String> name, Map<String, String> properties) {
+    Place place = folders.freePlace(name);
+    if (folders.isTable(name)) {
+      throw folders
+          .refusals(name)
+          .of(ErrorCode.NAME_INVALID, "it is a table", "Choose another name for the namespace.");
+    }
+    if (properties.containsKey(SupportsNamespaces.PROP_LOCATION)) {
+      throw folders
+          .refusals(name)
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "a namespace is always a folder of the warehouse",
+              "Give its tables a LOCATION instead.");
+    }
+    place.run(
+        () ->
+            place
+                .storage()
+                .replace(
+                    new Path(place.root(), WarehouseFolders.NAMESPACE_FILE),
+                    JSON.writeValueAsString(properties)));
+  }
+
+  /** Once it holds no table. Files that are no table's stay, and their folder with them. */
+  public void remove(List<String> name) {
+    Place place = folders.place(name);
+    place.run(
+        () -> {
+          place.storage().delete(new Path(place.root(), WarehouseFolders.NAMESPACE_FILE));
+          if (Folders.list(place.storage().files(), place.root()).isEmpty()) {
+            place.storage().files().delete(place.root(), false);
+          }
+        });
+  }
+
+  /** Keeps a namespace that only its tables implied, after the last of them has gone. */
+  public void keep(List<String> name) {
+    if (!exists(name) && !name.isEmpty()) {
+      store(name, Map.of());
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package io.sluice.table;
+
+import io.sluice.api.WriteResult;
+import io.sluice.bridge.StreamSink;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.load.Frame;
+import io.sluice.load.WriteParser;
+import io.sluice.sink.Sink;
+import io.sluice.spec.SinkOptions;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The sink of {@code toTable}. Spark shows a catalog's table the query's options only with its
+ * first batch.
+ */
+final class TableStream implements StreamSink {
+  private final SparkSession session;
+  private final NamedTable table;
+  private Optional<Query> query = Optional.empty();
+  private volatile Optional<PipelineStream> stream = Optional.empty();
+
+  TableStream(SparkSession session, NamedTable table) {
+    this.session = session;
+    this.table = table;
+  }
+
+  @Override
+  public Optional<String> start(Query starting) {
+    query = Optional.of(starting);
+    return Optional.of(
+        starting
+            .checkpoint()
+            .orElseThrow(
+                () ->
+                    new Refusals(name())
+                        .of(
+                            ErrorCode.OPTION_MISSING,
+                            "the stream has no checkpoint",
+                            "Set checkpointLocation to a folder of its own.")));
+  }
+
+  @Override
+  public synchronized WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    if (stream.isEmpty()) {
+      Query started = query.orElseThrow();
+      Map<String, String> options =
+          Statements.optionsFor(session, table.target(), info.options().asCaseSensitiveMap());
+      options.put(SinkOptions.CHECKPOINT_LOCATION.key(), started.checkpoint().orElseThrow());
+      PipelineStream opened =
+          new PipelineStream(
+              session,
+              WriteParser.parse(
+                  options, Frame.stream(started.outputMode()), table.tables(session)));
+      opened.start(started);
+      stream = Optional.of(opened);
+    }
+    return stream.orElseThrow().newWriteBuilder(info);
+  }
+
+  @Override
+  public String name() {
+    return table.name();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+  public StructType schema() {
+    return query.orElseThrow().input().schema();
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return Set.of(
+        TableCapability.STREAMING_WRITE,
+        TableCapability.TRUNCATE,
+        TableCapability.ACCEPT_ANY_SCHEMA);
+  }
+
+  @Override
+  public Map<String, String> metrics() {
+    return stream.map(PipelineStream::metrics).orElse(Map.of());
+  }
+
+  @Override
+  public WriteResult total() {
+    return stream.map(PipelineStream::total).orElse(Sink.NOTHING);
+  }
+
+  @Override
+  public String toString() {
+    return "pipeline " + name();
+  }
+}

@@ -1,0 +1,3 @@
+package io.sluice.sql;
+
+class WarehouseStatementTest extends StatementContract {}
