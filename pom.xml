@@ -169,4 +169,16 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>spark-4.2</id>
+      <properties>
+        <spark.version>4.2.1</spark.version>
+        <delta.artifact>delta-spark_4.2_2.13</delta.artifact>
+        <scala.version>2.13.18</scala.version>
+        <jackson.version>2.21.2</jackson.version>
+      </properties>
+    </profile>
+  </profiles>
 </project>

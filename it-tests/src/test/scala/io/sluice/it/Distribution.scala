@@ -1,0 +1,54 @@
+package io.sluice.it
+
+import java.io.File
+import java.nio.file.{Files, Path}
+
+import org.apache.spark.SPARK_VERSION
+import org.scalatest.Assertions.{assert, assume}
+
+/** The Spark distribution in SPARK_HOME, whose own commands get nothing of Sluice's but --jars. */
+object Distribution {
+  val sluice: Seq[String] = Seq(Checkout.jarIn(Checkout.home).toString)
+
+  val delta: Seq[String] = Files
+    .readString(Checkout.home.resolve("connector/target/spark.classpath"))
+    .trim
+    .split(File.pathSeparator)
+    .toSeq
+    .filter(_.contains("/io/delta/"))
+
+  /** How an application sets Delta up by itself. */
+  val deltaSettings: Seq[String] = Seq(
+    "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
+    "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog")
+
+  /** The folder holds the warehouse and Derby's Hive metastore. */
+  def run(
+      command: String,
+      folder: Path,
+      jars: Seq[String],
+      settings: Seq[String],
+      arguments: Any*): Launch = {
+    val home = sys.env.get("SPARK_HOME").map(Path.of(_))
+    val core = s"spark-core_2.13-${SPARK_VERSION.split('.').take(2).mkString(".")}."
+    assume(
+      home.exists(spark =>
+        Checkout.tree(spark.resolve("jars")).exists(_.getFileName.toString.startsWith(core))),
+      "SPARK_HOME must be a distribution of the Spark that the build uses")
+    val quick = Seq(
+      "spark.ui.enabled=false",
+      "spark.sql.shuffle.partitions=1",
+      "spark.databricks.delta.snapshotPartitions=1",
+      "spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m")
+    Launch.of(
+      Seq("--jars", jars.mkString(",")) ++ (quick ++ settings).flatMap(Seq("--conf", _)) ++ arguments,
+      folder,
+      home.get.resolve("bin").resolve(command),
+      environment = Map("SPARK_LOCAL_IP" -> "127.0.0.1"))
+  }
+
+  def linesOf(launch: Launch): Seq[String] = {
+    assert(launch.exitCode == 0, launch.err.takeRight(4000))
+    launch.out.linesIterator.map(_.replace('\t', ' ')).toSeq
+  }
+}

@@ -1,0 +1,27 @@
+package io.sluice.it
+
+import org.apache.spark.sql.SparkSession
+import org.apache.spark.sql.streaming.Trigger
+
+/** Writes the table shop.orders of a Hive metastore in each way that a DataFrame can. */
+object HiveApplication {
+  def main(arguments: Array[String]): Unit = {
+    val spark = SparkSession.builder().enableHiveSupport().getOrCreate()
+    def rows(id: Int) = spark.sql(s"SELECT * FROM VALUES ($id), (-$id) AS t(id)")
+    spark.conf.set("spark.pipeline.writer_id", "west")
+
+    rows(9).write.format("pipeline").mode("append").saveAsTable("shop.orders")
+    rows(2).write.format("pipeline").mode("overwrite").saveAsTable("shop.orders")
+    rows(3).write.insertInto("shop.orders")
+    rows(4).writeTo("shop.orders").append()
+    rows(5).write.format("pipeline").mode("append").option("table_name", "shop.orders").save()
+    spark.readStream.table("shop.landing").writeStream.format("pipeline")
+      .option("checkpointLocation", "checkpoint")
+      .trigger(Trigger.AvailableNow())
+      .toTable("shop.orders")
+      .awaitTermination()
+    spark.sql("ALTER TABLE shop.orders RENAME TO shop.sold")
+    spark.sql("DROP TABLE shop.landing")
+    spark.stop()
+  }
+}

@@ -1,0 +1,83 @@
+package io.sluice.it
+
+import java.nio.file.{Files, Path}
+
+import io.sluice.it.Distribution.{delta, deltaSettings, linesOf, run, sluice}
+import org.scalatest.funsuite.AnyFunSuite
+
+/** The real spark-sql and spark-submit, with each step in a JVM of its own. */
+class SparkSqlSuite extends AnyFunSuite {
+  test("the example script needs only --jars, and its tables outlive the JVM and the metastore") {
+    val folder = Checkout.newFolder()
+    val script = Checkout.home.resolve("examples/sql/flights.sql")
+    val data = s"data=${Checkout.flights.resolve("data")}"
+
+    val output = linesOf(run("spark-sql", folder, sluice ++ delta, Nil, "-d", data, "-f", script))
+
+    val (cancelled, departed) = FlightData.january.flights.partition(_("dep_time").isEmpty)
+    val kept = departed.filterNot(flight => flight("origin") == "JFK" && flight("day") == "31")
+    val warehouse = folder.resolve("spark-warehouse")
+    def sorted(rows: Seq[Seq[String]]) = rows.map(_.mkString(" ")).sorted
+    for ((table, flights) <- Seq("flights" -> kept, "flights_quarantine" -> cancelled)) {
+      val stored = PlainDelta.rows(
+        warehouse.resolve("nyc").resolve(table), "upper(_pipeline_writer)", "day(date)", "carrier", "flight")
+      assert(sorted(stored) == sorted(flights.map(Seq("origin", "day", "carrier", "flight").map(_))))
+    }
+    for ((origin, flights) <- kept.groupBy(_("origin"))) {
+      assert(output.exists(_.startsWith(s"${origin.toLowerCase} ${flights.size} ")), output)
+    }
+
+    // Registration is off here, so the application names each part.
+    val settings = Seq(
+      "spark.pipeline.auto_register=false",
+      "spark.sql.catalogImplementation=in-memory",
+      "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension,io.sluice.SluiceExtensions",
+      deltaSettings.last,
+      "spark.sql.catalog.lake=io.sluice.PipelineCatalog",
+      s"spark.sql.catalog.lake.warehouse=$warehouse")
+    val query = "SELECT sum(flights) FROM lake.nyc.daily; SET spark.sql.catalog.pipeline"
+    assert(
+      linesOf(run("spark-sql", Checkout.newFolder(), sluice ++ delta, settings, "-e", query)) ==
+        Seq(kept.size.toString, "spark.sql.catalog.pipeline <undefined>"))
+  }
+
+  test("a Hive metastore's table keeps its rules in another JVM, and plain Delta reads it by name") {
+    // Hive cannot take a space in its warehouse's path.
+    val folder = Files.createTempDirectory(Checkout.newFolder().getParent, "hive")
+    val create =
+      """CREATE DATABASE shop;
+        |CREATE TABLE shop.orders (id INT) USING pipeline
+        |  TBLPROPERTIES ('shared' = 'true', 'expect_or_quarantine.pos' = 'id > 0');
+        |INSERT INTO shop.orders WITH ('shared.writer_id' = 'east') VALUES (1), (-1);
+        |CREATE TABLE shop.landing USING pipeline AS SELECT * FROM VALUES (6), (-6) AS t(id);
+        |CREATE TABLE shop.text (id INT) STORED AS TEXTFILE;
+        |INSERT INTO shop.text VALUES (-7);
+        |SELECT * FROM shop.orders""".stripMargin
+    assert(linesOf(run("spark-sql", folder, sluice ++ delta, Nil, "-e", create)) == Seq("1"))
+
+    val classes = Path.of(getClass.getProtectionDomain.getCodeSource.getLocation.toURI)
+    val main = HiveApplication.getClass.getName.stripSuffix("$")
+    linesOf(run("spark-submit", folder, sluice ++ delta, deltaSettings, "--class", main, classes.toUri))
+
+    val read =
+      """SHOW TABLES IN shop;
+        |SELECT * FROM shop.sold ORDER BY id;
+        |SELECT array_sort(collect_list(id)) FROM shop.sold_quarantine;
+        |SELECT * FROM shop.text""".stripMargin
+    assert(
+      linesOf(run("spark-sql", folder, delta, deltaSettings, "-e", read)) ==
+        Seq("sold", "sold_quarantine", "text", "east 1") ++ (2 to 6).map(id => s"west $id") ++
+        Seq("[-6,-5,-4,-3,-2,-1]", "-7"))
+    assert(!Files.exists(folder.resolve("spark-warehouse/shop.db/landing")))
+  }
+
+  test("without Delta, other statements run and Sluice's says what to add") {
+    val settings = Seq("spark.sql.catalogImplementation=in-memory")
+    val script = "SELECT 1; CREATE TABLE pipeline.shop.orders AS SELECT 1 AS id"
+
+    val launch = run("spark-sql", Checkout.newFolder(), sluice, settings, "-e", script)
+
+    assert(launch.exitCode != 0 && launch.out.trim == "1")
+    assert(launch.err.contains("not on the class path: add --packages io.delta:delta-spark_4."))
+  }
+}
