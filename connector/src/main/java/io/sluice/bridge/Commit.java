@@ -35,6 +35,15 @@ public record Commit(
       Optional<String> userMetadata,
       Map<String, String> tags,
       Optional<Map<String, Long>> merge) {
+    /** Of a commit that is no merge. */
+    public History(
+        boolean overwrite,
+        Optional<String> predicate,
+        Optional<String> userMetadata,
+        Map<String, String> tags) {
+      this(overwrite, predicate, userMetadata, tags, Optional.empty());
+    }
+
     public History asMerge(Map<String, Long> metrics) {
       return new History(false, predicate, userMetadata, tags, Optional.of(metrics));
     }

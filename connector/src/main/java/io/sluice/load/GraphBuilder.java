@@ -91,8 +91,7 @@ final class GraphBuilder {
   }
 
   private static boolean accumulates(NodeSink sink) {
-    return (sink.spec().mode() == Mode.APPEND || sink.spec().mode() == Mode.MERGE)
-        && sink.spec().refresh() != Refresh.FULL;
+    return sink.spec().mode() == Mode.APPEND && sink.spec().refresh() != Refresh.FULL;
   }
 
   private Set<String> dependenciesOf(NodeParser.Parsed node) {

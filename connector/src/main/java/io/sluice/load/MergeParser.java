@@ -131,7 +131,9 @@ record MergeParser(OptionValues values) {
           "the start and the end column are both '%s'".formatted(spec.endColumn()),
           "Rename one of them.");
     }
-    for (String column : spec.tracked().names()) {
+    if (spec.keys().stream().anyMatch(key -> MergeSpec.isAmong(key, spec.intervalColumns()))) {
+throw values.conflict("primary_keys names the start or the end column", "Leave it out: a key has all of its versions."); }
+for (String column : spec.tracked().names()) {
       if (spec.tracked().only()
           && !spec.stored().contains(column)
           && !MergeSpec.isAmong(column, spec.keys())) {

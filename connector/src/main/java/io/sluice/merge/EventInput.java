@@ -45,14 +45,6 @@ public final class EventInput {
     this.input = TargetInput.of(rows);
     spec.keys().forEach(key -> requireOrderable(key, "primary_keys"));
     spec.sequenceColumns().forEach(column -> requireOrderable(column, "order_by"));
-    for (String column : spec.intervalColumns()) {
-      if (input.find(column).isPresent() && isStored(column)) {
-        throw refusals.of(
-            ErrorCode.SCHEMA_MISMATCH,
-            "the input has a column '%s', which the merge fills itself".formatted(column),
-            "Drop or exclude it, or set start_at_column_name and end_at_column_name.");
-      }
-    }
     this.kind =
         functions
             .when(
@@ -135,7 +127,7 @@ public final class EventInput {
     List<Column> withKind =
         Stream.concat(
                 input.columns().stream().map(TargetInput.Source::value),
-                Stream.of(kind.as(kindName)))
+                Stream.of(withoutInterval(kind).as(kindName)))
             .toList();
     return compile(
         List.of(
@@ -209,12 +201,23 @@ public final class EventInput {
     return parts.length == 1 ? parts[0] : functions.struct(parts).cast(layout.sequenceType());
   }
 
-  private static Column notNull(Column value, Column problem) {
+  /** An INSERT gives the start and the end as NULL. A value in them would be lost, so it fails. */
+private Column withoutInterval(Column value) {
+Column checked = value;
+for (String column : spec.intervalColumns()) {
+if (input.find(column).isPresent() && spec.stored().contains(column) && !MergeSpec.isAmong(column, spec.sequenceColumns())) {
+String problem = "the input has a value in column %s, which the merge fills itself (see exclude_columns)".formatted(column);
+checked = functions.when(input.find(column).get().value().isNull(), checked).otherwise(functions.raise_error(functions.lit(problem)));
+} }
+return checked;
+}
+
+private static Column notNull(Column value, Column problem) {
     return functions.when(value.isNotNull(), value).otherwise(functions.raise_error(problem));
   }
 
   private boolean isStored(String column) {
-    return spec.stored().contains(column) || MergeSpec.isAmong(column, spec.keys());
+    return MergeSpec.isAmong(column, spec.keys()) || (spec.stored().contains(column) && !MergeSpec.isAmong(column, spec.intervalColumns()));
   }
 
   private Column condition(Option<String> option, Optional<String> text) {

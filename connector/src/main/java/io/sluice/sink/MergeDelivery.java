@@ -15,10 +15,12 @@ import io.sluice.merge.StateFolder;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Purpose;
 import io.sluice.target.Change;
+import io.sluice.target.Columns;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.FilePlan;
+import io.sluice.target.Redefinition;
 import io.sluice.target.RowSet;
 import io.sluice.target.SideFiles;
 import io.sluice.target.Staged;
@@ -224,6 +226,7 @@ final class MergeDelivery implements Delivery {
 
   private Round plan(DeltaSnapshot snapshot) {
     Owner owner = TableDelivery.ownerIn(snapshot, request, target, plannedOwner);
+    checkIntervalColumns(snapshot);
     MergeState state = stateOf(snapshot);
     MergePlan plan =
         MergePlan.of(
@@ -284,6 +287,26 @@ final class MergeDelivery implements Delivery {
 
   private boolean startsAfresh() {
     return scope instanceof Scope.Everything;
+  }
+
+  /** The general refusal would blame the input, which does not have these columns. */
+  private void checkIntervalColumns(DeltaSnapshot snapshot) {
+    for (String column : request.spec().merge().orElseThrow().intervalColumns()) {
+      if (!request.spec().target().addsColumns()
+          && request.policy(scope, plannedOwner) == Redefinition.Policy.EVOLVE
+          && snapshot
+              .definition()
+              .filter(table -> Columns.find(table.schema(), column).isEmpty())
+              .isPresent()) {
+        throw target
+            .refusals()
+            .of(
+                ErrorCode.SCHEMA_MISMATCH,
+                "scd_type 2 needs the column %s, which this write may not add".formatted(column),
+                "Add the start and the end column to the table, in the sequence's type, or set"
+                    + " mergeSchema=true.");
+      }
+    }
   }
 
   private void checkNotEmptySnapshot() {

@@ -155,8 +155,7 @@ record Request(
         scope instanceof Scope.Matching matching ? Optional.of(matching.text()) : Optional.empty(),
         spec.userMetadata()
             .or(() -> Sessions.setting(session, "spark.databricks.delta.commitInfo.userMetadata")),
-        tags,
-        Optional.empty());
+        tags);
   }
 
   /** Delta can be asked to use the session's transaction version for one write only. */

@@ -128,7 +128,11 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
     tracking.stream().skip(1).forEach(version -> generated.put(version, functions.lit(null)));
     Dataset<Row> after =
         update(update(rows, edit.isUpdate(), edit.values()), edit.isUpdate(), generated);
-    List<String> names = Arrays.stream(table.schema().fields()).filter(column -> !(column.dataType() instanceof NullType)).map(StructField::name).toList();
+    List<String> names =
+        Arrays.stream(table.schema().fields())
+            .filter(column -> !(column.dataType() instanceof NullType))
+            .map(StructField::name)
+            .toList();
     Column[] columns = names.stream().map(Expressions::column).toArray(Column[]::new);
     Optional<Dataset<Row>> changes =
         Optional.of(rows)

@@ -45,7 +45,7 @@ class MergeRefusalsTest extends TableTest {
           .primary_keys=id; .from_snapshot=true; .snapshot_version=x | OPTION_INVALID     | a date or a timestamp
           .primary_keys=id; .order_by=seq; .prune_before=soon        | OPTION_INVALID     | INT
           .primary_keys=id; .order_by=seq; .scd_type=2; .truncate_where=true | OPTION_CONFLICT | scd_type=1
-          .primary_keys=id; .order_by=seq; .scd_type=2; .end_at_column_name=op | SCHEMA_MISMATCH | fills itself
+          .primary_keys=id; .order_by=seq; .scd_type=2; .end_at_column_name=id | OPTION_CONFLICT | end column
           .primary_keys=id; .order_by=seq; .scd_type=2; .track_history_columns=op; .exclude_columns=op | OPTION_CONFLICT | does not store
           """)
   void badOptionsAreRefusedBeforeAnyWork(String options, ErrorCode code, String mention) {
@@ -75,6 +75,11 @@ class MergeRefusalsTest extends TableTest {
   }
 
   @Test
+void aValueInTheEndColumnIsNotLostInSilence() {
+table.refuses(ErrorCode.VALUE_INVALID, () -> cdc(table.write(), "scd_type", "2", "end_at_column_name", "colour").append(events("1 red @1")), "fills itself");
+}
+
+@Test
   void aTableWithRepeatedKeysIsNotCollapsed() {
     table.write().append(1, 1);
 
