@@ -51,7 +51,7 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
   public String description() {
     return name.equals(RESET)
         ? "Clears a table's rows, rejects and replay markers; in a shared table, those of one"
-              + " writer"
+            + " writer"
         : "Lists a shared table's writers, each with its rows, files and last write";
   }
 

@@ -23,7 +23,7 @@ object Distribution {
     "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog")
 
   /** The folder holds the warehouse and Derby's Hive metastore. */
-  def run(
+  def launch(
       command: String,
       folder: Path,
       jars: Seq[String],
@@ -47,8 +47,8 @@ object Distribution {
       environment = Map("SPARK_LOCAL_IP" -> "127.0.0.1"))
   }
 
-  def linesOf(launch: Launch): Seq[String] = {
-    assert(launch.exitCode == 0, launch.err.takeRight(4000))
-    launch.out.linesIterator.map(_.replace('\t', ' ')).toSeq
+  def linesOf(done: Launch): Seq[String] = {
+    assert(done.exitCode == 0, done.err.takeRight(4000))
+    done.out.linesIterator.map(_.replace('\t', ' ')).toSeq
   }
 }

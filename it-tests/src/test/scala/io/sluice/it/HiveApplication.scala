@@ -16,7 +16,7 @@ object HiveApplication {
     rows(4).writeTo("shop.orders").append()
     rows(5).write.format("pipeline").mode("append").option("table_name", "shop.orders").save()
     spark.readStream.table("shop.landing").writeStream.format("pipeline")
-      .option("checkpointLocation", "checkpoint")
+      .option("checkpointLocation", arguments.head)
       .trigger(Trigger.AvailableNow())
       .toTable("shop.orders")
       .awaitTermination()

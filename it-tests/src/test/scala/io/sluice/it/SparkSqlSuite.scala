@@ -2,7 +2,7 @@ package io.sluice.it
 
 import java.nio.file.{Files, Path}
 
-import io.sluice.it.Distribution.{delta, deltaSettings, linesOf, run, sluice}
+import io.sluice.it.Distribution.{delta, deltaSettings, launch, linesOf, sluice}
 import org.scalatest.funsuite.AnyFunSuite
 
 /** The real spark-sql and spark-submit, with each step in a JVM of its own. */
@@ -12,7 +12,7 @@ class SparkSqlSuite extends AnyFunSuite {
     val script = Checkout.home.resolve("examples/sql/flights.sql")
     val data = s"data=${Checkout.flights.resolve("data")}"
 
-    val output = linesOf(run("spark-sql", folder, sluice ++ delta, Nil, "-d", data, "-f", script))
+    val output = linesOf(launch("spark-sql", folder, sluice ++ delta, Nil, "-d", data, "-f", script))
 
     val (cancelled, departed) = FlightData.january.flights.partition(_("dep_time").isEmpty)
     val kept = departed.filterNot(flight => flight("origin") == "JFK" && flight("day") == "31")
@@ -21,7 +21,7 @@ class SparkSqlSuite extends AnyFunSuite {
     for ((table, flights) <- Seq("flights" -> kept, "flights_quarantine" -> cancelled)) {
       val stored = PlainDelta.rows(
         warehouse.resolve("nyc").resolve(table), "upper(_pipeline_writer)", "day(date)", "carrier", "flight")
-      assert(sorted(stored) == sorted(flights.map(Seq("origin", "day", "carrier", "flight").map(_))))
+      assert(sorted(stored) == sorted(flights.map(flight => Seq("origin", "day", "carrier", "flight").map(flight(_)))))
     }
     for ((origin, flights) <- kept.groupBy(_("origin"))) {
       assert(output.exists(_.startsWith(s"${origin.toLowerCase} ${flights.size} ")), output)
@@ -37,7 +37,7 @@ class SparkSqlSuite extends AnyFunSuite {
       s"spark.sql.catalog.lake.warehouse=$warehouse")
     val query = "SELECT sum(flights) FROM lake.nyc.daily; SET spark.sql.catalog.pipeline"
     assert(
-      linesOf(run("spark-sql", Checkout.newFolder(), sluice ++ delta, settings, "-e", query)) ==
+      linesOf(launch("spark-sql", Checkout.newFolder(), sluice ++ delta, settings, "-e", query)) ==
         Seq(kept.size.toString, "spark.sql.catalog.pipeline <undefined>"))
   }
 
@@ -53,11 +53,11 @@ class SparkSqlSuite extends AnyFunSuite {
         |CREATE TABLE shop.text (id INT) STORED AS TEXTFILE;
         |INSERT INTO shop.text VALUES (-7);
         |SELECT * FROM shop.orders""".stripMargin
-    assert(linesOf(run("spark-sql", folder, sluice ++ delta, Nil, "-e", create)) == Seq("1"))
+    assert(linesOf(launch("spark-sql", folder, sluice ++ delta, Nil, "-e", create)) == Seq("1"))
 
     val classes = Path.of(getClass.getProtectionDomain.getCodeSource.getLocation.toURI)
     val main = HiveApplication.getClass.getName.stripSuffix("$")
-    linesOf(run("spark-submit", folder, sluice ++ delta, deltaSettings, "--class", main, classes.toUri))
+    linesOf(launch("spark-submit", folder, sluice ++ delta, deltaSettings, "--class", main, classes.toUri, "checkpoint"))
 
     val read =
       """SHOW TABLES IN shop;
@@ -65,7 +65,7 @@ class SparkSqlSuite extends AnyFunSuite {
         |SELECT array_sort(collect_list(id)) FROM shop.sold_quarantine;
         |SELECT * FROM shop.text""".stripMargin
     assert(
-      linesOf(run("spark-sql", folder, delta, deltaSettings, "-e", read)) ==
+      linesOf(launch("spark-sql", folder, delta, deltaSettings, "-e", read)) ==
         Seq("sold", "sold_quarantine", "text", "east 1") ++ (2 to 6).map(id => s"west $id") ++
         Seq("[-6,-5,-4,-3,-2,-1]", "-7"))
     assert(!Files.exists(folder.resolve("spark-warehouse/shop.db/landing")))
@@ -75,9 +75,9 @@ class SparkSqlSuite extends AnyFunSuite {
     val settings = Seq("spark.sql.catalogImplementation=in-memory")
     val script = "SELECT 1; CREATE TABLE pipeline.shop.orders AS SELECT 1 AS id"
 
-    val launch = run("spark-sql", Checkout.newFolder(), sluice, settings, "-e", script)
+    val failed = launch("spark-sql", Checkout.newFolder(), sluice, settings, "-e", script)
 
-    assert(launch.exitCode != 0 && launch.out.trim == "1")
-    assert(launch.err.contains("not on the class path: add --packages io.delta:delta-spark_4."))
+    assert(failed.exitCode != 0 && failed.out.trim == "1")
+    assert(failed.err.contains("not on the class path: add --packages io.delta:delta-spark_4."))
   }
 }
