@@ -132,8 +132,11 @@ record MergeParser(OptionValues values) {
           "Rename one of them.");
     }
     if (spec.keys().stream().anyMatch(key -> MergeSpec.isAmong(key, spec.intervalColumns()))) {
-throw values.conflict("primary_keys names the start or the end column", "Leave it out: a key has all of its versions."); }
-for (String column : spec.tracked().names()) {
+      throw values.conflict(
+          "primary_keys names the start or the end column",
+          "Leave it out: a key has all of its versions.");
+    }
+    for (String column : spec.tracked().names()) {
       if (spec.tracked().only()
           && !spec.stored().contains(column)
           && !MergeSpec.isAmong(column, spec.keys())) {

@@ -202,22 +202,31 @@ public final class EventInput {
   }
 
   /** An INSERT gives the start and the end as NULL. A value in them would be lost, so it fails. */
-private Column withoutInterval(Column value) {
-Column checked = value;
-for (String column : spec.intervalColumns()) {
-if (input.find(column).isPresent() && spec.stored().contains(column) && !MergeSpec.isAmong(column, spec.sequenceColumns())) {
-String problem = "the input has a value in column %s, which the merge fills itself (see exclude_columns)".formatted(column);
-checked = functions.when(input.find(column).get().value().isNull(), checked).otherwise(functions.raise_error(functions.lit(problem)));
-} }
-return checked;
-}
+  private Column withoutInterval(Column value) {
+    Column checked = value;
+    for (String column : spec.intervalColumns()) {
+      if (input.find(column).isPresent()
+          && spec.stored().contains(column)
+          && !MergeSpec.isAmong(column, spec.sequenceColumns())) {
+        String problem =
+            "the input has a value in column %s, which the merge fills itself (see exclude_columns)"
+                .formatted(column);
+        checked =
+            functions
+                .when(input.find(column).get().value().isNull(), checked)
+                .otherwise(functions.raise_error(functions.lit(problem)));
+      }
+    }
+    return checked;
+  }
 
-private static Column notNull(Column value, Column problem) {
+  private static Column notNull(Column value, Column problem) {
     return functions.when(value.isNotNull(), value).otherwise(functions.raise_error(problem));
   }
 
   private boolean isStored(String column) {
-    return MergeSpec.isAmong(column, spec.keys()) || (spec.stored().contains(column) && !MergeSpec.isAmong(column, spec.intervalColumns()));
+    return MergeSpec.isAmong(column, spec.keys())
+        || (spec.stored().contains(column) && !MergeSpec.isAmong(column, spec.intervalColumns()));
   }
 
   private Column condition(Option<String> option, Optional<String> text) {

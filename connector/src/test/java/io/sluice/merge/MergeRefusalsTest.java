@@ -75,11 +75,16 @@ class MergeRefusalsTest extends TableTest {
   }
 
   @Test
-void aValueInTheEndColumnIsNotLostInSilence() {
-table.refuses(ErrorCode.VALUE_INVALID, () -> cdc(table.write(), "scd_type", "2", "end_at_column_name", "colour").append(events("1 red @1")), "fills itself");
-}
+  void aValueInTheEndColumnIsNotLostInSilence() {
+    table.refuses(
+        ErrorCode.VALUE_INVALID,
+        () ->
+            cdc(table.write(), "scd_type", "2", "end_at_column_name", "colour")
+                .append(events("1 red @1")),
+        "fills itself");
+  }
 
-@Test
+  @Test
   void aTableWithRepeatedKeysIsNotCollapsed() {
     table.write().append(1, 1);
 

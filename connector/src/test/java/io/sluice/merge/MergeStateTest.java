@@ -65,17 +65,20 @@ class MergeStateTest extends TableTest {
   @Test
   void aMergeThatLosesARaceSeesTheWinnersEvents() {
     TestWrite write = cdc(table.write(), "scd_type", "2");
-    write.append(events("1 red @1"));
+    TestWrite otherFlow = merge(write, "order_by", "turn", "exclude_columns", "turn, op");
+    ScriptedLogStore.beforeNextCommit(
+        table, () -> otherFlow.append(events("3 @2").withColumnRenamed("seq", "turn")));
+    write.append(events("1 red @1, 3 red @1"));
     ScriptedLogStore.beforeNextCommit(table, () -> write.append(events("1 red @5, 2 @9")));
 
     write.append(events("1 blue @3, 2 blue @3"));
 
     assertThat(table.rows())
-        .containsExactly("1 blue 3 5", "1 red 1 3", "1 red 5 null", "2 blue 3 9");
-    assertThat(table.commits()).isEqualTo(3);
+        .containsExactly("1 blue 3 5", "1 red 1 3", "1 red 5 null", "2 blue 3 9", "3 red 1 2");
+    assertThat(table.commits()).isEqualTo(4);
     assertThat(table.entries())
         .filteredOn(name -> name.matches("_sluice_cdc/.*\\.json"))
-        .hasSize(3);
+        .hasSize(4);
     assertThat(table.entries()).noneMatch(name -> name.contains("staging/"));
   }
 
@@ -90,7 +93,16 @@ class MergeStateTest extends TableTest {
                 "1"));
     write.append(events("1 red @5, 2 @5"));
     write.append(events("1 bad @99, 3 @99"));
-    table.sql("RESTORE $t TO VERSION AS OF 0");
+    String first =
+        table
+            .sql("DESCRIBE HISTORY $t")
+            .where("version = 0")
+            .selectExpr("string(timestamp)")
+            .first()
+            .getString(0);
+    table.sql("RESTORE $t TO TIMESTAMP AS OF '%s'".formatted(first));
+    write.append(events("3 @99"));
+    table.sql("RESTORE $t TO VERSION AS OF 2");
     withSetting(
         "spark.databricks.delta.retentionDurationCheck.enabled",
         "false",
