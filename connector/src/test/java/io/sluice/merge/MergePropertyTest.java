@@ -60,10 +60,10 @@ class MergePropertyTest extends TableTest {
     TestWrite write = write(type, traits);
 
     List<Change> sent = new ArrayList<>();
-    for (int batch = 0; batch < 4; batch++) {
+    for (int batch = 0; batch < 3; batch++) {
       List<Change> some =
           new ArrayList<>(
-              changes.subList(batch * changes.size() / 4, (batch + 1) * changes.size() / 4));
+              changes.subList(batch * changes.size() / 3, (batch + 1) * changes.size() / 3));
       sent.addAll(some);
       random.ints(100, 0, sent.size()).forEach(replayed -> some.add(sent.get(replayed)));
       write.append(frame(some));

@@ -218,16 +218,24 @@ class MergeTargetsTest extends TableTest {
   }
 
   @Test
-void aLargeFirstLoadMakesFilesOfKeyRanges() {
-cdc(table.write()).append(session().range(120_000).selectExpr("id * 7 % 60000 AS id", "id AS qty", "id AS seq", "'U' AS op"));
+  void aLargeFirstLoadMakesFilesOfKeyRanges() {
+    cdc(table.write())
+        .append(
+            session()
+                .range(120_000)
+                .selectExpr("id * 7 % 60000 AS id", "id AS qty", "id AS seq", "'U' AS op"));
 
-cdc(table.write()).append(values("id, qty, seq, op", "(0, 0, 59999, 'U'), (7, 0, 60002, 'D')"));
+    cdc(table.write()).append(values("id, qty, seq, op", "(0, 0, 59999, 'U'), (7, 0, 60002, 'D')"));
 
-assertThat(table.rows("count(*)", "count(DISTINCT id)", "min(qty)")).containsExactly("59999 59999 60000");
-assertThat(table.dataFiles()).as("two ranges, and one of them rewritten").filteredOn(name -> !name.startsWith("_")).hasSize(3);
-}
+    assertThat(table.rows("count(*)", "count(DISTINCT id)", "min(qty)"))
+        .containsExactly("59999 59999 60000");
+    assertThat(table.dataFiles())
+        .as("two ranges, and one of them rewritten")
+        .filteredOn(name -> !name.startsWith("_"))
+        .hasSize(3);
+  }
 
-@Test
+  @Test
   void aStreamMergesEachBatchOnce() {
     TestStream stream = TestStream.in(lake).add(15, 21).add(13);
     Dataset<Row> changes =

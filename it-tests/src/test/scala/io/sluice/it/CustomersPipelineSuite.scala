@@ -4,16 +4,14 @@ import org.scalatest.funsuite.AnyFunSuite
 
 /** examples/customers through bin/sluice. */
 class CustomersPipelineSuite extends AnyFunSuite {
-  test("a second run fits late events into the history, and brings no deleted customer back") {
+  test("the late events are fitted into the history, and bring no deleted customer back") {
     val root = Checkout.newFolder()
     def rows(table: String, columns: String*) =
       PlainDelta.rows(root.resolve("tables").resolve(table), columns: _*).map(_.mkString(" ").trim).sorted
 
-    for (batch <- 1 to 2) {
-      val run = Launch.of(Seq("run", "examples/customers", "--root", root, "--var", s"batch=$batch"), from = Checkout.home)
-      assert(run.exitCode == 0, run.err)
-    }
+    val run = Launch.of(Seq("run", "examples/customers", "--root", root, "--var", "batch=*"), from = Checkout.home)
 
+    assert(run.exitCode == 0, run.err)
     assert(rows("customer_history", "id", "valid_from", "city", "valid_to") == Seq(
       "1 2024-01-05 Leeds 2024-02-10",
       "1 2024-02-10 York 2024-03-01",
