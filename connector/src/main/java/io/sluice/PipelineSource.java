@@ -1,13 +1,10 @@
 package io.sluice;
 
-import io.sluice.bridge.DeltaExtension;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
+import io.sluice.bridge.ReadRule;
+import io.sluice.bridge.Versions;
 import java.util.Map;
-import java.util.Set;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableProvider;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -31,19 +28,12 @@ public final class PipelineSource extends WriteProvider
     return true;
   }
 
-  /**
-   * Spark asks for a schema only when it has no frame to write, and the session extension has
-   * replaced every {@code read} and {@code readStream} before then.
-   */
+  /** Spark asks for one only in a read, which the session extension then replaces. */
   @Override
   public StructType inferSchema(CaseInsensitiveStringMap options) {
-    DeltaExtension.require();
-    throw new PipelineException(
-        ErrorCode.UNSUPPORTED,
-        "Cannot read format(\"pipeline\") in CREATE TEMPORARY VIEW ... USING, or in a session that"
-            + " began without Sluice's extension.",
-        "Use read, readStream or CREATE TABLE, and give the jar with --jars, --packages or the"
-            + " class path.");
+    Versions.require();
+    ReadRule.requireInstalled();
+    return new StructType();
   }
 
   @Override
@@ -52,10 +42,10 @@ public final class PipelineSource extends WriteProvider
   }
 
   /**
-   * Claims nothing, so that Spark hands the whole request to the provider. For a table that claims
+   * Claims no write, so that Spark hands the whole request to the provider. For a table that claims
    * writes, it refuses the modes error and ignore, and loses a stream's partitionBy.
    */
-  private record Unclaimed(StructType schema) implements SupportsWrite {
+  private record Unclaimed(StructType schema) implements SupportsWrite, ReadRule.Placeholder {
     @Override
     public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
       throw new UnsupportedOperationException("It claims no write");
@@ -64,11 +54,6 @@ public final class PipelineSource extends WriteProvider
     @Override
     public String name() {
       return NAME;
-    }
-
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of();
     }
   }
 }

@@ -2,6 +2,7 @@ package io.sluice;
 
 import io.sluice.bridge.DeltaCommands;
 import io.sluice.bridge.DeltaExtension;
+import io.sluice.bridge.HintRules;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
 import io.sluice.bridge.StatementRule;
@@ -66,7 +67,8 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
               PipelineSource.NAME.equalsIgnoreCase(format)
                   || PipelineSource.class.getName().equals(format);
       StreamStarts.install(extensions);
-      ReadRule.install(extensions, isOwnFormat, Reads::load);
+      HintRules.restoreIfMissing(extensions);
+      ReadRule.install(extensions, Reads::load);
       ViewRule.install(extensions, PipelineCatalog.class, Views::read);
       if (DeltaExtension.isAvailable()) {
         Metastore.install(extensions, SessionTables::new);

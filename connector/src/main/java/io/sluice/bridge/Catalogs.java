@@ -9,6 +9,7 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import scala.Tuple2;
 
@@ -69,11 +70,21 @@ public final class Catalogs {
   }
 
   static Optional<GovernedTable> governed(Name name) {
+    return load(name).filter(GovernedTable.class::isInstance).map(GovernedTable.class::cast);
+  }
+
+  /** Whether the name is that of a Delta table, in a catalog that Sluice can use. */
+  public static boolean isDelta(Name name) {
+    return load(name)
+        .filter(
+            table -> table instanceof GovernedTable || DeltaCommands.targetOf(table).isPresent())
+        .isPresent();
+  }
+
+  private static Optional<Table> load(Name name) {
     try {
-      return (name.isOwn() || name.isInSession())
-              && name.catalog() instanceof TableCatalog tables
-              && tables.loadTable(name.table()) instanceof GovernedTable table
-          ? Optional.of(table)
+      return (name.isOwn() || name.isInSession()) && name.catalog() instanceof TableCatalog tables
+          ? Optional.of(tables.loadTable(name.table()))
           : Optional.empty();
     } catch (AnalysisException unknown) {
       return Optional.empty();

@@ -19,6 +19,7 @@ import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.catalog.CatalogTableType;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.connector.catalog.CatalogExtension;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
@@ -96,7 +97,15 @@ public record Metastore(SparkSession session) {
 
   /** Whether the session catalog is Delta's, without which a table's name would skip its rules. */
   public boolean isWatched() {
-    return sessionCatalog(session).orElse(null) instanceof AbstractDeltaCatalog;
+    if (!isInserted()) {
+      Plans.frame(session, new OneRowRelation()); // The session may not have analyzed anything yet.
+    }
+    return isInserted();
+  }
+
+  private boolean isInserted() {
+    return sessionCatalog(session).orElse(null) instanceof AbstractDeltaCatalog delta
+        && delegateOf(delta) instanceof CatalogExtension;
   }
 
   /** Spark refuses a database that is missing. */
@@ -167,10 +176,7 @@ public record Metastore(SparkSession session) {
   }
 
   private static CatalogPlugin delegateOf(DelegatingCatalogExtension catalog) {
-    try {
-      return (CatalogPlugin) FieldUtils.readField(catalog, "delegate", true);
-    } catch (IllegalAccessException hidden) {
-      throw new LinkageError("delegate", hidden);
-    }
+    return (CatalogPlugin)
+        Reflective.unwrapped(() -> FieldUtils.readField(catalog, "delegate", true));
   }
 }

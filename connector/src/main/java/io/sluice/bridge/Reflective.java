@@ -46,7 +46,7 @@ final class Reflective {
     return type.cast(unwrapped(() -> constructor.newInstance(all)));
   }
 
-  private static Object unwrapped(Callable<Object> call) {
+  static Object unwrapped(Callable<Object> call) {
     try {
       return call.call();
     } catch (Exception failure) {

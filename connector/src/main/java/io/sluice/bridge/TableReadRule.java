@@ -13,8 +13,10 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.catalog.MetadataColumn;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.DataType;
@@ -39,7 +41,30 @@ public final class TableReadRule {
                     plan.transformUpWithSubqueries(Plans.everyNode(node -> scan(session, node)))));
   }
 
+  /**
+   * Spark resolves each name once for a statement, so a write and a read of one table would get
+   * each other's options.
+   */
+  private static LogicalPlan withOwnTarget(SparkSession session, LogicalPlan write) {
+    if (!(write.productElement(0) instanceof UnresolvedRelation target)
+        || target.options().keySet().stream()
+            .allMatch(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES()::equalsIgnoreCase)) {
+      return write;
+    }
+    return Catalogs.governed(session, Scala.list(target.multipartIdentifier()))
+        .map(
+            table ->
+                Plans.withFirstField(
+                    write,
+                    DataSourceV2Relation.create(
+                        table, Scala.none(), Scala.none(), target.options(), Scala.none())))
+        .orElse(write);
+  }
+
   private static LogicalPlan byName(SparkSession session, LogicalPlan node) {
+    if (node instanceof InsertIntoStatement || node instanceof V2WriteCommand) {
+      return withOwnTarget(session, node);
+    }
     if (!(node instanceof UnresolvedRelation relation)
         || (relation.options().isEmpty() && !relation.isStreaming())
         || relation.options().containsKey(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES())) {

@@ -19,22 +19,31 @@ public final class TableDeclaration {
   /** First words of stored options whose misspelling would leave a table unguarded. */
   private static final List<String> GUARDS =
       List.of(
+          "share",
           "shared",
           "expect",
+          "expects",
           "expectations",
           "expect_or_drop",
           "expect_or_quarantine",
           "expect_or_fail",
           "quarantine");
 
-  /** Delta honours these itself, so they do not make a write Sluice's. */
+  /**
+   * Delta honours these itself, or jobs carry them over from a read, so they do not make a write
+   * Sluice's.
+   */
   private static final List<Option<?>> DELTAS =
       Stream.of(
               SinkOptions.DELTA_WRITE.options(),
               SinkOptions.DELTA_FILES.options(),
               WriterOptions.all(),
               List.<Option<?>>of(
-                  SinkOptions.PATH, SinkOptions.SPARK_PARTITION_BY, SinkOptions.SPARK_CLUSTER_BY))
+                  SinkOptions.PATH,
+                  SinkOptions.MODE,
+                  SinkOptions.FORMAT,
+                  SinkOptions.SPARK_PARTITION_BY,
+                  SinkOptions.SPARK_CLUSTER_BY))
           .flatMap(List::stream)
           .toList();
 
@@ -95,6 +104,19 @@ public final class TableDeclaration {
     }
     OptionValues quarantine =
         new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", refusals);
+    if (quarantine
+            .text(SinkOptions.PATH.key())
+            .filter(path -> !new Refusals(path).target().equals(path))
+            .isPresent()
+        || quarantine
+            .text(SinkOptions.WRITER_METHODS.key())
+            .filter(json -> json.matches("(?is).*\"d?fs\\..*"))
+            .isPresent()) {
+      throw refusals.of(
+          ErrorCode.OPTION_INVALID,
+          "the quarantine's options hold a credential, which cannot be stored",
+          "Put it into the session's fs.* settings.");
+    }
     if (TableNames.parse(quarantine)
         .filter(name -> name.parts().size() + (name.catalog().isPresent() ? 1 : 0) < 3)
         .isPresent()) {
@@ -118,6 +140,6 @@ public final class TableDeclaration {
             .anyMatch(
                 guard ->
                     LevenshteinDistance.getDefaultInstance().apply(word, guard)
-                        <= (guard.length() > 6 ? 2 : 1));
+                        <= (guard.length() > 7 ? 2 : 0));
   }
 }

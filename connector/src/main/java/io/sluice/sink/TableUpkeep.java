@@ -59,6 +59,12 @@ public final class TableUpkeep {
     return sharing(table).isShared() || StoredOptions.shares(table.properties());
   }
 
+  /** Whether the table works a column's value out by itself. */
+  public static boolean isFilledIn(StructField field) {
+    return field.metadata().contains("delta.generationExpression")
+        || field.metadata().contains("delta.identity.start");
+  }
+
   /** A new table's columns, with the writer's in front if its properties share it. */
   public static StructType withWriterColumn(StructType columns, Map<String, String> properties) {
     return ColumnOwner.columnFor(properties)
@@ -77,11 +83,20 @@ public final class TableUpkeep {
   /** Refuses a definition under which no write could run. */
   public void check(TableDefinition table, TableDirectory tables) {
     SinkSpec sink = sinkOf(table, tables);
-    new AggregateRules(session, target.refusals(), table.schema(), sink.expectations());
+    // Rules see the input, and an INSERT's has none of the columns that the table fills in.
+    StructType input =
+        new StructType(
+            Arrays.stream(table.schema().fields())
+                .filter(
+                    field ->
+                        !isFilledIn(field)
+                            && writerColumn(table).filter(field.name()::equalsIgnoreCase).isEmpty())
+                .toArray(StructField[]::new));
+    new AggregateRules(session, target.refusals(), input, sink.expectations());
     Rules.compile(
         session,
         target.refusals(),
-        table.schema(),
+        input,
         sink.expectations().stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList());
     for (StoredSharing.Claim claim : sharing(table).predicates().orElse(List.of())) {
       try {

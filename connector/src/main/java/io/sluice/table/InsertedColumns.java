@@ -3,6 +3,7 @@ package io.sluice.table;
 import io.sluice.bridge.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.sink.TableUpkeep;
 import io.sluice.target.Columns;
 import java.util.Arrays;
 import java.util.Optional;
@@ -25,11 +26,6 @@ import org.apache.spark.sql.types.StructType;
  */
 record InsertedColumns(
     SparkSession session, Refusals refusals, StructType visible, StructType stored) {
-  /** Whether the table works the column's value out by itself. */
-  static boolean isFilledIn(StructField field) {
-    return field.metadata().contains("delta.generationExpression")
-        || field.metadata().contains("delta.identity.start");
-  }
 
   Dataset<Row> byPosition(Dataset<Row> query) {
     if (query.columns().length != visible.size()) {
@@ -60,7 +56,7 @@ record InsertedColumns(
     Dataset<Row> all = rows;
     for (StructField field : visible.fields()) {
       if (Columns.find(rows.schema(), field.name()).isEmpty()
-          && Columns.find(stored, field.name()).filter(InsertedColumns::isFilledIn).isEmpty()) {
+          && Columns.find(stored, field.name()).filter(TableUpkeep::isFilledIn).isEmpty()) {
         Column value =
             Optional.of(field.getCurrentDefaultValue())
                 .filter(sql -> sql.isDefined())

@@ -2,10 +2,10 @@ package io.sluice.table;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sluice.bridge.Folders;
 import io.sluice.error.ErrorCode;
 import io.sluice.target.Place;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -63,6 +63,7 @@ public final class Namespaces {
   /** Creates it, or replaces its properties. */
   public void store(List<String> name, Map<String, String> properties) {
     Place place = folders.freePlace(name);
+    checkApartFromSessionTables(name);
     if (folders.isTable(name)) {
       throw folders
           .refusals(name)
@@ -87,20 +88,32 @@ public final class Namespaces {
 
   /** Once it holds no table. Files that are no table's stay, and their folder with them. */
   public void remove(List<String> name) {
-    Place place = folders.place(name);
-    place.run(
-        () -> {
-          place.storage().delete(new Path(place.root(), WarehouseFolders.NAMESPACE_FILE));
-          if (Folders.list(place.storage().files(), place.root()).isEmpty()) {
-            place.storage().files().delete(place.root(), false);
-          }
-        });
+    folders.remove(name, WarehouseFolders.NAMESPACE_FILE);
   }
 
   /** Keeps a namespace that only its tables implied, after the last of them has gone. */
   public void keep(List<String> name) {
     if (!exists(name) && !name.isEmpty()) {
       store(name, Map.of());
+    }
+  }
+
+  /**
+   * A table of the session catalog takes everything in its folder along when it is overwritten or
+   * dropped.
+   */
+  void checkApartFromSessionTables(List<String> name) {
+    List<String> top = name.subList(0, 1);
+    if (folders.children(List.of()).contains(List.of(top.get(0).toLowerCase(Locale.ROOT)))
+        && !exists(top)
+        && folders.isSessionTable(top.get(0))) {
+      throw folders
+          .refusals(name)
+          .of(
+              ErrorCode.NAME_INVALID,
+              "its folder would lie in that of the session catalog's table default.%s"
+                  .formatted(top.get(0)),
+              "Choose another namespace, or set spark.sql.catalog.pipeline.warehouse.");
     }
   }
 }

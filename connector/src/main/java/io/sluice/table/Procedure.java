@@ -117,7 +117,7 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
         Stream.of(TableName.of(parts), new TableName(Optional.of(catalog), parts))
             .limit(isQualified ? 1 : 2)
             .map(candidate -> NamedTargets.resolve(session, candidate))
-            .filter(candidate -> isQualified || candidate.isOwn() || candidate.isInSession())
+            .filter(candidate -> isQualified || Catalogs.isDelta(candidate))
             .flatMap(
                 candidate -> TableStore.of(session, candidate).find(candidate.table()).stream())
             .map(TableStore.Entry::target)

@@ -81,7 +81,13 @@ public final class SessionTables extends DelegatingCatalogExtension {
   }
 
   private boolean drop(Identifier name) {
-    boolean isOurs = tableExists(name) && governed(name, Map.of()).isPresent();
+    boolean isOurs;
+    try {
+      isOurs = governed(name, Map.of()).isPresent();
+    } catch (Exception unreadable) { // A broken table can be dropped too.
+      LOG.debug("Leaving {} to Spark", name, unreadable);
+      return false;
+    }
     if (isOurs) {
       TableChanges.drop(session, new Catalogs.Name(this, name));
     }
@@ -106,15 +112,9 @@ public final class SessionTables extends DelegatingCatalogExtension {
   }
 
   private static boolean storesOptions(Metastore.Entry entry) {
-    try {
-      Map<String, String> properties = entry.propertiesInLog().get();
-      return StoredOptions.shares(properties)
-          || StoredOptions.governsRows(StoredOptions.in(properties))
-          || properties.keySet().stream().anyMatch(key -> key.startsWith("sluice.shared."));
-    } catch (
-        Exception unreadable) { // Delta reads the same log next, and says what is wrong with it.
-      LOG.debug("A table's log cannot be read", unreadable);
-      return false;
-    }
+    Map<String, String> properties = entry.propertiesInLog().get();
+    return StoredOptions.shares(properties)
+        || StoredOptions.governsRows(StoredOptions.in(properties))
+        || properties.keySet().stream().anyMatch(key -> key.startsWith("sluice.shared."));
   }
 }

@@ -102,7 +102,7 @@ public final class Statements {
         List.<Row>of(),
         new StructType(
             Arrays.stream(DeltaRules.withoutCharTypes(table).fields())
-                .filter(field -> !InsertedColumns.isFilledIn(field))
+                .filter(field -> !TableUpkeep.isFilledIn(field))
                 .toArray(StructField[]::new)));
   }
 

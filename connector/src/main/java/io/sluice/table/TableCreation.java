@@ -96,7 +96,7 @@ public final class TableCreation {
           "it is shared, and REPLACE would remove every writer's rows",
           "Replace one writer's rows with INSERT OVERWRITE, or drop the table first.");
     }
-    if (replaces()) {
+    if (replaces() && (define.isSql() || define.columns().isPresent())) {
       options.putIfAbsent(SinkOptions.PARTITION_OVERWRITE.key(), PartitionOverwrite.STATIC.name());
     }
     if (define.columns().isPresent()) {
@@ -149,15 +149,8 @@ public final class TableCreation {
           "its location holds a password, which the catalog would store",
           "Put credentials into the session's fs.* settings.");
     }
-    if (location.isPresent()
-        && define.name().isOwn()
-        && ((location.get() + "/").startsWith(managed + "/")
-            || managed.startsWith(location.get() + "/"))) {
-      throw refusals.of(
-          ErrorCode.OPTION_CONFLICT,
-          "its location overlaps the folder that the warehouse has for this name, which DROP TABLE"
-              + " deletes",
-          "Leave the location out, or choose one outside the warehouse.");
+    if (location.isPresent() && store instanceof WarehouseStore warehouse) {
+      warehouse.checkExternal(name, target);
     }
     return new TableStore.Entry(target, location.isEmpty());
   }

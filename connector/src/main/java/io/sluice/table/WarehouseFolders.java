@@ -1,6 +1,8 @@
 package io.sluice.table;
 
+import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.Metastore;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
@@ -20,6 +22,7 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.RemoteIterator;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.Identifier;
 
 /**
  * The folders of a warehouse: {@code a.b} is {@code <warehouse>/a/b}, whether a table or a
@@ -40,6 +43,7 @@ final class WarehouseFolders {
   private final Place root;
 
   WarehouseFolders(SparkSession session, String catalog) {
+    DeltaExtension.require();
     this.session = session;
     this.catalog = catalog;
     this.root =
@@ -56,6 +60,23 @@ final class WarehouseFolders {
   /** There, the tables of the database {@code default} lie directly in the warehouse. */
   boolean isSessionCatalogs() {
     return placeAt(session.conf().get(SESSIONS)).root().equals(root.root());
+  }
+
+  boolean isSessionTable(String name) {
+    return isSessionCatalogs()
+        && new Metastore(session).find(Identifier.of(new String[] {"default"}, name)).isPresent();
+  }
+
+  /** Deletes one of Sluice's files, and the folder if nothing else is in it. */
+  void remove(List<String> parts, String file) {
+    Place place = place(parts);
+    place.run(
+        () -> {
+          place.storage().delete(new Path(place.root(), file));
+          if (Folders.list(place.storage().files(), place.root()).isEmpty()) {
+            place.storage().files().delete(place.root(), false);
+          }
+        });
   }
 
   Refusals refusals(List<String> parts) {

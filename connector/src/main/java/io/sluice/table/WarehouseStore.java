@@ -1,6 +1,8 @@
 package io.sluice.table;
 
+import io.sluice.bridge.Folders;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.DeltaTarget;
@@ -84,11 +86,13 @@ public final class WarehouseStore implements TableStore {
     find(name)
         .ifPresent(
             entry -> {
+              Place place = folders.place(partsOf(name));
               if (entry.isManaged()) {
                 new DeltaTarget(session, entry.target()).drop();
+                place.run(() -> place.storage().delete(place.root()));
+              } else {
+                folders.remove(partsOf(name), WarehouseFolders.LOCATION_FILE);
               }
-              Place place = folders.place(partsOf(name));
-              place.run(() -> place.storage().delete(place.root()));
             });
   }
 
@@ -111,6 +115,27 @@ public final class WarehouseStore implements TableStore {
         });
   }
 
+  /** Refuses a location that a DROP of the name, or of its namespace, would delete. */
+  void checkExternal(Identifier name, TargetSpec location) {
+    Place own = freePlace(name);
+    Place external = new Place(session, location);
+    Refusals refusals = folders.refusals(partsOf(name));
+    if (folders.place(partsOf(name).subList(0, 1)).contains(external.root())
+        || external.contains(own.root())) {
+      throw refusals.of(
+          ErrorCode.OPTION_CONFLICT,
+          "its location overlaps its namespace's folder, where every table is managed and is"
+              + " deleted when dropped",
+          "Leave the location out, or choose one outside the warehouse.");
+    }
+    if (!own.get(() -> Folders.list(own.storage().files(), own.root())).isEmpty()) {
+      throw refusals.of(
+          ErrorCode.NAME_INVALID,
+          "the warehouse's folder of that name holds other files",
+          "Move them away, or choose another name.");
+    }
+  }
+
   private Place freePlace(Identifier name) {
     List<String> parts = partsOf(name);
     Place place = folders.freePlace(parts);
@@ -123,6 +148,7 @@ public final class WarehouseStore implements TableStore {
                   + " catalog",
               "Add a namespace, such as default.");
     }
+    new Namespaces(folders).checkApartFromSessionTables(parts);
     if (new Namespaces(folders).exists(parts)) {
       throw folders
           .refusals(parts)

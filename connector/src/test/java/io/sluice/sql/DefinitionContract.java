@@ -183,6 +183,14 @@ abstract class DefinitionContract extends SqlTest {
                   "cannot be stored"))
           .hasMessageNotContaining("hush");
     }
+    refuses(
+        ErrorCode.OPTION_INVALID,
+        create + "TBLPROPERTIES ('quarantine.path' = 'remote://key:hush@bucket/bad')",
+        "credential");
+    refuses(
+        ErrorCode.EXPRESSION_INVALID,
+        create
+            + "TBLPROPERTIES ('shared' = 'true', 'expect.own' = '_pipeline_writer IS NOT NULL')");
     assertThat(tables()).containsExactly("other");
   }
 }

@@ -20,6 +20,12 @@ class SessionStatementTest extends StatementContract {
         "CREATE TABLE $n.files USING parquet AS SELECT 1 AS id");
     assertThat(query("SELECT _metadata.file_size > 0, id FROM $t")).containsExactly("true 1");
 
+    TestSpark.ids()
+        .write()
+        .format("delta")
+        .option("mode", "overwrite")
+        .mode("append")
+        .saveAsTable(name);
     TestSpark.ids(2, -2)
         .write()
         .format("pipeline")

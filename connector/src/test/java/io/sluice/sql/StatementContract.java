@@ -1,6 +1,7 @@
 package io.sluice.sql;
 
 import static io.sluice.testing.TestSpark.session;
+import static io.sluice.testing.TestSpark.values;
 import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -90,6 +91,14 @@ abstract class StatementContract extends SqlTest {
     refuses(
         ErrorCode.ROW_OUTSIDE_CONDITION, "INSERT INTO $t REPLACE WHERE p = 'a' VALUES (7, 'z', 1)");
 
+    values("id, p, q", "(7, 'b', 1)")
+        .write()
+        .format("pipeline")
+        .partitionBy("p", "q")
+        .mode("overwrite")
+        .saveAsTable(name);
+    assertThat(table.ids()).containsExactly(6, 7);
+
     sql(
         "RESET spark.sql.sources.partitionOverwriteMode",
         "INSERT OVERWRITE $t SELECT CAST(id + 2 AS INT), p, q FROM $t WHERE p = 'a'");
@@ -128,6 +137,10 @@ abstract class StatementContract extends SqlTest {
     sql("INSERT INTO $t VALUES (5)", "TRUNCATE TABLE $t");
     assertThat(table.rows()).containsExactly("west 1", "west 2");
     assertThat(table.quarantine().ids()).containsExactly(-1);
+    sql(
+        "INSERT INTO $t WITH ('shared.writer_id' = 'north') SELECT id + 1 FROM $t WHERE id + 1 NOT"
+            + " IN (SELECT id FROM $t)");
+    assertThat(table.rows()).containsExactly("north 3", "west 1", "west 2");
     refuses(
         ErrorCode.SHARING_CONFLICT,
         "CREATE OR REPLACE TABLE $t USING pipeline AS SELECT 1 AS id",

@@ -33,11 +33,20 @@ class WarehouseDefinitionTest extends DefinitionContract {
     assertThatThrownBy(() -> sql("DROP NAMESPACE $n")).hasMessageContaining("SCHEMA_NOT_EMPTY");
     refuses(ErrorCode.NAME_INVALID, "CREATE TABLE $n.eu (id INT)", "is a namespace");
     refuses(ErrorCode.NAME_INVALID, "CREATE TABLE $n.eu.orders.inner (id INT)", "is a table");
+    refuses(
+        ErrorCode.OPTION_CONFLICT,
+        "CREATE TABLE $n.v2 (id INT) LOCATION '%s'".formatted(tableOf("v1").path()),
+        "is deleted when dropped");
+    Files.move(notes, Files.createDirectory(notes.resolveSibling("raw")).resolve("rows.csv"));
+    refuses(
+        ErrorCode.NAME_INVALID,
+        "CREATE TABLE $n.raw (id INT) LOCATION '$lake/raw'",
+        "holds other files");
     refuses(ErrorCode.UNSUPPORTED, "CREATE TABLE $n.files (id INT) USING csv", "Delta tables");
 
     sql("DROP NAMESPACE $n CASCADE");
     assertThat(query("SHOW NAMESPACES IN pipeline")).containsExactly("default", "live");
-    assertThat(notes.getParent().toFile().list()).containsExactly("notes.txt");
+    assertThat(notes.getParent().toFile().list()).containsExactly("raw");
     assertThat(TestTable.local(lake.resolve("outside")).ids()).containsExactly(2);
   }
 
@@ -84,5 +93,10 @@ class WarehouseDefinitionTest extends DefinitionContract {
 
     assertThatThrownBy(() -> sql("CREATE TABLE pipeline.orders (id INT)"))
         .hasMessageContaining("Add a namespace");
+    String files = "files" + System.nanoTime();
+    sql("CREATE TABLE %s USING parquet AS SELECT 1 AS id".formatted(files));
+    assertThatThrownBy(() -> sql("CREATE TABLE pipeline.%s.orders (id INT)".formatted(files)))
+        .hasMessageContaining("would lie in");
+    sql("DROP TABLE " + files);
   }
 }

@@ -32,6 +32,7 @@ import java.util.function.Supplier;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -177,7 +178,7 @@ class ReadTest extends TableTest {
           read   | format=csv,latestFirst=true      | OPTION_CONFLICT   | does not apply to read
           read   | format=csv,shared.writer_id=a    | UNSUPPORTED       | cannot be shared
           read   | format=kafka                     | OPTION_INVALID    | 'format'
-          read   | table_name=orders                | UNSUPPORTED       | 'table_name'
+          read   | table_name=orders                | OPTION_CONFLICT       | both path and table_name
           read   | pipeline_view_name=v             | OPTION_CONFLICT   | one target
           read   | as_stream=true                   | OPTION_CONFLICT   | the call is read
           stream | as_stream=false                  | OPTION_CONFLICT   | the call is readStream
@@ -240,5 +241,18 @@ class ReadTest extends TableTest {
           .contains("pathGlobFilter", "ignoreCorruptFiles")
           .doesNotContain("compression");
     }
+  }
+
+  @Test
+  void aTemporaryViewCanUseTheFormat() {
+    table.writer("east").append(1);
+    table.writer("west").append(2);
+    SparkSession own = TestSpark.session().newSession();
+
+    own.sql(
+        "CREATE TEMPORARY VIEW east USING pipeline OPTIONS (path '%s', shared.writer_id 'east')"
+            .formatted(table.path()));
+
+    assertThat(TestTable.text(own.table("east"))).containsExactly("1");
   }
 }

@@ -7,15 +7,18 @@ import org.apache.spark.sql.streaming.Trigger
 object HiveApplication {
   def main(arguments: Array[String]): Unit = {
     val spark = SparkSession.builder().enableHiveSupport().getOrCreate()
+    // As the session's first analysis, when no rule of Sluice's has run yet.
+    val landing = spark.readStream.format("pipeline").option("table_name", "shop.landing").load()
     def rows(id: Int) = spark.sql(s"SELECT * FROM VALUES ($id), (-$id) AS t(id)")
     spark.conf.set("spark.pipeline.writer_id", "west")
 
     rows(9).write.format("pipeline").mode("append").saveAsTable("shop.orders")
     rows(2).write.format("pipeline").mode("overwrite").saveAsTable("shop.orders")
-    rows(3).write.insertInto("shop.orders")
+    rows(3).write.format("pipeline").option("pipeline_view_name", "threes").save()
+    spark.table("live.threes").write.insertInto("shop.orders")
     rows(4).writeTo("shop.orders").append()
     rows(5).write.format("pipeline").mode("append").option("table_name", "shop.orders").save()
-    spark.readStream.table("shop.landing").writeStream.format("pipeline")
+    landing.writeStream.format("pipeline")
       .option("checkpointLocation", arguments.head)
       .trigger(Trigger.AvailableNow())
       .toTable("shop.orders")

@@ -7,8 +7,11 @@ import org.scalatest.funsuite.AnyFunSuite
 
 /** The real spark-sql and spark-submit, with each step in a JVM of its own. */
 class SparkSqlSuite extends AnyFunSuite {
+  // Spark would take a space in the working folder as %20 for its default warehouse.
+  private def newFolder() = Files.createTempDirectory(Checkout.newFolder().getParent, "spark")
+
   test("the example script needs only --jars, and its tables outlive the JVM and the metastore") {
-    val folder = Checkout.newFolder()
+    val folder = newFolder()
     val script = Checkout.home.resolve("examples/sql/flights.sql")
     val data = s"data=${Checkout.flights.resolve("data")}"
 
@@ -42,18 +45,19 @@ class SparkSqlSuite extends AnyFunSuite {
   }
 
   test("a Hive metastore's table keeps its rules in another JVM, and plain Delta reads it by name") {
-    // Hive cannot take a space in its warehouse's path.
-    val folder = Files.createTempDirectory(Checkout.newFolder().getParent, "hive")
+    val folder = newFolder()
     val create =
       """CREATE DATABASE shop;
         |CREATE TABLE shop.orders (id INT) USING pipeline
         |  TBLPROPERTIES ('shared' = 'true', 'expect_or_quarantine.pos' = 'id > 0');
-        |INSERT INTO shop.orders WITH ('shared.writer_id' = 'east') VALUES (1), (-1);
+        |INSERT INTO shop.orders WITH ('shared.writer_id' = 'east')
+        |  SELECT * FROM VALUES (1), (-1) UNION ALL SELECT * FROM shop.orders;
         |CREATE TABLE shop.landing USING pipeline AS SELECT * FROM VALUES (6), (-6) AS t(id);
         |CREATE TABLE shop.text (id INT) STORED AS TEXTFILE;
         |INSERT INTO shop.text VALUES (-7);
-        |SELECT * FROM shop.orders""".stripMargin
-    assert(linesOf(launch("spark-sql", folder, sluice ++ delta, Nil, "-e", create)) == Seq("1"))
+        |OPTIMIZE shop.orders;
+        |SELECT * FROM shop.orders WITH ('shared.writer_id' = 'east')""".stripMargin
+    assert(linesOf(launch("spark-sql", folder, sluice ++ delta, Nil, "-e", create)).last == "1")
 
     val classes = Path.of(getClass.getProtectionDomain.getCodeSource.getLocation.toURI)
     val main = HiveApplication.getClass.getName.stripSuffix("$")
