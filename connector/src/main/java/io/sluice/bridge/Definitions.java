@@ -3,6 +3,7 @@ package io.sluice.bridge;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.SinkOptions;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +27,11 @@ import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
 import org.apache.spark.sql.internal.SQLConf;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.MetadataBuilder;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -54,9 +59,44 @@ public record Definitions(Predicate<String> isOwnFormat, Predicate<String> isOwn
                       .putBoolean(
                           "delta.identity.allowExplicitInsert", identity.isAllowExplicitInsert()));
       fields[index] =
-          new StructField(field.name(), field.dataType(), field.nullable(), metadata.build());
+          new StructField(
+              field.name(),
+              withDefaultCollation(field.dataType()),
+              field.nullable(),
+              metadata.build());
     }
     return new StructType(fields);
+  }
+
+  /**
+   * Spark 4.2's SHOW CREATE TABLE spells the default out, and would store it in a form that 4.1
+   * lacks.
+   */
+  private static DataType withDefaultCollation(DataType type) {
+    if (type instanceof StructType struct) {
+      return new StructType(
+          Arrays.stream(struct.fields())
+              .map(
+                  field ->
+                      new StructField(
+                          field.name(),
+                          withDefaultCollation(field.dataType()),
+                          field.nullable(),
+                          field.metadata()))
+              .toArray(StructField[]::new));
+    }
+    if (type instanceof ArrayType array) {
+      return new ArrayType(withDefaultCollation(array.elementType()), array.containsNull());
+    }
+    if (type instanceof MapType map) {
+      return new MapType(
+          withDefaultCollation(map.keyType()),
+          withDefaultCollation(map.valueType()),
+          map.valueContainsNull());
+    }
+    return type instanceof StringType
+        ? DataType.fromDDL(type.sql().replaceFirst("(?i) COLLATE UTF8_BINARY$", ""))
+        : type;
   }
 
   Optional<Statement.Define> of(LogicalPlan node) {
