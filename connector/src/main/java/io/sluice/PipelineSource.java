@@ -38,6 +38,7 @@ public final class PipelineSource extends WriteProvider
 
   @Override
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
+    Versions.require();
     return new Unclaimed(schema);
   }
 
