@@ -1,6 +1,7 @@
 package io.sluice.cli;
 
 import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
@@ -10,6 +11,7 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Shows a run: its progress and failures on standard error, its summary on standard output. */
 final class RunReport implements RunListener {
@@ -51,6 +53,7 @@ final class RunReport implements RunListener {
         .filter(rule -> rule.failed() > 0)
         .distinct()
         .forEach(this::brokenRule);
+    outcome.writes().stream().flatMap(write -> write.merge().stream()).forEach(this::merged);
     finished++;
   }
 
@@ -118,6 +121,14 @@ final class RunReport implements RunListener {
     err.printf(
         "      %s (%s): %s of %s rows failed%n",
         rule.name(), rule.action(), count(rule.failed()), count(rule.failed() + rule.passed()));
+  }
+
+  private void merged(MergeResult events) {
+    err.printf(
+        "      merged: %s%n",
+        events.counts().entrySet().stream()
+            .map(kind -> count(kind.getValue()) + " " + kind.getKey())
+            .collect(Collectors.joining(", ")));
   }
 
   private static String count(long rows) {

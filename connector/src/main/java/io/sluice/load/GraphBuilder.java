@@ -61,7 +61,7 @@ final class GraphBuilder {
 
   /** A node's rows include its earlier appends, which another append would store once more. */
   private void refuseRepeatedAppends(NodeSpec node) {
-    if (node.sinks().stream().noneMatch(GraphBuilder::accumulates)) {
+    if (node.sinks().stream().noneMatch(sink -> accumulates(sink, Mode.APPEND))) {
       return;
     }
     for (NodeParser.Reference read : reads.getOrDefault(node.name(), List.of())) {
@@ -82,7 +82,9 @@ final class GraphBuilder {
     if (node == null || !visited.add(name)) {
       return Optional.empty();
     }
-    if (node.primarySink().filter(GraphBuilder::accumulates).isPresent()) {
+    if (node.primarySink()
+        .filter(sink -> accumulates(sink, Mode.APPEND) || accumulates(sink, Mode.MERGE))
+        .isPresent()) {
       return Optional.of(name);
     }
     return reads.getOrDefault(name, List.of()).stream()
@@ -90,8 +92,8 @@ final class GraphBuilder {
         .findFirst();
   }
 
-  private static boolean accumulates(NodeSink sink) {
-    return sink.spec().mode() == Mode.APPEND && sink.spec().refresh() != Refresh.FULL;
+  private static boolean accumulates(NodeSink sink, Mode mode) {
+    return sink.spec().mode() == mode && sink.spec().refresh() != Refresh.FULL;
   }
 
   private Set<String> dependenciesOf(NodeParser.Parsed node) {

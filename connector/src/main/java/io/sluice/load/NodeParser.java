@@ -28,7 +28,7 @@ final class NodeParser {
               "depends_on",
               "variables"),
           Map.of(
-              "primary_keys", "Remove it: no sink merges yet.",
+              "primary_keys", "Move it into the merge_cdc_options of the sink.",
               "tags", "Remove it: a run takes every node.",
               "execution_task_name", "Remove it: a run takes every node.",
               "time_column", "Remove it.",

@@ -27,6 +27,7 @@ public final class TableDeclaration {
           "expect_or_drop",
           "expect_or_quarantine",
           "expect_or_fail",
+          "merge_cdc_options",
           "quarantine");
 
   /**

@@ -46,6 +46,7 @@ record LayoutPlanner(Refusals refusals, StructType schema) {
     // Clustering is often set by ALTER TABLE, apart from the job, so it stays while its columns do.
     boolean keepsClustering =
         clustered
+            && policy != Redefinition.Policy.DEFINE
             && resolved.equals(Layout.NONE)
             && old.clusterBy().stream().allMatch(name -> resolve(name).isPresent());
     return keepsClustering

@@ -58,7 +58,7 @@ public final class TaskOutput {
           .of(
               ErrorCode.VALUE_INVALID,
               Expressions.describe(failure),
-              "Correct the input, or add a rule that drops or quarantines such rows.",
+              "Cast or round it in the query, or add a rule that drops or quarantines such rows.",
               failure);
     }
   }

@@ -67,6 +67,12 @@ abstract class DefinitionContract extends SqlTest {
     refuses(
         ErrorCode.CONSTRAINT_VIOLATED,
         "INSERT INTO $t WITH ('shared.writer_id' = 'east') VALUES (1, 'long')");
+
+    sql(
+        "CREATE TABLE $n.other (id INT) USING pipeline CLUSTER BY (id)",
+        "REPLACE TABLE $n.other (id INT) USING pipeline");
+    assertThat(tableOf("other").<scala.collection.Seq<String>>detail("clusteringColumns").size())
+        .isZero();
   }
 
   @Test
@@ -88,6 +94,7 @@ abstract class DefinitionContract extends SqlTest {
     refuses(ErrorCode.EXPRESSION_INVALID, set + "('expect.pos' = 'qyt > 0')", "qyt");
     refuses(
         ErrorCode.OPTION_UNKNOWN, set + "('expect_or_dorp.pos' = 'qty > 0')", "expect_or_drop.pos");
+    refuses(ErrorCode.OPTION_UNKNOWN, set + "('merge_cdc_options.orderby' = 'id')", "order_by");
     refuses(ErrorCode.OPTION_INVALID, set + "('shared.writer_id' = 'east')", "one write");
     refuses(ErrorCode.OPTION_INVALID, set + "('sluice.shared.column' = 'id')", "for itself");
     refuses(ErrorCode.SHARING_CONFLICT, set + "('shared' = 'true')", "no owner");
