@@ -9,14 +9,14 @@ import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Calls of Spark's methods whose signatures differ between the versions that one jar serves. */
-final class Reflective {
+public final class Reflective {
   private Reflective() {}
 
   /**
    * Calls the shortest method of that name that takes the arguments; later parameters get their
    * Scala defaults.
    */
-  static Object call(Object target, String name, Object... arguments) {
+  public static Object call(Object target, String name, Object... arguments) {
     Method method =
         Arrays.stream(target.getClass().getMethods())
             .filter(

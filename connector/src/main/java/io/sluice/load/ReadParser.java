@@ -208,26 +208,11 @@ public final class ReadParser {
   }
 
   private Sharing sharing() {
-    Optional<String> id = values.given(ReadOptions.WRITER_ID);
-    Optional<String> column = values.given(ReadOptions.WRITER_COLUMN);
-    Optional<String> predicate = values.given(ReadOptions.WRITER_PREDICATE);
-    boolean implied = id.isPresent() || column.isPresent() || predicate.isPresent();
-    if (!values.given(ReadOptions.SHARED).orElse(implied)) {
-      if (implied) {
-        throw values.conflict(
-            "shared is false, but a shared.* option is set", "Remove one of them.");
-      }
-      return new Sharing.Unshared();
-    }
-    refuseTogether(ReadOptions.WRITER_COLUMN, ReadOptions.WRITER_PREDICATE);
-    Optional<String> pipeline = values.given(ReadOptions.PIPELINE_NAME);
-    Optional<String> node = values.given(ReadOptions.NODE_NAME);
-    Optional<String> writer =
-        id.or(() -> pipeline.flatMap(first -> node.map(second -> first + "." + second)));
-    if (predicate.isPresent()) {
-      return new Sharing.ByPredicate(writer, predicate.get());
-    }
-    if (writer.isEmpty() && (pipeline.isPresent() || node.isPresent())) {
+    Sharing sharing = SharingParser.parse(values);
+    if (sharing instanceof Sharing.ByColumn
+        && sharing.name().isEmpty()
+        && (values.has(ReadOptions.PIPELINE_NAME.key())
+            || values.has(ReadOptions.NODE_NAME.key()))) {
       throw values
           .refusals()
           .of(
@@ -235,7 +220,7 @@ public final class ReadParser {
               "only one of pipeline_name and node_name is set",
               "Set both, or shared.writer_id.");
     }
-    return new Sharing.ByColumn(writer, column);
+    return sharing;
   }
 
   private void refuseInThisCall(Stream<String> keys, Map<String, String> options) {

@@ -78,7 +78,7 @@ public final class SinkParser {
             values.given(SinkOptions.REPLACE_WHERE),
             values.given(SinkOptions.PARTITION_OVERWRITE),
             values.given(SinkOptions.OVERWRITE_SCHEMA),
-            sharing(),
+            SharingParser.parse(values),
             rules,
             transaction(),
             values.given(SinkOptions.USER_METADATA),
@@ -127,39 +127,6 @@ public final class SinkParser {
         .map(
             path ->
                 new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions()));
-  }
-
-  private Sharing sharing() {
-    Optional<String> id = values.given(SinkOptions.WRITER_ID);
-    Optional<String> column = values.given(SinkOptions.WRITER_COLUMN);
-    Optional<String> predicate = values.given(SinkOptions.WRITER_PREDICATE);
-    boolean implied = id.isPresent() || column.isPresent() || predicate.isPresent();
-    if (!values.given(SinkOptions.SHARED).orElse(implied)) {
-      if (implied) {
-        throw values.conflict(
-            "shared is false, but a shared.* option is set", "Remove one of them.");
-      }
-      return new Sharing.Unshared();
-    }
-    Optional<String> writer =
-        id.or(
-            () ->
-                values
-                    .given(SinkOptions.PIPELINE_NAME)
-                    .flatMap(
-                        pipeline ->
-                            values
-                                .given(SinkOptions.NODE_NAME)
-                                .map(node -> pipeline + "." + node)));
-    if (predicate.isEmpty()) {
-      return new Sharing.ByColumn(writer, column);
-    }
-    if (column.isPresent()) {
-      throw values.conflict(
-          "both shared.column and shared.where are set",
-          "A table is shared by a column or by predicates: keep one.");
-    }
-    return new Sharing.ByPredicate(writer, predicate.get());
   }
 
   private Optional<TransactionId> transaction() {

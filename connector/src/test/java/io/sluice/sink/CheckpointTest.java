@@ -2,6 +2,8 @@ package io.sluice.sink;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.bridge.CheckpointLog;
+import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
@@ -10,6 +12,7 @@ import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
@@ -115,5 +118,17 @@ class CheckpointTest extends TableTest {
 
     table.refusesAtOnce(
         ErrorCode.CHECKPOINT_CONFLICT, () -> stream.run(table.write()), "has batch 1");
+  }
+
+  @Test
+  void continuousQueryForgetsTheEndsOfEpochsThatItWillCutAnew() throws IOException {
+    stream.add(1).add(2).run(table.write());
+    stream.forgetLastBatch();
+
+    new CheckpointLog(new Storage(TestSpark.session(), stream.location(), Map.of()))
+        .forgetIncomplete();
+
+    assertThat(stream.checkpoint().resolve("offsets/0")).exists();
+    assertThat(stream.checkpoint().resolve("offsets/1")).doesNotExist();
   }
 }

@@ -255,4 +255,28 @@ class ReadTest extends TableTest {
 
     assertThat(TestTable.text(own.table("east"))).containsExactly("1");
   }
+
+  @Test
+  void aViewOfFilesFollowsAnOverwriteThatReordersThem() {
+    table.write("format", "csv").overwrite(values("a, b", "('x', 'y')"));
+    Reading.define("reordered", read(table, "format", "csv").select("a"));
+
+    table.write("format", "csv").overwrite(values("b, a", "('y2', 'x2')"));
+
+    assertThat(TestTable.text(TestSpark.session().table("live.reordered"))).containsExactly("x2");
+    TestSpark.session().sql("DROP VIEW live.reordered");
+  }
+
+  @Test
+  void aPredicatesChangeFeedCannotBeStreamed() {
+    table
+        .writer("low")
+        .with("shared.where", "id < 5", "delta.enableChangeDataFeed", "true")
+        .append(1);
+
+    assertFails(
+        ErrorCode.UNSUPPORTED,
+        () -> stream(table, "shared.writer_id", "low", "readChangeFeed", "true"),
+        "whole feed");
+  }
 }

@@ -5,6 +5,7 @@ import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.Reflective;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.sink.Sink;
@@ -21,7 +22,8 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression$;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -108,10 +110,13 @@ class DataSourceV2Test extends TableTest {
             scala.Option.empty());
     org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
         (org.apache.spark.sql.classic.SparkSession) session(),
-        OverwriteByExpression.byName(
-            relation,
-            rows.queryExecution().analyzed(),
-            ExpressionUtils.expression(Expressions.parse(session(), condition)),
-            scala.collection.immutable.Map$.MODULE$.empty()));
+        (LogicalPlan)
+            Reflective.call(
+                OverwriteByExpression$.MODULE$,
+                "byName",
+                relation,
+                rows.queryExecution().analyzed(),
+                ExpressionUtils.expression(Expressions.parse(session(), condition)),
+                scala.collection.immutable.Map$.MODULE$.empty()));
   }
 }
