@@ -84,6 +84,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
+            <!-- Most of a test is planning on one thread, so two JVMs nearly halve the time. -->
+            <forkCount>2</forkCount>
             <!-- The tests are short: the optimizing compiler would cost more than it gains. -->
             <argLine>"@${config.directory}/spark-jvm.args" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC</argLine>
           </configuration>

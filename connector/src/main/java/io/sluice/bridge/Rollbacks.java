@@ -2,6 +2,8 @@ package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -40,7 +42,12 @@ public final class Rollbacks {
       }
       if (operation.equals("RESTORE")) {
         long before = version - 1;
-        return restored(info.path("operationParameters")).map(found -> Math.min(found, before));
+        Optional<Long> restored =
+            restored(info.path("operationParameters")).map(found -> Math.min(found, before));
+        if (!info.path("operationParameters").hasNonNull("version")) {
+          restored.ifPresent(found -> checkSize(found, info.path("operationMetrics")));
+        }
+        return restored;
       }
     }
     return Optional.empty();
@@ -76,6 +83,28 @@ public final class Rollbacks {
                   DateTimeUtils.toJavaTimestamp((Long) micros), Scala.none(), true, true, false)
               .version();
         });
+  }
+
+  /**
+   * Delta logs a RESTORE's time without its zone, so this session may read it as another version's.
+   */
+  private void checkSize(long version, JsonNode metrics) {
+    Optional<Long> size =
+        ifKept(
+            () ->
+                log.sparkLog()
+                    .getSnapshotAt(version, Scala.none(), Scala.none(), false)
+                    .sizeInBytes());
+    if (size.filter(bytes -> bytes != metrics.path("tableSizeAfterRestore").asLong(bytes))
+        .isPresent()) {
+      throw new Refusals(log.root().toString())
+          .of(
+              ErrorCode.MERGE_STATE_CONFLICT,
+              "it was restored to a time that means another version in this session's time zone, so"
+                  + " its CDC state is not known",
+              "Run the RESTORE again with VERSION AS OF, or merge once in the time zone that"
+                  + " restored it.");
+    }
   }
 
   private static Optional<Long> ifKept(Supplier<Long> lookUp) {

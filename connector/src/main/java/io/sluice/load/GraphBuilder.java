@@ -70,7 +70,7 @@ final class GraphBuilder {
               appender ->
                   problems.invalid(
                       read.location(),
-                      "node '%s' would append again all that node '%s' appended on earlier runs"
+                      "node '%s' would append again all that node '%s' stored on earlier runs"
                           .formatted(node.name(), appender),
                       "Give '%s' 'mode: overwrite', or read the table by table_name or path if you mean all its rows."
                           .formatted(node.name())));

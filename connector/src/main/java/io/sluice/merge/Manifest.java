@@ -4,6 +4,7 @@ import io.sluice.bridge.NewFile;
 import io.sluice.spec.MergeSpec;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -12,6 +13,7 @@ import org.jspecify.annotations.Nullable;
  * One version of a writer's hidden state, as its JSON file has it.
  *
  * @param readVersion the table's version before the commit that switched to this one
+ * @param treatment for each column, how its values combined; stored events are replayed that way
  * @param schema of the runs' files, as Spark's JSON
  * @param truncatedAt in {@link SequenceText}'s form, as the snapshot is
  * @param runs oldest first; for each key, the rows of the highest generation count
@@ -22,6 +24,7 @@ record Manifest(
     long generation,
     Settings settings,
     List<String> sequenceColumns,
+    Map<String, String> treatment,
     String schema,
     @Nullable String truncatedAt,
     @Nullable String snapshot,

@@ -169,6 +169,7 @@ public final class Merge {
             generation,
             Manifest.Settings.of(plan.spec()),
             plan.sequenceColumns(),
+            plan.treatment(),
             plan.layout().schema().json(),
             sweep.truncatedAt(),
             sweep.snapshot(),

@@ -14,7 +14,10 @@ import io.sluice.target.TargetInput;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -100,6 +103,7 @@ public record MergePlan(
             timeline(spec, layout, sequenceColumns),
             sequenceColumns);
     plan.checkValues(sequences);
+    state.checkTreatment(plan.treatment());
     return plan;
   }
 
@@ -142,6 +146,25 @@ public record MergePlan(
 
   MergeSpec spec() {
     return events.spec();
+  }
+
+  /** For each column, in words. Without order_by the later write wins, whatever its options. */
+  Map<String, String> treatment() {
+    Map<String, String> columns = new TreeMap<>();
+    Payload payload = timeline.payload();
+    for (int ordinal = 0;
+        ordinal < payload.columns().size() && !spec().sequenceColumns().isEmpty();
+        ordinal++) {
+      columns.put(
+          payload.columns().fields()[ordinal].name().toLowerCase(Locale.ROOT),
+          (payload.filled().contains(ordinal)
+                  ? "kept where an event has no value"
+                  : "set by every event")
+              + (spec().keepsHistory() && !payload.tracked().contains(ordinal)
+                  ? ", and untracked"
+                  : ""));
+    }
+    return columns;
   }
 
   /** Of a table's column, in the layout. */

@@ -8,7 +8,10 @@ import io.sluice.spec.MergeSpec;
 import io.sluice.target.DeltaTarget;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * The hidden state that belongs to one version of a table. The table names it by a transaction id,
@@ -18,6 +21,7 @@ import java.util.Optional;
  */
 public record MergeState(
     StateFolder folder, long id, Optional<Manifest> manifest, Refusals refusals) {
+  private static final Logger LOG = LoggerFactory.getLogger(MergeState.class);
   private static final long NONE = -1;
 
   /** For a write that starts afresh. */
@@ -56,8 +60,26 @@ public record MergeState(
                   ErrorCode.MERGE_STATE_CONFLICT,
                   "it was merged with %s, but this write has %s"
                       .formatted(earlier.describe(), own.describe()),
-                  "Keep those options; or rebuild the table with refresh=full; or overwrite it with"
-                      + " its own rows, which keeps them and forgets the state.");
+                  "Keep those options. To change them, " + StateFolder.STARTING_ANEW);
+            });
+  }
+
+  /** Otherwise the result would depend on which flow came last. */
+  void checkTreatment(Map<String, String> own) {
+    manifest
+        .map(Manifest::treatment)
+        .orElse(Map.of())
+        .forEach(
+            (column, earlier) -> {
+              if (!own.getOrDefault(column, earlier).equals(earlier)) {
+                throw refusals.of(
+                    ErrorCode.MERGE_STATE_CONFLICT,
+                    "column %s was %s, but in this write it is %s"
+                        .formatted(column, earlier, own.get(column)),
+                    "Give all flows the same column lists and ignore_null_updates; with that"
+                        + " option, each may send other columns. To change them, "
+                        + StateFolder.STARTING_ANEW);
+              }
             });
   }
 
@@ -65,7 +87,9 @@ public record MergeState(
     return manifest.map(Manifest::runs).orElse(List.of());
   }
 
-  /** Where the earlier state is gone this one stays, and is repaired key by key. */
+  /**
+   * Where the earlier state is gone the rows are adopted anew: this one would reject valid events.
+   */
   private MergeState rolledBack(DeltaTarget target, String marker, long version)
       throws IOException {
     Rollbacks rollbacks = target.rollbacks();
@@ -80,9 +104,13 @@ public record MergeState(
       return none(target, folder);
     }
     Optional<Manifest> earlier = folder.read(earlierId.get());
-    return earlier.isPresent() && folder.isWhole(earlier.get())
-        ? new MergeState(folder, earlierId.get(), earlier, refusals)
-            .rolledBack(target, marker, restored.orElseThrow())
-        : this;
+    if (earlier.isEmpty() || !folder.isWhole(earlier.get())) {
+      LOG.warn(
+          "{} was restored to a version whose CDC state is gone, so its tombstones are forgotten",
+          refusals.target());
+      return none(target, folder);
+    }
+    return new MergeState(folder, earlierId.get(), earlier, refusals)
+        .rolledBack(target, marker, restored.orElseThrow());
   }
 }

@@ -115,8 +115,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
                 .as(name));
     Column sameRow =
         Arrays.stream(plan.layout().keys().fieldNames())
-            .map(
-                key -> plan.sameKey(Expressions.column(key), edit.getField(RowLayout.keyName(key))))
+            .map(key -> Expressions.column(key).eqNullSafe(edit.getField(RowLayout.keyName(key))))
             .reduce(Column::and)
             .orElseThrow();
     Column match =

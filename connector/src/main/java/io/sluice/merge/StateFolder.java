@@ -33,6 +33,10 @@ public final class StateFolder {
   /** As long as VACUUM keeps a table's own files by default, and so as far as a RESTORE reaches. */
   static final Duration RETENTION = Duration.ofDays(7);
 
+  static final String STARTING_ANEW =
+      "rebuild the table with refresh=full; or overwrite it with its own rows, which keeps them and"
+          + " forgets the tombstones (unset any stored merge options meanwhile).";
+
   private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Pattern ENTRY = Pattern.compile("(\\d{1,19})(\\.json)?");
@@ -154,8 +158,7 @@ public final class StateFolder {
             ErrorCode.MERGE_STATE_CONFLICT,
             "its CDC state in %s/%s cannot be read: %s"
                 .formatted(DeltaTarget.MERGE_STATE, own.getName(), problem),
-            "Put that folder back as it was; or rebuild the table with refresh=full; or overwrite"
-                + " the table with its own rows, which keeps them and forgets the tombstones.",
+            "Put that folder back as it was. Otherwise " + STARTING_ANEW,
             cause);
   }
 

@@ -89,7 +89,15 @@ sealed interface Timeline extends Serializable permits LatestRow, History {
         kept.add(event);
       }
       values = filled;
-      if (event.isDelete() || !payload().hasGap(values)) {
+      if (event.isDelete()) {
+        break;
+      }
+      if (!payload().hasGap(values)) {
+        // A column that is added later opens a gap, which nothing from before a delete may fill.
+        events.subList(0, payload().filled().isEmpty() ? 0 : index).stream()
+            .filter(Event::isDelete)
+            .reduce((older, newer) -> newer)
+            .ifPresent(kept::add);
         break;
       }
     }

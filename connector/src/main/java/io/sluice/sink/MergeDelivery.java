@@ -52,17 +52,13 @@ final class MergeDelivery implements Delivery {
   private final StructType schema;
   private final Staged staged = new Events();
   private Round round;
+  private long searchedVersion = -1;
   private boolean hasRun;
   private boolean mayHaveLanded;
 
   /** The merge as of one version of the table. */
   private record Round(
-      DeltaSnapshot snapshot,
-      long stateId,
-      MergePlan plan,
-      RowSet owned,
-      TableDelivery table,
-      Merge merge) {}
+      DeltaSnapshot snapshot, MergePlan plan, RowSet owned, TableDelivery table, Merge merge) {}
 
   MergeDelivery(
       Request request,
@@ -112,7 +108,16 @@ final class MergeDelivery implements Delivery {
 
   @Override
   public void check() {
-    prepare(target.latest());
+    DeltaSnapshot snapshot = target.latest();
+    try {
+      prepare(snapshot);
+    } catch (PipelineException failure) {
+      // A rival that clears the state also deletes the files that this merge was reading.
+      if (target.latest().marker(marker) == snapshot.marker(marker)) {
+        throw failure;
+      }
+      prepare(target.latest());
+    }
   }
 
   @Override
@@ -247,7 +252,6 @@ final class MergeDelivery implements Delivery {
             state);
     return new Round(
         snapshot,
-        state.id(),
         plan,
         owner.rows(plan.table().table()),
         new TableDelivery(request, target, snapshot, owner, plan.newRows(), scope),
@@ -264,9 +268,16 @@ final class MergeDelivery implements Delivery {
             && later.tableId().equals(read.tableId())
             && later.definition().equals(read.definition())
             && later.marker(marker) == read.marker(marker)
-            && (startsAfresh()
-                || (stateOf(later).id() == round.stateId()
-                    && round.merge().readTheFilesOf(later))));
+            && (startsAfresh() || (!isRolledBackBy(later) && round.merge().readTheFilesOf(later))));
+  }
+
+  /** Each commit is read once, so that a busy rival does not make every attempt slower. */
+  private boolean isRolledBackBy(DeltaSnapshot later) {
+    long first = Math.max(searchedVersion, round.snapshot().version()) + 1;
+    boolean found =
+        target.place().get(() -> target.rollbacks().lastAmong(first, later.version())).isPresent();
+    searchedVersion = found ? searchedVersion : later.version();
+    return found;
   }
 
   private boolean isSame(DeltaSnapshot later) {

@@ -195,10 +195,18 @@ class DefinitionErrorsTest {
     assertThat(errors(nodes.formatted("node_name: " + upstream, "append")))
         .singleElement()
         .asString()
-        .contains("yaml:5: ", "node 'a' appended", "mode: overwrite", "table_name");
+        .contains("yaml:5: ", "node 'a' stored", "mode: overwrite", "table_name");
     assertThat(project.withNodes(nodes.formatted("node_name: " + upstream, "overwrite")).nodes())
         .hasSize(3);
     assertThat(project.withNodes(nodes.formatted("table_name: a", "append")).nodes()).hasSize(3);
+    assertThat(
+            errors(
+                nodes
+                    .formatted("node_name: " + upstream, "append")
+                    .replace("a, mode: append", "a, merge_cdc_options: {primary_keys: id}")))
+        .singleElement()
+        .asString()
+        .contains("would append again");
   }
 
   private List<String> errors(String nodes) {

@@ -31,7 +31,10 @@ public final class TestSpark {
               .config("spark.driver.bindAddress", "127.0.0.1")
               .config("spark.ui.enabled", false)
               .config("spark.serializer", "org.apache.spark.serializer.KryoSerializer")
-              .config("spark.sql.warehouse.dir", new File("target/warehouse").getAbsolutePath())
+              .config(
+                  "spark.sql.warehouse.dir",
+                  new File("target/warehouse", Long.toString(ProcessHandle.current().pid()))
+                      .getAbsolutePath())
               .config("spark.sql.session.timeZone", "UTC")
               .config("spark.sql.shuffle.partitions", 1)
               .config("spark.sql.codegen.wholeStage", false)

@@ -1,0 +1,51 @@
+package io.sluice.merge;
+
+import static io.sluice.merge.Merges.cdc;
+import static io.sluice.merge.Merges.events;
+import static io.sluice.merge.Merges.merge;
+import static io.sluice.testing.TestSpark.values;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.testing.TableTest;
+import io.sluice.testing.TestWrite;
+import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.Test;
+
+/** A table's result must not depend on which flow, option or restore came last. */
+class ChangingFlowsTest extends TableTest {
+  @Test
+  void flowsThatSendOtherColumnsMustAllIgnoreNulls() {
+    TestWrite write = merge(table.write(), "primary_keys", "id", "order_by", "seq");
+    merge(write, "include_columns", "a").append(values("id, a, seq", "(1, 3, 3)"));
+
+    table.refusesAtOnce(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        () -> merge(write, "include_columns", "b").append(values("id, b, seq", "(1, 2, 5)")),
+        "column a",
+        "ignore_null_updates");
+  }
+
+  @Test
+  void aNewColumnIsNotFilledFromBeforeADelete() {
+    TestWrite write = cdc(table.write(), "ignore_null_updates", "true");
+    write.append(events("1 @2, 1 red @3"));
+
+    write.append(events("1 blue @1").withColumn("size", functions.lit(9)));
+
+    assertThat(table.rows()).containsExactly("1 red null");
+  }
+
+  @Test
+  void aRestoreUndoesTheSnapshotVersionOfARebuildAndANullKeyCanBeDeleted() {
+    TestWrite write = merge(table.write(), "primary_keys", "id", "from_snapshot", "true");
+    merge(write, "snapshot_version", "3", "null_equals_null", "true")
+        .append(values("id", "(1), (NULL)"));
+    merge(write, "snapshot_version", "100").with("refresh", "full").append(2);
+    table.sql("RESTORE $t TO VERSION AS OF 0");
+
+    merge(write, "snapshot_version", "4").append(1, 4);
+
+    assertThat(table.rows()).containsExactly("1", "4");
+  }
+}
