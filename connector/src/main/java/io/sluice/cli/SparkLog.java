@@ -25,6 +25,9 @@ import org.apache.logging.log4j.core.pattern.RegexReplacement;
 
 /** Keeps Spark's log, and every stack trace, off the terminal. */
 final class SparkLog {
+  // Log4j holds a context only weakly, and would start a new one with the console.
+  private static final LoggerContext CONTEXT = LoggerContext.getContext(false);
+
   private SparkLog() {}
 
   static Path fileOf(PipelineSpec pipeline) {
@@ -42,16 +45,16 @@ final class SparkLog {
     Appender appender =
         OutputStreamAppender.createAppender(layout, null, open(file), "file", false, true);
     appender.start();
-    LoggerContext context = LoggerContext.getContext(false);
+
     Configuration configuration = new NullConfiguration();
-    context.reconfigure(configuration);
+    CONTEXT.reconfigure(configuration);
     // Even an empty configuration is given the console when it starts.
     LoggerConfig root = configuration.getRootLogger();
     List.copyOf(root.getAppenders().keySet()).forEach(root::removeAppender);
     configuration.addAppender(appender);
     root.addAppender(appender, null, null);
     root.setLevel(Level.WARN);
-    context.updateLoggers();
+    CONTEXT.updateLoggers();
   }
 
   private static OutputStream open(Path file) {

@@ -66,7 +66,7 @@ class DataSourceV2Test extends TableTest {
     }
 
     assertThat(writes)
-        .map(SparkPlan::nodeName)
+        .map(plan -> plan.nodeName().split(" ")[0]) // Spark 4.2 adds the table.
         .containsExactly("AppendData", "OverwriteByExpression", "OverwritePartitionsDynamic");
     Map<String, Long> metrics = new HashMap<>();
     CollectionConverters.asJava(writes.get(0).metrics())

@@ -18,7 +18,11 @@ class FlightsApplicationSuite extends AnyFunSuite {
     val source = classOf[Sluice].getProtectionDomain.getCodeSource.getLocation
     assert(Path.of(source.toURI) == Checkout.jarIn(Checkout.home))
     assertThrows[ClassNotFoundException](Class.forName("picocli.CommandLine"))
-    assertThrows[ClassNotFoundException](Class.forName("org.yaml.snakeyaml.Yaml"))
+    // Spark 4.2 brings a SnakeYAML of its own, so the jar itself is asked.
+    scala.util.Using.resource(new java.util.zip.ZipFile(Path.of(source.toURI).toFile)) { jar =>
+      assert(jar.getEntry("org/yaml/snakeyaml/Yaml.class") == null)
+      assert(jar.getEntry("io/sluice/shaded/snakeyaml/Yaml.class") != null)
+    }
   }
 
   test("it writes the pipeline's tables, then refreshes one feed without touching the others") {
