@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
 import io.sluice.spec.PipelineSpec;
 import java.nio.file.Path;
@@ -39,7 +40,7 @@ final class PipelineArguments {
 
   PipelineSpec load() {
     return PipelineLoader.load(
-        new PipelineLoader.Request(
+        new LoadRequest(
             pipeline,
             Optional.ofNullable(root),
             variables,

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Graph;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
@@ -99,9 +100,11 @@ final class GraphBuilder {
   private Set<String> dependenciesOf(NodeParser.Parsed node) {
     Set<String> needed = new LinkedHashSet<>();
     for (SourceSpec source : node.spec().sources()) {
-      if (source.origin() instanceof SourceSpec.Stored stored) {
-        needed.addAll(tables.writersOf(stored));
-        tables.refuseDataFiles(stored, source.location());
+      if (source.origin() instanceof SourceSpec.Table table) {
+        needed.addAll(tables.writersOf(table.path()));
+      } else if (source.origin() instanceof FileSource files) {
+        needed.addAll(tables.writersOf(GlobReach.unescaped(files.path())));
+        tables.refuseDataFiles(files, source.location());
       }
     }
     // A node may read what it wrote on an earlier run.

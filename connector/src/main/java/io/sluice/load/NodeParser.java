@@ -4,7 +4,7 @@ import io.sluice.spec.Location;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SourceSpec;
-import io.sluice.spec.SqlStep;
+import io.sluice.spec.Step;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +46,7 @@ final class NodeParser {
   private final List<Reference> references = new ArrayList<>();
   private final List<SourceSpec> sources = new ArrayList<>();
   private final Set<String> sourceNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-  private final List<SqlStep> steps = new ArrayList<>();
+  private final List<Step> steps = new ArrayList<>();
   private final Fields node;
   private final LoadContext context;
   private final Problems problems;
@@ -83,7 +83,7 @@ final class NodeParser {
     hasPrevious = !declared.isEmpty() || !hasAllSources;
 
     int earlier = problems.count();
-    StepParser stepParser = new StepParser(problems, this::checkInput);
+    StepParser stepParser = new StepParser(context, this::checkInput);
     List<Yaml> declaredSteps = node.get("transformer").map(stepParser::stepsOf).orElse(List.of());
     for (Yaml step : declaredSteps) {
       stepParser.parse(step).ifPresent(steps::add);
@@ -131,10 +131,10 @@ final class NodeParser {
     }
   }
 
-  private void checkInput(SqlStep.Input input, Location location) {
-    if (input instanceof SqlStep.Node other) {
+  private void checkInput(Step.Input input, Location location) {
+    if (input instanceof Step.Node other) {
       references.add(new Reference(other.name(), location, true));
-    } else if (input instanceof SqlStep.Source source) {
+    } else if (input instanceof Step.Source source) {
       if (hasAllSources && sourceNames.stream().noneMatch(source.name()::equals)) {
         problems.invalid(
             location,
@@ -151,18 +151,17 @@ final class NodeParser {
 
   /** The rows of a further source, or the shaping of any, would otherwise vanish unnoticed. */
   private void checkSourcesAreRead() {
-    List<SqlStep.Input> inputs = steps.stream().flatMap(step -> step.inputs().stream()).toList();
-    boolean firstFlowsOn =
-        steps.isEmpty() || steps.get(0).inputs().contains(new SqlStep.Previous());
+    List<Step.Input> inputs = steps.stream().flatMap(step -> step.inputs().stream()).toList();
+    boolean firstFlowsOn = steps.isEmpty() || steps.get(0).inputs().contains(new Step.Previous());
     for (int index = 0; index < sources.size(); index++) {
       SourceSpec source = sources.get(index);
       if ((index == 0 && firstFlowsOn)
-          || source.name().filter(each -> inputs.contains(new SqlStep.Source(each))).isPresent()) {
+          || source.name().filter(each -> inputs.contains(new Step.Source(each))).isPresent()) {
         continue;
       }
       boolean readAsNode =
           source.origin() instanceof SourceSpec.NodeOutput output
-              && inputs.contains(new SqlStep.Node(output.node()));
+              && inputs.contains(new Step.Node(output.node()));
       if (!source.shaping().isEmpty()) {
         problems.invalid(
             source.location(),

@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Suggestions;
 import io.sluice.load.DefinitionException.Problem;
 import io.sluice.spec.Location;
+import io.sluice.spec.Notice;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -18,6 +19,16 @@ import java.util.Set;
 final class Problems {
   // A set, because an alias repeats its anchor's mistakes.
   private final Set<Problem> found = new LinkedHashSet<>();
+
+  private final Set<Notice> notices = new LinkedHashSet<>();
+
+  void notice(Location location, String text) {
+    notices.add(new Notice(location, text));
+  }
+
+  List<Notice> notices() {
+    return List.copyOf(notices);
+  }
 
   void add(Location location, ErrorCode code, String description, String remedy) {
     found.add(new Problem(location, code, description, remedy));

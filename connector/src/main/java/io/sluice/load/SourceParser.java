@@ -27,16 +27,18 @@ final class SourceParser {
   private static final Fields.Keys KEYS =
       new Fields.Keys(
           "a source",
-          Stream.of(ORIGINS, QUALIFIERS, FILE_KEYS, SHAPING_KEYS, OTHER_KEYS)
+          Stream.of(
+                  ORIGINS,
+                  QUALIFIERS,
+                  FILE_KEYS,
+                  SHAPING_KEYS,
+                  OTHER_KEYS,
+                  FileSourceParser.KEYS,
+                  ExternalSourceParser.KEYS)
               .flatMap(List::stream)
               .toList(),
-          Map.of(
-              "data", "Write the rows as a SQL step: SELECT * FROM VALUES ...",
-              "custom_reader", "Read files, a table or a node.",
-              "reader_methods", "Set the reader's options with reader_kwargs.",
-              "schema_location", "Remove it: only a stream keeps its schema."));
-  private static final List<String> FORMATS =
-      List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
+          Map.of("reader_methods", "Set the reader's options with reader_kwargs."));
+
   private static final Pattern NOT_NULL_IN_DDL = Pattern.compile("(?i)\\bNOT\\s+NULL\\b");
   private static final Pattern NOT_NULL_IN_JSON = Pattern.compile("\"nullable\"\\s*:\\s*false");
 
@@ -56,18 +58,19 @@ final class SourceParser {
   }
 
   private Optional<SourceSpec> parse(Fields source) {
-    if (source.flag("as_stream").orElse(false)) {
-      problems.unsupported(
-          source.get("as_stream").orElseThrow().location(),
-          "streams",
-          "Remove as_stream to read the whole source on each run.");
-    }
+
     Optional<String> name = source.text("name").map(Yaml.Text::text);
     Shaping shaping = shaping(source);
-    return origin(source).map(origin -> new SourceSpec(name, source.location(), origin, shaping));
+    return origin(source)
+        .map(origin -> new SourceSpec(name, source.location(), origin, isStream(source), shaping));
   }
 
   private Optional<Origin> origin(Fields source) {
+    if (ExternalSourceParser.isMeant(source)) {
+      return new ExternalSourceParser(context)
+          .parse(source, settings(source), isStream(source))
+          .map(Origin.class::cast);
+    }
     List<String> given = ORIGINS.stream().filter(key -> source.get(key).isPresent()).toList();
     if (given.size() != 1) {
       boolean explained =
@@ -107,59 +110,33 @@ final class SourceParser {
                 context
                     .warehouse()
                     .locate(table, source.text("schema_name"), source.text("catalog_name")))
-        .map(path -> new SourceSpec.Stored(path, "delta", options, Optional.empty()));
+        .map(path -> new SourceSpec.Table(path, options));
   }
 
   private Optional<Origin> files(Fields source) {
     source.choice("type", List.of("file"));
     source.forbid(QUALIFIERS, "does not apply to a path");
-    Map<String, String> options = readerOptions(source);
-    Optional<String> schema = schema(source);
-    source.required("format", "Set it to one of %s.".formatted(String.join(", ", FORMATS)));
-    Optional<String> chosen = source.choice("format", FORMATS);
-    if (chosen.isEmpty()) {
-      return Optional.empty();
+    if (source
+        .text("format")
+        .filter(format -> format.text().equalsIgnoreCase("delta"))
+        .isPresent()) {
+      source.forbid(FILE_KEYS.subList(1, FILE_KEYS.size()), "does not apply to delta");
+      return source
+          .text("path")
+          .flatMap(path -> context.places().deltaSource(path, written))
+          .map(path -> new SourceSpec.Table(path, readerOptions(source)));
     }
-    String format = chosen.get();
-    applyFormat(source, format, options);
-    String reader = format.contains("json") ? "json" : format;
-    return source
-        .text("path")
-        .flatMap(
-            path ->
-                format.equals("delta")
-                    ? context.places().deltaSource(path, written)
-                    : context.places().fileSource(path, written))
-        .map(path -> new SourceSpec.Stored(path, reader, options, schema));
+    return new FileSourceParser(context, written)
+        .parse(source, settings(source), isStream(source))
+        .map(Origin.class::cast);
   }
 
-  private void applyFormat(Fields source, String format, Map<String, String> options) {
-    String reason = "does not apply to " + format;
-    if (format.equals("csv")) {
-      setFlag(source, "has_header", "header", options);
-      setFlag(source, "infer_schema", "inferschema", options);
-      options.putIfAbsent("header", "true");
-      return;
-    }
-    source.forbid(List.of("has_header"), reason);
-    // These always infer their types, so asking for that is no mistake.
-    boolean infers = format.contains("json") || format.equals("xml");
-    if (!infers || !source.flag("infer_schema").orElse(true)) {
-      source.forbid(List.of("infer_schema"), reason);
-    }
-    if (format.equals("json")) {
-      options.putIfAbsent("multiline", "true");
-    } else if (format.equals("delta")) {
-      source.forbid(List.of("schema", "schema_definition"), reason);
-    }
+  private ReaderSettings settings(Fields source) {
+    return new ReaderSettings(readerOptions(source), schema(source));
   }
 
-  private void setFlag(Fields source, String key, String option, Map<String, String> options) {
-    Optional<String> flag = source.flag(key).map(String::valueOf);
-    String earlier = flag.map(value -> options.put(option, value)).orElse(null);
-    if (earlier != null && !earlier.equalsIgnoreCase(flag.orElseThrow())) {
-      source.forbid(List.of(key), "contradicts reader_kwargs");
-    }
+  private static boolean isStream(Fields source) {
+    return source.flag("as_stream").orElse(false);
   }
 
   private Optional<String> schema(Fields source) {

@@ -1,9 +1,9 @@
 package io.sluice.load;
 
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Location;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.Sharing;
-import io.sluice.spec.SourceSpec;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,9 +38,7 @@ final class WrittenTables {
   }
 
   /** The nodes that write the table which the source is, or lies in. */
-  List<String> writersOf(SourceSpec.Stored source) {
-    String path =
-        source.format().equals("delta") ? source.path() : GlobReach.unescaped(source.path());
+  List<String> writersOf(String path) {
     String identity = Places.identity(path);
     return writes.stream()
         .filter(write -> identity.startsWith(write.identity()))
@@ -49,7 +47,7 @@ final class WrittenTables {
   }
 
   /** A table's folder also holds the files of rows that were replaced or never committed. */
-  void refuseDataFiles(SourceSpec.Stored source, Location location) {
+  void refuseDataFiles(FileSource source, Location location) {
     if (!source.format().equals("parquet")) {
       return;
     }

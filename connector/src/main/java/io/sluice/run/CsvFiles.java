@@ -6,7 +6,7 @@ import static org.apache.spark.sql.functions.octet_length;
 import static org.apache.spark.sql.functions.replace;
 
 import io.sluice.bridge.Sessions;
-import io.sluice.spec.SourceSpec;
+import io.sluice.spec.FileSource;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,7 +32,7 @@ final class CsvFiles {
   private static final int MOST_HEADER_LINES = 100;
 
   private final SourceFiles files;
-  private final SourceSpec.Stored source;
+  private final FileSource source;
   private final Configuration configuration;
   private final CompressionCodecFactory codecs;
 

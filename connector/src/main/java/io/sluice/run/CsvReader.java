@@ -7,8 +7,8 @@ import static org.apache.spark.sql.functions.to_csv;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Names;
-import io.sluice.spec.SourceSpec;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +34,7 @@ import org.apache.spark.sql.types.StructType;
  */
 final class CsvReader {
   private final SparkSession session;
-  private final SourceSpec.Stored source;
+  private final FileSource source;
   private final SourceFiles files;
   private final Map<String, String> options;
 

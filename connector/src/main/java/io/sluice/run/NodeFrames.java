@@ -2,6 +2,8 @@ package io.sluice.run;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.ExternalSource;
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
@@ -9,11 +11,13 @@ import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
+import io.sluice.spec.Step;
 import io.sluice.spec.TargetSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -23,8 +27,8 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
 
   /** The node's sources after its steps, before any rule. */
   Dataset<Row> compute(NodeSpec node) {
-    Map<SqlStep.Input, Dataset<Row>> inputs = new HashMap<>();
-    SqlStep.Input previous = new SqlStep.Previous();
+    Map<Step.Input, Dataset<Row>> inputs = new HashMap<>();
+    Step.Input previous = new Step.Previous();
     for (SourceSpec source : node.sources()) {
       Dataset<Row> rows =
           NodeFailure.at(
@@ -33,16 +37,16 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
               "Check this source; a relative path starts at the pipeline's folder.",
               () -> Shaper.apply(source.shaping(), read(source.origin())));
       inputs.putIfAbsent(previous, rows);
-      source.name().ifPresent(name -> inputs.put(new SqlStep.Source(name), rows));
+      source.name().ifPresent(name -> inputs.put(new Step.Source(name), rows));
     }
-    for (SqlStep step : node.steps()) {
+    for (Step step : node.steps()) {
       inputs.put(
           previous,
           NodeFailure.at(
               step.location(),
               ErrorCode.QUERY_FAILED,
               "Correct the step's SQL.",
-              () -> apply(step, inputs)));
+              () -> apply((SqlStep) step, inputs)));
     }
     return Objects.requireNonNull(inputs.get(previous));
   }
@@ -67,21 +71,30 @@ record NodeFrames(SparkSession session, PipelineSpec pipeline) {
   }
 
   private Dataset<Row> read(SourceSpec.Origin origin) {
-    return origin instanceof SourceSpec.NodeOutput upstream
-        ? output(pipeline.node(upstream.node()))
-        : StoredReader.read(session, (SourceSpec.Stored) origin);
+    SourceContext context =
+        new SourceContext(session, false, Optional.empty(), false, notice -> {});
+    if (origin instanceof FileSource files) {
+      return FileSources.read(files, context);
+    }
+    if (origin instanceof ExternalSource external) {
+      return ExternalReader.read(external, context);
+    }
+    if (origin instanceof SourceSpec.Table table) {
+      return session.read().format("delta").options(table.options()).load(table.path());
+    }
+    return output(pipeline.node(((SourceSpec.NodeOutput) origin).node()));
   }
 
-  private Dataset<Row> apply(SqlStep step, Map<SqlStep.Input, Dataset<Row>> inputs) {
+  private Dataset<Row> apply(SqlStep step, Map<Step.Input, Dataset<Row>> inputs) {
     // Before any view exists: a node with no sink runs its own steps, under the same view names.
-    for (SqlStep.Input input : step.inputs()) {
-      if (input instanceof SqlStep.Node other) {
+    for (Step.Input input : step.inputs()) {
+      if (input instanceof Step.Node other) {
         inputs.computeIfAbsent(input, missing -> output(pipeline.node(other.name())));
       }
     }
     List<Row> earlier = temporaryViews();
     try {
-      for (SqlStep.Input input : step.inputs()) {
+      for (Step.Input input : step.inputs()) {
         Objects.requireNonNull(inputs.get(input))
             .createOrReplaceTempView(Names.quoted(input.placeholder()));
       }

@@ -2,8 +2,8 @@ package io.sluice.run;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Names;
-import io.sluice.spec.SourceSpec;
 import java.net.URI;
 import java.util.Arrays;
 import java.util.HashSet;
@@ -18,11 +18,11 @@ import org.apache.spark.sql.SparkSession;
 
 /** The files of a source, in order, and the columns that their folders add. */
 record SourceFiles(
-    SparkSession session, SourceSpec.Stored source, List<Path> paths, List<String> partitions) {
+    SparkSession session, FileSource source, List<Path> paths, List<String> partitions) {
   private static final String RECURSIVE = "recursivefilelookup";
 
   /** Spark's own listing, so that hidden files and its filtering options are treated as ever. */
-  static SourceFiles list(SparkSession session, SourceSpec.Stored source) {
+  static SourceFiles list(SparkSession session, FileSource source) {
     Dataset<Row> listing = listing(session.read().options(source.options()), source.path());
     List<String> columns = List.of(listing.columns());
     SourceFiles files =

@@ -8,7 +8,7 @@ public record NodeSpec(
     String name,
     Location location,
     List<SourceSpec> sources,
-    List<SqlStep> steps,
+    List<Step> steps,
     List<NodeSink> sinks) {
 
   public NodeSpec {

@@ -5,35 +5,17 @@ import java.util.Map;
 import java.util.Optional;
 
 /** One input of a node. Its name is what SQL steps call it by. */
-public record SourceSpec(Optional<String> name, Location location, Origin origin, Shaping shaping) {
+public record SourceSpec(
+    Optional<String> name, Location location, Origin origin, boolean isStream, Shaping shaping) {
 
   /** Where the rows come from. */
-  public sealed interface Origin {}
+  public sealed interface Origin permits NodeOutput, Table, FileSource, ExternalSource {}
 
   /** The output of another node. */
   public record NodeOutput(String node) implements Origin {}
 
-  /**
-   * Files, or a Delta table.
-   *
-   * @param path absolute; a glob pattern for every format but Delta
-   * @param format Spark's name for it
-   * @param options the reader's, under lower-case keys unless they are file system settings
-   * @param schema DDL or Spark's schema JSON
-   */
-  public record Stored(
-      String path, String format, Map<String, String> options, Optional<String> schema)
-      implements Origin {
-    public Stored {
-      options = Map.copyOf(options);
-    }
-
-    /** Leaves out the path and the options, which may hold credentials. */
-    @Override
-    public String toString() {
-      return format + " source";
-    }
-  }
+  /** A Delta table. */
+  public record Table(String path, Map<String, String> options) implements Origin {}
 
   /**
    * What is done to the rows as they are read, in this order.

@@ -4,13 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.spec.Expectation;
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
+import io.sluice.spec.Step;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -105,22 +106,23 @@ class PipelineLoaderTest {
   @Test
   void placeholdersAndSemicolonsInStringsAndCommentsAreText() {
     SqlStep step =
-        project
-            .withNodes(
-                """
-                - name: a
-                  source: {table_name: s}
-                  transformer:
-                    nodes:
-                    - expr: |
-                        SELECT 1; -- it's {nodes.x};
-                        SELECT 'a\\'{df};', r'\\', "{df}", `{df}` /* /* ; */ {x} */ FROM {df}; -- end
-                """)
-            .node("a")
-            .steps()
-            .get(0);
+        (SqlStep)
+            project
+                .withNodes(
+                    """
+                    - name: a
+                      source: {table_name: s}
+                      transformer:
+                        nodes:
+                        - expr: |
+                            SELECT 1; -- it's {nodes.x};
+                            SELECT 'a\\'{df};', r'\\', "{df}", `{df}` /* /* ; */ {x} */ FROM {df}; -- end
+                    """)
+                .node("a")
+                .steps()
+                .get(0);
 
-    assertThat(step.inputs()).containsExactly(new SqlStep.Previous());
+    assertThat(step.inputs()).containsExactly(new Step.Previous());
     assertThat(step.statements())
         .containsExactly(
             "SELECT 1",
@@ -184,7 +186,7 @@ class PipelineLoaderTest {
     return project.withNodes(nodes).nodes().get(0).sinks().get(0);
   }
 
-  private static SourceSpec.Stored stored(PipelineSpec pipeline, String node) {
-    return (SourceSpec.Stored) pipeline.node(node).sources().get(0).origin();
+  private static FileSource stored(PipelineSpec pipeline, String node) {
+    return (FileSource) pipeline.node(node).sources().get(0).origin();
   }
 }

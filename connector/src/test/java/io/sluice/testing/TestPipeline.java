@@ -1,5 +1,6 @@
 package io.sluice.testing;
 
+import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
 import io.sluice.spec.PipelineSpec;
 import java.io.IOException;
@@ -31,7 +32,7 @@ public record TestPipeline(Path folder) {
       String yaml, Map<String, String> variables, Map<String, String> environment) {
     write("pipeline.yaml", yaml);
     return PipelineLoader.load(
-        new PipelineLoader.Request(
+        new LoadRequest(
             folder.getFileName(), Optional.empty(), variables, environment, folder.getParent()));
   }
 
