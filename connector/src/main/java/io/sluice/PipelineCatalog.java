@@ -3,7 +3,6 @@ package io.sluice;
 import io.sluice.bridge.CatalogErrors;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Definitions;
-import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.GovernedTable;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Statement;
@@ -15,6 +14,7 @@ import io.sluice.spec.TableName;
 import io.sluice.table.NamedTable;
 import io.sluice.table.Namespaces;
 import io.sluice.table.Procedure;
+import io.sluice.table.StoredViews;
 import io.sluice.table.TableChanges;
 import io.sluice.table.TableCreation;
 import io.sluice.table.TableStore;
@@ -167,7 +167,7 @@ public final class PipelineCatalog
   public boolean tableExists(Identifier table) {
     return isLive(table.namespace())
         ? views().find(table.name()).isPresent()
-        : warehouse().isTaken(table);
+        : warehouse().isTaken(table) || storedView(table).exists();
   }
 
   @Override
@@ -175,7 +175,7 @@ public final class PipelineCatalog
     return isLive(table.namespace())
         ? Views.describe(session(), table.name())
             .orElseThrow(() -> CatalogErrors.noSuchTable(table))
-        : load(table, Map.of());
+        : storedView(table).describe().orElseGet(() -> load(table, Map.of()));
   }
 
   @Override
@@ -233,7 +233,9 @@ public final class PipelineCatalog
     }
     boolean exists = tableExists(table);
     if (exists) {
-      TableChanges.drop(session(), nameOf(table));
+      if (!storedView(table).drop()) {
+        TableChanges.drop(session(), nameOf(table));
+      }
       namespaces().keep(List.of(table.namespace()));
     }
     return exists;
@@ -273,7 +275,6 @@ public final class PipelineCatalog
   private NamedTable load(Identifier table, Map<String, String> travel) {
     TableStore.Entry entry =
         warehouse().find(table).orElseThrow(() -> CatalogErrors.noSuchTable(table));
-    DeltaExtension.require();
     return NamedTable.load(session(), nameOf(table), entry, travel)
         .orElseThrow(
             () ->
@@ -299,6 +300,10 @@ public final class PipelineCatalog
 
   private WarehouseStore warehouse() {
     return new WarehouseStore(session(), name);
+  }
+
+  private StoredViews storedView(Identifier view) {
+    return new StoredViews(session(), nameOf(view));
   }
 
   private Namespaces namespaces() {

@@ -17,6 +17,7 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
 import io.sluice.table.BatchSave;
+import io.sluice.table.NamedTargets;
 import io.sluice.table.Views;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +70,21 @@ public final class PipelineSink {
   public boolean create(StructType input) {
     WriteResult result =
         BatchSave.run(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
-    return !result.committer().equals(Sink.NOTHING.committer());
+    return !result.committer().equals(WriteResult.NOTHING.committer());
+  }
+
+  /**
+   * Refuses what a write of such rows would before it reads one. It stores nothing.
+   *
+   * @return the columns that {@link #read} would then give
+   */
+  public StructType check(StructType input) {
+    if (spec.sinks().isEmpty()) {
+      return input;
+    }
+    Sink sink = new Sink(session, spec);
+    StructType stored = sink.plan(input, sink.requestedScope()).schemaOf(sink.spec()).orElse(input);
+    return filterWriterRows(session.createDataFrame(List.<Row>of(), stored)).schema();
   }
 
   /**
@@ -118,6 +133,7 @@ public final class PipelineSink {
               "the stream has no checkpoint, and no path to keep one beside",
               "Set checkpoint_path to a folder of its own.");
     }
+    Optional<String> checkpoint = checkpoint();
     definePreMergeView(rows);
     DataStreamWriter<Row> writer =
         rows.writeStream()
@@ -125,7 +141,7 @@ public final class PipelineSink {
             .options(options)
             .outputMode(WriteParser.streamFor(options).mode().label())
             .trigger(trigger);
-    checkpoint().ifPresent(folder -> writer.option(SinkOptions.CHECKPOINT_LOCATION.key(), folder));
+    checkpoint.ifPresent(folder -> writer.option(SinkOptions.CHECKPOINT_LOCATION.key(), folder));
     try {
       return writer.start();
     } catch (TimeoutException stillRunning) {
@@ -137,6 +153,10 @@ public final class PipelineSink {
    * The rows of the sink's own target: on a shared table the writer's, without the writer column.
    */
   public Dataset<Row> read() {
+    if (spec.sinks().isEmpty() && spec.views().get(0).stored().isPresent()) {
+      return session.table(
+          NamedTargets.resolve(session, spec.views().get(0).stored().get().name()).toString());
+    }
     return session.read().format(FORMAT).options(readOptions()).load();
   }
 
@@ -151,6 +171,7 @@ public final class PipelineSink {
    */
   public void purge() {
     if (spec.sinks().isEmpty()) {
+      purgeTarget();
       return;
     }
     Sink sink = new Sink(session, asReset());
@@ -162,7 +183,24 @@ public final class PipelineSink {
     checkpoint.ifPresent(Checkpoint::delete);
   }
 
-  /** Clears the sink's rows and rejects, as {@code refresh=reset} does. A view stays as it is. */
+  /**
+   * Deletes the checkpoint alone, for a stream that starts again with {@code refresh=full}. Its
+   * further sinks may have changed.
+   */
+  public void purgeCheckpoint() {
+    checkpoint()
+        .map(folder -> new Checkpoint(session, spec, folder))
+        .ifPresent(
+            own -> {
+              own.checkDeletableFor(new Sink(session, spec));
+              own.delete();
+            });
+  }
+
+  /**
+   * Clears the sink's rows and rejects, as {@code refresh=reset} does. A virtual view stays as it
+   * is.
+   */
   public void purgeTarget() {
     BatchSave.run(asReset(), session.emptyDataFrame());
   }

@@ -27,7 +27,7 @@ public final class Sluice {
   /**
    * A sink with the options of {@code format("pipeline")}.
    *
-   * @throws PipelineException if they are not valid; no storage is touched yet
+   * @throws PipelineException if they are not valid; nothing is stored yet
    */
   public static PipelineSink sink(SparkSession session, Map<String, String> options) {
     return new PipelineSink(session, options);

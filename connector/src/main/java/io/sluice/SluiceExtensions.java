@@ -6,6 +6,7 @@ import io.sluice.bridge.HintRules;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
 import io.sluice.bridge.StatementRule;
+import io.sluice.bridge.StoredViewRule;
 import io.sluice.bridge.StreamStarts;
 import io.sluice.bridge.TableReadRule;
 import io.sluice.bridge.Versions;
@@ -14,6 +15,7 @@ import io.sluice.load.TableDeclaration;
 import io.sluice.table.Reads;
 import io.sluice.table.SessionTables;
 import io.sluice.table.Statements;
+import io.sluice.table.StoredViews;
 import io.sluice.table.Views;
 import java.util.Collections;
 import java.util.Set;
@@ -71,6 +73,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
       ReadRule.install(extensions, Reads::load);
       ViewRule.install(extensions, PipelineCatalog.class, Views::read);
       if (DeltaExtension.isAvailable()) {
+        StoredViewRule.install(extensions, StoredViews::find);
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);
         TableReadRule.install(extensions);

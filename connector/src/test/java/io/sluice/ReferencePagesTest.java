@@ -10,7 +10,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -47,10 +46,6 @@ class ReferencePagesTest {
                               option.defaultText(),
                               option.description())));
     }
-    page.append("\n## Not in this version\n\nThese keys are refused as `UNSUPPORTED`: ")
-        .append(
-            SinkOptions.RESERVED.stream().map("`%s`"::formatted).collect(Collectors.joining(", ")))
-        .append(".\n");
 
     assertPage("options.md", page);
   }

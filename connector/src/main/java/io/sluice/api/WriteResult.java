@@ -3,8 +3,11 @@ package io.sluice.api;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /**
  * What one write did. Always {@code rowsIn == rowsWritten + rowsQuarantined + rowsDropped}.
@@ -21,6 +24,9 @@ public record WriteResult(
     String committer,
     List<ExpectationResult> expectations,
     Optional<MergeResult> merge) {
+
+  /** Of a write that stored nothing and read nothing. */
+  public static final WriteResult NOTHING = new WriteResult(0, 0, 0, 0, "none", List.of());
 
   /** Of a write that merges nothing. */
   public WriteResult(
@@ -70,5 +76,30 @@ public record WriteResult(
           counts.put("snapshot_skipped", events.snapshotSkipped());
         });
     return json.toString();
+  }
+
+  /** This and a later write, such as the next batch of a stream, as one. */
+  public WriteResult plus(WriteResult later) {
+    Map<String, ExpectationResult> rules = new LinkedHashMap<>();
+    Stream.concat(expectations().stream(), later.expectations().stream())
+        .forEach(
+            rule ->
+                rules.merge(
+                    rule.name(),
+                    rule,
+                    (left, right) ->
+                        new ExpectationResult(
+                            left.name(),
+                            left.action(),
+                            left.passed() + right.passed(),
+                            left.failed() + right.failed())));
+    return new WriteResult(
+        rowsIn() + later.rowsIn(),
+        rowsWritten() + later.rowsWritten(),
+        rowsQuarantined() + later.rowsQuarantined(),
+        rowsDropped() + later.rowsDropped(),
+        later.committer().equals(NOTHING.committer()) ? committer() : later.committer(),
+        List.copyOf(rules.values()),
+        Stream.concat(merge().stream(), later.merge().stream()).reduce(MergeResult::plus));
   }
 }

@@ -107,4 +107,10 @@ public final class Catalogs {
     return name.equalsIgnoreCase(SESSION)
         || Sessions.setting(session, "spark.sql.catalog." + name).isPresent();
   }
+
+  /** The session's current catalog and namespace. */
+  public static List<String> current(SparkSession session) {
+    List<String> parts = resolve(session, List.of("any")).parts();
+    return parts.subList(0, parts.size() - 1);
+  }
 }

@@ -1,10 +1,15 @@
 package io.sluice.bridge;
 
+import io.sluice.spec.Names;
+import io.sluice.spec.TableName;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
 import org.slf4j.Logger;
@@ -66,6 +71,43 @@ public final class Sessions {
     } catch (Exception outdated) {
       // The commit is done. A frame that no longer fits the table says so when it is next used.
       LOG.warn("A cached frame could not be refreshed", outdated);
+    }
+  }
+
+  /** A session with this one's settings, views and functions, whose own changes stay in it. */
+  public static SparkSession copy(SparkSession session) {
+    return classic(session).cloneSession();
+  }
+
+  /** A copy in which only stored names exist, starting in this catalog and namespace. */
+  public static SparkSession withoutViews(SparkSession session, List<String> namespace) {
+    SparkSession copy = copy(session);
+    classic(copy).sessionState().catalog().clearTempTables();
+    SessionViews views = new SessionViews(copy);
+    views.names().forEach(views::drop);
+    if (!Catalogs.current(copy).equals(namespace)) {
+      copy.sql("USE " + TableName.of(namespace));
+    }
+    return copy;
+  }
+
+  /** The same rows in another session of the application. */
+  public static Dataset<Row> moved(Dataset<Row> frame, SparkSession session) {
+    return frame.sparkSession().equals(session) ? frame : Plans.frame(session, Plans.of(frame));
+  }
+
+  /** Makes a frame a temporary view of this session, whichever session it has. */
+  public static void defineView(SparkSession session, String name, Dataset<Row> frame) {
+    moved(frame, session).createOrReplaceTempView(Names.quoted(name));
+  }
+
+  /**
+   * Unlike Spark's own call, it leaves the cache alone: the view's frame may be one that the user
+   * has cached.
+   */
+  public static void forgetView(SparkSession session, String name) {
+    if (!classic(session).sessionState().catalog().dropTempView(name)) {
+      classic(session).sessionState().catalog().dropGlobalTempView(name);
     }
   }
 }

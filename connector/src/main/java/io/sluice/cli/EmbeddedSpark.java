@@ -3,18 +3,32 @@ package io.sluice.cli;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.Failures;
 import io.sluice.spec.PipelineSpec;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
 /** Starts the Spark session of one command. */
 final class EmbeddedSpark {
+  private static final String WAREHOUSE = "spark.sql.warehouse.dir";
   private static final String LOOPBACK = "127.0.0.1";
 
   private EmbeddedSpark() {}
 
   static SparkSession start(PipelineSpec pipeline, Map<String, String> settings) {
-    SparkLog.sendTo(SparkLog.fileOf(pipeline));
+    SparkLog.open(pipeline);
+    return create(pipeline, settings);
+  }
+
+  /** For a command that must leave no trace: Spark makes its warehouse's folder when it starts. */
+  static SparkSession startWithoutRoot(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkLog.discard();
+    Map<String, String> all = new HashMap<>(settings);
+    all.putIfAbsent(WAREHOUSE, System.getProperty(WAREHOUSE, System.getProperty("java.io.tmpdir")));
+    return create(pipeline, all);
+  }
+
+  private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {
     try {
       return SparkSession.builder().config(configuration(pipeline, settings)).getOrCreate();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
@@ -31,9 +45,8 @@ final class EmbeddedSpark {
         .setIfMissing("spark.app.name", "sluice " + pipeline.name())
         .setIfMissing("spark.ui.enabled", "false")
         .setIfMissing("spark.ui.showConsoleProgress", "false")
-        .setIfMissing("spark.sql.warehouse.dir", pipeline.root().tables().toString())
-        // Otherwise Spark rewrites ${...} in a query, even inside its strings.
-        .setIfMissing("spark.sql.variable.substitute", "false");
+        // Not the folder of the pipeline's tables, which the catalog pipeline has to itself.
+        .setIfMissing(WAREHOUSE, pipeline.root().system().resolve("warehouse").toString());
     if (configuration.get("spark.master").matches("local(\\[.*])?")) {
       // The defaults of 200 and 50 partitions are sized for a cluster.
       int cores = Runtime.getRuntime().availableProcessors();

@@ -19,7 +19,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
 @Command(
     name = "sluice",
     description = "Runs data pipelines declared in YAML on Spark and Delta Lake.",
-    subcommands = {RunCommand.class, SqlCommand.class},
+    subcommands = {
+      ValidateCommand.class,
+      PlanCommand.class,
+      RunCommand.class,
+      ResetCommand.class,
+      SqlCommand.class
+    },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {"0:done", "1:the run or query failed", "2:bad definition or usage"})
 public final class Main {
@@ -69,6 +75,10 @@ public final class Main {
       int count = definition.problems().size();
       err.println(definition.getMessage());
       err.println(count + (count == 1 ? " error" : " errors") + "; nothing was run.");
+      return ExitCode.USAGE;
+    }
+    if (failure instanceof UsageException) {
+      err.println(failure.getMessage());
       return ExitCode.USAGE;
     }
     if (failure instanceof PipelineException) {

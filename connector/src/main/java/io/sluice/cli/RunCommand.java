@@ -1,38 +1,64 @@
 package io.sluice.cli;
 
-import io.sluice.run.NodeOutcome;
 import io.sluice.run.PipelineRunner;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
 import io.sluice.spec.PipelineSpec;
-import java.util.List;
-import java.util.concurrent.Callable;
-import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Spec;
+import picocli.CommandLine.Option;
 
 /** {@code sluice run}. */
-@Command(name = "run", description = "Run every node, then show what became of its rows.")
-final class RunCommand implements Callable<Integer> {
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
+@Command(
+    name = "run",
+    description = "Run the nodes, then show what became of their rows.",
+    footer = {"%nExample:", "  sluice run shop --select 'orders*' --refresh full"})
+final class RunCommand extends UpdateCommand {
+  @Option(
+      names = "--refresh",
+      paramLabel = "KIND",
+      description =
+          "incremental (the default), or full: rebuild the nodes and the streams below them.")
+  SelectionArguments.Refresh refresh = SelectionArguments.Refresh.INCREMENTAL;
+
+  @Option(names = "--continuous", description = "Keep the streams running until Ctrl-C.")
+  boolean continuous;
+
+  @Option(
+      names = "--mode",
+      paramLabel = "MODE",
+      description = "development (the default), or production, which retries a failed node twice.")
+  RunMode mode = RunMode.DEVELOPMENT;
+
+  @Option(
+      names = "--parallel",
+      paramLabel = "N",
+      description = "The most nodes that run at once. Default: 4.")
+  @Nullable Integer parallel;
+
+  enum RunMode {
+    DEVELOPMENT,
+    PRODUCTION
+  }
 
   @Override
-  public Integer call() {
-    PipelineSpec pipeline = arguments.load();
-    RunReport report =
-        new RunReport(pipeline, command.commandLine().getOut(), command.commandLine().getErr());
-    report.begin();
-    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
-    try {
-      List<NodeOutcome> outcomes = new PipelineRunner(session, pipeline).run(report);
-      report.end(outcomes);
-      return outcomes.stream().allMatch(NodeOutcome.Done.class::isInstance)
-          ? ExitCode.OK
-          : ExitCode.SOFTWARE;
-    } finally {
-      session.stop();
+  RunOptions options(PipelineSpec pipeline) {
+    if (parallel != null && parallel < 1) {
+      throw new UsageException("--parallel must be 1 or more.");
     }
+    RunOptions options = selection.options(pipeline, refresh);
+    options = parallel == null ? options : options.parallelism(parallel);
+    options = continuous ? options.continuous() : options;
+    return mode == RunMode.PRODUCTION ? options.production() : options;
+  }
+
+  @Override
+  RunResult update(PipelineRunner runner, RunOptions options) {
+    return runner.run(options);
+  }
+
+  @Override
+  String verb() {
+    return "Running";
   }
 }

@@ -13,15 +13,17 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.Appender;
+import org.apache.logging.log4j.core.LogEvent;
 import org.apache.logging.log4j.core.LoggerContext;
 import org.apache.logging.log4j.core.appender.OutputStreamAppender;
 import org.apache.logging.log4j.core.config.Configuration;
 import org.apache.logging.log4j.core.config.LoggerConfig;
 import org.apache.logging.log4j.core.config.NullConfiguration;
+import org.apache.logging.log4j.core.layout.AbstractStringLayout;
 import org.apache.logging.log4j.core.layout.PatternLayout;
-import org.apache.logging.log4j.core.pattern.RegexReplacement;
 
 /** Keeps Spark's log, and every stack trace, off the terminal. */
 final class SparkLog {
@@ -34,16 +36,26 @@ final class SparkLog {
     return pipeline.root().system().resolve("spark.log");
   }
 
-  static void sendTo(Path file) {
-    PatternLayout layout =
-        PatternLayout.newBuilder()
-            .withPattern("%d{ISO8601} %p %c{1}: %m%n%ex")
-            .withRegexReplacement(
-                RegexReplacement.createRegexReplacement(Failures.PASSWORD, "$1:***@"))
-            .withCharset(UTF_8)
-            .build();
+  static void open(PipelineSpec pipeline) {
+    sendTo(open(fileOf(pipeline)), text -> Failures.hide(text, pipeline.secrets()));
+  }
+
+  static void discard() {
+    sendTo(OutputStream.nullOutputStream(), text -> text);
+  }
+
+  private static void sendTo(OutputStream stream, UnaryOperator<String> hide) {
+    PatternLayout plain =
+        PatternLayout.newBuilder().withPattern("%d{ISO8601} %p %c{1}: %m%n%ex").build();
+    AbstractStringLayout layout =
+        new AbstractStringLayout(UTF_8) {
+          @Override
+          public String toSerializable(LogEvent event) {
+            return hide.apply(plain.toSerializable(event));
+          }
+        };
     Appender appender =
-        OutputStreamAppender.createAppender(layout, null, open(file), "file", false, true);
+        OutputStreamAppender.createAppender(layout, null, stream, "file", false, true);
     appender.start();
 
     Configuration configuration = new NullConfiguration();

@@ -14,7 +14,10 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** {@code sluice sql}. */
-@Command(name = "sql", description = "Query what a pipeline has written.")
+@Command(
+    name = "sql",
+    description = "Query what a pipeline has written.",
+    footer = {"%nExample:", "  sluice sql shop \"SELECT * FROM event_log ORDER BY timestamp\""})
 final class SqlCommand implements Runnable {
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Spec CommandSpec command = CommandSpec.create();
@@ -22,7 +25,7 @@ final class SqlCommand implements Runnable {
   @Parameters(
       index = "1",
       paramLabel = "QUERY",
-      description = "Spark SQL, in which nodes are visible by name.")
+      description = "Spark SQL, in which nodes, tables and event_log are visible by name.")
   String query = "";
 
   @Option(
@@ -40,10 +43,12 @@ final class SqlCommand implements Runnable {
           .print(new PipelineQuery(session, pipeline).sql(query), format);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
-      throw Failures.explain(
-          failure,
-          ErrorCode.QUERY_FAILED,
-          "The stack trace is in %s".formatted(SparkLog.fileOf(pipeline)));
+      throw Failures.hide(
+          Failures.explain(
+              failure,
+              ErrorCode.QUERY_FAILED,
+              "The stack trace is in %s".formatted(SparkLog.fileOf(pipeline))),
+          pipeline.secrets());
     } finally {
       session.stop();
     }

@@ -41,7 +41,7 @@ final class TextTable {
   }
 
   /** A value must not break its row, or send commands to the terminal. */
-  private static String printable(String cell) {
+  static String printable(String cell) {
     return cell.replace("\n", "\\n").replace("\t", "\\t").replaceAll("\\p{Cc}", "?");
   }
 

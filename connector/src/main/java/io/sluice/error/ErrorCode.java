@@ -47,6 +47,9 @@ public enum ErrorCode {
   VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
   SOURCE_FAILED("A node's source cannot be read."),
   QUERY_FAILED("Spark refused a query, or failed while running it."),
+  PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
+  RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),
+  STATE_INVALID("The runner's record of earlier runs is damaged, or from a newer Sluice."),
   SPARK_FAILED("The runner could not start Spark.");
 
   private final String meaning;

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Reads the option {@code sinks}: each entry becomes the options of one more sink. */
 record FurtherSinks(OptionValues values) {
   /** One scan, one transaction and one checkpoint serve all sinks. */
-  private static final List<Option<?>> OF_THE_WHOLE_WRITE =
+  static final List<Option<?>> OF_THE_WHOLE_WRITE =
       Stream.concat(
               SinkOptions.RULES.stream(),
               Stream.<Option<?>>of(

@@ -1,4 +1,11 @@
 package io.sluice.load;
 
+import io.sluice.spec.PipelineSpec;
+
 /** What every parser of one pipeline's parts needs. */
-record LoadContext(String pipelineName, Places places, Warehouse warehouse, Problems problems) {}
+record LoadContext(
+    String pipelineName,
+    PipelineSpec.Root root,
+    Places places,
+    Warehouse warehouse,
+    Problems problems) {}

@@ -1,7 +1,6 @@
 package io.sluice.load;
 
 import io.sluice.spec.Location;
-import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.Step;
@@ -26,24 +25,26 @@ final class NodeParser {
               "expectations",
               "sinks",
               "depends_on",
-              "variables"),
-          Map.of(
-              "primary_keys", "Move it into the merge_cdc_options of the sink.",
-              "tags", "Remove it: a run takes every node.",
-              "execution_task_name", "Remove it: a run takes every node.",
-              "time_column", "Remove it.",
-              "root_path", "Remove it, and choose the pipeline's root with --root.",
-              "expectations_checkpoint_path", "Remove it: a batch keeps no checkpoint.",
-              "ldp_template", "Remove it: it only matters to a deployment.",
-              "dlt_template", "Remove it: it only matters to a deployment."));
+              "variables",
+              "primary_keys",
+              "tags",
+              "execution_task_name",
+              "time_column",
+              "root_path",
+              "expectations_checkpoint_path"),
+          Map.of());
 
-  /** A mention of another node. One in {@code depends_on} only sets the order. */
-  record Reference(String node, Location location, boolean readsRows) {}
+  /**
+   * A node that has been read.
+   *
+   * @param stepReads the nodes that its steps and queries name as {@code {nodes.x}}
+   * @param after those of {@code depends_on}
+   * @param hasAllSinks none of its sinks was refused
+   */
+  record Parsed(
+      NodeSpec spec, List<NodeReads.Read> stepReads, List<Yaml.Text> after, boolean hasAllSinks) {}
 
-  /** A node that has been read, and the nodes that it names. */
-  record Parsed(NodeSpec spec, List<Reference> references) {}
-
-  private final List<Reference> references = new ArrayList<>();
+  private final List<NodeReads.Read> stepReads = new ArrayList<>();
   private final List<SourceSpec> sources = new ArrayList<>();
   private final Set<String> sourceNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final List<Step> steps = new ArrayList<>();
@@ -51,7 +52,9 @@ final class NodeParser {
   private final LoadContext context;
   private final Problems problems;
   private final String name;
-  private final List<NodeSink> sinks;
+  private final List<Yaml> declared;
+  private final NodeSinksParser sinks;
+  private final boolean hasAllSinks;
   private boolean hasAllSources = true;
   private boolean hasPrevious;
 
@@ -63,18 +66,29 @@ final class NodeParser {
         node.requiredText("name", "Give it one that no other node has.")
             .map(Yaml.Text::text)
             .orElse("(line %d)".formatted(node.location().line()));
-    this.sinks = new NodeSinksParser(context, name).parse(node);
+    this.declared = declaredSources();
+    int earlier = problems.count();
+    this.sinks =
+        new NodeSinksParser(node, name, declared.stream().anyMatch(SourceParser::streams), context);
+    this.hasAllSinks =
+        problems.count() == earlier
+            && node.mentions("sinks") == node.get("sinks").isPresent()
+            && (node.items("sinks").isEmpty()
+                || !sinks.writes().isEmpty()
+                || !sinks.views().isEmpty());
+  }
+
+  String name() {
+    return name;
   }
 
   void addWritesTo(WrittenTables tables) {
-    sinks.forEach(sink -> tables.add(name, sink));
+    sinks.writes().forEach(write -> tables.add(name, write));
+    sinks.views().forEach(view -> tables.add(name, view));
   }
 
-  /** Takes the identity of each table that the pipeline writes. */
-  Parsed parse(Set<String> written) {
-    node.text("comment");
-    List<Yaml> declared = declaredSources();
-    SourceParser sourceParser = new SourceParser(context, written);
+  Parsed parse(WrittenTables written) {
+    SourceParser sourceParser = new SourceParser(context, written, this::checkInput);
     for (Yaml source : declared) {
       Optional<SourceSpec> parsed = sourceParser.parse(source);
       hasAllSources &= parsed.isPresent();
@@ -100,10 +114,30 @@ final class NodeParser {
     if (hasAllSources && hasAllSteps) {
       checkSourcesAreRead();
     }
-    for (Yaml.Text other : node.texts("depends_on")) {
-      references.add(new Reference(other.text(), other.location(), false));
+    return new Parsed(
+        new NodeSpec(
+            name,
+            node.location(),
+            sources,
+            steps,
+            sinks.rules(),
+            sinks.writes(),
+            sinks.views(),
+            labels()),
+        stepReads,
+        node.texts("depends_on"),
+        hasAllSinks);
+  }
+
+  private NodeSpec.Labels labels() {
+    if (!(node.get("primary_keys").orElse(null) instanceof Yaml.Text)) {
+      node.texts("primary_keys"); // Only a merge uses them, but a mistake is one all the same.
     }
-    return new Parsed(new NodeSpec(name, node.location(), sources, steps, sinks), references);
+    return new NodeSpec.Labels(
+        node.text("execution_task_name").map(Yaml.Text::text).orElse("node-" + name),
+        node.texts("tags").stream().map(Yaml.Text::text).toList(),
+        node.text("comment").map(Yaml.Text::text),
+        node.text("time_column").map(Yaml.Text::text));
   }
 
   private List<Yaml> declaredSources() {
@@ -126,14 +160,13 @@ final class NodeParser {
           "two sources are named '%s'".formatted(source.name().get()),
           "Give each its own name.");
     }
-    if (source.origin() instanceof SourceSpec.NodeOutput output) {
-      references.add(new Reference(output.node(), source.location(), true));
-    }
   }
 
   private void checkInput(Step.Input input, Location location) {
     if (input instanceof Step.Node other) {
-      references.add(new Reference(other.name(), location, true));
+      stepReads.add(
+          new NodeReads.Read(
+              new SourceSpec.NodeOutput(other.name(), Map.of(), false), location, false));
     } else if (input instanceof Step.Source source) {
       if (hasAllSources && sourceNames.stream().noneMatch(source.name()::equals)) {
         problems.invalid(
@@ -162,10 +195,10 @@ final class NodeParser {
       boolean readAsNode =
           source.origin() instanceof SourceSpec.NodeOutput output
               && inputs.contains(new Step.Node(output.node()));
-      if (!source.shaping().isEmpty()) {
+      if (!source.shaping().isEmpty() || source.isStream()) {
         problems.invalid(
             source.location(),
-            "no step reads this source, so its filter or other shaping has no effect",
+            "no step reads this source, so its as_stream, filter or other shaping has no effect",
             index == 0
                 ? "Read it as {df} in the first step; {nodes.<name>} is the node as it is."
                 : "Name it and read it as {sources.<name>}; {nodes.<name>} is the node as it is.");

@@ -1,137 +1,273 @@
 package io.sluice.load;
 
+import io.sluice.spec.Expectation;
+import io.sluice.spec.Location;
 import io.sluice.spec.MergeOptions;
+import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeView;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.WriteSpec;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.stream.IntStream;
 
 /** Turns a node's sinks and expectations into the writes that it makes. */
 final class NodeSinksParser {
+  /** Takes the rows of a node whose rules must be counted, but which stores nothing. */
+  private static final String DISCARD = "io.sluice.run.Discard";
+
+  private final List<Expectation> rules = new ArrayList<>();
+  private final List<NodeWrite> writes = new ArrayList<>();
+  private final List<NodeView> views = new ArrayList<>();
+  private final Fields node;
+  private final String nodeName;
   private final LoadContext context;
   private final Problems problems;
   private final SinkCheck check;
-  private final String nodeName;
+  private final List<Yaml> declaredRules;
+  private final Optional<String> nodeRoot;
 
-  NodeSinksParser(LoadContext context, String nodeName) {
+  NodeSinksParser(Fields node, String nodeName, boolean isStream, LoadContext context) {
+    this.node = node;
+    this.nodeName = nodeName;
     this.context = context;
     this.problems = context.problems();
-    this.check = new SinkCheck(problems);
-    this.nodeName = nodeName;
+    this.check = new SinkCheck(problems, isStream);
+    this.declaredRules =
+        node.items("expectations").stream().map(rule -> checked(rule, rules)).toList();
+    this.nodeRoot = node.text("root_path").flatMap(context.places()::target);
+    parse();
   }
 
-  List<NodeSink> parse(Fields node) {
-    List<Yaml> rules = node.items("expectations").stream().map(this::checked).toList();
-    if (!rules.isEmpty() && node.items("sinks").isEmpty() && !isMisspeltOrMalformed(node)) {
-      problems.unsupported(
-          rules.get(0).location(),
-          "expectations on a node with no sink",
-          "Add a sink: rules are checked as rows are written.");
-    }
-    List<SinkKeys> sinks = new ArrayList<>();
-    for (Yaml sink : node.items("sinks")) {
-      problems.mapping(sink, "a sink").ifPresent(keys -> sinks.add(new SinkKeys(keys, context)));
-    }
-    Optional<SinkKeys> first = sinks.stream().filter(sink -> !isQuarantine(sink)).findFirst();
-    Optional<SinkKeys> quarantine =
-        sinks.stream().filter(sink -> first.isPresent() && isQuarantine(sink)).findFirst();
-    quarantine.ifPresent(sinks::remove);
+  List<Expectation> rules() {
+    return rules;
+  }
 
-    List<NodeSink> writes = new ArrayList<>();
-    for (SinkKeys sink : sinks) {
-      boolean isFirst = first.equals(Optional.of(sink));
-      // With a quarantine sink the rejects are kept there, not once more beside every other sink.
-      boolean drops = quarantine.isPresent() && !isFirst && !isQuarantine(sink);
-      complete(sink, drops ? rules.stream().map(NodeSinksParser::dropping).toList() : rules);
-      if (isFirst && quarantine.isPresent()) {
-        withQuarantine(sink, quarantine.get()).ifPresent(writes::add);
-      } else {
-        check.check(sink).ifPresent(writes::add);
-      }
-    }
+  List<NodeWrite> writes() {
     return writes;
   }
 
-  private void complete(SinkKeys sink, List<Yaml> nodeRules) {
-    if (MergeOptions.IMPLYING_MERGE.stream().allMatch(option -> sink.get(option.key()).isEmpty())) {
-      sink.putDefault("mode", "overwrite");
-    }
-    sink.putDefault("pipeline_name", context.pipelineName());
-    sink.putDefault("node_name", nodeName);
-    List<Yaml> rules = new ArrayList<>(nodeRules);
-    sink.remove("expectations")
-        .ifPresent(
-            own -> problems.items(own, "'expectations'").forEach(r -> rules.add(checked(r))));
-    if (!rules.isEmpty()) {
-      Yaml last = rules.get(rules.size() - 1);
-      sink.put("expectations", last.location(), new Yaml.Sequence(rules, last.location()));
-    }
+  List<NodeView> views() {
+    return views;
   }
 
-  /** One write fills both tables, so the input is scanned once. */
-  private Optional<NodeSink> withQuarantine(SinkKeys sink, SinkKeys quarantine) {
-    quarantine.remove("is_quarantine");
-    if (quarantine.get("path").isEmpty()) {
-      check.check(quarantine); // Says why it has no target.
-      return check.check(sink);
+  private void parse() {
+    List<SinkKeys> sinks = new ArrayList<>();
+    for (Yaml item : node.items("sinks")) {
+      problems
+          .mapping(item, "a sink")
+          .map(keys -> new SinkKeys(keys, context))
+          .ifPresent(
+              sink -> {
+                if (sink.isView()) {
+                  addView(sink);
+                } else {
+                  sink.withNested().forEach(this::addDefaults);
+                  sinks.add(sink);
+                }
+              });
     }
-    for (Yaml.Entry entry : quarantine.entries()) {
-      if (!belongsToWholeWrite(entry.key())) {
-        sink.put("quarantine." + entry.key(), entry.location(), entry.value());
-      } else if (entry.value() instanceof Yaml.Text text && !agrees(sink, entry.key(), text)) {
-        problems.unsupported(
-            entry.location(),
-            "a quarantine sink whose '%s' differs from its node's first sink"
-                .formatted(entry.key()),
-            "Remove it: the quarantine has that sink's mode and owner.");
-      } else if (entry.value() instanceof Yaml.Sequence) {
+    if (sinks.isEmpty()
+        && !declaredRules.isEmpty()
+        && views.stream().noneMatch(NodeView.Stored.class::isInstance)) {
+      sinks.add(discarding());
+    } else {
+      node.text("expectations_checkpoint_path")
+          .ifPresent(
+              unused ->
+                  problems.notice(
+                      unused.location(),
+                      "expectations_checkpoint_path is not needed: the rules are checked in the"
+                          + " sink's own stream"));
+    }
+    Optional<SinkKeys> first = sinks.stream().filter(sink -> !sink.isQuarantine()).findFirst();
+    Optional<SinkKeys> quarantine = sinks.stream().filter(SinkKeys::isQuarantine).findFirst();
+    boolean adopted =
+        first.isPresent()
+            && quarantine.isPresent()
+            && SinkGroups.adopt(first.get(), quarantine.get());
+    quarantine.filter(sink -> adopted).ifPresent(sinks::remove);
+    for (List<SinkKeys> group : SinkGroups.of(sinks, check.isStream(), !declaredRules.isEmpty())) {
+      boolean adopts = adopted && first.equals(Optional.of(group.get(0)));
+      // With a quarantine sink the rejects are kept there, not once more beside every other sink.
+      boolean keepsRejects =
+          quarantine.isEmpty() || adopts || group.stream().anyMatch(SinkKeys::isQuarantine);
+      Optional<NodeWrite> write =
+          write(
+              group,
+              keepsRejects
+                  ? declaredRules
+                  : declaredRules.stream().map(NodeSinksParser::dropping).toList());
+      write.ifPresent(writes::add);
+      if (adopts
+          && write.filter(checked -> !checked.first().spec().quarantinesRows()).isPresent()) {
         problems.invalid(
-            entry.location(), "'%s' must be text".formatted(entry.key()), "Remove it.");
+            quarantine.orElseThrow().location(),
+            "the node has a quarantine sink, but no rule quarantines rows",
+            "Add an expectation with 'action: quarantine'.");
       }
     }
-    Optional<NodeSink> write = check.check(sink);
-    if (write.filter(checked -> !checked.spec().quarantinesRows()).isPresent()) {
-      problems.invalid(
-          quarantine.location(),
-          "the node has a quarantine sink, but no rule quarantines rows",
-          "Add an expectation with 'action: quarantine'.");
+  }
+
+  private void addView(SinkKeys sink) {
+    if (sink.get(SinkOptions.VIEW_NAME.key()).isPresent()) {
+      if (sink.hasAny(SinkOptions.RULES)) {
+        problems.invalid(
+            sink.location(),
+            "a pipeline view has rules of its own",
+            "Move them to the node's expectations.");
+      }
+      check
+          .check(sink)
+          .ifPresent(
+              write ->
+                  views.add(new NodeView.Virtual(sink.location(), write.views().get(0).name())));
+      return;
     }
-    return write;
+    sink.get(SinkOptions.VIEW_DEFINITION.key())
+        .ifPresent(
+            sql ->
+                problems.invalid(
+                    sql.location(),
+                    "a view's SQL is its node's step",
+                    "Move it to the transformer."));
+    Optional<String> path = sink.text("path");
+    if (!sink.isNamed()) {
+      problems.invalid(
+          sink.location(), "a stored view has no table_name", "Name it; a view has no path.");
+    } else if (path.isPresent()) {
+      sink.remove("path");
+      sink.putDefault("table_name", "view");
+      check
+          .check(sink)
+          .ifPresent(
+              write -> views.add(new NodeView.Stored(sink.location(), path.get(), sink.options())));
+    }
   }
 
-  private Yaml checked(Yaml rule) {
-    return check.acceptsRule(rule) ? rule : new Yaml.Refused(rule.location());
+  /**
+   * Rules are counted only in a write. Their rejects are kept as for a table of the node's name.
+   */
+  private SinkKeys discarding() {
+    SinkKeys sink =
+        new SinkKeys(new Yaml.Mapping(List.of(), declaredRules.get(0).location()), context);
+    sink.putDefault(SinkOptions.CUSTOM_WRITER.key(), DISCARD);
+    sink.putDefault(SinkOptions.STAGING_PATH.key(), context.root().system().toString());
+    if (!check.isStream()) {
+      sink.putDefault(SinkOptions.REFRESH.key(), "full");
+    }
+    if (rules.stream().anyMatch(rule -> rule.action() == Expectation.Action.QUARANTINE)) {
+      String name = nodeName.replaceAll("[^\\p{L}\\p{N}_-]", "_") + "_quarantine";
+      sink.putDefault("quarantine.path", context.warehouse().locate(List.of(name)));
+    }
+    node.text("expectations_checkpoint_path")
+        .flatMap(context.places()::target)
+        .ifPresent(path -> sink.putDefault(SinkOptions.CHECKPOINT_PATH.key(), path));
+    return sink;
   }
 
-  private static boolean agrees(SinkKeys sink, String key, Yaml.Text value) {
-    return sink.has(key, value.text().strip())
-        || (key.equalsIgnoreCase("mode")
-            && sink.get("mode").isEmpty()
-            && value.text().strip().equalsIgnoreCase("merge"))
-        || (key.equalsIgnoreCase("as_stream") && value.text().equalsIgnoreCase("false"));
+  private void addDefaults(SinkKeys sink) {
+    boolean merges = sink.hasAny(MergeOptions.IMPLYING_MERGE);
+    if (!merges
+        && !check.isStream()
+        && !sink.isQuarantine()
+        && sink.get(SinkOptions.CUSTOM_WRITER.key()).isEmpty()) {
+      sink.putDefault("mode", sink.has("format", "kafka") ? "append" : "overwrite");
+    }
+    if ((merges || sink.has("mode", "merge") || sink.has("mode", "update"))
+        && !sink.hasAny(List.of(MergeOptions.KEYS, MergeOptions.SINK_KEYS))) {
+      node.get("primary_keys")
+          .ifPresent(keys -> sink.put(MergeOptions.SINK_KEYS.key(), keys.location(), keys));
+    }
   }
 
-  private static boolean belongsToWholeWrite(String key) {
-    String firstWord = key.toLowerCase(Locale.ROOT).replaceFirst("\\..*", "");
-    return Stream.of(
-            SinkOptions.MODE,
-            SinkOptions.REFRESH,
-            SinkOptions.FULL_REFRESH,
-            SinkOptions.RESET_MODE,
-            SinkOptions.AS_STREAM,
-            SinkOptions.SHARED)
-        .anyMatch(option -> option.key().equals(firstWord));
+  private Optional<NodeWrite> write(List<SinkKeys> group, List<Yaml> nodeRules) {
+    SinkKeys first = group.get(0);
+    first.putDefault("pipeline_name", context.pipelineName());
+    first.putDefault("node_name", nodeName);
+    List<Yaml> all = new ArrayList<>(nodeRules);
+    first
+        .remove("expectations")
+        .ifPresent(
+            own ->
+                problems
+                    .items(own, "'expectations'")
+                    .forEach(rule -> all.add(checked(rule, new ArrayList<>()))));
+    if (!all.isEmpty()) {
+      Location last = all.get(all.size() - 1).location();
+      first.put("expectations", last, new Yaml.Sequence(all, last));
+    }
+    List<WriteSpec> checked = new ArrayList<>();
+    for (SinkKeys sink : group) {
+      if (sink.isQuarantine() && !check.isStream()) {
+        // Beside a sink that keeps its earlier rows, the earlier rejects stay too.
+        sink.putDefault(
+            "mode", sink.equals(first) || first.has("mode", "overwrite") ? "overwrite" : "append");
+      }
+      check.check(sink.equals(first) ? sink : sink.onTrial()).ifPresent(checked::add);
+    }
+    if (checked.size() < group.size()) {
+      return Optional.empty();
+    }
+    Optional<WriteSpec> whole =
+        group.size() == 1
+            ? Optional.of(checked.get(0))
+            : check.whole(
+                group.get(group.size() - 1).location(),
+                NodeWrite.joined(group.stream().map(SinkKeys::options).toList()));
+    return whole.map(
+        write -> {
+          List<NodeSink> sinks =
+              IntStream.range(0, group.size())
+                  .mapToObj(
+                      index ->
+                          new NodeSink(
+                              group.get(index).location(),
+                              keyOf(write.sinks().get(index)),
+                              group.get(index).options(),
+                              write.sinks().get(index)))
+                  .toList();
+          return new NodeWrite(
+              sinks,
+              check.isStream()
+                  ? write.checkpoint().or(() -> Optional.of(checkpointOf(sinks.get(0))))
+                  : Optional.empty());
+        });
   }
 
-  private static boolean isMisspeltOrMalformed(Fields node) {
-    return node.mentions("sinks") && !(node.get("sinks").orElse(null) instanceof Yaml.Sequence);
+  /** By target and writer, so that a renamed node goes on where it was. */
+  private String keyOf(SinkSpec sink) {
+    String path = sink.target().path();
+    String root = context.root().folder() + "/";
+    if (!sink.hasPath()) {
+      return nodeName + " to " + (path.equals(DISCARD) ? "nowhere" : sink.target());
+    }
+    return (path.startsWith(root) ? path.substring(root.length()) : context.places().portable(path))
+        + sink.sharing().name().map(writer -> " as " + writer).orElse("");
   }
 
-  private static boolean isQuarantine(SinkKeys sink) {
-    return sink.has("is_quarantine", "true");
+  private String checkpointOf(NodeSink sink) {
+    return nodeRoot
+            .map(root -> root + "/checkpoints")
+            .orElseGet(
+                () ->
+                    context
+                        .root()
+                        .checkpoints()
+                        .resolve(Names.folderFor(context.pipelineName()))
+                        .toString())
+        + "/"
+        + Names.folderFor(sink.key());
+  }
+
+  private Yaml checked(Yaml rule, List<Expectation> accepted) {
+    Optional<Expectation> parsed = check.rule(rule);
+    parsed.ifPresent(accepted::add);
+    return parsed.isPresent() ? rule : new Yaml.Refused(rule.location());
   }
 
   private static Yaml dropping(Yaml rule) {

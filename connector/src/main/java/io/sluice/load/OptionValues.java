@@ -5,7 +5,6 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.error.Suggestions;
 import io.sluice.spec.Option;
-import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -147,12 +146,7 @@ final class OptionValues {
     }
     String shown = prefix + parent;
     String firstWord = key.split("\\.", 2)[0].toLowerCase(Locale.ROOT);
-    if (parent.isEmpty() && SinkOptions.RESERVED.contains(firstWord)) {
-      throw refusals.of(
-          ErrorCode.UNSUPPORTED,
-          "option '%s%s' is not supported".formatted(shown, key),
-          "Remove it: this version does not have that feature.");
-    }
+
     // A family's key without its name is far from the placeholder by edits, yet plainly meant.
     String nearest =
         known.stream()

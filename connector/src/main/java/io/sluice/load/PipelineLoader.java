@@ -1,73 +1,69 @@
 package io.sluice.load;
 
+import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Graph;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
-import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 
 /** Reads and checks a pipeline's YAML. It writes nothing and needs no Spark. */
 public final class PipelineLoader {
-  private static final String DEPLOYMENT = "Remove it: it only matters to a deployment.";
   private static final Fields.Keys KEYS =
-      new Fields.Keys(
-          "the pipeline",
-          List.of("name", "nodes", "variables"),
-          Map.of(
-              "root_path", "Remove it, and choose the root with --root.",
-              "resources", "Put one pipeline of the stack in a file of its own.",
-              "orchestrator", DEPLOYMENT,
-              "dependencies", DEPLOYMENT,
-              "imports", DEPLOYMENT,
-              "resource_options", DEPLOYMENT,
-              "databricks_data_profiling_config", DEPLOYMENT));
+      new Fields.Keys("the pipeline", List.of("name", "nodes", "variables", "root_path"), Map.of());
 
   private final Problems problems = new Problems();
   private final LoadRequest request;
+  private final Map<String, String> mounts;
 
-  private PipelineLoader(LoadRequest request) {
+  private PipelineLoader(LoadRequest request, Map<String, String> mounts) {
     this.request = request;
+    this.mounts = mounts;
   }
 
   /**
    * The pipeline, ready to run.
    *
+   * @param mounts for each prefix of paths, the folder or URI that stands for it
    * @throws DefinitionException with every error that it has
    */
-  public static PipelineSpec load(LoadRequest request) {
-    return new PipelineLoader(request).load();
+  public static PipelineSpec load(LoadRequest request, Map<String, String> mounts) {
+    PipelineLoader loader = new PipelineLoader(request, mounts);
+    return loader.parse(Definition.read(request, loader.problems));
   }
 
-  private PipelineSpec load() {
-    return Definition.read(request, problems)
-        .flatMap(
+  public static PipelineSpec load(LoadRequest request) {
+    return load(request, Map.of());
+  }
+
+  private PipelineSpec parse(Optional<Definition> read) {
+    return read.flatMap(
             definition ->
                 Fields.of(definition.pipeline(), KEYS, problems)
-                    .map(pipeline -> parse(pipeline, definition.folder())))
+                    .map(pipeline -> parse(pipeline, definition)))
         .filter(pipeline -> problems.count() == 0)
         .orElseThrow(problems::toException);
   }
 
-  private PipelineSpec parse(Fields pipeline, Path folder) {
+  private PipelineSpec parse(Fields pipeline, Definition definition) {
     String name =
         pipeline
             .requiredText("name", "Add one: it is part of each writer's id.")
             .map(Yaml.Text::text)
             .orElse("(no name)");
+    Places places = new Places(definition.folder(), request.workingDirectory(), mounts, problems);
     PipelineSpec.Root root =
         new PipelineSpec.Root(
             request
                 .root()
                 .map(given -> request.workingDirectory().resolve(given).normalize())
-                .orElse(folder.resolve(".sluice")));
-    LoadContext context =
-        new LoadContext(
-            name,
-            new Places(folder, request.workingDirectory(), problems),
-            new Warehouse(root.tables(), problems),
-            problems);
-
+                .or(() -> pipeline.text("root_path").flatMap(places::localFolder))
+                .orElse(definition.folder().resolve(".sluice")));
+    Warehouse warehouse = Warehouse.of(root.tables(), definition, problems);
+    LoadContext context = new LoadContext(name, root, places, warehouse, problems);
     pipeline.required("nodes", "List at least one.");
     List<NodeParser> parsers =
         pipeline.items("nodes").stream()
@@ -75,11 +71,35 @@ public final class PipelineLoader {
             .map(node -> new NodeParser(node, context))
             .toList();
     WrittenTables tables = new WrittenTables(problems);
-    parsers.forEach(parser -> parser.addWritesTo(tables));
-    Set<String> written = tables.identities();
-    List<NodeParser.Parsed> nodes = parsers.stream().map(parser -> parser.parse(written)).toList();
-    Graph graph = new GraphBuilder(tables, problems).build(nodes);
+    Map<String, String> nodeNames = new HashMap<>();
+    for (NodeParser parser : parsers) {
+      parser.addWritesTo(tables);
+      nodeNames.put(parser.name().toLowerCase(Locale.ROOT), parser.name());
+    }
+    DatasetNames names =
+        new DatasetNames(
+            definition.folder(),
+            root.tables(),
+            warehouse.qualifiers(),
+            tables.byPath(),
+            tables.virtualViews(),
+            nodeNames);
+    List<NodeParser.Parsed> nodes = parsers.stream().map(parser -> parser.parse(tables)).toList();
+    Map<String, NodeSpec> whole = new HashMap<>();
+    nodes.stream()
+        .filter(NodeParser.Parsed::hasAllSinks)
+        .forEach(node -> whole.put(node.spec().name(), node.spec()));
+    whole.values().forEach(new StoredViewCheck(whole, problems)::check);
+    GraphBuilder builder = new GraphBuilder(tables, names, problems);
+    Graph graph = builder.build(nodes);
     return new PipelineSpec(
-        name, root, nodes.stream().map(NodeParser.Parsed::spec).toList(), graph);
+        name,
+        root,
+        nodes.stream().map(NodeParser.Parsed::spec).toList(),
+        graph,
+        builder.lineage(),
+        names,
+        problems.notices(),
+        definition.secrets());
   }
 }

@@ -6,6 +6,8 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -18,29 +20,50 @@ final class Places {
 
   private final Path folder;
   private final Path workingDirectory;
+  private final Map<String, String> mounts;
   private final Problems problems;
 
-  Places(Path folder, Path workingDirectory, Problems problems) {
+  /** Each mount gives the folder or URI that stands for the paths under a prefix. */
+  Places(Path folder, Path workingDirectory, Map<String, String> mounts, Problems problems) {
+    this.mounts = mounts;
     this.folder = folder;
     this.workingDirectory = workingDirectory;
     this.problems = problems;
   }
 
-  Optional<String> target(Yaml.Text path) {
+  Optional<String> target(Yaml.Text given) {
+    Yaml.Text path = mounted(given);
     return isUri(path.text())
         ? Optional.of(path.text())
         : local(path).map(local -> folder.resolve(local).normalize().toString());
   }
 
+  /** The root is locked and updated as a local folder is, which a mounted disk can be. */
+  Optional<Path> localFolder(Yaml.Text path) {
+    Optional<String> resolved =
+        target(path).map(text -> LOCAL_SCHEME.matcher(text).replaceFirst("/"));
+    if (resolved.filter(Places::isUri).isPresent()) {
+      problems.unsupported(
+          path.location(),
+          "a URI as the root",
+          "Choose a folder with --root, or give the prefix one with --mount. Sinks and"
+              + " checkpoint_path take URIs.");
+      return Optional.empty();
+    }
+    return resolved.map(Path::of);
+  }
+
   /** Takes the {@link #identity} of each table that the pipeline writes. */
-  Optional<String> deltaSource(Yaml.Text path, Set<String> written) {
+  Optional<String> deltaSource(Yaml.Text given, Set<String> written) {
+    Yaml.Text path = mounted(given);
     return isUri(path.text())
         ? Optional.of(path.text())
         : local(path).map(local -> base(path, written).resolve(local).normalize().toString());
   }
 
   /** A glob pattern. Only what the user wrote may hold wildcards, never the folders above it. */
-  Optional<String> fileSource(Yaml.Text path, Set<String> written) {
+  Optional<String> fileSource(Yaml.Text given, Set<String> written) {
+    Yaml.Text path = mounted(given);
     if (isUri(path.text())) {
       return Optional.of(path.text());
     }
@@ -62,6 +85,29 @@ final class Places {
     String path = LOCAL_SCHEME.matcher(location).replaceFirst("/");
     String resolved = isUri(path) ? path : realPath(Path.of(path).normalize()).toString();
     return resolved.replaceFirst("/*$", "/");
+  }
+
+  /** The same for a project wherever its folder is, and without a password. */
+  String portable(String path) {
+    return path.startsWith(folder + "/")
+        ? "." + path.substring(folder.toString().length())
+        : path.replaceFirst("(://[^/:@]*):[^@]*@", "$1@");
+  }
+
+  private Yaml.Text mounted(Yaml.Text path) {
+    String text = path.text();
+    return mounts.entrySet().stream()
+        .map(mount -> Map.entry(mount.getKey().replaceFirst("/+$", ""), mount.getValue()))
+        .filter(mount -> (text + "/").startsWith(mount.getKey() + "/"))
+        .max(Comparator.comparingInt(mount -> mount.getKey().length()))
+        .map(
+            mount ->
+                (isUri(mount.getValue())
+                        ? mount.getValue().replaceFirst("/+$", "")
+                        : workingDirectory.resolve(mount.getValue()).toString())
+                    + text.substring(mount.getKey().length()))
+        .map(moved -> new Yaml.Text(moved, path.location()))
+        .orElse(path);
   }
 
   /** Someone who types a path after --var may mean it from where they stand. */

@@ -16,7 +16,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -36,6 +35,13 @@ public final class ReadParser {
 
   public static ReadSpec parse(ReadRequest request, TableDirectory tables) {
     return new ReadParser(request).parse(tables);
+  }
+
+  /** Refuses the options that a read of any path would. */
+  static void check(Map<String, String> options, boolean isStream) {
+    parse(
+        new ReadRequest(options, List.of("/table"), Optional.empty(), isStream),
+        TableDirectory.NONE);
   }
 
   private static String targetOf(ReadRequest request) {
@@ -110,13 +116,11 @@ public final class ReadParser {
 
   /** A key that is right elsewhere is no typo. */
   private void refuseByName(String key) {
-    String firstWord = key.split("\\.", 2)[0].toLowerCase(Locale.ROOT);
 
     if (declares(readerOptions(Format.DELTA), key)) {
       throw values.conflict("option '%s' is for Delta tables".formatted(key), "Remove it.");
     }
-    if (SinkOptions.RESERVED.contains(firstWord)
-        || SinkOptions.GROUPS.stream().anyMatch(group -> declares(group.options(), key))) {
+    if (SinkOptions.GROUPS.stream().anyMatch(group -> declares(group.options(), key))) {
       throw values.conflict("option '%s' is for writes".formatted(key), "Remove it from the read.");
     }
   }

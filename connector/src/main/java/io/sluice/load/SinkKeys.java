@@ -4,11 +4,16 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.spec.Location;
+import io.sluice.spec.Option;
+import io.sluice.spec.SinkOptions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** A sink's YAML as the connector's options: dotted keys, with absolute paths for targets. */
 final class SinkKeys {
@@ -16,6 +21,8 @@ final class SinkKeys {
   static final List<String> RUNNER_KEYS =
       List.of("table_name", "schema_name", "catalog_name", "schema", "type", "variables");
 
+  private static final List<String> PLACES =
+      List.of("checkpoint_path", "checkpointLocation", "staging_path");
   private static final Fields.Keys COLUMN =
       new Fields.Keys("a column", List.of("name", "comment"), Map.of("tags", "Remove it."));
 
@@ -23,6 +30,8 @@ final class SinkKeys {
   private final Location location;
   private final LoadContext context;
   private final Problems problems;
+  private final List<SinkKeys> nested = new ArrayList<>();
+  private final boolean isNamed;
 
   SinkKeys(Yaml.Mapping sink, LoadContext context) {
     this.location = sink.location();
@@ -33,16 +42,83 @@ final class SinkKeys {
         .ifPresent(
             type ->
                 problems.choice(
-                    type, "a sink's 'type'", List.of("file", "unity_catalog", "hive_metastore")));
+                    type,
+                    "a sink's 'type'",
+                    List.of("file", "unity_catalog", "hive_metastore", "pipeline_view")));
     if (has("table_type", "table")) {
       remove("table_type");
     }
-    if (has("as_stream", "true")) {
-      problems.unsupported(locationOf("as_stream"), "streams", "Remove as_stream.");
-      remove("as_stream");
-    }
+    this.isNamed = get("table_name").isPresent();
     resolveTarget("");
     resolveTarget("quarantine.");
+    PLACES.forEach(this::resolvePlace);
+    checkWriter();
+    for (Yaml further :
+        remove("sinks").map(list -> problems.items(list, "'sinks'")).orElse(List.of())) {
+      problems
+          .mapping(further, "a sink")
+          .map(keys -> new SinkKeys(keys, context))
+          .ifPresent(
+              keys -> {
+                if (keys.isView()) {
+                  problems.invalid(
+                      keys.location(),
+                      "a view stands inside another sink",
+                      "List it among the node's sinks.");
+                } else {
+                  nested.addAll(keys.withNested());
+                }
+              });
+    }
+  }
+
+  private SinkKeys(SinkKeys other) {
+    this.location = other.location;
+    this.context = other.context;
+    this.problems = other.problems;
+    this.isNamed = other.isNamed;
+    entries.putAll(other.entries);
+  }
+
+  /** A further sink as a write of its own, so that its keys can be judged one by one. */
+  SinkKeys onTrial() {
+    SinkKeys alone = new SinkKeys(this);
+    if (isQuarantine()) {
+      alone.putDefault(SinkOptions.EXPECT_OR_QUARANTINE.keyFor("any"), "true");
+    }
+    return alone;
+  }
+
+  /** This sink, and those that it lists in its own {@code sinks}. */
+  List<SinkKeys> withNested() {
+    return Stream.concat(Stream.of(this), nested.stream()).toList();
+  }
+
+  boolean isNamed() {
+    return isNamed;
+  }
+
+  boolean isQuarantine() {
+    return has("is_quarantine", "true");
+  }
+
+  boolean isView() {
+    return get(SinkOptions.VIEW_NAME.key()).isPresent() || has("table_type", "view");
+  }
+
+  boolean hasTarget() {
+    return isView()
+        || has("format", "kafka")
+        || get("path").isPresent()
+        || get(SinkOptions.CUSTOM_WRITER.key()).isPresent();
+  }
+
+  boolean hasAny(List<Option<?>> options) {
+    return entries.keySet().stream().anyMatch(key -> OptionValues.isAmong(key, options));
+  }
+
+  Optional<String> text(String key) {
+    return get(key).flatMap(SinkKeys::optionValue);
   }
 
   Location location() {
@@ -117,6 +193,8 @@ final class SinkKeys {
     } else if (lower.matches("(quarantine\\.)?metadata\\.columns")
         && value instanceof Yaml.Sequence columns) {
       columns.items().forEach(column -> flattenColumn(key, column));
+    } else if (lower.startsWith("custom_writer.func_")) {
+      flattenCall(lower, keyLocation, value);
     } else if (value instanceof Yaml.Mapping mapping) {
       if (lower.equals("shared")) {
         put(key, keyLocation, new Yaml.Text("true", keyLocation)); // Also when the map is empty.
@@ -127,6 +205,52 @@ final class SinkKeys {
     } else {
       put(key, keyLocation, value);
     }
+  }
+
+  /** Laktory's form of a custom writer. Positional arguments get their index as their key. */
+  private void flattenCall(String key, Location keyLocation, Yaml value) {
+    Option<String> argument = SinkOptions.CUSTOM_WRITER_ARGUMENT;
+    if (key.endsWith(".func_kwargs")) {
+      problems
+          .entries(value, "'func_kwargs'")
+          .forEach(entry -> put(argument.keyFor(entry.key()), entry.location(), entry.value()));
+    } else if (key.endsWith(".func_args")) {
+      List<Yaml> items = problems.items(value, "'func_args'");
+      IntStream.range(0, items.size())
+          .forEach(
+              index -> put(argument.keyFor(String.valueOf(index)), keyLocation, items.get(index)));
+    } else {
+      put(key.endsWith(".func_name") ? SinkOptions.CUSTOM_WRITER.key() : key, keyLocation, value);
+    }
+  }
+
+  private void checkWriter() {
+    if (get(SinkOptions.CUSTOM_WRITER.key()).orElse(null) instanceof Yaml.Text name) {
+      try {
+        Class.forName(name.text().strip(), false, Thread.currentThread().getContextClassLoader());
+      } catch (ClassNotFoundException | LinkageError missing) {
+        problems.invalid(
+            name.location(),
+            "custom_writer '%s' is no Java class on the class path".formatted(name.text()),
+            "Python cannot run here. Implement io.sluice.api.CustomWriter, and add its jar with"
+                + " --jars.");
+      }
+    }
+  }
+
+  private void resolvePlace(String key) {
+    Location at = locationOf(key);
+    remove(key)
+        .ifPresent(
+            given ->
+                put(
+                    key,
+                    at,
+                    problems
+                        .text(given, "'%s'".formatted(key))
+                        .flatMap(context.places()::target)
+                        .<Yaml>map(path -> new Yaml.Text(path, at))
+                        .orElse(new Yaml.Refused(at))));
   }
 
   private void flattenColumn(String key, Yaml column) {

@@ -1,186 +1,266 @@
 package io.sluice.load;
 
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Format;
+import io.sluice.spec.Location;
+import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SourceSpec.Origin;
 import io.sluice.spec.SourceSpec.Selection;
 import io.sluice.spec.SourceSpec.Shaping;
+import io.sluice.spec.Step;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 
-/** Reads one source of a node. */
-final class SourceParser {
-  private static final List<String> ORIGINS = List.of("path", "table_name", "node_name");
+/**
+ * Reads one source of a node.
+ *
+ * @param onInput hears of each input that a query mentions
+ */
+record SourceParser(
+    LoadContext context, WrittenTables written, BiConsumer<Step.Input, Location> onInput) {
+  private static final List<String> ORIGINS = List.of("path", "table_name", "node_name", "sql");
   private static final List<String> QUALIFIERS = List.of("schema_name", "catalog_name");
-  private static final List<String> FILE_KEYS =
-      List.of("format", "has_header", "infer_schema", "schema", "schema_definition");
-  private static final List<String> SHAPING_KEYS =
-      List.of("filter", "selects", "renames", "drops", "drop_duplicates");
-  private static final List<String> OTHER_KEYS =
-      List.of("name", "type", "as_stream", "reader_kwargs", "variables");
+  private static final List<String> SCHEMAS = List.of("schema", "schema_definition");
+  private static final List<String> READER_KEYS = List.of("reader_kwargs", "reader_methods");
+  private static final List<String> COMMON_KEYS =
+      List.of(
+          "name",
+          "type",
+          "as_stream",
+          "variables",
+          "filter",
+          "selects",
+          "renames",
+          "drops",
+          "drop_duplicates");
   private static final Fields.Keys KEYS =
       new Fields.Keys(
           "a source",
           Stream.of(
                   ORIGINS,
                   QUALIFIERS,
-                  FILE_KEYS,
-                  SHAPING_KEYS,
-                  OTHER_KEYS,
+                  SCHEMAS,
+                  READER_KEYS,
+                  COMMON_KEYS,
+                  List.of("format", "whole_sink"),
                   FileSourceParser.KEYS,
                   ExternalSourceParser.KEYS)
               .flatMap(List::stream)
+              .distinct()
               .toList(),
-          Map.of("reader_methods", "Set the reader's options with reader_kwargs."));
+          Map.of());
 
-  private static final Pattern NOT_NULL_IN_DDL = Pattern.compile("(?i)\\bNOT\\s+NULL\\b");
-  private static final Pattern NOT_NULL_IN_JSON = Pattern.compile("\"nullable\"\\s*:\\s*false");
-
-  private final LoadContext context;
-  private final Problems problems;
-  private final Set<String> written;
-
-  /** Takes the identity of each table that the pipeline writes. */
-  SourceParser(LoadContext context, Set<String> written) {
-    this.context = context;
-    this.problems = context.problems();
-    this.written = written;
+  /** Before the source is read, and without reporting its mistakes. */
+  static boolean streams(Yaml source) {
+    return source instanceof Yaml.Mapping keys
+        && keys.entries().stream()
+            .anyMatch(
+                entry ->
+                    entry.key().equalsIgnoreCase("as_stream")
+                        && entry.value() instanceof Yaml.Text flag
+                        && flag.text().equalsIgnoreCase("true"));
   }
 
   Optional<SourceSpec> parse(Yaml source) {
-    return Fields.of(source, KEYS, problems).flatMap(this::parse);
+    return Fields.of(source, KEYS, context.problems()).flatMap(this::parse);
   }
 
   private Optional<SourceSpec> parse(Fields source) {
-
+    boolean isStream = source.flag("as_stream").orElse(false);
     Optional<String> name = source.text("name").map(Yaml.Text::text);
     Shaping shaping = shaping(source);
-    return origin(source)
-        .map(origin -> new SourceSpec(name, source.location(), origin, isStream(source), shaping));
+    return origin(source, isStream)
+        .map(origin -> new SourceSpec(name, source.location(), origin, isStream, shaping));
   }
 
-  private Optional<Origin> origin(Fields source) {
+  private Optional<? extends Origin> origin(Fields source, boolean isStream) {
     if (ExternalSourceParser.isMeant(source)) {
-      return new ExternalSourceParser(context)
-          .parse(source, settings(source), isStream(source))
-          .map(Origin.class::cast);
+      source.forbid(List.of("node_name", "whole_sink"), "does not apply to this source");
+      return new ExternalSourceParser(context).parse(source, settings(source), isStream);
     }
     List<String> given = ORIGINS.stream().filter(key -> source.get(key).isPresent()).toList();
     if (given.size() != 1) {
-      boolean explained =
-          Stream.concat(ORIGINS.stream(), Stream.of("data", "custom_reader"))
-              .anyMatch(source::mentions);
-      if (given.size() > 1 || !explained) {
-        problems.invalid(
-            source.location(),
-            "a source has " + (given.isEmpty() ? "nothing to read" : String.join(" and ", given)),
-            "Give it one of path, table_name and node_name.");
+      if (given.size() > 1
+          || Stream.concat(ORIGINS.stream(), ExternalSourceParser.KEYS.stream())
+              .noneMatch(source::mentions)) {
+        context
+            .problems()
+            .invalid(
+                source.location(),
+                "a source has "
+                    + (given.isEmpty() ? "nothing to read" : String.join(" and ", given)),
+                "Give it one of path, table_name, node_name, sql and data.");
       }
       return Optional.empty();
     }
     return switch (given.get(0)) {
-      case "path" -> files(source);
-      case "table_name" -> table(source);
-      default -> node(source);
+      case "path" ->
+          source
+                  .text("format")
+                  .filter(format -> format.text().equalsIgnoreCase("delta"))
+                  .isPresent()
+              ? delta(source, isStream)
+              : files(source, isStream);
+      case "table_name" -> table(source, isStream);
+      case "node_name" -> node(source, isStream);
+      default -> query(source);
     };
   }
 
-  private Optional<Origin> node(Fields source) {
+  private Optional<Origin> node(Fields source, boolean isStream) {
     source.choice("type", List.of("pipeline_node"));
-    Stream.of(FILE_KEYS, QUALIFIERS, List.of("reader_kwargs"))
-        .forEach(keys -> source.forbid(keys, "does not apply to a node_name source"));
-    return source.text("node_name").map(node -> new SourceSpec.NodeOutput(node.text()));
+    allowOnly(source, "a node_name source", List.of("node_name", "whole_sink"), READER_KEYS);
+    Map<String, String> options =
+        tableOptions(
+            source,
+            source
+                .text("node_name")
+                .flatMap(node -> written.formatOf(node.text()))
+                .orElse(Format.DELTA),
+            isStream);
+    return source
+        .text("node_name")
+        .map(
+            node ->
+                new SourceSpec.NodeOutput(
+                    node.text(), options, source.flag("whole_sink").orElse(false)));
   }
 
-  private Optional<Origin> table(Fields source) {
+  private Optional<Origin> query(Fields source) {
+    source.choice("type", List.of("sql"));
+    allowOnly(source, "a query", List.of("sql"), List.of());
+    return source
+        .text("sql")
+        .map(
+            new SqlParser(
+                    context,
+                    (input, location) -> {
+                      if (input instanceof Step.Node) {
+                        onInput.accept(input, location);
+                      } else {
+                        context
+                            .problems()
+                            .invalid(
+                                location,
+                                "a source's query cannot read " + input.placeholder(),
+                                "Move it to a step of the transformer.");
+                      }
+                    })
+                ::parse)
+        .map(SourceSpec.Query::new);
+  }
+
+  private Optional<Origin> table(Fields source, boolean isStream) {
     source.choice("type", List.of("unity_catalog", "hive_metastore"));
-    source.choice("format", List.of("delta"));
-    source.forbid(FILE_KEYS.subList(1, FILE_KEYS.size()), "does not apply to a table");
-    Map<String, String> options = readerOptions(source);
+    allowOnly(
+        source,
+        "a table",
+        List.of("table_name", "format", "schema_name", "catalog_name"),
+        READER_KEYS);
+    Optional<Format> given =
+        source
+            .choice("format", List.of("delta", "parquet", "orc", "avro"))
+            .map(name -> Format.valueOf(name.toUpperCase(Locale.ROOT)));
     return source
         .text("table_name")
         .flatMap(
             table ->
                 context
                     .warehouse()
-                    .locate(table, source.text("schema_name"), source.text("catalog_name")))
-        .map(path -> new SourceSpec.Table(path, options));
+                    .name(table, source.text("schema_name"), source.text("catalog_name")))
+        .map(
+            name -> {
+              String path = context.warehouse().locate(name);
+              Origin own = written.byPath().get(path);
+              Format format =
+                  given.orElse(
+                      own instanceof SourceSpec.Table table ? table.format() : Format.DELTA);
+              Map<String, String> options = tableOptions(source, format, isStream);
+              return own instanceof SourceSpec.NodeOutput view
+                  ? new SourceSpec.NodeOutput(view.node(), options, true)
+                  : new SourceSpec.Table(path, format, options, own == null ? name : List.of());
+            });
   }
 
-  private Optional<Origin> files(Fields source) {
+  private Optional<Origin> delta(Fields source, boolean isStream) {
     source.choice("type", List.of("file"));
-    source.forbid(QUALIFIERS, "does not apply to a path");
-    if (source
-        .text("format")
-        .filter(format -> format.text().equalsIgnoreCase("delta"))
-        .isPresent()) {
-      source.forbid(FILE_KEYS.subList(1, FILE_KEYS.size()), "does not apply to delta");
-      return source
-          .text("path")
-          .flatMap(path -> context.places().deltaSource(path, written))
-          .map(path -> new SourceSpec.Table(path, readerOptions(source)));
-    }
-    return new FileSourceParser(context, written)
-        .parse(source, settings(source), isStream(source))
+    allowOnly(source, "delta", List.of("path", "format"), READER_KEYS);
+    Map<String, String> options = tableOptions(source, Format.DELTA, isStream);
+    return source
+        .text("path")
+        .flatMap(path -> context.places().deltaSource(path, written.identities()))
+        .map(path -> new SourceSpec.Table(path, Format.DELTA, options, List.of()));
+  }
+
+  private Optional<Origin> files(Fields source, boolean isStream) {
+    source.choice("type", List.of("file"));
+    allowOnly(
+        source,
+        "a path",
+        List.of("path", "format", "schema", "schema_definition", "reader_kwargs", "reader_methods"),
+        FileSourceParser.KEYS);
+    return new FileSourceParser(context, written.identities())
+        .parse(source, settings(source), isStream)
         .map(Origin.class::cast);
   }
 
+  /** The connector reads tables, so its parser judges their options. */
+  private Map<String, String> tableOptions(Fields source, Format format, boolean isStream) {
+    Optional<Yaml> given = source.get("reader_kwargs").or(() -> source.get("reader_methods"));
+    if (given.isEmpty()) {
+      return Map.of();
+    }
+    ReaderSettings settings = settings(source);
+    if (settings.schema().isPresent()) {
+      context
+          .problems()
+          .invalid(
+              given.get().location(),
+              "a table has its own schema",
+              "Remove it, and cast the columns in selects.");
+    }
+    Map<String, String> options = new HashMap<>(settings.options());
+    options.put(ReadOptions.FORMAT.key(), format.label());
+    try {
+      ReadParser.check(options, isStream);
+    } catch (PipelineException refusal) {
+      context
+          .problems()
+          .add(
+              given.get().location(),
+              refusal.code(),
+              refusal.problem().replaceFirst("^Cannot read '[^']*': (.*)\\.$", "$1"),
+              refusal.remedy());
+    }
+    return Map.copyOf(settings.options());
+  }
+
   private ReaderSettings settings(Fields source) {
-    return new ReaderSettings(readerOptions(source), schema(source));
+    return ReaderParser.parse(source, context.problems());
   }
 
-  private static boolean isStream(Fields source) {
-    return source.flag("as_stream").orElse(false);
-  }
-
-  private Optional<String> schema(Fields source) {
-    if (source.get("schema").isPresent()) {
-      source.forbid(List.of("schema_definition"), "is another name for 'schema', which is set");
-    }
-    Optional<Yaml> declared = source.get("schema").or(() -> source.get("schema_definition"));
-    Optional<String> schema = declared.flatMap(new SchemaParser(problems)::parse);
-    if (schema.filter(SourceParser::forbidsNull).isPresent()) {
-      problems.unsupported(
-          declared.orElseThrow().location(),
-          "'nullable: false' or NOT NULL in a source's schema",
-          "Spark's readers ignore it; add an expectation such as 'id IS NOT NULL'.");
-    }
-    return schema;
-  }
-
-  private static boolean forbidsNull(String schema) {
-    return schema.stripLeading().startsWith("{")
-        ? NOT_NULL_IN_JSON.matcher(schema).find()
-        : NOT_NULL_IN_DDL.matcher(SqlMask.of(schema)).find();
-  }
-
-  private Map<String, String> readerOptions(Fields source) {
-    Map<String, String> options = new HashMap<>();
-    for (Yaml.Entry option : source.entries("reader_kwargs")) {
-      // Spark ignores the case of its own options; Hadoop's dotted settings keep theirs.
-      String key =
-          option.key().contains(".") ? option.key() : option.key().toLowerCase(Locale.ROOT);
-      if (key.equals("path") || key.equals("paths") || options.containsKey(key)) {
-        problems.invalid(option.location(), "'%s' is set twice".formatted(key), "Set it once.");
-      } else if (option.value() instanceof Yaml.Text value) {
-        options.put(key, value.text()); // May be blank: a tab is a separator.
-      } else {
-        problems.text(option.value(), "'%s'".formatted(option.key()));
-      }
-    }
-    return options;
+  private static void allowOnly(
+      Fields source, String kind, List<String> own, List<String> further) {
+    source.forbid(
+        KEYS.known().stream()
+            .filter(
+                key -> !own.contains(key) && !further.contains(key) && !COMMON_KEYS.contains(key))
+            .toList(),
+        "does not apply to " + kind);
   }
 
   private Shaping shaping(Fields source) {
     Map<String, String> renames = new LinkedHashMap<>();
     for (Yaml.Entry rename : source.entries("renames")) {
-      problems
+      context
+          .problems()
           .text(rename.value(), "the new name of '%s'".formatted(rename.key()))
           .ifPresent(name -> renames.put(rename.key(), name.text()));
     }
@@ -198,7 +278,8 @@ final class SourceParser {
           .map(
               entry ->
                   new Selection(
-                      entry.key(), problems.text(entry.value(), "an alias").map(Yaml.Text::text)))
+                      entry.key(),
+                      context.problems().text(entry.value(), "an alias").map(Yaml.Text::text)))
           .toList();
     }
     return words(source, "selects").stream()

@@ -1,22 +1,42 @@
 package io.sluice.load;
 
+import io.sluice.spec.DatasetNames;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Gives each table name its folder: table {@code a.b} lives in {@code <warehouse>/a/b}. */
-record Warehouse(Path folder, Problems problems) {
-  // No dot or separator, so that no name can leave the warehouse.
-  private static final Pattern PART = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ -]*");
-  private static final Set<String> OWN_CATALOGS = Set.of("pipeline", "spark_catalog");
+record Warehouse(Path folder, DatasetNames.Qualifiers qualifiers, Problems problems) {
+  static Warehouse of(Path folder, Definition definition, Problems problems) {
+    Function<Optional<Yaml.Text>, Optional<String>> qualifier =
+        given -> given.map(name -> String.join("_", parts(name, problems)));
+    return new Warehouse(
+        folder,
+        new DatasetNames.Qualifiers(
+            qualifier.apply(definition.catalog()), qualifier.apply(definition.schema())),
+        problems);
+  }
 
   Optional<String> locate(
       Yaml.Text table, Optional<Yaml.Text> schema, Optional<Yaml.Text> catalog) {
-    List<String> parts = new ArrayList<>(parts(table));
+    return name(table, schema, catalog).map(this::locate);
+  }
+
+  String locate(List<String> name) {
+    return folder.resolve(String.join("/", qualifiers.foldersOf(name))).toString();
+  }
+
+  /** The parts that the user gave. */
+  Optional<List<String>> name(
+      Yaml.Text table, Optional<Yaml.Text> schema, Optional<Yaml.Text> catalog) {
+    List<String> parts = new ArrayList<>(parts(table, problems));
+    if (parts.size() == 1 && schema.isEmpty() && catalog.isPresent()) {
+      qualifiers.schema().ifPresent(usual -> parts.add(0, usual));
+    }
     if (parts.isEmpty()
         || !qualify(parts, 2, "schema_name", schema)
         || !qualify(parts, 3, "catalog_name", catalog)) {
@@ -29,10 +49,7 @@ record Warehouse(Path folder, Problems problems) {
           "Write table, schema.table or catalog.schema.table.");
       return Optional.empty();
     }
-    if (parts.size() == 3 && OWN_CATALOGS.contains(parts.get(0))) {
-      parts.remove(0);
-    }
-    return Optional.of(folder.resolve(String.join("/", parts)).toString());
+    return Optional.of(parts);
   }
 
   /** Makes the qualifier the given part, counted from the right, unless the name disagrees. */
@@ -40,7 +57,7 @@ record Warehouse(Path folder, Problems problems) {
     if (given.isEmpty()) {
       return true;
     }
-    List<String> qualifier = parts(given.get());
+    List<String> qualifier = parts(given.get(), problems);
     if (qualifier.size() == 1 && parts.size() == level - 1) {
       parts.add(0, qualifier.get(0));
     }
@@ -57,12 +74,12 @@ record Warehouse(Path folder, Problems problems) {
   }
 
   /** In lower case, because Spark's table names ignore case. Empty if the name is refused. */
-  private List<String> parts(Yaml.Text name) {
+  private static List<String> parts(Yaml.Text name, Problems problems) {
     List<String> parts =
-        List.of(name.text().toLowerCase(Locale.ROOT).split("\\.", -1)).stream()
+        Stream.of(name.text().toLowerCase(Locale.ROOT).split("\\.", -1))
             .map(part -> part.replaceFirst("^`(.*)`$", "$1"))
             .toList();
-    if (parts.stream().allMatch(part -> PART.matcher(part).matches())) {
+    if (parts.stream().allMatch(DatasetNames::isPart)) {
       return parts;
     }
     problems.invalid(

@@ -76,10 +76,15 @@ public final class WriteParser {
 
   private WriteSpec parse() {
     checkKeys(values);
-    StoredOptions.bind(values, locate(values));
+    boolean storesView = ViewParser.isStored(values);
+    if (!storesView) {
+      StoredOptions.bind(values, locate(values));
+    }
     Refresh refresh = new ModeParser(values, frame).refresh();
     List<Expectation> rules = new ExpectationParser(values).parse();
-    if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
+    if (storesView) {
+      views.add(ViewParser.parseStored(values, frame));
+    } else if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
       views.add(ViewParser.parse(values, frame, rules));
     } else {
       parseSinks(rules);
@@ -117,6 +122,10 @@ public final class WriteParser {
     sinks.add(first);
     for (OptionValues entry : entries) {
       checkKeys(entry);
+      if (ViewParser.isStored(entry)) {
+        throw entry.conflict(
+            "a stored view is listed in the option sinks", "Give it a write of its own.");
+      }
       if (entry.given(SinkOptions.VIEW_NAME).isPresent()) {
         views.add(ViewParser.parse(entry, frame, rules));
       } else {

@@ -1,92 +1,194 @@
 package io.sluice.load;
 
-import io.sluice.spec.FileSource;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Format;
 import io.sluice.spec.Location;
 import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeView;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.SourceSpec;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** Who writes which table. It refuses two writes that would destroy each other's rows. */
+/**
+ * Who writes which table, view and checkpoint. It refuses two writes that would destroy each
+ * other's.
+ */
 final class WrittenTables {
-  private record Write(String identity, TargetSpec target, String node, NodeSink sink) {}
+  /** A sink's table or folder, or its quarantine. */
+  record Write(String identity, TargetSpec target, String node, NodeSink sink) {}
 
-  private final List<Write> writes = new ArrayList<>();
+  /** Something that is one node's alone. */
+  private record Claim(String node, Location location) {
+    @Override
+    public String toString() {
+      return "node '%s' (%s)".formatted(node, location);
+    }
+  }
+
+  /** By identity, in order, so that what lies inside a folder comes right after it. */
+  private final TreeMap<String, List<Write>> writes = new TreeMap<>();
+
+  private final Map<String, Claim> claims = new HashMap<>();
+  private final Map<String, SourceSpec.Origin> byPath = new HashMap<>();
+  private final Map<String, String> virtualViews = new HashMap<>();
+  private final Map<String, Format> formats = new HashMap<>();
   private final Problems problems;
 
   WrittenTables(Problems problems) {
     this.problems = problems;
   }
 
-  void add(String node, NodeSink sink) {
+  void add(String node, NodeWrite write) {
+    write.sinks().stream()
+        .filter(NodeSink::isReadable)
+        .forEach(sink -> formats.putIfAbsent(node, sink.spec().target().format()));
     boolean reported = false;
-    for (TargetSpec target : sink.targets()) {
-      Write write = new Write(Places.identity(target.path()), target, node, sink);
-      // A sink that clashes in its table usually does in its quarantine too: once is enough.
-      reported = reported || writes.stream().anyMatch(earlier -> reportClash(earlier, write));
-      writes.add(write);
+    for (NodeSink sink : write.sinks()) {
+      for (TargetSpec target : sink.targets()) {
+        Write added = new Write(Places.identity(target.path()), target, node, sink);
+        // A sink that clashes in its table usually does in its quarantine too: once is enough.
+        reported =
+            reported
+                || overlapping(added.identity()).stream()
+                    .anyMatch(earlier -> reportClash(earlier, added))
+                || isTaken(added.identity(), sink.location(), target.toString());
+        writes.computeIfAbsent(added.identity(), first -> new ArrayList<>()).add(added);
+        byPath.put(
+            target.path(),
+            new SourceSpec.Table(
+                target.path(), target.format(), target.storageOptions(), List.of()));
+      }
+    }
+    if (!reported) {
+      write
+          .checkpoint()
+          .ifPresent(
+              folder ->
+                  claim(
+                      Places.identity(folder),
+                      new Claim(node, write.first().location()),
+                      "checkpoint " + new Refusals(folder).target()));
+    }
+  }
+
+  void add(String node, NodeView view) {
+    Claim claim = new Claim(node, view.location());
+    if (view instanceof NodeView.Stored stored) {
+      String identity = Places.identity(stored.path());
+      overlapping(identity).stream()
+          .findFirst()
+          .ifPresent(
+              table -> claims.put(identity, new Claim(table.node(), table.sink().location())));
+      claim(identity, claim, stored.path());
+      byPath.put(stored.path(), new SourceSpec.NodeOutput(node, Map.of(), true));
+    } else {
+      String name = ((NodeView.Virtual) view).name().toLowerCase(Locale.ROOT);
+      claim("view " + name, claim, name);
+      virtualViews.put(name, node);
     }
   }
 
   /** The {@link Places#identity} of each table. */
   Set<String> identities() {
-    return writes.stream().map(Write::identity).collect(Collectors.toSet());
+    return writes.keySet();
   }
 
-  /** The nodes that write the table which the source is, or lies in. */
-  List<String> writersOf(String path) {
-    String identity = Places.identity(path);
-    return writes.stream()
-        .filter(write -> identity.startsWith(write.identity()))
-        .map(Write::node)
+  /** How each table and stored view is read, by its path. */
+  Map<String, SourceSpec.Origin> byPath() {
+    return byPath;
+  }
+
+  /** That of the sink from which a node is read. */
+  Optional<Format> formatOf(String node) {
+    return Optional.ofNullable(formats.get(node));
+  }
+
+  /** The node of each, by the view's name in lower case. */
+  Map<String, String> virtualViews() {
+    return virtualViews;
+  }
+
+  /** The writes of the table which the path is, or lies in. */
+  List<Write> at(String path) {
+    return holding(Places.identity(path));
+  }
+
+  /** The writes whose files a pattern picks up. */
+  List<Write> reachedBy(String glob, String format, boolean descends) {
+    List<Write> inside = at(GlobReach.unescaped(glob));
+    return !inside.isEmpty()
+        ? inside
+        : writes.values().stream()
+            .flatMap(List::stream)
+            .filter(
+                write ->
+                    (write.target().format() == Format.DELTA
+                            ? "parquet"
+                            : write.target().format().source())
+                        .equals(format))
+            .filter(write -> GlobReach.reaches(glob, write.identity(), descends))
+            .toList();
+  }
+
+  private List<Write> holding(String identity) {
+    return IntStream.range(0, identity.length())
+        .filter(end -> identity.charAt(end) == '/')
+        .boxed()
+        .flatMap(end -> writes.getOrDefault(identity.substring(0, end + 1), List.of()).stream())
         .toList();
   }
 
-  /** A table's folder also holds the files of rows that were replaced or never committed. */
-  void refuseDataFiles(FileSource source, Location location) {
-    if (!source.format().equals("parquet")) {
-      return;
+  private List<Write> overlapping(String identity) {
+    return Stream.concat(
+            holding(identity).stream(),
+            writes.subMap(identity, false, identity + Character.MAX_VALUE, false).values().stream()
+                .flatMap(List::stream))
+        .toList();
+  }
+
+  private void claim(String identity, Claim claim, String shown) {
+    if (!isTaken(identity, claim.location(), shown)) {
+      claims.put(identity, claim);
     }
-    boolean descends = !"false".equalsIgnoreCase(source.options().get("recursivefilelookup"));
-    writes.stream()
-        .filter(write -> GlobReach.reaches(source.path(), write.identity(), descends))
-        .findFirst()
-        .ifPresent(
-            write ->
-                problems.invalid(
-                    location,
-                    "the path reaches into the Delta table '%s' of node '%s', whose files include replaced rows"
-                        .formatted(write.target(), write.node()),
-                    "Read the table's folder with 'format: delta', or narrow the path."));
+  }
+
+  private boolean isTaken(String identity, Location location, String shown) {
+    Claim earlier = claims.get(identity);
+    if (earlier != null) {
+      problems.invalid(
+          location, "%s also has '%s'".formatted(earlier, shown), "Give each its own.");
+    }
+    return earlier != null;
   }
 
   private boolean reportClash(Write earlier, Write later) {
-    String other =
-        "node '%s' (line %d)".formatted(earlier.node(), earlier.sink().location().line());
-    if (earlier.identity().equals(later.identity())) {
-      Optional<String> remedy = sharingRemedy(earlier.sink(), later.sink());
-      remedy.ifPresent(
-          text ->
-              problems.invalid(
-                  later.sink().location(),
-                  "%s also writes '%s'".formatted(other, later.target()),
-                  text));
-      return remedy.isPresent();
-    }
-    boolean nested =
-        earlier.identity().startsWith(later.identity())
-            || later.identity().startsWith(earlier.identity());
-    if (nested) {
+    Claim other = new Claim(earlier.node(), earlier.sink().location());
+    if (!earlier.identity().equals(later.identity())) {
       problems.invalid(
           later.sink().location(),
           "'%s' overlaps '%s', which %s writes".formatted(later.target(), earlier.target(), other),
           "Keep one table's folder out of the other's.");
+      return true;
     }
-    return nested;
+    Optional<String> remedy = sharingRemedy(earlier.sink(), later.sink());
+    remedy.ifPresent(
+        text ->
+            problems.invalid(
+                later.sink().location(),
+                "%s also writes '%s'".formatted(other, later.target()),
+                text));
+    return remedy.isPresent();
   }
 
   private static Optional<String> sharingRemedy(NodeSink first, NodeSink second) {

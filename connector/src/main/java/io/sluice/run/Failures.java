@@ -3,14 +3,16 @@ package io.sluice.run;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Secrets;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkThrowable;
 
 /** Puts whatever Spark throws into a few lines that are safe to print. */
 public final class Failures {
   /** A password inside a URI; the first group is what comes before it. */
-  public static final Pattern PASSWORD = Pattern.compile("(://[^/:@\\s]*):[^@\\s]*@");
+  private static final Pattern PASSWORD = Pattern.compile("(://[^/:@\\s]*):[^@\\s]*@");
 
   private Failures() {}
 
@@ -18,6 +20,20 @@ public final class Failures {
   public static PipelineException explain(Throwable failure, ErrorCode code, String remedy) {
     return PipelineException.find(failure)
         .orElseGet(() -> new PipelineException(code, reason(failure) + ".", remedy, failure));
+  }
+
+  /** Without the pipeline's secrets, and the passwords that can be told by their place. */
+  public static String hide(String text, Secrets secrets) {
+    return PASSWORD.matcher(secrets.hide(text)).replaceAll("$1:***@");
+  }
+
+  /** It loses its cause if that would show one. */
+  public static PipelineException hide(PipelineException error, Secrets secrets) {
+    String whole = ExceptionUtils.getStackTrace(error);
+    return hide(whole, secrets).equals(whole)
+        ? error
+        : new PipelineException(
+            error.code(), hide(error.problem(), secrets), hide(error.remedy(), secrets));
   }
 
   /** The quoted name, if the failure is that a query names a table which Spark does not know. */

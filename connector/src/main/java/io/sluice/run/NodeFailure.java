@@ -12,7 +12,7 @@ final class NodeFailure extends RuntimeException {
   private final transient Location location;
   private final PipelineException error;
 
-  private NodeFailure(Location location, PipelineException error) {
+  NodeFailure(Location location, PipelineException error) {
     super(location + ": " + error.getMessage(), error);
     this.location = location;
     this.error = error;
@@ -22,7 +22,7 @@ final class NodeFailure extends RuntimeException {
   static <T> T at(Location location, ErrorCode code, String remedy, Supplier<T> work) {
     try {
       return work.get();
-    } catch (NodeFailure located) {
+    } catch (NodeFailure | NoRowsYet located) {
       throw located;
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw new NodeFailure(location, Failures.explain(failure, code, remedy));

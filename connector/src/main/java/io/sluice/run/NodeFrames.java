@@ -1,140 +1,265 @@
 package io.sluice.run;
 
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.quality.RuleFilters;
 import io.sluice.spec.ExternalSource;
 import io.sluice.spec.FileSource;
-import io.sluice.spec.Names;
-import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
 import io.sluice.spec.Step;
-import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TableName;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
-/** Builds the frames of a pipeline's nodes: what one is about to write, and what it has written. */
-record NodeFrames(SparkSession session, PipelineSpec pipeline) {
+/**
+ * Builds the frames of a pipeline's nodes: what one is about to write, and what others see of it.
+ */
+final class NodeFrames {
+  private final Map<String, Dataset<Row>> computed = new HashMap<>();
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final Reading reading;
+  private final StoredRows stored;
+
+  /**
+   * What the frames are for.
+   *
+   * @param mayStore false in a plan or a query, where a step's commands do not run either
+   * @param ofRun for some nodes, the rows that they got in this run
+   * @param planned what a plan expects a table to hold, by its path
+   */
+  record Reading(
+      boolean mayStore,
+      Consumer<String> notices,
+      Map<String, Supplier<Dataset<Row>>> ofRun,
+      Map<String, StructType> planned) {
+    static Reading only(Consumer<String> notices) {
+      return new Reading(false, notices, Map.of(), Map.of());
+    }
+  }
+
+  /**
+   * How one node is computed.
+   *
+   * @param asStream false to read all that its streams have, as a batch
+   * @param state what the names of its sources' state folders start with
+   * @param given frames in place of its inputs, or beside them
+   */
+  record Request(
+      boolean asStream,
+      Optional<String> state,
+      Map<Step.Input, Dataset<Row>> given,
+      boolean appliesSteps) {
+    static Request of(NodeSpec node, boolean asStream) {
+      return of(node.writes().stream().findFirst().flatMap(NodeWrite::checkpoint), asStream);
+    }
+
+    static Request of(Optional<String> checkpoint, boolean asStream) {
+      return new Request(
+          asStream, checkpoint.map(folder -> folder + "/sources/sluice"), Map.of(), true);
+    }
+  }
+
+  NodeFrames(SparkSession session, PipelineSpec pipeline, Reading reading) {
+    this.session = session;
+    this.pipeline = pipeline;
+    this.reading = reading;
+    this.stored = new StoredRows(session, pipeline, reading.planned());
+  }
 
   /** The node's sources after its steps, before any rule. */
-  Dataset<Row> compute(NodeSpec node) {
-    Map<Step.Input, Dataset<Row>> inputs = new HashMap<>();
+  Dataset<Row> compute(NodeSpec node, Request request) {
+    Map<Step.Input, Dataset<Row>> inputs = new HashMap<>(request.given());
     Step.Input previous = new Step.Previous();
-    for (SourceSpec source : node.sources()) {
+    for (int index = 0; index < node.sources().size(); index++) {
+      SourceSpec source = node.sources().get(index);
+      Optional<Step.Input> name = source.name().map(Step.Source::new);
+      String position = "-" + index;
+      SourceContext context =
+          new SourceContext(
+              session,
+              request.asStream() && source.isStream(),
+              request.state().map(start -> start + position),
+              reading.mayStore(),
+              reading.notices());
+      Optional<Dataset<Row>> given =
+          name.map(request.given()::get)
+              .or(
+                  () ->
+                      Optional.ofNullable(
+                          position.equals("-0") ? request.given().get(previous) : null))
+              .or(
+                  () ->
+                      Optional.ofNullable(
+                          source.origin() instanceof SourceSpec.NodeOutput other
+                              ? request.given().get(new Step.Node(other.node()))
+                              : null));
       Dataset<Row> rows =
           NodeFailure.at(
               source.location(),
               ErrorCode.SOURCE_FAILED,
               "Check this source; a relative path starts at the pipeline's folder.",
-              () -> Shaper.apply(source.shaping(), read(source.origin())));
-      inputs.putIfAbsent(previous, rows);
-      source.name().ifPresent(name -> inputs.put(new Step.Source(name), rows));
+              () ->
+                  Shaper.apply(
+                      source.shaping(),
+                      given.orElseGet(() -> read(node, source.origin(), context))));
+      if (index == 0) {
+        inputs.put(previous, rows);
+      }
+      name.ifPresent(input -> inputs.put(input, rows));
     }
-    for (Step step : node.steps()) {
+    for (Step step : request.appliesSteps() ? node.steps() : List.<Step>of()) {
       inputs.put(
           previous,
           NodeFailure.at(
               step.location(),
               ErrorCode.QUERY_FAILED,
-              "Correct the step's SQL.",
-              () -> apply((SqlStep) step, inputs)));
+              "Correct the step.",
+              () -> apply(node, step, inputs, batch())));
     }
-    return Objects.requireNonNull(inputs.get(previous));
+    return inputs.getOrDefault(previous, session.emptyDataFrame());
   }
 
-  /** What others see of a node: its own rows of its first sink. With no sink, it is recomputed. */
-  Dataset<Row> output(NodeSpec node) {
-    return node.primarySink().map(this::ownRows).orElseGet(() -> compute(node));
+  /** All that a node has stored in its first sink. With no sink, it is computed again. */
+  Dataset<Row> output(NodeSpec node, boolean asStream) {
+    return output(
+        new SourceSpec.NodeOutput(node.name(), Map.of(), true),
+        new SourceContext(session, asStream, Optional.empty(), false, reading.notices()));
   }
 
-  Dataset<Row> table(TargetSpec target) {
-    return session.read().format("delta").options(target.storageOptions()).load(target.path());
+  /** What a name in SQL stands for, in a query that is no part of a node. */
+  Dataset<Row> read(SourceSpec.Origin origin) {
+    return read(origin, batch());
   }
 
-  private Dataset<Row> ownRows(NodeSink sink) {
-    TargetSpec target = sink.spec().target();
-    return session
-        .read()
-        .format("pipeline")
-        .options(target.storageOptions())
-        .options(ReadOptions.naming(sink.spec().sharing()))
-        .load(target.path());
+  /** Empty for a name that only Spark can know. */
+  Optional<SourceSpec.Origin> originOf(List<String> name, String reader) {
+    return pipeline
+        .names()
+        .find(name, reader)
+        .filter(
+            origin ->
+                !(origin instanceof SourceSpec.Table table)
+                    || stored.isInWarehouse(table)
+                    || stored
+                        .catalogName(table)
+                        .filter(known -> !known.equals(TableName.of(name).toString()))
+                        .isPresent());
   }
 
-  private Dataset<Row> read(SourceSpec.Origin origin) {
-    SourceContext context =
-        new SourceContext(session, false, Optional.empty(), false, notice -> {});
+  private SourceContext batch() {
+    return new SourceContext(session, false, Optional.empty(), false, reading.notices());
+  }
+
+  private Dataset<Row> read(NodeSpec node, SourceSpec.Origin origin, SourceContext context) {
+    return origin instanceof SourceSpec.Query query
+        ? apply(node, query.sql(), new HashMap<>(), context)
+        : read(origin, context);
+  }
+
+  private Dataset<Row> read(SourceSpec.Origin origin, SourceContext context) {
     if (origin instanceof FileSource files) {
       return FileSources.read(files, context);
     }
     if (origin instanceof ExternalSource external) {
       return ExternalReader.read(external, context);
     }
-    if (origin instanceof SourceSpec.Table table) {
-      return session.read().format("delta").options(table.options()).load(table.path());
+    if (origin instanceof SourceSpec.SparkFiles files) {
+      return session.read().format(files.format()).load(files.path());
     }
-    return output(pipeline.node(((SourceSpec.NodeOutput) origin).node()));
+    return origin instanceof SourceSpec.Table table
+        ? stored.of(table, context.isStream())
+        : output((SourceSpec.NodeOutput) origin, context);
   }
 
-  private Dataset<Row> apply(SqlStep step, Map<Step.Input, Dataset<Row>> inputs) {
-    // Before any view exists: a node with no sink runs its own steps, under the same view names.
+  private Dataset<Row> output(SourceSpec.NodeOutput wanted, SourceContext context) {
+    NodeSpec node = pipeline.node(wanted.node());
+    Supplier<Dataset<Row>> ofRun = reading.ofRun().get(node.name());
+    if (ofRun != null && wanted.takesRowsOfRun() && !context.isStream()) {
+      return Sessions.moved(ofRun.get(), session);
+    }
+    if (node.primarySink().isPresent()) {
+      return stored.of(node.primarySink().get(), wanted.options(), context.isStream());
+    }
+    // Once, or a chain of such nodes that each read the last one twice would take for ever.
+    String key = context.isStream() + " " + node.name();
+    Dataset<Row> rows = computed.get(key);
+    if (rows == null) {
+      Request request = new Request(context.isStream(), context.stateFolder(), Map.of(), true);
+      rows =
+          NodeFailure.at(
+              node.location(),
+              ErrorCode.QUERY_FAILED,
+              "Correct the node's expectations.",
+              () ->
+                  new RuleFilters(
+                          compute(node, request), node.rules(), Refusals.reading(node.name()))
+                      .passing());
+      computed.put(key, rows);
+    }
+    return rows.toDF(rows.columns());
+  }
+
+  /** The context is that of the tables which the SQL streams. */
+  private Dataset<Row> apply(
+      NodeSpec node, Step step, Map<Step.Input, Dataset<Row>> inputs, SourceContext streams) {
     for (Step.Input input : step.inputs()) {
-      if (input instanceof Step.Node other) {
-        inputs.computeIfAbsent(input, missing -> output(pipeline.node(other.name())));
+      if (input instanceof Step.Node other && !inputs.containsKey(input)) {
+        inputs.put(
+            input, output(new SourceSpec.NodeOutput(other.name(), Map.of(), false), batch()));
       }
     }
-    List<Row> earlier = temporaryViews();
-    try {
-      for (Step.Input input : step.inputs()) {
-        Objects.requireNonNull(inputs.get(input))
-            .createOrReplaceTempView(Names.quoted(input.placeholder()));
-      }
-      Dataset<Row> result = null;
-      for (String statement : step.statements()) {
-        result = sql(statement);
-      }
-      return Objects.requireNonNull(result);
-    } finally {
-      temporaryViews().stream().filter(view -> !earlier.contains(view)).forEach(this::drop);
+    if (!(step instanceof SqlStep sql)) {
+      return MethodSteps.apply(session, step, input -> Objects.requireNonNull(inputs.get(input)));
     }
-  }
-
-  /** The namespace and name of each. This listing has the session's own views too. */
-  private List<Row> temporaryViews() {
-    String global = session.conf().get("spark.sql.globalTempDatabase");
-    return session.sql("SHOW VIEWS IN " + Names.quoted(global)).collectAsList();
-  }
-
-  private void drop(Row view) {
-    if (view.getString(0).isEmpty()) {
-      session.catalog().dropTempView(view.getString(1));
-    } else {
-      session.catalog().dropGlobalTempView(view.getString(1));
-    }
-  }
-
-  private Dataset<Row> sql(String statement) {
-    try {
-      return session.sql(statement);
-    } catch (Exception failure) {
-      if (Failures.missingTable(failure).isEmpty()) {
+    try (SqlScope scope = new SqlScope(session)) {
+      step.inputs()
+          .forEach(
+              input -> scope.bind(input.placeholder(), Objects.requireNonNull(inputs.get(input))));
+      return scope.run(
+          sql.statements().stream()
+              .map(
+                  statement ->
+                      scope.resolve(
+                          statement,
+                          table -> originOf(table.name(), node.name()),
+                          (origin, isStream) -> read(origin, isStream ? streams : batch())))
+              .filter(this::mayRun)
+              .toList());
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      Optional<String> missing = Failures.missingTable(failure);
+      if (missing.isEmpty()) {
         throw failure;
       }
       throw new PipelineException(
           ErrorCode.QUERY_FAILED,
-          "The step reads %s, which Spark does not know."
-              .formatted(Failures.missingTable(failure).orElseThrow()),
-          "Read a node as {nodes.<name>}, and a table through a source with table_name.",
+          "The step reads %s, which is no node or table.".formatted(missing.get()),
+          PipelineQuery.suggestion(pipeline, missing.get()),
           failure);
     }
+  }
+
+  private boolean mayRun(String statement) {
+    boolean mayRun = reading.mayStore() || SqlTexts.staysInSession(session, statement);
+    if (!mayRun) {
+      reading.notices().accept("a statement that is no query runs only when its node writes");
+    }
+    return mayRun;
   }
 }

@@ -2,30 +2,31 @@ package io.sluice.run;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
-import io.sluice.spec.Location;
-import io.sluice.spec.NodeSpec;
 import java.time.Duration;
 import java.util.List;
 
 /** How one node of a run ended. */
 public sealed interface NodeOutcome {
-  NodeSpec node();
+  String node();
 
-  /** The results of the sinks that committed, in the order of the node's sinks. */
-  List<WriteResult> writes();
+  /** The results of its writes that committed. Sinks that share a scan are one write. */
+  default List<WriteResult> writes() {
+    return List.of();
+  }
 
-  /** Every sink was written. */
-  record Done(NodeSpec node, List<WriteResult> writes, Duration elapsed) implements NodeOutcome {}
+  /** Every sink was written, or cleared by a reset. */
+  record Done(String node, List<WriteResult> writes, Duration elapsed) implements NodeOutcome {}
 
-  /** The location is that of the source, step or sink at which the failure showed. */
-  record Failed(NodeSpec node, List<WriteResult> writes, Location location, PipelineException error)
+  /** The location is the file and line of the source, step or sink at which the failure showed. */
+  record Failed(String node, List<WriteResult> writes, String location, PipelineException error)
       implements NodeOutcome {}
 
   /** Not started, because it depends on the named node, which failed. */
-  record Skipped(NodeSpec node, String failedNode) implements NodeOutcome {
-    @Override
-    public List<WriteResult> writes() {
-      return List.of();
-    }
-  }
+  record Skipped(String node, String failedNode) implements NodeOutcome {}
+
+  /** Its source has had no rows so far, and so has no columns. This is no failure. */
+  record Waiting(String node, String reason) implements NodeOutcome {}
+
+  /** The run was stopped before the node was through. */
+  record Stopped(String node, List<WriteResult> writes) implements NodeOutcome {}
 }

@@ -1,92 +1,119 @@
 package io.sluice.run;
 
+import io.sluice.bridge.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
-import io.sluice.spec.Names;
-import io.sluice.spec.NodeSink;
-import io.sluice.spec.NodeSpec;
+import io.sluice.spec.Format;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.TargetSpec;
+import io.sluice.spec.SourceSpec;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.function.Supplier;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
-/** Runs SQL in which a pipeline's nodes, and the named tables that they write, are views. */
+/** Runs SQL in which a pipeline's nodes, its tables and its event log have their names. */
 public final class PipelineQuery {
-  private final Map<String, View> views = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-  private final Map<String, Dataset<Row>> openViews = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-  private final SparkSession session;
+  private static final String EVENT_LOG = "event_log";
 
-  private record View(NodeSpec node, Supplier<Dataset<Row>> rows) {}
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final NodeFrames frames;
 
   public PipelineQuery(SparkSession session, PipelineSpec pipeline) {
-    this.session = session;
-    NodeFrames frames = new NodeFrames(session, pipeline);
-    for (NodeSpec node : pipeline.nodes()) {
-      // A node that stores only rejects has no rows to show.
-      if (node.sinks().isEmpty() || node.primarySink().isPresent()) {
-        views.put(Names.quoted(node.name()), new View(node, () -> frames.output(node)));
-      }
-    }
-    String warehouse = pipeline.root().tables() + "/";
-    for (NodeSpec node : pipeline.nodes()) {
-      for (NodeSink sink : node.sinks()) {
-        for (TargetSpec target : sink.targets()) {
-          if (target.path().startsWith(warehouse)) {
-            String name = target.path().substring(warehouse.length()).replace('/', '.');
-            views.putIfAbsent(Names.quoted(name), new View(node, () -> frames.table(target)));
-          }
-        }
-      }
-    }
+    this.session = NodeSessions.open(session, pipeline);
+    this.pipeline = pipeline;
+    this.frames = new NodeFrames(this.session, pipeline, NodeFrames.Reading.only(notice -> {}));
   }
 
-  /** Opens a view only when Spark misses it, so a node that has not run hinders no other query. */
+  /** Only what the query names is opened, so a node that has not run hinders no other query. */
   public Dataset<Row> sql(String query) {
-    Set<String> opened = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    while (true) {
-      try {
-        return session.sql(query);
-      } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-        Optional<String> missing = Failures.missingTable(failure).filter(opened::add);
-        if (missing.isEmpty()) {
-          throw Failures.explain(failure, ErrorCode.QUERY_FAILED, "Correct the query.");
+    Set<String> tried = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    try (SqlScope scope = new SqlScope(session)) {
+      String resolved =
+          scope.resolve(query, table -> originOf(table.name()), (origin, isStream) -> open(origin));
+      while (true) {
+        try {
+          return scope.run(List.of(resolved));
+        } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+          // A statement such as DESCRIBE has its name outside a FROM clause.
+          String missing =
+              Failures.missingTable(failure)
+                  .orElseThrow(
+                      () ->
+                          Failures.explain(failure, ErrorCode.QUERY_FAILED, "Correct the query."));
+          List<String> name = Expressions.nameParts(missing);
+          SourceSpec.Origin origin =
+              originOf(name)
+                  .filter(found -> name.size() == 1 && tried.add(missing))
+                  .orElseThrow(
+                      () ->
+                          new PipelineException(
+                              ErrorCode.QUERY_FAILED,
+                              "The pipeline has no node or table named %s.".formatted(missing),
+                              originOf(name).isPresent()
+                                  ? "In this statement, put 'pipeline.' before the name."
+                                  : suggestion(pipeline, missing)));
+          scope.bind(name.get(0), open(origin));
         }
-        open(missing.get());
       }
     }
   }
 
-  private void open(String name) {
-    View view = views.get(name);
-    if (view == null) {
-      throw new PipelineException(
-          ErrorCode.QUERY_FAILED,
-          "The pipeline has no node or table named %s.".formatted(name),
-          Suggestions.nearest(name, views.keySet())
-              .map("Did you mean %s?"::formatted)
-              .orElse("Add a node to it."));
+  static String suggestion(PipelineSpec pipeline, String missing) {
+    List<String> known =
+        Stream.of(
+                pipeline.graph().order().stream(),
+                pipeline.names().written().keySet().stream()
+                    .sorted()
+                    .flatMap(path -> pipeline.names().nameOf(path).stream())
+                    .map(parts -> String.join(".", parts)))
+            .flatMap(Function.identity())
+            .toList();
+    return Suggestions.nearest(missing.replace("`", ""), known)
+        .map("Did you mean %s?"::formatted)
+        .orElse("Add a node.");
+  }
+
+  /** Here a node comes before a table of its name. */
+  private Optional<SourceSpec.Origin> originOf(List<String> name) {
+    Optional<SourceSpec.Origin> node =
+        pipeline.names().node(name).map(found -> new SourceSpec.NodeOutput(found, Map.of(), true));
+    if (node.isEmpty() && name.size() == 1 && name.get(0).equalsIgnoreCase(EVENT_LOG)) {
+      return Optional.of(
+          new SourceSpec.Table(
+              pipeline.root().eventLog().toString(), Format.DELTA, Map.of(), List.of()));
     }
+    // A query's own paths start where the user stands, as they do in any Spark.
+    return node.or(
+        () ->
+            Optional.of(name)
+                .filter(parts -> parts.stream().noneMatch(part -> part.contains("/")))
+                .flatMap(
+                    parts ->
+                        frames.originOf(
+                            parts.size() == 1 ? List.of(parts.get(0).split("\\.", -1)) : parts,
+                            "")));
+  }
+
+  private Dataset<Row> open(SourceSpec.Origin origin) {
     try {
-      // The steps of a node with no sink may make views of the same names.
-      openViews.keySet().forEach(other -> session.sql("DROP VIEW IF EXISTS " + other));
-      openViews.put(name, view.rows().get());
-      openViews.forEach((each, rows) -> rows.createOrReplaceTempView(each));
+      return frames.read(origin);
     } catch (Exception failure) {
+      String what =
+          origin instanceof SourceSpec.NodeOutput output
+              ? "%s (%s)".formatted(output.node(), pipeline.node(output.node()).location())
+              : origin.toString();
       throw new PipelineException(
           ErrorCode.SOURCE_FAILED,
-          "Cannot read %s (%s): %s"
-              .formatted(
-                  name,
-                  view.node().location(),
-                  Failures.explain(failure, ErrorCode.SOURCE_FAILED, "").problem()),
+          "Cannot read %s: %s"
+              .formatted(what, Failures.explain(failure, ErrorCode.SOURCE_FAILED, "").problem()),
           "Run the pipeline first, with the same --root and --var.",
           failure);
     }

@@ -1,102 +1,126 @@
 package io.sluice.run;
 
-import io.sluice.Sluice;
-import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
-import io.sluice.spec.NodeSink;
+import io.sluice.error.PipelineException;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
-import java.time.Duration;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
+import java.util.Set;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Runs a pipeline's nodes, each after those that it depends on. */
+/** Runs or resets a pipeline, one update at a time. */
 public final class PipelineRunner {
-  private static final Logger LOG = LoggerFactory.getLogger(PipelineRunner.class);
-
   private final SparkSession session;
   private final PipelineSpec pipeline;
-  private final NodeFrames frames;
+  private final StopSignal stop;
 
+  /** For one call of {@link #run} or {@link #reset}. */
   public PipelineRunner(SparkSession session, PipelineSpec pipeline) {
     this.session = session;
     this.pipeline = pipeline;
-    this.frames = new NodeFrames(session, pipeline);
+    this.stop = new StopSignal(session);
   }
 
-  /** One outcome for each node. A failure skips the nodes below it; other branches finish. */
-  public List<NodeOutcome> run(RunListener listener) {
-    Map<String, NodeOutcome> outcomes = new LinkedHashMap<>();
-    for (String name : pipeline.graph().order()) {
-      NodeSpec node = pipeline.node(name);
-      Optional<String> failed = failedAbove(name, outcomes);
-      if (failed.isEmpty()) {
-        listener.started(node);
-      }
-      NodeOutcome outcome =
-          failed.isPresent() ? new NodeOutcome.Skipped(node, failed.get()) : runNode(node);
-      outcomes.put(name, outcome);
-      listener.finished(outcome);
-    }
-    return List.copyOf(outcomes.values());
+  /** A node's failure is its outcome. An exception means that the run as a whole was refused. */
+  public RunResult run(RunOptions options) {
+    Set<String> selected = Selection.of(pipeline, options.selects());
+    return update(
+        "run",
+        options,
+        update -> {
+          Agenda agenda = Agenda.of(pipeline, update.state(), selected, options.isFullRefresh());
+          agenda.checkAllowed(session, pipeline);
+          update.listener().planned(agenda.nodes());
+          OrphanedWriters.report(update);
+          if (!agenda.refreshes().isEmpty()) {
+            update.events().reached("RESETTING", null);
+          }
+          update.events().reached("RUNNING", null);
+          List<NodeOutcome> outcomes = new Pass(update, agenda).run();
+          return options.isContinuous() ? new ContinuousRun(update).follow(outcomes) : outcomes;
+        });
   }
 
-  private Optional<String> failedAbove(String node, Map<String, NodeOutcome> outcomes) {
-    for (String upstream : pipeline.graph().upstreamOf(node)) {
-      NodeOutcome outcome = outcomes.get(upstream);
-      if (outcome instanceof NodeOutcome.Failed) {
-        return Optional.of(upstream);
-      }
-      if (outcome instanceof NodeOutcome.Skipped skipped) {
-        return Optional.of(skipped.failedNode());
-      }
-    }
-    return Optional.empty();
-  }
-
-  private NodeOutcome runNode(NodeSpec node) {
-    long start = System.nanoTime();
-    List<WriteResult> writes = new ArrayList<>();
-    try {
-      Dataset<Row> rows = frames.compute(node);
-      Dataset<Row> input = node.sinks().size() > 1 ? materialize(node, rows) : rows;
-      node.sinks().forEach(sink -> writes.add(write(input, sink)));
-      return new NodeOutcome.Done(
-          node, List.copyOf(writes), Duration.ofNanos(System.nanoTime() - start));
-    } catch (NodeFailure failure) {
-      LOG.error("Node '{}' failed", node.name(), failure);
-      return new NodeOutcome.Failed(node, List.copyOf(writes), failure.location(), failure.error());
-    }
+  /** The streams below keep their rows until a run finds them out of date. */
+  public RunResult reset(RunOptions options) {
+    Set<String> selected = Selection.of(pipeline, options.selects());
+    return update(
+        "reset",
+        options,
+        update -> {
+          Agenda.of(pipeline, update.state(), selected, true).checkAllowed(session, pipeline);
+          List<String> names =
+              pipeline.graph().order().stream().filter(selected::contains).toList();
+          List<NodeSpec> nodes = names.stream().map(pipeline::node).toList();
+          nodes.forEach(NodeReset::check);
+          update.listener().planned(names);
+          update.events().reached("RESETTING", null);
+          update.state().willRefresh(nodes);
+          return Scheduler.run(update, names, name -> NodeReset.run(update, pipeline.node(name)));
+        });
   }
 
   /**
-   * Gives every sink the same rows from one scan. A cache would not: Spark recomputes it when a
-   * sink writes a table that the node reads.
+   * One node alone, with what the caller gives it. Streams below it are rebuilt when they next run.
    */
-  private static Dataset<Row> materialize(NodeSpec node, Dataset<Row> rows) {
-    return NodeFailure.at(
-        node.location(),
-        ErrorCode.QUERY_FAILED,
-        "Check the node's sources and steps.",
-        rows::localCheckpoint);
+  NodeOutcome execute(NodeSpec node, RunOptions options, NodeRun.Task task) {
+    return update(
+            "execute",
+            options,
+            update -> {
+              Agenda agenda =
+                  Agenda.of(pipeline, update.state(), Set.of(node.name()), options.isFullRefresh());
+              agenda.checkAllowed(session, pipeline);
+              Optional<String> refresh = agenda.refreshOf(node.name());
+              update.state().willRefresh(refresh.isPresent() ? List.of(node) : List.of());
+              update.events().reached("RUNNING", null);
+              return Scheduler.run(
+                  update,
+                  List.of(node.name()),
+                  name -> {
+                    update.listener().started(name, refresh);
+                    return new NodeRun(update, node, task).run();
+                  });
+            })
+        .nodes()
+        .get(0);
   }
 
-  private WriteResult write(Dataset<Row> rows, NodeSink sink) {
-    return NodeFailure.at(
-        sink.location(),
-        ErrorCode.QUERY_FAILED,
-        "Check the node's sources and steps, which run as the sink is written.",
-        () -> {
-          rows.write().format("pipeline").options(sink.options()).save();
-          return Sluice.lastResult(session).orElseThrow();
-        });
+  /** From any thread. Streams finish their commits, and other jobs are cancelled. */
+  public void stop() {
+    stop.raise();
+  }
+
+  @SuppressWarnings("try") // The lock is only held.
+  private RunResult update(
+      String command, RunOptions options, Function<Update, List<NodeOutcome>> work) {
+    try (RunLock lock = RunLock.take(pipeline);
+        EventLog events =
+            new EventLog(
+                NodeSessions.open(session, pipeline),
+                pipeline,
+                loss -> options.listener().noticed(pipeline.name(), loss))) {
+      events.created(command, options);
+      try {
+        RunResult result =
+            new RunResult(
+                events.updateId(),
+                work.apply(
+                    new Update(session, pipeline, options, RunState.read(pipeline), stop, events)));
+        boolean hasFailed = result.nodes().stream().anyMatch(NodeOutcome.Failed.class::isInstance);
+        events.reached(hasFailed ? "FAILED" : stop.isRaised() ? "CANCELED" : "COMPLETED", null);
+        return result;
+      } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+        PipelineException error =
+            Failures.hide(
+                Failures.explain(
+                    failure, ErrorCode.QUERY_FAILED, "Remove the cause and run again."),
+                pipeline.secrets());
+        events.reached("FAILED", error);
+        throw error;
+      }
+    }
   }
 }

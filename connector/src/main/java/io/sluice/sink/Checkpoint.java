@@ -81,10 +81,14 @@ public final class Checkpoint {
 
   /** Refuses the checkpoint unless each sink has had its batches. */
   public void check(Sink sink) {
+    check(sink.destinations());
+  }
+
+  private void check(List<Destination> sinks) {
     Optional<String> query = place.get(log::queryId);
     Optional<List<Claim>> claims = claims();
     long lastBatch = nextBatch() - 1;
-    for (Destination destination : sink.destinations()) {
+    for (Destination destination : sinks) {
       checkOutside(destination);
       // A marker proves it, also after a move, or where Delta's own sink began the stream.
       boolean hasBatches =
@@ -175,6 +179,16 @@ public final class Checkpoint {
   /** Refuses what {@link #delete} must not remove. */
   public void checkDeletable(Sink sink) {
     check(sink);
+    checkIdle();
+  }
+
+  /** The same where all its sinks start anew, so that it need only be the first one's. */
+  public void checkDeletableFor(Sink sink) {
+    check(sink.destinations().subList(0, 1));
+    checkIdle();
+  }
+
+  private void checkIdle() {
     if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent()) {
       throw refusals.of(
           ErrorCode.CHECKPOINT_CONFLICT,

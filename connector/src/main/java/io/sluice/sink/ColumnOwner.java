@@ -21,7 +21,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** A writer that owns the rows whose writer column holds its id. */
 record ColumnOwner(SparkSession session, String writer, String columnName) implements Owner {
-  private static final String DEFAULT_COLUMN = "_pipeline_writer";
+  private static final String DEFAULT_COLUMN = Sharing.ByColumn.DEFAULT_COLUMN;
 
   /** The writer column that a table's stored options ask for. */
   static Optional<String> columnFor(Map<String, String> properties) {

@@ -13,8 +13,8 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** The columns of a quarantined row: the input's, the rules it broke, and when. */
-final class RejectedRows {
-  static final String FAILED_RULES = "_failed_expectations";
+public final class RejectedRows {
+  public static final String FAILED_RULES = "_failed_expectations";
   private static final String QUARANTINED_AT = "_quarantined_at";
 
   private RejectedRows() {}
@@ -37,5 +37,10 @@ final class RejectedRows {
             DataTypes.createStructField(QUARANTINED_AT, DataTypes.TimestampType, true),
             Expressions.literal(
                 DateTimeUtils.instantToMicros(Instant.now()), DataTypes.TimestampType));
+  }
+
+  /** Those of a Delta quarantine for such an input. */
+  public static StructType columnsOf(StructType input) {
+    return input(input, Format.DELTA).schema();
   }
 }

@@ -20,8 +20,6 @@ import org.apache.spark.sql.types.StructType;
 
 /** The way into one write: it settles what needs no input, and plans the rest. */
 public final class Sink {
-  /** The result of a write that stored nothing and read nothing. */
-  public static final WriteResult NOTHING = withoutRows(CommittedBy.NONE);
 
   private final SparkSession session;
   private final WriteSpec spec;
@@ -70,7 +68,7 @@ public final class Sink {
     List<Destination> pending = pending();
     destinations.stream().filter(Destination::isReplay).forEach(Destination::completeReplay);
     if (pending.isEmpty()) {
-      return Optional.of(NOTHING);
+      return Optional.of(WriteResult.NOTHING);
     }
     return spec.refresh() == Refresh.RESET
         ? Optional.of(withoutRows(Reset.run(pending)))

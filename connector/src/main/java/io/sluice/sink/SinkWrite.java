@@ -83,6 +83,14 @@ public final class SinkWrite {
     return tasks;
   }
 
+  /** The columns that this sink will have; empty if the write leaves it alone. */
+  public Optional<StructType> schemaOf(SinkSpec sink) {
+    return parts.stream()
+        .filter(part -> part.sink().request().spec().equals(sink))
+        .findFirst()
+        .map(part -> part.delivery().schema());
+  }
+
   /** Takes one report for each partition of the input, so a retried task counts once. */
   public WriteResult commit(List<TaskReport> reports) {
     long rowsIn = reports.stream().mapToLong(TaskReport::rowsIn).sum();
@@ -113,7 +121,7 @@ public final class SinkWrite {
     if (committers.isEmpty()) {
       // What a skipped snapshot read is stored nowhere.
       return merged.isEmpty()
-          ? Sink.NOTHING
+          ? WriteResult.NOTHING
           : new WriteResult(rowsIn, 0, 0, rowsIn, CommittedBy.NONE.label(), expectations, merged);
     }
     long written = anySink(sink -> !sink.isQuarantine()) ? kept : 0;

@@ -1,6 +1,9 @@
 package io.sluice.spec;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -26,6 +29,28 @@ public final class Graph {
   /** Every node, after all that it depends on. */
   public List<String> order() {
     return List.copyOf(order);
+  }
+
+  /** All that these nodes need, directly or not. */
+  public Set<String> above(Set<String> nodes) {
+    Set<String> found = new HashSet<>();
+    Deque<String> open = new ArrayDeque<>(nodes);
+    while (!open.isEmpty()) {
+      upstreamOf(open.pop()).stream().filter(found::add).forEach(open::push);
+    }
+    return found;
+  }
+
+  /** All that needs one of these nodes, directly or not. */
+  public Set<String> below(Set<String> nodes) {
+    Set<String> found = new HashSet<>();
+    for (String node : order) {
+      if (upstreamOf(node).stream()
+          .anyMatch(needed -> nodes.contains(needed) || found.contains(needed))) {
+        found.add(node);
+      }
+    }
+    return found;
   }
 
   /** Each cycle as a path that ends where it starts; every node on it needs the next. */

@@ -35,4 +35,9 @@ public final class Names {
         + "-"
         + UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).toString().substring(0, 13);
   }
+
+  /** As a SQL string. */
+  public static String literal(String text) {
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
+  }
 }

@@ -5,22 +5,42 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * One {@code format("pipeline")} write of a node.
+ * One table, folder or other place that a node fills.
  *
- * @param options all that the write is given, which may include credentials
+ * @param key stands for its target and writer in the runner's state, also after the project has
+ *     moved
+ * @param options its own, which may include credentials
  * @param spec what the connector makes of those options
  */
-public record NodeSink(Location location, Map<String, String> options, SinkSpec spec) {
+public record NodeSink(Location location, String key, Map<String, String> options, SinkSpec spec) {
   public NodeSink {
     options = Map.copyOf(options);
   }
 
-  /** The tables that the write fills. */
+  /** The tables and folders that it fills. */
   public List<TargetSpec> targets() {
     return Stream.concat(
-            Stream.of(spec.target()),
+            Stream.of(spec.target()).filter(target -> spec.hasPath()),
             spec.quarantine().filter(table -> spec.quarantinesRows()).stream())
         .toList();
+  }
+
+  /** Whether the node's rows can be read back from it. */
+  public boolean isReadable() {
+    return spec.hasPath() && !spec.isQuarantine();
+  }
+
+  /** Whether an ordinary run takes away rows that an earlier one wrote. */
+  public boolean replacesRows() {
+    return spec.mode() == Mode.OVERWRITE
+        || spec.mode() == Mode.COMPLETE
+        || (spec.refresh() != Refresh.INCREMENTAL && !spec.isStream());
+  }
+
+  /** Whether it holds rows of earlier runs beside those of the last. */
+  public boolean accumulates() {
+    return spec.overwritesInPart()
+        || (!replacesRows() && (spec.mode() == Mode.APPEND || spec.merge().isPresent()));
   }
 
   @Override

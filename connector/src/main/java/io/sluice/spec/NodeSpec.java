@@ -3,22 +3,50 @@ package io.sluice.spec;
 import java.util.List;
 import java.util.Optional;
 
-/** One node of a pipeline: what it reads, the steps it applies in order, and what it writes. */
+/**
+ * One node of a pipeline: what it reads, the steps it applies in order, and what it writes.
+ *
+ * @param rules the node's own; its writes have them too
+ */
 public record NodeSpec(
     String name,
     Location location,
     List<SourceSpec> sources,
     List<Step> steps,
-    List<NodeSink> sinks) {
+    List<Expectation> rules,
+    List<NodeWrite> writes,
+    List<NodeView> views,
+    Labels labels) {
+
+  /** What describes a node, and changes none of its rows. */
+  public record Labels(
+      String task, List<String> tags, Optional<String> comment, Optional<String> timeColumn) {}
 
   public NodeSpec {
     sources = List.copyOf(sources);
     steps = List.copyOf(steps);
-    sinks = List.copyOf(sinks);
+    rules = List.copyOf(rules);
+    writes = List.copyOf(writes);
+    views = List.copyOf(views);
   }
 
-  /** The sink from which other nodes read this one. */
+  public boolean isStream() {
+    return sources.stream().anyMatch(SourceSpec::isStream);
+  }
+
+  public List<NodeSink> sinks() {
+    return writes.stream().flatMap(write -> write.sinks().stream()).toList();
+  }
+
+  /** The sink from which other nodes read this one. Without one, they compute it again. */
   public Optional<NodeSink> primarySink() {
-    return sinks.stream().filter(sink -> !sink.spec().isQuarantine()).findFirst();
+    return sinks().stream().filter(NodeSink::isReadable).findFirst();
+  }
+
+  /**
+   * Whether a batch below, in the same run, reads this run's rows and not all that the sink holds.
+   */
+  public boolean handsRowsOver() {
+    return !isStream() && primarySink().filter(NodeSink::accumulates).isPresent();
   }
 }

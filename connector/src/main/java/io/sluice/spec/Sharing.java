@@ -16,7 +16,9 @@ public sealed interface Sharing {
   record Unshared() implements Sharing {}
 
   /** Those whose writer column holds the id. With no column named, the table's is used. */
-  record ByColumn(Optional<String> writerId, Optional<String> column) implements Sharing {}
+  record ByColumn(Optional<String> writerId, Optional<String> column) implements Sharing {
+    public static final String DEFAULT_COLUMN = "_pipeline_writer";
+  }
 
   /** Those for which a SQL predicate is TRUE. With no id, the predicate is the identity. */
   record ByPredicate(Optional<String> writerId, String predicate) implements Sharing {}

@@ -23,6 +23,14 @@ public final class SinkOptions {
       Option.ofText("catalog_name", "`pipeline` or `spark_catalog`")
           .defaultingTo("the session's")
           .describedAs("The table's catalog.");
+  public static final Option<String> TABLE_TYPE =
+      Option.ofChoice("table_type", List.of("table", "view"), Function.identity())
+          .withDefault("table")
+          .describedAs("`view` stores a [SQL view](views.md#stored-views) under `table_name`.");
+  public static final Option<String> VIEW_DEFINITION =
+      Option.ofText("view_definition", "a SQL query")
+          .defaultingTo("the frame's SQL")
+          .describedAs("That view's query.");
   public static final Option<Format> FORMAT =
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
@@ -275,7 +283,14 @@ public final class SinkOptions {
           TARGET,
           new Group(
               "Other kinds of sink",
-              List.of(VIEW_NAME, SINKS, CUSTOM_WRITER, CUSTOM_WRITER_ARGUMENT, STAGING_PATH)),
+              List.of(
+                  VIEW_NAME,
+                  TABLE_TYPE,
+                  VIEW_DEFINITION,
+                  SINKS,
+                  CUSTOM_WRITER,
+                  CUSTOM_WRITER_ARGUMENT,
+                  STAGING_PATH)),
           new Group(
               "Mode", List.of(MODE, REFRESH, FULL_REFRESH, RESET_MODE, AS_STREAM, CHECKPOINT_PATH)),
           OWNERSHIP,
@@ -286,11 +301,6 @@ public final class SinkOptions {
           new Group("CDC merges", MergeOptions.ALL),
           DELTA_WRITE,
           DELTA_FILES);
-
-  /**
-   * First words of keys that belong to features this version lacks; refused as such, not as typos.
-   */
-  public static final List<String> RESERVED = List.of("table_type");
 
   private SinkOptions() {}
 }

@@ -26,12 +26,15 @@ public final class BatchSave {
   static WriteResult run(WriteSpec spec, Dataset<Row> frame, Optional<Scope> condition) {
     List<Runnable> views =
         spec.views().stream()
-            .filter(view -> spec.refresh() != Refresh.RESET)
-            .map(view -> Views.prepare(view, frame))
+            .map(
+                view ->
+                    spec.refresh() == Refresh.RESET
+                        ? Views.prepareReset(view, frame.sparkSession())
+                        : Views.prepare(view, frame))
             .toList();
     WriteResult result =
         spec.sinks().isEmpty()
-            ? Sink.NOTHING
+            ? WriteResult.NOTHING
             : store(new Sink(frame.sparkSession(), spec, condition), frame);
     views.forEach(Runnable::run);
     return result;

@@ -38,7 +38,11 @@ public final class Namespaces {
         && !folders.isTable(name)
         && (folders.read(name, WarehouseFolders.NAMESPACE_FILE).isPresent()
             || folders.children(name).stream()
-                .anyMatch(child -> folders.isTable(child) || exists(child)));
+                .anyMatch(
+                    child ->
+                        folders.isTable(child)
+                            || folders.read(child, StoredViews.FILE).isPresent()
+                            || exists(child)));
   }
 
   public List<List<String>> list(List<String> parent) {

@@ -1,7 +1,5 @@
 package io.sluice.table;
 
-import io.sluice.api.ExpectationResult;
-import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
@@ -13,7 +11,6 @@ import io.sluice.spec.WriteSpec;
 import io.sluice.write.ContinuousWrite;
 import io.sluice.write.PipelineStreamingWrite;
 import io.sluice.write.ProgressMetrics;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -21,7 +18,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
@@ -36,7 +32,7 @@ public final class PipelineStream implements StreamSink {
   private final SparkSession session;
   private final WriteSpec spec;
   private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
-  private final AtomicReference<WriteResult> total = new AtomicReference<>(Sink.NOTHING);
+  private final AtomicReference<WriteResult> total = new AtomicReference<>(WriteResult.NOTHING);
   private StructType schema = new StructType();
   private Optional<TargetSpec> epochArea = Optional.empty();
 
@@ -171,33 +167,7 @@ public final class PipelineStream implements StreamSink {
 
   private void record(WriteResult batch) {
     spec.tables().settle();
-    total.accumulateAndGet(batch, PipelineStream::sum);
+    total.accumulateAndGet(batch, WriteResult::plus);
     unreported.set(batch);
-  }
-
-  private static WriteResult sum(WriteResult earlier, WriteResult later) {
-    Map<String, ExpectationResult> rules = new LinkedHashMap<>();
-    Stream.concat(earlier.expectations().stream(), later.expectations().stream())
-        .forEach(
-            rule ->
-                rules.merge(
-                    rule.name(),
-                    rule,
-                    (left, right) ->
-                        new ExpectationResult(
-                            left.name(),
-                            left.action(),
-                            left.passed() + right.passed(),
-                            left.failed() + right.failed())));
-    return new WriteResult(
-        earlier.rowsIn() + later.rowsIn(),
-        earlier.rowsWritten() + later.rowsWritten(),
-        earlier.rowsQuarantined() + later.rowsQuarantined(),
-        earlier.rowsDropped() + later.rowsDropped(),
-        later.committer().equals(Sink.NOTHING.committer())
-            ? earlier.committer()
-            : later.committer(),
-        List.copyOf(rules.values()),
-        Stream.concat(earlier.merge().stream(), later.merge().stream()).reduce(MergeResult::plus));
   }
 }

@@ -1,10 +1,10 @@
 package io.sluice.table;
 
+import io.sluice.api.WriteResult;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
-import io.sluice.sink.Sink;
 import io.sluice.sink.Writers;
 import io.sluice.spec.Format;
 import io.sluice.spec.TableName;
@@ -97,7 +97,9 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
             ? Map.of()
             : new Writers(session, table, table.refusals()).optionsOf(arguments.getString(1));
     boolean changed =
-        !Statements.reset(session, table, writer).committer().equals(Sink.NOTHING.committer());
+        !Statements.reset(session, table, writer)
+            .committer()
+            .equals(WriteResult.NOTHING.committer());
     return List.<Scan>of(
             new Result(StructType.fromDDL("changed BOOLEAN"), List.of(RowFactory.create(changed))))
         .iterator();

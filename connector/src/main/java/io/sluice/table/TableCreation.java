@@ -10,7 +10,6 @@ import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.TableDeclaration;
 import io.sluice.load.WriteParser;
-import io.sluice.sink.Sink;
 import io.sluice.sink.TableUpkeep;
 import io.sluice.spec.Format;
 import io.sluice.spec.Layout;
@@ -67,7 +66,7 @@ public final class TableCreation {
                     key -> key.matches("(?i)mode|refresh|full_refresh|merge_cdc_options\\..*"));
     boolean isTaken = store.isTaken(name);
     if (isTaken && !hasMode && define.existing() == Statement.Existing.KEEP) {
-      return Sink.NOTHING;
+      return WriteResult.NOTHING;
     }
     if (isTaken && !hasMode && define.existing() == Statement.Existing.REFUSE) {
       throw CatalogErrors.tableExists(name);
@@ -213,6 +212,6 @@ public final class TableCreation {
               .toList());
     }
     tables.settle();
-    return Sink.NOTHING;
+    return WriteResult.NOTHING;
   }
 }

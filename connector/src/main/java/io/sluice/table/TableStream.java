@@ -6,7 +6,6 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
-import io.sluice.sink.Sink;
 import io.sluice.spec.SinkOptions;
 import java.util.Map;
 import java.util.Optional;
@@ -91,7 +90,7 @@ final class TableStream implements StreamSink {
 
   @Override
   public WriteResult total() {
-    return stream.map(PipelineStream::total).orElse(Sink.NOTHING);
+    return stream.map(PipelineStream::total).orElse(WriteResult.NOTHING);
   }
 
   @Override

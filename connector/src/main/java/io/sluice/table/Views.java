@@ -7,6 +7,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.error.Suggestions;
+import io.sluice.quality.RuleFilters;
 import io.sluice.spec.ViewSpec;
 import java.util.HashSet;
 import java.util.List;
@@ -31,6 +32,9 @@ public final class Views {
   public static Runnable prepare(ViewSpec view, Dataset<Row> frame) {
     Refusals refusals = new Refusals(view.name());
     checkColumns(frame, refusals);
+    if (view.stored().isPresent()) {
+      return stored(frame.sparkSession(), view.stored().get()).prepare(view.stored().get(), frame);
+    }
     ViewRules.check(view, frame, refusals);
     SessionViews views = new SessionViews(frame.sparkSession());
     View definition = new View(view, new ViewPlan(frame), frame.schema(), frame.isStreaming());
@@ -41,6 +45,15 @@ public final class Views {
       views.define(definition, checkCycle);
       ViewRules.logUncounted(view);
     };
+  }
+
+  /** A reset drops a stored view, and leaves a virtual one alone. */
+  static Runnable prepareReset(ViewSpec view, SparkSession session) {
+    return () -> view.stored().ifPresent(own -> stored(session, own).drop());
+  }
+
+  private static StoredViews stored(SparkSession session, ViewSpec.Stored view) {
+    return new StoredViews(session, NamedTargets.resolve(session, view.name()));
   }
 
   /** The view's rows as of now, after its rules. */
@@ -68,7 +81,8 @@ public final class Views {
           "Define it again.",
           misfit);
     }
-    return ViewPlan.named(view.spec().name(), ViewRules.apply(view.spec(), rows));
+    return ViewPlan.named(
+        view.spec().name(), new RuleFilters(rows, view.spec().expectations(), refusals).passing());
   }
 
   /** A view as the catalog describes it; empty if the session has none of that name. */

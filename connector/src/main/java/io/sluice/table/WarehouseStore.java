@@ -33,7 +33,7 @@ public final class WarehouseStore implements TableStore {
   public List<Identifier> list(String[] namespace) {
     return folders.children(List.of(namespace)).stream()
         .map(parts -> Identifier.of(namespace, parts.get(parts.size() - 1)))
-        .filter(this::isTaken)
+        .filter(name -> isTaken(name) || hasView(name))
         .toList();
   }
 
@@ -137,6 +137,24 @@ public final class WarehouseStore implements TableStore {
   }
 
   private Place freePlace(Identifier name) {
+    Place place = placeFor(name);
+    if (hasView(name)) {
+      throw folders
+          .refusals(partsOf(name))
+          .of(
+              ErrorCode.NAME_INVALID,
+              "it is a stored view",
+              "Drop the view, or choose another name.");
+    }
+    return place;
+  }
+
+  boolean hasView(Identifier name) {
+    return folders.read(partsOf(name), StoredViews.FILE).isPresent();
+  }
+
+  /** The folder of a new table or view. */
+  Place placeFor(Identifier name) {
     List<String> parts = partsOf(name);
     Place place = folders.freePlace(parts);
     if (isSessionCatalogs(name)) {

@@ -87,7 +87,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
         () ->
             write
                 .map(planned -> planned.commit(TaskMessage.reports(messages)))
-                .orElse(Sink.NOTHING);
+                .orElse(WriteResult.NOTHING);
     // A user's writer may wait for ever, so stopping must reach it.
     boolean runsUsersCode = spec.sinks().stream().anyMatch(sink -> sink.customWriter().isPresent());
     onResult.accept(stoppable(() -> runsUsersCode ? commit.get() : Queries.undisturbed(commit)));

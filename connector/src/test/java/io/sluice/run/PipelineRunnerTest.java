@@ -112,9 +112,8 @@ class PipelineRunnerTest {
 
     NodeOutcome.Failed strict = (NodeOutcome.Failed) outcomes.get(0);
     assertThat(strict.error().code()).isEqualTo(ErrorCode.EXPECTATION_FAILED);
-    assertThat(strict.location().line()).isEqualTo(5);
-    assertThat(outcomes.get(2))
-        .isEqualTo(new NodeOutcome.Skipped(pipeline.node("grandchild"), "strict"));
+    assertThat(strict.location()).endsWith("pipeline.yaml:5");
+    assertThat(outcomes.get(2)).isEqualTo(new NodeOutcome.Skipped("grandchild", "strict"));
     assertThat(((NodeOutcome.Failed) outcomes.get(3)).error()).hasMessageContaining("{nodes.");
     assertThatThrownBy(() -> new PipelineQuery(session, pipeline).sql("SELECT * FROM grandchild"))
         .hasMessageContaining("Run the pipeline first");
@@ -143,7 +142,7 @@ class PipelineRunnerTest {
   }
 
   private List<NodeOutcome> run(PipelineSpec pipeline) {
-    return new PipelineRunner(session, pipeline).run(new RunListener() {});
+    return new PipelineRunner(session, pipeline).run(RunOptions.defaults()).nodes();
   }
 
   private List<String> stored(String table) {

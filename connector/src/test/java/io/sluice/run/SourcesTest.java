@@ -180,7 +180,8 @@ class SourcesTest {
 
   private Dataset<Row> read(String source) {
     PipelineSpec pipeline = project.withNodes("- {name: a, source: {%s}}".formatted(source));
-    return new NodeFrames(TestSpark.session(), pipeline).compute(pipeline.node("a"));
+    return new NodeFrames(TestSpark.session(), pipeline, NodeFrames.Reading.only(notice -> {}))
+        .output(pipeline.node("a"), false);
   }
 
   private static List<String> text(Dataset<Row> rows) {

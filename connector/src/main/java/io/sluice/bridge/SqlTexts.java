@@ -1,0 +1,77 @@
+package io.sluice.bridge;
+
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.plans.logical.Command;
+import org.apache.spark.sql.catalyst.plans.logical.CompoundBody;
+import org.apache.spark.sql.catalyst.plans.logical.InsertIntoDir;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.ParsedStatement;
+
+/** What Spark's parser says about a statement, without running it. */
+public final class SqlTexts {
+  private static final Set<String> OF_THE_SESSION =
+      Set.of(
+          "CreateViewCommand",
+          "CreateTempViewUsing",
+          "SetCommand",
+          "ResetCommand",
+          "CreateVariable",
+          "SetVariable",
+          "DropVariable");
+
+  private SqlTexts() {}
+
+  /** Analyzes a query. Any other statement is a syntax error. */
+  public static Dataset<Row> query(SparkSession session, String sql) {
+    return Plans.frame(session, parse(session, sql, true));
+  }
+
+  /** The text of a frame that {@code sql} made, if that was all. */
+  public static Optional<String> of(Dataset<Row> frame) {
+    scala.Option<String> text = Plans.of(frame).origin().sqlText();
+    try {
+      return Optional.ofNullable(text.isDefined() ? text.get() : null)
+          .filter(
+              sql -> {
+                Dataset<Row> again = query(frame.sparkSession(), sql);
+                return again.sameSemantics(frame) && again.schema().equals(frame.schema());
+              });
+    } catch (Exception noQuery) { // Scala does not declare AnalysisException.
+      return Optional.empty();
+    }
+  }
+
+  /** Whether the statement is a query, or changes nothing but its session. */
+  public static boolean staysInSession(SparkSession session, String statement) {
+    LogicalPlan plan = parse(session, statement, false);
+    return OF_THE_SESSION.contains(plan.nodeName())
+        || Plans.field(plan, "isTemp").equals(Optional.of(true))
+        || !plan.exists(
+            node ->
+                node instanceof Command
+                    || node instanceof ParsedStatement
+                    || node instanceof InsertIntoDir
+                    || node instanceof CompoundBody
+                    || node.nodeName().startsWith("Call")
+                    || node.nodeName().contains("ExecuteImmediate"));
+  }
+
+  private static LogicalPlan parse(SparkSession session, String sql, boolean onlyQuery) {
+    ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
+    return Sessions.classic(session)
+        .withActive(
+            () -> {
+              try {
+                return onlyQuery ? parser.parseQuery(sql) : parser.parsePlan(sql);
+              } catch (ParseException malformed) {
+                throw new IllegalArgumentException(malformed.getMessage(), malformed);
+              }
+            });
+  }
+}

@@ -1,0 +1,7 @@
+package io.sluice.cli;
+
+/** How a command shows its result. */
+enum OutputFormat {
+  TEXT,
+  JSON
+}

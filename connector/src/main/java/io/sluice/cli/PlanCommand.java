@@ -1,0 +1,127 @@
+package io.sluice.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.NodePlan;
+import io.sluice.run.Planner;
+import io.sluice.run.RunOptions;
+import io.sluice.spec.PipelineSpec;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code sluice plan}. */
+@Command(
+    name = "plan",
+    description =
+        "Resolve every query and schema, and show what a run would do. It writes nothing.",
+    footer = {"%nExample:", "  sluice plan shop --refresh full --select orders"})
+final class PlanCommand implements Callable<Integer> {
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Mixin SelectionArguments selection = new SelectionArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = "--refresh",
+      paramLabel = "KIND",
+      description = "incremental (the default) or full, as for run.")
+  SelectionArguments.Refresh refresh = SelectionArguments.Refresh.INCREMENTAL;
+
+  @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json.")
+  OutputFormat format = OutputFormat.TEXT;
+
+  @Override
+  public Integer call() {
+    PrintWriter out = command.commandLine().getOut();
+    PrintWriter err = command.commandLine().getErr();
+    PipelineSpec pipeline = arguments.load();
+    RunOptions options = selection.options(pipeline, refresh);
+    pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
+    SparkSession session = EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
+    try {
+      List<NodePlan> plans = new Planner(session, pipeline).plan(options);
+      if (format == OutputFormat.JSON) {
+        out.println(json(pipeline, plans));
+      } else {
+        IntStream.range(0, plans.size()).forEach(index -> print(index + 1, plans.get(index), out));
+      }
+      out.flush();
+      List<NodeOutcome.Failed> failures =
+          plans.stream().flatMap(plan -> plan.failure().stream()).toList();
+      failures.forEach(failure -> err.printf("%n%s%n", RunReport.describe(failure, "would fail")));
+      return failures.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
+    } finally {
+      session.stop();
+    }
+  }
+
+  private static void print(int number, NodePlan plan, PrintWriter out) {
+    out.printf(
+        "%d. %s (%s)%n",
+        number, TextTable.printable(plan.node()), plan.isStream() ? "stream" : "batch");
+    BiConsumer<String, String> fact =
+        (label, text) -> out.printf("   %-8s %s%n", label, TextTable.printable(text));
+    plan.inputs().forEach(input -> fact.accept("reads", input));
+    plan.sinks().forEach(sink -> fact.accept("writes", sink));
+    plan.refresh()
+        .ifPresent(
+            reason ->
+                fact.accept(
+                    "resets",
+                    "its sinks%s: %s"
+                        .formatted(plan.isStream() ? " and checkpoints" : "", reason)));
+    plan.columns()
+        .ifPresent(
+            columns ->
+                fact.accept(
+                    "columns",
+                    Stream.of(columns.fields())
+                        .map(field -> field.name() + " " + field.dataType().catalogString())
+                        .collect(Collectors.joining(", "))));
+    plan.notices().forEach(notice -> fact.accept("note", notice));
+    plan.failure().ifPresent(failure -> fact.accept("fails", "at " + failure.location()));
+  }
+
+  private static ObjectNode json(PipelineSpec pipeline, List<NodePlan> plans) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode().put("pipeline", pipeline.name());
+    ArrayNode nodes = json.putArray("nodes");
+    for (NodePlan plan : plans) {
+      ObjectNode node =
+          nodes
+              .addObject()
+              .put("name", plan.node())
+              .put("stream", plan.isStream())
+              .put("refresh", plan.refresh().orElse(null));
+      pipeline.graph().upstreamOf(plan.node()).forEach(node.putArray("depends_on")::add);
+      plan.inputs().forEach(node.putArray("inputs")::add);
+      plan.sinks().forEach(node.putArray("sinks")::add);
+      plan.notices().forEach(node.putArray("notices")::add);
+      plan.columns()
+          .ifPresent(
+              columns -> {
+                ArrayNode list = node.putArray("columns");
+                Stream.of(columns.fields())
+                    .forEach(
+                        field ->
+                            list.addObject()
+                                .put("name", field.name())
+                                .put("type", field.dataType().catalogString()));
+              });
+      plan.failure().ifPresent(failure -> node.set("error", RunReport.json(failure)));
+    }
+    return json;
+  }
+}

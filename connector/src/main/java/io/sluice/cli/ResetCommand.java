@@ -1,0 +1,29 @@
+package io.sluice.cli;
+
+import io.sluice.run.PipelineRunner;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
+import io.sluice.spec.PipelineSpec;
+import picocli.CommandLine.Command;
+
+/** {@code sluice reset}. */
+@Command(
+    name = "reset",
+    description = "Clear the nodes' rows, rejects and checkpoints.",
+    footer = {"%nExample:", "  sluice reset shop --select orders --reset-mode truncate"})
+final class ResetCommand extends UpdateCommand {
+  @Override
+  RunOptions options(PipelineSpec pipeline) {
+    return selection.options(pipeline, SelectionArguments.Refresh.FULL);
+  }
+
+  @Override
+  RunResult update(PipelineRunner runner, RunOptions options) {
+    return runner.reset(options);
+  }
+
+  @Override
+  String verb() {
+    return "Resetting";
+  }
+}

@@ -1,0 +1,57 @@
+package io.sluice.cli;
+
+import io.sluice.error.PipelineException;
+import io.sluice.run.RunOptions;
+import io.sluice.run.Selection;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.ResetMode;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Which nodes a command takes, and how it clears them. */
+final class SelectionArguments {
+  @Option(
+      names = "--select",
+      paramLabel = "NODES",
+      split = ",",
+      description =
+          "A node, task or tag; *x adds what is above it, x* what is below. Default: all.")
+  List<String> selects = new ArrayList<>();
+
+  @Option(
+      names = "--reset-mode",
+      paramLabel = "MODE",
+      description = "drop or truncate, in place of each sink's reset_mode.")
+  @Nullable ResetMode resetMode;
+
+  /** The values of {@code --refresh}. */
+  enum Refresh {
+    INCREMENTAL,
+    FULL
+  }
+
+  /** Refuses a selection that matches nothing, before Spark starts. */
+  RunOptions options(PipelineSpec pipeline, Refresh refresh) {
+    try {
+      Selection.of(pipeline, selects);
+    } catch (PipelineException unknown) {
+      throw new UsageException("--select: " + unknown.problem() + " " + unknown.remedy());
+    }
+    RunOptions options = RunOptions.defaults().select(selects.toArray(String[]::new));
+    if (refresh == Refresh.INCREMENTAL) {
+      if (resetMode != null) {
+        throw new UsageException(
+            "--reset-mode says how a refresh clears tables. Add --refresh full, or leave it out.");
+      }
+      return options;
+    }
+    if (resetMode == null) {
+      return options.fullRefresh();
+    }
+    return resetMode == ResetMode.TRUNCATE
+        ? options.fullRefresh().truncating()
+        : options.fullRefresh().dropping();
+  }
+}

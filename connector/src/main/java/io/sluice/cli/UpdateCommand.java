@@ -1,0 +1,65 @@
+package io.sluice.cli;
+
+import io.sluice.bridge.Interrupts;
+import io.sluice.run.PipelineRunner;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
+import io.sluice.spec.PipelineSpec;
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import org.apache.spark.sql.SparkSession;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/**
+ * What {@code run} and {@code reset} share: they show their progress, end on Ctrl-C, and sum up.
+ */
+abstract class UpdateCommand implements Callable<Integer> {
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Mixin SelectionArguments selection = new SelectionArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), or json: the summary as one object.")
+  OutputFormat format = OutputFormat.TEXT;
+
+  abstract RunOptions options(PipelineSpec pipeline);
+
+  abstract RunResult update(PipelineRunner runner, RunOptions options);
+
+  /** As in "Running shop". */
+  abstract String verb();
+
+  @Override
+  public Integer call() {
+    PrintWriter err = command.commandLine().getErr();
+    PipelineSpec pipeline = arguments.load();
+    RunOptions options = options(pipeline);
+    pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
+    err.printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());
+    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
+    try {
+      PipelineRunner runner = new PipelineRunner(session, pipeline);
+      RunResult result;
+      try (Screen screen = Screen.of(err, System.getenv("SLUICE_TERMINAL"))) {
+        Interrupts.onFirst(
+            () -> {
+              screen.line(
+                  "Stopping. Press Ctrl-C again to quit at once; the next run recovers from"
+                      + " either.");
+              runner.stop();
+            });
+        result = update(runner, options.listener(new Progress(screen)));
+      }
+      new RunReport(pipeline, result, command.commandLine().getOut(), err).print(format);
+      return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
+    } finally {
+      session.stop();
+    }
+  }
+}

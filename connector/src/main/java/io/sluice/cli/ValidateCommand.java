@@ -1,0 +1,79 @@
+package io.sluice.cli;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.load.DefinitionException;
+import io.sluice.spec.Location;
+import io.sluice.spec.PipelineSpec;
+import java.io.PrintWriter;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code sluice validate}. */
+@Command(
+    name = "validate",
+    description = "Report every error in the definition, without starting Spark.",
+    footer = {"%nExample:", "  sluice validate shop --var day=2024-01-31"})
+final class ValidateCommand implements Callable<Integer> {
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description = "text (the default), or json: one object with the errors and notices.")
+  OutputFormat format = OutputFormat.TEXT;
+
+  @Override
+  public Integer call() {
+    PrintWriter out = command.commandLine().getOut();
+    if (format == OutputFormat.JSON) {
+      return printJson(out);
+    }
+    PipelineSpec pipeline = arguments.load();
+    pipeline
+        .notices()
+        .forEach(
+            notice ->
+                command.commandLine().getErr().println(TextTable.printable(notice.toString())));
+    int nodes = pipeline.nodes().size();
+    out.printf(
+        "%s is valid: %d %s.%n",
+        TextTable.printable(pipeline.name()), nodes, nodes == 1 ? "node" : "nodes");
+    return ExitCode.OK;
+  }
+
+  private int printJson(PrintWriter out) {
+    ObjectNode json = JsonNodeFactory.instance.objectNode().put("valid", true);
+    ArrayNode errors = json.putArray("errors");
+    ArrayNode notices = json.putArray("notices");
+    try {
+      arguments
+          .load()
+          .notices()
+          .forEach(notice -> at(notices, notice.location()).put("message", notice.text()));
+    } catch (DefinitionException invalid) {
+      json.put("valid", false);
+      invalid
+          .problems()
+          .forEach(
+              problem ->
+                  at(errors, problem.location())
+                      .put("code", problem.code().name())
+                      .put("message", problem.description())
+                      .put("remedy", problem.remedy()));
+    }
+    out.println(json);
+    return errors.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
+  }
+
+  private static ObjectNode at(ArrayNode list, Location location) {
+    return list.addObject().put("file", location.file()).put("line", location.line());
+  }
+}

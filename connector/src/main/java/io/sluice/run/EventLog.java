@@ -1,0 +1,310 @@
+package io.sluice.run;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.api.ExpectationResult;
+import io.sluice.api.WriteResult;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeView;
+import io.sluice.spec.PipelineSpec;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Records one update as DLT's events. The rows of a write are counted in exactly one of them. */
+final class EventLog implements RunListener, AutoCloseable {
+  private final String updateId = UUID.randomUUID().toString();
+  private final AtomicLong sequence = new AtomicLong();
+  private final Map<String, StructType> schemas = new ConcurrentHashMap<>();
+  private final PipelineSpec pipeline;
+  private final EventTable table;
+
+  EventLog(SparkSession session, PipelineSpec pipeline, Consumer<String> onLoss) {
+    this.pipeline = pipeline;
+    this.table = new EventTable(session, pipeline.root().eventLog(), onLoss);
+  }
+
+  String updateId() {
+    return updateId;
+  }
+
+  void created(String command, RunOptions options) {
+    ObjectNode details =
+        object()
+            .put("cause", command)
+            .put("full_refresh", options.isFullRefresh())
+            .put("continuous", options.isContinuous());
+    options.selects().forEach(details.putArray("selection")::add);
+    add(
+        "create_update",
+        null,
+        "INFO",
+        "Update %s started by %s.".formatted(updateId, command),
+        details,
+        null);
+    reached("INITIALIZING", null);
+  }
+
+  void reached(String state, @Nullable PipelineException error) {
+    add(
+        "update_progress",
+        null,
+        state.equals("FAILED") ? "ERROR" : "INFO",
+        "Update %s is %s.".formatted(updateId, state),
+        object().put("state", state),
+        error);
+  }
+
+  /** Whenever a node's columns are new. */
+  void defined(NodeSpec node, StructType schema) {
+    if (schema.equals(schemas.put(node.name(), schema))) {
+      return;
+    }
+    ObjectNode details =
+        object()
+            .put("output_dataset", datasetOf(node))
+            .put("flow_type", flowTypeOf(node))
+            .put("schema_json", schema.json());
+    ArrayNode inputs = details.putArray("input_datasets");
+    pipeline
+        .lineageOf(node.name())
+        .inputs()
+        .forEach(
+            input ->
+                inputs
+                    .addObject()
+                    .put(
+                        "name",
+                        pipeline.lineage().containsKey(input)
+                            ? datasetOf(pipeline.node(input))
+                            : input));
+    ArrayNode columns = details.putArray("schema");
+    Stream.of(schema.fields())
+        .forEach(
+            field ->
+                columns
+                    .addObject()
+                    .put("name", field.name())
+                    .put("data_type", field.dataType().sql()));
+    node.labels().comment().ifPresent(comment -> details.put("comment", comment));
+    node.labels().timeColumn().ifPresent(column -> details.put("time_column", column));
+    node.labels().tags().forEach(details.putArray("tags")::add);
+    add(
+        "flow_definition",
+        node.name(),
+        "INFO",
+        "Flow '%s' defined as %s.".formatted(node.name(), flowTypeOf(node)),
+        details,
+        null);
+  }
+
+  @Override
+  public void planned(List<String> nodes) {
+    Set<String> chosen = Set.copyOf(nodes);
+    pipeline
+        .graph()
+        .order()
+        .forEach(
+            node ->
+                progress(
+                    node,
+                    chosen.contains(node) ? "QUEUED" : "EXCLUDED",
+                    "INFO",
+                    "",
+                    List.of(),
+                    null));
+  }
+
+  @Override
+  public void started(String node, Optional<String> refresh) {
+    progress(node, "STARTING", "INFO", refresh.orElse(""), List.of(), null);
+    progress(node, "RUNNING", "INFO", "", List.of(), null);
+  }
+
+  @Override
+  public void streamed(String node, WriteResult added) {
+    progress(node, "RUNNING", "METRICS", "", List.of(added), null);
+  }
+
+  @Override
+  public void noticed(String node, String text) {
+    add("notice", node, "WARN", text, object(), null);
+  }
+
+  /** What it has committed so far is counted when it ends. */
+  @Override
+  public void retrying(NodeOutcome.Failed failure, Duration wait) {
+    progress(failure.node(), "FAILED", "WARN", "it will be retried", List.of(), failure.error());
+    progress(failure.node(), "QUEUED", "INFO", "", List.of(), null);
+  }
+
+  @Override
+  public void finished(NodeOutcome outcome) {
+    String node = outcome.node();
+    if (outcome instanceof NodeOutcome.Failed failed) {
+      progress(node, "FAILED", "ERROR", failed.location(), outcome.writes(), failed.error());
+    } else if (outcome instanceof NodeOutcome.Skipped skipped) {
+      progress(node, "SKIPPED", "WARN", skipped.failedNode() + " failed", List.of(), null);
+    } else if (outcome instanceof NodeOutcome.Waiting waiting) {
+      progress(node, "IDLE", "INFO", waiting.reason(), List.of(), null);
+    } else {
+      progress(
+          node,
+          outcome instanceof NodeOutcome.Done ? "COMPLETED" : "STOPPED",
+          "INFO",
+          "",
+          outcome.writes(),
+          null);
+    }
+  }
+
+  @Override
+  public void close() {
+    table.close();
+  }
+
+  private void progress(
+      String node,
+      String status,
+      String level,
+      String remark,
+      List<WriteResult> writes,
+      @Nullable PipelineException error) {
+    ObjectNode details = object().put("status", status);
+    writes.stream()
+        .findFirst()
+        .ifPresent(write -> count(details, datasetOf(pipeline.node(node)), write));
+    add(
+        "flow_progress",
+        node,
+        level,
+        "Flow '%s' is %s%s.".formatted(node, status, remark.isEmpty() ? "" : ": " + remark),
+        details,
+        error);
+  }
+
+  private static void count(ObjectNode details, String dataset, WriteResult write) {
+    ObjectNode metrics =
+        details
+            .putObject("metrics")
+            .put("num_input_rows", write.rowsIn())
+            .put("num_output_rows", write.rowsWritten());
+    write
+        .merge()
+        .ifPresent(
+            merge ->
+                metrics
+                    .put("num_upserted_rows", merge.inserted() + merge.updated())
+                    .put("num_deleted_rows", merge.deleted()));
+    ArrayNode rules =
+        details
+            .putObject("data_quality")
+            .put("dropped_records", write.rowsDropped())
+            .put("quarantined_records", write.rowsQuarantined())
+            .putArray("expectations");
+    for (ExpectationResult rule : write.expectations()) {
+      rules
+          .addObject()
+          .put("name", rule.name())
+          .put("dataset", dataset)
+          .put("action", rule.action())
+          .put("passed_records", rule.passed())
+          .put("failed_records", rule.failed());
+    }
+  }
+
+  private void add(
+      String type,
+      @Nullable String node,
+      String level,
+      String message,
+      ObjectNode details,
+      @Nullable PipelineException error) {
+    Optional<NodeSpec> flow =
+        Optional.ofNullable(node).filter(pipeline.lineage()::containsKey).map(pipeline::node);
+    table.add(
+        RowFactory.create(
+            UUID.randomUUID().toString(),
+            RowFactory.create(RowFactory.create(updateId, sequence.incrementAndGet()), null),
+            RowFactory.create(
+                idOf(""),
+                pipeline.name(),
+                updateId,
+                flow.map(own -> idOf(own.name())).orElse(null),
+                flow.map(NodeSpec::name).orElse(null),
+                flow.map(this::datasetOf).orElse(null),
+                null),
+            Instant.now(),
+            hide(message),
+            level,
+            "STABLE",
+            error == null
+                ? null
+                : RowFactory.create(
+                    level.equals("ERROR"),
+                    List.of(
+                        RowFactory.create(
+                            error.getClass().getName(),
+                            hide(String.valueOf(error.getMessage())),
+                            error.code().name()))),
+            object().set(type, details).toString(),
+            type));
+  }
+
+  private String datasetOf(NodeSpec node) {
+    return node.primarySink()
+        .map(sink -> sink.spec().target().path())
+        .or(
+            () ->
+                node.views().stream()
+                    .flatMap(
+                        view ->
+                            view instanceof NodeView.Stored stored
+                                ? Stream.of(stored.path())
+                                : Stream.empty())
+                    .findFirst())
+        .map(pipeline.names()::shown)
+        .orElse(node.name());
+  }
+
+  private static String flowTypeOf(NodeSpec node) {
+    return node.primarySink()
+        .map(
+            sink -> {
+              if (sink.spec().merge().isPresent()) {
+                return sink.spec().merge().get().isSnapshot() ? "SNAPSHOT_CHANGE" : "CHANGE";
+              }
+              return sink.replacesRows() ? "COMPLETE" : "APPEND";
+            })
+        .orElse(node.sinks().stream().allMatch(Discard::isAt) ? "VIEW" : "APPEND");
+  }
+
+  /** The same in every run. */
+  private String idOf(String node) {
+    return UUID.nameUUIDFromBytes((pipeline.name() + "/" + node).getBytes(StandardCharsets.UTF_8))
+        .toString();
+  }
+
+  private String hide(String text) {
+    return Failures.hide(text, pipeline.secrets());
+  }
+
+  private static ObjectNode object() {
+    return JsonNodeFactory.instance.objectNode();
+  }
+}

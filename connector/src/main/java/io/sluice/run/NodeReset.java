@@ -1,0 +1,80 @@
+package io.sluice.run;
+
+import io.sluice.PipelineSink;
+import io.sluice.Sluice;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+
+/** Clears a node's sinks and checkpoints. Of a shared table, that is the node's own rows. */
+final class NodeReset {
+  private NodeReset() {}
+
+  /** Refuses what could only be found halfway through. */
+  static void check(NodeSpec node) {
+    node.sinks().stream()
+        .filter(sink -> sink.spec().overwritesInPart())
+        .findFirst()
+        .ifPresent(
+            sink -> {
+              throw new PipelineException(
+                  ErrorCode.OPTION_CONFLICT,
+                  "%s: node '%s' overwrites only some rows of its table, but a reset would remove all."
+                      .formatted(sink.location(), node.name()),
+                  "Leave it out with --select, or let it own its rows with shared.where. Nothing"
+                      + " was changed.");
+            });
+  }
+
+  static NodeOutcome run(Update update, NodeSpec node) {
+    long start = System.nanoTime();
+    update.listener().started(node.name(), Optional.of("reset"));
+    try {
+      return NodeFailure.at(
+          node.location(),
+          ErrorCode.STORAGE_FAILED,
+          "Remove the cause and reset again.",
+          () -> {
+            SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+            node.writes().forEach(write -> clear(update, session, write));
+            new NodeViews(update.pipeline(), node).drop(session);
+            node.sinks().stream()
+                .filter(sink -> !sink.spec().hasPath() && !Discard.isAt(sink))
+                .forEach(
+                    sink ->
+                        update
+                            .listener()
+                            .noticed(
+                                node.name(),
+                                "what was sent to %s cannot be taken back".formatted(sink)));
+            return new NodeOutcome.Done(
+                node.name(), List.of(), Duration.ofNanos(System.nanoTime() - start));
+          });
+    } catch (NodeFailure failure) {
+      return update.stop().isRaised()
+          ? new NodeOutcome.Stopped(node.name(), List.of())
+          : update.failed(node.name(), List.of(), failure);
+    }
+  }
+
+  /** The write must be pending, so that a later run finishes what this one does not. */
+  static void clear(Update update, SparkSession session, NodeWrite write) {
+    PipelineSink sink =
+        Sluice.sink(
+            session,
+            new WriteOptions(write).refreshing(true, update.options().resetMode()).toMap());
+    update.state().willWrite(write, List.of());
+    if (write.checkpoint().isPresent()) {
+      sink.purgeCheckpoint();
+    }
+    if (!write.first().spec().overwritesInPart()) {
+      sink.purgeTarget();
+    }
+    update.state().wrote(write);
+  }
+}

@@ -1,0 +1,265 @@
+package io.sluice.run;
+
+import io.sluice.PipelineSink;
+import io.sluice.Sluice;
+import io.sluice.api.WriteResult;
+import io.sluice.bridge.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.Trigger;
+
+/** Runs one node until it is done, or out of retries. */
+final class NodeRun {
+  private static final String REMEDY =
+      "Check the node's sources and steps, which run as the sink is written.";
+
+  private final Update update;
+  private final NodeSpec node;
+  private final Task task;
+  private final List<WriteResult> results = new ArrayList<>();
+  private int completed;
+
+  /**
+   * What is special about this time.
+   *
+   * @param handover where the rows are to be left for the nodes below
+   * @param ofRun what the nodes above have left
+   * @param waitingAbove a node above that has had no rows yet
+   * @param inputs changes how the node is computed
+   */
+  record Task(
+      Optional<String> handover,
+      Map<String, Supplier<Dataset<Row>>> ofRun,
+      Optional<String> waitingAbove,
+      UnaryOperator<NodeFrames.Request> inputs,
+      boolean updatesMetadata) {
+    static final Task PLAIN =
+        new Task(Optional.empty(), Map.of(), Optional.empty(), UnaryOperator.identity(), true);
+  }
+
+  NodeRun(Update update, NodeSpec node, Task task) {
+    this.update = update;
+    this.node = node;
+    this.task = task;
+  }
+
+  NodeOutcome run() {
+    long start = System.nanoTime();
+    for (int failures = 1; ; failures++) {
+      try {
+        Optional<String> waitsFor =
+            NodeFailure.at(node.location(), ErrorCode.QUERY_FAILED, REMEDY, this::attemptOrWait);
+        if (waitsFor.isPresent()) {
+          return new NodeOutcome.Waiting(
+              node.name(), Failures.hide(waitsFor.get(), update.pipeline().secrets()));
+        }
+        if (completed < node.writes().size()) {
+          return new NodeOutcome.Stopped(node.name(), List.copyOf(results));
+        }
+        update.done(node.name());
+        return new NodeOutcome.Done(
+            node.name(), List.copyOf(results), Duration.ofNanos(System.nanoTime() - start));
+      } catch (NodeFailure failure) {
+        if (update.stop().isRaised()) {
+          return new NodeOutcome.Stopped(node.name(), List.copyOf(results));
+        }
+        NodeOutcome.Failed failed = update.failed(node.name(), results, failure);
+        if (failures > update.options().retries()) {
+          return failed;
+        }
+        Duration wait = update.options().waitAfter(failures);
+        update.listener().retrying(failed, wait);
+        if (!update.stop().sleep(wait)) {
+          return failed;
+        }
+      }
+    }
+  }
+
+  /** Starts one write of a stream that has caught up, to keep running. */
+  NodeStream keepRunning(NodeWrite write, Trigger trigger) {
+    SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+    return NodeFailure.at(
+        write.first().location(),
+        ErrorCode.QUERY_FAILED,
+        REMEDY,
+        () ->
+            new NodeStream(
+                node,
+                write,
+                Sluice.sink(session, optionsOf(write).toMap())
+                    .start(compute(session, write), trigger)));
+  }
+
+  /** Gives the reason if the node has no rows yet. */
+  private Optional<String> attemptOrWait() {
+    SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+    String reason;
+    try {
+      attempt(session);
+      return Optional.empty();
+    } catch (NoRowsYet none) {
+      reason = String.valueOf(none.getMessage());
+    } catch (NodeFailure failure) {
+      reason =
+          task.waitingAbove()
+              .filter(above -> failure.error().code() == ErrorCode.TARGET_MISSING)
+              .map("%s has no rows yet"::formatted)
+              .orElseThrow(() -> failure);
+    }
+    // A refresh of nothing leaves nothing.
+    node.writes().stream()
+        .filter(update.state()::isPending)
+        .forEach(write -> NodeReset.clear(update, session, write));
+    return Optional.of(reason);
+  }
+
+  private void attempt(SparkSession session) {
+    if (node.isStream()) {
+      while (completed < node.writes().size() && !update.stop().isRaised()) {
+        NodeWrite write = node.writes().get(completed);
+        completed +=
+            NodeFailure.at(
+                    write.first().location(),
+                    ErrorCode.QUERY_FAILED,
+                    REMEDY,
+                    () -> catchUp(session, write))
+                ? 1
+                : 0;
+      }
+    } else if (completed < node.writes().size()) {
+      Dataset<Row> rows = compute(session, node.writes().get(0));
+      // Not a cache, which Spark would fill again when a sink writes a table that the node reads.
+      Dataset<Row> input = node.writes().size() - completed > 1 ? rows.localCheckpoint() : rows;
+      for (; completed < node.writes().size(); completed++) {
+        NodeWrite write = node.writes().get(completed);
+        results.add(
+            NodeFailure.at(
+                write.first().location(),
+                ErrorCode.QUERY_FAILED,
+                REMEDY,
+                () -> save(input, write)));
+      }
+    }
+    Supplier<Dataset<Row>> output = () -> frames(session, false).output(node, node.isStream());
+    if (node.writes().isEmpty()) { // Its mistakes are to show here, and not in the nodes below.
+      Dataset<Row> rows =
+          frames(session, true)
+              .compute(node, task.inputs().apply(NodeFrames.Request.of(node, node.isStream())));
+      update.events().defined(node, rows.schema());
+      output = () -> rows;
+    }
+    if (completed == node.writes().size()) {
+      new NodeViews(update.pipeline(), node).define(update.session(), session, output);
+    }
+  }
+
+  private WriteResult save(Dataset<Row> rows, NodeWrite write) {
+    WriteOptions options = optionsOf(write).as(update.transactionOf(node.name()));
+    task.handover()
+        .filter(folder -> write.sinks().contains(node.primarySink().orElseThrow()))
+        .ifPresent(options::handingOver);
+    update.state().willWrite(write, List.of());
+    rows.write().format("pipeline").options(options.toMap()).save();
+    update.state().wrote(write);
+    return Sluice.lastResult(rows.sparkSession()).orElseThrow();
+  }
+
+  /** False if the run was stopped first. */
+  private boolean catchUp(SparkSession session, NodeWrite write) {
+    PipelineSink sink = Sluice.sink(session, optionsOf(write).toMap());
+    if (update.state().isPending(write)) {
+      sink.purgeCheckpoint();
+    }
+    Dataset<Row> rows = compute(session, write);
+    update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
+    if (results.size() == completed) {
+      results.add(WriteResult.NOTHING);
+    }
+    while (!follow(new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow())))) {
+      rows = compute(session, write);
+    }
+    if (update.stop().isRaised()) {
+      return false;
+    }
+    if (NodeStream.isNothing(
+        results.get(completed))) { // No batch has replaced or created the table.
+      if (update.state().isPending(write)) {
+        sink.purgeTarget();
+      }
+      sink.create(rows.schema());
+    }
+    update.state().wrote(write);
+    return true;
+  }
+
+  /** To its end. False if it is to be started again, with new columns. */
+  private boolean follow(NodeStream stream) {
+    try (stream) {
+      boolean hasEnded = false;
+      while (!hasEnded) {
+        hasEnded = stream.awaitEnd(update.stop());
+        stream
+            .takeAdded()
+            .ifPresent(
+                added -> {
+                  update.state().wrote(stream.write());
+                  results.set(completed, results.get(completed).plus(added));
+                  update.listener().progressed(node.name(), results.get(completed));
+                });
+      }
+      if (stream.needsRestart()) {
+        return false;
+      }
+      stream
+          .failure()
+          .ifPresent(
+              failure -> {
+                throw failure;
+              });
+      return true;
+    }
+  }
+
+  private Dataset<Row> compute(SparkSession session, NodeWrite write) {
+    Dataset<Row> rows =
+        Sessions.moved(
+            frames(session, true)
+                .compute(
+                    node,
+                    task.inputs()
+                        .apply(NodeFrames.Request.of(write.checkpoint(), node.isStream()))),
+            session);
+    NodeChecks.check(update.pipeline(), node, rows);
+    update.events().defined(node, rows.schema());
+    return rows;
+  }
+
+  private NodeFrames frames(SparkSession session, boolean mayStore) {
+    return new NodeFrames(
+        session,
+        update.pipeline(),
+        new NodeFrames.Reading(
+            mayStore,
+            text -> update.listener().noticed(node.name(), text),
+            task.ofRun(),
+            Map.of()));
+  }
+
+  private WriteOptions optionsOf(NodeWrite write) {
+    return new WriteOptions(write)
+        .refreshing(update.state().isPending(write), update.options().resetMode())
+        .withMetadata(task.updatesMetadata());
+  }
+}

@@ -1,0 +1,47 @@
+package io.sluice.run;
+
+import io.sluice.bridge.SessionViews;
+import io.sluice.bridge.Sessions;
+import io.sluice.bridge.ViewRule;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.TableName;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+
+/** Gives each node a session of its own, so that its views and settings meet no other node's. */
+final class NodeSessions {
+  static final String CATALOG = SessionViews.CATALOG;
+
+  private NodeSessions() {}
+
+  static SparkSession open(SparkSession base, PipelineSpec pipeline) {
+    SparkSession session = Sessions.copy(base);
+    session
+        .conf()
+        .set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
+    // Otherwise Spark rewrites ${...} in a query, even inside its strings.
+    session.conf().set("spark.sql.variable.substitute", false);
+    pipeline
+        .secrets()
+        .pattern()
+        .ifPresent(
+            secret -> {
+              String key = "spark.sql.redaction.string.regex";
+              String own =
+                  session.conf().getOption(key).isDefined() ? session.conf().get(key) : null;
+              // The last branch matches nothing. Its word makes Spark hide this setting itself.
+              session
+                  .conf()
+                  .set(key, (own == null ? "" : own + "|") + secret.pattern() + "|(?!)secret");
+            });
+    return session;
+  }
+
+  /** The catalog's name for a folder of the warehouse. */
+  static Optional<String> nameInCatalog(PipelineSpec pipeline, String path) {
+    return pipeline
+        .names()
+        .nameOf(path)
+        .map(parts -> new TableName(Optional.of(CATALOG), parts).toString());
+  }
+}

@@ -1,0 +1,85 @@
+package io.sluice.run;
+
+import io.sluice.spec.Names;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import org.apache.commons.io.FileUtils;
+
+/** One pass over some nodes: a whole run, or one round of a continuous one. */
+final class Pass {
+  private final Update update;
+  private final Agenda agenda;
+  private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
+  private final Set<String> waiting = ConcurrentHashMap.newKeySet();
+
+  Pass(Update update, Agenda agenda) {
+    this.update = update;
+    this.agenda = agenda;
+  }
+
+  List<NodeOutcome> run() {
+    PipelineSpec pipeline = update.pipeline();
+    update.state().willRefresh(agenda.refreshes().keySet().stream().map(pipeline::node).toList());
+    FileUtils.deleteQuietly(update.handover().toFile());
+    try {
+      return Scheduler.run(update, agenda.nodes(), this::runNode);
+    } finally {
+      FileUtils.deleteQuietly(update.handover().toFile());
+    }
+  }
+
+  private NodeOutcome runNode(String name) {
+    NodeSpec node = update.pipeline().node(name);
+    boolean handsOver =
+        node.handsRowsOver() && agenda.nodes().stream().anyMatch(reader -> takes(reader, name));
+    update.listener().started(name, agenda.refreshOf(name));
+    List<String> taken = handedOver.stream().filter(above -> takes(name, above)).toList();
+    NodeOutcome outcome =
+        new NodeRun(
+                update,
+                node,
+                new NodeRun.Task(
+                    Optional.of(folderOf(name)).filter(folder -> handsOver),
+                    taken.stream()
+                        .collect(
+                            Collectors.toMap(
+                                Function.identity(),
+                                above ->
+                                    () ->
+                                        update
+                                            .session()
+                                            .read()
+                                            .format("pipeline")
+                                            .option("format", "parquet")
+                                            .load(folderOf(above)))),
+                    update.pipeline().graph().above(Set.of(name)).stream()
+                        .filter(waiting::contains)
+                        .findFirst(),
+                    UnaryOperator.identity(),
+                    true))
+            .run();
+    if (outcome instanceof NodeOutcome.Waiting) {
+      waiting.add(name);
+    } else if (handsOver && outcome instanceof NodeOutcome.Done) {
+      handedOver.add(name);
+    }
+    return outcome;
+  }
+
+  /** A node that is rebuilt needs all the rows, which only another rebuilt one hands over. */
+  private boolean takes(String reader, String above) {
+    return update.pipeline().lineageOf(reader).handedOver().contains(above)
+        && (agenda.refreshOf(reader).isEmpty() || agenda.refreshOf(above).isPresent());
+  }
+
+  private String folderOf(String node) {
+    return update.handover().resolve(Names.folderFor(node)).toString();
+  }
+}

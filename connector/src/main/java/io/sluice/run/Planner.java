@@ -1,0 +1,180 @@
+package io.sluice.run;
+
+import io.sluice.Sluice;
+import io.sluice.error.ErrorCode;
+import io.sluice.sink.RejectedRows;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeView;
+import io.sluice.spec.NodeWrite;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Resolves every query, rule and schema of a run, and writes nothing. */
+public final class Planner {
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final Map<String, StructType> tables = new HashMap<>();
+  private final Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
+  private final Set<String> unresolved = new HashSet<>();
+
+  public Planner(SparkSession session, PipelineSpec pipeline) {
+    this.session = session;
+    this.pipeline = pipeline;
+  }
+
+  /** In the order of the run. Refuses what the run as a whole would. */
+  public List<NodePlan> plan(RunOptions options) {
+    Agenda agenda =
+        Agenda.of(
+            pipeline,
+            RunState.read(pipeline),
+            Selection.of(pipeline, options.selects()),
+            options.isFullRefresh());
+    agenda.checkAllowed(session, pipeline);
+    return agenda.nodes().stream()
+        .map(name -> plan(pipeline.node(name), agenda.refreshOf(name), options))
+        .toList();
+  }
+
+  private NodePlan plan(NodeSpec node, Optional<String> refresh, RunOptions options) {
+    Set<String> notices = new LinkedHashSet<>();
+    Optional<StructType> columns = Optional.empty();
+    Optional<NodeOutcome.Failed> failure = Optional.empty();
+    Optional<String> above =
+        pipeline.graph().upstreamOf(node.name()).stream().filter(unresolved::contains).findFirst();
+    try {
+      above.ifPresent(
+          other -> notices.add("its columns are unknown until those of %s are".formatted(other)));
+      columns =
+          above.isPresent()
+              ? columns
+              : Optional.of(resolve(node, refresh.isPresent(), options, notices::add));
+    } catch (NoRowsYet none) {
+      notices.add(String.valueOf(none.getMessage()));
+    } catch (NodeFailure refused) {
+      failure =
+          Optional.of(
+              new NodeOutcome.Failed(
+                  node.name(),
+                  List.of(),
+                  refused.location().toString(),
+                  Failures.hide(refused.error(), pipeline.secrets())));
+    }
+    if (columns.isEmpty()) {
+      unresolved.add(node.name());
+    }
+    return new NodePlan(
+        node.name(),
+        node.isStream(),
+        pipeline.lineageOf(node.name()).inputs(),
+        sinksOf(node),
+        refresh,
+        columns,
+        notices.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList(),
+        failure);
+  }
+
+  private StructType resolve(
+      NodeSpec node, boolean isRefresh, RunOptions options, Consumer<String> notices) {
+    SparkSession own = NodeSessions.open(session, pipeline);
+    // A refresh forgets what the sources have stored.
+    NodeFrames.Request request =
+        isRefresh
+            ? NodeFrames.Request.of(Optional.empty(), node.isStream())
+            : NodeFrames.Request.of(node, node.isStream());
+    StructType input =
+        new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables))
+            .compute(node, request)
+            .schema();
+    NodeChecks.checkNames(pipeline, node, input);
+    if (node.handsRowsOver()) {
+      ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
+    }
+    for (NodeWrite write : node.writes()) {
+      StructType stored =
+          NodeFailure.at(
+              write.first().location(),
+              ErrorCode.QUERY_FAILED,
+              "Check this sink.",
+              () ->
+                  Sluice.sink(
+                          own,
+                          new WriteOptions(write)
+                              .refreshing(isRefresh, options.resetMode())
+                              .toMap())
+                      .check(input));
+      for (NodeSink sink : write.sinks()) {
+        for (TargetSpec target : sink.targets()) {
+          boolean takesRejects = sink.spec().isQuarantine() || !target.equals(sink.spec().target());
+          tables.merge(
+              target.path(),
+              takesRejects ? asRejects(input) : sink.equals(write.first()) ? stored : input,
+              Planner::union);
+        }
+      }
+    }
+    return node.primarySink().map(sink -> tables.get(sink.spec().target().path())).orElse(input);
+  }
+
+  private List<String> sinksOf(NodeSpec node) {
+    List<String> sinks = new ArrayList<>();
+    for (NodeSink sink : node.sinks()) {
+      SinkSpec spec = sink.spec();
+      if (!Discard.isAt(sink)) {
+        sinks.add(
+            "%s (%s%s%s)"
+                .formatted(
+                    pipeline.names().shown(spec.target().path()),
+                    spec.merge().isPresent() ? "merge" : spec.mode().label(),
+                    spec.isQuarantine() ? ", quarantine" : "",
+                    spec.sharing().name().map(", as %s"::formatted).orElse("")));
+      }
+      spec.quarantine()
+          .filter(table -> spec.quarantinesRows())
+          .ifPresent(table -> sinks.add(pipeline.names().shown(table.path()) + " (quarantine)"));
+    }
+    node.views()
+        .forEach(
+            view ->
+                sinks.add(
+                    view instanceof NodeView.Stored stored
+                        ? pipeline.names().shown(stored.path()) + " (stored view)"
+                        : "live.%s (view)".formatted(((NodeView.Virtual) view).name())));
+    return sinks;
+  }
+
+  private static StructType asRejects(StructType input) {
+    return RejectedRows.columnsOf(input);
+  }
+
+  /** Each writer of a shared table may add columns. */
+  private static StructType union(StructType first, StructType second) {
+    return new StructType(
+        Stream.concat(
+                Stream.of(first.fields()),
+                Stream.of(second.fields())
+                    .filter(
+                        field ->
+                            Stream.of(first.fieldNames())
+                                .noneMatch(field.name()::equalsIgnoreCase)))
+            .toArray(StructField[]::new));
+  }
+}

@@ -1,0 +1,212 @@
+package io.sluice.run;
+
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Feed;
+import io.sluice.spec.Names;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.TransactionId;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+
+/**
+ * What one run must tell the next: which refreshes are unfinished, and which rows each stream has
+ * followed. A change is on disk before the step that it announces.
+ */
+final class RunState {
+  private static final int FORMAT = 1;
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final Path file;
+  private final String id;
+  private final Set<String> pending;
+  private final Map<String, Generation> generations;
+  private final Map<String, Map<String, Generation>> followed;
+  private final Set<Writer> writers;
+  private long lastVersion;
+
+  /** How often a sink's rows were taken away: by a refresh or reset, and by its own mode. */
+  record Generation(long resets, long overwrites) {
+    static final Generation FIRST = new Generation(0, 0);
+  }
+
+  /** One that the pipeline has had in a shared table. */
+  record Writer(String table, String id) {}
+
+  /**
+   * The file's content. Sinks stand by their {@link NodeSink#key}, and a write by its first sink's.
+   */
+  record Stored(
+      int format,
+      String id,
+      long lastVersion,
+      Set<String> pending,
+      Map<String, Generation> generations,
+      Map<String, Map<String, Generation>> followed,
+      Set<Writer> writers) {}
+
+  private RunState(Path file, Stored stored) {
+    this.file = file;
+    this.id = stored.id();
+    this.lastVersion = stored.lastVersion();
+    this.pending = new TreeSet<>(stored.pending());
+    this.generations = new TreeMap<>(stored.generations());
+    this.followed = new TreeMap<>(stored.followed());
+    this.writers = new LinkedHashSet<>(stored.writers());
+  }
+
+  static Path fileOf(PipelineSpec pipeline, String suffix) {
+    return pipeline
+        .root()
+        .system()
+        .resolve("state")
+        .resolve(Names.folderFor(pipeline.name()) + suffix);
+  }
+
+  /** Writes nothing. */
+  static RunState read(PipelineSpec pipeline) {
+    Path file = fileOf(pipeline, ".json");
+    if (!Files.exists(file)) {
+      return new RunState(
+          file,
+          new Stored(
+              FORMAT, UUID.randomUUID().toString(), 0, Set.of(), Map.of(), Map.of(), Set.of()));
+    }
+    try {
+      JsonNode stored = JSON.readTree(Files.readString(file));
+      if (stored.path("format").asInt() > FORMAT) {
+        throw new PipelineException(
+            ErrorCode.STATE_INVALID,
+            "'%s' has format %s, from a newer Sluice.".formatted(file, stored.path("format")),
+            "Use that version.");
+      }
+      return new RunState(
+          file,
+          JSON.readerFor(Stored.class)
+              .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+              .<Stored>readValue(stored.toString()));
+    } catch (IOException damaged) {
+      throw new PipelineException(
+          ErrorCode.STATE_INVALID,
+          "Cannot read '%s': %s.".formatted(file, Refusals.reason(damaged)),
+          "Restore it; or delete it, and run with --refresh full.",
+          damaged);
+    }
+  }
+
+  /** The clock keeps the version ahead of the tables' also when this file is an older copy. */
+  synchronized TransactionId nextTransaction(String node) {
+    lastVersion = Math.max(lastVersion + 1, System.currentTimeMillis());
+    return new TransactionId("sluice-%s-%s".formatted(id, node), lastVersion);
+  }
+
+  synchronized boolean isPending(NodeWrite write) {
+    return pending.contains(write.first().key());
+  }
+
+  synchronized boolean hasRun(String sink) {
+    return generations.containsKey(sink);
+  }
+
+  /** Whether the write is a stream that has followed this feed. */
+  synchronized boolean follows(NodeWrite write, Feed feed) {
+    return followed.getOrDefault(write.first().key(), Map.of()).containsKey(feed.sink());
+  }
+
+  /** Whether rows that the stream took from this feed have been taken away since. */
+  synchronized boolean isBehind(NodeWrite write, Feed feed) {
+    Generation now = generationOf(feed.sink());
+    Generation then =
+        followed.getOrDefault(write.first().key(), Map.of()).getOrDefault(feed.sink(), now);
+    return feed.takesChanges() ? then.resets() != now.resets() : !then.equals(now);
+  }
+
+  /** From here on, a run that finds one of these nodes refreshes it. */
+  synchronized void willRefresh(Collection<NodeSpec> nodes) {
+    if (pending.addAll(
+        nodes.stream()
+            .flatMap(node -> node.writes().stream())
+            .map(write -> write.first().key())
+            .toList())) {
+      save();
+    }
+  }
+
+  /** Before a write, which is a refresh or reset if it is pending. */
+  synchronized void willWrite(NodeWrite write, List<Feed> feeds) {
+    for (NodeSink sink : write.sinks()) {
+      Generation before = generationOf(sink.key());
+      generations.put(
+          sink.key(),
+          new Generation(
+              before.resets() + (isPending(write) ? 1 : 0),
+              before.overwrites() + (sink.replacesRows() && hasRun(sink.key()) ? 1 : 0)));
+    }
+    Map<String, Generation> read = new TreeMap<>();
+    feeds.forEach(feed -> read.put(feed.sink(), generationOf(feed.sink())));
+    followed.compute(write.first().key(), (key, earlier) -> read.isEmpty() ? null : read);
+    save();
+  }
+
+  /** The write has committed, so that its old rows are gone if they were to go. */
+  synchronized void wrote(NodeWrite write) {
+    if (pending.remove(write.first().key())) {
+      save();
+    }
+  }
+
+  synchronized Set<Writer> writers() {
+    return Set.copyOf(writers);
+  }
+
+  synchronized void keepWriters(Set<Writer> now) {
+    if (!writers.equals(now)) {
+      writers.clear();
+      writers.addAll(now);
+      save();
+    }
+  }
+
+  private Generation generationOf(String sink) {
+    return generations.getOrDefault(sink, Generation.FIRST);
+  }
+
+  private void save() {
+    Path next = file.resolveSibling(file.getFileName() + ".next");
+    try {
+      Files.write(
+          next,
+          JSON.writeValueAsBytes(
+              new Stored(FORMAT, id, lastVersion, pending, generations, followed, writers)),
+          StandardOpenOption.CREATE,
+          StandardOpenOption.TRUNCATE_EXISTING,
+          StandardOpenOption.WRITE,
+          StandardOpenOption.DSYNC);
+      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException refused) {
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Cannot write '%s': %s.".formatted(file, refused),
+          "Check the root's permissions and free space.",
+          refused);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package io.sluice.run;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Suggestions;
+import io.sluice.spec.Graph;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** The nodes that {@code --select} means. */
+public final class Selection {
+  private Selection() {}
+
+  /** All nodes if there is no pattern. One that matches nothing is refused. */
+  public static Set<String> of(PipelineSpec pipeline, List<String> patterns) {
+    Graph graph = pipeline.graph();
+    Set<String> chosen = new HashSet<>(patterns.isEmpty() ? graph.order() : List.of());
+    for (String pattern : patterns) {
+      String name = pattern.strip().replaceFirst("^\\*", "").replaceFirst("\\*$", "");
+      Set<String> named =
+          name.isEmpty() && !pattern.isBlank() ? Set.copyOf(graph.order()) : named(pipeline, name);
+      chosen.addAll(named);
+      if (pattern.strip().startsWith("*")) {
+        chosen.addAll(graph.above(named));
+      }
+      if (pattern.strip().endsWith("*")) {
+        chosen.addAll(graph.below(named));
+      }
+    }
+    return chosen;
+  }
+
+  private static Set<String> named(PipelineSpec pipeline, String name) {
+    if (pipeline.lineage().containsKey(name)) {
+      return Set.of(name);
+    }
+    Set<String> labelled =
+        pipeline.nodes().stream()
+            .filter(node -> labelsOf(node).anyMatch(name::equals))
+            .map(NodeSpec::name)
+            .collect(Collectors.toSet());
+    if (labelled.isEmpty()) {
+      List<String> known =
+          Stream.concat(
+                  pipeline.graph().order().stream(),
+                  pipeline.nodes().stream().flatMap(Selection::labelsOf))
+              .toList();
+      throw new PipelineException(
+          ErrorCode.OPTION_INVALID,
+          "The pipeline has no node, task or tag named '%s'.".formatted(name),
+          Suggestions.nearest(name, known)
+              .map("Did you mean '%s'?"::formatted)
+              .orElse("Add a node."));
+    }
+    return labelled;
+  }
+
+  private static Stream<String> labelsOf(NodeSpec node) {
+    return Stream.concat(Stream.of(node.labels().task()), node.labels().tags().stream());
+  }
+}

@@ -1,0 +1,94 @@
+package io.sluice.run;
+
+import io.sluice.spec.Format;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeWrite;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.ResetMode;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TransactionId;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The options of a node's write, as one run completes them. */
+final class WriteOptions {
+  private final NodeWrite write;
+  private final List<Map<String, String>> sinks = new ArrayList<>();
+
+  WriteOptions(NodeWrite write) {
+    this.write = write;
+    for (NodeSink sink : write.sinks()) {
+      Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+      own.putAll(sink.options());
+      sinks.add(own);
+    }
+    write
+        .checkpoint()
+        .ifPresent(
+            folder -> {
+              sinks.get(0).put(SinkOptions.CHECKPOINT_PATH.key(), folder);
+              sinks.get(0).put(SinkOptions.AS_STREAM.key(), "true");
+            });
+  }
+
+  /** A sink that overwrites some rows has replaced all that it owns by that. */
+  WriteOptions refreshing(boolean isRefresh, Optional<ResetMode> mode) {
+    SinkSpec first = write.first().spec();
+    if (isRefresh && !first.overwritesInPart() && first.refresh() != Refresh.RESET) {
+      sinks.get(0).remove(SinkOptions.FULL_REFRESH.key());
+      sinks.get(0).put(SinkOptions.REFRESH.key(), "full");
+    }
+    for (int index = 0; isRefresh && mode.isPresent() && index < sinks.size(); index++) {
+      SinkSpec sink = write.sinks().get(index).spec();
+      if (sink.hasPath()
+          && sink.target().format() == Format.DELTA) { // Plain files can only be dropped.
+        sinks
+            .get(index)
+            .keySet()
+            .removeIf(key -> key.matches("(?i)(writer_kwargs\\.)?overwriteSchema"));
+        sinks.get(index).put(SinkOptions.RESET_MODE.key(), mode.get().name());
+      }
+    }
+    return this;
+  }
+
+  /** So that a retry skips the sinks that have committed. The user's own id wins. */
+  WriteOptions as(TransactionId transaction) {
+    if (write.first().spec().transaction().isEmpty()) {
+      sinks.get(0).put(SinkOptions.TXN_APP_ID.key(), transaction.application());
+      sinks.get(0).put(SinkOptions.TXN_VERSION.key(), Long.toString(transaction.version()));
+    }
+    return this;
+  }
+
+  /** Also leaves the rows that pass the rules in a folder, from the same scan. */
+  WriteOptions handingOver(String folder) {
+    sinks.add(
+        Map.of(
+            SinkOptions.PATH.key(),
+            folder,
+            SinkOptions.FORMAT.key(),
+            "parquet",
+            SinkOptions.MODE.key(),
+            "overwrite",
+            SinkOptions.PARTITION_OVERWRITE.key(),
+            "static"));
+    return this;
+  }
+
+  WriteOptions withMetadata(boolean updatesMetadata) {
+    if (!updatesMetadata) {
+      sinks.forEach(
+          sink -> sink.keySet().removeIf(key -> key.matches("(?i)(quarantine\\.)?metadata\\..*")));
+    }
+    return this;
+  }
+
+  Map<String, String> toMap() {
+    return NodeWrite.joined(sinks);
+  }
+}
