@@ -1,11 +1,14 @@
 package io.sluice.cli;
 
+import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
 import io.sluice.spec.PipelineSpec;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +20,7 @@ final class PipelineArguments {
   @Parameters(
       index = "0",
       paramLabel = "PIPELINE",
-      description = "A YAML file, or a folder with a pipeline.yaml.")
+      description = "A YAML file, or a folder with a pipeline.yaml or a stack.yaml.")
   Path pipeline = Path.of("");
 
   @Option(
@@ -30,6 +33,38 @@ final class PipelineArguments {
   Map<String, String> variables = new LinkedHashMap<>();
 
   @Option(
+      names = "--var-file",
+      paramLabel = "FILE",
+      description = "Set the variables of a YAML file. --var wins, then the last file.")
+  List<Path> variableFiles = new ArrayList<>();
+
+  @Option(
+      names = "--pipeline",
+      paramLabel = "KEY",
+      description = "Choose one of a stack's pipelines.")
+  @Nullable String stackPipeline;
+
+  @Option(
+      names = "--env",
+      paramLabel = "NAME",
+      description = "Choose one of a stack's environments.")
+  @Nullable String stackEnvironment;
+
+  @Option(
+      names = "--secrets",
+      paramLabel = "DIR",
+      description = "A folder that holds secrets as <scope>/<key>.")
+  @Nullable Path secrets;
+
+  @Option(
+      names = "--jars",
+      paramLabel = "JAR",
+      split = ",",
+      converter = Jars.Existing.class,
+      description = "Local jars with your functions and writers, or with drivers.")
+  List<Path> jars = new ArrayList<>();
+
+  @Option(
       names = "--master",
       paramLabel = "URL",
       description = "Spark's master. Default: local[*].")
@@ -39,19 +74,35 @@ final class PipelineArguments {
   Map<String, String> settings = new LinkedHashMap<>();
 
   PipelineSpec load() {
-    return PipelineLoader.load(
-        new LoadRequest(
-            pipeline,
-            Optional.ofNullable(root),
-            variables,
-            System.getenv(),
-            Path.of("").toAbsolutePath()));
+    return PipelineLoader.load(request());
+  }
+
+  /** Also makes {@code --jars} visible to this thread, and to those that it starts. */
+  LoadRequest request() {
+    Jars.addToThread(jars);
+    return new LoadRequest(
+        pipeline,
+        Optional.ofNullable(root),
+        variables,
+        System.getenv(),
+        Path.of("").toAbsolutePath(),
+        new LoadRequest.Selection(
+            Optional.ofNullable(stackPipeline),
+            Optional.ofNullable(stackEnvironment),
+            variableFiles),
+        new LoadRequest.SecretSources(Optional.ofNullable(secrets), settings),
+        Extensions.onClassPath());
   }
 
   Map<String, String> sparkSettings() {
     Map<String, String> all = new HashMap<>(settings);
     if (master != null) {
       all.put("spark.master", master);
+    }
+    if (!jars.isEmpty()) {
+      all.put(
+          "spark.jars",
+          Jars.setting(all.getOrDefault("spark.jars", System.getProperty("spark.jars", "")), jars));
     }
     return all;
   }

@@ -16,7 +16,7 @@ public final class DefinitionException extends RuntimeException {
     this.problems = List.copyOf(problems);
   }
 
-  /** In the order of their lines. */
+  /** By file, then by line. */
   public List<Problem> problems() {
     return problems;
   }

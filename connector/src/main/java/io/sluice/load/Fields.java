@@ -12,10 +12,6 @@ import java.util.TreeMap;
 
 /** One object of a definition, whose keys have been checked. A null value counts as absent. */
 final class Fields {
-  private static final Map<String, String> UNSUPPORTED_ANYWHERE =
-      Map.of(
-          "dataframe_backend", "Remove it: every node runs on Spark.",
-          "dataframe_api", "Remove it: every expression is Spark SQL.");
 
   private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> misspelt = new HashSet<>();
@@ -103,7 +99,7 @@ final class Fields {
 
   private void add(Yaml.Entry entry) {
     String key = entry.key().toLowerCase(Locale.ROOT);
-    String remedy = keys.unsupported().getOrDefault(key, UNSUPPORTED_ANYWHERE.get(key));
+    String remedy = keys.unsupported().get(key);
     if (entries.putIfAbsent(key, entry) != null) {
       problems.invalid(entry.location(), quoted(key) + " is set twice", "Set it once.");
     } else if (remedy != null) {

@@ -5,6 +5,7 @@ import io.sluice.error.Suggestions;
 import io.sluice.load.DefinitionException.Problem;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
+import io.sluice.spec.Secrets;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -22,12 +23,21 @@ final class Problems {
 
   private final Set<Notice> notices = new LinkedHashSet<>();
 
+  private Secrets secrets = Secrets.NONE;
+
+  /** Keeps these out of every error and notice, also the earlier ones. */
+  void hide(Secrets used) {
+    secrets = used;
+  }
+
   void notice(Location location, String text) {
     notices.add(new Notice(location, text));
   }
 
   List<Notice> notices() {
-    return List.copyOf(notices);
+    return notices.stream()
+        .map(notice -> new Notice(notice.location(), secrets.hide(notice.text())))
+        .toList();
   }
 
   void add(Location location, ErrorCode code, String description, String remedy) {
@@ -36,6 +46,12 @@ final class Problems {
 
   void invalid(Location location, String description, String remedy) {
     add(location, ErrorCode.DEFINITION_INVALID, description, remedy);
+  }
+
+  /** Reports an invalid value, and gives what stands in its place. */
+  Yaml refuse(Location location, String description, String remedy) {
+    invalid(location, description, remedy);
+    return new Yaml.Refused(location);
   }
 
   void unsupported(Location location, String feature, String remedy) {
@@ -49,7 +65,17 @@ final class Problems {
   DefinitionException toException() {
     return new DefinitionException(
         found.stream()
-            .sorted(Comparator.comparingInt(problem -> problem.location().line()))
+            .sorted(
+                Comparator.comparing(
+                    Problem::location,
+                    Comparator.comparing(Location::file).thenComparingInt(Location::line)))
+            .map(
+                problem ->
+                    new Problem(
+                        problem.location(),
+                        problem.code(),
+                        secrets.hide(problem.description()),
+                        secrets.hide(problem.remedy())))
             .toList());
   }
 

@@ -1,9 +1,9 @@
 package io.sluice.load;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.load.Yaml.Trait;
 import io.sluice.spec.Location;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -11,196 +11,135 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /**
- * Replaces every {@code ${vars.x}} of a definition. The command line wins over {@code variables},
- * inner over outer, and those win over the environment.
+ * The values of a definition's variables. The command line wins over variable files, those over
+ * {@code variables}, inner over outer, then come the environment and a stack's settings.
  */
 final class Variables {
-  private static final Pattern VARIABLE = Pattern.compile("(?is)vars?\\.(.+)");
-
-  /** Keys whose objects may declare variables. Elsewhere "variables" is a word like any other. */
-  private static final Set<String> SCOPES =
-      Set.of("", "nodes", "source", "sources", "transformer", "expectations", "sinks");
-
   private final Map<String, String> arguments = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, Yaml> fromFiles = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, Yaml> settings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, String> hints = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> mentioned = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final List<String> expanding = new ArrayList<>();
   private final Map<String, String> environment;
+  private final Resolver resolver;
   private final Problems problems;
 
-  Variables(Map<String, String> arguments, Map<String, String> environment, Problems problems) {
-    this.arguments.putAll(arguments);
-    this.environment = environment;
+  Variables(LoadRequest request, Resolver resolver, Problems problems) {
+    this.arguments.putAll(request.variables());
+    this.environment = request.environment();
+    this.resolver = resolver;
     this.problems = problems;
   }
 
-  /** The document without its {@code variables} keys, and with their values in place. */
-  Yaml expand(Yaml document) {
-    Yaml expanded = expand(document, "", Map.of());
-    if (document instanceof Yaml.Mapping) {
-      // A misspelt --var would run the pipeline on its defaults.
-      arguments.keySet().stream()
-          .filter(name -> !mentioned.contains(name))
-          .forEach(
-              name ->
-                  problems.add(
-                      new Location(document.location().file(), 0),
-                      ErrorCode.VARIABLE_UNKNOWN,
-                      "--var sets '%s', which the pipeline never mentions".formatted(name),
-                      Problems.didYouMean(name, mentioned) + "Correct it, or leave it out."));
+  /** A later file wins. */
+  void addFile(YamlFile file) {
+    Yaml content = resolver.includes().read(file, "Name a YAML file of 'name: value' lines.");
+    if (!(content instanceof Yaml.Null)) {
+      fromFiles.putAll(read(content, "a file of variables", VariableScope.EMPTY));
     }
-    return expanded;
   }
 
-  private Yaml expand(Yaml value, String key, Map<String, Yaml> scope) {
-    if (value instanceof Yaml.Text text) {
-      return expandText(text, key, scope);
-    }
-    if (value instanceof Yaml.Sequence sequence) {
-      return new Yaml.Sequence(
-          sequence.items().stream().map(item -> expand(item, key, scope)).toList(),
-          sequence.location());
-    }
-    return value instanceof Yaml.Mapping mapping ? expandMapping(mapping, key, scope) : value;
+  void addSetting(String name, Yaml value) {
+    settings.put(name, value);
   }
 
-  private Yaml expandMapping(Yaml.Mapping mapping, String key, Map<String, Yaml> outer) {
-    Map<String, Yaml> scope = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    scope.putAll(outer);
-    List<Yaml.Entry> others = new ArrayList<>();
-    for (Yaml.Entry entry : mapping.entries()) {
-      if (!SCOPES.contains(key) || !entry.key().equalsIgnoreCase("variables")) {
-        others.add(entry);
-      } else if (!(entry.value() instanceof Yaml.Null)) {
-        declare(entry.value(), scope);
-      }
-    }
-    List<Yaml.Entry> expanded = new ArrayList<>();
-    Set<String> keys = new HashSet<>();
-    for (Yaml.Entry entry : others) {
-      Yaml name = expandText(new Yaml.Text(entry.key(), entry.location()), key, scope);
-      Yaml value = expand(entry.value(), entry.key().toLowerCase(Locale.ROOT), scope);
-      Optional<String> text = problems.text(name, "a key").map(Yaml.Text::text);
-      if (text.isPresent() && !keys.add(text.get())) {
-        problems.invalid(entry.location(), "'%s' is set twice".formatted(text.get()), "Keep one.");
-      } else {
-        text.ifPresent(each -> expanded.add(new Yaml.Entry(each, entry.location(), value)));
-      }
-    }
-    return new Yaml.Mapping(expanded, mapping.location());
+  /** Notes a variable that an environment which was not chosen would set. */
+  void addHint(String name, String stackEnvironment) {
+    hints.putIfAbsent(name, stackEnvironment);
   }
 
-  private void declare(Yaml declarations, Map<String, Yaml> scope) {
-    Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    for (Yaml.Entry variable : problems.entries(declarations, "'variables'")) {
-      if (!names.add(variable.key())) {
+  /** The value of a {@code variables} key. */
+  Map<String, Yaml> declare(Yaml declarations, VariableScope outer) {
+    Map<String, Yaml> declared = read(declarations, "'variables'", outer);
+    mentioned.addAll(declared.keySet());
+    return declared;
+  }
+
+  /** A misspelt --var would run the pipeline on its defaults. */
+  void checkArgumentsAreMentioned(Location whole) {
+    mentioned.addAll(resolver.includes().variableNames());
+    arguments.keySet().stream()
+        .filter(name -> !mentioned.contains(name))
+        .forEach(
+            name ->
+                problems.add(
+                    whole,
+                    ErrorCode.VARIABLE_UNKNOWN,
+                    "--var sets '%s', which the pipeline never mentions".formatted(name),
+                    Problems.didYouMean(name, mentioned) + "Correct it, or leave it out."));
+  }
+
+  Yaml valueOf(String name, Location location, VariableScope scope) {
+    return find(name, location, scope).orElseGet(() -> missing(name, location, scope));
+  }
+
+  /** A value from outside the files is taken as it is: a password may well contain "${". */
+  Optional<Yaml> find(String name, Location location, VariableScope scope) {
+    mentioned.add(name);
+    String argument = arguments.get(name);
+    if (argument != null) {
+      return Optional.of(
+          new Yaml.Text(argument, location, Trait.FROM_COMMAND_LINE, Trait.EXPANDED));
+    }
+    return written(name, fromFiles, scope)
+        .or(() -> written(name, scope.variables(), scope))
+        .or(
+            () ->
+                fromEnvironment(name).map(value -> new Yaml.Text(value, location, Trait.EXPANDED)))
+        .or(() -> written(name, settings, scope));
+  }
+
+  /** Resolves a value that has a name, through which it may refer to itself. */
+  Yaml resolveNamed(String name, Yaml written, VariableScope scope) {
+    if (expanding.contains(name)) {
+      return problems.refuse(
+          written.location(),
+          "variables form a cycle: %s -> %s".formatted(String.join(" -> ", expanding), name),
+          "Give one of them a plain value.");
+    }
+    expanding.add(name);
+    try {
+      return resolver.resolve(written, scope);
+    } finally {
+      expanding.remove(name);
+    }
+  }
+
+  private Optional<Yaml> written(String name, Map<String, Yaml> values, VariableScope scope) {
+    return Optional.ofNullable(values.get(name))
+        .filter(value -> !(value instanceof Yaml.Null))
+        .map(value -> resolveNamed(name.toLowerCase(Locale.ROOT), value, scope));
+  }
+
+  private Yaml missing(String name, Location location, VariableScope scope) {
+    String start =
+        scope.variables().containsKey(name)
+            ? ""
+            : Problems.didYouMean(name, scope.variables().keySet());
+    problems.add(
+        location,
+        ErrorCode.VARIABLE_UNKNOWN,
+        "variable '%s' has no value".formatted(name),
+        hints.containsKey(name)
+            ? "Choose an environment that sets it, as with --env %s.".formatted(hints.get(name))
+            : start + "Set it under 'variables', or pass --var %s=VALUE.".formatted(name));
+    return new Yaml.Refused(location);
+  }
+
+  private Map<String, Yaml> read(Yaml declarations, String what, VariableScope scope) {
+    Map<String, Yaml> declared = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (Yaml.Entry variable : problems.entries(resolver.resolve(declarations, scope), what)) {
+      if (declared.put(variable.key(), variable.value()) != null) {
         problems.invalid(
             variable.location(),
             "variable '%s' is declared twice".formatted(variable.key()),
             "Keep one: names ignore case.");
       }
-      scope.put(variable.key(), variable.value());
     }
-    mentioned.addAll(names);
-  }
-
-  private Yaml expandText(Yaml.Text source, String key, Map<String, Yaml> scope) {
-    String text = source.text();
-    StringBuilder result = new StringBuilder();
-    boolean fromCommandLine = false;
-    boolean refused = false;
-    int done = 0;
-    for (int start = text.indexOf("${"); start >= 0; start = text.indexOf("${", done)) {
-      if (start > done && text.charAt(start - 1) == '$') {
-        result.append(text, done, start).append('{');
-        done = start + 2;
-        continue;
-      }
-      Location location = source.locationAt(start);
-      int end = closingBrace(text, start + 1);
-      if (end < 0) {
-        problems.invalid(location, "'${' is never closed", "Add '}', or write '$${' for the text.");
-        return new Yaml.Refused(location);
-      }
-      Yaml value = evaluate(text.substring(start + 2, end), location, key, scope);
-      if (value instanceof Yaml.Text part) {
-        fromCommandLine |= start == 0 && part.fromCommandLine();
-        result.append(text, done, start).append(part.text());
-      } else if (start == 0 && end == text.length() - 1) {
-        return value;
-      } else {
-        refused = true;
-        if (!(value instanceof Yaml.Refused)) {
-          problems.invalid(
-              location,
-              "%s is a list or a map, so it cannot be part of a text"
-                  .formatted(text.substring(start, end + 1)),
-              "Use it as the whole value of a key.");
-        }
-      }
-      done = end + 1;
-    }
-    result.append(text, done, text.length());
-    return refused
-        ? new Yaml.Refused(source.location())
-        : new Yaml.Text(result.toString(), source.location(), source.keepsLines(), fromCommandLine);
-  }
-
-  private Yaml evaluate(String reference, Location location, String key, Map<String, Yaml> scope) {
-    Matcher variable = VARIABLE.matcher(reference.strip());
-    if (!variable.matches()) {
-      problems.unsupported(
-          location,
-          "'${%s}'".formatted(reference),
-          "Write ${vars.name} and set it with --var or in the environment; '$${' is the text"
-              + " '${'.");
-      return new Yaml.Refused(location);
-    }
-    return problems
-        .text(expandText(new Yaml.Text(variable.group(1), location), key, scope), "a variable name")
-        .map(name -> valueOf(name.text(), location, key, scope))
-        .orElse(new Yaml.Refused(location));
-  }
-
-  /** A value from outside the file is taken as it is: a password may well contain "${". */
-  private Yaml valueOf(String name, Location location, String key, Map<String, Yaml> scope) {
-    mentioned.add(name);
-    String argument = arguments.get(name);
-    if (argument != null) {
-      return new Yaml.Text(argument, location, false, true);
-    }
-    Yaml declared = scope.get(name);
-    if (declared != null && !(declared instanceof Yaml.Null)) {
-      return expandDeclared(name.toLowerCase(Locale.ROOT), declared, key, scope);
-    }
-    Optional<String> inherited = fromEnvironment(name);
-    if (inherited.isPresent()) {
-      return new Yaml.Text(inherited.get(), location);
-    }
-    problems.add(
-        location,
-        ErrorCode.VARIABLE_UNKNOWN,
-        "variable '%s' has no value".formatted(name),
-        (declared == null ? Problems.didYouMean(name, scope.keySet()) : "")
-            + "Set it under 'variables', or pass --var %s=VALUE.".formatted(name));
-    return new Yaml.Refused(location);
-  }
-
-  private Yaml expandDeclared(String name, Yaml declared, String key, Map<String, Yaml> scope) {
-    if (expanding.contains(name)) {
-      problems.invalid(
-          declared.location(),
-          "variables form a cycle: %s -> %s".formatted(String.join(" -> ", expanding), name),
-          "Give one of them a plain value.");
-      return new Yaml.Refused(declared.location());
-    }
-    expanding.add(name);
-    Yaml value = expand(declared, key, scope);
-    expanding.remove(name);
-    return value;
+    return declared;
   }
 
   private Optional<String> fromEnvironment(String name) {
@@ -212,17 +151,5 @@ final class Variables {
                     .sorted()
                     .findFirst()
                     .map(environment::get));
-  }
-
-  private static int closingBrace(String text, int opening) {
-    int depth = 0;
-    for (int index = opening; index < text.length(); index++) {
-      if (text.charAt(index) == '{') {
-        depth++;
-      } else if (text.charAt(index) == '}' && --depth == 0) {
-        return index;
-      }
-    }
-    return -1;
   }
 }

@@ -1,26 +1,65 @@
 package io.sluice.load;
 
 import io.sluice.spec.Location;
+import java.math.BigDecimal;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Pattern;
 
 /** A YAML value that knows its line. Scalars stay text: the key decides what they mean. */
 sealed interface Yaml {
   Location location();
 
-  /**
-   * A scalar.
-   *
-   * @param keepsLines each line of the text is one line of the file
-   * @param fromCommandLine the text starts with the value of a {@code --var}
-   */
-  record Text(String text, Location location, boolean keepsLines, boolean fromCommandLine)
-      implements Yaml {
-    Text(String text, Location location) {
-      this(text, location, false, false);
+  /** What is known about a scalar besides its text. */
+  enum Trait {
+    /** Each line of the text is one line of the file. */
+    KEEPS_LINES,
+    /** The text starts with the value of a {@code --var}. */
+    FROM_COMMAND_LINE,
+    /** It was quoted or put together, so it is no number or flag, whatever it looks like. */
+    STRING,
+    /** Its variables are in place, so a dollar and a brace in it are text. */
+    EXPANDED,
+    /** It holds a secret's value. */
+    SECRET
+  }
+
+  /** A scalar. */
+  record Text(String text, Location location, Set<Trait> traits) implements Yaml {
+    // No leading zero: 007 is a name.
+    private static final Pattern NUMBER =
+        Pattern.compile(
+            "[-+]?((0|[1-9]\\d{0,99})(\\.\\d{0,99})?|\\.\\d{1,99})([eE][-+]?\\d{1,3})?");
+
+    Text(String text, Location location, Trait... traits) {
+      this(text, location, Set.of(traits));
+    }
+
+    boolean is(Trait trait) {
+      return traits.contains(trait);
+    }
+
+    boolean fromCommandLine() {
+      return is(Trait.FROM_COMMAND_LINE);
+    }
+
+    /** For the few places where no key says what a scalar means. */
+    Optional<BigDecimal> number() {
+      return !is(Trait.STRING) && NUMBER.matcher(text).matches()
+          ? Optional.of(new BigDecimal(text))
+          : Optional.empty();
+    }
+
+    /** Likewise; of YAML's many spellings only true and false count. */
+    Optional<Boolean> flag() {
+      return !is(Trait.STRING) && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
+          ? Optional.of(Boolean.valueOf(text))
+          : Optional.empty();
     }
 
     Location locationAt(int offset) {
-      return keepsLines
+      return is(Trait.KEEPS_LINES)
           ? location.linesBelow((int) text.chars().limit(offset).filter(c -> c == '\n').count())
           : location;
     }
@@ -28,13 +67,47 @@ sealed interface Yaml {
 
   record Sequence(List<Yaml> items, Location location) implements Yaml {}
 
-  record Mapping(List<Entry> entries, Location location) implements Yaml {}
+  record Mapping(List<Entry> entries, Location location) implements Yaml {
+    /** The value of a key of the format, which ignores case. A null counts as absent. */
+    Optional<Yaml> get(String key) {
+      return entries.stream()
+          .filter(entry -> entry.key().equalsIgnoreCase(key) && !(entry.value() instanceof Null))
+          .map(Entry::value)
+          .findFirst();
+    }
+  }
 
   record Null(Location location) implements Yaml {}
 
   /** Stands where an error has been reported, so that it causes no second one. */
   record Refused(Location location) implements Yaml {}
 
+  /**
+   * Another file, which is read only if its value is needed. A {@link Definition} holds none.
+   *
+   * @param from the file that names it
+   */
+  record Include(Kind kind, String path, YamlFile from, Location location) implements Yaml {
+    /** The tag. */
+    enum Kind {
+      USE,
+      EXTEND,
+      UPDATE
+    }
+  }
+
+  /** A value with an environment's changes to it. A {@link Definition} holds none. */
+  record Overlay(Yaml base, Yaml changes) implements Yaml {
+    @Override
+    public Location location() {
+      return base.location();
+    }
+  }
+
   /** The location is the key's. */
-  record Entry(String key, Location location, Yaml value) {}
+  record Entry(String key, Location location, Yaml value) {
+    Entry with(Yaml other) {
+      return new Entry(key, location, other);
+    }
+  }
 }

@@ -3,12 +3,14 @@ package io.sluice.load;
 import io.sluice.spec.Location;
 import java.io.StringReader;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.yaml.snakeyaml.DumperOptions.FlowStyle;
 import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.LoaderOptions;
 import org.yaml.snakeyaml.error.Mark;
@@ -20,38 +22,74 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.reader.ReaderException;
 
 /** Turns YAML text into a {@link Yaml} tree. It builds no object that the text names. */
 final class YamlReader {
+  static final int MOST_CHARACTERS = 32 << 20;
   private static final int MOST_ALIASES = 10_000;
+  private static final String MERGE = "<<";
+  private static final Pattern FRAME = Pattern.compile("df|(nodes|sources)\\..+");
+  private static final Map<String, Yaml.Include.Kind> INCLUDES =
+      Map.of(
+          "!use",
+          Yaml.Include.Kind.USE,
+          "!extend",
+          Yaml.Include.Kind.EXTEND,
+          "!update",
+          Yaml.Include.Kind.UPDATE);
   private static final Set<Tag> PLAIN_TAGS =
       Set.of(Tag.STR, Tag.INT, Tag.FLOAT, Tag.BOOL, Tag.NULL, Tag.TIMESTAMP, Tag.SEQ, Tag.MAP);
 
   private final IdentityHashMap<Node, Yaml> converted = new IdentityHashMap<>();
-  private final String file;
+  private final YamlFile file;
   private final Problems problems;
 
-  YamlReader(String file, Problems problems) {
+  YamlReader(YamlFile file, Problems problems) {
     this.file = file;
     this.problems = problems;
+  }
+
+  /** Whether it is {@code <<: !update FILE}, of which a map may have several. */
+  static boolean isUpdate(Yaml.Entry entry) {
+    return entry.key().equals(MERGE) && entry.value() instanceof Yaml.Include;
   }
 
   Yaml read(String text) {
     LoaderOptions options = new LoaderOptions();
     options.setMaxAliasesForCollections(MOST_ALIASES);
+    options.setCodePointLimit(MOST_CHARACTERS);
     options.setTagInspector(tag -> true); // Refused below, each with its line.
-    Location start = new Location(file, 1);
+    Location start = file.line(1);
     try {
       Node document = new org.yaml.snakeyaml.Yaml(options).compose(new StringReader(text));
       return document == null ? new Yaml.Null(start) : convert(document);
+    } catch (ReaderException control) {
+      return problems.refuse(
+          start.linesBelow(
+              (int)
+                  text.chars()
+                      .takeWhile(c -> c != control.getCodePoint())
+                      .filter(c -> c == '\n')
+                      .count()),
+          "YAML does not allow the character U+%04X".formatted(control.getCodePoint()),
+          "Remove it, and save the file as UTF-8.");
     } catch (MarkedYAMLException malformed) {
+      Location location = at(malformed.getProblemMark());
+      String line = text.lines().skip(location.line() - 1L).findFirst().orElse("");
+      if (line.matches("[ -]*\\t.*") || String.valueOf(malformed.getProblem()).contains("(TAB)")) {
+        return problems.refuse(
+            location,
+            "the line has a tab, which YAML does not take for a space",
+            "Replace it with spaces.");
+      }
       // Not the exception's message: that quotes the line, which may hold a secret.
       String context =
           malformed.getContext() == null || malformed.getContextMark() == null
               ? ""
               : " (%s, line %d)"
                   .formatted(malformed.getContext(), at(malformed.getContextMark()).line());
-      return malformed(at(malformed.getProblemMark()), malformed.getProblem() + context);
+      return malformed(location, malformed.getProblem() + context);
     } catch (YAMLException malformed) {
       return malformed(start, String.valueOf(malformed.getMessage()));
     }
@@ -81,14 +119,18 @@ final class YamlReader {
       return new Yaml.Refused(location);
     }
     if (!PLAIN_TAGS.contains(node.getTag())) {
-      problems.unsupported(
-          location,
-          "the YAML tag '%s'".formatted(node.getTag().getValue()),
-          "Write the value in place, or reuse one with an anchor and an alias.");
-      return new Yaml.Refused(location);
+      return include(node, location);
     }
     if (node instanceof MappingNode mapping) {
-      return new Yaml.Mapping(entries(mapping), location);
+      List<Yaml.Entry> entries = entries(mapping);
+      boolean isFrame =
+          mapping.getFlowStyle() == FlowStyle.FLOW
+              && entries.size() == 1
+              && entries.get(0).value() instanceof Yaml.Null
+              && FRAME.matcher(entries.get(0).key()).matches();
+      return isFrame
+          ? new Yaml.Text("{" + entries.get(0).key() + "}", location)
+          : new Yaml.Mapping(entries, location);
     }
     if (node instanceof SequenceNode sequence) {
       return new Yaml.Sequence(sequence.getValue().stream().map(this::convert).toList(), location);
@@ -97,41 +139,70 @@ final class YamlReader {
       return new Yaml.Null(location);
     }
     ScalarNode scalar = (ScalarNode) node;
-    return scalar.getScalarStyle() == ScalarStyle.LITERAL
-        ? new Yaml.Text(scalar.getValue(), location.linesBelow(1), true, false)
+    if (scalar.getScalarStyle() == ScalarStyle.LITERAL) {
+      return new Yaml.Text(
+          scalar.getValue(), location.linesBelow(1), Yaml.Trait.KEEPS_LINES, Yaml.Trait.STRING);
+    }
+    // The tag says whether !!str made a string of what looks like a number.
+    boolean isString =
+        !scalar.isPlain() || (scalar.getTag().equals(Tag.STR) && !scalar.getValue().contains("${"));
+    return isString
+        ? new Yaml.Text(scalar.getValue(), location, Yaml.Trait.STRING)
         : new Yaml.Text(scalar.getValue(), location);
   }
 
+  private Yaml include(Node node, Location location) {
+    String tag = node.getTag().getValue();
+    Yaml.Include.Kind kind = INCLUDES.get(tag);
+    if (kind == null) {
+      return problems.refuse(
+          location,
+          "the YAML tag '%s' is unknown".formatted(tag),
+          "The tags are !use, !extend and !update; quote text that starts with '!'.");
+    }
+    return node instanceof ScalarNode path
+        ? new Yaml.Include(kind, path.getValue(), file, location)
+        : problems.refuse(location, "%s takes one path".formatted(tag), "Write it after the tag.");
+  }
+
+  /** What an alias merges in comes first, so that the map's own keys and updates replace it. */
   private List<Yaml.Entry> entries(MappingNode mapping) {
-    Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
+    Map<String, Location> keys = new HashMap<>();
+    List<Yaml.Entry> own = new ArrayList<>();
     List<Yaml> merged = new ArrayList<>();
     for (NodeTuple pair : mapping.getValue()) {
       Location location = at(pair.getKeyNode().getStartMark());
       Yaml value = convert(pair.getValueNode());
-      if (pair.getKeyNode().getTag().equals(Tag.MERGE)) {
-        merged.addAll(value instanceof Yaml.Sequence maps ? maps.items() : List.of(value));
-      } else if (pair.getKeyNode() instanceof ScalarNode key) {
-        Yaml.Entry first =
-            entries.putIfAbsent(key.getValue(), new Yaml.Entry(key.getValue(), location, value));
-        if (first != null) {
-          problems.invalid(
-              location,
-              "'%s' is already set on line %d".formatted(first.key(), first.location().line()),
-              "Set it once.");
-        }
-      } else {
+      if (!(pair.getKeyNode() instanceof ScalarNode key)) {
         problems.invalid(location, "a key must be text", "Quote it.");
+      } else if (key.getTag().equals(Tag.MERGE) && !(value instanceof Yaml.Include)) {
+        merged.addAll(value instanceof Yaml.Sequence maps ? maps.items() : List.of(value));
+      } else if (key.getTag().equals(Tag.MERGE)
+          || keys.putIfAbsent(key.getValue(), location) == null) {
+        own.add(new Yaml.Entry(key.getValue(), location, value));
+      } else {
+        problems.invalid(
+            location,
+            "'%s' is already set on line %d"
+                .formatted(key.getValue(), keys.getOrDefault(key.getValue(), location).line()),
+            "Set it once.");
       }
     }
+    List<Yaml.Entry> entries = new ArrayList<>();
     for (Yaml defaults : merged) {
-      problems
-          .entries(defaults, "the value of '<<'")
-          .forEach(entry -> entries.putIfAbsent(entry.key(), entry));
+      for (Yaml.Entry entry : problems.entries(defaults, "the value of '<<'")) {
+        if (isUpdate(entry)
+            ? !entries.contains(entry)
+            : keys.putIfAbsent(entry.key(), entry.location()) == null) {
+          entries.add(entry);
+        }
+      }
     }
-    return List.copyOf(entries.values());
+    entries.addAll(own);
+    return entries;
   }
 
   private Location at(@Nullable Mark mark) {
-    return new Location(file, mark == null ? 1 : mark.getLine() + 1);
+    return file.line(mark == null ? 1 : mark.getLine() + 1);
   }
 }

@@ -1,10 +1,13 @@
 package io.sluice.spec;
 
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** The values of a pipeline's secrets, kept only so that they can be hidden. */
 public final class Secrets {
@@ -16,6 +19,8 @@ public final class Secrets {
     this.pattern =
         values.stream()
             .filter(value -> !value.isBlank())
+            .flatMap(Secrets::spellings)
+            .distinct()
             .sorted(Comparator.comparingInt(String::length).reversed())
             .map(Pattern::quote)
             .reduce((left, right) -> left + "|" + right)
@@ -29,5 +34,18 @@ public final class Secrets {
 
   public String hide(String text) {
     return pattern.map(secret -> secret.matcher(text).replaceAll("***")).orElse(text);
+  }
+
+  /** As it is, and as a URL, a SQL string or JSON would hold it. */
+  private static Stream<String> spellings(String value) {
+    String encoded = URLEncoder.encode(value, StandardCharsets.UTF_8);
+    String escaped = value.replace("\\", "\\\\");
+    return Stream.of(
+        value,
+        value.strip(),
+        encoded,
+        encoded.replace("+", "%20"),
+        escaped.replace("'", "\\'"),
+        escaped.replace("\"", "\\\"").replace("\r", "\\r").replace("\n", "\\n"));
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.testing;
 
+import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
 import io.sluice.spec.PipelineSpec;
@@ -38,5 +39,22 @@ public record TestPipeline(Path folder) {
 
   public Path table(String path) {
     return folder.resolve(".sluice/tables").resolve(path);
+  }
+
+  /** A request for the folder as it is, from the folder above. */
+  public LoadRequest request(
+      Map<String, String> variables,
+      Map<String, String> environment,
+      LoadRequest.Selection selection,
+      LoadRequest.SecretSources secrets) {
+    return new LoadRequest(
+        folder.getFileName(),
+        Optional.empty(),
+        variables,
+        environment,
+        folder.getParent(),
+        selection,
+        secrets,
+        Extensions.onClassPath());
   }
 }

@@ -1,0 +1,154 @@
+package io.sluice.load;
+
+import io.sluice.spec.Location;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.Reader;
+import java.io.StringWriter;
+import java.io.UncheckedIOException;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.yaml.snakeyaml.reader.UnicodeReader;
+
+/** Reads the files of a definition. */
+final class Includes {
+  private static final int MOST_LEVELS = 32;
+  private static final int MOST_BYTES = YamlReader.MOST_CHARACTERS;
+  private static final Pattern VARIABLE = Pattern.compile("(?i)\\bvars?\\.(\\w+)");
+
+  private final Map<YamlFile, Yaml> read = new HashMap<>();
+  private final Set<String> variableNames = new HashSet<>();
+  private final Problems problems;
+
+  Includes(Problems problems) {
+    this.problems = problems;
+  }
+
+  /** Those in the files read so far, also in parts that were never expanded. */
+  Set<String> variableNames() {
+    return variableNames;
+  }
+
+  /** A file that the user names; the remedy is for one that is missing. */
+  Yaml read(YamlFile file, String remedy) {
+    return read(file, file.line(0), "there is no such file", remedy);
+  }
+
+  /** A file's YAML, a .sql file's text, or a list of a folder's YAML files. */
+  Yaml include(Yaml.Include include, String path) {
+    Location location = include.location();
+    YamlFile file;
+    try {
+      file = include.from().include(Path.of(path));
+    } catch (InvalidPathException invalid) {
+      return problems.refuse(
+          location, "the path is not valid: " + invalid.getReason(), "Correct it.");
+    }
+    if (!Files.isDirectory(file.path())) {
+      return included(file, location);
+    }
+    try (Stream<Path> all = Files.walk(file.path(), FileVisitOption.FOLLOW_LINKS)) {
+      List<Yaml> items =
+          all.filter(each -> each.toString().matches("(?is).*\\.ya?ml") && !Files.isDirectory(each))
+              .map(each -> Path.of(path).resolve(file.path().relativize(each)))
+              // Folder by folder, and alike on every system.
+              .sorted(
+                  Comparator.comparing(
+                      each -> each.toString().replace(each.getFileSystem().getSeparator(), "\0")))
+              .map(each -> included(include.from().include(each), location))
+              .toList();
+      return items.isEmpty()
+          ? problems.refuse(
+              location,
+              "the folder '%s' has no .yaml or .yml file".formatted(file.shown()),
+              "Add one, or correct the path.")
+          : new Yaml.Sequence(items, location);
+    } catch (IOException | UncheckedIOException unreadable) {
+      return problems.refuse(
+          location, "the folder cannot be read: " + unreadable, "Check its permissions.");
+    }
+  }
+
+  private Yaml included(YamlFile file, Location location) {
+    if (file.includedBy().stream().anyMatch(outer -> isSame(outer, file))) {
+      String way =
+          file.includedBy().stream()
+              .map(outer -> outer.shown() + " -> ")
+              .collect(Collectors.joining());
+      return problems.refuse(
+          location,
+          "files include each other: " + way + file.shown(),
+          "Remove one of these includes.");
+    }
+    if (file.includedBy().size() > MOST_LEVELS) {
+      return problems.refuse(
+          location,
+          "includes are nested more than %d files deep".formatted(MOST_LEVELS),
+          "Include the inner files from further out.");
+    }
+    return read(
+        file,
+        location,
+        "there is no file '%s'".formatted(file.shown()),
+        "A path starts at the folder of the file that names it.");
+  }
+
+  private Yaml read(YamlFile file, Location namedAt, String missing, String remedy) {
+    try {
+      Yaml known = read.get(file);
+      if (known == null) {
+        known = parse(file);
+        read.put(file, known);
+      }
+      return known;
+    } catch (NoSuchFileException absent) {
+      return problems.refuse(namedAt, missing, remedy);
+    } catch (CharacterCodingException notText) {
+      return problems.refuse(file.line(0), "the file is not UTF-8 text", "Save it as UTF-8.");
+    } catch (IOException unreadable) {
+      return problems.refuse(
+          namedAt, "the file cannot be read: " + unreadable, "Check its permissions.");
+    }
+  }
+
+  private Yaml parse(YamlFile file) throws IOException {
+    if (Files.size(file.path()) > MOST_BYTES) {
+      return problems.refuse(
+          file.line(0),
+          "the file is larger than %d MB".formatted(MOST_BYTES >> 20),
+          "Read data through a source.");
+    }
+    StringWriter decoded = new StringWriter();
+    try (InputStream bytes = Files.newInputStream(file.path());
+        Reader reader = new UnicodeReader(bytes)) {
+      reader.transferTo(decoded);
+    }
+    String text = decoded.toString().replace("\r\n", "\n");
+    VARIABLE.matcher(text).results().forEach(found -> variableNames.add(found.group(1)));
+    return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".sql")
+        ? new Yaml.Text(text, file.line(1), Yaml.Trait.KEEPS_LINES, Yaml.Trait.STRING)
+        : new YamlReader(file, problems).read(text);
+  }
+
+  private static boolean isSame(YamlFile one, YamlFile other) {
+    try {
+      return Files.isSameFile(one.path(), other.path());
+    } catch (IOException missing) {
+      return false; // Reading it says why.
+    }
+  }
+}

@@ -1,0 +1,49 @@
+package io.sluice.load;
+
+import java.util.List;
+import java.util.Map;
+
+/** A Python expression, parsed. Nothing runs it: its readers know a fixed set of shapes. */
+sealed interface Python {
+  /** Also True, False and None. */
+  record Name(String name) implements Python {}
+
+  record Text(String value) implements Python {}
+
+  /** The digits as written, without underscores. */
+  record Numeral(String digits) implements Python {}
+
+  /** A list or a tuple. */
+  record Items(List<Python> items) implements Python {}
+
+  record Dictionary(List<Python> keys, List<Python> values) implements Python {}
+
+  record Attribute(Python owner, String name) implements Python {}
+
+  record Call(Python function, List<Python> arguments, Map<String, Python> named)
+      implements Python {}
+
+  record Index(Python owner, Python index) implements Python {}
+
+  /** A missing bound is None. */
+  record Slice(Python owner, Python from, Python to) implements Python {}
+
+  record Unary(String operator, Python operand) implements Python {}
+
+  record Binary(String operator, Python left, Python right) implements Python {}
+
+  record Conditional(Python condition, Python then, Python otherwise) implements Python {}
+
+  /** Python that is malformed, or that Sluice cannot translate. The message is a clause. */
+  final class Refusal extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    Refusal(String format, Object... arguments) {
+      super(arguments.length == 0 ? format : format.formatted(arguments));
+    }
+
+    String reason() {
+      return String.valueOf(getMessage());
+    }
+  }
+}
