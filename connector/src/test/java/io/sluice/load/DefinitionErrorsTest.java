@@ -30,7 +30,7 @@ class DefinitionErrorsTest {
       textBlock =
           """
           sinks: [{path: "out/${vars.zone}"}] | [VARIABLE_UNKNOWN] variable 'zone'
-          sinks: [{path: "${{ 1 + 1 }}"}] | [UNSUPPORTED]
+          sinks: [{path: "${{ 1 + }}"}] | cannot work out
           sinks: [{path: t, mode: apend}] | Did you mean 'append'?
           sinks: [{tabel_name: t}] | Did you mean 'table_name'?
           sinks: [{path: t, shared: {writerid: x}}] | Did you mean 'shared.writer_id'?
@@ -47,7 +47,7 @@ class DefinitionErrorsTest {
           sinks: [{path: t}, {path: q, is_quarantine: true}] | no rule quarantines rows
           sinks: [{path: t, expect_or_quarantine.a: b}, {path: q, is_quarantine: true, mode: append}] | 'mode' differs
           sinks: [{path: t, expectations: [{name: r, expr: "F.col('a') > 1"}]}] | Python
-          sinks: !use sinks.yaml | the YAML tag '!use'
+          sinks: !use sinks.yaml | there is no file
           sinks: &loop [*loop] | its own alias
           sinks: {path: t} | must be a list
           sink: [{path: t}] | Did you mean 'sinks'?
