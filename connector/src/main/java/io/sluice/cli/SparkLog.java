@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
+import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.run.Failures;
 import io.sluice.spec.PipelineSpec;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -39,7 +39,8 @@ final class SparkLog {
         PatternLayout.newBuilder()
             .withPattern("%d{ISO8601} %p %c{1}: %m%n%ex")
             .withRegexReplacement(
-                RegexReplacement.createRegexReplacement(Failures.PASSWORD, "$1:***@"))
+                RegexReplacement.createRegexReplacement(
+                    Credentials.PATTERN, Credentials.REPLACEMENT))
             .withCharset(UTF_8)
             .build();
     Appender appender =

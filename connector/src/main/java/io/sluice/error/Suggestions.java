@@ -17,4 +17,12 @@ public final class Suggestions {
     return candidates.stream()
         .min(Comparator.comparingInt(each -> distance.apply(lower, each.toLowerCase(Locale.ROOT))));
   }
+
+  /** For keys that pass on unchecked: the candidate that the word misses by a mere slip. */
+  public static Optional<String> slipFor(String word, Collection<String> candidates) {
+    String lower = word.toLowerCase(Locale.ROOT);
+    LevenshteinDistance distance = new LevenshteinDistance(lower.length() < 7 ? 1 : 2);
+    return nearest(word, candidates)
+        .filter(each -> distance.apply(lower, each.toLowerCase(Locale.ROOT)) > 0);
+  }
 }

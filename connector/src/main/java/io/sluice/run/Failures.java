@@ -1,16 +1,14 @@
 package io.sluice.run;
 
+import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.apache.spark.SparkThrowable;
 
 /** Puts whatever Spark throws into a few lines that are safe to print. */
 public final class Failures {
-  /** A password inside a URI; the first group is what comes before it. */
-  public static final Pattern PASSWORD = Pattern.compile("(://[^/:@\\s]*):[^@\\s]*@");
 
   private Failures() {}
 
@@ -37,6 +35,6 @@ public final class Failures {
     String outer = Refusals.reason(failure);
     String inner = Refusals.reason(innermost);
     String reason = outer.contains(inner) ? outer : outer + ": " + inner;
-    return PASSWORD.matcher(reason).replaceAll("$1:***@");
+    return Credentials.hide(reason);
   }
 }
