@@ -33,6 +33,8 @@
     <scala.version>2.13.17</scala.version>
     <jackson.version>2.21.2</jackson.version>
     <config.directory>${maven.multiModuleProjectDirectory}/config</config.directory>
+    <!-- The tag of the tests that need a server, which -Pservices runs. -->
+    <excluded.tests>services</excluded.tests>
   </properties>
 
   <!-- Every module compiles against Spark and Delta, and none ships them. -->
@@ -86,6 +88,7 @@
           <configuration>
             <!-- Most of a test is planning on one thread, so two JVMs nearly halve the time. -->
             <forkCount>2</forkCount>
+            <excludedGroups>${excluded.tests}</excludedGroups>
             <!-- The tests are short: the optimizing compiler would cost more than it gains. -->
             <argLine>"@${config.directory}/spark-jvm.args" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC</argLine>
           </configuration>
@@ -173,6 +176,13 @@
   </build>
 
   <profiles>
+    <profile>
+      <!-- Also runs the tests that start PostgreSQL and Kafka on loopback. -->
+      <id>services</id>
+      <properties>
+        <excluded.tests>none</excluded.tests>
+      </properties>
+    </profile>
     <profile>
       <id>spark-4.2</id>
       <properties>

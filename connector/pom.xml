@@ -135,6 +135,23 @@
 
   <profiles>
     <profile>
+      <id>services</id>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.spark</groupId>
+          <artifactId>spark-sql-kafka-0-10_2.13</artifactId>
+          <version>${spark.version}</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.postgresql</groupId>
+          <artifactId>postgresql</artifactId>
+          <version>42.7.13</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+    </profile>
+    <profile>
       <!-- The build that bin/sluice runs: no tests or linters. It has a folder of its own, so that
            `mvn verify` never takes its unchecked classes for up to date. -->
       <id>launcher</id>

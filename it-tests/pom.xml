@@ -100,6 +100,7 @@
         <configuration>
           <argLine>"@${config.directory}/spark-jvm.args" -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</argLine>
           <stdout>WD</stdout>
+          <tagsToExclude>${excluded.tests}</tagsToExclude>
           <junitxml>.</junitxml>
           <systemProperties>
             <sluice.checkout>${maven.multiModuleProjectDirectory}</sluice.checkout>

@@ -17,15 +17,17 @@ public final class Versions {
 
   private Versions() {}
 
+  public static String spark() {
+    return org.apache.spark.package$.MODULE$.SPARK_VERSION();
+  }
+
   /** Empty if Sluice can run here, though perhaps only for views. */
   public static Optional<PipelineException> problem() {
     URL delta =
         Versions.class
             .getClassLoader()
             .getResource("io/delta/sql/DeltaSparkSessionExtension.class");
-    return problem(
-        org.apache.spark.package$.MODULE$.SPARK_VERSION(),
-        String.valueOf(delta).replaceFirst("!.*", ""));
+    return problem(spark(), String.valueOf(delta).replaceFirst("!.*", ""));
   }
 
   /** Delta's jar tells only by its name which Spark it was built for. */
@@ -56,7 +58,7 @@ public final class Versions {
   }
 
   static String deltaPackage() {
-    return deltaPackage(org.apache.spark.package$.MODULE$.SPARK_VERSION());
+    return deltaPackage(spark());
   }
 
   private static String deltaPackage(String spark) {

@@ -55,10 +55,16 @@ record FurtherSinks(OptionValues values) {
     return entries;
   }
 
+  /**
+   * A custom writer and a topic take rows in one way, whatever the write does to its own target.
+   */
+  static boolean inheritsMode(OptionValues entry) {
+    return entry.given(SinkOptions.CUSTOM_WRITER).isEmpty() && !KafkaSinkParser.isMeant(entry);
+  }
+
   /** Who writes, and with which credentials; never what is owned or how it is laid out. */
   static void inherit(OptionValues entry, SinkSpec first) {
-    boolean needsMode =
-        entry.given(SinkOptions.MODE).isEmpty() && entry.given(SinkOptions.CUSTOM_WRITER).isEmpty();
+    boolean needsMode = entry.given(SinkOptions.MODE).isEmpty() && inheritsMode(entry);
     if (needsMode && first.overwritesInPart()) {
       throw entry
           .refusals()

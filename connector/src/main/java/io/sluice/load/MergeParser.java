@@ -5,15 +5,10 @@ import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads the options of a CDC merge, and refuses those that contradict each other. */
 record MergeParser(OptionValues values) {
-  private static final Pattern NAME =
-      Pattern.compile("\\s*(`(?:[^`]|``)+`|[^`,]*[^`,\\s])\\s*(,|$)");
 
   MergeSpec parse(boolean isStream) {
     boolean keepsHistory = values.valueOf(MergeOptions.SCD_TYPE) == 2;
@@ -28,8 +23,8 @@ record MergeParser(OptionValues values) {
             selection(MergeOptions.TRACK, MergeOptions.TRACK_EXCEPT),
             values.valueOf(MergeOptions.IGNORE_NULL_UPDATES),
             values.valueOf(MergeOptions.NULL_EQUALS_NULL),
-            unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
-            unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
+            ColumnList.unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
+            ColumnList.unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
             values.given(MergeOptions.PRUNE_BEFORE));
     if (keepsHistory) {
       checkHistory(spec);
@@ -58,8 +53,8 @@ record MergeParser(OptionValues values) {
   }
 
   private List<String> keys() {
-    List<String> own = names(MergeOptions.KEYS);
-    List<String> ofSink = names(MergeOptions.SINK_KEYS);
+    List<String> own = ColumnList.parse(values, MergeOptions.KEYS);
+    List<String> ofSink = ColumnList.parse(values, MergeOptions.SINK_KEYS);
     if (own.isEmpty() && ofSink.isEmpty()) {
       throw values
           .refusals()
@@ -101,7 +96,7 @@ record MergeParser(OptionValues values) {
         "is set, but from_snapshot is not true",
         "Set merge_cdc_options.from_snapshot=true, or remove it.",
         List.of(MergeOptions.SNAPSHOT_VERSION, MergeOptions.ALLOW_EMPTY_SNAPSHOT));
-    List<String> sequence = names(MergeOptions.ORDER_BY);
+    List<String> sequence = ColumnList.parse(values, MergeOptions.ORDER_BY);
     if (!sequence.isEmpty()) {
       return new MergeSpec.BySequence(sequence);
     }
@@ -148,8 +143,8 @@ record MergeParser(OptionValues values) {
   }
 
   private MergeSpec.Selection selection(Option<String> only, Option<String> except) {
-    List<String> listed = names(only);
-    List<String> left = names(except);
+    List<String> listed = ColumnList.parse(values, only);
+    List<String> left = ColumnList.parse(values, except);
     if (!listed.isEmpty() && !left.isEmpty()) {
       throw values.conflict(
           "both %s and %s are set".formatted(only.key(), except.key()), "Keep one of them.");
@@ -157,36 +152,7 @@ record MergeParser(OptionValues values) {
     return new MergeSpec.Selection(!listed.isEmpty(), listed.isEmpty() ? left : listed);
   }
 
-  private List<String> names(Option<String> option) {
-    String text = values.given(option).orElse("").strip();
-    JsonOption json = new JsonOption(values, option);
-    List<String> names = new ArrayList<>();
-    if (text.startsWith("[")) {
-      json.entries().forEach(entry -> names.add(unquoted(json.text(entry, "a column's name"))));
-    } else {
-      Matcher name = NAME.matcher(text);
-      for (int from = 0; from < text.length(); from = name.end()) {
-        if (!name.region(from, text.length()).lookingAt()) {
-          throw json.invalid("'%s' is not a list of names".formatted(text));
-        }
-        names.add(unquoted(name.group(1)));
-      }
-    }
-    for (int index = 0; index < names.size(); index++) {
-      if (MergeSpec.isAmong(names.get(index), names.subList(0, index))) {
-        throw json.invalid("'%s' is listed twice".formatted(names.get(index)));
-      }
-    }
-    return List.copyOf(names);
-  }
-
   private void refuse(String problem, String remedy, List<Option<?>> options) {
     values.refuse(options, ErrorCode.OPTION_CONFLICT, problem, remedy);
-  }
-
-  private static String unquoted(String name) {
-    return name.length() > 2 && name.startsWith("`") && name.endsWith("`")
-        ? name.substring(1, name.length() - 1).replace("``", "`")
-        : name;
   }
 }

@@ -13,11 +13,19 @@ import java.util.Optional;
 /** Settles a sink's mode and refresh between its options and its frame. */
 record ModeParser(OptionValues values, Frame frame) {
   Mode mode(Format format) {
-    checkKindOfFrame();
     Mode mode = values.given(SinkOptions.MODE).orElseGet(this::impliedMode);
     if (format != Format.DELTA && (mode == Mode.MERGE || isMergeImplied())) {
       throw needsDelta(Mode.MERGE, format);
     }
+    Mode agreed = agreedMode(mode);
+    if (mode == Mode.UPDATE && format != Format.DELTA) {
+      throw needsDelta(mode, format);
+    }
+    return agreed;
+  }
+
+  private Mode agreedMode(Mode mode) {
+    checkKindOfFrame();
     if (frame.isStream() && mode == Mode.MERGE) {
       return frame.mode();
     }
@@ -32,9 +40,6 @@ record ModeParser(OptionValues values, Frame frame) {
       throw values.conflict(
           "mode '%s' is for streams, but the frame is a batch".formatted(mode.label()),
           "Use append or overwrite.");
-    }
-    if (mode == Mode.UPDATE && format != Format.DELTA) {
-      throw needsDelta(mode, format);
     }
     return mode == Mode.ERRORIFEXISTS ? Mode.ERROR : mode;
   }
@@ -104,6 +109,22 @@ record ModeParser(OptionValues values, Frame frame) {
           "Remove the mode. refresh=full clears the sink's path before the writer runs.");
     }
     return frame.mode() == Mode.COMPLETE ? Mode.COMPLETE : Mode.APPEND;
+  }
+
+  /** A topic only grows. Spark's default mode asks for nothing, as in its own Kafka sink. */
+  Mode modeForKafka() {
+    Mode asked =
+        values
+            .given(SinkOptions.MODE)
+            .orElse(frame.mode() == Mode.ERROR ? Mode.APPEND : frame.mode());
+    if (asked != Mode.APPEND && !asked.isForStreamsOnly()) {
+      throw unsupported(
+          asked,
+          " for format 'kafka'",
+          "Use the mode append: a topic's records cannot be replaced.");
+    }
+    Mode agreed = agreedMode(asked);
+    return agreed == Mode.UPDATE ? Mode.APPEND : agreed;
   }
 
   void checkForView() {

@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Format;
+import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
@@ -36,8 +37,6 @@ final class SinkLimits {
               WriterOptions.all(),
               List.<Option<?>>of(
                   SinkOptions.SCHEMA_DEFINITION,
-                  SinkOptions.WRITER_KWARG,
-                  SinkOptions.WRITER_METHODS,
                   SinkOptions.PARTITION_OVERWRITE,
                   SinkOptions.OVERWRITE_SCHEMA,
                   SinkOptions.MERGE_SCHEMA,
@@ -56,9 +55,14 @@ final class SinkLimits {
           .refusals()
           .of(
               ErrorCode.UNSUPPORTED,
-              "format 'kafka' is not supported",
-              "Send the rows with a custom_writer.");
+              "format 'kafka' is not supported for a quarantine",
+              "Give the rejects an entry of sinks, with format=kafka and is_quarantine.");
     }
+    values.refuse(
+        KafkaOptions.ALL,
+        ErrorCode.OPTION_CONFLICT,
+        "is set, but the format is '%s'".formatted(format.label()),
+        "Set format=kafka, or remove it.");
     String problem = "is not supported for format '%s'".formatted(format.label());
     List<String> own = WriterOptions.of(format).stream().map(Option::key).toList();
     values.refuse(
@@ -88,10 +92,36 @@ final class SinkLimits {
 
   static void checkCustomWriter(OptionValues values) {
     String remedy = "Remove it, or hand it to the writer as custom_writer.args.<key>.";
+    String problem = "does not apply to a custom_writer";
+    values.refuse(OF_SLUICES_WRITER, ErrorCode.OPTION_CONFLICT, problem, remedy);
     values.refuse(
-        OF_SLUICES_WRITER, ErrorCode.OPTION_CONFLICT, "does not apply to a custom_writer", remedy);
+        List.of(SinkOptions.WRITER_KWARG, SinkOptions.WRITER_METHODS),
+        ErrorCode.OPTION_CONFLICT,
+        problem,
+        remedy);
+    if (KafkaSinkParser.isMeant(values)) {
+      throw values.conflict("both format 'kafka' and a custom_writer are set", "Keep one of them.");
+    }
     if (values.valueOf(SinkOptions.SHARED)) {
       throw values.conflict("a custom_writer cannot be shared", remedy);
+    }
+  }
+
+  static void checkKafka(OptionValues values) {
+    String problem = "does not apply to format 'kafka'";
+    values.refuse(
+        List.of(SinkOptions.PATH),
+        ErrorCode.OPTION_CONFLICT,
+        problem,
+        "Name the topic with the option topic, and call save() or start() without a path.");
+    values.refuse(
+        OF_SLUICES_WRITER,
+        ErrorCode.OPTION_CONFLICT,
+        problem,
+        "Remove it. The producer's settings start with 'kafka.', and key_columns makes the key.");
+    if (values.valueOf(SinkOptions.SHARED)) {
+      throw values.conflict(
+          "a topic cannot be shared", "Remove shared: any number of writers may append to it.");
     }
   }
 

@@ -7,6 +7,9 @@ import io.sluice.error.ErrorCode;
 import io.sluice.spec.CustomWriterSpec;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Format;
+import io.sluice.spec.KafkaOptions;
+import io.sluice.spec.KafkaSinkSpec;
+import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Names;
 import io.sluice.spec.Option;
@@ -46,33 +49,27 @@ public final class SinkParser {
   /** Of a write's sinks, at most one keeps the quarantine. */
   SinkSpec parse(boolean keepsQuarantine) {
     Optional<CustomWriterSpec> customWriter = customWriter();
-    String path =
-        values
-            .given(SinkOptions.PATH)
-            .or(() -> customWriter.map(CustomWriterSpec::className))
-            .orElseThrow(
-                () ->
-                    values
-                        .refusals()
-                        .of(
-                            ErrorCode.OPTION_MISSING,
-                            "the write names no target",
-                            "Set path, as save(path) and start(path) do, or table_name,"
-                                + " pipeline_view_name or custom_writer."));
+    TargetParser targets = new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES));
+    Optional<KafkaSinkSpec> kafka = kafka(targets);
     TargetSpec target =
-        new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES)).parse(path, Map.of());
+        kafka
+            .map(new KafkaSinkParser(values)::target)
+            .orElseGet(() -> targets.parse(path(customWriter), Map.of()));
     ModeParser modes = new ModeParser(values, frame);
     Mode mode =
-        customWriter.isPresent() ? modes.modeForCustomWriter() : modes.mode(target.format());
+        customWriter.isPresent()
+            ? modes.modeForCustomWriter()
+            : kafka.isPresent() ? modes.modeForKafka() : modes.mode(target.format());
     SinkSpec spec =
         new SinkSpec(
             target,
             customWriter,
+            kafka,
             keepsQuarantine ? quarantine(target) : Optional.empty(),
             values.valueOf(SinkOptions.IS_QUARANTINE),
             frame.isStream(),
             mode,
-            customWriter.isPresent() ? Optional.empty() : modes.merge(mode),
+            customWriter.isPresent() || kafka.isPresent() ? Optional.empty() : modes.merge(mode),
             modes.refresh(),
             values.valueOf(SinkOptions.RESET_MODE),
             values.given(SinkOptions.REPLACE_WHERE),
@@ -91,6 +88,40 @@ public final class SinkParser {
     checkOverwriteSchema(spec);
     checkQuarantine(spec, keepsQuarantine);
     return spec;
+  }
+
+  private String path(Optional<CustomWriterSpec> customWriter) {
+    if (!values.has(SinkOptions.PATH.key())) {
+      values.refuse(
+          KafkaOptions.ALL,
+          ErrorCode.OPTION_MISSING,
+          "is set, but the format is not 'kafka'",
+          "Set the option format=kafka.");
+    }
+    return values
+        .given(SinkOptions.PATH)
+        .or(() -> customWriter.map(CustomWriterSpec::className))
+        .orElseThrow(
+            () ->
+                values
+                    .refusals()
+                    .of(
+                        ErrorCode.OPTION_MISSING,
+                        "the write names no target",
+                        "Set path, as save(path) and start(path) do, or table_name,"
+                            + " pipeline_view_name or custom_writer."));
+  }
+
+  private Optional<KafkaSinkSpec> kafka(TargetParser targets) {
+    if (!KafkaSinkParser.isMeant(values)) {
+      return Optional.empty();
+    }
+    if (!targets.applyWriterCalls().equals(Layout.NONE)) {
+      throw values.conflict(
+          "partitionBy and clusterBy do not apply to format 'kafka'",
+          "Set key_columns: Kafka partitions records by their key.");
+    }
+    return Optional.of(new KafkaSinkParser(values).parse());
   }
 
   private Optional<CustomWriterSpec> customWriter() {
@@ -216,7 +247,7 @@ public final class SinkParser {
           .of(
               ErrorCode.OPTION_MISSING,
               "the sink has no folder name for its quarantine to be named after",
-              "Set quarantine.path.");
+              "Set quarantine.path or quarantine.table_name.");
     }
     if (spec.isQuarantine() && !spec.quarantinesRows() && spec.refresh() != Refresh.RESET) {
       throw values

@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.WriterOptions;
@@ -16,6 +17,10 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Sorts what {@code CREATE TABLE} and {@code ALTER TABLE} say into the options of a write. */
 public final class TableDeclaration {
+  /** No table is a topic, so one may have properties of its own with those names. */
+  private static final List<Option<?>> OPTIONS =
+      WriteParser.ALL.stream().filter(option -> !KafkaOptions.ALL.contains(option)).toList();
+
   /** First words of stored options whose misspelling would leave a table unguarded. */
   private static final List<String> GUARDS =
       List.of(
@@ -52,7 +57,7 @@ public final class TableDeclaration {
 
   /** Whether a write's option means something to Sluice alone, or is a misspelling of one. */
   public static boolean isOwnOption(String key) {
-    return (OptionValues.isAmong(key, WriteParser.ALL) && !OptionValues.isAmong(key, DELTAS))
+    return (OptionValues.isAmong(key, OPTIONS) && !OptionValues.isAmong(key, DELTAS))
         || resemblesGuard(key);
   }
 
@@ -76,7 +81,7 @@ public final class TableDeclaration {
     options.forEach(
         (key, value) -> {
           if (storesOptions) {
-            new OptionValues(Map.of(), "", refusals).requireKnown("", key, WriteParser.ALL);
+            new OptionValues(Map.of(), "", refusals).requireKnown("", key, OPTIONS);
           }
           if (storesOptions && stored.getOrDefault(key, value).equals(value)) {
             sort.accept(key, value);
@@ -100,7 +105,7 @@ public final class TableDeclaration {
             "Give it to the write, as in INSERT INTO t WITH ('%s' = ...).".formatted(key));
       }
       if (resemblesGuard(key)) {
-        values.requireKnown("", key, WriteParser.ALL);
+        values.requireKnown("", key, OPTIONS);
       }
     }
     OptionValues quarantine =
@@ -129,7 +134,7 @@ public final class TableDeclaration {
   }
 
   private static boolean isOfOneWrite(String key) {
-    return OptionValues.isAmong(key, WriteParser.ALL)
+    return OptionValues.isAmong(key, OPTIONS)
         && !StoredOptions.isStorable(key)
         && SinkOptions.DELTA_PROPERTY.match(key).isEmpty();
   }

@@ -3,6 +3,7 @@ package io.sluice.load;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.spec.Format;
+import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
@@ -26,18 +27,26 @@ final class TargetParser {
   TargetParser(OptionValues values, List<Option<?>> writerOptions) {
     this.values = values;
     this.writerOptions =
-        Stream.concat(writerOptions.stream(), WriterOptions.all().stream()).toList();
+        Stream.of(writerOptions, WriterOptions.all(), KafkaOptions.ALL)
+            .flatMap(List::stream)
+            .toList();
     this.methods = new JsonOption(values, SinkOptions.WRITER_METHODS);
   }
 
-  /** Also copies the writer's options into the values, where the rest of the parse finds them. */
-  TargetSpec parse(String path, Map<String, String> inheritedStorage) {
+  /** Copies the writer's options into the values, where the rest of the parse finds them. */
+  Layout applyWriterCalls() {
     values.family(SinkOptions.WRITER_KWARG).forEach(this::addWriterOption);
     sparkLayout("partitionBy", SinkOptions.SPARK_PARTITION_BY);
     sparkLayout("clusterBy", SinkOptions.SPARK_CLUSTER_BY);
     methods.entries().forEach(this::call);
+    return layout();
+  }
+
+  /** Applies the writer's calls first. */
+  TargetSpec parse(String path, Map<String, String> inheritedStorage) {
+    Layout layout = applyWriterCalls();
     Format format = values.valueOf(SinkOptions.FORMAT);
-    Layout layout = layout();
+
     SinkLimits.checkFormat(values, format, layout);
     Map<String, String> storage = new HashMap<>(inheritedStorage);
     storage.putAll(values.withWholeKeys(SinkOptions.FS_SETTING));

@@ -122,9 +122,12 @@ public final class WriteParser {
       } else {
         StoredOptions.bindFurther(entry, locate(entry), rules);
         FurtherSinks.inherit(entry, first);
-        Mode inherited = first.customWriter().isPresent() ? frame.mode() : first.mode();
+        Mode inherited =
+            first.handsRowsOver()
+                ? values.given(SinkOptions.MODE).orElse(frame.mode())
+                : first.mode();
         Frame shown =
-            entry.given(SinkOptions.CUSTOM_WRITER).isPresent() && !frame.isStream()
+            !FurtherSinks.inheritsMode(entry) && !frame.isStream()
                 ? Frame.batch(Mode.APPEND)
                 : new Frame(inherited, frame.isStream(), frame.purpose());
         sinks.add(
@@ -173,6 +176,7 @@ public final class WriteParser {
             .map(Map.Entry::getValue)
             .filter(Objects::nonNull)
             .findFirst()
+            .or(() -> KafkaSinkParser.nameIn(options))
             .orElse("(no path)");
     return new OptionValues(options, prefix, new Refusals(target));
   }

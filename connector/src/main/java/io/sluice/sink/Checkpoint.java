@@ -47,9 +47,8 @@ public final class Checkpoint {
     static Claim of(Destination sink) {
       return new Claim(
           sink.place()
-              .map(place -> new Refusals(place.root().toString()))
-              .orElseGet(sink.request()::refusals)
-              .target(),
+              .map(place -> new Refusals(place.root().toString()).target())
+              .orElseGet(sink::name),
           sink.owner().id().orElse(""));
     }
 
@@ -114,7 +113,7 @@ public final class Checkpoint {
       if (query.isPresent()
           && lastBatch >= 0
           && !hasBatch(destination, query.get(), 0)
-          && destination.request().spec().customWriter().isEmpty()) {
+          && !destination.request().spec().handsRowsOver()) {
         LOG.warn(
             "{} was reset after its stream's batch {}, and the stream goes on from there",
             Claim.of(destination),

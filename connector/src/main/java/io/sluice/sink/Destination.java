@@ -10,8 +10,11 @@ import java.util.Optional;
 import java.util.function.Supplier;
 
 /** One sink of a write, as it was when the write began. Opening it changes nothing. */
-sealed interface Destination permits TableDestination, FolderDestination, WriterDestination {
+sealed interface Destination permits TableDestination, FolderDestination, OutsideDestination {
   static Destination open(Request request, Supplier<TargetSpec> staging) {
+    if (request.spec().kafka().isPresent()) {
+      return new KafkaDestination(request, staging);
+    }
     return request.spec().customWriter().isPresent()
         ? new WriterDestination(request, staging)
         : stored(request);
@@ -26,8 +29,13 @@ sealed interface Destination permits TableDestination, FolderDestination, Writer
 
   Request request();
 
-  /** Empty for a custom writer that has no path. */
+  /** Empty for a topic, and for a custom writer that has no path. */
   Optional<Place> place();
+
+  /** How checkpoints and quarantines know a sink that has no place. */
+  default String name() {
+    return request().refusals().target();
+  }
 
   Owner owner();
 

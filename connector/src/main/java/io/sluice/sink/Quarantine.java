@@ -41,9 +41,7 @@ sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
 
   /** How the quarantine knows a sink: relative to itself, so that the two can move together. */
   static String nameOf(Destination sink, Place quarantine) {
-    return sink.place()
-        .map(target -> nameOf(target, quarantine))
-        .orElseGet(() -> sink.request().spec().target().path());
+    return sink.place().map(target -> nameOf(target, quarantine)).orElseGet(sink::name);
   }
 
   static String nameOf(Place target, Place quarantine) {

@@ -15,7 +15,7 @@ import org.apache.spark.sql.types.StructType;
 /** The columns of a quarantined row: the input's, the rules it broke, and when. */
 final class RejectedRows {
   static final String FAILED_RULES = "_failed_expectations";
-  private static final String QUARANTINED_AT = "_quarantined_at";
+  static final String QUARANTINED_AT = "_quarantined_at";
 
   private RejectedRows() {}
 

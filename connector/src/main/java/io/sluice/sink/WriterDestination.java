@@ -1,7 +1,6 @@
 package io.sluice.sink;
 
 import io.sluice.api.CustomWriter;
-import io.sluice.bridge.Marked;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.CustomWriterSpec;
@@ -11,8 +10,6 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.Place;
-import io.sluice.target.ScratchFiles;
-import io.sluice.target.Staged;
 import io.sluice.target.TargetInput;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
@@ -25,34 +22,13 @@ import java.util.OptionalLong;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * A user's {@link CustomWriter} as a sink. It gets the rows once all of them are staged and
  * checked.
  */
-final class WriterDestination implements Destination {
-  private final Request request;
+final class WriterDestination extends OutsideDestination {
   private final CustomWriterSpec spec;
-  private final Supplier<TargetSpec> staging;
-
-  /** Sluice does not know what the writer has stored. */
-  private record Unknown() implements Marked {
-    @Override
-    public boolean exists() {
-      return false;
-    }
-
-    @Override
-    public long marker(String id) {
-      return -1;
-    }
-
-    @Override
-    public Map<String, Long> markers() {
-      return Map.of();
-    }
-  }
 
   private record Context(
       Map<String, String> arguments,
@@ -69,80 +45,39 @@ final class WriterDestination implements Destination {
   }
 
   WriterDestination(Request request, Supplier<TargetSpec> staging) {
-    this.request = request;
+    super(request, staging);
     this.spec = request.spec().customWriter().orElseThrow();
-    this.staging = staging;
-  }
-
-  @Override
-  public Request request() {
-    return request;
   }
 
   @Override
   public Optional<Place> place() {
-    return Optional.of(request.spec().target())
+    return Optional.of(request().spec().target())
         .filter(target -> spec.hasTarget())
-        .map(target -> new Place(request.session(), target));
-  }
-
-  @Override
-  public Owner owner() {
-    return new Owner.Sole();
-  }
-
-  @Override
-  public Marked state() {
-    return new Unknown();
-  }
-
-  @Override
-  public boolean isIgnored() {
-    return false;
-  }
-
-  @Override
-  public Scope narrow(Scope scope) {
-    return scope;
+        .map(target -> new Place(request().session(), target));
   }
 
   @Override
   public Delivery plan(TargetInput input, Scope scope) {
     Constructor<? extends CustomWriter> constructor = load();
-    boolean refreshes = request.spec().refresh() == Refresh.FULL;
+    boolean refreshes = request().spec().refresh() == Refresh.FULL;
     if (refreshes) {
       checkReset();
     }
-    ScratchFiles staged = new ScratchFiles(request.session(), staging.get(), input);
-    return new Delivery() {
-      @Override
-      public Staged staged() {
-        return staged;
-      }
-
-      @Override
-      public StructType schema() {
-        return input.schema();
-      }
-
-      @Override
-      public void check() {}
-
-      @Override
-      public Optional<CommittedBy> commit(Rejects rejects) {
-        CustomWriter writer = attempt("could not be created", constructor::newInstance);
-        rejects.commit();
-        if (refreshes) {
-          reset(() -> {});
-        }
-        return attempt(
-            "failed",
-            () -> {
-              writer.write(staged.read(), context(scope));
-              return Optional.of(CommittedBy.CUSTOM);
-            });
-      }
-    };
+    return deliver(
+        input,
+        (staged, rejects) -> {
+          CustomWriter writer = attempt("could not be created", constructor::newInstance);
+          rejects.commit();
+          if (refreshes) {
+            reset(() -> {});
+          }
+          return attempt(
+              "failed",
+              () -> {
+                writer.write(staged.read(), context(scope));
+                return CommittedBy.CUSTOM;
+              });
+        });
   }
 
   @Override
@@ -158,17 +93,17 @@ final class WriterDestination implements Destination {
 
   /** With no transaction id, since the writer may use that one for what it stores there. */
   private Optional<Destination> target() {
-    return Optional.of(request.spec())
+    return Optional.of(request().spec())
         .filter(sink -> spec.hasTarget())
         .map(
             sink ->
                 Destination.stored(
                     new Request(
-                        request.session(),
+                        request().session(),
                         sink.with(Refresh.RESET, Optional.empty()),
                         Optional.empty(),
                         Purpose.CHORE,
-                        request.snapshot())));
+                        request().snapshot())));
   }
 
   private Context context(Scope scope) {
@@ -176,9 +111,9 @@ final class WriterDestination implements Destination {
     arguments.putAll(spec.arguments());
     return new Context(
         Collections.unmodifiableMap(arguments),
-        Optional.of(request.spec().target().path()).filter(path -> spec.hasTarget()),
-        request.transaction().map(TransactionId::application),
-        request.transaction().stream().mapToLong(TransactionId::version).findFirst(),
+        Optional.of(request().spec().target().path()).filter(path -> spec.hasTarget()),
+        request().transaction().map(TransactionId::application),
+        request().transaction().stream().mapToLong(TransactionId::version).findFirst(),
         scope instanceof Scope.Everything);
   }
 
@@ -201,7 +136,7 @@ final class WriterDestination implements Destination {
     } catch (NoSuchMethodException needsArguments) {
       problem = "has no public constructor without arguments";
     }
-    throw request
+    throw request()
         .refusals()
         .of(
             ErrorCode.CUSTOM_WRITER_FAILED,
@@ -220,7 +155,7 @@ final class WriterDestination implements Destination {
       if (cause instanceof InterruptedException) {
         Thread.currentThread().interrupt();
       }
-      throw request
+      throw request()
           .refusals()
           .of(
               ErrorCode.CUSTOM_WRITER_FAILED,

@@ -26,7 +26,7 @@ public final class SinkOptions {
   public static final Option<Format> FORMAT =
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
-          .describedAs("A Delta table, or [plain files](files.md). This version refuses `kafka`.");
+          .describedAs("A Delta table, [plain files](files.md) or a [Kafka topic](kafka.md).");
   public static final Option<String> SCHEMA_DEFINITION =
       Option.ofText("schema_definition", "DDL or Spark's schema JSON")
           .defaultingTo("the input's")
@@ -173,7 +173,8 @@ public final class SinkOptions {
       Option.ofText("staging_path", "a folder or URI")
           .defaultingTo("the folder above the target, or the warehouse")
           .describedAs(
-              "Where rows wait, in a hidden folder, for aggregate rules and custom writers.");
+              "Where rows wait, in a hidden folder, for aggregate rules, custom writers and"
+                  + " Kafka.");
 
   public static final Option<Boolean> MERGE_SCHEMA =
       Option.ofBoolean("mergeSchema")
@@ -284,6 +285,7 @@ public final class SinkOptions {
               Stream.concat(RULES.stream(), Stream.<Option<?>>of(QUARANTINE, IS_QUARANTINE))
                   .toList()),
           new Group("CDC merges", MergeOptions.ALL),
+          new Group("Kafka", KafkaOptions.ALL),
           DELTA_WRITE,
           DELTA_FILES);
 

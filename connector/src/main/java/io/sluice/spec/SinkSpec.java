@@ -13,6 +13,7 @@ import java.util.Optional;
 public record SinkSpec(
     TargetSpec target,
     Optional<CustomWriterSpec> customWriter,
+    Optional<KafkaSinkSpec> kafka,
     Optional<TargetSpec> quarantine,
     boolean isQuarantine,
     boolean isStream,
@@ -43,9 +44,14 @@ public record SinkSpec(
     return partitionOverwrite.equals(Optional.of(PartitionOverwrite.DYNAMIC));
   }
 
-  /** False for a custom writer that was given none. */
+  /** False for a topic, and for a custom writer that was given none. */
   public boolean hasPath() {
-    return customWriter.map(CustomWriterSpec::hasTarget).orElse(true);
+    return kafka.isEmpty() && customWriter.map(CustomWriterSpec::hasTarget).orElse(true);
+  }
+
+  /** Whether Kafka or a custom writer stores the rows, so that Sluice cannot skip a replay. */
+  public boolean handsRowsOver() {
+    return kafka.isPresent() || customWriter.isPresent();
   }
 
   /** Beside the target, and apart for each writer or node that streams into it. */
@@ -64,6 +70,7 @@ public record SinkSpec(
   SinkSpec asCreation() {
     return new SinkSpec(
         target,
+        Optional.empty(),
         Optional.empty(),
         quarantine,
         isQuarantine,
@@ -87,6 +94,7 @@ public record SinkSpec(
     return new SinkSpec(
         target,
         customWriter,
+        kafka,
         quarantine,
         isQuarantine,
         isStream,

@@ -8,6 +8,7 @@ public enum CommittedBy {
   DELTA_SPARK("delta-spark"),
   FILES("files"),
   CUSTOM("custom"),
+  KAFKA("kafka"),
   NONE("none");
 
   private final String label;

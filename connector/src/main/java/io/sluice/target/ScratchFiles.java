@@ -27,6 +27,7 @@ import org.slf4j.LoggerFactory;
 /** Rows that wait in a hidden folder for a second look, so that the source is scanned only once. */
 public final class ScratchFiles implements Staged {
   private static final Logger LOG = LoggerFactory.getLogger(ScratchFiles.class);
+  private static final long SMALLEST_ROW_GROUP = 1 << 20;
 
   private final SparkSession session;
   private final TargetSpec area;
@@ -84,18 +85,41 @@ public final class ScratchFiles implements Staged {
 
   /** Valid until the files are released. */
   public Dataset<Row> read() {
-    return DataFormat.readParquet(session, plan.schema(), paths(), area.storageOptions())
-        .select(
-            IntStream.range(0, logical.size())
-                .mapToObj(
-                    index -> {
-                      StructField field = logical.fields()[index];
-                      return (isStored(index)
-                              ? Expressions.column("c" + index)
-                              : Conversions.nullOf(field.dataType()))
-                          .as(field.name(), field.metadata());
-                    })
-                .toArray(Column[]::new));
+    return asLogical(stored());
+  }
+
+  /** Each task's rows stay in one partition, in the order in which it wrote them. */
+  public Dataset<Row> readInOrder() {
+    if (files.stream().allMatch(file -> file.bytes() < SMALLEST_ROW_GROUP)) {
+      return read();
+    }
+    // Spark would share a file's row groups out among tasks.
+    return asLogical(
+        stored()
+            .select(
+                functions.col("*"),
+                functions.col("_metadata.file_name").as("file"),
+                functions.col("_metadata.row_index").as("position"))
+            .repartition(files.size(), functions.col("file"))
+            .sortWithinPartitions("file", "position"));
+  }
+
+  private Dataset<Row> stored() {
+    return DataFormat.readParquet(session, plan.schema(), paths(), area.storageOptions());
+  }
+
+  private Dataset<Row> asLogical(Dataset<Row> stored) {
+    return stored.select(
+        IntStream.range(0, logical.size())
+            .mapToObj(
+                index -> {
+                  StructField field = logical.fields()[index];
+                  return (isStored(index)
+                          ? Expressions.column("c" + index)
+                          : Conversions.nullOf(field.dataType()))
+                      .as(field.name(), field.metadata());
+                })
+            .toArray(Column[]::new));
   }
 
   /** Removes the files that were reported, and leaves those that tasks are still writing. */

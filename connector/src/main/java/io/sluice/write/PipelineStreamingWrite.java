@@ -5,6 +5,7 @@ import io.sluice.bridge.Queries;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.Sink;
 import io.sluice.sink.SinkWrite;
+import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
 import java.io.InterruptedIOException;
@@ -88,9 +89,9 @@ public final class PipelineStreamingWrite implements StreamingWrite {
             write
                 .map(planned -> planned.commit(TaskMessage.reports(messages)))
                 .orElse(Sink.NOTHING);
-    // A user's writer may wait for ever, so stopping must reach it.
-    boolean runsUsersCode = spec.sinks().stream().anyMatch(sink -> sink.customWriter().isPresent());
-    onResult.accept(stoppable(() -> runsUsersCode ? commit.get() : Queries.undisturbed(commit)));
+    // A user's writer may wait for ever, and a broker for minutes, so stopping must reach them.
+    boolean mayWait = spec.sinks().stream().anyMatch(SinkSpec::handsRowsOver);
+    onResult.accept(stoppable(() -> mayWait ? commit.get() : Queries.undisturbed(commit)));
   }
 
   @Override

@@ -82,7 +82,7 @@ class DefinitionErrorsTest {
           source: {path: x, table_name: y} | has path and table_name
           source: {path: x, format: csv, schema: {columns: [{name: id, dtype: int, nullable: false}]}} | add an expectation
           source: {path: x, format: csv, schema: id INT not null} | add an expectation
-          source: {data: [{id: 1}]} | does not support 'data'
+          source: {data: 1} | 'data' must be a list
           sources: [{table_name: x}, {table_name: y}] | no step reads this source
           transformer: {nodes: [{expr: "SELECT * FROM {df}"}]} | has none
           """)

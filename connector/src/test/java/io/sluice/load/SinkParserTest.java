@@ -123,7 +123,7 @@ class SinkParserTest {
           as_stream=true                            | OPTION_CONFLICT | the frame is a batch
           mode=complete                             | OPTION_CONFLICT | for streams
           mode=merge                                | OPTION_MISSING  | primary_keys
-          format=kafka                              | UNSUPPORTED     | 'kafka'
+          format=kafka                              | OPTION_CONFLICT | 'path' does not apply to format 'kafka'
           format=csv; shared.writer_id=a            | UNSUPPORTED     | 'shared.writer_id' is not supported for format 'csv'
           format=orc; shared=true                   | UNSUPPORTED     | shared is not supported for format 'orc'
           format=json; mode=merge                   | UNSUPPORTED     | 'merge' is not supported for format 'json'

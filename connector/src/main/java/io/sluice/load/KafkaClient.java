@@ -1,0 +1,114 @@
+package io.sluice.load;
+
+import io.sluice.error.Suggestions;
+import io.sluice.spec.KafkaOptions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+
+/** Checks the {@code kafka.*} settings of a source or a sink. It never repeats a value. */
+final class KafkaClient {
+  static final String PREFIX = "kafka.";
+  static final String SERVERS = KafkaOptions.SERVERS.key();
+
+  private static final String JAAS = "kafka.sasl.jaas.config";
+  private static final Pattern SERVER =
+      Pattern.compile("(?:[\\w+]+://)?(\\[[\\w:.%]+]|[\\w.-]+):(\\d{1,5})");
+  private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[A-Za-z0-9._-]{1,249}");
+  private static final String JAAS_WORD =
+      "(?:\"(?:\\\\.|[^\"\\\\\\n])*+\"|'(?:\\\\.|[^'\\\\\\n])*+'|[A-Za-z_$][\\w.$-]*+)";
+  private static final Pattern JAAS_ENTRY =
+      Pattern.compile(
+          "(?i)\\s*[\\w.$]+\\s+(?:required|requisite|sufficient|optional)(?:\\s*%s\\s*=\\s*%s)*+\\s*;\\s*"
+              .formatted(JAAS_WORD, JAAS_WORD));
+
+  /** Kafka passes over a key that it does not know, and a slip in these would go unseen. */
+  private static final List<String> COMMON =
+      List.of(
+          SERVERS,
+          JAAS,
+          "kafka.security.protocol",
+          "kafka.sasl.mechanism",
+          "kafka.isolation.level",
+          "kafka.compression.type",
+          "kafka.ssl.truststore.location",
+          "kafka.ssl.truststore.password",
+          "kafka.ssl.keystore.location",
+          "kafka.ssl.keystore.password");
+
+  /** What is wrong with one key. The description is a clause, and the remedy a sentence. */
+  record Flaw(String key, String description, String remedy) {}
+
+  private KafkaClient() {}
+
+  /** Takes lower-case keys, and the remedy for each one that cannot be set. */
+  static List<Flaw> flaws(Map<String, String> options, Map<String, String> refused) {
+    List<Flaw> flaws = new ArrayList<>();
+    new TreeMap<>(options)
+        .forEach(
+            (key, value) -> {
+              if (refused.containsKey(key)) {
+                flaws.add(new Flaw(key, "'%s' cannot be set".formatted(key), refused.get(key)));
+              } else if (key.startsWith(PREFIX)) {
+                flaw(key, value).ifPresent(flaws::add);
+              }
+            });
+    return flaws;
+  }
+
+  static Optional<Flaw> topicFlaw(String key, String topic) {
+    return TOPIC.matcher(topic).matches()
+        ? Optional.empty()
+        : Optional.of(
+            new Flaw(
+                key,
+                "'%s' is not a topic's name".formatted(topic),
+                "Use up to 249 letters, digits, dots, dashes and underscores."));
+  }
+
+  /** The same for any order and spelling of one list of brokers, and free of credentials. */
+  static String address(String servers, String topics) {
+    return Arrays.stream(servers.toLowerCase(Locale.ROOT).split(",", -1))
+        .map(server -> SERVER.matcher(server.strip()))
+        .filter(Matcher::matches)
+        .map(server -> server.group(1) + ":" + server.group(2))
+        .distinct()
+        .sorted()
+        .collect(Collectors.joining(",", "kafka://", "/" + topics));
+  }
+
+  private static Optional<Flaw> flaw(String key, String value) {
+    if (key.equals(SERVERS)
+        && !Arrays.stream(value.split(","))
+            .allMatch(each -> SERVER.matcher(each.strip()).matches())) {
+      return Optional.of(
+          new Flaw(
+              key,
+              "'%s' is not a list of host:port".formatted(key),
+              "Write it as broker1:9092,broker2:9092. Credentials go in %s.".formatted(JAAS)));
+    }
+    // Kafka's own error would quote the word at which it stopped, which may be the password.
+    if (key.equals(JAAS) && !value.startsWith("${") && !JAAS_ENTRY.matcher(value).matches()) {
+      return Optional.of(
+          new Flaw(
+              key,
+              "'%s' is not a JAAS entry".formatted(key),
+              "Write the login module's class, the word required, each setting as name=\"value\","
+                  + " and a closing semicolon."));
+    }
+    return Suggestions.slipFor(key, COMMON)
+        .map(
+            meant ->
+                new Flaw(
+                    key,
+                    "'%s' is not a setting of Kafka".formatted(key),
+                    "Did you mean '%s'?".formatted(meant)));
+  }
+}
