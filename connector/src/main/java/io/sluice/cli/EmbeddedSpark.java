@@ -16,7 +16,9 @@ final class EmbeddedSpark {
   static SparkSession start(PipelineSpec pipeline, Map<String, String> settings) {
     SparkLog.sendTo(SparkLog.fileOf(pipeline));
     try {
-      return SparkSession.builder().config(configuration(pipeline, settings)).getOrCreate();
+      return SparkSession.builder()
+          .config(ConnectorJars.provide(pipeline, configuration(pipeline, settings)))
+          .getOrCreate();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw Failures.explain(failure, ErrorCode.SPARK_FAILED, "Check --master and --conf.");
     }
