@@ -30,7 +30,9 @@ final class EmbeddedSpark {
 
   private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {
     try {
-      return SparkSession.builder().config(configuration(pipeline, settings)).getOrCreate();
+      return SparkSession.builder()
+          .config(ConnectorJars.provide(pipeline, configuration(pipeline, settings)))
+          .getOrCreate();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw Failures.explain(failure, ErrorCode.SPARK_FAILED, "Check --master and --conf.");
     }

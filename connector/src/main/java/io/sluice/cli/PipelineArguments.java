@@ -73,8 +73,14 @@ final class PipelineArguments {
   @Option(names = "--conf", paramLabel = "KEY=VALUE", description = "Set a Spark property.")
   Map<String, String> settings = new LinkedHashMap<>();
 
+  @Option(
+      names = "--mount",
+      paramLabel = "PREFIX=DIR",
+      description = "Use a folder or URI for the paths under a prefix, such as dbfs:/data=./data.")
+  Map<String, String> mounts = new LinkedHashMap<>();
+
   PipelineSpec load() {
-    return PipelineLoader.load(request());
+    return PipelineLoader.load(request(), mounts);
   }
 
   /** Also makes {@code --jars} visible to this thread, and to those that it starts. */

@@ -8,4 +8,5 @@ record LoadContext(
     PipelineSpec.Root root,
     Places places,
     Warehouse warehouse,
+    Extensions extensions,
     Problems problems) {}

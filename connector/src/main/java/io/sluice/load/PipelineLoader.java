@@ -63,7 +63,8 @@ public final class PipelineLoader {
                 .or(() -> pipeline.text("root_path").flatMap(places::localFolder))
                 .orElse(definition.folder().resolve(".sluice")));
     Warehouse warehouse = Warehouse.of(root.tables(), definition, problems);
-    LoadContext context = new LoadContext(name, root, places, warehouse, problems);
+    LoadContext context =
+        new LoadContext(name, root, places, warehouse, request.extensions(), problems);
     pipeline.required("nodes", "List at least one.");
     List<NodeParser> parsers =
         pipeline.items("nodes").stream()

@@ -1,18 +1,16 @@
 package io.sluice.run;
 
+import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Secrets;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkThrowable;
 
 /** Puts whatever Spark throws into a few lines that are safe to print. */
 public final class Failures {
-  /** A password inside a URI; the first group is what comes before it. */
-  private static final Pattern PASSWORD = Pattern.compile("(://[^/:@\\s]*):[^@\\s]*@");
 
   private Failures() {}
 
@@ -24,7 +22,7 @@ public final class Failures {
 
   /** Without the pipeline's secrets, and the passwords that can be told by their place. */
   public static String hide(String text, Secrets secrets) {
-    return PASSWORD.matcher(secrets.hide(text)).replaceAll("$1:***@");
+    return Credentials.hide(secrets.hide(text));
   }
 
   /** It loses its cause if that would show one. */
@@ -53,6 +51,6 @@ public final class Failures {
     String outer = Refusals.reason(failure);
     String inner = Refusals.reason(innermost);
     String reason = outer.contains(inner) ? outer : outer + ": " + inner;
-    return PASSWORD.matcher(reason).replaceAll("$1:***@");
+    return Credentials.hide(reason);
   }
 }
