@@ -117,9 +117,7 @@ final class ExternalReader {
     Dataset<Row> rows;
     try {
       rows =
-          reader
-              .source()
-              .get()
+          ((CustomSource) reader.source().get())
               .read(
                   new Call(
                       context.session(),

@@ -1,6 +1,5 @@
 package io.sluice.spec;
 
-import io.sluice.api.CustomSource;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -8,12 +7,13 @@ import java.util.function.Supplier;
 /**
  * The user's code that gives a source's rows.
  *
- * @param source called for each read, so that loading a definition runs none of that code
+ * @param source gives a {@code CustomSource}; called for each read, so that loading a definition
+ *     runs none of that code
  * @param arguments may hold credentials, as the positional ones may
  */
 public record CustomReader(
     String name,
-    Supplier<CustomSource> source,
+    Supplier<?> source,
     List<String> positionalArguments,
     Map<String, String> arguments)
     implements ExternalSource {

@@ -39,21 +39,26 @@ class DefinitionErrorsTest {
           sinks: [{table_name: ../x}] | cannot name a table
           sinks: [{table_name: x, schema_name: /etc}] | cannot name a table
           sinks: [{table_name: a.x, schema_name: b}] | does not fit
-          sinks: [{path: t, as_stream: true}] | does not support streams
-          sinks: [{pipeline_view_name: v}] | [UNSUPPORTED]
+          sinks: [{path: t, as_stream: true}] | as_stream is true, but the frame is a batch
+          sinks: [{pipeline_view_name: v, mode: merge}] | for a view
+          sinks: [{pipeline_view_name: v}, {pipeline_view_name: V}] | also has 'v'
+          sinks: [{table_name: v, table_type: view}] | exactly one step
+          sinks: [{path: v, table_type: view}] | has no table_name
+          sinks: [{custom_writer: my_package.write}] | Python cannot run here
+          sinks: [{path: t, mode: complete}] | is for streams
+          sinks: [{path: t, mode: merge}] | primary_keys
           sinks: [{path: t}, {path: ./t/}] | Set 'shared: true'
           sinks: [{path: t, shared: true}, {path: t, shared: true}] | its own shared.writer_id
           sinks: [{table_name: a}, {table_name: a.b}] | overlaps
           sinks: [{path: t}, {path: q, is_quarantine: true}] | no rule quarantines rows
-          sinks: [{path: t, expect_or_quarantine.a: b}, {path: q, is_quarantine: true, mode: append}] | 'mode' differs
-          sinks: [{path: t, expectations: [{name: r, expr: "F.col('a') > 1"}]}] | Python
           sinks: !use sinks.yaml | there is no file
           sinks: &loop [*loop] | its own alias
           sinks: {path: t} | must be a list
           sink: [{path: t}] | Did you mean 'sinks'?
           name: again | already set on line 3
           depends_on: [b] | no node named 'b'
-          expectations: [{name: r, expr: a}] | a node with no sink
+          tags: daily | must be a list
+          root_path: [a] | must be text
           transformer: {nodes: [{func_name: select, func_args: [a]}]} | Write the step in SQL
           transformer: {nodes: [{expr: "SELECT * FROM {sources.x}"}]} | no source named 'x'
           transformer: {nodes: [{expr: "SELECT * FROM {node.x}"}]} | names no input
@@ -75,7 +80,12 @@ class DefinitionErrorsTest {
           source: {path: x} | has no 'format'
           source: {path: x, format: cvs} | Did you mean 'csv'?
           source: {pth: x, format: csv} | Did you mean 'path'?
-          source: {path: x, format: csv, as_stream: true} | does not support streams
+          source: {table_name: x, reader_kwargs: {skipChangeComits: true}} | Did you mean 'skipChangeCommits'?
+          source: {table_name: x, reader_methods: [{name: option, args: [a]}]} | do not fit option
+          source: {table_name: x, whole_sink: true} | does not apply to a table
+          source: {sql: SELECT * FROM t, as_stream: true} | streams no table
+          source: {sql: SELECT * FROM STREAM t} | STREAM is only for
+          source: {sql: "SELECT * FROM {df}"} | cannot read {df}
           source: {path: x, format: csv, has_header: maybe} | cannot be 'maybe'
           source: {path: x, format: parquet, has_header: true} | does not apply to parquet
           source: {path: x, format: csv, schema: {columns: {id: Int65}}} | cannot be 'Int65'
@@ -183,30 +193,25 @@ class DefinitionErrorsTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"a", "between"})
-  void appendingWhatAnotherNodeAppendedIsRefused(String upstream) {
-    String nodes =
-        """
-        - {name: a, source: {table_name: s}, sinks: [{table_name: a, mode: append}]}
-        - {name: between, source: {node_name: a}}
-        - {name: b, source: {%s}, sinks: [{table_name: b, mode: %s}]}
-        """;
-
-    assertThat(errors(nodes.formatted("node_name: " + upstream, "append")))
-        .singleElement()
-        .asString()
-        .contains("yaml:5: ", "node 'a' stored", "mode: overwrite", "table_name");
-    assertThat(project.withNodes(nodes.formatted("node_name: " + upstream, "overwrite")).nodes())
-        .hasSize(3);
-    assertThat(project.withNodes(nodes.formatted("table_name: a", "append")).nodes()).hasSize(3);
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          {table_name: s} | | cannot be streamed
+          {table_name: s, as_stream: true} | {path: t, mode: complete} | a stream cannot follow
+          {table_name: s, as_stream: true} | {path: t, checkpoint_path: ./c/} | also has 'checkpoint
+          """)
+  void streamThatCannotWorkIsRefused(String source, String sink, String message) {
     assertThat(
             errors(
-                nodes
-                    .formatted("node_name: " + upstream, "append")
-                    .replace("a, mode: append", "a, merge_cdc_options: {primary_keys: id}")))
+                """
+                - {name: a, source: %s, sinks: [%s]}
+                - {name: b, source: {node_name: a, as_stream: true}, sinks: [{path: u, checkpoint_path: c}]}
+                """
+                    .formatted(source, sink == null ? "" : sink)))
         .singleElement()
         .asString()
-        .contains("would append again");
+        .contains("yaml:4: ", message);
   }
 
   private List<String> errors(String nodes) {

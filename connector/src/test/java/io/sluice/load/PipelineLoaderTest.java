@@ -90,7 +90,7 @@ class PipelineLoaderTest {
                   sinks:
                   - {table_name: bad, is_quarantine: true, mode: APPEND, metadata: {comment: Rejects}}
                   - {table_name: good, mode: append}
-                  - {table_name: copy}
+                  - {table_name: copy, expect: {own: id < 9}}
                 """)
             .node("a")
             .sinks();

@@ -56,8 +56,11 @@ class PipelineRunnerTest {
     assertThat(text(query.sql("SELECT * FROM WEST, doubled"))).containsExactly("2|4");
     assertThat(text(query.sql("SELECT * FROM `raw.orders`")))
         .containsExactlyInAnyOrder("it's east|1", "p.west|2");
-    assertThatThrownBy(() -> query.sql("SELECT * FROM raw.orders"))
-        .hasMessageContaining("Did you mean `raw.orders`?");
+    assertThat(text(query.sql("SELECT raw.orders.id FROM raw.orders VERSION AS OF 1 AS orders")))
+        .containsExactlyInAnyOrder("1", "2");
+    assertThat(text(query.sql("DESCRIBE west"))).containsExactly("id|int|null");
+    assertThatThrownBy(() -> query.sql("SELECT * FROM raw.order"))
+        .hasMessageContaining("Did you mean raw.orders?");
   }
 
   @Test
@@ -105,7 +108,7 @@ class PipelineRunnerTest {
             - {name: child, source: {node_name: strict}}
             - {name: grandchild, source: {node_name: child}, sinks: [{table_name: below}]}
             - name: typo
-              transformer: {nodes: [{expr: SELECT * FROM strict}]}
+              transformer: {nodes: [{expr: SELECT * FROM strikt}]}
             """);
 
     List<NodeOutcome> outcomes = run(pipeline);
@@ -114,7 +117,8 @@ class PipelineRunnerTest {
     assertThat(strict.error().code()).isEqualTo(ErrorCode.EXPECTATION_FAILED);
     assertThat(strict.location()).endsWith("pipeline.yaml:5");
     assertThat(outcomes.get(2)).isEqualTo(new NodeOutcome.Skipped("grandchild", "strict"));
-    assertThat(((NodeOutcome.Failed) outcomes.get(3)).error()).hasMessageContaining("{nodes.");
+    assertThat(((NodeOutcome.Failed) outcomes.get(3)).error())
+        .hasMessageContaining("Did you mean strict?");
     assertThatThrownBy(() -> new PipelineQuery(session, pipeline).sql("SELECT * FROM grandchild"))
         .hasMessageContaining("Run the pipeline first");
   }
