@@ -48,7 +48,7 @@ final class PlanCommand implements Callable<Integer> {
     PrintWriter out = command.commandLine().getOut();
     PrintWriter err = command.commandLine().getErr();
     PipelineSpec pipeline = arguments.load();
-    RunOptions options = selection.options(pipeline, refresh);
+    RunOptions options = selection.options(pipeline, refresh, true);
     pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
     SparkSession session = EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
     try {

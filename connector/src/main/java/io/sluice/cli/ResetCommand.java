@@ -14,7 +14,7 @@ import picocli.CommandLine.Command;
 final class ResetCommand extends UpdateCommand {
   @Override
   RunOptions options(PipelineSpec pipeline) {
-    return selection.options(pipeline, SelectionArguments.Refresh.FULL);
+    return selection.options(pipeline, SelectionArguments.Refresh.FULL, false);
   }
 
   @Override

@@ -46,7 +46,7 @@ final class RunCommand extends UpdateCommand {
     if (parallel != null && parallel < 1) {
       throw new UsageException("--parallel must be 1 or more.");
     }
-    RunOptions options = selection.options(pipeline, refresh);
+    RunOptions options = selection.options(pipeline, refresh, true);
     options = parallel == null ? options : options.parallelism(parallel);
     options = continuous ? options.continuous() : options;
     return mode == RunMode.PRODUCTION ? options.production() : options;

@@ -1,12 +1,14 @@
 package io.sluice.cli;
 
 import io.sluice.error.PipelineException;
+import io.sluice.load.Availability;
 import io.sluice.run.RunOptions;
 import io.sluice.run.Selection;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.ResetMode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -26,20 +28,28 @@ final class SelectionArguments {
       description = "drop or truncate, in place of each sink's reset_mode.")
   @Nullable ResetMode resetMode;
 
+  @Option(names = "--include-tests", description = "Also take the tests of the selected nodes.")
+  boolean includesTests;
+
   /** The values of {@code --refresh}. */
   enum Refresh {
     INCREMENTAL,
     FULL
   }
 
-  /** Refuses a selection that matches nothing, before Spark starts. */
-  RunOptions options(PipelineSpec pipeline, Refresh refresh) {
+  /**
+   * Refuses a selection that matches nothing, or with nodes that are to be computed and cannot be,
+   * before Spark starts.
+   */
+  RunOptions options(PipelineSpec pipeline, Refresh refresh, boolean computes) {
+    RunOptions selected = RunOptions.defaults().select(selects.toArray(String[]::new));
+    RunOptions options = includesTests ? selected.includingTests() : selected;
     try {
-      Selection.of(pipeline, selects);
+      Set<String> nodes = Selection.of(pipeline, options);
+      Availability.check(pipeline, computes ? nodes : Set.of());
     } catch (PipelineException unknown) {
       throw new UsageException("--select: " + unknown.problem() + " " + unknown.remedy());
     }
-    RunOptions options = RunOptions.defaults().select(selects.toArray(String[]::new));
     if (refresh == Refresh.INCREMENTAL) {
       if (resetMode != null) {
         throw new UsageException(

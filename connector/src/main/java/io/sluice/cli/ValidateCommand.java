@@ -22,6 +22,7 @@ import picocli.CommandLine.Spec;
     footer = {"%nExample:", "  sluice validate shop --var day=2024-01-31"})
 final class ValidateCommand implements Callable<Integer> {
   @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Mixin SelectionArguments selection = new SelectionArguments();
   @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
@@ -36,7 +37,7 @@ final class ValidateCommand implements Callable<Integer> {
     if (format == OutputFormat.JSON) {
       return printJson(out);
     }
-    PipelineSpec pipeline = arguments.load();
+    PipelineSpec pipeline = load();
     pipeline
         .notices()
         .forEach(
@@ -49,13 +50,18 @@ final class ValidateCommand implements Callable<Integer> {
     return ExitCode.OK;
   }
 
+  private PipelineSpec load() {
+    PipelineSpec pipeline = arguments.load();
+    selection.options(pipeline, SelectionArguments.Refresh.FULL, true);
+    return pipeline;
+  }
+
   private int printJson(PrintWriter out) {
     ObjectNode json = JsonNodeFactory.instance.objectNode().put("valid", true);
     ArrayNode errors = json.putArray("errors");
     ArrayNode notices = json.putArray("notices");
     try {
-      arguments
-          .load()
+      load()
           .notices()
           .forEach(notice -> at(notices, notice.location()).put("message", notice.text()));
     } catch (DefinitionException invalid) {

@@ -56,6 +56,10 @@ record CustomReaderParser(LoadContext context) {
   }
 
   private Optional<Supplier<CustomSource>> find(Yaml.Text name) {
+    Optional<CustomSource> given = context.extensions().given(CustomSource.class, name.text());
+    if (given.isPresent()) {
+      return Optional.of(given::get);
+    }
     try {
       Constructor<? extends CustomSource> constructor =
           Class.forName(name.text(), false, Thread.currentThread().getContextClassLoader())

@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 public final class Extensions {
   private final Map<Class<?>, List<?>> services = new HashMap<>();
   private final ClassLoader loader;
-  private final Map<String, Transform> given;
+  private final Map<String, ?> given;
 
   /** The given functions win over the loader's. */
-  public Extensions(ClassLoader loader, Map<String, Transform> given) {
+  public Extensions(ClassLoader loader, Map<String, ?> given) {
     this.loader = loader;
     this.given = Map.copyOf(given);
   }
@@ -33,9 +33,17 @@ public final class Extensions {
         Map.of());
   }
 
+  /** The same loader, with these objects by their names. */
+  public Extensions with(Map<String, ?> objects) {
+    return new Extensions(loader, objects);
+  }
+
+  <T> Optional<T> given(Class<T> type, String name) {
+    return Optional.ofNullable(given.get(name)).filter(type::isInstance).map(type::cast);
+  }
+
   Optional<Transform> transform(String name) {
-    return Optional.ofNullable(given.get(name))
-        .or(() -> find(Transform.class, name, Transform::name));
+    return given(Transform.class, name).or(() -> find(Transform.class, name, Transform::name));
   }
 
   /** For suggestions. */

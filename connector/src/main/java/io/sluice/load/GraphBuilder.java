@@ -11,6 +11,7 @@ import io.sluice.spec.Location;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.Notice;
 import io.sluice.spec.SourceSpec;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -126,6 +127,15 @@ final class GraphBuilder {
     if (read.origin() instanceof SourceSpec.SparkFiles files) {
       return filesBehind(read, files.path(), files.format(), false);
     }
+    if (read.origin()
+        instanceof
+        SourceSpec.NodeOutput output) { // A flow's table holds the other flows' rows too.
+      return Optional.ofNullable(byName.get(output.node()))
+          .flatMap(NodeSpec::primarySink)
+          .filter(sink -> sink.flowInto().isPresent())
+          .map(sink -> tables.at(sink.spec().target().path()))
+          .orElse(List.of());
+    }
     return read.origin() instanceof SourceSpec.Table table ? tables.at(table.path()) : List.of();
   }
 
@@ -150,6 +160,7 @@ final class GraphBuilder {
   private Lineage lineageOf(NodeSpec node, Set<String> whole) {
     Set<Feed> feeds = new LinkedHashSet<>();
     Set<String> handedOver = new LinkedHashSet<>();
+    Set<Notice> unavailable = new LinkedHashSet<>(node.handling().unavailable().stream().toList());
     for (NodeReads.Read read : readsOf(node)) {
       if (read.isStream()) {
         writesBehind(read)
@@ -161,8 +172,11 @@ final class GraphBuilder {
       }
       NodeSpec other = node(output.node());
       if (other.primarySink().isEmpty()) {
-        checkComputed(read, output, other);
         Lineage above = Objects.requireNonNull(lineage.get(other.name()));
+        if (above.unavailable().isEmpty()) {
+          checkComputed(read, output, other);
+        }
+        unavailable.addAll(above.unavailable());
         above.feeds().stream().filter(feed -> read.isStream()).forEach(feeds::add);
         handedOver.addAll(above.handedOver());
       } else if (read.isStream()) {
@@ -182,7 +196,8 @@ final class GraphBuilder {
     return new Lineage(
         List.copyOf(feeds),
         node.isStream() ? Set.of() : handedOver,
-        readsOf(node).stream().map(this::shown).distinct().toList());
+        readsOf(node).stream().map(this::shown).distinct().toList(),
+        unavailable);
   }
 
   private void checkComputed(NodeReads.Read read, SourceSpec.NodeOutput output, NodeSpec other) {

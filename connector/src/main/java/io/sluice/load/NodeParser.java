@@ -2,9 +2,11 @@ package io.sluice.load;
 
 import io.sluice.spec.Location;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.Notice;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.Step;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,7 +33,10 @@ final class NodeParser {
               "execution_task_name",
               "time_column",
               "root_path",
-              "expectations_checkpoint_path"),
+              "expectations_checkpoint_path",
+              "configuration",
+              "on_request",
+              "unavailable"),
           Map.of());
 
   /**
@@ -107,11 +112,11 @@ final class NodeParser {
         problems.count() == earlier
             && steps.size() == declaredSteps.size()
             && node.mentions("transformer") == node.get("transformer").isPresent();
-    if (!hasPrevious && hasAllSteps) {
+    if (!hasPrevious && hasAllSteps && !node.mentions("unavailable")) {
       problems.invalid(
           node.location(), "node '%s' has no rows".formatted(name), "Give it a source or a step.");
     }
-    if (hasAllSources && hasAllSteps) {
+    if (hasAllSources && hasAllSteps && !node.mentions("unavailable")) {
       checkSourcesAreRead();
     }
     return new Parsed(
@@ -123,10 +128,29 @@ final class NodeParser {
             sinks.rules(),
             sinks.writes(),
             sinks.views(),
-            labels()),
+            labels(),
+            handling()),
         stepReads,
         node.texts("depends_on"),
         hasAllSinks);
+  }
+
+  static Map<String, String> configuration(Fields owner, Problems problems) {
+    Map<String, String> settings = new LinkedHashMap<>();
+    for (Yaml.Entry setting : owner.entries("configuration")) {
+      (setting.value() instanceof Yaml.Text text
+              ? Optional.of(text)
+              : problems.text(setting.value(), "'%s'".formatted(setting.key())))
+          .ifPresent(value -> settings.put(setting.key(), value.text()));
+    }
+    return settings;
+  }
+
+  private NodeSpec.Handling handling() {
+    return new NodeSpec.Handling(
+        configuration(node, problems),
+        node.flag("on_request").orElse(false),
+        node.text("unavailable").map(reason -> new Notice(reason.location(), reason.text())));
   }
 
   private NodeSpec.Labels labels() {

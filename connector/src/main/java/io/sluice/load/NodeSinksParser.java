@@ -7,6 +7,7 @@ import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeView;
 import io.sluice.spec.NodeWrite;
+import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.WriteSpec;
@@ -176,7 +177,9 @@ final class NodeSinksParser {
         && !check.isStream()
         && !sink.isQuarantine()
         && sink.get(SinkOptions.CUSTOM_WRITER.key()).isEmpty()) {
-      sink.putDefault("mode", sink.has("format", "kafka") ? "append" : "overwrite");
+      sink.putDefault(
+          "mode",
+          sink.has("format", "kafka") || sink.isFlow() || sink.once() ? "append" : "overwrite");
     }
     if ((merges || sink.has("mode", "merge") || sink.has("mode", "update"))
         && !sink.hasAny(List.of(MergeOptions.KEYS, MergeOptions.SINK_KEYS))) {
@@ -223,13 +226,7 @@ final class NodeSinksParser {
         write -> {
           List<NodeSink> sinks =
               IntStream.range(0, group.size())
-                  .mapToObj(
-                      index ->
-                          new NodeSink(
-                              group.get(index).location(),
-                              keyOf(write.sinks().get(index)),
-                              group.get(index).options(),
-                              write.sinks().get(index)))
+                  .mapToObj(index -> sinkOf(group.get(index), write.sinks().get(index), index == 0))
                   .toList();
           return new NodeWrite(
               sinks,
@@ -237,6 +234,39 @@ final class NodeSinksParser {
                   ? write.checkpoint().or(() -> Optional.of(checkpointOf(sinks.get(0))))
                   : Optional.empty());
         });
+  }
+
+  private NodeSink sinkOf(SinkKeys keys, SinkSpec spec, boolean isFirst) {
+    Optional<String> table = Optional.of(keyOf(spec)).filter(key -> keys.isFlow());
+    NodeSink sink =
+        new NodeSink(
+            keys.location(),
+            keyOf(spec) + (keys.isFlow() ? " from " + nodeName : ""),
+            table,
+            keys.once(),
+            keys.options(),
+            spec);
+    if ((keys.isFlow() || keys.once())
+        && (!isFirst
+            || !sink.accumulates()
+            || spec.overwritesInPart()
+            || spec.transaction().isPresent())) {
+      problems.invalid(
+          keys.location(),
+          "a sink with flow or once must append or merge, in a write of its own",
+          "Remove its mode and transaction id, and list it among the node's own sinks.");
+    } else if (keys.isFlow() && !(spec.sharing() instanceof Sharing.Unshared)) {
+      problems.invalid(
+          keys.location(),
+          "a sink is both a flow and shared",
+          "Keep one: flows are refreshed together, and shared writers apart.");
+    } else if (keys.once() && spec.isStream()) {
+      problems.invalid(
+          keys.location(),
+          "a stream cannot be written once",
+          "Remove once, or read the source as a batch.");
+    }
+    return sink;
   }
 
   /** By target and writer, so that a renamed node goes on where it was. */

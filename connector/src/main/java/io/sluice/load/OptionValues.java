@@ -105,7 +105,12 @@ final class OptionValues {
   }
 
   static boolean isAmong(String key, List<Option<?>> options) {
-    return options.stream().anyMatch(option -> option.match(key).isPresent());
+    for (Option<?> option : options) {
+      if (option.match(key).isPresent()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** The value that the user gave, if any. */

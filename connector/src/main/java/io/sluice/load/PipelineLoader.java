@@ -4,7 +4,9 @@ import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Graph;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,7 +15,10 @@ import java.util.Optional;
 /** Reads and checks a pipeline's YAML. It writes nothing and needs no Spark. */
 public final class PipelineLoader {
   private static final Fields.Keys KEYS =
-      new Fields.Keys("the pipeline", List.of("name", "nodes", "variables", "root_path"), Map.of());
+      new Fields.Keys(
+          "the pipeline",
+          List.of("name", "nodes", "variables", "root_path", "select", "configuration"),
+          Map.of());
 
   private final Problems problems = new Problems();
   private final LoadRequest request;
@@ -37,6 +42,10 @@ public final class PipelineLoader {
 
   public static PipelineSpec load(LoadRequest request) {
     return load(request, Map.of());
+  }
+
+  static PipelineSpec load(Definition definition, LoadRequest request) {
+    return new PipelineLoader(request, Map.of()).parse(Optional.of(definition));
   }
 
   private PipelineSpec parse(Optional<Definition> read) {
@@ -93,13 +102,17 @@ public final class PipelineLoader {
     whole.values().forEach(new StoredViewCheck(whole, problems)::check);
     GraphBuilder builder = new GraphBuilder(tables, names, problems);
     Graph graph = builder.build(nodes);
+    Map<String, NodeSpec> byName = new LinkedHashMap<>();
+    nodes.forEach(node -> byName.putIfAbsent(node.spec().name(), node.spec()));
     return new PipelineSpec(
         name,
         root,
-        nodes.stream().map(NodeParser.Parsed::spec).toList(),
+        Collections.unmodifiableMap(byName),
         graph,
         builder.lineage(),
         names,
+        pipeline.texts("select").stream().map(Yaml.Text::text).toList(),
+        NodeParser.configuration(pipeline, problems),
         problems.notices(),
         definition.secrets());
   }

@@ -80,9 +80,11 @@ final class SinkGroups {
         && (!isStream || outputMode(sink).equals(outputMode(first)));
   }
 
-  /** A full refresh cannot be asked of such a write, or may write nothing. */
+  /** Such a write is not refreshed as its node's others are, or may write nothing. */
   private static boolean isPartial(SinkKeys sink) {
-    return sink.has("mode", "ignore")
+    return sink.isFlow()
+        || sink.once()
+        || sink.has("mode", "ignore")
         || sink.entries().stream()
             .anyMatch(
                 entry ->

@@ -19,7 +19,15 @@ import java.util.stream.Stream;
 final class SinkKeys {
   /** What a sink takes beyond the connector's options. */
   static final List<String> RUNNER_KEYS =
-      List.of("table_name", "schema_name", "catalog_name", "schema", "type", "variables");
+      List.of(
+          "table_name",
+          "schema_name",
+          "catalog_name",
+          "schema",
+          "type",
+          "variables",
+          "flow",
+          "once");
 
   private static final List<String> PLACES =
       List.of("checkpoint_path", "checkpointLocation", "staging_path");
@@ -32,6 +40,8 @@ final class SinkKeys {
   private final Problems problems;
   private final List<SinkKeys> nested = new ArrayList<>();
   private final boolean isNamed;
+  private final boolean isFlow;
+  private final boolean once;
 
   SinkKeys(Yaml.Mapping sink, LoadContext context) {
     this.location = sink.location();
@@ -49,6 +59,8 @@ final class SinkKeys {
       remove("table_type");
     }
     this.isNamed = get("table_name").isPresent();
+    this.isFlow = removeFlag("flow");
+    this.once = removeFlag("once");
     resolveTarget("");
     resolveTarget("quarantine.");
     PLACES.forEach(this::resolvePlace);
@@ -77,6 +89,8 @@ final class SinkKeys {
     this.context = other.context;
     this.problems = other.problems;
     this.isNamed = other.isNamed;
+    this.isFlow = other.isFlow;
+    this.once = other.once;
     entries.putAll(other.entries);
   }
 
@@ -96,6 +110,14 @@ final class SinkKeys {
 
   boolean isNamed() {
     return isNamed;
+  }
+
+  boolean isFlow() {
+    return isFlow;
+  }
+
+  boolean once() {
+    return once;
   }
 
   boolean isQuarantine() {
@@ -292,6 +314,12 @@ final class SinkKeys {
                         : context.warehouse().locate(text, schema, catalog))
             .map(text -> new Yaml.Text(text, at));
     put(prefix + "path", at, resolved.orElse(new Yaml.Refused(at)));
+  }
+
+  private boolean removeFlag(String key) {
+    return remove(key)
+        .flatMap(value -> problems.choice(value, "'%s'".formatted(key), List.of("true", "false")))
+        .equals(Optional.of("true"));
   }
 
   private Optional<Yaml.Text> removeText(String key) {

@@ -192,6 +192,14 @@ final class WrittenTables {
   }
 
   private static Optional<String> sharingRemedy(NodeSink first, NodeSink second) {
+    if (first.flowInto().isPresent() && first.flowInto().equals(second.flowInto())) {
+      return Optional.of(
+              "Let all flows into a table append, or all merge, each from a node of its own.")
+          .filter(
+              remedy ->
+                  first.key().equals(second.key())
+                      || first.spec().merge().isPresent() != second.spec().merge().isPresent());
+    }
     Sharing one = first.spec().sharing();
     Sharing two = second.spec().sharing();
     if (one instanceof Sharing.ByColumn left && two instanceof Sharing.ByColumn right) {

@@ -7,15 +7,18 @@ import io.sluice.spec.Feed;
 import io.sluice.spec.Format;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TargetSpec;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.TreeSet;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -31,49 +34,45 @@ record Agenda(List<String> nodes, Map<String, String> refreshes) {
   static Agenda of(PipelineSpec pipeline, RunState state, Set<String> selected, boolean isFull) {
     Map<String, String> refreshes = new LinkedHashMap<>();
     Set<String> asked = new HashSet<>();
-    for (String name : pipeline.graph().order()) {
-      NodeSpec node = pipeline.node(name);
-      List<Feed> feeds = pipeline.lineageOf(name).feeds();
-      if (node.writes().isEmpty()) {
-        continue;
+    Map<String, Set<String>> fellows = fellowFlows(pipeline);
+    int known;
+    do { // A flow may bring in one that comes before it.
+      known = refreshes.size() + asked.size();
+      for (String name : pipeline.graph().order()) {
+        NodeSpec node = pipeline.node(name);
+        List<Feed> feeds = pipeline.lineageOf(name).feeds();
+        Optional<String> reason =
+            Optional.of(isFull ? "full refresh" : "finishing an earlier refresh")
+                .filter(
+                    why ->
+                        selected.contains(name)
+                            && (isFull || node.writes().stream().anyMatch(state::isPending)))
+                .or(
+                    () ->
+                        feeds.stream()
+                            .map(Feed::node)
+                            .filter(asked::contains)
+                            .findFirst()
+                            .map("%s is refreshed"::formatted))
+                .or(
+                    () ->
+                        fellows.getOrDefault(name, Set.of()).stream()
+                            .filter(other -> !other.equals(name) && refreshes.containsKey(other))
+                            .findFirst()
+                            .map("it fills one table with %s"::formatted));
+        if (reason.isPresent() && !node.writes().isEmpty()) {
+          asked.add(name);
+          refreshes.putIfAbsent(name, reason.get());
+        } else if (selected.contains(name)) {
+          Predicate<Feed> willBeReplaced =
+              feed ->
+                  refreshes.containsKey(feed.node())
+                      || (selected.contains(feed.node()) && overwrites(pipeline, state, feed));
+          outdated(node, feeds, state, willBeReplaced)
+              .ifPresent(why -> refreshes.putIfAbsent(name, why));
+        }
       }
-      Optional<String> reason = Optional.empty();
-      if (selected.contains(name)
-          && (isFull || node.writes().stream().anyMatch(state::isPending))) {
-        reason = Optional.of(isFull ? "full refresh" : "finishing an earlier refresh");
-      }
-      reason =
-          reason.or(
-              () ->
-                  feeds.stream()
-                      .map(Feed::node)
-                      .filter(asked::contains)
-                      .findFirst()
-                      .map("%s is refreshed"::formatted));
-      if (reason.isPresent()) {
-        asked.add(name);
-      } else if (selected.contains(name)) {
-        reason =
-            feeds.stream()
-                .flatMap(
-                    feed ->
-                        node.writes().stream()
-                            .filter(write -> state.follows(write, feed))
-                            .flatMap(
-                                write -> {
-                                  if (refreshes.containsKey(feed.node())
-                                      || (selected.contains(feed.node())
-                                          && overwrites(pipeline, state, feed))) {
-                                    return Stream.of("%s replaces its rows".formatted(feed.node()));
-                                  }
-                                  return state.isBehind(write, feed)
-                                      ? Stream.of("%s has replaced its rows".formatted(feed.node()))
-                                      : Stream.<String>empty();
-                                }))
-                .findFirst();
-      }
-      reason.ifPresent(why -> refreshes.put(name, why));
-    }
+    } while (known < refreshes.size() + asked.size());
     return new Agenda(
         pipeline.graph().order().stream()
             .filter(name -> selected.contains(name) || refreshes.containsKey(name))
@@ -109,6 +108,47 @@ record Agenda(List<String> nodes, Map<String, String> refreshes) {
 
   Optional<String> refreshOf(String node) {
     return Optional.ofNullable(refreshes.get(node));
+  }
+
+  /** For each node that is a flow, all the flows into its tables. */
+  static Map<String, Set<String>> fellowFlows(PipelineSpec pipeline) {
+    Map<String, Set<String>> byTable = new HashMap<>();
+    pipeline
+        .nodes()
+        .forEach(
+            node ->
+                node.sinks()
+                    .forEach(
+                        sink ->
+                            sink.flowInto()
+                                .ifPresent(
+                                    table ->
+                                        byTable
+                                            .computeIfAbsent(table, first -> new TreeSet<>())
+                                            .add(node.name()))));
+    Map<String, Set<String>> byNode = new HashMap<>();
+    byTable
+        .values()
+        .forEach(
+            flows ->
+                flows.forEach(
+                    flow -> byNode.computeIfAbsent(flow, first -> new TreeSet<>()).addAll(flows)));
+    return byNode;
+  }
+
+  private static Optional<String> outdated(
+      NodeSpec node, List<Feed> feeds, RunState state, Predicate<Feed> willBeReplaced) {
+    for (Feed feed : feeds) {
+      for (NodeWrite write : node.writes()) {
+        if (state.follows(write, feed) && willBeReplaced.test(feed)) {
+          return Optional.of(feed.node() + " replaces its rows");
+        }
+        if (state.isBehind(write, feed)) {
+          return Optional.of(feed.node() + " has replaced its rows");
+        }
+      }
+    }
+    return Optional.empty();
   }
 
   private static boolean overwrites(PipelineSpec pipeline, RunState state, Feed feed) {

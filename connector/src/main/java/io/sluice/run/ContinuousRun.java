@@ -232,7 +232,7 @@ final class ContinuousRun {
     NodeSpec node = pipeline.node(name);
     try {
       new NodeFrames(
-              NodeSessions.open(update.session(), pipeline),
+              NodeSessions.open(update.session(), pipeline, node),
               pipeline,
               NodeFrames.Reading.only(notice -> {}))
           .compute(node, NodeFrames.Request.of(node, node.isStream()));

@@ -1,7 +1,17 @@
 package io.sluice.run;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.Sluice;
 import io.sluice.api.CustomWriter;
+import io.sluice.api.WriteResult;
+import io.sluice.spec.Expectation;
 import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.SinkOptions;
+import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -12,6 +22,43 @@ public final class Discard implements CustomWriter {
         .customWriter()
         .filter(writer -> writer.className().equals(Discard.class.getName()))
         .isPresent();
+  }
+
+  /** What a node's rules would do with a batch. It stores nothing, so rejects count as dropped. */
+  static Optional<WriteResult> judge(NodeSpec node, Dataset<Row> rows) {
+    if (node.rules().isEmpty() || rows.isStreaming()) {
+      return Optional.empty();
+    }
+    ArrayNode rules = JsonNodeFactory.instance.arrayNode();
+    for (Expectation rule : node.rules()) {
+      ObjectNode json =
+          rules
+              .addObject()
+              .put("name", rule.name())
+              .put("type", rule.type().name())
+              .put(
+                  "action",
+                  (rule.action() == Expectation.Action.QUARANTINE
+                          ? Expectation.Action.DROP
+                          : rule.action())
+                      .label());
+      json.putObject("expr").put("expr", rule.sql()).put("type", "sql");
+      if (rule.tolerance() instanceof Expectation.Tolerance.Fraction part) {
+        json.putObject("tolerance").put("rel", part.fraction());
+      } else {
+        json.putObject("tolerance")
+            .put("abs", ((Expectation.Tolerance.Rows) rule.tolerance()).rows());
+      }
+    }
+    return Optional.of(
+        Sluice.sink(
+                rows.sparkSession(),
+                Map.of(
+                    SinkOptions.CUSTOM_WRITER.key(),
+                    Discard.class.getName(),
+                    SinkOptions.EXPECTATIONS.key(),
+                    rules.toString()))
+            .write(rows));
   }
 
   @Override

@@ -85,6 +85,15 @@ final class NodeFrames {
 
   /** The node's sources after its steps, before any rule. */
   Dataset<Row> compute(NodeSpec node, Request request) {
+    node.handling()
+        .unavailable()
+        .ifPresent(
+            reason -> {
+              throw new NodeFailure(
+                  reason.location(),
+                  new PipelineException(
+                      ErrorCode.UNSUPPORTED, reason.text(), "Leave out the nodes that need it."));
+            });
     Map<Step.Input, Dataset<Row>> inputs = new HashMap<>(request.given());
     Step.Input previous = new Step.Previous();
     for (int index = 0; index < node.sources().size(); index++) {

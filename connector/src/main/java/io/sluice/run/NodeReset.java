@@ -40,7 +40,7 @@ final class NodeReset {
           ErrorCode.STORAGE_FAILED,
           "Remove the cause and reset again.",
           () -> {
-            SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+            SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
             node.writes().forEach(write -> clear(update, session, write));
             new NodeViews(update.pipeline(), node).drop(session);
             node.sinks().stream()
@@ -68,13 +68,18 @@ final class NodeReset {
         Sluice.sink(
             session,
             new WriteOptions(write).refreshing(true, update.options().resetMode()).toMap());
-    update.state().willWrite(write, List.of());
-    if (write.checkpoint().isPresent()) {
-      sink.purgeCheckpoint();
-    }
-    if (!write.first().spec().overwritesInPart()) {
-      sink.purgeTarget();
-    }
-    update.state().wrote(write);
+    update.inTurn(
+        write,
+        clears -> {
+          update.state().willWrite(write, List.of());
+          if (write.checkpoint().isPresent()) {
+            sink.purgeCheckpoint();
+          }
+          if (clears && !write.first().spec().overwritesInPart()) {
+            sink.purgeTarget();
+          }
+          update.state().cleared(write);
+          return clears;
+        });
   }
 }

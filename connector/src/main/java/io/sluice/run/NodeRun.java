@@ -7,11 +7,14 @@ import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
+import io.sluice.spec.TransactionId;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
@@ -28,6 +31,7 @@ final class NodeRun {
   private final NodeSpec node;
   private final Task task;
   private final List<WriteResult> results = new ArrayList<>();
+  private final Set<NodeWrite> restarted = new HashSet<>();
   private int completed;
 
   /**
@@ -89,7 +93,7 @@ final class NodeRun {
 
   /** Starts one write of a stream that has caught up, to keep running. */
   NodeStream keepRunning(NodeWrite write, Trigger trigger) {
-    SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+    SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
     return NodeFailure.at(
         write.first().location(),
         ErrorCode.QUERY_FAILED,
@@ -98,13 +102,13 @@ final class NodeRun {
             new NodeStream(
                 node,
                 write,
-                Sluice.sink(session, optionsOf(write).toMap())
+                Sluice.sink(session, optionsOf(write, false).toMap())
                     .start(compute(session, write), trigger)));
   }
 
   /** Gives the reason if the node has no rows yet. */
   private Optional<String> attemptOrWait() {
-    SparkSession session = NodeSessions.open(update.session(), update.pipeline());
+    SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
     String reason;
     try {
       attempt(session);
@@ -134,10 +138,12 @@ final class NodeRun {
                     write.first().location(),
                     ErrorCode.QUERY_FAILED,
                     REMEDY,
-                    () -> catchUp(session, write))
+                    () -> update.inTurn(write, clears -> catchUp(session, write, clears)))
                 ? 1
                 : 0;
       }
+    } else if (node.writes().stream().allMatch(update.state()::isOver)) {
+      completed = node.writes().size(); // Its source may be long gone.
     } else if (completed < node.writes().size()) {
       Dataset<Row> rows = compute(session, node.writes().get(0));
       // Not a cache, which Spark would fill again when a sink writes a table that the node reads.
@@ -149,7 +155,7 @@ final class NodeRun {
                 write.first().location(),
                 ErrorCode.QUERY_FAILED,
                 REMEDY,
-                () -> save(input, write)));
+                () -> update.inTurn(write, clears -> save(input, write, clears))));
       }
     }
     Supplier<Dataset<Row>> output = () -> frames(session, false).output(node, node.isStream());
@@ -165,8 +171,16 @@ final class NodeRun {
     }
   }
 
-  private WriteResult save(Dataset<Row> rows, NodeWrite write) {
-    WriteOptions options = optionsOf(write).as(update.transactionOf(node.name()));
+  private WriteResult save(Dataset<Row> rows, NodeWrite write, boolean clears) {
+    TransactionId transaction = update.transactionOf(node.name());
+    // Any version makes version 0 a replay, until a refresh forgets it.
+    WriteOptions options =
+        optionsOf(write, clears)
+            .as(
+                write.first().once()
+                    ? new TransactionId(
+                        "sluice-once-" + write.first().key(), clears ? transaction.version() : 0)
+                    : transaction);
     task.handover()
         .filter(folder -> write.sinks().contains(node.primarySink().orElseThrow()))
         .ifPresent(options::handingOver);
@@ -177,25 +191,31 @@ final class NodeRun {
   }
 
   /** False if the run was stopped first. */
-  private boolean catchUp(SparkSession session, NodeWrite write) {
-    PipelineSink sink = Sluice.sink(session, optionsOf(write).toMap());
-    if (update.state().isPending(write)) {
+  private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
+    PipelineSink sink = Sluice.sink(session, optionsOf(write, clears).toMap());
+    // Only once: a retry must know the batch that may have been committed.
+    if (update.state().isPending(write) && !restarted.contains(write)) {
       sink.purgeCheckpoint();
+      restarted.add(write);
     }
     Dataset<Row> rows = compute(session, write);
     update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
     if (results.size() == completed) {
       results.add(WriteResult.NOTHING);
     }
-    while (!follow(new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow())))) {
+    NodeStream stream = new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow()));
+    while (!follow(stream)) {
       rows = compute(session, write);
+      stream = new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow()));
     }
     if (update.stop().isRaised()) {
       return false;
     }
-    if (NodeStream.isNothing(
-        results.get(completed))) { // No batch has replaced or created the table.
-      if (update.state().isPending(write)) {
+    if (stream.hasRunNoBatch()
+        && results
+            .get(completed)
+            .equals(WriteResult.NOTHING)) { // So none has replaced or created the table.
+      if (clears) {
         sink.purgeTarget();
       }
       sink.create(rows.schema());
@@ -257,9 +277,9 @@ final class NodeRun {
             Map.of()));
   }
 
-  private WriteOptions optionsOf(NodeWrite write) {
+  private WriteOptions optionsOf(NodeWrite write, boolean clears) {
     return new WriteOptions(write)
-        .refreshing(update.state().isPending(write), update.options().resetMode())
+        .refreshing(clears, update.options().resetMode())
         .withMetadata(task.updatesMetadata());
   }
 }

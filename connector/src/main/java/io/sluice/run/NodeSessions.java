@@ -3,6 +3,7 @@ package io.sluice.run;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.ViewRule;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TableName;
 import java.util.Optional;
@@ -21,6 +22,7 @@ final class NodeSessions {
         .set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
     // Otherwise Spark rewrites ${...} in a query, even inside its strings.
     session.conf().set("spark.sql.variable.substitute", false);
+    pipeline.configuration().forEach(session.conf()::set);
     pipeline
         .secrets()
         .pattern()
@@ -34,6 +36,12 @@ final class NodeSessions {
                   .conf()
                   .set(key, (own == null ? "" : own + "|") + secret.pattern() + "|(?!)secret");
             });
+    return session;
+  }
+
+  static SparkSession open(SparkSession base, PipelineSpec pipeline, NodeSpec node) {
+    SparkSession session = open(base, pipeline);
+    node.handling().configuration().forEach(session.conf()::set);
     return session;
   }
 

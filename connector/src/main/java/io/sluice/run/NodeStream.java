@@ -39,12 +39,18 @@ final class NodeStream implements AutoCloseable {
     this.query = query;
   }
 
-  static boolean isNothing(WriteResult result) {
+  private static boolean isNothing(WriteResult result) {
     return result.rowsIn() == 0 && result.committer().equals(WriteResult.NOTHING.committer());
   }
 
   NodeWrite write() {
     return write;
+  }
+
+  /** A batch that turned out to be a replay counts too: its rows are in the sink. */
+  boolean hasRunNoBatch() {
+    return Stream.of(query.recentProgress())
+        .allMatch(progress -> Sluice.resultOf(progress).isEmpty());
   }
 
   boolean isActive() {

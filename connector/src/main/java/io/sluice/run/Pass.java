@@ -2,7 +2,6 @@ package io.sluice.run;
 
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSpec;
-import io.sluice.spec.PipelineSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -25,8 +24,7 @@ final class Pass {
   }
 
   List<NodeOutcome> run() {
-    PipelineSpec pipeline = update.pipeline();
-    update.state().willRefresh(agenda.refreshes().keySet().stream().map(pipeline::node).toList());
+    update.willRefresh(agenda.refreshes().keySet());
     FileUtils.deleteQuietly(update.handover().toFile());
     try {
       return Scheduler.run(update, agenda.nodes(), this::runNode);

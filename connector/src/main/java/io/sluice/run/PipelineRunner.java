@@ -5,6 +5,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -25,7 +26,7 @@ public final class PipelineRunner {
 
   /** A node's failure is its outcome. An exception means that the run as a whole was refused. */
   public RunResult run(RunOptions options) {
-    Set<String> selected = Selection.of(pipeline, options.selects());
+    Set<String> selected = Selection.runnable(pipeline, options);
     return update(
         "run",
         options,
@@ -45,7 +46,13 @@ public final class PipelineRunner {
 
   /** The streams below keep their rows until a run finds them out of date. */
   public RunResult reset(RunOptions options) {
-    Set<String> selected = Selection.of(pipeline, options.selects());
+    Set<String> selected = Selection.of(pipeline, options.includingTests());
+    Map<String, Set<String>> fellows = Agenda.fellowFlows(pipeline);
+    for (int known = 0;
+        known < selected.size(); ) { // A flow's table goes with the other flows' rows in it.
+      known = selected.size();
+      List.copyOf(selected).forEach(name -> selected.addAll(fellows.getOrDefault(name, Set.of())));
+    }
     return update(
         "reset",
         options,
@@ -53,11 +60,10 @@ public final class PipelineRunner {
           Agenda.of(pipeline, update.state(), selected, true).checkAllowed(session, pipeline);
           List<String> names =
               pipeline.graph().order().stream().filter(selected::contains).toList();
-          List<NodeSpec> nodes = names.stream().map(pipeline::node).toList();
-          nodes.forEach(NodeReset::check);
+          names.stream().map(pipeline::node).forEach(NodeReset::check);
           update.listener().planned(names);
           update.events().reached("RESETTING", null);
-          update.state().willRefresh(nodes);
+          update.willRefresh(names);
           return Scheduler.run(update, names, name -> NodeReset.run(update, pipeline.node(name)));
         });
   }
@@ -74,7 +80,7 @@ public final class PipelineRunner {
                   Agenda.of(pipeline, update.state(), Set.of(node.name()), options.isFullRefresh());
               agenda.checkAllowed(session, pipeline);
               Optional<String> refresh = agenda.refreshOf(node.name());
-              update.state().willRefresh(refresh.isPresent() ? List.of(node) : List.of());
+              update.willRefresh(agenda.refreshes().keySet());
               update.events().reached("RUNNING", null);
               return Scheduler.run(
                   update,

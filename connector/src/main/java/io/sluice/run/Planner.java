@@ -46,7 +46,7 @@ public final class Planner {
         Agenda.of(
             pipeline,
             RunState.read(pipeline),
-            Selection.of(pipeline, options.selects()),
+            Selection.runnable(pipeline, options),
             options.isFullRefresh());
     agenda.checkAllowed(session, pipeline);
     return agenda.nodes().stream()
@@ -94,7 +94,12 @@ public final class Planner {
 
   private StructType resolve(
       NodeSpec node, boolean isRefresh, RunOptions options, Consumer<String> notices) {
-    SparkSession own = NodeSessions.open(session, pipeline);
+    SparkSession own =
+        NodeFailure.at(
+            node.location(),
+            ErrorCode.OPTION_INVALID,
+            "Correct the configuration.",
+            () -> NodeSessions.open(session, pipeline, node));
     // A refresh forgets what the sources have stored.
     NodeFrames.Request request =
         isRefresh

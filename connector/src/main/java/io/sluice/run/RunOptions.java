@@ -17,6 +17,7 @@ public final class RunOptions {
   private boolean fullRefresh;
   private Optional<ResetMode> resetMode = Optional.empty();
   private boolean continuous;
+  private boolean includesTests;
   private int retries;
   private Duration backOff = Duration.ZERO;
   private int parallelism = 4;
@@ -53,9 +54,14 @@ public final class RunOptions {
     return with(copy -> copy.resetMode = Optional.of(ResetMode.DROP));
   }
 
-  /** Streams keep running until {@code Pipeline.stop} is called. */
+  /** Streams keep running until {@link Pipeline#stop} is called. */
   public RunOptions continuous() {
     return with(copy -> copy.continuous = true);
+  }
+
+  /** Also runs the selected nodes' tests. */
+  public RunOptions includingTests() {
+    return with(copy -> copy.includesTests = true);
   }
 
   /** Two retries, after 2 and 4 seconds. */
@@ -97,6 +103,10 @@ public final class RunOptions {
     return resetMode;
   }
 
+  boolean includesTests() {
+    return includesTests;
+  }
+
   boolean isContinuous() {
     return continuous;
   }
@@ -125,6 +135,7 @@ public final class RunOptions {
     copy.fullRefresh = fullRefresh;
     copy.resetMode = resetMode;
     copy.continuous = continuous;
+    copy.includesTests = includesTests;
     copy.retries = retries;
     copy.backOff = backOff;
     copy.parallelism = parallelism;

@@ -38,6 +38,7 @@ final class RunState {
   private final Path file;
   private final String id;
   private final Set<String> pending;
+  private final Set<String> writtenOnce;
   private final Map<String, Generation> generations;
   private final Map<String, Map<String, Generation>> followed;
   private final Set<Writer> writers;
@@ -59,6 +60,7 @@ final class RunState {
       String id,
       long lastVersion,
       Set<String> pending,
+      Set<String> writtenOnce,
       Map<String, Generation> generations,
       Map<String, Map<String, Generation>> followed,
       Set<Writer> writers) {}
@@ -68,6 +70,7 @@ final class RunState {
     this.id = stored.id();
     this.lastVersion = stored.lastVersion();
     this.pending = new TreeSet<>(stored.pending());
+    this.writtenOnce = new TreeSet<>(stored.writtenOnce());
     this.generations = new TreeMap<>(stored.generations());
     this.followed = new TreeMap<>(stored.followed());
     this.writers = new LinkedHashSet<>(stored.writers());
@@ -88,7 +91,14 @@ final class RunState {
       return new RunState(
           file,
           new Stored(
-              FORMAT, UUID.randomUUID().toString(), 0, Set.of(), Map.of(), Map.of(), Set.of()));
+              FORMAT,
+              UUID.randomUUID().toString(),
+              0,
+              Set.of(),
+              Set.of(),
+              Map.of(),
+              Map.of(),
+              Set.of()));
     }
     try {
       JsonNode stored = JSON.readTree(Files.readString(file));
@@ -168,9 +178,22 @@ final class RunState {
 
   /** The write has committed, so that its old rows are gone if they were to go. */
   synchronized void wrote(NodeWrite write) {
-    if (pending.remove(write.first().key())) {
+    boolean isNews = write.first().once() && writtenOnce.add(write.first().key());
+    if (pending.remove(write.first().key()) || isNews) {
       save();
     }
+  }
+
+  /** Its sinks are empty, and wait for their first rows. */
+  synchronized void cleared(NodeWrite write) {
+    pending.remove(write.first().key());
+    writtenOnce.remove(write.first().key());
+    save();
+  }
+
+  /** Whether it was to be written once, and has been. */
+  synchronized boolean isOver(NodeWrite write) {
+    return write.first().once() && writtenOnce.contains(write.first().key()) && !isPending(write);
   }
 
   synchronized Set<Writer> writers() {
@@ -195,7 +218,8 @@ final class RunState {
       Files.write(
           next,
           JSON.writeValueAsBytes(
-              new Stored(FORMAT, id, lastVersion, pending, generations, followed, writers)),
+              new Stored(
+                  FORMAT, id, lastVersion, pending, writtenOnce, generations, followed, writers)),
           StandardOpenOption.CREATE,
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.WRITE,

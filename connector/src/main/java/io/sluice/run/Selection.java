@@ -3,6 +3,7 @@ package io.sluice.run;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
+import io.sluice.load.Availability;
 import io.sluice.spec.Graph;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
@@ -16,8 +17,43 @@ import java.util.stream.Stream;
 public final class Selection {
   private Selection() {}
 
-  /** All nodes if there is no pattern. One that matches nothing is refused. */
-  public static Set<String> of(PipelineSpec pipeline, List<String> patterns) {
+  /**
+   * A pattern that matches nothing is refused.
+   *
+   * @throws DefinitionException if one of the nodes cannot run here
+   */
+  public static Set<String> runnable(PipelineSpec pipeline, RunOptions options) {
+    Set<String> chosen = of(pipeline, options);
+    Availability.check(pipeline, chosen);
+    return chosen;
+  }
+
+  /** A test comes with the node that it reads. */
+  public static Set<String> of(PipelineSpec pipeline, RunOptions options) {
+    Set<String> chosen = matching(pipeline, options.selects());
+    Set<String> allowed = matching(pipeline, pipeline.selects());
+    if (chosen.retainAll(allowed) && chosen.isEmpty()) {
+      throw new PipelineException(
+          ErrorCode.OPTION_INVALID,
+          "None of those nodes is among %s, which the pipeline selects."
+              .formatted(pipeline.selects()),
+          "Choose others, or another --pipeline.");
+    }
+    for (NodeSpec node : pipeline.nodes()) {
+      if (node.handling().onRequest()
+          && !options.includesTests()
+          && !options.selects().contains(node.name())) {
+        chosen.remove(node.name());
+      } else if (node.handling().onRequest()
+          && allowed.contains(node.name())
+          && pipeline.graph().upstreamOf(node.name()).stream().anyMatch(chosen::contains)) {
+        chosen.add(node.name());
+      }
+    }
+    return chosen;
+  }
+
+  private static Set<String> matching(PipelineSpec pipeline, List<String> patterns) {
     Graph graph = pipeline.graph();
     Set<String> chosen = new HashSet<>(patterns.isEmpty() ? graph.order() : List.of());
     for (String pattern : patterns) {

@@ -1,12 +1,17 @@
 package io.sluice.run;
 
 import io.sluice.api.WriteResult;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TransactionId;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
@@ -21,6 +26,7 @@ final class Update {
   private final EventLog events;
   private final RunListener listener;
   private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
+  private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
 
   Update(
       SparkSession session,
@@ -74,6 +80,35 @@ final class Update {
 
   void done(String node) {
     transactions.remove(node);
+  }
+
+  /**
+   * Runs a write, and tells it whether it is to replace its sinks' rows. Of the flows into one
+   * table that are refreshed together, the first to commit does, and the others wait for that.
+   */
+  <T> T inTurn(NodeWrite write, Function<Boolean, T> work) {
+    Optional<String> table = write.first().flowInto();
+    if (table.isEmpty() || !state.isPending(write)) {
+      return work.apply(state.isPending(write));
+    }
+    AtomicBoolean isCleared =
+        clearedTables.computeIfAbsent(table.get(), first -> new AtomicBoolean());
+    synchronized (isCleared) {
+      if (!isCleared.get()) {
+        try {
+          return work.apply(true);
+        } finally {
+          isCleared.set(!state.isPending(write));
+        }
+      }
+    }
+    return work.apply(false);
+  }
+
+  /** From here on, these nodes are refreshed: now, or by a later run. */
+  void willRefresh(Collection<String> nodes) {
+    clearedTables.clear();
+    state.willRefresh(nodes.stream().map(pipeline::node).toList());
   }
 
   /** Where nodes leave this run's rows for the batches below them. */

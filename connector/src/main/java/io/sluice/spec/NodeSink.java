@@ -2,6 +2,7 @@ package io.sluice.spec;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /**
@@ -9,10 +10,19 @@ import java.util.stream.Stream;
  *
  * @param key stands for its target and writer in the runner's state, also after the project has
  *     moved
+ * @param flowInto the key of its table, if it is one of several flows that fill it and are
+ *     refreshed together
+ * @param once it is written once, and again only after a refresh
  * @param options its own, which may include credentials
  * @param spec what the connector makes of those options
  */
-public record NodeSink(Location location, String key, Map<String, String> options, SinkSpec spec) {
+public record NodeSink(
+    Location location,
+    String key,
+    Optional<String> flowInto,
+    boolean once,
+    Map<String, String> options,
+    SinkSpec spec) {
   public NodeSink {
     options = Map.copyOf(options);
   }

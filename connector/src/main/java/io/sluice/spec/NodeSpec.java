@@ -1,6 +1,7 @@
 package io.sluice.spec;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -16,11 +17,22 @@ public record NodeSpec(
     List<Expectation> rules,
     List<NodeWrite> writes,
     List<NodeView> views,
-    Labels labels) {
+    Labels labels,
+    Handling handling) {
 
   /** What describes a node, and changes none of its rows. */
   public record Labels(
       String task, List<String> tags, Optional<String> comment, Optional<String> timeColumn) {}
+
+  /**
+   * When and how a node runs.
+   *
+   * @param configuration Spark's settings for its session
+   * @param onRequest it runs only with the tests, or when it is named
+   * @param unavailable why it cannot run here
+   */
+  public record Handling(
+      Map<String, String> configuration, boolean onRequest, Optional<Notice> unavailable) {}
 
   public NodeSpec {
     sources = List.copyOf(sources);
@@ -47,6 +59,7 @@ public record NodeSpec(
    * Whether a batch below, in the same run, reads this run's rows and not all that the sink holds.
    */
   public boolean handsRowsOver() {
-    return !isStream() && primarySink().filter(NodeSink::accumulates).isPresent();
+    return !isStream()
+        && primarySink().filter(sink -> sink.accumulates() && !sink.once()).isPresent();
   }
 }

@@ -86,16 +86,16 @@ public record Option<T>(
 
   /** What a given key has in the placeholder's place, in its own case; "" for a plain key. */
   public Optional<String> match(String given) {
-    Matcher placeholder = PLACEHOLDER.matcher(key);
-    if (!placeholder.find()) {
+    int before = key.indexOf('<'); // No pattern: a large pipeline asks millions of times.
+    if (before < 0) {
       return key.equalsIgnoreCase(given) ? Optional.of("") : Optional.empty();
     }
-    int before = placeholder.start();
-    int after = key.length() - placeholder.end();
+    int end = key.indexOf('>') + 1;
+    int after = key.length() - end;
     boolean matches =
         given.length() > before + after
             && given.regionMatches(true, 0, key, 0, before)
-            && given.regionMatches(true, given.length() - after, key, placeholder.end(), after);
+            && given.regionMatches(true, given.length() - after, key, end, after);
     return matches
         ? Optional.of(given.substring(before, given.length() - after))
         : Optional.empty();

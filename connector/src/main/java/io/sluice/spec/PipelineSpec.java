@@ -1,53 +1,63 @@
 package io.sluice.spec;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 
 /**
  * A checked pipeline, with every variable, path and table name resolved.
  *
- * @param nodes in the order of their declaration
+ * @param byName its nodes, in the order of their declaration
+ * @param selects what a command takes at most; empty for all nodes
+ * @param configuration Spark's settings for its nodes and queries
  */
 public record PipelineSpec(
     String name,
     Root root,
-    List<NodeSpec> nodes,
+    Map<String, NodeSpec> byName,
     Graph graph,
     Map<String, Lineage> lineage,
     DatasetNames names,
+    List<String> selects,
+    Map<String, String> configuration,
     List<Notice> notices,
     Secrets secrets) {
 
-  public PipelineSpec {
-    nodes = List.copyOf(nodes);
-    lineage = Map.copyOf(lineage);
-    notices = List.copyOf(notices);
+  public List<NodeSpec> nodes() {
+    return List.copyOf(byName.values());
   }
 
   public NodeSpec node(String nodeName) {
-    return nodes.stream().filter(node -> node.name().equals(nodeName)).findFirst().orElseThrow();
+    return Optional.ofNullable(byName.get(nodeName)).orElseThrow();
   }
 
   public Lineage lineageOf(String nodeName) {
     return Objects.requireNonNull(lineage.get(nodeName));
   }
 
+  /** Leaves out the nodes and settings, which may hold credentials. */
+  @Override
+  public String toString() {
+    return "pipeline " + name;
+  }
+
   /** The folder that holds what a pipeline stores. The pipelines of a stack share one. */
-  public record Root(java.nio.file.Path folder) {
-    public java.nio.file.Path tables() {
+  public record Root(Path folder) {
+    public Path tables() {
       return folder.resolve("tables");
     }
 
-    public java.nio.file.Path checkpoints() {
+    public Path checkpoints() {
       return folder.resolve("checkpoints");
     }
 
-    public java.nio.file.Path system() {
+    public Path system() {
       return folder.resolve("system");
     }
 
-    public java.nio.file.Path eventLog() {
+    public Path eventLog() {
       return system().resolve("event_log");
     }
   }

@@ -1,0 +1,29 @@
+package io.sluice.load;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.PipelineSpec;
+import java.util.Collection;
+
+/** Refuses what cannot run here, such as Python, only where a command needs it. */
+public final class Availability {
+  private Availability() {}
+
+  /**
+   * @throws DefinitionException with the reason of each
+   */
+  public static void check(PipelineSpec pipeline, Collection<String> nodes) {
+    Problems problems = new Problems();
+    nodes.stream()
+        .flatMap(node -> pipeline.lineageOf(node).unavailable().stream())
+        .forEach(
+            reason ->
+                problems.add(
+                    reason.location(),
+                    ErrorCode.UNSUPPORTED,
+                    reason.text().replaceFirst("\\.$", ""),
+                    "--select can leave out the nodes that need it."));
+    if (problems.count() > 0) {
+      throw problems.toException();
+    }
+  }
+}
