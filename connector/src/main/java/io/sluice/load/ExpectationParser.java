@@ -1,8 +1,6 @@
 package io.sluice.load;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Expectation.Action;
 import io.sluice.spec.Expectation.Tolerance;
@@ -92,14 +90,33 @@ final class ExpectationParser {
   /** Laktory also writes an expression as {@code {expr, type}}. */
   private String sql(@Nullable JsonNode expression, String rule) {
     String what = "the expr of " + rule;
-    if (expression == null || !expression.isObject()) {
-      return json.text(expression, what);
+    boolean isObject = expression != null && expression.isObject();
+    Map<String, JsonNode> fields =
+        expression != null && isObject
+            ? json.fields(expression, what, List.of("expr", "type"))
+            : Map.of();
+    String text = json.text(isObject ? fields.get("expr") : expression, what);
+    boolean isPython =
+        fields.containsKey("type")
+            ? word(fields, "type", what, List.of("sql", "df")).equals("df")
+            : ColumnTranslator.isPython(text);
+    return isPython ? translated(text, rule) : text;
+  }
+
+  private String translated(String python, String rule) {
+    try {
+      List<ColumnSql> conditions = new ColumnTranslator(ColumnSql.Api.NARWHALS).translate(python);
+      if (conditions.size() != 1) {
+        throw new Python.Refusal("it must be one condition, not %d", conditions.size());
+      }
+      return conditions.get(0).sql();
+    } catch (Python.Refusal refusal) {
+      throw values.invalid(
+          SinkOptions.EXPECTATIONS,
+          "the Python of %s cannot be translated to SQL: %s".formatted(rule, refusal.reason()),
+          "Correct it, or write it in SQL. If it is SQL already, give it as {expr: ..., type:"
+              + " SQL}.");
     }
-    Map<String, JsonNode> fields = json.fields(expression, what, List.of("expr", "type"));
-    if (word(fields, "type", what, List.of("sql", "df")).equals("df")) {
-      throw unsupported(rule + " is a DataFrame expression", "Write it in SQL.");
-    }
-    return json.text(fields.get("expr"), what);
   }
 
   private Tolerance tolerance(JsonNode object, String what) {
@@ -138,11 +155,5 @@ final class ExpectationParser {
     String what = "the %s of %s".formatted(key, owner);
     JsonNode value = fields.get(key);
     return value == null ? allowed.get(0) : json.choice(json.text(value, what), what, allowed);
-  }
-
-  private PipelineException unsupported(String problem, String remedy) {
-    return values
-        .refusals()
-        .of(ErrorCode.UNSUPPORTED, problem + ", which this version cannot check", remedy);
   }
 }

@@ -5,10 +5,15 @@ import java.util.Map;
 
 /** A Python expression, parsed. Nothing runs it: its readers know a fixed set of shapes. */
 sealed interface Python {
+  Python NONE = new Name("None");
+
   /** Also True, False and None. */
   record Name(String name) implements Python {}
 
   record Text(String value) implements Python {}
+
+  /** A step's argument in YAML. The parameter decides if it is a name, a value, SQL or Python. */
+  record Written(Yaml.Text scalar) implements Python {}
 
   /** The digits as written, without underscores. */
   record Numeral(String digits) implements Python {}

@@ -21,7 +21,6 @@ final class PythonParser {
   private static final int SIGN = 10;
   private static final int POWER = 11;
   private static final Map<String, Integer> PRECEDENCE = precedence();
-  private static final Python NONE = new Python.Name("None");
 
   private final IdentityHashMap<Python, Integer> heights = new IdentityHashMap<>();
   private final List<Token> tokens;
@@ -172,12 +171,12 @@ final class PythonParser {
   }
 
   private Python index(Python owner) {
-    Python from = peek().is(":") ? NONE : expression();
+    Python from = peek().is(":") ? Python.NONE : expression();
     if (!accept(":")) {
       expect("]");
       return above(new Python.Index(owner, from), List.of(owner, from));
     }
-    Python to = peek().is("]") ? NONE : expression();
+    Python to = peek().is("]") ? Python.NONE : expression();
     expect("]");
     return above(new Python.Slice(owner, from, to), List.of(owner, from, to));
   }

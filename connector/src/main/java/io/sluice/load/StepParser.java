@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.spec.Location;
 import io.sluice.spec.Step;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -14,26 +15,69 @@ record StepParser(LoadContext context, BiConsumer<Step.Input, Location> onInput)
   private static final Fields.Keys STEP =
       new Fields.Keys(
           "a step",
-          List.of("expr", "type", "variables", "func_args", "func_kwargs"),
-          Map.of("func_name", "Write the step in SQL, as 'expr'."));
+          List.of(
+              "expr",
+              "type",
+              "func_name",
+              "func_args",
+              "func_kwargs",
+              "variables",
+              "dataframe_api"),
+          Map.of());
 
-  /** The steps as they are written, before any is read. */
+  /** The steps as they are written, but with a grouping and its aggregation as one list of two. */
   List<Yaml> stepsOf(Yaml transformer) {
-    return Fields.of(transformer, TRANSFORMER, context.problems())
-        .flatMap(fields -> fields.required("nodes", "List its steps under 'nodes'."))
-        .map(steps -> context.problems().items(steps, "a transformer's 'nodes'"))
-        .orElse(List.of());
+    Problems problems = context.problems();
+    List<Yaml> written =
+        Fields.of(transformer, TRANSFORMER, problems)
+            .flatMap(fields -> fields.required("nodes", "List its steps under 'nodes'."))
+            .map(steps -> problems.items(steps, "a transformer's 'nodes'"))
+            .orElse(List.of());
+    List<Yaml> steps = new ArrayList<>();
+    for (Yaml step : written) {
+      int last = steps.size() - 1;
+      if (last >= 0
+          && calls(steps.get(last), GroupingMethods.GROUPING)
+          && calls(step, GroupingMethods.AGGREGATING)) {
+        steps.set(last, new Yaml.Sequence(List.of(steps.get(last), step), step.location()));
+      } else {
+        steps.add(
+            problems.mapping(step, "a step").isPresent()
+                ? step
+                : new Yaml.Refused(step.location()));
+      }
+    }
+    return steps;
   }
 
+  /** Takes an item of {@link #stepsOf}. */
   Optional<Step> parse(Yaml step) {
-    return Fields.of(step, STEP, context.problems())
-        .filter(fields -> !fields.mentions("func_name"))
+    if (step instanceof Yaml.Sequence pair) {
+      List<Fields> both = pair.items().stream().flatMap(each -> fields(each).stream()).toList();
+      return new CallParser(both.get(0), context, onInput).parseWith(both.get(1));
+    }
+    return fields(step)
         .flatMap(
-            fields -> {
-              fields.choice("type", List.of("sql"));
-              fields.forbid(List.of("func_args", "func_kwargs"), "does not apply to a SQL step");
-              return fields.requiredText("expr", "Give it a SQL query.");
-            })
+            keys ->
+                keys.mentions("func_name")
+                    ? new CallParser(keys, context, onInput).parse()
+                    : sql(keys));
+  }
+
+  private Optional<Step> sql(Fields step) {
+    step.choice("type", List.of("sql"));
+    step.forbid(List.of("func_args", "func_kwargs"), "does not apply to a SQL step");
+    return step.requiredText("expr", "Give it a SQL query, or a func_name.")
         .map(new SqlParser(context, onInput)::parse);
+  }
+
+  private Optional<Fields> fields(Yaml step) {
+    return Fields.of(step, STEP, context.problems());
+  }
+
+  private static boolean calls(Yaml step, List<String> methods) {
+    return step instanceof Yaml.Mapping keys
+        && keys.get("func_name").orElse(null) instanceof Yaml.Text name
+        && methods.contains(name.text());
   }
 }

@@ -3,11 +3,16 @@ package io.sluice.spec;
 import java.util.List;
 
 /** One step of a node's transformer. */
-public sealed interface Step permits SqlStep {
+public sealed interface Step permits SqlStep, MethodStep, FunctionStep {
   Location location();
 
   /** The frames that it reads. */
   List<Input> inputs();
+
+  /** A word for it in a plan. It holds no argument, and so no secret. */
+  default String description() {
+    return "SQL";
+  }
 
   /** A frame that a step mentions. */
   sealed interface Input {
