@@ -1,12 +1,30 @@
 package io.sluice.run;
 
+import io.sluice.bridge.FileSchemas;
+import io.sluice.bridge.FileSurvey;
+import io.sluice.bridge.Landing;
+import io.sluice.bridge.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileSource;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.DataFrameReader;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Reads a source of plain files. */
@@ -15,41 +33,106 @@ final class FileSources {
 
   /** Whether a stream stopped only to be read anew, with the columns that it has found. */
   static boolean needsRestart(Throwable failure) {
-    return false;
+    return ExceptionUtils.indexOfType(failure, Landing.NewColumn.class) >= 0;
   }
 
   static Dataset<Row> read(FileSource source, SourceContext context) {
-    SparkSession session = context.session();
-    Optional<StructType> schema = source.schema().map(FileSources::parseSchema);
-    SourceFiles files = SourceFiles.list(session, source);
-    if (source.format().equals("csv")) {
-      return new CsvReader(files).read(schema);
+    Map<String, String> values = new HashMap<>(source.options());
+    values.putIfAbsent("timezone", Sessions.timeZone(context.session()));
+    FileOptions options = new FileOptions(source.format(), values);
+    Optional<StructType> declared = source.schema().map(FileSources::parseSchema);
+    declared.ifPresent(schema -> check(schema, options));
+    try {
+      SourceFiles listed = SourceFiles.list(context.session(), source, options);
+      Dataset<Row> rows =
+          source.isIncremental() || context.isStream()
+              ? new IncrementalFiles(listed, declared, context).read(source.path())
+              : new BatchFiles(listed, declared, context.notices()).read();
+      return options.isOn("keepcolumnnames")
+          ? rows
+          : StorableNames.apply(rows, source.keptNames(), context.notices());
+    } catch (IOException failure) {
+      throw Refusals.reading(source.path())
+          .of(
+              ErrorCode.STORAGE_FAILED,
+              Refusals.reason(failure),
+              "Check that its storage, and the checkpoint's, can be reached.",
+              failure);
     }
-    if (isWholeFileJson(source)) {
-      JsonDocuments.requireOneValueEach(files);
-    }
-    if (schema.isEmpty() && isWholeFileJson(source) && source.path().contains("\\")) {
-      schema = Optional.of(inferJsonSchema(session, source));
-    }
-    DataFrameReader reader = session.read().format(source.format()).options(source.options());
-    return schema.map(reader::schema).orElse(reader).load(source.path());
   }
 
-  private static boolean isWholeFileJson(FileSource source) {
-    return source.format().equals("json")
-        && Boolean.parseBoolean(source.options().get("multiline"));
+  /** With every field nullable, and CHAR and VARCHAR as STRING. */
+  static StructType parseSchema(String text) {
+    StructType schema =
+        text.stripLeading().startsWith("{")
+            ? (StructType) DataType.fromJson(text)
+            : StructType.fromDDL(text);
+    return FileSchemas.readable(schema);
   }
 
-  /** Spark's own inference globs each file's name a second time, and so misses one with a '['. */
-  private static StructType inferJsonSchema(SparkSession session, FileSource source) {
-    Dataset<String> documents =
-        session.read().options(source.options()).option("wholetext", true).textFile(source.path());
-    return session.read().options(source.options()).json(documents).schema();
+  private static void check(StructType schema, FileOptions options) {
+    for (StructField field : schema.fields()) {
+      DataType type = field.dataType();
+      boolean isNested =
+          type instanceof StructType || type instanceof ArrayType || type instanceof MapType;
+      if ((options.format().equals("csv") && isNested)
+          || (options.format().equals("text")
+              && field.equals(schema.fields()[0])
+              && !(type instanceof StringType))) {
+        throw new PipelineException(
+            ErrorCode.SOURCE_FAILED,
+            "Column '%s' of %s files cannot be %s."
+                .formatted(field.name(), options.format(), type.sql()),
+            "Read it as STRING, and convert it in a step.");
+      }
+    }
   }
 
-  private static StructType parseSchema(String text) {
-    return text.stripLeading().startsWith("{")
-        ? (StructType) DataType.fromJson(text)
-        : StructType.fromDDL(text);
+  /** The columns of a format that always has the same. */
+  static Optional<StructType> fixedSchema(FileOptions options) {
+    return Optional.ofNullable(
+            Map.of(
+                    "text",
+                    "value STRING",
+                    "binaryfile",
+                    "path STRING, modificationTime TIMESTAMP, length BIGINT, content BINARY")
+                .get(options.format()))
+        .map(StructType::fromDDL);
+  }
+
+  /** A file's own column of that name is rescued like any other that the schema lacks. */
+  static StructType withRescued(StructType schema, FileOptions options) {
+    check(schema, options);
+    return options
+        .get(FileOptions.RESCUED_COLUMN)
+        .map(name -> FileSchemas.without(schema, List.of(name)).add(name, DataTypes.StringType))
+        .orElse(schema);
+  }
+
+  static FileSurvey.Surveyor surveyor(
+      SourceFiles listed, Optional<StructType> declared, DataType smallestInteger) {
+    return new FileSurvey.Surveyor(listed.session(), listed.options(), Set.of(), smallestInteger)
+        .expecting(declared.orElse(new StructType()));
+  }
+
+  static void report(
+      FileSurvey survey,
+      Optional<StructType> declared,
+      FileOptions options,
+      Consumer<String> notices) {
+    survey.detected().forEach(notices);
+    survey.beyond(SchemaHints.apply(new StructType(), options)).doubts().values().forEach(notices);
+    if (declared.isPresent()
+        && !options.isOff("header")
+        && options.get(FileOptions.RESCUED_COLUMN).isEmpty()
+        && options.evolution() == FileOptions.Evolution.NONE) {
+      StructType others =
+          FileSchemas.without(survey.columns(), List.of(declared.get().fieldNames()));
+      if (!others.isEmpty()) {
+        notices.accept(
+            "The schema leaves out these columns of the files: %s."
+                .formatted(String.join(", ", others.fieldNames())));
+      }
+    }
   }
 }

@@ -143,17 +143,17 @@ class SourcesTest {
 
     assertThat(text(read("path: plain.csv, format: csv, has_header: false")))
         .containsExactly("1|x");
-    assertThatThrownBy(() -> read("path: broken.csv, format: csv, has_header: false"))
-        .hasMessageContaining("byte order mark");
+    assertThat(text(read("path: broken.csv, format: csv, has_header: false")))
+        .containsExactly("1|x\ny");
   }
 
   @Test
-  void jsonThatGoesOnAfterItsFirstValueIsRefused() {
+  void jsonThatGoesOnAfterItsFirstValueIsReadWhole() {
     project.write("a.json", "{\"id\": 1}\n{\"id\": 2}\n");
 
-    assertThatThrownBy(() -> read("path: a.json, format: json"))
-        .hasMessageContaining("'a.json' goes on")
-        .hasMessageContaining("format: jsonl");
+    assertThat(text(read("path: a.json, format: json"))).containsExactly("1", "2");
+    assertThat(text(read("path: a.json, format: json, reader_kwargs: {multiLine: true}")))
+        .containsExactly("1", "2");
   }
 
   @ParameterizedTest

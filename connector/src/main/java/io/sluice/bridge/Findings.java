@@ -1,0 +1,185 @@
+package io.sluice.bridge;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import io.sluice.bridge.CsvSyntax.Cells;
+import io.sluice.bridge.Shape.Kind;
+import io.sluice.spec.FileOptions;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** What one task learns about files: their columns, and how they were saved. */
+final class Findings implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  /** The first file with some trait, and how many have it. */
+  private record Count(String file, int files) implements Serializable {}
+
+  final Shape shape = new Shape("");
+  private final LinkedHashMap<String, Count> traits = new LinkedHashMap<>();
+  private final FileOptions options;
+  private final boolean infersTypes;
+  boolean hasRows;
+  boolean hasMalformed;
+
+  Findings(FileOptions options) {
+    this.options = options;
+    infersTypes = options.isOn(FileOptions.INFER_TYPES);
+  }
+
+  /** Without rows, only the file's first lines are read. */
+  void inspect(
+      FilePiece piece, Configuration configuration, Set<String> expected, boolean readsRows)
+      throws IOException {
+    Set<String> notes = new LinkedHashSet<>();
+    try {
+      SavedText text = new SavedText(piece.file(), configuration, options, notes);
+      if (options.format().equals("csv")) {
+        CsvLayout layout = CsvLayout.detect(text, options, expected, notes);
+        List<Shape> columns = layout.columns().stream().map(shape::field).toList();
+        if (readsRows) {
+          addCsv(new CsvRecords(text, layout, piece, options), columns, piece.file().getName());
+        }
+      } else if (options.format().equals("json")) {
+        addJson(new JsonRecords(text, piece, options, notes), readsRows);
+      }
+    } catch (CharacterCodingException undecodable) {
+      throw SavedText.wrongEncoding(piece.file());
+    }
+    if (piece.start() == 0) {
+      notes.forEach(note -> count(note, new Count(piece.file().getName(), 1)));
+    }
+  }
+
+  private void addCsv(CsvRecords records, List<Shape> columns, String file) throws IOException {
+    TextValues values = new TextValues(options);
+    String nullValue = options.get("nullvalue").orElse("");
+    try (records) {
+      for (Cells record = records.next(); record != null; record = records.next()) {
+        int width = records.isMalformed(record) ? 0 : Math.min(record.width(), columns.size());
+        for (int index = 0; index < width; index++) {
+          String cell = record.values()[index];
+          if (cell != null && !cell.equals(nullValue)) {
+            columns.get(index).addText(cell, values, file);
+          }
+        }
+        hasRows |= width > 0;
+      }
+    }
+  }
+
+  private void addJson(JsonRecords records, boolean readsRows) throws IOException {
+    TextValues values = new TextValues(options);
+    JsonRecords.Visitor visitor =
+        new JsonRecords.Visitor() {
+          @Override
+          public void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException {
+            addObject(parser, values);
+          }
+
+          @Override
+          public void malformed(String text, String reason, TextLines.@Nullable Line line) {
+            // The read itself rescues or refuses it.
+            hasMalformed = true;
+          }
+        };
+    try (records) {
+      for (boolean hasMore = readsRows; hasMore; ) {
+        hasMore = records.next(visitor);
+      }
+    }
+  }
+
+  /** The parser stands on the start of a record. */
+  void addObject(JsonParser parser, TextValues values) throws IOException {
+    for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+      Shape column = shape.field(name);
+      parser.nextToken();
+      if (infersTypes) {
+        add(parser, column, values);
+      } else {
+        parser.skipChildren();
+      }
+    }
+    hasRows = true;
+  }
+
+  private void add(JsonParser parser, Shape into, TextValues values) throws IOException {
+    JsonToken token = parser.currentToken();
+    if (token == JsonToken.START_OBJECT) {
+      into.add(Kind.OBJECT);
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        parser.nextToken();
+        add(parser, into.field(name), values);
+      }
+    } else if (token == JsonToken.START_ARRAY) {
+      into.add(Kind.ARRAY);
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        add(parser, into.element(), values);
+      }
+    } else if (token != JsonToken.VALUE_NULL && !into.isText()) {
+      if (options.format().equals("xml")) {
+        into.addText(parser.getText(), values, "the files");
+      } else if (token != JsonToken.VALUE_STRING || parser.getTextLength() > 0) {
+        into.add(options.isOn("primitivesasstring") ? Kind.TEXT : kindOf(parser, values));
+      }
+    }
+  }
+
+  private Kind kindOf(JsonParser parser, TextValues values) throws IOException {
+    JsonToken token = parser.currentToken();
+    if (token == JsonToken.VALUE_STRING) {
+      return options.isOn("infertimestamp")
+              || !options.only("dateformat", "timestampformat").isEmpty()
+          ? values.timeKindOf(parser.getText().trim())
+          : Kind.TEXT;
+    }
+    if (token == JsonToken.VALUE_NUMBER_FLOAT) {
+      return parser.getTextLength() < 18
+              || parser.isNaN()
+              || TextValues.isPrintedDouble(parser.getText())
+          ? Kind.FRACTION
+          : Kind.TEXT;
+    }
+    return token.isBoolean() ? Kind.BOOLEAN : TextValues.numberKindOf(parser.getText());
+  }
+
+  void addAll(Findings other) {
+    shape.addAll(other.shape);
+    other.traits.forEach(this::count);
+    hasRows |= other.hasRows;
+    hasMalformed |= other.hasMalformed;
+  }
+
+  private void count(String trait, Count more) {
+    traits.merge(
+        trait, more, (first, later) -> new Count(first.file(), first.files() + later.files()));
+  }
+
+  /** One sentence for all the traits that the same files have. */
+  List<String> sentences() {
+    Map<Count, List<String>> together = new LinkedHashMap<>();
+    traits.forEach(
+        (trait, count) -> together.computeIfAbsent(count, first -> new ArrayList<>()).add(trait));
+    return together.entrySet().stream()
+        .map(
+            each ->
+                "Detected in '%s'%s: %s."
+                    .formatted(
+                        each.getKey().file(),
+                        each.getKey().files() == 1
+                            ? ""
+                            : " and %d more".formatted(each.getKey().files() - 1),
+                        String.join("; ", each.getValue())))
+        .toList();
+  }
+}

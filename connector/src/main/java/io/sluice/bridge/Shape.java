@@ -1,0 +1,156 @@
+package io.sluice.bridge;
+
+import io.sluice.spec.ColumnNames;
+import io.sluice.spec.FileOptions;
+import java.io.Serializable;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** What has been seen in a column, or in a whole record, from which its type follows. */
+final class Shape implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  enum Kind {
+    BOOLEAN,
+    INT,
+    LONG,
+    /** Has more digits than a double keeps. */
+    WIDE_LONG,
+    FRACTION,
+    DATE,
+    TIMESTAMP,
+    TEXT,
+    OBJECT,
+    ARRAY
+  }
+
+  /** The value that made a column text, though an option could have given it a type. */
+  private record Doubt(String value, String file, String option) implements Serializable {}
+
+  private final String name;
+  private final EnumSet<Kind> kinds = EnumSet.noneOf(Kind.class);
+  private final LinkedHashMap<String, Shape> fields = new LinkedHashMap<>();
+  private final HashMap<String, Shape> bySpelling = new HashMap<>();
+  private @Nullable Shape element;
+  private @Nullable Doubt doubt;
+
+  Shape(String name) {
+    this.name = name;
+  }
+
+  Shape field(String spelling) {
+    return bySpelling.computeIfAbsent(
+        spelling,
+        missing ->
+            fields.computeIfAbsent(
+                ColumnNames.key(spelling), key -> new Shape(ColumnNames.trimmed(spelling))));
+  }
+
+  Shape element() {
+    if (element == null) {
+      element = new Shape(name);
+    }
+    return element;
+  }
+
+  void add(Kind kind) {
+    kinds.add(kind);
+  }
+
+  void addText(String text, TextValues values, String file) {
+    String bare = kinds.contains(Kind.TEXT) ? "" : text.trim();
+    if (!bare.isEmpty()) {
+      Kind kind = values.kindOf(bare);
+      kinds.add(kind);
+      if (kind == Kind.TEXT) {
+        doubt =
+            TextValues.settledBy(bare).map(option -> new Doubt(bare, file, option)).orElse(null);
+      }
+    }
+  }
+
+  boolean isText() {
+    return kinds.contains(Kind.TEXT);
+  }
+
+  void addAll(Shape other) {
+    kinds.addAll(other.kinds);
+    doubt = doubt == null ? other.doubt : doubt;
+    other.fields.values().forEach(field -> field(field.name).addAll(field));
+    if (other.element != null) {
+      element().addAll(other.element);
+    }
+  }
+
+  /** A sentence for each column that stayed text for want of an option. */
+  Map<String, String> doubts() {
+    Map<String, String> sentences = new LinkedHashMap<>();
+    fields.forEach(
+        (key, field) -> {
+          if (field.doubt != null) {
+            sentences.put(
+                key,
+                "Column '%s' stays text: '%s' in '%s' can be read in more than one way. Set %s in reader_kwargs."
+                    .formatted(
+                        field.name, field.doubt.value(), field.doubt.file(), field.doubt.option()));
+          }
+        });
+    return sentences;
+  }
+
+  /** The fields of JSON and XML have no order, so they are sorted as Spark sorts them. */
+  StructType toStruct(FileOptions options, DataType smallestInteger) {
+    Stream<Shape> ordered =
+        options.format().equals("csv")
+            ? fields.values().stream()
+            : fields.values().stream().sorted(Comparator.comparing(field -> field.name));
+    return new StructType(
+        ordered
+            .map(
+                field ->
+                    DataTypes.createStructField(
+                        field.name, field.toType(options, smallestInteger), true))
+            .toArray(StructField[]::new));
+  }
+
+  private DataType toType(FileOptions options, DataType smallestInteger) {
+    if (kinds.isEmpty()) {
+      return DataTypes.StringType;
+    }
+    if (isOnly(Kind.OBJECT) && !fields.isEmpty()) {
+      return toStruct(options, smallestInteger);
+    }
+    if (isOnly(Kind.ARRAY)) {
+      return DataTypes.createArrayType(element().toType(options, smallestInteger));
+    }
+    if (isOnly(Kind.INT, Kind.LONG, Kind.WIDE_LONG)) {
+      return isOnly(Kind.INT) ? smallestInteger : DataTypes.LongType;
+    }
+    if (isOnly(Kind.INT, Kind.LONG, Kind.FRACTION)) {
+      return DataTypes.DoubleType;
+    }
+    if (isOnly(Kind.DATE)) {
+      return DataTypes.DateType;
+    }
+    if (isOnly(Kind.TIMESTAMP)
+        || (isOnly(Kind.DATE, Kind.TIMESTAMP)
+            && options.only("dateformat", "timestampformat").isEmpty())) {
+      return DataTypes.TimestampType;
+    }
+    return isOnly(Kind.BOOLEAN) ? DataTypes.BooleanType : DataTypes.StringType;
+  }
+
+  private boolean isOnly(Kind... allowed) {
+    return List.of(allowed).containsAll(kinds);
+  }
+}

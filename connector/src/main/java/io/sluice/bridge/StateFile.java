@@ -1,0 +1,67 @@
+package io.sluice.bridge;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.DeserializationFeature;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.FileOptions;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Optional;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+
+/** One record that a file stream keeps, as JSON with the version of its format. */
+public final class StateFile<T> {
+  private static final int VERSION = 1;
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  private final Storage storage;
+  private final Class<T> type;
+  private final Refusals refusals;
+
+  public StateFile(SparkSession session, Path file, FileOptions options, Class<T> type)
+      throws IOException {
+    this.storage = new Storage(session, file.toString(), options.values());
+    this.type = type;
+    this.refusals = Refusals.reading(file.toString());
+  }
+
+  public Optional<T> read() throws IOException {
+    if (!storage.files().exists(storage.root())) {
+      return Optional.empty();
+    }
+    try (InputStream bytes = storage.files().open(storage.root())) {
+      ObjectNode stored = JSON.readValue(bytes, ObjectNode.class);
+      int version = stored.path("version").asInt();
+      if (version > VERSION) {
+        throw refusals.of(
+            ErrorCode.UNSUPPORTED,
+            "it has version %d of the format, and this Sluice knows only %d"
+                .formatted(version, VERSION),
+            "Use the newer Sluice that wrote it.");
+      }
+      stored.remove("version");
+      return Optional.of(
+          JSON.readerFor(type)
+              .with(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+              .readValue(stored));
+    } catch (JsonProcessingException | ChecksumException damaged) {
+      throw refusals.of(
+          ErrorCode.SOURCE_FAILED,
+          "the stream's stored state is damaged",
+          "Restore the file, or delete it and run a full refresh.",
+          damaged);
+    }
+  }
+
+  /** Readers see the old record or the new. */
+  public void write(T value) throws IOException {
+    ObjectNode stored = JSON.createObjectNode().put("version", VERSION);
+    stored.setAll(JSON.<ObjectNode>valueToTree(value));
+    storage.replace(storage.root(), stored.toString());
+  }
+}

@@ -1,0 +1,69 @@
+package io.sluice.spec;
+
+import java.io.Serializable;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/** A file source's checked options, as its readers ask for them. */
+public record FileOptions(String format, Map<String, String> values) implements Serializable {
+  public static final String RESCUED_COLUMN = "rescueddatacolumn";
+  public static final String EVOLUTION = "schemaevolutionmode";
+  public static final String INFER_TYPES = "infercolumntypes";
+  public static final String HINTS = "schemahints";
+  public static final String SCHEMA_LOCATION = "schemalocation";
+  public static final String RECURSIVE = "recursivefilelookup";
+
+  /** What becomes of a column that the schema lacks. */
+  public enum Evolution {
+    ADDNEWCOLUMNS,
+    RESCUE,
+    FAILONNEWCOLUMNS,
+    NONE
+  }
+
+  public FileOptions {
+    values = Map.copyOf(values);
+  }
+
+  public Optional<String> get(String key) {
+    return Optional.ofNullable(values.get(key));
+  }
+
+  public boolean is(String key, String value) {
+    return value.equalsIgnoreCase(values.get(key));
+  }
+
+  public boolean isOn(String key) {
+    return is(key, "true");
+  }
+
+  public boolean isOff(String key) {
+    return is(key, "false");
+  }
+
+  public FileOptions with(String key, String value) {
+    Map<String, String> changed = new HashMap<>(values);
+    changed.put(key, value);
+    return new FileOptions(format, changed);
+  }
+
+  /** Those of the keys that are set. */
+  public Map<String, String> only(String... keys) {
+    Map<String, String> chosen = new HashMap<>(values);
+    chosen.keySet().retainAll(List.of(keys));
+    return chosen;
+  }
+
+  public Evolution evolution() {
+    return Evolution.valueOf(get(EVOLUTION).orElse("none").toUpperCase(Locale.ROOT));
+  }
+
+  /** Leaves out the values, which may hold credentials. */
+  @Override
+  public String toString() {
+    return format + " options";
+  }
+}
