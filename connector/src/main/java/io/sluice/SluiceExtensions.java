@@ -2,6 +2,7 @@ package io.sluice;
 
 import io.sluice.bridge.DeltaCommands;
 import io.sluice.bridge.DeltaExtension;
+import io.sluice.bridge.HiddenColumns;
 import io.sluice.bridge.HintRules;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
@@ -68,6 +69,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
                   || PipelineSource.class.getName().equals(format);
       StreamStarts.install(extensions);
       HintRules.restoreIfMissing(extensions);
+      HiddenColumns.install(extensions);
       ReadRule.install(extensions, Reads::load);
       ViewRule.install(extensions, PipelineCatalog.class, Views::read);
       if (DeltaExtension.isAvailable()) {
