@@ -8,6 +8,7 @@ public enum ErrorCode {
   OPTION_CONFLICT("Two options contradict each other."),
   UNSUPPORTED("The request is valid, but this version of Sluice cannot do it."),
   DELTA_MISSING("Delta Lake's jars are not on the class path."),
+  CONNECTOR_MISSING("Kafka's or Avro's connector, or a JDBC driver, is not on the class path."),
   SPARK_UNSUPPORTED("Sluice does not run on this version of Spark, or Delta's jar is for another."),
   NAME_INVALID("A table or namespace cannot have this name."),
   TARGET_EXISTS("The mode is `error` and the target exists."),
@@ -36,6 +37,7 @@ public enum ErrorCode {
   SNAPSHOT_EMPTY("A snapshot has no rows, and `allow_empty_snapshot` is not set."),
   CHECKPOINT_CONFLICT("A stream's checkpoint belongs to another target or writer."),
   CUSTOM_WRITER_FAILED("A custom writer cannot be loaded, or it threw an exception."),
+  SERVER_FAILED("A database or broker cannot be reached, or it refused the request."),
   SOURCE_ROWS_REMOVED("Rows that a writer's stream may have delivered were removed or changed."),
   VIEW_MISSING("The session has no view of that name."),
   VIEW_CYCLE("A view would read itself."),
@@ -47,6 +49,9 @@ public enum ErrorCode {
   VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
   SOURCE_FAILED("A node's source cannot be read."),
   QUERY_FAILED("Spark refused a query, or failed while running it."),
+  PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
+  RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),
+  STATE_INVALID("The runner's record of earlier runs is damaged, or from a newer Sluice."),
   SPARK_FAILED("The runner could not start Spark.");
 
   private final String meaning;

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 /** Reads the option {@code sinks}: each entry becomes the options of one more sink. */
 record FurtherSinks(OptionValues values) {
   /** One scan, one transaction and one checkpoint serve all sinks. */
-  private static final List<Option<?>> OF_THE_WHOLE_WRITE =
+  static final List<Option<?>> OF_THE_WHOLE_WRITE =
       Stream.concat(
               SinkOptions.RULES.stream(),
               Stream.<Option<?>>of(
@@ -55,10 +55,16 @@ record FurtherSinks(OptionValues values) {
     return entries;
   }
 
+  /**
+   * A custom writer and a topic take rows in one way, whatever the write does to its own target.
+   */
+  static boolean inheritsMode(OptionValues entry) {
+    return entry.given(SinkOptions.CUSTOM_WRITER).isEmpty() && !KafkaSinkParser.isMeant(entry);
+  }
+
   /** Who writes, and with which credentials; never what is owned or how it is laid out. */
   static void inherit(OptionValues entry, SinkSpec first) {
-    boolean needsMode =
-        entry.given(SinkOptions.MODE).isEmpty() && entry.given(SinkOptions.CUSTOM_WRITER).isEmpty();
+    boolean needsMode = entry.given(SinkOptions.MODE).isEmpty() && inheritsMode(entry);
     if (needsMode && first.overwritesInPart()) {
       throw entry
           .refusals()

@@ -76,10 +76,15 @@ public final class WriteParser {
 
   private WriteSpec parse() {
     checkKeys(values);
-    StoredOptions.bind(values, locate(values));
+    boolean storesView = ViewParser.isStored(values);
+    if (!storesView) {
+      StoredOptions.bind(values, locate(values));
+    }
     Refresh refresh = new ModeParser(values, frame).refresh();
     List<Expectation> rules = new ExpectationParser(values).parse();
-    if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
+    if (storesView) {
+      views.add(ViewParser.parseStored(values, frame));
+    } else if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
       views.add(ViewParser.parse(values, frame, rules));
     } else {
       parseSinks(rules);
@@ -117,14 +122,21 @@ public final class WriteParser {
     sinks.add(first);
     for (OptionValues entry : entries) {
       checkKeys(entry);
+      if (ViewParser.isStored(entry)) {
+        throw entry.conflict(
+            "a stored view is listed in the option sinks", "Give it a write of its own.");
+      }
       if (entry.given(SinkOptions.VIEW_NAME).isPresent()) {
         views.add(ViewParser.parse(entry, frame, rules));
       } else {
         StoredOptions.bindFurther(entry, locate(entry), rules);
         FurtherSinks.inherit(entry, first);
-        Mode inherited = first.customWriter().isPresent() ? frame.mode() : first.mode();
+        Mode inherited =
+            first.handsRowsOver()
+                ? values.given(SinkOptions.MODE).orElse(frame.mode())
+                : first.mode();
         Frame shown =
-            entry.given(SinkOptions.CUSTOM_WRITER).isPresent() && !frame.isStream()
+            !FurtherSinks.inheritsMode(entry) && !frame.isStream()
                 ? Frame.batch(Mode.APPEND)
                 : new Frame(inherited, frame.isStream(), frame.purpose());
         sinks.add(
@@ -173,6 +185,7 @@ public final class WriteParser {
             .map(Map.Entry::getValue)
             .filter(Objects::nonNull)
             .findFirst()
+            .or(() -> KafkaSinkParser.nameIn(options))
             .orElse("(no path)");
     return new OptionValues(options, prefix, new Refusals(target));
   }

@@ -47,9 +47,8 @@ public final class Checkpoint {
     static Claim of(Destination sink) {
       return new Claim(
           sink.place()
-              .map(place -> new Refusals(place.root().toString()))
-              .orElseGet(sink.request()::refusals)
-              .target(),
+              .map(place -> new Refusals(place.root().toString()).target())
+              .orElseGet(sink::name),
           sink.owner().id().orElse(""));
     }
 
@@ -81,10 +80,14 @@ public final class Checkpoint {
 
   /** Refuses the checkpoint unless each sink has had its batches. */
   public void check(Sink sink) {
+    check(sink.destinations());
+  }
+
+  private void check(List<Destination> sinks) {
     Optional<String> query = place.get(log::queryId);
     Optional<List<Claim>> claims = claims();
     long lastBatch = nextBatch() - 1;
-    for (Destination destination : sink.destinations()) {
+    for (Destination destination : sinks) {
       checkOutside(destination);
       // A marker proves it, also after a move, or where Delta's own sink began the stream.
       boolean hasBatches =
@@ -114,7 +117,7 @@ public final class Checkpoint {
       if (query.isPresent()
           && lastBatch >= 0
           && !hasBatch(destination, query.get(), 0)
-          && destination.request().spec().customWriter().isEmpty()) {
+          && !destination.request().spec().handsRowsOver()) {
         LOG.warn(
             "{} was reset after its stream's batch {}, and the stream goes on from there",
             Claim.of(destination),
@@ -175,6 +178,16 @@ public final class Checkpoint {
   /** Refuses what {@link #delete} must not remove. */
   public void checkDeletable(Sink sink) {
     check(sink);
+    checkIdle();
+  }
+
+  /** The same where all its sinks start anew, so that it need only be the first one's. */
+  public void checkDeletableFor(Sink sink) {
+    check(sink.destinations().subList(0, 1));
+    checkIdle();
+  }
+
+  private void checkIdle() {
     if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent()) {
       throw refusals.of(
           ErrorCode.CHECKPOINT_CONFLICT,

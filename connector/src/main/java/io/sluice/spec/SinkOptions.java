@@ -23,10 +23,18 @@ public final class SinkOptions {
       Option.ofText("catalog_name", "`pipeline` or `spark_catalog`")
           .defaultingTo("the session's")
           .describedAs("The table's catalog.");
+  public static final Option<String> TABLE_TYPE =
+      Option.ofChoice("table_type", List.of("table", "view"), Function.identity())
+          .withDefault("table")
+          .describedAs("`view` stores a [SQL view](views.md#stored-views) under `table_name`.");
+  public static final Option<String> VIEW_DEFINITION =
+      Option.ofText("view_definition", "a SQL query")
+          .defaultingTo("the frame's SQL")
+          .describedAs("That view's query.");
   public static final Option<Format> FORMAT =
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
-          .describedAs("A Delta table, or [plain files](files.md). This version refuses `kafka`.");
+          .describedAs("A Delta table, [plain files](files.md) or a [Kafka topic](kafka.md).");
   public static final Option<String> SCHEMA_DEFINITION =
       Option.ofText("schema_definition", "DDL or Spark's schema JSON")
           .defaultingTo("the input's")
@@ -173,7 +181,8 @@ public final class SinkOptions {
       Option.ofText("staging_path", "a folder or URI")
           .defaultingTo("the folder above the target, or the warehouse")
           .describedAs(
-              "Where rows wait, in a hidden folder, for aggregate rules and custom writers.");
+              "Where rows wait, in a hidden folder, for aggregate rules, custom writers and"
+                  + " Kafka.");
 
   public static final Option<Boolean> MERGE_SCHEMA =
       Option.ofBoolean("mergeSchema")
@@ -275,7 +284,14 @@ public final class SinkOptions {
           TARGET,
           new Group(
               "Other kinds of sink",
-              List.of(VIEW_NAME, SINKS, CUSTOM_WRITER, CUSTOM_WRITER_ARGUMENT, STAGING_PATH)),
+              List.of(
+                  VIEW_NAME,
+                  TABLE_TYPE,
+                  VIEW_DEFINITION,
+                  SINKS,
+                  CUSTOM_WRITER,
+                  CUSTOM_WRITER_ARGUMENT,
+                  STAGING_PATH)),
           new Group(
               "Mode", List.of(MODE, REFRESH, FULL_REFRESH, RESET_MODE, AS_STREAM, CHECKPOINT_PATH)),
           OWNERSHIP,
@@ -284,13 +300,9 @@ public final class SinkOptions {
               Stream.concat(RULES.stream(), Stream.<Option<?>>of(QUARANTINE, IS_QUARANTINE))
                   .toList()),
           new Group("CDC merges", MergeOptions.ALL),
+          new Group("Kafka", KafkaOptions.ALL),
           DELTA_WRITE,
           DELTA_FILES);
-
-  /**
-   * First words of keys that belong to features this version lacks; refused as such, not as typos.
-   */
-  public static final List<String> RESERVED = List.of("table_type");
 
   private SinkOptions() {}
 }
