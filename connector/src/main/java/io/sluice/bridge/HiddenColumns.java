@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -31,16 +32,16 @@ public final class HiddenColumns {
   /** The columns that the selection renames stay reachable under their old names. */
   public static Dataset<Row> select(Dataset<Row> rows, List<Column> columns) {
     Project selected = (Project) Plans.of(rows.select(columns.toArray(Column[]::new)));
+    Set<String> shown = new HashSet<>(List.of(selected.schema().fieldNames()));
+    List<Attribute> hidden = below(selected).filter(column -> shown.add(column.name())).toList();
     return Plans.frame(
-        rows.sparkSession(),
-        hiding(Scala.list(selected.projectList()), selected.child(), hiddenBy(selected)));
+        rows.sparkSession(), hiding(Scala.list(selected.projectList()), selected.child(), hidden));
   }
 
-  private static List<Attribute> hiddenBy(Project selected) {
-    Set<String> shown = new HashSet<>(List.of(selected.schema().fieldNames()));
-    List<Attribute> hidden = Scala.list(selected.child().output());
-    hidden.addAll(Scala.list(selected.child().metadataOutput()));
-    return hidden.stream().filter(column -> shown.add(column.name())).toList();
+  private static Stream<Attribute> below(Project project) {
+    return Stream.concat(
+        Scala.list(project.child().output()).stream(),
+        Scala.list(project.child().metadataOutput()).stream());
   }
 
   /** A self-join gives one side's columns new ids, but leaves the old ones in its tag. */
@@ -48,7 +49,11 @@ public final class HiddenColumns {
     if (plan instanceof Project project
         && project.child().children().isEmpty()
         && project.getTagValue(Project.hiddenOutputTag()).isDefined()) {
-      project.setTagValue(Project.hiddenOutputTag(), Scala.seq(hiddenBy(project)));
+      Set<String> names = new HashSet<>();
+      Scala.list(project.metadataOutput()).forEach(column -> names.add(column.name()));
+      project.setTagValue(
+          Project.hiddenOutputTag(),
+          Scala.seq(below(project).filter(column -> names.remove(column.name())).toList()));
     }
     Scala.list(plan.children()).forEach(HiddenColumns::renew);
   }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.paths.SparkPath;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -39,6 +40,8 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     // By default Spark forgets, and never reads, files a week older than the newest that it saw.
     options.putIfAbsent("maxfileage", "365000d");
     options.putIfAbsent(FileOptions.RECURSIVE, "true");
+    options.computeIfPresent(
+        "maxbytespertrigger", (key, size) -> String.valueOf(JavaUtils.byteStringAsBytes(size)));
     // A stream refuses these; they apply when a batch is read.
     options.keySet().removeAll(List.of("modifiedbefore", "modifiedafter"));
     files =
@@ -55,9 +58,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
         FolderMoves.follow(session, new Path(metadataPath), scan, files.currentLogOffset() >= 0);
     if (moves.hasMoved()) {
       for (FileStreamSource.FileEntry read : (FileStreamSource.FileEntry[]) log.allFiles()) {
-        files
-            .seenFiles()
-            .add(SparkPath.fromPath(moves.now(read.sparkPath().toPath())), read.timestamp());
+        markAsRead(moves.now(read.sparkPath().toPath()), read.timestamp());
       }
     }
     if (scan.options().isOff("includeexistingfiles") && !scan.landing().stateFolder().isEmpty()) {
@@ -66,14 +67,17 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
           .read()
           .ifPresent(
               skipped ->
-                  skipped
-                      .files()
-                      .forEach(
-                          file ->
-                              files
-                                  .seenFiles()
-                                  .add(SparkPath.fromPath(scan.landing().resolve(file)), now)));
+                  skipped.files().forEach(file -> markAsRead(scan.landing().resolve(file), now)));
     }
+  }
+
+  /** Spark compares paths as text, and a listing may spell one as file:/a or as file:///a. */
+  private void markAsRead(Path file, long time) {
+    String spelt = SparkPath.fromPath(file).urlEncoded();
+    files.seenFiles().add(SparkPath.fromUrlString(spelt), time);
+    files
+        .seenFiles()
+        .add(SparkPath.fromUrlString(spelt.replaceFirst("^([^:/]+):/(?!/)", "$1:///")), time);
   }
 
   @Override

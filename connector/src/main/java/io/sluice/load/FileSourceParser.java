@@ -49,7 +49,7 @@ record FileSourceParser(LoadContext context, Set<String> written) {
       applyEvolution(source, options, settings.schema().isPresent(), isStream);
     }
     applySchemaLocation(source, options, isStream);
-    refuseConflicts(source, options);
+    settleConflicts(source, options);
     return source
         .text("path")
         .flatMap(path -> context.places().fileSource(path, written))
@@ -132,12 +132,13 @@ record FileSourceParser(LoadContext context, Set<String> written) {
     }
   }
 
-  private void refuseConflicts(Fields source, Map<String, String> options) {
-    if (options.containsKey("maxfilespertrigger") && options.containsKey("maxbytespertrigger")) {
-      invalid(
-          source,
-          "maxFilesPerTrigger and maxBytesPerTrigger are both set",
-          "Keep one: Spark's file source takes a single limit.");
+  private void settleConflicts(Fields source, Map<String, String> options) {
+    if (options.containsKey("maxfilespertrigger") && options.remove("maxbytespertrigger") != null) {
+      context
+          .problems()
+          .notice(
+              source.location(),
+              "maxBytesPerTrigger has no effect beside maxFilesPerTrigger: Spark takes one limit.");
     }
     if (options.getOrDefault("decimalseparator", ".").equals(options.get("thousandsseparator"))) {
       invalid(

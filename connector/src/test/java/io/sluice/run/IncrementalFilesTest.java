@@ -200,7 +200,11 @@ class IncrementalFilesTest {
     FileUtils.copyDirectory(files.toFile(), project.folder.resolve("in").toFile());
 
     assertThat(
-            text(project.run(source).selectExpr("id", "string(at)", "box.w", "_rescued_data:id")))
+            text(
+                project
+                    .run(source)
+                    .selectExpr(
+                        "id", "string(at)", "box.w", "get_json_object(_rescued_data, '$.id')")))
         .containsExactlyInAnyOrder(
             "1|2024-01-02 03:04:05.000006|null|null", "2|null|1|null", "null|null|null|x");
   }
