@@ -196,6 +196,13 @@ record CsvSample(
         && !rows.get(0).text().startsWith(" ");
   }
 
+  /** It may be data all the same, so it is not dropped. */
+  static void noteTotals(Cells last, Set<String> notes) {
+    if (last.trimmed(0).matches("(?i)(grand )?totals?:?|sum")) {
+      notes.add("a last row of totals, read as data (a filter can leave it out)");
+    }
+  }
+
   void describe(Set<String> notes) {
     if (!title.isEmpty()) {
       notes.add(
@@ -204,6 +211,12 @@ record CsvSample(
     }
     if (hasEmptyRows) {
       notes.add("rows of separators alone");
+    }
+    if (rows.stream().anyMatch(row -> row.width() < Math.min(width(), usedWidth()))) {
+      notes.add("rows with too few values, read with NULL for the rest");
+    }
+    if (rows.size() > 2) {
+      noteTotals(rows.get(rows.size() - 1), notes);
     }
     if (rows.stream().anyMatch(row -> row.first().start() != row.last().start())) {
       notes.add("quoted line breaks");

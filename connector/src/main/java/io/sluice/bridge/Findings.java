@@ -13,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -47,7 +48,9 @@ final class Findings implements Serializable {
         CsvLayout layout = CsvLayout.detect(text, options, expected, notes);
         List<Shape> columns = layout.columns().stream().map(shape::field).toList();
         if (readsRows) {
-          addCsv(new CsvRecords(text, layout, piece, options), columns, piece.file().getName());
+          addCsv(new CsvRecords(text, layout, piece, options), columns, piece.file().getName())
+              .filter(last -> piece.isLast())
+              .ifPresent(last -> CsvSample.noteTotals(last, notes));
         }
       } else if (options.format().equals("json")) {
         addJson(new JsonRecords(text, piece, options, notes), readsRows);
@@ -55,14 +58,18 @@ final class Findings implements Serializable {
     } catch (CharacterCodingException undecodable) {
       throw SavedText.wrongEncoding(piece.file());
     }
-    if (piece.start() == 0) {
+    // Every piece sees the file's first lines, but a file counts once.
+    if (piece.isLast()) {
       notes.forEach(note -> count(note, new Count(piece.file().getName(), 1)));
     }
   }
 
-  private void addCsv(CsvRecords records, List<Shape> columns, String file) throws IOException {
+  /** Gives the last record. */
+  private Optional<Cells> addCsv(CsvRecords records, List<Shape> columns, String file)
+      throws IOException {
     TextValues values = new TextValues(options);
     String nullValue = options.get("nullvalue").orElse("");
+    Cells last = null;
     try (records) {
       for (Cells record = records.next(); record != null; record = records.next()) {
         int width = records.isMalformed(record) ? 0 : Math.min(record.width(), columns.size());
@@ -73,8 +80,10 @@ final class Findings implements Serializable {
           }
         }
         hasRows |= width > 0;
+        last = record;
       }
     }
+    return Optional.ofNullable(last);
   }
 
   private void addJson(JsonRecords records, boolean readsRows) throws IOException {

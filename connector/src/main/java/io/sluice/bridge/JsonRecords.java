@@ -50,7 +50,7 @@ final class JsonRecords implements Closeable {
             .orElseGet(() -> options.get("linesep").isPresent() || looksLikeLines(options));
     if (options.get("multiline").isEmpty()
         && isByLine == options.is("layout", "document")
-        && !text.head().isBlank()) {
+        && (!isByLine || text.head().strip().contains("\n"))) {
       notes.add(isByLine ? "one JSON value a line" : "a JSON array, or values over several lines");
     }
     boolean isSplit = isByLine && text.isSplittable();

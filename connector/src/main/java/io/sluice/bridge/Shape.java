@@ -34,8 +34,11 @@ final class Shape implements Serializable {
     ARRAY
   }
 
-  /** The value that made a column text, though an option could have given it a type. */
+  /** The first value that made a column text, and the option that would give it a type, if any. */
   private record Doubt(String value, String file, String option) implements Serializable {}
+
+  /** Once a column is text, so many of its values tell whether the others have a type. */
+  private static final int VALUES_COUNTED = 200;
 
   private final String name;
   private final EnumSet<Kind> kinds = EnumSet.noneOf(Kind.class);
@@ -43,6 +46,8 @@ final class Shape implements Serializable {
   private final HashMap<String, Shape> bySpelling = new HashMap<>();
   private @Nullable Shape element;
   private @Nullable Doubt doubt;
+  private long typedValues;
+  private long textValues;
 
   Shape(String name) {
     this.name = name;
@@ -68,14 +73,20 @@ final class Shape implements Serializable {
   }
 
   void addText(String text, TextValues values, String file) {
-    String bare = kinds.contains(Kind.TEXT) ? "" : text.trim();
-    if (!bare.isEmpty()) {
-      Kind kind = values.kindOf(bare);
-      kinds.add(kind);
-      if (kind == Kind.TEXT) {
-        doubt =
-            TextValues.settledBy(bare).map(option -> new Doubt(bare, file, option)).orElse(null);
-      }
+    String bare = isText() && typedValues + textValues >= VALUES_COUNTED ? "" : text.trim();
+    if (bare.isEmpty()) {
+      return;
+    }
+    Kind kind = values.kindOf(bare);
+    kinds.add(kind);
+    if (kind != Kind.TEXT) {
+      typedValues++;
+      return;
+    }
+    textValues++;
+    // Digits alone are a code, such as 007, and rightly text.
+    if (doubt == null && !bare.matches("\\+?\\d+")) {
+      doubt = new Doubt(bare, file, TextValues.settledBy(bare).orElse(""));
     }
   }
 
@@ -86,6 +97,8 @@ final class Shape implements Serializable {
   void addAll(Shape other) {
     kinds.addAll(other.kinds);
     doubt = doubt == null ? other.doubt : doubt;
+    typedValues += other.typedValues;
+    textValues += other.textValues;
     other.fields.values().forEach(field -> field(field.name).addAll(field));
     if (other.element != null) {
       element().addAll(other.element);
@@ -97,12 +110,18 @@ final class Shape implements Serializable {
     Map<String, String> sentences = new LinkedHashMap<>();
     fields.forEach(
         (key, field) -> {
-          if (field.doubt != null) {
+          Doubt cause = field.doubt;
+          if (cause != null
+              && (!cause.option().isEmpty() || field.typedValues > field.textValues)) {
             sentences.put(
                 key,
-                "Column '%s' stays text: '%s' in '%s' can be read in more than one way. Set %s in reader_kwargs."
-                    .formatted(
-                        field.name, field.doubt.value(), field.doubt.file(), field.doubt.option()));
+                "Column '%s' stays text: '%s' in '%s' "
+                        .formatted(field.name, Misfits.shortened(cause.value()), cause.file())
+                    + (cause.option().isEmpty()
+                        ? "is unlike its other values. Set nullValue in reader_kwargs, or give it a"
+                              + " type in schemaHints."
+                        : "can be read in more than one way. Set %s in reader_kwargs."
+                            .formatted(cause.option())));
           }
         });
     return sentences;

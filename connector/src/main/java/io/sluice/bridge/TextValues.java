@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.text.DecimalFormatSymbols;
 import java.time.LocalDate;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class TextValues {
   private static final Pattern ISO_DATE = Pattern.compile("\\d{4}([-/])\\d\\d?\\1\\d\\d?");
   private static final Pattern DOUBTFUL_DATE =
-      Pattern.compile("\\d\\d?([-./])\\d\\d?\\1\\d\\d(\\d\\d)?([ T].*)?");
+      Pattern.compile("\\d\\d?([-./ ])(\\d\\d?|\\p{L}{3,9})\\1\\d\\d(\\d\\d)?([ T]\\d\\d?:.*)?");
   private static final Pattern DOUBTFUL_NUMBER =
       Pattern.compile("-?\\d+([.,'\\h]\\d{3})*([.,]\\d+)?");
   private static final Pattern FRACTION =
@@ -74,8 +75,10 @@ final class TextValues {
                     Pattern.compile(
                         "([-+]?[1-9]\\d{0,2}(?:%s\\d{3})+)([%s]\\d*)?".formatted(sign, point)))
             .orElse(null);
-    specials.putAll(
-        Map.of("Infinity", Double.POSITIVE_INFINITY, "-Infinity", Double.NEGATIVE_INFINITY));
+    for (String word : List.of("Infinity", "infinity", "inf")) {
+      specials.put(word, Double.POSITIVE_INFINITY);
+      specials.put("-" + word, Double.NEGATIVE_INFINITY);
+    }
     specials.put(options.get("nanvalue").orElse("NaN"), Double.NaN);
     specials.put(options.get("positiveinf").orElse("Inf"), Double.POSITIVE_INFINITY);
     specials.put(options.get("negativeinf").orElse("-Inf"), Double.NEGATIVE_INFINITY);
@@ -287,7 +290,7 @@ final class TextValues {
   /** The option that would settle what a text means, if it looks like a date or a number. */
   static Optional<String> settledBy(String text) {
     if (DOUBTFUL_DATE.matcher(text).matches()) {
-      return Optional.of(text.length() > 10 ? "timestampFormat" : "dateFormat");
+      return Optional.of(text.contains(":") ? "timestampFormat" : "dateFormat");
     }
     return DOUBTFUL_NUMBER.matcher(text).matches()
             && digits(text) == 0

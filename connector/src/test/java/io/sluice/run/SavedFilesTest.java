@@ -170,6 +170,16 @@ class SavedFilesTest {
   }
 
   @Test
+  void oddRowsAreKeptAndPointedOut() {
+    project.write("in/a.csv", "id,price,day\n1,n/a,1 Mar 2024\n2,5\n3,6,\nTotal,11,\n");
+
+    assertThat(project.read(TYPED).count()).isEqualTo(4);
+    assertThat(String.join("\n", project.notices))
+        .contains(
+            "too few values", "row of totals", "'n/a' in 'a.csv' is unlike", "Set dateFormat");
+  }
+
+  @Test
   void whatDoesNotFitIsRescuedWithItsFile() {
     project.write(
         "in/a.csv",
