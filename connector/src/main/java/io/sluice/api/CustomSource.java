@@ -2,27 +2,39 @@ package io.sluice.api;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Reads a source in a way of your own. Name the class in a source's {@code custom_reader}. It must
- * be public and have a public constructor without arguments.
+ * A source of your own, which a pipeline names with {@code custom_reader}: by its class, or by its
+ * {@link #name()} if a {@code META-INF/services/io.sluice.api.CustomSource} file lists it. The
+ * class must be public and have a public constructor without arguments. One instance may serve
+ * several nodes at once.
  */
 @FunctionalInterface
 public interface CustomSource {
   /**
-   * Called on the driver each time that the source is read or planned, so it should only describe
-   * the rows.
+   * Describes the rows, on the driver. It is also called to plan a pipeline and may be called again
+   * for a retry, so it should change nothing.
    *
-   * @return a streaming frame if and only if {@link Context#isStream}
+   * @return a streaming frame if and only if {@link Call#isStream}
    * @throws Exception to fail the node
    */
-  Dataset<Row> read(Context context) throws Exception;
+  Dataset<Row> read(Call call) throws Exception;
 
-  /** What Sluice tells a source about one read. It is not for you to implement. */
-  interface Context {
+  /** What pipelines call it, such as {@code acme.tickets}. */
+  default String name() {
+    return getClass().getName();
+  }
+
+  /**
+   * One read. Each argument is a String, Long, Double, Boolean or null, or a List or Map of these.
+   * It is not for you to implement.
+   */
+  interface Call {
     SparkSession session();
 
     /**
@@ -30,13 +42,15 @@ public interface CustomSource {
      */
     boolean isStream();
 
-    /**
-     * {@code func_kwargs}, under keys that ignore case. A list or map is JSON, and a null is left
-     * out.
-     */
-    Map<String, String> arguments();
+    /** The source's {@code func_args}. */
+    List<@Nullable Object> arguments();
 
-    /** {@code func_args}. A list or map is JSON. */
-    List<String> positionalArguments();
+    /** The source's {@code func_kwargs}, in their order. */
+    Map<String, @Nullable Object> namedArguments();
+
+    /** A named argument as text; empty if it is absent or null. */
+    default Optional<String> text(String name) {
+      return Optional.ofNullable(namedArguments().get(name)).map(String::valueOf);
+    }
   }
 }

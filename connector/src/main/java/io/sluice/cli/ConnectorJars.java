@@ -9,12 +9,9 @@ import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
+import io.sluice.spec.Step;
 import java.io.File;
 import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.MalformedURLException;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +22,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
 
@@ -38,8 +34,9 @@ import org.apache.spark.SparkConf;
  * @param notices takes a sentence for standard error
  */
 record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
-  private static final Pattern AVRO_FUNCTION =
-      Pattern.compile("(?i)\\b(from_avro|to_avro|schema_of_avro)\\s*\\(");
+  /** Avro's functions, and a query of its files by their path. */
+  private static final Pattern USES_AVRO =
+      Pattern.compile("(?i)\\b((from_avro|to_avro|schema_of_avro)\\s*\\(|avro\\.`)");
 
   /** Call it before Spark starts, on the thread that starts it. */
   static SparkConf provide(PipelineSpec pipeline, SparkConf configuration) {
@@ -53,9 +50,9 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
     for (NodeSpec node : pipeline.nodes()) {
       node.sources().forEach(source -> connectorOf(source.origin()).ifPresent(needed::add));
       node.sinks().stream()
-          .flatMap(sink -> sink.targets().stream())
+          .flatMap(sink -> Stream.concat(Stream.of(sink.spec().target()), sink.targets().stream()))
           .forEach(target -> Connector.forFormat(target.format().label()).ifPresent(needed::add));
-      if (sqlOf(node).anyMatch(AVRO_FUNCTION.asPredicate())) {
+      if (sqlOf(node).stream().anyMatch(USES_AVRO.asPredicate())) {
         needed.add(Connector.AVRO);
       }
     }
@@ -82,44 +79,37 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
       }
       fetched.stream().filter(jar -> !jars.contains(jar) && !isShipped(jar)).forEach(jars::add);
     }
-    if (jars.isEmpty()) {
-      return configuration;
-    }
-    Thread thread = Thread.currentThread();
-    thread.setContextClassLoader(
-        new URLClassLoader(
-            jars.stream().map(ConnectorJars::urlOf).toArray(URL[]::new),
-            thread.getContextClassLoader()));
-    return configuration.get("spark.master").matches("local(\\[.*])?")
+    Jars.addToThread(jars);
+    return jars.isEmpty() || configuration.get("spark.master").matches("local(\\[.*])?")
         ? configuration
-        : configuration.set(
-            "spark.jars",
-            Stream.concat(
-                    Stream.of(configuration.get("spark.jars", "")),
-                    jars.stream().map(jar -> jar.toUri().toString()))
-                .filter(listed -> !listed.isEmpty())
-                .collect(Collectors.joining(",")));
+        : configuration.set("spark.jars", Jars.setting(configuration.get("spark.jars", ""), jars));
   }
 
   private static Optional<Connector> connectorOf(SourceSpec.Origin origin) {
     if (origin instanceof FileSource files) {
       return Connector.forFormat(files.format());
     }
+    if (origin instanceof SourceSpec.Table table) {
+      return Connector.forFormat(table.format().label());
+    }
     return origin instanceof ExternalSource external ? external.connector() : Optional.empty();
   }
 
-  private static Stream<String> sqlOf(NodeSpec node) {
-    return Stream.concat(
-        node.sources().stream()
-            .map(SourceSpec::shaping)
-            .flatMap(
-                shaping ->
-                    Stream.concat(
-                        shaping.filter().stream(),
-                        shaping.selects().stream().map(SourceSpec.Selection::expression))),
-        node.steps().stream()
-            .flatMap(
-                step -> step instanceof SqlStep sql ? sql.statements().stream() : Stream.empty()));
+  private static List<String> sqlOf(NodeSpec node) {
+    List<String> texts = new ArrayList<>();
+    for (SourceSpec source : node.sources()) {
+      source.shaping().filter().ifPresent(texts::add);
+      source.shaping().selects().forEach(selection -> texts.add(selection.expression()));
+      if (source.origin() instanceof SourceSpec.Query query) {
+        texts.addAll(query.sql().statements());
+      }
+    }
+    for (Step step : node.steps()) {
+      if (step instanceof SqlStep sql) {
+        texts.addAll(sql.statements());
+      }
+    }
+    return texts;
   }
 
   /** Empty if it fails, in which case the script has said why. */
@@ -157,13 +147,5 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
 
   private static String artifactOf(Path jar) {
     return String.valueOf(jar.getFileName()).replaceFirst("-\\d+\\.\\d+[^_]*$", "");
-  }
-
-  private static URL urlOf(Path jar) {
-    try {
-      return jar.toUri().toURL();
-    } catch (MalformedURLException impossible) {
-      throw new UncheckedIOException(impossible);
-    }
   }
 }

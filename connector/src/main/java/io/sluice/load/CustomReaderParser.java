@@ -1,17 +1,16 @@
 package io.sluice.load;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.api.CustomSource;
+import io.sluice.error.PipelineException;
 import io.sluice.spec.CustomReader;
-import java.lang.reflect.Constructor;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** Reads {@code custom_reader}: a name, or {@code {func_name, func_args, func_kwargs}}. */
 record CustomReaderParser(LoadContext context) {
@@ -19,82 +18,93 @@ record CustomReaderParser(LoadContext context) {
       new Fields.Keys(
           "a custom_reader", List.of("func_name", "func_args", "func_kwargs"), Map.of());
 
+  private record Call(
+      SparkSession session,
+      boolean isStream,
+      List<@Nullable Object> arguments,
+      Map<String, @Nullable Object> namedArguments)
+      implements CustomSource.Call {
+    /** The arguments may hold credentials. */
+    @Override
+    public String toString() {
+      return isStream ? "stream read" : "batch read";
+    }
+  }
+
   Optional<CustomReader> parse(Yaml reader) {
     if (reader instanceof Yaml.Text name) {
-      return find(name).map(source -> new CustomReader(name.text(), source, List.of(), Map.of()));
+      return bind(name, List.of(), List.of());
     }
-    return Fields.of(reader, KEYS, context.problems()).flatMap(this::parse);
-  }
-
-  private Optional<CustomReader> parse(Fields call) {
-    List<String> positional = new ArrayList<>();
-    for (Yaml argument : call.items("func_args")) {
-      if (argument instanceof Yaml.Null) {
-        context
-            .problems()
-            .invalid(
-                argument.location(),
-                "an item of 'func_args' is empty",
-                "Give it a value, or use func_kwargs.");
-      }
-      positional.add(text(argument));
-    }
-    Map<String, String> named = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (Yaml.Entry argument : call.entries("func_kwargs")) {
-      if (!(argument.value() instanceof Yaml.Null)
-          && named.put(argument.key(), text(argument.value())) != null) {
-        context
-            .problems()
-            .invalid(
-                argument.location(), "'%s' is set twice".formatted(argument.key()), "Set it once.");
-      }
-    }
-    return call.requiredText("func_name", "Name the class.")
+    return Fields.of(reader, KEYS, context.problems())
         .flatMap(
-            name ->
-                find(name).map(source -> new CustomReader(name.text(), source, positional, named)));
+            call -> {
+              List<Yaml> positional = call.items("func_args");
+              List<Yaml.Entry> named = call.entries("func_kwargs");
+              return call.requiredText("func_name", "Name the class.")
+                  .flatMap(name -> bind(name, positional, named));
+            });
   }
 
-  private Optional<Supplier<CustomSource>> find(Yaml.Text name) {
+  private Optional<CustomReader> bind(
+      Yaml.Text name, List<Yaml> positional, List<Yaml.Entry> named) {
+    return find(name)
+        .map(
+            source ->
+                new CustomReader(
+                    name.text(),
+                    (session, isStream) ->
+                        source.read(new Call(session, isStream, list(positional), map(named)))));
+  }
+
+  private Optional<CustomSource> find(Yaml.Text name) {
     try {
-      Constructor<? extends CustomSource> constructor =
-          Class.forName(name.text(), false, Thread.currentThread().getContextClassLoader())
-              .asSubclass(CustomSource.class)
-              .getConstructor();
-      return Optional.of(
-          () -> {
-            try {
-              return constructor.newInstance();
-            } catch (ReflectiveOperationException failure) {
-              throw new IllegalStateException(failure);
-            }
-          });
-    } catch (ReflectiveOperationException | ClassCastException | LinkageError unusable) {
+      Optional<CustomSource> found =
+          context.extensions().find(CustomSource.class, name.text(), CustomSource::name);
+      if (found.isEmpty()) {
+        context
+            .problems()
+            .invalid(
+                name.location(),
+                "custom_reader '%s' is no Java class on the class path".formatted(name.text()),
+                "Python cannot run here. Implement io.sluice.api.CustomSource, and add its jar with"
+                    + " --jars.");
+      }
+      return found;
+    } catch (PipelineException unusable) {
       context
           .problems()
-          .invalid(
-              name.location(),
-              "'%s' is no CustomSource on the class path".formatted(name.text()),
-              "Python does not run here. Name a public Java class that implements"
-                  + " io.sluice.api.CustomSource, and add its jar with --jars.");
+          .add(name.location(), unusable.code(), unusable.problem(), unusable.remedy());
       return Optional.empty();
     }
   }
 
-  private static String text(Yaml value) {
-    return value instanceof Yaml.Text text ? text.text() : json(value).toString();
+  private static List<@Nullable Object> list(List<Yaml> items) {
+    List<@Nullable Object> values = new ArrayList<>();
+    items.forEach(item -> values.add(value(item)));
+    return Collections.unmodifiableList(values);
   }
 
-  private static JsonNode json(Yaml value) {
-    JsonNodeFactory nodes = JsonNodeFactory.instance;
-    if (value instanceof Yaml.Sequence list) {
-      return nodes.arrayNode().addAll(list.items().stream().map(CustomReaderParser::json).toList());
+  private static Map<String, @Nullable Object> map(List<Yaml.Entry> entries) {
+    Map<String, @Nullable Object> values = new LinkedHashMap<>();
+    entries.forEach(entry -> values.put(entry.key(), value(entry.value())));
+    return Collections.unmodifiableMap(values);
+  }
+
+  private static @Nullable Object value(Yaml value) {
+    if (value instanceof Yaml.Sequence sequence) {
+      return list(sequence.items());
     }
-    if (value instanceof Yaml.Mapping map) {
-      ObjectNode object = nodes.objectNode();
-      map.entries().forEach(entry -> object.set(entry.key(), json(entry.value())));
-      return object;
+    if (value instanceof Yaml.Mapping mapping) {
+      return map(mapping.entries());
     }
-    return value instanceof Yaml.Text text ? nodes.textNode(text.text()) : nodes.nullNode();
+    if (!(value instanceof Yaml.Text text)) {
+      return null;
+    }
+    return switch (InlineDataParser.scalarType(List.of(text))) {
+      case "BIGINT" -> Long.valueOf(text.text());
+      case "DOUBLE" -> Double.valueOf(text.text());
+      case "BOOLEAN" -> Boolean.valueOf(text.text());
+      default -> text.text();
+    };
   }
 }

@@ -17,7 +17,7 @@ record ExternalSourceParser(LoadContext context) {
   private static final List<String> PLACES = List.of("path", "table_name");
   private static final List<String> SCHEMA = List.of("schema", "schema_definition");
   private static final List<String> OF_OTHER_ORIGINS =
-      List.of("node_name", "schema_name", "catalog_name");
+      List.of("sql", "schema_name", "catalog_name");
 
   /** Asked first, before a source is taken for files, a table, a node or a query. */
   static boolean isMeant(Fields source) {
@@ -27,6 +27,7 @@ record ExternalSourceParser(LoadContext context) {
     // With a path, a name that Spark does not know is more likely a misspelt file format.
     return source.get("format").orElse(null) instanceof Yaml.Text format
         && !format.text().isBlank()
+        && Stream.of("node_name", "sql").noneMatch(source::mentions)
         && !DataSourceNames.isFileFormat(format.text())
         && (format.text().contains(".")
             || !source.mentions("path")

@@ -142,7 +142,11 @@ record InlineDataParser(Problems problems) {
   }
 
   /** Text, unless another type keeps every value as it was typed. */
-  private static String scalarType(List<Yaml.Text> values) {
+  static String scalarType(List<Yaml.Text> values) {
+    if (values.stream()
+        .anyMatch(value -> value.is(Yaml.Trait.STRING) || value.is(Yaml.Trait.SECRET))) {
+      return "STRING";
+    }
     List<String> texts = values.stream().map(Yaml.Text::text).toList();
     if (texts.stream().allMatch(WHOLE.asMatchPredicate())) {
       return texts.stream().allMatch(text -> new BigInteger(text).bitLength() < Long.SIZE)

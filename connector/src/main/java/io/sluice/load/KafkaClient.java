@@ -5,13 +5,10 @@ import io.sluice.spec.KafkaOptions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /** Checks the {@code kafka.*} settings of a source or a sink. It never repeats a value. */
 final class KafkaClient {
@@ -20,7 +17,7 @@ final class KafkaClient {
 
   private static final String JAAS = "kafka.sasl.jaas.config";
   private static final Pattern SERVER =
-      Pattern.compile("(?:[\\w+]+://)?(\\[[\\w:.%]+]|[\\w.-]+):(\\d{1,5})");
+      Pattern.compile("(?:[\\w+]+://)?(?:\\[[\\w:.%]+]|[\\w.-]+):\\d{1,5}");
   private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[A-Za-z0-9._-]{1,249}");
   private static final String JAAS_WORD =
       "(?:\"(?:\\\\.|[^\"\\\\\\n])*+\"|'(?:\\\\.|[^'\\\\\\n])*+'|[A-Za-z_$][\\w.$-]*+)";
@@ -73,21 +70,18 @@ final class KafkaClient {
                 "Use up to 249 letters, digits, dots, dashes and underscores."));
   }
 
-  /** The same for any order and spelling of one list of brokers, and free of credentials. */
+  /** Free of credentials. The brokers stay as typed, so that a secret among them can be hidden. */
   static String address(String servers, String topics) {
-    return Arrays.stream(servers.toLowerCase(Locale.ROOT).split(",", -1))
-        .map(server -> SERVER.matcher(server.strip()))
-        .filter(Matcher::matches)
-        .map(server -> server.group(1) + ":" + server.group(2))
-        .distinct()
-        .sorted()
-        .collect(Collectors.joining(",", "kafka://", "/" + topics));
+    return "kafka://%s/%s".formatted(isServerList(servers) ? servers.strip() : "", topics);
+  }
+
+  private static boolean isServerList(String servers) {
+    return Arrays.stream(servers.split(","))
+        .allMatch(each -> SERVER.matcher(each.strip()).matches());
   }
 
   private static Optional<Flaw> flaw(String key, String value) {
-    if (key.equals(SERVERS)
-        && !Arrays.stream(value.split(","))
-            .allMatch(each -> SERVER.matcher(each.strip()).matches())) {
+    if (key.equals(SERVERS) && !isServerList(value)) {
       return Optional.of(
           new Flaw(
               key,

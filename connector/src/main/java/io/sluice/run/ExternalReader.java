@@ -1,6 +1,5 @@
 package io.sluice.run;
 
-import io.sluice.api.CustomSource;
 import io.sluice.bridge.KafkaProbe;
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
@@ -11,35 +10,19 @@ import io.sluice.spec.InlineData;
 import io.sluice.spec.JdbcSource;
 import io.sluice.spec.KafkaSource;
 import io.sluice.spec.NamedSource;
-import java.util.Collections;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.DataStreamReader;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** Reads the sources that lie outside the pipeline and its file systems. */
 final class ExternalReader {
-  private record Call(
-      SparkSession session,
-      boolean isStream,
-      Map<String, String> arguments,
-      List<String> positionalArguments)
-      implements CustomSource.Context {
-    /** The arguments may hold credentials. */
-    @Override
-    public String toString() {
-      return isStream ? "stream read" : "batch read";
-    }
-  }
 
   private ExternalReader() {}
 
@@ -111,21 +94,10 @@ final class ExternalReader {
   }
 
   private static Dataset<Row> custom(CustomReader reader, SourceContext context) {
-    Refusals refusals = Refusals.reading(reader.name());
-    Map<String, String> arguments = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    arguments.putAll(reader.arguments());
+    Refusals refusals = Refusals.reading(reader.description());
     Dataset<Row> rows;
     try {
-      rows =
-          reader
-              .source()
-              .get()
-              .read(
-                  new Call(
-                      context.session(),
-                      context.isStream(),
-                      Collections.unmodifiableMap(arguments),
-                      reader.positionalArguments()));
+      rows = reader.code().read(context.session(), context.isStream());
     } catch (Exception | LinkageError failure) {
       if (failure instanceof InterruptedException) {
         Thread.currentThread().interrupt();
@@ -143,7 +115,7 @@ final class ExternalReader {
           "the custom_reader was asked for %s, and gave %s"
               .formatted(
                   kind(context.isStream()), rows == null ? "null" : kind(rows.isStreaming())),
-          "Make it follow Context.isStream(), or change as_stream.");
+          "Make it follow Call.isStream(), or change as_stream.");
     }
     return rows;
   }

@@ -1,34 +1,19 @@
 package io.sluice.spec;
 
-import io.sluice.api.CustomSource;
-import java.util.List;
-import java.util.Map;
-import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
-/**
- * The user's code that gives a source's rows.
- *
- * @param source called for each read, so that loading a definition runs none of that code
- * @param arguments may hold credentials, as the positional ones may
- */
-public record CustomReader(
-    String name,
-    Supplier<CustomSource> source,
-    List<String> positionalArguments,
-    Map<String, String> arguments)
-    implements ExternalSource {
-  public CustomReader {
-    positionalArguments = List.copyOf(positionalArguments);
-    arguments = Map.copyOf(arguments);
-  }
-
-  @Override
-  public String description() {
-    return name;
+/** The user's code that gives a source's rows. */
+public record CustomReader(String description, Code code) implements ExternalSource {
+  /** A {@code CustomSource} with its arguments. */
+  public interface Code {
+    @Nullable Dataset<Row> read(SparkSession session, boolean isStream) throws Exception;
   }
 
   @Override
   public String toString() {
-    return description();
+    return description;
   }
 }

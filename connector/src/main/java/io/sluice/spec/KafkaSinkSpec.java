@@ -1,8 +1,13 @@
 package io.sluice.spec;
 
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Collectors;
 
 /**
  * The topic that a sink sends its rows to.
@@ -18,6 +23,18 @@ public record KafkaSinkSpec(
   public KafkaSinkSpec {
     keyColumns = List.copyOf(keyColumns);
     client = Map.copyOf(client);
+  }
+
+  /**
+   * For stored state: the same for any order of one list of brokers, which it does not give away.
+   */
+  public String identity() {
+    String servers =
+        Arrays.stream(client.getOrDefault(KafkaOptions.SERVERS.key(), "").split(","))
+            .map(server -> server.strip().toLowerCase(Locale.ROOT))
+            .sorted()
+            .collect(Collectors.joining(","));
+    return this + " at " + UUID.nameUUIDFromBytes(servers.getBytes(StandardCharsets.UTF_8));
   }
 
   @Override

@@ -44,6 +44,10 @@ class ConnectorJarsTest {
           """
           source: {path: x, format: csv}, sinks: [{table_name: t}] | []
           source: {path: x, format: avro} | [AVRO]
+          source: {table_name: t, format: avro} | [AVRO]
+          source: {sql: 'SELECT * FROM avro.`/x`'} | [AVRO]
+          source: {data: {a: [1]}}, sinks: [{path: t}, {path: u, format: avro}] | [AVRO]
+          source: {data: {a: [1]}}, sinks: [{format: kafka, kafka.bootstrap.servers: 'h:1', topic: t}] | [KAFKA]
           source: {format: kafka, selects: ['from_avro(value, s)'], reader_kwargs: {kafka.bootstrap.servers: 'h:1', subscribe: t}} | [KAFKA, AVRO]
           source: {format: jdbc, reader_kwargs: {url: 'jdbc:postgresql:d', dbtable: t}} | [POSTGRESQL]
           source: {format: jdbc, reader_kwargs: {url: 'jdbc:postgresql:d', dbtable: t, driver: com.acme.Driver}} | []

@@ -21,7 +21,7 @@ class KafkaSinkParserTest {
   void topicIsKnownByAnAddressWithoutCredentialsAndAppends() {
     SinkSpec sink =
         parse(
-                "kafka.bootstrap.servers=B:2, SSL://a:1 & kafka.ssl.key.password=hunter2 &"
+                "kafka.bootstrap.servers=B:2, a:1 & kafka.ssl.key.password=hunter2 &"
                     + " key_columns=a, `b,c` & refresh=full")
             .first();
     SinkSpec inKwargs =
@@ -38,11 +38,15 @@ class KafkaSinkParserTest {
     assertThat(List.of(sink, inKwargs))
         .allSatisfy(
             each -> {
-              assertThat(each.target().path()).isEqualTo("kafka://a:1,b:2/t");
+              assertThat(each.kafka().orElseThrow().identity())
+                  .isEqualTo(sink.kafka().orElseThrow().identity())
+                  .isNotEqualTo(parse("topic=t").first().kafka().orElseThrow().identity())
+                  .doesNotContain("a:1");
               assertThat(each.hasPath()).isFalse();
               assertThat(each.mode()).isEqualTo(Mode.APPEND);
               assertThat(each.toString()).doesNotContain("hunter2");
             });
+    assertThat(inKwargs.target().path()).isEqualTo("kafka://a:1,b:2/t");
     assertThat(sink.kafka().orElseThrow().keyColumns()).containsExactly("a", "b,c");
   }
 

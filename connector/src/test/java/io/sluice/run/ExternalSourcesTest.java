@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.api.CustomSource;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.SourceSpec;
@@ -14,6 +15,7 @@ import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.plans.logical.Call;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 
@@ -22,18 +24,15 @@ class ExternalSourcesTest extends ExternalTest {
   /** Gives its arguments as a row, or a stream if it has none. */
   public static final class Echo implements CustomSource {
     @Override
-    public Dataset<Row> read(Context context) throws IOException {
-      if (context.arguments().containsKey("fail")) {
+    public Dataset<Row> read(Call call) throws IOException {
+      if (call.text("fail").isPresent()) {
         throw new IOException("no route to https://ada:hunter2@host");
       }
-      return context.arguments().isEmpty()
-          ? context.session().readStream().format("rate").load()
-          : context
-              .session()
-              .createDataset(
-                  List.of(context.positionalArguments() + context.arguments().get("KEY")),
-                  Encoders.STRING())
-              .toDF();
+      String arguments =
+          new ObjectMapper().writeValueAsString(List.of(call.arguments(), call.namedArguments()));
+      return call.arguments().isEmpty()
+          ? call.session().readStream().format("rate").load()
+          : call.session().createDataset(List.of(arguments), Encoders.STRING()).toDF();
     }
   }
 
@@ -128,12 +127,10 @@ class ExternalSourcesTest extends ExternalTest {
   void customSourceGetsItsArgumentsAndMustGiveTheKindOfFrameAskedFor() {
     String echo = Echo.class.getName();
 
-    assertThat(
-            TestTable.text(
-                read(
-                    "{custom_reader: {func_name: %s, func_args: [007, [a]], func_kwargs: {key: {b: c}}}}"
-                        .formatted(echo))))
-        .containsExactly("[007, [\"a\"]]{\"b\":\"c\"}");
+    String call =
+        "{func_name: %s, func_args: [007, [1, '1', 1.5, null]], func_kwargs: {a: {b: true}}}";
+    assertThat(TestTable.text(read("{custom_reader: %s}".formatted(call.formatted(echo)))))
+        .containsExactly("[[\"007\",[1,\"1\",1.5,null]],{\"a\":{\"b\":true}}]");
     assertThat(read("{custom_reader: %s, as_stream: true}".formatted(echo)).isStreaming()).isTrue();
     assertFails(
         () -> read("{custom_reader: %s}".formatted(echo)),
