@@ -1,6 +1,7 @@
 package io.sluice.load;
 
 import io.sluice.spec.Expectation;
+import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Location;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Names;
@@ -244,7 +245,11 @@ final class NodeSinksParser {
     String path = sink.target().path();
     String root = context.root().folder() + "/";
     if (!sink.hasPath()) {
-      return nodeName + " to " + (path.equals(DISCARD) ? "nowhere" : sink.target());
+      return nodeName
+          + " to "
+          + (path.equals(DISCARD)
+              ? "nowhere"
+              : sink.kafka().map(KafkaSinkSpec::identity).orElse(sink.target().toString()));
     }
     return (path.startsWith(root) ? path.substring(root.length()) : context.places().portable(path))
         + sink.sharing().name().map(writer -> " as " + writer).orElse("");
