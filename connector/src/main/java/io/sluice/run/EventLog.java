@@ -92,7 +92,7 @@ final class EventLog implements RunListener, AutoCloseable {
                         "name",
                         pipeline.lineage().containsKey(input)
                             ? datasetOf(pipeline.node(input))
-                            : input));
+                            : hide(input)));
     ArrayNode columns = details.putArray("schema");
     Stream.of(schema.fields())
         .forEach(

@@ -1,16 +1,24 @@
 package io.sluice.run;
 
+import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.testing.TestKafka;
+import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestStream;
 import io.sluice.testing.TestTable;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.AfterAll;
@@ -100,6 +108,54 @@ class KafkaSourceTest extends ExternalTest {
     assertThat(read(withLogin(TestKafka.PASSWORD)).queryExecution().toString())
         .doesNotContain("hunter");
     assertFails(() -> read(withLogin("hunter3")), ErrorCode.SERVER_FAILED, "refused the client");
+  }
+
+  @Test
+  void nodeStreamsFromOneTopicIntoATableAndAnotherAndKeepsNoSecret() throws IOException {
+    TestPipeline project = new TestPipeline(lake.resolve("project"));
+    PipelineSpec pipeline =
+        project.load(
+            """
+            name: p
+            variables:
+              client: &client
+                kafka.bootstrap.servers: ${secret:kafka/brokers}
+                kafka.security.protocol: SASL_PLAINTEXT
+                kafka.sasl.mechanism: PLAIN
+                kafka.sasl.jaas.config: '%s'
+            nodes:
+            - name: copy
+              source: {format: kafka, as_stream: true, selects: [value], reader_kwargs: {<<: *client, subscribe: old}}
+              expectations: [{name: odd, expr: "string(value) <> '2'", action: drop}]
+              sinks: [{<<: *client, format: kafka, topic: copy}, {table_name: copy}]
+            """
+                .formatted(TestKafka.login("${secret:kafka/password}")),
+            Map.of(),
+            Map.of(
+                "SLUICE_SECRET_KAFKA_BROKERS",
+                kafka.guardedServers(),
+                "SLUICE_SECRET_KAFKA_PASSWORD",
+                TestKafka.PASSWORD));
+    Supplier<PipelineRunner> runner = () -> new PipelineRunner(session(), pipeline);
+
+    List<RunResult> results =
+        List.of(
+            runner.get().run(RunOptions.defaults()),
+            runner.get().run(RunOptions.defaults()),
+            runner.get().reset(RunOptions.defaults()),
+            runner.get().run(RunOptions.defaults().fullRefresh()));
+
+    assertThat(results).allMatch(RunResult::succeeded);
+    assertThat(kafka.records("copy")).containsExactly("null 1", "null 1", "null 3", "null 3");
+    assertThat(TestTable.local(project.table("copy")).rows()).containsExactly("1", "3");
+    try (Stream<Path> files = Files.walk(pipeline.root().folder())) {
+      assertThat(files.filter(Files::isRegularFile))
+          .allSatisfy(
+              file ->
+                  assertThat(file)
+                      .content(StandardCharsets.ISO_8859_1)
+                      .doesNotContain("hunter", kafka.guardedServers()));
+    }
   }
 
   private static String withLogin(String password) {
