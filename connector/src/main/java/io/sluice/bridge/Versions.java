@@ -2,7 +2,6 @@ package io.sluice.bridge;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import java.net.URL;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -15,6 +14,17 @@ public final class Versions {
   private static final Pattern DELTA_JAR =
       Pattern.compile("delta-spark_(\\d+\\.\\d+)_2\\.13[^/]*$");
 
+  /** Every write asks, and finding Delta's jar searches the whole class path. */
+  private static final class Here {
+    static final String DELTA_LOCATION =
+        String.valueOf(
+                Versions.class
+                    .getClassLoader()
+                    .getResource("io/delta/sql/DeltaSparkSessionExtension.class"))
+            .replaceFirst("!.*", "");
+    static final boolean IS_SUPPORTED = problem(spark(), DELTA_LOCATION).isEmpty();
+  }
+
   private Versions() {}
 
   public static String spark() {
@@ -23,11 +33,8 @@ public final class Versions {
 
   /** Empty if Sluice can run here, though perhaps only for views. */
   public static Optional<PipelineException> problem() {
-    URL delta =
-        Versions.class
-            .getClassLoader()
-            .getResource("io/delta/sql/DeltaSparkSessionExtension.class");
-    return problem(spark(), String.valueOf(delta).replaceFirst("!.*", ""));
+    // A refusal is made anew, so that it has its caller's stack trace.
+    return Here.IS_SUPPORTED ? Optional.empty() : problem(spark(), Here.DELTA_LOCATION);
   }
 
   /** Delta's jar tells only by its name which Spark it was built for. */
