@@ -61,8 +61,7 @@ public final class TableUpkeep {
 
   /** Whether the table works a column's value out by itself. */
   public static boolean isFilledIn(StructField field) {
-    return field.metadata().contains("delta.generationExpression")
-        || field.metadata().contains("delta.identity.start");
+    return Columns.isGenerated(field) || Columns.isIdentity(field);
   }
 
   /** A new table's columns, with the writer's in front if its properties share it. */

@@ -32,11 +32,11 @@ public final class Columns {
     return new StructField(field.name(), type, field.nullable(), field.metadata());
   }
 
-  static boolean isIdentity(StructField field) {
+  public static boolean isIdentity(StructField field) {
     return field.metadata().contains(IDENTITY);
   }
 
-  static boolean isGenerated(StructField field) {
+  public static boolean isGenerated(StructField field) {
     return field.metadata().contains(GENERATION);
   }
 
