@@ -23,14 +23,14 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** The data files of one write to a folder of plain files, staged where no reader looks. */
-public final class FolderFiles implements Staged {
+public final class FolderFiles extends ReportedFiles {
   private static final Logger LOG = LoggerFactory.getLogger(FolderFiles.class);
 
   private final FolderTarget target;
   private final FolderDefinition definition;
   private final boolean folderExisted;
   private final FilePlan plan;
-  private List<NewFile> files = List.of();
+
   private boolean recorded;
   private int emptyFiles;
 
@@ -87,21 +87,6 @@ public final class FolderFiles implements Staged {
   }
 
   @Override
-  public void written(List<NewFile> byTasks) {
-    files = List.copyOf(byTasks);
-  }
-
-  @Override
-  public List<NewFile> files() {
-    return files;
-  }
-
-  @Override
-  public void release() {
-    discard();
-  }
-
-  @Override
   public void discard() {
     if (recorded) {
       return;
@@ -130,11 +115,11 @@ public final class FolderFiles implements Staged {
    * that readers find its columns.
    */
   List<String> toAdd(boolean intoEmptyFolder) throws IOException {
-    if (files.isEmpty() && intoEmptyFolder && definition.partitionBy().isEmpty()) {
+    if (files().isEmpty() && intoEmptyFolder && definition.partitionBy().isEmpty()) {
       return List.of(new TaskFiles(plan, 0, "empty" + emptyFiles++).emptyFile().path());
     }
     FileSystem storage = target.place().storage().files();
-    for (NewFile file : files) {
+    for (NewFile file : files()) {
       if (!storage.exists(file.under(new Path(plan.root())))) {
         throw plan.refusals()
             .of(
@@ -143,7 +128,7 @@ public final class FolderFiles implements Staged {
                 "Write again.");
       }
     }
-    return files.stream().map(NewFile::path).toList();
+    return files().stream().map(NewFile::path).toList();
   }
 
   /** Text has no quoting, so such a value would be read as several rows. */

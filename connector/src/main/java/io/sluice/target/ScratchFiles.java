@@ -3,7 +3,6 @@ package io.sluice.target;
 import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
-import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowCompiler;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
@@ -25,7 +24,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Rows that wait in a hidden folder for a second look, so that the source is scanned only once. */
-public final class ScratchFiles implements Staged {
+public final class ScratchFiles extends ReportedFiles {
   private static final Logger LOG = LoggerFactory.getLogger(ScratchFiles.class);
   private static final long SMALLEST_ROW_GROUP = 1 << 20;
 
@@ -34,7 +33,6 @@ public final class ScratchFiles implements Staged {
   private final Place place;
   private final StructType logical;
   private final FilePlan plan;
-  private List<NewFile> files = List.of();
 
   /** The area is a folder that the driver and the executors can all reach. */
   public ScratchFiles(SparkSession session, TargetSpec area, TargetInput input) {
@@ -73,16 +71,6 @@ public final class ScratchFiles implements Staged {
     return plan;
   }
 
-  @Override
-  public void written(List<NewFile> byTasks) {
-    files = List.copyOf(byTasks);
-  }
-
-  @Override
-  public List<NewFile> files() {
-    return files;
-  }
-
   /** Valid until the files are released. */
   public Dataset<Row> read() {
     return asLogical(stored());
@@ -90,7 +78,7 @@ public final class ScratchFiles implements Staged {
 
   /** Each task's rows stay in one partition, in the order in which it wrote them. */
   public Dataset<Row> readInOrder() {
-    if (files.stream().allMatch(file -> file.bytes() < SMALLEST_ROW_GROUP)) {
+    if (files().stream().allMatch(file -> file.bytes() < SMALLEST_ROW_GROUP)) {
       return read();
     }
     // Spark would share a file's row groups out among tasks.
@@ -100,7 +88,7 @@ public final class ScratchFiles implements Staged {
                 functions.col("*"),
                 functions.col("_metadata.file_name").as("file"),
                 functions.col("_metadata.row_index").as("position"))
-            .repartition(files.size(), functions.col("file"))
+            .repartition(files().size(), functions.col("file"))
             .sortWithinPartitions("file", "position"));
   }
 
@@ -125,12 +113,7 @@ public final class ScratchFiles implements Staged {
   /** Removes the files that were reported, and leaves those that tasks are still writing. */
   public void forgetWritten() {
     Folders.deleteQuietly(paths(), place.storage().configuration());
-    files = List.of();
-  }
-
-  @Override
-  public void release() {
-    discard();
+    written(List.of());
   }
 
   @Override
@@ -147,6 +130,6 @@ public final class ScratchFiles implements Staged {
   }
 
   private List<Path> paths() {
-    return files.stream().map(file -> file.under(new Path(plan.root()))).toList();
+    return files().stream().map(file -> file.under(new Path(plan.root()))).toList();
   }
 }

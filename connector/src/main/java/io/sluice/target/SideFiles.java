@@ -17,14 +17,13 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Parquet files in a hidden folder of a table, which are no part of the table. */
-public final class SideFiles implements Staged {
+public final class SideFiles extends ReportedFiles {
   private static final Logger LOG = LoggerFactory.getLogger(SideFiles.class);
   private static final int STRING_PREFIX = 64;
 
   private final DeltaTarget target;
   private final Path folder;
   private final FilePlan plan;
-  private List<NewFile> files = List.of();
 
   /**
    * The folder is theirs alone.
@@ -73,7 +72,7 @@ public final class SideFiles implements Staged {
   }
 
   public Dataset<Row> read() {
-    return read(target, plan.schema(), files.stream().map(file -> file.under(folder)).toList());
+    return read(target, plan.schema(), files().stream().map(file -> file.under(folder)).toList());
   }
 
   public Path folder() {
@@ -81,27 +80,12 @@ public final class SideFiles implements Staged {
   }
 
   public long rows() {
-    return files.stream().mapToLong(NewFile::rows).sum();
+    return files().stream().mapToLong(NewFile::rows).sum();
   }
 
   @Override
   public FilePlan plan() {
     return plan;
-  }
-
-  @Override
-  public void written(List<NewFile> byTasks) {
-    files = List.copyOf(byTasks);
-  }
-
-  @Override
-  public List<NewFile> files() {
-    return files;
-  }
-
-  @Override
-  public void release() {
-    discard();
   }
 
   @Override
