@@ -38,12 +38,8 @@ public final class Extensions {
     return new Extensions(loader, objects);
   }
 
-  <T> Optional<T> given(Class<T> type, String name) {
-    return Optional.ofNullable(given.get(name)).filter(type::isInstance).map(type::cast);
-  }
-
   Optional<Transform> transform(String name) {
-    return given(Transform.class, name).or(() -> find(Transform.class, name, Transform::name));
+    return find(Transform.class, name, Transform::name);
   }
 
   /** For suggestions. */
@@ -55,11 +51,15 @@ public final class Extensions {
   }
 
   /**
-   * The registered service of that name, or else a new instance of the class of that name.
+   * The given object or the registered service of that name, or else a new instance of the class of
+   * that name.
    *
    * @throws PipelineException if there is one that cannot be used
    */
   <T> Optional<T> find(Class<T> type, String name, Function<T, String> nameOf) {
+    if (type.isInstance(given.get(name))) {
+      return Optional.of(type.cast(given.get(name)));
+    }
     List<T> named =
         services(type).stream().filter(service -> name.equals(nameOf.apply(service))).toList();
     if (named.size() > 1) {
