@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
@@ -40,7 +41,8 @@ public final class SqlTexts {
           .filter(
               sql -> {
                 Dataset<Row> again = query(frame.sparkSession(), sql);
-                return again.sameSemantics(frame) && again.schema().equals(frame.schema());
+                return shapeOf(again).equals(shapeOf(frame))
+                    && again.schema().equals(frame.schema());
               });
     } catch (Exception noQuery) { // Scala does not declare AnalysisException.
       return Optional.empty();
@@ -73,5 +75,14 @@ public final class SqlTexts {
                 throw new IllegalArgumentException(malformed.getMessage(), malformed);
               }
             });
+  }
+
+  /**
+   * With its tables' full names. Spark's own comparison tells apart reads of one table by two
+   * sessions.
+   */
+  private static List<String> shapeOf(Dataset<Row> frame) {
+    return Scala.list(
+        Plans.of(frame).map(node -> node.simpleString(Integer.MAX_VALUE).replaceAll("#\\d+", "")));
   }
 }

@@ -99,11 +99,12 @@ final class NodeRun {
         ErrorCode.QUERY_FAILED,
         REMEDY,
         () ->
-            new NodeStream(
+            NodeStream.start(
                 node,
                 write,
-                Sluice.sink(session, optionsOf(write, false).toMap())
-                    .start(compute(session, write), trigger)));
+                Sluice.sink(session, optionsOf(write, false).toMap()),
+                compute(session, write),
+                trigger));
   }
 
   /** Gives the reason if the node has no rows yet. */
@@ -203,10 +204,10 @@ final class NodeRun {
     if (results.size() == completed) {
       results.add(WriteResult.NOTHING);
     }
-    NodeStream stream = new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow()));
+    NodeStream stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
     while (!follow(stream)) {
       rows = compute(session, write);
-      stream = new NodeStream(node, write, sink.start(rows, Trigger.AvailableNow()));
+      stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
     }
     if (update.stop().isRaised()) {
       return false;

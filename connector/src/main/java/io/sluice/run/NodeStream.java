@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
@@ -14,8 +15,11 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryException;
+import org.apache.spark.sql.streaming.Trigger;
 
 /** The running query of one of a node's writes. */
 final class NodeStream implements AutoCloseable {
@@ -33,10 +37,31 @@ final class NodeStream implements AutoCloseable {
   private final StreamingQuery query;
   private WriteResult taken = WriteResult.NOTHING;
 
-  NodeStream(NodeSpec node, NodeWrite write, StreamingQuery query) {
+  private NodeStream(NodeSpec node, NodeWrite write, StreamingQuery query) {
     this.node = node;
     this.write = write;
     this.query = query;
+  }
+
+  static NodeStream start(
+      NodeSpec node, NodeWrite write, PipelineSink sink, Dataset<Row> rows, Trigger trigger) {
+    try {
+      return new NodeStream(node, write, sink.start(rows, trigger));
+    } catch (PipelineException refusal) {
+      throw refusal.code() != ErrorCode.CHECKPOINT_CONFLICT
+          ? refusal
+          : new PipelineException(
+              refusal.code(),
+              refusal.problem(),
+              "If its sinks have changed: "
+                  + rebuild(node)
+                  + " A new sink with a checkpoint_path of its own needs no refresh.",
+              refusal);
+    }
+  }
+
+  private static String rebuild(NodeSpec node) {
+    return "'run --refresh full --select %s' rebuilds the node.".formatted(node.name());
   }
 
   private static boolean isNothing(WriteResult result) {
@@ -105,8 +130,9 @@ final class NodeStream implements AutoCloseable {
           new PipelineException(
               ErrorCode.SOURCE_ROWS_REMOVED,
               error.problem(),
-              "Rebuild the node with 'run --refresh full --select %s'. To follow a table whose rows change, set readChangeFeed or skipChangeCommits in reader_kwargs."
-                  .formatted(node.name()),
+              rebuild(node)
+                  + " To follow a table whose rows change, set readChangeFeed or skipChangeCommits"
+                  + " in reader_kwargs.",
               cause);
     }
     return Optional.of(new NodeFailure(write.first().location(), error));

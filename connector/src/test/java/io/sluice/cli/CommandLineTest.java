@@ -45,6 +45,28 @@ class CommandLineTest {
   }
 
   @Test
+  void validateReportsNoticesErrorsAndBadSelectionsWithoutSpark(@TempDir Path folder) {
+    TestPipeline project = new TestPipeline(folder);
+    project.write(
+        "pipeline.yaml",
+        "{name: p, dataframe_backend: POLARS, nodes: [{name: a, source: {table_name: s}}]}");
+    assertThat(execute("validate", folder.toString())).isZero();
+    assertThat(execute("run", folder.toString(), "--select", "b")).isEqualTo(2);
+    assertThat(execute("run", folder.toString(), "--reset-mode", "drop")).isEqualTo(2);
+    project.write("pipeline.yaml", "name: p\nnodes: [{name: a, sorce: {}}]");
+    assertThat(execute("validate", folder.toString(), "--format", "json")).isEqualTo(2);
+
+    assertThat(out.toString())
+        .contains(
+            "p is valid: 1 node.",
+            "{\"valid\":false,",
+            "\"line\":2,\"code\":\"DEFINITION_INVALID\"");
+    assertThat(err.toString())
+        .contains("pipeline.yaml:1: note: ", "Did you mean 'a'?", "Add --refresh full");
+    assertThat(folder.resolve(".sluice")).doesNotExist();
+  }
+
+  @Test
   void embeddedSparkIsPrivateUnlessConfigured(@TempDir Path folder) {
     PipelineSpec pipeline =
         new TestPipeline(folder).withNodes("- {name: a, source: {table_name: s}}");

@@ -50,6 +50,54 @@ class PipelineLoaderTest {
   }
 
   @Test
+  void tablesInSqlAndFilesOfOtherNodesAreDependencies() {
+    PipelineSpec pipeline =
+        project.withNodes(
+            """
+            - {name: last, transformer: {nodes: [{expr: "SELECT * FROM raw.a JOIN live.v, delta.`./out/d`"}]}}
+            - {name: files, source: {path: out/*/*.csv, format: csv}}
+            - {name: a, source: {table_name: s}, sinks: [{table_name: raw.a}]}
+            - {name: view, source: {table_name: s}, sinks: [{pipeline_view_name: v}]}
+            - {name: d, source: {table_name: s}, sinks: [{path: out/d}]}
+            - {name: csv, source: {table_name: s}, sinks: [{path: out/c, format: csv}]}
+            """);
+
+    assertThat(pipeline.graph().upstreamOf("last")).containsExactly("a", "view", "d");
+    assertThat(pipeline.graph().upstreamOf("files")).containsExactly("csv");
+  }
+
+  @Test
+  void rootsMountsAndAnOrchestratorsSchemaDecideWhereThingsGo() {
+    project.write(
+        "pipeline.yaml",
+        """
+        name: p
+        root_path: dbfs:/p
+        orchestrator: {type: LAKEFLOW_DECLARATIVE_PIPELINE, catalog: dev, schema: sales}
+        nodes:
+          - name: a
+            source: {path: dbfs:/in/x, format: csv, as_stream: true}
+            sinks: [{table_name: t}, {table_name: raw.t, checkpoint_path: own}]
+        """);
+    LoadRequest request =
+        project.request(
+            Map.of(), Map.of(), LoadRequest.Selection.NONE, LoadRequest.SecretSources.NONE);
+
+    PipelineSpec pipeline =
+        PipelineLoader.load(
+            request, Map.of("dbfs:/", "/lake", "dbfs:/in", "/landing", "dbfs:/i", "/other"));
+
+    assertThat(stored(pipeline, "a").path()).isEqualTo("/landing/x");
+    assertThat(pipeline.node("a").sinks())
+        .extracting(Object::toString)
+        .containsExactly("/lake/p/tables/dev/sales/t", "/lake/p/tables/dev/raw/t");
+    assertThat(pipeline.node("a").writes().get(0).checkpoint().orElseThrow())
+        .startsWith("/lake/p/checkpoints/p-");
+    assertThat(pipeline.node("a").writes().get(1).checkpoint()).contains(project.folder() + "/own");
+    assertThatThrownBy(() -> PipelineLoader.load(request)).hasMessageContaining("--mount");
+  }
+
+  @Test
   void sinkBecomesConnectorOptions() {
     SinkSpec sink =
         firstSink(

@@ -1,0 +1,63 @@
+package io.sluice.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.testing.TestPipeline;
+import io.sluice.testing.TestSpark;
+import io.sluice.testing.TestTable;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.io.TempDir;
+
+/** A project of its own for each test, with a Delta table "inbox" that the test feeds. */
+abstract class RunTest {
+  static final String INBOX = "{path: inbox, format: delta, as_stream: true}";
+
+  final SparkSession session = TestSpark.session().newSession();
+  final List<String> heard = new CopyOnWriteArrayList<>();
+  TestPipeline project;
+  TestTable inbox;
+  LoadOptions loading = LoadOptions.defaults();
+  RunOptions options;
+
+  @BeforeEach
+  void createProject(@TempDir Path directory) {
+    project = new TestPipeline(directory.resolve("project"));
+    inbox = TestTable.local(project.folder().resolve("inbox"));
+    options =
+        RunOptions.defaults()
+            .listener(
+                new RunListener() {
+                  @Override
+                  public void started(String node, Optional<String> refresh) {
+                    refresh.ifPresent(reason -> heard.add(node + ": " + reason));
+                  }
+
+                  @Override
+                  public void noticed(String node, String text) {
+                    heard.add(node + ": " + text);
+                  }
+                });
+  }
+
+  /** The first node is on line 3. */
+  Pipeline load(String nodes) {
+    project.write("pipeline.yaml", "name: p\nnodes:\n" + nodes.replace("$inbox", INBOX));
+    return Pipeline.load(session, project.folder(), loading);
+  }
+
+  RunResult succeed(Pipeline pipeline, RunOptions how) {
+    heard.clear();
+    RunResult result = pipeline.run(how);
+    assertThat(result.succeeded()).as("%s", result).isTrue();
+    return result;
+  }
+
+  TestTable table(String name) {
+    return TestTable.local(project.table(name));
+  }
+}
