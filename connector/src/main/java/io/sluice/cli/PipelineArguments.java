@@ -79,13 +79,18 @@ final class PipelineArguments {
       description = "Use a folder or URI for the paths under a prefix, such as dbfs:/data=./data.")
   Map<String, String> mounts = new LinkedHashMap<>();
 
+  private boolean hasAddedJars;
+
   PipelineSpec load() {
     return PipelineLoader.load(request(), mounts);
   }
 
   /** Also makes {@code --jars} visible to this thread, and to those that it starts. */
   LoadRequest request() {
-    Jars.addToThread(jars);
+    if (!hasAddedJars) {
+      Jars.addToThread(jars);
+      hasAddedJars = true;
+    }
     return new LoadRequest(
         pipeline,
         Optional.ofNullable(root),

@@ -110,6 +110,10 @@ final class Arguments {
 
   static String text(Python value) {
     if (value instanceof Python.Written written) {
+      if (written.scalar().is(Yaml.Trait.SECRET)) {
+        throw new Python.Refusal(
+            "a secret can be a value in an expression, but no name or setting");
+      }
       return written.scalar().text();
     }
     if (value instanceof Python.Text text) {

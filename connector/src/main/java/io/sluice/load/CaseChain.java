@@ -18,7 +18,11 @@ record CaseChain(ColumnTranslator translator) {
       calls.add(0, earlier);
     }
     String shape = calls.stream().map(CaseChain::name).collect(Collectors.joining(" ", "", " "));
-    Api api = ColumnTranslator.path(calls.get(0).function()).matches("(nw|pl)\\..*") || shape.contains("then") ? Api.NARWHALS : Api.SPARK;
+    Api api =
+        ColumnTranslator.path(calls.get(0).function()).matches("(nw|pl)\\..*")
+                || shape.contains("then")
+            ? Api.NARWHALS
+            : Api.SPARK;
     if (!shape.matches((api == Api.SPARK ? "(when )+" : "(when then )+") + "(otherwise )?")) {
       throw new Python.Refusal(
           "write F.when(c, v).otherwise(v), or nw.when(c).then(v).otherwise(v)");

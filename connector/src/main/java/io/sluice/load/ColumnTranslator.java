@@ -205,7 +205,8 @@ final class ColumnTranslator {
   private ColumnSql structField(Python.Attribute field) {
     ColumnSql owner = receiver(field.owner());
     if (owner.api() != Api.SPARK || SparkMethods.names().contains(field.name())) {
-      throw new Python.Refusal("'%s' is not called; add its parentheses", field.name());
+      throw new Python.Refusal(
+          "'%s' lacks its parentheses, or is a Python extension, which is never run", field.name());
     }
     return ColumnSql.of(
         owner.marked() + "." + ColumnSql.identifier(field.name()), Api.SPARK, List.of(owner));

@@ -51,7 +51,7 @@ record CombiningMethods(Arguments given, StepArguments reader) {
 
   private Operation join() {
     Step.Input other = other();
-    List<String> on = names(given.optional("on"));
+    List<String> on = FrameMethods.names(given.optional("on"));
     String how =
         given
             .optional("how")
@@ -60,8 +60,8 @@ record CombiningMethods(Arguments given, StepArguments reader) {
                     Arguments.choice(
                         word, "inner", "left", "right", "full", "cross", "semi", "anti"))
             .orElse("inner");
-    List<String> left = names(given.keyword("left_on"));
-    List<String> right = names(given.keyword("right_on"));
+    List<String> left = FrameMethods.names(given.keyword("left_on"));
+    List<String> right = FrameMethods.names(given.keyword("right_on"));
     String suffix = given.keyword("suffix").map(Arguments::text).orElse("_right");
     given.finish(how); // A misspelt key explains more than the keys that it leaves missing.
     if (how.equals("cross") != (on.isEmpty() && left.isEmpty() && right.isEmpty())) {
@@ -126,9 +126,5 @@ record CombiningMethods(Arguments given, StepArguments reader) {
 
   private Step.Input other() {
     return reader.frame(given.required("other"));
-  }
-
-  private static List<String> names(Optional<Python> list) {
-    return list.map(Arguments::items).orElse(List.of()).stream().map(FrameMethods::name).toList();
   }
 }

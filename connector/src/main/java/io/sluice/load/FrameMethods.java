@@ -387,7 +387,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
     return names(subset);
   }
 
-  private static List<String> names(Optional<Python> list) {
+  static List<String> names(Optional<Python> list) {
     return list.map(Arguments::items).orElse(List.of()).stream().map(FrameMethods::name).toList();
   }
 

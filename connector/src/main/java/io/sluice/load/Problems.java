@@ -30,6 +30,10 @@ final class Problems {
     secrets = used;
   }
 
+  boolean holdsSecret(String text) {
+    return !secrets.hide(text).equals(text);
+  }
+
   void notice(Location location, String text) {
     notices.add(new Notice(location, text));
   }

@@ -57,7 +57,27 @@ record SparkFunctions(ColumnTranslator translator, Arguments arguments) {
           2, List.of("default", "limit", "replacement", "idx", "options", "slideDuration"));
 
   private static final Set<String> NOT_IN_SQL =
-      Set.of("call_function", "call_udf", "callUDF", "typedLit", "typedlit", "unwrap_udt");
+      Set.of(
+          "broadcast",
+          "bucket",
+          "call_function",
+          "call_udf",
+          "callUDF",
+          "days",
+          "hours",
+          "listagg_distinct",
+          "monotonicallyIncreasingId",
+          "months",
+          "product",
+          "string_agg_distinct",
+          "typedLit",
+          "typedlit",
+          "unwrap_udt",
+          "years");
+
+  /** Where Python takes a string as a value, although Scala has only a Column. */
+  private static final Map<String, Integer> VALUE_POSITIONS =
+      Map.of("assert_true", 1, "from_csv", 1, "listagg", 1, "raise_error", 0, "string_agg", 1);
 
   ColumnSql translate(String name) {
     if (SparkMethods.ORDER.matcher(name).matches()) {
@@ -124,10 +144,10 @@ record SparkFunctions(ColumnTranslator translator, Arguments arguments) {
     }
     List<ColumnSql> parts = new ArrayList<>();
     for (Python argument : given) {
-      parts.add(
-          takesValue(overloads, parts.size())
-              ? translator.value(argument)
-              : translator.column(argument, Api.SPARK));
+      boolean isValue =
+          VALUE_POSITIONS.getOrDefault(name, -1) == parts.size()
+              || takesValue(overloads, parts.size());
+      parts.add(isValue ? translator.value(argument) : translator.column(argument, Api.SPARK));
     }
     return call(SQL_NAMES.getOrDefault(name, name) + "(%s)", parts);
   }

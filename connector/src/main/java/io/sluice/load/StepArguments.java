@@ -11,7 +11,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -19,7 +18,7 @@ import java.util.regex.Pattern;
 
 /** Reads the columns and frames among a step's arguments, and reports each mistake on its line. */
 final class StepArguments {
-  static final String PYTHON_REMEDY =
+  private static final String PYTHON_REMEDY =
       "Correct it, write the step in SQL as 'expr', or write a Java function.";
   private static final Pattern FRAME =
       Pattern.compile("\\{\\s*(?:df|(sources|nodes)\\.([^{}]+?))\\s*}");
@@ -28,6 +27,7 @@ final class StepArguments {
   private final Api api;
   private final BiConsumer<Step.Input, Location> onInput;
   private final Problems problems;
+  private int refused;
 
   StepArguments(Api api, BiConsumer<Step.Input, Location> onInput, Problems problems) {
     this.api = api;
@@ -123,12 +123,11 @@ final class StepArguments {
       expression = keys.required("expr");
       type = keys.finish(keys.optional("type").map(given -> Arguments.choice(given, "sql", "df")));
     }
-    boolean isPython =
-        type.map("df"::equals).orElse(ColumnTranslator.isPython(Arguments.text(expression)));
+    Optional<Boolean> isPython = type.map("df"::equals);
     return read(
         expression,
         text ->
-            isPython
+            isPython.orElseGet(() -> ColumnTranslator.isPython(text.text()))
                 ? new ColumnTranslator(api).translate(text.text())
                 : List.of(ColumnSql.verbatim(text.text(), Api.SPARK)));
   }
@@ -142,7 +141,7 @@ final class StepArguments {
     }
     return text.text().contains("(") && !text.text().startsWith("`")
         ? new ColumnTranslator(api).translate(text.text())
-        : List.of(ColumnSql.column(text.text(), api));
+        : List.of(ColumnSql.column(Arguments.text(new Python.Written(text)), api));
   }
 
   private List<ColumnSql> read(Python value, Function<Yaml.Text, List<ColumnSql>> reader) {
@@ -154,7 +153,14 @@ final class StepArguments {
     }
     Yaml.Text text = written.scalar();
     try {
-      return reader.apply(text);
+      List<ColumnSql> columns = reader.apply(text);
+      if (text.is(Yaml.Trait.SECRET)
+          && columns.stream()
+              .flatMap(column -> column.name().stream())
+              .anyMatch(problems::holdsSecret)) {
+        SecretUses.refuse(text.location(), "a column's name", problems);
+      }
+      return columns;
     } catch (Python.Refusal refusal) {
       // The reason may quote a piece of a secret, which could not be hidden.
       problems.invalid(
@@ -162,7 +168,8 @@ final class StepArguments {
           "the expression cannot be translated to SQL"
               + (text.is(Yaml.Trait.SECRET) ? "" : ": " + refusal.reason()),
           PYTHON_REMEDY);
-      return List.of(ColumnSql.constant("NULL").named(UUID.randomUUID().toString()));
+      // A stand-in, so that the other arguments are checked too.
+      return List.of(ColumnSql.constant("NULL").named("(refused %d)".formatted(++refused)));
     }
   }
 }

@@ -132,6 +132,38 @@ class SecretsTest {
         .hasMessageNotContaining("hunter");
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "[@, x]",
+        "[a, @]",
+        "[a, \"F.col('x').alias('${secret:db/pass-word}')\"]",
+        "[a, \"F.${secret:db/pass-word}(\"]"
+      })
+  void secretInAStepIsAValueButNoName(String arguments) {
+    String yaml =
+        "{name: p, nodes: [{name: a, source: {table_name: t}, transformer: {nodes: [{func_name:"
+            + " withColumn, func_args: %s}]}}]}";
+
+    assertThatThrownBy(
+            () ->
+                project.load(
+                    yaml.formatted(arguments.replace("@", "'${secret:db/pass-word}'")),
+                    Map.of(),
+                    ENVIRONMENT))
+        .isInstanceOf(DefinitionException.class)
+        .hasMessageNotContaining("hunter");
+    assertThat(
+            project
+                .load(
+                    yaml.formatted("[a, \"F.hash('x', F.lit('${secret:db/pass-word}'))\"]"),
+                    Map.of(),
+                    ENVIRONMENT)
+                .node("a")
+                .steps())
+        .hasSize(1);
+  }
+
   private ReadDefinition inNode(String keys) {
     return ReadDefinition.of(
         project,
