@@ -119,7 +119,7 @@ final class Shape implements Serializable {
                         .formatted(field.name, Misfits.shortened(cause.value()), cause.file())
                     + (cause.option().isEmpty()
                         ? "is unlike its other values. Set nullValue in reader_kwargs, or give it a"
-                              + " type in schemaHints."
+                            + " type in schemaHints."
                         : "can be read in more than one way. Set %s in reader_kwargs."
                             .formatted(cause.option())));
           }

@@ -50,6 +50,10 @@ final class Arguments {
     return Optional.ofNullable(named.remove(name)).filter(value -> !value.equals(Python.NONE));
   }
 
+  boolean keywordFlag(String name, boolean byDefault) {
+    return keyword(name).map(Arguments::flag).orElse(byDefault);
+  }
+
   /** The remaining arguments without names, with lists spread out. */
   List<Python> rest() {
     return restAsGiven().stream().flatMap(each -> items(each).stream()).toList();
@@ -138,6 +142,13 @@ final class Arguments {
       throw new Python.Refusal("a whole number from 0 is expected, not %s", describe(value));
     }
     return Integer.parseInt(word(value));
+  }
+
+  static int positive(Python value) {
+    if (count(value) == 0) {
+      throw new Python.Refusal("a number from 1 is expected, not 0");
+    }
+    return count(value);
   }
 
   static boolean flag(Python value) {

@@ -82,6 +82,7 @@ final class CallParser {
   private Optional<Step> method(Arguments given) {
     return new FrameMethods(given, reader)
         .read()
+        .or(() -> new OrderingMethods(given, reader).read())
         .or(() -> new CombiningMethods(given, reader).read())
         .or(() -> new GroupingMethods(reader).read(given))
         .map(operation -> methodStep(given.function(), given.finish(operation)));
@@ -106,6 +107,7 @@ final class CallParser {
       List<String> known =
           Stream.of(
                   FrameMethods.names(),
+                  OrderingMethods.NAMES,
                   CombiningMethods.NAMES,
                   GroupingMethods.GROUPING,
                   GroupingMethods.WHOLE,
@@ -135,8 +137,12 @@ final class CallParser {
     call.forbid(List.of("expr", "type"), "does not apply to a step with a func_name");
     Optional<String> name = call.text("func_name").map(Yaml.Text::text);
     boolean takesMap = name.filter(TAKING_MAPS::contains).isPresent();
+    List<Yaml> written =
+        call.get("func_args").orElse(null) instanceof Yaml.Text single
+            ? List.of(single)
+            : call.items("func_args");
     List<Python> positional =
-        call.items("func_args").stream().map(each -> argument(unwrapped(each, takesMap))).toList();
+        written.stream().map(each -> argument(unwrapped(each, takesMap))).toList();
     Map<String, Python> named = new LinkedHashMap<>();
     call.entries("func_kwargs")
         .forEach(each -> named.put(each.key(), argument(unwrapped(each.value(), takesMap))));

@@ -166,8 +166,7 @@ final class ColumnTranslator {
     }
     if (name.equals("cast") || name.equals("try_cast") || name.equals("astype")) {
       Python type = arguments.required(owner.api() == Api.SPARK ? "dataType" : "dtype");
-      boolean isStrict =
-          !name.equals("try_cast") && arguments.keyword("strict").map(Arguments::flag).orElse(true);
+      boolean isStrict = !name.equals("try_cast") && arguments.keywordFlag("strict", true);
       return arguments.finish(PythonTypes.cast(owner, type, isStrict ? "CAST" : "TRY_CAST"));
     }
     SparkMethods spark = new SparkMethods(this, owner, arguments);

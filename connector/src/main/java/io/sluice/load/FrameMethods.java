@@ -2,9 +2,7 @@ package io.sluice.load;
 
 import io.sluice.spec.Operation;
 import io.sluice.spec.Operation.Output;
-import io.sluice.spec.Operation.SortKey;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,13 +37,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
     BiConsumer<String, Function<FrameMethods, Operation>> add =
         (names, method) -> Stream.of(names.split(" ")).forEach(name -> all.put(name, method));
     add.accept("select", FrameMethods::select);
-    add.accept(
-        "selectExpr",
-        call ->
-            new Operation.Select(
-                StepArguments.outputs(
-                    call.reader.expressions(call.given.several("expr")),
-                    ColumnSql::sqlForEachRow)));
+    add.accept("selectExpr", FrameMethods::selectSql);
     add.accept("with_columns", call -> withColumns(call.reader.allColumns(call.given)));
     add.accept(
         "withColumn",
@@ -67,34 +59,15 @@ record FrameMethods(Arguments given, StepArguments reader) {
         call ->
             new Operation.RenameAll(
                 call.given.several("cols").stream().map(Arguments::text).toList()));
-    add.accept("sort", call -> call.reader.isNative() ? call.nativeSort() : call.sort());
-    add.accept("orderBy sortWithinPartitions", FrameMethods::nativeSort);
-    add.accept("top_k", FrameMethods::top);
-    add.accept(
-        "head",
-        call ->
-            new Operation.Limit(
-                call.given
-                    .optional("n")
-                    .map(Arguments::count)
-                    .orElse(call.reader.isNative() ? 1 : 5),
-                List.of()));
-    add.accept(
-        "limit",
-        call ->
-            new Operation.Limit(
-                Arguments.count(
-                    call.given.keyword("n").orElseGet(() -> call.given.required("num"))),
-                List.of()));
+
+    add.accept("head limit", FrameMethods::limit);
     add.accept("offset", call -> new Operation.Offset(Arguments.count(call.given.required("num"))));
     add.accept("distinct", call -> new Operation.Distinct(List.of(), false));
     add.accept(
         "drop_duplicates dropDuplicates", call -> new Operation.Distinct(call.keys(), false));
     add.accept("dropDuplicatesWithinWatermark", call -> new Operation.Distinct(call.keys(), true));
-    add.accept("unique", FrameMethods::unique);
-    add.accept("with_row_index laktory.with_row_index", FrameMethods::rowIndex);
-    add.accept("laktory.window_filter", FrameMethods::windowFilter);
-    add.accept("drop_nulls", call -> new Operation.DropNulls(call.subset()));
+
+    add.accept("drop_nulls", call -> new Operation.DropNulls(subset(call.given)));
     add.accept("dropna na.drop", FrameMethods::dropMissing);
     add.accept("fillna na.fill", FrameMethods::fill);
     add.accept(
@@ -104,7 +77,8 @@ record FrameMethods(Arguments given, StepArguments reader) {
     add.accept("unpivot melt", FrameMethods::unpivot);
     add.accept("repartition", FrameMethods::repartition);
     add.accept(
-        "coalesce", call -> new Operation.Coalesce(positive(call.given.required("numPartitions"))));
+        "coalesce",
+        call -> new Operation.Coalesce(Arguments.positive(call.given.required("numPartitions"))));
     add.accept("sample", FrameMethods::sample);
     add.accept("alias", call -> new Operation.Alias(call.text("alias")));
     return all;
@@ -116,6 +90,19 @@ record FrameMethods(Arguments given, StepArguments reader) {
     boolean keepsRows = columns.stream().anyMatch(ColumnSql::readsRows);
     return new Operation.Select(
         StepArguments.outputs(columns, keepsRows ? ColumnSql::sqlForEachRow : ColumnSql::sql));
+  }
+
+  private Operation selectSql() {
+    return new Operation.Select(
+        StepArguments.outputs(reader.expressions(given.several("expr")), ColumnSql::sqlForEachRow));
+  }
+
+  private Operation limit() {
+    int rows =
+        given.function().equals("head")
+            ? given.optional("n").map(Arguments::count).orElse(reader.isNative() ? 1 : 5)
+            : Arguments.count(given.keyword("n").orElseGet(() -> given.required("num")));
+    return new Operation.Limit(rows, List.of());
   }
 
   private static Operation withColumns(List<ColumnSql> columns) {
@@ -164,78 +151,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
         given.several(reader.isNative() ? "cols" : "columns").stream()
             .map(FrameMethods::name)
             .toList();
-    return new Operation.Drop(names, !reader.isNative() && flag("strict", true));
-  }
-
-  /** Narwhals puts NULL first in either direction. */
-  private Operation sort() {
-    List<ColumnSql> keys = reader.columns(given.several("by"));
-    return new Operation.Sort(
-        order(
-            keys, flags("descending", keys.size(), false), flags("nulls_last", keys.size(), false)),
-        false);
-  }
-
-  private Operation nativeSort() {
-    List<ColumnSql> keys = reader.columns(given.several("cols"));
-    List<Boolean> descending = negated(flags("ascending", keys.size(), true));
-    return new Operation.Sort(
-        order(keys, descending, descending), given.function().equals("sortWithinPartitions"));
-  }
-
-  private Operation top() {
-    int rows = Arguments.count(given.required("k"));
-    List<ColumnSql> keys = reader.columns(given.several("by"));
-    return new Operation.Limit(
-        rows,
-        order(
-            keys,
-            negated(flags("reverse", keys.size(), false)),
-            Collections.nCopies(keys.size(), true)));
-  }
-
-  private Operation unique() {
-    List<String> subset = subset();
-    String keep =
-        given
-            .keyword("keep")
-            .map(word -> Arguments.choice(word, "any", "none", "first", "last"))
-            .orElse("any");
-    Optional<Python> orderBy = given.keyword("order_by");
-    if (flag("maintain_order", false)) {
-      throw new Python.Refusal("a table has no order of rows to maintain; sort in a later step");
-    }
-    if (keep.equals("any") && orderBy.isEmpty()) {
-      return new Operation.Distinct(subset, false);
-    }
-    return new Operation.Unique(
-        subset, keep.equals("none") ? List.of() : rowOrder(orderBy, keep.equals("last")));
-  }
-
-  private Operation rowIndex() {
-    String name = given.optional("name").map(Arguments::text).orElse("index");
-    List<SortKey> order = rowOrder(given.optional("order_by"), false);
-    boolean isLaktorys = given.function().startsWith("laktory.");
-    return new Operation.RowIndex(
-        Optional.of(name),
-        !isLaktorys,
-        isLaktorys ? partitions() : List.of(),
-        order,
-        OptionalInt.empty());
-  }
-
-  private Operation windowFilter() {
-    List<String> partitions = partitions();
-    List<SortKey> order = rowOrder(given.optional("order_by"), false);
-    boolean dropsIndex = given.optional("drop_row_index").map(Arguments::flag).orElse(true);
-    String name = given.optional("row_index_name").map(Arguments::text).orElse("_row_index");
-    int rows = given.optional("rows_to_keep").map(FrameMethods::positive).orElse(1);
-    return new Operation.RowIndex(
-        dropsIndex ? Optional.empty() : Optional.of(name),
-        false,
-        partitions,
-        order,
-        OptionalInt.of(rows));
+    return new Operation.Drop(names, !reader.isNative() && given.keywordFlag("strict", true));
   }
 
   private Operation dropMissing() {
@@ -250,13 +166,13 @@ record FrameMethods(Arguments given, StepArguments reader) {
             .map(Arguments::count)
             .map(OptionalInt::of)
             .orElse(needsOne ? OptionalInt.of(1) : OptionalInt.empty());
-    return new Operation.DropMissing(subset(), fewest);
+    return new Operation.DropMissing(subset(given), fewest);
   }
 
   private Operation fill() {
     Python value = given.required("value");
     if (!(value instanceof Python.Dictionary)) {
-      return new Operation.Fill(Arguments.scalar(value), subset());
+      return new Operation.Fill(Arguments.scalar(value), subset(given));
     }
     Map<String, Object> values = new LinkedHashMap<>();
     Arguments.entries(value).forEach((name, each) -> values.put(name, Arguments.scalar(each)));
@@ -295,11 +211,13 @@ record FrameMethods(Arguments given, StepArguments reader) {
             .map(key -> new Output(key.sql(), Optional.empty()))
             .toList();
     return new Operation.Repartition(
-        startsWithCount ? OptionalInt.of(positive(all.get(0))) : OptionalInt.empty(), keys);
+        startsWithCount ? OptionalInt.of(Arguments.positive(all.get(0))) : OptionalInt.empty(),
+        keys);
   }
 
   private Operation sample() {
-    boolean replaces = flag(reader.isNative() ? "withReplacement" : "with_replacement", false);
+    boolean replaces =
+        given.keywordFlag(reader.isNative() ? "withReplacement" : "with_replacement", false);
     if (!(Arguments.scalar(given.required("fraction")) instanceof Number fraction)
         || fraction.doubleValue() < 0
         || (fraction.doubleValue() > 1 && !replaces)) {
@@ -314,58 +232,6 @@ record FrameMethods(Arguments given, StepArguments reader) {
             .orElse(OptionalLong.empty()));
   }
 
-  private List<SortKey> rowOrder(Optional<Python> orderBy, boolean isReversed) {
-    List<ColumnSql> keys = reader.columns(orderBy.map(Arguments::items).orElse(List.of()));
-    if (keys.isEmpty()) {
-      throw new Python.Refusal(
-          "%s needs 'order_by' here, as a table has no first or last row", given.function());
-    }
-    List<Boolean> reversed = Collections.nCopies(keys.size(), isReversed);
-    return order(keys, reversed, reversed);
-  }
-
-  private static List<SortKey> order(
-      List<ColumnSql> keys, List<Boolean> descending, List<Boolean> nullsLast) {
-    List<SortKey> order = new ArrayList<>();
-    for (int index = 0; index < keys.size(); index++) {
-      ColumnSql key = keys.get(index);
-      if (key.order().isPresent() && descending.get(index)) {
-        throw new Python.Refusal("a column's direction is given twice");
-      }
-      order.add(
-          key.order().isPresent()
-              ? key.order().get()
-              : new SortKey(key.sqlForEachRow(), descending.get(index), nullsLast.get(index)));
-    }
-    return order;
-  }
-
-  private List<String> partitions() {
-    return reader
-        .columns(given.optional("partition_by").map(Arguments::items).orElse(List.of()))
-        .stream()
-        .map(ColumnSql::sql)
-        .toList();
-  }
-
-  /** One for all columns, or one for each. */
-  private List<Boolean> flags(String parameter, int columns, boolean byDefault) {
-    List<Boolean> flags =
-        given
-            .keyword(parameter)
-            .map(value -> Arguments.items(value).stream().map(Arguments::flag).toList())
-            .orElse(List.of(byDefault));
-    if (flags.size() != 1 && flags.size() != columns) {
-      throw new Python.Refusal(
-          "'%s' has %d values for %d columns", parameter, flags.size(), columns);
-    }
-    return flags.size() == 1 ? Collections.nCopies(columns, flags.get(0)) : flags;
-  }
-
-  private static List<Boolean> negated(List<Boolean> flags) {
-    return flags.stream().map(flag -> !flag).toList();
-  }
-
   private Map<String, String> renames(String parameter) {
     Map<String, String> names = new LinkedHashMap<>();
     Arguments.entries(given.required(parameter))
@@ -376,10 +242,10 @@ record FrameMethods(Arguments given, StepArguments reader) {
   /** Also as one argument for each column. */
   private List<String> keys() {
     List<String> names = given.rest().stream().map(FrameMethods::name).toList();
-    return names.isEmpty() ? subset() : names;
+    return names.isEmpty() ? subset(given) : names;
   }
 
-  private List<String> subset() {
+  static List<String> subset(Arguments given) {
     Optional<Python> subset = given.optional("subset");
     if (subset.isPresent() && names(subset).isEmpty()) {
       throw new Python.Refusal("'subset' is empty; leave it out to mean every column");
@@ -406,18 +272,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
         "a column's name is expected, not an expression; compute it in an earlier step");
   }
 
-  private boolean flag(String parameter, boolean byDefault) {
-    return given.keyword(parameter).map(Arguments::flag).orElse(byDefault);
-  }
-
   private String text(String parameter) {
     return Arguments.text(given.required(parameter));
-  }
-
-  private static int positive(Python value) {
-    if (Arguments.count(value) == 0) {
-      throw new Python.Refusal("a number from 1 is expected, not 0");
-    }
-    return Arguments.count(value);
   }
 }

@@ -34,7 +34,7 @@ record GroupingMethods(StepArguments reader) {
   }
 
   Operation read(Arguments grouping, Arguments aggregating) {
-    boolean dropsNullKeys = grouping.keyword("drop_null_keys").map(Arguments::flag).orElse(false);
+    boolean dropsNullKeys = grouping.keywordFlag("drop_null_keys", false);
     List<Python> keys = new ArrayList<>(grouping.rest());
     grouping
         .keyword(grouping.function().equals("group_by") ? "keys" : "cols")

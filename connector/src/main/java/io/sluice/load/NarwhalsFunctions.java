@@ -62,7 +62,7 @@ record NarwhalsFunctions(ColumnTranslator translator, Arguments arguments) {
   }
 
   private boolean ignoresNulls() {
-    return arguments.keyword("ignore_nulls").map(Arguments::flag).orElse(false);
+    return arguments.keywordFlag("ignore_nulls", false);
   }
 
   private ColumnSql across(String format, String each, String separator) {

@@ -255,7 +255,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
   }
 
   private boolean isLiteral() {
-    return arguments.keyword("literal").map(Arguments::flag).orElse(false);
+    return arguments.keywordFlag("literal", false);
   }
 
   private ColumnSql value(String parameter) {

@@ -85,7 +85,7 @@ class ColumnExpressionsTest {
         values(
             "n, none, t, `a.b`, at, s",
             "(7, CAST(NULL AS INT), ' a.b ', 2, TIMESTAMP '2024-03-10 13:45:10', named_struct('f',"
-                + " '1.5', 'at', '2024-03-10T00:00:00-04:00'))");
+                + " 1.5, 'at', '2024-03-10T00:00:00-04:00'))");
     Dataset<Row> selected = steps.apply("NARWHALS", select(python), row, row);
 
     Column[] texts =

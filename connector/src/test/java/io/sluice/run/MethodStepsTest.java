@@ -45,7 +45,7 @@ class MethodStepsTest {
           NATIVE | withColumnsRenamed, func_args: [{k: y, y: z, gone: w}] | z,x: a,1; a,2; b,null
           NARWHALS | unique, func_kwargs: {subset: k, keep: last, order_by: x} | k,x: a,2; b,null
           NARWHALS | unique, func_kwargs: {subset: [k], keep: none} | k,x: b,null
-          NARWHALS | drop_nulls | k,x: a,1; a,2
+          NARWHALS | drop_nulls, func_args: x | k,x: a,1; a,2
           NATIVE | dropna, func_kwargs: {how: all} | k,x: a,1; a,2; b,null
           NATIVE | fillna, func_args: [0] | k,x: a,1; a,2; b,0
           NATIVE | na.fill, func_args: [{x: 9}] | k,x: a,1; a,2; b,9
@@ -111,7 +111,7 @@ class MethodStepsTest {
           select | at least one column
           select, func_args: [a, "nw.col('a') + 1"] | two columns are named 'a'
           select, func_args: ["nw.col('a').cum_sum()"] | .over(order_by=...)
-          select, func_args: a | must be a list
+          select, func_args: {a: b} | must be a list
           select, func_arg: [a] | Did you mean 'func_args'?
           select, func_args: ["${vars.unset}"] | has no value
           select, func_args: [a], expr: SELECT 1 | does not apply
