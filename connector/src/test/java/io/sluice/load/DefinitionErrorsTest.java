@@ -59,7 +59,7 @@ class DefinitionErrorsTest {
           depends_on: [b] | no node named 'b'
           tags: daily | must be a list
           root_path: [a] | must be text
-          transformer: {nodes: [{func_name: select, func_args: [a]}]} | Write the step in SQL
+          transformer: {nodes: [{func_name: selct, func_args: [a]}]} | Did you mean 'select'?
           transformer: {nodes: [{expr: "SELECT * FROM {sources.x}"}]} | no source named 'x'
           transformer: {nodes: [{expr: "SELECT * FROM {node.x}"}]} | names no input
           """)
