@@ -3,6 +3,7 @@ package io.sluice.load;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -22,7 +23,7 @@ record FormulaFunctions(FormulaValues values, List<Yaml> arguments) {
       case "round/1" -> values.number(number(0).setScale(0, RoundingMode.HALF_EVEN));
       case "len/1" -> values.number(BigDecimal.valueOf(values.size(arguments.get(0))));
       case "list/1" -> new Yaml.Sequence(values.items(arguments.get(0)), values.location());
-      case "min/1" -> greatest((left, right) -> values.compare(right, left));
+      case "min/1" -> greatest(Collections.reverseOrder(values::compare));
       case "max/1" -> greatest(values::compare);
       default -> throw unknown("function", name);
     };

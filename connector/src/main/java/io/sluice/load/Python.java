@@ -43,6 +43,7 @@ sealed interface Python {
   final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
+    @SuppressWarnings("AnnotateFormatMethod") // That annotation is no dependency of ours.
     Refusal(String format, Object... arguments) {
       super(arguments.length == 0 ? format : format.formatted(arguments));
     }
