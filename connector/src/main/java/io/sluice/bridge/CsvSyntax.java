@@ -30,6 +30,7 @@ final class CsvSyntax {
   }
 
   /** An empty cell may be null. A comment has no cells. */
+  @SuppressWarnings("ArrayRecordComponent") // Made for every row, and never compared.
   record Cells(@Nullable String[] values, String text, Quoting quoting, Line first, Line last) {
     int width() {
       return values.length;

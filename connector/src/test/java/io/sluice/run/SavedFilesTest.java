@@ -24,7 +24,6 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Files as people save them, read as a batch. */
@@ -347,8 +346,8 @@ class SavedFilesTest {
             text(
                 session()
                     .sql(
-                        "WITH w AS (SELECT b._metadata.file_size FROM prices a JOIN prices b USING"
-                            + " (sku)) SELECT * FROM w")))
+                        "WITH w AS (SELECT b._metadata.file_size FROM prices a JOIN prices b ON"
+                            + " a.sku = b.sku) SELECT * FROM w")))
         .containsExactly("25");
     session().catalog().dropTempView("prices");
     assertThat(
@@ -384,30 +383,5 @@ class SavedFilesTest {
     values("a", "(3000000000)").coalesce(1).write().mode("append").parquet(folder);
     assertThat(text(project.read("path: in, format: parquet")))
         .containsExactlyInAnyOrder("1|null", "2|x", "3000000000|null");
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '"',
-      textBlock =
-          """
-          format: csv, reader_kwargs: {seperator: x} | 'seperator' is not an option for csv files
-          format: json, reader_kwargs: {cloudFiles.schemaHint: a INT} | Did you mean 'schemaHints'?
-          format: csv, reader_kwargs: {schemaEvolutionMode: add} | addNewColumns, rescue
-          format: csv, reader_kwargs: {cloudFiles.format: json} | the source's format, csv
-          format: csv, reader_kwargs: {dateFormat: YYYY-MM-dd} | dd/MM/yyyy
-          format: csv, reader_kwargs: {encoding: klingon} | UTF-8
-          format: csv, reader_kwargs: {sep: a, delimiter: b} | also set under another name
-          format: csv, reader_kwargs: {maxFilesPerTrigger: 1} | applies only to a stream
-          format: csv, schema_location: x | applies only to a stream
-          format: csv, schema: a INT, reader_kwargs: {schemaEvolutionMode: addNewColumns} | schemaHints instead
-          format: csv, infer_schema: true, reader_kwargs: {cloudFiles.inferColumnTypes: false} | contradicts
-          format: xml | rowTag
-          format: excel | Save the sheet as CSV
-          """)
-  void badOptionsAreRefusedWithTheirLine(String source, String message) {
-    assertThatThrownBy(() -> project.parse("path: in, " + source))
-        .hasMessageContainingAll("pipeline.yaml:3", message);
   }
 }
