@@ -17,10 +17,10 @@ import java.util.stream.Stream;
 public final class Extensions {
   private final Map<Class<?>, List<?>> services = new HashMap<>();
   private final ClassLoader loader;
-  private final Map<String, Transform> given;
+  private final Map<String, ?> given;
 
   /** The given functions win over the loader's. */
-  public Extensions(ClassLoader loader, Map<String, Transform> given) {
+  public Extensions(ClassLoader loader, Map<String, ?> given) {
     this.loader = loader;
     this.given = Map.copyOf(given);
   }
@@ -33,9 +33,13 @@ public final class Extensions {
         Map.of());
   }
 
+  /** The same loader, with these objects by their names. */
+  public Extensions with(Map<String, ?> objects) {
+    return new Extensions(loader, objects);
+  }
+
   Optional<Transform> transform(String name) {
-    return Optional.ofNullable(given.get(name))
-        .or(() -> find(Transform.class, name, Transform::name));
+    return find(Transform.class, name, Transform::name);
   }
 
   /** For suggestions. */
@@ -47,11 +51,15 @@ public final class Extensions {
   }
 
   /**
-   * The registered service of that name, or else a new instance of the class of that name.
+   * The given object or the registered service of that name, or else a new instance of the class of
+   * that name.
    *
    * @throws PipelineException if there is one that cannot be used
    */
   <T> Optional<T> find(Class<T> type, String name, Function<T, String> nameOf) {
+    if (type.isInstance(given.get(name))) {
+      return Optional.of(type.cast(given.get(name)));
+    }
     List<T> named =
         services(type).stream().filter(service -> name.equals(nameOf.apply(service))).toList();
     if (named.size() > 1) {
