@@ -57,9 +57,12 @@ record CustomReaderParser(LoadContext context) {
   }
 
   private Optional<CustomSource> find(Yaml.Text name) {
+    Extensions extensions = context.extensions();
     try {
       Optional<CustomSource> found =
-          context.extensions().find(CustomSource.class, name.text(), CustomSource::name);
+          extensions
+              .given(CustomSource.class, name.text())
+              .or(() -> extensions.find(CustomSource.class, name.text(), CustomSource::name));
       if (found.isEmpty()) {
         context
             .problems()
