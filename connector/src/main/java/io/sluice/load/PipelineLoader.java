@@ -42,7 +42,7 @@ public final class PipelineLoader {
   private PipelineSpec parse(Optional<Definition> read) {
     return read.flatMap(
             definition ->
-                Fields.of(definition.pipeline(), KEYS, problems)
+                Fields.of(DataTests.desugar(definition.pipeline(), problems), KEYS, problems)
                     .map(pipeline -> parse(pipeline, definition)))
         .filter(pipeline -> problems.count() == 0)
         .orElseThrow(problems::toException);

@@ -72,8 +72,8 @@ final class OrphanedWriters {
                       .noticed(
                           node,
                           ("%s has %d rows of writer '%s', which no node owns any more. Give a sink"
-                               + " that shared.writer_id, or remove them with the query CALL"
-                               + " pipeline.system.reset(%s, %s)")
+                                  + " that shared.writer_id, or remove them with the query CALL"
+                                  + " pipeline.system.reset(%s, %s)")
                               .formatted(
                                   table,
                                   found.getLong(1),
