@@ -68,7 +68,7 @@ final class ColumnOperators {
         yield byPositiveNumber
             ? "pmod(%s, %s)"
             : "CASE WHEN %2$s > 0 THEN pmod(%1$s, %2$s) WHEN %2$s < 0 THEN - pmod(- %1$s, - %2$s)"
-                  + " END";
+                + " END";
       }
       default -> "(%s " + operator + " %s)";
     };
