@@ -83,6 +83,16 @@ final class YamlReader {
             "the line has a tab, which YAML does not take for a space",
             "Replace it with spaces.");
       }
+      if (line.startsWith("```")) {
+        return problems.refuse(location, "the line is a Markdown fence, not YAML", "Remove it.");
+      }
+      if (text.contains(":\u00A0")) {
+        return problems.refuse(
+            start.linesBelow(
+                (int) text.lines().takeWhile(each -> !each.contains(":\u00A0")).count()),
+            "a colon is followed by a no-break space",
+            "Replace it with a plain space.");
+      }
       // Not the exception's message: that quotes the line, which may hold a secret.
       String context =
           malformed.getContext() == null || malformed.getContextMark() == null

@@ -123,6 +123,10 @@ class IncludesTest {
     assertThat(ReadDefinition.of(project, "a:\n\tb: 1").error()).contains("yaml:2: ", "a tab");
     assertThat(ReadDefinition.of(project, "a:\n  b: 1\n\tc: 2").error())
         .contains("yaml:3: ", "a tab");
+    assertThat(ReadDefinition.of(project, "a: 1\nb:\u00A0c\nd: 2").error())
+        .contains("yaml:2: ", "no-break space");
+    assertThat(ReadDefinition.of(project, "```yaml\na: 1\n```").error())
+        .contains("yaml:1: ", "Markdown");
     assertThat(ReadDefinition.of(project, "a: 1\nb: \001").error()).contains("yaml:2: ", "U+0001");
     assertThat(ReadDefinition.of(project, "on: 1\n'on': 2").error())
         .contains("yaml:2: ", "already set on line 1");
