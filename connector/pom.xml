@@ -14,7 +14,7 @@
   <name>Sluice connector</name>
 
   <dependencies>
-    <!-- These two are relocated into the jar; optional keeps them off a user's class path. -->
+    <!-- These three are relocated into the jar; optional keeps them off a user's class path. -->
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -26,6 +26,59 @@
       <artifactId>snakeyaml</artifactId>
       <version>2.5</version>
       <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.hubspot.jinjava</groupId>
+      <artifactId>jinjava</artifactId>
+      <version>2.8.4</version>
+      <optional>true</optional>
+      <!-- What Spark and Delta bring, and what only Jinjava's own build needs. -->
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.guava</groupId>
+          <artifactId>guava</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.fasterxml.jackson.core</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.fasterxml.jackson.datatype</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.javassist</groupId>
+          <artifactId>javassist</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-api</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.google.code.findbugs</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.google.errorprone</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.hubspot.immutables</groupId>
+          <artifactId>hubspot-style</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>com.hubspot.immutables</groupId>
+          <artifactId>immutable-collection-encodings</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.derive4j</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
@@ -82,6 +135,12 @@
                 <includes>
                   <include>info.picocli:picocli</include>
                   <include>org.yaml:snakeyaml</include>
+                  <include>com.hubspot*:*</include>
+                  <include>ch.obermuhlner:big-math</include>
+                  <include>com.fasterxml.jackson.dataformat:jackson-dataformat-yaml</include>
+                  <include>com.google.re2j:re2j</include>
+                  <include>com.googlecode.java-ipv6:java-ipv6</include>
+                  <include>commons-net:commons-net</include>
                 </includes>
               </artifactSet>
               <relocations>
@@ -92,6 +151,42 @@
                 <relocation>
                   <pattern>org.yaml.snakeyaml</pattern>
                   <shadedPattern>io.sluice.shaded.snakeyaml</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.hubspot</pattern>
+                  <shadedPattern>io.sluice.shaded.hubspot</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>jinjava.de</pattern>
+                  <shadedPattern>io.sluice.shaded.jinjava.de</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>jinjava.javax</pattern>
+                  <shadedPattern>io.sluice.shaded.jinjava.javax</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>jinjava.org</pattern>
+                  <shadedPattern>io.sluice.shaded.jinjava.org</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>ch.obermuhlner</pattern>
+                  <shadedPattern>io.sluice.shaded.obermuhlner</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.fasterxml.jackson.dataformat.yaml</pattern>
+                  <shadedPattern>io.sluice.shaded.jackson.yaml</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.google.re2j</pattern>
+                  <shadedPattern>io.sluice.shaded.re2j</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>com.googlecode.ipv6</pattern>
+                  <shadedPattern>io.sluice.shaded.ipv6</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.apache.commons.net</pattern>
+                  <shadedPattern>io.sluice.shaded.commons.net</shadedPattern>
                 </relocation>
               </relocations>
               <filters>
@@ -105,6 +200,37 @@
                   <artifact>org.yaml:snakeyaml</artifact>
                   <includes>
                     <include>org/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>com.hubspot*:*</artifact>
+                  <includes>
+                    <include>com/**</include>
+                    <include>jinjava/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>ch.obermuhlner:big-math</artifact>
+                  <includes>
+                    <include>ch/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>com.fasterxml.jackson.dataformat:*</artifact>
+                  <includes>
+                    <include>com/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>com.google*:*</artifact>
+                  <includes>
+                    <include>com/**</include>
+                  </includes>
+                </filter>
+                <filter>
+                  <artifact>commons-net:commons-net</artifact>
+                  <includes>
+                    <include>org/apache/commons/net/util/**</include>
                   </includes>
                 </filter>
               </filters>

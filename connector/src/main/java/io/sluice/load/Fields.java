@@ -104,7 +104,7 @@ final class Fields {
       problems.invalid(entry.location(), quoted(key) + " is set twice", "Set it once.");
     } else if (remedy != null) {
       problems.unsupported(entry.location(), quoted(key), remedy);
-    } else if (!keys.known().contains(key)) {
+    } else if (!keys.known().contains(key) && !keys.known().contains(entry.key())) {
       String nearest = Suggestions.nearest(key, keys.known()).orElseThrow();
       misspelt.add(nearest);
       problems.invalid(

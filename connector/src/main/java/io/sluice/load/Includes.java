@@ -48,6 +48,12 @@ final class Includes {
     return read(file, file.line(0), "there is no such file", remedy);
   }
 
+  /** The text of a file that a value names, whatever its kind. */
+  Yaml text(YamlFile file, Location namedAt) {
+    return text(
+        file, namedAt, "there is no file '%s'".formatted(file.shown()), "Correct the path.");
+  }
+
   /** A file's YAML, a .sql file's text, or a list of a folder's YAML files. */
   Yaml include(Yaml.Include include, String path) {
     Location location = include.location();
@@ -108,13 +114,20 @@ final class Includes {
   }
 
   private Yaml read(YamlFile file, Location namedAt, String missing, String remedy) {
-    try {
-      Yaml known = read.get(file);
-      if (known == null) {
-        known = parse(file);
-        read.put(file, known);
+    Yaml content = read.get(file);
+    if (content == null) {
+      content = text(file, namedAt, missing, remedy);
+      if (content instanceof Yaml.Text text) {
+        content = parse(file, text);
+        read.put(file, content);
       }
-      return known;
+    }
+    return content;
+  }
+
+  private Yaml text(YamlFile file, Location namedAt, String missing, String remedy) {
+    try {
+      return decode(file);
     } catch (NoSuchFileException absent) {
       return problems.refuse(namedAt, missing, remedy);
     } catch (CharacterCodingException notText) {
@@ -125,7 +138,7 @@ final class Includes {
     }
   }
 
-  private Yaml parse(YamlFile file) throws IOException {
+  private Yaml decode(YamlFile file) throws IOException {
     if (Files.size(file.path()) > MOST_BYTES) {
       return problems.refuse(
           file.line(0),
@@ -137,11 +150,18 @@ final class Includes {
         Reader reader = new UnicodeReader(bytes)) {
       reader.transferTo(decoded);
     }
-    String text = decoded.toString().replace("\r\n", "\n");
-    VARIABLE.matcher(text).results().forEach(found -> variableNames.add(found.group(1)));
+    return new Yaml.Text(
+        decoded.toString().replace("\r\n", "\n"),
+        file.line(1),
+        Yaml.Trait.KEEPS_LINES,
+        Yaml.Trait.STRING);
+  }
+
+  private Yaml parse(YamlFile file, Yaml.Text text) {
+    VARIABLE.matcher(text.text()).results().forEach(found -> variableNames.add(found.group(1)));
     return file.path().toString().toLowerCase(Locale.ROOT).endsWith(".sql")
-        ? new Yaml.Text(text, file.line(1), Yaml.Trait.KEEPS_LINES, Yaml.Trait.STRING)
-        : new YamlReader(file, problems).read(text);
+        ? text
+        : new YamlReader(file, problems).read(text.text());
   }
 
   private static boolean isSame(YamlFile one, YamlFile other) {

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 
 /** Finds secrets in the environment, then in a folder, then in Hadoop's credential providers. */
@@ -43,6 +44,14 @@ final class SecretStore {
   }
 
   Yaml valueOf(String name, Location location) {
+    return valueOf(
+        name,
+        location,
+        (flaw, remedy) -> problems.add(location, ErrorCode.VARIABLE_UNKNOWN, flaw, remedy));
+  }
+
+  /** A secret without a value is left to the caller, who is told what is wrong and what to do. */
+  Yaml valueOf(String name, Location location, BiConsumer<String, String> onMissing) {
     if (!NAME.matcher(name).matches()) {
       return problems.refuse(
           location,
@@ -60,9 +69,7 @@ final class SecretStore {
           "Check its file or credential provider, and the permissions.");
     }
     if (value.isEmpty() || value.get().isBlank()) {
-      problems.add(
-          location,
-          ErrorCode.VARIABLE_UNKNOWN,
+      onMissing.accept(
           "secret '%s' %s".formatted(name, value.isEmpty() ? "has no value" : "is empty"),
           "Set %s, put it in the file %s under --secrets DIR, or name a credential provider with --conf %s."
               .formatted(variable, name, HADOOP + PROVIDERS + "=URI"));

@@ -61,7 +61,12 @@ final class Variables {
   /** A misspelt --var would run the pipeline on its defaults. */
   void checkArgumentsAreMentioned(Location whole) {
     mentioned.addAll(resolver.includes().variableNames());
-    arguments.keySet().stream()
+    checkAreMentioned(arguments.keySet(), mentioned, whole, problems);
+  }
+
+  static void checkAreMentioned(
+      Set<String> arguments, Set<String> mentioned, Location whole, Problems problems) {
+    arguments.stream()
         .filter(name -> !mentioned.contains(name))
         .forEach(
             name ->

@@ -8,6 +8,7 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions.FlowStyle;
@@ -56,14 +57,37 @@ final class YamlReader {
   }
 
   Yaml read(String text) {
+    return read(
+        text,
+        parser -> {
+          Node document = parser.compose(new StringReader(text));
+          return document == null ? new Yaml.Null(file.line(1)) : convert(document);
+        });
+  }
+
+  /** Each of the documents that {@code ---} parts. */
+  List<Yaml> documents(String text) {
+    Yaml all =
+        read(
+            text,
+            parser -> {
+              List<Yaml> found = new ArrayList<>();
+              parser
+                  .composeAll(new StringReader(text))
+                  .forEach(document -> found.add(convert(document)));
+              return new Yaml.Sequence(found, file.line(1));
+            });
+    return all instanceof Yaml.Sequence list ? list.items() : List.of(all);
+  }
+
+  private Yaml read(String text, Function<org.yaml.snakeyaml.Yaml, Yaml> parse) {
     LoaderOptions options = new LoaderOptions();
     options.setMaxAliasesForCollections(MOST_ALIASES);
     options.setCodePointLimit(MOST_CHARACTERS);
     options.setTagInspector(tag -> true); // Refused below, each with its line.
     Location start = file.line(1);
     try {
-      Node document = new org.yaml.snakeyaml.Yaml(options).compose(new StringReader(text));
-      return document == null ? new Yaml.Null(start) : convert(document);
+      return parse.apply(new org.yaml.snakeyaml.Yaml(options));
     } catch (ReaderException control) {
       return problems.refuse(
           start.linesBelow(

@@ -29,6 +29,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** Resolves every query, rule and schema of a run, and writes nothing. */
 public final class Planner {
+  private static final String PLANNING = "spark.pipeline.planning";
+
   private final SparkSession session;
   private final PipelineSpec pipeline;
   private final Map<String, StructType> tables = new HashMap<>();
@@ -100,6 +102,7 @@ public final class Planner {
             ErrorCode.OPTION_INVALID,
             "Correct the configuration.",
             () -> NodeSessions.open(session, pipeline, node));
+own.conf().set(PLANNING, true);
     // A refresh forgets what the sources have stored.
     NodeFrames.Request request =
         isRefresh
@@ -181,5 +184,10 @@ public final class Planner {
                             Stream.of(first.fieldNames())
                                 .noneMatch(field.name()::equalsIgnoreCase)))
             .toArray(StructField[]::new));
+  }
+
+  /** Whether the session's frames are built only to be looked at. */
+  static boolean isPlanning(SparkSession session) {
+    return session.conf().getOption(PLANNING).isDefined();
   }
 }

@@ -1,0 +1,89 @@
+package io.sluice.load;
+
+import com.hubspot.jinjava.Jinjava;
+import com.hubspot.jinjava.JinjavaConfig;
+import com.hubspot.jinjava.LegacyOverrides;
+import com.hubspot.jinjava.interpret.Context;
+import com.hubspot.jinjava.interpret.RenderResult;
+import com.hubspot.jinjava.interpret.TemplateError;
+import com.hubspot.jinjava.loader.ResourceNotFoundException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Renders Jinja in a sandbox: it sees plain values and no file, and its output is bounded. The
+ * library loads only when this class is first used.
+ */
+final class Jinja {
+  private static final int MOST_CHARACTERS = 1 << 20;
+  private static final int MOST_ITEMS = 10_000;
+
+  private final Jinjava engine =
+      new Jinjava(
+          JinjavaConfig.newBuilder()
+              .withLegacyOverrides(LegacyOverrides.ALL)
+              .withDisabled(
+                  Map.of(Context.Library.TAG, Set.of("include", "import", "from", "extends")))
+              .withNestedInterpretationEnabled(false)
+              .withMaxOutputSize(MOST_CHARACTERS)
+              .withMaxStringLength(MOST_CHARACTERS)
+              .withMaxListSize(MOST_ITEMS)
+              .withMaxMapSize(MOST_ITEMS)
+              .withRangeLimit(MOST_ITEMS)
+              .build());
+
+  Jinja() {
+    engine.setResourceLocator(
+        (name, charset, interpreter) -> {
+          throw new ResourceNotFoundException("a template reads no files");
+        });
+  }
+
+  /** Empty if a problem was reported. */
+  Optional<String> render(Yaml.Text template, Map<String, Yaml> parameters, Problems problems) {
+    Map<String, @Nullable Object> values = new HashMap<>();
+    parameters.forEach((name, value) -> values.put(name, plain(value)));
+    RenderResult result = engine.renderForResult(template.text(), values);
+    // An attribute that a value lacks is undefined, which 'default' and 'if' may ask about.
+    List<TemplateError> errors =
+        result.getErrors().stream()
+            .filter(
+                error ->
+                    error.getSeverity() == TemplateError.ErrorType.FATAL
+                        || error.getItem() != TemplateError.ErrorItem.PROPERTY)
+            .toList();
+    errors.stream()
+        .findFirst()
+        .ifPresent(
+            error ->
+                problems.invalid(
+                    template.is(Yaml.Trait.KEEPS_LINES)
+                        ? template.location().linesBelow(Math.max(0, error.getLineno() - 1))
+                        : template.location(),
+                    "the Jinja cannot be rendered: "
+                        + String.valueOf(error.getMessage()).lines().findFirst().orElse(""),
+                    "Correct it. It can use its parameters, and no file or Java class."));
+    return errors.isEmpty() ? Optional.of(result.getOutput()) : Optional.empty();
+  }
+
+  private static @Nullable Object plain(Yaml value) {
+    if (value instanceof Yaml.Sequence list) {
+      return list.items().stream()
+          .map(Jinja::plain)
+          .collect(Collectors.toCollection(ArrayList::new));
+    }
+    if (value instanceof Yaml.Mapping map) {
+      Map<String, @Nullable Object> entries = new LinkedHashMap<>();
+      map.entries().forEach(entry -> entries.put(entry.key(), plain(entry.value())));
+      return entries;
+    }
+    return value instanceof Yaml.Text text ? Arguments.scalar(new Python.Written(text)) : null;
+  }
+}

@@ -1,0 +1,185 @@
+package io.sluice.load;
+
+import io.sluice.spec.Location;
+import io.sluice.spec.Names;
+import io.sluice.spec.Notice;
+import io.sluice.spec.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.BiFunction;
+import java.util.function.Supplier;
+
+/**
+ * What a name means in one pipeline of a Lakehouse Plumber project: a view of its own, or a table.
+ */
+final class PlumberDatasets {
+  private final Map<String, Map<String, Supplier<Named>>> local = new HashMap<>();
+  private final Map<String, Map<String, Set<String>>> lastNames = new HashMap<>();
+  private final Map<String, List<String>> writers = new HashMap<>();
+  private final Map<String, String> elsewhere = new HashMap<>();
+  private final Problems problems;
+
+  /** How something can be read. */
+  enum Kind {
+    STORED,
+    STREAMING_VIEW,
+    BATCH_VIEW
+  }
+
+  /** A node, or a table by its name. */
+  record Named(String name, boolean isNode, Kind kind) {}
+
+  PlumberDatasets(Problems problems) {
+    this.problems = problems;
+  }
+
+  static String keyOf(String name) {
+    return name.replace("`", "").strip().toLowerCase(Locale.ROOT);
+  }
+
+  /** A view or a temporary table. Its kind is asked for only when every name is known. */
+  void addLocal(String pipeline, String name, Supplier<Named> dataset) {
+    local.computeIfAbsent(pipeline, first -> new HashMap<>()).putIfAbsent(keyOf(name), dataset);
+  }
+
+  /** One with a path of its own is found through its node. */
+  void addTable(String pipeline, String name, String node, boolean hasPath) {
+    String key = keyOf(name);
+    addWriter(key, node);
+    lastNames
+        .computeIfAbsent(pipeline, first -> new HashMap<>())
+        .computeIfAbsent(key.substring(key.lastIndexOf('.') + 1), first -> new HashSet<>())
+        .add(key);
+    if (hasPath) {
+      elsewhere.putIfAbsent(key, node);
+    }
+  }
+
+  void addWriter(String table, String node) {
+    writers.computeIfAbsent(keyOf(table), first -> new ArrayList<>()).add(node);
+  }
+
+  /** Lets the node wait for the tables in its action's {@code depends_on}. */
+  void addDependencies(PlumberNode node) {
+    for (Yaml.Text name : node.action().keys().texts("depends_on")) {
+      Named needed = find(node.action(), name);
+      (needed.isNode()
+              ? List.of(needed.name())
+              : writers.getOrDefault(keyOf(needed.name()), List.of()))
+          .stream().filter(other -> !other.equals(node.name())).forEach(node::after);
+    }
+  }
+
+  Named find(PlumberAction reader, Yaml.Text name) {
+    String key = keyOf(name.text()).replaceFirst("^live\\.", "");
+    Map<String, Supplier<Named>> own = local.getOrDefault(reader.pipeline(), Map.of());
+    Supplier<Named> view = own.get(key);
+    if (view != null) {
+      return view.get();
+    }
+    Set<String> tables =
+        lastNames.getOrDefault(reader.pipeline(), Map.of()).getOrDefault(key, Set.of());
+    if (tables.size() > 1) {
+      problems.invalid(
+          name.location(),
+          "'%s' could be %s".formatted(name.text(), String.join(" or ", new TreeSet<>(tables))),
+          "Write its whole name.");
+    } else if (tables.isEmpty() && key.startsWith("v_") && !key.contains(".")) {
+      problems.invalid(
+          name.location(),
+          "pipeline '%s' has no view '%s'".formatted(reader.pipeline(), name.text()),
+          Problems.didYouMean(key, new TreeSet<>(own.keySet()))
+              + "A view is an action's 'target', and only its own pipeline sees it.");
+    }
+    return table(tables.stream().findFirst().orElse(name.text()));
+  }
+
+  /** By its whole name, which a temporary table of the pipeline may have too. */
+  Named table(PlumberAction reader, Yaml.Text name) {
+    return name.text().contains(".") ? find(reader, name) : table(name.text());
+  }
+
+  /** Gives the placeholder of the new source. A view that is no stream cannot be read as one. */
+  String read(PlumberNode node, Named dataset, Location location, boolean asStream) {
+    if (asStream && dataset.kind() == Kind.BATCH_VIEW) {
+      node.action()
+          .refuse(
+              new Notice(
+                  location,
+                  "action '%s' streams the view '%s', which is a batch; give its load 'readMode: stream', or write a materialized_view or with 'once: true'"
+                      .formatted(node.action().name(), dataset.name())));
+    }
+    return node.read(source(dataset, location), asStream && dataset.kind() != Kind.BATCH_VIEW);
+  }
+
+  static MappingBuilder source(Named dataset, Location location) {
+    MappingBuilder source = new MappingBuilder(location);
+    return dataset.isNode()
+        ? source.put("node_name", dataset.name()).put("whole_sink", "true")
+        : source.put("table_name", dataset.name());
+  }
+
+  /**
+   * The query in native words; what it streams becomes a source of the node.
+   *
+   * @param followsViews a query without STREAM is a stream if one of its views is
+   */
+  Yaml.Text query(PlumberNode node, Yaml.Text sql, boolean followsViews) {
+    boolean follows =
+        followsViews && SqlTables.in(sql.text()).stream().noneMatch(SqlTables.Mention::isStream);
+    return rewrite(
+        node.action(),
+        sql,
+        (table, dataset) ->
+            table.isStream() || (follows && dataset.kind() == Kind.STREAMING_VIEW)
+                ? Optional.of(read(node, dataset, sql.locationAt(table.start()), true))
+                : Optional.empty());
+  }
+
+  /** The same for a query that reads all rows, also where it says STREAM. */
+  Yaml.Text batchQuery(PlumberAction action, Yaml.Text sql) {
+    return rewrite(
+        action,
+        sql,
+        (table, dataset) -> Optional.of(inSql(dataset)).filter(name -> table.isStream()));
+  }
+
+  private Yaml.Text rewrite(
+      PlumberAction action,
+      Yaml.Text sql,
+      BiFunction<SqlTables.Mention, Named, Optional<String>> streamed) {
+    return PlumberValues.rewritten(
+        sql,
+        SqlTables.replace(
+            sql.text(),
+            table -> {
+              String name = String.join(".", table.name());
+              Named dataset = find(action, new Yaml.Text(name, sql.locationAt(table.start())));
+              return streamed
+                  .apply(table, dataset)
+                  .or(
+                      () ->
+                          Optional.of(dataset)
+                              .filter(found -> found.isNode() || !found.name().equals(name))
+                              .map(PlumberDatasets::inSql));
+            }));
+  }
+
+  private static String inSql(Named dataset) {
+    return dataset.isNode()
+        ? Names.quoted(dataset.name())
+        : TableName.of(List.of(dataset.name().split("\\.", -1))).toString();
+  }
+
+  private Named table(String name) {
+    String node = elsewhere.get(keyOf(name));
+    return new Named(node == null ? name : node, node != null, Kind.STORED);
+  }
+}
