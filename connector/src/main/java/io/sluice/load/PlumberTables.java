@@ -57,8 +57,8 @@ final class PlumberTables {
         "a " + type,
         List.of(
             ("type catalog schema database table create_table comment description table_properties"
-                 + " tags tags_file partition_columns cluster_columns cluster_by_auto spark_conf"
-                 + " table_schema temporary path "
+                    + " tags tags_file partition_columns cluster_columns cluster_by_auto spark_conf"
+                    + " table_schema temporary path "
                     + own)
                 .split(" ", -1)),
         Map.of("row_filter", NO_ACCESS_RULES));

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -40,14 +41,23 @@ record SinkCheck(Problems problems, boolean isStream) {
   /** An entry of an {@code expectations} list, if the connector accepts it. */
   Optional<Expectation> rule(Yaml rule) {
     return SinkKeys.optionValue(new Yaml.Sequence(List.of(rule), rule.location()))
-        .flatMap(json -> whole(rule.location(), Map.of("path", ANY_PATH, "expectations", json)))
-        .map(write -> write.first().expectations().get(0));
+        .map(json -> Map.of("path", ANY_PATH, "expectations", json))
+        .flatMap(
+            options ->
+                judge(
+                    rule.location(),
+                    options,
+                    () -> new ExpectationParser(WriteParser.valuesOf(options, "")).parse().get(0)));
   }
 
   /** For options that have no lines of their own. */
   Optional<WriteSpec> whole(Location location, Map<String, String> options) {
+    return judge(location, options, () -> parse(options));
+  }
+
+  private <T> Optional<T> judge(Location location, Map<String, String> options, Supplier<T> parse) {
     try {
-      return Optional.of(parse(options));
+      return Optional.of(parse.get());
     } catch (PipelineException refusal) {
       report(location, refusal, options);
       return Optional.empty();

@@ -24,6 +24,7 @@ import java.util.stream.IntStream;
  */
 public final class SqlTables {
   private static final String PART = "(?:[\\p{L}\\p{N}_]++|'++)";
+  private static final Pattern LITERAL = Pattern.compile("(?s)['\"].*|\\d+");
   private static final Pattern ONE_PART = Pattern.compile(PART);
   private static final Pattern TOKEN =
       Pattern.compile("%s(?:\\s*+\\.\\s*+%s)*+|\\S".formatted(PART, PART));
@@ -87,7 +88,7 @@ public final class SqlTables {
               .results()
               .map(part -> sql.substring(part.start(), part.end()))
               .toList();
-      boolean isName = parts.stream().noneMatch(part -> part.matches("(?s)['\"].*|\\d+"));
+      boolean isName = parts.stream().noneMatch(part -> LITERAL.matcher(part).matches());
       tokens.add(
           new Token(
               found.group().toLowerCase(Locale.ROOT),
@@ -110,11 +111,14 @@ public final class SqlTables {
   public static List<Mention> in(List<String> statements) {
     Set<String> views = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     List<Mention> all = new ArrayList<>();
-    for (String statement : statements) {
+    for (int index = 0; index < statements.size(); index++) {
+      String statement = statements.get(index);
       in(statement).stream()
           .filter(table -> table.name().size() > 1 || !views.contains(table.name().get(0)))
           .forEach(all::add);
-      createdView(statement).ifPresent(views::add);
+      if (index + 1 < statements.size()) {
+        createdView(statement).ifPresent(views::add);
+      }
     }
     return all;
   }

@@ -50,6 +50,9 @@ public final class WriterOptions {
           "ignoreLeadingWhiteSpace", "false",
           "ignoreTrailingWhiteSpace", "false");
 
+  private static final List<Option<?>> ALL =
+      Arrays.stream(Format.values()).flatMap(format -> of(format).stream()).toList();
+
   private WriterOptions() {}
 
   public static List<Option<?>> of(Format format) {
@@ -66,7 +69,7 @@ public final class WriterOptions {
 
   /** Those of any format. */
   public static List<Option<?>> all() {
-    return Arrays.stream(Format.values()).flatMap(format -> of(format).stream()).toList();
+    return ALL;
   }
 
   /** Where Sluice departs from Spark's defaults. */
