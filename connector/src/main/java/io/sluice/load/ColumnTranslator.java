@@ -166,8 +166,7 @@ final class ColumnTranslator {
     }
     if (name.equals("cast") || name.equals("try_cast") || name.equals("astype")) {
       Python type = arguments.required(owner.api() == Api.SPARK ? "dataType" : "dtype");
-      boolean isStrict =
-          !name.equals("try_cast") && arguments.keyword("strict").map(Arguments::flag).orElse(true);
+      boolean isStrict = !name.equals("try_cast") && arguments.keywordFlag("strict", true);
       return arguments.finish(PythonTypes.cast(owner, type, isStrict ? "CAST" : "TRY_CAST"));
     }
     SparkMethods spark = new SparkMethods(this, owner, arguments);
@@ -205,7 +204,8 @@ final class ColumnTranslator {
   private ColumnSql structField(Python.Attribute field) {
     ColumnSql owner = receiver(field.owner());
     if (owner.api() != Api.SPARK || SparkMethods.names().contains(field.name())) {
-      throw new Python.Refusal("'%s' is not called; add its parentheses", field.name());
+      throw new Python.Refusal(
+          "'%s' lacks its parentheses, or is a Python extension, which is never run", field.name());
     }
     return ColumnSql.of(
         owner.marked() + "." + ColumnSql.identifier(field.name()), Api.SPARK, List.of(owner));

@@ -57,12 +57,9 @@ record CustomReaderParser(LoadContext context) {
   }
 
   private Optional<CustomSource> find(Yaml.Text name) {
-    Extensions extensions = context.extensions();
     try {
       Optional<CustomSource> found =
-          extensions
-              .given(CustomSource.class, name.text())
-              .or(() -> extensions.find(CustomSource.class, name.text(), CustomSource::name));
+          context.extensions().find(CustomSource.class, name.text(), CustomSource::name);
       if (found.isEmpty()) {
         context
             .problems()
