@@ -15,13 +15,41 @@ final case class Launch(exitCode: Int, out: String, err: String) {
 
 object Launch {
 
-  /** Forbids building unless told otherwise: the suites themselves run on the jar. */
+  /** A call that is under way. */
+  final class Running(val process: Process, out: Path, err: Path) {
+    def awaitError(text: String): Unit = {
+      val deadline = System.nanoTime() + TimeUnit.MINUTES.toNanos(10)
+      while (!Files.readString(err).contains(text)) {
+        if (process.waitFor(100, TimeUnit.MILLISECONDS) || System.nanoTime() > deadline) {
+          throw new AssertionError(s"The launcher never said '$text': ${Files.readString(err)}")
+        }
+      }
+    }
+
+    def await(): Launch = {
+      if (!process.waitFor(10, TimeUnit.MINUTES)) {
+        process.destroyForcibly()
+        throw new AssertionError(s"The launcher hangs: ${Files.readString(err)}")
+      }
+      Launch(process.exitValue, Files.readString(out), Files.readString(err))
+    }
+  }
+
   def of(
       arguments: Seq[Any],
       from: Path = Checkout.newFolder(),
       launcher: Path = Checkout.launcher,
       mayBuild: Boolean = false,
-      environment: Map[String, String] = Map.empty): Launch = {
+      environment: Map[String, String] = Map.empty): Launch =
+    start(arguments, from, launcher, mayBuild, environment).await()
+
+  /** Forbids building unless told otherwise: the suites themselves run on the jar. */
+  def start(
+      arguments: Seq[Any],
+      from: Path = Checkout.newFolder(),
+      launcher: Path = Checkout.launcher,
+      mayBuild: Boolean = false,
+      environment: Map[String, String] = Map.empty): Running = {
     val streams = Checkout.newFolder()
     val (out, err) = (streams.resolve("out"), streams.resolve("err"))
     val builder = new ProcessBuilder((launcher +: arguments).map(_.toString).asJava)
@@ -36,11 +64,6 @@ object Launch {
     if (!mayBuild) variables.put("SLUICE_NO_BUILD", "1")
     variables.putAll(environment.asJava)
 
-    val process = builder.start()
-    if (!process.waitFor(10, TimeUnit.MINUTES)) {
-      process.destroyForcibly()
-      throw new AssertionError(s"The launcher hangs: ${Files.readString(err)}")
-    }
-    Launch(process.exitValue, Files.readString(out), Files.readString(err))
+    new Running(builder.start(), out, err)
   }
 }
