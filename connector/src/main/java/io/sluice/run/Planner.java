@@ -11,6 +11,7 @@ import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -86,12 +87,16 @@ public final class Planner {
     return new NodePlan(
         node.name(),
         node.isStream(),
-        pipeline.lineageOf(node.name()).inputs(),
-        sinksOf(node),
+        hidden(pipeline.lineageOf(node.name()).inputs()),
+        hidden(sinksOf(node)),
         refresh,
         columns,
-        notices.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList(),
+        hidden(notices),
         failure);
+  }
+
+  private List<String> hidden(Collection<String> texts) {
+    return texts.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList();
   }
 
   private StructType resolve(

@@ -146,6 +146,8 @@ class KafkaSourceTest extends ExternalTest {
             runner.get().run(RunOptions.defaults().fullRefresh()));
 
     assertThat(results).allMatch(RunResult::succeeded);
+    assertThat(new Planner(session(), pipeline).plan(RunOptions.defaults()).toString())
+        .contains("kafka://***/old", "kafka://***/copy");
     assertThat(kafka.records("copy")).containsExactly("null 1", "null 1", "null 3", "null 3");
     assertThat(TestTable.local(project.table("copy")).rows()).containsExactly("1", "3");
     try (Stream<Path> files = Files.walk(pipeline.root().folder())) {
