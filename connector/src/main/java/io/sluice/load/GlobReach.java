@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.GlobExpander;
 import org.apache.hadoop.fs.GlobPattern;
@@ -12,12 +13,17 @@ final class GlobReach {
 
   private GlobReach() {}
 
-  /** Takes the table's {@link Places#identity}, and whether the source may read subfolders. */
-  static boolean reaches(String glob, String table, boolean descends) {
+  /**
+   * Whether the source may read subfolders is given; the test takes a table's {@link
+   * Places#identity}.
+   */
+  static Predicate<String> of(String glob, boolean descends) {
     try {
-      return GlobExpander.expand(glob).stream().anyMatch(one -> matches(one, table, descends));
+      return GlobExpander.expand(glob).stream()
+          .map(one -> ofOne(one, descends))
+          .reduce(table -> false, Predicate::or);
     } catch (IOException | RuntimeException malformed) {
-      return false; // Spark refuses the pattern when the node runs.
+      return table -> false; // Spark refuses the pattern when the node runs.
     }
   }
 
@@ -25,22 +31,24 @@ final class GlobReach {
     return glob.replaceAll("\\\\(.)", "$1");
   }
 
-  private static boolean matches(String glob, String table, boolean descends) {
+  private static Predicate<String> ofOne(String glob, boolean descends) {
     List<String> parts = List.of(glob.replaceFirst("/+$", "").split("/", -1));
     int fixed = (int) parts.stream().takeWhile(part -> !WILDCARD.matcher(part).find()).count();
     String base = Places.identity(unescaped(String.join("/", parts.subList(0, fixed))) + "/");
-    if (base.startsWith(table)) {
-      return true;
-    }
-    if (!table.startsWith(base)) {
-      return false;
-    }
+    List<GlobPattern> patterns = parts.stream().skip(fixed).map(GlobPattern::new).toList();
+    return table ->
+        base.startsWith(table)
+            || (table.startsWith(base) && enters(base, patterns, table, descends));
+  }
+
+  private static boolean enters(
+      String base, List<GlobPattern> patterns, String table, boolean descends) {
     String[] folders = table.substring(base.length(), table.length() - 1).split("/", -1);
     for (int depth = 0; depth < folders.length; depth++) {
       String folder = folders[depth];
       boolean enters =
-          fixed + depth < parts.size()
-              ? new GlobPattern(parts.get(fixed + depth)).matches(folder)
+          depth < patterns.size()
+              ? patterns.get(depth).matches(folder)
               : descends && !folder.startsWith(".") && !folder.startsWith("_");
       if (!enters) {
         return false;

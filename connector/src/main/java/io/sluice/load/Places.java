@@ -7,10 +7,12 @@ import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 
 /** Makes the paths of a definition absolute. A relative one starts at the pipeline's folder. */
 final class Places {
@@ -82,9 +84,15 @@ final class Places {
 
   /** Equal for two spellings of one absolute location, and a prefix of what lies inside it. */
   static String identity(String location) {
+    return identity(location, new HashMap<>());
+  }
+
+  /** Takes what earlier calls found, so that thousands of tables cost few looks at the disk. */
+  static String identity(String location, Map<Path, Optional<Path>> realPaths) {
     String path = LOCAL_SCHEME.matcher(location).replaceFirst("/");
-    String resolved = isUri(path) ? path : realPath(Path.of(path).normalize()).toString();
-    return resolved.replaceFirst("/*$", "/");
+    String resolved =
+        isUri(path) ? path : realPath(Path.of(path).normalize(), realPaths).toString();
+    return StringUtils.stripEnd(resolved, "/") + "/";
   }
 
   /** The same for a project wherever its folder is, and without a password. */
@@ -154,11 +162,30 @@ final class Places {
 
   /** Follows links as far as the path exists. */
   private static Path realPath(Path path) {
-    try {
-      return path.toRealPath();
-    } catch (IOException missing) {
+    return realPath(path, new HashMap<>());
+  }
+
+  private static Path realPath(Path path, Map<Path, Optional<Path>> known) {
+    Path parent = path.getParent();
+    return existing(path, known)
+        .orElseGet(
+            () -> parent == null ? path : realPath(parent, known).resolve(path.getFileName()));
+  }
+
+  private static Optional<Path> existing(Path path, Map<Path, Optional<Path>> known) {
+    Optional<Path> real = known.getOrDefault(path, Optional.empty());
+    if (!known.containsKey(path)) {
       Path parent = path.getParent();
-      return parent == null ? path : realPath(parent).resolve(path.getFileName());
+      try {
+        real =
+            parent == null || existing(parent, known).isPresent()
+                ? Optional.of(path.toRealPath())
+                : real;
+      } catch (IOException missing) {
+        real = Optional.empty();
+      }
+      known.put(path, real);
     }
+    return real;
   }
 }

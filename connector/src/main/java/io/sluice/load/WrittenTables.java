@@ -9,6 +9,7 @@ import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.TargetSpec;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -43,6 +45,7 @@ final class WrittenTables {
   private final Map<String, SourceSpec.Origin> byPath = new HashMap<>();
   private final Map<String, String> virtualViews = new HashMap<>();
   private final Map<String, Format> formats = new HashMap<>();
+  private final Map<Path, Optional<Path>> realPaths = new HashMap<>();
   private final Problems problems;
 
   WrittenTables(Problems problems) {
@@ -56,7 +59,7 @@ final class WrittenTables {
     boolean reported = false;
     for (NodeSink sink : write.sinks()) {
       for (TargetSpec target : sink.targets()) {
-        Write added = new Write(Places.identity(target.path()), target, node, sink);
+        Write added = new Write(Places.identity(target.path(), realPaths), target, node, sink);
         // A sink that clashes in its table usually does in its quarantine too: once is enough.
         reported =
             reported
@@ -76,7 +79,7 @@ final class WrittenTables {
           .ifPresent(
               folder ->
                   claim(
-                      Places.identity(folder),
+                      Places.identity(folder, realPaths),
                       new Claim(node, write.first().location()),
                       "checkpoint " + new Refusals(folder).target()));
     }
@@ -85,7 +88,7 @@ final class WrittenTables {
   void add(String node, NodeView view) {
     Claim claim = new Claim(node, view.location());
     if (view instanceof NodeView.Stored stored) {
-      String identity = Places.identity(stored.path());
+      String identity = Places.identity(stored.path(), realPaths);
       overlapping(identity).stream()
           .findFirst()
           .ifPresent(
@@ -121,23 +124,24 @@ final class WrittenTables {
 
   /** The writes of the table which the path is, or lies in. */
   List<Write> at(String path) {
-    return holding(Places.identity(path));
+    return holding(Places.identity(path, realPaths));
   }
 
   /** The writes whose files a pattern picks up. */
   List<Write> reachedBy(String glob, String format, boolean descends) {
     List<Write> inside = at(GlobReach.unescaped(glob));
+    Predicate<String> reaches = GlobReach.of(glob, descends);
     return !inside.isEmpty()
         ? inside
-        : writes.values().stream()
-            .flatMap(List::stream)
+        : writes.entrySet().stream()
+            .filter(table -> reaches.test(table.getKey()))
+            .flatMap(table -> table.getValue().stream())
             .filter(
                 write ->
                     (write.target().format() == Format.DELTA
                             ? "parquet"
                             : write.target().format().source())
                         .equals(format))
-            .filter(write -> GlobReach.reaches(glob, write.identity(), descends))
             .toList();
   }
 
