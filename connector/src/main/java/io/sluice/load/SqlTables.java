@@ -16,6 +16,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Finds the tables that a statement reads by name. It follows only the shape of FROM clauses, since
@@ -79,19 +80,22 @@ public final class SqlTables {
   private SqlTables(String sql) {
     String mask = SqlMask.of(sql);
     Matcher found = TOKEN.matcher(mask);
+    Matcher part = ONE_PART.matcher(mask);
     while (found.find()) {
-      List<String> parts =
-          ONE_PART
-              .matcher(mask)
-              .region(found.start(), found.end())
-              .results()
-              .map(part -> sql.substring(part.start(), part.end()))
-              .toList();
-      boolean isName = parts.stream().noneMatch(part -> part.matches("(?s)['\"].*|\\d+"));
+      List<String> name = new ArrayList<>(1);
+      boolean isName = true;
+      for (part.region(found.start(), found.end()); part.find(); ) {
+        String text = sql.substring(part.start(), part.end());
+        isName &=
+            text.charAt(0) != '\''
+                && text.charAt(0) != '"'
+                && !StringUtils.containsOnly(text, "0123456789");
+        name.add(unquoted(text));
+      }
       tokens.add(
           new Token(
               found.group().toLowerCase(Locale.ROOT),
-              isName ? parts.stream().map(SqlTables::unquoted).toList() : List.of(),
+              isName ? List.copyOf(name) : List.of(),
               found.start(),
               found.end()));
     }
@@ -99,11 +103,14 @@ public final class SqlTables {
 
   /** Leaves out the statement's own common table expressions, and the runner's placeholders. */
   public static List<Mention> in(String statement) {
-    SqlTables scan = new SqlTables(statement);
-    for (int index = 0; index < scan.tokens.size(); index++) {
-      scan.read(index);
+    return new SqlTables(statement).scan();
+  }
+
+  private List<Mention> scan() {
+    for (int index = 0; index < tokens.size(); index++) {
+      read(index);
     }
-    return List.copyOf(scan.mentions);
+    return List.copyOf(mentions);
   }
 
   /** The same for a step, without the views that its earlier statements create. */
@@ -121,6 +128,9 @@ public final class SqlTables {
 
   /** The name in {@code CREATE TEMPORARY VIEW}. */
   public static Optional<String> createdView(String statement) {
+    if (!statement.toLowerCase(Locale.ROOT).contains("create")) {
+      return Optional.empty();
+    }
     SqlTables scan = new SqlTables(statement);
     return IntStream.range(1, Math.min(scan.tokens.size() - 1, 6))
         .filter(
@@ -137,7 +147,7 @@ public final class SqlTables {
   public static String replace(String statement, Function<Mention, Optional<String>> replacement) {
     SqlTables scan = new SqlTables(statement);
     TreeMap<Integer, Map.Entry<Integer, String>> edits = new TreeMap<>();
-    List<Mention> tables = in(statement);
+    List<Mention> tables = scan.scan();
     for (Mention table : tables) {
       String last = Names.quoted(table.name().get(table.name().size() - 1));
       replacement
