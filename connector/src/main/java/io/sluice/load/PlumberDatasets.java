@@ -78,7 +78,8 @@ final class PlumberDatasets {
   }
 
   Named find(PlumberAction reader, Yaml.Text name) {
-    String key = keyOf(name.text()).replaceFirst("^live\\.", "");
+    String written = keyOf(name.text());
+    String key = written.startsWith("live.") ? written.substring("live.".length()) : written;
     Map<String, Supplier<Named>> own = local.getOrDefault(reader.pipeline(), Map.of());
     Supplier<Named> view = own.get(key);
     if (view != null) {

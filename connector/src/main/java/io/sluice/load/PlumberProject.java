@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -122,7 +123,7 @@ final class PlumberProject {
   private Yaml translate(Fields project, Optional<String> chosen) {
     context.ignore(project, IDLE);
     for (Yaml flowgroup : PlumberFlowgroups.of(project, context.files(), problems)) {
-      Fields.of(flowgroup, FLOWGROUP, problems).ifPresent(this::addActions);
+      Fields.of(withoutStrayKeys(flowgroup), FLOWGROUP, problems).ifPresent(this::addActions);
     }
     boolean isWhole = problems.count() == 0;
     Set<String> pipelines =
@@ -158,13 +159,10 @@ final class PlumberProject {
                     .stream()
                     .toList());
     if (isWhole) { // Otherwise each reader of a broken action's view would be reported too.
-      pipeline
-          .put("nodes", new Yaml.Sequence(nodes(), project.location()))
-          .put(
-              "tests",
-              ofType("test")
-                  .flatMap(action -> new PlumberTests(action, context).test().stream())
-                  .toList());
+      List<Yaml> nodes = new ArrayList<>(nodes());
+      List<Yaml> tests = new ArrayList<>();
+      ofType("test").forEach(action -> new PlumberTests(action, context).addTo(tests, nodes));
+      pipeline.put("nodes", new Yaml.Sequence(nodes, project.location())).put("tests", tests);
       context.substitutions().checkArgumentsAreMentioned(project.location());
     }
     context.ignored().values().stream()
@@ -176,6 +174,25 @@ final class PlumberProject {
                     "only Databricks has a use for these keys, which change no data: "
                         + String.join(", ", context.ignored().keySet())));
     return pipeline.build();
+  }
+
+  /** Plumber passes over them, so projects have some. */
+  private Yaml withoutStrayKeys(Yaml flowgroup) {
+    if (!(flowgroup instanceof Yaml.Mapping keys)) {
+      return flowgroup;
+    }
+    Set<String> stray = new HashSet<>();
+    for (Yaml.Entry entry : keys.entries()) {
+      if (!FLOWGROUP.known().contains(entry.key())) {
+        stray.add(entry.key());
+        problems.notice(
+            entry.location(),
+            "'%s' is not a key of a flowgroup, and has no effect. %s"
+                .formatted(entry.key(), Problems.didYouMean(entry.key(), FLOWGROUP.known()))
+                .strip());
+      }
+    }
+    return PlumberValues.without(keys, stray);
   }
 
   private void addActions(Fields flowgroup) {
@@ -214,8 +231,13 @@ final class PlumberProject {
 
   private void addAction(PlumberAction.Flowgroup owner, Yaml written) {
     List<Notice> lacking = new ArrayList<>();
+    Yaml plain = withoutProse(written);
+    // As in Plumber, a test needs its tokens only when it runs.
+    if (PlumberValues.wordAt(plain, "type").equals("test")) {
+      context.substitutions().firstMissing(plain).ifPresent(lacking::add);
+    }
     Fields.of(
-            context.substitutions().apply(withoutProse(written), lacking::add),
+            lacking.isEmpty() ? context.substitutions().apply(plain, lacking::add) : plain,
             PlumberAction.KEYS,
             problems)
         .ifPresent(

@@ -1,5 +1,7 @@
 package io.sluice.load;
 
+import java.util.function.Consumer;
+import io.sluice.spec.Notice;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
 import java.util.List;
@@ -13,15 +15,15 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
   private static final Pattern FILE = Pattern.compile("(?i)[^\\n,]*\\.(ya?ml|json|ddl|sql)\\s*");
   private static final Pattern MASK = Pattern.compile("(?i)[\\w)>']\\s+MASK\\s+[\\w']");
   private static final Fields.Keys COLUMN =
-      new Fields.Keys(
-          "a column",
-          List.of("name", "type", "nullable", "comment", "description", "tags"),
-          Map.of("mask", PlumberTables.NO_ACCESS_RULES));
+      PlumberValues.keys("a column", "name type nullable comment description tags");
 
-  /** For a table, with NOT NULL and comments. */
-  Yaml table(Yaml given) {
-    return ddl(given, true);
-  }
+  /** For a table, with NOT NULL and comments. Empty if the caller is told of a mask. */
+Optional<Yaml> table(Yaml given, Consumer<Notice> onMask) {
+Yaml ddl = ddl(given, true);
+Optional<Location> mask = ddl instanceof Yaml.Text text ? MASK.matcher(SqlMask.of(text.text())).results().findFirst().map(found -> text.locationAt(found.end())) : Optional.empty();
+mask.ifPresent(location -> onMask.accept(PlumberTables.accessRule(location, "a column mask")));
+return Optional.of(ddl).filter(plain -> mask.isEmpty());
+}
 
   /** For files, which take names and types only. */
   Yaml hints(Yaml given) {
@@ -43,20 +45,7 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
                       ? context.text(action, text)
                       : columns(context.yaml(action, text), ofTable);
                 });
-    Optional<Location> mask =
-        ddl.flatMap(
-            text ->
-                MASK.matcher(SqlMask.of(text.text()))
-                    .results()
-                    .findFirst()
-                    .map(found -> text.locationAt(found.end())));
-    mask.ifPresent(
-        location ->
-            context
-                .problems()
-                .unsupported(location, "column masks", PlumberTables.NO_ACCESS_RULES));
-    return ddl.filter(text -> mask.isEmpty())
-        .<Yaml>map(text -> text)
+    return ddl.<Yaml>map(text -> text)
         .orElse(new Yaml.Refused(given.location()));
   }
 

@@ -5,6 +5,7 @@ import io.sluice.error.Suggestions;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -99,6 +100,32 @@ final class PlumberSubstitutions {
     return apply(text, true, lacking);
   }
 
+  /** Reports nothing. */
+  Optional<Notice> firstMissing(Yaml value) {
+    List<Notice> missing = new ArrayList<>();
+    PlumberValues.mapTexts(
+        value,
+        text -> {
+          if (text.text().indexOf('{') >= 0) {
+            TOKEN
+                .matcher(text.text())
+                .results()
+                .forEach(
+                    found -> {
+                      String name = Objects.requireNonNullElse(found.group(1), found.group(2));
+                      if (!isKnown(name)) {
+                        missing.add(
+                            new Notice(
+                                text.locationAt(found.start()),
+                                "token '%s' has no value. %s".formatted(name, remedyFor(name))));
+                      }
+                    });
+          }
+          return text;
+        });
+    return missing.stream().findFirst();
+  }
+
   /** A misspelt --var would run the project on its defaults. */
   void checkArgumentsAreMentioned(Location project) {
     mentioned.addAll(declared.keySet());
@@ -130,8 +157,7 @@ final class PlumberSubstitutions {
     while (found.find()) {
       boolean isBare = found.group(1) == null;
       String name = found.group(isBare ? 2 : 1);
-      mentioned.add(name);
-      boolean isKnown = arguments.containsKey(name) || declared.containsKey(name);
+      boolean isKnown = isKnown(name);
       // A temporary table's query names its input so.
       if (!isKnown && isBare && (isFile || name.equals("source"))) {
         continue;
@@ -183,11 +209,20 @@ final class PlumberSubstitutions {
         location,
         ErrorCode.VARIABLE_UNKNOWN,
         "token '%s' has no value".formatted(name),
-        Suggestions.slipFor(name, declared.keySet())
-                .map("Did you mean '%s'? "::formatted)
-                .orElse("")
-            + "Set it in %s/%s.yaml, or pass --var %s=VALUE.".formatted(FOLDER, environment, name));
+        remedyFor(name));
     return Optional.empty();
+  }
+
+  private boolean isKnown(String name) {
+    mentioned.add(name);
+    return arguments.containsKey(name) || declared.containsKey(name);
+  }
+
+  private String remedyFor(String name) {
+    return Suggestions.slipFor(name, declared.keySet())
+            .map("Did you mean '%s'? "::formatted)
+            .orElse("")
+        + "Set it in %s/%s.yaml, or pass --var %s=VALUE.".formatted(FOLDER, environment, name);
   }
 
   private Yaml withSecrets(Yaml.Text value, Consumer<Notice> lacking) {

@@ -1,5 +1,7 @@
 package io.sluice.load;
 
+import java.util.function.Consumer;
+import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -15,9 +17,7 @@ import java.util.stream.Stream;
 
 /** Knows which write actions fill which table, and what the one that creates it declares. */
 final class PlumberTables {
-  static final String NO_ACCESS_RULES =
-      "Without it, every reader would see all the data. Remove it, and restrict access to the table"
-          + " in another way.";
+  
 
   private static final List<String> IDLE =
       List.of("tags", "tags_file", "cluster_by_auto", "refresh_schedule", "refresh_policy");
@@ -53,15 +53,12 @@ final class PlumberTables {
   }
 
   static Fields.Keys keys(String type, String own) {
-    return new Fields.Keys(
-        "a " + type,
-        List.of(
-            ("type catalog schema database table create_table comment description table_properties"
-                 + " tags tags_file partition_columns cluster_columns cluster_by_auto spark_conf"
-                 + " table_schema temporary path "
-                    + own)
-                .split(" ", -1)),
-        Map.of("row_filter", NO_ACCESS_RULES));
+    return PlumberValues.keys("a " + type, "type catalog schema database table create_table comment description table_properties tags tags_file partition_columns cluster_columns cluster_by_auto spark_conf table_schema row_filter temporary path " + own);
+}
+
+/** Why a table with a row filter or a mask is not written. */
+static Notice accessRule(Location location, String kind) {
+return new Notice(location, kind + " is not supported, and without it every reader would see all the data; remove it, and restrict access in another way");
   }
 
   /** Stored like any table, but under a name that is only its pipeline's. */
@@ -164,8 +161,9 @@ final class PlumberTables {
                   .action()
                   .pipeline()
                   .equals(owners.get(PlumberDatasets.keyOf(creator.table().text())));
-      Optional<List<Yaml.Entry>> declaration =
-          Optional.of(declarationOf(creator)).filter(keys -> isOwn);
+      Consumer<Notice> refuseAll = reason -> writes.forEach(write -> write.action().refuse(reason));
+writes.forEach(write -> write.target().get("row_filter").ifPresent(filter -> refuseAll.accept(accessRule(filter.location(), "a row filter"))));
+Optional<List<Yaml.Entry>> declaration = Optional.of(declarationOf(creator, refuseAll)).filter(keys -> isOwn);
       writes.forEach(
           write ->
               nodes.addAll(
@@ -224,7 +222,7 @@ final class PlumberTables {
     }
   }
 
-  private List<Yaml.Entry> declarationOf(Write creator) {
+  private List<Yaml.Entry> declarationOf(Write creator, Consumer<Notice> refuse) {
     Fields target = creator.target();
     MappingBuilder sink = new MappingBuilder(target.location());
     if (target.mentions("path")) {
@@ -260,7 +258,7 @@ final class PlumberTables {
               }
             });
     return sink.put(
-            "schema_definition", columns.map(new PlumberSchemas(creator.action(), context)::table))
+            "schema_definition", columns.flatMap(given -> new PlumberSchemas(creator.action(), context).table(given, refuse)))
         .put(
             "metadata.comment",
             target

@@ -9,7 +9,23 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
   private static final List<String> DATASETS = List.of("source", "reference", "lookup_table");
   private static final List<String> COPIED = List.of(PlumberAction.TEST_KEYS.split(" ", -1));
 
-  Optional<Yaml> test() {
+  /** One that cannot run is a node instead, which says why when the tests are asked for. */
+  void addTo(List<Yaml> tests, List<Yaml> nodes) {
+    Optional<Yaml> test = action.refusal().isEmpty() ? test() : Optional.empty();
+    if (action.refusal().isEmpty()) {
+      test.ifPresent(tests::add);
+    } else {
+      PlumberNode node = new PlumberNode(action, name());
+      node.keys().put("on_request", "true");
+      nodes.add(node.build());
+    }
+  }
+
+  private String name() {
+    return action.qualified(action.flowgroup().name() + "." + action.name());
+  }
+
+  private Optional<Yaml> test() {
     Fields keys = action.keys();
     context.ignore(keys, List.of("test_id"));
     keys.required(
@@ -20,7 +36,7 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
     }
     MappingBuilder test =
         new MappingBuilder(action.location())
-            .put("name", action.qualified(action.flowgroup().name() + "." + action.name()))
+            .put("name", name())
             .put("type", type.get())
             .put("tags", action.tags());
     DATASETS.forEach(
@@ -46,9 +62,7 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
           "sql",
           context.query(action, keys).map(sql -> context.datasets().batchQuery(action, sql)));
     }
-    action
-        .refusal()
-        .ifPresent(reason -> context.problems().invalid(reason.location(), reason.text(), ""));
+
     return Optional.of(test.build());
   }
 

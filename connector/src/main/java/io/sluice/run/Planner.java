@@ -102,7 +102,7 @@ public final class Planner {
             ErrorCode.OPTION_INVALID,
             "Correct the configuration.",
             () -> NodeSessions.open(session, pipeline, node));
-own.conf().set(PLANNING, true);
+    own.conf().set(PLANNING, true);
     // A refresh forgets what the sources have stored.
     NodeFrames.Request request =
         isRefresh
