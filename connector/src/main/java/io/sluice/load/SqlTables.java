@@ -117,11 +117,14 @@ public final class SqlTables {
   public static List<Mention> in(List<String> statements) {
     Set<String> views = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     List<Mention> all = new ArrayList<>();
-    for (String statement : statements) {
+    for (int index = 0; index < statements.size(); index++) {
+      String statement = statements.get(index);
       in(statement).stream()
           .filter(table -> table.name().size() > 1 || !views.contains(table.name().get(0)))
           .forEach(all::add);
-      createdView(statement).ifPresent(views::add);
+      if (index + 1 < statements.size()) {
+        createdView(statement).ifPresent(views::add);
+      }
     }
     return all;
   }
