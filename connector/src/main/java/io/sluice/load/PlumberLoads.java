@@ -4,11 +4,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Turns a load action into its view's node. */
 record PlumberLoads(PlumberNode node, PlumberContext context) {
+  private static final Pattern FILE_NAMES = Pattern.compile("(.*[^/])/(\\*\\.[\\w.]+)");
+  private static final String NAME_FILTER = "pathGlobFilter";
+
   /** The older keys of a cloudfiles source, each with its option. */
   private static final Map<String, String> OLD_OPTIONS =
       new TreeMap<>(
@@ -151,15 +155,32 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
             .map(given -> PlumberValues.at(given, "file").orElse(given))
             .or(() -> source.get("schema_file"))
             .map(schemas::hints);
+    Yaml path =
+        source
+            .requiredText("path", "Name the folder, or a pattern of files.")
+            .<Yaml>map(given -> folderOf(given, options))
+            .orElse(new Yaml.Refused(source.location()));
     return new MappingBuilder(source.location())
-        .put(
-            "path",
-            source
-                .required("path", "Name the folder, or a pattern of files.")
-                .orElse(new Yaml.Refused(source.location())))
+        .put("path", path)
         .put("format", format.<Yaml>map(given -> given).orElse(new Yaml.Refused(source.location())))
         .put("schema", schema)
         .put("reader_kwargs", new Yaml.Mapping(List.copyOf(options.values()), source.location()));
+  }
+
+  /** Unless its globber is strict, Auto Loader lets {@code /*.csv} match in every subfolder too. */
+  private static Yaml.Text folderOf(Yaml.Text path, Map<String, Yaml.Entry> options) {
+    Yaml.Entry strict = options.remove("cloudFiles.useStrictGlobber");
+    Matcher names = FILE_NAMES.matcher(path.text());
+    if (!names.matches()
+        || options.containsKey(NAME_FILTER)
+        || (strict != null && PlumberValues.wordAt(strict.value()).equalsIgnoreCase("true"))) {
+      return path;
+    }
+    options.put(
+        NAME_FILTER,
+        new Yaml.Entry(
+            NAME_FILTER, path.location(), PlumberValues.rewritten(path, names.group(2))));
+    return PlumberValues.rewritten(path, names.group(1));
   }
 
   private MappingBuilder delta(Fields source, Yaml.Text table) {

@@ -23,6 +23,7 @@ import java.util.stream.Stream;
  */
 final class PlumberProject {
   private static final String FILE = "lhp.yaml";
+  private static final String ANSI = "spark.sql.ansi.enabled";
   private static final List<String> IDLE =
       List.of("event_log", "monitoring", "test_reporting", "uc_tagging", "wheel", "sandbox");
   private static final Fields.Keys PROJECT =
@@ -95,7 +96,7 @@ final class PlumberProject {
                       new PlumberDatasets(problems),
                       new LinkedHashMap<>(),
                       problems))
-              .translate(project.get(), request.selection().pipeline());
+              .translate(project.get(), request);
       // The native parser would report what is left of a broken action, in words that are not
       // Plumber's.
       return problems.count() > 0
@@ -120,7 +121,8 @@ final class PlumberProject {
     return Optional.empty();
   }
 
-  private Yaml translate(Fields project, Optional<String> chosen) {
+  private Yaml translate(Fields project, LoadRequest request) {
+    Optional<String> chosen = request.selection().pipeline();
     context.ignore(project, IDLE);
     for (Yaml flowgroup : PlumberFlowgroups.of(project, context.files(), problems)) {
       Fields.of(withoutStrayKeys(flowgroup), FLOWGROUP, problems).ifPresent(this::addActions);
@@ -158,6 +160,13 @@ final class PlumberProject {
                     .map(name -> new Yaml.Text(PlumberAction.tagOf(name), project.location()))
                     .stream()
                     .toList());
+    if (!request.secretSources().sparkSettings().containsKey(ANSI)
+        && System.getProperty(ANSI) == null) {
+      // Projects count on a bad cast or index giving NULL, as it does in the pipelines that they
+      // were written for.
+      pipeline.put(
+          "configuration", new MappingBuilder(project.location()).put(ANSI, "false").build());
+    }
     if (isWhole) { // Otherwise each reader of a broken action's view would be reported too.
       List<Yaml> nodes = new ArrayList<>(nodes());
       List<Yaml> tests = new ArrayList<>();

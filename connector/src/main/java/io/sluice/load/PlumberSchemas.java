@@ -1,12 +1,11 @@
 package io.sluice.load;
 
-import java.util.function.Consumer;
-import io.sluice.spec.Notice;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
+import io.sluice.spec.Notice;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -18,12 +17,18 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
       PlumberValues.keys("a column", "name type nullable comment description tags");
 
   /** For a table, with NOT NULL and comments. Empty if the caller is told of a mask. */
-Optional<Yaml> table(Yaml given, Consumer<Notice> onMask) {
-Yaml ddl = ddl(given, true);
-Optional<Location> mask = ddl instanceof Yaml.Text text ? MASK.matcher(SqlMask.of(text.text())).results().findFirst().map(found -> text.locationAt(found.end())) : Optional.empty();
-mask.ifPresent(location -> onMask.accept(PlumberTables.accessRule(location, "a column mask")));
-return Optional.of(ddl).filter(plain -> mask.isEmpty());
-}
+  Optional<Yaml> table(Yaml given, Consumer<Notice> onMask) {
+    Yaml ddl = ddl(given, true);
+    Optional<Location> mask =
+        ddl instanceof Yaml.Text text
+            ? MASK.matcher(SqlMask.of(text.text()))
+                .results()
+                .findFirst()
+                .map(found -> text.locationAt(found.end()))
+            : Optional.empty();
+    mask.ifPresent(location -> onMask.accept(PlumberTables.accessRule(location, "a column mask")));
+    return Optional.of(ddl).filter(plain -> mask.isEmpty());
+  }
 
   /** For files, which take names and types only. */
   Yaml hints(Yaml given) {
@@ -45,8 +50,7 @@ return Optional.of(ddl).filter(plain -> mask.isEmpty());
                       ? context.text(action, text)
                       : columns(context.yaml(action, text), ofTable);
                 });
-    return ddl.<Yaml>map(text -> text)
-        .orElse(new Yaml.Refused(given.location()));
+    return ddl.<Yaml>map(text -> text).orElse(new Yaml.Refused(given.location()));
   }
 
   private Optional<Yaml.Text> columns(Yaml file, boolean ofTable) {

@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import java.util.function.Consumer;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.util.ArrayList;
@@ -11,13 +10,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Knows which write actions fill which table, and what the one that creates it declares. */
 final class PlumberTables {
-  
 
   private static final List<String> IDLE =
       List.of("tags", "tags_file", "cluster_by_auto", "refresh_schedule", "refresh_policy");
@@ -53,12 +52,21 @@ final class PlumberTables {
   }
 
   static Fields.Keys keys(String type, String own) {
-    return PlumberValues.keys("a " + type, "type catalog schema database table create_table comment description table_properties tags tags_file partition_columns cluster_columns cluster_by_auto spark_conf table_schema row_filter temporary path " + own);
-}
+    return PlumberValues.keys(
+        "a " + type,
+        "type catalog schema database table create_table comment description table_properties tags"
+            + " tags_file partition_columns cluster_columns cluster_by_auto spark_conf table_schema"
+            + " row_filter temporary path "
+            + own);
+  }
 
-/** Why a table with a row filter or a mask is not written. */
-static Notice accessRule(Location location, String kind) {
-return new Notice(location, kind + " is not supported, and without it every reader would see all the data; remove it, and restrict access in another way");
+  /** Why a table with a row filter or a mask is not written. */
+  static Notice accessRule(Location location, String kind) {
+    return new Notice(
+        location,
+        kind
+            + " is not supported, and without it every reader would see all the data; remove it,"
+            + " and restrict access in another way");
   }
 
   /** Stored like any table, but under a name that is only its pipeline's. */
@@ -162,8 +170,15 @@ return new Notice(location, kind + " is not supported, and without it every read
                   .pipeline()
                   .equals(owners.get(PlumberDatasets.keyOf(creator.table().text())));
       Consumer<Notice> refuseAll = reason -> writes.forEach(write -> write.action().refuse(reason));
-writes.forEach(write -> write.target().get("row_filter").ifPresent(filter -> refuseAll.accept(accessRule(filter.location(), "a row filter"))));
-Optional<List<Yaml.Entry>> declaration = Optional.of(declarationOf(creator, refuseAll)).filter(keys -> isOwn);
+      writes.forEach(
+          write ->
+              write
+                  .target()
+                  .get("row_filter")
+                  .ifPresent(
+                      filter -> refuseAll.accept(accessRule(filter.location(), "a row filter"))));
+      Optional<List<Yaml.Entry>> declaration =
+          Optional.of(declarationOf(creator, refuseAll)).filter(keys -> isOwn);
       writes.forEach(
           write ->
               nodes.addAll(
@@ -258,7 +273,9 @@ Optional<List<Yaml.Entry>> declaration = Optional.of(declarationOf(creator, refu
               }
             });
     return sink.put(
-            "schema_definition", columns.flatMap(given -> new PlumberSchemas(creator.action(), context).table(given, refuse)))
+            "schema_definition",
+            columns.flatMap(
+                given -> new PlumberSchemas(creator.action(), context).table(given, refuse)))
         .put(
             "metadata.comment",
             target

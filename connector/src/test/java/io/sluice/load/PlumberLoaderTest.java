@@ -1,0 +1,282 @@
+package io.sluice.load;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sluice.run.RunOptions;
+import io.sluice.run.Selection;
+import io.sluice.spec.KafkaSource;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SqlStep;
+import io.sluice.testing.TestPlumber;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class PlumberLoaderTest {
+  private static final String VIEW_AND_TABLE =
+      """
+      - {name: read, type: load, source: {type: sql, sql: "SELECT '%s' AS a"}, target: v_rows}
+      - {name: keep, type: write, source: v_rows, write_target: {type: materialized_view, database: c.s, table: %s}}
+      """;
+
+  private TestPlumber project;
+
+  @BeforeEach
+  void start(@TempDir Path folder) {
+    project = TestPlumber.in(folder);
+  }
+
+  private static String sqlOf(PipelineSpec pipeline, String node) {
+    return ((SqlStep) pipeline.node(node).steps().get(0)).statements().get(0);
+  }
+
+  private static Map<String, String> sinkOf(PipelineSpec pipeline, String node) {
+    return pipeline.node(node).sinks().get(0).options();
+  }
+
+  @Test
+  void viewsBelongToTheirPipelineAndPipelinesMeetInTables() {
+    project.write(
+        "pipelines/all.yaml",
+        "pipeline: late\nflowgroup: a\nactions:\n"
+            + VIEW_AND_TABLE.formatted("x", "two").replace("AS a", "AS a FROM c.s.one")
+            + "---\npipeline: early\nflowgroups:\n- flowgroup: a\n  actions:\n"
+            + VIEW_AND_TABLE.formatted("y", "one").indent(2));
+
+    PipelineSpec late =
+        project.load(
+            Map.of(),
+            Map.of(),
+            new LoadRequest.Selection(Optional.of("late"), Optional.empty(), List.of()));
+
+    assertThat(late.graph().order())
+        .containsExactly("early.v_rows", "early.one", "late.v_rows", "late.two");
+    assertThat(Selection.runnable(late, RunOptions.defaults()))
+        .containsExactlyInAnyOrder("late.v_rows", "late.two");
+    assertThatThrownBy(
+            () ->
+                project.load(
+                    Map.of(),
+                    Map.of(),
+                    new LoadRequest.Selection(Optional.of("lat"), Optional.empty(), List.of())))
+        .hasMessageContaining("Did you mean 'late'?");
+  }
+
+  @Test
+  void tokensComeFromTheCommandLineThenTheEnvironmentThenGlobal() {
+    project.write(
+        "substitutions/prod.yaml", "global: {a: ga, b: gb, c: gc}\nprod: {b: 'p{a}', c: pc}\n");
+    project.write("SQL/q.sql", "SELECT '${a} {b} ${c} ${workspace_env} {left} x{2}'");
+    project.actions(
+        "- {name: read, type: load, source: {type: sql, sql_path: sql/q.sql}, target: v_rows}\n");
+    LoadRequest.Selection prod =
+        new LoadRequest.Selection(Optional.empty(), Optional.of("prod"), List.of());
+
+    assertThat(sqlOf(project.load(Map.of("c", "{a}"), Map.of(), prod), "p.v_rows"))
+        .isEqualTo("SELECT 'ga pga {a} prod {left} x{2}'");
+    assertThatThrownBy(() -> project.load(Map.of("d", "1"), Map.of(), prod))
+        .hasMessageContaining("--var sets 'd'");
+    assertThat(project.errors()).containsExactly("lhp.yaml there is no substitutions/dev.yaml");
+  }
+
+  @Test
+  void aSecretIsNeededOnlyByItsNodeAndIsNeverStored() {
+    project.write("substitutions/dev.yaml", "secrets: {default_scope: db, scopes: {db: real}}\n");
+    String jdbc =
+        "- {name: db, type: load, target: v_db, source: {type: jdbc, url: 'jdbc:h2:mem:a',"
+            + " password: '${secret:word}', table: t}}\n";
+    project.actions(jdbc + VIEW_AND_TABLE.formatted("x", "t"));
+    Map<String, String> set = Map.of("SLUICE_SECRET_REAL_WORD", "hunter2");
+
+    assertThat(project.errors())
+        .singleElement()
+        .asString()
+        .startsWith("pipelines/a.yaml:4 secret 'real/word' has no value");
+    assertThat(project.errors(RunOptions.defaults().select("p.t"))).isEmpty();
+    assertThat(project.load(Map.of(), set, LoadRequest.Selection.NONE).secrets().hide("is hunter2"))
+        .isEqualTo("is ***");
+    project.actions(VIEW_AND_TABLE.formatted("x", "t, comment: '${secret:word}'"));
+    assertThatThrownBy(() -> project.load(Map.of(), set, LoadRequest.Selection.NONE))
+        .hasMessageContaining("a secret cannot be part of")
+        .hasMessageNotContaining("hunter2");
+  }
+
+  @Test
+  void blueprintsTemplatesAndPresetsFillAnActionInThatOrder() {
+    project.write(
+        "blueprints/b.yaml",
+        """
+        name: site
+        parameters: [{name: site, required: true}, {name: zone, default: 'z_%{site}'}]
+        flowgroups:
+        - {pipeline: 'p_%{site}', flowgroup: a, presets: [own], use_template: deep/t, template_parameters: {table: '%{zone}', columns: [a, b]}}
+        """);
+    project.write("pipelines/east.yaml", "use_blueprint: site\nparameters: {site: east}\n");
+    project.write(
+        "templates/deep/t.yaml",
+        """
+        name: t
+        presets: [base]
+        parameters: [{name: table, required: true}, {name: columns}, {name: unset}]
+        actions:
+        - name: keep
+          type: write
+          write_target:
+            type: materialized_view
+            database: c.s
+            table: '{{ table }}'
+            comment: '{{ unset }}'
+            partition_columns: '{{ columns[:1] }}'
+            table_properties: {own: action, x: action}
+            sql: "SELECT {% for c in columns %}1 AS {{ c | upper }}{{ ', ' if not loop.last else '' }}{% endfor %}"
+        """);
+    project.write(
+        "presets/all.yaml",
+        """
+        name: base
+        defaults: {write_actions: {materialized_view: {table_properties: {x: base, y: base}}}}
+        ---
+        name: own
+        extends: base
+        defaults: {write_actions: {materialized_view: {schema_suffix: _2, table_properties: {y: own}}}}
+        """);
+
+    PipelineSpec pipeline = project.load();
+
+    assertThat(sqlOf(pipeline, "p_east.z_east")).isEqualTo("SELECT 1 AS A, 1 AS B");
+    assertThat(sinkOf(pipeline, "p_east.z_east"))
+        .containsEntry("metadata.properties.own", "action")
+        .containsEntry("metadata.properties.x", "base")
+        .containsEntry("metadata.properties.y", "own")
+        .containsEntry("writer_methods", "[{\"name\":\"partitionBy\",\"args\":[\"a\"]}]")
+        .doesNotContainKey("metadata.comment")
+        .hasEntrySatisfying("path", path -> assertThat(path).endsWith("tables/c/s_2/z_east"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "{% include 'lhp.yaml' %}{{ 1 }}",
+        "{{ ''.getClass().getName() }}",
+        "{{ 1 | nothing }}",
+        "{% for i in range(9999) %}{% for j in range(9999) %}{{ i }}{% endfor %}{% endfor %}"
+      })
+  void jinjaReachesNoFileOrClassAndIsBounded(String jinja) {
+    project.write("pipelines/a.yaml", "{pipeline: p, flowgroup: a, use_template: t}");
+    project.write("templates/t.yaml", "name: t\nactions:\n" + VIEW_AND_TABLE.formatted(jinja, "t"));
+
+    assertThat(project.errors())
+        .singleElement()
+        .asString()
+        .startsWith("templates/t.yaml:3 the Jinja cannot be rendered");
+  }
+
+  @Test
+  void includeChoosesFilesAndLeavesTheOthersUnread() {
+    project.write("lhp.yaml", "name: shop\ninclude: ['on/**/*.yaml']\n");
+    project.write("pipelines/off/a.yaml", "[broken");
+    project.write(
+        "pipelines/on/a.yaml",
+        "pipeline: p\nflowgroup: a\nactions:\n" + VIEW_AND_TABLE.formatted("x", "t"));
+
+    assertThat(project.load().graph().order()).containsExactly("p.v_rows", "p.t");
+  }
+
+  @Test
+  void mistakesAreReportedTogetherInPlumbersWords() {
+    project.write("q.sql", "SELECT *\nFROM v_row");
+    project.actions(
+        """
+        - {name: a, type: load, source: {type: delta, database: c.s, table: t, readmod: stream}, target: v_rows}
+        - {name: b, type: transform, transform_type: sql, sql_path: q.sql, target: v_b}
+        - {name: c, type: transform, transform_type: schema, source: v_rows, schema_inline: 'a => b', target: v_c}
+        - {name: d, type: write, source: v_rows, write_target: {type: streaming_table, table: t}}
+        - {name: e, type: write, source: v_rows, write_target: {type: streaming_table, table: t}}
+        - {name: f, type: load, source: SELECT 1, target: V_ROWS}
+        """);
+
+    assertThat(project.errors())
+        .zipSatisfy(
+            List.of(
+                "a.yaml:4 'readmod' is not a key of a delta source",
+                "a.yaml:6 'a => b' is no column rule",
+                "already creates 't'",
+                "already gives the view 'V_ROWS'",
+                "q.sql:2 pipeline 'p' has no view 'v_row'"),
+            (error, expected) -> assertThat(error).contains(expected));
+  }
+
+  @Test
+  void whatCannotRunIsRefusedAtItsLineOnlyWhereItIsNeeded() {
+    project.actions(
+        VIEW_AND_TABLE.formatted("x", "fine")
+            + """
+            - {name: py, type: transform, transform_type: python, source: v_rows, module_path: code/a.py, function_name: f, target: v_py}
+            - {name: after, type: write, source: v_py, write_target: {type: materialized_view, table: after}}
+            - {name: rows, type: write, source: v_rows, once: true, write_target: {type: streaming_table, table: rows, row_filter: ROW FILTER f ON (a)}}
+            - {name: more, type: write, source: v_rows, once: true, write_target: {type: streaming_table, table: rows, create_table: false}}
+            - {name: mask, type: write, source: v_rows, write_target: {type: materialized_view, table: masked, table_schema: a STRING MASK m}}
+            - {name: again, type: write, source: v_rows, write_target: {type: streaming_table, table: again}}
+            - {name: check, type: test, test_type: completeness, source: '${unset}.t', required_columns: [a]}
+            """);
+    project.write(
+        "pipelines/b.yaml",
+        "pipeline: q\nflowgroup: a\nactions:\n" + VIEW_AND_TABLE.formatted("x", "fine"));
+
+    assertThat(project.errors(RunOptions.defaults().select("p.fine"))).isEmpty();
+    Map.of(
+            "p.after",
+            "a.yaml:6 action 'py' is Python",
+            "p.f_more",
+            "a.yaml:8 a row filter",
+            "p.masked",
+            "a.yaml:10 a column mask",
+            "p.f_again",
+            "a.yaml:11 action 'again' streams the view",
+            "p.a.check",
+            "a.yaml:12 token 'unset'",
+            "q.fine",
+            "b.yaml:5 pipeline 'q' writes 'c.s.fine', which belongs to pipeline 'p'")
+        .forEach(
+            (node, reason) ->
+                assertThat(project.errors(RunOptions.defaults().select(node)))
+                    .singleElement()
+                    .asString()
+                    .contains(reason));
+  }
+
+  @Test
+  void keysOfDatabricksGiveOneNotice() {
+    project.write("lhp.yaml", "name: shop\nevent_log: {catalog: c}\n");
+    project.actions(VIEW_AND_TABLE.formatted("x", "t, tags: {a: b}, refresh_schedule: daily"));
+
+    assertThat(project.load().notices())
+        .singleElement()
+        .asString()
+        .contains("lhp.yaml:2")
+        .endsWith("event_log, tags, refresh_schedule");
+  }
+
+  @Test
+  void kafkaIsReadAndWrittenWithItsOptions() {
+    project.actions(
+        """
+        - {name: in, type: load, target: v_in, source: {type: kafka, bootstrap_servers: 'localhost:1', subscribe: a, options: {startingOffsets: earliest}}}
+        - {name: write_out, type: write, source: v_in, write_target: {type: sink, sink_type: kafka, sink_name: s, bootstrap_servers: 'localhost:1', topic: b}}
+        """);
+
+    PipelineSpec pipeline = project.load();
+
+    assertThat(pipeline.node("p.v_in").sources().get(0).origin()).isInstanceOf(KafkaSource.class);
+    assertThat(sinkOf(pipeline, "p.f_out"))
+        .containsEntry("topic", "b")
+        .containsEntry("kafka.bootstrap.servers", "localhost:1");
+  }
+}

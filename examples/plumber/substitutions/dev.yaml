@@ -1,0 +1,6 @@
+global:
+  catalog: shop
+  landing: ../shop/landing
+
+dev:
+  schema: dev
