@@ -2,9 +2,10 @@ package io.sluice.load;
 
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
+import io.sluice.spec.Notice;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -13,14 +14,20 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
   private static final Pattern FILE = Pattern.compile("(?i)[^\\n,]*\\.(ya?ml|json|ddl|sql)\\s*");
   private static final Pattern MASK = Pattern.compile("(?i)[\\w)>']\\s+MASK\\s+[\\w']");
   private static final Fields.Keys COLUMN =
-      new Fields.Keys(
-          "a column",
-          List.of("name", "type", "nullable", "comment", "description", "tags"),
-          Map.of("mask", PlumberTables.NO_ACCESS_RULES));
+      PlumberValues.keys("a column", "name type nullable comment description tags");
 
-  /** For a table, with NOT NULL and comments. */
-  Yaml table(Yaml given) {
-    return ddl(given, true);
+  /** For a table, with NOT NULL and comments. Empty if the caller is told of a mask. */
+  Optional<Yaml> table(Yaml given, Consumer<Notice> onMask) {
+    Yaml ddl = ddl(given, true);
+    Optional<Location> mask =
+        ddl instanceof Yaml.Text text
+            ? MASK.matcher(SqlMask.of(text.text()))
+                .results()
+                .findFirst()
+                .map(found -> text.locationAt(found.end()))
+            : Optional.empty();
+    mask.ifPresent(location -> onMask.accept(PlumberTables.accessRule(location, "a column mask")));
+    return Optional.of(ddl).filter(plain -> mask.isEmpty());
   }
 
   /** For files, which take names and types only. */
@@ -43,21 +50,7 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
                       ? context.text(action, text)
                       : columns(context.yaml(action, text), ofTable);
                 });
-    Optional<Location> mask =
-        ddl.flatMap(
-            text ->
-                MASK.matcher(SqlMask.of(text.text()))
-                    .results()
-                    .findFirst()
-                    .map(found -> text.locationAt(found.end())));
-    mask.ifPresent(
-        location ->
-            context
-                .problems()
-                .unsupported(location, "column masks", PlumberTables.NO_ACCESS_RULES));
-    return ddl.filter(text -> mask.isEmpty())
-        .<Yaml>map(text -> text)
-        .orElse(new Yaml.Refused(given.location()));
+    return ddl.<Yaml>map(text -> text).orElse(new Yaml.Refused(given.location()));
   }
 
   private Optional<Yaml.Text> columns(Yaml file, boolean ofTable) {
