@@ -9,6 +9,8 @@ public final class Availability {
   private Availability() {}
 
   /**
+   * Takes the nodes that are to be computed.
+   *
    * @throws DefinitionException with the reason of each
    */
   public static void check(PipelineSpec pipeline, Collection<String> nodes) {

@@ -102,6 +102,8 @@ public final class NodeExecution {
   }
 
   /**
+   * Runs the node.
+   *
    * @throws PipelineException if the node fails, with its file and line
    */
   public Output execute() {

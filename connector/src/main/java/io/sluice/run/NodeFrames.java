@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.SqlTexts;
 import io.sluice.error.ErrorCode;
@@ -147,7 +148,7 @@ final class NodeFrames {
 
   /** All that a node has stored in its first sink. With no sink, it is computed again. */
   Dataset<Row> output(NodeSpec node, boolean asStream) {
-    return output(
+    return read(
         new SourceSpec.NodeOutput(node.name(), Map.of(), true),
         new SourceContext(session, asStream, Optional.empty(), false, reading.notices()));
   }
@@ -166,6 +167,7 @@ final class NodeFrames {
             origin ->
                 !(origin instanceof SourceSpec.Table table)
                     || stored.isInWarehouse(table)
+                    || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))
                     || stored
                         .catalogName(table)
                         .filter(known -> !known.equals(TableName.of(name).toString()))
@@ -192,9 +194,10 @@ final class NodeFrames {
     if (origin instanceof SourceSpec.SparkFiles files) {
       return session.read().format(files.format()).load(files.path());
     }
-    return origin instanceof SourceSpec.Table table
-        ? stored.of(table, context.isStream())
-        : output((SourceSpec.NodeOutput) origin, context);
+    return Intervals.restored(
+        origin instanceof SourceSpec.Table table
+            ? stored.of(table, context.isStream())
+            : output((SourceSpec.NodeOutput) origin, context));
   }
 
   private Dataset<Row> output(SourceSpec.NodeOutput wanted, SourceContext context) {
@@ -230,8 +233,7 @@ final class NodeFrames {
       NodeSpec node, Step step, Map<Step.Input, Dataset<Row>> inputs, SourceContext streams) {
     for (Step.Input input : step.inputs()) {
       if (input instanceof Step.Node other && !inputs.containsKey(input)) {
-        inputs.put(
-            input, output(new SourceSpec.NodeOutput(other.name(), Map.of(), false), batch()));
+        inputs.put(input, read(new SourceSpec.NodeOutput(other.name(), Map.of(), false), batch()));
       }
     }
     if (!(step instanceof SqlStep sql)) {

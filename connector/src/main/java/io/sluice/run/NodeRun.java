@@ -264,7 +264,7 @@ final class NodeRun {
             session);
     NodeChecks.check(update.pipeline(), node, rows);
     update.events().defined(node, rows.schema());
-    return rows;
+    return Intervals.stored(node, rows, text -> update.listener().noticed(node.name(), text));
   }
 
   private NodeFrames frames(SparkSession session, boolean mayStore) {

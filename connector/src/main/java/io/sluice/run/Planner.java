@@ -114,8 +114,11 @@ public final class Planner {
             ? NodeFrames.Request.of(Optional.empty(), node.isStream())
             : NodeFrames.Request.of(node, node.isStream());
     StructType input =
-        new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables))
-            .compute(node, request)
+        Intervals.stored(
+                node,
+                new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables))
+                    .compute(node, request),
+                notices)
             .schema();
     NodeChecks.checkNames(pipeline, node, input);
     if (node.handsRowsOver()) {

@@ -21,6 +21,8 @@ public record RunResult(String updateId, List<NodeOutcome> nodes) {
   }
 
   /**
+   * One node's outcome.
+   *
    * @throws NoSuchElementException if the node was no part of the run
    */
   public NodeOutcome node(String name) {

@@ -1,11 +1,13 @@
 package io.sluice.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.RecordingWriter;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
+import java.time.Duration;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.Test;
@@ -120,6 +122,27 @@ class NodeSinksTest extends RunTest {
 
     assertThat(table("a").rows()).containsExactly("Asia/Tokyo");
     assertThat(session.conf().getOption("x").isEmpty()).isTrue();
+  }
+
+  @Test
+  void intervalIsStoredAsTextAndReadAsAnInterval() {
+    Pipeline pipeline =
+        load(
+            """
+            - name: a
+              source: {sql: "SELECT INTERVAL '1 00:00:00.000001' DAY TO SECOND AS `t.ook`"}
+              expectations: [{name: long, expr: "CAST(`t.ook` AS INTERVAL DAY TO SECOND) > INTERVAL 1 DAY", action: fail}]
+              sinks: [{table_name: a}]
+            """);
+
+    succeed(pipeline, options);
+
+    assertThat(heard).singleElement().asString().contains("stored as text");
+    assertThat(table("a").rows()).containsExactly("INTERVAL '1 00:00:00.000001' DAY TO SECOND");
+    assertThat(pipeline.sql("SELECT * FROM a").first().<Duration>getAs(0))
+        .isEqualTo(Duration.ofDays(1).plusNanos(1000));
+    assertThatThrownBy(() -> pipeline.sql("SELECT * FROM dev.raw.absent"))
+        .hasMessageContaining("dev/raw/absent");
   }
 
   @Test

@@ -71,8 +71,8 @@ class RunningTest extends RunTest {
     assertThat(
             TestTable.text(
                 pipeline.sql(
-                    "SELECT level, error.fatal FROM event_log WHERE error.exceptions[0].message"
-                        + " LIKE '%disk on fire%'")))
+                    "SELECT level, error.fatal FROM event_log WHERE error.exceptions[0].error_class"
+                        + " = 'COMMIT_OUTCOME_UNKNOWN'")))
         .containsExactly("WARN false");
 
     succeed(pipeline, options);
