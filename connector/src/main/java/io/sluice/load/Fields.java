@@ -2,18 +2,18 @@ package io.sluice.load;
 
 import io.sluice.error.Suggestions;
 import io.sluice.spec.Location;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 
 /** One object of a definition, whose keys have been checked. A null value counts as absent. */
 final class Fields {
 
-  private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final Map<String, Yaml.Entry> entries = new HashMap<>();
   private final Set<String> misspelt = new HashSet<>();
   private final Yaml.Mapping mapping;
   private final Keys keys;
@@ -47,7 +47,7 @@ final class Fields {
   }
 
   Optional<Yaml> get(String key) {
-    return Optional.ofNullable(entries.get(key))
+    return Optional.ofNullable(entries.get(key.toLowerCase(Locale.ROOT)))
         .map(Yaml.Entry::value)
         .filter(value -> !(value instanceof Yaml.Null));
   }
@@ -90,7 +90,7 @@ final class Fields {
   /** Reports each of these keys that is set; the reason completes "'key' ...". */
   void forbid(List<String> forbidden, String reason) {
     for (String key : forbidden) {
-      Yaml.Entry entry = entries.get(key);
+      Yaml.Entry entry = entries.get(key.toLowerCase(Locale.ROOT));
       if (entry != null && get(key).isPresent()) {
         problems.invalid(entry.location(), quoted(key) + " " + reason, "Remove it.");
       }

@@ -70,7 +70,7 @@ final class NodeParser {
     this.name =
         node.requiredText("name", "Give it one that no other node has.")
             .map(Yaml.Text::text)
-            .orElse("(line %d)".formatted(node.location().line()));
+            .orElseGet(() -> "(line %d)".formatted(node.location().line()));
     this.declared = declaredSources();
     int earlier = problems.count();
     this.sinks =

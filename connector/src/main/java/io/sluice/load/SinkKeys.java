@@ -7,11 +7,13 @@ import io.sluice.spec.Location;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -31,10 +33,13 @@ final class SinkKeys {
 
   private static final List<String> PLACES =
       List.of("checkpoint_path", "checkpointLocation", "staging_path");
+  private static final Pattern SCHEMA = Pattern.compile("(quarantine\\.)?schema(_definition)?");
+  private static final Pattern COLUMNS = Pattern.compile("(quarantine\\.)?metadata\\.columns");
   private static final Fields.Keys COLUMN =
       new Fields.Keys("a column", List.of("name", "comment"), Map.of("tags", "Remove it."));
 
   private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+  private final IdentityHashMap<Yaml, Optional<String>> texts = new IdentityHashMap<>();
   private final Location location;
   private final LoadContext context;
   private final Problems problems;
@@ -187,7 +192,9 @@ final class SinkKeys {
   Map<String, String> options() {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (Yaml.Entry entry : entries.values()) {
-      optionValue(entry.value()).ifPresent(value -> options.put(entry.key(), value));
+      texts
+          .computeIfAbsent(entry.value(), SinkKeys::optionValue)
+          .ifPresent(value -> options.put(entry.key(), value));
     }
     return options;
   }
@@ -205,15 +212,14 @@ final class SinkKeys {
     if (value instanceof Yaml.Null) {
       return;
     }
-    if (lower.matches("(quarantine\\.)?schema(_definition)?")) {
+    if (SCHEMA.matcher(lower).matches()) {
       Optional<Yaml> ddl =
           new SchemaParser(problems).parse(value).map(text -> new Yaml.Text(text, keyLocation));
       put(
           lower.replaceFirst("schema$", "schema_definition"),
           keyLocation,
           ddl.orElse(new Yaml.Refused(keyLocation)));
-    } else if (lower.matches("(quarantine\\.)?metadata\\.columns")
-        && value instanceof Yaml.Sequence columns) {
+    } else if (COLUMNS.matcher(lower).matches() && value instanceof Yaml.Sequence columns) {
       columns.items().forEach(column -> flattenColumn(key, column));
     } else if (lower.startsWith("custom_writer.func_")) {
       flattenCall(lower, keyLocation, value);
