@@ -70,7 +70,29 @@ final class Jinja {
                     "the Jinja cannot be rendered: "
                         + String.valueOf(error.getMessage()).lines().findFirst().orElse(""),
                     "Correct it. It can use its parameters, and no file or Java class."));
-    return errors.isEmpty() ? Optional.of(result.getOutput()) : Optional.empty();
+    // Jinjava renders these as nothing.
+    List<String> unknown =
+        result.getContext().getResolvedValues().stream()
+            .filter(this::isUnknownFilterOrTest)
+            .sorted()
+            .toList();
+    unknown.forEach(
+        name ->
+            problems.invalid(
+                template.location(),
+                "the Jinja cannot be rendered: there is no filter or test '%s'"
+                    .formatted(name.substring(name.indexOf(':') + 1)),
+                "Use one of Jinja's own."));
+    return errors.isEmpty() && unknown.isEmpty()
+        ? Optional.of(result.getOutput())
+        : Optional.empty();
+  }
+
+  private boolean isUnknownFilterOrTest(String resolved) {
+    String name = resolved.substring(resolved.indexOf(':') + 1);
+    return resolved.startsWith("filter:")
+        ? engine.getGlobalContext().getFilter(name) == null
+        : resolved.startsWith("exptest:") && engine.getGlobalContext().getExpTest(name) == null;
   }
 
   private static @Nullable Object plain(Yaml value) {

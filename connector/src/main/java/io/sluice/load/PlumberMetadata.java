@@ -126,6 +126,6 @@ final class PlumberMetadata {
   }
 
   private static String escaped(String name) {
-    return name.replaceAll("[\\\\'\"]", "\\\\$0");
+    return name.replace("\\", "\\\\").replace("'", "\\'").replace("\"", "\\\"");
   }
 }
