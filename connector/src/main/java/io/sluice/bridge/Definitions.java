@@ -68,6 +68,19 @@ public record Definitions(Predicate<String> isOwnFormat, Predicate<String> isOwn
     return new StructType(fields);
   }
 
+  /** Reads DDL, in which columns may be generated or have defaults as in {@code CREATE TABLE}. */
+  public static StructType schemaOf(SparkSession session, String ddl) {
+    try {
+      return StructType.fromDDL(ddl);
+    } catch (Exception notPlain) { // Scala does not declare ParseException.
+      if (!ddl.matches("(?is).*\\b(generated|default)\\b.*")) {
+        throw notPlain;
+      }
+      return columns(SqlTexts.parse(session, "CREATE TABLE declared (" + ddl + "\n)", false))
+          .orElseThrow();
+    }
+  }
+
   /**
    * Spark 4.2's SHOW CREATE TABLE spells the default out, and would store it in a form that 4.1
    * lacks.

@@ -62,7 +62,7 @@ public final class SqlTexts {
                     || node.nodeName().contains("ExecuteImmediate"));
   }
 
-  private static LogicalPlan parse(SparkSession session, String sql, boolean onlyQuery) {
+  static LogicalPlan parse(SparkSession session, String sql, boolean onlyQuery) {
     ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
     return Sessions.classic(session)
         .withActive(

@@ -1,5 +1,6 @@
 package io.sluice.target;
 
+import io.sluice.bridge.Definitions;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
@@ -205,7 +206,7 @@ public final class DefinitionPlanner {
       StructType schema =
           text.stripLeading().startsWith("{")
               ? (StructType) DataType.fromJson(text)
-              : StructType.fromDDL(text);
+              : Definitions.schemaOf(session, text);
       return DeltaRules.withoutCharTypes(schema);
     } catch (Exception malformed) {
       throw refusals.of(
