@@ -93,7 +93,8 @@ public final class PipelineLoader {
             warehouse.qualifiers(),
             tables.byPath(),
             tables.virtualViews(),
-            nodeNames);
+            nodeNames,
+            path -> places.mounted(new Yaml.Text(path, pipeline.location())).text());
     List<NodeParser.Parsed> nodes = parsers.stream().map(parser -> parser.parse(tables)).toList();
     Map<String, NodeSpec> whole = new HashMap<>();
     nodes.stream()

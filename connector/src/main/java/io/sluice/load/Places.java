@@ -94,7 +94,7 @@ final class Places {
         : path.replaceFirst("(://[^/:@]*):[^@]*@", "$1@");
   }
 
-  private Yaml.Text mounted(Yaml.Text path) {
+  Yaml.Text mounted(Yaml.Text path) {
     String text = path.text();
     return mounts.entrySet().stream()
         .map(mount -> Map.entry(mount.getKey().replaceFirst("/+$", ""), mount.getValue()))

@@ -8,6 +8,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
 /**
@@ -18,6 +19,7 @@ import java.util.regex.Pattern;
  * @param written what the pipeline keeps in the warehouse, by its folder
  * @param views the node of each virtual view, by the view's name in lower case
  * @param nodes each node, by its name in lower case
+ * @param mounted moves a path to where its prefix is mounted
  */
 public record DatasetNames(
     Path folder,
@@ -25,7 +27,8 @@ public record DatasetNames(
     Qualifiers qualifiers,
     Map<String, SourceSpec.Origin> written,
     Map<String, String> views,
-    Map<String, String> nodes) {
+    Map<String, String> nodes,
+    UnaryOperator<String> mounted) {
   // No dot or separator, so that no name can leave the warehouse.
   private static final Pattern PART = Pattern.compile("[\\p{L}\\p{N}_][\\p{L}\\p{N}_ -]*");
   private static final Set<String> OWN_CATALOGS = Set.of("pipeline", "spark_catalog");
@@ -59,7 +62,7 @@ public record DatasetNames(
     if (name.size() == 2
         && (first.equals("delta") || FILE_FORMATS.contains(first))
         && name.get(1).contains("/")) {
-      return Optional.of(atPath(first, name.get(1)));
+      return Optional.of(atPath(first, mounted.apply(name.get(1))));
     }
     Optional<String> path =
         Optional.of(name)
