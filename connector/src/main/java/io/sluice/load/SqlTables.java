@@ -119,6 +119,11 @@ public final class SqlTables {
     return all;
   }
 
+  /** Whether the text after a table starts with an alias for it. */
+  static boolean startsWithAlias(String rest) {
+    return new SqlTables(rest).isAlias(0);
+  }
+
   /** The name in {@code CREATE TEMPORARY VIEW}. */
   public static Optional<String> createdView(String statement) {
     SqlTables scan = new SqlTables(statement);

@@ -1,0 +1,217 @@
+package io.sluice.load;
+
+import io.sluice.load.DltDataset.Kind;
+import io.sluice.load.SqlLexer.Token;
+import io.sluice.spec.Location;
+import io.sluice.spec.Names;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A flow's query as a native step. Each stream and each call of a reader becomes a named source,
+ * and each name gets the parts that it lacks. All else stays as it was written, on its own line.
+ */
+final class DltQuery {
+  private static final Pattern OF_INTERVAL =
+      Pattern.compile("(?i)\\d+|[-+.]|to|(year|month|week|day|hour|minute|(milli|micro)?second)s?");
+
+  private final List<Yaml> sources = new ArrayList<>();
+  private final List<Read> reads = new ArrayList<>();
+  private final List<Integer> streamStarts = new ArrayList<>();
+  private final TreeMap<Integer, Edit> edits = new TreeMap<>();
+  private final DltFlow flow;
+  private final DltCatalog catalog;
+  private final DltReaders readers;
+  private final SqlTokens tokens;
+  private final List<Token> list;
+
+  /** A use of one of the pipeline's own datasets. */
+  record Read(DltDataset dataset, boolean isStream, Location location) {}
+
+  private record Edit(int end, String text) {}
+
+  DltQuery(DltFlow flow, DltDataset target, DltCatalog catalog, DltReaders readers) {
+    this.flow = flow;
+    this.catalog = catalog;
+    this.readers = readers;
+    this.tokens = SqlTokens.of(flow.query());
+    this.list = tokens.list();
+    boolean keepsNames =
+        target.kind() == Kind.TEMPORARY_VIEW || target.declaration().mapsColumnNames();
+    for (int index = 1; index < list.size(); index++) {
+      if (tokens.ahead(index).atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
+        call(index, keepsNames);
+      }
+    }
+    List<SqlTables.Mention> tables = SqlTables.in(flow.query().text());
+    tables.forEach(this::table);
+    tables.stream()
+        .filter(table -> table.name().size() > 1 && edits.containsKey(table.start()))
+        .forEach(table -> shortenColumns(table, tables));
+  }
+
+  List<Yaml> sources() {
+    return sources;
+  }
+
+  List<Read> reads() {
+    return reads;
+  }
+
+  boolean isStream() {
+    return !streamStarts.isEmpty();
+  }
+
+  boolean hasWatermark() {
+    return IntStream.range(0, list.size()).anyMatch(index -> tokens.ahead(index).at("DELAY OF"));
+  }
+
+  boolean aggregatesStream() {
+    return StreamAggregates.occurIn(list, streamStarts);
+  }
+
+  Yaml.Text sql() {
+    Yaml.Text written = flow.query();
+    StringBuilder sql = new StringBuilder(written.text());
+    edits
+        .descendingMap()
+        .forEach(
+            (start, edit) ->
+                sql.replace(
+                    start,
+                    edit.end(),
+                    edit.text()
+                        + written.text().substring(start, edit.end()).replaceAll("[^\\n]", "")));
+    return new Yaml.Text(sql.toString(), written.location(), written.traits());
+  }
+
+  private void call(int index, boolean keepsNames) {
+    boolean isEnclosed = index > 1 && tokens.ahead(index - 2).at("STREAM (");
+    int first = isEnclosed ? index - 2 : list.get(index - 1).is("STREAM") ? index - 1 : index;
+    boolean isStream = first < index || list.get(index).is("cloud_files");
+    SqlTokens after = tokens.ahead(index);
+    MappingBuilder source =
+        readers.read(after, new DltReaders.Use(isStream, flow.once(), keepsNames));
+    if (isEnclosed) {
+      after.expect(")");
+    }
+    replace(list.get(first).start(), after, source, isStream);
+  }
+
+  private void table(SqlTables.Mention table) {
+    Location at = list.get(indexAt(table.start())).location();
+    Optional<DltDataset> own = catalog.find(table.name(), flow.scope(), at);
+    own.ifPresent(dataset -> reads.add(new Read(dataset, table.isStream(), at)));
+    List<String> name =
+        own.map(DltDataset::storedName)
+            .orElseGet(
+                () -> isPath(table.name()) ? table.name() : flow.scope().qualified(table.name()));
+    Optional<Yaml.Text> path = own.flatMap(dataset -> dataset.declaration().path());
+    boolean isView = own.filter(dataset -> dataset.kind() == Kind.TEMPORARY_VIEW).isPresent();
+    // Native SQL would take a view's name for a table that has it too, and an outside table's for a
+    // flow.
+    boolean isAmbiguous = isView || (own.isEmpty() && catalog.isNodeName(name));
+    if (!table.isStream() && path.isEmpty() && !isAmbiguous) {
+      if (!name.equals(table.name())) {
+        edits.put(
+            table.start(),
+            new Edit(
+                table.end(), name.stream().map(Names::quoted).collect(Collectors.joining("."))));
+      }
+      return;
+    }
+    MappingBuilder source = new MappingBuilder(at);
+    if (isView) {
+      source.put("node_name", name.get(0)).put("whole_sink", "true");
+    } else if (path.isPresent() || isPath(name)) {
+      source
+          .put("path", path.orElse(new Yaml.Text(name.get(name.size() - 1), at)))
+          .put("format", path.isPresent() ? "delta" : name.get(0));
+    } else {
+      source.put("table_name", String.join(".", name));
+    }
+    SqlTokens after = tokens.ahead(indexAt(table.end()));
+    boolean hasOptions = after.at("WITH (");
+    if (hasOptions) {
+      after.expect("WITH");
+      source.put("reader_kwargs", readers.tableOptions(after.group("the options"), at));
+    }
+    replace(table.start(), after, source, table.isStream());
+    keepAlias(table, after);
+  }
+
+  /** Puts a source in the place of all from the start up to the tokens that are left. */
+  private void replace(int start, SqlTokens left, MappingBuilder source, boolean isStream) {
+    String name = "input_" + (sources.size() + 1);
+    // What runs once reads all that there is, as a batch does.
+    sources.add(
+        source
+            .put("name", name)
+            .put("as_stream", String.valueOf(isStream && !flow.once()))
+            .build());
+    edits.put(start, new Edit(endBefore(left), "{sources.%s}".formatted(name)));
+    if (isStream) {
+      streamStarts.add(start);
+    }
+  }
+
+  /** Columns go on being qualified by the table's name. An alias stands after a watermark. */
+  private void keepAlias(SqlTables.Mention table, SqlTokens after) {
+    if (after.accept("WATERMARK")) {
+      after.until(ahead -> ahead.at("DELAY OF"));
+      after.expect("DELAY OF");
+      after.accept("INTERVAL");
+      after.until(
+          ahead ->
+              !ahead.at(SqlLexer.Kind.STRING)
+                  && !OF_INTERVAL.matcher(ahead.list().get(0).text()).matches());
+    }
+    boolean followsTable = tokens.ahead(Math.max(0, indexAt(table.start()) - 1)).at("TABLE");
+    if (!followsTable && !SqlTables.startsWithAlias(after.text().text())) {
+      int end = endBefore(after);
+      edits.put(
+          end, new Edit(end, " AS " + Names.quoted(table.name().get(table.name().size() - 1))));
+    }
+  }
+
+  /** A column such as {@code LIVE.orders.id} has only the table's last name to go by now. */
+  private void shortenColumns(SqlTables.Mention table, List<SqlTables.Mention> tables) {
+    int size = table.name().size();
+    for (int index = 1; index + 2 * size < list.size(); index++) {
+      int first = index;
+      int start = list.get(first).start();
+      boolean matches =
+          !list.get(first - 1).is(".")
+              && IntStream.range(0, size)
+                  .allMatch(
+                      part ->
+                          list.get(first + 2 * part).isName()
+                              && list.get(first + 2 * part)
+                                  .value()
+                                  .equalsIgnoreCase(table.name().get(part))
+                              && list.get(first + 2 * part + 1).is("."));
+      if (matches
+          && tables.stream().noneMatch(other -> other.start() <= start && start < other.end())) {
+        edits.put(start, new Edit(list.get(first + 2 * size - 2).start(), ""));
+      }
+    }
+  }
+
+  private static boolean isPath(List<String> name) {
+    return name.size() == 2 && name.get(1).contains("/");
+  }
+
+  private int endBefore(SqlTokens left) {
+    return list.get(list.size() - left.list().size() - 1).end();
+  }
+
+  /** Of the first token from this offset on. */
+  private int indexAt(int offset) {
+    return (int) list.stream().takeWhile(token -> token.start() < offset).count();
+  }
+}
