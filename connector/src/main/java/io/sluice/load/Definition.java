@@ -19,6 +19,9 @@ record Definition(
 
   /** Empty if there is nothing to parse; the problems then say why. */
   static Optional<Definition> read(LoadRequest request, Problems problems) {
+    if (DltProject.recognises(request)) {
+      return DltProject.read(request, problems);
+    }
     return new DefinitionReader(request, problems).read();
   }
 }
