@@ -103,7 +103,7 @@ final class DltNodes {
           flow.changes().isPresent()
               ? "Write FROM STREAM(source), or AUTO CDC ONCE."
               : "Read FROM STREAM(table), make it a MATERIALIZED VIEW, or write the flow as INSERT"
-                    + " ONCE.");
+                  + " ONCE.");
     }
     if (query.isStream()
         && (target.kind() == Kind.MATERIALIZED_VIEW || target.kind() == Kind.VIEW)) {

@@ -18,7 +18,6 @@ import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.DataStreamReader;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
 /** Reads the sources that lie outside the pipeline and its file systems. */
@@ -28,7 +27,7 @@ final class ExternalReader {
 
   static Dataset<Row> read(ExternalSource source, SourceContext context) {
     if (source instanceof InlineData data) {
-      return InlineRows.read(context.session(), data, schemaOf(data.schema()));
+      return InlineRows.read(context.session(), data, FileSources.parseSchema(data.schema()));
     }
     if (source instanceof JdbcSource database) {
       return new JdbcReader(context.session(), database).read();
@@ -67,7 +66,7 @@ final class ExternalReader {
   }
 
   private static Dataset<Row> named(NamedSource source, SourceContext context) {
-    Optional<StructType> schema = source.schema().map(ExternalReader::schemaOf);
+    Optional<StructType> schema = source.schema().map(FileSources::parseSchema);
     if (context.isStream()) {
       DataStreamReader reader =
           context.session().readStream().format(source.format()).options(source.options());
@@ -122,11 +121,5 @@ final class ExternalReader {
 
   private static String kind(boolean isStream) {
     return isStream ? "a stream" : "a batch";
-  }
-
-  private static StructType schemaOf(String text) {
-    return text.stripLeading().startsWith("{")
-        ? (StructType) DataType.fromJson(text)
-        : StructType.fromDDL(text);
   }
 }

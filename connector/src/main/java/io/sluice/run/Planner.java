@@ -11,6 +11,7 @@ import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -29,6 +30,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** Resolves every query, rule and schema of a run, and writes nothing. */
 public final class Planner {
+  private static final String PLANNING = "spark.pipeline.planning";
+
   private final SparkSession session;
   private final PipelineSpec pipeline;
   private final Map<String, StructType> tables = new HashMap<>();
@@ -84,12 +87,16 @@ public final class Planner {
     return new NodePlan(
         node.name(),
         node.isStream(),
-        pipeline.lineageOf(node.name()).inputs(),
-        sinksOf(node),
+        hidden(pipeline.lineageOf(node.name()).inputs()),
+        hidden(sinksOf(node)),
         refresh,
         columns,
-        notices.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList(),
+        hidden(notices),
         failure);
+  }
+
+  private List<String> hidden(Collection<String> texts) {
+    return texts.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList();
   }
 
   private StructType resolve(
@@ -100,6 +107,7 @@ public final class Planner {
             ErrorCode.OPTION_INVALID,
             "Correct the configuration.",
             () -> NodeSessions.open(session, pipeline, node));
+    own.conf().set(PLANNING, true);
     // A refresh forgets what the sources have stored.
     NodeFrames.Request request =
         isRefresh
@@ -181,5 +189,10 @@ public final class Planner {
                             Stream.of(first.fieldNames())
                                 .noneMatch(field.name()::equalsIgnoreCase)))
             .toArray(StructField[]::new));
+  }
+
+  /** Whether the session's frames are built only to be looked at. */
+  static boolean isPlanning(SparkSession session) {
+    return session.conf().getOption(PLANNING).isDefined();
   }
 }
