@@ -22,6 +22,9 @@ record Definition(
     if (PlumberProject.recognises(request)) {
       return PlumberProject.read(request, problems);
     }
+    if (DltProject.recognises(request)) {
+      return DltProject.read(request, problems);
+    }
     return new DefinitionReader(request, problems).read();
   }
 }
