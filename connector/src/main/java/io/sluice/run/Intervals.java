@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.bridge.Expressions;
 import io.sluice.spec.Format;
+import io.sluice.spec.Names;
 import io.sluice.spec.NodeSpec;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -19,7 +20,7 @@ import org.apache.spark.sql.types.StructField;
  * casts back exactly.
  */
 final class Intervals {
-  private static final String TYPE = "sluice.interval";
+  private static final String TYPE = Names.INTERVAL_AS_TEXT;
 
   private Intervals() {}
 

@@ -6,6 +6,9 @@ import java.util.UUID;
 
 /** Keeps a user's name a name where Spark would read it as syntax. */
 public final class Names {
+  /** The key of a text column's metadata that names the interval type which it stands for. */
+  public static final String INTERVAL_AS_TEXT = "sluice.interval";
+
   private Names() {}
 
   /** As one SQL identifier. */

@@ -4,6 +4,7 @@ import io.sluice.bridge.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Names;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -13,6 +14,7 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -33,7 +35,7 @@ final class SchemaMerger {
   /** An input's field as a new column: nullable, and without another table's metadata. */
   static StructField asNewColumn(StructField field) {
     StructField plain =
-        new StructField(field.name(), asNewType(field.dataType()), true, Metadata.empty());
+        new StructField(field.name(), asNewType(field.dataType()), true, keptOf(field.metadata()));
     return field.getComment().isDefined() ? plain.withComment(field.getComment().get()) : plain;
   }
 
@@ -138,5 +140,14 @@ final class SchemaMerger {
 
   private PipelineException mismatch(String problem, String remedy) {
     return refusals.of(ErrorCode.SCHEMA_MISMATCH, problem, remedy);
+  }
+
+  /** An input's metadata speaks of another table, unless it says what its text stands for. */
+  private static Metadata keptOf(Metadata input) {
+    return input.contains(Names.INTERVAL_AS_TEXT)
+        ? new MetadataBuilder()
+            .putString(Names.INTERVAL_AS_TEXT, input.getString(Names.INTERVAL_AS_TEXT))
+            .build()
+        : Metadata.empty();
   }
 }
