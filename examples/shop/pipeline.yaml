@@ -1,5 +1,5 @@
 # A little shop: landing files, expectations, a table of change events, and a summary.
-# examples/dlt is the same pipeline in DLT SQL.
+# examples/dlt and examples/plumber are the same pipeline in DLT SQL and for Lakehouse Plumber.
 #
 #   bin/sluice run examples/shop --include-tests
 #   bin/sluice sql examples/shop "SELECT * FROM sales_by_city ORDER BY city"

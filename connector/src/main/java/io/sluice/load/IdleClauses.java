@@ -4,7 +4,7 @@ import io.sluice.spec.Location;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
-/** Collects what a SQL pipeline says that changes neither data nor access, for one notice. */
+/** Collects what a definition says that changes neither data nor access, for one notice. */
 final class IdleClauses {
   private final Map<String, Location> firstUses = new LinkedHashMap<>();
 

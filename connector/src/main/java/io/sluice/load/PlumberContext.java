@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import io.sluice.spec.Location;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -12,7 +11,7 @@ import java.util.stream.Stream;
 /**
  * What the actions of a Lakehouse Plumber project share.
  *
- * @param ignored the keys that only Databricks has a use for, each where it is first set
+ * @param ignored the keys that only Databricks has a use for
  */
 record PlumberContext(
     PlumberFiles files,
@@ -20,11 +19,10 @@ record PlumberContext(
     PlumberMetadata metadata,
     PlumberPython python,
     PlumberDatasets datasets,
-    Map<String, Location> ignored,
+    IdleClauses ignored,
     Problems problems) {
   void ignore(Fields owner, List<String> keys) {
-    keys.forEach(
-        key -> owner.get(key).ifPresent(value -> ignored.putIfAbsent(key, value.location())));
+    keys.forEach(key -> owner.get(key).ifPresent(value -> ignored.add(value.location(), key)));
   }
 
   /** The query in {@code sql}, or in the file that {@code sql_path} names. */

@@ -8,7 +8,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -94,7 +93,7 @@ final class PlumberProject {
                       new PlumberMetadata(project.get(), problems),
                       new PlumberPython(files, request.extensions(), problems),
                       new PlumberDatasets(problems),
-                      new LinkedHashMap<>(),
+                      new IdleClauses(),
                       problems))
               .translate(project.get(), request);
       // The native parser would report what is left of a broken action, in words that are not
@@ -174,14 +173,7 @@ final class PlumberProject {
       pipeline.put("nodes", new Yaml.Sequence(nodes, project.location())).put("tests", tests);
       context.substitutions().checkArgumentsAreMentioned(project.location());
     }
-    context.ignored().values().stream()
-        .findFirst()
-        .ifPresent(
-            first ->
-                problems.notice(
-                    first,
-                    "only Databricks has a use for these keys, which change no data: "
-                        + String.join(", ", context.ignored().keySet())));
+    context.ignored().giveNotice(problems);
     return pipeline.build();
   }
 

@@ -49,9 +49,7 @@ record PlumberSinks(
   private Optional<MappingBuilder> sink(String type) {
     Yaml.Mapping given = new Yaml.Mapping(target.entries("options"), target.location());
     // The runner keeps each flow's checkpoint, as a Databricks pipeline does.
-    given
-        .get(CHECKPOINT)
-        .ifPresent(unused -> context.ignored().putIfAbsent(CHECKPOINT, unused.location()));
+    given.get(CHECKPOINT).ifPresent(unused -> context.ignored().add(unused.location(), CHECKPOINT));
     Yaml.Mapping options = PlumberValues.without(given, Set.of(CHECKPOINT));
     return switch (type) {
       case "delta" -> Optional.of(delta(options));
