@@ -6,9 +6,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 /** Turns a transform action into its view's node. */
 record PlumberTransforms(PlumberNode node, PlumberContext context) {
+  private static final Pattern SOURCE = Pattern.compile("\\{source}|\\$source\\b");
+
   /** The keys that are each type's own. */
   private static final Map<String, List<String>> TYPES =
       new TreeMap<>(
@@ -47,7 +51,9 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
         "does not apply to a %s transform".formatted(type.get()));
     switch (type.get()) {
       case "sql" ->
-          context.query(node.action(), keys).ifPresent(sql -> query(node, sql, true, context));
+          context
+              .query(node.action(), keys)
+              .ifPresent(sql -> query(node, withSource(sql), true, context));
       case "python" -> python();
       case "temp_table" -> temporaryTable();
       case "schema" -> {
@@ -103,6 +109,19 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
         : PlumberValues.oneOrMore(action.keys(), "source");
   }
 
+  /** A query may call its action's first source so. */
+  private Yaml.Text withSource(Yaml.Text sql) {
+    StringBuilder named = new StringBuilder(sql.text());
+    List<MatchResult> mentions = SOURCE.matcher(SqlMask.of(sql.text())).results().toList();
+    for (int index = mentions.size() - 1; index >= 0; index--) {
+      MatchResult mention = mentions.get(index);
+      sourcesOf(node.action()).stream()
+          .findFirst()
+          .ifPresent(name -> named.replace(mention.start(), mention.end(), name.text()));
+    }
+    return PlumberValues.rewritten(sql, named.toString());
+  }
+
   private void python() {
     PlumberAction action = node.action();
     Optional<Yaml.Text> function =
@@ -133,23 +152,7 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
     if (action.keys().mentions("sql") || action.keys().mentions("sql_path")) {
       context
           .query(action, action.keys())
-          .ifPresent(
-              sql ->
-                  query(
-                      node,
-                      sql.text().contains("{source}")
-                          ? PlumberValues.rewritten(
-                              sql,
-                              sql.text()
-                                  .replace(
-                                      "{source}",
-                                      sourcesOf(action).stream()
-                                          .findFirst()
-                                          .map(Yaml.Text::text)
-                                          .orElse("source")))
-                          : sql,
-                      action.streams().orElse(false),
-                      context));
+          .ifPresent(sql -> query(node, withSource(sql), action.streams().orElse(false), context));
     } else {
       readSource(node, false, context);
     }

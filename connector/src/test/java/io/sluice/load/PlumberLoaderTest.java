@@ -253,6 +253,17 @@ class PlumberLoaderTest {
   }
 
   @Test
+  void aQueryMayCallItsSourceSource() {
+    project.actions(
+        VIEW_AND_TABLE.formatted("x", "t")
+            + "- {name: b, type: transform, transform_type: sql, source: v_rows, target: v_b, sql:"
+            + " \"SELECT '$source' FROM $source\"}");
+
+    assertThat(sqlOf(project.load(), "p.v_b"))
+        .isEqualTo("SELECT '$source' FROM `p.v_rows` AS `v_rows`");
+  }
+
+  @Test
   void keysOfDatabricksGiveOneNotice() {
     project.write("lhp.yaml", "name: shop\nevent_log: {catalog: c}\n");
     project.actions(VIEW_AND_TABLE.formatted("x", "t, tags: {a: b}, refresh_schedule: daily"));
