@@ -18,7 +18,7 @@ public final class Credentials {
               "|",
               "((?:password|passwd|pwd|secret|token)\\d?\\s*=\\s*)(?:%s|%s|%s|[^&;\\s]+)"
                   .formatted(QUOTED, ESCAPED, BRACED),
-              "(://[^/:@\\s]*:)(?![\\d,:\\w.-]*[/;][^@\\s]*=)[^@\\s]*(?=@)",
+              "(://[^/:@\\s]*:)(?![\\d,:\\w.-]*[/;][^@\\s]*=)[^@\\s]*(?:@[^\\s/?;&]*)?(?=@)",
               "(jdbc:oracle:\\w+:[^/@\\s]*/)(?:\"[^\"]*\"|[^@\\s]*)(?=@)"),
           Pattern.CASE_INSENSITIVE);
 

@@ -1,5 +1,6 @@
 package io.sluice.spec;
 
+import io.sluice.error.Credentials;
 import java.net.URLEncoder;
 import java.nio.charset.StandardCharsets;
 import java.util.Collection;
@@ -40,8 +41,13 @@ public final class Secrets {
   private static Stream<String> spellings(String value) {
     String encoded = URLEncoder.encode(value, StandardCharsets.UTF_8);
     String escaped = value.replace("\\", "\\\\");
+    // A message may have passed Credentials, which ends a password at its first ';', '&' or space.
+    String key = "password=";
+    String remainder = Credentials.hide(key + value).substring(key.length());
     return Stream.of(
         value,
+        remainder.equals("***") ? value : remainder,
+        value.replace("'", "''"),
         value.strip(),
         encoded,
         encoded.replace("+", "%20"),
