@@ -20,7 +20,9 @@ final class PipelineArguments {
   @Parameters(
       index = "0",
       paramLabel = "PIPELINE",
-      description = "A YAML or SQL file, or the folder of a pipeline, a stack, SQL files or a Plumber project.")
+      description =
+          "A YAML or SQL file, or the folder of a pipeline, a stack, SQL files or a Plumber"
+              + " project.")
   Path pipeline = Path.of("");
 
   @Option(

@@ -74,7 +74,12 @@ public final class Selection {
   private static Set<String> named(PipelineSpec pipeline, String name) {
     if (pipeline.lineage().containsKey(name)) {
       // A table's further flows have its name as a tag.
-return Stream.concat(Stream.of(name), Agenda.fellowFlows(pipeline).getOrDefault(name, Set.of()).stream().filter(flow -> pipeline.node(flow).labels().tags().contains(name))).collect(Collectors.toSet()); }
+      return Stream.concat(
+              Stream.of(name),
+              Agenda.fellowFlows(pipeline).getOrDefault(name, Set.of()).stream()
+                  .filter(flow -> pipeline.node(flow).labels().tags().contains(name)))
+          .collect(Collectors.toSet());
+    }
     Set<String> labelled =
         pipeline.nodes().stream()
             .filter(node -> labelsOf(node).anyMatch(name::equals))
