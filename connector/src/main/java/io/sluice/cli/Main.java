@@ -20,11 +20,17 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "sluice",
     description = "Runs data pipelines declared in YAML on Spark and Delta Lake.",
     subcommands = {
+      InitCommand.class,
       ValidateCommand.class,
       PlanCommand.class,
       RunCommand.class,
       ResetCommand.class,
-      SqlCommand.class
+      SqlCommand.class,
+      HistoryCommand.class,
+      ReportCommand.class,
+      TestCommand.class,
+      QuarantineCommand.class,
+      MaintainCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {"0:done", "1:the run or query failed", "2:bad definition or usage"})

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import java.util.stream.Collectors;
 import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
@@ -43,13 +44,13 @@ final class PipelineArguments {
   @Option(
       names = "--pipeline",
       paramLabel = "KEY",
-      description = "Choose one of a stack's pipelines.")
+      description = "Choose one pipeline of a stack or a Plumber project.")
   @Nullable String stackPipeline;
 
   @Option(
       names = "--env",
       paramLabel = "NAME",
-      description = "Choose one of a stack's environments.")
+      description = "Choose an environment of a stack or a Plumber project.")
   @Nullable String stackEnvironment;
 
   @Option(
@@ -118,5 +119,27 @@ final class PipelineArguments {
           Jars.setting(all.getOrDefault("spark.jars", System.getProperty("spark.jars", "")), jars));
     }
     return all;
+  }
+
+  /** Another command for the same pipeline and root, to paste. Variables may be secret. */
+  String command(String name) {
+    List<String> words = new ArrayList<>(List.of(pipeline.toString()));
+    if (root != null) {
+      words.addAll(List.of("--root", root.toString()));
+    }
+    if (stackPipeline != null) {
+      words.addAll(List.of("--pipeline", stackPipeline));
+    }
+    if (stackEnvironment != null) {
+      words.addAll(List.of("--env", stackEnvironment));
+    }
+    return words.stream()
+        .map(PipelineArguments::quoted)
+        .collect(Collectors.joining(" ", "sluice " + name + " ", ""));
+  }
+
+  /** As a shell needs it. */
+  static String quoted(String word) {
+    return word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
   }
 }
