@@ -33,7 +33,7 @@
     <scala.version>2.13.17</scala.version>
     <jackson.version>2.21.2</jackson.version>
     <config.directory>${maven.multiModuleProjectDirectory}/config</config.directory>
-    <!-- The tag of the tests that need a server, which -Pservices runs. -->
+    <!-- The tag of the tests that need a server or a browser, which -Pservices runs. -->
     <excluded.tests>services</excluded.tests>
   </properties>
 
@@ -177,7 +177,7 @@
 
   <profiles>
     <profile>
-      <!-- Also runs the tests that start PostgreSQL and Kafka on loopback. -->
+      <!-- Also runs the tests that start PostgreSQL and Kafka on loopback, and Chromium. -->
       <id>services</id>
       <properties>
         <excluded.tests>none</excluded.tests>

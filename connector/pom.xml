@@ -14,7 +14,7 @@
   <name>Sluice connector</name>
 
   <dependencies>
-    <!-- These three are relocated into the jar; optional keeps them off a user's class path. -->
+    <!-- These are relocated into the jar; optional keeps them off a user's class path. -->
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -80,6 +80,37 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- Lays out the report's graph. META-INF/NOTICE has its licence. -->
+    <dependency>
+      <groupId>org.eclipse.elk</groupId>
+      <artifactId>org.eclipse.elk.alg.layered</artifactId>
+      <version>0.12.1</version>
+      <optional>true</optional>
+      <!-- What Spark brings, and what only saves a graph as XML. -->
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.guava</groupId>
+          <artifactId>guava</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>org.eclipse.emf</groupId>
+          <artifactId>org.eclipse.emf.ecore.xmi</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <!-- ELK calls one class of it, but does not declare it. -->
+    <dependency>
+      <groupId>org.eclipse.xtext</groupId>
+      <artifactId>org.eclipse.xtext.xbase.lib</artifactId>
+      <version>2.42.0</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.guava</groupId>
+          <artifactId>guava</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-avro_2.13</artifactId>
@@ -141,6 +172,9 @@
                   <include>com.google.re2j:re2j</include>
                   <include>com.googlecode.java-ipv6:java-ipv6</include>
                   <include>commons-net:commons-net</include>
+                  <include>org.eclipse.elk:*</include>
+                  <include>org.eclipse.emf:*</include>
+                  <include>org.eclipse.xtext:*</include>
                 </includes>
               </artifactSet>
               <relocations>
@@ -188,6 +222,18 @@
                   <pattern>org.apache.commons.net</pattern>
                   <shadedPattern>io.sluice.shaded.commons.net</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>org.eclipse.elk</pattern>
+                  <shadedPattern>io.sluice.shaded.elk</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.emf</pattern>
+                  <shadedPattern>io.sluice.shaded.emf</shadedPattern>
+                </relocation>
+                <relocation>
+                  <pattern>org.eclipse.xtext</pattern>
+                  <shadedPattern>io.sluice.shaded.xtext</shadedPattern>
+                </relocation>
               </relocations>
               <filters>
                 <filter>
@@ -232,6 +278,24 @@
                   <includes>
                     <include>org/apache/commons/net/util/**</include>
                   </includes>
+                </filter>
+                <!-- Left out: Eclipse's files and signatures, and what a layered layout never loads. -->
+                <filter>
+                  <artifact>org.eclipse.*:*</artifact>
+                  <includes>
+                    <include>org/eclipse/elk/**/*.class</include>
+                    <include>org/eclipse/emf/**/*.class</include>
+                    <include>org/eclipse/xtext/xbase/lib/CollectionLiterals.class</include>
+                  </includes>
+                  <excludes>
+                    <exclude>org/eclipse/elk/alg/common/polyomino/**</exclude>
+                    <exclude>org/eclipse/elk/alg/common/spore/**</exclude>
+                    <exclude>org/eclipse/elk/core/comments/**</exclude>
+                    <exclude>org/eclipse/elk/core/util/persistence/**</exclude>
+                    <exclude>org/eclipse/emf/common/archive/**</exclude>
+                    <exclude>org/eclipse/emf/common/command/**</exclude>
+                    <exclude>org/eclipse/emf/ecore/xml/**</exclude>
+                  </excludes>
                 </filter>
               </filters>
             </configuration>

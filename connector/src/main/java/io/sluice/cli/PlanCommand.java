@@ -1,5 +1,9 @@
 package io.sluice.cli;
 
+import java.util.Set;
+import io.sluice.report.Dataflow;
+import io.sluice.run.Selection;
+import io.sluice.report.Diagrams;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -28,7 +32,7 @@ import picocli.CommandLine.Spec;
     name = "plan",
     description =
         "Resolve every query and schema, and show what a run would do. It writes nothing.",
-    footer = {"%nExample:", "  sluice plan shop --refresh full --select orders"})
+    footer = {"%nExamples:", "  sluice plan shop --refresh full --select orders", "  sluice plan shop --format dot | dot -Tsvg > shop.svg"})
 final class PlanCommand implements Callable<Integer> {
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Mixin SelectionArguments selection = new SelectionArguments();
@@ -40,20 +44,32 @@ final class PlanCommand implements Callable<Integer> {
       description = "incremental (the default) or full, as for run.")
   SelectionArguments.Refresh refresh = SelectionArguments.Refresh.INCREMENTAL;
 
-  @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json.")
-  OutputFormat format = OutputFormat.TEXT;
+  @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json; or only the lineage, without Spark, as mermaid or dot.")
+  PlanFormat format = PlanFormat.TEXT;
+
+  /** The values of {@code --format}. */
+  enum PlanFormat { TEXT, JSON, MERMAID, DOT }
 
   @Override
   public Integer call() {
     PrintWriter out = command.commandLine().getOut();
     PrintWriter err = command.commandLine().getErr();
     PipelineSpec pipeline = arguments.load();
-    RunOptions options = selection.options(pipeline, refresh, true);
+    boolean isDiagram = format == PlanFormat.MERMAID || format == PlanFormat.DOT;
+    if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {
+      throw new UsageException("A diagram does not show refreshes. Leave out --refresh and --reset-mode, or use --format text or json.");
+    }
+    RunOptions options = selection.options(pipeline, refresh, !isDiagram);
     pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
+    if (isDiagram) {
+      Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));
+      out.println(format == PlanFormat.MERMAID ? Diagrams.mermaid(flow) : Diagrams.dot(flow));
+      return ExitCode.OK;
+    }
     SparkSession session = EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
     try {
       List<NodePlan> plans = new Planner(session, pipeline).plan(options);
-      if (format == OutputFormat.JSON) {
+      if (format == PlanFormat.JSON) {
         out.println(json(pipeline, plans));
       } else {
         IntStream.range(0, plans.size()).forEach(index -> print(index + 1, plans.get(index), out));
@@ -122,6 +138,7 @@ final class PlanCommand implements Callable<Integer> {
               });
       plan.failure().ifPresent(failure -> node.set("error", RunReport.json(failure)));
     }
-    return json;
+    Set<String> planned = plans.stream().map(NodePlan::node).collect(Collectors.toSet());
+    return json.set("lineage", Diagrams.json(Dataflow.of(pipeline, planned)));
   }
 }

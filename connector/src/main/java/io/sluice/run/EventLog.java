@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.spec.Expectation;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
@@ -29,14 +30,15 @@ import org.jspecify.annotations.Nullable;
 /** Records one update as DLT's events. The rows of a write are counted in exactly one of them. */
 final class EventLog implements RunListener, AutoCloseable {
   private final String updateId = UUID.randomUUID().toString();
-  private final AtomicLong sequence = new AtomicLong();
+  
   private final Map<String, StructType> schemas = new ConcurrentHashMap<>();
   private final PipelineSpec pipeline;
   private final EventTable table;
+  private long sequence;
 
   EventLog(SparkSession session, PipelineSpec pipeline, Consumer<String> onLoss) {
     this.pipeline = pipeline;
-    this.table = new EventTable(session, pipeline.root().eventLog(), onLoss);
+    this.table = new EventTable(session, pipeline, updateId, onLoss);
   }
 
   String updateId() {
@@ -101,9 +103,16 @@ final class EventLog implements RunListener, AutoCloseable {
                     .addObject()
                     .put("name", field.name())
                     .put("data_type", field.dataType().sql()));
-    node.labels().comment().ifPresent(comment -> details.put("comment", comment));
+    node.labels().comment().ifPresent(comment -> details.put("comment", hide(comment)));
     node.labels().timeColumn().ifPresent(column -> details.put("time_column", column));
     node.labels().tags().forEach(details.putArray("tags")::add);
+    ArrayNode rules = details.putArray("expectations");
+    for (int write = 0; write < node.writes().size(); write++) {
+      for (Expectation rule : rulesOf(node, write)) {
+        rules.addObject().put("name", rule.name()).put("dataset", datasetOf(node, write))
+            .put("action", rule.action().label()).put("expr", hide(rule.sql()));
+      }
+    }
     add(
         "flow_definition",
         node.name(),
@@ -186,9 +195,12 @@ final class EventLog implements RunListener, AutoCloseable {
       List<WriteResult> writes,
       @Nullable PipelineException error) {
     ObjectNode details = object().put("status", status);
-    writes.stream()
-        .findFirst()
-        .ifPresent(write -> count(details, datasetOf(pipeline.node(node)), write));
+    if (!writes.isEmpty()) {
+      count(details, pipeline.node(node), writes);
+    }
+    if (!remark.isEmpty()) {
+      details.put("remark", hide(remark));
+    }
     add(
         "flow_progress",
         node,
@@ -198,7 +210,9 @@ final class EventLog implements RunListener, AutoCloseable {
         error);
   }
 
-  private static void count(ObjectNode details, String dataset, WriteResult write) {
+  /** Every write has the same input, so the rows are those of the first. */
+  private void count(ObjectNode details, NodeSpec node, List<WriteResult> writes) {
+    WriteResult write = writes.get(0);
     ObjectNode metrics =
         details
             .putObject("metrics")
@@ -217,18 +231,33 @@ final class EventLog implements RunListener, AutoCloseable {
             .put("dropped_records", write.rowsDropped())
             .put("quarantined_records", write.rowsQuarantined())
             .putArray("expectations");
-    for (ExpectationResult rule : write.expectations()) {
-      rules
-          .addObject()
-          .put("name", rule.name())
-          .put("dataset", dataset)
-          .put("action", rule.action())
-          .put("passed_records", rule.passed())
-          .put("failed_records", rule.failed());
+    for (int index = 0; index < writes.size(); index++) {
+      for (ExpectationResult rule : writes.get(index).expectations()) {
+        if (!isRepeat(node, index, rule.name())) {
+          rules
+              .addObject()
+              .put("name", rule.name())
+              .put("dataset", datasetOf(node, index))
+              .put("action", rule.action())
+              .put("passed_records", rule.passed())
+              .put("failed_records", rule.failed());
+        }
+      }
     }
   }
 
-  private void add(
+  private static List<Expectation> rulesOf(NodeSpec node, int write) {
+    return node.writes().get(write).first().spec().expectations().stream()
+        .filter(rule -> !isRepeat(node, write, rule.name())).toList();
+  }
+
+  /** Each write checks the node's own rules again. */
+  private static boolean isRepeat(NodeSpec node, int write, String rule) {
+    return write > 0 && node.rules().stream().anyMatch(own -> own.name().equals(rule));
+  }
+
+  /** Synchronized, so that the events are stored in the order of their numbers. */
+  private synchronized void add(
       String type,
       @Nullable String node,
       String level,
@@ -237,33 +266,37 @@ final class EventLog implements RunListener, AutoCloseable {
       @Nullable PipelineException error) {
     Optional<NodeSpec> flow =
         Optional.ofNullable(node).filter(pipeline.lineage()::containsKey).map(pipeline::node);
+    if (error != null) {
+      details.put("remedy", hide(error.remedy()));
+    }
     table.add(
-        RowFactory.create(
+        new LoggedEvent(
             UUID.randomUUID().toString(),
-            RowFactory.create(RowFactory.create(updateId, sequence.incrementAndGet()), null),
-            RowFactory.create(
+            ++sequence,
+            new LoggedEvent.Origin(
                 idOf(""),
                 pipeline.name(),
                 updateId,
                 flow.map(own -> idOf(own.name())).orElse(null),
                 flow.map(NodeSpec::name).orElse(null),
-                flow.map(this::datasetOf).orElse(null),
-                null),
-            Instant.now(),
-            hide(message),
+                flow.map(this::datasetOf).orElse(null)),
+            LoggedEvent.microsOf(Instant.now()),
+            type,
             level,
-            "STABLE",
+            hide(message),
+            object().set(type, details).toString(),
             error == null
                 ? null
-                : RowFactory.create(
-                    level.equals("ERROR"),
-                    List.of(
-                        RowFactory.create(
-                            error.getClass().getName(),
-                            hide(String.valueOf(error.getMessage())),
-                            error.code().name()))),
-            object().set(type, details).toString(),
-            type));
+                : new LoggedEvent.Failure(
+                    error.getClass().getName(),
+                    hide(String.valueOf(error.getMessage())),
+                    error.code().name())));
+  }
+
+  private String datasetOf(NodeSpec node, int write) {
+    return write == 0
+        ? datasetOf(node)
+        : hide(pipeline.names().shown(node.writes().get(write).first().spec().target().path()));
   }
 
   private String datasetOf(NodeSpec node) {
@@ -279,6 +312,7 @@ final class EventLog implements RunListener, AutoCloseable {
                                 : Stream.empty())
                     .findFirst())
         .map(pipeline.names()::shown)
+        .map(this::hide)
         .orElse(node.name());
   }
 

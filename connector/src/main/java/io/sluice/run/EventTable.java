@@ -1,57 +1,64 @@
 package io.sluice.run;
 
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.List;
+import io.sluice.error.ErrorCode;
+import java.nio.file.Path;
+import java.io.IOException;
+import org.apache.spark.sql.functions;
 import java.util.Optional;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.Executors;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import org.apache.spark.sql.Row;
+import io.sluice.error.PipelineException;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.types.StructType;
+import java.util.concurrent.TimeUnit;
+import java.nio.file.Files;
+import org.slf4j.LoggerFactory;
+import java.util.concurrent.Executors;
+import java.util.List;
+import io.sluice.spec.PipelineSpec;
+import java.util.function.Consumer;
+import java.util.concurrent.ScheduledExecutorService;
 
-/** The event log's table. Events wait in memory, and are committed together. */
+/**
+ * The event log's table. Events wait in memory and in a journal, and are committed together, with
+ * those that killed updates have left.
+ */
 final class EventTable implements AutoCloseable {
-  /** DLT's columns. */
-  static final StructType COLUMNS =
-      StructType.fromDDL(
-          """
-          id STRING,
-          sequence STRUCT<data_plane_id: STRUCT<instance: STRING, seq_no: BIGINT>, control_plane_seq_no: BIGINT>,
-          origin STRUCT<pipeline_id: STRING, pipeline_name: STRING, update_id: STRING, flow_id: STRING, flow_name: STRING, dataset_name: STRING, batch_id: BIGINT>,
-          timestamp TIMESTAMP, message STRING, level STRING, maturity_level STRING,
-          error STRUCT<fatal: BOOLEAN, exceptions: ARRAY<STRUCT<class_name: STRING, message: STRING, error_class: STRING>>>,
-          details STRING, event_type STRING\
-          """);
-
   private static final long SECONDS_BETWEEN_COMMITS = 30;
 
   private final SparkSession session;
-  private final String path;
-  private final BlockingQueue<Row> waiting = new LinkedBlockingQueue<>();
+  private final PipelineSpec pipeline;
+  private final Consumer<String> onLoss;
   private final ScheduledExecutorService timer =
       Executors.newSingleThreadScheduledExecutor(task -> new Thread(task, "sluice-events"));
-  private final Consumer<String> onLoss;
-  private final List<Row> uncommitted = new ArrayList<>();
+
+  /** Its monitor also guards the journal. No commit holds that, so none delays a node. */
+  private final List<LoggedEvent> waiting = new ArrayList<>();
+
+  private Optional<EventJournal> journal = Optional.empty();
+
+  private interface JournalChange {
+    void apply(EventJournal journal) throws IOException;
+  }
 
   /** A log that cannot be written is reported, and fails no run. */
   @SuppressWarnings("FutureReturnValueIgnored") // The task catches its own failures.
-  EventTable(SparkSession session, Path folder, Consumer<String> onLoss) {
+  EventTable(SparkSession session, PipelineSpec pipeline, String update, Consumer<String> onLoss) {
     this.session = session;
-    this.path = folder.toString();
+    this.pipeline = pipeline;
     this.onLoss = onLoss;
+    try {
+      journal = Optional.of(EventJournal.open(pipeline, update));
+    } catch (IOException refused) {
+      warn(refused);
+    }
     timer.scheduleWithFixedDelay(
         this::commit, SECONDS_BETWEEN_COMMITS, SECONDS_BETWEEN_COMMITS, TimeUnit.SECONDS);
   }
 
-  void add(Row event) {
-    waiting.add(event);
+  void add(LoggedEvent event) {
+    synchronized (waiting) {
+      waiting.add(event);
+      change(own -> own.append(event));
+    }
   }
 
   @Override
@@ -61,6 +68,10 @@ final class EventTable implements AutoCloseable {
     commit()
         .ifPresent(
             reason -> onLoss.accept("the event log lacks this run's last events: " + reason));
+    synchronized (waiting) {
+      change(EventJournal::close);
+      journal = Optional.empty();
+    }
     if (wasInterrupted) {
       Thread.currentThread().interrupt();
     }
@@ -68,25 +79,77 @@ final class EventTable implements AutoCloseable {
 
   /** Gives the reason if it fails; the events then wait for the next time. */
   private synchronized Optional<String> commit() {
-    waiting.drainTo(uncommitted);
+    List<LoggedEvent> batch;
+    synchronized (waiting) {
+      batch = List.copyOf(waiting);
+    }
+    adoptAbandoned();
     try {
-      if (!uncommitted.isEmpty()) {
-        session
-            .createDataFrame(uncommitted, COLUMNS)
-            .coalesce(1)
-            .write()
-            .format("pipeline")
-            .mode("append")
-            .save(path);
-      }
-      uncommitted.clear();
+      write(batch);
+      forget(batch.size());
       return Optional.empty();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       PipelineException error = Failures.explain(failure, ErrorCode.STORAGE_FAILED, "");
       if (error.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN) {
-        uncommitted.clear(); // Readers add the counts up, so a gap is better than a repeat.
+        forget(batch.size()); // Readers add the counts up, so a gap is better than a repeat.
       }
       return Optional.of(error.problem());
     }
+  }
+
+  /** The lock of the pipeline's runs lets only one process do this at a time. */
+  private void adoptAbandoned() {
+    try {
+      for (Path file : EventJournal.filesOf(pipeline)) {
+        if (!EventJournal.isLive(file)) {
+          long last = lastCommitted(EventJournal.updateOf(file));
+          write(EventJournal.read(file).stream().filter(event -> event.sequence() > last).toList());
+          Files.delete(file);
+        }
+      }
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      warn(failure);
+    }
+  }
+
+  /** A process may have died between a commit and the clearing of its journal. */
+  private long lastCommitted(String update) {
+    return EventReader.committed(session, pipeline)
+        .map(log -> log.where(functions.col("origin.update_id").equalTo(update))
+            .selectExpr("coalesce(max(sequence.data_plane_id.seq_no), 0)").first().getLong(0))
+        .orElse(0L);
+  }
+
+  private void write(List<LoggedEvent> events) {
+    if (!events.isEmpty()) {
+      session
+          .createDataFrame(events.stream().map(LoggedEvent::toRow).toList(), LoggedEvent.COLUMNS)
+          .coalesce(1)
+          .write()
+          .format("pipeline")
+          .mode("append")
+          .save(pipeline.root().eventLog().toString());
+    }
+  }
+
+  private void forget(int count) {
+    synchronized (waiting) {
+      waiting.subList(0, count).clear();
+      change(own -> own.keep(waiting));
+    }
+  }
+
+  private void change(JournalChange change) {
+    try {
+      if (journal.isPresent()) {
+        change.apply(journal.get());
+      }
+    } catch (IOException refused) {
+      warn(refused);
+    }
+  }
+
+  private static void warn(Exception failure) {
+    LoggerFactory.getLogger(EventTable.class).warn("The event log's journal failed", failure);
   }
 }

@@ -1,0 +1,62 @@
+package io.sluice.report;
+
+import java.util.List;
+import java.time.Instant;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalDouble;
+
+/**
+ * What the event log says of one node in one run.
+ *
+ * @param remark why it was skipped, waits or was rebuilt
+ * @param spans when it was at work; in a continuous run, more than once
+ * @param rows empty unless a write of it has committed
+ * @param errors the latest last
+ */
+public record NodeRecord(
+    String name, Status status, Optional<String> remark, List<Span> spans, Optional<Rows> rows,
+    List<Rule> rules, List<Column> columns, List<RunError> errors, List<String> notes) {
+
+  /** A stretch of work. */
+  public record Span(Instant start, Instant end) {}
+
+  /** Always {@code in == written + quarantined + dropped}. */
+  public record Rows(long in, long written, long quarantined, long dropped) {
+    static final Rows NONE = new Rows(0, 0, 0, 0);
+
+    Rows plus(Rows more) {
+      return new Rows(in + more.in, written + more.written, quarantined + more.quarantined, dropped + more.dropped);
+    }
+  }
+
+  /**
+   * One rule, as it stood in that run.
+   *
+   * @param dataset tells it from a rule of the same name on another of the node's sinks
+   * @param failedNode it ended the node, whose rows then were not counted
+   */
+  public record Rule(String name, String dataset, String action, String sql, long passed, long failed, boolean failedNode) {
+    /** Empty if it saw no row. */
+    public OptionalDouble passRate() {
+      return passed + failed == 0 ? OptionalDouble.empty() : OptionalDouble.of((double) passed / (passed + failed));
+    }
+
+    boolean isBroken() {
+      return failed > 0 || failedNode;
+    }
+  }
+
+  /** The type is SQL. */
+  public record Column(String name, String type) {}
+
+  static NodeRecord notSelected(String name) {
+    return new NodeRecord(name, Status.NOT_SELECTED, Optional.empty(), List.of(), Optional.empty(),
+        List.of(), List.of(), List.of(), List.of());
+  }
+
+  /** Empty if it never started. */
+  public Optional<Duration> duration() {
+    return spans.stream().map(span -> Duration.between(span.start(), span.end())).reduce(Duration::plus);
+  }
+}
