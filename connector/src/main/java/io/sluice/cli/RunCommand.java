@@ -36,6 +36,11 @@ final class RunCommand extends UpdateCommand {
       description = "The most nodes that run at once. Default: 4.")
   @Nullable Integer parallel;
 
+  @Option(
+      names = "--keep-rows",
+      description = "Let a stream whose checkpoint is new add to the rows that its sinks have.")
+  boolean keepsRows;
+
   enum RunMode {
     DEVELOPMENT,
     PRODUCTION
@@ -46,7 +51,12 @@ final class RunCommand extends UpdateCommand {
     if (parallel != null && parallel < 1) {
       throw new UsageException("--parallel must be 1 or more.");
     }
+    if (keepsRows && refresh == SelectionArguments.Refresh.FULL) {
+      throw new UsageException(
+          "--refresh full replaces the rows that --keep-rows keeps. Give one.");
+    }
     RunOptions options = selection.options(pipeline, refresh, true);
+    options = keepsRows ? options.keepingRows() : options;
     options = parallel == null ? options : options.parallelism(parallel);
     options = continuous ? options.continuous() : options;
     return mode == RunMode.PRODUCTION ? options.production() : options;

@@ -78,6 +78,9 @@ final class GraphBuilder {
               .map(node -> node.spec().name())
               .collect(Collectors.toSet());
       graph.order().forEach(name -> lineage.put(name, lineageOf(node(name), whole)));
+      if (whole.size() == byName.size()) {
+        new CleanedFolders(byName, reads).check(problems);
+      }
     }
     return graph;
   }

@@ -1,16 +1,12 @@
 package io.sluice.load;
 
-import io.sluice.spec.Names;
-import io.sluice.spec.TableName;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -43,6 +39,10 @@ public final class SqlTables {
   private static final Set<String> AFTER_MODIFIER =
       words("as ( version timestamp system_version system_time");
 
+  private static final Pattern IN_INTERVAL =
+      Pattern.compile(
+          "[-+]|'+|[\\d.]+|to|(year|month|week|day|hour|minute|(milli|micro)?second)s?");
+
   private final List<Token> tokens = new ArrayList<>();
   private final Deque<Scope> scopes = new ArrayDeque<>(List.of(new Scope()));
   private final List<Mention> mentions = new ArrayList<>();
@@ -50,6 +50,7 @@ public final class SqlTables {
   /**
    * One table's name in the text.
    *
+   * @param aliasAt where its alias is, or would go: after a watermark
    * @param hasModifier it is followed by a version, options or a sample, which need the table
    *     itself
    */
@@ -57,12 +58,13 @@ public final class SqlTables {
       List<String> name,
       int start,
       int end,
+      int aliasAt,
       boolean hasAlias,
       boolean hasModifier,
       boolean isStream) {}
 
   /** The word is the text in lower case, and so no keyword if it is quoted or dotted. */
-  private record Token(String word, List<String> name, int start, int end) {}
+  record Token(String word, List<String> name, int start, int end) {}
 
   /** What is known inside one pair of parentheses. */
   private static final class Scope {
@@ -151,49 +153,10 @@ public final class SqlTables {
         .findFirst();
   }
 
-  /** The statement with other SQL for some tables. Each keeps its last name as its alias. */
+  /** The statement with other SQL for some tables. Each keeps a name for its columns to go by. */
   public static String replace(String statement, Function<Mention, Optional<String>> replacement) {
     SqlTables scan = new SqlTables(statement);
-    TreeMap<Integer, Map.Entry<Integer, String>> edits = new TreeMap<>();
-    List<Mention> tables = scan.scan();
-    for (Mention table : tables) {
-      String last = Names.quoted(table.name().get(table.name().size() - 1));
-      replacement
-          .apply(table)
-          .ifPresent(
-              sql -> {
-                edits.put(
-                    table.start(),
-                    Map.entry(
-                        table.end(),
-                        table.hasAlias() || table.hasModifier() ? sql : sql + " AS " + last));
-                // A column such as raw.orders.id has only the alias to go by now.
-                for (Token token : scan.tokens) {
-                  int size = table.name().size();
-                  if (size > 1
-                      && token.name().size() >= size
-                      && tables.stream()
-                          .noneMatch(
-                              other ->
-                                  other.start() <= token.start() && token.start() < other.end())
-                      && TableName.of(token.name().subList(0, size))
-                          .toString()
-                          .equalsIgnoreCase(TableName.of(table.name()).toString())) {
-                    edits.put(
-                        token.start(),
-                        Map.entry(
-                            token.end(),
-                            TableName.of(token.name().subList(size - 1, token.name().size()))
-                                .toString()));
-                  }
-                }
-              });
-    }
-    StringBuilder result = new StringBuilder(statement);
-    edits
-        .descendingMap()
-        .forEach((start, edit) -> result.replace(start, edit.getKey(), edit.getValue()));
-    return result.toString();
+    return new SqlRewrite(scan.tokens, scan.scan()).apply(statement, replacement);
   }
 
   private void read(int index) {
@@ -276,18 +239,35 @@ public final class SqlTables {
               ? index - 2
               : index - (word(index - 1).equals("stream") ? 1 : 0);
       int last = first == index - 2 ? index + 1 : index;
+      int beforeAlias = endOfWatermark(last);
       mentions.add(
           new Mention(
               token.name(),
               tokens.get(first).start(),
               tokens.get(last).end(),
-              isAlias(last + 1)
+              tokens.get(beforeAlias).end(),
+              isAlias(beforeAlias + 1)
                   || word(index - 1).equals("table")
                   || word(index - 2).equals("table"),
               next.equals("@")
                   || (MODIFIERS.contains(next) && AFTER_MODIFIER.contains(word(index + 2))),
               scope.isStream || first < index));
     }
+  }
+
+  /** The last token of {@code WATERMARK time DELAY OF INTERVAL 1 MINUTE}, if one follows. */
+  private int endOfWatermark(int table) {
+    int end = table;
+    if (word(table + 1).equals("watermark")) {
+      while (end + 1 < tokens.size()
+          && !(word(end).equals("interval") && word(end - 1).equals("of"))) {
+        end++;
+      }
+      while (IN_INTERVAL.matcher(word(end + 1)).matches()) {
+        end++;
+      }
+    }
+    return end;
   }
 
   private boolean isAlias(int index) {
@@ -305,11 +285,11 @@ public final class SqlTables {
   }
 
   private void close(int index) {
-    if (scopes.size() > 1) {
-      scopes.pop();
-    }
+    Scope inner = scopes.size() > 1 ? scopes.pop() : scopes.element();
     Scope outer = scopes.element();
-    if (!word(index + 1).equals("as") && !word(index + 1).equals("(")) { // Not its list of columns.
+    boolean listsColumns =
+        !inner.isQuery && (word(index + 1).equals("as") || word(index + 1).equals("("));
+    if (!listsColumns) {
       outer.defining.ifPresent(outer.locals::add);
     }
   }

@@ -197,6 +197,14 @@ final class WrittenTables {
 
   private static Optional<String> sharingRemedy(NodeSink first, NodeSink second) {
     if (first.flowInto().isPresent() && first.flowInto().equals(second.flowInto())) {
+      // The flow that commits first clears the rejects for all.
+      if (!first
+          .spec()
+          .quarantine()
+          .map(TargetSpec::path)
+          .equals(second.spec().quarantine().map(TargetSpec::path))) {
+        return Optional.of("Give all flows into a table the same quarantine.");
+      }
       return Optional.of(
               "Let all flows into a table append, or all merge, each from a node of its own.")
           .filter(

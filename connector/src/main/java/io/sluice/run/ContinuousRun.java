@@ -167,6 +167,7 @@ final class ContinuousRun {
               added -> {
                 add(name, write, added);
                 changed.add(name);
+                update.state().markFilled(pipeline.node(name), streams.get(write).write());
                 if (write == 0) {
                   update.listener().streamed(name, added);
                 }

@@ -1,7 +1,9 @@
 package io.sluice.run;
 
-import io.delta.tables.DeltaTable;
 import io.sluice.bridge.ViewRule;
+import io.sluice.sink.TableUpkeep;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -97,7 +99,9 @@ record DeadLetterTable(SparkSession session, String path, String columns) {
   }
 
   private boolean exists() {
-    return DeltaTable.isDeltaTable(session, path);
+    return new TableUpkeep(session, TargetSpec.at(path, Format.DELTA, Map.of()))
+        .definition()
+        .isPresent();
   }
 
   private Object turn() {

@@ -6,9 +6,12 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.quality.RuleFilters;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.Names;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.Step;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -113,8 +116,8 @@ public final class NodeExecution {
           "A full refresh replaces the sinks' rows, but no sink is to be written.",
           "Set only one of the two.");
     }
-    NodeRun.Task task = task();
-    List<WriteResult> writes = writesSinks ? write(task) : List.of();
+    NodeRun.Task task = task(isFullRefresh);
+    List<WriteResult> writes = writesSinks ? write() : List.of();
     SparkSession session = NodeSessions.open(pipeline.session(), pipeline.spec(), node);
     try {
       Output output =
@@ -155,10 +158,10 @@ public final class NodeExecution {
     }
   }
 
-  private List<WriteResult> write(NodeRun.Task task) {
+  private List<WriteResult> write() {
     RunOptions options =
         isFullRefresh ? RunOptions.defaults().fullRefresh() : RunOptions.defaults();
-    NodeOutcome outcome = pipeline.withRunner(runner -> runner.execute(node, options, task));
+    NodeOutcome outcome = pipeline.withRunner(runner -> runner.execute(node, options, this::task));
     if (outcome instanceof NodeOutcome.Failed failed) {
       throw located(failed.location(), failed.error());
     }
@@ -170,7 +173,16 @@ public final class NodeExecution {
     return outcome.writes();
   }
 
-  private NodeRun.Task task() {
+  /** Where executed nodes leave their rows: computing them again might give others. */
+  static Path handoverOf(PipelineSpec pipeline) {
+    return RunState.fileOf(pipeline, ".executed");
+  }
+
+  private String folderOf(String name) {
+    return handoverOf(pipeline.spec()).resolve(Names.folderFor(name)).toString();
+  }
+
+  private NodeRun.Task task(boolean isRefreshed) {
     Map<Step.Input, Dataset<Row>> given = new HashMap<>();
     Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
     pipeline
@@ -187,13 +199,20 @@ public final class NodeExecution {
               if (!earlier.isStored() && earlier.output().isStreaming() == isStreamed) {
                 given.put(new Step.Node(name), earlier.output());
               } else if (pipeline.spec().lineageOf(node.name()).handedOver().contains(name)
-                  && !isFullRefresh) {
-                ofRun.put(name, earlier::output);
+                  && !isRefreshed) {
+                ofRun.put(
+                    name,
+                    earlier.isStored()
+                        ? () -> Pass.rowsIn(pipeline.session(), folderOf(name))
+                        : earlier::output);
               }
             });
     given.putAll(named);
+    boolean handsOver =
+        pipeline.spec().lineage().values().stream()
+            .anyMatch(below -> below.handedOver().contains(node.name()));
     return new NodeRun.Task(
-        Optional.empty(),
+        Optional.of(folderOf(node.name())).filter(folder -> handsOver),
         ofRun,
         Optional.empty(),
         request ->

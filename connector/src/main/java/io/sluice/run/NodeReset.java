@@ -41,7 +41,7 @@ final class NodeReset {
           "Remove the cause and reset again.",
           () -> {
             SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
-            node.writes().forEach(write -> clear(update, session, write));
+            node.writes().forEach(write -> clear(update, session, node, write));
             new NodeViews(update.pipeline(), node).drop(session);
             node.sinks().stream()
                 .filter(sink -> !sink.spec().hasPath() && !Discard.isAt(sink))
@@ -63,7 +63,7 @@ final class NodeReset {
   }
 
   /** The write must be pending, so that a later run finishes what this one does not. */
-  static void clear(Update update, SparkSession session, NodeWrite write) {
+  static void clear(Update update, SparkSession session, NodeSpec node, NodeWrite write) {
     PipelineSink sink =
         Sluice.sink(
             session,
@@ -78,6 +78,7 @@ final class NodeReset {
           if (clears && !write.first().spec().overwritesInPart()) {
             sink.purgeTarget();
           }
+          new Repeats(session, update.pipeline(), update.state()).forget(node, write);
           update.state().cleared(write);
           return clears;
         });

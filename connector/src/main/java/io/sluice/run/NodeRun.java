@@ -5,6 +5,7 @@ import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
+import io.sluice.sink.Checkpoint;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.TransactionId;
@@ -21,6 +22,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.Trigger;
+import org.jspecify.annotations.Nullable;
 
 /** Runs one node until it is done, or out of retries. */
 final class NodeRun {
@@ -33,6 +35,7 @@ final class NodeRun {
   private final List<WriteResult> results = new ArrayList<>();
   private final Set<NodeWrite> restarted = new HashSet<>();
   private int completed;
+  private @Nullable Dataset<Row> kept;
 
   /**
    * What is special about this time.
@@ -126,7 +129,7 @@ final class NodeRun {
     // A refresh of nothing leaves nothing.
     node.writes().stream()
         .filter(update.state()::isPending)
-        .forEach(write -> NodeReset.clear(update, session, write));
+        .forEach(write -> NodeReset.clear(update, session, node, write));
     return Optional.of(reason);
   }
 
@@ -146,9 +149,7 @@ final class NodeRun {
     } else if (node.writes().stream().allMatch(update.state()::isOver)) {
       completed = node.writes().size(); // Its source may be long gone.
     } else if (completed < node.writes().size()) {
-      Dataset<Row> rows = compute(session, node.writes().get(0));
-      // Not a cache, which Spark would fill again when a sink writes a table that the node reads.
-      Dataset<Row> input = node.writes().size() - completed > 1 ? rows.localCheckpoint() : rows;
+      Dataset<Row> input = inputOf(session);
       for (; completed < node.writes().size(); completed++) {
         NodeWrite write = node.writes().get(completed);
         results.add(
@@ -164,12 +165,23 @@ final class NodeRun {
       Dataset<Row> rows =
           frames(session, true)
               .compute(node, task.inputs().apply(NodeFrames.Request.of(node, node.isStream())));
+      NodeChecks.checkNames(update.pipeline(), node, rows.schema());
       update.events().defined(node, rows.schema());
       output = () -> rows;
     }
     if (completed == node.writes().size()) {
       new NodeViews(update.pipeline(), node).define(update.session(), session, output);
     }
+  }
+
+  /** Once one write has had the rows, a retry must give the same to the others. */
+  private Dataset<Row> inputOf(SparkSession session) {
+    if (kept == null || completed == 0) {
+      Dataset<Row> rows = compute(session, node.writes().get(0));
+      // Not a cache, which Spark would fill again when a sink writes a table that the node reads.
+      kept = node.writes().size() > 1 ? rows.localCheckpoint() : rows;
+    }
+    return kept;
   }
 
   private WriteResult save(Dataset<Row> rows, NodeWrite write, boolean clears) {
@@ -185,15 +197,25 @@ final class NodeRun {
     task.handover()
         .filter(folder -> write.sinks().contains(node.primarySink().orElseThrow()))
         .ifPresent(options::handingOver);
+    if (update.state().isPending(write)) {
+      new Repeats(rows.sparkSession(), update.pipeline(), update.state()).forget(node, write);
+    }
     update.state().willWrite(write, List.of());
     rows.write().format("pipeline").options(options.toMap()).save();
     update.state().wrote(write);
+    update.state().markFilled(node, write);
     return Sluice.lastResult(rows.sparkSession()).orElseThrow();
   }
 
   /** False if the run was stopped first. */
   private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
     PipelineSink sink = Sluice.sink(session, optionsOf(write, clears).toMap());
+    Repeats repeats = new Repeats(session, update.pipeline(), update.state());
+    if (update.state().isPending(write) || update.options().keepsRows()) {
+      repeats.forget(node, write);
+    } else {
+      repeats.check(node, write);
+    }
     // Only once: a retry must know the batch that may have been committed.
     if (update.state().isPending(write) && !restarted.contains(write)) {
       sink.purgeCheckpoint();
@@ -211,6 +233,10 @@ final class NodeRun {
     }
     if (update.stop().isRaised()) {
       return false;
+    }
+    if (Checkpoint.progressAt(session, write.checkpoint().orElseThrow())
+        != Checkpoint.Progress.NEW) {
+      update.state().markFilled(node, write);
     }
     if (stream.hasRunNoBatch()
         && results
@@ -236,6 +262,7 @@ final class NodeRun {
             .ifPresent(
                 added -> {
                   update.state().wrote(stream.write());
+                  update.state().markFilled(node, stream.write());
                   results.set(completed, results.get(completed).plus(added));
                   update.listener().progressed(node.name(), results.get(completed));
                 });
@@ -275,7 +302,7 @@ final class NodeRun {
             mayStore,
             text -> update.listener().noticed(node.name(), text),
             task.ofRun(),
-            Map.of()));
+            OwnTables.emptied(session, update, node)));
   }
 
   private WriteOptions optionsOf(NodeWrite write, boolean clears) {

@@ -9,13 +9,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /** One pass over some nodes: a whole run, or one round of a continuous one. */
 final class Pass {
   private final Update update;
   private final Agenda agenda;
-  private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
+
   private final Set<String> waiting = ConcurrentHashMap.newKeySet();
 
   Pass(Update update, Agenda agenda) {
@@ -25,12 +27,7 @@ final class Pass {
 
   List<NodeOutcome> run() {
     update.willRefresh(agenda.refreshes().keySet());
-    FileUtils.deleteQuietly(update.handover().toFile());
-    try {
-      return Scheduler.run(update, agenda.nodes(), this::runNode);
-    } finally {
-      FileUtils.deleteQuietly(update.handover().toFile());
-    }
+    return Scheduler.run(update, agenda.nodes(), this::runNode);
   }
 
   private NodeOutcome runNode(String name) {
@@ -38,7 +35,7 @@ final class Pass {
     boolean handsOver =
         node.handsRowsOver() && agenda.nodes().stream().anyMatch(reader -> takes(reader, name));
     update.listener().started(name, agenda.refreshOf(name));
-    List<String> taken = handedOver.stream().filter(above -> takes(name, above)).toList();
+    List<String> taken = update.handedOver().stream().filter(above -> takes(name, above)).toList();
     NodeOutcome outcome =
         new NodeRun(
                 update,
@@ -49,14 +46,7 @@ final class Pass {
                         .collect(
                             Collectors.toMap(
                                 Function.identity(),
-                                above ->
-                                    () ->
-                                        update
-                                            .session()
-                                            .read()
-                                            .format("pipeline")
-                                            .option("format", "parquet")
-                                            .load(folderOf(above)))),
+                                above -> () -> rowsIn(update.session(), folderOf(above)))),
                     update.pipeline().graph().above(Set.of(name)).stream()
                         .filter(waiting::contains)
                         .findFirst(),
@@ -66,7 +56,7 @@ final class Pass {
     if (outcome instanceof NodeOutcome.Waiting) {
       waiting.add(name);
     } else if (handsOver && outcome instanceof NodeOutcome.Done) {
-      handedOver.add(name);
+      update.handedOver().add(name);
     }
     return outcome;
   }
@@ -74,10 +64,21 @@ final class Pass {
   /** A node that is rebuilt needs all the rows, which only another rebuilt one hands over. */
   private boolean takes(String reader, String above) {
     return update.pipeline().lineageOf(reader).handedOver().contains(above)
-        && (agenda.refreshOf(reader).isEmpty() || agenda.refreshOf(above).isPresent());
+        && (agenda.refreshOf(reader).isEmpty()
+            || (agenda.refreshOf(above).isPresent()
+                && isReplacedWhole(update.pipeline().node(above))));
+  }
+
+  private static boolean isReplacedWhole(NodeSpec node) {
+    return !node.primarySink().orElseThrow().spec().overwritesInPart();
+  }
+
+  /** What a node has handed over. */
+  static Dataset<Row> rowsIn(SparkSession session, String folder) {
+    return session.read().format("pipeline").option("format", "parquet").load(folder);
   }
 
   private String folderOf(String node) {
-    return update.handover().resolve(Names.folderFor(node)).toString();
+    return Update.handoverOf(update.pipeline()).resolve(Names.folderFor(node)).toString();
   }
 }

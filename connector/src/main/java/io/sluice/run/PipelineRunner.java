@@ -2,6 +2,8 @@ package io.sluice.run;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.load.Availability;
+import io.sluice.load.DefinitionException;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import java.util.List;
@@ -9,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** Runs or resets a pipeline, one update at a time. */
@@ -32,6 +35,7 @@ public final class PipelineRunner {
         options,
         update -> {
           Agenda agenda = Agenda.of(pipeline, update.state(), selected, options.isFullRefresh());
+          Availability.check(pipeline, agenda.nodes());
           agenda.checkAllowed(session, pipeline);
           update.listener().planned(agenda.nodes());
           OrphanedWriters.report(update);
@@ -69,9 +73,10 @@ public final class PipelineRunner {
   }
 
   /**
-   * One node alone, with what the caller gives it. Streams below it are rebuilt when they next run.
+   * One node alone, with what the caller gives it once it is known whether the node is refreshed.
+   * Streams below it are rebuilt when they next run.
    */
-  NodeOutcome execute(NodeSpec node, RunOptions options, NodeRun.Task task) {
+  NodeOutcome execute(NodeSpec node, RunOptions options, Function<Boolean, NodeRun.Task> task) {
     return update(
             "execute",
             options,
@@ -80,6 +85,7 @@ public final class PipelineRunner {
                   Agenda.of(pipeline, update.state(), Set.of(node.name()), options.isFullRefresh());
               agenda.checkAllowed(session, pipeline);
               Optional<String> refresh = agenda.refreshOf(node.name());
+              refresh.ifPresent(reason -> checkAlone(node, reason));
               update.willRefresh(agenda.refreshes().keySet());
               update.events().reached("RUNNING", null);
               return Scheduler.run(
@@ -87,11 +93,22 @@ public final class PipelineRunner {
                   List.of(node.name()),
                   name -> {
                     update.listener().started(name, refresh);
-                    return new NodeRun(update, node, task).run();
+                    return new NodeRun(update, node, task.apply(refresh.isPresent())).run();
                   });
             })
         .nodes()
         .get(0);
+  }
+
+  /** Each flow that was refreshed alone would take the others' rows away. */
+  private void checkAlone(NodeSpec node, String reason) {
+    if (Agenda.fellowFlows(pipeline).getOrDefault(node.name(), Set.of()).size() > 1) {
+      throw new PipelineException(
+          ErrorCode.OPTION_CONFLICT,
+          "Node '%s' would be rebuilt (%s), but it fills its table together with other flows."
+              .formatted(node.name(), reason),
+          "Run the pipeline with this node selected, which refreshes them all.");
+    }
   }
 
   /** From any thread. Streams finish their commits, and other jobs are cancelled. */
@@ -109,6 +126,10 @@ public final class PipelineRunner {
                 pipeline,
                 loss -> options.listener().noticed(pipeline.name(), loss))) {
       events.created(command, options);
+      FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
+      if (!command.equals("execute")) {
+        FileUtils.deleteQuietly(NodeExecution.handoverOf(pipeline).toFile());
+      }
       try {
         RunResult result =
             new RunResult(
@@ -125,7 +146,9 @@ public final class PipelineRunner {
                     failure, ErrorCode.QUERY_FAILED, "Remove the cause and run again."),
                 pipeline.secrets());
         events.reached("FAILED", error);
-        throw error;
+        throw failure instanceof DefinitionException located ? located : error;
+      } finally {
+        FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
       }
     }
   }

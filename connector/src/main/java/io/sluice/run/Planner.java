@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.Sluice;
 import io.sluice.error.ErrorCode;
+import io.sluice.load.Availability;
 import io.sluice.sink.RejectedRows;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
@@ -34,6 +35,7 @@ public final class Planner {
 
   private final SparkSession session;
   private final PipelineSpec pipeline;
+  private final RunState state;
   private final Map<String, StructType> tables = new HashMap<>();
   private final Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
   private final Set<String> unresolved = new HashSet<>();
@@ -41,16 +43,14 @@ public final class Planner {
   public Planner(SparkSession session, PipelineSpec pipeline) {
     this.session = session;
     this.pipeline = pipeline;
+    this.state = RunState.read(pipeline);
   }
 
   /** In the order of the run. Refuses what the run as a whole would. */
   public List<NodePlan> plan(RunOptions options) {
     Agenda agenda =
-        Agenda.of(
-            pipeline,
-            RunState.read(pipeline),
-            Selection.runnable(pipeline, options),
-            options.isFullRefresh());
+        Agenda.of(pipeline, state, Selection.runnable(pipeline, options), options.isFullRefresh());
+    Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     return agenda.nodes().stream()
         .map(name -> plan(pipeline.node(name), agenda.refreshOf(name), options))
@@ -125,6 +125,16 @@ public final class Planner {
       ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
     }
     for (NodeWrite write : node.writes()) {
+      if (!isRefresh && !options.keepsRows()) {
+        NodeFailure.at(
+            write.first().location(),
+            ErrorCode.STORAGE_FAILED,
+            "Check this sink's checkpoint.",
+            () -> {
+              new Repeats(own, pipeline, state).check(node, write);
+              return write;
+            });
+      }
       StructType stored =
           NodeFailure.at(
               write.first().location(),

@@ -18,6 +18,7 @@ public final class RunOptions {
   private Optional<ResetMode> resetMode = Optional.empty();
   private boolean continuous;
   private boolean includesTests;
+  private boolean keepsRows;
   private int retries;
   private Duration backOff = Duration.ZERO;
   private int parallelism = 4;
@@ -64,6 +65,14 @@ public final class RunOptions {
     return with(copy -> copy.includesTests = true);
   }
 
+  /**
+   * A stream whose checkpoint is new may add to the rows that its sinks have. Without this it is
+   * refused, since it would usually repeat them.
+   */
+  public RunOptions keepingRows() {
+    return with(copy -> copy.keepsRows = true);
+  }
+
   /** Two retries, after 2 and 4 seconds. */
   public RunOptions production() {
     return retries(2, Duration.ofSeconds(2));
@@ -107,6 +116,10 @@ public final class RunOptions {
     return includesTests;
   }
 
+  boolean keepsRows() {
+    return keepsRows;
+  }
+
   boolean isContinuous() {
     return continuous;
   }
@@ -136,6 +149,7 @@ public final class RunOptions {
     copy.resetMode = resetMode;
     copy.continuous = continuous;
     copy.includesTests = includesTests;
+    copy.keepsRows = keepsRows;
     copy.retries = retries;
     copy.backOff = backOff;
     copy.parallelism = parallelism;

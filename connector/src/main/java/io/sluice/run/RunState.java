@@ -42,6 +42,7 @@ final class RunState {
   private final Map<String, Generation> generations;
   private final Map<String, Map<String, Generation>> followed;
   private final Set<Writer> writers;
+  private final Map<String, String> filled;
   private long lastVersion;
 
   /** How often a sink's rows were taken away: by a refresh or reset, and by its own mode. */
@@ -63,7 +64,8 @@ final class RunState {
       Set<String> writtenOnce,
       Map<String, Generation> generations,
       Map<String, Map<String, Generation>> followed,
-      Set<Writer> writers) {}
+      Set<Writer> writers,
+      Map<String, String> filled) {}
 
   private RunState(Path file, Stored stored) {
     this.file = file;
@@ -74,6 +76,7 @@ final class RunState {
     this.generations = new TreeMap<>(stored.generations());
     this.followed = new TreeMap<>(stored.followed());
     this.writers = new LinkedHashSet<>(stored.writers());
+    this.filled = new TreeMap<>(stored.filled());
   }
 
   static Path fileOf(PipelineSpec pipeline, String suffix) {
@@ -98,7 +101,8 @@ final class RunState {
               Set.of(),
               Map.of(),
               Map.of(),
-              Set.of()));
+              Set.of(),
+              Map.of()));
     }
     try {
       JsonNode stored = JSON.readTree(Files.readString(file));
@@ -196,6 +200,27 @@ final class RunState {
     return write.first().once() && writtenOnce.contains(write.first().key()) && !isPending(write);
   }
 
+  /**
+   * The sinks that have had rows since they were cleared, each with its {@link Repeats#placeOf}.
+   */
+  synchronized Map<String, String> filled() {
+    return Map.copyOf(filled);
+  }
+
+  synchronized void markFilled(NodeSpec node, NodeWrite write) {
+    int before = filled.size();
+    write.sinks().forEach(sink -> filled.put(sink.key(), Repeats.placeOf(node, sink)));
+    if (filled.size() > before) {
+      save();
+    }
+  }
+
+  synchronized void forgetFilled(Collection<String> sinks) {
+    if (filled.keySet().removeAll(sinks)) {
+      save();
+    }
+  }
+
   synchronized Set<Writer> writers() {
     return Set.copyOf(writers);
   }
@@ -219,7 +244,15 @@ final class RunState {
           next,
           JSON.writeValueAsBytes(
               new Stored(
-                  FORMAT, id, lastVersion, pending, writtenOnce, generations, followed, writers)),
+                  FORMAT,
+                  id,
+                  lastVersion,
+                  pending,
+                  writtenOnce,
+                  generations,
+                  followed,
+                  writers,
+                  filled)),
           StandardOpenOption.CREATE,
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.WRITE,

@@ -1,5 +1,7 @@
 package io.sluice.run;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.spec.Format;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.PipelineSpec;
@@ -36,6 +38,18 @@ record StoredRows(SparkSession session, PipelineSpec pipeline, Map<String, Struc
     options.putAll(ReadOptions.naming(sink.spec().sharing()));
     options.putAll(given);
     return load(target.path(), target.format(), options, asStream, Optional.empty());
+  }
+
+  /** The same as a batch, or nothing if the sink has not been written. */
+  Optional<Dataset<Row>> ifPresent(NodeSink sink) {
+    try {
+      return Optional.of(of(sink, Map.of(), false));
+    } catch (PipelineException failure) {
+      if (failure.code() == ErrorCode.TARGET_MISSING) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
   }
 
   /** A name that the warehouse lacks is looked up in the session's catalogs. */

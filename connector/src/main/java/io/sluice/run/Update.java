@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
@@ -26,6 +27,7 @@ final class Update {
   private final EventLog events;
   private final RunListener listener;
   private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
+  private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
   private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
 
   Update(
@@ -112,8 +114,19 @@ final class Update {
   }
 
   /** Where nodes leave this run's rows for the batches below them. */
-  Path handover() {
+  static Path handoverOf(PipelineSpec pipeline) {
     return RunState.fileOf(pipeline, ".rows");
+  }
+
+  /** The nodes that have. A batch that is retried in a later pass still needs their rows. */
+  Set<String> handedOver() {
+    return handedOver;
+  }
+
+  /** Whether the write's next commit replaces all the rows that its table has now. */
+  boolean willClear(NodeWrite write) {
+    return state.isPending(write)
+        && write.first().flowInto().map(clearedTables::get).filter(AtomicBoolean::get).isEmpty();
   }
 
   /** Logs the stack trace, and keeps what is safe to show. */

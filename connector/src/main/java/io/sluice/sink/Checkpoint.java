@@ -68,6 +68,24 @@ public final class Checkpoint {
     this.log = new CheckpointLog(place.storage());
   }
 
+  /** How far a stream has come. */
+  public enum Progress {
+    NEW,
+    /** Its last batch may have reached some sinks, and will be run again. */
+    UNFINISHED,
+    SETTLED
+  }
+
+  public static Progress progressAt(SparkSession session, String location) {
+    Place place = new Place(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    CheckpointLog log = new CheckpointLog(place.storage());
+    long planned = place.get(log::lastPlanned);
+    if (planned < 0) {
+      return Progress.NEW;
+    }
+    return planned > place.get(log::lastBatch) ? Progress.UNFINISHED : Progress.SETTLED;
+  }
+
   /** The batch that a query on this checkpoint runs first. */
   public long nextBatch() {
     return place.get(log::lastBatch) + 1;

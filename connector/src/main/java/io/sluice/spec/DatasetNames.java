@@ -70,7 +70,12 @@ public record DatasetNames(
             .map(
                 parts ->
                     warehouse.resolve(String.join("/", qualifiers.foldersOf(parts))).toString());
+    // To Spark, pipeline.t is the catalog's table t.
+    Optional<String> inCatalog =
+        path.filter(any -> name.size() == 2 && first.equals("pipeline"))
+            .map(any -> warehouse.resolve(name.get(1).toLowerCase(Locale.ROOT)).toString());
     return path.map(written::get)
+        .or(() -> inCatalog.map(written::get))
         .or(
             () ->
                 node(name)

@@ -32,6 +32,7 @@ class SqlTablesTest {
           SELECT * FROM a PIVOT (sum(x) FOR y IN (p, q)), b # a b
           CREATE TEMP VIEW v AS SELECT * FROM `{df}`, a # a
           DELETE FROM a # ^^
+          WITH a AS (SELECT * FROM b) (SELECT * FROM a) # b
           """)
   void tablesAreThoseOfTheFromClauses(String sql, String tables) {
     assertThat(
@@ -52,6 +53,10 @@ class SqlTablesTest {
           SELECT * FROM STREAM(live.a) JOIN STREAM b c ON true # SELECT * FROM X AS `a` JOIN X c ON true
           SELECT * FROM a VERSION AS OF 1 # SELECT * FROM X VERSION AS OF 1
           TABLE a # TABLE X
+          SELECT * FROM a.t JOIN b.t ON a.t.id = b.t.id # SELECT * FROM X AS `a.t` JOIN X AS `b.t` ON `a.t`.id = `b.t`.id
+          FROM a.t WHERE EXISTS (FROM u t WHERE t.id = a.t.id) # FROM X AS `a.t` WHERE EXISTS (FROM X t WHERE t.id = `a.t`.id)
+          FROM STREAM(a) WATERMARK at DELAY OF INTERVAL 1 MINUTE JOIN b # FROM X WATERMARK at DELAY OF INTERVAL 1 MINUTE AS `a` JOIN X AS `b`
+          FROM STREAM a WATERMARK at DELAY OF INTERVAL '1' HOUR e # FROM X WATERMARK at DELAY OF INTERVAL '1' HOUR e
           """)
   void replacedTableKeepsItsAlias(String sql, String expected) {
     assertThat(SqlTables.replace(sql, table -> Optional.of("X"))).isEqualTo(expected);
