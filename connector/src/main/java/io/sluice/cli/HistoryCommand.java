@@ -28,7 +28,7 @@ final class HistoryCommand implements Runnable {
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Spec CommandSpec command = CommandSpec.create();
 
-  @Option(names = "--run", paramLabel = "ID", description = "Show this run: last, or the start of its id.")
+  @Option(names = "--run", paramLabel = "ID", description = "Show this run, reset or replay: last, or the start of its id.")
   @Nullable String run;
 
   @Option(names = "--node", paramLabel = "NAME", description = "Show this node alone, in each run or in that of --run.")

@@ -19,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import picocli.CommandLine.Option;
+import org.jspecify.annotations.Nullable;
 
 /** {@code sluice report}. */
 @Command(
@@ -38,8 +39,8 @@ final class ReportCommand implements Runnable {
       description = "Show each node's N newest quarantined rows, and the values that errors quote. Default: 0, which shows neither.")
   int samples;
 
-  @Option(names = "--run", paramLabel = "ID", description = "The run to show: last (the default), or the start of its id.")
-  String run = RunChoice.LAST;
+  @Option(names = "--run", paramLabel = "ID", description = "Show this run, reset or replay: last, or the start of its id. Default: the latest run.")
+  @Nullable String run;
 
   @Option(names = "--limit", paramLabel = "N", description = "How many runs the charts cover. Default: 30.")
   int limit = 30;
@@ -59,10 +60,10 @@ final class ReportCommand implements Runnable {
 
   void write(SparkSession session, PipelineSpec pipeline) {
     History history = new History(session, pipeline);
-    String id = RunChoice.find(run, history, pipeline, arguments);
-    if (!history.runs().contains(id)) {
-      throw RunChoice.refusal("%s is no run, but a reset or a chore. Next: %s --run %s".formatted(run, arguments.command("history"), id));
-    }
+    String id =
+        run == null
+            ? history.runs().stream().findFirst().orElseThrow(() -> RunChoice.noRuns(pipeline, arguments))
+            : RunChoice.find(run, history, pipeline, arguments);
     try {
       save(Report.of(session, pipeline, history, id, limit, samples).getBytes(StandardCharsets.UTF_8));
     } catch (IOException refused) {

@@ -10,10 +10,10 @@ final class RunChoice {
 
   private RunChoice() {}
 
-  /** The given text is {@link #LAST}, or the start of one update's id. */
+  /** The given text is {@link #LAST}, or the start of an id. The update may have any cause. */
   static String find(String given, History history, PipelineSpec pipeline, PipelineArguments arguments) {
     if (given.equalsIgnoreCase(LAST)) {
-      return history.runs().stream().findFirst().orElseThrow(() -> noRuns(pipeline, arguments));
+      return history.updates().stream().findFirst().orElseThrow(() -> noRuns(pipeline, arguments));
     }
     List<String> found =
         history.updates().stream()

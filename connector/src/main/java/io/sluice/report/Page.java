@@ -95,7 +95,7 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
   }
 
   private void runs(Html html) {
-    html.section("runs", "Runs", "The latest runs, resets and chores.");
+    html.section("runs", "Runs", "The latest first, with resets and replays.");
     html.table("Runs", "Run", "Started (UTC)", "Command", "Status", "#Duration", "#Rows in", "#Written", "#Quarantined", "#Dropped", "Nodes");
     for (RunRecord run : updates) {
       html.open("tr", "aria-current", run.id().equals(scene.run().id()) ? "true" : "");

@@ -18,12 +18,15 @@ public final class Report {
   /**
    * Reads what the page needs, and writes nothing.
    *
-   * @param run the id of the one to show, from {@link History#runs}
+   * @param run the id of the one to show, from {@link History#updates}
    * @param depth how many runs the charts and the list of runs cover
    * @param samples how many rejected rows of each node to show; with none, no value of a row is
    */
   public static String of(SparkSession session, PipelineSpec pipeline, History history, String run, int depth, int samples) {
-    List<String> charted = history.runs().stream().dropWhile(id -> !id.equals(run)).limit(depth).toList();
+    Set<String> comparable = Set.copyOf(history.runs());
+    List<String> charted =
+        history.updates().stream().dropWhile(id -> !id.equals(run))
+            .filter(id -> id.equals(run) || comparable.contains(id)).limit(depth).toList();
     Set<String> wanted = new HashSet<>(charted);
     history.updates().stream().limit(depth).forEach(wanted::add);
     List<RunRecord> updates = history.read(history.updates().stream().filter(wanted::contains).toList());

@@ -7,7 +7,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.TreeMap;
 /**
- * What the event log says of one update: a run, a reset or a chore.
+ * What the event log says of one update: a run, a reset, or whatever else its cause names.
  *
  * @param cause the command that started it
  * @param end the time of its last event

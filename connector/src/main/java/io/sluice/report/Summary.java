@@ -11,8 +11,8 @@ record Summary(Scene scene, Html html) {
     RunRecord run = scene.run();
     html.open("header").open("h1").element("span", scene.flow().pipeline()).status(run.status()).close();
     html.open("p", "class", "muted").text("Run ").element("span", run.shortId(), "class", "name", "title", run.id());
-    html.text(", started %s UTC%s%s%s".formatted(
-        Figures.time(run.start()), run.isFullRefresh() ? ", full refresh" : "", run.isContinuous() ? ", continuous" : "",
+    html.text("%s, started %s UTC%s".formatted(
+        run.kind().equals("run") ? "" : " (" + run.kind() + ")", Figures.time(run.start()),
         run.selection().isEmpty() ? "" : ", selecting " + String.join(", ", run.selection()))).close();
     notices(updates).forEach(notice -> html.element("p", notice, "class", "notice"));
 
