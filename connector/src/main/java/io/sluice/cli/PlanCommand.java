@@ -59,7 +59,12 @@ final class PlanCommand implements Callable<Integer> {
     if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {
       throw new UsageException("A diagram does not show refreshes. Leave out --refresh and --reset-mode, or use --format text or json.");
     }
-    RunOptions options = selection.options(pipeline, refresh, !isDiagram);
+    RunOptions options;
+    try {
+      options = selection.options(pipeline, refresh, !isDiagram);
+    } catch (UsageException misuse) {
+      throw RunChoice.refusal(misuse.getMessage() + " Next: " + arguments.command("plan"));
+    }
     pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
     if (isDiagram) {
       Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));

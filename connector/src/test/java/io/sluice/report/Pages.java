@@ -19,7 +19,29 @@ import java.util.UUID;
 final class Pages {
   static final Instant START = Instant.parse("2025-03-01T06:00:00Z");
 
+  static final String MARKUP = "\"'></script><img src=x onerror=alert(1)>&amp;";
+
   private Pages() {}
+
+  /** With {@link #MARKUP} in each place that has a user's text. */
+  static String withMarkupEverywhere() {
+    Dataflow flow =
+        new Dataflow(
+            MARKUP,
+            List.of(
+                new Dataflow.Vertex("v1", Dataflow.Kind.SOURCE, MARKUP + "\u202e", "source"),
+                new Dataflow.Vertex("v2", Dataflow.Kind.NODE, MARKUP, "batch")),
+            List.of(new Dataflow.Edge("v1", "v2", Dataflow.Link.READS, Optional.empty(), Optional.of(MARKUP))));
+    RunError error = new RunError(MARKUP, MARKUP, MARKUP, Optional.of(MARKUP), false);
+    NodeRecord node =
+        new NodeRecord(MARKUP, Status.FAILED, Optional.of(MARKUP), List.of(new NodeRecord.Span(START, START)), Optional.empty(),
+            List.of(new NodeRecord.Rule(MARKUP, MARKUP, MARKUP, MARKUP, 1, 1, false)),
+            List.of(new NodeRecord.Column(MARKUP, MARKUP)), List.of(error), List.of(MARKUP));
+    List<RunRecord> runs =
+        List.of(new RunRecord(MARKUP, MARKUP, Status.FAILED, START, START, false, false, List.of(MARKUP), List.of(node), Optional.of(error), List.of(MARKUP)));
+    Sample sample = new Sample(MARKUP, MARKUP, List.of(MARKUP), List.of(List.of(Optional.of(MARKUP))), Optional.empty());
+    return new Page(new Scene(flow, runs), runs, Optional.of(List.of(sample))).render();
+  }
 
   /** Forty feeds of five nodes each, which meet in shared tables and joins. */
   static PipelineSpec large(TestPipeline project) {
