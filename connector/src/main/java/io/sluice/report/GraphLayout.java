@@ -24,6 +24,11 @@ import org.eclipse.elk.graph.util.ElkGraphUtil;
 
 /** Places boxes from left to right and routes their arrows, with ELK's layered algorithm. */
 final class GraphLayout {
+  private static final double SCREEN_WIDTH = 1300;
+
+  /** Roughly, with its share of the arrows and gaps. */
+  private static final double AREA_OF_A_BOX = 30_000;
+
   static {
     // Teaches ELK to copy its options' defaults, which its service loader would do otherwise.
     LayoutMetaDataService.initElkReflect();
@@ -63,7 +68,9 @@ final class GraphLayout {
         .setProperty(LayeredOptions.NODE_PLACEMENT_BK_FIXED_ALIGNMENT, FixedAlignment.BALANCED)
         .setProperty(LayeredOptions.PADDING, new ElkPadding(24))
         .setProperty(LayeredOptions.SPACING_NODE_NODE, 18.0)
-        .setProperty(LayeredOptions.SPACING_COMPONENT_COMPONENT, 28.0)
+        .setProperty(LayeredOptions.SPACING_COMPONENT_COMPONENT, 44.0)
+        // Unconnected parts stand side by side only as far as a screen reaches.
+        .setProperty(LayeredOptions.ASPECT_RATIO, SCREEN_WIDTH / Math.sqrt(AREA_OF_A_BOX * Math.max(1, boxes.size())))
         .setProperty(LayeredOptions.SPACING_NODE_NODE_BETWEEN_LAYERS, 30.0)
         .setProperty(LayeredOptions.SPACING_EDGE_NODE_BETWEEN_LAYERS, 16.0)
         .setProperty(LayeredOptions.SPACING_EDGE_EDGE_BETWEEN_LAYERS, 7.0);

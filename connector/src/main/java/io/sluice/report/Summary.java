@@ -19,7 +19,8 @@ record Summary(Scene scene, Html html) {
     List<String> rows = Figures.counts(run.rows());
     List<NodeRecord.Rule> rules = run.nodes().stream().flatMap(node -> node.rules().stream()).toList();
     html.open("dl", "class", "tiles");
-    tile("Nodes", Figures.count(run.nodes().size()), run.tally());
+    List<Status> states = run.nodes().stream().map(NodeRecord::status).distinct().toList();
+    tile("Nodes", Figures.count(run.nodes().size()), states.size() == 1 ? states.get(0).label() : run.tally());
     tile("Duration", Figures.duration(run.duration()), run.status() == Status.KILLED ? "to its last event" : "");
     tile("Rows written", rows.get(1), run.rows().isEmpty() ? "" : "of " + rows.get(0) + " in");
     tile("Quarantined", rows.get(2), "");

@@ -22,9 +22,13 @@ function zoomTo(wanted) {
   viewport.scrollTo(x * scale - viewport.clientWidth / 2, y * scale - viewport.clientHeight / 2);
 }
 
+function fittingWidth() {
+  return Math.min(1, (viewport.clientWidth - 16) / size.width);
+}
+
 function fitting() {
   const height = parseFloat(getComputedStyle(viewport).maxHeight) || size.height;
-  return Math.min(1, (viewport.offsetWidth - 1) / size.width, height / size.height);
+  return Math.min(fittingWidth(), height / size.height);
 }
 
 function middleOf(box) {
@@ -38,9 +42,13 @@ function reveal(box) {
   const inner = box.getBoundingClientRect();
   const outer = viewport.getBoundingClientRect();
   if (inner.left < outer.left || inner.right > outer.right - 16 || inner.top < outer.top || inner.bottom > outer.bottom - 16) {
-    const { x, y } = middleOf(box);
-    viewport.scrollTo(x * scale - viewport.clientWidth / 2, y * scale - viewport.clientHeight / 2);
+    centre(box);
   }
+}
+
+function centre(box) {
+  const { x, y } = middleOf(box);
+  viewport.scrollTo(x * scale - viewport.clientWidth / 2, y * scale - viewport.clientHeight / 2);
 }
 
 function neighbours(id, near, far) {
@@ -165,8 +173,11 @@ byId("theme").addEventListener("click", () => {
 
 root.classList.add("js");
 // A graph too large to read at a glance opens at its first failure instead of shrinking.
-zoomTo(fitting() >= SMALLEST_READABLE ? 0 : 0.9);
+zoomTo([fitting(), fittingWidth(), 0.9].find((each) => each >= SMALLEST_READABLE));
 const first = document.querySelector(".box.failed, .box.killed") ?? document.querySelector(".box.node");
-if (first) reveal(first);
+if (first) {
+  centre(first);
+  reveal(first);
+}
 const linkedPanel = byId(location.hash.slice(1));
 if (linkedPanel?.matches("article")) choose(linkedPanel.id);

@@ -30,7 +30,8 @@ class LookBackTest {
       name: p
       nodes:
         - name: east
-          source: {data: {id: [1, 2, -3, 400], note: [a, b, '<i>east reject ${secret:db/salt}', c]}}
+          source: {data: {id: [1, 2, -3, 400], note: [a, b, <i>east reject, c]}}
+          transformer: {nodes: [{expr: "SELECT id, note || '${secret:db/salt}' AS note FROM {df}"}]}
           expectations:
             - {name: positive, expr: id > 0, action: quarantine}
             - {name: small, expr: id < $most, action: drop}

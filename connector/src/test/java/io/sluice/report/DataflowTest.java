@@ -55,7 +55,7 @@ class DataflowTest {
             "live.mine (view) -reads-> both (batch)",
             "both (batch) -reads-> split (batch)",
             "split (batch) -writes overwrite-> good (table)",
-            "split (batch) -rejects overwrite-> bad (quarantine)",
+            "split (batch) -rejects-> bad (quarantine)",
             "outside (source) -reads-> last (batch)",
             "split (batch) -precedes-> last (batch)");
     assertThat(arrows(Dataflow.of(pipeline, Set.of("split"))))

@@ -78,8 +78,8 @@ final class Pages {
           Optional.of(new NodeRecord.Rows(good + bad, good, bad, 0)).filter(rows -> status == Status.DONE),
           rules.stream().map(rule -> new NodeRecord.Rule(rule.name(), name, rule.action().label(), rule.sql(), good, bad, false)).toList(),
           List.of(new NodeRecord.Column(name, "INT")),
-          status == Status.FAILED ? List.of(new RunError("QUERY_FAILED", problem, problem, Optional.of(problem), false)) : List.of(),
-          status == Status.FAILED ? List.of(problem) : List.of()));
+          status == Status.FAILED ? List.of(new RunError("QUERY_FAILED", problem, "Correct the query.", Optional.of("pipeline.yaml:3"), false)) : List.of(),
+          List.of()));
     }
     return new RunRecord(
         new UUID(random.nextLong(), 0).toString(), "run", failing.isEmpty() ? Status.DONE : Status.FAILED, start,

@@ -87,6 +87,7 @@ class ReportBrowserTest {
     assertThat(browser.texts(".box.node")).hasSize(200);
     assertThat(browser.evaluate(CRAMPED_BOXES)).isEmpty();
     assertThat(browser.evaluate("document.querySelector('.box text').getBoundingClientRect().height").asDouble()).isGreaterThan(11);
+    browser.evaluate("document.getElementById('lineage').scrollIntoView()");
     assertThat(isInView(".box.failed")).isTrue();
     assertThat(browser.evaluate("document.querySelector('.chart').querySelectorAll('circle').length").asInt()).isEqualTo(12);
     for (String scheme : List.of("light", "dark")) {
