@@ -72,7 +72,9 @@ final class NodeTally {
     String reached = details.path("status").asText();
     boolean isRetry = reached.equals("FAILED") && event.level().equals("WARN");
     if (event.error() != null) {
-      errors.add(RunError.of(event.error(), details, isRetry));
+      RunError error = RunError.of(event.error(), details, isRetry);
+      errors.removeIf(earlier -> earlier.problem().equals(error.problem()));
+      errors.add(error);
       errors.subList(0, Math.max(0, errors.size() - MOST_ERRORS)).clear();
     }
     if (event.level().equals("METRICS")) {

@@ -37,11 +37,13 @@ class RunTallyTest {
   }
 
   @Test
-  void attemptThatWasRetriedDoesNotFailItsNode() {
+  void retriedErrorIsListedOnceAndDoesNotFailItsNode() {
     progress("a", "STARTING", "INFO", "");
+    for (int attempt = 0; attempt < 2; attempt++) {
     tally.add(event("a", "flow_progress", "WARN", "\"status\": \"FAILED\", \"remedy\": \"Wait.\"",
         new LoggedEvent.Failure("E", "[STORAGE_FAILED] The disk is busy. Wait.", "STORAGE_FAILED")));
     progress("a", "QUEUED", "INFO", "");
+    }
     progress("a", "COMPLETED", "INFO", TEN_ROWS);
     end("COMPLETED");
 
