@@ -5,6 +5,7 @@ import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import io.sluice.spec.PipelineSpec;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 
 /** {@code sluice reset}. */
 @Command(
@@ -12,6 +13,8 @@ import picocli.CommandLine.Command;
     description = "Clear the nodes' rows, rejects and checkpoints.",
     footer = {"%nExample:", "  sluice reset shop --select orders --reset-mode truncate"})
 final class ResetCommand extends UpdateCommand {
+  @Mixin SelectionArguments selection = new SelectionArguments();
+
   @Override
   RunOptions options(PipelineSpec pipeline) {
     return selection.options(pipeline, SelectionArguments.Refresh.FULL, false);

@@ -6,6 +6,7 @@ import io.sluice.run.RunResult;
 import io.sluice.spec.PipelineSpec;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** {@code sluice run}. */
@@ -14,6 +15,8 @@ import picocli.CommandLine.Option;
     description = "Run the nodes, then show what became of their rows.",
     footer = {"%nExample:", "  sluice run shop --select 'orders*' --refresh full"})
 final class RunCommand extends UpdateCommand {
+  @Mixin SelectionArguments selection = new SelectionArguments();
+
   @Option(
       names = "--refresh",
       paramLabel = "KIND",

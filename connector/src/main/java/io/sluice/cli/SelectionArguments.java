@@ -14,12 +14,13 @@ import picocli.CommandLine.Option;
 
 /** Which nodes a command takes, and how it clears them. */
 final class SelectionArguments {
+  static final String PATTERNS = "A node, task or tag; *x adds what is above it, x* what is below.";
+
   @Option(
       names = "--select",
       paramLabel = "NODES",
       split = ",",
-      description =
-          "A node, task or tag; *x adds what is above it, x* what is below. Default: all.")
+      description = PATTERNS + " Default: all.")
   List<String> selects = new ArrayList<>();
 
   @Option(
@@ -35,6 +36,13 @@ final class SelectionArguments {
   enum Refresh {
     INCREMENTAL,
     FULL
+  }
+
+  /** For a command that takes {@code --select} alone, and computes no node. */
+  static RunOptions checked(PipelineSpec pipeline, List<String> selects) {
+    SelectionArguments selection = new SelectionArguments();
+    selection.selects = selects;
+    return selection.options(pipeline, Refresh.INCREMENTAL, false);
   }
 
   /**

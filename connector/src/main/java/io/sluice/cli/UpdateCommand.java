@@ -6,6 +6,7 @@ import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.ExitCode;
@@ -14,12 +15,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Spec;
 
-/**
- * What {@code run} and {@code reset} share: they show their progress, end on Ctrl-C, and sum up.
- */
+/** What the commands that write share: they show their progress, end on Ctrl-C, and sum up. */
 abstract class UpdateCommand implements Callable<Integer> {
   @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Mixin SelectionArguments selection = new SelectionArguments();
+
   @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
@@ -34,6 +33,11 @@ abstract class UpdateCommand implements Callable<Integer> {
 
   /** As in "Running shop". */
   abstract String verb();
+
+  /** What the user may want to do next. */
+  Optional<String> closingLine(RunResult result) {
+    return Optional.empty();
+  }
 
   @Override
   public Integer call() {
@@ -57,6 +61,7 @@ abstract class UpdateCommand implements Callable<Integer> {
         result = update(runner, options.listener(new Progress(screen)));
       }
       new RunReport(pipeline, result, command.commandLine().getOut(), err).print(format);
+      closingLine(result).ifPresent(line -> err.printf("%n%s%n", TextTable.printable(line)));
       return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
     } finally {
       session.stop();

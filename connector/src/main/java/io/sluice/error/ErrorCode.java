@@ -51,6 +51,7 @@ public enum ErrorCode {
   QUERY_FAILED("Spark refused a query, or failed while running it."),
   PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
   RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),
+  REPLAY_REFUSED("A node's rejects cannot be replayed without the risk of a lost or repeated row."),
   STATE_INVALID("The runner's record of earlier runs is damaged, or from a newer Sluice."),
   SPARK_FAILED("The runner could not start Spark.");
 

@@ -42,13 +42,7 @@ public record Rules(
     List<RowProgram> programs = new ArrayList<>();
     for (Expectation rule : expectations) {
       try {
-        Column condition = Expressions.parse(session, rule.sql());
-        programs.add(
-            compiler.condition(
-                exemption
-                    .flatMap(of -> of.apply(compiler.columnsOf(condition)))
-                    .map(exempt -> functions.when(exempt, true).otherwise(condition))
-                    .orElse(condition)));
+        programs.add(compiler.condition(conditionOf(session, compiler, rule, exemption)));
       } catch (IllegalArgumentException invalid) {
         throw refusals.of(
             ErrorCode.EXPRESSION_INVALID,
@@ -59,6 +53,19 @@ public record Rules(
       }
     }
     return new Rules(refusals, input, expectations, programs);
+  }
+
+  /** What must be TRUE for a row to pass the rule. */
+  public static Column conditionOf(
+      SparkSession session,
+      RowCompiler compiler,
+      Expectation rule,
+      Optional<Function<List<String>, Optional<Column>>> exemption) {
+    Column condition = Expressions.parse(session, rule.sql());
+    return exemption
+        .flatMap(of -> of.apply(compiler.columnsOf(condition)))
+        .map(exempt -> functions.when(exempt, true).otherwise(condition))
+        .orElse(condition);
   }
 
   public RuleEvaluator open(int partition) {

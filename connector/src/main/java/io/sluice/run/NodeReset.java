@@ -41,6 +41,7 @@ final class NodeReset {
           "Remove the cause and reset again.",
           () -> {
             SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
+            Replay.finishEarlier(update, node);
             node.writes().forEach(write -> clear(update, session, node, write));
             new NodeViews(update.pipeline(), node).drop(session);
             node.sinks().stream()

@@ -112,6 +112,7 @@ final class NodeRun {
 
   /** Gives the reason if the node has no rows yet. */
   private Optional<String> attemptOrWait() {
+    Replay.finishEarlier(update, node);
     SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
     String reason;
     try {

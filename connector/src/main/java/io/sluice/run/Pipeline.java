@@ -79,6 +79,11 @@ public final class Pipeline {
     return withRunner(runner -> runner.reset(options));
   }
 
+  /** Moves the selected nodes' rejects that pass today's rules to their sinks. */
+  public RunResult replay(RunOptions options) {
+    return withRunner(runner -> runner.replay(options));
+  }
+
   /** What that run would do. It writes nothing. */
   public List<NodePlan> plan(RunOptions options) {
     return new Planner(session, spec).plan(options);

@@ -72,6 +72,18 @@ public final class PipelineRunner {
         });
   }
 
+  /** Judges the selected nodes' rejects again, and moves those that pass to their sinks. */
+  public RunResult replay(RunOptions options) {
+    if (options.isFullRefresh() || options.isContinuous()) {
+      throw new PipelineException(
+          ErrorCode.OPTION_CONFLICT,
+          "A replay can be neither a full refresh nor continuous.",
+          "Leave that option out.");
+    }
+    Selection.of(pipeline, options); // An unknown node is refused before an update is logged.
+    return update("replay", options, new Quarantines(session, pipeline)::replay);
+  }
+
   /**
    * One node alone, with what the caller gives it once it is known whether the node is refreshed.
    * Streams below it are rebuilt when they next run.

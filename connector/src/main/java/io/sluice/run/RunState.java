@@ -1,11 +1,5 @@
 package io.sluice.run;
 
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
-import io.sluice.error.Refusals;
 import io.sluice.spec.Feed;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
@@ -13,11 +7,8 @@ import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TransactionId;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -33,7 +24,6 @@ import java.util.UUID;
  */
 final class RunState {
   private static final int FORMAT = 1;
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private final Path file;
   private final String id;
@@ -104,26 +94,10 @@ final class RunState {
               Set.of(),
               Map.of()));
     }
-    try {
-      JsonNode stored = JSON.readTree(Files.readString(file));
-      if (stored.path("format").asInt() > FORMAT) {
-        throw new PipelineException(
-            ErrorCode.STATE_INVALID,
-            "'%s' has format %s, from a newer Sluice.".formatted(file, stored.path("format")),
-            "Use that version.");
-      }
-      return new RunState(
-          file,
-          JSON.readerFor(Stored.class)
-              .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
-              .<Stored>readValue(stored.toString()));
-    } catch (IOException damaged) {
-      throw new PipelineException(
-          ErrorCode.STATE_INVALID,
-          "Cannot read '%s': %s.".formatted(file, Refusals.reason(damaged)),
-          "Restore it; or delete it, and run with --refresh full.",
-          damaged);
-    }
+    return new RunState(
+        file,
+        StateFiles.read(
+            file, FORMAT, Stored.class, "Restore it; or delete it, and run with --refresh full."));
   }
 
   /** The clock keeps the version ahead of the tables' also when this file is an older copy. */
@@ -238,32 +212,9 @@ final class RunState {
   }
 
   private void save() {
-    Path next = file.resolveSibling(file.getFileName() + ".next");
-    try {
-      Files.write(
-          next,
-          JSON.writeValueAsBytes(
-              new Stored(
-                  FORMAT,
-                  id,
-                  lastVersion,
-                  pending,
-                  writtenOnce,
-                  generations,
-                  followed,
-                  writers,
-                  filled)),
-          StandardOpenOption.CREATE,
-          StandardOpenOption.TRUNCATE_EXISTING,
-          StandardOpenOption.WRITE,
-          StandardOpenOption.DSYNC);
-      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
-    } catch (IOException refused) {
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot write '%s': %s.".formatted(file, refused),
-          "Check the root's permissions and free space.",
-          refused);
-    }
+    StateFiles.write(
+        file,
+        new Stored(
+            FORMAT, id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
   }
 }

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
@@ -42,8 +43,12 @@ record StoredRows(SparkSession session, PipelineSpec pipeline, Map<String, Struc
 
   /** The same as a batch, or nothing if the sink has not been written. */
   Optional<Dataset<Row>> ifPresent(NodeSink sink) {
+    return ifPresent(() -> of(sink, Map.of(), false));
+  }
+
+  static Optional<Dataset<Row>> ifPresent(Supplier<Dataset<Row>> read) {
     try {
-      return Optional.of(of(sink, Map.of(), false));
+      return Optional.of(read.get());
     } catch (PipelineException failure) {
       if (failure.code() == ErrorCode.TARGET_MISSING) {
         return Optional.empty();

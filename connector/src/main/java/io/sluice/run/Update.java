@@ -27,6 +27,7 @@ final class Update {
   private final EventLog events;
   private final RunListener listener;
   private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
+  private final Object replayTurn = new Object();
   private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
   private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
 
@@ -111,6 +112,11 @@ final class Update {
   void willRefresh(Collection<String> nodes) {
     clearedTables.clear();
     state.willRefresh(nodes.stream().map(pipeline::node).toList());
+  }
+
+  /** Held while an earlier replay is finished. */
+  Object replayTurn() {
+    return replayTurn;
   }
 
   /** Where nodes leave this run's rows for the batches below them. */

@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
@@ -57,6 +58,15 @@ final class FolderQuarantine implements Quarantine {
         return Optional.of(staged);
       }
     };
+  }
+
+  @Override
+  public Optional<KeptRejects.Store> store() {
+    return request
+        .spec()
+        .quarantine()
+        .filter(spec -> isFedBySink(folder.latest()))
+        .map(spec -> new KeptRejects.Store(spec, new Sharing.Unshared(), Optional.empty()));
   }
 
   @Override

@@ -30,6 +30,9 @@ sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
   /** Only an overwrite of the whole sink replaces earlier rejects. */
   Rejects plan(TargetInput rejected, Scope sinkScope);
 
+  /** Empty unless this sink has fed it. */
+  Optional<KeptRejects.Store> store();
+
   /** Refuses what {@link #clear} or {@link #drop} would. */
   void checkClear(boolean drops);
 

@@ -15,7 +15,7 @@ import org.apache.spark.sql.types.StructType;
 /** The columns of a quarantined row: the input's, the rules it broke, and when. */
 public final class RejectedRows {
   public static final String FAILED_RULES = "_failed_expectations";
-  static final String QUARANTINED_AT = "_quarantined_at";
+  public static final String QUARANTINED_AT = "_quarantined_at";
 
   private RejectedRows() {}
 

@@ -64,6 +64,17 @@ final class TableQuarantine implements Quarantine {
   }
 
   @Override
+  public Optional<KeptRejects.Store> store() {
+    return ifFedBySink()
+        .map(
+            snapshot ->
+                new KeptRejects.Store(
+                    request.spec().quarantine().orElseThrow(),
+                    sharing,
+                    rivalIn(snapshot).map(Source::target)));
+  }
+
+  @Override
   public void checkClear(boolean drops) {
     ifFedBySink()
         .ifPresent(
@@ -148,16 +159,30 @@ final class TableQuarantine implements Quarantine {
 
   void checkClearable(DeltaSnapshot snapshot) {
     table.checkRemovable(snapshot);
-    for (Source other : sources(snapshot, table.refusals())) {
-      if (other.writer().equals(source.writer()) && !other.equals(source)) {
-        throw table
-            .refusals()
-            .of(
-                ErrorCode.QUARANTINE_CONFLICT,
-                "clearing it would also remove the rejects of '%s'".formatted(other.target()),
-                "Give each target a quarantine.path of its own.");
-      }
+    Optional<Source> rival = rivalIn(snapshot);
+    if (rival.isPresent()) {
+      throw table
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "clearing it would also remove the rejects of '%s'".formatted(rival.get().target()),
+              "Give each target a quarantine.path of its own.");
     }
+  }
+
+  /** Another sink whose rejects cannot be told from this one's. */
+  private Optional<Source> rivalIn(DeltaSnapshot snapshot) {
+    return sources(snapshot, table.refusals()).stream()
+        .filter(other -> other.writer().equals(source.writer()) && !other.equals(source))
+        .findFirst();
+  }
+
+  /** The same for a sink with {@code is_quarantine}. */
+  static Optional<String> rivalOfDirectWrite(DeltaSnapshot snapshot, Refusals refusals) {
+    return sources(snapshot, refusals).stream()
+        .filter(other -> !other.equals(DIRECT_WRITES))
+        .map(Source::target)
+        .findFirst();
   }
 
   @Override

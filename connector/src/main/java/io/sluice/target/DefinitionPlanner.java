@@ -86,13 +86,7 @@ public final class DefinitionPlanner {
                   String name = field.name();
                   while (!accepts(table, name, field)
                       || (!name.equals(field.name()) && input.find(name).isPresent())) {
-                    name +=
-                        "_as_"
-                            + field
-                                .dataType()
-                                .typeName()
-                                .replaceAll("\\W+", "_")
-                                .replaceFirst("_$", "");
+                    name += misfitSuffix(field.dataType());
                   }
                   return new TargetInput.Source(
                       new StructField(name, field.dataType(), true, field.metadata()),
@@ -100,6 +94,10 @@ public final class DefinitionPlanner {
                 })
             .toList(),
         false);
+  }
+
+  public static String misfitSuffix(DataType type) {
+    return "_as_" + type.typeName().replaceAll("\\W+", "_").replaceFirst("_$", "");
   }
 
   private boolean accepts(StructType table, String name, StructField offered) {

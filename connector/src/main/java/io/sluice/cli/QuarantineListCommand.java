@@ -1,0 +1,56 @@
+package io.sluice.cli;
+
+import io.sluice.run.Quarantines;
+import io.sluice.run.RunOptions;
+import io.sluice.spec.PipelineSpec;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.SparkSession;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
+
+/** {@code sluice quarantine list}. */
+@Command(
+    name = "list",
+    description = "Count the rejected rows by node and rule.",
+    footer = {"%nExample:", "  sluice quarantine list shop --select orders"})
+final class QuarantineListCommand implements Runnable {
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = "--select",
+      paramLabel = "NODES",
+      split = ",",
+      description = SelectionArguments.PATTERNS + " Default: all.")
+  List<String> selects = new ArrayList<>();
+
+  @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default), or json.")
+  OutputFormat format = OutputFormat.TEXT;
+
+  @Override
+  public void run() {
+    PipelineSpec pipeline = arguments.load();
+    RunOptions options = SelectionArguments.checked(pipeline, selects);
+    Runs.require(pipeline, arguments);
+    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
+    try {
+      List<Quarantines.Count> counts = new Quarantines(session, pipeline).list(options);
+      new RejectCounts(counts, false).print(format, command.commandLine().getOut());
+      if (!counts.isEmpty() && format == OutputFormat.TEXT) {
+        command
+            .commandLine()
+            .getErr()
+            .printf(
+                "%nOnce a rule is fixed: %s --select %s%n",
+                TextTable.printable(arguments.command("quarantine replay")),
+                TextTable.printable(PipelineArguments.quoted(counts.get(0).nodes().get(0))));
+      }
+    } finally {
+      session.stop();
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.sluice.run;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.Mode;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.Option;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TransactionId;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The options with which one sink of a node takes some more rows, which are already judged. */
+final class ReplayOptions {
+  private static final ObjectMapper JSON = new ObjectMapper();
+
+  /** Those that say how a run writes, and not what the sink is. */
+  private static final List<Option<?>> OF_A_RUN =
+      Stream.concat(
+              SinkOptions.RULES.stream(),
+              Stream.<Option<?>>of(
+                  SinkOptions.MODE,
+                  SinkOptions.REFRESH,
+                  SinkOptions.FULL_REFRESH,
+                  SinkOptions.RESET_MODE,
+                  SinkOptions.AS_STREAM,
+                  SinkOptions.CHECKPOINT_PATH,
+                  SinkOptions.CHECKPOINT_LOCATION,
+                  SinkOptions.QUERY_NAME,
+                  SinkOptions.TXN_APP_ID,
+                  SinkOptions.TXN_VERSION,
+                  SinkOptions.REPLACE_WHERE,
+                  SinkOptions.PARTITION_OVERWRITE,
+                  SinkOptions.OVERWRITE_SCHEMA))
+          .toList();
+
+  private ReplayOptions() {}
+
+  /** For a write in the mode append. */
+  static Map<String, String> of(NodeSink sink, TransactionId transaction) {
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    // What a further sink inherits from the first of its write.
+    options.putAll(sink.spec().target().storageOptions());
+    sink.spec()
+        .pipelineName()
+        .ifPresent(name -> options.put(SinkOptions.PIPELINE_NAME.key(), name));
+    sink.spec().nodeName().ifPresent(name -> options.put(SinkOptions.NODE_NAME.key(), name));
+    options.putAll(sink.options());
+    options.keySet().removeIf(key -> isOfARun(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
+    options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
+    sink.spec().merge().ifPresent(merge -> options.put(SinkOptions.MODE.key(), Mode.MERGE.label()));
+    options.putAll(naming(transaction));
+    return options;
+  }
+
+  static Map<String, String> naming(TransactionId transaction) {
+    return Map.of(
+        SinkOptions.TXN_APP_ID.key(),
+        transaction.application(),
+        SinkOptions.TXN_VERSION.key(),
+        Long.toString(transaction.version()));
+  }
+
+  private static boolean isOfARun(String key) {
+    return OF_A_RUN.stream().anyMatch(option -> option.match(key).isPresent());
+  }
+
+  /** The calls were checked when the pipeline was loaded. */
+  private static String withoutRun(String calls) {
+    ArrayNode kept = JSON.createArrayNode();
+    try {
+      for (JsonNode call : JSON.readTree(calls)) {
+        if (call.path("kwargs") instanceof ObjectNode keywords) {
+          keywords.properties().removeIf(option -> isOfARun(option.getKey()));
+        }
+        if (!call.path("name").asText().equalsIgnoreCase("option")
+            || !isOfARun(call.path("args").path(0).asText())) {
+          kept.add(call);
+        }
+      }
+    } catch (IOException unreadable) {
+      throw new UncheckedIOException(unreadable);
+    }
+    return kept.toString();
+  }
+}

@@ -1,0 +1,126 @@
+package io.sluice.sink;
+
+import io.sluice.bridge.GuardedCondition;
+import io.sluice.bridge.RowCompiler;
+import io.sluice.error.Refusals;
+import io.sluice.merge.EventInput;
+import io.sluice.quality.Rules;
+import io.sluice.spec.Expectation;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.WriteSpec;
+import io.sluice.target.Columns;
+import io.sluice.target.DefinitionPlanner;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The rejects that earlier writes of the same sinks have left.
+ *
+ * @param sinks the write's, under the options that their tables store
+ * @param mayRepeat a sink replaces rows whose rejects stay, so that one input row may be there once
+ *     for each write
+ */
+public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) {
+  /**
+   * Where they are.
+   *
+   * @param rival another sink whose rejects lie among them
+   */
+  public record Store(TargetSpec target, Sharing owner, Optional<String> rival) {}
+
+  /** Empty if the write has no quarantine yet. Changes nothing. */
+  public static Optional<KeptRejects> of(SparkSession session, WriteSpec write) {
+    List<Destination> all = new Sink(session, write).destinations();
+    Destination keeper =
+        all.stream()
+            .filter(sink -> sink.request().spec().isQuarantine() && sink.place().isPresent())
+            .findFirst()
+            .orElse(all.get(0));
+    Optional<Store> store =
+        keeper.request().spec().isQuarantine()
+            ? storeOf(keeper)
+            : Quarantine.of(keeper).flatMap(Quarantine::store);
+    boolean mayRepeat =
+        !(scopeOf(keeper) instanceof Scope.Everything)
+            && all.stream().anyMatch(sink -> !(scopeOf(sink) instanceof Scope.Append));
+    List<SinkSpec> sinks = all.stream().map(sink -> sink.request().spec()).toList();
+    return store.map(found -> new KeptRejects(found, sinks, mayRepeat));
+  }
+
+  /** Those that the write would apply to each row today. */
+  public List<Expectation> rules() {
+    return sinks.get(0).expectations().stream()
+        .filter(rule -> rule.type() == Expectation.Type.ROW)
+        .toList();
+  }
+
+  /** For each of these input rows, the sorted names of the rules that it breaks, as in a write. */
+  public Column brokenRules(Dataset<Row> input) {
+    SparkSession session = input.sparkSession();
+    Refusals refusals = store.target().refusals();
+    Optional<Function<List<String>, Optional<Column>>> exemption =
+        sinks.stream()
+            .flatMap(sink -> sink.merge().stream())
+            .findFirst()
+            .map(merge -> new EventInput(session, refusals, merge, input.schema())::exemptFrom);
+    Rules.compile(session, refusals, input.schema(), rules(), exemption); // For its refusals.
+    RowCompiler compiler = new RowCompiler(session, input.schema());
+    Column[] names =
+        rules().stream()
+            .map(
+                rule -> {
+                  Column condition = Rules.conditionOf(session, compiler, rule, exemption);
+                  return functions.when(
+                      functions.not(new GuardedCondition(input, condition).passes()), rule.name());
+                })
+            .toArray(Column[]::new);
+    return functions.sort_array(
+        functions.array_compact(
+            functions.array(names).cast(DataTypes.createArrayType(DataTypes.StringType))));
+  }
+
+  /** The columns that hold values whose type the column of their own name could not take. */
+  public static List<String> misfitColumns(StructType rejects) {
+    return Arrays.stream(rejects.fields())
+        .filter(
+            field -> {
+              String suffix = DefinitionPlanner.misfitSuffix(field.dataType());
+              String name = field.name();
+              return name.endsWith(suffix)
+                  && Columns.find(rejects, name.substring(0, name.length() - suffix.length()))
+                      .isPresent();
+            })
+        .map(StructField::name)
+        .toList();
+  }
+
+  private static Scope scopeOf(Destination sink) {
+    return sink.narrow(sink.request().scope());
+  }
+
+  private static Optional<Store> storeOf(Destination sink) {
+    Request request = sink.request();
+    return sink.place()
+        .map(
+            place ->
+                new Store(
+                    request.spec().target(),
+                    request.spec().sharing(),
+                    request
+                        .snapshot()
+                        .flatMap(
+                            table -> TableQuarantine.rivalOfDirectWrite(table, place.refusals()))));
+  }
+}
