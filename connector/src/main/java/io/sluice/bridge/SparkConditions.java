@@ -6,7 +6,9 @@ import org.apache.spark.SparkThrowableHelper;
 public final class SparkConditions {
   private SparkConditions() {}
 
-  /** Whether its SQLSTATE is that of bad data, a broken constraint, or a query's own raise_error. */
+  /**
+   * Whether its SQLSTATE is that of bad data, a broken constraint, or a query's own raise_error.
+   */
   public static boolean isAboutData(String condition) {
     String state = SparkThrowableHelper.getSqlState(condition);
     return state != null && state.matches("(22|23|P0).*");

@@ -1,40 +1,54 @@
 package io.sluice.cli;
 
-import io.sluice.report.NodeRecord;
-import java.io.PrintWriter;
 import io.sluice.error.Suggestions;
-import picocli.CommandLine.Command;
-import java.util.List;
-import io.sluice.spec.PipelineSpec;
-import org.apache.spark.sql.SparkSession;
-import picocli.CommandLine.Spec;
-import org.jspecify.annotations.Nullable;
-import io.sluice.report.RunRecord;
 import io.sluice.report.History;
-import picocli.CommandLine.Model.CommandSpec;
+import io.sluice.report.NodeRecord;
+import io.sluice.report.RunRecord;
+import io.sluice.spec.PipelineSpec;
+import java.io.PrintWriter;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** {@code sluice history}. */
 @Command(
     name = "history",
     description = "List a pipeline's runs, or show one run's nodes and rules. It writes nothing.",
-    footer = {"%nExamples:", "  sluice history shop", "  sluice history shop --run last --format json", "  sluice history shop --node orders"})
+    footer = {
+      "%nExamples:",
+      "  sluice history shop",
+      "  sluice history shop --run last --format json",
+      "  sluice history shop --node orders"
+    })
 final class HistoryCommand implements Runnable {
   private static final int DEFAULT_LIMIT = 20;
 
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Spec CommandSpec command = CommandSpec.create();
 
-  @Option(names = "--run", paramLabel = "ID", description = "Show this run, reset or replay: last, or the start of its id.")
+  @Option(
+      names = "--run",
+      paramLabel = "ID",
+      description = "Show this run, reset or replay: last, or the start of its id.")
   @Nullable String run;
 
-  @Option(names = "--node", paramLabel = "NAME", description = "Show this node alone, in each run or in that of --run.")
+  @Option(
+      names = "--node",
+      paramLabel = "NAME",
+      description = "Show this node alone, in each run or in that of --run.")
   @Nullable String node;
 
-  @Option(names = "--limit", paramLabel = "N", description = "How many of the latest runs to list. Default: " + DEFAULT_LIMIT + ".")
+  @Option(
+      names = "--limit",
+      paramLabel = "N",
+      description = "How many of the latest runs to list. Default: " + DEFAULT_LIMIT + ".")
   @Nullable Integer limit;
 
   @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json.")
@@ -44,7 +58,9 @@ final class HistoryCommand implements Runnable {
   public void run() {
     if (limit != null && (limit < 1 || run != null)) {
       throw new UsageException(
-          run == null ? "--limit takes a number from 1 up." : "--limit is for the list of runs. Leave it or --run out.");
+          run == null
+              ? "--limit takes a number from 1 up."
+              : "--limit is for the list of runs. Leave it or --run out.");
     }
     PipelineSpec pipeline = arguments.load();
     LookBack.with(pipeline, arguments, session -> show(session, pipeline));
@@ -64,36 +80,61 @@ final class HistoryCommand implements Runnable {
     Optional<String> only = Optional.ofNullable(node).map(name -> nodeNamed(name, pipeline, runs));
     PrintWriter out = command.commandLine().getOut();
     if (format == OutputFormat.JSON) {
-      out.println(run == null ? HistoryJson.list(pipeline.name(), runs, only) : HistoryJson.one(pipeline.name(), runs.get(0), only));
+      out.println(
+          run == null
+              ? HistoryJson.list(pipeline.name(), runs, only)
+              : HistoryJson.one(pipeline.name(), runs.get(0), only));
     } else if (run != null) {
       new HistoryText(out).one(runs.get(0), only);
     } else {
-      only.ifPresentOrElse(name -> new HistoryText(out).list(runs, name), () -> new HistoryText(out).list(runs));
+      only.ifPresentOrElse(
+          name -> new HistoryText(out).list(runs, name), () -> new HistoryText(out).list(runs));
     }
     out.flush();
     if (run == null && runs.size() < all.size()) {
-      command.commandLine().getErr().printf("These are the latest %d of %d; --limit shows more.%n", runs.size(), all.size());
+      command
+          .commandLine()
+          .getErr()
+          .printf("These are the latest %d of %d; --limit shows more.%n", runs.size(), all.size());
     }
   }
 
   /** A node that the definition no longer has still has its past. */
   private String nodeNamed(String given, PipelineSpec pipeline, List<RunRecord> runs) {
-    List<String> ran = runs.stream().flatMap(each -> each.nodes().stream()).map(NodeRecord::name).distinct().toList();
-    Optional<String> found = ran.stream().filter(given::equals).findFirst()
-        .or(() -> ran.stream().filter(given::equalsIgnoreCase).findFirst());
+    List<String> ran =
+        runs.stream()
+            .flatMap(each -> each.nodes().stream())
+            .map(NodeRecord::name)
+            .distinct()
+            .toList();
+    Optional<String> found =
+        ran.stream()
+            .filter(given::equals)
+            .findFirst()
+            .or(() -> ran.stream().filter(given::equalsIgnoreCase).findFirst());
     if (found.isPresent()) {
       return found.get();
     }
     List<String> defined = pipeline.graph().order();
     if (defined.stream().anyMatch(given::equalsIgnoreCase)) {
       throw RunChoice.refusal(
-          "Node '%s' was not in %s. Next: %s --select %s".formatted(
-              given, runs.size() == 1 ? "run " + runs.get(0).shortId() : "the latest " + runs.size() + " runs",
-              arguments.command("run"), PipelineArguments.quoted(given)));
+          "Node '%s' was not in %s. Next: %s --select %s"
+              .formatted(
+                  given,
+                  runs.size() == 1
+                      ? "run " + runs.get(0).shortId()
+                      : "the latest " + runs.size() + " runs",
+                  arguments.command("run"),
+                  PipelineArguments.quoted(given)));
     }
     throw RunChoice.refusal(
-        "%s has no node named '%s'. Next: %s%s".formatted(
-            pipeline.name(), given, arguments.command("history"),
-            Suggestions.nearest(given, defined).map(name -> " --node " + PipelineArguments.quoted(name)).orElse("")));
+        "%s has no node named '%s'. Next: %s%s"
+            .formatted(
+                pipeline.name(),
+                given,
+                arguments.command("history"),
+                Suggestions.nearest(given, defined)
+                    .map(name -> " --node " + PipelineArguments.quoted(name))
+                    .orElse("")));
   }
 }

@@ -1,68 +1,111 @@
 package io.sluice.cli;
 
-import java.io.PrintWriter;
+import io.sluice.report.Figures;
 import io.sluice.report.NodeRecord;
 import io.sluice.report.RunError;
-import java.util.Set;
-import java.util.List;
 import io.sluice.report.RunRecord;
+import java.io.PrintWriter;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
-import io.sluice.report.Figures;
+
 /** Past runs as tables for a terminal. */
 record HistoryText(PrintWriter out) {
   private static final List<String> ROWS = List.of("rows in", "written", "quarantined", "dropped");
 
   void list(List<RunRecord> runs) {
-    TextTable table = new TextTable(
-        joined(List.of("run", "started (UTC)", "command", "status", "duration"), ROWS, List.of("nodes")), Set.of(4, 5, 6, 7, 8));
+    TextTable table =
+        new TextTable(
+            joined(
+                List.of("run", "started (UTC)", "command", "status", "duration"),
+                ROWS,
+                List.of("nodes")),
+            Set.of(4, 5, 6, 7, 8));
     for (RunRecord run : runs) {
-      table.add(joined(
-          List.of(run.shortId(), Figures.time(run.start()), run.kind(), run.status().label(), Figures.duration(run.duration())),
-          Figures.counts(run.rows()), List.of(run.tally())));
+      table.add(
+          joined(
+              List.of(
+                  run.shortId(),
+                  Figures.time(run.start()),
+                  run.kind(),
+                  run.status().label(),
+                  Figures.duration(run.duration())),
+              Figures.counts(run.rows()),
+              List.of(run.tally())));
     }
     table.print(out);
   }
 
   /** One node, in the runs that took it. */
   void list(List<RunRecord> runs, String name) {
-    TextTable table = new TextTable(
-        joined(List.of("run", "started (UTC)", "command", "status", "duration"), ROWS, List.of()), Set.of(4, 5, 6, 7, 8));
+    TextTable table =
+        new TextTable(
+            joined(
+                List.of("run", "started (UTC)", "command", "status", "duration"), ROWS, List.of()),
+            Set.of(4, 5, 6, 7, 8));
     for (RunRecord run : runs) {
-      run.node(name).ifPresent(node -> table.add(joined(
-          List.of(run.shortId(), Figures.time(run.start()), run.kind(), node.status().label(), Figures.duration(node)),
-          Figures.counts(node.rows()), List.of())));
+      run.node(name)
+          .ifPresent(
+              node ->
+                  table.add(
+                      joined(
+                          List.of(
+                              run.shortId(),
+                              Figures.time(run.start()),
+                              run.kind(),
+                              node.status().label(),
+                              Figures.duration(node)),
+                          Figures.counts(node.rows()),
+                          List.of())));
     }
     table.print(out);
   }
 
   void one(RunRecord run, Optional<String> only) {
-    List<NodeRecord> nodes = run.nodes().stream().filter(node -> only.map(node.name()::equals).orElse(true)).toList();
+    List<NodeRecord> nodes =
+        run.nodes().stream().filter(node -> only.map(node.name()::equals).orElse(true)).toList();
     line("%s (%s): %s".formatted(run.id(), run.kind(), run.status().label()));
-    line("Started %s UTC; %s %s.%s".formatted(
-        Figures.time(run.start()),
-        switch (run.status()) {
-          case RUNNING -> "under way for";
-          case KILLED -> "its process ended without a result, with the last event after";
-          default -> "took";
-        },
-        Figures.duration(run.duration()),
-        run.selection().isEmpty() ? "" : " Selected: " + String.join(", ", run.selection())));
+    line(
+        "Started %s UTC; %s %s.%s"
+            .formatted(
+                Figures.time(run.start()),
+                switch (run.status()) {
+                  case RUNNING -> "under way for";
+                  case KILLED -> "its process ended without a result, with the last event after";
+                  default -> "took";
+                },
+                Figures.duration(run.duration()),
+                run.selection().isEmpty()
+                    ? ""
+                    : " Selected: " + String.join(", ", run.selection())));
     nodes(nodes);
     rules(nodes);
     run.notes().forEach(note -> paragraph("note: " + note));
     for (NodeRecord node : nodes) {
       node.notes().forEach(note -> paragraph(node.name() + ": note: " + note));
-      node.errors().forEach(error -> error("node '%s' failed%s".formatted(node.name(), error.wasRetried() ? " and was retried" : ""), error));
+      node.errors()
+          .forEach(
+              error ->
+                  error(
+                      "node '%s' failed%s"
+                          .formatted(node.name(), error.wasRetried() ? " and was retried" : ""),
+                      error));
     }
     run.error().ifPresent(error -> error("The %s failed".formatted(run.cause()), error));
   }
 
   private void nodes(List<NodeRecord> nodes) {
-    TextTable table = new TextTable(joined(List.of("node", "status", "duration"), ROWS, List.of("remark")), Set.of(2, 3, 4, 5, 6));
+    TextTable table =
+        new TextTable(
+            joined(List.of("node", "status", "duration"), ROWS, List.of("remark")),
+            Set.of(2, 3, 4, 5, 6));
     for (NodeRecord node : nodes) {
-      table.add(joined(List.of(node.name(), node.status().label(), Figures.duration(node)),
-          Figures.counts(node.rows()), List.of(node.remark().orElse(""))));
+      table.add(
+          joined(
+              List.of(node.name(), node.status().label(), Figures.duration(node)),
+              Figures.counts(node.rows()),
+              List.of(node.remark().orElse(""))));
     }
     if (!nodes.isEmpty()) {
       out.println();
@@ -71,11 +114,21 @@ record HistoryText(PrintWriter out) {
   }
 
   private void rules(List<NodeRecord> nodes) {
-    TextTable table = new TextTable(List.of("node", "dataset", "rule", "action", "passed", "failed", "pass rate"), Set.of(4, 5, 6));
+    TextTable table =
+        new TextTable(
+            List.of("node", "dataset", "rule", "action", "passed", "failed", "pass rate"),
+            Set.of(4, 5, 6));
     for (NodeRecord node : nodes) {
       for (NodeRecord.Rule rule : node.rules()) {
-        table.add(List.of(node.name(), rule.dataset(), rule.name(), rule.action(), Figures.count(rule, rule.passed()),
-            Figures.count(rule, rule.failed()), Figures.passRate(rule)));
+        table.add(
+            List.of(
+                node.name(),
+                rule.dataset(),
+                rule.name(),
+                rule.action(),
+                Figures.count(rule, rule.passed()),
+                Figures.count(rule, rule.failed()),
+                Figures.passRate(rule)));
       }
     }
     if (nodes.stream().anyMatch(node -> !node.rules().isEmpty())) {
@@ -85,7 +138,13 @@ record HistoryText(PrintWriter out) {
   }
 
   private void error(String what, RunError error) {
-    paragraph("%s%s: [%s] %s".formatted(error.location().map(place -> place + ": ").orElse(""), what, error.code(), error.problem()));
+    paragraph(
+        "%s%s: [%s] %s"
+            .formatted(
+                error.location().map(place -> place + ": ").orElse(""),
+                what,
+                error.code(),
+                error.problem()));
     if (!error.remedy().isEmpty()) {
       line("  " + error.remedy());
     }

@@ -1,15 +1,17 @@
 package io.sluice.cli;
 
-import org.apache.spark.sql.SparkSession;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.Failures;
 import io.sluice.spec.PipelineSpec;
 import java.util.function.Consumer;
+import org.apache.spark.sql.SparkSession;
+
 /** The Spark session of a command that only reads the event log. It leaves the root as it is. */
 final class LookBack {
   private LookBack() {}
 
-  static void with(PipelineSpec pipeline, PipelineArguments arguments, Consumer<SparkSession> work) {
+  static void with(
+      PipelineSpec pipeline, PipelineArguments arguments, Consumer<SparkSession> work) {
     Runs.require(pipeline, arguments);
     SparkSession session = EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
     try {
@@ -18,7 +20,9 @@ final class LookBack {
       throw misuse;
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw Failures.hide(
-          Failures.explain(failure, ErrorCode.QUERY_FAILED,
+          Failures.explain(
+              failure,
+              ErrorCode.QUERY_FAILED,
               "Check that the event log %s can be read.".formatted(pipeline.root().eventLog())),
           pipeline.secrets());
     } finally {

@@ -1,19 +1,19 @@
 package io.sluice.cli;
 
-import java.util.Set;
-import io.sluice.report.Dataflow;
-import io.sluice.run.Selection;
-import io.sluice.report.Diagrams;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.report.Dataflow;
+import io.sluice.report.Diagrams;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.NodePlan;
 import io.sluice.run.Planner;
 import io.sluice.run.RunOptions;
+import io.sluice.run.Selection;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
@@ -32,7 +32,11 @@ import picocli.CommandLine.Spec;
     name = "plan",
     description =
         "Resolve every query and schema, and show what a run would do. It writes nothing.",
-    footer = {"%nExamples:", "  sluice plan shop --refresh full --select orders", "  sluice plan shop --format dot | dot -Tsvg > shop.svg"})
+    footer = {
+      "%nExamples:",
+      "  sluice plan shop --refresh full --select orders",
+      "  sluice plan shop --format dot | dot -Tsvg > shop.svg"
+    })
 final class PlanCommand implements Callable<Integer> {
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Mixin SelectionArguments selection = new SelectionArguments();
@@ -44,11 +48,20 @@ final class PlanCommand implements Callable<Integer> {
       description = "incremental (the default) or full, as for run.")
   SelectionArguments.Refresh refresh = SelectionArguments.Refresh.INCREMENTAL;
 
-  @Option(names = "--format", paramLabel = "FORMAT", description = "text (the default) or json; or only the lineage, without Spark, as mermaid or dot.")
+  @Option(
+      names = "--format",
+      paramLabel = "FORMAT",
+      description =
+          "text (the default) or json; or only the lineage, without Spark, as mermaid or dot.")
   PlanFormat format = PlanFormat.TEXT;
 
   /** The values of {@code --format}. */
-  enum PlanFormat { TEXT, JSON, MERMAID, DOT }
+  enum PlanFormat {
+    TEXT,
+    JSON,
+    MERMAID,
+    DOT
+  }
 
   @Override
   public Integer call() {
@@ -57,7 +70,9 @@ final class PlanCommand implements Callable<Integer> {
     PipelineSpec pipeline = arguments.load();
     boolean isDiagram = format == PlanFormat.MERMAID || format == PlanFormat.DOT;
     if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {
-      throw new UsageException("A diagram does not show refreshes. Leave out --refresh and --reset-mode, or use --format text or json.");
+      throw new UsageException(
+          "A diagram does not show refreshes. Leave out --refresh and --reset-mode, or use --format"
+              + " text or json.");
     }
     RunOptions options;
     try {

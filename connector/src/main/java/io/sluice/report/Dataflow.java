@@ -1,14 +1,15 @@
 package io.sluice.report;
 
-import java.util.stream.Collectors;
-import java.util.Map;
-import java.util.Locale;
-import java.util.List;
-import java.util.function.Function;
 import io.sluice.spec.PipelineSpec;
-import java.util.stream.Stream;
-import java.util.Set;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 /** Where a pipeline's rows come from and go, as its definition says. No text holds a secret. */
 public record Dataflow(String pipeline, List<Vertex> vertices, List<Edge> edges) {
 
@@ -56,10 +57,13 @@ public record Dataflow(String pipeline, List<Vertex> vertices, List<Edge> edges)
    * @param mode that of a write, such as "append"
    * @param writer whose rows of a shared table are written or read
    */
-  public record Edge(String from, String to, Link link, Optional<String> mode, Optional<String> writer) {
+  public record Edge(
+      String from, String to, Link link, Optional<String> mode, Optional<String> writer) {
     /** Such as "append as east". */
     String label() {
-      return Stream.concat(mode.stream(), writer.map(own -> (link == Link.READS ? "rows of " : "as ") + own).stream())
+      return Stream.concat(
+              mode.stream(),
+              writer.map(own -> (link == Link.READS ? "rows of " : "as ") + own).stream())
           .collect(Collectors.joining(" "));
     }
   }

@@ -1,30 +1,30 @@
 package io.sluice.report;
 
-import java.util.LinkedHashMap;
-import java.util.Map;
-import io.sluice.spec.Format;
-import java.util.List;
-import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.NodeView;
-import io.sluice.spec.SourceSpec;
-import io.sluice.run.Discard;
-import io.sluice.spec.NodeSpec;
-import io.sluice.spec.SinkSpec;
-import io.sluice.run.Failures;
-import java.util.LinkedHashSet;
-import java.util.ArrayList;
-import java.util.Set;
-import java.util.Objects;
-import io.sluice.spec.InlineData;
-import java.util.HashSet;
-import io.sluice.spec.NodeSink;
-import io.sluice.spec.Sharing;
-import java.util.Optional;
-import java.util.HashMap;
 import io.sluice.report.Dataflow.Edge;
 import io.sluice.report.Dataflow.Kind;
 import io.sluice.report.Dataflow.Link;
 import io.sluice.report.Dataflow.Vertex;
+import io.sluice.run.Discard;
+import io.sluice.run.Failures;
+import io.sluice.spec.Format;
+import io.sluice.spec.InlineData;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeView;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.SourceSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
 
 /** Finds the vertices and edges of a {@link Dataflow}. */
 final class DataflowBuilder {
@@ -50,11 +50,18 @@ final class DataflowBuilder {
     this.chosen = chosen;
     pipeline.nodes().stream()
         .flatMap(node -> outputsOf(node).stream())
-        .forEach(output -> written.computeIfAbsent(output.place().name(), first -> new ArrayList<>()).add(output));
+        .forEach(
+            output ->
+                written
+                    .computeIfAbsent(output.place().name(), first -> new ArrayList<>())
+                    .add(output));
   }
 
   Dataflow build() {
-    pipeline.graph().order().stream().filter(chosen::contains).map(pipeline::node).forEach(this::add);
+    pipeline.graph().order().stream()
+        .filter(chosen::contains)
+        .map(pipeline::node)
+        .forEach(this::add);
     return new Dataflow(hide(pipeline.name()), List.copyOf(vertices.values()), List.copyOf(edges));
   }
 
@@ -66,11 +73,22 @@ final class DataflowBuilder {
     }
     pipeline.graph().upstreamOf(node.name()).stream()
         .filter(above -> chosen.contains(above) && !reached.contains(above))
-        .forEach(above -> link(placeOf(pipeline.node(above)), own, Link.PRECEDES, Optional.empty(), Optional.empty()));
+        .forEach(
+            above ->
+                link(
+                    placeOf(pipeline.node(above)),
+                    own,
+                    Link.PRECEDES,
+                    Optional.empty(),
+                    Optional.empty()));
     idOf(own);
     for (Output output : outputsOf(node)) {
-      link(own, canonical(output.place()),
-          output.place().kind() == Kind.QUARANTINE ? Link.REJECTS : Link.WRITES, output.mode(), output.writer());
+      link(
+          own,
+          canonical(output.place()),
+          output.place().kind() == Kind.QUARANTINE ? Link.REJECTS : Link.WRITES,
+          output.mode(),
+          output.writer());
     }
   }
 
@@ -82,20 +100,36 @@ final class DataflowBuilder {
     if (isNode(reader, input, behind)) {
       NodeSpec above = pipeline.node(input);
       Optional<Output> output =
-          above.primarySink().map(sink -> outputOf(above, sink))
-              .or(() -> outputsOf(above).stream().filter(each -> each.place().kind() == Kind.VIEW).findFirst());
+          above
+              .primarySink()
+              .map(sink -> outputOf(above, sink))
+              .or(
+                  () ->
+                      outputsOf(above).stream()
+                          .filter(each -> each.place().kind() == Kind.VIEW)
+                          .findFirst());
       if (output.isEmpty()) {
-        link(chosen.contains(input) ? placeOf(above) : new Place(Kind.SOURCE, input, "unselected node", ""),
-            placeOf(reader), Link.READS, Optional.empty(), Optional.empty());
+        link(
+            chosen.contains(input)
+                ? placeOf(above)
+                : new Place(Kind.SOURCE, input, "unselected node", ""),
+            placeOf(reader),
+            Link.READS,
+            Optional.empty(),
+            Optional.empty());
         return List.of(input);
       }
       from = canonical(output.get().place());
       writer = output.get().writer();
-      behind = writer.isPresent() ? List.of(output.get()) : written.getOrDefault(from.name(), List.of());
+      behind =
+          writer.isPresent() ? List.of(output.get()) : written.getOrDefault(from.name(), List.of());
     } else if (behind.isEmpty()) {
       boolean isInline =
           reader.sources().stream()
-              .anyMatch(source -> source.origin() instanceof InlineData rows && rows.description().equals(input));
+              .anyMatch(
+                  source ->
+                      source.origin() instanceof InlineData rows
+                          && rows.description().equals(input));
       from = new Place(Kind.SOURCE, input, "source", isInline ? reader.name() : "");
     } else {
       from = canonical(behind.get(0).place());
@@ -109,22 +143,39 @@ final class DataflowBuilder {
     List<String> upstream = pipeline.graph().upstreamOf(reader.name());
     return upstream.contains(input)
         && (table.isEmpty()
-            || table.stream().map(Output::node).anyMatch(writer -> !upstream.contains(writer) && !writer.equals(reader.name()))
+            || table.stream()
+                .map(Output::node)
+                .anyMatch(writer -> !upstream.contains(writer) && !writer.equals(reader.name()))
             || reader.sources().stream()
-                .anyMatch(source -> source.origin() instanceof SourceSpec.NodeOutput output && output.node().equals(input)));
+                .anyMatch(
+                    source ->
+                        source.origin() instanceof SourceSpec.NodeOutput output
+                            && output.node().equals(input)));
   }
 
   private List<Output> outputsOf(NodeSpec node) {
     List<Output> outputs = new ArrayList<>();
     for (NodeSink sink : node.sinks()) {
       SinkSpec spec = sink.spec();
-      if (spec.customWriter().filter(writer -> writer.className().equals(Discard.class.getName())).isEmpty()) {
+      if (spec.customWriter()
+          .filter(writer -> writer.className().equals(Discard.class.getName()))
+          .isEmpty()) {
         outputs.add(outputOf(node, sink));
       }
-      spec.quarantine().filter(table -> spec.quarantinesRows())
-          .ifPresent(table -> outputs.add(new Output(
-              node.name(), new Place(Kind.QUARANTINE, pipeline.names().shown(table.path()), "quarantine", ""),
-              Optional.empty(), spec.sharing().name())));
+      spec.quarantine()
+          .filter(table -> spec.quarantinesRows())
+          .ifPresent(
+              table ->
+                  outputs.add(
+                      new Output(
+                          node.name(),
+                          new Place(
+                              Kind.QUARANTINE,
+                              pipeline.names().shown(table.path()),
+                              "quarantine",
+                              ""),
+                          Optional.empty(),
+                          spec.sharing().name())));
     }
     for (NodeView view : node.views()) {
       Place place =
@@ -143,13 +194,26 @@ final class DataflowBuilder {
     if (spec.isQuarantine()) {
       place = new Place(Kind.QUARANTINE, name, "quarantine", "");
     } else if (!spec.hasPath()) {
-      place = new Place(Kind.SINK, name, spec.kafka().isPresent() ? "Kafka topic" : "custom writer", "");
+      place =
+          new Place(
+              Kind.SINK, name, spec.kafka().isPresent() ? "Kafka topic" : "custom writer", "");
     } else {
-      String what = spec.target().format() == Format.DELTA ? "table" : spec.target().format().label() + " files";
-      place = new Place(Kind.TABLE, name, (spec.sharing() instanceof Sharing.Unshared ? "" : "shared ") + what, "");
+      String what =
+          spec.target().format() == Format.DELTA
+              ? "table"
+              : spec.target().format().label() + " files";
+      place =
+          new Place(
+              Kind.TABLE,
+              name,
+              (spec.sharing() instanceof Sharing.Unshared ? "" : "shared ") + what,
+              "");
     }
-    return new Output(node.name(), place,
-        Optional.of(spec.merge().isPresent() ? "merge" : spec.mode().label()), spec.sharing().name());
+    return new Output(
+        node.name(),
+        place,
+        Optional.of(spec.merge().isPresent() ? "merge" : spec.mode().label()),
+        spec.sharing().name());
   }
 
   /** One name is one vertex, also if its writers describe it differently. */
@@ -161,15 +225,24 @@ final class DataflowBuilder {
     return new Place(Kind.NODE, node.name(), node.isStream() ? "stream" : "batch", "");
   }
 
-  private void link(Place from, Place to, Link link, Optional<String> mode, Optional<String> writer) {
+  private void link(
+      Place from, Place to, Link link, Optional<String> mode, Optional<String> writer) {
     edges.add(new Edge(idOf(from), idOf(to), link, mode, writer.map(this::hide)));
   }
 
   private String idOf(Place place) {
     String id = "v" + (vertices.size() + 1);
     // A node's name is its key in the event log, where it stands as it is.
-    return vertices.computeIfAbsent(place,
-        first -> new Vertex(id, place.kind(), place.kind() == Kind.NODE ? place.name() : hide(place.name()), place.detail())).id();
+    return vertices
+        .computeIfAbsent(
+            place,
+            first ->
+                new Vertex(
+                    id,
+                    place.kind(),
+                    place.kind() == Kind.NODE ? place.name() : hide(place.name()),
+                    place.detail()))
+        .id();
   }
 
   private String hide(String text) {

@@ -1,11 +1,12 @@
 package io.sluice.report;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.ArrayList;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import java.util.regex.Pattern;
 import java.util.List;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import java.util.regex.Pattern;
+
 /** A {@link Dataflow} in the languages of other tools. A name is never syntax in any of them. */
 public final class Diagrams {
   /**
@@ -14,8 +15,8 @@ public final class Diagrams {
    */
   private static final Pattern MERMAID_SYNTAX =
       Pattern.compile(
-          "[\\p{ASCII}&&[^\\p{Alnum} _./,-]]|(?<!\\p{Alnum})[_-]|_(?!\\p{Alnum})|\\.(?= |$)|(?<=(?i:www))\\."
-              + "|(?<=^| |direction)\\h");
+          "[\\p{ASCII}&&[^\\p{Alnum} _./,-]]|(?<!\\p{Alnum})[_-]|_(?!\\p{Alnum})|\\.(?="
+              + " |$)|(?<=(?i:www))\\.|(?<=^| |direction)\\h");
 
   private Diagrams() {}
 
@@ -31,14 +32,21 @@ public final class Diagrams {
             case QUARANTINE -> "{{%s}}";
             case SINK -> ">%s]";
           };
-      lines.add("  " + vertex.id()
-          + shape.replace("%s", "\"%s<br>%s\"".formatted(mermaidText(vertex.name()), vertex.detail())));
+      lines.add(
+          "  "
+              + vertex.id()
+              + shape.replace(
+                  "%s", "\"%s<br>%s\"".formatted(mermaidText(vertex.name()), vertex.detail())));
     }
     for (Dataflow.Edge edge : flow.edges()) {
       String label = labelOf(edge);
-      lines.add("  %s %s%s %s".formatted(
-          edge.from(), isSolid(edge) ? "-->" : "-.->",
-          label.isEmpty() ? "" : "|\"" + mermaidText(label) + "\"|", edge.to()));
+      lines.add(
+          "  %s %s%s %s"
+              .formatted(
+                  edge.from(),
+                  isSolid(edge) ? "-->" : "-.->",
+                  label.isEmpty() ? "" : "|\"" + mermaidText(label) + "\"|",
+                  edge.to()));
     }
     return String.join("\n", lines);
   }
@@ -57,11 +65,18 @@ public final class Diagrams {
             case QUARANTINE -> "octagon";
             case SINK -> "component";
           };
-      lines.add("  %s [label=\"%s\\n%s\", shape=%s];".formatted(vertex.id(), dotText(vertex.name()), vertex.detail(), shape));
+      lines.add(
+          "  %s [label=\"%s\\n%s\", shape=%s];"
+              .formatted(vertex.id(), dotText(vertex.name()), vertex.detail(), shape));
     }
     for (Dataflow.Edge edge : flow.edges()) {
-      lines.add("  %s -> %s [label=\"%s\"%s];".formatted(
-          edge.from(), edge.to(), dotText(labelOf(edge)), isSolid(edge) ? "" : ", style=dashed"));
+      lines.add(
+          "  %s -> %s [label=\"%s\"%s];"
+              .formatted(
+                  edge.from(),
+                  edge.to(),
+                  dotText(labelOf(edge)),
+                  isSolid(edge) ? "" : ", style=dashed"));
     }
     lines.add("}");
     return String.join("\n", lines);
@@ -71,13 +86,22 @@ public final class Diagrams {
     ObjectNode json = JsonNodeFactory.instance.objectNode();
     ArrayNode vertices = json.putArray("vertices");
     for (Dataflow.Vertex vertex : flow.vertices()) {
-      vertices.addObject().put("id", vertex.id()).put("kind", vertex.kind().key())
-          .put("name", vertex.name()).put("detail", vertex.detail());
+      vertices
+          .addObject()
+          .put("id", vertex.id())
+          .put("kind", vertex.kind().key())
+          .put("name", vertex.name())
+          .put("detail", vertex.detail());
     }
     ArrayNode edges = json.putArray("edges");
     for (Dataflow.Edge edge : flow.edges()) {
-      edges.addObject().put("from", edge.from()).put("to", edge.to()).put("kind", edge.link().key())
-          .put("mode", edge.mode().orElse(null)).put("writer", edge.writer().orElse(null));
+      edges
+          .addObject()
+          .put("from", edge.from())
+          .put("to", edge.to())
+          .put("kind", edge.link().key())
+          .put("mode", edge.mode().orElse(null))
+          .put("writer", edge.writer().orElse(null));
     }
     return json;
   }
@@ -95,7 +119,9 @@ public final class Diagrams {
   }
 
   private static String mermaidText(String text) {
-    return MERMAID_SYNTAX.matcher(Texts.visible(text)).replaceAll(found -> "#" + found.group().codePointAt(0) + ";");
+    return MERMAID_SYNTAX
+        .matcher(Texts.visible(text))
+        .replaceAll(found -> "#" + found.group().codePointAt(0) + ";");
   }
 
   /** Graphviz reads entities and backslashes in any label. */

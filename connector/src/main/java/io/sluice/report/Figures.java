@@ -1,16 +1,16 @@
 package io.sluice.report;
 
 import java.math.BigDecimal;
-import java.util.Locale;
-import java.util.List;
-import java.util.Collections;
-import java.time.Instant;
-import java.time.Duration;
-import java.util.Optional;
-import java.util.stream.Stream;
 import java.math.RoundingMode;
+import java.time.Duration;
+import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Numbers and times as people read them, the same in every locale and zone. */
 public final class Figures {
@@ -25,7 +25,11 @@ public final class Figures {
 
   /** In, written, quarantined and dropped; a dash each where nothing was counted. */
   public static List<String> counts(Optional<NodeRecord.Rows> rows) {
-    return rows.map(own -> Stream.of(own.in(), own.written(), own.quarantined(), own.dropped()).map(Figures::count).toList())
+    return rows.map(
+            own ->
+                Stream.of(own.in(), own.written(), own.quarantined(), own.dropped())
+                    .map(Figures::count)
+                    .toList())
         .orElse(Collections.nCopies(4, "-"));
   }
 
@@ -56,9 +60,12 @@ public final class Figures {
     }
     return rule.passRate().isEmpty()
         ? "-"
-        : BigDecimal.valueOf(rule.passed()).movePointRight(2)
+        : BigDecimal.valueOf(rule.passed())
+                .movePointRight(2)
                 .divide(BigDecimal.valueOf(rule.passed() + rule.failed()), 2, RoundingMode.DOWN)
-                .stripTrailingZeros().toPlainString() + "%";
+                .stripTrailingZeros()
+                .toPlainString()
+            + "%";
   }
 
   /** A rule's count; a dash if it saw no row. */

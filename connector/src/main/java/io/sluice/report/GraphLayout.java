@@ -1,14 +1,14 @@
 package io.sluice.report;
 
-import java.util.Objects;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.ArrayList;
-import java.util.Optional;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import org.eclipse.elk.alg.layered.LayeredLayoutProvider;
-import org.eclipse.elk.alg.layered.options.LayeredOptions;
 import org.eclipse.elk.alg.layered.options.FixedAlignment;
+import org.eclipse.elk.alg.layered.options.LayeredOptions;
 import org.eclipse.elk.alg.layered.options.LayeringStrategy;
 import org.eclipse.elk.core.data.LayoutMetaDataService;
 import org.eclipse.elk.core.math.ElkPadding;
@@ -70,7 +70,9 @@ final class GraphLayout {
         .setProperty(LayeredOptions.SPACING_NODE_NODE, 18.0)
         .setProperty(LayeredOptions.SPACING_COMPONENT_COMPONENT, 44.0)
         // Unconnected parts stand side by side only as far as a screen reaches.
-        .setProperty(LayeredOptions.ASPECT_RATIO, SCREEN_WIDTH / Math.sqrt(AREA_OF_A_BOX * Math.max(1, boxes.size())))
+        .setProperty(
+            LayeredOptions.ASPECT_RATIO,
+            SCREEN_WIDTH / Math.sqrt(AREA_OF_A_BOX * Math.max(1, boxes.size())))
         .setProperty(LayeredOptions.SPACING_NODE_NODE_BETWEEN_LAYERS, 30.0)
         .setProperty(LayeredOptions.SPACING_EDGE_NODE_BETWEEN_LAYERS, 16.0)
         .setProperty(LayeredOptions.SPACING_EDGE_EDGE_BETWEEN_LAYERS, 7.0);
@@ -83,7 +85,9 @@ final class GraphLayout {
   }
 
   Optional<Area> label(Dataflow.Edge edge) {
-    return Objects.requireNonNull(arrows.get(edge)).getLabels().stream().findFirst().map(GraphLayout::areaOf);
+    return Objects.requireNonNull(arrows.get(edge)).getLabels().stream()
+        .findFirst()
+        .map(GraphLayout::areaOf);
   }
 
   /** Its start, its corners and its end. */

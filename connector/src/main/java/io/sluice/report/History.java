@@ -1,16 +1,17 @@
 package io.sluice.report;
 
-import java.util.Map;
-import java.util.Set;
-import java.util.Objects;
-import org.apache.spark.sql.SparkSession;
+import io.sluice.run.EventReader;
 import io.sluice.run.LoggedEvent;
-import java.util.LinkedHashMap;
-import java.util.List;
 import io.sluice.spec.PipelineSpec;
 import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import io.sluice.run.EventReader;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+
 /** A pipeline's updates, from its event log. Every list of them has the newest first. */
 public final class History {
   /** Other causes, such as a reset or a replay, do not judge the sources' rows. */
@@ -47,7 +48,11 @@ public final class History {
         tallies.keySet(),
         event -> Objects.requireNonNull(tallies.get(event.origin().update())).add(event));
     return tallies.entrySet().stream()
-        .map(tally -> tally.getValue().finish(Optional.of(now).filter(time -> events.isLive(tally.getKey()))))
+        .map(
+            tally ->
+                tally
+                    .getValue()
+                    .finish(Optional.of(now).filter(time -> events.isLive(tally.getKey()))))
         .toList();
   }
 }

@@ -1,9 +1,10 @@
 package io.sluice.report;
 
 import java.math.BigDecimal;
-import java.util.Deque;
 import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
+
 /** Writes markup. Tags and attribute names are constants; every value and text is escaped. */
 final class Html {
   private final StringBuilder markup = new StringBuilder();
@@ -45,7 +46,8 @@ final class Html {
   /** Opens a titled part of the page. */
   Html section(String id, String title, String explanation) {
     return open("section", "id", id, "aria-labelledby", id + "-title")
-        .element("h2", title, "id", id + "-title").element("p", explanation, "class", "muted");
+        .element("h2", title, "id", id + "-title")
+        .element("p", explanation, "class", "muted");
   }
 
   /** Opens a scrolling table, up to its body. A heading that starts with '#' is that of numbers. */
@@ -54,7 +56,13 @@ final class Html {
     open("table").open("thead").open("tr");
     for (String heading : headings) {
       boolean isNumber = heading.startsWith("#");
-      element("th", heading.substring(isNumber ? 1 : 0), "scope", "col", "class", isNumber ? "number" : "");
+      element(
+          "th",
+          heading.substring(isNumber ? 1 : 0),
+          "scope",
+          "col",
+          "class",
+          isNumber ? "number" : "");
     }
     return close().close().open("tbody");
   }
@@ -64,7 +72,8 @@ final class Html {
   }
 
   Html numbers(List<String> cells) {
-    cells.forEach(cell -> element("td", cell, "class", cell.matches("[0-]") ? "number muted" : "number"));
+    cells.forEach(
+        cell -> element("td", cell, "class", cell.matches("[0-]") ? "number muted" : "number"));
     return this;
   }
 
@@ -75,7 +84,9 @@ final class Html {
   }
 
   Html icon(String path) {
-    return open("svg", "class", "icon", "viewBox", "0 0 16 16", "aria-hidden", true).empty("path", "d", path).close();
+    return open("svg", "class", "icon", "viewBox", "0 0 16 16", "aria-hidden", true)
+        .empty("path", "d", path)
+        .close();
   }
 
   @Override
@@ -89,7 +100,12 @@ final class Html {
       Object value = attributes[index + 1];
       String text = value instanceof Double number ? rounded(number) : value.toString();
       if (!text.isEmpty()) {
-        markup.append(' ').append(attributes[index]).append("=\"").append(escaped(text)).append('"');
+        markup
+            .append(' ')
+            .append(attributes[index])
+            .append("=\"")
+            .append(escaped(text))
+            .append('"');
       }
     }
     return markup;
@@ -101,6 +117,10 @@ final class Html {
   }
 
   private static String escaped(String text) {
-    return Texts.visible(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\"", "&quot;");
+    return Texts.visible(text)
+        .replace("&", "&amp;")
+        .replace("<", "&lt;")
+        .replace(">", "&gt;")
+        .replace("\"", "&quot;");
   }
 }

@@ -1,8 +1,8 @@
 package io.sluice.report;
 
-import java.util.List;
-import java.time.Instant;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalDouble;
 
@@ -15,8 +15,15 @@ import java.util.OptionalDouble;
  * @param errors the latest last
  */
 public record NodeRecord(
-    String name, Status status, Optional<String> remark, List<Span> spans, Optional<Rows> rows,
-    List<Rule> rules, List<Column> columns, List<RunError> errors, List<String> notes) {
+    String name,
+    Status status,
+    Optional<String> remark,
+    List<Span> spans,
+    Optional<Rows> rows,
+    List<Rule> rules,
+    List<Column> columns,
+    List<RunError> errors,
+    List<String> notes) {
 
   /** A stretch of work. */
   public record Span(Instant start, Instant end) {}
@@ -26,7 +33,11 @@ public record NodeRecord(
     static final Rows NONE = new Rows(0, 0, 0, 0);
 
     Rows plus(Rows more) {
-      return new Rows(in + more.in, written + more.written, quarantined + more.quarantined, dropped + more.dropped);
+      return new Rows(
+          in + more.in,
+          written + more.written,
+          quarantined + more.quarantined,
+          dropped + more.dropped);
     }
   }
 
@@ -36,10 +47,19 @@ public record NodeRecord(
    * @param dataset tells it from a rule of the same name on another of the node's sinks
    * @param failedNode it ended the node, whose rows then were not counted
    */
-  public record Rule(String name, String dataset, String action, String sql, long passed, long failed, boolean failedNode) {
+  public record Rule(
+      String name,
+      String dataset,
+      String action,
+      String sql,
+      long passed,
+      long failed,
+      boolean failedNode) {
     /** Empty if it saw no row. */
     public OptionalDouble passRate() {
-      return passed + failed == 0 ? OptionalDouble.empty() : OptionalDouble.of((double) passed / (passed + failed));
+      return passed + failed == 0
+          ? OptionalDouble.empty()
+          : OptionalDouble.of((double) passed / (passed + failed));
     }
 
     boolean isBroken() {
@@ -51,12 +71,22 @@ public record NodeRecord(
   public record Column(String name, String type) {}
 
   static NodeRecord notSelected(String name) {
-    return new NodeRecord(name, Status.NOT_SELECTED, Optional.empty(), List.of(), Optional.empty(),
-        List.of(), List.of(), List.of(), List.of());
+    return new NodeRecord(
+        name,
+        Status.NOT_SELECTED,
+        Optional.empty(),
+        List.of(),
+        Optional.empty(),
+        List.of(),
+        List.of(),
+        List.of(),
+        List.of());
   }
 
   /** Empty if it never started. */
   public Optional<Duration> duration() {
-    return spans.stream().map(span -> Duration.between(span.start(), span.end())).reduce(Duration::plus);
+    return spans.stream()
+        .map(span -> Duration.between(span.start(), span.end()))
+        .reduce(Duration::plus);
   }
 }

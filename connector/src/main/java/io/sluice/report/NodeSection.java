@@ -2,46 +2,89 @@ package io.sluice.report;
 
 import java.time.Duration;
 import java.time.Instant;
-import java.util.stream.Stream;
 import java.util.Comparator;
 import java.util.List;
+import java.util.stream.Stream;
+
 /** Each node's counts, beside a timeline of the run. */
 record NodeSection(Scene scene, Html html) {
   /** The distances that an axis may have between its marks, in seconds. */
   private static final List<Long> STEPS =
-      List.of(1L, 2L, 5L, 10L, 15L, 30L, 60L, 120L, 300L, 600L, 900L, 1800L, 3600L, 7200L, 21600L, 43200L);
+      List.of(
+          1L, 2L, 5L, 10L, 15L, 30L, 60L, 120L, 300L, 600L, 900L, 1800L, 3600L, 7200L, 21600L,
+          43200L);
 
   private static final int MOST_MARKS = 6;
   private static final long DAY = 86400;
 
   void write() {
-    html.section("nodes", "Nodes and timeline", "In the order in which they started. Rows in = written + quarantined + dropped.");
+    html.section(
+        "nodes",
+        "Nodes and timeline",
+        "In the order in which they started. Rows in = written + quarantined + dropped.");
     html.open("div", "class", "card scroll", "tabindex", 0, "role", "group", "aria-label", "Nodes");
     html.open("table").open("thead").open("tr");
     Stream.of("Node", "Status").forEach(heading -> html.element("th", heading, "scope", "col"));
     Stream.of("Rows in", "Written", "Quarantined", "Dropped", "Duration")
         .forEach(heading -> html.element("th", heading, "scope", "col", "class", "number"));
-    html.open("th", "scope", "col", "class", "timeline").open("svg", "role", "img", "aria-label", "Timeline");
-    marks().forEach(second -> html.element("text", labelOf(second), "x", share(Duration.ofSeconds(second)), "y", 22, "dx", 3));
+    html.open("th", "scope", "col", "class", "timeline")
+        .open("svg", "role", "img", "aria-label", "Timeline");
+    marks()
+        .forEach(
+            second ->
+                html.element(
+                    "text",
+                    labelOf(second),
+                    "x",
+                    share(Duration.ofSeconds(second)),
+                    "y",
+                    22,
+                    "dx",
+                    3));
     grid();
     html.close().close().close().close().open("tbody");
     scene.nodes().stream()
-        .sorted(Comparator.comparing(node -> node.spans().isEmpty() ? Instant.MAX : node.spans().get(0).start()))
+        .sorted(
+            Comparator.comparing(
+                node -> node.spans().isEmpty() ? Instant.MAX : node.spans().get(0).start()))
         .forEach(this::row);
     html.closeTable().close();
   }
 
   private void row(NodeRecord node) {
-    scene.link(html.open("tr", "data-name", node.name()).open("th", "scope", "row"), node.name()).close();
-    html.open("td").status(node.status()).close().numbers(Figures.counts(node.rows())).numbers(List.of(Figures.duration(node)));
+    scene
+        .link(html.open("tr", "data-name", node.name()).open("th", "scope", "row"), node.name())
+        .close();
+    html.open("td")
+        .status(node.status())
+        .close()
+        .numbers(Figures.counts(node.rows()))
+        .numbers(List.of(Figures.duration(node)));
     Instant start = scene.run().start();
     html.open("td", "class", "timeline " + node.status().key())
-        .open("svg", "role", "img", "aria-label",
-            node.spans().isEmpty() ? "did not start" : "started after " + Figures.duration(Duration.between(start, node.spans().get(0).start())));
+        .open(
+            "svg",
+            "role",
+            "img",
+            "aria-label",
+            node.spans().isEmpty()
+                ? "did not start"
+                : "started after "
+                    + Figures.duration(Duration.between(start, node.spans().get(0).start())));
     grid();
     for (NodeRecord.Span span : node.spans()) {
-      html.empty("rect", "x", share(Duration.between(start, span.start())), "y", 10, "height", 14, "rx", 3,
-          "width", Html.rounded(Math.max(0.3, percentOf(Duration.between(span.start(), span.end())))) + "%");
+      html.empty(
+          "rect",
+          "x",
+          share(Duration.between(start, span.start())),
+          "y",
+          10,
+          "height",
+          14,
+          "rx",
+          3,
+          "width",
+          Html.rounded(Math.max(0.3, percentOf(Duration.between(span.start(), span.end())))) + "%");
     }
     html.close().close().close();
   }
@@ -56,7 +99,11 @@ record NodeSection(Scene scene, Html html) {
   /** In seconds. The last leaves room for its label. */
   private List<Long> marks() {
     long whole = (long) (scene.run().duration().toMillis() * 0.9 / 1000);
-    long step = STEPS.stream().filter(each -> whole / each < MOST_MARKS).findFirst().orElse((whole / DAY / MOST_MARKS + 1) * DAY);
+    long step =
+        STEPS.stream()
+            .filter(each -> whole / each < MOST_MARKS)
+            .findFirst()
+            .orElse((whole / DAY / MOST_MARKS + 1) * DAY);
     return Stream.iterate(0L, second -> second <= whole, second -> second + step).toList();
   }
 

@@ -1,13 +1,14 @@
 package io.sluice.report;
 
-import java.util.ArrayList;
-import java.util.Map;
-import java.util.List;
-import java.util.LinkedHashMap;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.run.LoggedEvent;
 import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+
 /** Adds up the events of one node in one run, in their order. */
 final class NodeTally {
   /** A continuous run may repeat a node, or its failure, without end. */
@@ -50,20 +51,37 @@ final class NodeTally {
       last = Status.NOT_STARTED;
     }
     return new NodeRecord(
-        name, last, remark, List.copyOf(spans), rows,
+        name,
+        last,
+        remark,
+        List.copyOf(spans),
+        rows,
         rules.values().stream().map(this::judged).toList(),
-        List.copyOf(columns), List.copyOf(errors), List.copyOf(notes));
+        List.copyOf(columns),
+        List.copyOf(errors),
+        List.copyOf(notes));
   }
 
   private NodeRecord.Rule judged(NodeRecord.Rule rule) {
-    return new NodeRecord.Rule(rule.name(), rule.dataset(), rule.action(), rule.sql(), rule.passed(), rule.failed(),
+    return new NodeRecord.Rule(
+        rule.name(),
+        rule.dataset(),
+        rule.action(),
+        rule.sql(),
+        rule.passed(),
+        rule.failed(),
         errors.stream().anyMatch(error -> !error.wasRetried() && error.isOfRule(rule.name())));
   }
 
   private void define(JsonNode details) {
     columns.clear();
-    details.path("schema").forEach(
-        column -> columns.add(new NodeRecord.Column(column.path("name").asText(), column.path("data_type").asText())));
+    details
+        .path("schema")
+        .forEach(
+            column ->
+                columns.add(
+                    new NodeRecord.Column(
+                        column.path("name").asText(), column.path("data_type").asText())));
     details.path("expectations").forEach(this::addRule);
   }
 
@@ -126,12 +144,15 @@ final class NodeTally {
   private void count(JsonNode details) {
     if (details.has("metrics")) {
       JsonNode quality = details.path("data_quality");
-      rows = Optional.of(rows.orElse(NodeRecord.Rows.NONE).plus(
-          new NodeRecord.Rows(
-              details.at("/metrics/num_input_rows").asLong(),
-              details.at("/metrics/num_output_rows").asLong(),
-              quality.path("quarantined_records").asLong(),
-              quality.path("dropped_records").asLong())));
+      rows =
+          Optional.of(
+              rows.orElse(NodeRecord.Rows.NONE)
+                  .plus(
+                      new NodeRecord.Rows(
+                          details.at("/metrics/num_input_rows").asLong(),
+                          details.at("/metrics/num_output_rows").asLong(),
+                          quality.path("quarantined_records").asLong(),
+                          quality.path("dropped_records").asLong())));
       quality.path("expectations").forEach(this::addRule);
     }
   }
@@ -139,11 +160,25 @@ final class NodeTally {
   /** Its definition brings its SQL, and each write some counts. */
   private void addRule(JsonNode json) {
     NodeRecord.Rule added =
-        new NodeRecord.Rule(json.path("name").asText(), json.path("dataset").asText(), json.path("action").asText(),
-            json.path("expr").asText(), json.path("passed_records").asLong(), json.path("failed_records").asLong(), false);
+        new NodeRecord.Rule(
+            json.path("name").asText(),
+            json.path("dataset").asText(),
+            json.path("action").asText(),
+            json.path("expr").asText(),
+            json.path("passed_records").asLong(),
+            json.path("failed_records").asLong(),
+            false);
     rules.merge(
-        List.of(added.name(), added.dataset()), added,
-        (known, more) -> new NodeRecord.Rule(known.name(), known.dataset(), known.action(), known.sql(),
-            known.passed() + more.passed(), known.failed() + more.failed(), false));
+        List.of(added.name(), added.dataset()),
+        added,
+        (known, more) ->
+            new NodeRecord.Rule(
+                known.name(),
+                known.dataset(),
+                known.action(),
+                known.sql(),
+                known.passed() + more.passed(),
+                known.failed() + more.failed(),
+                false));
   }
 }

@@ -1,15 +1,15 @@
 package io.sluice.report;
 
-import java.util.Locale;
-import java.util.Objects;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.ArrayList;
-import java.nio.charset.StandardCharsets;
-import java.util.Optional;
-import java.util.List;
 import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Base64;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Optional;
 import org.apache.commons.codec.digest.DigestUtils;
 
 /**
@@ -24,20 +24,30 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
 
   /** The page's own style and script may run, and nothing else may run or load. */
   private static final String POLICY =
-      "default-src 'none'; style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'".formatted(hashOf(STYLE), hashOf(SCRIPT));
+      "default-src 'none'; style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'"
+          .formatted(hashOf(STYLE), hashOf(SCRIPT));
 
   String render() {
-    Html html = new Html().open("html", "lang", "en").open("head").empty("meta", "charset", "utf-8");
+    Html html =
+        new Html().open("html", "lang", "en").open("head").empty("meta", "charset", "utf-8");
     html.empty("meta", "http-equiv", "Content-Security-Policy", "content", POLICY);
     html.empty("meta", "name", "viewport", "content", "width=device-width, initial-scale=1");
-    html.element("title", "%s: run %s, %s".formatted(scene.flow().pipeline(), scene.run().shortId(), scene.run().status().label()));
+    html.element(
+        "title",
+        "%s: run %s, %s"
+            .formatted(
+                scene.flow().pipeline(), scene.run().shortId(), scene.run().status().label()));
     html.resource("style", STYLE).close().open("body");
 
     Summary summary = new Summary(scene, html);
     RuleSection rules = new RuleSection(scene, html);
-    List<String> parts = new ArrayList<>(List.of("Errors", "Lineage", "Nodes", "Rules", "Rejects", "Runs"));
-    parts.removeIf(part -> (part.equals("Errors") && !summary.hasErrors()) || (part.equals("Rules") && rules.isEmpty())
-        || (part.equals("Rejects") && !hasRejects()));
+    List<String> parts =
+        new ArrayList<>(List.of("Errors", "Lineage", "Nodes", "Rules", "Rejects", "Runs"));
+    parts.removeIf(
+        part ->
+            (part.equals("Errors") && !summary.hasErrors())
+                || (part.equals("Rules") && rules.isEmpty())
+                || (part.equals("Rejects") && !hasRejects()));
     navigation(html, parts);
     html.open("main");
     summary.heading(updates);
@@ -60,35 +70,74 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
     html.open("nav", "aria-label", "Report").element("strong", "Sluice");
     parts.forEach(part -> html.element("a", part, "href", "#" + part.toLowerCase(Locale.ROOT)));
     html.open("div", "class", "scripted").element("output", "", "id", "found", "class", "muted");
-    html.empty("input", "id", "find", "type", "search", "placeholder", "Find a node or rule  ( / )", "aria-label", "Find a node or rule");
-    html.element("button", "Theme", "id", "theme", "aria-label", "Switch between light and dark").close().close();
+    html.empty(
+        "input",
+        "id",
+        "find",
+        "type",
+        "search",
+        "placeholder",
+        "Find a node or rule  ( / )",
+        "aria-label",
+        "Find a node or rule");
+    html.element("button", "Theme", "id", "theme", "aria-label", "Switch between light and dark")
+        .close()
+        .close();
   }
 
   private boolean hasRejects() {
-    return rejects.isPresent() || scene.flow().vertices().stream().anyMatch(vertex -> vertex.kind() == Dataflow.Kind.QUARANTINE);
+    return rejects.isPresent()
+        || scene.flow().vertices().stream()
+            .anyMatch(vertex -> vertex.kind() == Dataflow.Kind.QUARANTINE);
   }
 
   private void rejects(Html html) {
-    html.section("rejects", "Rejected rows",
-        rejects.map(samples -> samples.isEmpty() ? "No quarantine holds a row." : "The newest rows that each node has in quarantine now, from whichever run.")
-            .orElse("This report holds no rows. Write it with --samples 10 to see those in quarantine."));
+    html.section(
+        "rejects",
+        "Rejected rows",
+        rejects
+            .map(
+                samples ->
+                    samples.isEmpty()
+                        ? "No quarantine holds a row."
+                        : "The newest rows that each node has in quarantine now, from whichever"
+                            + " run.")
+            .orElse(
+                "This report holds no rows. Write it with --samples 10 to see those in"
+                    + " quarantine."));
     for (Sample sample : rejects.orElse(List.of())) {
       html.open("div", "class", "sample", "data-name", sample.node() + " " + sample.table());
-      scene.link(html.open("h3"), sample.node()).element("span", "in " + sample.table(), "class", "muted").close();
-      sample.problem().ifPresentOrElse(problem -> html.element("p", problem, "class", "notice"), () -> rows(html, sample));
+      scene
+          .link(html.open("h3"), sample.node())
+          .element("span", "in " + sample.table(), "class", "muted")
+          .close();
+      sample
+          .problem()
+          .ifPresentOrElse(
+              problem -> html.element("p", problem, "class", "notice"), () -> rows(html, sample));
       html.close();
     }
     html.close();
   }
 
   private static void rows(Html html, Sample sample) {
-    html.open("div", "class", "card scroll", "tabindex", 0, "role", "group", "aria-label", "Rejects of " + sample.node());
+    html.open(
+        "div",
+        "class",
+        "card scroll",
+        "tabindex",
+        0,
+        "role",
+        "group",
+        "aria-label",
+        "Rejects of " + sample.node());
     html.open("table").open("thead").open("tr");
     sample.columns().forEach(column -> html.element("th", column, "scope", "col"));
     html.close().close().open("tbody");
     for (List<Optional<String>> row : sample.rows()) {
       html.open("tr");
-      row.forEach(cell -> html.element("td", cell.orElse("NULL"), "class", cell.isEmpty() ? "null" : ""));
+      row.forEach(
+          cell -> html.element("td", cell.orElse("NULL"), "class", cell.isEmpty() ? "null" : ""));
       html.close();
     }
     html.closeTable();
@@ -96,11 +145,27 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
 
   private void runs(Html html) {
     html.section("runs", "Runs", "The latest first, with resets and replays.");
-    html.table("Runs", "Run", "Started (UTC)", "Command", "Status", "#Duration", "#Rows in", "#Written", "#Quarantined", "#Dropped", "Nodes");
+    html.table(
+        "Runs",
+        "Run",
+        "Started (UTC)",
+        "Command",
+        "Status",
+        "#Duration",
+        "#Rows in",
+        "#Written",
+        "#Quarantined",
+        "#Dropped",
+        "Nodes");
     for (RunRecord run : updates) {
       html.open("tr", "aria-current", run.id().equals(scene.run().id()) ? "true" : "");
-      html.element("th", run.shortId(), "scope", "row", "class", "name").element("td", Figures.time(run.start())).element("td", run.kind());
-      html.open("td").status(run.status()).close().numbers(List.of(Figures.duration(run.duration())));
+      html.element("th", run.shortId(), "scope", "row", "class", "name")
+          .element("td", Figures.time(run.start()))
+          .element("td", run.kind());
+      html.open("td")
+          .status(run.status())
+          .close()
+          .numbers(List.of(Figures.duration(run.duration())));
       html.numbers(Figures.counts(run.rows())).element("td", run.tally()).close();
     }
     html.closeTable().close();

@@ -1,11 +1,11 @@
 package io.sluice.report;
 
-import java.util.stream.Collectors;
+import io.sluice.report.NodeRecord.Rule;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Optional;
 import java.util.List;
-import io.sluice.report.NodeRecord.Rule;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /** Each rule with its counts in the run, and a chart of its pass rate in the runs up to it. */
 record RuleSection(Scene scene, Html html) {
@@ -26,12 +26,19 @@ record RuleSection(Scene scene, Html html) {
   private List<Entry> entries() {
     List<Entry> entries = new ArrayList<>();
     for (NodeRecord node : scene.nodes()) {
-      scene.node(node.name(), scene.lastDefined(node.name()).orElse(0)).stream()
+      // A replay has rules but no definition, and an earlier run's SQL may not be theirs.
+      int age = node.rules().isEmpty() ? scene.lastDefined(node.name()).orElse(0) : 0;
+      scene.node(node.name(), age).stream()
           .flatMap(latest -> latest.rules().stream())
           .forEach(rule -> entries.add(new Entry(node.name(), rule, find(node.name(), rule, 0))));
     }
-    entries.sort(Comparator.comparingDouble(
-        entry -> entry.now().map(rule -> rule.failedNode() ? -1 : rule.passRate().orElse(2)).orElse(2.0)));
+    entries.sort(
+        Comparator.comparingDouble(
+            entry ->
+                entry
+                    .now()
+                    .map(rule -> rule.failedNode() ? -1 : rule.passRate().orElse(2))
+                    .orElse(2.0)));
     return entries;
   }
 
@@ -40,16 +47,37 @@ record RuleSection(Scene scene, Html html) {
   }
 
   void write() {
-    html.section("rules", "Rules", "The lowest pass rate comes first. Each chart has its own scale, and ends with this run.");
-    html.table("Rules", "Rule", "Node", "Action", "#Passed", "#Failed", "#Pass rate", "Over " + Figures.plural(scene.runs().size(), "run"));
+    html.section(
+        "rules",
+        "Rules",
+        "The lowest pass rate comes first. Each chart has its own scale, and ends with this run.");
+    html.table(
+        "Rules",
+        "Rule",
+        "Node",
+        "Action",
+        "#Passed",
+        "#Failed",
+        "#Pass rate",
+        "Over " + Figures.plural(scene.runs().size(), "run"));
     for (Entry entry : entries()) {
       Rule rule = entry.rule();
       html.open("tr", "data-name", entry.node() + " " + rule.name());
-      html.open("th", "scope", "row").element("span", rule.name(), "class", "name").element("code", rule.sql()).close();
+      html.open("th", "scope", "row")
+          .element("span", rule.name(), "class", "name")
+          .element("code", rule.sql())
+          .close();
       scene.link(html.open("td"), entry.node()).close().element("td", rule.action());
-      html.numbers(entry.now()
-          .map(now -> List.of(Figures.count(now, now.passed()), Figures.count(now, now.failed()), Figures.passRate(now)))
-          .orElse(List.of("-", "-", "-")));
+      html.numbers(
+          entry
+              .now()
+              .map(
+                  now ->
+                      List.of(
+                          Figures.count(now, now.passed()),
+                          Figures.count(now, now.failed()),
+                          Figures.passRate(now)))
+              .orElse(List.of("-", "-", "-")));
       html.open("td");
       chart(marksOf(entry));
       html.close().close();
@@ -58,18 +86,28 @@ record RuleSection(Scene scene, Html html) {
   }
 
   private Optional<Rule> find(String node, Rule rule, int age) {
-    return scene.node(node, age).stream().flatMap(own -> own.rules().stream())
-        .filter(other -> other.name().equals(rule.name()) && other.dataset().equals(rule.dataset())).findFirst();
+    return scene.node(node, age).stream()
+        .flatMap(own -> own.rules().stream())
+        .filter(other -> other.name().equals(rule.name()) && other.dataset().equals(rule.dataset()))
+        .findFirst();
   }
 
   /** Oldest first. A run in which the rule saw no row has none. */
   private List<Mark> marksOf(Entry entry) {
     List<Mark> marks = new ArrayList<>();
     for (int age = scene.runs().size() - 1; age >= 0; age--) {
-      Optional<Rule> rule = find(entry.node(), entry.rule(), age).filter(own -> own.failedNode() || own.passRate().isPresent());
+      Optional<Rule> rule =
+          find(entry.node(), entry.rule(), age)
+              .filter(own -> own.failedNode() || own.passRate().isPresent());
       if (rule.isPresent()) {
         RunRecord run = scene.runs().get(age);
-        marks.add(new Mark(age, rule.get(), "%s (%s): %s".formatted(Figures.time(run.start()), run.shortId(), Figures.passRate(rule.get()))));
+        marks.add(
+            new Mark(
+                age,
+                rule.get(),
+                "%s (%s): %s"
+                    .formatted(
+                        Figures.time(run.start()), run.shortId(), Figures.passRate(rule.get()))));
       }
     }
     return marks;
@@ -81,19 +119,41 @@ record RuleSection(Scene scene, Html html) {
       return;
     }
     List<Mark> rated = marks.stream().filter(mark -> !mark.rule().failedNode()).toList();
-    double lowest = rated.stream().mapToDouble(mark -> mark.rule().passRate().orElseThrow()).min().orElse(0);
-    double floor = FLOORS.stream().filter(candidate -> candidate <= lowest).findFirst().orElseThrow();
-    html.open("svg", "class", "chart", "width", 300, "height", 50, "role", "img", "aria-label",
-        marks.stream().map(mark -> Figures.passRate(mark.rule())).collect(Collectors.joining(", ", "Pass rates, oldest first: ", "")));
+    double lowest =
+        rated.stream().mapToDouble(mark -> mark.rule().passRate().orElseThrow()).min().orElse(0);
+    double floor =
+        FLOORS.stream().filter(candidate -> candidate <= lowest).findFirst().orElseThrow();
+    html.open(
+        "svg",
+        "class",
+        "chart",
+        "width",
+        300,
+        "height",
+        50,
+        "role",
+        "img",
+        "aria-label",
+        marks.stream()
+            .map(mark -> Figures.passRate(mark.rule()))
+            .collect(Collectors.joining(", ", "Pass rates, oldest first: ", "")));
     axis("100%", TOP);
     axis(Html.rounded(floor * 100) + "%", BOTTOM);
-    html.empty("polyline", "points",
-        rated.stream().map(mark -> Html.rounded(xOf(mark)) + "," + Html.rounded(yOf(mark, floor))).collect(Collectors.joining(" ")));
+    html.empty(
+        "polyline",
+        "points",
+        rated.stream()
+            .map(mark -> Html.rounded(xOf(mark)) + "," + Html.rounded(yOf(mark, floor)))
+            .collect(Collectors.joining(" ")));
     for (Mark mark : marks) {
       if (mark.rule().failedNode()) {
-        html.open("path", "d", "M%s %sl8 8m0-8l-8 8".formatted(Html.rounded(xOf(mark) - 4), Html.rounded(BOTTOM - 4)));
+        html.open(
+            "path",
+            "d",
+            "M%s %sl8 8m0-8l-8 8".formatted(Html.rounded(xOf(mark) - 4), Html.rounded(BOTTOM - 4)));
       } else {
-        html.open("circle", "cx", xOf(mark), "cy", yOf(mark, floor), "r", mark.age() == 0 ? 4.0 : 2.5);
+        html.open(
+            "circle", "cx", xOf(mark), "cy", yOf(mark, floor), "r", mark.age() == 0 ? 4.0 : 2.5);
       }
       html.element("title", mark.text()).close();
     }

@@ -1,8 +1,8 @@
 package io.sluice.report;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.LoggedEvent;
-import com.fasterxml.jackson.databind.JsonNode;
 import java.util.Optional;
 import org.apache.commons.lang3.Strings;
 
@@ -12,7 +12,8 @@ import org.apache.commons.lang3.Strings;
  * @param location the definition's file and line, where they are known
  * @param wasRetried the node was tried again afterwards
  */
-public record RunError(String code, String problem, String remedy, Optional<String> location, boolean wasRetried) {
+public record RunError(
+    String code, String problem, String remedy, Optional<String> location, boolean wasRetried) {
 
   static RunError of(LoggedEvent.Failure failure, JsonNode details, boolean willBeRetried) {
     String remedy = details.path("remedy").asText();
@@ -31,6 +32,7 @@ public record RunError(String code, String problem, String remedy, Optional<Stri
 
   /** Whether it is that rule's verdict. */
   boolean isOfRule(String rule) {
-    return code.equals(ErrorCode.EXPECTATION_FAILED.name()) && problem.contains(": rule '" + rule + "' (");
+    return code.equals(ErrorCode.EXPECTATION_FAILED.name())
+        && problem.contains(": rule '" + rule + "' (");
   }
 }

@@ -1,11 +1,12 @@
 package io.sluice.report;
 
-import java.util.stream.Collectors;
-import java.util.List;
-import java.time.Instant;
 import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+
 /**
  * What the event log says of one update: a run, a reset, or whatever else its cause names.
  *
@@ -15,8 +16,16 @@ import java.util.TreeMap;
  * @param error what refused or ended it as a whole
  */
 public record RunRecord(
-    String id, String cause, Status status, Instant start, Instant end, boolean isFullRefresh,
-    boolean isContinuous, List<String> selection, List<NodeRecord> nodes, Optional<RunError> error,
+    String id,
+    String cause,
+    Status status,
+    Instant start,
+    Instant end,
+    boolean isFullRefresh,
+    boolean isContinuous,
+    List<String> selection,
+    List<NodeRecord> nodes,
+    Optional<RunError> error,
     List<String> notes) {
 
   /** Enough to find it by. */
@@ -43,14 +52,17 @@ public record RunRecord(
 
   /** Such as "run, full refresh". */
   public String kind() {
-    return cause + (isFullRefresh && !cause.equals("reset") ? ", full refresh" : "") + (isContinuous ? ", continuous" : "");
+    return cause
+        + (isFullRefresh && !cause.equals("reset") ? ", full refresh" : "")
+        + (isContinuous ? ", continuous" : "");
   }
 
   /** Such as "1 failed, 2 skipped, 3 done". */
   public String tally() {
     return nodes.stream()
         .collect(Collectors.groupingBy(NodeRecord::status, TreeMap::new, Collectors.counting()))
-        .entrySet().stream()
+        .entrySet()
+        .stream()
         .map(count -> count.getValue() + " " + count.getKey().label())
         .collect(Collectors.joining(", "));
   }

@@ -1,17 +1,17 @@
 package io.sluice.report;
 
-import java.util.ArrayList;
-import java.util.Map;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.run.LoggedEvent;
+import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.time.Instant;
-import com.fasterxml.jackson.databind.JsonNode;
+import java.util.Map;
 import java.util.Optional;
-import com.fasterxml.jackson.core.JsonProcessingException;
 
 /** Adds up the events of one update, in their order. */
 final class RunTally {
@@ -49,14 +49,16 @@ final class RunTally {
     } else if (event.type().equals("notice")) {
       notes.add(event.message());
     } else if (event.type().equals("update_progress")) {
-      outcome = Optional.ofNullable(
-          switch (details.path("state").asText()) {
-            case "COMPLETED" -> Status.DONE;
-            case "FAILED" -> Status.FAILED;
-            case "CANCELED" -> Status.STOPPED;
-            default -> null;
-          });
-      error = Optional.ofNullable(event.error()).map(failure -> RunError.of(failure, details, false));
+      outcome =
+          Optional.ofNullable(
+              switch (details.path("state").asText()) {
+                case "COMPLETED" -> Status.DONE;
+                case "FAILED" -> Status.FAILED;
+                case "CANCELED" -> Status.STOPPED;
+                default -> null;
+              });
+      error =
+          Optional.ofNullable(event.error()).map(failure -> RunError.of(failure, details, false));
     }
   }
 
@@ -68,11 +70,19 @@ final class RunTally {
     List<String> selection = new ArrayList<>();
     details.path("selection").forEach(pattern -> selection.add(pattern.asText()));
     return new RunRecord(
-        start.origin().update(), details.path("cause").asText(), status, start.time(), end,
-        details.path("full_refresh").asBoolean(), details.path("continuous").asBoolean(),
+        start.origin().update(),
+        details.path("cause").asText(),
+        status,
+        start.time(),
+        end,
+        details.path("full_refresh").asBoolean(),
+        details.path("continuous").asBoolean(),
         List.copyOf(selection),
-        nodes.values().stream().map(node -> node.finish(status, end))
-            .filter(node -> node.status() != Status.NOT_SELECTED).toList(),
-        error, List.copyOf(notes));
+        nodes.values().stream()
+            .map(node -> node.finish(status, end))
+            .filter(node -> node.status() != Status.NOT_SELECTED)
+            .toList(),
+        error,
+        List.copyOf(notes));
   }
 }

@@ -1,28 +1,28 @@
 package io.sluice.report;
 
-import io.sluice.spec.Sharing;
+import io.sluice.bridge.Expressions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.run.Failures;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.ReadOptions;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import io.sluice.spec.ReadOptions;
-import io.sluice.spec.SinkSpec;
-import io.sluice.error.ErrorCode;
-import org.apache.spark.sql.Column;
-import io.sluice.spec.NodeSink;
-import org.apache.spark.sql.Dataset;
-import java.util.stream.Stream;
-import io.sluice.spec.TargetSpec;
-import java.util.function.UnaryOperator;
-import java.util.List;
-import java.util.LinkedHashMap;
-import io.sluice.error.PipelineException;
-import io.sluice.spec.NodeSpec;
-import io.sluice.bridge.Expressions;
-import java.util.Map;
-import java.util.stream.IntStream;
-import io.sluice.run.Failures;
 import org.apache.spark.sql.functions;
 
 /**
@@ -31,9 +31,15 @@ import org.apache.spark.sql.functions;
  * @param rows an empty cell is NULL
  * @param problem why they could not be read
  */
-record Sample(String node, String table, List<String> columns, List<List<Optional<String>>> rows, Optional<String> problem) {
+record Sample(
+    String node,
+    String table,
+    List<String> columns,
+    List<List<Optional<String>>> rows,
+    Optional<String> problem) {
   private static final int LONGEST_VALUE = 300;
-  private static final List<String> OWN_COLUMNS = List.of(RejectedRows.FAILED_RULES, "_quarantined_at");
+  private static final List<String> OWN_COLUMNS =
+      List.of(RejectedRows.FAILED_RULES, "_quarantined_at");
 
   /** Leaves out a quarantine that is missing or empty. */
   static List<Sample> of(SparkSession session, PipelineSpec pipeline, NodeSpec node, int most) {
@@ -45,19 +51,30 @@ record Sample(String node, String table, List<String> columns, List<List<Optiona
           spec.isQuarantine()
               ? Optional.of(spec.target()).filter(target -> spec.hasPath())
               : spec.quarantine().filter(table -> spec.quarantinesRows());
-      quarantine.ifPresent(table -> {
-        String name = hide.apply(pipeline.names().shown(table.path()));
-        try {
-          samples.putIfAbsent(name, read(node.name(), name, open(session, spec, table), most, hide));
-        } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-          PipelineException error = Failures.explain(failure, ErrorCode.SOURCE_FAILED, "");
-          if (error.code() != ErrorCode.TARGET_MISSING) {
-            samples.put(name, new Sample(node.name(), name, List.of(), List.of(), Optional.of(hide.apply(error.problem()))));
-          }
-        }
-      });
+      quarantine.ifPresent(
+          table -> {
+            String name = hide.apply(pipeline.names().shown(table.path()));
+            try {
+              samples.putIfAbsent(
+                  name, read(node.name(), name, open(session, spec, table), most, hide));
+            } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+              PipelineException error = Failures.explain(failure, ErrorCode.SOURCE_FAILED, "");
+              if (error.code() != ErrorCode.TARGET_MISSING) {
+                samples.put(
+                    name,
+                    new Sample(
+                        node.name(),
+                        name,
+                        List.of(),
+                        List.of(),
+                        Optional.of(hide.apply(error.problem()))));
+              }
+            }
+          });
     }
-    return samples.values().stream().filter(sample -> !sample.rows().isEmpty() || sample.problem().isPresent()).toList();
+    return samples.values().stream()
+        .filter(sample -> !sample.rows().isEmpty() || sample.problem().isPresent())
+        .toList();
   }
 
   /** A sink's own quarantine has a writer column, also if the sink is shared by a predicate. */
@@ -66,24 +83,48 @@ record Sample(String node, String table, List<String> columns, List<List<Optiona
         sink.sharing() instanceof Sharing.ByPredicate && !sink.isQuarantine()
             ? new Sharing.ByColumn(sink.sharing().name(), Optional.empty())
             : sink.sharing();
-    return session.read().format("pipeline").options(table.storageOptions()).options(ReadOptions.naming(sharing))
-        .option(ReadOptions.FORMAT.key(), table.format().label()).load(table.path());
+    return session
+        .read()
+        .format("pipeline")
+        .options(table.storageOptions())
+        .options(ReadOptions.naming(sharing))
+        .option(ReadOptions.FORMAT.key(), table.format().label())
+        .load(table.path());
   }
 
-  private static Sample read(String node, String table, Dataset<Row> all, int most, UnaryOperator<String> hide) {
+  private static Sample read(
+      String node, String table, Dataset<Row> all, int most, UnaryOperator<String> hide) {
     List<String> stored = List.of(all.columns());
     List<String> columns =
-        Stream.concat(OWN_COLUMNS.stream().filter(stored::contains), stored.stream()).distinct().toList();
-    Dataset<Row> newest = stored.contains(OWN_COLUMNS.get(1)) ? all.orderBy(functions.desc(OWN_COLUMNS.get(1))) : all;
+        Stream.concat(OWN_COLUMNS.stream().filter(stored::contains), stored.stream())
+            .distinct()
+            .toList();
+    Dataset<Row> newest =
+        stored.contains(OWN_COLUMNS.get(1)) ? all.orderBy(functions.desc(OWN_COLUMNS.get(1))) : all;
     List<Row> rows =
-        newest.limit(most)
-            .select(columns.stream().map(name -> Expressions.column(name).cast("string")).toArray(Column[]::new))
+        newest
+            .limit(most)
+            .select(
+                columns.stream()
+                    .map(name -> Expressions.column(name).cast("string"))
+                    .toArray(Column[]::new))
             .collectAsList();
     // Secrets are hidden first: a shortened one would no longer be found.
-    return new Sample(node, table, columns.stream().map(hide).toList(),
-        rows.stream().map(row -> IntStream.range(0, row.size())
-            .mapToObj(index -> Optional.ofNullable(row.getString(index)).map(hide).map(value -> Texts.shortened(value, LONGEST_VALUE)))
-            .toList()).toList(),
+    return new Sample(
+        node,
+        table,
+        columns.stream().map(hide).toList(),
+        rows.stream()
+            .map(
+                row ->
+                    IntStream.range(0, row.size())
+                        .mapToObj(
+                            index ->
+                                Optional.ofNullable(row.getString(index))
+                                    .map(hide)
+                                    .map(value -> Texts.shortened(value, LONGEST_VALUE)))
+                        .toList())
+            .toList(),
         Optional.empty());
   }
 }

@@ -1,16 +1,16 @@
 package io.sluice.report;
 
-import java.util.Objects;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.List;
-import java.util.LinkedHashMap;
-import java.util.Optional;
 import io.sluice.report.Dataflow.Edge;
 import io.sluice.report.Dataflow.Kind;
 import io.sluice.report.Dataflow.Vertex;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** What the parts of one report share: today's lineage, joined with the runs. */
 final class Scene {
@@ -30,8 +30,15 @@ final class Scene {
     this.incoming = flow.edges().stream().collect(Collectors.groupingBy(Edge::to));
     this.outgoing = flow.edges().stream().collect(Collectors.groupingBy(Edge::from));
     this.nodesOfRuns =
-        runs.stream().map(run -> run.nodes().stream().collect(Collectors.toMap(NodeRecord::name, Function.identity()))).toList();
-    flow.vertices().stream().filter(vertex -> vertex.kind() == Kind.NODE).forEach(node -> anchors.put(node.name(), node.id()));
+        runs.stream()
+            .map(
+                run ->
+                    run.nodes().stream()
+                        .collect(Collectors.toMap(NodeRecord::name, Function.identity())))
+            .toList();
+    flow.vertices().stream()
+        .filter(vertex -> vertex.kind() == Kind.NODE)
+        .forEach(node -> anchors.put(node.name(), node.id()));
     run().nodes().forEach(node -> anchors.putIfAbsent(node.name(), "gone" + anchors.size()));
   }
 
@@ -63,8 +70,10 @@ final class Scene {
 
   /** The age of the latest run that got as far as the node's columns and rules. */
   Optional<Integer> lastDefined(String name) {
-    return IntStream.range(0, runs.size()).boxed()
-        .filter(age -> node(name, age).filter(node -> !node.columns().isEmpty()).isPresent()).findFirst();
+    return IntStream.range(0, runs.size())
+        .boxed()
+        .filter(age -> node(name, age).filter(node -> !node.columns().isEmpty()).isPresent())
+        .findFirst();
   }
 
   String anchorOf(String node) {
@@ -99,13 +108,17 @@ final class Scene {
 
   /** The id of the box that shows a vertex. */
   String boxOf(String id) {
-    return into(id).stream().findFirst().map(Edge::from)
+    return into(id).stream()
+        .findFirst()
+        .map(Edge::from)
         .filter(writer -> ownOutput(writer).filter(output -> output.id().equals(id)).isPresent())
         .orElse(id);
   }
 
   List<Vertex> boxes() {
-    return flow.vertices().stream().filter(vertex -> boxOf(vertex.id()).equals(vertex.id())).toList();
+    return flow.vertices().stream()
+        .filter(vertex -> boxOf(vertex.id()).equals(vertex.id()))
+        .toList();
   }
 
   /** Such as "shared table, 3 writers". */

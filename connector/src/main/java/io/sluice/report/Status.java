@@ -1,6 +1,7 @@
 package io.sluice.report;
 
 import java.util.Locale;
+
 /** How far a run, or a node in it, has come. */
 public enum Status {
   FAILED,

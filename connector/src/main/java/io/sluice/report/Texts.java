@@ -1,27 +1,34 @@
 package io.sluice.report;
 
-import java.util.regex.Matcher;
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+
 /** Makes users' text fit to be shown. */
 final class Texts {
   /** Controls, and the marks that reverse the text after them. */
-  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
+  private static final Pattern INVISIBLE =
+      Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
 
   private Texts() {}
 
   /** On one line, with an escape for each character that would act instead of showing. */
   static String visible(String text) {
-    return INVISIBLE.matcher(text).replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));
+    return INVISIBLE
+        .matcher(text)
+        .replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));
   }
 
-  /** With an ellipsis in place of its middle, if it has more characters. Names differ at either end. */
+  /**
+   * With an ellipsis in place of its middle, if it has more characters. Names differ at either end.
+   */
   static String shortened(String text, int most) {
     if (text.codePointCount(0, text.length()) <= most) {
       return text;
     }
     int head = (most - 1) / 2;
-    return text.substring(0, text.offsetByCodePoints(0, head)) + "…"
+    return text.substring(0, text.offsetByCodePoints(0, head))
+        + "…"
         + text.substring(text.offsetByCodePoints(text.length(), head + 1 - most));
   }
 

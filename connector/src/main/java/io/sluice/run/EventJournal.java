@@ -1,23 +1,23 @@
 package io.sluice.run;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
-import java.nio.channels.FileChannel;
-import java.util.concurrent.ConcurrentHashMap;
-import java.nio.file.Path;
-import java.io.IOException;
-import java.util.stream.Stream;
-import java.util.Optional;
-import io.sluice.spec.Names;
-import java.nio.file.Files;
-import java.util.List;
-import io.sluice.spec.PipelineSpec;
-import java.nio.charset.StandardCharsets;
-import java.util.Set;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.spec.Names;
+import io.sluice.spec.PipelineSpec;
+import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 
 /**
  * A file with the events of one update that its table lacks so far, one JSON object a line. Its
@@ -114,7 +114,9 @@ final class EventJournal implements AutoCloseable {
   static List<LoggedEvent> read(Path file) throws IOException {
     try {
       return new String(Files.readAllBytes(file), StandardCharsets.UTF_8)
-          .lines().flatMap(line -> parse(line).stream()).toList();
+          .lines()
+          .flatMap(line -> parse(line).stream())
+          .toList();
     } catch (NoSuchFileException ended) {
       return List.of();
     }

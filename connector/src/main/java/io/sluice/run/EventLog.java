@@ -1,12 +1,12 @@
 package io.sluice.run;
 
-import io.sluice.spec.Expectation;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.Expectation;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeView;
 import io.sluice.spec.PipelineSpec;
@@ -19,10 +19,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 /** Records one update as DLT's events. The rows of a write are counted in exactly one of them. */
 final class EventLog implements RunListener, AutoCloseable {
   private final String updateId = UUID.randomUUID().toString();
-  
+
   private final Map<String, StructType> schemas = new ConcurrentHashMap<>();
   private final PipelineSpec pipeline;
   private final EventTable table;
@@ -109,8 +107,12 @@ final class EventLog implements RunListener, AutoCloseable {
     ArrayNode rules = details.putArray("expectations");
     for (int write = 0; write < node.writes().size(); write++) {
       for (Expectation rule : rulesOf(node, write)) {
-        rules.addObject().put("name", rule.name()).put("dataset", datasetOf(node, write))
-            .put("action", rule.action().label()).put("expr", hide(rule.sql()));
+        rules
+            .addObject()
+            .put("name", rule.name())
+            .put("dataset", datasetOf(node, write))
+            .put("action", rule.action().label())
+            .put("expr", hide(rule.sql()));
       }
     }
     add(
@@ -248,7 +250,8 @@ final class EventLog implements RunListener, AutoCloseable {
 
   private static List<Expectation> rulesOf(NodeSpec node, int write) {
     return node.writes().get(write).first().spec().expectations().stream()
-        .filter(rule -> !isRepeat(node, write, rule.name())).toList();
+        .filter(rule -> !isRepeat(node, write, rule.name()))
+        .toList();
   }
 
   /** Each write checks the node's own rules again. */

@@ -1,26 +1,27 @@
 package io.sluice.run;
 
-import java.util.Comparator;
-import java.util.ArrayList;
-import java.util.function.Predicate;
 import io.sluice.error.ErrorCode;
-import java.nio.file.Path;
-import java.io.IOException;
-import org.apache.spark.sql.functions;
-import java.util.Map;
-import java.util.HashSet;
-import java.util.Optional;
-import org.apache.spark.sql.Dataset;
 import io.sluice.error.PipelineException;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.SparkSession;
-import java.util.List;
-import java.util.HashMap;
-import io.sluice.spec.PipelineSpec;
-import java.util.function.Consumer;
-import java.util.Set;
 import io.sluice.error.Refusals;
+import io.sluice.spec.PipelineSpec;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+
 /**
  * Reads a pipeline's events: those of the table, and those that a running or killed update has not
  * committed. It writes nothing, and hinders no run.
@@ -41,7 +42,11 @@ public final class EventReader {
       }
     } catch (IOException refused) {
       throw Refusals.reading(pipeline.root().eventLog().toString())
-          .of(ErrorCode.STORAGE_FAILED, refused.toString(), "Check your rights in the root.", refused);
+          .of(
+              ErrorCode.STORAGE_FAILED,
+              refused.toString(),
+              "Check your rights in the root.",
+              refused);
     }
     table = committed(session, pipeline);
   }
@@ -74,17 +79,23 @@ public final class EventReader {
   static Optional<Dataset<Row>> committed(SparkSession session, PipelineSpec pipeline) {
     try {
       return Optional.of(
-          session.read().format("pipeline").load(pipeline.root().eventLog().toString())
+          session
+              .read()
+              .format("pipeline")
+              .load(pipeline.root().eventLog().toString())
               .where(functions.col("origin.pipeline_name").equalTo(pipeline.name())));
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      if (PipelineException.find(failure).filter(own -> own.code() == ErrorCode.TARGET_MISSING).isPresent()) {
+      if (PipelineException.find(failure)
+          .filter(own -> own.code() == ErrorCode.TARGET_MISSING)
+          .isPresent()) {
         return Optional.empty();
       }
       throw failure;
     }
   }
 
-  private void read(Column inTable, Predicate<LoggedEvent> inJournal, Consumer<LoggedEvent> action) {
+  private void read(
+      Column inTable, Predicate<LoggedEvent> inJournal, Consumer<LoggedEvent> action) {
     Map<String, Long> reached = new HashMap<>();
     // A journal repeats the table's last events if it is read right after a commit.
     Consumer<LoggedEvent> once =
@@ -95,8 +106,11 @@ public final class EventReader {
           }
         };
     table.ifPresent(
-        log -> LoggedEvent.flattened(log.where(inTable)).orderBy("seq_no").toLocalIterator()
-            .forEachRemaining(row -> once.accept(LoggedEvent.of(row))));
+        log ->
+            LoggedEvent.flattened(log.where(inTable))
+                .orderBy("seq_no")
+                .toLocalIterator()
+                .forEachRemaining(row -> once.accept(LoggedEvent.of(row))));
     journaled.stream().filter(inJournal).forEach(once);
   }
 }

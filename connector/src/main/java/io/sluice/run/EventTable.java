@@ -1,21 +1,21 @@
 package io.sluice.run;
 
-import java.util.ArrayList;
 import io.sluice.error.ErrorCode;
-import java.nio.file.Path;
-import java.io.IOException;
-import org.apache.spark.sql.functions;
-import java.util.Optional;
 import io.sluice.error.PipelineException;
-import org.apache.spark.sql.SparkSession;
-import java.util.concurrent.TimeUnit;
-import java.nio.file.Files;
-import org.slf4j.LoggerFactory;
-import java.util.concurrent.Executors;
-import java.util.List;
 import io.sluice.spec.PipelineSpec;
-import java.util.function.Consumer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.slf4j.LoggerFactory;
 
 /**
  * The event log's table. Events wait in memory and in a journal, and are committed together, with
@@ -115,8 +115,12 @@ final class EventTable implements AutoCloseable {
   /** A process may have died between a commit and the clearing of its journal. */
   private long lastCommitted(String update) {
     return EventReader.committed(session, pipeline)
-        .map(log -> log.where(functions.col("origin.update_id").equalTo(update))
-            .selectExpr("coalesce(max(sequence.data_plane_id.seq_no), 0)").first().getLong(0))
+        .map(
+            log ->
+                log.where(functions.col("origin.update_id").equalTo(update))
+                    .selectExpr("coalesce(max(sequence.data_plane_id.seq_no), 0)")
+                    .first()
+                    .getLong(0))
         .orElse(0L);
   }
 

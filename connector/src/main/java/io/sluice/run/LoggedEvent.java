@@ -1,13 +1,13 @@
 package io.sluice.run;
 
 import java.time.Instant;
-import org.jspecify.annotations.Nullable;
-import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.Row;
-import java.util.List;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One row of the event log.
@@ -17,8 +17,15 @@ import java.time.temporal.ChronoUnit;
  * @param details a JSON object with one key, the type
  */
 public record LoggedEvent(
-    String id, long sequence, Origin origin, long micros, String type, String level, String message,
-    String details, @Nullable Failure error) {
+    String id,
+    long sequence,
+    Origin origin,
+    long micros,
+    String type,
+    String level,
+    String message,
+    String details,
+    @Nullable Failure error) {
 
   /** DLT's columns. */
   static final StructType COLUMNS =
@@ -34,8 +41,12 @@ public record LoggedEvent(
 
   /** Whose event it is. One of the update as a whole has no node. */
   public record Origin(
-      String pipelineId, String pipeline, String update, @Nullable String nodeId,
-      @Nullable String node, @Nullable String dataset) {}
+      String pipelineId,
+      String pipeline,
+      String update,
+      @Nullable String nodeId,
+      @Nullable String node,
+      @Nullable String dataset) {}
 
   /** The message starts with the code in brackets. */
   public record Failure(String className, String message, String code) {}
@@ -52,29 +63,61 @@ public record LoggedEvent(
     return RowFactory.create(
         id,
         RowFactory.create(RowFactory.create(origin.update(), sequence), null),
-        RowFactory.create(origin.pipelineId(), origin.pipeline(), origin.update(), origin.nodeId(),
-            origin.node(), origin.dataset(), null),
-        time(), message, level, "STABLE",
-        error == null ? null : RowFactory.create(level.equals("ERROR"),
-            List.of(RowFactory.create(error.className(), error.message(), error.code()))),
-        details, type);
+        RowFactory.create(
+            origin.pipelineId(),
+            origin.pipeline(),
+            origin.update(),
+            origin.nodeId(),
+            origin.node(),
+            origin.dataset(),
+            null),
+        time(),
+        message,
+        level,
+        "STABLE",
+        error == null
+            ? null
+            : RowFactory.create(
+                level.equals("ERROR"),
+                List.of(RowFactory.create(error.className(), error.message(), error.code()))),
+        details,
+        type);
   }
 
   /** The log's rows, in the shape that {@link #of} takes. */
   static Dataset<Row> flattened(Dataset<Row> log) {
     return log.selectExpr(
-        "id", "sequence.data_plane_id.seq_no AS seq_no", "origin", "unix_micros(timestamp)", "event_type",
-        "level", "message", "details", "get(error.exceptions, 0)");
+        "id",
+        "sequence.data_plane_id.seq_no AS seq_no",
+        "origin",
+        "unix_micros(timestamp)",
+        "event_type",
+        "level",
+        "message",
+        "details",
+        "get(error.exceptions, 0)");
   }
 
   static LoggedEvent of(Row flat) {
     Row origin = flat.getStruct(2);
     Row error = flat.getStruct(8);
     return new LoggedEvent(
-        flat.getString(0), flat.getLong(1),
-        new Origin(origin.getString(0), origin.getString(1), origin.getString(2), origin.getString(3),
-            origin.getString(4), origin.getString(5)),
-        flat.getLong(3), flat.getString(4), flat.getString(5), flat.getString(6), flat.getString(7),
-        error == null ? null : new Failure(error.getString(0), error.getString(1), error.getString(2)));
+        flat.getString(0),
+        flat.getLong(1),
+        new Origin(
+            origin.getString(0),
+            origin.getString(1),
+            origin.getString(2),
+            origin.getString(3),
+            origin.getString(4),
+            origin.getString(5)),
+        flat.getLong(3),
+        flat.getString(4),
+        flat.getString(5),
+        flat.getString(6),
+        flat.getString(7),
+        error == null
+            ? null
+            : new Failure(error.getString(0), error.getString(1), error.getString(2)));
   }
 }

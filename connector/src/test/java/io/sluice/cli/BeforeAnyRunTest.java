@@ -18,11 +18,12 @@ class BeforeAnyRunTest {
 
   @BeforeEach
   void define() {
-    new TestPipeline(folder).withNodes(
-        """
-        - {name: a, source: {table_name: s}, sinks: [{table_name: t}]}
-        - {name: other, source: {table_name: t}}
-        """);
+    new TestPipeline(folder)
+        .withNodes(
+            """
+            - {name: a, source: {table_name: s}, sinks: [{table_name: t}]}
+            - {name: other, source: {table_name: t}}
+            """);
   }
 
   @AfterEach
@@ -35,14 +36,24 @@ class BeforeAnyRunTest {
     Path root = folder.resolve("my root");
 
     assertThat(execute(2, "history"))
-        .isEqualTo("p has not run in %s yet. Next: sluice run %s%n", folder.resolve(".sluice"), folder);
-    assertThat(execute(2, "report", "--root", root.toString(), "--output", folder.resolve("r.html").toString()))
-        .isEqualTo("p has not run in %s yet. Next: sluice run %s --root '%s'%n", root, folder, root);
+        .isEqualTo(
+            "p has not run in %s yet. Next: sluice run %s%n", folder.resolve(".sluice"), folder);
+    assertThat(
+            execute(
+                2,
+                "report",
+                "--root",
+                root.toString(),
+                "--output",
+                folder.resolve("r.html").toString()))
+        .isEqualTo(
+            "p has not run in %s yet. Next: sluice run %s --root '%s'%n", root, folder, root);
   }
 
   @Test
   void reportReplacesNothingButHtml() {
-    assertThat(execute(2, "report", "--output", folder.resolve("pipeline.yaml").toString())).contains("is not HTML");
+    assertThat(execute(2, "report", "--output", folder.resolve("pipeline.yaml").toString()))
+        .contains("is not HTML");
     assertThat(execute(2, "report", "--output", folder.toString())).contains("is a folder");
   }
 
@@ -50,8 +61,10 @@ class BeforeAnyRunTest {
   void optionsThatCannotApplyAreRefused() {
     assertThat(execute(2, "report", "--output", "r.html", "--samples", "-1")).contains("0 to 1000");
     assertThat(execute(2, "history", "--limit", "0")).contains("from 1 up");
-    assertThat(execute(2, "history", "--limit", "3", "--run", "last")).contains("Leave it or --run out");
-    assertThat(execute(2, "plan", "--format", "dot", "--refresh", "full")).contains("does not show refreshes");
+    assertThat(execute(2, "history", "--limit", "3", "--run", "last"))
+        .contains("Leave it or --run out");
+    assertThat(execute(2, "plan", "--format", "dot", "--refresh", "full"))
+        .contains("does not show refreshes");
   }
 
   @Test
@@ -66,16 +79,23 @@ class BeforeAnyRunTest {
               v1 --> v2
               v2 -->|"overwrite"| v3
             """);
-    assertThat(execute(0, "plan", "--format", "dot")).startsWith("digraph \"p\" {").contains("v3 -> v4");
+    assertThat(execute(0, "plan", "--format", "dot"))
+        .startsWith("digraph \"p\" {")
+        .contains("v3 -> v4");
     assertThat(execute(2, "plan", "--format", "dot", "--select", "otter"))
-        .hasLineCount(1).contains("'otter'", "Did you mean 'other'?", "Next: sluice plan " + folder);
+        .hasLineCount(1)
+        .contains("'otter'", "Did you mean 'other'?", "Next: sluice plan " + folder);
   }
 
   /** Gives all that the command printed. */
   private String execute(int exitCode, String command, String... options) {
     StringWriter printed = new StringWriter();
-    String[] arguments = Stream.concat(Stream.of(command, folder.toString()), Stream.of(options)).toArray(String[]::new);
-    assertThat(Main.execute(arguments, new PrintWriter(printed), new PrintWriter(printed))).as("%s", printed).isEqualTo(exitCode);
+    String[] arguments =
+        Stream.concat(Stream.of(command, folder.toString()), Stream.of(options))
+            .toArray(String[]::new);
+    assertThat(Main.execute(arguments, new PrintWriter(printed), new PrintWriter(printed)))
+        .as("%s", printed)
+        .isEqualTo(exitCode);
     return printed.toString();
   }
 }

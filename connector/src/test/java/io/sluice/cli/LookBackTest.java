@@ -64,10 +64,14 @@ class LookBackTest {
     TestTable log = TestTable.local(pipeline.root().eventLog());
     log.read()
         .where("origin.update_id = '%s'".formatted(second))
-        .withColumn("origin", functions.col("origin").withField("update_id", functions.lit("later")))
+        .withColumn(
+            "origin", functions.col("origin").withField("update_id", functions.lit("later")))
         .withColumn("timestamp", functions.expr("timestamp + INTERVAL 1 DAY"))
         .withColumn("details", functions.expr("replace(details, '\"run\"', '\"<polish>\"')"))
-        .write().format("pipeline").mode("append").save(log.path());
+        .write()
+        .format("pipeline")
+        .mode("append")
+        .save(log.path());
   }
 
   @Test
@@ -75,8 +79,14 @@ class LookBackTest {
     assertThat(history().lines().skip(2))
         .satisfiesExactly(
             line -> assertThat(line).matches("later .* <polish> +done .*"),
-            line -> assertThat(line).matches(second.substring(0, 8) + " .* run +done .* 4 +3 +1 +0 +1 done"),
-            line -> assertThat(line).matches(first.substring(0, 8) + " .* run +failed .* 5 +2 +2 +1 +2 failed, 1 skipped, 2 done"));
+            line ->
+                assertThat(line)
+                    .matches(second.substring(0, 8) + " .* run +done .* 4 +3 +1 +0 +1 done"),
+            line ->
+                assertThat(line)
+                    .matches(
+                        first.substring(0, 8)
+                            + " .* run +failed .* 5 +2 +2 +1 +2 failed, 1 skipped, 2 done"));
   }
 
   @Test
@@ -86,45 +96,59 @@ class LookBackTest {
         .containsPattern("below +skipped .* strict failed")
         .containsPattern("east +orders +small +drop +3 +1 +75%")
         .containsPattern("strict +strict +short +fail +- +- +failed the node")
-        .containsPattern("pipeline.yaml:\\d+: node 'strict' failed: \\[EXPECTATION_FAILED] .*private value");
+        .containsPattern(
+            "pipeline.yaml:\\d+: node 'strict' failed: \\[EXPECTATION_FAILED] .*private value");
   }
 
   @Test
   void historyFollowsOneNodeAsJson() throws IOException {
-    JsonNode runs = new ObjectMapper().readTree(history("--node", "west", "--format", "json")).path("runs");
+    JsonNode runs =
+        new ObjectMapper().readTree(history("--node", "west", "--format", "json")).path("runs");
 
     assertThat(runs).hasSize(1);
     assertThat(runs.at("/0/update_id").asText()).isEqualTo(first);
     assertThat(runs.at("/0/nodes")).hasSize(1);
     assertThat(runs.at("/0/nodes/0/rows_quarantined").asInt()).isOne();
     assertThat(runs.at("/0/nodes/0/expectations/0/expr").asText()).isEqualTo("id > 0");
-    assertThat(runs.at("/0/nodes/0/columns").findValuesAsText("name")).containsExactly("id", "note");
+    assertThat(runs.at("/0/nodes/0/columns").findValuesAsText("name"))
+        .containsExactly("id", "note");
   }
 
   @Test
   void unknownRunOrNodeGetsTheNextCommand() {
     assertThatThrownBy(() -> history("--run", "zz"))
         .isInstanceOf(UsageException.class)
-        .hasMessage("p has no run whose id starts with 'zz'. Next: sluice history %s", project.folder());
+        .hasMessage(
+            "p has no run whose id starts with 'zz'. Next: sluice history %s", project.folder());
     assertThatThrownBy(() -> history("--node", "eats"))
-        .hasMessage("p has no node named 'eats'. Next: sluice history %s --node east", project.folder());
+        .hasMessage(
+            "p has no node named 'eats'. Next: sluice history %s --node east", project.folder());
     assertThatThrownBy(() -> history("--run", "last", "--node", "west"))
-        .hasMessage("Node 'west' was not in run later. Next: sluice run %s --select west", project.folder());
+        .hasMessage(
+            "Node 'west' was not in run later. Next: sluice run %s --select west",
+            project.folder());
   }
 
   @Test
   void reportShowsTheLatestRunAndChartsThoseBefore() throws IOException {
     assertThat(report())
-        .contains("<title>p: run " + second.substring(0, 8), "east: done, 3 rows", "west: not selected",
-            "shared table, 2 writers", "Pass rates, oldest first: 75%, 100%", "since this run, by: &lt;polish&gt;")
+        .contains(
+            "<title>p: run " + second.substring(0, 8),
+            "east: done, 3 rows",
+            "west: not selected",
+            "shared table, 2 writers",
+            "Pass rates, oldest first: 75%, 100%",
+            "since this run, by: &lt;polish&gt;")
         .doesNotContain("east reject", "id=\"errors\"");
-    assertThat(report("--run", "last", "--limit", "1")).contains("<title>p: run later", "(&lt;polish&gt;)");
+    assertThat(report("--run", "last", "--limit", "1"))
+        .contains("<title>p: run later", "(&lt;polish&gt;)");
   }
 
   @Test
   void reportHasValuesOfRowsOnRequestOnly() throws IOException {
     assertThat(report("--run", first))
-        .contains("strict: failed", "below: skipped", "rule 'short'", "unfit.csv", "--samples shows them")
+        .contains(
+            "strict: failed", "below: skipped", "rule 'short'", "unfit.csv", "--samples shows them")
         .doesNotContain("east reject", "west reject", "private");
     assertThat(report("--run", first, "--samples", "5"))
         .contains("[positive]", "private value", "private cell")
@@ -152,7 +176,11 @@ class LookBackTest {
   private static String report(String... options) throws IOException {
     ReportCommand command = new ReportCommand();
     Path file = folder.resolve("new folder/report.html");
-    parse(command, new StringWriter(), Stream.concat(Stream.of("--output", file.toString()), Stream.of(options)).toArray(String[]::new));
+    parse(
+        command,
+        new StringWriter(),
+        Stream.concat(Stream.of("--output", file.toString()), Stream.of(options))
+            .toArray(String[]::new));
     command.write(TestSpark.session(), pipeline);
     return Files.readString(file);
   }
@@ -163,8 +191,13 @@ class LookBackTest {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .setOut(new PrintWriter(out))
         .setErr(new PrintWriter(new StringWriter()))
-        .parseArgs(Stream.concat(
-            Stream.of(project.folder().toString(), "--secrets", project.folder().resolve("secrets").toString()),
-            Stream.of(options)).toArray(String[]::new));
+        .parseArgs(
+            Stream.concat(
+                    Stream.of(
+                        project.folder().toString(),
+                        "--secrets",
+                        project.folder().resolve("secrets").toString()),
+                    Stream.of(options))
+                .toArray(String[]::new));
   }
 }

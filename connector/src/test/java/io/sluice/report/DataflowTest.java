@@ -86,7 +86,8 @@ class DataflowTest {
   @Test
   void passwordOfASourceIsInNoFormat() {
     PipelineSpec pipeline =
-        project.withNodes("- {name: a, source: {path: 'remote://me:hunter2@lake/in', format: csv}}");
+        project.withNodes(
+            "- {name: a, source: {path: 'remote://me:hunter2@lake/in', format: csv}}");
     Dataflow flow = Dataflow.of(pipeline, Set.of("a"));
 
     assertThat(List.of(Diagrams.mermaid(flow), Diagrams.dot(flow), Diagrams.json(flow).toString()))
@@ -100,7 +101,9 @@ class DataflowTest {
         new Dataflow(
             "\"}",
             List.of(new Dataflow.Vertex("v1", Dataflow.Kind.NODE, name, "batch")),
-            List.of(new Dataflow.Edge("v1", "v1", Dataflow.Link.WRITES, Optional.empty(), Optional.of("|\""))));
+            List.of(
+                new Dataflow.Edge(
+                    "v1", "v1", Dataflow.Link.WRITES, Optional.empty(), Optional.of("|\""))));
 
     assertThat(Diagrams.mermaid(flow))
         .isEqualTo(
@@ -124,8 +127,13 @@ class DataflowTest {
   private static List<String> arrows(Dataflow flow) {
     Map<String, Dataflow.Vertex> vertices = flow.byId();
     return flow.edges().stream()
-        .map(edge -> "%s -%s-> %s".formatted(
-            described(vertices.get(edge.from())), (edge.link().key() + " " + edge.label()).strip(), described(vertices.get(edge.to()))))
+        .map(
+            edge ->
+                "%s -%s-> %s"
+                    .formatted(
+                        described(vertices.get(edge.from())),
+                        (edge.link().key() + " " + edge.label()).strip(),
+                        described(vertices.get(edge.to()))))
         .toList();
   }
 

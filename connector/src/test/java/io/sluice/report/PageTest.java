@@ -26,8 +26,11 @@ class PageTest {
   @Test
   void nodesThatCameOrWentSinceTheRunAreBothShown() {
     TestPipeline project = new TestPipeline(folder);
-    RunRecord run = Pages.run(project.withNodes("- {name: before, source: {table_name: s}}"), 0, "", "");
-    PipelineSpec today = project.withNodes("- {name: after, source: {table_name: t}, sinks: [{table_name: t, mode: append}]}");
+    RunRecord run =
+        Pages.run(project.withNodes("- {name: before, source: {table_name: s}}"), 0, "", "");
+    PipelineSpec today =
+        project.withNodes(
+            "- {name: after, source: {table_name: t}, sinks: [{table_name: t, mode: append}]}");
 
     assertThat(Pages.render(today, List.of(run), Optional.empty()))
         .contains("after: not selected", ">before<", "The definition no longer has this node.");
@@ -49,6 +52,7 @@ class PageTest {
           QUERY_FAILED       | [UNRESOLVED_COLUMN.WITH_SUGGESTION] There is no `qyt`.       | [UNRESOLVED_COLUMN.WITH_SUGGESTION] There is no `qyt`.
           """)
   void errorsLoseTheValuesOfRowsAndNothingElse(String code, String problem, String shown) {
-    assertThat(RowValues.without(new RunError(code, problem, "", Optional.empty(), false))).isEqualTo(shown);
+    assertThat(RowValues.without(new RunError(code, problem, "", Optional.empty(), false)))
+        .isEqualTo(shown);
   }
 }

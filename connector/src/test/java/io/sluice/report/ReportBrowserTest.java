@@ -63,8 +63,14 @@ class ReportBrowserTest {
   static void startBrowser() throws IOException {
     PipelineSpec pipeline = Pages.large(new TestPipeline(folder.resolve("large")));
     List<RunRecord> runs =
-        IntStream.range(0, 12).mapToObj(age -> Pages.run(pipeline, 12 - age, age == 0 ? "clean_17" : "", "No column `qyt`.")).toList();
-    large = Files.writeString(folder.resolve("large.html"), Pages.render(pipeline, runs, Optional.empty()));
+        IntStream.range(0, 12)
+            .mapToObj(
+                age ->
+                    Pages.run(pipeline, 12 - age, age == 0 ? "clean_17" : "", "No column `qyt`."))
+            .toList();
+    large =
+        Files.writeString(
+            folder.resolve("large.html"), Pages.render(pipeline, runs, Optional.empty()));
     browser = new TestBrowser(Files.createDirectory(folder.resolve("browser")));
   }
 
@@ -86,10 +92,18 @@ class ReportBrowserTest {
 
     assertThat(browser.texts(".box.node")).hasSize(200);
     assertThat(browser.evaluate(CRAMPED_BOXES)).isEmpty();
-    assertThat(browser.evaluate("document.querySelector('.box text').getBoundingClientRect().height").asDouble()).isGreaterThan(11);
+    assertThat(
+            browser
+                .evaluate("document.querySelector('.box text').getBoundingClientRect().height")
+                .asDouble())
+        .isGreaterThan(11);
     browser.evaluate("document.getElementById('lineage').scrollIntoView()");
     assertThat(isInView(".box.failed")).isTrue();
-    assertThat(browser.evaluate("document.querySelector('.chart').querySelectorAll('circle').length").asInt()).isEqualTo(12);
+    assertThat(
+            browser
+                .evaluate("document.querySelector('.chart').querySelectorAll('circle').length")
+                .asInt())
+        .isEqualTo(12);
     for (String scheme : List.of("light", "dark")) {
       browser.prefer(scheme);
       assertThat(browser.evaluate(LEAST_CONTRAST).asDouble()).as(scheme).isGreaterThan(4.5);
@@ -103,14 +117,19 @@ class ReportBrowserTest {
   @Test
   void keyboardAloneWalksTheGraphAndFindsANode() throws IOException {
     browser.open(large);
-    for (int stop = 0; stop < 20 && !browser.evaluate("document.activeElement.matches('.box')").asBoolean(); stop++) {
+    for (int stop = 0;
+        stop < 20 && !browser.evaluate("document.activeElement.matches('.box')").asBoolean();
+        stop++) {
       browser.press("Tab");
     }
     assertThat(browser.texts(":focus > text.title")).containsExactly("clean_17");
 
     browser.press("ArrowLeft", "Enter");
     assertThat(browser.texts("article h3 .name")).containsExactly("raw_17");
-    assertThat(browser.texts("article")).singleElement().asString().contains("written", "Duration", "INT", "bronze.feed_17");
+    assertThat(browser.texts("article"))
+        .singleElement()
+        .asString()
+        .contains("written", "Duration", "INT", "bronze.feed_17");
 
     browser.press("Escape", "/", "y", "_", "3", "9", "Enter");
     assertThat(browser.texts("#nodes tbody th")).containsExactly("daily_39");
@@ -118,7 +137,8 @@ class ReportBrowserTest {
     assertThat(isInView(":focus")).isTrue();
 
     browser.press("Tab");
-    assertThat(browser.evaluate("document.activeElement.closest('article') !== null").asBoolean()).isTrue();
+    assertThat(browser.evaluate("document.activeElement.closest('article') !== null").asBoolean())
+        .isTrue();
   }
 
   @Test
@@ -126,7 +146,8 @@ class ReportBrowserTest {
     browser.resize(400, 800);
     try {
       browser.open(large);
-      assertThat(browser.evaluate("document.documentElement.scrollWidth").asInt()).isLessThanOrEqualTo(400);
+      assertThat(browser.evaluate("document.documentElement.scrollWidth").asInt())
+          .isLessThanOrEqualTo(400);
     } finally {
       browser.resize(1440, 900);
     }
@@ -138,21 +159,29 @@ class ReportBrowserTest {
     browser.evaluate("document.querySelector('.box.node').focus()");
     browser.press("Enter");
 
-    assertThat(browser.evaluate("document.images.length + ' ' + document.scripts.length").asText()).isEqualTo("0 1");
-    assertThat(browser.texts("h1 > :first-child, article h3 .name, #rules code, .sample td, #runs td:nth-child(3)"))
-        .hasSize(5).containsOnly(Pages.MARKUP);
+    assertThat(browser.evaluate("document.images.length + ' ' + document.scripts.length").asText())
+        .isEqualTo("0 1");
+    assertThat(
+            browser.texts(
+                "h1 > :first-child, article h3 .name, #rules code, .sample td, #runs"
+                    + " td:nth-child(3)"))
+        .hasSize(5)
+        .containsOnly(Pages.MARKUP);
     assertThat(browser.evaluate(CRAMPED_BOXES)).isEmpty();
   }
 
   private static boolean isInView(String selector) throws IOException {
-    return browser.evaluate(
+    return browser
+        .evaluate(
             """
             (() => {
               const box = document.querySelector("%s");
               const {x, y, width, height} = box.getBoundingClientRect();
               return document.elementFromPoint(x + width / 2, y + height / 2)?.closest(".box") === box;
             })()
-            """.formatted(selector)).asBoolean();
+            """
+                .formatted(selector))
+        .asBoolean();
   }
 
   private static String background() throws IOException {

@@ -18,7 +18,8 @@ class RunTallyTest {
       """;
 
   private long second;
-  private final RunTally tally = new RunTally(event(null, "create_update", "INFO", "\"cause\": \"run\"", null));
+  private final RunTally tally =
+      new RunTally(event(null, "create_update", "INFO", "\"cause\": \"run\"", null));
 
   @Test
   void streamsBatchesAddUp() {
@@ -32,7 +33,8 @@ class RunTallyTest {
 
     assertThat(run.status()).isEqualTo(Status.STOPPED);
     assertThat(run.rows()).contains(new NodeRecord.Rows(30, 21, 6, 3));
-    assertThat(run.nodes().get(0).rules()).containsExactly(new NodeRecord.Rule("r", "t", "drop", "", 27, 3, false));
+    assertThat(run.nodes().get(0).rules())
+        .containsExactly(new NodeRecord.Rule("r", "t", "drop", "", 27, 3, false));
     assertThat(run.nodes().get(0).duration()).contains(Duration.ofSeconds(3));
   }
 
@@ -40,9 +42,15 @@ class RunTallyTest {
   void retriedErrorIsListedOnceAndDoesNotFailItsNode() {
     progress("a", "STARTING", "INFO", "");
     for (int attempt = 0; attempt < 2; attempt++) {
-    tally.add(event("a", "flow_progress", "WARN", "\"status\": \"FAILED\", \"remedy\": \"Wait.\"",
-        new LoggedEvent.Failure("E", "[STORAGE_FAILED] The disk is busy. Wait.", "STORAGE_FAILED")));
-    progress("a", "QUEUED", "INFO", "");
+      tally.add(
+          event(
+              "a",
+              "flow_progress",
+              "WARN",
+              "\"status\": \"FAILED\", \"remedy\": \"Wait.\"",
+              new LoggedEvent.Failure(
+                  "E", "[STORAGE_FAILED] The disk is busy. Wait.", "STORAGE_FAILED")));
+      progress("a", "QUEUED", "INFO", "");
     }
     progress("a", "COMPLETED", "INFO", TEN_ROWS);
     end("COMPLETED");
@@ -50,7 +58,9 @@ class RunTallyTest {
     NodeRecord node = tally.finish(Optional.empty()).nodes().get(0);
 
     assertThat(node.status()).isEqualTo(Status.DONE);
-    assertThat(node.errors()).containsExactly(new RunError("STORAGE_FAILED", "The disk is busy.", "Wait.", Optional.empty(), true));
+    assertThat(node.errors())
+        .containsExactly(
+            new RunError("STORAGE_FAILED", "The disk is busy.", "Wait.", Optional.empty(), true));
   }
 
   @Test
@@ -72,9 +82,12 @@ class RunTallyTest {
 
   @Test
   void figuresNeverFlatter() {
-    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 999_999, 1, false))).isEqualTo("99.99%");
-    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 5, 0, false))).isEqualTo("100%");
-    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 0, 0, false))).isEqualTo("-");
+    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 999_999, 1, false)))
+        .isEqualTo("99.99%");
+    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 5, 0, false)))
+        .isEqualTo("100%");
+    assertThat(Figures.passRate(new NodeRecord.Rule("r", "t", "warn", "", 0, 0, false)))
+        .isEqualTo("-");
     assertThat(Figures.duration(Duration.ofMillis(59_960))).isEqualTo("1 min 0 s");
     assertThat(Figures.duration(Duration.ofHours(26))).isEqualTo("26 h 0 min");
   }
@@ -87,9 +100,18 @@ class RunTallyTest {
     tally.add(event(null, "update_progress", "INFO", "\"state\": \"" + state + "\"", null));
   }
 
-  private LoggedEvent event(String node, String type, String level, String details, LoggedEvent.Failure error) {
+  private LoggedEvent event(
+      String node, String type, String level, String details, LoggedEvent.Failure error) {
     long time = second++;
-    return new LoggedEvent("e" + time, time + 1, new LoggedEvent.Origin("", "p", "u", node, node, node),
-        time * 1_000_000, type, level, "", "{\"%s\": {%s}}".formatted(type, details), error);
+    return new LoggedEvent(
+        "e" + time,
+        time + 1,
+        new LoggedEvent.Origin("", "p", "u", node, node, node),
+        time * 1_000_000,
+        type,
+        level,
+        "",
+        "{\"%s\": {%s}}".formatted(type, details),
+        error);
   }
 }

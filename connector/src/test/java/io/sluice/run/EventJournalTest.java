@@ -20,8 +20,10 @@ import org.junit.jupiter.api.io.TempDir;
 class EventJournalTest {
   @Test
   void killedUpdatesEventsAreReadAndThenCommittedOnce(@TempDir Path folder) throws IOException {
-    PipelineSpec pipeline = new TestPipeline(folder).withNodes("- {name: a, source: {table_name: s}}");
-    try (EventTable table = new EventTable(TestSpark.session(), pipeline, "killed", Assertions::fail)) {
+    PipelineSpec pipeline =
+        new TestPipeline(folder).withNodes("- {name: a, source: {table_name: s}}");
+    try (EventTable table =
+        new EventTable(TestSpark.session(), pipeline, "killed", Assertions::fail)) {
       table.add(event("killed", 1));
 
       EventReader early = new EventReader(TestSpark.session(), pipeline);
@@ -32,7 +34,8 @@ class EventJournalTest {
     try (EventJournal journal = EventJournal.open(pipeline, "killed")) {
       journal.keep(List.of(event("killed", 1), event("killed", 2)));
     }
-    Files.writeString(EventJournal.filesOf(pipeline).get(0), "{\"id\":\"to", StandardOpenOption.APPEND);
+    Files.writeString(
+        EventJournal.filesOf(pipeline).get(0), "{\"id\":\"to", StandardOpenOption.APPEND);
 
     EventReader reader = new EventReader(TestSpark.session(), pipeline);
     List<LoggedEvent> events = new ArrayList<>();
@@ -41,13 +44,21 @@ class EventJournalTest {
     assertThat(events).containsExactly(event("killed", 1), event("killed", 2));
 
     new EventTable(TestSpark.session(), pipeline, "next", Assertions::fail).close();
-    assertThat(TestTable.local(pipeline.root().eventLog()).rows("id")).containsExactly("killed1", "killed2");
+    assertThat(TestTable.local(pipeline.root().eventLog()).rows("id"))
+        .containsExactly("killed1", "killed2");
     assertThat(EventJournal.filesOf(pipeline)).isEmpty();
   }
 
   private static LoggedEvent event(String update, long sequence) {
-    return new LoggedEvent(update + sequence, sequence, new LoggedEvent.Origin("id", "p", update, null, null, null),
-        1_700_000_000_000_001L, sequence == 1 ? "create_update" : "update_progress", "ERROR", "two\nlines", "{}",
+    return new LoggedEvent(
+        update + sequence,
+        sequence,
+        new LoggedEvent.Origin("id", "p", update, null, null, null),
+        1_700_000_000_000_001L,
+        sequence == 1 ? "create_update" : "update_progress",
+        "ERROR",
+        "two\nlines",
+        "{}",
         sequence == 1 ? null : new LoggedEvent.Failure("E", "[QUERY_FAILED] No.", "QUERY_FAILED"));
   }
 }
