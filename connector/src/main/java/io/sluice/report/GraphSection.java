@@ -34,26 +34,7 @@ final class GraphSection {
 
   void write() {
     List<Edge> arrows = arrows();
-    for (Vertex box : scene.boxes()) {
-      List<Line> lines = linesOf(box);
-      double widest =
-          lines.stream()
-              .mapToDouble(
-                  line ->
-                      widthOf(
-                          line.text(),
-                          line.style().equals("title") ? NAME_CHARACTER : SMALL_CHARACTER))
-              .max()
-              .orElseThrow();
-      layout.addBox(box.id(), Math.ceil(TEXT_START + widest + 12), lines.size() * LINE + 14);
-    }
-    arrows.forEach(
-        edge ->
-            layout.addArrow(
-                edge,
-                edge.writer().isEmpty() ? 0 : widthOf(labelOf(edge), SMALL_CHARACTER) + 12,
-                LINE));
-    Area whole = layout.arrange();
+    Area whole = arrange(arrows);
 
     html.section("lineage", "Lineage", "Today's definition, with each node's state in this run.");
     html.open("div", "class", "card");
@@ -102,6 +83,29 @@ final class GraphSection {
     html.close().close();
     new DetailPanels(scene, html).write();
     html.close().close();
+  }
+
+  private Area arrange(List<Edge> arrows) {
+    for (Vertex box : scene.boxes()) {
+      List<Line> lines = linesOf(box);
+      double widest =
+          lines.stream()
+              .mapToDouble(
+                  line ->
+                      widthOf(
+                          line.text(),
+                          line.style().equals("title") ? NAME_CHARACTER : SMALL_CHARACTER))
+              .max()
+              .orElseThrow();
+      layout.addBox(box.id(), Math.ceil(TEXT_START + widest + 12), lines.size() * LINE + 14);
+    }
+    arrows.forEach(
+        edge ->
+            layout.addArrow(
+                edge,
+                edge.writer().isEmpty() ? 0 : widthOf(labelOf(edge), SMALL_CHARACTER) + 12,
+                LINE));
+    return layout.arrange();
   }
 
   private List<Edge> arrows() {
