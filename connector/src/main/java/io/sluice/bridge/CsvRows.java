@@ -26,6 +26,7 @@ final class CsvRows implements RowReader {
   private final boolean[] isNeeded;
   private final String nullValue;
   private final boolean refusesShortRows;
+  private final boolean startsWithinFile;
 
   CsvRows(
       FileScan scan,
@@ -38,6 +39,7 @@ final class CsvRows implements RowReader {
     this.scan = scan;
     this.isNeeded = isNeeded;
     this.misfits = misfits;
+    this.startsWithinFile = piece.start() > 0;
     this.nullValue = options.get("nullvalue").orElse("");
     this.refusesShortRows = options.is("mode", "failfast") || options.is("mode", "dropmalformed");
     Map<String, Integer> columns = scan.positions();
@@ -78,7 +80,8 @@ final class CsvRows implements RowReader {
       misfits.malformed(
           record.text(),
           "has a quote that is not closed, or not doubled",
-          "Correct it, or set quote: '' in reader_kwargs if quotes are plain text");
+          "Correct it, or set quote: '' in reader_kwargs if quotes are plain text"
+              + (startsWithinFile ? ", or multiLine: true if a long value ends there" : ""));
       return true;
     }
     @Nullable String[] cells = record.values();

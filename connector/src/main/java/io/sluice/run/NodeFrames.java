@@ -17,10 +17,12 @@ import io.sluice.spec.SqlStep;
 import io.sluice.spec.Step;
 import io.sluice.spec.TableName;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
@@ -33,6 +35,7 @@ import org.apache.spark.sql.types.StructType;
  */
 final class NodeFrames {
   private final Map<String, Dataset<Row>> computed = new HashMap<>();
+  private final Set<String> computedForReader = new HashSet<>();
   private final SparkSession session;
   private final PipelineSpec pipeline;
   private final Reading reading;
@@ -213,6 +216,7 @@ final class NodeFrames {
     String key = context.isStream() + " " + node.name();
     Dataset<Row> rows = computed.get(key);
     if (rows == null) {
+      computedForReader.add(node.name());
       Request request = new Request(context.isStream(), context.stateFolder(), Map.of(), true);
       rows =
           NodeFailure.at(
@@ -251,7 +255,7 @@ final class NodeFrames {
                           statement,
                           table -> originOf(table.name(), node.name()),
                           (origin, isStream) -> read(origin, isStream ? streams : batch())))
-              .filter(this::mayRun)
+              .filter(statement -> mayRun(node, statement))
               .toList());
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       Optional<String> missing = Failures.missingTable(failure);
@@ -266,9 +270,11 @@ final class NodeFrames {
     }
   }
 
-  private boolean mayRun(String statement) {
-    boolean mayRun = reading.mayStore() || SqlTexts.staysInSession(session, statement);
-    if (!mayRun) {
+  /** A node that stores nothing has had its own turn, and must not write again for each reader. */
+  private boolean mayRun(NodeSpec node, String statement) {
+    boolean isOwnTurn = reading.mayStore() && !computedForReader.contains(node.name());
+    boolean mayRun = isOwnTurn || SqlTexts.staysInSession(session, statement);
+    if (!mayRun && !reading.mayStore()) {
       reading.notices().accept("a statement that is no query runs only when its node writes");
     }
     return mayRun;

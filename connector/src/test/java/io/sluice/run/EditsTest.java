@@ -3,6 +3,7 @@ package io.sluice.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.testing.TestTable;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -98,5 +99,24 @@ class EditsTest extends RunTest {
                     - {name: b, source: $inbox, sinks: [{table_name: t, flow: true, quarantine: {path: q}}]}
                     """))
         .hasMessageContaining("the same quarantine");
+  }
+
+  @Test
+  void statementOfANodeWithoutSinksRunsOnceHoweverManyReadIt() {
+    TestTable audit = TestTable.local(project.folder().resolve("audit"));
+    session.sql("SELECT 0 AS id").write().format("pipeline").save(audit.path());
+
+    succeed(
+        load(
+            """
+            - name: a
+              transformer: {nodes: [{expr: "INSERT INTO delta.`%s` VALUES (1); SELECT 1 AS id"}]}
+            - {name: b, source: {node_name: a}, sinks: [{table_name: b}]}
+            """
+                .formatted(audit.path())),
+        options);
+
+    assertThat(audit.ids()).containsExactly(0, 1);
+    assertThat(table("b").ids()).containsExactly(1);
   }
 }
