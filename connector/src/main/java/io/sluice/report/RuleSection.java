@@ -26,8 +26,7 @@ record RuleSection(Scene scene, Html html) {
   private List<Entry> entries() {
     List<Entry> entries = new ArrayList<>();
     for (NodeRecord node : scene.nodes()) {
-      // A replay has rules but no definition, and an earlier run's SQL may not be theirs.
-      int age = node.rules().isEmpty() ? scene.lastDefined(node.name()).orElse(0) : 0;
+      int age = scene.lastDefined(node.name()).orElse(0);
       scene.node(node.name(), age).stream()
           .flatMap(latest -> latest.rules().stream())
           .forEach(rule -> entries.add(new Entry(node.name(), rule, find(node.name(), rule, 0))));

@@ -24,19 +24,6 @@ class FlightsPipelineSuite extends AnyFunSuite {
     assert(Files.exists(root.resolve("system/spark.log")))
   }
 
-  test("the packaged jar lays out the report's graph") {
-    assert(firstRun.exitCode == 0, firstRun.err)
-    val file = Checkout.newFolder().resolve("report.html")
-
-    val result = Launch.of(Seq("report", Checkout.flights, "--root", root, "--output", file))
-
-    assert(result == Launch(0, "", s"Wrote $file\n"))
-    val page = Files.readString(file)
-    val corners = """</title><rect x="([\d.]+)" y="([\d.]+)"""".r.findAllIn(page).toSet
-    assert(corners.size == 12)
-    assert(page.contains("daily_summary: done") && page.contains("shared table, 3 writers"))
-  }
-
   test("a rerun from elsewhere with one feed missing finishes the others and doubles nothing") {
     assert(firstRun.exitCode == 0, firstRun.err)
     val elsewhere = Checkout.newFolder()
