@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param schema of the runs' files, as Spark's JSON
  * @param truncatedAt in {@link SequenceText}'s form, as the snapshot is
  * @param runs oldest first; for each key, the rows of the highest generation count
+ * @param ages null in a state that has never recorded them
  */
 record Manifest(
     int format,
@@ -28,7 +29,8 @@ record Manifest(
     String schema,
     @Nullable String truncatedAt,
     @Nullable String snapshot,
-    List<Run> runs) {
+    List<Run> runs,
+    @Nullable Ages ages) {
   static final int FORMAT = 1;
 
   /** What all merges into one table must agree on. */

@@ -173,7 +173,8 @@ public final class Merge {
             plan.layout().schema().json(),
             sweep.truncatedAt(),
             sweep.snapshot(),
-            runs.runs());
+            runs.runs(),
+            state.ages().with(generation, Instant.now()));
     next = Optional.of(manifest);
     state.folder().write(id, manifest);
     return Optional.of(id);

@@ -1,5 +1,8 @@
 package io.sluice.merge;
 
+import io.sluice.target.Garbage;
+import java.util.Objects;
+import java.time.Instant;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Rollbacks;
 import io.sluice.error.ErrorCode;
@@ -81,6 +84,17 @@ public record MergeState(
                         + StateFolder.STARTING_ANEW);
               }
             });
+  }
+
+  Ages ages() {
+    return manifest
+        .map(own -> Objects.requireNonNullElseGet(own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
+        .orElse(Ages.NONE);
+  }
+
+  /** The files that neither this state needs, nor one that was current since a time. */
+  public Garbage superseded(Instant before) throws IOException {
+    return manifest.isEmpty() ? Garbage.NONE : folder.superseded(id, manifest.get(), before);
   }
 
   List<Manifest.Run> runs() {

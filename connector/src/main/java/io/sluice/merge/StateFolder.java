@@ -1,5 +1,6 @@
 package io.sluice.merge;
 
+import io.sluice.target.Garbage;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.Folders;
@@ -74,10 +75,19 @@ public final class StateFolder {
   public void sweepStaging() {
     quietly(
         () -> {
-          for (Path entry : entriesBefore(staging, Instant.now())) {
-            storage.delete(entry);
+          for (FileStatus entry : entriesBefore(staging, Instant.now().minus(RETENTION))) {
+            storage.delete(entry.getPath());
           }
         });
+  }
+
+  /** What the merges of any writer staged, and have not touched since a time. */
+  public Garbage abandoned(Instant since) throws IOException {
+    return Garbage.idle(storage, entriesBefore(staging, since), since);
+  }
+
+  static Instant timeOf(long id) {
+    return Instant.ofEpochMilli(id >> RANDOM_BITS);
   }
 
   static long newId() {
@@ -132,23 +142,29 @@ public final class StateFolder {
   void sweep(long currentId, Manifest current, Instant now) {
     quietly(
         () -> {
-          List<Path> old = entriesBefore(own, now);
-          Set<String> needed = namesOf(currentId, current);
-          Optional<Long> atCutoff =
-              old.stream()
-                  .filter(entry -> entry.getName().endsWith(".json"))
-                  .map(StateFolder::idOf)
-                  .max(Long::compare);
-          if (atCutoff.isPresent()) {
-            read(atCutoff.get())
-                .ifPresent(manifest -> needed.addAll(namesOf(atCutoff.get(), manifest)));
-          }
-          for (Path entry : old) {
-            if (!needed.contains(entry.getName())) {
-              storage.delete(entry);
-            }
+          for (FileStatus entry : unneeded(currentId, current, now.minus(RETENTION))) {
+            storage.delete(entry.getPath());
           }
         });
+  }
+
+  Garbage superseded(long currentId, Manifest current, Instant before) throws IOException {
+    return Garbage.of(storage, unneeded(currentId, current, before));
+  }
+
+  private List<FileStatus> unneeded(long currentId, Manifest current, Instant before) throws IOException {
+    List<FileStatus> old = entriesBefore(own, before);
+    Set<String> needed = namesOf(currentId, current);
+    Optional<Long> atCutoff =
+        old.stream()
+            .map(FileStatus::getPath)
+            .filter(entry -> entry.getName().endsWith(".json"))
+            .map(StateFolder::idOf)
+            .max(Long::compare);
+    if (atCutoff.isPresent()) {
+      read(atCutoff.get()).ifPresent(manifest -> needed.addAll(namesOf(atCutoff.get(), manifest)));
+    }
+    return old.stream().filter(entry -> !needed.contains(entry.getPath().getName())).toList();
   }
 
   PipelineException damaged(String problem, @Nullable Throwable cause) {
@@ -172,9 +188,11 @@ public final class StateFolder {
     return new Path(own, id + ".json");
   }
 
-  private List<Path> entriesBefore(Path folder, Instant now) throws IOException {
-    long cutoff = now.minus(RETENTION).toEpochMilli();
-    return entries(folder).stream().filter(entry -> (idOf(entry) >> RANDOM_BITS) < cutoff).toList();
+  private List<FileStatus> entriesBefore(Path folder, Instant time) throws IOException {
+    return Folders.list(storage.files(), folder).stream()
+        .filter(entry -> ENTRY.matcher(entry.getPath().getName()).matches())
+        .filter(entry -> timeOf(idOf(entry.getPath())).isBefore(time))
+        .toList();
   }
 
   private List<Path> entries(Path folder) throws IOException {

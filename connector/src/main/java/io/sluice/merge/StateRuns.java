@@ -26,7 +26,7 @@ import org.apache.spark.sql.types.StructType;
 /** The state's files during one merge: those that it starts from, and those that it adds. */
 final class StateRuns {
   private static final int MOST_RUNS = 8;
-  private static final long BYTES_PER_FILE = 32L << 20;
+  static final long BYTES_PER_FILE = 32L << 20;
 
   private final MergePlan plan;
   private final MergeState state;
@@ -141,11 +141,11 @@ final class StateRuns {
   }
 
   /** Spark takes no window in a filter. */
-  private static Dataset<Row> where(Dataset<Row> rows, Column condition) {
+  static Dataset<Row> where(Dataset<Row> rows, Column condition) {
     return rows.withColumn("kept", condition).where("kept").drop("kept");
   }
 
-  private static NewFile[] copy(Iterator<InternalRow> rows, FilePlan plan) throws IOException {
+  static NewFile[] copy(Iterator<InternalRow> rows, FilePlan plan) throws IOException {
     TaskOutput output = plan.openInCurrentTask();
     try {
       while (rows.hasNext()) {

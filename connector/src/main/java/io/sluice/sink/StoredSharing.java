@@ -1,5 +1,9 @@
 package io.sluice.sink;
 
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.Column;
+import io.sluice.bridge.Expressions;
+import org.apache.spark.sql.SparkSession;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.LiveFile;
@@ -15,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -72,6 +77,18 @@ record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) 
         .filter(claim -> claim.writer().equals(writer))
         .forEach(claim -> options.put(SinkOptions.WRITER_PREDICATE.key(), claim.where()));
     return options;
+  }
+
+  /** Each row's writer; NULL if it has none. */
+  Column ownerOfRow(SparkSession session) {
+    Column owner = functions.lit(null).cast(DataTypes.StringType);
+    List<Claim> claims = predicates.orElse(List.of());
+    // Backwards, since a row that two predicates match stays with the earlier writer.
+    for (int index = claims.size() - 1; index >= 0; index--) {
+      Claim claim = claims.get(index);
+      owner = functions.when(Expressions.parse(session, claim.where()), claim.writer()).otherwise(owner);
+    }
+    return column.map(Expressions::column).orElse(owner);
   }
 
   static Map<String, String> byColumn(String column) {

@@ -56,16 +56,8 @@ public final class Writers {
    * no id.
    */
   public List<Row> list() {
-    Column owner = functions.lit(null).cast(DataTypes.StringType);
     Map<String, String> predicates = new HashMap<>();
-    // Backwards, since a row that two predicates match stays with the earlier writer.
-    for (StoredSharing.Claim claim : reversed(sharing.predicates().orElse(List.of()))) {
-      owner =
-          functions
-              .when(Expressions.parse(session, claim.where()), claim.writer())
-              .otherwise(owner);
-      predicates.put(claim.writer(), claim.where());
-    }
+    sharing.predicates().orElse(List.of()).forEach(claim -> predicates.put(claim.writer(), claim.where()));
     Dataset<Row> counts =
         session
             .read()
@@ -73,7 +65,7 @@ public final class Writers {
             .options(target.storageOptions())
             .load(target.path())
             .select(
-                sharing.column().map(Expressions::column).orElse(owner).as("writer_id"),
+                sharing.ownerOfRow(session).as("writer_id"),
                 functions.input_file_name().as("file"))
             .groupBy("writer_id")
             .agg(
@@ -109,11 +101,5 @@ public final class Writers {
                 .as("writer_id"))
         .agg(functions.timestamp_millis(functions.max("commitInfo.timestamp")).as("last_write"))
         .where("writer_id IS NOT NULL");
-  }
-
-  private static <T> List<T> reversed(List<T> list) {
-    List<T> copy = new ArrayList<>(list);
-    Collections.reverse(copy);
-    return copy;
   }
 }

@@ -1,5 +1,7 @@
 package io.sluice.target;
 
+import org.apache.hadoop.fs.FileStatus;
+import java.time.Instant;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Sessions;
@@ -23,6 +25,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** A folder of plain files as a write's destination. It need not exist yet. */
 public final class FolderTarget {
+  private static final String STAGING = "staging-";
+
   private final SparkSession session;
   private final TargetSpec spec;
   private final Place place;
@@ -189,8 +193,28 @@ public final class FolderTarget {
         });
   }
 
+  /** The staging folders that have been idle since a time, and that no commit needs. */
+  public Garbage abandoned(Instant since) {
+    return place.get(
+        () -> {
+          List<FileStatus> folders = Garbage.stagingFolders(place.storage(), journal.folder(), STAGING);
+          // Only the last commit can be unfinished. It is read after the listing, so none slips by.
+          String recorded = journal.latest().staging();
+          return Garbage.idle(
+              place.storage(),
+              folders.stream().filter(folder -> !folder.getPath().getName().equals(recorded)).toList(),
+              since);
+        });
+  }
+
+  public boolean hasUnfinishedCommit() {
+    FolderState last = latest();
+    return last.version() >= 0
+        && place.get(() -> place.storage().files().exists(new Path(journal.folder(), last.staging())));
+  }
+
   Path staging(String writeId) {
-    return new Path(journal.folder(), "staging-" + writeId);
+    return new Path(journal.folder(), STAGING + writeId);
   }
 
   void removeIfUnused(boolean withRoot) throws IOException {

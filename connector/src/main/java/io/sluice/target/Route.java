@@ -94,6 +94,10 @@ enum Route {
         .reduce(byWrite, (left, right) -> left.compareTo(right) >= 0 ? left : right);
   }
 
+  static boolean isKnownFeature(String name) {
+    return among(name, KERNEL_FEATURES, ADOPT_FEATURES) != REWRITE;
+  }
+
   private static boolean optimizesFiles(SparkSession session, TargetSpec spec) {
     return spec.optimizeWrite().orElseGet(() -> isOn(session, "optimizeWrite"))
         || isOn(session, "autoCompact");

@@ -1,5 +1,7 @@
 package io.sluice.target;
 
+import io.sluice.bridge.Storage;
+import java.time.Instant;
 import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
@@ -26,6 +28,7 @@ import org.slf4j.LoggerFactory;
 /** Rows that wait in a hidden folder for a second look, so that the source is scanned only once. */
 public final class ScratchFiles extends ReportedFiles {
   private static final Logger LOG = LoggerFactory.getLogger(ScratchFiles.class);
+  private static final String PREFIX = "_sluice-";
   private static final long SMALLEST_ROW_GROUP = 1 << 20;
 
   private final SparkSession session;
@@ -53,7 +56,7 @@ public final class ScratchFiles extends ReportedFiles {
     this.plan =
         new FilePlan(
             area.refusals(),
-            new Path(place.root(), "_sluice-" + id).toUri(),
+            new Path(place.root(), PREFIX + id).toUri(),
             id,
             new RowCompiler(session, input.rowSchema()).projection(List.of(values)),
             stored,
@@ -64,6 +67,12 @@ public final class ScratchFiles extends ReportedFiles {
             StatisticsPlan.ROW_COUNT_ONLY,
             0,
             false);
+  }
+
+  /** The folders in an area that have been idle since a time. */
+  public static Garbage abandonedIn(Place area, Instant since) {
+    Storage storage = area.storage();
+    return area.get(() -> Garbage.idle(storage, Garbage.stagingFolders(storage, area.root(), PREFIX), since));
   }
 
   @Override

@@ -20,7 +20,7 @@ import org.apache.hadoop.fs.Path;
 /** A table's folder as files: what else is in it, and the removal of what should not be. */
 final class TableFolder {
 
-  private static final String DELTA_LOG = "_delta_log";
+  static final String DELTA_LOG = "_delta_log";
   private static final Set<String> DELTA_FOLDERS =
       Set.of(DELTA_LOG, "_change_data", "_symlink_format_manifest");
 
@@ -64,11 +64,15 @@ final class TableFolder {
     }
   }
 
-  void checkHoldsOnlyTheTable(TableDefinition table) throws IOException {
+  /** Where Delta's writers put data files: "" or a relative path that ends in a slash. */
+  static Pattern dataFolders(TableDefinition table) {
     int randomLength =
         Integer.parseInt(table.properties().getOrDefault("delta.randomPrefixLength", "2"));
-    Pattern deltasFolders =
-        Pattern.compile("(data/)?([^/=]+=[^/]*/)*|[A-Za-z0-9]{" + randomLength + "}/");
+    return Pattern.compile("(data/)?([^/=]+=[^/]*/)*|[A-Za-z0-9]{" + randomLength + "}/");
+  }
+
+  void checkHoldsOnlyTheTable(TableDefinition table) throws IOException {
+    Pattern deltasFolders = dataFolders(table);
     Optional<Path> foreign =
         findFile(
             root,
@@ -153,7 +157,7 @@ final class TableFolder {
     return file.equals(root) ? file.getName() : root.toUri().relativize(file.toUri()).getPath();
   }
 
-  private static boolean isDataFile(Path file) {
+  static boolean isDataFile(Path file) {
     return file.getName().endsWith(".parquet") || file.getName().startsWith("deletion_vector_");
   }
 

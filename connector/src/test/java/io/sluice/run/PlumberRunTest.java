@@ -1,5 +1,8 @@
 package io.sluice.run;
 
+import java.time.Instant;
+import io.sluice.sink.MaintenancePolicy;
+import java.time.Duration;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -162,6 +165,14 @@ class PlumberRunTest {
 
     session().sql(fix.formatted("\"qty\":-1", "\"qty\":2", 2));
     session().sql(fix.formatted("many", "0", 4)); // Still wrong.
+    MaintenancePolicy atOnce =
+        new MaintenancePolicy(Instant.now(), Optional.of(Duration.ZERO), true, MaintenancePolicy.SAFE_AGE, Optional.empty(), 1 << 20, false);
+    // The fixes wait in the change feed, which vacuum must leave to their stream.
+    assertThat(new Maintenance(session(), pipeline, RunOptions.defaults(), atOnce).run(name -> {}))
+        .allMatch(outcome -> outcome.errors().isEmpty())
+        .filteredOn(outcome -> outcome.role().equals("dead_letters"))
+        .extracting(outcome -> outcome.name() + " " + outcome.result().notes().size())
+        .containsExactly("c.s.dlq 1", "c.s.dlq_outbox 0");
     run(pipeline, RunOptions.defaults());
     assertThat(rows("id, qty, unix_micros(at) % 1000000, box.w", "good"))
         .containsExactly("1 5 null null", "2 2 123456 3");

@@ -1,0 +1,125 @@
+package io.sluice.run;
+
+import io.sluice.bridge.Storage;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.bridge.StreamPosition;
+import io.sluice.error.Refusals;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.nio.file.Path;
+import io.sluice.error.ErrorCode;
+import java.nio.file.Files;
+import io.sluice.spec.SourceSpec;
+import java.util.Map;
+import io.sluice.error.PipelineException;
+import org.apache.spark.sql.SparkSession;
+import java.util.HashMap;
+import java.util.stream.Stream;
+import java.util.Set;
+import java.util.List;
+import java.util.TreeSet;
+import io.sluice.spec.NodeSpec;
+/**
+ * How far streams have read the pipeline's tables: those of every node, selected or not, and those
+ * of the other pipelines that share the root.
+ */
+final class StreamPositions {
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final Map<String, List<StreamPosition>> byCheckpoint = new HashMap<>();
+
+  StreamPositions(SparkSession session, PipelineSpec pipeline) {
+    this.session = session;
+    this.pipeline = pipeline;
+  }
+
+  /** A checkpoint knows its tables by their ids, however the node's steps came to read them. */
+  List<StreamPosition> of(String path, String tableId) {
+    List<StreamPosition> positions = new ArrayList<>();
+    Set<String> others = checkpointsInRoot();
+    for (NodeSpec node : pipeline.nodes()) {
+      String reader = "node '%s'".formatted(node.name());
+      for (String checkpoint : node.writes().stream().flatMap(write -> write.checkpoint().stream()).toList()) {
+        others.remove(checkpoint);
+        List<StreamPosition> own = read(checkpoint, reader, tableId);
+        positions.addAll(own);
+        if (own.isEmpty()) {
+          firstVersions(node, path).forEach(version -> positions.add(new StreamPosition(reader, tableId, version, false)));
+        }
+      }
+    }
+    others.forEach(checkpoint -> positions.addAll(read(checkpoint, "the stream of " + pipeline.names().shown(checkpoint), tableId)));
+    return positions;
+  }
+
+  /** Where a stream that has not begun will, if that is not the table's present. */
+  private Stream<Long> firstVersions(NodeSpec node, String path) {
+    return node.sources().stream()
+        .filter(SourceSpec::isStream)
+        .map(SourceSpec::origin)
+        .flatMap(
+            origin -> {
+              if (origin instanceof SourceSpec.NodeOutput output) {
+                NodeSpec above = pipeline.node(output.node());
+                return above.primarySink().isEmpty()
+                    ? firstVersions(above, path)
+                    : firstVersion(output.options()).filter(version -> above.primarySink().get().spec().target().path().equals(path));
+              }
+              return origin instanceof SourceSpec.Table table && table.path().equals(path) ? firstVersion(table.options()) : Stream.empty();
+            });
+  }
+
+  /** A time may mean any version. */
+  private static Stream<Long> firstVersion(Map<String, String> options) {
+    return options.containsKey("startingtimestamp")
+        ? Stream.of(0L)
+        : Stream.ofNullable(options.get("startingversion")).filter(text -> text.matches("\\d{1,18}")).map(Long::valueOf);
+  }
+
+  private List<StreamPosition> read(String checkpoint, String reader, String tableId) {
+    List<StreamPosition> all = byCheckpoint.get(checkpoint);
+    if (all == null) {
+      try {
+        all = StreamPosition.in(new Storage(session, checkpoint, Map.of()), reader);
+      } catch (IOException unreadable) {
+        throw unknown(checkpoint, unreadable);
+      }
+      byCheckpoint.put(checkpoint, all);
+    }
+    return all.stream().filter(position -> position.tableId().equals(tableId)).toList();
+  }
+
+  private Set<String> checkpointsInRoot() {
+    Set<String> found = new TreeSet<>();
+    Path root = pipeline.root().checkpoints();
+    try {
+      if (Files.isDirectory(root)) {
+        find(root, found);
+      }
+    } catch (IOException unreadable) {
+      throw unknown(root.toString(), unreadable);
+    }
+    return found;
+  }
+
+  private static void find(Path folder, Set<String> found) throws IOException {
+    if (Files.isRegularFile(folder.resolve("metadata")) && Files.isDirectory(folder.resolve("offsets"))) {
+      found.add(folder.toString());
+      return;
+    }
+    try (Stream<Path> entries = Files.list(folder)) {
+      for (Path child : entries.filter(Files::isDirectory).toList()) {
+        find(child, found);
+      }
+    }
+  }
+
+  private static PipelineException unknown(String checkpoint, IOException failure) {
+    return new Refusals("read checkpoint", checkpoint)
+        .of(
+            ErrorCode.STORAGE_FAILED,
+            Refusals.reason(failure),
+            "No data file was vacuumed, since its stream may need any. Restore the checkpoint, or reset its node.",
+            failure);
+  }
+}
