@@ -19,12 +19,16 @@ public record FileFacts(
     return new FileFacts(
         new SparkSnapshot.Entry(action),
         rowsOf(action),
-        Scala.optional(action.deletedToPhysicalRecordsRatio()).map(Double.class::cast).orElse(unknownShare),
+        Scala.optional(action.deletedToPhysicalRecordsRatio())
+            .map(Double.class::cast)
+            .orElse(unknownShare),
         Instant.ofEpochMilli(action.modificationTime()),
         action.clusteringProvider().isDefined());
   }
 
   static OptionalLong rowsOf(AddFile action) {
-    return Scala.optional(action.numLogicalRecords()).stream().mapToLong(Long.class::cast).findFirst();
+    return Scala.optional(action.numLogicalRecords()).stream()
+        .mapToLong(Long.class::cast)
+        .findFirst();
   }
 }

@@ -1,33 +1,31 @@
 package io.sluice.bridge;
 
-import java.util.List;
-import java.util.Collection;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.regex.Pattern;
-import org.apache.spark.sql.delta.DeltaConfigs;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.net.URI;
-import org.apache.hadoop.fs.FileStatus;
-import org.apache.spark.sql.delta.actions.AddCDCFile;
-import java.util.HashSet;
-import java.time.Duration;
-import java.util.HashMap;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.Comparator;
-import org.apache.spark.sql.delta.actions.FileAction;
-import java.util.Objects;
-import java.util.function.BiConsumer;
-import java.time.Instant;
-import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.delta.Snapshot;
-import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.RemoveFile;
-import org.apache.spark.sql.delta.actions.Action;
-import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import io.delta.storage.CloseableIterator;
+import java.io.IOException;
+import java.net.URI;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.delta.DeltaConfigs;
+import org.apache.spark.sql.delta.Snapshot;
+import org.apache.spark.sql.delta.actions.Action;
+import org.apache.spark.sql.delta.actions.AddCDCFile;
+import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
+import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.delta.actions.RemoveFile;
 
 /** What a table's log remembers about the files in its folder. */
 public final class FileHistory {
@@ -35,10 +33,14 @@ public final class FileHistory {
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
   private static final int COMMITS_AT_ONCE = 256;
 
-  /** Stands for the folder of an absolute path, which has many spellings. */
+  /**
+   * Stands for the folder of a file that is not listed under the log's path. The path may be
+   * absolute, or the file system may spell it in another case or encoding, so the name decides.
+   */
   private static final String ANY_FOLDER = "//";
 
   private final TableLog log;
+  private final Set<String> listed;
 
   /**
    * The last that the log has heard of a file.
@@ -57,25 +59,28 @@ public final class FileHistory {
     }
   }
 
-  public FileHistory(TableLog log) {
+  /** For the files that a listing found, by relative paths that are not encoded. */
+  public FileHistory(TableLog log, Set<String> listed) {
     this.log = log;
+    this.listed = listed;
   }
 
   /** How long the table promises to keep the files that it has removed. */
   public static Duration retentionOf(TableDefinition table) {
     return table.properties().entrySet().stream()
-        .filter(property -> property.getKey().equalsIgnoreCase("delta.deletedFileRetentionDuration"))
+        .filter(
+            property -> property.getKey().equalsIgnoreCase("delta.deletedFileRetentionDuration"))
         .map(property -> DeltaConfigs.parseCalendarInterval(property.getValue()))
         .map(interval -> Duration.ofMillis(DeltaConfigs.getMilliSeconds(interval)))
         .findFirst()
         .orElse(DEFAULT_RETENTION);
   }
 
-  /** Those of some paths, which are relative and not encoded, that a snapshot does not use. */
-  public List<String> unusedBy(DeltaSnapshot snapshot, Collection<String> paths) {
+  /** The listed files that a snapshot does not use. */
+  public List<String> unusedBy(DeltaSnapshot snapshot) {
     Set<String> live = new HashSet<>();
     snapshot.forEachFile(file -> live.addAll(keysOf(TableFiles.actionOf(file))));
-    return paths.stream().filter(path -> keysOf(path).noneMatch(live::contains)).toList();
+    return listed.stream().filter(path -> keysOf(path).noneMatch(live::contains)).toList();
   }
 
   /**
@@ -86,7 +91,10 @@ public final class FileHistory {
     Snapshot snapshot = log.sparkLog().update(false, Scala.none(), Scala.none());
     snapshot.deltaLog().protocolWrite(snapshot.protocol());
     Map<String, List<String>> wanted = new HashMap<>();
-    paths.forEach(path -> keysOf(path).forEach(key -> wanted.computeIfAbsent(key, first -> new ArrayList<>()).add(path)));
+    paths.forEach(
+        path ->
+            keysOf(path)
+                .forEach(key -> wanted.computeIfAbsent(key, first -> new ArrayList<>()).add(path)));
     Map<String, Trace> traces = new ConcurrentHashMap<>();
     BiConsumer<FileAction, Trace> note =
         (action, trace) ->
@@ -96,7 +104,8 @@ public final class FileHistory {
     snapshot.allFiles().toLocalIterator().forEachRemaining(file -> note.accept(file, Trace.IN_USE));
     List<FileStatus> commits = commitsNewestFirst();
     for (int first = 0;
-        first < commits.size() && (traces.size() < paths.size() || versionOf(commits.get(first)) >= backTo);
+        first < commits.size()
+            && (traces.size() < paths.size() || versionOf(commits.get(first)) >= backTo);
         first += COMMITS_AT_ONCE) {
       Parallel.forEach(
           commits.subList(first, Math.min(first + COMMITS_AT_ONCE, commits.size())),
@@ -104,20 +113,28 @@ public final class FileHistory {
     }
     // A table may keep its tombstones for longer than its commits.
     if (traces.size() < paths.size()) {
-      snapshot.tombstones().toLocalIterator()
-          .forEachRemaining(file -> note.accept(file, new Trace(Instant.ofEpochMilli(file.delTimestamp()), -1, -1)));
+      snapshot
+          .tombstones()
+          .toLocalIterator()
+          .forEachRemaining(
+              file ->
+                  note.accept(file, new Trace(Instant.ofEpochMilli(file.delTimestamp()), -1, -1)));
     }
     return traces;
   }
 
-  private void read(FileStatus commit, long knownVersion, BiConsumer<FileAction, Trace> note) throws IOException {
+  private void read(FileStatus commit, long knownVersion, BiConsumer<FileAction, Trace> note)
+      throws IOException {
     long version = versionOf(commit);
-    try (CloseableIterator<String> lines = LogStores.of(log.session()).read(commit.getPath(), log.configuration())) {
+    try (CloseableIterator<String> lines =
+        LogStores.of(log.session()).read(commit.getPath(), log.configuration())) {
       while (lines.hasNext()) {
         String line = lines.next();
         if (!line.isBlank() && Action.fromJson(line) instanceof FileAction action) {
           long millis =
-              Math.max(commit.getModificationTime(), action instanceof RemoveFile removal ? removal.delTimestamp() : 0);
+              Math.max(
+                  commit.getModificationTime(),
+                  action instanceof RemoveFile removal ? removal.delTimestamp() : 0);
           boolean isChange = action.dataChange() || action instanceof AddCDCFile;
           note.accept(
               action,
@@ -144,16 +161,16 @@ public final class FileHistory {
   }
 
   private static Stream<String> keysOf(String path) {
-    return Stream.of(path, ANY_FOLDER + path.substring(path.lastIndexOf('/') + 1));
+    return Stream.of(path, inAnyFolder(path));
+  }
+
+  private static String inAnyFolder(String path) {
+    return ANY_FOLDER + path.substring(path.lastIndexOf('/') + 1);
   }
 
   private List<String> keysOf(FileAction action) {
-    URI file = URI.create(action.path()).normalize();
-    String path = Objects.requireNonNullElse(file.getPath(), action.path());
-    String key =
-        file.isAbsolute() || path.startsWith("/") || path.startsWith("../")
-            ? ANY_FOLDER + path.substring(path.lastIndexOf('/') + 1)
-            : path;
+    String path = Objects.requireNonNullElse(URI.create(action.path()).getPath(), action.path());
+    String key = listed.contains(path) ? path : inAnyFolder(path);
     DeletionVectorDescriptor vector = action.deletionVector();
     return vector != null && vector.isOnDisk()
         ? List.of(key, ANY_FOLDER + vector.absolutePath(log.root()).getName())

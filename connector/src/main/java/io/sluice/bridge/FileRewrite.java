@@ -1,34 +1,34 @@
 package io.sluice.bridge;
 
-import org.apache.spark.sql.delta.DeltaOptions;
-import java.util.List;
-import org.apache.spark.sql.Column;
-import io.sluice.error.Refusals;
-import org.apache.spark.sql.execution.metric.SQLMetrics;
-import java.io.IOException;
-import java.util.UUID;
-import org.apache.spark.sql.Row;
-import java.util.ArrayList;
 import io.sluice.error.ErrorCode;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.Optional;
 import io.sluice.error.PipelineException;
-import java.util.HashSet;
-import org.apache.spark.sql.Dataset;
+import io.sluice.error.Refusals;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.Set;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.apache.spark.sql.functions;
+import java.util.Optional;
 import java.util.OptionalLong;
-import org.apache.spark.sql.delta.Snapshot;
-import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.Action;
-import org.apache.spark.sql.delta.actions.Metadata;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.delta.DeltaOperations;
+import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.RowTracking;
 import org.apache.spark.sql.delta.RowTracking$;
+import org.apache.spark.sql.delta.Snapshot;
+import org.apache.spark.sql.delta.actions.Action;
+import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.functions;
 
 /**
  * One commit that moves rows into other files and changes no data. It is Delta's OPTIMIZE, except
@@ -101,12 +101,15 @@ public final class FileRewrite {
 
   private List<AddFile> write(TraceableTransaction writer, Bin bin, DeltaOptions options) {
     List<AddFile> inputs = bin.files().stream().map(TableFiles::actionOf).toList();
-    Dataset<Row> stored = source.deltaLog().createDataFrame(source, Scala.seq(inputs), false, Scala.none());
+    Dataset<Row> stored =
+        source.deltaLog().createDataFrame(source, Scala.seq(inputs), false, Scala.none());
     Dataset<Row> rows =
         Plans.frame(log.session(), Plans.of(RowTracking.preserveRowTrackingColumns(stored, source)))
             .coalesce(1);
     Column[] order =
-        planned.definition().orElseThrow().layout().clusterBy().stream().map(functions::col).toArray(Column[]::new);
+        planned.definition().orElseThrow().layout().clusterBy().stream()
+            .map(functions::col)
+            .toArray(Column[]::new);
     List<AddFile> outputs =
         Scala.list(
                 writer.writeFiles(
@@ -126,15 +129,20 @@ public final class FileRewrite {
       throw new Refusals("compact", log.root().toString())
           .of(
               ErrorCode.COMMIT_FAILED,
-              "files that should hold %d rows gave %d".formatted(before.getAsLong(), after.getAsLong()),
-              "They stay as they are. Check whether something has replaced or damaged a data file.");
+              "files that should hold %d rows gave %d"
+                  .formatted(before.getAsLong(), after.getAsLong()),
+              "They stay as they are. Check whether something has replaced or damaged a data"
+                  + " file.");
     }
   }
 
   private Optional<Outcome> publish(Snapshot snapshot) {
     List<AddFile> added = written.values().stream().flatMap(List::stream).toList();
     List<AddFile> removed =
-        written.keySet().stream().flatMap(bin -> bin.files().stream()).map(TableFiles::actionOf).toList();
+        written.keySet().stream()
+            .flatMap(bin -> bin.files().stream())
+            .map(TableFiles::actionOf)
+            .toList();
     List<Action> actions = new ArrayList<>(added);
     long now = System.currentTimeMillis();
     removed.forEach(file -> actions.add(file.removeWithTimestamp(now, false)));
@@ -167,8 +175,10 @@ public final class FileRewrite {
           () ->
               transaction.commit(
                   Scala.seq(actions),
-                  new DeltaOperations.Optimize(Scala.seq(List.of()), Scala.seq(List.of()), false, Scala.none(), false),
-                  RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(snapshot, Scala.map(commit.tags()))))) {
+                  new DeltaOperations.Optimize(
+                      Scala.seq(List.of()), Scala.seq(List.of()), false, Scala.none(), false),
+                  RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
+                      snapshot, Scala.map(commit.tags()))))) {
         return Optional.of(new Outcome(removed.size(), added.size()));
       }
     } catch (PipelineException failure) {
@@ -199,7 +209,9 @@ public final class FileRewrite {
 
   private void discard(Bin bin) {
     Folders.deleteQuietly(
-        Objects.requireNonNull(written.remove(bin)).stream().map(file -> NewFile.resolve(log.root(), file.path())).toList(),
+        Objects.requireNonNull(written.remove(bin)).stream()
+            .map(file -> NewFile.resolve(log.root(), file.path()))
+            .toList(),
         log.configuration());
   }
 
@@ -222,8 +234,18 @@ public final class FileRewrite {
 
   private static AddFile withoutDataChange(AddFile file) {
     return file.copy(
-        file.path(), file.partitionValues(), file.size(), file.modificationTime(), false, file.stats(), file.tags(),
-        file.deletionVector(), file.baseRowId(), file.defaultRowCommitVersion(), file.clusteringProvider(),
-        file.copy$default$12(), file.copy$default$13());
+        file.path(),
+        file.partitionValues(),
+        file.size(),
+        file.modificationTime(),
+        false,
+        file.stats(),
+        file.tags(),
+        file.deletionVector(),
+        file.baseRowId(),
+        file.defaultRowCommitVersion(),
+        file.clusteringProvider(),
+        file.copy$default$12(),
+        file.copy$default$13());
   }
 }

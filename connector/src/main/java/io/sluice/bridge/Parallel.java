@@ -1,17 +1,17 @@
 package io.sluice.bridge;
 
-import java.util.List;
 import io.sluice.error.Refusals;
+import java.io.IOException;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.Collections;
-import java.util.Objects;
-import java.io.IOException;
 import java.util.concurrent.Future;
-import java.util.concurrent.ExecutionException;
-import java.util.Queue;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.Callable;
 
 /** Overlaps many small jobs, or calls to storage, on the driver. */
 public final class Parallel {
@@ -53,7 +53,8 @@ public final class Parallel {
       if (failed.getCause() instanceof RuntimeException unchecked) {
         throw unchecked;
       }
-      throw new IOException(Refusals.reason(Objects.requireNonNullElse(failed.getCause(), failed)), failed);
+      throw new IOException(
+          Refusals.reason(Objects.requireNonNullElse(failed.getCause(), failed)), failed);
     } finally {
       threads.shutdown();
     }

@@ -1,14 +1,14 @@
 package io.sluice.bridge;
 
-import java.nio.charset.StandardCharsets;
-import java.util.stream.Stream;
 import com.fasterxml.jackson.databind.JsonNode;
-import java.util.ArrayList;
-import java.util.List;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
-import org.apache.hadoop.fs.Path;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 
 /**
  * How far a stream has read a Delta table.
@@ -42,12 +42,14 @@ public record StreamPosition(String reader, String tableId, long version, boolea
     return positions.stream().filter(other -> other.tableId().equals(tableId)).count();
   }
 
-  private static List<StreamPosition> after(Storage checkpoint, long batch, String reader) throws IOException {
+  private static List<StreamPosition> after(Storage checkpoint, long batch, String reader)
+      throws IOException {
     if (batch < 0) {
       return List.of();
     }
     List<String> lines;
-    try (InputStream file = checkpoint.files().open(new Path(checkpoint.root(), "offsets/" + batch))) {
+    try (InputStream file =
+        checkpoint.files().open(new Path(checkpoint.root(), "offsets/" + batch))) {
       lines = new String(file.readAllBytes(), StandardCharsets.UTF_8).lines().toList();
     }
     // A version, the query's settings, and then a line for each source.

@@ -1,9 +1,9 @@
 package io.sluice.cli;
 
 import java.time.Duration;
-import java.util.regex.Matcher;
-import java.util.Locale;
 import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -11,7 +11,8 @@ import picocli.CommandLine.TypeConversionException;
 /** Ages and sizes as people write them. A number without its unit is refused. */
 final class Amounts {
   private static final Pattern AGE = Pattern.compile("(\\d{1,6}) ?(s|m|h|d|w)");
-  private static final Pattern SIZE = Pattern.compile("([1-9]\\d{0,5}) ?([kmg])(?:i?b)?", Pattern.CASE_INSENSITIVE);
+  private static final Pattern SIZE =
+      Pattern.compile("([1-9]\\d{0,5}) ?([kmg])(?:i?b)?", Pattern.CASE_INSENSITIVE);
   private static final List<String> SIZE_UNITS = List.of("B", "KiB", "MiB", "GiB", "TiB");
 
   private Amounts() {}
@@ -22,7 +23,8 @@ final class Amounts {
     public Duration convert(String text) {
       Matcher age = AGE.matcher(text);
       if (!age.matches()) {
-        throw new TypeConversionException("give a whole number and one of s, m, h, d and w, as in 7d.");
+        throw new TypeConversionException(
+            "give a whole number and one of s, m, h, d and w, as in 7d.");
       }
       long count = Long.parseLong(age.group(1));
       return switch (age.group(2)) {
@@ -41,9 +43,11 @@ final class Amounts {
     public Long convert(String text) {
       Matcher size = SIZE.matcher(text);
       if (!size.matches()) {
-        throw new TypeConversionException("give a whole number above 0 and one of KB, MB and GB, as in 256MB.");
+        throw new TypeConversionException(
+            "give a whole number above 0 and one of KB, MB and GB, as in 256MB.");
       }
-      return Long.parseLong(size.group(1)) << (10 * ("kmg".indexOf(size.group(2).toLowerCase(Locale.ROOT)) + 1));
+      return Long.parseLong(size.group(1))
+          << (10 * ("kmg".indexOf(size.group(2).toLowerCase(Locale.ROOT)) + 1));
     }
   }
 
@@ -52,11 +56,15 @@ final class Amounts {
     if (age.equals(Duration.ofDays(age.toDays()))) {
       return age.toDays() + "d";
     }
-    return age.equals(Duration.ofHours(age.toHours())) ? age.toHours() + "h" : age.toSeconds() + "s";
+    return age.equals(Duration.ofHours(age.toHours()))
+        ? age.toHours() + "h"
+        : age.toSeconds() + "s";
   }
 
   static String size(long bytes) {
     int unit = Math.min((63 - Long.numberOfLeadingZeros(bytes | 1)) / 10, SIZE_UNITS.size() - 1);
-    return unit == 0 ? bytes + " B" : String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, unit), SIZE_UNITS.get(unit));
+    return unit == 0
+        ? bytes + " B"
+        : String.format(Locale.ROOT, "%.1f %s", bytes / Math.pow(1024, unit), SIZE_UNITS.get(unit));
   }
 }

@@ -1,32 +1,38 @@
 package io.sluice.cli;
 
-import io.sluice.spec.PipelineSpec;
 import io.sluice.run.Failures;
-import io.sluice.sink.MaintenancePolicy;
-import picocli.CommandLine.Spec;
-import picocli.CommandLine.Mixin;
+import io.sluice.run.Maintenance;
 import io.sluice.run.RunOptions;
-import picocli.CommandLine.ExitCode;
-import java.util.ArrayList;
-import picocli.CommandLine.Model.CommandSpec;
-import picocli.CommandLine.Command;
+import io.sluice.sink.MaintenancePolicy;
+import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import io.sluice.run.Maintenance;
-import org.apache.spark.sql.SparkSession;
-import java.time.Duration;
-import org.jspecify.annotations.Nullable;
 import java.util.concurrent.Callable;
-import java.util.List;
-import java.time.Instant;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** {@code sluice maintain}. */
 @Command(
     name = "maintain",
-    description = "Compact and vacuum the pipeline's tables, and remove the files of writes that died.",
-    footer = {"%nAn AGE is a whole number with s, m, h, d or w.", "%nExample:", "  sluice maintain shop --dry-run", "  sluice maintain shop --select orders --retain 14d --prune-cdc 90d"})
+    description =
+        "Compact and vacuum the pipeline's tables, and remove the files of writes that died.",
+    footer = {
+      "%nAn AGE is a whole number with s, m, h, d or w.",
+      "%nExample:",
+      "  sluice maintain shop --dry-run",
+      "  sluice maintain shop --select orders --retain 14d --prune-cdc 90d"
+    })
 final class MaintainCommand implements Callable<Integer> {
   private static final String CONSENT = "--allow-short-retention";
 
@@ -40,14 +46,18 @@ final class MaintainCommand implements Callable<Integer> {
       names = "--select",
       paramLabel = "NODES",
       split = ",",
-      description = "Only the tables of a node, task or tag; *x adds what is above it, x* what is below. Default: all, and the event log.")
+      description =
+          "Only the tables of a node, task or tag; *x adds what is above it, x* what is below."
+              + " Default: all, and the event log.")
   List<String> selects = new ArrayList<>();
 
   @Option(
       names = "--retain",
       paramLabel = "AGE",
       converter = Amounts.Age.class,
-      description = "Keep the files that a table removed more recently. Default: the table's delta.deletedFileRetentionDuration, or 7d.")
+      description =
+          "Keep the files that a table removed more recently. Default: the table's"
+              + " delta.deletedFileRetentionDuration, or 7d.")
   @Nullable Duration retention;
 
   @Option(
@@ -57,14 +67,18 @@ final class MaintainCommand implements Callable<Integer> {
       description = "Take a write that has been idle for this long for dead. Default: 7d.")
   Duration abandonedAfter = MaintenancePolicy.SAFE_AGE;
 
-  @Option(names = CONSENT, description = "Accept a --retain or --abandoned-after under its default.")
+  @Option(
+      names = CONSENT,
+      description = "Accept a --retain or --abandoned-after under its default.")
   boolean allowsShortRetention;
 
   @Option(
       names = "--prune-cdc",
       paramLabel = "AGE",
       converter = Amounts.Age.class,
-      description = "Forget the CDC state of keys that no merge has changed for this long. A late event can then bring a deleted key back. Default: keep it.")
+      description =
+          "Forget the CDC state of keys that no merge has changed for this long. A late event can"
+              + " then bring a deleted key back. Default: keep it.")
   @Nullable Duration stateAge;
 
   @Option(
@@ -96,7 +110,13 @@ final class MaintainCommand implements Callable<Integer> {
   RunOptions check(PipelineSpec pipeline) {
     SelectionArguments selection = new SelectionArguments();
     selection.selects = selects;
-    RunOptions options = selection.options(pipeline, SelectionArguments.Refresh.INCREMENTAL, false);
+    RunOptions options;
+    try {
+      options = selection.options(pipeline, SelectionArguments.Refresh.INCREMENTAL, false);
+    } catch (UsageException unknown) {
+      throw new UsageException(
+          TextTable.printable(unknown.getMessage() + " Next: " + arguments.command("plan")));
+    }
     if (!allowsShortRetention && abandonedAfter.compareTo(MaintenancePolicy.SAFE_AGE) < 0) {
       throw new UsageException(
           "--abandoned-after is under %s, so a write that is still running could lose its files. If none runs that long, add %s."
@@ -113,20 +133,33 @@ final class MaintainCommand implements Callable<Integer> {
             session,
             pipeline,
             options,
-            new MaintenancePolicy(Instant.now(), Optional.ofNullable(retention), allowsShortRetention, abandonedAfter, Optional.ofNullable(stateAge), fileBytes, isDryRun));
+            new MaintenancePolicy(
+                Instant.now(),
+                Optional.ofNullable(retention),
+                allowsShortRetention,
+                abandonedAfter,
+                Optional.ofNullable(stateAge),
+                fileBytes,
+                isDryRun));
     maintenance.brokenLimits().entrySet().stream()
-          .max(Map.Entry.comparingByValue())
-          .ifPresent(
-              table -> {
-                throw new UsageException(
-                    TextTable.printable(
-                        "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
-                            .formatted(Amounts.age(table.getValue()), Failures.hide(table.getKey(), pipeline.secrets()), CONSENT)));
-              });
+        .max(Map.Entry.comparingByValue())
+        .ifPresent(
+            table -> {
+              throw new UsageException(
+                  TextTable.printable(
+                      "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
+                          .formatted(
+                              Amounts.age(table.getValue()),
+                              Failures.hide(table.getKey(), pipeline.secrets()),
+                              CONSENT)));
+            });
     MaintenanceReport report =
         new MaintenanceReport(
             pipeline,
-            maintenance.run(name -> err.println((isDryRun ? "Examining " : "Maintaining ") + TextTable.printable(name))),
+            maintenance.run(
+                name ->
+                    err.println(
+                        (isDryRun ? "Examining " : "Maintaining ") + TextTable.printable(name))),
             isDryRun);
     report.print(format, command.commandLine().getOut(), err);
     return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;

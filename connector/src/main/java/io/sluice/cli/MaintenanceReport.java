@@ -1,20 +1,25 @@
 package io.sluice.cli;
 
-import java.io.PrintWriter;
-import io.sluice.spec.PipelineSpec;
-import io.sluice.sink.MaintenanceResult;
-import io.sluice.run.Failures;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import java.util.Set;
-import java.util.ArrayList;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.List;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.run.Failures;
 import io.sluice.run.Maintenance;
-/** The end of {@code maintain}: its table on standard output, and its failures on standard error. */
-record MaintenanceReport(PipelineSpec pipeline, List<Maintenance.Outcome> outcomes, boolean isDryRun) {
+import io.sluice.sink.MaintenanceResult;
+import io.sluice.spec.PipelineSpec;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * The end of {@code maintain}: its table on standard output, and its failures on standard error.
+ */
+record MaintenanceReport(
+    PipelineSpec pipeline, List<Maintenance.Outcome> outcomes, boolean isDryRun) {
   private static final List<String> HEADINGS =
-      List.of("table", "status", "compacted", "into", "vacuumed", "abandoned", "freed", "keys pruned");
+      List.of(
+          "table", "status", "compacted", "into", "vacuumed", "abandoned", "freed", "keys pruned");
 
   boolean succeeded() {
     return outcomes.stream().allMatch(outcome -> outcome.errors().isEmpty());
@@ -29,12 +34,16 @@ record MaintenanceReport(PipelineSpec pipeline, List<Maintenance.Outcome> outcom
     }
     out.flush();
     for (Maintenance.Outcome outcome : outcomes) {
-      outcome.errors().forEach(
-          error ->
-              err.printf(
-                  "%n%s%n  %s%n",
-                  TextTable.printable("%s failed: [%s] %s".formatted(outcome.name(), error.code(), error.problem())),
-                  TextTable.printable(error.remedy())));
+      outcome
+          .errors()
+          .forEach(
+              error ->
+                  err.printf(
+                      "%n%s%n  %s%n",
+                      TextTable.printable(
+                          "%s failed: [%s] %s"
+                              .formatted(outcome.name(), error.code(), error.problem())),
+                      TextTable.printable(error.remedy())));
     }
     if (isDryRun) {
       err.printf("%nThis was a dry run: nothing was changed.%n");
@@ -58,7 +67,8 @@ record MaintenanceReport(PipelineSpec pipeline, List<Maintenance.Outcome> outcom
               Progress.count(result.abandoned()),
               Amounts.size(result.freedBytes()),
               Progress.count(result.prunedKeys())));
-      notesOf(outcome).forEach(note -> notes.add(TextTable.printable(outcome.name() + ": " + note)));
+      notesOf(outcome)
+          .forEach(note -> notes.add(TextTable.printable(outcome.name() + ": " + note)));
     }
     table.print(out);
     if (!notes.isEmpty()) {
@@ -69,12 +79,17 @@ record MaintenanceReport(PipelineSpec pipeline, List<Maintenance.Outcome> outcom
 
   private ObjectNode json() {
     ObjectNode json =
-        JsonNodeFactory.instance.objectNode().put("pipeline", pipeline.name()).put("dry_run", isDryRun).put("succeeded", succeeded());
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("pipeline", pipeline.name())
+            .put("dry_run", isDryRun)
+            .put("succeeded", succeeded());
     ArrayNode tables = json.putArray("tables");
     for (Maintenance.Outcome outcome : outcomes) {
       MaintenanceResult result = outcome.result();
       ObjectNode table =
-          tables.addObject()
+          tables
+              .addObject()
               .put("name", outcome.name())
               .put("role", outcome.role())
               .put("status", status(outcome))
@@ -86,14 +101,23 @@ record MaintenanceReport(PipelineSpec pipeline, List<Maintenance.Outcome> outcom
               .put("keys_pruned", result.prunedKeys());
       notesOf(outcome).forEach(table.putArray("notes")::add);
       ArrayNode errors = table.putArray("errors");
-      outcome.errors().forEach(
-          error -> errors.addObject().put("code", error.code().name()).put("message", error.problem()).put("remedy", error.remedy()));
+      outcome
+          .errors()
+          .forEach(
+              error ->
+                  errors
+                      .addObject()
+                      .put("code", error.code().name())
+                      .put("message", error.problem())
+                      .put("remedy", error.remedy()));
     }
     return json;
   }
 
   private List<String> notesOf(Maintenance.Outcome outcome) {
-    return outcome.result().notes().stream().map(note -> Failures.hide(note, pipeline.secrets())).toList();
+    return outcome.result().notes().stream()
+        .map(note -> Failures.hide(note, pipeline.secrets()))
+        .toList();
   }
 
   private static String status(Maintenance.Outcome outcome) {

@@ -1,6 +1,5 @@
 package io.sluice.cli;
 
-import java.util.stream.Collectors;
 import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
@@ -12,6 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;

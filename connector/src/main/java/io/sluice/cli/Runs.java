@@ -1,7 +1,8 @@
 package io.sluice.cli;
 
-import java.nio.file.Files;
 import io.sluice.spec.PipelineSpec;
+import java.nio.file.Files;
+
 /** What the commands that look back at runs need first. */
 final class Runs {
   private Runs() {}

@@ -1,8 +1,9 @@
 package io.sluice.merge;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
-import java.time.Instant;
+
 /**
  * When a state's generations were written. Marks are thinned out as they grow old, so a generation
  * may seem up to a tenth younger than it is, but never older.
@@ -35,6 +36,10 @@ record Ages(List<Mark> marks) {
 
   /** The newest generation that is known to be older than a time; 0 if none is. */
   long lastBefore(Instant time) {
-    return marks.stream().filter(mark -> mark.millis() < time.toEpochMilli()).mapToLong(Mark::generation).max().orElse(0);
+    return marks.stream()
+        .filter(mark -> mark.millis() < time.toEpochMilli())
+        .mapToLong(Mark::generation)
+        .max()
+        .orElse(0);
   }
 }

@@ -1,17 +1,17 @@
 package io.sluice.merge;
 
-import io.sluice.target.Garbage;
-import java.util.Objects;
-import java.time.Instant;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Rollbacks;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.MergeSpec;
 import io.sluice.target.DeltaTarget;
+import io.sluice.target.Garbage;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -88,7 +88,10 @@ public record MergeState(
 
   Ages ages() {
     return manifest
-        .map(own -> Objects.requireNonNullElseGet(own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
+        .map(
+            own ->
+                Objects.requireNonNullElseGet(
+                    own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
         .orElse(Ages.NONE);
   }
 

@@ -1,6 +1,5 @@
 package io.sluice.merge;
 
-import io.sluice.target.Garbage;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.Folders;
@@ -10,6 +9,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Names;
 import io.sluice.target.DeltaTarget;
+import io.sluice.target.Garbage;
 import io.sluice.target.Place;
 import java.io.IOException;
 import java.time.Duration;
@@ -152,7 +152,8 @@ public final class StateFolder {
     return Garbage.of(storage, unneeded(currentId, current, before));
   }
 
-  private List<FileStatus> unneeded(long currentId, Manifest current, Instant before) throws IOException {
+  private List<FileStatus> unneeded(long currentId, Manifest current, Instant before)
+      throws IOException {
     List<FileStatus> old = entriesBefore(own, before);
     Set<String> needed = namesOf(currentId, current);
     Optional<Long> atCutoff =

@@ -1,23 +1,23 @@
 package io.sluice.merge;
 
-import io.sluice.target.SideFiles;
-import java.time.Instant;
+import io.sluice.bridge.Expressions;
 import io.sluice.bridge.InternalRows;
 import io.sluice.bridge.NewFile;
-import org.apache.spark.sql.expressions.Window;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Column;
 import io.sluice.error.Refusals;
-import io.sluice.target.FilePlan;
-import java.util.Optional;
-import java.util.List;
-import org.apache.spark.sql.types.StructType;
-import java.util.Arrays;
-import io.sluice.bridge.Expressions;
 import io.sluice.target.DeltaTarget;
-import org.apache.spark.sql.functions;
+import io.sluice.target.FilePlan;
+import io.sluice.target.SideFiles;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.expressions.Window;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * One writer's state without the keys that no merge has changed since a time. Like a merge's, the
@@ -40,14 +40,20 @@ public final class StatePruning {
     this.horizon = horizon;
     StructType schema = manifest.rowSchema();
     int count = schema.fieldIndex(RowLayout.KIND);
-    this.keys = Arrays.stream(schema.fieldNames()).limit(count).map(Expressions::column).toArray(Column[]::new);
+    this.keys =
+        Arrays.stream(schema.fieldNames())
+            .limit(count)
+            .map(Expressions::column)
+            .toArray(Column[]::new);
     this.run = new SideFiles(target, state.folder().newRun(), schema, count, null);
   }
 
   /** Empty if nothing in the state is that old. */
   public static Optional<StatePruning> of(DeltaTarget target, MergeState state, Instant before) {
     long horizon = state.ages().lastBefore(before);
-    return horizon == 0 || state.runs().isEmpty() ? Optional.empty() : Optional.of(new StatePruning(target, state, horizon));
+    return horizon == 0 || state.runs().isEmpty()
+        ? Optional.empty()
+        : Optional.of(new StatePruning(target, state, horizon));
   }
 
   /** How many keys it forgets. */
@@ -58,27 +64,33 @@ public final class StatePruning {
   public void writeRows() {
     FilePlan output = run.plan();
     run.written(
-        InternalRows.run(current().where(generation.gt(horizon)), rows -> StateRuns.copy(rows, output)).stream()
+        InternalRows.run(
+                current().where(generation.gt(horizon)), rows -> StateRuns.copy(rows, output))
+            .stream()
             .flatMap(Arrays::stream)
             .toList());
   }
 
   /** Writes the manifest, and gives the id that the commit after a version must record. */
   public long writeState(long readVersion) {
-    state.folder().write(
-        id,
-        new Manifest(
-            Manifest.FORMAT,
-            readVersion,
-            manifest.generation(),
-            manifest.settings(),
-            manifest.sequenceColumns(),
-            manifest.treatment(),
-            manifest.schema(),
-            manifest.truncatedAt(),
-            manifest.snapshot(),
-            run.files().isEmpty() ? List.of() : List.of(new Manifest.Run(run.folder().getName(), run.files())),
-            state.ages()));
+    state
+        .folder()
+        .write(
+            id,
+            new Manifest(
+                Manifest.FORMAT,
+                readVersion,
+                manifest.generation(),
+                manifest.settings(),
+                manifest.sequenceColumns(),
+                manifest.treatment(),
+                manifest.schema(),
+                manifest.truncatedAt(),
+                manifest.snapshot(),
+                run.files().isEmpty()
+                    ? List.of()
+                    : List.of(new Manifest.Run(run.folder().getName(), run.files())),
+                state.ages()));
     return id;
   }
 
@@ -91,8 +103,11 @@ public final class StatePruning {
   /** The rows that count, with each key's in one partition. */
   private Dataset<Row> current() {
     List<Path> files =
-        state.runs().stream().flatMap(own -> own.files().stream().map(file -> state.folder().pathOf(own, file))).toList();
-    long bytes = state.runs().stream().flatMap(own -> own.files().stream()).mapToLong(NewFile::bytes).sum();
+        state.runs().stream()
+            .flatMap(own -> own.files().stream().map(file -> state.folder().pathOf(own, file)))
+            .toList();
+    long bytes =
+        state.runs().stream().flatMap(own -> own.files().stream()).mapToLong(NewFile::bytes).sum();
     Dataset<Row> rows;
     try {
       rows = SideFiles.read(target, manifest.rowSchema(), files);

@@ -1,48 +1,54 @@
 package io.sluice.run;
 
+import io.sluice.error.PipelineException;
+import io.sluice.sink.TableUpkeep;
 import io.sluice.spec.CustomWriterSpec;
-import io.sluice.spec.TargetSpec;
+import io.sluice.spec.Format;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.sink.TableUpkeep;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
-import io.sluice.spec.SinkOptions;
-import java.util.ArrayList;
 import java.util.Map;
-import io.sluice.error.PipelineException;
-import java.util.Optional;
 import java.util.Objects;
-import io.sluice.spec.Format;
-import io.sluice.spec.SinkSpec;
+import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.SparkSession;
+
 /** The tables, folders and staging areas of some of a pipeline's nodes, each once. */
 final class MaintainedTargets {
-  private final SparkSession session;
   private final PipelineSpec pipeline;
   private final Map<String, Entry> targets = new LinkedHashMap<>();
-  private final Map<String, TargetSpec> areas = new LinkedHashMap<>();
+  private final Map<String, Entry> areas = new LinkedHashMap<>();
 
-  /** A table or folder, and the chosen sinks that fill it. */
-  record Entry(String name, String role, TargetSpec target, List<SinkSpec> sinks) {}
+  /**
+   * A table or folder, and the chosen sinks that fill it.
+   *
+   * @param session with the settings of the first node that writes there
+   */
+  record Entry(
+      String name, String role, SparkSession session, TargetSpec target, List<SinkSpec> sinks) {}
 
-  MaintainedTargets(SparkSession session, PipelineSpec pipeline, RunOptions options) {
-    this.session = session;
+  MaintainedTargets(SparkSession base, PipelineSpec pipeline, RunOptions options) {
     this.pipeline = pipeline;
     Set<String> selected = Selection.of(pipeline, options.includingTests());
-    pipeline.graph().order().stream()
-        .filter(selected::contains)
-        .flatMap(name -> pipeline.node(name).writes().stream())
-        .forEach(
-            write -> {
-              write.sinks().forEach(sink -> add(sink.spec()));
-              TargetSpec area = stagingAreaOf(write);
-              areas.putIfAbsent(area.path(), area);
-            });
+    for (String name : pipeline.graph().order()) {
+      if (selected.contains(name)) {
+        NodeSpec node = pipeline.node(name);
+        SparkSession session = strict(NodeSessions.open(base, pipeline, node));
+        node.writes().forEach(write -> add(session, write));
+      }
+    }
     if (options.selects().isEmpty()) {
       TargetSpec log = TargetSpec.at(pipeline.root().eventLog().toString(), Format.DELTA, Map.of());
-      targets.put(log.path(), new Entry("event_log", "event_log", log, List.of()));
+      targets.put(
+          log.path(),
+          new Entry(
+              "event_log", "event_log", strict(NodeSessions.open(base, pipeline)), log, List.of()));
     }
   }
 
@@ -50,36 +56,60 @@ final class MaintainedTargets {
     return List.copyOf(targets.values());
   }
 
-  List<TargetSpec> stagingAreas() {
+  List<Entry> stagingAreas() {
     return List.copyOf(areas.values());
   }
 
-  private void add(SinkSpec sink) {
-    if (sink.hasPath()) {
-      add(sink.target(), sink.isQuarantine() ? "quarantine" : "sink").sinks().add(sink);
-    }
-    sink.quarantine()
-        .filter(quarantine -> sink.quarantinesRows() || wasFedBy(sink, quarantine))
-        .ifPresent(quarantine -> add(quarantine, "quarantine"));
-    sink.customWriter()
-        .flatMap(this::deadLettersOf)
-        .ifPresent(table -> add(TargetSpec.at(table.path(), Format.DELTA, Map.of()), "dead_letters"));
+  /** A rewrite that passed over a file would lose its rows for good. */
+  private static SparkSession strict(SparkSession session) {
+    session.conf().set("spark.sql.files.ignoreMissingFiles", false);
+    session.conf().set("spark.sql.files.ignoreCorruptFiles", false);
+    return session;
   }
 
-  private Entry add(TargetSpec target, String role) {
-    return targets.computeIfAbsent(target.path(), path -> new Entry(pipeline.names().shown(path), role, target, new ArrayList<>()));
+  private void add(SparkSession session, NodeWrite write) {
+    write.sinks().forEach(sink -> add(session, sink.spec()));
+    TargetSpec area = stagingAreaOf(write);
+    areas.computeIfAbsent(
+        area.path(),
+        path ->
+            new Entry(
+                pipeline.names().shown(path) + "/_sluice-*", "staging", session, area, List.of()));
+  }
+
+  private void add(SparkSession session, SinkSpec sink) {
+    if (sink.hasPath()) {
+      add(session, sink.target(), sink.isQuarantine() ? "quarantine" : "sink").sinks().add(sink);
+    }
+    sink.quarantine()
+        .filter(quarantine -> sink.quarantinesRows() || wasFedBy(session, sink, quarantine))
+        .ifPresent(quarantine -> add(session, quarantine, "quarantine"));
+    sink.customWriter()
+        .flatMap(writer -> deadLettersOf(session, writer))
+        .ifPresent(
+            table ->
+                add(session, TargetSpec.at(table.path(), Format.DELTA, Map.of()), "dead_letters"));
+  }
+
+  private Entry add(SparkSession session, TargetSpec target, String role) {
+    return targets.computeIfAbsent(
+        target.path(),
+        path -> new Entry(pipeline.names().shown(path), role, session, target, new ArrayList<>()));
   }
 
   /** By rules that the sink no longer has, or that its table stores. */
-  private boolean wasFedBy(SinkSpec sink, TargetSpec quarantine) {
+  private static boolean wasFedBy(SparkSession session, SinkSpec sink, TargetSpec quarantine) {
     try {
-      return sink.hasPath() && quarantine.format() == Format.DELTA && new TableUpkeep(session, sink.target()).isOnlySourceOf(quarantine);
+      return sink.hasPath()
+          && quarantine.format() == Format.DELTA
+          && new TableUpkeep(session, sink.target()).isOnlySourceOf(quarantine);
     } catch (PipelineException unreadable) { // Then nothing says that it is the pipeline's.
       return false;
     }
   }
 
-  private Optional<DeadLetterTable> deadLettersOf(CustomWriterSpec writer) {
+  private static Optional<DeadLetterTable> deadLettersOf(
+      SparkSession session, CustomWriterSpec writer) {
     Optional<String> folder = Optional.ofNullable(writer.arguments().get("folder"));
     if (writer.className().equals(DeadLetters.Rejected.class.getName())) {
       return folder.map(name -> DeadLetterTable.letters(session, name));
@@ -102,7 +132,9 @@ final class MaintainedTargets {
                         .filter(sink -> sink.spec().hasPath())
                         .findFirst()
                         .map(sink -> new org.apache.hadoop.fs.Path(sink.spec().target().path()))
-                        .map(target -> Objects.requireNonNullElse(target.getParent(), target).toString()))
+                        .map(
+                            target ->
+                                Objects.requireNonNullElse(target.getParent(), target).toString()))
             .orElseGet(() -> pipeline.root().system().resolve("warehouse").toString());
     return TargetSpec.at(folder, Format.PARQUET, write.first().spec().target().storageOptions());
   }

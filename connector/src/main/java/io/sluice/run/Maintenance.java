@@ -1,51 +1,49 @@
 package io.sluice.run;
 
-import io.sluice.spec.PipelineSpec;
-import java.util.LinkedHashMap;
-import java.util.function.Consumer;
-import io.sluice.sink.MaintenancePolicy;
-import io.sluice.spec.TargetSpec;
-import io.sluice.sink.MaintenanceResult;
-import java.util.ArrayList;
-import io.sluice.sink.TargetMaintenance;
-import org.slf4j.Logger;
 import io.sluice.error.ErrorCode;
-import java.util.Map;
 import io.sluice.error.PipelineException;
-import org.apache.spark.sql.SparkSession;
-import org.slf4j.LoggerFactory;
+import io.sluice.sink.MaintenancePolicy;
+import io.sluice.sink.MaintenanceResult;
+import io.sluice.sink.TargetMaintenance;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.TargetSpec;
 import java.time.Duration;
-import java.util.HashMap;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 /** Compacts, vacuums and tidies what a pipeline stores. */
 public final class Maintenance {
   private static final Logger LOG = LoggerFactory.getLogger(Maintenance.class);
 
-  private final SparkSession session;
+  private final SparkSession base;
   private final PipelineSpec pipeline;
   private final MaintenancePolicy policy;
-  private final TargetMaintenance upkeep;
-  private final MaintainedTargets chosen;
 
-  
+  private final MaintainedTargets chosen;
 
   /**
    * What became of one table, folder or staging area.
    *
    * @param errors the result's failures, fit to be shown
    */
-  public record Outcome(String name, String role, MaintenanceResult result, List<PipelineException> errors) {}
+  public record Outcome(
+      String name, String role, MaintenanceResult result, List<PipelineException> errors) {}
 
   /** Takes the nodes that the options select. */
-  public Maintenance(SparkSession base, PipelineSpec pipeline, RunOptions options, MaintenancePolicy policy) {
-    this.session = NodeSessions.open(base, pipeline);
-    // A rewrite that passed over a file would lose its rows for good.
-    session.conf().set("spark.sql.files.ignoreMissingFiles", false);
-    session.conf().set("spark.sql.files.ignoreCorruptFiles", false);
+  public Maintenance(
+      SparkSession base, PipelineSpec pipeline, RunOptions options, MaintenancePolicy policy) {
+    this.base = base;
     this.pipeline = pipeline;
     this.policy = policy;
-    this.upkeep = new TargetMaintenance(session, policy);
-    this.chosen = new MaintainedTargets(session, pipeline, options);
+
+    this.chosen = new MaintainedTargets(base, pipeline, options);
   }
 
   /** By name, the tables that promise to keep removed files for longer than the policy does. */
@@ -53,7 +51,8 @@ public final class Maintenance {
     Map<String, Duration> limits = new LinkedHashMap<>();
     for (MaintainedTargets.Entry entry : chosen.targets()) {
       try {
-        upkeep.brokenLimit(entry.target()).ifPresent(limit -> limits.put(entry.name(), limit));
+        inSessionOf(entry, upkeep -> upkeep.brokenLimit(entry.target()))
+            .ifPresent(limit -> limits.put(entry.name(), limit));
       } catch (PipelineException unreadable) {
         LOG.debug("{} will fail by itself, and is to stop no other", entry.name(), unreadable);
       }
@@ -76,12 +75,35 @@ public final class Maintenance {
     }
   }
 
-  /** Delta takes its settings, those for storage too, from the thread's session. */
   private List<Outcome> maintain(Consumer<String> started) {
+    StreamPositions streams = new StreamPositions(base, pipeline);
+    List<Outcome> outcomes = new ArrayList<>();
+    for (MaintainedTargets.Entry entry : chosen.targets()) {
+      started.accept(Failures.hide(entry.name(), pipeline.secrets()));
+      TargetSpec target = entry.target();
+      outcomes.add(
+          outcome(
+              entry,
+              inSessionOf(
+                  entry,
+                  upkeep ->
+                      upkeep.run(target, entry.sinks(), id -> streams.of(target.path(), id)))));
+    }
+    for (MaintainedTargets.Entry area : chosen.stagingAreas()) {
+      MaintenanceResult result = inSessionOf(area, upkeep -> upkeep.sweep(area.target()));
+      if (!result.isEmpty()) {
+        outcomes.add(outcome(area, result));
+      }
+    }
+    return outcomes;
+  }
+
+  /** Delta takes its settings, those for storage too, from the thread's session. */
+  private <T> T inSessionOf(MaintainedTargets.Entry entry, Function<TargetMaintenance, T> work) {
     scala.Option<SparkSession> before = SparkSession.getActiveSession();
-    SparkSession.setActiveSession(session);
+    SparkSession.setActiveSession(entry.session());
     try {
-      return maintainEach(started);
+      return work.apply(new TargetMaintenance(entry.session(), policy));
     } finally {
       if (before.isDefined()) {
         SparkSession.setActiveSession(before.get());
@@ -91,36 +113,18 @@ public final class Maintenance {
     }
   }
 
-  private List<Outcome> maintainEach(Consumer<String> started) {
-    StreamPositions streams = new StreamPositions(session, pipeline);
-    List<Outcome> outcomes = new ArrayList<>();
-    for (MaintainedTargets.Entry entry : chosen.targets()) {
-      started.accept(Failures.hide(entry.name(), pipeline.secrets()));
-      TargetSpec target = entry.target();
-      
-      outcomes.add(
-          outcome(
-              entry.name(),
-              entry.role(),
-              upkeep.run(target, entry.sinks(), id -> streams.of(target.path(), id))));
-    }
-    for (TargetSpec area : chosen.stagingAreas()) {
-      MaintenanceResult result = upkeep.sweep(area);
-      if (!result.isEmpty()) {
-        outcomes.add(outcome(pipeline.names().shown(area.path()) + "/_sluice-*", "staging", result));
-      }
-    }
-    return outcomes;
-  }
-
-  private Outcome outcome(String name, String role, MaintenanceResult result) {
+  private Outcome outcome(MaintainedTargets.Entry entry, MaintenanceResult result) {
+    String name = Failures.hide(entry.name(), pipeline.secrets());
     result.failures().forEach(failure -> LOG.error("The maintenance of {} failed", name, failure));
     return new Outcome(
-        Failures.hide(name, pipeline.secrets()),
-        role,
+        name,
+        entry.role(),
         result,
         result.failures().stream()
-            .map(failure -> Failures.explain(failure, ErrorCode.STORAGE_FAILED, "Remove the cause and maintain again."))
+            .map(
+                failure ->
+                    Failures.explain(
+                        failure, ErrorCode.STORAGE_FAILED, "Remove the cause and maintain again."))
             .map(error -> Failures.hide(error, pipeline.secrets()))
             .toList());
   }

@@ -1,35 +1,37 @@
 package io.sluice.run;
 
 import io.sluice.bridge.Storage;
-import io.sluice.spec.PipelineSpec;
 import io.sluice.bridge.StreamPosition;
-import io.sluice.error.Refusals;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.nio.file.Path;
 import io.sluice.error.ErrorCode;
-import java.nio.file.Files;
-import io.sluice.spec.SourceSpec;
-import java.util.Map;
 import io.sluice.error.PipelineException;
-import org.apache.spark.sql.SparkSession;
-import java.util.HashMap;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.List;
-import java.util.TreeSet;
+import io.sluice.error.Refusals;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SourceSpec;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+
 /**
  * How far streams have read the pipeline's tables: those of every node, selected or not, and those
  * of the other pipelines that share the root.
  */
 final class StreamPositions {
-  private final SparkSession session;
+  private final SparkSession base;
   private final PipelineSpec pipeline;
   private final Map<String, List<StreamPosition>> byCheckpoint = new HashMap<>();
 
-  StreamPositions(SparkSession session, PipelineSpec pipeline) {
-    this.session = session;
+  StreamPositions(SparkSession base, PipelineSpec pipeline) {
+    this.base = base;
     this.pipeline = pipeline;
   }
 
@@ -39,16 +41,27 @@ final class StreamPositions {
     Set<String> others = checkpointsInRoot();
     for (NodeSpec node : pipeline.nodes()) {
       String reader = "node '%s'".formatted(node.name());
-      for (String checkpoint : node.writes().stream().flatMap(write -> write.checkpoint().stream()).toList()) {
+      for (String checkpoint :
+          node.writes().stream().flatMap(write -> write.checkpoint().stream()).toList()) {
         others.remove(checkpoint);
-        List<StreamPosition> own = read(checkpoint, reader, tableId);
+        List<StreamPosition> own =
+            read(() -> NodeSessions.open(base, pipeline, node), checkpoint, reader, tableId);
         positions.addAll(own);
         if (own.isEmpty()) {
-          firstVersions(node, path).forEach(version -> positions.add(new StreamPosition(reader, tableId, version, false)));
+          firstVersions(node, path)
+              .forEach(
+                  version -> positions.add(new StreamPosition(reader, tableId, version, false)));
         }
       }
     }
-    others.forEach(checkpoint -> positions.addAll(read(checkpoint, "the stream of " + pipeline.names().shown(checkpoint), tableId)));
+    others.forEach(
+        checkpoint ->
+            positions.addAll(
+                read(
+                    () -> base,
+                    checkpoint,
+                    "the stream of " + pipeline.names().shown(checkpoint),
+                    tableId)));
     return positions;
   }
 
@@ -63,9 +76,14 @@ final class StreamPositions {
                 NodeSpec above = pipeline.node(output.node());
                 return above.primarySink().isEmpty()
                     ? firstVersions(above, path)
-                    : firstVersion(output.options()).filter(version -> above.primarySink().get().spec().target().path().equals(path));
+                    : firstVersion(output.options())
+                        .filter(
+                            version ->
+                                above.primarySink().get().spec().target().path().equals(path));
               }
-              return origin instanceof SourceSpec.Table table && table.path().equals(path) ? firstVersion(table.options()) : Stream.empty();
+              return origin instanceof SourceSpec.Table table && table.path().equals(path)
+                  ? firstVersion(table.options())
+                  : Stream.empty();
             });
   }
 
@@ -73,14 +91,17 @@ final class StreamPositions {
   private static Stream<Long> firstVersion(Map<String, String> options) {
     return options.containsKey("startingtimestamp")
         ? Stream.of(0L)
-        : Stream.ofNullable(options.get("startingversion")).filter(text -> text.matches("\\d{1,18}")).map(Long::valueOf);
+        : Stream.ofNullable(options.get("startingversion"))
+            .filter(text -> text.matches("\\d{1,18}"))
+            .map(Long::valueOf);
   }
 
-  private List<StreamPosition> read(String checkpoint, String reader, String tableId) {
+  private List<StreamPosition> read(
+      Supplier<SparkSession> session, String checkpoint, String reader, String tableId) {
     List<StreamPosition> all = byCheckpoint.get(checkpoint);
     if (all == null) {
       try {
-        all = StreamPosition.in(new Storage(session, checkpoint, Map.of()), reader);
+        all = StreamPosition.in(new Storage(session.get(), checkpoint, Map.of()), reader);
       } catch (IOException unreadable) {
         throw unknown(checkpoint, unreadable);
       }
@@ -103,7 +124,8 @@ final class StreamPositions {
   }
 
   private static void find(Path folder, Set<String> found) throws IOException {
-    if (Files.isRegularFile(folder.resolve("metadata")) && Files.isDirectory(folder.resolve("offsets"))) {
+    if (Files.isRegularFile(folder.resolve("metadata"))
+        && Files.isDirectory(folder.resolve("offsets"))) {
       found.add(folder.toString());
       return;
     }
@@ -119,7 +141,8 @@ final class StreamPositions {
         .of(
             ErrorCode.STORAGE_FAILED,
             Refusals.reason(failure),
-            "No data file was vacuumed, since its stream may need any. Restore the checkpoint, or reset its node.",
+            "No data file was vacuumed, since its stream may need any. Restore the checkpoint, or"
+                + " reset its node.",
             failure);
   }
 }

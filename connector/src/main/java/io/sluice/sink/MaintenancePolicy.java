@@ -1,10 +1,11 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.FileHistory;
 import io.sluice.bridge.TableDefinition;
 import java.time.Duration;
-import io.sluice.bridge.FileHistory;
-import java.util.Optional;
 import java.time.Instant;
+import java.util.Optional;
+
 /**
  * What maintenance may remove.
  *
@@ -18,7 +19,7 @@ import java.time.Instant;
 public record MaintenancePolicy(
     Instant now,
     Optional<Duration> retention,
- boolean allowsShortRetention,
+    boolean allowsShortRetention,
     Duration abandonedAfter,
     Optional<Duration> stateAge,
     long fileBytes,
@@ -34,10 +35,14 @@ public record MaintenancePolicy(
   Optional<Duration> brokenLimitOf(TableDefinition table) {
     return retention
         .filter(asked -> !allowsShortRetention)
-        .flatMap(asked -> Optional.of(FileHistory.retentionOf(table)).filter(limit -> asked.compareTo(limit) < 0));
+        .flatMap(
+            asked ->
+                Optional.of(FileHistory.retentionOf(table))
+                    .filter(limit -> asked.compareTo(limit) < 0));
   }
 
   Instant removedBefore(TableDefinition table) {
-    return now.minus(brokenLimitOf(table).or(() -> retention).orElseGet(() -> FileHistory.retentionOf(table)));
+    return now.minus(
+        brokenLimitOf(table).or(() -> retention).orElseGet(() -> FileHistory.retentionOf(table)));
   }
 }

@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import java.util.List;
+
 /**
  * What maintenance did to one table or folder, or in a dry run would do.
  *
@@ -20,8 +21,8 @@ public record MaintenanceResult(
     List<String> notes,
     List<Exception> failures) {
   public boolean isEmpty() {
-    return compacted + vacuumed + abandoned + prunedKeys == 0 && notes.isEmpty() && failures.isEmpty();
+    return compacted + vacuumed + abandoned + prunedKeys == 0
+        && notes.isEmpty()
+        && failures.isEmpty();
   }
-
-  
 }

@@ -1,10 +1,11 @@
 package io.sluice.sink;
 
-import io.sluice.target.Place;
 import io.sluice.bridge.FileRewrite;
 import io.sluice.target.Garbage;
+import io.sluice.target.Place;
 import java.util.ArrayList;
 import java.util.List;
+
 /** The steps on one target so far. Garbage is deleted here, so that no dry run can delete any. */
 final class MaintenanceTally {
   private final boolean isDryRun;
@@ -55,7 +56,14 @@ final class MaintenanceTally {
 
   MaintenanceResult result() {
     return new MaintenanceResult(
-        compacted.removed(), compacted.added(), vacuumed, abandoned, freedBytes, prunedKeys, List.copyOf(notes), List.copyOf(failures));
+        compacted.removed(),
+        compacted.added(),
+        vacuumed,
+        abandoned,
+        freedBytes,
+        prunedKeys,
+        List.copyOf(notes),
+        List.copyOf(failures));
   }
 
   private long delete(Place place, Garbage files) {

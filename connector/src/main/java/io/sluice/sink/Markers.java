@@ -1,9 +1,5 @@
 package io.sluice.sink;
 
-import java.util.regex.Matcher;
-import java.util.TreeMap;
-import java.util.Set;
-import java.util.regex.Pattern;
 import io.sluice.bridge.Commit;
 import io.sluice.bridge.Marked;
 import io.sluice.merge.StateFolder;
@@ -15,6 +11,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
@@ -25,7 +25,8 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
   /** Delta keeps the last version written, not the highest, and reads -1 as "never". */
   private static final long FORGOTTEN = -1;
 
-  private static final Pattern MERGE_STATE = Pattern.compile("(?:sluice:([^:/]*):)?" + Pattern.quote(Commit.MERGE_STATE));
+  private static final Pattern MERGE_STATE =
+      Pattern.compile("(?:sluice:([^:/]*):)?" + Pattern.quote(Commit.MERGE_STATE));
 
   /** The names are encoded, so that no writer's prefix is the start of another's. */
   static Markers of(List<String> names, Optional<TransactionId> transaction) {
@@ -87,22 +88,31 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
     return prefix + Commit.MERGE_STATE;
   }
 
-  /** The writer of each CDC state that a table has, by its marker; empty for an unshared table's. */
+  /**
+   * The writer of each CDC state that a table has, by its marker; empty for an unshared table's.
+   */
   static Map<String, Optional<String>> mergeStatesIn(Marked snapshot) {
     Map<String, Optional<String>> writers = new TreeMap<>();
-    snapshot.markers().forEach(
-        (id, version) -> {
-          Matcher state = MERGE_STATE.matcher(id);
-          if (version != FORGOTTEN && state.matches()) {
-            writers.put(id, Optional.ofNullable(state.group(1)).map(name -> URLDecoder.decode(name, StandardCharsets.UTF_8)));
-          }
-        });
+    snapshot
+        .markers()
+        .forEach(
+            (id, version) -> {
+              Matcher state = MERGE_STATE.matcher(id);
+              if (version != FORGOTTEN && state.matches()) {
+                writers.put(
+                    id,
+                    Optional.ofNullable(state.group(1))
+                        .map(name -> URLDecoder.decode(name, StandardCharsets.UTF_8)));
+              }
+            });
     return writers;
   }
 
   /** The {@link #name} of the last transaction under each id. */
   static Set<String> lastTransactionsIn(Marked snapshot) {
-    return snapshot.markers().entrySet().stream().map(marker -> marker.getKey() + "@" + marker.getValue()).collect(Collectors.toSet());
+    return snapshot.markers().entrySet().stream()
+        .map(marker -> marker.getKey() + "@" + marker.getValue())
+        .collect(Collectors.toSet());
   }
 
   /** For a commit that replaces all of the writer's rows. */

@@ -1,34 +1,41 @@
 package io.sluice.sink;
 
-import java.util.stream.Collectors;
-import io.sluice.bridge.DeltaSnapshot;
-import io.sluice.merge.StateFolder;
-import java.io.IOException;
-import io.sluice.target.DeltaTarget;
-import io.sluice.target.Change;
-import io.sluice.target.CommittedBy;
-import io.sluice.target.CommitTurn;
-import io.sluice.spec.SinkSpec;
-import io.sluice.spec.Sharing;
-import io.sluice.merge.StatePruning;
-import io.sluice.error.ErrorCode;
-import java.util.Map;
-import java.util.Collections;
-import java.util.Optional;
-import io.sluice.error.PipelineException;
 import io.sluice.bridge.Commit;
-import java.util.Set;
-import java.util.List;
-import io.sluice.merge.MergeState;
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.merge.MergeState;
+import io.sluice.merge.StateFolder;
+import io.sluice.merge.StatePruning;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkSpec;
+import io.sluice.target.Change;
+import io.sluice.target.CommitTurn;
+import io.sluice.target.CommittedBy;
+import io.sluice.target.DeltaTarget;
+import java.io.IOException;
 import java.time.Instant;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+
 /** Tidies and prunes the CDC state in a table's folder. */
 record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, MaintenanceTally tally) {
   /** For every writer, since no state that counts is touched. */
   void tidy(DeltaSnapshot snapshot) throws IOException {
-    tally.removeAbandoned(target.place(), new StateFolder(target, Optional.empty()).abandoned(policy.abandonedBefore()));
+    tally.removeAbandoned(
+        target.place(),
+        new StateFolder(target, Optional.empty()).abandoned(policy.abandonedBefore()));
     // A running merge's files cannot be told from superseded ones, so both ages must have passed.
-    Instant before = Collections.min(List.of(policy.abandonedBefore(), policy.removedBefore(snapshot.definition().orElseThrow())));
+    Instant before =
+        Collections.min(
+            List.of(
+                policy.abandonedBefore(),
+                policy.removedBefore(snapshot.definition().orElseThrow())));
     DeltaSnapshot latest = target.latest();
     for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(latest).entrySet()) {
       MergeState state = stateOf(latest, writer);
@@ -42,12 +49,20 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
   /** What another pipeline's writer may forget is not for this one to say. */
   void prune(Instant before, List<SinkSpec> sinks) {
     DeltaSnapshot snapshot = target.latest();
-    Set<String> own = sinks.stream().flatMap(sink -> idOf(sink).stream()).collect(Collectors.toSet());
+    Set<String> own =
+        sinks.stream().flatMap(sink -> idOf(sink).stream()).collect(Collectors.toSet());
     for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(snapshot).entrySet()) {
       if (writer.getValue().map(own::contains).orElse(!sinks.isEmpty())) {
-        StatePruning.of(target, stateOf(snapshot, writer), before).ifPresent(pruning -> prune(pruning, snapshot, writer.getKey()));
+        StatePruning.of(target, stateOf(snapshot, writer), before)
+            .ifPresent(pruning -> prune(pruning, snapshot, writer.getKey()));
       } else {
-        writer.getValue().ifPresent(id -> tally.note("not pruned: the CDC state of writer '%s', which is no selected node's".formatted(id)));
+        writer
+            .getValue()
+            .ifPresent(
+                id ->
+                    tally.note(
+                        "not pruned: the CDC state of writer '%s', which is no selected node's"
+                            .formatted(id)));
       }
     }
   }
@@ -72,7 +87,10 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
             target.commit(
                     target.latest(),
                     Optional.empty(),
-                    latest -> Optional.of(latest).filter(later -> hasSameState(read, later, marker)).map(later -> change(pruning, later, marker)))
+                    latest ->
+                        Optional.of(latest)
+                            .filter(later -> hasSameState(read, later, marker))
+                            .map(later -> change(pruning, later, marker)))
                 != CommittedBy.NONE;
       }
       return mayHaveLanded;
@@ -89,7 +107,10 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
   private boolean hasSameState(DeltaSnapshot read, DeltaSnapshot later, String marker) {
     return later.tableId().equals(read.tableId())
         && later.marker(marker) == read.marker(marker)
-        && target.place().get(() -> target.rollbacks().lastAmong(read.version() + 1, later.version())).isEmpty();
+        && target
+            .place()
+            .get(() -> target.rollbacks().lastAmong(read.version() + 1, later.version()))
+            .isEmpty();
   }
 
   private static Change change(StatePruning pruning, DeltaSnapshot snapshot, String marker) {
@@ -98,18 +119,27 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
         Optional.empty(),
         Map.of(marker, pruning.writeState(snapshot.version())),
         Map.of(),
-        new Commit.History(false, Optional.empty(), Optional.of("sluice maintain: pruned CDC state"), Map.of()));
+        new Commit.History(
+            false, Optional.empty(), Optional.of("sluice maintain: pruned CDC state"), Map.of()));
   }
 
   private MergeState stateOf(DeltaSnapshot snapshot, Map.Entry<String, Optional<String>> writer) {
-    return MergeState.of(target, snapshot, new StateFolder(target, writer.getValue()), writer.getKey());
+    return MergeState.of(
+        target, snapshot, new StateFolder(target, writer.getValue()), writer.getKey());
   }
 
   /** A table's stored options may share it although the sink does not say so. */
   private Optional<String> idOf(SinkSpec sink) {
     if (sink.sharing() instanceof Sharing.ByPredicate shared) {
-      return shared.writerId().or(() -> Optional.of(Expressions.canonical(target.session(), shared.predicate())));
+      return shared
+          .writerId()
+          .or(() -> Optional.of(Expressions.canonical(target.session(), shared.predicate())));
     }
-    return sink.sharing().name().or(() -> sink.pipelineName().flatMap(pipeline -> sink.nodeName().map(node -> pipeline + "." + node)));
+    return sink.sharing()
+        .name()
+        .or(
+            () ->
+                sink.pipelineName()
+                    .flatMap(pipeline -> sink.nodeName().map(node -> pipeline + "." + node)));
   }
 }

@@ -1,11 +1,8 @@
 package io.sluice.sink;
 
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.Column;
-import io.sluice.bridge.Expressions;
-import org.apache.spark.sql.SparkSession;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.Refusals;
@@ -19,7 +16,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -86,7 +86,10 @@ record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) 
     // Backwards, since a row that two predicates match stays with the earlier writer.
     for (int index = claims.size() - 1; index >= 0; index--) {
       Claim claim = claims.get(index);
-      owner = functions.when(Expressions.parse(session, claim.where()), claim.writer()).otherwise(owner);
+      owner =
+          functions
+              .when(Expressions.parse(session, claim.where()), claim.writer())
+              .otherwise(owner);
     }
     return column.map(Expressions::column).orElse(owner);
   }

@@ -1,26 +1,29 @@
 package io.sluice.sink;
 
-import io.sluice.bridge.FileFacts;
 import io.sluice.bridge.DeltaSnapshot;
-import java.io.IOException;
-import io.sluice.target.DeltaTarget;
+import io.sluice.bridge.FileFacts;
 import io.sluice.bridge.FileRewrite;
 import io.sluice.bridge.LiveFile;
-import java.util.Map;
-import java.util.Collections;
-import java.util.Optional;
 import io.sluice.target.Compaction;
+import io.sluice.target.DeltaTarget;
+import java.io.IOException;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.Set;
 import java.util.List;
-/** Compacts a table so that every file keeps one owner, and every tag that a write will look for. */
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Compacts a table so that every file keeps one owner, and every tag that a write will look for.
+ */
 final class TableCompaction {
   private static final String OWN_TAGS = "sluice.";
-  private static final String WRITE_TAG = "sluice.write";
-  private static final String TRANSACTION_TAG = "sluice.transaction";
 
-  /** How long after its rejects a write without a transaction id may still commit its other rows. */
+  /**
+   * How long after its rejects a write without a transaction id may still commit its other rows.
+   */
   private static final Duration LONGEST_COMMIT = Duration.ofDays(1);
 
   private final DeltaTarget target;
@@ -40,15 +43,22 @@ final class TableCompaction {
   void run(MaintenanceTally tally) throws IOException {
     List<List<FileFacts>> partitions = compaction.candidates();
     List<LiveFile> untagged =
-        partitions.stream().flatMap(List::stream).map(FileFacts::file).filter(this::hidesOwner).toList();
-    Map<String, Optional<String>> owners = compaction.soleValues(untagged, sharing.ownerOfRow(target.session()));
+        partitions.stream()
+            .flatMap(List::stream)
+            .map(FileFacts::file)
+            .filter(this::hidesOwner)
+            .toList();
+    Map<String, Optional<String>> owners =
+        compaction.soleValues(untagged, sharing.ownerOfRow(target.session()));
     if (owners.size() < untagged.size()) {
       tally.note(
           "not compacted: %s in which another tool has mixed several writers' rows"
               .formatted(MaintenanceTally.files(untagged.size() - owners.size())));
     }
     List<FileRewrite.Bin> bins =
-        partitions.stream().flatMap(files -> compaction.pack(files, file -> kindOf(file, owners)).stream()).toList();
+        partitions.stream()
+            .flatMap(files -> compaction.pack(files, file -> kindOf(file, owners)).stream())
+            .toList();
     long planned = bins.stream().mapToLong(bin -> bin.files().size()).sum();
     if (policy.isDryRun()) {
       tally.compacted(new FileRewrite.Outcome(planned, bins.size()));
@@ -57,7 +67,9 @@ final class TableCompaction {
     compaction.run(bins, tally::compacted);
     long lost = planned - tally.result().compacted();
     if (lost > 0) {
-      tally.note("not compacted: %s, because another writer changed the table meanwhile".formatted(MaintenanceTally.files(lost)));
+      tally.note(
+          "not compacted: %s, because another writer changed the table meanwhile"
+              .formatted(MaintenanceTally.files(lost)));
     }
   }
 
@@ -70,19 +82,25 @@ final class TableCompaction {
     Map<String, String> tags = new HashMap<>(facts.file().tags());
     tags.keySet().removeIf(key -> !key.startsWith(OWN_TAGS));
     if (!mayBeLookedFor(facts)) {
-      tags.remove(WRITE_TAG);
-      tags.remove(TRANSACTION_TAG);
+      tags.remove(TableRejects.WRITE_TAG);
+      tags.remove(TableRejects.TRANSACTION_TAG);
     }
     return hidesOwner(facts.file())
-        ? Optional.ofNullable(owners.get(facts.file().path())).map(owner -> new Compaction.Kind(tags, owner))
+        ? Optional.ofNullable(owners.get(facts.file().path()))
+            .map(owner -> new Compaction.Kind(tags, owner))
         : Optional.of(new Compaction.Kind(tags, Optional.empty()));
   }
 
   /** A write that is retried, or still committing, finds its rejects by their files' tags. */
   private boolean mayBeLookedFor(FileFacts facts) {
-    String transaction = facts.file().tags().get(TRANSACTION_TAG);
+    String transaction = facts.file().tags().get(TableRejects.TRANSACTION_TAG);
     return transaction != null
         ? lastTransactions.contains(transaction)
-        : facts.modified().isAfter(policy.now().minus(Collections.min(List.of(LONGEST_COMMIT, policy.abandonedAfter()))));
+        : facts
+            .modified()
+            .isAfter(
+                policy
+                    .now()
+                    .minus(Collections.min(List.of(LONGEST_COMMIT, policy.abandonedAfter()))));
   }
 }

@@ -19,8 +19,8 @@ import java.util.Optional;
 
 /** A quarantine table's part of a write: its files, and the change that commits them. */
 final class TableRejects implements Rejects {
-  private static final String WRITE_TAG = "sluice.write";
-  private static final String TRANSACTION_TAG = "sluice.transaction";
+  static final String WRITE_TAG = "sluice.write";
+  static final String TRANSACTION_TAG = "sluice.transaction";
 
   private final Request request;
   private final TableQuarantine quarantine;

@@ -1,21 +1,24 @@
 package io.sluice.sink;
 
-import io.sluice.target.Vacuum;
-import io.sluice.spec.TargetSpec;
-import org.apache.spark.sql.SparkSession;
-import io.sluice.target.FolderTarget;
-import java.time.Duration;
-import io.sluice.target.ScratchFiles;
-import io.sluice.bridge.StreamPosition;
 import io.sluice.bridge.DeltaSnapshot;
-import io.sluice.target.Place;
-import io.sluice.bridge.FileHistory;
-import java.util.Optional;
-import java.io.IOException;
-import java.util.List;
+import io.sluice.bridge.StreamPosition;
 import io.sluice.spec.Format;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import io.sluice.target.CommitTurn;
 import io.sluice.target.DeltaTarget;
+import io.sluice.target.FolderTarget;
+import io.sluice.target.Garbage;
+import io.sluice.target.Place;
+import io.sluice.target.ScratchFiles;
+import io.sluice.target.Vacuum;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.spark.sql.SparkSession;
+
 /** The upkeep of tables, folders of files and staging areas between writes. */
 public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) {
   /** The streams that may still read a table's removed files. */
@@ -60,13 +63,15 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
   }
 
   private void maintain(FolderTarget folder, MaintenanceTally tally) {
-    tally.removeAbandoned(folder.place(), folder.abandoned(policy.abandonedBefore()));
+    Supplier<Garbage> abandoned = () -> folder.abandoned(policy.abandonedBefore());
+    removeAbandoned(folder.place(), abandoned.get(), abandoned, tally);
     if (folder.hasUnfinishedCommit()) {
       tally.note("kept: the staged files of its last commit, which the next write completes");
     }
   }
 
-  private void maintain(DeltaTarget table, List<SinkSpec> sinks, Readers readers, MaintenanceTally tally) {
+  private void maintain(
+      DeltaTarget table, List<SinkSpec> sinks, Readers readers, MaintenanceTally tally) {
     DeltaSnapshot snapshot = table.latest();
     List<String> unknown = Vacuum.unknownFeatures(snapshot);
     if (!snapshot.exists()) {
@@ -74,7 +79,9 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
       return;
     }
     if (!unknown.isEmpty()) {
-      tally.note("skipped: Sluice does not maintain tables with the feature " + String.join(", ", unknown));
+      tally.note(
+          "skipped: Sluice does not maintain tables with the feature "
+              + String.join(", ", unknown));
       return;
     }
     // Deletions come first: the files that this run replaces stay for those who are reading them.
@@ -82,18 +89,46 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
     tally.attempt(() -> vacuum(table, snapshot, readers, tally));
     tally.attempt(() -> state.tidy(snapshot));
     tally.attempt(() -> new TableCompaction(table, table.latest(), policy).run(tally));
-    policy.stateAge().ifPresent(age -> tally.attempt(() -> state.prune(policy.now().minus(age), sinks)));
+    policy
+        .stateAge()
+        .ifPresent(age -> tally.attempt(() -> state.prune(policy.now().minus(age), sinks)));
   }
 
-  private void vacuum(DeltaTarget table, DeltaSnapshot snapshot, Readers readers, MaintenanceTally tally) throws IOException {
+  private void vacuum(
+      DeltaTarget table, DeltaSnapshot snapshot, Readers readers, MaintenanceTally tally)
+      throws IOException {
     Vacuum vacuum = new Vacuum(table, snapshot);
     Vacuum.Findings found =
-        vacuum.find(policy.removedBefore(snapshot.definition().orElseThrow()), policy.abandonedBefore(), () -> readers.of(snapshot.tableId()));
-    found.held().forEach((stream, count) -> tally.note("not vacuumed: %s that %s has yet to read".formatted(MaintenanceTally.files(count), stream)));
+        vacuum.find(
+            policy.removedBefore(snapshot.definition().orElseThrow()),
+            policy.abandonedBefore(),
+            () -> readers.of(snapshot.tableId()));
+    found
+        .held()
+        .forEach(
+            (stream, count) ->
+                tally.note(
+                    "not vacuumed: %s that %s has yet to read"
+                        .formatted(MaintenanceTally.files(count), stream)));
     tally.vacuum(table.place(), found.removed());
-    tally.removeAbandoned(table.place(), found.abandoned());
-    if (!policy.isDryRun() && found.removed().files() + found.abandoned().files() > 0) {
-      vacuum.removeEmptyPartitions();
+    removeAbandoned(
+        table.place(), found.abandoned(), () -> vacuum.stillUnused(found.abandoned()), tally);
+    if (!policy.isDryRun()) {
+      vacuum.removeEmptyFolders(found.removed());
+      vacuum.removeEmptyFolders(found.abandoned());
+    }
+  }
+
+  /** Looks again in the turn: a write that wakes up then commits first, or finds its files gone. */
+  @SuppressWarnings("try") // The turn is only held.
+  private void removeAbandoned(
+      Place place, Garbage found, Supplier<Garbage> secondLook, MaintenanceTally tally) {
+    if (policy.isDryRun() || found.entries().isEmpty()) {
+      tally.removeAbandoned(place, found);
+      return;
+    }
+    try (CommitTurn turn = place.takeTurn()) {
+      tally.removeAbandoned(place, secondLook.get());
     }
   }
 }

@@ -1,24 +1,19 @@
 package io.sluice.sink;
 
-import io.sluice.bridge.Expressions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Names;
 import io.sluice.spec.TargetSpec;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** The writers of a shared table. */
@@ -57,7 +52,10 @@ public final class Writers {
    */
   public List<Row> list() {
     Map<String, String> predicates = new HashMap<>();
-    sharing.predicates().orElse(List.of()).forEach(claim -> predicates.put(claim.writer(), claim.where()));
+    sharing
+        .predicates()
+        .orElse(List.of())
+        .forEach(claim -> predicates.put(claim.writer(), claim.where()));
     Dataset<Row> counts =
         session
             .read()
@@ -65,8 +63,7 @@ public final class Writers {
             .options(target.storageOptions())
             .load(target.path())
             .select(
-                sharing.ownerOfRow(session).as("writer_id"),
-                functions.input_file_name().as("file"))
+                sharing.ownerOfRow(session).as("writer_id"), functions.input_file_name().as("file"))
             .groupBy("writer_id")
             .agg(
                 functions.count("*").as("rows"),

@@ -1,33 +1,32 @@
 package io.sluice.target;
 
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.FileFacts;
+import io.sluice.bridge.FileRewrite;
+import io.sluice.bridge.LiveFile;
+import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableFiles;
-import java.util.List;
-import io.sluice.bridge.NewFile;
-import java.util.LinkedHashMap;
-import java.util.function.Consumer;
-import io.sluice.bridge.DeltaSnapshot;
-import java.io.IOException;
-import org.apache.spark.sql.Row;
-import io.sluice.spec.SinkOptions;
-import io.sluice.bridge.FileRewrite;
-import java.util.ArrayList;
-import io.sluice.bridge.LiveFile;
 import io.sluice.load.StoredOptions;
-import java.util.Map;
-import java.util.Optional;
+import io.sluice.spec.SinkOptions;
+import java.io.IOException;
 import java.net.URI;
-import java.util.function.Function;
-import java.util.HashSet;
-import java.util.HashMap;
-import java.util.TreeMap;
-import java.util.Set;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
-import org.apache.hadoop.fs.Path;
 
 /** Packs a table's small files into larger ones, in commits that change no data. */
 public final class Compaction {
@@ -79,10 +78,13 @@ public final class Compaction {
         file -> {
           FileFacts facts = FileFacts.of(file);
           if (!facts.isClustered() && (file.bytes() < fileBytes / 2 || isWorn(facts))) {
-            partitions.computeIfAbsent(values.key(file.partitionValues()), first -> new ArrayList<>()).add(facts);
+            partitions
+                .computeIfAbsent(values.key(file.partitionValues()), first -> new ArrayList<>())
+                .add(facts);
           }
         });
-    Comparator<FileFacts> byAge = Comparator.comparing(FileFacts::modified).thenComparing(facts -> facts.file().path());
+    Comparator<FileFacts> byAge =
+        Comparator.comparing(FileFacts::modified).thenComparing(facts -> facts.file().path());
     return partitions.values().stream()
         .filter(Compaction::isWorthRewriting)
         .map(files -> files.stream().sorted(byAge).toList())
@@ -90,14 +92,14 @@ public final class Compaction {
   }
 
   /**
-   * Reads files, and gives by their paths those in which an expression has one value. NULL is empty.
-   * A file without rows counts as NULL.
+   * Reads files, and gives by their paths those in which an expression has one value. NULL is
+   * empty. A file without rows counts as NULL.
    */
   public Map<String, Optional<String>> soleValues(List<LiveFile> files, Column text) {
-    Map<Path, String> paths = new HashMap<>();
+    Map<String, String> paths = new HashMap<>();
     Map<String, Optional<String>> values = new HashMap<>();
     for (LiveFile file : files) {
-      paths.put(NewFile.resolve(target.root(), file.path()), file.path());
+      paths.put(NewFile.resolve(target.root(), file.path()).toUri().getPath(), file.path());
       values.put(file.path(), Optional.empty());
     }
     if (files.isEmpty()) {
@@ -105,8 +107,15 @@ public final class Compaction {
     }
     Set<String> seen = new HashSet<>();
     for (Row found :
-        new TableFiles(target.log()).read(files).select(functions.input_file_name(), text.cast("string")).distinct().collectAsList()) {
-      String path = Objects.requireNonNull(paths.get(new Path(URI.create(found.getString(0)))), "The log does not name a file that was read");
+        new TableFiles(target.log())
+            .read(files)
+            .select(functions.input_file_name(), text.cast("string"))
+            .distinct()
+            .collectAsList()) {
+      String path =
+          Objects.requireNonNull(
+              paths.get(URI.create(found.getString(0)).getPath()),
+              "The log does not name a file that was read");
       if (seen.add(path)) {
         values.put(path, Optional.ofNullable(found.getString(1)));
       } else {
@@ -117,20 +126,31 @@ public final class Compaction {
   }
 
   /** Of one partition's candidates. A file without a kind stays as it is. */
-  public List<FileRewrite.Bin> pack(List<FileFacts> partition, Function<FileFacts, Optional<Kind>> kindOf) {
+  public List<FileRewrite.Bin> pack(
+      List<FileFacts> partition, Function<FileFacts, Optional<Kind>> kindOf) {
     Map<Kind, List<FileFacts>> kinds = new LinkedHashMap<>();
-    partition.forEach(file -> kindOf.apply(file).ifPresent(kind -> kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(file)));
+    partition.forEach(
+        file ->
+            kindOf
+                .apply(file)
+                .ifPresent(
+                    kind -> kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(file)));
     List<FileRewrite.Bin> bins = new ArrayList<>();
     kinds.forEach(
         (kind, files) ->
             split(files).stream()
                 .filter(Compaction::isWorthRewriting)
-                .forEach(bin -> bins.add(new FileRewrite.Bin(bin.stream().map(FileFacts::file).toList(), kind.tags()))));
+                .forEach(
+                    bin ->
+                        bins.add(
+                            new FileRewrite.Bin(
+                                bin.stream().map(FileFacts::file).toList(), kind.tags()))));
     return bins;
   }
 
   /** Tells of each commit. A bin of which a rival has changed a file meanwhile is left out. */
-  public void run(List<FileRewrite.Bin> bins, Consumer<FileRewrite.Outcome> onCommit) throws IOException {
+  public void run(List<FileRewrite.Bin> bins, Consumer<FileRewrite.Outcome> onCommit)
+      throws IOException {
     for (int first = 0; first < bins.size(); first += BINS_PER_COMMIT) {
       FileRewrite rewrite = new FileRewrite(target.log(), snapshot);
       try {

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.util.List;
 import java.util.function.Predicate;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -34,6 +35,19 @@ record EmptyFolders(Storage storage) {
         }
       }
       deleteIfEmpty(folder);
+    }
+  }
+
+  /** The folders between some files and the root. */
+  void deleteAbove(List<Path> files) throws IOException {
+    if (storage.isLocal()) {
+      for (Path deepest : files.stream().map(Path::getParent).distinct().toList()) {
+        for (Path folder = deepest;
+            folder.depth() > storage.root().depth();
+            folder = folder.getParent()) {
+          deleteIfEmpty(folder);
+        }
+      }
     }
   }
 

@@ -1,7 +1,5 @@
 package io.sluice.target;
 
-import org.apache.hadoop.fs.FileStatus;
-import java.time.Instant;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Sessions;
@@ -10,6 +8,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +18,7 @@ import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
@@ -197,12 +197,15 @@ public final class FolderTarget {
   public Garbage abandoned(Instant since) {
     return place.get(
         () -> {
-          List<FileStatus> folders = Garbage.stagingFolders(place.storage(), journal.folder(), STAGING);
+          List<FileStatus> folders =
+              Garbage.stagingFolders(place.storage(), journal.folder(), STAGING);
           // Only the last commit can be unfinished. It is read after the listing, so none slips by.
           String recorded = journal.latest().staging();
           return Garbage.idle(
               place.storage(),
-              folders.stream().filter(folder -> !folder.getPath().getName().equals(recorded)).toList(),
+              folders.stream()
+                  .filter(folder -> !folder.getPath().getName().equals(recorded))
+                  .toList(),
               since);
         });
   }
@@ -210,7 +213,8 @@ public final class FolderTarget {
   public boolean hasUnfinishedCommit() {
     FolderState last = latest();
     return last.version() >= 0
-        && place.get(() -> place.storage().files().exists(new Path(journal.folder(), last.staging())));
+        && place.get(
+            () -> place.storage().files().exists(new Path(journal.folder(), last.staging())));
   }
 
   Path staging(String writeId) {

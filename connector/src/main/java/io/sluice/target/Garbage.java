@@ -1,18 +1,18 @@
 package io.sluice.target;
 
-import io.sluice.bridge.Storage;
 import io.sluice.bridge.Folders;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.ArrayList;
-import java.io.IOException;
-import java.util.List;
 import io.sluice.bridge.Parallel;
-import java.util.regex.Pattern;
+import io.sluice.bridge.Storage;
+import java.io.IOException;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
 /** Files and folders that nothing needs. They are found first, so that a dry run can count them. */
-public record Garbage(List<Path> paths, long files, long bytes) {
+public record Garbage(List<FileStatus> entries, long files, long bytes) {
   public static final Garbage NONE = new Garbage(List.of(), 0, 0);
 
   private static final String ID = "[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}";
@@ -27,18 +27,20 @@ public record Garbage(List<Path> paths, long files, long bytes) {
       files.addAll(filesIn(storage, entry));
     }
     return new Garbage(
-        entries.stream().map(FileStatus::getPath).toList(),
-        files.size(),
-        files.stream().mapToLong(FileStatus::getLen).sum());
+        List.copyOf(entries), files.size(), files.stream().mapToLong(FileStatus::getLen).sum());
   }
 
   /** Those of some staging folders in which nothing has been written since a time. */
-  public static Garbage idle(Storage storage, List<FileStatus> folders, Instant since) throws IOException {
+  public static Garbage idle(Storage storage, List<FileStatus> folders, Instant since)
+      throws IOException {
     List<FileStatus> idle = new ArrayList<>();
     for (FileStatus folder : folders) {
       // An object store dates no folders, so a folder's own time counts only while it is empty.
       long written =
-          filesIn(storage, folder).stream().mapToLong(FileStatus::getModificationTime).max().orElse(folder.getModificationTime());
+          filesIn(storage, folder).stream()
+              .mapToLong(FileStatus::getModificationTime)
+              .max()
+              .orElse(folder.getModificationTime());
       if (written < since.toEpochMilli()) {
         idle.add(folder);
       }
@@ -47,15 +49,20 @@ public record Garbage(List<Path> paths, long files, long bytes) {
   }
 
   /** The folders whose name is a prefix and a write's id. */
-  static List<FileStatus> stagingFolders(Storage storage, Path parent, String prefix) throws IOException {
+  static List<FileStatus> stagingFolders(Storage storage, Path parent, String prefix)
+      throws IOException {
     Pattern name = Pattern.compile(Pattern.quote(prefix) + ID);
     return Folders.list(storage.files(), parent).stream()
         .filter(entry -> entry.isDirectory() && name.matcher(entry.getPath().getName()).matches())
         .toList();
   }
 
+  List<Path> paths() {
+    return entries.stream().map(FileStatus::getPath).toList();
+  }
+
   public void delete(Place place) {
-    place.run(() -> Parallel.forEach(paths, place.storage()::delete));
+    place.run(() -> Parallel.forEach(paths(), place.storage()::delete));
   }
 
   private static List<FileStatus> filesIn(Storage storage, FileStatus entry) throws IOException {

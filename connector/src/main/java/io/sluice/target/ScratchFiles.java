@@ -1,13 +1,13 @@
 package io.sluice.target;
 
-import io.sluice.bridge.Storage;
-import java.time.Instant;
 import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.RowCompiler;
+import io.sluice.bridge.Storage;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -72,7 +72,8 @@ public final class ScratchFiles extends ReportedFiles {
   /** The folders in an area that have been idle since a time. */
   public static Garbage abandonedIn(Place area, Instant since) {
     Storage storage = area.storage();
-    return area.get(() -> Garbage.idle(storage, Garbage.stagingFolders(storage, area.root(), PREFIX), since));
+    return area.get(
+        () -> Garbage.idle(storage, Garbage.stagingFolders(storage, area.root(), PREFIX), since));
   }
 
   @Override

@@ -12,8 +12,10 @@ import io.sluice.error.ErrorCode;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.IntStream;
@@ -172,7 +174,9 @@ public final class StagedFiles implements Staged {
     return RowShape.of(session, TargetInput.of(rows.schema()), table).apply(rows);
   }
 
-  /** A drop deletes uncommitted files too, and a commit must never name a file that is gone. */
+  /**
+   * A drop or a vacuum deletes uncommitted files, and a commit must never name one that is gone.
+   */
   void checkSurvived(DeltaSnapshot snapshot) throws IOException {
     boolean sameTable = snapshot.exists() && snapshot.tableId().equals(tableId);
     if (!sameTable
@@ -184,6 +188,18 @@ public final class StagedFiles implements Staged {
               ErrorCode.TARGET_CHANGED,
               "the table was dropped while the write ran, and its files with it",
               "Write again.");
+    }
+    // A vacuum goes by age, so one look is enough.
+    Optional<NewFile> oldest = files.stream().min(Comparator.comparingLong(NewFile::modified));
+    if (oldest.isPresent()
+        && !target.place().storage().files().exists(oldest.get().under(target.root()))) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.TARGET_CHANGED,
+              "its files were deleted while the write ran",
+              "Write again. Let maintain's --abandoned-after, and VACUUM's retention, exceed the"
+                  + " longest write.");
     }
   }
 

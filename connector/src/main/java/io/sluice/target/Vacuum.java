@@ -1,24 +1,25 @@
 package io.sluice.target;
 
-import io.sluice.bridge.Storage;
-import java.util.stream.Collectors;
-import io.sluice.bridge.Folders;
-import io.sluice.bridge.StreamPosition;
 import io.sluice.bridge.DeltaSnapshot;
-import java.io.IOException;
-import java.util.ArrayList;
-import java.util.regex.Pattern;
-import java.util.Map;
-import java.util.Collections;
 import io.sluice.bridge.FileHistory;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import java.util.TreeMap;
-import java.util.Set;
-import java.util.List;
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.Storage;
+import io.sluice.bridge.StreamPosition;
+import java.io.IOException;
+import org.apache.hadoop.fs.Path;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 
 /**
  * Finds the data files that a table no longer needs. Delta's VACUUM knows no streams, and has one
@@ -30,7 +31,6 @@ public final class Vacuum {
   private final DeltaTarget target;
   private final DeltaSnapshot snapshot;
   private final Storage storage;
-  private final FileHistory history;
 
   /**
    * What may go, and what must wait.
@@ -45,7 +45,6 @@ public final class Vacuum {
     this.target = target;
     this.snapshot = snapshot;
     this.storage = target.place().storage();
-    this.history = new FileHistory(target.log());
   }
 
   /** The table's features of which it is not known what they do with files. */
@@ -61,12 +60,14 @@ public final class Vacuum {
    *
    * @param streams asked only if there are files to judge
    */
-  public Findings find(Instant removedBefore, Instant abandonedBefore, Supplier<List<StreamPosition>> streams)
+  public Findings find(
+      Instant removedBefore, Instant abandonedBefore, Supplier<List<StreamPosition>> streams)
       throws IOException {
     Map<String, FileStatus> files = new TreeMap<>();
     list(Folders.list(storage.files(), storage.root()), "", files);
     Map<String, FileStatus> unused = new TreeMap<>();
-    history.unusedBy(snapshot, files.keySet()).forEach(path -> unused.put(path, files.get(path)));
+    FileHistory history = new FileHistory(target.log(), files.keySet());
+    history.unusedBy(snapshot).forEach(path -> unused.put(path, files.get(path)));
     Instant later = Collections.max(List.of(removedBefore, abandonedBefore));
     if (unused.values().stream().noneMatch(file -> isOlder(file, later))) {
       return new Findings(Garbage.NONE, Garbage.NONE, Map.of());
@@ -86,7 +87,11 @@ public final class Vacuum {
             unnamed.put(path, file);
           } else if (trace.lastUsed().isBefore(removedBefore) && isOlder(file, removedBefore)) {
             List<String> behind =
-                readers.stream().filter(stream -> stream.needs(trace)).map(StreamPosition::reader).distinct().toList();
+                readers.stream()
+                    .filter(stream -> stream.needs(trace))
+                    .map(StreamPosition::reader)
+                    .distinct()
+                    .toList();
             behind.forEach(stream -> held.merge(stream, 1L, Long::sum));
             if (behind.isEmpty()) {
               removed.add(file);
@@ -95,22 +100,51 @@ public final class Vacuum {
         });
     // A table that was dropped and made anew meanwhile has another log than these files had.
     return target.latest().tableId().equals(snapshot.tableId())
-        ? new Findings(Garbage.of(storage, removed), Garbage.of(storage, abandoned(unnamed, abandonedBefore)), held)
+        ? new Findings(
+            Garbage.of(storage, removed),
+            Garbage.of(storage, abandoned(unnamed, abandonedBefore)),
+            held)
         : new Findings(Garbage.NONE, Garbage.NONE, Map.of());
   }
 
-  /** After files were deleted. */
-  public void removeEmptyPartitions() throws IOException {
-    new EmptyFolders(storage).deleteUnder(name -> name.contains("="));
+  /** Without the files of a write that seemed dead, and has committed after all. */
+  public Garbage stillUnused(Garbage abandoned) {
+    Set<String> names = abandoned.paths().stream().map(Path::getName).collect(Collectors.toSet());
+    Set<String> unused = Set.copyOf(new FileHistory(target.log(), names).unusedBy(target.latest()));
+    return target
+        .place()
+        .get(
+            () ->
+                Garbage.of(
+                    storage,
+                    abandoned.entries().stream()
+                        .filter(file -> unused.contains(file.getPath().getName()))
+                        .toList()));
+  }
+
+  /** Only those of deleted files: any other empty folder may be about to get a write's first. */
+  public void removeEmptyFolders(Garbage deleted) throws IOException {
+    new EmptyFolders(storage).deleteAbove(deleted.paths());
   }
 
   /** A write is alive for as long as any of its files is young. */
   private List<FileStatus> abandoned(Map<String, FileStatus> unnamed, Instant before) {
     Set<String> alive =
-        unnamed.values().stream().filter(file -> !isOlder(file, before)).flatMap(Vacuum::idsIn).collect(Collectors.toSet());
+        unnamed.values().stream()
+            .filter(file -> !isOlder(file, before))
+            .flatMap(Vacuum::idsIn)
+            .collect(Collectors.toSet());
     Pattern folders = TableFolder.dataFolders(snapshot.definition().orElseThrow());
     return unnamed.entrySet().stream()
-        .filter(entry -> folders.matcher(entry.getKey().replaceFirst("^" + CHANGE_DATA + "/", "").replaceFirst("[^/]*$", "")).matches())
+        .filter(
+            entry ->
+                folders
+                    .matcher(
+                        entry
+                            .getKey()
+                            .replaceFirst("^" + CHANGE_DATA + "/", "")
+                            .replaceFirst("[^/]*$", ""))
+                    .matches())
         .map(Map.Entry::getValue)
         .filter(file -> isOlder(file, before) && idsIn(file).noneMatch(alive::contains))
         // Any other name is that of a file which somebody has put there.
@@ -118,7 +152,8 @@ public final class Vacuum {
         .toList();
   }
 
-  private void list(List<FileStatus> entries, String prefix, Map<String, FileStatus> found) throws IOException {
+  private void list(List<FileStatus> entries, String prefix, Map<String, FileStatus> found)
+      throws IOException {
     for (FileStatus entry : entries) {
       String name = entry.getPath().getName();
       if (Folders.isHidden(name) && !name.equals(CHANGE_DATA)) {

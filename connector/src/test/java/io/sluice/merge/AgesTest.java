@@ -1,7 +1,8 @@
 package io.sluice.merge;
 
-import java.time.Instant;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
 class AgesTest {
@@ -16,7 +17,8 @@ class AgesTest {
     assertThat(ages.marks()).hasSizeLessThan(200);
     for (long age = 20; age < last; age += 997) {
       long cutoff = last - age;
-      assertThat(ages.lastBefore(Instant.ofEpochSecond(cutoff))).isBetween(cutoff - age / 10 - 1, cutoff - 1);
+      assertThat(ages.lastBefore(Instant.ofEpochSecond(cutoff)))
+          .isBetween(cutoff - age / 10 - 1, cutoff - 1);
     }
   }
 

@@ -1,8 +1,5 @@
 package io.sluice.run;
 
-import java.time.Instant;
-import io.sluice.sink.MaintenancePolicy;
-import java.time.Duration;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -10,11 +7,14 @@ import io.sluice.api.CustomSource;
 import io.sluice.api.Transform;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
+import io.sluice.sink.MaintenancePolicy;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.testing.RecordingWriter;
 import io.sluice.testing.TestPlumber;
 import io.sluice.testing.TestTable;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -166,7 +166,14 @@ class PlumberRunTest {
     session().sql(fix.formatted("\"qty\":-1", "\"qty\":2", 2));
     session().sql(fix.formatted("many", "0", 4)); // Still wrong.
     MaintenancePolicy atOnce =
-        new MaintenancePolicy(Instant.now(), Optional.of(Duration.ZERO), true, MaintenancePolicy.SAFE_AGE, Optional.empty(), 1 << 20, false);
+        new MaintenancePolicy(
+            Instant.now(),
+            Optional.of(Duration.ZERO),
+            true,
+            MaintenancePolicy.SAFE_AGE,
+            Optional.empty(),
+            1 << 20,
+            false);
     // The fixes wait in the change feed, which vacuum must leave to their stream.
     assertThat(new Maintenance(session(), pipeline, RunOptions.defaults(), atOnce).run(name -> {}))
         .allMatch(outcome -> outcome.errors().isEmpty())

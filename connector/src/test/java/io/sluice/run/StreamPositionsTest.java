@@ -1,13 +1,14 @@
 package io.sluice.run;
 
-import io.sluice.spec.PipelineSpec;
-import java.time.Instant;
-import java.util.Optional;
-import io.sluice.bridge.StreamPosition;
-import java.util.List;
-import io.sluice.sink.MaintenancePolicy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sluice.bridge.StreamPosition;
+import io.sluice.sink.MaintenancePolicy;
+import io.sluice.spec.PipelineSpec;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
 class StreamPositionsTest extends RunTest {
@@ -37,7 +38,9 @@ class StreamPositionsTest extends RunTest {
             new StreamPosition("the stream of ./.sluice/checkpoints/other/x", "id", 2, false));
 
     project.write(checkpoint + "/offsets/0", "");
-    assertThatThrownBy(() -> positions(pipeline)).hasMessageContaining("offsets/0").hasMessageContaining("No data file was vacuumed");
+    assertThatThrownBy(() -> positions(pipeline))
+        .hasMessageContaining("offsets/0")
+        .hasMessageContaining("No data file was vacuumed");
   }
 
   @Test
@@ -45,14 +48,23 @@ class StreamPositionsTest extends RunTest {
   void onlyADryRunGoesOnBesideARun() {
     PipelineSpec pipeline = project.withNodes(NODES);
     try (RunLock lock = RunLock.take(pipeline)) {
-      assertThat(maintain(pipeline, true)).extracting(Maintenance.Outcome::name).containsExactly("a", "b", "event_log");
+      assertThat(maintain(pipeline, true))
+          .extracting(Maintenance.Outcome::name)
+          .containsExactly("a", "b", "event_log");
       assertThatThrownBy(() -> maintain(pipeline, false)).hasMessageContaining("PIPELINE_BUSY");
     }
   }
 
   private List<Maintenance.Outcome> maintain(PipelineSpec pipeline, boolean isDryRun) {
     MaintenancePolicy policy =
-        new MaintenancePolicy(Instant.now(), Optional.empty(), false, MaintenancePolicy.SAFE_AGE, Optional.empty(), 1 << 20, isDryRun);
+        new MaintenancePolicy(
+            Instant.now(),
+            Optional.empty(),
+            false,
+            MaintenancePolicy.SAFE_AGE,
+            Optional.empty(),
+            1 << 20,
+            isDryRun);
     return new Maintenance(session, pipeline, options, policy).run(name -> {});
   }
 
@@ -64,6 +76,7 @@ class StreamPositionsTest extends RunTest {
     project.write(checkpoint + "/metadata", "{}");
     project.write(
         checkpoint + "/offsets/" + batch,
-        "v1\n{}\n-\n{\"reservoirId\":\"id\",\"reservoirVersion\":%d,\"index\":-1,\"isStartingVersion\":false}".formatted(version));
+        "v1\n{}\n-\n{\"reservoirId\":\"id\",\"reservoirVersion\":%d,\"index\":-1,\"isStartingVersion\":false}"
+            .formatted(version));
   }
 }
