@@ -108,11 +108,10 @@ final class MaintainCommand implements Callable<Integer> {
 
   /** Refuses what needs no Spark to be seen. */
   RunOptions check(PipelineSpec pipeline) {
-    SelectionArguments selection = new SelectionArguments();
-    selection.selects = selects;
+    
     RunOptions options;
     try {
-      options = selection.options(pipeline, SelectionArguments.Refresh.INCREMENTAL, false);
+      options = SelectionArguments.checked(pipeline, selects);
     } catch (UsageException unknown) {
       throw new UsageException(
           TextTable.printable(unknown.getMessage() + " Next: " + arguments.command("plan")));
