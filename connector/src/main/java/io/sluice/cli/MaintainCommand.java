@@ -108,7 +108,7 @@ final class MaintainCommand implements Callable<Integer> {
 
   /** Refuses what needs no Spark to be seen. */
   RunOptions check(PipelineSpec pipeline) {
-    
+
     RunOptions options;
     try {
       options = SelectionArguments.checked(pipeline, selects);

@@ -6,7 +6,6 @@ import io.sluice.bridge.Folders;
 import io.sluice.bridge.Storage;
 import io.sluice.bridge.StreamPosition;
 import java.io.IOException;
-import org.apache.hadoop.fs.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -20,6 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
 
 /**
  * Finds the data files that a table no longer needs. Delta's VACUUM knows no streams, and has one

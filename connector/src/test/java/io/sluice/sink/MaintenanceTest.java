@@ -1,380 +1,53 @@
 package io.sluice.sink;
 
-import static io.sluice.testing.TestFiles.leave;
 import static io.sluice.testing.TestSpark.session;
-import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.StreamPosition;
-import io.sluice.load.Frame;
-import io.sluice.load.WriteParser;
 import io.sluice.spec.Format;
-import io.sluice.spec.Mode;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.DeltaTarget;
-import io.sluice.target.Garbage;
-import io.sluice.target.Vacuum;
-import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestFiles;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
-import io.sluice.testing.TestWrite;
-import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.UUID;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
-import org.junit.jupiter.api.Test;
 
-class MaintenanceTest extends TableTest {
-  private static final Duration WEEK = Duration.ofDays(7);
+/** Maintains a table at a time of the test's choosing. */
+abstract class MaintenanceTest extends TableTest {
+  static final Duration WEEK = Duration.ofDays(7);
 
-  private List<StreamPosition> streams = List.of();
-  private Optional<Duration> stateAge = Optional.empty();
-  private List<SinkSpec> sinks = List.of();
+  List<StreamPosition> streams = List.of();
+  Optional<Duration> stateAge = Optional.empty();
+  List<SinkSpec> sinks = List.of();
 
   @Override
   protected TestTable tableAt(Path folder) {
     return TestTable.remote(folder);
   }
 
-  @Test
-  void predicateWritersKeepTheirOwnFilesAndTags() {
-    TestWrite low = table.write("shared.where", "id < 10");
-    TestWrite high = table.writer("high").with("shared.where", "id >= 10");
-    low.txn("job", 1).append(rows(1));
-    low.append(rows(2));
-    high.append(rows(11));
-    high.append(rows(12));
-    for (Dataset<Row> plain : List.of(rows(3), rows(4), rows(13), rows(5, 15))) {
-      plain.write().format("delta").mode("append").save(table.path());
-    }
-
-    MaintenanceResult result = maintain(table, Duration.ZERO);
-
-    assertThat(result.notes())
-        .singleElement()
-        .asString()
-        .contains("1 file in which another tool has mixed");
-    assertThat(idsByFile(table)).containsExactly("[1, 2]", "[11, 12]", "[13]", "[3, 4]", "[5, 15]");
-    List<String> owners = new ArrayList<>();
-    snapshot(table)
-        .forEachFile(
-            file ->
-                owners.add(
-                    file.tags().getOrDefault(Owner.TAG, "none")
-                        + (file.statistics().orElseThrow().contains("\"maxValues\":{\"id\":12}")
-                            ? " to 12"
-                            : "")));
-    assertThat(owners).hasSize(5).contains("high to 12").filteredOn("none"::equals).hasSize(3);
-    assertThat(low.txn("job", 1).append(rows(1)).rowsWritten()).isZero();
-  }
-
-  @Test
-  void partitionsDeletionVectorsColumnMappingAndRowIdsSurvive() {
-    table.sql(
-        "CREATE TABLE $t (id INT, `the day` STRING) USING delta PARTITIONED BY (`the day`)"
-            + " TBLPROPERTIES ('delta.columnMapping.mode' = 'name', 'delta.enableDeletionVectors' ="
-            + " true, 'delta.enableRowTracking' = true, 'delta.enableChangeDataFeed' = true)");
-    table
-        .write()
-        .append(values("id, `the day`", "(1, 'a b%'), (2, NULL), (3, 'c'), (4, 'c')").coalesce(1));
-    table.write().append(values("id, `the day`", "(5, 'a b%'), (6, NULL)").coalesce(1));
-    table.sql("UPDATE $t SET id = 7 WHERE id = 3");
-    streams = List.of(new StreamPosition("feed", snapshot(table).tableId(), 3, false));
-    String[] columns = {"*", "_metadata.row_id", "_metadata.row_commit_version"};
-    List<String> before = table.rows(columns);
-
-    MaintenanceResult first = maintain(table, WEEK.plusDays(1));
-    streams = List.of();
-    MaintenanceResult second = maintain(table, WEEK.plusDays(1));
-
-    assertThat(List.of(first.compacted(), first.compactedInto(), first.abandoned()))
-        .containsExactly(6L, 3L, 0L);
-    assertThat(first.notes())
-        .as("the change file")
-        .containsExactly("not vacuumed: 1 file that feed has yet to read");
-    assertThat(List.of(second.compacted(), second.vacuumed(), second.abandoned()))
-        .containsExactly(0L, 8L, 0L);
-    assertThat(table.dataFiles()).hasSize(3);
-    assertThat(table.entries()).noneMatch(name -> name.contains("deletion_vector"));
-    assertThat(table.rows(columns)).isEqualTo(before);
-    assertThat(
-            session()
-                .read()
-                .format("delta")
-                .option("readChangeFeed", true)
-                .option("startingVersion", 4)
-                .load(table.path())
-                .count())
-        .isZero();
-  }
-
-  @Test
-  void aRivalsOverwriteWinsAndTheOtherWriterIsStillCompacted() {
-    for (int id : new int[] {1, 2, 11, 12}) {
-      table.writer(id < 10 ? "east" : "west").append(rows(id));
-    }
-    ScriptedLogStore.beforeNextCommit(table, () -> table.writer("east").overwrite(rows(3)));
-
-    MaintenanceResult result = maintain(table, Duration.ZERO);
-
-    assertThat(result.notes())
-        .singleElement()
-        .asString()
-        .contains("2 files, because another writer");
-    assertThat(idsByFile(table)).containsExactly("[11, 12]", "[3]");
-    assertThat(table.dataFiles()).as("four first files, the rival's and one copy").hasSize(6);
-  }
-
-  @Test
-  void aCommitWhoseAnswerIsLostKeepsItsFiles() {
-    table.write("metadata.properties.delta.appendOnly", "true").clusterBy("id").append(rows(2));
-    table.write().append(rows(1));
-    ScriptedLogStore.afterNextCommit(
-        table,
-        () -> {
-          throw new IOException("timed out");
-        });
-
-    assertThat(maintain(table, Duration.ZERO).compacted()).isEqualTo(2);
-    assertThat(idsByFile(table)).containsExactly("[1, 2]");
-  }
-
-  @Test
-  void aRetryStillReplacesTheRejectsOfItsEarlierTry() {
-    TestWrite write = table.write("expect_or_quarantine.small", "id < 10");
-    write.txn("job", 1).append(rows(1, 11));
-    write.txn("job", 2).append(rows(12));
-    write.append(rows(13));
-    ScriptedLogStore.beforeNextCommit(
-        table,
-        () -> {
-          throw new IOException("down");
-        });
-    assertThatThrownBy(() -> write.txn("job", 3).append(rows(2, 14)))
-        .hasMessageContaining("had already committed");
-
-    maintain(table.quarantine(), Duration.ZERO);
-    write.txn("job", 3).append(rows(2, 15));
-
-    assertThat(idsByFile(table.quarantine())).containsExactly("[11, 12]", "[13]", "[15]");
-  }
-
-  @Test
-  void onlyTheFilesOfDeadWritesAreAbandoned() {
-    table.write().append(rows(1));
-    Path root = table.folder();
-    UUID slow = UUID.randomUUID();
-    List<Path> dead =
-        List.of(
-            leave(root.resolve("part-0-" + UUID.randomUUID() + ".sluice.parquet"), 8),
-            leave(root.resolve("_sluice_cdc/staging/1/a.parquet"), 8));
-    List<Path> kept =
-        List.of(
-            leave(root.resolve("part-0-" + slow + ".sluice.parquet"), 8),
-            leave(root.resolve("part-1-" + slow + ".sluice.parquet"), 1),
-            leave(root.resolve("_sluice_cdc/staging/2/a.parquet"), 8),
-            leave(root.resolve("_sluice_cdc/staging/2/b.parquet"), 1),
-            leave(root.resolve("backup.parquet"), 8),
-            leave(root.resolve("export/part-0-" + UUID.randomUUID() + ".parquet"), 8),
-            leave(root.resolve("eu/part-0-" + UUID.randomUUID() + ".parquet"), 8),
-            leave(root.resolve("eu/_delta_log/0.json"), 8));
-
-    MaintenanceResult result = maintain(table, Duration.ZERO);
-
-    assertThat(List.of(result.abandoned(), result.freedBytes())).containsExactly(2L, 6L);
-    assertThat(dead).noneMatch(Files::exists);
-    assertThat(kept).allMatch(Files::exists);
-    assertThat(table.ids()).containsExactly(1);
-  }
-
-  @Test
-  void aLiveFileStaysHoweverTheFileSystemSpellsItsFolder() throws IOException {
-    table = TestTable.local(table.folder());
- table.write().partitionBy("country").append(values("id, country", "(1, 'us')"));
-    // As a disk that ignores case lists it, where another write made the folder first.
-    Path listed =
-        Files.move(table.folder().resolve("country=us"), table.folder().resolve("country=US"));
-    Path dead =
-        leave(table.folder().resolve("country=fr/part-0-" + UUID.randomUUID() + ".parquet"), 8);
-    Path awaited = Files.createDirectory(table.folder().resolve("country=de"));
-
-    assertThat(maintain(table, WEEK.plusDays(1)).abandoned()).isOne();
-
-    assertThat(dead.getParent()).doesNotExist();
-    assertThat(awaited).exists();
-    Files.move(listed, table.folder().resolve("country=us"));
-    assertThat(table.ids()).containsExactly(1);
-  }
-
-  @Test
-  void aWriteThatWasTakenForDeadFailsAndLeavesTheTableWhole() {
-    TestWrite write = table.write("expect_or_quarantine.small", "id < 10");
-    table.write().append(rows(1));
-    ScriptedLogStore.afterNextCommit(table.quarantine(), () -> maintain(table, WEEK.plusDays(1)));
-
-    assertThatThrownBy(() -> write.append(rows(2, 12)))
-        .hasMessageContaining("its files were deleted while the write ran");
-
-    assertThat(table.ids()).containsExactly(1);
-  }
-
-  @Test
-  void aWriteThatCommitsAfterItWasTakenForDeadKeepsItsFiles() throws IOException {
-    table.write().append(rows(1));
-    table.write().append(rows(2));
-    Path commit = table.folder().resolve("_delta_log/" + "0".repeat(19) + "1.json");
-    Path late = Files.move(commit, lake.resolve("late"));
-    DeltaTarget target =
-        new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
-    Vacuum vacuum = new Vacuum(target, target.latest());
-    Instant later = Instant.now().plus(WEEK);
-    Garbage found = vacuum.find(later, later, List::of).abandoned();
-
-    Files.move(late, commit);
-
-    assertThat(found.files()).isOne();
-    assertThat(vacuum.stillUnused(found)).isEqualTo(Garbage.NONE);
-  }
-
-  @Test
-  void aCompactionThatFailsLosesNothingAndCanBeRepeated() {
-    table.write().append(rows(1));
-    table.write().append(rows(2));
-    ScriptedLogStore.beforeNextCommit(
-        table,
-        () -> {
-          throw new IOException("down");
-        });
-
-    MaintenanceResult failed =
-        run(TargetSpec.at(table.path(), Format.DELTA, Map.of()), Instant.now(), false);
-    MaintenanceResult again = maintain(table, WEEK.plusDays(1));
-
-    assertThat(failed.failures()).singleElement().asString().contains("COMMIT_OUTCOME_UNKNOWN");
-    assertThat(List.of(failed.compacted(), again.abandoned(), again.compacted()))
-        .containsExactly(0L, 1L, 2L);
-    assertThat(idsByFile(table)).containsExactly("[1, 2]");
-  }
-
-  @Test
-  void aFolderKeepsTheStagedFilesOfItsRecordedCommit() throws IOException {
-    table.write("format", "csv").append(rows(1));
-    Path journal = table.folder().resolve("_sluice");
-    String recorded =
-        new ObjectMapper()
-            .readTree(journal.resolve("0".repeat(20)).toFile())
-            .get("staging")
-            .asText();
-    Path landed = leave(journal.resolve(recorded).resolve("part.csv"), 30);
-    Path running = leave(journal.resolve("staging-" + UUID.randomUUID()).resolve("part.csv"), 1);
-    Path dead = leave(journal.resolve("staging-" + UUID.randomUUID()).resolve("part.csv"), 8);
-
-    MaintenanceResult result =
-        run(TargetSpec.at(table.path(), Format.CSV, Map.of()), Instant.now(), false);
-
-    assertThat(result.abandoned()).isOne();
-    assertThat(result.notes()).singleElement().asString().contains("the next write completes");
-    assertThat(List.of(landed, running)).allMatch(Files::exists);
-    assertThat(dead.getParent()).doesNotExist();
-  }
-
-  @Test
-  void vacuumWaitsForTheRetentionAndForEachKindOfStream() {
-    table.write().append(rows(1));
-    table.write().append(rows(2));
-    maintain(table, Duration.ZERO); // Version 2.
-    String id = snapshot(table).tableId();
-    Duration later = WEEK.plusDays(1);
-
-    assertThat(maintain(table, WEEK.minusDays(1)).vacuumed()).isZero();
-    streams =
-        List.of(
-            new StreamPosition("a", id, 1, true),
-            new StreamPosition("b", id, 1, false),
-            new StreamPosition("c", id, 2, false));
-    assertThat(maintain(table, later).notes())
-        .containsExactly(
-            "not vacuumed: 2 files that a has yet to read",
-            "not vacuumed: 1 file that b has yet to read");
-    assertThat(table.dataFiles()).hasSize(3);
-    streams = streams.subList(2, 3);
-    assertThat(maintainAsForetold(Instant.now().plus(later)).vacuumed()).isEqualTo(2);
-    assertThat(table.ids()).containsExactly(1, 2);
-  }
-
-  @Test
-  void pruningForgetsOnlyTheOldKeysOfTheGivenWriters() {
-    TestWrite east = merge("east");
-    TestWrite west = merge("west");
-    east.append(values("id, seq, op", "(1, 5, 'D'), (2, 5, 'D')"));
-    west.append(values("id, seq, op", "(1, 5, 'D')"));
-    Instant between = Instant.now();
-    east.append(values("id, seq, op", "(2, 6, 'D')"));
-    Map<String, String> options = new HashMap<>(east.options());
-    options.put("path", table.path());
-    sinks =
-        List.of(WriteParser.parse(options, Frame.batch(Mode.APPEND), TableDirectory.NONE).first());
-
-    assertThat(maintain(table, WEEK.multipliedBy(9)).prunedKeys()).isZero();
-    stateAge = Optional.of(WEEK);
-    MaintenanceResult result = maintainAsForetold(between.plus(WEEK));
-    stateAge = Optional.empty();
-    assertThat(maintain(table, WEEK.multipliedBy(9)).vacuumed())
-        .as("the superseded state")
-        .isPositive();
-
-    assertThat(result.prunedKeys()).isOne();
-    assertThat(result.notes()).singleElement().asString().contains("writer 'west'");
-    for (TestWrite writer : List.of(east, west)) {
-      writer.append(
-          values("id, seq, op", writer == east ? "(1, 1, 'U'), (2, 1, 'U')" : "(1, 1, 'U')"));
-    }
-    assertThat(table.rows()).containsExactly("east 1");
-  }
-
-  private TestWrite merge(String writer) {
-    return table
-        .writer(writer)
-        .with(
-            "merge_cdc_options.primary_keys",
-            "id",
-            "merge_cdc_options.order_by",
-            "seq",
-            "merge_cdc_options.delete_where",
-            "op = 'D'",
-            "merge_cdc_options.exclude_columns",
-            "seq, op");
-  }
-
-  private MaintenanceResult maintain(TestTable which, Duration fromNow) {
+  MaintenanceResult maintain(TestTable which, Duration fromNow) {
     return maintain(which, Instant.now().plus(fromNow));
   }
 
-  private MaintenanceResult maintain(TestTable which, Instant now) {
+  MaintenanceResult maintain(TestTable which, Instant now) {
     MaintenanceResult result = run(TargetSpec.at(which.path(), Format.DELTA, Map.of()), now, false);
     assertThat(result.failures()).isEmpty();
     return result;
   }
 
   /** After a dry run, which must foretell it and touch nothing. */
-  private MaintenanceResult maintainAsForetold(Instant now) {
+  MaintenanceResult maintainAsForetold(Instant now) {
     List<String> before = TestFiles.listing(lake);
     MaintenanceResult foretold =
         run(TargetSpec.at(table.path(), Format.DELTA, Map.of()), now, true);
@@ -383,22 +56,22 @@ class MaintenanceTest extends TableTest {
     return foretold;
   }
 
-  private MaintenanceResult run(TargetSpec target, Instant now, boolean isDryRun) {
+  MaintenanceResult run(TargetSpec target, Instant now, boolean isDryRun) {
     return new TargetMaintenance(
             session(),
             new MaintenancePolicy(now, Optional.empty(), false, WEEK, stateAge, 1 << 20, isDryRun))
         .run(target, sinks, id -> streams);
   }
 
-  private static Dataset<Row> rows(int... ids) {
+  static Dataset<Row> rows(int... ids) {
     return TestSpark.ids(ids).coalesce(1);
   }
 
-  private static DeltaSnapshot snapshot(TestTable which) {
+  static DeltaSnapshot snapshot(TestTable which) {
     return new DeltaTarget(session(), TargetSpec.at(which.path(), Format.DELTA, Map.of())).latest();
   }
 
-  private static List<String> idsByFile(TestTable which) {
+  static List<String> idsByFile(TestTable which) {
     return TestTable.text(
         which
             .read()
