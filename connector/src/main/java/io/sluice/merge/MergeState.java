@@ -6,9 +6,12 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.MergeSpec;
 import io.sluice.target.DeltaTarget;
+import io.sluice.target.Garbage;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -81,6 +84,20 @@ public record MergeState(
                         + StateFolder.STARTING_ANEW);
               }
             });
+  }
+
+  Ages ages() {
+    return manifest
+        .map(
+            own ->
+                Objects.requireNonNullElseGet(
+                    own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
+        .orElse(Ages.NONE);
+  }
+
+  /** The files that neither this state needs, nor one that was current since a time. */
+  public Garbage superseded(Instant before) throws IOException {
+    return manifest.isEmpty() ? Garbage.NONE : folder.superseded(id, manifest.get(), before);
   }
 
   List<Manifest.Run> runs() {

@@ -1,24 +1,19 @@
 package io.sluice.sink;
 
-import io.sluice.bridge.Expressions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Names;
 import io.sluice.spec.TargetSpec;
-import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /** The writers of a shared table. */
@@ -56,16 +51,11 @@ public final class Writers {
    * no id.
    */
   public List<Row> list() {
-    Column owner = functions.lit(null).cast(DataTypes.StringType);
     Map<String, String> predicates = new HashMap<>();
-    // Backwards, since a row that two predicates match stays with the earlier writer.
-    for (StoredSharing.Claim claim : reversed(sharing.predicates().orElse(List.of()))) {
-      owner =
-          functions
-              .when(Expressions.parse(session, claim.where()), claim.writer())
-              .otherwise(owner);
-      predicates.put(claim.writer(), claim.where());
-    }
+    sharing
+        .predicates()
+        .orElse(List.of())
+        .forEach(claim -> predicates.put(claim.writer(), claim.where()));
     Dataset<Row> counts =
         session
             .read()
@@ -73,8 +63,7 @@ public final class Writers {
             .options(target.storageOptions())
             .load(target.path())
             .select(
-                sharing.column().map(Expressions::column).orElse(owner).as("writer_id"),
-                functions.input_file_name().as("file"))
+                sharing.ownerOfRow(session).as("writer_id"), functions.input_file_name().as("file"))
             .groupBy("writer_id")
             .agg(
                 functions.count("*").as("rows"),
@@ -109,11 +98,5 @@ public final class Writers {
                 .as("writer_id"))
         .agg(functions.timestamp_millis(functions.max("commitInfo.timestamp")).as("last_write"))
         .where("writer_id IS NOT NULL");
-  }
-
-  private static <T> List<T> reversed(List<T> list) {
-    List<T> copy = new ArrayList<>(list);
-    Collections.reverse(copy);
-    return copy;
   }
 }
