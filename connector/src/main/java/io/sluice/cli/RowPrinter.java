@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import java.util.regex.Pattern;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.struct;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -30,6 +32,8 @@ import org.apache.spark.sql.types.StructType;
 
 /** Prints a query's result. Spark renders the values, so they look as they do in SQL. */
 record RowPrinter(PrintWriter out, PrintWriter err) {
+  private static final Pattern FORMULA = Pattern.compile("[=+\\-@\t\r]");
+  private static final Pattern NUMBER = Pattern.compile("[-+]?(\\d+(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?");
   private static final int MOST_TABLE_ROWS = 1000;
   private static final int ROWS_BETWEEN_FLUSHES = 1000;
   private static final Map<String, String> JSON_OPTIONS =
@@ -52,8 +56,9 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
       case TABLE -> printTable(result);
       case CSV -> {
         out.println(
-            Arrays.stream(result.columns()).map(RowPrinter::csv).collect(Collectors.joining(",")));
-        stream(asText(result), row -> String.join(",", cells(row, RowPrinter::csv, "")));
+            Arrays.stream(result.columns()).map(name -> csv(asSpreadsheetText(name))).collect(Collectors.joining(",")));
+        Set<Integer> numbers = numbersOf(result);
+        stream(asText(result), row -> csv(row, numbers));
       }
       case JSON ->
           stream(result.select(to_json(struct("*"), JSON_OPTIONS)), row -> row.getString(0));
@@ -68,17 +73,11 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
 
   /** Aligning needs every row in memory, hence the limit. */
   private void printTable(Dataset<Row> result) {
-    StructField[] fields = result.schema().fields();
-    Set<Integer> numbers =
-        IntStream.range(0, fields.length)
-            .filter(column -> fields[column].dataType() instanceof NumericType)
-            .boxed()
-            .collect(Collectors.toSet());
     List<Row> rows = asText(result).takeAsList(MOST_TABLE_ROWS + 1);
-    TextTable table = new TextTable(List.of(result.columns()), numbers);
+    TextTable table = new TextTable(List.of(result.columns()), numbersOf(result));
     rows.stream()
         .limit(MOST_TABLE_ROWS)
-        .forEach(row -> table.add(cells(row, Function.identity(), "NULL")));
+        .forEach(row -> table.add(cells(row, row::getString, "NULL")));
     table.print(out);
     out.flush();
     if (rows.size() > MOST_TABLE_ROWS) {
@@ -114,9 +113,9 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
     return type instanceof BinaryType ? hex(value) : value.cast(DataTypes.StringType);
   }
 
-  private static List<String> cells(Row row, Function<String, String> render, String ifNull) {
+  private static List<String> cells(Row row, IntFunction<String> render, String ifNull) {
     return IntStream.range(0, row.size())
-        .mapToObj(column -> row.isNullAt(column) ? ifNull : render.apply(row.getString(column)))
+        .mapToObj(column -> row.isNullAt(column) ? ifNull : render.apply(column))
         .toList();
   }
 
@@ -125,5 +124,24 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
     boolean plain =
         !value.isEmpty() && value.chars().noneMatch(each -> ",\"\r\n".indexOf(each) >= 0);
     return plain ? value : '"' + value.replace("\"", "\"\"") + '"';
+  }
+
+  private static String csv(Row row, Set<Integer> numbers) {
+    IntFunction<String> cell =
+        column -> numbers.contains(column) ? row.getString(column) : csv(asSpreadsheetText(row.getString(column)));
+    return String.join(",", cells(row, cell, ""));
+  }
+
+  /** A spreadsheet would run such a cell as a formula, also in quotes. */
+  private static String asSpreadsheetText(String value) {
+    return FORMULA.matcher(value).lookingAt() && !NUMBER.matcher(value).matches() ? "'" + value : value;
+  }
+
+  private static Set<Integer> numbersOf(Dataset<Row> result) {
+    StructField[] fields = result.schema().fields();
+    return IntStream.range(0, fields.length)
+        .filter(column -> fields[column].dataType() instanceof NumericType)
+        .boxed()
+        .collect(Collectors.toSet());
   }
 }

@@ -1,6 +1,151 @@
 package io.sluice.cli;
 
+import java.util.Locale;
+import java.io.IOException;
+import io.sluice.error.ErrorCode;
+import java.nio.file.Files;
+import picocli.CommandLine.Mixin;
+import java.util.Map;
+import io.sluice.spec.PipelineSpec;
+import java.util.concurrent.Callable;
+import io.sluice.error.PipelineException;
+import io.sluice.load.FixtureLoader;
+import io.sluice.run.RunOptions;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Command;
+import io.sluice.run.FixtureRunner;
+import java.util.List;
+import io.sluice.spec.Fixture;
+import picocli.CommandLine.Spec;
+import java.util.ArrayList;
+import java.util.Set;
+import java.io.PrintWriter;
+import org.apache.spark.sql.SparkSession;
+import io.sluice.load.LoadRequest;
+import picocli.CommandLine.Model.CommandSpec;
+import io.sluice.run.Selection;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import io.sluice.run.FixtureResult;
+import java.nio.file.Path;
+import io.sluice.load.ScratchLoader;
+import org.apache.commons.io.FileUtils;
+import picocli.CommandLine.Option;
+
 /** {@code sluice test}. */
-@Command(name = "test")
-final class TestCommand {}
+@Command(
+    name = "test",
+    description =
+        "Run the fixtures in the folder tests beside the pipeline: each gives one node its rows, and"
+            + " checks what comes out. Nothing real is read or written, under --root or elsewhere.",
+    footer = {"%nExample:", "  sluice test shop --select orders --junit results.xml"})
+final class TestCommand implements Callable<Integer> {
+  private static final String MASTER = "spark.master";
+
+  @Mixin PipelineArguments arguments = new PipelineArguments();
+  @Spec CommandSpec command = CommandSpec.create();
+
+  @Option(
+      names = "--select",
+      paramLabel = "NODES",
+      split = ",",
+      description = "Only the fixtures of a node, task or tag; *x adds what is above it, x* what is below.")
+  List<String> selects = new ArrayList<>();
+
+  @Option(names = "--name", paramLabel = "TEXT", description = "Only the fixtures with this text in their names.")
+  String name = "";
+
+  @Option(names = "--fixtures", paramLabel = "PATH", description = "A file or folder of fixtures, in place of the folder tests.")
+  @Nullable Path place;
+
+  @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
+  @Nullable Path junit;
+
+  @Override
+  public Integer call() {
+    Path scratch = createScratch();
+    Thread cleaner = new Thread(() -> FileUtils.deleteQuietly(scratch.toFile()));
+    Runtime.getRuntime().addShutdownHook(cleaner); // Also after Ctrl-C.
+    LoadRequest request = arguments.request();
+    PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
+    List<Fixture> fixtures = choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place)));
+    SparkSession session = EmbeddedSpark.startWithoutRoot(FixtureRunner.needs(pipeline, fixtures), settings(pipeline));
+    try {
+      return run(session, pipeline, fixtures);
+    } finally {
+      session.stop();
+    }
+  }
+
+  /** Gives the exit code. */
+  int run(SparkSession session, PipelineSpec pipeline, List<Fixture> fixtures) {
+    PrintWriter out = command.commandLine().getOut();
+    FixtureRunner runner = new FixtureRunner(session, pipeline);
+    List<FixtureResult> results = new ArrayList<>();
+    for (Fixture fixture : fixtures) {
+      results.add(runner.run(fixture));
+      FixtureReport.print(results.get(results.size() - 1), out);
+    }
+    out.printf("%n%s%n", FixtureReport.summary(results));
+    out.flush();
+    if (junit != null) {
+      JUnitReport.write(junit, pipeline.name(), results);
+    }
+    if (FixtureReport.count(results, FixtureResult.Status.INVALID) > 0) {
+      return ExitCode.USAGE;
+    }
+    return FixtureReport.count(results, FixtureResult.Status.FAILED) > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
+  }
+
+  /** No fixture at all is an error, or a pipeline whose tests were lost would pass. */
+  private List<Fixture> choose(PipelineSpec pipeline, FixtureLoader.Suite suite) {
+    suite.notices().forEach(notice -> command.commandLine().getErr().println(TextTable.printable(notice.toString())));
+    if (suite.fixtures().isEmpty()) {
+      throw new UsageException(
+          "There are no fixtures in '%s' yet. To see some, run: sluice init example".formatted(suite.place()));
+    }
+    Set<String> nodes;
+    try {
+      nodes = Selection.of(pipeline, RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
+    } catch (PipelineException unknown) {
+      throw new UsageException(
+          "--select: %s %s To list the nodes, run: %s".formatted(unknown.problem(), unknown.remedy(), arguments.command("plan")));
+    }
+    List<Fixture> chosen =
+        suite.fixtures().stream()
+            .filter(fixture -> nodes.contains(fixture.node()))
+            .filter(fixture -> fixture.name().toLowerCase(Locale.ROOT).contains(name.toLowerCase(Locale.ROOT)))
+            .toList();
+    if (chosen.isEmpty()) {
+      throw new UsageException(
+          "No fixture in '%s' is selected. To run them all: %s".formatted(suite.place(), arguments.command("test")));
+    }
+    return chosen;
+  }
+
+  private Map<String, String> settings(PipelineSpec pipeline) {
+    Map<String, String> settings = arguments.sparkSettings();
+    if (!settings.computeIfAbsent(MASTER, key -> "local[2]").matches("local(\\[.*])?")) {
+      throw new UsageException("Fixtures run on this machine, in a scratch folder. Leave --master out.");
+    }
+    settings.putIfAbsent("spark.sql.shuffle.partitions", "1");
+    settings.putIfAbsent("spark.databricks.delta.snapshotPartitions", "1");
+    // No name may lead to a metastore, whatever spark-defaults.conf says.
+    settings.put("spark.sql.catalogImplementation", "in-memory");
+    settings.put("spark.sql.warehouse.dir", pipeline.root().system().toString());
+    settings.put("spark.hadoop.fs.defaultFS", "file:///");
+    return settings;
+  }
+
+  private static Path createScratch() {
+    try {
+      return Files.createTempDirectory("sluice-test-").toRealPath();
+    } catch (IOException refused) {
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Cannot make a scratch folder: %s.".formatted(refused),
+          "Name another place with SLUICE_JAVA_OPTS=-Djava.io.tmpdir=DIR.",
+          refused);
+    }
+  }
+}

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import java.util.regex.Pattern;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -8,6 +9,9 @@ import java.util.Set;
 
 /** Rows in aligned columns, for a terminal. */
 final class TextTable {
+  /** With the line separators of Unicode, and the marks that reorder the rest of a line. */
+  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
+
   private final List<List<String>> rows = new ArrayList<>();
   private final Set<Integer> rightAligned;
   private final int[] widths;
@@ -42,7 +46,9 @@ final class TextTable {
 
   /** A value must not break its row, or send commands to the terminal. */
   static String printable(String cell) {
-    return cell.replace("\n", "\\n").replace("\t", "\\t").replaceAll("\\p{Cc}", "?");
+    return CONTROL
+        .matcher(cell.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t"))
+        .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
   }
 
   private static int width(String cell) {

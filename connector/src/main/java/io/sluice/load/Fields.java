@@ -97,6 +97,16 @@ final class Fields {
     }
   }
 
+  /** Reports each of these keys that has no value, where that must not pass for its absence. */
+  void forbidEmpty(List<String> checked, String remedy) {
+    for (String key : checked) {
+      Yaml.Entry entry = entries.get(key);
+      if (entry != null && entry.value() instanceof Yaml.Null) {
+        problems.invalid(entry.location(), quoted(key) + " is empty", remedy);
+      }
+    }
+  }
+
   private void add(Yaml.Entry entry) {
     String key = entry.key().toLowerCase(Locale.ROOT);
     String remedy = keys.unsupported().get(key);

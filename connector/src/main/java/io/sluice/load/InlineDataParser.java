@@ -70,7 +70,7 @@ record InlineDataParser(Problems problems) {
     return rows;
   }
 
-  private InlineData.Struct struct(Yaml.Mapping map) {
+  InlineData.Struct struct(Yaml.Mapping map) {
     Map<String, Optional<InlineData.Value>> fields = new LinkedHashMap<>();
     map.entries().forEach(entry -> fields.put(entry.key(), value(entry.value())));
     return new InlineData.Struct(Collections.unmodifiableMap(fields), map.location());
@@ -90,7 +90,7 @@ record InlineDataParser(Problems problems) {
   }
 
   /** As DDL, in the order in which the keys first appear. */
-  private String fields(List<Yaml.Mapping> maps) {
+  String fields(List<Yaml.Mapping> maps) {
     Map<String, String> spellings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     Map<String, List<Yaml>> columns = new LinkedHashMap<>();
     for (Yaml.Mapping map : maps) {

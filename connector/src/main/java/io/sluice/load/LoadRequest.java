@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import java.util.function.Function;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -57,9 +58,15 @@ public record LoadRequest(
    *
    * @param folder holds each as {@code <scope>/<key>}
    * @param sparkSettings those that start with {@code spark.hadoop.} set up credential providers
+   * @param standIns gives, by its name, a value for a secret that is nowhere
    */
-  public record SecretSources(Optional<Path> folder, Map<String, String> sparkSettings) {
+  public record SecretSources(
+      Optional<Path> folder, Map<String, String> sparkSettings, Function<String, Optional<String>> standIns) {
     public static final SecretSources NONE = new SecretSources(Optional.empty(), Map.of());
+
+    public SecretSources(Optional<Path> folder, Map<String, String> sparkSettings) {
+      this(folder, sparkSettings, name -> Optional.empty());
+    }
 
     /** Leaves out the settings, which may hold secrets. */
     @Override

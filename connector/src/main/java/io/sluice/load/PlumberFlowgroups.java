@@ -47,7 +47,10 @@ final class PlumberFlowgroups {
   static List<Yaml> of(Fields project, PlumberFiles files, Problems problems) {
     PlumberFlowgroups all = new PlumberFlowgroups(files, problems);
     for (String path : all.chosen(project.texts("blueprint_include"), "blueprints")) {
-      for (Yaml document : files.documents(path)) {
+      for (Yaml.Mapping document : files.documents(path)) {
+        if (document.get(FixtureLoader.KEY).isPresent()) {
+          continue; // A pattern without a folder also matches among the tests.
+        }
         Fields.of(document, BLUEPRINT, problems)
             .ifPresent(
                 blueprint ->

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import java.util.function.Function;
 import io.sluice.error.ErrorCode;
 import io.sluice.load.Yaml.Trait;
 import io.sluice.spec.Location;
@@ -25,11 +26,13 @@ final class SecretStore {
   private final Map<String, String> hadoopSettings = new HashMap<>();
   private final Map<String, String> environment;
   private final Optional<Path> folder;
+  private final Function<String, Optional<String>> standIns;
   private final Problems problems;
 
   SecretStore(LoadRequest request, Problems problems) {
     this.environment = request.environment();
     this.folder = request.secretSources().folder().map(request.workingDirectory()::resolve);
+    this.standIns = request.secretSources().standIns();
     this.problems = problems;
     // spark-submit hands its settings over as system properties.
     System.getProperties()
@@ -61,7 +64,7 @@ final class SecretStore {
     String variable = "SLUICE_SECRET_" + name.toUpperCase(Locale.ROOT).replaceAll("\\W", "_");
     Optional<String> value;
     try {
-      value = find(name, variable);
+      value = find(name, variable).or(() -> standIns.apply(name));
     } catch (IOException unreadable) {
       return problems.refuse(
           location,

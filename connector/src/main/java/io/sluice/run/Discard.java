@@ -29,6 +29,19 @@ public final class Discard implements CustomWriter {
     if (node.rules().isEmpty() || rows.isStreaming()) {
       return Optional.empty();
     }
+    return Optional.of(
+        Sluice.sink(
+                rows.sparkSession(),
+                Map.of(
+                    SinkOptions.CUSTOM_WRITER.key(),
+                    Discard.class.getName(),
+                    SinkOptions.EXPECTATIONS.key(),
+                    rulesOf(node)))
+            .write(rows));
+  }
+
+  /** The option {@code expectations} for a write that keeps no rejects. */
+  static String rulesOf(NodeSpec node) {
     ArrayNode rules = JsonNodeFactory.instance.arrayNode();
     for (Expectation rule : node.rules()) {
       ObjectNode json =
@@ -50,15 +63,7 @@ public final class Discard implements CustomWriter {
             .put("abs", ((Expectation.Tolerance.Rows) rule.tolerance()).rows());
       }
     }
-    return Optional.of(
-        Sluice.sink(
-                rows.sparkSession(),
-                Map.of(
-                    SinkOptions.CUSTOM_WRITER.key(),
-                    Discard.class.getName(),
-                    SinkOptions.EXPECTATIONS.key(),
-                    rules.toString()))
-            .write(rows));
+    return rules.toString();
   }
 
   @Override

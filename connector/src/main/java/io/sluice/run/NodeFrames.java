@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import java.util.function.BiFunction;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.SqlTexts;
@@ -37,6 +38,7 @@ final class NodeFrames {
   private final PipelineSpec pipeline;
   private final Reading reading;
   private final StoredRows stored;
+  private final Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns;
 
   /**
    * What the frames are for.
@@ -78,6 +80,13 @@ final class NodeFrames {
   }
 
   NodeFrames(SparkSession session, PipelineSpec pipeline, Reading reading) {
+    this(session, pipeline, reading, Optional.empty());
+  }
+
+  /** With stand-ins, every read is theirs, and no catalog is asked for a name. */
+  NodeFrames(SparkSession session, PipelineSpec pipeline, Reading reading,
+      Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns) {
+    this.standIns = standIns;
     this.session = session;
     this.pipeline = pipeline;
     this.reading = reading;
@@ -165,8 +174,8 @@ final class NodeFrames {
         .find(name, reader)
         .filter(
             origin ->
-                !(origin instanceof SourceSpec.Table table)
-                    || stored.isInWarehouse(table)
+                standIns.isPresent() || !(origin instanceof SourceSpec.Table table)
+ || stored.isInWarehouse(table)
                     || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))
                     || stored
                         .catalogName(table)
@@ -185,6 +194,9 @@ final class NodeFrames {
   }
 
   private Dataset<Row> read(SourceSpec.Origin origin, SourceContext context) {
+    if (standIns.isPresent()) {
+      return standIns.get().apply(origin, context);
+    }
     if (origin instanceof FileSource files) {
       return FileSources.read(files, context);
     }

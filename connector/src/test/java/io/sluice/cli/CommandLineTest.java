@@ -87,6 +87,26 @@ class CommandLineTest {
   }
 
   @Test
+  void csvKeepsFormulasAsTextAndNumbersAsNumbers() {
+    String query =
+        "SELECT '=1+1' AS `=a`, '+a,b' AS `@b`, '-2+3' AS c, '@x' AS d, '\\t=1' AS e, '\\r=1' AS f,"
+            + " -1.5 AS g, '-7' AS h, double('-inf') AS i, 'a=b' AS j";
+
+    assertThat(print(query, RowPrinter.Format.CSV))
+        .isEqualTo(
+            "'=a,'@b,c,d,e,f,g,h,i,j\n"
+                + "'=1+1,\"'+a,b\",'-2+3,'@x,'\t=1,\"'\r=1\",-1.5,-7,-Infinity,a=b\n");
+  }
+
+  @Test
+  void tableEscapesControlCharactersInCellsAndHeadings() {
+    String query = "SELECT concat(chr(27), '[2J', chr(13), chr(155), '\\u202e') AS `a\u0007`";
+
+    assertThat(print(query, RowPrinter.Format.TABLE).lines())
+        .containsExactly("a\\u0007", "-".repeat(23), "\\u001b[2J\\r\\u009b\\u202e");
+  }
+
+  @Test
   void jsonKeepsNulls() {
     assertThat(print("SELECT 1 AS `a.b`, NULL AS none", RowPrinter.Format.JSON))
         .isEqualTo("{\"a.b\":1,\"none\":null}\n");

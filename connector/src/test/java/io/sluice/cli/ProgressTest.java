@@ -20,9 +20,9 @@ class ProgressTest {
     assertThat(show(null))
         .isEqualTo(
             """
-                  a?[2J: running
+                  a\\u001b[2J: running
                   b: running (full refresh)
-            [1/2] a?[2J: done in 1.5 s
+            [1/2] a\\u001b[2J: done in 1.5 s
                   few (drop): 1,000 of 1,002 rows failed
             """);
   }

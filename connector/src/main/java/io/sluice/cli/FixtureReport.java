@@ -1,0 +1,87 @@
+package io.sluice.cli;
+
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.io.StringWriter;
+import io.sluice.run.FixtureResult;
+import java.util.ArrayList;
+import java.util.Set;
+import io.sluice.run.RowDiff;
+import java.util.stream.Stream;
+import java.time.Duration;
+
+/** The results of fixtures, for a terminal. */
+final class FixtureReport {
+  private static final int MOST_ROWS = 50;
+
+  private FixtureReport() {}
+
+  static void print(FixtureResult result, PrintWriter out) {
+    String verdict =
+        switch (result.status()) {
+          case PASSED -> "ok";
+          case FAILED -> "FAILED";
+          case INVALID -> "ERROR";
+        };
+    out.printf(
+        Locale.ROOT, "%-6s  %s (%.1f s)%n",
+        verdict, TextTable.printable(result.fixture().node() + ": " + result.fixture().name()), seconds(result.duration()));
+    details(result).forEach(line -> out.println("    " + line));
+    result.notices().forEach(notice -> out.println("    note: " + TextTable.printable(notice)));
+    out.flush();
+  }
+
+  static String summary(List<FixtureResult> results) {
+    long invalid = count(results, FixtureResult.Status.INVALID);
+    return "%d passed, %d failed%s."
+        .formatted(
+            count(results, FixtureResult.Status.PASSED),
+            count(results, FixtureResult.Status.FAILED),
+            invalid == 0 ? "" : ", %d could not run".formatted(invalid));
+  }
+
+  static long count(List<FixtureResult> results, FixtureResult.Status status) {
+    return results.stream().filter(result -> result.status() == status).count();
+  }
+
+  static double seconds(Duration duration) {
+    return duration.toMillis() / 1000.0;
+  }
+
+  /** What is not as expected, in lines without control characters. */
+  static List<String> details(FixtureResult result) {
+    List<String> lines = new ArrayList<>();
+    for (FixtureResult.Finding finding : result.findings()) {
+      finding.message().lines().map(TextTable::printable).forEach(lines::add);
+      finding.rows().ifPresent(diff -> table(diff).forEach(line -> lines.add("  " + line)));
+    }
+    return lines;
+  }
+
+  private static List<String> table(RowDiff diff) {
+    TextTable table = new TextTable(framed("", diff.columns(), ""), Set.of());
+    for (RowDiff.Line line : diff.lines().subList(0, Math.min(MOST_ROWS, diff.lines().size()))) {
+      List<String> remarks = new ArrayList<>();
+      if (line.times() > 1) {
+        remarks.add(line.times() + " times");
+      }
+      if (!line.changed().isEmpty()) {
+        remarks.add("differs in " + String.join(", ", line.changed()));
+      }
+      table.add(framed(line.isMissing() ? "-" : "+", line.cells(), remarks.isEmpty() ? "" : "(" + String.join("; ", remarks) + ")"));
+    }
+    StringWriter text = new StringWriter();
+    table.print(new PrintWriter(text));
+    List<String> lines = new ArrayList<>(text.toString().lines().toList());
+    lines.remove(1); // The rule under the headings would look like a missing row.
+    if (diff.lines().size() > MOST_ROWS) {
+      lines.add("... and %d more".formatted(diff.lines().size() - MOST_ROWS));
+    }
+    return lines;
+  }
+
+  private static List<String> framed(String first, List<String> cells, String last) {
+    return Stream.of(List.of(first), cells, List.of(last)).flatMap(List::stream).toList();
+  }
+}

@@ -1,0 +1,200 @@
+package io.sluice.run;
+
+import io.sluice.spec.NodeSpec;
+import io.sluice.sink.RejectedRows;
+import java.util.HashMap;
+import java.nio.file.Files;
+import io.sluice.Sluice;
+import org.apache.spark.sql.types.StructType;
+import java.util.Map;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.sluice.spec.ReadOptions;
+import io.sluice.spec.NodeWrite;
+import io.sluice.spec.MergeOptions;
+import org.apache.spark.sql.Row;
+import java.util.TreeMap;
+import io.sluice.spec.TargetSpec;
+import java.util.stream.Stream;
+import java.util.List;
+import io.sluice.spec.NodeSink;
+import org.apache.spark.sql.Dataset;
+import io.sluice.spec.SinkOptions;
+import java.util.ArrayList;
+import io.sluice.spec.Names;
+import org.apache.spark.sql.SparkSession;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.sluice.spec.Format;
+import java.util.Optional;
+import java.nio.file.Path;
+import io.sluice.PipelineSink;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.Option;
+
+/**
+ * A node's sinks, moved to a scratch folder. Each gets only the options that decide which rows it
+ * holds, so that no path, server or class of the real one can come along.
+ */
+record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
+  private static final List<Option<?>> OF_ANY_SINK =
+      Stream.concat(
+              SinkOptions.RULES.stream(),
+              Stream.<Option<?>>of(
+                  SinkOptions.IS_QUARANTINE,
+                  SinkOptions.REFRESH,
+                  SinkOptions.FULL_REFRESH,
+                  SinkOptions.PIPELINE_NAME,
+                  SinkOptions.NODE_NAME))
+          .toList();
+  private static final List<Option<?>> OF_A_TARGET =
+      Stream.concat(
+              MergeOptions.ALL.stream(),
+              Stream.<Option<?>>of(
+                  SinkOptions.MODE,
+                  SinkOptions.RESET_MODE,
+                  SinkOptions.SHARED,
+                  SinkOptions.WRITER_ID,
+                  SinkOptions.WRITER_COLUMN,
+                  SinkOptions.WRITER_PREDICATE))
+          .toList();
+
+  Optional<String> checkpoint(NodeWrite write) {
+    return write.checkpoint().map(real -> place(write.first(), "checkpoint"));
+  }
+
+  PipelineSink of(NodeWrite write) {
+    List<Map<String, String>> sinks = write.sinks().stream().map(this::options).toList();
+    sinks.get(0).put(SinkOptions.STAGING_PATH.key(), folder.toString());
+    checkpoint(write).ifPresent(place -> streamTo(sinks.get(0), place));
+    return Sluice.sink(session, NodeWrite.joined(sinks));
+  }
+
+  /** For the rows of a node that has no sink of its own for them. */
+  PipelineSink ofNode(Optional<String> checkpoint) {
+    Map<String, String> options = capturing(folder.resolve("node").toString());
+    options.put(SinkOptions.STAGING_PATH.key(), folder.toString());
+    options.put(SinkOptions.EXPECTATIONS.key(), Discard.rulesOf(node));
+    checkpoint.ifPresentOrElse(place -> streamTo(options, place), () -> options.put(SinkOptions.REFRESH.key(), "full"));
+    return Sluice.sink(session, options);
+  }
+
+  /** The columns that the sink would hold after a write of such rows. It stores nothing. */
+  StructType check(NodeSink sink, StructType input) {
+    Map<String, String> options = options(sink);
+    options.put(SinkOptions.AS_STREAM.key(), String.valueOf(node.isStream()));
+    options.putIfAbsent(SinkOptions.PIPELINE_NAME.key(), sink.spec().pipelineName().orElse(""));
+    options.putIfAbsent(SinkOptions.NODE_NAME.key(), node.name());
+    return Sluice.sink(session, options).check(input);
+  }
+
+  /** What a sink holds, or else what {@link #ofNode} took. The columns are those that were written. */
+  Dataset<Row> rows(Optional<NodeSink> sink, StructType input) {
+    if (sink.isEmpty()) {
+      return captured(folder.resolve("node").toString(), input);
+    }
+    String place = place(sink.get(), "rows");
+    if (sink.get().spec().handsRowsOver()) {
+      return captured(place, input);
+    }
+    return Files.exists(Path.of(place))
+        ? stored(sink.get(), sink.get().spec().target(), place)
+        : session.createDataFrame(List.<Row>of(), check(sink.get(), input));
+  }
+
+  /** Those that the write of this sink keeps, or else the node's quarantine sink. */
+  Dataset<Row> rejects(Optional<NodeSink> tested, StructType input) {
+    StructType columns = RejectedRows.columnsOf(input);
+    List<NodeSink> candidates = new ArrayList<>();
+    node.writes().stream().filter(write -> tested.filter(write.sinks()::contains).isPresent()).forEach(write -> candidates.addAll(write.sinks()));
+    node.sinks().stream().filter(sink -> sink.spec().isQuarantine()).forEach(candidates::add);
+    for (NodeSink sink : candidates) {
+      SinkSpec spec = sink.spec();
+      String place = place(sink, spec.isQuarantine() ? "rows" : "rejects");
+      if (Files.exists(Path.of(place))) {
+        return spec.isQuarantine() && spec.handsRowsOver()
+            ? captured(place, columns)
+            : stored(sink, spec.isQuarantine() ? spec.target() : spec.quarantine().orElseThrow(), place);
+      }
+    }
+    return session.createDataFrame(List.<Row>of(), columns);
+  }
+
+  private Dataset<Row> captured(String place, StructType columns) {
+    return Files.exists(Path.of(place))
+        ? session.read().schema(columns).parquet(Names.literalGlob(place))
+        : session.createDataFrame(List.<Row>of(), columns);
+  }
+
+  private Dataset<Row> stored(NodeSink sink, TargetSpec target, String place) {
+    return session
+        .read()
+        .format("pipeline")
+        .options(ReadOptions.naming(sink.spec().sharing()))
+        .option(ReadOptions.FORMAT.key(), formatOf(target))
+        .load(place);
+  }
+
+  private Map<String, String> options(NodeSink sink) {
+    SinkSpec spec = sink.spec();
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    sink.options().forEach(
+        (key, value) -> {
+          boolean isOutputMode = spec.isStream() && SinkOptions.MODE.match(key).isPresent();
+          if (isOutputMode || isAmong(key, OF_ANY_SINK) || (!spec.handsRowsOver() && isAmong(key, OF_A_TARGET))) {
+            options.put(key, value);
+          }
+        });
+    if (spec.handsRowsOver()) {
+      options.putAll(capturing(place(sink, "rows")));
+    } else {
+      options.putAll(target(spec.target(), place(sink, "rows")));
+      spec.replaceWhere().ifPresent(condition -> options.put(SinkOptions.REPLACE_WHERE.key(), condition));
+      spec.partitionOverwrite().ifPresent(mode -> options.put(SinkOptions.PARTITION_OVERWRITE.key(), mode.name()));
+      spec.overwriteSchema().ifPresent(flag -> options.put(SinkOptions.OVERWRITE_SCHEMA.key(), flag.toString()));
+    }
+    spec.quarantine()
+        .filter(table -> spec.quarantinesRows())
+        .ifPresent(table -> target(table, place(sink, "rejects")).forEach((key, value) -> options.put(SinkOptions.QUARANTINE.keyFor(key), value)));
+    return options;
+  }
+
+  private static Map<String, String> target(TargetSpec real, String place) {
+    Map<String, String> options = new HashMap<>();
+    options.put(SinkOptions.PATH.key(), place);
+    options.put(SinkOptions.FORMAT.key(), formatOf(real));
+    real.schemaDefinition().ifPresent(schema -> options.put(SinkOptions.SCHEMA_DEFINITION.key(), schema));
+    real.mergeSchema().ifPresent(flag -> options.put(SinkOptions.MERGE_SCHEMA.key(), flag.toString()));
+    real.properties().forEach((key, value) -> options.put(SinkOptions.PROPERTY.keyFor(key), value));
+    List<String> partitions = real.layout().partitionBy();
+    if (!partitions.isEmpty()) {
+      ArrayNode calls = JsonNodeFactory.instance.arrayNode();
+      partitions.forEach(calls.addObject().put("name", "partitionBy").putArray("args")::add);
+      options.put(SinkOptions.WRITER_METHODS.key(), calls.toString());
+    }
+    return options;
+  }
+
+  /** Parquet stands for all plain files: it keeps the types, and needs no connector. */
+  private static String formatOf(TargetSpec real) {
+    return (real.format() == Format.DELTA ? Format.DELTA : Format.PARQUET).label();
+  }
+
+  private static Map<String, String> capturing(String place) {
+    return new HashMap<>(
+        Map.of(
+            SinkOptions.CUSTOM_WRITER.key(), Capture.class.getName(),
+            SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(Capture.FOLDER), place));
+  }
+
+  private static void streamTo(Map<String, String> options, String checkpoint) {
+    options.put(SinkOptions.CHECKPOINT_PATH.key(), checkpoint);
+    options.put(SinkOptions.AS_STREAM.key(), "true");
+  }
+
+  private static boolean isAmong(String key, List<Option<?>> options) {
+    return options.stream().anyMatch(option -> option.match(key).isPresent());
+  }
+
+  private String place(NodeSink sink, String purpose) {
+    return folder.resolve(purpose + "-" + node.sinks().indexOf(sink)).toString();
+  }
+}

@@ -1,0 +1,110 @@
+package io.sluice.run;
+
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.SqlStep;
+import io.sluice.spec.FunctionStep;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.bridge.Sessions;
+import org.apache.spark.sql.Row;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import io.sluice.bridge.SqlTexts;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import java.util.ArrayList;
+import io.sluice.load.SqlTables;
+import java.util.function.Function;
+import java.util.function.BiFunction;
+import org.apache.spark.sql.SparkSession;
+import io.sluice.bridge.OutsideReads;
+import io.sluice.spec.Location;
+import io.sluice.spec.SourceSpec;
+import java.util.Optional;
+/** Computes a node from stand-ins alone, and refuses one that would read or change anything else. */
+record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String> notices) {
+  private static final String REMEDY = "Read it as a source, or name it plainly in a FROM clause of a step; a fixture can then give its rows.";
+
+  Dataset<Row> compute(
+      NodeSpec node, NodeFrames.Request request, BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>> standIns) {
+    List<Dataset<Row>> handed = new ArrayList<>();
+    Dataset<Row> rows =
+        new NodeFrames(
+                session,
+                pipeline,
+                NodeFrames.Reading.only(notices),
+                Optional.of(
+                    (origin, context) -> {
+                      handed.add(standIns.apply(origin, context));
+                      return handed.get(handed.size() - 1);
+                    }))
+            .compute(sealed(node), request);
+    // Dead letters lie in the warehouse, which is the scratch root's.
+    boolean readsDeadLetters =
+        node.steps().stream().anyMatch(step -> step instanceof FunctionStep && step.description().contains(DeadLetters.class.getName()));
+    if (!readsDeadLetters && OutsideReads.exist(rows, handed)) {
+      throw refusal(node.location(), "a table or file by itself, as a Java function or a subquery can");
+    }
+    return Sessions.moved(rows, session);
+  }
+
+  private NodeSpec sealed(NodeSpec node) {
+    return new NodeSpec(
+        node.name(),
+        node.location(),
+        node.sources().stream().map(source -> sealed(node, source)).toList(),
+        node.steps().stream().map(step -> step instanceof SqlStep sql ? sealed(node, sql) : step).toList(),
+        node.rules(),
+        node.writes(),
+        node.views(),
+        node.labels(),
+        node.handling());
+  }
+
+  private SourceSpec sealed(NodeSpec node, SourceSpec source) {
+    Stream.concat(source.shaping().filter().stream(), source.shaping().selects().stream().map(SourceSpec.Selection::expression))
+        .forEach(expression -> mayRun("SELECT " + expression, source.location()));
+    return source.origin() instanceof SourceSpec.Query query
+        ? new SourceSpec(source.name(), source.location(), new SourceSpec.Query(sealed(node, query.sql())), source.isStream(), source.shaping())
+        : source;
+  }
+
+  /** Without the statements that would change something. */
+  private SqlStep sealed(NodeSpec node, SqlStep step) {
+    List<String> kept = new ArrayList<>();
+    for (String statement : step.statements()) {
+      Function<SqlTables.Mention, Optional<SourceSpec.Origin>> origins = table -> pipeline.names().find(table.name(), node.name());
+      if (!mayRun(SqlTables.replace(statement, table -> origins.apply(table).map(given -> "given")), step.location())) {
+        notices.accept("%s: a statement that is no query was left out".formatted(step.location()));
+        continue;
+      }
+      for (SqlTables.Mention table : SqlTables.in(statement)) {
+        if (table.hasModifier() && origins.apply(table).orElse(null) instanceof SourceSpec.Table) {
+          throw refusal(step.location(), "%s with a version, options or a sample".formatted(String.join(".", table.name())));
+        }
+      }
+      kept.add(statement);
+    }
+    return new SqlStep(step.location(), kept, step.inputs());
+  }
+
+  private boolean mayRun(String statement, Location location) {
+    Optional<String> outside;
+    try {
+      if (!SqlTexts.staysInSession(session, statement)) {
+        return false;
+      }
+      outside = OutsideReads.of(session, statement);
+    } catch (IllegalArgumentException malformed) {
+      return true; // It fails in its place, in the user's own words.
+    }
+    if (outside.isPresent()) {
+      throw refusal(location, outside.get());
+    }
+    return true;
+  }
+
+  private static FixtureMistake refusal(Location location, String read) {
+    return new FixtureMistake(location, ErrorCode.UNSUPPORTED, "the node reads %s, which a fixture cannot stand in for".formatted(read), REMEDY);
+  }
+}
