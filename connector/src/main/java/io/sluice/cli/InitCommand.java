@@ -29,9 +29,10 @@ import java.io.InputStream;
     footer = {"%nExample:", "  sluice init shop"})
 final class InitCommand implements Runnable {
   private static final String PIPELINE = "pipeline.yaml";
+  private static final String SCHEMA = "pipeline.schema.json";
   private static final String IGNORE = ".gitignore";
   private static final List<String> FILES =
-      List.of(PIPELINE, "landing/orders/monday.csv", "tests/orders.yaml");
+      List.of(PIPELINE, SCHEMA, "landing/orders/monday.csv", "tests/orders.yaml");
 
   /** A new pipeline.yaml would come before each of these. */
   private static final List<String> OTHER_PIPELINES =
@@ -106,8 +107,12 @@ final class InitCommand implements Runnable {
   }
 
   private String contentOf(String file) throws IOException {
-    // Maven leaves a file named .gitignore out of the jar.
-    String resource = "starter/" + (file.equals(IGNORE) ? "gitignore" : file);
+    String resource =
+        switch (file) {
+          case SCHEMA -> "/io/sluice/" + SCHEMA;
+          case IGNORE -> "starter/gitignore"; // Maven leaves a .gitignore out of the jar.
+          default -> "starter/" + file;
+        };
     try (InputStream bytes = Objects.requireNonNull(InitCommand.class.getResourceAsStream(resource))) {
       String text = new String(bytes.readAllBytes(), UTF_8);
       String name = String.valueOf(folder.toAbsolutePath().normalize().getFileName());

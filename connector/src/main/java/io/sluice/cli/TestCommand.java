@@ -63,6 +63,10 @@ final class TestCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
+    if (!Files.exists(arguments.pipeline)) {
+      throw new UsageException(
+          "There is no pipeline at '%s'. To make one, run: sluice init %s".formatted(arguments.pipeline, PipelineArguments.quoted(arguments.pipeline.toString())));
+    }
     Path scratch = createScratch();
     Thread cleaner = new Thread(() -> FileUtils.deleteQuietly(scratch.toFile()));
     Runtime.getRuntime().addShutdownHook(cleaner); // Also after Ctrl-C.

@@ -15,8 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads {@code custom_reader}: a name, or {@code {func_name, func_args, func_kwargs}}. */
 record CustomReaderParser(LoadContext context) {
   private static final Fields.Keys KEYS =
-      new Fields.Keys(
-          "a custom_reader", List.of("func_name", "func_args", "func_kwargs"), Map.of());
+      EndpointKeys.CALL.fields();
 
   private record Call(
       SparkSession session,

@@ -17,21 +17,13 @@ final class DataTests {
   static final String TAG = "tests";
 
   private static final String KEY = "tests";
-  private static final List<String> ACTIONS = List.of("fail", "warn", "drop");
+  private static final List<String> ACTIONS = NodeKeys.TEST.words("on_violation");
   private static final List<String> COMMON =
       List.of("name", "type", "on_violation", "source", "comment", "tags");
   private static final Fields.Keys TEST =
-      new Fields.Keys(
-          "a test",
-          Stream.concat(
-                  COMMON.stream(), DataTestQueries.FIELDS.values().stream().flatMap(List::stream))
-              .distinct()
-              .sorted()
-              .toList(),
-          Map.of());
+      NodeKeys.TEST.fields();
   private static final Fields.Keys RULE =
-      new Fields.Keys(
-          "a test's expectation", List.of("name", "expression", "on_violation"), Map.of());
+      NodeKeys.TEST_EXPECTATION.fields();
 
   private final List<Yaml> added = new ArrayList<>();
   private final Set<String> nodeNames = new HashSet<>();

@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 /** Sets aside the keys that only matter where Laktory deploys a pipeline, and says so once. */
 final class Deployment {
   private static final String PROFILING = "databricks_data_profiling_config";
-  private static final Map<Part, Set<String>> KEYS =
+  static final Map<Part, Set<String>> KEYS =
       Map.of(
           Part.PIPELINE,
               Set.of("orchestrator", "dependencies", "imports", "resource_options", PROFILING),

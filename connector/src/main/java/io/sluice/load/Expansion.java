@@ -16,7 +16,7 @@ import java.util.Set;
 record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
   private static final String API = "dataframe_api";
   private static final String BACKEND = "dataframe_backend";
-  private static final Set<String> INHERITED = Set.of("variables", API, BACKEND);
+  private static final Set<String> INHERITED = Set.copyOf(NodeKeys.INHERITED.names());
 
   /** What an object has from those around it. */
   private record Inherited(VariableScope scope, boolean isNative, boolean isPolars) {}
@@ -86,13 +86,13 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
 
   private Inherited inherit(Yaml.Mapping object, Inherited outer) {
     Optional<Boolean> isPolars =
-        choice(object, BACKEND, List.of("PYSPARK", "POLARS"), outer).map("POLARS"::equals);
+        choice(object, BACKEND, NodeKeys.INHERITED.words(BACKEND), outer).map("POLARS"::equals);
     if (isPolars.orElse(false)) {
       deployment.notePolars(object.get(BACKEND).orElseThrow().location());
     }
     return new Inherited(
         outer.scope(),
-        choice(object, API, List.of("NARWHALS", "NATIVE"), outer)
+        choice(object, API, NodeKeys.INHERITED.words(API), outer)
             .map("NATIVE"::equals)
             .orElse(outer.isNative()),
         isPolars.orElse(outer.isPolars()));

@@ -20,9 +20,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects a write's rules from the {@code expectations} list and the {@code expect*} options. */
 final class ExpectationParser {
-  private static final List<String> KEYS = List.of("name", "expr", "action", "type", "tolerance");
+  private static final List<String> KEYS = NodeKeys.EXPECTATION.names();
   private static final List<String> ACTIONS =
-      Arrays.stream(Action.values()).map(Action::label).toList();
+      NodeKeys.EXPECTATION.words("action");
 
   private final OptionValues values;
   private final JsonOption json;
@@ -66,7 +66,7 @@ final class ExpectationParser {
     String rule = "rule '%s'".formatted(name);
     Expectation.Type type =
         Expectation.Type.valueOf(
-            word(fields, "type", rule, List.of("row", "aggregate")).toUpperCase(Locale.ROOT));
+            word(fields, "type", rule, NodeKeys.EXPECTATION.words("type")).toUpperCase(Locale.ROOT));
     Action action = Action.valueOf(word(fields, "action", rule, ACTIONS).toUpperCase(Locale.ROOT));
     JsonNode given = fields.get("tolerance");
     Tolerance tolerance =
@@ -93,12 +93,12 @@ final class ExpectationParser {
     boolean isObject = expression != null && expression.isObject();
     Map<String, JsonNode> fields =
         expression != null && isObject
-            ? json.fields(expression, what, List.of("expr", "type"))
+            ? json.fields(expression, what, NodeKeys.EXPRESSION.names())
             : Map.of();
     String text = json.text(isObject ? fields.get("expr") : expression, what);
     boolean isPython =
         fields.containsKey("type")
-            ? word(fields, "type", what, List.of("sql", "df")).equals("df")
+            ? word(fields, "type", what, NodeKeys.EXPRESSION.words("type")).equals("df")
             : ColumnTranslator.isPython(text);
     return isPython ? translated(text, rule) : text;
   }
@@ -120,7 +120,7 @@ final class ExpectationParser {
   }
 
   private Tolerance tolerance(JsonNode object, String what) {
-    Map<String, JsonNode> fields = json.fields(object, what, List.of("abs", "rel"));
+    Map<String, JsonNode> fields = json.fields(object, what, NodeKeys.TOLERANCE.names());
     if (fields.size() == 1) {
       BigDecimal amount = number(fields.values().iterator().next());
       if (amount.signum() >= 0

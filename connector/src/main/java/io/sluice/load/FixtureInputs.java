@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import java.util.Comparator;
 import io.sluice.spec.NodeSpec;
 import java.util.HashSet;
 import java.nio.file.Path;
@@ -38,7 +39,8 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
     for (FixtureReads.Read read : reads) {
       read.names().stream()
           .filter(given::containsKey)
-          .findFirst()
+          // A source and a table may have one name.
+          .min(Comparator.comparing(name -> !name.startsWith("sources.")))
           .ifPresentOrElse(name -> served.computeIfAbsent(name, first -> new ArrayList<>()).add(read), () -> lacking.add(read));
     }
     List<Fixture.Input> inputs = new ArrayList<>();

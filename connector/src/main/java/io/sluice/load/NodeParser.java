@@ -16,28 +16,7 @@ import java.util.TreeSet;
 /** Reads one node: its sinks at once, and the rest when all that the pipeline writes is known. */
 final class NodeParser {
   static final Fields.Keys KEYS =
-      new Fields.Keys(
-          "a node",
-          List.of(
-              "name",
-              "comment",
-              "source",
-              "sources",
-              "transformer",
-              "expectations",
-              "sinks",
-              "depends_on",
-              "variables",
-              "primary_keys",
-              "tags",
-              "execution_task_name",
-              "time_column",
-              "root_path",
-              "expectations_checkpoint_path",
-              "configuration",
-              "on_request",
-              "unavailable"),
-          Map.of());
+      NodeKeys.NODE.fields();
 
   /**
    * A node that has been read.

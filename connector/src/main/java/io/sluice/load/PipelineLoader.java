@@ -15,10 +15,7 @@ import java.util.Optional;
 /** Reads and checks a pipeline's YAML. It writes nothing and needs no Spark. */
 public final class PipelineLoader {
   private static final Fields.Keys KEYS =
-      new Fields.Keys(
-          "the pipeline",
-          List.of("name", "nodes", "variables", "root_path", "select", "configuration"),
-          Map.of());
+      NodeKeys.PIPELINE.fields();
 
   private final Problems problems = new Problems();
   private final LoadRequest request;

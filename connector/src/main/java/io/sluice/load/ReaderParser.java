@@ -11,7 +11,7 @@ import java.util.regex.Pattern;
 /** Reads a source's {@code reader_kwargs}, {@code reader_methods} and schema. */
 final class ReaderParser {
   private static final Fields.Keys METHOD =
-      new Fields.Keys("a reader method", List.of("name", "args", "kwargs", "variables"), Map.of());
+      EndpointKeys.READER_METHOD.fields();
   private static final Pattern NOT_NULL_IN_DDL = Pattern.compile("(?i)\\bNOT\\s+NULL\\b");
   private static final Pattern NOT_NULL_IN_JSON = Pattern.compile("\"nullable\"\\s*:\\s*false");
 
@@ -36,7 +36,7 @@ final class ReaderParser {
 
   private void call(Fields method) {
     method.required("name", "Write option, options or schema.");
-    Optional<String> name = method.choice("name", List.of("option", "options", "schema"));
+    Optional<String> name = method.choice("name", EndpointKeys.READER_METHOD.words("name"));
     List<Yaml> arguments = new ArrayList<>(method.items("args"));
     List<Yaml.Entry> named = method.entries("kwargs");
     if (name.isEmpty()) {

@@ -11,11 +11,11 @@ import java.util.regex.Pattern;
 
 /** Turns a schema written as Laktory's {@code columns} into DDL. Text is passed on as it is. */
 record SchemaParser(Problems problems) {
-  private static final Fields.Keys SCHEMA = keys("a schema", "columns");
-  private static final Fields.Keys COLUMN = keys("a column", "name", "dtype", "nullable");
-  private static final Fields.Keys NESTED = keys("a type", "name", "inner", "fields");
+  private static final Fields.Keys SCHEMA = EndpointKeys.SCHEMA.fields();
+  private static final Fields.Keys COLUMN = EndpointKeys.COLUMN.fields();
+  private static final Fields.Keys NESTED = EndpointKeys.TYPE.fields();
   private static final Pattern DECIMAL = Pattern.compile("(?i)decimal\\(\\d+, *\\d+\\)");
-  private static final Map<String, String> TYPES = types();
+  private static final Map<String, String> TYPES = EndpointKeys.TYPES;
 
   Optional<String> parse(Yaml schema) {
     if (schema instanceof Yaml.Text) {
@@ -80,28 +80,5 @@ record SchemaParser(Problems problems) {
     }
     type.forbid(List.of("inner", "fields"), "belongs to a List or a Struct");
     return name.flatMap(this::type);
-  }
-
-  private static Fields.Keys keys(String owner, String... known) {
-    return new Fields.Keys(owner, List.of(known), Map.of());
-  }
-
-  private static Map<String, String> types() {
-    Map<String, String> types = new TreeMap<>();
-    Map.of(
-            "TINYINT", List.of("int8", "tinyint"),
-            "SMALLINT", List.of("int16", "smallint"),
-            "INT", List.of("int32", "int"),
-            "BIGINT", List.of("int64", "bigint"),
-            "FLOAT", List.of("float32", "float"),
-            "DOUBLE", List.of("float64", "double"),
-            "STRING", List.of("string", "str"),
-            "BOOLEAN", List.of("boolean", "bool"),
-            "TIMESTAMP", List.of("datetime", "timestamp"))
-        .forEach((ddl, names) -> names.forEach(name -> types.put(name, ddl)));
-    types.put("date", "DATE");
-    // Spark's own bare DECIMAL has no fraction, and would round every value.
-    types.put("decimal", "DECIMAL(38, 18)");
-    return types;
   }
 }

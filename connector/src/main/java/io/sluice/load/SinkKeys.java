@@ -20,23 +20,14 @@ import java.util.stream.Stream;
 /** A sink's YAML as the connector's options: dotted keys, with absolute paths for targets. */
 final class SinkKeys {
   /** What a sink takes beyond the connector's options. */
-  static final List<String> RUNNER_KEYS =
-      List.of(
-          "table_name",
-          "schema_name",
-          "catalog_name",
-          "schema",
-          "type",
-          "variables",
-          "flow",
-          "once");
+  static final List<String> RUNNER_KEYS = EndpointKeys.SINK.names();
 
   private static final List<String> PLACES =
       List.of("checkpoint_path", "checkpointLocation", "staging_path");
   private static final Pattern SCHEMA = Pattern.compile("(quarantine\\.)?schema(_definition)?");
   private static final Pattern COLUMNS = Pattern.compile("(quarantine\\.)?metadata\\.columns");
   private static final Fields.Keys COLUMN =
-      new Fields.Keys("a column", List.of("name", "comment"), Map.of("tags", "Remove it."));
+      new Fields.Keys("a column", EndpointKeys.COLUMN_METADATA.names(), Map.of("tags", "Remove it."));
 
   private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final IdentityHashMap<Yaml, Optional<String>> texts = new IdentityHashMap<>();
@@ -59,7 +50,7 @@ final class SinkKeys {
                 problems.choice(
                     type,
                     "a sink's 'type'",
-                    List.of("file", "unity_catalog", "hive_metastore", "pipeline_view")));
+                    EndpointKeys.SINK.words("type")));
     if (has("table_type", "table")) {
       remove("table_type");
     }

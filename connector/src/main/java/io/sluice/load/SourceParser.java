@@ -26,8 +26,6 @@ import java.util.stream.Stream;
 record SourceParser(
     LoadContext context, WrittenTables written, BiConsumer<Step.Input, Location> onInput) {
   private static final List<String> ORIGINS = List.of("path", "table_name", "node_name", "sql");
-  private static final List<String> QUALIFIERS = List.of("schema_name", "catalog_name");
-  private static final List<String> SCHEMAS = List.of("schema", "schema_definition");
   private static final List<String> READER_KEYS = List.of("reader_kwargs", "reader_methods");
   private static final List<String> COMMON_KEYS =
       List.of(
@@ -41,21 +39,7 @@ record SourceParser(
           "drops",
           "drop_duplicates");
   private static final Fields.Keys KEYS =
-      new Fields.Keys(
-          "a source",
-          Stream.of(
-                  ORIGINS,
-                  QUALIFIERS,
-                  SCHEMAS,
-                  READER_KEYS,
-                  COMMON_KEYS,
-                  List.of("format", "whole_sink"),
-                  FileSourceParser.KEYS,
-                  ExternalSourceParser.KEYS)
-              .flatMap(List::stream)
-              .distinct()
-              .toList(),
-          Map.of());
+      EndpointKeys.SOURCE.fields();
 
   /** Before the source is read, and without reporting its mistakes. */
   static boolean streams(Yaml source) {

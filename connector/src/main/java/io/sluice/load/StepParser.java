@@ -11,19 +11,9 @@ import java.util.function.BiConsumer;
 /** Reads a node's transformer. It tells its caller of each input that a step mentions. */
 record StepParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) {
   private static final Fields.Keys TRANSFORMER =
-      new Fields.Keys("a transformer", List.of("nodes", "variables"), Map.of());
+      NodeKeys.TRANSFORMER.fields();
   private static final Fields.Keys STEP =
-      new Fields.Keys(
-          "a step",
-          List.of(
-              "expr",
-              "type",
-              "func_name",
-              "func_args",
-              "func_kwargs",
-              "variables",
-              "dataframe_api"),
-          Map.of());
+      NodeKeys.STEP.fields();
 
   /** The steps as they are written, but with a grouping and its aggregation as one list of two. */
   List<Yaml> stepsOf(Yaml transformer) {

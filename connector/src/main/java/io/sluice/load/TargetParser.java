@@ -119,12 +119,12 @@ final class TargetParser {
 
   private void call(JsonNode entry) {
     Map<String, JsonNode> fields =
-        methods.fields(entry, "a call", List.of("name", "args", "kwargs"));
+        methods.fields(entry, "a call", EndpointKeys.WRITER_METHOD.names());
     String name =
         methods.choice(
             methods.text(fields.get("name"), "a call's name"),
             "a call's name",
-            List.of("partitionBy", "clusterBy", "option", "options"));
+            EndpointKeys.WRITER_METHOD.words("name"));
     JsonNode args = fields.getOrDefault("args", JsonNodeFactory.instance.arrayNode());
     JsonNode kwargs = fields.getOrDefault("kwargs", JsonNodeFactory.instance.objectNode());
     if (!args.isArray() || !kwargs.isObject()) {

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.bridge.ViewRule;
 import io.sluice.spec.NodeSpec;
 import java.util.function.Supplier;
 import java.io.IOException;
@@ -53,6 +54,8 @@ final class FixtureRun {
     this.fixture = fixture;
     this.node = pipeline.node(fixture.node());
     this.session = NodeSessions.open(base, pipeline, node);
+    // Whatever the definition configures, dead letters must go to the scratch root.
+    session.conf().set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
     this.folder = folder;
     this.sinks = new ScratchSinks(session, node, folder);
     this.notices = notices;
@@ -94,13 +97,14 @@ final class FixtureRun {
     for (NodeWrite write : node.writes()) {
       if (isFirst || !write.first().once()) {
         WriteResult result = write(write.first().location(), () -> sinks.of(write), sinks.checkpoint(write));
-        if (fixture.sink().filter(write.sinks()::contains).isPresent()) {
+        if (write.sinks().contains(fixture.sink().orElse(node.sinks().get(0)))) {
           counts = counts.plus(result);
         }
       }
     }
     if (fixture.sink().isEmpty()) {
-      counts = counts.plus(writeWithoutSink());
+      WriteResult result = writeWithoutSink();
+      counts = node.writes().isEmpty() ? counts.plus(result) : counts;
     }
   }
 

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.spec.TableName;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SqlStep;
 import io.sluice.spec.FunctionStep;
@@ -43,7 +44,7 @@ record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String
     boolean readsDeadLetters =
         node.steps().stream().anyMatch(step -> step instanceof FunctionStep && step.description().contains(DeadLetters.class.getName()));
     if (!readsDeadLetters && OutsideReads.exist(rows, handed)) {
-      throw refusal(node.location(), "a table or file by itself, as a Java function or a subquery can");
+      throw refusal(node.location(), "a table or file in a Java function or a subquery");
     }
     return Sessions.moved(rows, session);
   }
@@ -80,7 +81,7 @@ record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String
       }
       for (SqlTables.Mention table : SqlTables.in(statement)) {
         if (table.hasModifier() && origins.apply(table).orElse(null) instanceof SourceSpec.Table) {
-          throw refusal(step.location(), "%s with a version, options or a sample".formatted(String.join(".", table.name())));
+          throw refusal(step.location(), "%s with a version, options or a sample".formatted(TableName.of(table.name())));
         }
       }
       kept.add(statement);

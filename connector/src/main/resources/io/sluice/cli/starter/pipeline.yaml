@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=./pipeline.schema.json
 name: starter
 
 nodes:

@@ -1,0 +1,43 @@
+package io.sluice.load;
+
+import java.util.Map;
+import java.util.List;
+/**
+ * One kind of object of the native YAML, declared once for its parser and for the JSON Schema.
+ *
+ * @param id its name in the schema
+ * @param owner as errors call it
+ */
+record Declared(String id, String owner, Part part, List<Key> keys) {
+  /** One of its keys. */
+  record Key(String name, Takes takes, boolean isRequired, String description) {}
+
+  Declared(String id, String owner, Part part, Key... keys) {
+    this(id, owner, part, List.of(keys));
+  }
+
+  static Key key(String name, Takes takes, String description) {
+    return new Key(name, takes, false, description);
+  }
+
+  static Key required(String name, Takes takes, String description) {
+    return new Key(name, takes, true, description);
+  }
+
+  List<String> names() {
+    return keys.stream().map(Key::name).toList();
+  }
+
+  Fields.Keys fields() {
+    return new Fields.Keys(owner, names(), Map.of());
+  }
+
+  /** The fixed values of a key that has some. */
+  List<String> words(String name) {
+    return keys.stream()
+        .filter(key -> key.name().equals(name))
+        .map(key -> ((Takes.Word) key.takes()).words())
+        .findFirst()
+        .orElseThrow();
+  }
+}
