@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import org.apache.spark.sql.catalyst.analysis.UnresolvedTableValuedFunction;
 import org.apache.spark.sql.SparkSession;
 import java.util.List;
 import org.apache.spark.sql.Row;
@@ -39,6 +40,10 @@ public final class OutsideReads {
   private static Optional<String> named(LogicalPlan node) {
     if (node instanceof UnresolvedRelation relation && relation.multipartIdentifier().size() > 1) {
       return Optional.of(relation.tableName());
+    }
+    if (node instanceof UnresolvedTableValuedFunction function
+        && Scala.list(function.name()).stream().anyMatch(part -> part.matches("(?i)table_changes.*"))) {
+      return Optional.of("a change feed through table_changes");
     }
     return switch (node.nodeName()) {
       case "PlanWithUnresolvedIdentifier" -> Optional.of("a table through IDENTIFIER");

@@ -70,15 +70,21 @@ final class InitCommand implements Runnable {
 
   private void checkIsFree() {
     if (Files.exists(folder) && !Files.isDirectory(folder)) {
-      throw new UsageException("'%s' is a file. Name a folder: sluice init DIR".formatted(folder));
+      throw new UsageException("'%s' is a file. Name a folder: %s init DIR".formatted(folder, PipelineArguments.program()));
     }
     Optional<String> taken =
-        Stream.concat(FILES.stream(), OTHER_PIPELINES.stream()).filter(this::exists).findFirst();
+        Stream.of(FILES, OTHER_PIPELINES, sqlFiles()).flatMap(List::stream).filter(this::exists).findFirst();
     if (taken.isPresent()) {
       throw new UsageException(
-          "'%s' exists already, so nothing was written. Name a new folder: sluice init DIR"
-              .formatted(folder.resolve(taken.get())));
+          "'%s' exists already, so nothing was written. Name a new folder: %s init DIR"
+              .formatted(folder.resolve(taken.get()), PipelineArguments.program()));
     }
+  }
+
+  /** A folder of these is a pipeline too. */
+  private List<String> sqlFiles() {
+    String[] names = folder.toAbsolutePath().toFile().list((parent, name) -> name.matches("(?is).*\\.sql"));
+    return names == null ? List.of() : Stream.of(names).sorted().toList();
   }
 
   private boolean exists(String file) {

@@ -135,7 +135,12 @@ final class PipelineArguments {
     }
     return words.stream()
         .map(PipelineArguments::quoted)
-        .collect(Collectors.joining(" ", "sluice " + name + " ", ""));
+        .collect(Collectors.joining(" ", program() + " " + name + " ", ""));
+  }
+
+  /** As the user called the launcher, which need not be on the PATH. */
+  static String program() {
+    return quoted(System.getProperty("sluice.program", "sluice"));
   }
 
   /** As a shell needs it. */

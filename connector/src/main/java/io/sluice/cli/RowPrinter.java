@@ -32,7 +32,7 @@ import org.apache.spark.sql.types.StructType;
 
 /** Prints a query's result. Spark renders the values, so they look as they do in SQL. */
 record RowPrinter(PrintWriter out, PrintWriter err) {
-  private static final Pattern FORMULA = Pattern.compile("[=+\\-@\t\r]");
+  private static final Pattern FORMULA = Pattern.compile("[=+\\-@\t\r\n]");
   private static final Pattern NUMBER = Pattern.compile("[-+]?(\\d+(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?");
   private static final int MOST_TABLE_ROWS = 1000;
   private static final int ROWS_BETWEEN_FLUSHES = 1000;

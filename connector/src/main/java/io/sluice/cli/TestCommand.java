@@ -61,39 +61,47 @@ final class TestCommand implements Callable<Integer> {
   @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
   @Nullable Path junit;
 
+  /** The chosen fixtures, and their pipeline under a scratch root. */
+  record Tests(PipelineSpec pipeline, List<Fixture> fixtures) {}
+
   @Override
   public Integer call() {
-    if (!Files.exists(arguments.pipeline)) {
-      throw new UsageException(
-          "There is no pipeline at '%s'. To make one, run: sluice init %s".formatted(arguments.pipeline, PipelineArguments.quoted(arguments.pipeline.toString())));
-    }
     Path scratch = createScratch();
-    Thread cleaner = new Thread(() -> FileUtils.deleteQuietly(scratch.toFile()));
-    Runtime.getRuntime().addShutdownHook(cleaner); // Also after Ctrl-C.
-    LoadRequest request = arguments.request();
-    PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
-    List<Fixture> fixtures = choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place)));
-    SparkSession session = EmbeddedSpark.startWithoutRoot(FixtureRunner.needs(pipeline, fixtures), settings(pipeline));
+    // A hook, so that the folder also goes after Ctrl-C.
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(scratch.toFile())));
+    Tests tests = load(scratch);
+    SparkSession session =
+        EmbeddedSpark.startWithoutRoot(FixtureRunner.needs(tests.pipeline(), tests.fixtures()), settings(tests.pipeline()));
     try {
-      return run(session, pipeline, fixtures);
+      return run(session, tests);
     } finally {
       session.stop();
     }
   }
 
+  Tests load(Path scratch) {
+    if (!Files.exists(arguments.pipeline)) {
+      throw new UsageException(
+          "There is no pipeline at '%s'. To make one, run: %s init %s".formatted(arguments.pipeline, PipelineArguments.program(), PipelineArguments.quoted(arguments.pipeline.toString())));
+    }
+    LoadRequest request = arguments.request();
+    PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
+    return new Tests(pipeline, choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place))));
+  }
+
   /** Gives the exit code. */
-  int run(SparkSession session, PipelineSpec pipeline, List<Fixture> fixtures) {
+  int run(SparkSession session, Tests tests) {
     PrintWriter out = command.commandLine().getOut();
-    FixtureRunner runner = new FixtureRunner(session, pipeline);
+    FixtureRunner runner = new FixtureRunner(session, tests.pipeline());
     List<FixtureResult> results = new ArrayList<>();
-    for (Fixture fixture : fixtures) {
+    for (Fixture fixture : tests.fixtures()) {
       results.add(runner.run(fixture));
       FixtureReport.print(results.get(results.size() - 1), out);
     }
     out.printf("%n%s%n", FixtureReport.summary(results));
     out.flush();
     if (junit != null) {
-      JUnitReport.write(junit, pipeline.name(), results);
+      JUnitReport.write(junit, tests.pipeline().name(), results);
     }
     if (FixtureReport.count(results, FixtureResult.Status.INVALID) > 0) {
       return ExitCode.USAGE;
@@ -106,7 +114,7 @@ final class TestCommand implements Callable<Integer> {
     suite.notices().forEach(notice -> command.commandLine().getErr().println(TextTable.printable(notice.toString())));
     if (suite.fixtures().isEmpty()) {
       throw new UsageException(
-          "There are no fixtures in '%s' yet. To see some, run: sluice init example".formatted(suite.place()));
+          "There are no fixtures in '%s' yet. To see some, run: %s init example".formatted(suite.place(), PipelineArguments.program()));
     }
     Set<String> nodes;
     try {

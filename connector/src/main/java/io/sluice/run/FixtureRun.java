@@ -53,9 +53,7 @@ final class FixtureRun {
     this.pipeline = pipeline;
     this.fixture = fixture;
     this.node = pipeline.node(fixture.node());
-    this.session = NodeSessions.open(base, pipeline, node);
-    // Whatever the definition configures, dead letters must go to the scratch root.
-    session.conf().set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
+    this.session = SealedFrames.open(base, pipeline, node);
     this.folder = folder;
     this.sinks = new ScratchSinks(session, node, folder);
     this.notices = notices;

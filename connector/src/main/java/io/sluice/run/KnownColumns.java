@@ -127,7 +127,7 @@ final class KnownColumns {
     }
     ofNodes.put(node.name(), known);
     try {
-      SparkSession own = NodeSessions.open(session, pipeline, node);
+      SparkSession own = SealedFrames.open(session, pipeline, node);
       known =
           Optional.of(
               new SealedFrames(own, pipeline, notice -> {})

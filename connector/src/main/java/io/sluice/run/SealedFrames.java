@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import io.sluice.spec.TableName;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SqlStep;
@@ -24,22 +25,43 @@ import io.sluice.spec.SourceSpec;
 import java.util.Optional;
 /** Computes a node from stand-ins alone, and refuses one that would read or change anything else. */
 record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String> notices) {
+  private static final String CATALOGS = "spark.sql.catalog.";
   private static final String REMEDY = "Read it as a source, or name it plainly in a FROM clause of a step; a fixture can then give its rows.";
+
+  /** A node's session in which a name can only lead to the scratch root, whatever is configured. */
+  static SparkSession open(SparkSession base, PipelineSpec pipeline, NodeSpec node) {
+    SparkSession session = NodeSessions.open(base, pipeline, node);
+    for (String key : Sessions.settingsUnder(session, CATALOGS).keySet()) {
+      if (!key.equals(NodeSessions.CATALOG) && !key.equals("spark_catalog")) {
+        session.conf().unset(CATALOGS + key);
+      }
+    }
+    session.conf().set(CATALOGS + NodeSessions.CATALOG + ".warehouse", pipeline.root().tables().toString());
+    session.conf().unset("spark.sql.defaultCatalog");
+    session.conf().set("spark.sql.runSQLOnFiles", false);
+    return session;
+  }
 
   Dataset<Row> compute(
       NodeSpec node, NodeFrames.Request request, BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>> standIns) {
     List<Dataset<Row>> handed = new ArrayList<>();
-    Dataset<Row> rows =
+    NodeFrames frames =
         new NodeFrames(
-                session,
-                pipeline,
-                NodeFrames.Reading.only(notices),
-                Optional.of(
-                    (origin, context) -> {
-                      handed.add(standIns.apply(origin, context));
-                      return handed.get(handed.size() - 1);
-                    }))
-            .compute(sealed(node), request);
+            session,
+            pipeline,
+            NodeFrames.Reading.only(notices),
+            Optional.of(
+                (origin, context) -> {
+                  handed.add(standIns.apply(origin, context));
+                  return handed.get(handed.size() - 1);
+                }));
+    Dataset<Row> rows;
+    try {
+      rows = frames.compute(sealed(node), request);
+    } catch (NodeFailure failure) {
+      Optional<String> outside = ExceptionUtils.getThrowableList(failure).stream().flatMap(cause -> Failures.missingTable(cause).stream()).findFirst();
+      throw outside.isPresent() ? refusal(failure.location(), outside.get()) : failure;
+    }
     // Dead letters lie in the warehouse, which is the scratch root's.
     boolean readsDeadLetters =
         node.steps().stream().anyMatch(step -> step instanceof FunctionStep && step.description().contains(DeadLetters.class.getName()));

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandLineTest {
   private static final String AWKWARD_ROW =
@@ -29,6 +30,13 @@ class CommandLineTest {
   void helpGoesToStandardOutput() {
     assertThat(execute("sql", "--help")).isZero();
     assertThat(out.toString()).contains("PIPELINE QUERY", "--format", "--var");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"init", "validate", "plan", "run", "reset", "sql", "test"})
+  void helpHasAnExample(String command) {
+    assertThat(execute(command, "--help")).isZero();
+    assertThat(out.toString()).containsSubsequence("Example", "  sluice %s ".formatted(command));
   }
 
   @Test
