@@ -5,6 +5,7 @@ import io.sluice.spec.InlineData;
 import io.sluice.spec.Step;
 import io.sluice.spec.SqlStep;
 import java.util.List;
+import java.util.Collections;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.SourceSpec;
 import java.util.Map;
@@ -16,6 +17,9 @@ import java.util.regex.Pattern;
 final class FixtureReads {
   private static final Pattern QUERY = Pattern.compile("(?is)[\\s(]*(select|with|from|table|values)\\b.*");
   private static final Pattern CHANGE = Pattern.compile("(?i)\\b(insert\\s+(into|overwrite)|merge\\s+into)\\b");
+
+  /** Plumber's sources get such names, which their user has never seen. */
+  private static final Pattern GENERATED = Pattern.compile("input\\d+");
 
   private final List<Read> reads = new ArrayList<>();
   private final PipelineSpec pipeline;
@@ -48,11 +52,15 @@ final class FixtureReads {
     }
     List<String> names = new ArrayList<>();
     source.name().ifPresent(name -> names.addAll(List.of(name, "sources." + name)));
+    int ofSource = names.size();
     List<String> own = namesOf(source.origin());
     List<String> first = source.equals(node.sources().get(0)) ? List.of("source", "df") : List.of();
     boolean hasName = Fixture.identity(source.origin()).isPresent();
     names.addAll(hasName ? own : first);
     names.addAll(hasName ? first : own);
+    if (source.name().filter(GENERATED.asMatchPredicate()).isPresent()) {
+      Collections.rotate(names, -ofSource);
+    }
     if (!names.isEmpty()) {
       reads.add(new Read(source.origin(), names, source.isStream(), !(source.origin() instanceof InlineData)));
     }
@@ -95,6 +103,7 @@ final class FixtureReads {
     List<String> names = new ArrayList<>();
     if (origin instanceof SourceSpec.NodeOutput output) {
       names.addAll(List.of(output.node(), "nodes." + output.node()));
+      names.add(output.node().replaceFirst("^[^.]+\\.", "")); // A Plumber view, without its pipeline.
       pipeline.node(output.node()).primarySink().ifPresent(sink -> names.add(shown(sink.spec().target().path())));
     } else if (origin instanceof SourceSpec.Table table) {
       names.add(table.name().isEmpty() ? shown(table.path()) : String.join(".", table.name()));

@@ -80,14 +80,14 @@ public final class FixtureRunner {
         fixture,
         status,
         findings.stream()
-            .map(finding -> new FixtureResult.Finding(shown(finding.message(), folder), finding.rows().map(rows -> rows.hiding(pipeline.secrets()))))
+            .map(finding -> new FixtureResult.Finding(shown(finding.message(), fixture, folder), finding.rows().map(rows -> rows.hiding(pipeline.secrets()))))
             .toList(),
-        notices.stream().map(notice -> shown(notice, folder)).toList(),
+        notices.stream().map(notice -> shown(notice, fixture, folder)).toList(),
         Duration.ofNanos(System.nanoTime() - start));
   }
 
-  /** The folder is gone by the time that anyone reads its name. */
-  private String shown(String text, Path folder) {
-    return Failures.hide(text, pipeline.secrets()).replace(folder.toString(), "<scratch>");
+  /** Without the names of the stand-in sinks, which the user has never seen. */
+  private String shown(String text, Fixture fixture, Path folder) {
+    return Failures.hide(text, pipeline.secrets()).replace(folder.toString(), "<scratch>").replace(Capture.class.getName(), fixture.node());
   }
 }

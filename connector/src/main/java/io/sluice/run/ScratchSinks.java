@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import java.util.regex.Pattern;
 import io.sluice.spec.NodeSpec;
 import io.sluice.sink.RejectedRows;
 import java.util.HashMap;
@@ -57,6 +58,10 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
                   SinkOptions.WRITER_PREDICATE))
           .toList();
 
+  /** Table properties that name another table, or have Delta call a catalog. */
+  private static final Pattern LEADS_OUTSIDE =
+      Pattern.compile("(?i)quarantine\\.|delta\\.(universalFormat|coordinatedCommits|feature\\.catalog)");
+
   Optional<String> checkpoint(NodeWrite write) {
     return write.checkpoint().map(real -> place(write.first(), "checkpoint"));
   }
@@ -108,7 +113,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     node.sinks().stream().filter(sink -> sink.spec().isQuarantine()).forEach(candidates::add);
     for (NodeSink sink : candidates) {
       SinkSpec spec = sink.spec();
-      String place = place(sink, spec.isQuarantine() ? "rows" : "rejects");
+      String place = spec.isQuarantine() ? place(sink, "rows") : quarantineOf(sink);
       if (Files.exists(Path.of(place))) {
         return spec.isQuarantine() && spec.handsRowsOver()
             ? captured(place, columns)
@@ -153,7 +158,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     }
     spec.quarantine()
         .filter(table -> spec.quarantinesRows())
-        .ifPresent(table -> target(table, place(sink, "rejects")).forEach((key, value) -> options.put(SinkOptions.QUARANTINE.keyFor(key), value)));
+        .ifPresent(table -> target(table, quarantineOf(sink)).forEach((key, value) -> options.put(SinkOptions.QUARANTINE.keyFor(key), value)));
     return options;
   }
 
@@ -163,7 +168,9 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     options.put(SinkOptions.FORMAT.key(), formatOf(real));
     real.schemaDefinition().ifPresent(schema -> options.put(SinkOptions.SCHEMA_DEFINITION.key(), schema));
     real.mergeSchema().ifPresent(flag -> options.put(SinkOptions.MERGE_SCHEMA.key(), flag.toString()));
-    real.properties().forEach((key, value) -> options.put(SinkOptions.PROPERTY.keyFor(key), value));
+    real.properties().entrySet().stream()
+        .filter(property -> !LEADS_OUTSIDE.matcher(property.getKey()).lookingAt())
+        .forEach(property -> options.put(SinkOptions.PROPERTY.keyFor(property.getKey()), property.getValue()));
     List<String> partitions = real.layout().partitionBy();
     if (!partitions.isEmpty()) {
       ArrayNode calls = JsonNodeFactory.instance.arrayNode();
@@ -192,6 +199,11 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
 
   private static boolean isAmong(String key, List<Option<?>> options) {
     return options.stream().anyMatch(option -> option.match(key).isPresent());
+  }
+
+  /** The default place, which rules among the table's properties use too. */
+  private String quarantineOf(NodeSink sink) {
+    return place(sink, "rows") + "_quarantine";
   }
 
   private String place(NodeSink sink, String purpose) {

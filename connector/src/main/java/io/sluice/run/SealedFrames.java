@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import org.apache.spark.SparkThrowable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import io.sluice.spec.TableName;
 import io.sluice.spec.NodeSpec;
@@ -59,7 +60,7 @@ record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String
     try {
       rows = frames.compute(sealed(node), request);
     } catch (NodeFailure failure) {
-      Optional<String> outside = ExceptionUtils.getThrowableList(failure).stream().flatMap(cause -> Failures.missingTable(cause).stream()).findFirst();
+      Optional<String> outside = ExceptionUtils.getThrowableList(failure).stream().flatMap(cause -> outsideRead(cause).stream()).findFirst();
       throw outside.isPresent() ? refusal(failure.location(), outside.get()) : failure;
     }
     // Dead letters lie in the warehouse, which is the scratch root's.
@@ -69,6 +70,13 @@ record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String
       throw refusal(node.location(), "a table or file in a Java function or a subquery");
     }
     return Sessions.moved(rows, session);
+  }
+
+  /** Every given name is bound, so Spark was asked for another table, or for a catalog that is gone. */
+  private static Optional<String> outsideRead(Throwable failure) {
+    return failure instanceof SparkThrowable known && "REQUIRES_SINGLE_PART_NAMESPACE".equals(known.getCondition())
+        ? Optional.of("a table of another catalog")
+        : Failures.missingTable(failure);
   }
 
   private NodeSpec sealed(NodeSpec node) {

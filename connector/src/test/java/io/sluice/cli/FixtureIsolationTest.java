@@ -69,6 +69,25 @@ class FixtureIsolationTest {
   }
 
   @Test
+  void aQuarantineThatTheTableStoresIsMovedToo() throws IOException {
+    project.nodes(
+        """
+        - name: a
+          source: {table_name: raw}
+          sinks:
+            - table_name: a
+              metadata:
+                properties: {expect_or_quarantine.positive: id > 0, quarantine.path: '%s'}
+        """
+            .formatted(project.folder().resolve("rejects")));
+    project.fixtures("- {name: n, node: a, given: {raw: [{id: 0}]}, expect: {quarantined: [{id: 0}]}}");
+    List<String> before = tree();
+
+    assertThat(project.test().text()).contains("1 passed, 0 failed.");
+    assertThat(tree()).isEqualTo(before);
+  }
+
+  @Test
   void noServerIsCalledAndNoSecretIsNeeded() throws IOException {
     try (ServerSocket server = Loopback.silentServer()) {
       project.nodes(

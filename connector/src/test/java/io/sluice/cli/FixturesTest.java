@@ -96,7 +96,7 @@ class FixturesTest {
             "FAILED  a: other",
             "expected an error with 'disk full', but it is",
             "FAILED  a: unforeseen",
-            "pipeline.yaml:3: node 'a' failed",
+            "pipeline.yaml:5: node 'a' failed: [EXPRESSION_INVALID] Cannot write to 'a'",
             "FAILED  a: renamed",
             "expected the columns (id string), but they are (id bigint)",
             "the output has no column 'ids'. Did you mean 'id'?",
@@ -176,7 +176,7 @@ class FixturesTest {
             "plumber",
             """
             - name: rules
-              node: v_checked_orders
+              node: intake.v_checked_orders
               given: {v_priced_orders: [{order_id: 1, quantity: 1}, {order_id: 2, quantity: 0}]}
               expect: {rows: [{order_id: 1}], dropped: 1}
             """);
