@@ -18,8 +18,8 @@ final class FixtureReads {
   private static final Pattern QUERY = Pattern.compile("(?is)[\\s(]*(select|with|from|table|values)\\b.*");
   private static final Pattern CHANGE = Pattern.compile("(?i)\\b(insert\\s+(into|overwrite)|merge\\s+into)\\b");
 
-  /** Plumber's sources get such names, which their user has never seen. */
-  private static final Pattern GENERATED = Pattern.compile("input\\d+");
+  /** The sources of DLT and Plumber get such names, which their user has never seen. */
+  private static final Pattern GENERATED = Pattern.compile("input_?\\d+");
 
   private final List<Read> reads = new ArrayList<>();
   private final PipelineSpec pipeline;
