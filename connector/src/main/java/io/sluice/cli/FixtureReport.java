@@ -1,15 +1,15 @@
 package io.sluice.cli;
 
+import io.sluice.run.FixtureResult;
+import io.sluice.run.RowDiff;
 import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
-import java.io.StringWriter;
-import io.sluice.run.FixtureResult;
-import java.util.ArrayList;
 import java.util.Set;
-import io.sluice.run.RowDiff;
 import java.util.stream.Stream;
-import java.time.Duration;
 
 /** The results of fixtures, for a terminal. */
 final class FixtureReport {
@@ -25,8 +25,11 @@ final class FixtureReport {
           case INVALID -> "ERROR";
         };
     out.printf(
-        Locale.ROOT, "%-6s  %s (%.1f s)%n",
-        verdict, TextTable.printable(result.fixture().node() + ": " + result.fixture().name()), seconds(result.duration()));
+        Locale.ROOT,
+        "%-6s  %s (%.1f s)%n",
+        verdict,
+        TextTable.printable(result.fixture().node() + ": " + result.fixture().name()),
+        seconds(result.duration()));
     details(result).forEach(line -> out.println("    " + line));
     result.notices().forEach(notice -> out.println("    note: " + TextTable.printable(notice)));
     out.flush();
@@ -69,7 +72,11 @@ final class FixtureReport {
       if (!line.changed().isEmpty()) {
         remarks.add("differs in " + String.join(", ", line.changed()));
       }
-      table.add(framed(line.isMissing() ? "-" : "+", line.cells(), remarks.isEmpty() ? "" : "(" + String.join("; ", remarks) + ")"));
+      table.add(
+          framed(
+              line.isMissing() ? "-" : "+",
+              line.cells(),
+              remarks.isEmpty() ? "" : "(" + String.join("; ", remarks) + ")"));
     }
     StringWriter text = new StringWriter();
     table.print(new PrintWriter(text));

@@ -1,19 +1,19 @@
 package io.sluice.cli;
 
-import java.util.stream.Collectors;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.run.FixtureResult;
+import io.sluice.spec.Fixture;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.io.IOException;
-import io.sluice.spec.Fixture;
-import java.io.StringWriter;
-import io.sluice.error.ErrorCode;
-import java.nio.file.Files;
-import java.util.LinkedHashMap;
 import java.util.Map;
-import io.sluice.run.FixtureResult;
-import java.nio.file.Path;
-import io.sluice.error.PipelineException;
-import java.time.Duration;
+import java.util.stream.Collectors;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
@@ -23,7 +23,8 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
   static void write(Path file, String pipeline, List<FixtureResult> results) {
     try {
       StringWriter text = new StringWriter();
-      new JUnitReport(XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text), pipeline).document(results);
+      new JUnitReport(XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text), pipeline)
+          .document(results);
       Path folder = file.toAbsolutePath().getParent();
       if (folder != null && !Files.isDirectory(folder)) {
         Files.createDirectories(folder);
@@ -41,7 +42,11 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
   private void document(List<FixtureResult> results) throws XMLStreamException {
     Map<String, List<FixtureResult>> byFile =
         results.stream()
-            .collect(Collectors.groupingBy(result -> result.fixture().location().file(), LinkedHashMap::new, Collectors.toList()));
+            .collect(
+                Collectors.groupingBy(
+                    result -> result.fixture().location().file(),
+                    LinkedHashMap::new,
+                    Collectors.toList()));
     xml.writeStartDocument("UTF-8", "1.0");
     startGroup("testsuites", pipeline, results);
     for (Map.Entry<String, List<FixtureResult>> file : byFile.entrySet()) {
@@ -55,7 +60,8 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
     xml.close();
   }
 
-  private void startGroup(String element, String name, List<FixtureResult> results) throws XMLStreamException {
+  private void startGroup(String element, String name, List<FixtureResult> results)
+      throws XMLStreamException {
     start(element);
     attribute("name", name);
     attribute("tests", results.size());

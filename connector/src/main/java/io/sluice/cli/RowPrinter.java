@@ -1,6 +1,5 @@
 package io.sluice.cli;
 
-import java.util.regex.Pattern;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.hex;
 import static org.apache.spark.sql.functions.struct;
@@ -16,6 +15,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
@@ -33,7 +33,8 @@ import org.apache.spark.sql.types.StructType;
 /** Prints a query's result. Spark renders the values, so they look as they do in SQL. */
 record RowPrinter(PrintWriter out, PrintWriter err) {
   private static final Pattern FORMULA = Pattern.compile("[=+\\-@\t\r\n]");
-  private static final Pattern NUMBER = Pattern.compile("[-+]?(\\d+(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?");
+  private static final Pattern NUMBER =
+      Pattern.compile("[-+]?(\\d+(\\.\\d*)?|\\.\\d+)([eE][-+]?\\d+)?");
   private static final int MOST_TABLE_ROWS = 1000;
   private static final int ROWS_BETWEEN_FLUSHES = 1000;
   private static final Map<String, String> JSON_OPTIONS =
@@ -56,7 +57,9 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
       case TABLE -> printTable(result);
       case CSV -> {
         out.println(
-            Arrays.stream(result.columns()).map(name -> csv(asSpreadsheetText(name))).collect(Collectors.joining(",")));
+            Arrays.stream(result.columns())
+                .map(name -> csv(asSpreadsheetText(name)))
+                .collect(Collectors.joining(",")));
         Set<Integer> numbers = numbersOf(result);
         stream(asText(result), row -> csv(row, numbers));
       }
@@ -128,13 +131,18 @@ record RowPrinter(PrintWriter out, PrintWriter err) {
 
   private static String csv(Row row, Set<Integer> numbers) {
     IntFunction<String> cell =
-        column -> numbers.contains(column) ? row.getString(column) : csv(asSpreadsheetText(row.getString(column)));
+        column ->
+            numbers.contains(column)
+                ? row.getString(column)
+                : csv(asSpreadsheetText(row.getString(column)));
     return String.join(",", cells(row, cell, ""));
   }
 
   /** A spreadsheet would run such a cell as a formula, also in quotes. */
   private static String asSpreadsheetText(String value) {
-    return FORMULA.matcher(value).lookingAt() && !NUMBER.matcher(value).matches() ? "'" + value : value;
+    return FORMULA.matcher(value).lookingAt() && !NUMBER.matcher(value).matches()
+        ? "'" + value
+        : value;
   }
 
   private static Set<Integer> numbersOf(Dataset<Row> result) {

@@ -1,16 +1,17 @@
 package io.sluice.cli;
 
-import java.util.regex.Pattern;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /** Rows in aligned columns, for a terminal. */
 final class TextTable {
   /** With the line separators of Unicode, and the marks that reorder the rest of a line. */
-  private static final Pattern CONTROL = Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
+  private static final Pattern CONTROL =
+      Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
 
   private final List<List<String>> rows = new ArrayList<>();
   private final Set<Integer> rightAligned;

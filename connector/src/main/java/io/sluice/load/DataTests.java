@@ -3,7 +3,6 @@ package io.sluice.load;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
@@ -20,10 +19,8 @@ final class DataTests {
   private static final List<String> ACTIONS = NodeKeys.TEST.words("on_violation");
   private static final List<String> COMMON =
       List.of("name", "type", "on_violation", "source", "comment", "tags");
-  private static final Fields.Keys TEST =
-      NodeKeys.TEST.fields();
-  private static final Fields.Keys RULE =
-      NodeKeys.TEST_EXPECTATION.fields();
+  private static final Fields.Keys TEST = NodeKeys.TEST.fields();
+  private static final Fields.Keys RULE = NodeKeys.TEST_EXPECTATION.fields();
 
   private final List<Yaml> added = new ArrayList<>();
   private final Set<String> nodeNames = new HashSet<>();

@@ -1,7 +1,8 @@
 package io.sluice.load;
 
-import java.util.Map;
 import java.util.List;
+import java.util.Map;
+
 /**
  * One kind of object of the native YAML, declared once for its parser and for the JSON Schema.
  *

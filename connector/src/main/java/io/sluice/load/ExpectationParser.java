@@ -7,7 +7,6 @@ import io.sluice.spec.Expectation.Tolerance;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import java.math.BigDecimal;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -21,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** Collects a write's rules from the {@code expectations} list and the {@code expect*} options. */
 final class ExpectationParser {
   private static final List<String> KEYS = NodeKeys.EXPECTATION.names();
-  private static final List<String> ACTIONS =
-      NodeKeys.EXPECTATION.words("action");
+  private static final List<String> ACTIONS = NodeKeys.EXPECTATION.words("action");
 
   private final OptionValues values;
   private final JsonOption json;
@@ -66,7 +64,8 @@ final class ExpectationParser {
     String rule = "rule '%s'".formatted(name);
     Expectation.Type type =
         Expectation.Type.valueOf(
-            word(fields, "type", rule, NodeKeys.EXPECTATION.words("type")).toUpperCase(Locale.ROOT));
+            word(fields, "type", rule, NodeKeys.EXPECTATION.words("type"))
+                .toUpperCase(Locale.ROOT));
     Action action = Action.valueOf(word(fields, "action", rule, ACTIONS).toUpperCase(Locale.ROOT));
     JsonNode given = fields.get("tolerance");
     Tolerance tolerance =

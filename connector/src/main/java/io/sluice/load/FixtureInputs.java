@@ -1,23 +1,25 @@
 package io.sluice.load;
 
-import java.util.Comparator;
-import io.sluice.spec.NodeSpec;
-import java.util.HashSet;
-import java.nio.file.Path;
-import java.util.List;
+import io.sluice.error.Suggestions;
+import io.sluice.spec.FileSource;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.Location;
-import java.util.TreeMap;
-import java.util.Set;
-import java.util.Optional;
-import java.util.Map;
-import java.util.ArrayList;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.FileSource;
-import io.sluice.error.Suggestions;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
 /** Reads a fixture's {@code given}, and holds it against all that its node reads. */
 record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Problems problems) {
-  private static final Fields.Keys INPUT = new Fields.Keys("an input", List.of("rows", "schema", "files"), Map.of());
+  private static final Fields.Keys INPUT =
+      new Fields.Keys("an input", List.of("rows", "schema", "files"), Map.of());
 
   /** Takes the map of inputs of each run. */
   List<Fixture.Input> parse(List<Yaml> runs) {
@@ -26,7 +28,10 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
     for (int run = 0; run < runs.size(); run++) {
       for (Yaml.Entry entry : problems.entries(runs.get(run), "'given'")) {
         if (given.computeIfAbsent(entry.key(), name -> new TreeMap<>()).put(run, entry) != null) {
-          problems.invalid(entry.location(), "'%s' is given twice".formatted(entry.key()), "Keep one: names ignore case.");
+          problems.invalid(
+              entry.location(),
+              "'%s' is given twice".formatted(entry.key()),
+              "Keep one: names ignore case.");
         }
       }
     }
@@ -41,7 +46,9 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
           .filter(given::containsKey)
           // A source and a table may have one name.
           .min(Comparator.comparing(name -> !name.startsWith("sources.")))
-          .ifPresentOrElse(name -> served.computeIfAbsent(name, first -> new ArrayList<>()).add(read), () -> lacking.add(read));
+          .ifPresentOrElse(
+              name -> served.computeIfAbsent(name, first -> new ArrayList<>()).add(read),
+              () -> lacking.add(read));
     }
     List<Fixture.Input> inputs = new ArrayList<>();
     Set<String> meant = new HashSet<>();
@@ -56,10 +63,14 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
         });
     // {nodes.x} takes the rows that are given for a source of that node.
     Set<String> covered = new HashSet<>();
-    inputs.forEach(input -> input.reads().forEach(origin -> Fixture.identity(origin).ifPresent(covered::add)));
+    inputs.forEach(
+        input -> input.reads().forEach(origin -> Fixture.identity(origin).ifPresent(covered::add)));
     lacking.stream()
         .filter(read -> read.isNeeded() && !meant.contains(read.names().get(0)))
-        .filter(read -> Fixture.identity(read.origin()).filter(covered::contains).isEmpty() || isSource(read))
+        .filter(
+            read ->
+                Fixture.identity(read.origin()).filter(covered::contains).isEmpty()
+                    || isSource(read))
         .forEach(read -> reportMissing(read.names().get(0), runs.get(0).location()));
     return inputs;
   }
@@ -73,14 +84,20 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
     problems.invalid(
         location,
         "node '%s' reads '%s', which is not given".formatted(node.name(), name),
-        "A fixture reads nothing real. Add its rows under given, as in '%s: [{id: 1}]', or [] for none.".formatted(name));
+        "A fixture reads nothing real. Add its rows under given, as in '%s: [{id: 1}]', or [] for none."
+            .formatted(name));
   }
 
   /** Gives the input that was probably meant. */
   private Optional<String> reportStranger(Yaml.Entry entry, List<FixtureReads.Read> reads) {
     List<String> names = reads.stream().map(read -> read.names().get(0)).distinct().toList();
-    if (reads.stream().flatMap(read -> read.names().stream()).anyMatch(entry.key()::equalsIgnoreCase)) {
-      problems.invalid(entry.location(), "'%s' is given under another of its names too".formatted(entry.key()), "Keep one name.");
+    if (reads.stream()
+        .flatMap(read -> read.names().stream())
+        .anyMatch(entry.key()::equalsIgnoreCase)) {
+      problems.invalid(
+          entry.location(),
+          "'%s' is given under another of its names too".formatted(entry.key()),
+          "Keep one name.");
       return Optional.empty();
     }
     problems.invalid(
@@ -88,14 +105,18 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
         "node '%s' does not read '%s'".formatted(node.name(), entry.key()),
         names.isEmpty()
             ? "It has no inputs, so remove it."
-            : Problems.didYouMean(entry.key(), names) + "It reads %s.".formatted(String.join(", ", names)));
+            : Problems.didYouMean(entry.key(), names)
+                + "It reads %s.".formatted(String.join(", ", names)));
     return Suggestions.nearest(entry.key(), names);
   }
 
   private Fixture.Input input(TreeMap<Integer, Yaml.Entry> entries, List<FixtureReads.Read> reads) {
     Yaml.Entry first = entries.firstEntry().getValue();
     if (entries.firstKey() > 0) {
-      problems.invalid(first.location(), "the first run does not give '%s'".formatted(first.key()), "Add it there; [] stands for no rows.");
+      problems.invalid(
+          first.location(),
+          "the first run does not give '%s'".formatted(first.key()),
+          "Add it there; [] stands for no rows.");
     }
     FixtureRows reader = new FixtureRows(file, problems);
     Map<Integer, Fixture.Rows> rows = new TreeMap<>();
@@ -111,7 +132,10 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
             if (keys.mentions("files")) {
               files.put(run, files(keys, reads, reader));
             }
-            values = keys.mentions("files") ? Optional.empty() : keys.required("rows", "List them; [] stands for none.");
+            values =
+                keys.mentions("files")
+                    ? Optional.empty()
+                    : keys.required("rows", "List them; [] stands for none.");
           }
           values
               .flatMap(reader::read)
@@ -123,10 +147,20 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
                   });
         });
     if (!rows.isEmpty() && !files.isEmpty()) {
-      problems.invalid(first.location(), "'%s' has rows in one run and files in another".formatted(first.key()), "Keep to one of the two.");
+      problems.invalid(
+          first.location(),
+          "'%s' has rows in one run and files in another".formatted(first.key()),
+          "Keep to one of the two.");
     }
-    schemas.stream().skip(1).filter(other -> !other.value().equals(schemas.get(0).value()))
-        .forEach(other -> problems.invalid(other.location(), "the input has another schema in an earlier run", "Give it once."));
+    schemas.stream()
+        .skip(1)
+        .filter(other -> !other.value().equals(schemas.get(0).value()))
+        .forEach(
+            other ->
+                problems.invalid(
+                    other.location(),
+                    "the input has another schema in an earlier run",
+                    "Give it once."));
     return new Fixture.Input(
         first.key(),
         first.location(),
@@ -134,7 +168,8 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
         reads.stream().anyMatch(FixtureReads.Read::isStream),
         schemas.stream().findFirst(),
         // A value that does not fit is reported once its column's type is settled.
-        Optional.of(new InlineDataParser(new Problems()).fields(written)).filter(ddl -> !ddl.isEmpty()),
+        Optional.of(new InlineDataParser(new Problems()).fields(written))
+            .filter(ddl -> !ddl.isEmpty()),
         rows,
         files);
   }
@@ -142,15 +177,27 @@ record FixtureInputs(PipelineSpec pipeline, NodeSpec node, YamlFile file, Proble
   /** So that a header without rows still gives columns. */
   private static Yaml.Mapping blankRow(Fixture.Rows rows) {
     Location at = rows.location();
-    return new Yaml.Mapping(rows.columns().stream().map(name -> new Yaml.Entry(name, at, new Yaml.Null(at))).toList(), at);
+    return new Yaml.Mapping(
+        rows.columns().stream().map(name -> new Yaml.Entry(name, at, new Yaml.Null(at))).toList(),
+        at);
   }
 
   private List<Path> files(Fields input, List<FixtureReads.Read> reads, FixtureRows reader) {
-    input.forbid(List.of("rows", "schema"), "cannot stand beside 'files', which the source's own reader reads");
+    input.forbid(
+        List.of("rows", "schema"),
+        "cannot stand beside 'files', which the source's own reader reads");
     if (!reads.stream().allMatch(read -> read.origin() instanceof FileSource)) {
-      input.forbid(List.of("files"), "is only for a source that reads plain files; any other input takes 'rows'");
+      input.forbid(
+          List.of("files"),
+          "is only for a source that reads plain files; any other input takes 'rows'");
     }
-    List<Yaml.Text> paths = input.get("files").orElse(null) instanceof Yaml.Text one ? List.of(one) : input.texts("files");
-    return paths.stream().flatMap(path -> reader.locate(path).stream()).map(YamlFile::path).toList();
+    List<Yaml.Text> paths =
+        input.get("files").orElse(null) instanceof Yaml.Text one
+            ? List.of(one)
+            : input.texts("files");
+    return paths.stream()
+        .flatMap(path -> reader.locate(path).stream())
+        .map(YamlFile::path)
+        .toList();
   }
 }

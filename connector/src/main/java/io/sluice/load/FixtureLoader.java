@@ -1,22 +1,23 @@
 package io.sluice.load;
 
-import java.util.stream.IntStream;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.util.Map;
-import io.sluice.spec.PipelineSpec;
-import java.util.HashSet;
-import java.nio.file.FileVisitOption;
-import java.util.stream.Stream;
 import io.sluice.error.Suggestions;
-import java.util.List;
 import io.sluice.spec.Fixture;
-import java.util.ArrayList;
-import java.util.Set;
 import io.sluice.spec.Notice;
+import io.sluice.spec.PipelineSpec;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.Optional;
+import java.nio.file.FileVisitOption;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
 /** Reads and checks the fixture files of a pipeline. It needs no Spark. */
 public final class FixtureLoader {
   /** The folder beside a pipeline that holds them. */
@@ -25,7 +26,8 @@ public final class FixtureLoader {
   /** The key that lists a file's fixtures. */
   static final String KEY = "fixtures";
 
-  private static final Fields.Keys FILE = new Fields.Keys("a fixture file", List.of(KEY, "pipeline"), Map.of());
+  private static final Fields.Keys FILE =
+      new Fields.Keys("a fixture file", List.of(KEY, "pipeline"), Map.of());
 
   private final Problems problems = new Problems();
   private final List<Fixture> fixtures = new ArrayList<>();
@@ -79,17 +81,22 @@ public final class FixtureLoader {
           .map(path -> YamlFile.named(folder.shown().resolve(path), request.workingDirectory()))
           .toList();
     } catch (IOException | UncheckedIOException unreadable) {
-      problems.invalid(folder.line(0), "the folder cannot be read: " + unreadable, "Check its links and permissions.");
+      problems.invalid(
+          folder.line(0),
+          "the folder cannot be read: " + unreadable,
+          "Check its links and permissions.");
       return List.of();
     }
   }
 
   private static boolean isHidden(Path path) {
-    return IntStream.range(0, path.getNameCount()).anyMatch(part -> path.getName(part).toString().matches("(?s)[._].*"));
+    return IntStream.range(0, path.getNameCount())
+        .anyMatch(part -> path.getName(part).toString().matches("(?s)[._].*"));
   }
 
   private void read(YamlFile file) {
-    Yaml content = new Includes(problems).read(file, "Name a YAML file of fixtures, or a folder of them.");
+    Yaml content =
+        new Includes(problems).read(file, "Name a YAML file of fixtures, or a folder of them.");
     if (!isPlain(content)) {
       return;
     }
@@ -99,14 +106,17 @@ public final class FixtureLoader {
         problems.invalid(
             content.location(),
             "the file has no '%s'".formatted(KEY),
-            "List the tests under that key. A file or folder whose name starts with _ is not read.");
+            "List the tests under that key. A file or folder whose name starts with _ is not"
+                + " read.");
       }
       return;
     }
     Fields fields = Fields.of(keys, FILE, problems).orElseThrow();
     Optional<Yaml.Text> other = fields.text("pipeline").filter(name -> !isChosen(name.text()));
     if (other.isPresent()) {
-      problems.notice(other.get().location(), "passed over: it is for the pipeline '%s'".formatted(other.get().text()));
+      problems.notice(
+          other.get().location(),
+          "passed over: it is for the pipeline '%s'".formatted(other.get().text()));
       return;
     }
     fields.required(KEY, "List at least one.");
@@ -134,7 +144,10 @@ public final class FixtureLoader {
   /** Rows are taken as they are written, so nothing in the file is expanded. */
   private boolean isPlain(Yaml value) {
     if (value instanceof Yaml.Include) {
-      problems.invalid(value.location(), "a fixture file has no includes", "Share rows through a .csv file, or an anchor.");
+      problems.invalid(
+          value.location(),
+          "a fixture file has no includes",
+          "Share rows through a .csv file, or an anchor.");
       return false;
     }
     Stream<Yaml> parts =

@@ -1,22 +1,25 @@
 package io.sluice.load;
 
-import io.sluice.spec.NodeSpec;
-import io.sluice.spec.InlineData;
-import io.sluice.spec.Step;
-import io.sluice.spec.SqlStep;
-import java.util.List;
-import java.util.Collections;
-import io.sluice.spec.Fixture;
-import io.sluice.spec.SourceSpec;
-import java.util.Map;
-import java.util.ArrayList;
-import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.FileSource;
+import io.sluice.spec.Fixture;
+import io.sluice.spec.InlineData;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SourceSpec;
+import io.sluice.spec.SqlStep;
+import io.sluice.spec.Step;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
+
 /** Finds what a node reads, and the names under which a fixture can give each of those. */
 final class FixtureReads {
-  private static final Pattern QUERY = Pattern.compile("(?is)[\\s(]*(select|with|from|table|values)\\b.*");
-  private static final Pattern CHANGE = Pattern.compile("(?i)\\b(insert\\s+(into|overwrite)|merge\\s+into)\\b");
+  private static final Pattern QUERY =
+      Pattern.compile("(?is)[\\s(]*(select|with|from|table|values)\\b.*");
+  private static final Pattern CHANGE =
+      Pattern.compile("(?i)\\b(insert\\s+(into|overwrite)|merge\\s+into)\\b");
 
   /** The sources of DLT and Plumber get such names, which their user has never seen. */
   private static final Pattern GENERATED = Pattern.compile("input_?\\d+");
@@ -62,7 +65,9 @@ final class FixtureReads {
       Collections.rotate(names, -ofSource);
     }
     if (!names.isEmpty()) {
-      reads.add(new Read(source.origin(), names, source.isStream(), !(source.origin() instanceof InlineData)));
+      reads.add(
+          new Read(
+              source.origin(), names, source.isStream(), !(source.origin() instanceof InlineData)));
     }
   }
 
@@ -80,8 +85,11 @@ final class FixtureReads {
     for (String statement : sql.statements()) {
       String mask = SqlMask.of(statement);
       boolean isNeeded =
-          SqlTables.createdView(statement).isPresent() || (QUERY.matcher(mask).matches() && !CHANGE.matcher(mask).find());
-      SqlTables.in(statement).stream().filter(tables::contains).forEach(table -> add(table, isNeeded));
+          SqlTables.createdView(statement).isPresent()
+              || (QUERY.matcher(mask).matches() && !CHANGE.matcher(mask).find());
+      SqlTables.in(statement).stream()
+          .filter(tables::contains)
+          .forEach(table -> add(table, isNeeded));
     }
   }
 
@@ -103,13 +111,22 @@ final class FixtureReads {
     List<String> names = new ArrayList<>();
     if (origin instanceof SourceSpec.NodeOutput output) {
       names.addAll(List.of(output.node(), "nodes." + output.node()));
-      names.add(output.node().replaceFirst("^[^.]+\\.", "")); // A Plumber view, without its pipeline.
-      pipeline.node(output.node()).primarySink().ifPresent(sink -> names.add(shown(sink.spec().target().path())));
+      names.add(
+          output.node().replaceFirst("^[^.]+\\.", "")); // A Plumber view, without its pipeline.
+      pipeline
+          .node(output.node())
+          .primarySink()
+          .ifPresent(sink -> names.add(shown(sink.spec().target().path())));
     } else if (origin instanceof SourceSpec.Table table) {
       names.add(table.name().isEmpty() ? shown(table.path()) : String.join(".", table.name()));
       names.add(shown(table.path()));
       pipeline.nodes().stream()
-          .filter(writer -> writer.primarySink().filter(sink -> sink.spec().target().path().equals(table.path())).isPresent())
+          .filter(
+              writer ->
+                  writer
+                      .primarySink()
+                      .filter(sink -> sink.spec().target().path().equals(table.path()))
+                      .isPresent())
           .forEach(writer -> names.add(writer.name()));
     } else if (origin instanceof FileSource files) {
       names.add(shown(files.path()));

@@ -1,21 +1,21 @@
 package io.sluice.load;
 
-import java.util.TreeSet;
-import java.nio.file.Path;
-import io.sluice.spec.Fixture;
-import java.util.List;
-import io.sluice.spec.Location;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Files;
-import java.util.Optional;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.Set;
 import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
 import com.univocity.parsers.csv.CsvParserSettings;
 import com.univocity.parsers.csv.UnescapedQuoteHandling;
+import io.sluice.spec.Fixture;
+import io.sluice.spec.Location;
 import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** Reads a fixture's rows: a list of maps, CSV text, or the path of a CSV file. */
 record FixtureRows(YamlFile file, Problems problems) {
@@ -24,15 +24,20 @@ record FixtureRows(YamlFile file, Problems problems) {
 
   Optional<Table> read(Yaml value) {
     if (value instanceof Yaml.Sequence list) {
-      List<Yaml.Mapping> rows = list.items().stream().flatMap(row -> problems.mapping(row, "a row").stream()).toList();
+      List<Yaml.Mapping> rows =
+          list.items().stream().flatMap(row -> problems.mapping(row, "a row").stream()).toList();
       return Optional.of(
-          table(value.location(), rows.stream().flatMap(row -> row.entries().stream()).map(Yaml.Entry::key).toList(), rows));
+          table(
+              value.location(),
+              rows.stream().flatMap(row -> row.entries().stream()).map(Yaml.Entry::key).toList(),
+              rows));
     }
     if (value instanceof Yaml.Text text && text.text().contains("\n")) {
       return csv(text, value.location());
     }
     if (value instanceof Yaml.Text path && path.text().matches("(?i).*\\.csv")) {
-      return locate(path).map(csv -> new Includes(problems).text(csv, path.location())).orElse(null) instanceof Yaml.Text text
+      return locate(path).map(csv -> new Includes(problems).text(csv, path.location())).orElse(null)
+              instanceof Yaml.Text text
           ? csv(text, value.location())
           : Optional.empty();
     }
@@ -40,13 +45,16 @@ record FixtureRows(YamlFile file, Problems problems) {
       problems.invalid(
           value.location(),
           "these are no rows",
-          "Write a list such as [{id: 1}], [] for none, CSV with a header below a |, or the path of a .csv file.");
+          "Write a list such as [{id: 1}], [] for none, CSV with a header below a |, or the path of"
+              + " a .csv file.");
     }
     return Optional.empty();
   }
 
   Optional<Fixture.Text> schema(Yaml value) {
-    return new SchemaParser(problems).parse(value).map(ddl -> new Fixture.Text(ddl, value.location()));
+    return new SchemaParser(problems)
+        .parse(value)
+        .map(ddl -> new Fixture.Text(ddl, value.location()));
   }
 
   /** A path starts at the folder of the fixture file. */
@@ -57,9 +65,12 @@ record FixtureRows(YamlFile file, Problems problems) {
         return Optional.of(found);
       }
       problems.invalid(
-          path.location(), "there is no file '%s'".formatted(found.shown()), "A path starts at the folder of the file that names it.");
+          path.location(),
+          "there is no file '%s'".formatted(found.shown()),
+          "A path starts at the folder of the file that names it.");
     } catch (InvalidPathException invalid) {
-      problems.invalid(path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
+      problems.invalid(
+          path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
     }
     return Optional.empty();
   }
@@ -77,10 +88,18 @@ record FixtureRows(YamlFile file, Problems problems) {
   private Optional<Table> csv(Yaml.Text text, Location namedAt) {
     int earlier = problems.count();
     List<Line> lines = linesOf(text);
-    List<String> header = lines.isEmpty() ? List.of() : lines.get(0).cells().stream().map(name -> name.orElse("")).toList();
+    List<String> header =
+        lines.isEmpty()
+            ? List.of()
+            : lines.get(0).cells().stream().map(name -> name.orElse("")).toList();
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
-    if (problems.count() == earlier && (header.isEmpty() || header.stream().anyMatch(name -> name.isBlank() || !names.add(name)))) {
-      problems.invalid(text.location(), "the CSV's header is missing, or lacks or repeats a name", "Name each column once in the first line.");
+    if (problems.count() == earlier
+        && (header.isEmpty()
+            || header.stream().anyMatch(name -> name.isBlank() || !names.add(name)))) {
+      problems.invalid(
+          text.location(),
+          "the CSV's header is missing, or lacks or repeats a name",
+          "Name each column once in the first line.");
     }
     if (problems.count() > earlier) {
       return Optional.empty();
@@ -91,14 +110,18 @@ record FixtureRows(YamlFile file, Problems problems) {
       if (line.cells().size() != header.size()) {
         problems.invalid(
             at,
-            "the row has %d values, but the header has %d".formatted(line.cells().size(), header.size()),
+            "the row has %d values, but the header has %d"
+                .formatted(line.cells().size(), header.size()),
             "Give each column a value; an empty one is NULL. Quote a value that has a comma.");
         continue;
       }
       List<Yaml.Entry> entries = new ArrayList<>();
       for (Optional<String> cell : line.cells()) {
         entries.add(
-            new Yaml.Entry(header.get(entries.size()), at, cell.<Yaml>map(value -> new Yaml.Text(value, at)).orElse(new Yaml.Null(at))));
+            new Yaml.Entry(
+                header.get(entries.size()),
+                at,
+                cell.<Yaml>map(value -> new Yaml.Text(value, at)).orElse(new Yaml.Null(at))));
       }
       rows.add(new Yaml.Mapping(entries, at));
     }
@@ -133,7 +156,10 @@ record FixtureRows(YamlFile file, Problems problems) {
       quotes += line.chars().filter(each -> each == '"').count();
       if (quotes % 2 == 0) {
         try {
-          for (String[] cells : record.toString().isBlank() ? List.<String[]>of() : parser.parseAll(new StringReader(record.toString()))) {
+          for (String[] cells :
+              record.toString().isBlank()
+                  ? List.<String[]>of()
+                  : parser.parseAll(new StringReader(record.toString()))) {
             lines.add(new Line(start, Arrays.stream(cells).map(Optional::ofNullable).toList()));
           }
         } catch (TextParsingException malformed) {
@@ -143,7 +169,10 @@ record FixtureRows(YamlFile file, Problems problems) {
       }
     }
     if (!record.isEmpty()) {
-      problems.invalid(start, "a quote in the CSV is not closed, or stands inside a value", "Quote the whole value, and double each quote in it.");
+      problems.invalid(
+          start,
+          "a quote in the CSV is not closed, or stands inside a value",
+          "Quote the whole value, and double each quote in it.");
     }
     return lines;
   }

@@ -1,10 +1,10 @@
 package io.sluice.load;
 
-import java.util.function.Function;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * What to load, and all that the result depends on besides the files.
@@ -61,7 +61,9 @@ public record LoadRequest(
    * @param standIns gives, by its name, a value for a secret that is nowhere
    */
   public record SecretSources(
-      Optional<Path> folder, Map<String, String> sparkSettings, Function<String, Optional<String>> standIns) {
+      Optional<Path> folder,
+      Map<String, String> sparkSettings,
+      Function<String, Optional<String>> standIns) {
     public static final SecretSources NONE = new SecretSources(Optional.empty(), Map.of());
 
     public SecretSources(Optional<Path> folder, Map<String, String> sparkSettings) {

@@ -14,8 +14,7 @@ import java.util.Optional;
 
 /** Reads and checks a pipeline's YAML. It writes nothing and needs no Spark. */
 public final class PipelineLoader {
-  private static final Fields.Keys KEYS =
-      NodeKeys.PIPELINE.fields();
+  private static final Fields.Keys KEYS = NodeKeys.PIPELINE.fields();
 
   private final Problems problems = new Problems();
   private final LoadRequest request;

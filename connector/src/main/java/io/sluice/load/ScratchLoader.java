@@ -1,11 +1,12 @@
 package io.sluice.load;
 
-import java.util.List;
-import java.util.LinkedHashMap;
-import java.util.Optional;
-import java.util.Map;
 import io.sluice.spec.PipelineSpec;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * Loads a pipeline for its fixtures: under a scratch root, and with a stand-in for each secret that
  * has no value here.
@@ -13,7 +14,12 @@ import java.nio.file.Path;
 public final class ScratchLoader {
   /** A secret may be the whole of an option whose form is checked. No server is ever asked. */
   private static final List<String> FORMS =
-      List.of("stand-in-secret", "stand-in.invalid:9092", "jdbc:stand-in:secret", "stand.In required;", "54321");
+      List.of(
+          "stand-in-secret",
+          "stand-in.invalid:9092",
+          "jdbc:stand-in:secret",
+          "stand.In required;",
+          "54321");
 
   private final Map<String, String> standIns = new LinkedHashMap<>();
   private final LoadRequest request;

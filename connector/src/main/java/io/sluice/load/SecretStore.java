@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import java.util.function.Function;
 import io.sluice.error.ErrorCode;
 import io.sluice.load.Yaml.Trait;
 import io.sluice.spec.Location;
@@ -13,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Finds secrets in the environment, then in a folder, then in Hadoop's credential providers. */

@@ -27,7 +27,8 @@ final class SinkKeys {
   private static final Pattern SCHEMA = Pattern.compile("(quarantine\\.)?schema(_definition)?");
   private static final Pattern COLUMNS = Pattern.compile("(quarantine\\.)?metadata\\.columns");
   private static final Fields.Keys COLUMN =
-      new Fields.Keys("a column", EndpointKeys.COLUMN_METADATA.names(), Map.of("tags", "Remove it."));
+      new Fields.Keys(
+          "a column", EndpointKeys.COLUMN_METADATA.names(), Map.of("tags", "Remove it."));
 
   private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final IdentityHashMap<Yaml, Optional<String>> texts = new IdentityHashMap<>();
@@ -46,11 +47,7 @@ final class SinkKeys {
     sink.entries().forEach(entry -> flatten(entry.key(), entry.location(), entry.value()));
     remove("type")
         .ifPresent(
-            type ->
-                problems.choice(
-                    type,
-                    "a sink's 'type'",
-                    EndpointKeys.SINK.words("type")));
+            type -> problems.choice(type, "a sink's 'type'", EndpointKeys.SINK.words("type")));
     if (has("table_type", "table")) {
       remove("table_type");
     }

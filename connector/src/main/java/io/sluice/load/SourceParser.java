@@ -38,8 +38,7 @@ record SourceParser(
           "renames",
           "drops",
           "drop_duplicates");
-  private static final Fields.Keys KEYS =
-      EndpointKeys.SOURCE.fields();
+  private static final Fields.Keys KEYS = EndpointKeys.SOURCE.fields();
 
   /** Before the source is read, and without reporting its mistakes. */
   static boolean streams(Yaml source) {

@@ -1,6 +1,7 @@
 package io.sluice.load;
 
 import java.util.List;
+
 /** The values that a key of the native YAML takes, as its JSON Schema tells an editor. */
 sealed interface Takes {
   /** A value with no parts that are declared. */

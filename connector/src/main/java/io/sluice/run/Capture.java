@@ -1,10 +1,11 @@
 package io.sluice.run;
 
-import java.util.Objects;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.Dataset;
-import io.sluice.api.CustomWriter;
 import com.hubspot.jinjava.interpret.Context;
+import io.sluice.api.CustomWriter;
+import java.util.Objects;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
 /** In a fixture, takes the rows that Kafka or a custom writer would get, or that no sink takes. */
 public final class Capture implements CustomWriter {
   static final String FOLDER = "folder";

@@ -1,8 +1,9 @@
 package io.sluice.run;
 
+import io.sluice.error.ErrorCode;
 import io.sluice.load.DefinitionException;
 import io.sluice.spec.Location;
-import io.sluice.error.ErrorCode;
+
 /** The fixture cannot be run as it is written. No expected error is met by it. */
 final class FixtureMistake extends RuntimeException {
   private static final long serialVersionUID = 1L;

@@ -1,16 +1,21 @@
 package io.sluice.run;
 
 import io.sluice.spec.Fixture;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import java.time.Duration;
 
 /**
  * How one fixture fared. No text in it holds a secret.
  *
  * @param findings none if it passed
  */
-public record FixtureResult(Fixture fixture, Status status, List<Finding> findings, List<String> notices, Duration duration) {
+public record FixtureResult(
+    Fixture fixture,
+    Status status,
+    List<Finding> findings,
+    List<String> notices,
+    Duration duration) {
   /** The verdict. */
   public enum Status {
     PASSED,

@@ -1,27 +1,27 @@
 package io.sluice.run;
 
-import java.io.IOException;
 import io.sluice.error.ErrorCode;
-import java.util.HashMap;
-import java.nio.file.Files;
-import org.apache.spark.sql.types.StructType;
-import java.util.Map;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.types.StructField;
 import io.sluice.spec.FileOptions;
-import java.util.stream.Stream;
 import io.sluice.spec.FileSource;
-import org.apache.spark.sql.types.DataTypes;
 import io.sluice.spec.Fixture;
-import java.util.List;
-import org.apache.spark.sql.Dataset;
-import java.util.regex.Pattern;
 import io.sluice.spec.Names;
-import org.apache.spark.sql.SparkSession;
 import io.sluice.spec.SourceSpec;
-import java.util.Optional;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 
 /** Stands in for one input of a node, with what a fixture gives in each run. */
 final class GivenRows {
@@ -30,7 +30,8 @@ final class GivenRows {
       Pattern.compile(
           "cleansource|sourcearchivedir|schemalocation|basepath|pathglobfilter|modified(before|after)|includeexistingfiles|maxfileage|d?fs\\..*");
 
-  private static final String OWN_SCHEMA = " For other columns or types, give the input as {schema: ..., rows: ...}.";
+  private static final String OWN_SCHEMA =
+      " For other columns or types, give the input as {schema: ..., rows: ...}.";
 
   private final Map<Integer, Dataset<Row>> frames = new HashMap<>();
   private final Fixture.Input input;
@@ -43,11 +44,16 @@ final class GivenRows {
     this.folder = folder;
     if (!input.rows().isEmpty()) {
       StructType schema = schema(known);
-      input.rows().forEach(
-          (number, rows) -> {
-            FixtureValues.fieldsOf(rows, schema, "'%s'".formatted(input.name()), OWN_SCHEMA);
-            frames.put(number, FixtureValues.frame(session, rows.values(), schema, "Correct it." + OWN_SCHEMA));
-          });
+      input
+          .rows()
+          .forEach(
+              (number, rows) -> {
+                FixtureValues.fieldsOf(rows, schema, "'%s'".formatted(input.name()), OWN_SCHEMA);
+                frames.put(
+                    number,
+                    FixtureValues.frame(
+                        session, rows.values(), schema, "Correct it." + OWN_SCHEMA));
+              });
     }
   }
 
@@ -66,7 +72,8 @@ final class GivenRows {
 
   boolean readsSameAs(SourceSpec.Origin origin) {
     Optional<String> identity = Fixture.identity(origin);
-    return identity.isPresent() && input.reads().stream().map(Fixture::identity).anyMatch(identity::equals);
+    return identity.isPresent()
+        && input.reads().stream().map(Fixture::identity).anyMatch(identity::equals);
   }
 
   /** Lets the rows of a run arrive. An input that the run leaves out stays as it is. */
@@ -98,8 +105,14 @@ final class GivenRows {
       Map<String, String> options = new HashMap<>(real.options());
       options.keySet().removeIf(OF_THE_REAL_FOLDER.asMatchPredicate());
       return FileSources.read(
-          new FileSource(path, real.format(), options, real.schema(), real.isIncremental(), real.keptNames()),
-          new SourceContext(context.session(), context.isStream(), context.stateFolder(), true, context.notices()));
+          new FileSource(
+              path, real.format(), options, real.schema(), real.isIncremental(), real.keptNames()),
+          new SourceContext(
+              context.session(),
+              context.isStream(),
+              context.stateFolder(),
+              true,
+              context.notices()));
     }
     if (!isOnDisk()) {
       return context.session().createDataFrame(rows.collectAsList(), rows.schema());
@@ -113,7 +126,9 @@ final class GivenRows {
 
   /** A stream needs a source, and a node may ask files for their {@code _metadata}. */
   private boolean isOnDisk() {
-    return input.isStream() || input.reads().stream().anyMatch(read -> read instanceof FileSource || read instanceof SourceSpec.SparkFiles);
+    return input.isStream()
+        || input.reads().stream()
+            .anyMatch(read -> read instanceof FileSource || read instanceof SourceSpec.SparkFiles);
   }
 
   private Path place() {
@@ -122,23 +137,31 @@ final class GivenRows {
 
   private StructType schema(KnownColumns known) {
     SourceSpec.Origin origin = input.reads().get(0);
-    Optional<StructType> declared = input.schema().map(FixtureValues::schema).or(() -> known.of(origin));
+    Optional<StructType> declared =
+        input.schema().map(FixtureValues::schema).or(() -> known.of(origin));
     if (declared.isPresent()) {
       return declared.get();
     }
     StructType inferred =
-        input.inferred().map(ddl -> FixtureValues.schema(new Fixture.Text(ddl, input.location()))).orElse(new StructType());
+        input
+            .inferred()
+            .map(ddl -> FixtureValues.schema(new Fixture.Text(ddl, input.location())))
+            .orElse(new StructType());
     if (origin instanceof FileSource files) {
       boolean isText =
           List.of("csv", "json", "xml").contains(files.format())
               && !new FileOptions(files.format(), files.options()).isOn(FileOptions.INFER_TYPES);
-      inferred = inferred.isEmpty() ? inferred : KnownColumns.ofFiles(files, isText ? asText(inferred) : inferred);
+      inferred =
+          inferred.isEmpty()
+              ? inferred
+              : KnownColumns.ofFiles(files, isText ? asText(inferred) : inferred);
     }
     if (inferred.isEmpty()) {
       throw new FixtureMistake(
           input.location(),
           ErrorCode.SCHEMA_INVALID,
-          "'%s' has no rows, and the pipeline does not say which columns it has".formatted(input.name()),
+          "'%s' has no rows, and the pipeline does not say which columns it has"
+              .formatted(input.name()),
           "Give it as {schema: 'id INT, name STRING', rows: []}.");
     }
     return inferred;
@@ -146,6 +169,8 @@ final class GivenRows {
 
   private static StructType asText(StructType schema) {
     return new StructType(
-        Stream.of(schema.fieldNames()).map(name -> DataTypes.createStructField(name, DataTypes.StringType, true)).toArray(StructField[]::new));
+        Stream.of(schema.fieldNames())
+            .map(name -> DataTypes.createStructField(name, DataTypes.StringType, true))
+            .toArray(StructField[]::new));
   }
 }

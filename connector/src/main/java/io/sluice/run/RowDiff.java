@@ -1,26 +1,26 @@
 package io.sluice.run;
 
-import java.util.stream.IntStream;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.spec.Secrets;
 import java.math.BigDecimal;
-import java.util.Map;
-import java.util.Comparator;
+import java.math.MathContext;
+import java.nio.charset.StandardCharsets;
+import java.sql.Timestamp;
 import java.time.Instant;
-import org.apache.spark.sql.Row;
 import java.time.ZoneId;
-import java.util.stream.Collectors;
-import java.util.List;
-import java.util.LinkedHashMap;
+import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.charset.StandardCharsets;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import java.math.MathContext;
-import java.time.format.DateTimeFormatter;
+import java.util.Comparator;
 import java.util.HexFormat;
-import java.sql.Timestamp;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Row;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How two bags of rows differ. Each missing row is followed by the unexpected one that is most like
@@ -43,7 +43,8 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
   public record Line(boolean isMissing, List<String> cells, int times, List<String> changed) {}
 
   /** Both sides have the same columns and types. Empty if they have the same rows. */
-  static Optional<RowDiff> of(List<String> columns, List<Row> expected, List<Row> actual, ZoneId zone) {
+  static Optional<RowDiff> of(
+      List<String> columns, List<Row> expected, List<Row> actual, ZoneId zone) {
     Map<List<String>, Integer> surplus = new LinkedHashMap<>();
     expected.forEach(row -> surplus.merge(cells(row, zone), -1, Integer::sum));
     actual.stream()
@@ -55,7 +56,8 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
     surplus.forEach(
         (row, more) -> {
           if (more != 0) {
-            (more < 0 ? missing : unexpected).add(new Line(more < 0, row, Math.abs(more), List.of()));
+            (more < 0 ? missing : unexpected)
+                .add(new Line(more < 0, row, Math.abs(more), List.of()));
           }
         });
     List<Line> lines = new ArrayList<>();
@@ -86,7 +88,13 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
     return new RowDiff(
         columns,
         lines.stream()
-            .map(line -> new Line(line.isMissing(), line.cells().stream().map(secrets::hide).toList(), line.times(), line.changed()))
+            .map(
+                line ->
+                    new Line(
+                        line.isMissing(),
+                        line.cells().stream().map(secrets::hide).toList(),
+                        line.times(),
+                        line.changed()))
             .toList(),
         matched);
   }
@@ -107,7 +115,10 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
   }
 
   private static boolean isPlain(String text) {
-    return !text.isEmpty() && !text.equals("NULL") && !text.startsWith("\"") && text.strip().equals(text);
+    return !text.isEmpty()
+        && !text.equals("NULL")
+        && !text.startsWith("\"")
+        && text.strip().equals(text);
   }
 
   private static String text(@Nullable Object value, ZoneId zone) {
@@ -116,7 +127,8 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
     }
     if (value instanceof Row struct) {
       return IntStream.range(0, struct.size())
-          .mapToObj(field -> struct.schema().fieldNames()[field] + ": " + text(struct.get(field), zone))
+          .mapToObj(
+              field -> struct.schema().fieldNames()[field] + ": " + text(struct.get(field), zone))
           .collect(Collectors.joining(", ", "{", "}"));
     }
     if (value instanceof scala.collection.Map<?, ?> map) {
@@ -146,7 +158,9 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
     }
     if (value instanceof byte[] bytes) {
       String text = new String(bytes, StandardCharsets.UTF_8);
-      return Arrays.equals(text.getBytes(StandardCharsets.UTF_8), bytes) ? text(text, zone) : "0x" + HexFormat.of().formatHex(bytes);
+      return Arrays.equals(text.getBytes(StandardCharsets.UTF_8), bytes)
+          ? text(text, zone)
+          : "0x" + HexFormat.of().formatHex(bytes);
     }
     Object time = value instanceof Timestamp legacy ? legacy.toInstant() : value;
     return time instanceof Instant instant

@@ -1,35 +1,35 @@
 package io.sluice.run;
 
-import java.util.regex.Pattern;
-import io.sluice.spec.NodeSpec;
-import io.sluice.sink.RejectedRows;
-import java.util.HashMap;
-import java.nio.file.Files;
-import io.sluice.Sluice;
-import org.apache.spark.sql.types.StructType;
-import java.util.Map;
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import io.sluice.spec.ReadOptions;
-import io.sluice.spec.NodeWrite;
-import io.sluice.spec.MergeOptions;
-import org.apache.spark.sql.Row;
-import java.util.TreeMap;
-import io.sluice.spec.TargetSpec;
-import java.util.stream.Stream;
-import java.util.List;
-import io.sluice.spec.NodeSink;
-import org.apache.spark.sql.Dataset;
-import io.sluice.spec.SinkOptions;
-import java.util.ArrayList;
-import io.sluice.spec.Names;
-import org.apache.spark.sql.SparkSession;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import io.sluice.spec.Format;
-import java.util.Optional;
-import java.nio.file.Path;
 import io.sluice.PipelineSink;
-import io.sluice.spec.SinkSpec;
+import io.sluice.Sluice;
+import io.sluice.sink.RejectedRows;
+import io.sluice.spec.Format;
+import io.sluice.spec.MergeOptions;
+import io.sluice.spec.Names;
+import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Option;
+import io.sluice.spec.ReadOptions;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * A node's sinks, moved to a scratch folder. Each gets only the options that decide which rows it
@@ -60,7 +60,8 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
 
   /** Table properties that name another table, or have Delta call a catalog. */
   private static final Pattern LEADS_OUTSIDE =
-      Pattern.compile("(?i)quarantine\\.|delta\\.(universalFormat|coordinatedCommits|feature\\.catalog)");
+      Pattern.compile(
+          "(?i)quarantine\\.|delta\\.(universalFormat|coordinatedCommits|feature\\.catalog)");
 
   Optional<String> checkpoint(NodeWrite write) {
     return write.checkpoint().map(real -> place(write.first(), "checkpoint"));
@@ -78,7 +79,8 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     Map<String, String> options = capturing(folder.resolve("node").toString());
     options.put(SinkOptions.STAGING_PATH.key(), folder.toString());
     options.put(SinkOptions.EXPECTATIONS.key(), Discard.rulesOf(node));
-    checkpoint.ifPresentOrElse(place -> streamTo(options, place), () -> options.put(SinkOptions.REFRESH.key(), "full"));
+    checkpoint.ifPresentOrElse(
+        place -> streamTo(options, place), () -> options.put(SinkOptions.REFRESH.key(), "full"));
     return Sluice.sink(session, options);
   }
 
@@ -91,7 +93,9 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     return Sluice.sink(session, options).check(input);
   }
 
-  /** What a sink holds, or else what {@link #ofNode} took. The columns are those that were written. */
+  /**
+   * What a sink holds, or else what {@link #ofNode} took. The columns are those that were written.
+   */
   Dataset<Row> rows(Optional<NodeSink> sink, StructType input) {
     if (sink.isEmpty()) {
       return captured(folder.resolve("node").toString(), input);
@@ -109,7 +113,9 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
   Dataset<Row> rejects(Optional<NodeSink> tested, StructType input) {
     StructType columns = RejectedRows.columnsOf(input);
     List<NodeSink> candidates = new ArrayList<>();
-    node.writes().stream().filter(write -> tested.filter(write.sinks()::contains).isPresent()).forEach(write -> candidates.addAll(write.sinks()));
+    node.writes().stream()
+        .filter(write -> tested.filter(write.sinks()::contains).isPresent())
+        .forEach(write -> candidates.addAll(write.sinks()));
     node.sinks().stream().filter(sink -> sink.spec().isQuarantine()).forEach(candidates::add);
     for (NodeSink sink : candidates) {
       SinkSpec spec = sink.spec();
@@ -117,7 +123,8 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
       if (Files.exists(Path.of(place))) {
         return spec.isQuarantine() && spec.handsRowsOver()
             ? captured(place, columns)
-            : stored(sink, spec.isQuarantine() ? spec.target() : spec.quarantine().orElseThrow(), place);
+            : stored(
+                sink, spec.isQuarantine() ? spec.target() : spec.quarantine().orElseThrow(), place);
       }
     }
     return session.createDataFrame(List.<Row>of(), columns);
@@ -141,24 +148,34 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
   private Map<String, String> options(NodeSink sink) {
     SinkSpec spec = sink.spec();
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    sink.options().forEach(
-        (key, value) -> {
-          boolean isOutputMode = spec.isStream() && SinkOptions.MODE.match(key).isPresent();
-          if (isOutputMode || isAmong(key, OF_ANY_SINK) || (!spec.handsRowsOver() && isAmong(key, OF_A_TARGET))) {
-            options.put(key, value);
-          }
-        });
+    sink.options()
+        .forEach(
+            (key, value) -> {
+              boolean isOutputMode = spec.isStream() && SinkOptions.MODE.match(key).isPresent();
+              if (isOutputMode
+                  || isAmong(key, OF_ANY_SINK)
+                  || (!spec.handsRowsOver() && isAmong(key, OF_A_TARGET))) {
+                options.put(key, value);
+              }
+            });
     if (spec.handsRowsOver()) {
       options.putAll(capturing(place(sink, "rows")));
     } else {
       options.putAll(target(spec.target(), place(sink, "rows")));
-      spec.replaceWhere().ifPresent(condition -> options.put(SinkOptions.REPLACE_WHERE.key(), condition));
-      spec.partitionOverwrite().ifPresent(mode -> options.put(SinkOptions.PARTITION_OVERWRITE.key(), mode.name()));
-      spec.overwriteSchema().ifPresent(flag -> options.put(SinkOptions.OVERWRITE_SCHEMA.key(), flag.toString()));
+      spec.replaceWhere()
+          .ifPresent(condition -> options.put(SinkOptions.REPLACE_WHERE.key(), condition));
+      spec.partitionOverwrite()
+          .ifPresent(mode -> options.put(SinkOptions.PARTITION_OVERWRITE.key(), mode.name()));
+      spec.overwriteSchema()
+          .ifPresent(flag -> options.put(SinkOptions.OVERWRITE_SCHEMA.key(), flag.toString()));
     }
     spec.quarantine()
         .filter(table -> spec.quarantinesRows())
-        .ifPresent(table -> target(table, quarantineOf(sink)).forEach((key, value) -> options.put(SinkOptions.QUARANTINE.keyFor(key), value)));
+        .ifPresent(
+            table ->
+                target(table, quarantineOf(sink))
+                    .forEach(
+                        (key, value) -> options.put(SinkOptions.QUARANTINE.keyFor(key), value)));
     return options;
   }
 
@@ -166,11 +183,15 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     Map<String, String> options = new HashMap<>();
     options.put(SinkOptions.PATH.key(), place);
     options.put(SinkOptions.FORMAT.key(), formatOf(real));
-    real.schemaDefinition().ifPresent(schema -> options.put(SinkOptions.SCHEMA_DEFINITION.key(), schema));
-    real.mergeSchema().ifPresent(flag -> options.put(SinkOptions.MERGE_SCHEMA.key(), flag.toString()));
+    real.schemaDefinition()
+        .ifPresent(schema -> options.put(SinkOptions.SCHEMA_DEFINITION.key(), schema));
+    real.mergeSchema()
+        .ifPresent(flag -> options.put(SinkOptions.MERGE_SCHEMA.key(), flag.toString()));
     real.properties().entrySet().stream()
         .filter(property -> !LEADS_OUTSIDE.matcher(property.getKey()).lookingAt())
-        .forEach(property -> options.put(SinkOptions.PROPERTY.keyFor(property.getKey()), property.getValue()));
+        .forEach(
+            property ->
+                options.put(SinkOptions.PROPERTY.keyFor(property.getKey()), property.getValue()));
     List<String> partitions = real.layout().partitionBy();
     if (!partitions.isEmpty()) {
       ArrayNode calls = JsonNodeFactory.instance.arrayNode();
@@ -188,8 +209,10 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
   private static Map<String, String> capturing(String place) {
     return new HashMap<>(
         Map.of(
-            SinkOptions.CUSTOM_WRITER.key(), Capture.class.getName(),
-            SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(Capture.FOLDER), place));
+            SinkOptions.CUSTOM_WRITER.key(),
+            Capture.class.getName(),
+            SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(Capture.FOLDER),
+            place));
   }
 
   private static void streamTo(Map<String, String> options, String checkpoint) {

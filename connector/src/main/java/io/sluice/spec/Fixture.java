@@ -1,9 +1,10 @@
 package io.sluice.spec;
 
-import java.util.List;
-import java.util.Optional;
-import java.util.Map;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
 /**
  * A test of one node: the rows of its inputs, and what it must make of them.
  *

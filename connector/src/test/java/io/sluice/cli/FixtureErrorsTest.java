@@ -63,7 +63,9 @@ class FixtureErrorsTest {
     Outcome outcome = project.execute("test");
 
     assertThat(outcome.exitCode()).isEqualTo(2);
-    assertThat(outcome.text()).startsWith("tests/t.yaml:2: ").contains(message, "1 error; nothing was run.");
+    assertThat(outcome.text())
+        .startsWith("tests/t.yaml:2: ")
+        .contains(message, "1 error; nothing was run.");
   }
 
   @Test
@@ -82,7 +84,8 @@ class FixtureErrorsTest {
               2,3
         """);
 
-    assertThat(project.execute("test").text()).contains("tests/raw.csv:5: ", "tests/t.yaml:9: ", "2 errors");
+    assertThat(project.execute("test").text())
+        .contains("tests/raw.csv:5: ", "tests/t.yaml:9: ", "2 errors");
   }
 
   @Test
@@ -91,7 +94,10 @@ class FixtureErrorsTest {
     project.nodes(NODES);
     assertRefused(project.execute("test"), "There are no fixtures in 'tests'", "run: sluice init");
     project.fixtures("- {name: n, node: orders, given: {raw: []}, expect: {rows: []}}");
-    assertRefused(project.execute("test", "--select", "ordrs"), "Did you mean 'orders'?", "run: sluice plan shop");
+    assertRefused(
+        project.execute("test", "--select", "ordrs"),
+        "Did you mean 'orders'?",
+        "run: sluice plan shop");
     assertRefused(project.execute("test", "--select", "other"), "No fixture", "sluice test shop");
     assertRefused(project.execute("test", "--name", "absent"), "No fixture", "sluice test shop");
     assertRefused(project.execute("test", "--master", "no-such-master"), "Leave --master out");
@@ -102,10 +108,13 @@ class FixtureErrorsTest {
     project.nodes(NODES);
     project.write("tests/_shared.yaml", "anything: 1");
     project.write("tests/theirs.yaml", "{pipeline: q, fixtures: [{node: absent}]}");
-    assertThat(project.execute("test").text()).contains("it is for the pipeline 'q'", "There are no fixtures");
+    assertThat(project.execute("test").text())
+        .contains("it is for the pipeline 'q'", "There are no fixtures");
 
     project.write("tests/deep/lost.yml", "tests: []");
-    assertThat(project.execute("test").text()).startsWith("tests/deep/lost.yml:1: ").contains("has no 'fixtures'");
+    assertThat(project.execute("test").text())
+        .startsWith("tests/deep/lost.yml:1: ")
+        .contains("has no 'fixtures'");
   }
 
   private static void assertRefused(Outcome outcome, String... parts) {

@@ -63,7 +63,8 @@ class FixtureIsolationTest {
 
     Outcome outcome = project.test("--root", project.folder().resolve("root").toString());
 
-    assertThat(outcome.text()).contains("a statement that is no query was left out", "1 passed, 0 failed.");
+    assertThat(outcome.text())
+        .contains("a statement that is no query was left out", "1 passed, 0 failed.");
     assertThat(tree()).isEqualTo(before);
     assertThat(RecordingWriter.calls(real)).isEmpty();
   }
@@ -80,7 +81,8 @@ class FixtureIsolationTest {
                 properties: {expect_or_quarantine.positive: id > 0, quarantine.path: '%s'}
         """
             .formatted(project.folder().resolve("rejects")));
-    project.fixtures("- {name: n, node: a, given: {raw: [{id: 0}]}, expect: {quarantined: [{id: 0}]}}");
+    project.fixtures(
+        "- {name: n, node: a, given: {raw: [{id: 0}]}, expect: {quarantined: [{id: 0}]}}");
     List<String> before = tree();
 
     assertThat(project.test().text()).contains("1 passed, 0 failed.");
@@ -127,9 +129,12 @@ class FixtureIsolationTest {
       strings = {
         "expr: \"SELECT * FROM {df}, IDENTIFIER('delta.`REAL`')\"",
         "expr: \"SELECT * FROM {df}, table_changes_by_path('REAL', 0)\"",
-        "expr: \"CREATE TEMPORARY VIEW v USING delta OPTIONS (path 'REAL'); SELECT * FROM {df}, v\"",
-        "{func_name: selectExpr, dataframe_api: NATIVE, func_args: ['(SELECT max(id) FROM delta.`REAL`) AS id']}",
-        "{func_name: selectExpr, dataframe_api: NATIVE, func_args: ['(SELECT max(id) FROM lake.db.t) AS id']}"
+        "expr: \"CREATE TEMPORARY VIEW v USING delta OPTIONS (path 'REAL'); SELECT * FROM {df},"
+            + " v\"",
+        "{func_name: selectExpr, dataframe_api: NATIVE, func_args: ['(SELECT max(id) FROM"
+            + " delta.`REAL`) AS id']}",
+        "{func_name: selectExpr, dataframe_api: NATIVE, func_args: ['(SELECT max(id) FROM"
+            + " lake.db.t) AS id']}"
       })
   void aReadThatNoRowsCanStandInForIsRefusedUnopened(String step) {
     // Opening either the table or the catalog would give another error.
@@ -148,7 +153,8 @@ class FixtureIsolationTest {
 
     Outcome outcome = project.test();
 
-    assertThat(outcome.text()).contains("pipeline.yaml:8: [UNSUPPORTED]", "which a fixture cannot stand in for");
+    assertThat(outcome.text())
+        .contains("pipeline.yaml:8: [UNSUPPORTED]", "which a fixture cannot stand in for");
     assertThat(outcome.exitCode()).isEqualTo(2);
   }
 

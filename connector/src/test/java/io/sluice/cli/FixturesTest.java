@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.cli.FixtureProject.Outcome;
 import java.io.IOException;
-import org.apache.commons.io.FileUtils;
 import java.nio.file.Path;
 import javax.xml.parsers.DocumentBuilderFactory;
 import javax.xml.xpath.XPathFactory;
+import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,8 +62,10 @@ class FixturesTest {
                 tests/t.yaml:9: [VALUE_INVALID] 'id' is 'x', which does not fit INT.\
             """)
         .endsWith("0 passed, 1 failed, 1 could not run.\n");
-    Document xml = DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().parse(file.toFile());
-    assertThat(at(xml, "concat(/*/@tests, /*/@failures, /*/@errors, count(//testcase/error))")).isEqualTo("2111");
+    Document xml =
+        DocumentBuilderFactory.newDefaultInstance().newDocumentBuilder().parse(file.toFile());
+    assertThat(at(xml, "concat(/*/@tests, /*/@failures, /*/@errors, count(//testcase/error))"))
+        .isEqualTo("2111");
     assertThat(at(xml, "//testcase[failure]/@name")).isEqualTo("<b> & \\u001b");
     assertThat(at(xml, "//failure")).contains("+  4   <\\u001b[2J>");
   }
@@ -105,7 +107,9 @@ class FixturesTest {
 
   @Test
   void valuesAreComparedByTheirTypes() {
-    project.nodes("- {name: a, sources: [{table_name: raw}], transformer: {nodes: [{expr: 'SELECT *, 0.1D + 0.2D AS sum FROM {df}'}]}}");
+    project.nodes(
+        "- {name: a, sources: [{table_name: raw}], transformer: {nodes: [{expr: 'SELECT *, 0.1D +"
+            + " 0.2D AS sum FROM {df}'}]}}");
     project.fixtures(
         """
         - name: types

@@ -25,7 +25,8 @@ class InitTest {
     Outcome init = project.execute("init");
 
     assertThat(init.exitCode()).isZero();
-    assertThat(init.text()).contains("Wrote pipeline.yaml", "  sluice test shop\n", "  sluice run shop\n");
+    assertThat(init.text())
+        .contains("Wrote pipeline.yaml", "  sluice test shop\n", "  sluice run shop\n");
     assertThat(project.folder().resolve("pipeline.yaml"))
         .content()
         .startsWith("# yaml-language-server: $schema=./pipeline.schema.json\n");
@@ -46,7 +47,8 @@ class InitTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"pipeline.yaml", "tests/orders.yaml", "stack.yaml", "lhp.yaml", "gold.sql"})
+  @ValueSource(
+      strings = {"pipeline.yaml", "tests/orders.yaml", "stack.yaml", "lhp.yaml", "gold.sql"})
   void nothingIsOverwrittenAndNoOtherPipelineIsHidden(String file) {
     project.write(file, "mine");
 

@@ -68,14 +68,16 @@ class JsonSchemaTest {
   @Test
   void theStarterAndEveryNativeExampleAreValid() throws IOException {
     List<Path> files;
-    try (Stream<Path> all = Stream.concat(Files.walk(RESOURCES), Files.walk(Path.of("../examples")))) {
+    try (Stream<Path> all =
+        Stream.concat(Files.walk(RESOURCES), Files.walk(Path.of("../examples")))) {
       files = all.filter(file -> file.endsWith("pipeline.yaml")).toList();
     }
 
     assertThat(files)
         .hasSizeGreaterThanOrEqualTo(7)
         .allSatisfy(
-            file -> assertThat(SCHEMA.validate(Files.readString(file), InputFormat.YAML)).isEmpty());
+            file ->
+                assertThat(SCHEMA.validate(Files.readString(file), InputFormat.YAML)).isEmpty());
   }
 
   @ParameterizedTest
@@ -84,14 +86,19 @@ class JsonSchemaTest {
         "sinks: [{table_name: t, mode: APPEND, shared: true}]",
         "sinks: [{table_name: t, shared: {writer_id: east}, metadata: {properties: {a.b: 1}}}]",
         "sinks: [{table_name: t, shared.writer_id: east, expect_or_drop.positive: id > 0}]",
-        "sinks: [{table_name: t, expect_or_quarantine: {known: id > 0}, quarantine: {table_name: bad}}]",
-        "sinks: [{table_name: t, merge_cdc_options: {primary_keys: id, order_by: [at], scd_type: 2}}]",
-        "sinks: [{path: out, format: csv, writer_kwargs: {header: true}, writer_methods: [{name: partitionBy, args: [id]}]}]",
+        "sinks: [{table_name: t, expect_or_quarantine: {known: id > 0}, quarantine: {table_name:"
+            + " bad}}]",
+        "sinks: [{table_name: t, merge_cdc_options: {primary_keys: id, order_by: [at], scd_type:"
+            + " 2}}]",
+        "sinks: [{path: out, format: csv, writer_kwargs: {header: true}, writer_methods: [{name:"
+            + " partitionBy, args: [id]}]}]",
         "sinks: [{table_name: t, metadata: {columns: [{name: id, comment: Key}]}}]",
         "sinks: [{table_name: t, schema: {columns: [{name: id, dtype: Int64, nullable: false}]}}]",
-        "sinks: [{format: kafka, writer_kwargs: {kafka.bootstrap.servers: '127.0.0.1:1', topic: t}}]",
+        "sinks: [{format: kafka, writer_kwargs: {kafka.bootstrap.servers: '127.0.0.1:1', topic:"
+            + " t}}]",
         "variables: {how: append}, sinks: [{table_name: t, mode: '${vars.how}'}]",
-        "expectations: [{name: n, expr: {expr: id > 0, type: SQL}, action: FAIL, tolerance: {rel: 0.1}}]",
+        "expectations: [{name: n, expr: {expr: id > 0, type: SQL}, action: FAIL, tolerance: {rel:"
+            + " 0.1}}]",
         "tests: [{name: n, type: uniqueness, columns: id}], dataframe_api: NATIVE"
       })
   void itTakesWhatTheLoaderTakes(String keys, @TempDir Path folder) throws IOException {
