@@ -1,26 +1,26 @@
 package io.sluice.cli;
 
-import io.sluice.error.ErrorCode;
-import java.util.ArrayList;
-import java.util.Objects;
-import java.io.IOException;
-import picocli.CommandLine.Command;
-import java.io.PrintWriter;
-import picocli.CommandLine.Model.CommandSpec;
-import java.util.List;
-import picocli.CommandLine.Spec;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import io.sluice.error.PipelineException;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import java.nio.file.Files;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
-import org.apache.commons.io.FileUtils;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** {@code sluice init}. */
 @Command(
@@ -37,7 +37,12 @@ final class InitCommand implements Runnable {
   /** A new pipeline.yaml would come before each of these. */
   private static final List<String> OTHER_PIPELINES =
       List.of(
-          "pipeline.yml", "stack.yaml", "stack.yml", "lhp.yaml", "spark-pipeline.yaml", "spark-pipeline.yml");
+          "pipeline.yml",
+          "stack.yaml",
+          "stack.yml",
+          "lhp.yaml",
+          "spark-pipeline.yaml",
+          "spark-pipeline.yml");
 
   @Spec CommandSpec command = CommandSpec.create();
 
@@ -49,9 +54,11 @@ final class InitCommand implements Runnable {
     checkIsFree();
     PrintWriter out = command.commandLine().getOut();
     boolean hasIgnore = exists(IGNORE);
-    List<String> files = hasIgnore ? FILES : Stream.concat(FILES.stream(), Stream.of(IGNORE)).toList();
+    List<String> files =
+        hasIgnore ? FILES : Stream.concat(FILES.stream(), Stream.of(IGNORE)).toList();
     write(files);
-    files.forEach(file -> out.println("Wrote " + TextTable.printable(folder.resolve(file).toString())));
+    files.forEach(
+        file -> out.println("Wrote " + TextTable.printable(folder.resolve(file).toString())));
     if (hasIgnore) {
       out.println("Kept your .gitignore; add .sluice/ to it, which will hold the tables.");
     }
@@ -63,17 +70,24 @@ final class InitCommand implements Runnable {
             pipeline.command("test"),
             pipeline.command("run"),
             pipeline.command("sql") + " \"SELECT * FROM sales\"",
-            pipeline.command("report") + " --output " + PipelineArguments.quoted(folder.resolve("report.html").toString()),
+            pipeline.command("report")
+                + " --output "
+                + PipelineArguments.quoted(folder.resolve("report.html").toString()),
             pipeline.command("quarantine list"))
         .forEach(next -> out.println("  " + TextTable.printable(next)));
   }
 
   private void checkIsFree() {
     if (Files.exists(folder) && !Files.isDirectory(folder)) {
-      throw new UsageException("'%s' is a file. Name a folder: %s init DIR".formatted(folder, PipelineArguments.program()));
+      throw new UsageException(
+          "'%s' is a file. Name a folder: %s init DIR"
+              .formatted(folder, PipelineArguments.program()));
     }
     Optional<String> taken =
-        Stream.of(FILES, OTHER_PIPELINES, sqlFiles()).flatMap(List::stream).filter(this::exists).findFirst();
+        Stream.of(FILES, OTHER_PIPELINES, sqlFiles())
+            .flatMap(List::stream)
+            .filter(this::exists)
+            .findFirst();
     if (taken.isPresent()) {
       throw new UsageException(
           "'%s' exists already, so nothing was written. Name a new folder: %s init DIR"
@@ -83,7 +97,8 @@ final class InitCommand implements Runnable {
 
   /** A folder of these is a pipeline too. */
   private List<String> sqlFiles() {
-    String[] names = folder.toAbsolutePath().toFile().list((parent, name) -> name.matches("(?is).*\\.sql"));
+    String[] names =
+        folder.toAbsolutePath().toFile().list((parent, name) -> name.matches("(?is).*\\.sql"));
     return names == null ? List.of() : Stream.of(names).sorted().toList();
   }
 
@@ -97,9 +112,7 @@ final class InitCommand implements Runnable {
     try {
       for (String file : files) {
         Path path = folder.resolve(file).toAbsolutePath();
-        if (!Files.isDirectory(path.getParent())) {
-          Files.createDirectories(path.getParent());
-        }
+        FileUtils.createParentDirectories(path.toFile());
         written.add(Files.writeString(path, contentOf(file), CREATE_NEW));
       }
     } catch (IOException refused) {
@@ -119,7 +132,8 @@ final class InitCommand implements Runnable {
           case IGNORE -> "starter/gitignore"; // Maven leaves a .gitignore out of the jar.
           default -> "starter/" + file;
         };
-    try (InputStream bytes = Objects.requireNonNull(InitCommand.class.getResourceAsStream(resource))) {
+    try (InputStream bytes =
+        Objects.requireNonNull(InitCommand.class.getResourceAsStream(resource))) {
       String text = new String(bytes.readAllBytes(), UTF_8);
       String name = String.valueOf(folder.toAbsolutePath().normalize().getFileName());
       return file.equals(PIPELINE) && name.matches("(?i)(?!null$)[a-z][\\w-]*")

@@ -1,43 +1,44 @@
 package io.sluice.cli;
 
-import java.util.Locale;
-import java.io.IOException;
 import io.sluice.error.ErrorCode;
-import java.nio.file.Files;
-import picocli.CommandLine.Mixin;
-import java.util.Map;
-import io.sluice.spec.PipelineSpec;
-import java.util.concurrent.Callable;
 import io.sluice.error.PipelineException;
 import io.sluice.load.FixtureLoader;
-import io.sluice.run.RunOptions;
-import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Command;
-import io.sluice.run.FixtureRunner;
-import java.util.List;
-import io.sluice.spec.Fixture;
-import picocli.CommandLine.Spec;
-import java.util.ArrayList;
-import java.util.Set;
-import java.io.PrintWriter;
-import org.apache.spark.sql.SparkSession;
 import io.sluice.load.LoadRequest;
-import picocli.CommandLine.Model.CommandSpec;
-import io.sluice.run.Selection;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
-import io.sluice.run.FixtureResult;
-import java.nio.file.Path;
 import io.sluice.load.ScratchLoader;
+import io.sluice.run.FixtureResult;
+import io.sluice.run.FixtureRunner;
+import io.sluice.run.RunOptions;
+import io.sluice.run.Selection;
+import io.sluice.spec.Fixture;
+import io.sluice.spec.PipelineSpec;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.Callable;
 import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Spec;
 
 /** {@code sluice test}. */
 @Command(
     name = "test",
     description =
-        "Run the fixtures in the folder tests beside the pipeline: each gives one node its rows, and"
-            + " checks what comes out. Nothing real is read or written, under --root or elsewhere.",
+        "Run the fixtures in the folder tests beside the pipeline: each gives one node its rows,"
+            + " and checks what comes out. Nothing real is read or written, under --root or"
+            + " elsewhere.",
     footer = {"%nExample:", "  sluice test shop --select orders --junit results.xml"})
 final class TestCommand implements Callable<Integer> {
   private static final String MASTER = "spark.master";
@@ -49,16 +50,26 @@ final class TestCommand implements Callable<Integer> {
       names = "--select",
       paramLabel = "NODES",
       split = ",",
-      description = "Only the fixtures of a node, task or tag; *x adds what is above it, x* what is below.")
+      description =
+          "Only the fixtures of a node, task or tag; *x adds what is above it, x* what is below.")
   List<String> selects = new ArrayList<>();
 
-  @Option(names = "--name", paramLabel = "TEXT", description = "Only the fixtures with this text in their names.")
+  @Option(
+      names = "--name",
+      paramLabel = "TEXT",
+      description = "Only the fixtures with this text in their names.")
   String name = "";
 
-  @Option(names = "--fixtures", paramLabel = "PATH", description = "A file or folder of fixtures, in place of the folder tests.")
+  @Option(
+      names = "--fixtures",
+      paramLabel = "PATH",
+      description = "A file or folder of fixtures, in place of the folder tests.")
   @Nullable Path place;
 
-  @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
+  @Option(
+      names = "--junit",
+      paramLabel = "FILE",
+      description = "Also write the results as JUnit XML.")
   @Nullable Path junit;
 
   /** The chosen fixtures, and their pipeline under a scratch root. */
@@ -68,10 +79,12 @@ final class TestCommand implements Callable<Integer> {
   public Integer call() {
     Path scratch = createScratch();
     // A hook, so that the folder also goes after Ctrl-C.
-    Runtime.getRuntime().addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(scratch.toFile())));
+    Runtime.getRuntime()
+        .addShutdownHook(new Thread(() -> FileUtils.deleteQuietly(scratch.toFile())));
     Tests tests = load(scratch);
     SparkSession session =
-        EmbeddedSpark.startWithoutRoot(FixtureRunner.needs(tests.pipeline(), tests.fixtures()), settings(tests.pipeline()));
+        EmbeddedSpark.startWithoutRoot(
+            FixtureRunner.needs(tests.pipeline(), tests.fixtures()), settings(tests.pipeline()));
     try {
       return run(session, tests);
     } finally {
@@ -82,11 +95,17 @@ final class TestCommand implements Callable<Integer> {
   Tests load(Path scratch) {
     if (!Files.exists(arguments.pipeline)) {
       throw new UsageException(
-          "There is no pipeline at '%s'. To make one, run: %s init %s".formatted(arguments.pipeline, PipelineArguments.program(), PipelineArguments.quoted(arguments.pipeline.toString())));
+          "There is no pipeline at '%s'. To make one, run: %s init %s"
+              .formatted(
+                  arguments.pipeline,
+                  PipelineArguments.program(),
+                  PipelineArguments.quoted(arguments.pipeline.toString())));
     }
     LoadRequest request = arguments.request();
     PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
-    return new Tests(pipeline, choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place))));
+    return new Tests(
+        pipeline,
+        choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place))));
   }
 
   /** Gives the exit code. */
@@ -106,31 +125,45 @@ final class TestCommand implements Callable<Integer> {
     if (FixtureReport.count(results, FixtureResult.Status.INVALID) > 0) {
       return ExitCode.USAGE;
     }
-    return FixtureReport.count(results, FixtureResult.Status.FAILED) > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
+    return FixtureReport.count(results, FixtureResult.Status.FAILED) > 0
+        ? ExitCode.SOFTWARE
+        : ExitCode.OK;
   }
 
   /** No fixture at all is an error, or a pipeline whose tests were lost would pass. */
   private List<Fixture> choose(PipelineSpec pipeline, FixtureLoader.Suite suite) {
-    suite.notices().forEach(notice -> command.commandLine().getErr().println(TextTable.printable(notice.toString())));
+    suite
+        .notices()
+        .forEach(
+            notice ->
+                command.commandLine().getErr().println(TextTable.printable(notice.toString())));
     if (suite.fixtures().isEmpty()) {
       throw new UsageException(
-          "There are no fixtures in '%s' yet. To see some, run: %s init example".formatted(suite.place(), PipelineArguments.program()));
+          "There are no fixtures in '%s' yet. To see some, run: %s init example"
+              .formatted(suite.place(), PipelineArguments.program()));
     }
     Set<String> nodes;
     try {
-      nodes = Selection.of(pipeline, RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
+      nodes =
+          Selection.of(
+              pipeline,
+              RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
     } catch (PipelineException unknown) {
       throw new UsageException(
-          "--select: %s %s To list the nodes, run: %s".formatted(unknown.problem(), unknown.remedy(), arguments.command("plan")));
+          "--select: %s %s To list the nodes, run: %s"
+              .formatted(unknown.problem(), unknown.remedy(), arguments.command("plan")));
     }
     List<Fixture> chosen =
         suite.fixtures().stream()
             .filter(fixture -> nodes.contains(fixture.node()))
-            .filter(fixture -> fixture.name().toLowerCase(Locale.ROOT).contains(name.toLowerCase(Locale.ROOT)))
+            .filter(
+                fixture ->
+                    fixture.name().toLowerCase(Locale.ROOT).contains(name.toLowerCase(Locale.ROOT)))
             .toList();
     if (chosen.isEmpty()) {
       throw new UsageException(
-          "No fixture in '%s' is selected. To run them all: %s".formatted(suite.place(), arguments.command("test")));
+          "No fixture in '%s' is selected. To run them all: %s"
+              .formatted(suite.place(), arguments.command("test")));
     }
     return chosen;
   }
@@ -138,7 +171,8 @@ final class TestCommand implements Callable<Integer> {
   private Map<String, String> settings(PipelineSpec pipeline) {
     Map<String, String> settings = arguments.sparkSettings();
     if (!settings.computeIfAbsent(MASTER, key -> "local[2]").matches("local(\\[.*])?")) {
-      throw new UsageException("Fixtures run on this machine, in a scratch folder. Leave --master out.");
+      throw new UsageException(
+          "Fixtures run on this machine, in a scratch folder. Leave --master out.");
     }
     settings.putIfAbsent("spark.sql.shuffle.partitions", "1");
     settings.putIfAbsent("spark.databricks.delta.snapshotPartitions", "1");
