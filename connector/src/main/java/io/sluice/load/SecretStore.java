@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 
 /** Finds secrets in the environment, then in a folder, then in Hadoop's credential providers. */
@@ -25,11 +26,13 @@ final class SecretStore {
   private final Map<String, String> hadoopSettings = new HashMap<>();
   private final Map<String, String> environment;
   private final Optional<Path> folder;
+  private final Function<String, Optional<String>> standIns;
   private final Problems problems;
 
   SecretStore(LoadRequest request, Problems problems) {
     this.environment = request.environment();
     this.folder = request.secretSources().folder().map(request.workingDirectory()::resolve);
+    this.standIns = request.secretSources().standIns();
     this.problems = problems;
     // spark-submit hands its settings over as system properties.
     System.getProperties()
@@ -61,7 +64,7 @@ final class SecretStore {
     String variable = "SLUICE_SECRET_" + name.toUpperCase(Locale.ROOT).replaceAll("\\W", "_");
     Optional<String> value;
     try {
-      value = find(name, variable);
+      value = find(name, variable).or(() -> standIns.apply(name));
     } catch (IOException unreadable) {
       return problems.refuse(
           location,

@@ -23,6 +23,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
@@ -40,6 +41,7 @@ final class NodeFrames {
   private final PipelineSpec pipeline;
   private final Reading reading;
   private final StoredRows stored;
+  private final Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns;
 
   /**
    * What the frames are for.
@@ -81,6 +83,16 @@ final class NodeFrames {
   }
 
   NodeFrames(SparkSession session, PipelineSpec pipeline, Reading reading) {
+    this(session, pipeline, reading, Optional.empty());
+  }
+
+  /** With stand-ins, every read is theirs, and no catalog is asked for a name. */
+  NodeFrames(
+      SparkSession session,
+      PipelineSpec pipeline,
+      Reading reading,
+      Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns) {
+    this.standIns = standIns;
     this.session = session;
     this.pipeline = pipeline;
     this.reading = reading;
@@ -168,7 +180,8 @@ final class NodeFrames {
         .find(name, reader)
         .filter(
             origin ->
-                !(origin instanceof SourceSpec.Table table)
+                standIns.isPresent()
+                    || !(origin instanceof SourceSpec.Table table)
                     || stored.isInWarehouse(table)
                     || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))
                     || stored
@@ -188,6 +201,9 @@ final class NodeFrames {
   }
 
   private Dataset<Row> read(SourceSpec.Origin origin, SourceContext context) {
+    if (standIns.isPresent()) {
+      return standIns.get().apply(origin, context);
+    }
     if (origin instanceof FileSource files) {
       return FileSources.read(files, context);
     }

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CommandLineTest {
   private static final String AWKWARD_ROW =
@@ -29,6 +30,13 @@ class CommandLineTest {
   void helpGoesToStandardOutput() {
     assertThat(execute("sql", "--help")).isZero();
     assertThat(out.toString()).contains("PIPELINE QUERY", "--format", "--var");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"init", "validate", "plan", "run", "reset", "sql", "test"})
+  void helpHasAnExample(String command) {
+    assertThat(execute(command, "--help")).isZero();
+    assertThat(out.toString()).containsSubsequence("Example", "  sluice %s ".formatted(command));
   }
 
   @Test
@@ -84,6 +92,26 @@ class CommandLineTest {
   void csvQuotesWhatItMustAndTellsEmptyFromNull() {
     assertThat(print(AWKWARD_ROW, RowPrinter.Format.CSV))
         .isEqualTo("id,id,empty,none,list\n10,\"a,\"\"b\"\"\nc\",\"\",,\"[1,2]\"\n");
+  }
+
+  @Test
+  void csvKeepsFormulasAsTextAndNumbersAsNumbers() {
+    String query =
+        "SELECT '=1+1' AS `=a`, '+a,b' AS `@b`, '-2+3' AS c, '@x' AS d, '\\t=1' AS e, '\\r=1' AS f,"
+            + " -1.5 AS g, '-7' AS h, double('-inf') AS i, 'a=b' AS j";
+
+    assertThat(print(query, RowPrinter.Format.CSV))
+        .isEqualTo(
+            "'=a,'@b,c,d,e,f,g,h,i,j\n"
+                + "'=1+1,\"'+a,b\",'-2+3,'@x,'\t=1,\"'\r=1\",-1.5,-7,-Infinity,a=b\n");
+  }
+
+  @Test
+  void tableEscapesControlCharactersInCellsAndHeadings() {
+    String query = "SELECT concat(chr(27), '[2J', chr(13), chr(155), '\\u202e') AS `a\u0007`";
+
+    assertThat(print(query, RowPrinter.Format.TABLE).lines())
+        .containsExactly("a\\u0007", "-".repeat(23), "\\u001b[2J\\r\\u009b\\u202e");
   }
 
   @Test
