@@ -54,15 +54,6 @@ final class KafkaDestination extends OutsideDestination {
     probe.put("subscribe", spec.topic().orElse(ANY_TOPIC));
     // A topic that is missing may be one that the brokers create on first use.
     KafkaProbe.findsTopics(request.session(), probe, request.refusals());
-    boolean isLaterBatch =
-        request.spec().isStream()
-            && request.transaction().filter(batch -> batch.version() > 0).isPresent();
-    if (!records.unsent().isEmpty() && !isLaterBatch) {
-      LOG.warn(
-          "{} gets the column 'value' and not {}; value_format=json sends whole rows",
-          spec,
-          records.unsent());
-    }
     if (request.spec().refresh() == Refresh.FULL) {
       warnOfOldRecords();
     }

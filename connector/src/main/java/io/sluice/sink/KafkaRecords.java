@@ -78,6 +78,13 @@ final class KafkaRecords {
                               "neither an option nor a column names the topic",
                               "Set the option topic."))));
     }
+    if (spec.valueFormat().isEmpty() && !unsent().isEmpty()) {
+      throw refusals.of(
+          ErrorCode.OPTION_MISSING,
+          "a record could be the column 'value' or the whole row, and the first would lose %s"
+              .formatted(String.join(", ", unsent())),
+          "Set value_format=json to send whole rows, or value_format=raw to send that column alone.");
+    }
   }
 
   Dataset<Row> of(Dataset<Row> rows) {
@@ -88,7 +95,7 @@ final class KafkaRecords {
   }
 
   /** The input's columns that no part of a record is made of. */
-  List<String> unsent() {
+  private List<String> unsent() {
     return Arrays.stream(input.fields())
         .filter(field -> !used.contains(field))
         .map(StructField::name)

@@ -98,6 +98,7 @@ class KafkaSinkTest extends TableTest {
 
   @Test
   void furtherSinksAppendBesideAnOverwriteAndNothingIsSentAfterAFailedCheck() {
+    String raw = ", \"value_format\": \"raw\"";
     TestWrite write =
         table.write(
             POSITIVE,
@@ -107,8 +108,7 @@ class KafkaSinkTest extends TableTest {
             "sinks",
             "[%s, %s]"
                 .formatted(
-                    entry(topic, kafka.servers(), ""),
-                    entry(topic + "-rejects", kafka.servers(), ", \"is_quarantine\": true")));
+                    entry(topic, kafka.servers(), raw), entry(topic + "-rejects", kafka.servers(), raw + ", \"is_quarantine\": true")));
 
     table.refuses(
         ErrorCode.EXPECTATION_FAILED,
