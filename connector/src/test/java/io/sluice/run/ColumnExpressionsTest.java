@@ -44,6 +44,13 @@ class ColumnExpressionsTest {
           pl.col('t').cast(pl.Int64, strict=False) => t: null
           nw.col('n') - (nw.col('n') - 2) * -3 ** 2 => n: 52.0
           1 + nw.col('n') => literal: 8
+          (nw.col('n') + 9007199254740986) // 1 => n: 9007199254740993
+          (-nw.col('n') - 9223372036854775800) // 9223372036854775806 => n: -2
+          (nw.col('n') + 9223372036854775799) // 9223372036854775807 => n: 0
+          (nw.col('n') + 9007199254740986) // 0 => n: null
+          (nw.col('n') + 0.5) // -0.5 => n: -15
+          (nw.col('n') - 7).log() => n: null
+          nw.lit('2024-03-10 01:02:03+01:00').str.to_datetime() => literal: 2024-03-10 00:02:03
           nw.col('n') / 2 + -nw.col('n') // 2 => n: -0.5
           nw.col('n') / (nw.col('n') - 7) => n: Infinity
           (-nw.col('n')) % 3 * 10 + nw.col('n') % -3 => n: 18
