@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.spec.MethodStep;
 import io.sluice.bridge.Versions;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Connector;
@@ -107,8 +108,13 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
     for (Step step : node.steps()) {
       if (step instanceof SqlStep sql) {
         texts.addAll(sql.statements());
+      } else if (step instanceof MethodStep method) {
+        texts.add(method.operation().toString()); // A record, whose text has all of its SQL.
       }
     }
+    node.rules().forEach(rule -> texts.add(rule.sql()));
+    // A sink's own rules and conditions are among its options.
+    node.sinks().forEach(sink -> texts.addAll(sink.options().values()));
     return texts;
   }
 
