@@ -126,10 +126,16 @@ record CsvLayout(
     }
     List<String> names = new ArrayList<>();
     Set<String> keys = new HashSet<>();
+    Set<String> inHeader =
+        FileSchemas.keys(IntStream.range(0, top.width()).mapToObj(top::trimmed).toList());
     for (int index = 0; index < Math.min(used, top.width()); index++) {
       String own = top.trimmed(index).isEmpty() ? "_c" + index : top.trimmed(index);
       String name = own;
-      for (int copy = 2; !keys.add(ColumnNames.key(name)); copy++) {
+      // A name that is made up must leave a later column its own.
+      for (int copy = 2;
+          (!name.equals(top.trimmed(index)) && inHeader.contains(ColumnNames.key(name)))
+              || !keys.add(ColumnNames.key(name));
+          copy++) {
         name = own + "_" + copy;
       }
       if (!name.equals(own)) {

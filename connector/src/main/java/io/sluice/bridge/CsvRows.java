@@ -26,6 +26,7 @@ final class CsvRows implements RowReader {
   private final boolean[] isNeeded;
   private final String nullValue;
   private final boolean refusesShortRows;
+  private final boolean hasHeader;
 
   CsvRows(
       FileScan scan,
@@ -43,7 +44,8 @@ final class CsvRows implements RowReader {
     Map<String, Integer> columns = scan.positions();
     SavedText text = new SavedText(piece.file(), configuration, options, new HashSet<>());
     CsvLayout layout = CsvLayout.detect(text, options, columns.keySet(), new HashSet<>());
-    names = options.isOn("header") ? layout.columns() : scan.columnsInFiles();
+    hasHeader = options.isOn("header");
+    names = hasHeader ? layout.columns() : scan.columnsInFiles();
     targets =
         names.stream().mapToInt(name -> columns.getOrDefault(ColumnNames.key(name), -1)).toArray();
     TextValues values = new TextValues(options);
@@ -106,6 +108,9 @@ final class CsvRows implements RowReader {
 
   private void surplus(int index, String cell) {
     if (!cell.isBlank()) {
+      if (!hasHeader) {
+        misfits.newColumn("_c" + index);
+      }
       misfits.homeless(
           "_c" + index,
           Misfits.json(cell),

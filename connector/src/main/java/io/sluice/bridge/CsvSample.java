@@ -73,7 +73,9 @@ record CsvSample(
       if (known > mostKnown
           && 2 * known > filled(records.get(index)).size()
           && (mostKnown > 0
-              || filled(records.get(0)).size() < Math.max(2, records.get(index).width()))) {
+              || filled(records.get(0)).size() < Math.max(2, records.get(index).width()))
+          // Further down, a lone name is a value of a single column.
+          && (records.get(index).width() > 1 || index == 1 || isSetApart(records, index))) {
         best = index;
         mostKnown = known;
       }
@@ -113,7 +115,7 @@ record CsvSample(
     List<String> names = filled(header);
     // A header may have years among its names, but not mostly.
     long figures = names.stream().filter(CsvSample::isFigure).count();
-    boolean isSetApart = header.first().number() > records.get(index - 1).last().number() + 1;
+    boolean isSetApart = isSetApart(records, index);
     if (new HashSet<>(names).size() < names.size()
         || (figures > 0
             && (!isSetApart
@@ -127,13 +129,43 @@ record CsvSample(
         IntStream.range(0, header.width())
             .anyMatch(
                 column ->
-                    2 * below.stream().filter(row -> isFigure(row.trimmed(column))).count()
+                    2 * below.stream().filter(row -> row.width() > 1 && isFigure(row.trimmed(column))).count()
                         > below.size());
     boolean isProse =
         records.subList(0, index).stream()
                 .allMatch(row -> filled(row).size() == 1 && !row.trimmed(0).isEmpty())
-            && records.get(0).trimmed(0).matches("(?s).*[ :#].*");
-    return headsFigures || isProse || (isSetApart && filled(records.get(0)).size() <= 2);
+            && isProse(records.get(0));
+    return headsFigures
+        || ((isProse || (isSetApart && filled(records.get(0)).size() <= 2))
+            && !mayBeOneColumn(records, index));
+  }
+
+  /** Whether the record may be just the first value of a single column that holds the separator. */
+  private static boolean mayBeOneColumn(List<Cells> records, int index) {
+    List<Cells> title = records.subList(0, index);
+    if (title.stream().anyMatch(row -> row.width() > 1)) {
+      return false;
+    }
+    List<Cells> below = records.subList(index + 1, records.size());
+    long parted = below.stream().takeWhile(row -> row.width() > 1).count();
+    // Lines without the separator may follow a table, as a footer, but not lie within it.
+    if (!below.isEmpty()
+        && (2 * parted < below.size() + 1
+            || below.stream().skip(parted).anyMatch(row -> row.width() > 1))) {
+      return true;
+    }
+    boolean readsAsSentence = records.get(index).text().contains(", ");
+    return isSetApart(records, index)
+        ? index > 1 && (readsAsSentence || below.isEmpty())
+        : readsAsSentence || below.isEmpty() || !title.stream().allMatch(CsvSample::isProse);
+  }
+
+  private static boolean isSetApart(List<Cells> records, int index) {
+    return records.get(index).first().number() > records.get(index - 1).last().number() + 1;
+  }
+
+  private static boolean isProse(Cells record) {
+    return record.trimmed(0).matches("(?s).*[ :#].*");
   }
 
   private static boolean isFigure(String cell) {

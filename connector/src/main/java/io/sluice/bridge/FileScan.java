@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import java.util.stream.Stream;
 import io.sluice.spec.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
@@ -44,6 +45,14 @@ public record FileScan(FileOptions options, StructType schema, Landing landing)
 
   /** What the cells of a file without a header stand for. */
   List<String> columnsInFiles() {
+    Map<String, Integer> positions = positions();
+    if (options.evolution() == FileOptions.Evolution.ADDNEWCOLUMNS) {
+      // The schema is inferred, and a column that only a hint has added has no place in a row.
+      return Stream.iterate(0, index -> index + 1)
+          .map(index -> "_c" + index)
+          .takeWhile(name -> positions.containsKey(ColumnNames.key(name)))
+          .toList();
+    }
     return Arrays.stream(schema.fieldNames())
         .limit(rescuedPosition() < 0 ? schema.size() : rescuedPosition())
         .filter(name -> landing.folderColumns().stream().noneMatch(name::equalsIgnoreCase))

@@ -384,4 +384,51 @@ class SavedFilesTest {
     assertThat(text(project.read("path: in, format: parquet")))
         .containsExactlyInAnyOrder("1|null", "2|x", "3000000000|null");
   }
+
+  @Test
+  void realNamesComeBeforeThoseGivenToRepeatedAndMissingOnes() {
+    assertThat(columns("a,a,a_2,,_c3\n1,2,3,4,5\n", ""))
+        .containsExactly("a", "a_3", "a_2", "_c3_2", "_c3");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "Full name\nAnn Lee\nSmith, John\nDoe, Jane\n",
+        "Full name\nAnn\nSmith;John\nDoe;Jane\n",
+        "Full name\nAnn Lee\nSmith|John\n",
+        "Product tags\nred|blue\ngreen\nblack|white\n",
+        "code\n1\nA;B\n2\n3\n",
+        "name\nAnn\n\nSmith|John\nBob\n"
+      })
+  void valuesOfASingleColumnAreNoTitle(String file) {
+    List<String> lines = file.lines().filter(line -> !line.isEmpty()).toList();
+    String source = "path: in, format: csv, reader_kwargs: {rescuedDataColumn: rest, keepColumnNames: true}";
+
+    Dataset<Row> rows = project.write("in/a.csv", file).read(source);
+
+    assertThat(rows.columns()).containsExactly(lines.get(0), "rest");
+    assertThat(text(rows.drop("rest")))
+        .isEqualTo(lines.stream().skip(1).map(line -> line.replaceFirst(",.*", "")).toList());
+  }
+
+  @Test
+  void valueThatIsAColumnsNameIsNoHeader() {
+    project.write("in/a.csv", "kind\nage\nname\nsize\n");
+
+    assertThat(project.read("path: in, format: csv, as_stream: true, schema: name STRING").count())
+        .isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "Customer list\nname,city\nAnn,Oslo\n",
+        "Customers\n\nname, city\nAnn, Oslo\n",
+        "Acme\nCustomers\nname,city\nAnn,1\nBo,2\nEnd of report\n",
+        "Customer list\n\nname,city\n"
+      })
+  void titlesOfOneCellAreStillFound(String file) {
+    assertThat(columns(file, "")).containsExactly("name", "city");
+  }
 }
