@@ -24,10 +24,7 @@ record FolderMoves(List<String> folders, String route) {
         new StateFile<>(
             session, new Path(checkpoint, "folder.json"), scan.options(), FolderMoves.class);
     Path folder = new Path(scan.landing().folder());
-    String route =
-        java.nio.file.Path.of(checkpoint.toUri().getRawPath())
-            .relativize(java.nio.file.Path.of(folder.toUri().getRawPath()))
-            .toString();
+    String route = route(checkpoint, folder);
     Optional<FolderMoves> stored = file.read();
     List<String> folders =
         new ArrayList<>(
@@ -53,6 +50,12 @@ record FolderMoves(List<String> folders, String route) {
       file.write(moves);
     }
     return moves;
+  }
+
+  static String route(Path checkpoint, Path folder) {
+    return java.nio.file.Path.of(checkpoint.toUri().getRawPath())
+        .relativize(java.nio.file.Path.of(folder.toUri().getRawPath()))
+        .toString();
   }
 
   private static String withoutPassword(Path path) {

@@ -31,8 +31,15 @@ public record Landing(
    */
   public static final String WIDER_FILES = "wider";
 
-  /** The files that were there before a stream that must skip them, below the folder. */
-  public record Skipped(List<String> files) {}
+  /** In the state folder: holds {@link Skipped}, and outlives the rest of the checkpoint. */
+  public static final String SKIPPED_FILES = "skipped.json";
+
+  /**
+   * The files that were there before a stream that must skip them, below the folder.
+   *
+   * @param places the {@link #places} of that folder
+   */
+  public record Skipped(List<String> files, List<String> places) {}
 
   /** Stops a stream so that it can start again with more columns. */
   public static final class NewColumn extends Exception {
@@ -72,13 +79,19 @@ public record Landing(
     return Arrays.stream(relative(file).split("/", -1)).noneMatch(Folders::isHidden);
   }
 
+  /** The folder's path, and the way to it from the state. One stays if the project is moved. */
+  public List<String> places(String state) {
+    Path here = new Path(folder);
+    return List.of(here.toUri().getPath(), FolderMoves.route(new Path(state), here));
+  }
+
   Path resolve(String relative) {
     return new Path(relative.isEmpty() ? folder : folder + "/" + relative);
   }
 
   public static StateFile<Skipped> skipped(
       SparkSession session, String stateFolder, FileOptions options) throws IOException {
-    return new StateFile<>(session, new Path(stateFolder, "skipped.json"), options, Skipped.class);
+    return new StateFile<>(session, new Path(stateFolder, SKIPPED_FILES), options, Skipped.class);
   }
 
   /** What the {@code name=value} folders above the file say, outermost first. NULL is empty. */

@@ -1,5 +1,7 @@
 package io.sluice.bridge;
 
+import java.io.UncheckedIOException;
+import java.util.Optional;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.Arrays;
@@ -31,6 +33,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
   private final FileStreamSource files;
   private final FileStreamSourceLog log;
   private final FolderMoves moves;
+  private final Optional<SourceCleaner> cleaner;
 
   LandingSource(SparkSession session, String pattern, String metadataPath, FileScan scan)
       throws IOException {
@@ -56,6 +59,10 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     log = new FileStreamSourceLog(FileStreamSourceLog.VERSION(), session, metadataPath);
     moves =
         FolderMoves.follow(session, new Path(metadataPath), scan, files.currentLogOffset() >= 0);
+    cleaner =
+        scan.options().cleans()
+            ? Optional.of(new SourceCleaner(session, new Path(metadataPath), scan))
+            : Optional.empty();
     if (moves.hasMoved()) {
       for (FileStreamSource.FileEntry read : (FileStreamSource.FileEntry[]) log.allFiles()) {
         markAsRead(moves.now(read.sparkPath().toPath()), read.timestamp());
@@ -83,12 +90,20 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
   @Override
   public Dataset<Row> getBatch(scala.Option<Offset> start, Offset end) {
     long first = start.isDefined() ? FileStreamSourceOffset.apply(start.get()).logOffset() + 1 : 0;
-    List<Path> batch =
-        logged(first, FileStreamSourceOffset.apply(end).logOffset())
+    long last = FileStreamSourceOffset.apply(end).logOffset();
+    List<Path> batch = logged(first, last)
             .map(moves::now)
             .filter(scan.landing()::shows)
             .toList();
-    return SavedFormat.over(session, batch, scan, true);
+    Dataset<Row> rows = SavedFormat.over(session, batch, scan, true);
+    try {
+      if (cleaner.isPresent()) {
+        cleaner.get().planned(last, SavedFormat.filesOf(rows));
+      }
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+    return rows;
   }
 
   private Stream<Path> logged(long first, long last) {
@@ -97,14 +112,15 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
         .map(entry -> entry.sparkPath().toPath());
   }
 
-  /**
-   * With cleanSource this removes the batch's files, which must not be those of a copy's original.
-   */
+  /** Spark's source checks the options of cleanSource, but must not do the cleaning. */
   @Override
   public void commit(Offset end) {
-    long batch = FileStreamSourceOffset.apply(end).logOffset();
-    if (!moves.hasMoved() || logged(batch, batch).allMatch(file -> moves.now(file).equals(file))) {
-      files.commit(end);
+    try {
+      if (cleaner.isPresent()) {
+        cleaner.get().completed(FileStreamSourceOffset.apply(end).logOffset());
+      }
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
     }
   }
 

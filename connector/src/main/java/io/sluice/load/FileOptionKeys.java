@@ -98,7 +98,7 @@ final class FileOptionKeys {
           words("addNewColumns rescue failOnNewColumns none"),
           "mode",
           words("PERMISSIVE DROPMALFORMED FAILFAST"),
-          "cleansource",
+          FileOptions.CLEANING,
           words("off archive delete"),
           "unescapedquotehandling",
           words(

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import java.util.TreeMap;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.Names;
@@ -23,6 +24,10 @@ record FileSourceParser(LoadContext context, Set<String> written) {
       List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
   private static final List<String> UNTYPED = List.of("csv", "json", "xml");
   private static final List<String> WITHOUT_COLUMNS = List.of("text", "binaryfile");
+
+  /** Options that make other columns of the same folder. */
+  private static final List<String> CHOOSING_COLUMNS =
+      List.of("pathglobfilter", FileOptions.RECURSIVE, "header", "rowtag", "attributeprefix", "valuetag", "excludeattribute", "ignorenamespace");
 
   static String readerOf(String format) {
     String lower = format.toLowerCase(Locale.ROOT);
@@ -48,7 +53,8 @@ record FileSourceParser(LoadContext context, Set<String> written) {
     if (!WITHOUT_COLUMNS.contains(format)) {
       applyEvolution(source, options, settings.schema().isPresent(), isStream);
     }
-    applySchemaLocation(source, options, isStream);
+    applySchemaLocation(source, format, options, isStream);
+    applyCleaning(source, options);
     settleConflicts(source, options);
     return source
         .text("path")
@@ -105,14 +111,14 @@ record FileSourceParser(LoadContext context, Set<String> written) {
     if (hasSchema && options.containsKey(FileOptions.HINTS)) {
       invalid(source, "the source has both a schema and schemaHints", "Keep one of them.");
     }
-    if (asked.equals("rescue") || (isStream && !hasSchema && !asked.equals("none"))) {
+    if (asked.equals("rescue") || (isStream && !asked.equals("none"))) {
       options.putIfAbsent(FileOptions.RESCUED_COLUMN, "_rescued_data");
     }
     options.putIfAbsent(FileOptions.EVOLUTION, hasSchema ? "none" : "addnewcolumns");
   }
 
   /** Sources may share a location, so each has a file there, named after what it reads. */
-  private void applySchemaLocation(Fields source, Map<String, String> options, boolean isStream) {
+  private void applySchemaLocation(Fields source, String format, Map<String, String> options, boolean isStream) {
     if (!isStream) {
       source.forbid(List.of("schema_location"), "applies only to a stream");
       return;
@@ -122,7 +128,16 @@ record FileSourceParser(LoadContext context, Set<String> written) {
     String location = options.remove(FileOptions.SCHEMA_LOCATION);
     Optional<Yaml.Text> path = source.text("path");
     if (location != null && path.isPresent()) {
-      String name = Names.folderFor(path.get().text() + options.getOrDefault("pathglobfilter", ""));
+      Map<String, String> reading = new TreeMap<>(options);
+      reading.keySet().retainAll(CHOOSING_COLUMNS);
+      String name =
+          Names.folderFor(
+              String.join(
+                  "\n",
+                  context.pipelineName(),
+                  context.places().portable(path.get().text()),
+                  format,
+                  reading.toString()));
       context
           .places()
           .target(key.orElse(new Yaml.Text(location, source.location())))
@@ -130,6 +145,26 @@ record FileSourceParser(LoadContext context, Set<String> written) {
               folder ->
                   options.put(FileOptions.SCHEMA_LOCATION, folder + "/_schemas/" + name + ".json"));
     }
+  }
+
+  private void applyCleaning(Fields source, Map<String, String> options) {
+    String cleaning = options.getOrDefault(FileOptions.CLEANING, "off");
+    if (cleaning.equalsIgnoreCase("archive") != options.containsKey(FileOptions.ARCHIVE)) {
+      invalid(
+          source,
+          "cleanSource: archive and sourceArchiveDir need one another",
+          "Set both, or neither.");
+    }
+    if (cleaning.equalsIgnoreCase("delete") && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
+      invalid(
+          source,
+          "with ignoreCorruptFiles, cleanSource would delete files that could not be read",
+          "Archive the files instead, or remove ignoreCorruptFiles.");
+    }
+    options.computeIfPresent(
+        FileOptions.ARCHIVE,
+        (key, folder) ->
+            context.places().target(new Yaml.Text(folder, source.location())).orElse(folder));
   }
 
   private void settleConflicts(Fields source, Map<String, String> options) {

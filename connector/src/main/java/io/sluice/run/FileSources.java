@@ -124,14 +124,13 @@ final class FileSources {
     survey.beyond(SchemaHints.apply(new StructType(), options)).doubts().values().forEach(notices);
     if (declared.isPresent()
         && !options.isOff("header")
-        && options.get(FileOptions.RESCUED_COLUMN).isEmpty()
         && options.evolution() == FileOptions.Evolution.NONE) {
       StructType others =
           FileSchemas.without(survey.columns(), List.of(declared.get().fieldNames()));
       if (!others.isEmpty()) {
         notices.accept(
-            "The schema leaves out these columns of the files: %s."
-                .formatted(String.join(", ", others.fieldNames())));
+            "The schema leaves out these columns of the files%s: %s."
+                .formatted(options.get(FileOptions.RESCUED_COLUMN).map(", which go to "::concat).orElse(""), String.join(", ", others.fieldNames())));
       }
     }
   }

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import java.util.Collections;
 import io.sluice.bridge.FileScan;
 import io.sluice.bridge.FileSchemas;
 import io.sluice.bridge.FileSurvey;
@@ -261,18 +262,36 @@ final class IncrementalFiles {
     return chosen;
   }
 
-  /** By name and not by time: a file that arrives later may have been written earlier. */
+  /**
+   * By name and not by time: a file that arrives later may have been written earlier. A full refresh
+   * keeps the list, or its table would lack all that the stream had read.
+   */
   private void skipExistingFiles() throws IOException {
-    StateFile<Landing.Skipped> file =
-        Landing.skipped(context.session(), context.stateFolder().orElseThrow(), options);
-    if (file.read().isEmpty()) {
-      boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
-      file.write(
-          new Landing.Skipped(
-              listed.files().stream()
-                  .filter(each -> !hasStarted)
-                  .map(each -> listed.landing().relative(each.getPath()))
-                  .toList()));
+    String state = context.stateFolder().orElseThrow();
+    StateFile<Landing.Skipped> file = Landing.skipped(context.session(), state, options);
+    boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
+    List<String> places = listed.landing().places(state);
+    Optional<Landing.Skipped> stored = file.read();
+    if (stored.isPresent() && hasStarted) {
+      return;
+    }
+    List<String> names =
+        stored
+            .filter(earlier -> !Collections.disjoint(earlier.places(), places))
+            .map(Landing.Skipped::files)
+            .orElseGet(
+                () ->
+                    listed.files().stream()
+                        .filter(each -> !hasStarted)
+                        .map(each -> listed.landing().relative(each.getPath()))
+                        .toList());
+    file.write(new Landing.Skipped(names, places));
+    if (!names.isEmpty()) {
+      context
+          .notices()
+          .accept(
+              "includeExistingFiles is false: the stream skips %d %s from before its first run."
+                  .formatted(names.size(), names.size() == 1 ? "file" : "files"));
     }
   }
 

@@ -1,5 +1,9 @@
 package io.sluice.sink;
 
+import java.io.IOException;
+import java.util.ArrayList;
+import io.sluice.bridge.Landing;
+import io.sluice.bridge.Storage;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.CheckpointLog;
@@ -206,8 +210,31 @@ public final class Checkpoint {
     }
   }
 
+  /** But for the lists of files that its sources skip, without which they would skip all. */
   public void delete() {
-    place.run(() -> place.storage().delete(place.root()));
+    place.run(
+        () -> {
+          Storage storage = place.storage();
+          Path sources = new Path(place.root(), "sources");
+          List<Path> kept = new ArrayList<>();
+          for (FileStatus source : Folders.list(storage.files(), sources)) {
+            Path list = new Path(source.getPath(), Landing.SKIPPED_FILES);
+            if (source.isDirectory() && storage.files().exists(list)) {
+              kept.addAll(List.of(place.root(), sources, source.getPath(), list));
+            }
+          }
+          deleteExcept(place.root(), kept);
+        });
+  }
+
+  private void deleteExcept(Path path, List<Path> kept) throws IOException {
+    if (!kept.contains(path)) {
+      place.storage().delete(path);
+    } else if (!path.getName().equals(Landing.SKIPPED_FILES)) {
+      for (FileStatus entry : Folders.list(place.storage().files(), path)) {
+        deleteExcept(entry.getPath(), kept);
+      }
+    }
   }
 
   private static boolean hasBatch(Destination sink, String query, long batch) {

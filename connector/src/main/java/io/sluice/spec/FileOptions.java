@@ -15,6 +15,8 @@ public record FileOptions(String format, Map<String, String> values) implements 
   public static final String HINTS = "schemahints";
   public static final String SCHEMA_LOCATION = "schemalocation";
   public static final String RECURSIVE = "recursivefilelookup";
+  public static final String CLEANING = "cleansource";
+  public static final String ARCHIVE = "sourcearchivedir";
 
   /** What becomes of a column that the schema lacks. */
   public enum Evolution {
@@ -55,6 +57,11 @@ public record FileOptions(String format, Map<String, String> values) implements 
     Map<String, String> chosen = new HashMap<>(values);
     chosen.keySet().retainAll(List.of(keys));
     return chosen;
+  }
+
+  /** Whether a stream deletes or archives the files that it has read. */
+  public boolean cleans() {
+    return get(CLEANING).isPresent() && !is(CLEANING, "off");
   }
 
   public Evolution evolution() {

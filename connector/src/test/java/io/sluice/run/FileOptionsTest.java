@@ -48,6 +48,8 @@ class FileOptionsTest {
           format: csv, schema_location: x | applies only to a stream
           format: csv, schema: a INT, reader_kwargs: {schemaEvolutionMode: addNewColumns} | schemaHints instead
           format: csv, infer_schema: true, reader_kwargs: {cloudFiles.inferColumnTypes: false} | contradicts
+          format: csv, as_stream: true, reader_kwargs: {cleanSource: archive} | sourceArchiveDir
+          format: csv, as_stream: true, reader_kwargs: {cleanSource: delete, ignoreCorruptFiles: true} | could not be read
           format: xml | rowTag
           format: excel | Save the sheet as CSV
           """)

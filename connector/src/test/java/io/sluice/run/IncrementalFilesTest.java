@@ -157,7 +157,7 @@ class IncrementalFilesTest {
         .write("in/y/c.txt", "id\n3\n")
         .write("in/_sluice/d.csv", "");
 
-    assertThat(text(project.run(source))).containsExactlyInAnyOrder("1", "2");
+    assertThat(text(project.run(source))).containsExactlyInAnyOrder("1|null", "2|null");
     assertThat(project.folder.resolve("checkpoint/commits/1")).exists();
   }
 
@@ -242,5 +242,26 @@ class IncrementalFilesTest {
                     column + " AS v",
                     "_metadata.file_name")))
         .containsExactly(expected + "|a");
+  }
+
+  @Test
+  void declaredSchemaRescuesWhatItHasNoPlaceFor() {
+    project.write("in/a.csv", "id,note\n1,\ntwo,late\n");
+
+    assertThat(text(project.read(CSV + ", schema: id INT")))
+        .containsExactly("1|null", "null|{\"id\":\"two\",\"note\":\"late\",\"@a.csv\"}");
+    assertThat(project.notices).anyMatch(notice -> notice.matches(".*_rescued_data.*: note."));
+    assertThat(text(project.read(CSV + ", schema: id STRING, reader_kwargs: {schemaEvolutionMode: none}")))
+        .containsExactly("1", "two");
+  }
+
+  @Test
+  void filesWithoutAHeaderGainColumnsByPosition() throws Exception {
+    String source = CSV + ", has_header: false, reader_kwargs: {schemaHints: _c3 INT}";
+    project.write("in/day=1/a.csv", "a,b\n").read(source, true, true);
+    project.write("in/day=2/b.csv", "c,d,e,4\n");
+
+    assertThat(text(project.run(source).select("_c0", "_c1", "_c2", "_c3", "day", "_rescued_data")))
+        .containsExactlyInAnyOrder("a|b|null|null|1|null", "c|d|e|4|2|null");
   }
 }
