@@ -63,7 +63,7 @@ final class FileRows implements Iterator<InternalRow> {
             case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, misfits);
             case "json" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
             case "text" -> new TextRows(scan.options(), piece, configuration);
-            default -> typed.open(scan, isNeeded, part, misfits);
+            default -> typed.open(scan, isNeeded, part, configuration, misfits);
           });
     } catch (IOException failure) {
       throw failed(failure);

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import org.apache.spark.sql.types.DecimalType;
 import io.sluice.spec.ColumnNames;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -38,18 +39,21 @@ public final class FileSchemas {
     return merge(base, top, (first, second) -> second);
   }
 
-  /** The same, but the wider of two integer or floating types wins. */
+  /** The same, but the wider of two integer, floating or decimal types wins. */
   static StructType common(StructType one, StructType other) {
-    return merge(
-        one,
-        other,
-        (first, second) ->
-            WIDENINGS.stream()
-                    .anyMatch(
-                        types ->
-                            types.contains(first) && types.indexOf(second) > types.indexOf(first))
-                ? second
-                : first);
+    return merge(one, other, FileSchemas::wider);
+  }
+
+  private static DataType wider(DataType first, DataType second) {
+    if (first instanceof DecimalType one && second instanceof DecimalType other) {
+      int scale = Math.max(one.scale(), other.scale());
+      int digits = scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());
+      return digits > DecimalType.MAX_PRECISION() ? first : new DecimalType(digits, scale);
+    }
+    return WIDENINGS.stream()
+            .anyMatch(types -> types.contains(first) && types.indexOf(second) > types.indexOf(first))
+        ? second
+        : first;
   }
 
   public static StructType without(StructType schema, Collection<String> names) {

@@ -183,7 +183,7 @@ public record FileSurvey(
               .map(TypedFiles.Group::schema)
               .reduce(new StructType(), FileSchemas::common);
       Map<String, String> doubts = Map.of();
-      if (typesText && !columns.isEmpty()) {
+      if (typesText && !FileSchemas.without(columns, List.of(TypedFiles.CORRUPT)).isEmpty()) {
         FileSurvey values = survey(xmlValues(groups.get(0)));
         columns = FileSchemas.overlaid(columns, values.columns());
         doubts = values.doubts();

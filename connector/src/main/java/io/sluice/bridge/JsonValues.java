@@ -148,7 +148,7 @@ final class JsonValues {
     if (type instanceof StringType) {
       return parser ->
           UTF8String.fromString(
-              parser.currentToken().isScalarValue() ? parser.getText() : raw(parser));
+              parser.currentToken().isStructStart() ? raw(parser) : parser.getText());
     }
     return type instanceof VariantType ? JsonValues::variant : scalar(type);
   }

@@ -138,7 +138,15 @@ final class TextValues {
         options.only("timezone", "locale", "dateformat", "timestampformat", "timestampntzformat");
     settings.put("enableDateTimeParsingFallback", "false");
     CSVOptions parsing = new CSVOptions(Scala.map(settings), false, "UTC");
-    return new UnivocityParser(new StructType(), parsing).makeConverter("value", type, true)::apply;
+    Function<String, Object> parser =
+        new UnivocityParser(new StructType(), parsing).makeConverter("value", type, true)::apply;
+    return text -> {
+      try {
+        return parser.apply(text);
+      } catch (Exception misfit) { // Some are checked, though Scala declares none.
+        throw new IllegalArgumentException(misfit);
+      }
+    };
   }
 
   private Function<String, Object> time(DataType type, String pattern) {

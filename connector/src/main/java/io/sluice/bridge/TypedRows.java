@@ -1,5 +1,11 @@
 package io.sluice.bridge;
 
+import org.apache.spark.unsafe.types.UTF8String;
+import java.util.Base64;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StringType;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.spec.ColumnNames;
@@ -29,6 +35,7 @@ final class TypedRows implements RowReader {
   private final Misfits misfits;
   private final int[] targets;
   private final int corrupt;
+  private final FileScan scan;
   private final JsonValues converter;
   private final StringWriter json = new StringWriter();
   private final @Nullable JacksonGenerator others;
@@ -41,6 +48,7 @@ final class TypedRows implements RowReader {
       Misfits misfits) {
     this.fields = schema.fields();
     this.rows = rows;
+    this.scan = scan;
     this.misfits = misfits;
     corrupt =
         scan.options().format().equals("xml")
@@ -50,11 +58,11 @@ final class TypedRows implements RowReader {
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
       Integer position = free.remove(ColumnNames.key(fields[index].name()));
-      if (position == null && index != corrupt) {
+      if (position == null && index != corrupt && !fields[index].name().equals(TypedFiles.FILLER)) {
         misfits.newColumn(fields[index].name());
       }
       targets[index] =
-          position != null && scan.typeOf(position).equals(fields[index].dataType())
+          position != null && isPassedOn(fields[index].dataType(), scan.typeOf(position))
               ? position
               : -1;
     }
@@ -89,7 +97,7 @@ final class TypedRows implements RowReader {
     for (int index = 0; index < fields.length; index++) {
       Object value = row.isNullAt(index) ? null : row.get(index, fields[index].dataType());
       if (targets[index] >= 0) {
-        values[targets[index]] = value;
+        values[targets[index]] = passedOn(value, targets[index]);
       } else {
         differing[index] = value;
       }
@@ -104,6 +112,28 @@ final class TypedRows implements RowReader {
       }
     }
     return true;
+  }
+
+  /** JSON would take bytes for their Base64, but many writers store text as plain bytes. */
+  private static boolean isPassedOn(DataType own, DataType wanted) {
+    return own.equals(wanted)
+        || List.of(own, wanted).containsAll(List.of(DataTypes.StringType, DataTypes.BinaryType));
+  }
+
+  private @Nullable Object passedOn(@Nullable Object value, int position) {
+    DataType type = scan.typeOf(position);
+    if (value instanceof byte[] bytes && type instanceof StringType) {
+      UTF8String text = UTF8String.fromBytes(bytes);
+      if (text.isValid()) {
+        return text;
+      }
+      misfits.value(
+          scan.schema().fields()[position].name(),
+          Misfits.json(Base64.getEncoder().encodeToString(bytes)),
+          type);
+      return null;
+    }
+    return type instanceof BinaryType && value instanceof UTF8String text ? text.getBytes() : value;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.bridge.TypedFiles;
 import io.sluice.bridge.FileScan;
 import io.sluice.bridge.FileSchemas;
 import io.sluice.bridge.FileSurvey;
@@ -28,7 +29,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
 
   Dataset<Row> read() {
     FileOptions options = listed.options();
-    if (options.format().equals("binaryfile") || (declared.isPresent() && isPlain())) {
+    if (options.format().equals("binaryfile") || (declared.isPresent() && isPlain() && options.format().equals("parquet"))) {
       return bySpark(declared);
     }
     FileSurvey.Surveyor surveyor = FileSources.surveyor(listed, declared, DataTypes.IntegerType);
@@ -36,6 +37,10 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileSurvey survey =
         known.isPresent() ? surveyor.glance(listed.files()) : surveyor.infer(listed.files());
     FileSources.report(survey, declared, options, notices);
+    // Unlike Parquet's, the readers of ORC and Avro round a value of another type, or make it NULL.
+    if (isPlain() && declared.filter(schema -> hasTypesOf(survey, schema)).isPresent()) {
+      return bySpark(declared);
+    }
     StructType folders = surveyor.folderColumns(listed.landing(), listed.files(), true);
     StructType partitions =
         new StructType(
@@ -54,7 +59,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
           "The source has no file with a header or a row, so its columns are unknown.",
           "Check its path, or give it a schema to read it as empty.");
     }
-    if (isPlain() && survey.groups().size() == 1) {
+    if (isPlain() && declared.isEmpty() && survey.groups().size() == 1) {
       return bySpark(Optional.of(withPartitions(survey.groups().get(0).schema(), partitions)));
     }
     StructType own = FileSchemas.without(schema, listed.partitions());
@@ -82,7 +87,13 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
             .toArray(Column[]::new));
   }
 
-  /** Spark's own scan is faster, and stops by itself at a type that does not fit. */
+  private static boolean hasTypesOf(FileSurvey survey, StructType declared) {
+    return survey.groups().stream()
+        .map(TypedFiles.Group::schema)
+        .allMatch(own -> FileSchemas.widened(declared, own).equals(FileSchemas.overlaid(declared, own)));
+  }
+
+  /** Spark's own scan is faster. */
   private boolean isPlain() {
     FileOptions options = listed.options();
     return READ_BY_SPARK.contains(options.format())

@@ -211,7 +211,7 @@ class IncrementalFilesTest {
 
   @Test
   void xmlKeepsItsZerosAndGainsColumns() throws Exception {
-    project = new FileProject(directory.resolve("plain"));
+    
     String source =
         "path: in, as_stream: true, format: xml, infer_schema: true, reader_kwargs: {rowTag: row}";
     project
