@@ -61,9 +61,9 @@ final class FileRows implements Iterator<InternalRow> {
       reader.set(
           switch (scan.options().format()) {
             case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, misfits);
-            case "json" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
+            case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
             case "text" -> new TextRows(scan.options(), piece, configuration);
-            default -> typed.open(scan, isNeeded, part, configuration, misfits);
+            default -> typed.open(scan, isNeeded, part, misfits);
           });
     } catch (IOException failure) {
       throw failed(failure);

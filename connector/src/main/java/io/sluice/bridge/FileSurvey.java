@@ -60,7 +60,7 @@ public record FileSurvey(
     /** As little as the read needs when the schema is known. */
     public FileSurvey glance(List<FileStatus> files) {
       return TypedFiles.reads(options.format())
-          ? typed(files, false)
+          ? typed(files)
           : survey(inspect(files, false));
     }
 
@@ -68,8 +68,8 @@ public record FileSurvey(
       boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
       return switch (options.format()) {
         case "csv" -> survey(inspect(files, infersTypes));
-        case "json" -> survey(inspect(files, true));
-        default -> typed(files, infersTypes && options.format().equals("xml"));
+        case "json", "xml" -> survey(inspect(files, true));
+        default -> typed(files);
       };
     }
 
@@ -88,14 +88,14 @@ public record FileSurvey(
     }
 
     private FileSurvey survey(Findings found) {
-      StructType columns =
-          found.shape.toStruct(
+      Shape shape = options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
+ StructType columns = shape.toStruct(
               options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
       return new FileSurvey(
           columns,
           found.hasRows || found.hasMalformed,
           found.sentences(),
-          found.shape.doubts(),
+          shape.doubts(),
           List.of());
     }
 
@@ -176,56 +176,13 @@ public record FileSurvey(
       return all;
     }
 
-    private FileSurvey typed(List<FileStatus> files, boolean typesText) {
+    private FileSurvey typed(List<FileStatus> files) {
       List<TypedFiles.Group> groups = TypedFiles.groups(session, options, files);
       StructType columns =
           groups.stream()
               .map(TypedFiles.Group::schema)
               .reduce(new StructType(), FileSchemas::common);
-      Map<String, String> doubts = Map.of();
-      if (typesText && !FileSchemas.without(columns, List.of(TypedFiles.CORRUPT)).isEmpty()) {
-        FileSurvey values = survey(xmlValues(groups.get(0)));
-        columns = FileSchemas.overlaid(columns, values.columns());
-        doubts = values.doubts();
-      }
-      boolean hasRows = !columns.isEmpty();
-      columns =
-          options.format().equals("xml")
-              ? FileSchemas.without(columns, List.of(TypedFiles.CORRUPT))
-              : columns;
-      return new FileSurvey(columns, hasRows, List.of(), doubts, groups);
-    }
-
-    private Findings xmlValues(TypedFiles.Group group) {
-      FileOptions sent = options;
-      String[] paths =
-          group.files().stream()
-              .map(file -> Names.literalGlob(file.getPath().toString()))
-              .toArray(String[]::new);
-      return merged(
-          session
-              .read()
-              .format("xml")
-              .options(TypedFiles.settings(options))
-              .option(FileOptions.RECURSIVE, true)
-              .schema(group.schema())
-              .load(paths)
-              .toJSON()
-              .javaRDD()
-              .mapPartitions(
-                  records -> {
-                    Findings found = new Findings(sent);
-                    TextValues values = new TextValues(sent);
-                    JsonFactory factory = new JsonFactory();
-                    while (records.hasNext()) {
-                      try (JsonParser parser = factory.createParser(records.next())) {
-                        parser.nextToken();
-                        found.addObject(parser, values);
-                      }
-                    }
-                    return List.of(SerializationUtils.serialize(found)).iterator();
-                  })
-              .collect());
+      return new FileSurvey(columns, !columns.isEmpty(), List.of(), Map.of(), groups);
     }
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.bridge.CsvSyntax.Cells;
@@ -52,8 +53,8 @@ final class Findings implements Serializable {
               .filter(last -> piece.isLast())
               .ifPresent(last -> CsvSample.noteTotals(last, notes));
         }
-      } else if (options.format().equals("json")) {
-        addJson(new JsonRecords(text, piece, options, notes), readsRows);
+      } else if (!options.format().equals("text")) {
+        addObjects(ObjectRecords.of(text, piece, options, notes), readsRows, piece.file().getName());
       }
     } catch (CharacterCodingException undecodable) {
       throw SavedText.wrongEncoding(piece.file());
@@ -86,13 +87,13 @@ final class Findings implements Serializable {
     return Optional.ofNullable(last);
   }
 
-  private void addJson(JsonRecords records, boolean readsRows) throws IOException {
+  private void addObjects(ObjectRecords records, boolean readsRows, String file) throws IOException {
     TextValues values = new TextValues(options);
-    JsonRecords.Visitor visitor =
-        new JsonRecords.Visitor() {
+    ObjectRecords.Visitor visitor =
+        new ObjectRecords.Visitor() {
           @Override
           public void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException {
-            addObject(parser, values);
+            addObject(parser, values, file);
           }
 
           @Override
@@ -109,12 +110,13 @@ final class Findings implements Serializable {
   }
 
   /** The parser stands on the start of a record. */
-  void addObject(JsonParser parser, TextValues values) throws IOException {
+  private void addObject(JsonParser parser, TextValues values, String file) throws IOException {
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
       Shape column = shape.field(name);
       parser.nextToken();
-      if (infersTypes) {
-        add(parser, column, values);
+      if (options.format().equals("xml")) {
+ addXml(parser, column, values, file);
+ } else if (infersTypes) { add(parser, column, values);
       } else {
         parser.skipChildren();
       }
@@ -136,10 +138,30 @@ final class Findings implements Serializable {
         add(parser, into.element(), values);
       }
     } else if (token != JsonToken.VALUE_NULL && !into.isText()) {
-      if (options.format().equals("xml")) {
-        into.addText(parser.getText(), values, "the files");
-      } else if (token != JsonToken.VALUE_STRING || parser.getTextLength() > 0) {
+      if (token != JsonToken.VALUE_STRING || parser.getTextLength() > 0) {
         into.add(options.isOn("primitivesasstring") ? Kind.TEXT : kindOf(parser, values));
+      }
+    }
+  }
+
+  /** An element has one shape, whether it is alone or repeated; see {@link Shape#asXml}. */
+  private void addXml(JsonParser parser, Shape into, TextValues values, String file) throws IOException {
+    JsonToken token = parser.currentToken();
+    if (token == JsonToken.START_OBJECT) {
+      for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+        parser.nextToken();
+        addXml(parser, into.field(name), values, file);
+      }
+    } else if (token == JsonToken.START_ARRAY) {
+      into.add(Kind.ARRAY);
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        addXml(parser, into, values, file);
+      }
+    } else if (token != JsonToken.VALUE_NULL && !parser.getText().isBlank()) {
+      if (infersTypes) {
+        into.addText(parser.getText(), values, file);
+      } else {
+        into.add(Kind.TEXT);
       }
     }
   }

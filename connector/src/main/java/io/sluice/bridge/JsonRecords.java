@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
@@ -19,17 +20,7 @@ import org.apache.spark.sql.catalyst.json.JSONOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one piece of a JSON file: one a line, in arrays, or one after another. */
-final class JsonRecords implements Closeable {
-  /** Takes one record. It hears of a malformed one even after it has begun to read that. */
-  interface Visitor {
-    /** The parser stands on the object's start, and must be left on its end. */
-    void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException;
-
-    void malformed(String text, String reason, TextLines.@Nullable Line line);
-  }
-
-  private static final int LONGEST_REST = 16 << 20;
-
+final class JsonRecords implements ObjectRecords {
   private final SavedText text;
   private final JsonFactory factory;
   private final TextLines lines;
@@ -83,8 +74,8 @@ final class JsonRecords implements Closeable {
     }
   }
 
-  /** False at the end. */
-  boolean next(Visitor visitor) throws IOException {
+  @Override
+  public boolean next(Visitor visitor) throws IOException {
     while (true) {
       if (parser == null) {
         line = lines.position() < end ? lines.next() : null;

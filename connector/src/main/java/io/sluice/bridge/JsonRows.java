@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonParser;
 import java.io.IOException;
 import java.util.Arrays;
@@ -7,9 +8,9 @@ import java.util.HashSet;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a JSON file. */
-final class JsonRows implements RowReader, JsonRecords.Visitor {
-  private final JsonRecords records;
+/** Reads a JSON or XML file. */
+final class JsonRows implements RowReader, ObjectRecords.Visitor {
+  private final ObjectRecords records;
   private final JsonValues converter;
   private final Misfits misfits;
   private @Nullable Object[] row = new Object[0];
@@ -24,7 +25,7 @@ final class JsonRows implements RowReader, JsonRecords.Visitor {
     this.misfits = misfits;
     converter = new JsonValues(scan, isNeeded, misfits);
     SavedText text = new SavedText(piece.file(), configuration, scan.options(), new HashSet<>());
-    records = new JsonRecords(text, piece, scan.options(), new HashSet<>());
+    records = ObjectRecords.of(text, piece, scan.options(), new HashSet<>());
   }
 
   @Override

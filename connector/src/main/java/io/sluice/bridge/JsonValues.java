@@ -65,7 +65,7 @@ final class JsonValues {
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));
     isXml = scan.options().format().equals("xml");
-    valueTag = scan.options().get("valuetag").orElse("_VALUE");
+    valueTag = scan.options().valueTag();
     root = new Struct(scan.schema(), scan.positions());
     for (int index = 0; index < isNeeded.length; index++) {
       if (!isNeeded[index]) {

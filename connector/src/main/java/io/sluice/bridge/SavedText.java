@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import java.util.regex.Matcher;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
 import java.io.BufferedReader;
@@ -51,6 +52,9 @@ final class SavedText {
   /** Western words have no such runs; Cyrillic, Greek and Asian ones consist of them. */
   private static final Pattern OTHER_SCRIPT = Pattern.compile("[^\\x00-\\x7F\\u00A0]{4}|\\uFFFD");
 
+  private static final Pattern XML_ENCODING =
+      Pattern.compile("\\s*<\\?xml\\s[^>]*encoding\\s*=\\s*['\"]([A-Za-z][\\w.-]*)");
+
   private final Path file;
   private final Configuration configuration;
   private final FileOptions options;
@@ -79,7 +83,7 @@ final class SavedText {
                 "Save it as %s, or leave it out with pathGlobFilter.".formatted(options.format()));
           }
         });
-    Optional<Charset> known = options.get("encoding").map(Charset::forName).or(this::marked);
+    Optional<Charset> known = options.get("encoding").map(Charset::forName).or(this::marked).or(() -> declared(raw));
     charset = known.orElse(StandardCharsets.UTF_8);
     // A file with any character in UTF-8 is damaged where it has others, not in another encoding.
     mayBeWindows =
@@ -115,6 +119,18 @@ final class SavedText {
                     ? "a byte order mark"
                     : "the encoding " + each));
     return found;
+  }
+
+  /** A declaration that reads as ASCII is not in UTF-16, whatever it says. */
+  private Optional<Charset> declared(String raw) {
+    Matcher declaration = XML_ENCODING.matcher(raw);
+    if (!options.format().equals("xml") || !declaration.lookingAt() || declaration.group(1).matches("(?i)utf-?(16|32).*")) {
+      return Optional.empty();
+    }
+    if (!Charset.isSupported(declaration.group(1))) {
+      throw wrongEncoding(file);
+    }
+    return Optional.of(Charset.forName(declaration.group(1)));
   }
 
   private boolean hasUtf8Letter() {

@@ -105,6 +105,37 @@ final class Shape implements Serializable {
     }
   }
 
+  /**
+   * An XML element that is ever repeated is always an array. One that ever has fields is always a
+   * struct, and its plain text is then the field {@code valueTag}.
+   */
+  Shape asXml(String valueTag) {
+    Shape one = new Shape(name);
+    one.addAll(this);
+    one.fields.clear();
+    one.bySpelling.clear();
+    one.kinds.remove(Kind.ARRAY);
+    if (!fields.isEmpty()) {
+      Shape parts = new Shape(name);
+      fields.values().forEach(field -> parts.field(field.name).addAll(field));
+      if (!one.kinds.isEmpty()) {
+        parts.field(valueTag).addAll(one);
+      }
+      one = new Shape(name);
+      one.add(Kind.OBJECT);
+      for (Shape part : parts.fields.values()) {
+        one.field(part.name).addAll(part.asXml(valueTag));
+      }
+    }
+    if (!kinds.contains(Kind.ARRAY)) {
+      return one;
+    }
+    Shape repeated = new Shape(name);
+    repeated.add(Kind.ARRAY);
+    repeated.element = one;
+    return repeated;
+  }
+
   /** A sentence for each column that stayed text for want of an option. */
   Map<String, String> doubts() {
     Map<String, String> sentences = new LinkedHashMap<>();

@@ -1,13 +1,5 @@
 package io.sluice.bridge;
 
-import java.io.IOException;
-import java.util.HashSet;
-import org.apache.spark.sql.types.DataTypes;
-import io.sluice.spec.Names;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.apache.hadoop.fs.Path;
-
 import io.sluice.spec.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
@@ -37,12 +29,6 @@ import scala.Function1;
 public final class TypedFiles implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** Where Spark's XML parser puts a record that it cannot read. */
-  static final String CORRUPT = "_corrupt_record";
-
-  /** Spark refuses to read that column alone, so it is given this one, which no element can fill. */
-  static final String FILLER = "no element";
-
   /** Files that one schema reads without loss. */
   public record Group(List<FileStatus> files, StructType schema) {}
 
@@ -55,7 +41,7 @@ public final class TypedFiles implements Serializable {
   private TypedFiles() {}
 
   static boolean reads(String format) {
-    return !List.of("csv", "json", "text").contains(format);
+    return !List.of("csv", "json", "xml", "text").contains(format);
   }
 
   /** Empty files have no schema, and are in no group. */
@@ -86,7 +72,7 @@ public final class TypedFiles implements Serializable {
       return;
     }
     try {
-      Scala.optional(format.inferSchema(session, Scala.map(settings(options)), Scala.seq(forInference(options, files))))
+      Scala.optional(format.inferSchema(session, Scala.map(settings(options)), Scala.seq(files)))
           .ifPresent(
               schema ->
                   bySchema
@@ -104,25 +90,11 @@ public final class TypedFiles implements Serializable {
     }
   }
 
-  /** Spark takes the paths of whole XML files for patterns when it infers their schema. */
-  private static List<FileStatus> forInference(FileOptions options, List<FileStatus> files) {
-    if (!options.format().equals("xml") || options.isOff("multiline")) {
-      return files;
-    }
-    return files.stream()
-        .map(file -> new FileStatus(file.getLen(), false, 0, 0, file.getModificationTime(), new Path(Names.literalGlob(file.getPath().toString()))))
-        .toList();
-  }
-
-  /** XML is read as text, so that its values are typed as strictly as those of CSV. */
-  static Map<String, String> settings(FileOptions options) {
+  private static Map<String, String> settings(FileOptions options) {
     Map<String, String> settings = new HashMap<>(options.values());
     settings.putIfAbsent("mergeschema", "true");
     settings.put(FileFormat.OPTION_RETURNING_BATCH(), "false");
     settings.remove("mode");
-    if (options.format().equals("xml")) {
-      settings.putAll(Map.of("inferschema", "false", "columnnameofcorruptrecord", CORRUPT));
-    }
     return settings;
   }
 
@@ -158,9 +130,6 @@ public final class TypedFiles implements Serializable {
                         return position == null || isNeeded[position];
                       })
                   .toArray(StructField[]::new));
-      if (read.size() == 1 && read.fieldNames()[0].equals(CORRUPT)) {
-        read = read.add(FILLER, DataTypes.StringType);
-      }
       Opener opener =
           new Opener(
               read,
@@ -178,7 +147,7 @@ public final class TypedFiles implements Serializable {
     return typed;
   }
 
-  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, Configuration configuration, Misfits misfits) throws IOException {
+  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, Misfits misfits) {
     Opener opener = byFile.get(file.toPath().toString());
     if (opener == null) {
       throw FilePiece.unreadable(
@@ -186,22 +155,6 @@ public final class TypedFiles implements Serializable {
           "its columns could not be read as " + scan.options().format(),
           "Remove it, or leave it out with pathGlobFilter.");
     }
-    scala.collection.Iterator<InternalRow> rows = opener.rows().apply(file);
-    if (scan.options().format().equals("xml") && !rows.hasNext()) {
-      checkRowTag(new SavedText(file.toPath(), configuration, scan.options(), new HashSet<>()), scan.options().get("rowtag").orElseThrow());
-    }
-    return new TypedRows(scan, isNeeded, opener.schema(), rows, misfits);
-  }
-
-  /** A file may well have no rows, but not for want of a prefix or a capital letter. */
-  private static void checkRowTag(SavedText text, String tag) {
-    Matcher element =
-        Pattern.compile("(?i)<((?:[\\w.-]+:)?%s)[\\s/>]".formatted(Pattern.quote(tag.replaceFirst(".*:", ""))))
-            .matcher(text.head());
-    if (element.find() && !element.group(1).equals(tag)) {
-      throw text.unreadable(
-          "its rows are named '%s', but rowTag is '%s'".formatted(element.group(1), tag),
-          "Read it with a source of its own, and leave it out here with pathGlobFilter.");
-    }
+    return new TypedRows(scan, isNeeded, opener.schema(), opener.rows().apply(file), misfits);
   }
 }

@@ -34,7 +34,7 @@ final class TypedRows implements RowReader {
   private final scala.collection.Iterator<InternalRow> rows;
   private final Misfits misfits;
   private final int[] targets;
-  private final int corrupt;
+  
   private final FileScan scan;
   private final JsonValues converter;
   private final StringWriter json = new StringWriter();
@@ -50,15 +50,11 @@ final class TypedRows implements RowReader {
     this.rows = rows;
     this.scan = scan;
     this.misfits = misfits;
-    corrupt =
-        scan.options().format().equals("xml")
-            ? List.of(schema.fieldNames()).indexOf(TypedFiles.CORRUPT)
-            : -1;
     targets = new int[fields.length];
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
       Integer position = free.remove(ColumnNames.key(fields[index].name()));
-      if (position == null && index != corrupt && !fields[index].name().equals(TypedFiles.FILLER)) {
+      if (position == null ) {
         misfits.newColumn(fields[index].name());
       }
       targets[index] =
@@ -89,10 +85,6 @@ final class TypedRows implements RowReader {
     }
     InternalRow row = rows.next();
     misfits.at(null);
-    if (corrupt >= 0 && !row.isNullAt(corrupt)) {
-      misfits.malformed(row.getUTF8String(corrupt).toString(), "is not valid XML", "Correct it");
-      return true;
-    }
     @Nullable Object[] differing = new Object[others == null ? 0 : fields.length];
     for (int index = 0; index < fields.length; index++) {
       Object value = row.isNullAt(index) ? null : row.get(index, fields[index].dataType());

@@ -64,6 +64,11 @@ public record FileOptions(String format, Map<String, String> values) implements 
     return get(CLEANING).isPresent() && !is(CLEANING, "off");
   }
 
+  /** The field for the text of an XML element that has other fields too. */
+  public String valueTag() {
+    return get("valuetag").orElse("_VALUE");
+  }
+
   public Evolution evolution() {
     return Evolution.valueOf(get(EVOLUTION).orElse("none").toUpperCase(Locale.ROOT));
   }

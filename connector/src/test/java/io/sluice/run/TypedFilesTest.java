@@ -1,5 +1,7 @@
 package io.sluice.run;
 
+import java.nio.file.Files;
+import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -73,16 +75,60 @@ class TypedFilesTest {
   }
 
   @Test
-  void xmlIsReadInTheEncodingThatItStates() throws IOException {
+  void xmlIsReadInTheEncodingThatItWasSavedIn() throws IOException {
     String rows = "<all><row><name>Zoë</name></row></all>";
     project
         .write("in/[1]*.xml", "\uFEFF" + rows)
         .write("in/2.xml", rows.getBytes(StandardCharsets.UTF_16))
         .write("in/3.xml", ("<?xml version='1.0' encoding='ISO-8859-1'?>" + rows).getBytes(StandardCharsets.ISO_8859_1))
-        .write("in/4.xml", "<all/>");
+        .write("in/4.xml", rows.getBytes(StandardCharsets.ISO_8859_1))
+        .write("in/5.xml", "<?xml version='1.0' encoding='utf-16'?>\n<!DOCTYPE all>" + rows)
+        .write("in/6.xml", "<all/>")
+        .write("other.xml", rows.replace("Zoë", "Зоя").getBytes(Charset.forName("windows-1251")));
 
     assertThat(text(project.read("path: in, format: xml, reader_kwargs: {rowTag: row}")))
-        .containsExactly("Zoë", "Zoë", "Zoë");
+        .hasSize(5).containsOnly("Zoë");
+    assertThat(text(project.read("path: other.xml, format: xml, reader_kwargs: {rowTag: row, encoding: windows-1251}")))
+        .containsExactly("Зоя");
+  }
+
+  @Test
+  void xmlElementsKeepAllTheirFormsWithOrWithoutARoot() {
+    project.write(
+        "in/a",
+        """
+        <r id="007"><a u:ref="7"/><b>x<i>1</i>y</b><c><![CDATA[<]]>&amp;<!-- no -->z</c></r><r><a>6</a>
+        <b> z </b><B/></r>
+        """);
+
+    assertThat(project.read("path: in, format: xml, reader_kwargs: {rowTag: r}").toJSON().collectAsList())
+        .containsExactly(
+            "{\"_id\":\"007\",\"a\":{\"_u:ref\":7},\"b\":[{\"_VALUE\":[\"x\",\"y\"],\"i\":1}],\"c\":\"<&z\"}",
+            "{\"a\":{\"_VALUE\":6},\"b\":[{\"_VALUE\":[\"z\"]},{\"_VALUE\":[\"\"]}]}");
+  }
+
+  @Test
+  void xmlOptionsApply(@TempDir Path schemas) throws IOException {
+    Path xsd =
+        Files.writeString(
+            schemas.resolve("r.xsd"),
+            "<schema xmlns='http://www.w3.org/2001/XMLSchema'><element name='r' type='int'/></schema>");
+    project
+        .write("lines", "<r>1</r>\n<r>2\n<r>x</r><r>3</r>\n")
+        .write("named", "<x:r x:id='1'><x:a> n </x:a><b>-</b>t</x:r>");
+    String source = "path: %s, format: xml, reader_kwargs: {rowTag: r, %s}";
+
+    assertThat(text(project.read(source.formatted("lines", "multiLine: false, rescuedDataColumn: z, rowValidationXSDPath: " + xsd))))
+        .containsExactly(
+            "1|null",
+            "null|{\"_corrupt_record\":\"<r>2\",\"@lines\"}",
+            "null|{\"_corrupt_record\":\"<r>x</r>\",\"@lines\"}",
+            "3|null");
+    String named = "ignoreNamespace: true, attributePrefix: at_, valueTag: v, nullValue: '-', ";
+    assertThat(project.read(source.formatted("named", named + "ignoreSurroundingSpaces: false")).toJSON().first())
+        .isEqualTo("{\"a\":\" n \",\"at_id\":1,\"v\":\"t\"}");
+    assertThat(project.read(source.formatted("named", named + "excludeAttribute: true")).columns())
+        .containsExactly("a", "b", "v");
   }
 
   @Test
