@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.types.ArrayType;
@@ -31,7 +32,20 @@ public final class FileSchemas {
 
   /** Adds the fields that the first lacks, at any depth, and changes no type. */
   public static StructType widened(StructType known, StructType found) {
-    return merge(known, found, (first, second) -> first);
+    return merge(known, found, FileSchemas::kept);
+  }
+
+  /** In XML, a list of one looks like a single element. */
+  private static DataType kept(DataType known, DataType found) {
+    return known instanceof ArrayType list && found instanceof StructType
+        ? DataTypes.createArrayType(merge(list.elementType(), found, FileSchemas::kept))
+        : known;
+  }
+
+  /** Whether a field of both, at any depth, has two types that differ in a way that matters. */
+  public static boolean clash(StructType one, StructType other, BiPredicate<DataType, DataType> matters) {
+    return !merge(one, other, (first, second) -> matters.test(first, second) ? second : first)
+        .equals(merge(one, other, (first, second) -> first));
   }
 
   /** The same, but the second's types win. */

@@ -37,7 +37,7 @@ public record FileSurvey(
     List<String> detected,
     Map<String, String> doubts,
     List<TypedFiles.Group> groups) {
-  private static final int MOST_FILES_ON_DRIVER = 32;
+  static final int MOST_FILES_ON_DRIVER = 32;
   private static final long MOST_BYTES_ON_DRIVER = 1 << 20;
 
   /** Without the doubts about columns whose types are settled. */

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import org.apache.spark.sql.types.DataTypes;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -150,7 +151,7 @@ final class JsonValues {
           UTF8String.fromString(
               parser.currentToken().isStructStart() ? raw(parser) : parser.getText());
     }
-    return type instanceof VariantType ? JsonValues::variant : scalar(type);
+    return type instanceof VariantType ? this::variant : scalar(type);
   }
 
   private Converter struct(StructType type) {
@@ -245,9 +246,15 @@ final class JsonValues {
     };
   }
 
-  private static Object variant(JsonParser parser) throws IOException {
-    Variant variant = VariantBuilder.parseJson(raw(parser), false);
-    return new VariantVal(variant.getValue(), variant.getMetadata());
+  private @Nullable Object variant(JsonParser parser) throws IOException {
+    String json = raw(parser);
+    try {
+      Variant variant = VariantBuilder.parseJson(json, false);
+      return new VariantVal(variant.getValue(), variant.getMetadata());
+    } catch (RuntimeException unfit) { // It repeats a key, or is too large.
+      misfits.value(path(parser), json, DataTypes.VariantType);
+      return null;
+    }
   }
 
   private static @Nullable Object skip(JsonParser parser) throws IOException {
@@ -256,7 +263,10 @@ final class JsonValues {
   }
 
   private @Nullable Object misfit(JsonParser parser, DataType type) throws IOException {
-    if (parser.currentToken() != JsonToken.VALUE_STRING || !parser.getText().isEmpty()) {
+    JsonToken token = parser.currentToken();
+    boolean isEmpty = token == JsonToken.VALUE_STRING && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
+    // A map rescues its own unfit key, together with the value.
+    if (!isEmpty && token != JsonToken.FIELD_NAME) {
       misfits.value(path(parser), raw(parser), type);
     }
     return null;

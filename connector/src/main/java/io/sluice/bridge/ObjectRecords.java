@@ -23,7 +23,7 @@ sealed interface ObjectRecords extends Closeable permits JsonRecords, XmlRecords
   static ObjectRecords of(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
       throws IOException {
     return options.format().equals("xml")
-        ? new XmlRecords(text, piece, options)
+        ? new XmlRecords(text, piece, options, notes)
         : new JsonRecords(text, piece, options, notes);
   }
 

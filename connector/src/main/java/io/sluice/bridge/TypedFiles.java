@@ -49,6 +49,14 @@ public final class TypedFiles implements Serializable {
     FileFormat format = lookUp(session, options.format());
     List<FileStatus> filled = files.stream().filter(file -> file.getLen() > 0).toList();
     Map<StructType, List<FileStatus>> bySchema = new LinkedHashMap<>();
+    // Merging takes a job, which costs more than a look at each of a few ORC files.
+    if (options.format().equals("orc") && filled.size() <= FileSurvey.MOST_FILES_ON_DRIVER) {
+      filled.forEach(file -> sort(session, format, options.with("mergeschema", "false"), List.of(file), bySchema));
+      if (bySchema.containsValue(filled)) {
+        return List.of(new Group(filled, bySchema.keySet().iterator().next()));
+      }
+      bySchema.clear();
+    }
     // Avro looks at one file only, however many it is given.
     for (List<FileStatus> some :
         options.format().equals("avro")

@@ -37,8 +37,7 @@ final class TypedRows implements RowReader {
   
   private final FileScan scan;
   private final JsonValues converter;
-  private final StringWriter json = new StringWriter();
-  private final @Nullable JacksonGenerator others;
+  private final @Nullable JsonPassage others;
 
   TypedRows(
       FileScan scan,
@@ -63,19 +62,7 @@ final class TypedRows implements RowReader {
               : -1;
     }
     converter = new JsonValues(scan, isNeeded, misfits);
-    Map<String, String> exact = scan.options().only("timezone");
-    exact.putAll(
-        Map.of(
-            "timestampFormat",
-            "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXXXX",
-            "timestampNTZFormat",
-            "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
-            "ignoreNullFields",
-            "true"));
-    others =
-        Arrays.stream(targets).allMatch(target -> target >= 0)
-            ? null
-            : new JacksonGenerator(schema, json, new JSONOptions(Scala.map(exact), "UTC", ""));
+    others = Arrays.stream(targets).allMatch(target -> target >= 0) ? null : new JsonPassage(schema, scan);
   }
 
   @Override
@@ -95,10 +82,7 @@ final class TypedRows implements RowReader {
       }
     }
     if (others != null) {
-      json.getBuffer().setLength(0);
-      others.write(new GenericInternalRow(differing));
-      others.flush();
-      try (JsonParser parser = FACTORY.createParser(json.toString())) {
+      try (JsonParser parser = FACTORY.createParser(others.write(differing))) {
         parser.nextToken();
         converter.fill(parser, values);
       }
@@ -106,10 +90,8 @@ final class TypedRows implements RowReader {
     return true;
   }
 
-  /** JSON would take bytes for their Base64, but many writers store text as plain bytes. */
   private static boolean isPassedOn(DataType own, DataType wanted) {
-    return own.equals(wanted)
-        || List.of(own, wanted).containsAll(List.of(DataTypes.StringType, DataTypes.BinaryType));
+ return own.equals(wanted) || JsonPassage.areBytesAndText(own, wanted);
   }
 
   private @Nullable Object passedOn(@Nullable Object value, int position) {

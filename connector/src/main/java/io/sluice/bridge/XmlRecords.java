@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.List;
 import io.sluice.spec.FileOptions;
@@ -36,6 +37,9 @@ final class XmlRecords implements ObjectRecords {
 
   private static final Pattern DOCTYPE = Pattern.compile("(?s)(?:\\s++|<\\?.*?\\?>|<!--.*?-->)*+<!DOCTYPE");
 
+  /** Otherwise an attribute silently loses an entity that an outside DTD might declare. */
+  private static final String STANDALONE = "<?xml version='1.0' standalone='yes'?>";
+
   private final SavedText text;
   private final FileOptions options;
   private final String rowTag;
@@ -51,8 +55,7 @@ final class XmlRecords implements ObjectRecords {
   private boolean hasRows;
   private @Nullable String similarTag;
 
-  XmlRecords(SavedText text, FilePiece piece, FileOptions options) throws IOException {
-    this.text = text;
+  XmlRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes) throws IOException { this.text = text;
     this.options = options;
     rowTag = options.get("rowtag").orElseThrow();
     factory.setProperty(XMLInputFactory.IS_NAMESPACE_AWARE, false);
@@ -64,13 +67,17 @@ final class XmlRecords implements ObjectRecords {
     }
     validator = options.get("rowvalidationxsdpath").map(path -> ValidatorUtil.getSchema(path).newValidator());
     source = new BufferedReader(piece.start() == 0 ? text.reader() : Reader.nullReader());
-    Matcher declaration = DECLARATION.matcher(text.head());
+    String head = text.head();
+    if (!Pattern.compile("[<:]%s[\\s/>]".formatted(Pattern.quote(rowTag))).matcher(head).find()) {
+      notes.add("no element named '%s', the rowTag, near its start".formatted(rowTag));
+    }
+    Matcher declaration = DECLARATION.matcher(head);
     if (declaration.lookingAt()) {
       IOUtils.skip(source, declaration.end());
     }
     documents = piece.start() == 0 ? 0 : 1;
     // A root of our own lets rows follow one another without one, but must not precede a DOCTYPE.
-    isWrapped = !DOCTYPE.matcher(text.head()).lookingAt();
+    isWrapped = !DOCTYPE.matcher(head).lookingAt();
   }
 
   @Override
@@ -116,7 +123,7 @@ final class XmlRecords implements ObjectRecords {
       Reader content = line == null ? source : new StringReader(line);
       
       depth = isWrapped ? -1 : 0;
-      reader = factory.createXMLStreamReader(isWrapped ? new SequenceReader(new StringReader("<_>"), content, new StringReader("</_>")) : content);
+      reader = factory.createXMLStreamReader(isWrapped ? new SequenceReader(new StringReader("<_>"), content, new StringReader("</_>")) : new SequenceReader(new StringReader(STANDALONE), content));
     }
     return reader;
   }

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SourceSpec;
@@ -25,7 +26,7 @@ final class CleanedFolders {
     for (NodeSpec node : nodes.values()) {
       for (NodeReads.Read read : readsOf(node)) {
         if (read.origin() instanceof FileSource files
-            && !files.options().getOrDefault("cleansource", "off").equalsIgnoreCase("off")
+            && new FileOptions(files.format(), files.options()).cleans()
             && queriesReading(
                     origin -> origin instanceof FileSource other && takesSame(files, other))
                 > 1) {
@@ -39,9 +40,10 @@ final class CleanedFolders {
   }
 
   private static boolean takesSame(FileSource one, FileSource other) {
+    String filter = one.options().get("pathglobfilter");
+    String otherFilter = other.options().get("pathglobfilter");
     return one.path().equals(other.path())
-        && Objects.equals(
-            one.options().get("pathglobfilter"), other.options().get("pathglobfilter"));
+        && (filter == null || otherFilter == null || filter.equals(otherFilter));
   }
 
   /** Counts no further than two. */

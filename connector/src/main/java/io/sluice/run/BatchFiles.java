@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.bridge.ParquetFooters;
 import io.sluice.bridge.TypedFiles;
 import io.sluice.bridge.FileScan;
 import io.sluice.bridge.FileSchemas;
@@ -29,7 +30,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
 
   Dataset<Row> read() {
     FileOptions options = listed.options();
-    if (options.format().equals("binaryfile") || (declared.isPresent() && isPlain() && options.format().equals("parquet"))) {
+    if (options.format().equals("binaryfile") || declared.filter(this::fitsParquet).isPresent()) {
       return bySpark(declared);
     }
     FileSurvey.Surveyor surveyor = FileSources.surveyor(listed, declared, DataTypes.IntegerType);
@@ -37,7 +38,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileSurvey survey =
         known.isPresent() ? surveyor.glance(listed.files()) : surveyor.infer(listed.files());
     FileSources.report(survey, declared, options, notices);
-    // Unlike Parquet's, the readers of ORC and Avro round a value of another type, or make it NULL.
+    // Spark's readers of ORC and Avro round a value of another type, or make it NULL.
     if (isPlain() && declared.filter(schema -> hasTypesOf(survey, schema)).isPresent()) {
       return bySpark(declared);
     }
@@ -90,7 +91,12 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
   private static boolean hasTypesOf(FileSurvey survey, StructType declared) {
     return survey.groups().stream()
         .map(TypedFiles.Group::schema)
-        .allMatch(own -> FileSchemas.widened(declared, own).equals(FileSchemas.overlaid(declared, own)));
+        .noneMatch(own -> FileSchemas.clash(declared, own, (wanted, stored) -> true));
+  }
+
+  private boolean fitsParquet(StructType schema) {
+    return isPlain() && listed.options().format().equals("parquet")
+        && new ParquetFooters(schema).fit(listed.session(), listed.options(), listed.files());
   }
 
   /** Spark's own scan is faster. */

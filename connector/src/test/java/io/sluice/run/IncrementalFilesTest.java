@@ -215,17 +215,17 @@ class IncrementalFilesTest {
     String source =
         "path: in, as_stream: true, format: xml, infer_schema: true, reader_kwargs: {rowTag: row}";
     project
-        .write("in/a.xml", "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag></row></rows>")
+        .write("in/a.xml", "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag><box w=\"1\"/><box/></row></rows>")
         .read(source, true, true);
     project.write(
-        "in/b.xml", "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note></row></rows>");
+        "in/b.xml", "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note><box h=\"5\"/></row></rows>");
 
     assertThat(
             text(
                 project
                     .run(source)
-                    .selectExpr("_id", "n + 1", "array_join(tag, '')", "note", "_rescued_data")))
-        .containsExactlyInAnyOrder("007|2|ab|null|null", "8|null|c|hi|{\"n\":\"x\",\"@b.xml\"}");
+                    .selectExpr("_id", "n + 1", "array_join(tag, '')", "note", "box[0]._h", "_rescued_data")))
+        .containsExactlyInAnyOrder("007|2|ab|null|null|null", "8|null|c|hi|5|{\"n\":\"x\",\"@b.xml\"}");
   }
 
   @ParameterizedTest

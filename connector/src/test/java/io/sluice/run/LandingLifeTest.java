@@ -53,10 +53,11 @@ class LandingLifeTest extends RunTest {
 
     assertThat(List.of(
             cleaning + reader.formatted("b", "path: in, format: csv"),
+ cleaning + reader.formatted("b", "path: in, format: csv, reader_kwargs: {pathGlobFilter: b*}"),
             cleaning.replace("a}]", "a}, {table_name: b, checkpoint_path: own}]"),
             sinkless + reader.formatted("c", "node_name: a")))
         .allSatisfy(
-            nodes -> assertThatThrownBy(() -> load(nodes)).hasMessageContainingAll("cleanSource", "more than once"));
+            nodes -> assertThatThrownBy(() -> load(nodes)).hasMessageContainingAll("cleanSource", "another query"));
     assertThatCode(() -> load(sinkless)).doesNotThrowAnyException();
     assertThatCode(() -> load(cleaning + reader.formatted("b", "node_name: a"))).doesNotThrowAnyException();
   }

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import java.util.stream.Stream;
 import java.nio.file.Files;
 import java.nio.charset.Charset;
 import java.nio.charset.StandardCharsets;
@@ -26,12 +27,12 @@ class TypedFilesTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"orc", "avro"})
+  @ValueSource(strings = {"orc", "avro", "parquet"})
   void declaredTypeChangesNoValue(String format) {
-    write(format, "id, price, day", "(3000000000, 1.25, TIMESTAMP '2024-01-01 10:00:00')");
+    write(format, "id, n, price, day", "(3000000000, 300, 1.25, TIMESTAMP '2024-01-01 10:00:00')");
     String source = "path: in, format: %s, schema: '%%s'".formatted(format);
 
-    for (String column : List.of("id INT", "price DECIMAL(3, 1)", "day DATE")) {
+    for (String column : List.of("id INT", "n TINYINT", "price INT", "price DECIMAL(3, 1)", "day DATE")) {
       assertThatThrownBy(() -> project.read(source.formatted(column)).collect())
           .rootCause()
           .hasMessageContainingAll("that is no " + column.split("[ (]", -1)[1], "rescuedDataColumn");
@@ -42,11 +43,26 @@ class TypedFilesTest {
   }
 
   @Test
-  void filesOfDifferentTypesKeepTheirValues() {
-    write("parquet", "price, box", "(1.5, named_struct('tags', map('k', 1)))");
-    write("parquet", "price, box", "(123.456, named_struct('n', 2))");
+  void manyParquetFilesAreCheckedToo() throws IOException {
+    write("parquet", "box", "(named_struct('price', 1.25))");
+    try (Stream<Path> written = Files.list(project.folder.resolve("in"))) {
+      Path file = written.filter(each -> each.toString().endsWith(".parquet")).findAny().orElseThrow();
+      for (int copy = 0; copy < 33; copy++) {
+        Files.copy(file, file.resolveSibling(copy + " %.parquet"));
+      }
+    }
 
-    assertThat(text(project.read("path: in, format: parquet").selectExpr("price", "box.tags.k", "box.n")))
+    assertThat(text(project.read("path: in, format: parquet, schema: 'box STRUCT<price: DOUBLE>'").select("box.price")))
+        .hasSize(34).containsOnly("1.25");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"orc", "parquet"})
+  void filesOfDifferentTypesKeepTheirValues(String format) {
+    write(format, "price, box", "(1.5, named_struct('tags', map('k', 1)))");
+    write(format, "price, box", "(123.456, named_struct('n', 2))");
+
+    assertThat(text(project.read("path: in, format: " + format).selectExpr("price", "box.tags.k", "box.n")))
         .containsExactlyInAnyOrder("1.500|1|null", "123.456|null|2");
   }
 
@@ -63,6 +79,27 @@ class TypedFilesTest {
   }
 
   @Test
+  void nestedBytesAndMapKeysKeepTheirValues() {
+    write("parquet", "box, days, pairs", "(named_struct('name', binary('Zoë'), 'codes', array('abcd')), map(DATE '2024-01-31', 1), map(named_struct('q', 7), 2))");
+    String schema = "box STRUCT<name: STRING, codes: ARRAY<BINARY>>, days MAP<DATE, BIGINT>";
+
+    assertThat(text(project.read("path: in, format: parquet, as_stream: true, schema: '%s'".formatted(schema))
+                    .selectExpr("box.name", "string(box.codes[0])", "days[DATE '2024-01-31']", "get_json_object(_rescued_data, '$.pairs')")))
+        .containsExactly("Zoë|abcd|1|{\"{7}\":2}");
+  }
+
+  @Test
+  void xmlEntityIsNeitherFetchedNorDropped() {
+    for (String row : List.of("<r a='1&e;2'/>", "<r>1&e;2</r>")) {
+      project.write("in/a", "<!DOCTYPE r SYSTEM 'absent.dtd'>" + row);
+
+      assertThatThrownBy(() -> project.read("path: in, format: xml, schema: n INT, reader_kwargs: {rowTag: r}").collect())
+          .rootCause()
+          .hasMessageContainingAll("line 1 is not valid XML", "entity");
+    }
+  }
+
+  @Test
   void jsonFillsMapsAndHasAnOffsetRescued() {
     project.write("in/a", "{\"tags\": {\"k\": 1}, \"at\": \"2024-01-01T01:00:00+02:00\"}");
 
@@ -72,6 +109,16 @@ class TypedFilesTest {
                     .read("path: in, format: json, as_stream: true, schema: 'tags MAP<STRING, INT>, at TIMESTAMP_NTZ'")
                     .selectExpr("tags.k", "at", "_rescued_data")))
         .containsExactly("1|null|{\"at\":\"2024-01-01T01:00:00+02:00\",\"@a\"}");
+  }
+
+  @Test
+  void unfitJsonValueCostsNoOther() {
+    project.write("in/a", "{\"f\": 16777217, \"m\": {\"1\": 2, \"x\": 3}, \"v\": {\"a\": 1, \"a\": 2}}");
+
+    assertThat(text(project
+                    .read("path: in, format: json, as_stream: true, schema: 'f FLOAT, m MAP<INT, INT>, v VARIANT'")
+                    .selectExpr("f", "m[1]", "v", "_rescued_data")))
+        .containsExactly("null|2|null|{\"f\":16777217,\"m.x\":3,\"v\":{\"a\":1,\"a\":2},\"@a\"}");
   }
 
   @Test
@@ -137,6 +184,9 @@ class TypedFilesTest {
     project.write("in/a", "<all><row><n>1");
     assertThat(text(project.read(source)))
         .containsExactly("null|{\"_corrupt_record\":\"<all><row><n>1\",\"@a\"}");
+
+    project.write("in/a", "<all><item/></all>").read(source);
+    assertThat(project.notices).anyMatch(notice -> notice.contains("no element named 'row'"));
 
     project.write("in/a", "<all xmlns:x='u'><x:Row><n>1</n></x:Row></all>");
     assertThatThrownBy(() -> project.read(source).collect())
