@@ -129,7 +129,10 @@ record CsvSample(
         IntStream.range(0, header.width())
             .anyMatch(
                 column ->
-                    2 * below.stream().filter(row -> row.width() > 1 && isFigure(row.trimmed(column))).count()
+                    2
+                            * below.stream()
+                                .filter(row -> row.width() > 1 && isFigure(row.trimmed(column)))
+                                .count()
                         > below.size());
     boolean isProse =
         records.subList(0, index).stream()

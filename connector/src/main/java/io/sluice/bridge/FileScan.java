@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import java.util.stream.Stream;
 import io.sluice.spec.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
@@ -8,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;

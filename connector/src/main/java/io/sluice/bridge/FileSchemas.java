@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import org.apache.spark.sql.types.DecimalType;
 import io.sluice.spec.ColumnNames;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,6 +15,7 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -43,7 +43,8 @@ public final class FileSchemas {
   }
 
   /** Whether a field of both, at any depth, has two types that differ in a way that matters. */
-  public static boolean clash(StructType one, StructType other, BiPredicate<DataType, DataType> matters) {
+  public static boolean clash(
+      StructType one, StructType other, BiPredicate<DataType, DataType> matters) {
     return !merge(one, other, (first, second) -> matters.test(first, second) ? second : first)
         .equals(merge(one, other, (first, second) -> first));
   }
@@ -61,11 +62,13 @@ public final class FileSchemas {
   private static DataType wider(DataType first, DataType second) {
     if (first instanceof DecimalType one && second instanceof DecimalType other) {
       int scale = Math.max(one.scale(), other.scale());
-      int digits = scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());
+      int digits =
+          scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());
       return digits > DecimalType.MAX_PRECISION() ? first : new DecimalType(digits, scale);
     }
     return WIDENINGS.stream()
-            .anyMatch(types -> types.contains(first) && types.indexOf(second) > types.indexOf(first))
+            .anyMatch(
+                types -> types.contains(first) && types.indexOf(second) > types.indexOf(first))
         ? second
         : first;
   }

@@ -1,10 +1,7 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
-import io.sluice.spec.Names;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -59,9 +56,7 @@ public record FileSurvey(
 
     /** As little as the read needs when the schema is known. */
     public FileSurvey glance(List<FileStatus> files) {
-      return TypedFiles.reads(options.format())
-          ? typed(files)
-          : survey(inspect(files, false));
+      return TypedFiles.reads(options.format()) ? typed(files) : survey(inspect(files, false));
     }
 
     public FileSurvey infer(List<FileStatus> files) {
@@ -88,8 +83,10 @@ public record FileSurvey(
     }
 
     private FileSurvey survey(Findings found) {
-      Shape shape = options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
- StructType columns = shape.toStruct(
+      Shape shape =
+          options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
+      StructType columns =
+          shape.toStruct(
               options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
       return new FileSurvey(
           columns,

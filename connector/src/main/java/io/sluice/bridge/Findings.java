@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.bridge.CsvSyntax.Cells;
@@ -54,7 +53,8 @@ final class Findings implements Serializable {
               .ifPresent(last -> CsvSample.noteTotals(last, notes));
         }
       } else if (!options.format().equals("text")) {
-        addObjects(ObjectRecords.of(text, piece, options, notes), readsRows, piece.file().getName());
+        addObjects(
+            ObjectRecords.of(text, piece, options, notes), readsRows, piece.file().getName());
       }
     } catch (CharacterCodingException undecodable) {
       throw SavedText.wrongEncoding(piece.file());
@@ -87,7 +87,8 @@ final class Findings implements Serializable {
     return Optional.ofNullable(last);
   }
 
-  private void addObjects(ObjectRecords records, boolean readsRows, String file) throws IOException {
+  private void addObjects(ObjectRecords records, boolean readsRows, String file)
+      throws IOException {
     TextValues values = new TextValues(options);
     ObjectRecords.Visitor visitor =
         new ObjectRecords.Visitor() {
@@ -115,8 +116,9 @@ final class Findings implements Serializable {
       Shape column = shape.field(name);
       parser.nextToken();
       if (options.format().equals("xml")) {
- addXml(parser, column, values, file);
- } else if (infersTypes) { add(parser, column, values);
+        addXml(parser, column, values, file);
+      } else if (infersTypes) {
+        add(parser, column, values);
       } else {
         parser.skipChildren();
       }
@@ -145,7 +147,8 @@ final class Findings implements Serializable {
   }
 
   /** An element has one shape, whether it is alone or repeated; see {@link Shape#asXml}. */
-  private void addXml(JsonParser parser, Shape into, TextValues values, String file) throws IOException {
+  private void addXml(JsonParser parser, Shape into, TextValues values, String file)
+      throws IOException {
     JsonToken token = parser.currentToken();
     if (token == JsonToken.START_OBJECT) {
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {

@@ -1,24 +1,24 @@
 package io.sluice.bridge;
 
+import java.io.StringWriter;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.types.ArrayType;
-import org.jspecify.annotations.Nullable;
-import java.util.Map;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import java.util.Arrays;
-import org.apache.spark.sql.types.MapType;
-import org.apache.spark.sql.catalyst.json.JacksonGenerator;
-import org.apache.spark.sql.catalyst.json.JSONOptions;
-import org.apache.spark.sql.types.StructField;
-import java.io.StringWriter;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.DataType;
-import java.util.List;
-import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.json.JSONOptions;
+import org.apache.spark.sql.catalyst.json.JacksonGenerator;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** Writes typed values as JSON, from which they can be read as other types, or be rescued. */
 final class JsonPassage {
@@ -29,8 +29,15 @@ final class JsonPassage {
   JsonPassage(StructType own, FileScan scan) {
     StructType written = (StructType) writable(own, scan.schema());
     String zone = scan.options().get("timezone").orElse("UTC");
-    cast = written.equals(own) ? Optional.empty()
-        : Optional.of(new Cast(new BoundReference(0, own, false), written, scala.Option.apply(zone), EvalMode.LEGACY()));
+    cast =
+        written.equals(own)
+            ? Optional.empty()
+            : Optional.of(
+                new Cast(
+                    new BoundReference(0, own, false),
+                    written,
+                    scala.Option.apply(zone),
+                    EvalMode.LEGACY()));
     Map<String, String> exact =
         Map.of(
             "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXXXX",
@@ -42,7 +49,10 @@ final class JsonPassage {
   String write(@Nullable Object[] values) {
     InternalRow row = new GenericInternalRow(values);
     json.getBuffer().setLength(0);
-    generator.write(cast.isEmpty() ? row : (InternalRow) cast.get().eval(new GenericInternalRow(new Object[] {row})));
+    generator.write(
+        cast.isEmpty()
+            ? row
+            : (InternalRow) cast.get().eval(new GenericInternalRow(new Object[] {row})));
     generator.flush();
     return json.toString();
   }
@@ -58,9 +68,15 @@ final class JsonPassage {
       StructType known = wanted instanceof StructType other ? other : struct;
       return new StructType(
           Arrays.stream(struct.fields())
-              .map(field -> field.copy(field.name(),
-                  writable(field.dataType(), FileSchemas.find(known, field.name()).orElse(field).dataType()),
-                  field.nullable(), field.metadata()))
+              .map(
+                  field ->
+                      field.copy(
+                          field.name(),
+                          writable(
+                              field.dataType(),
+                              FileSchemas.find(known, field.name()).orElse(field).dataType()),
+                          field.nullable(),
+                          field.metadata()))
               .toArray(StructField[]::new));
     }
     if (own instanceof ArrayType array) {
@@ -69,7 +85,8 @@ final class JsonPassage {
     }
     if (own instanceof MapType map) {
       MapType known = wanted instanceof MapType other ? other : map;
-      return DataTypes.createMapType(DataTypes.StringType, writable(map.valueType(), known.valueType()));
+      return DataTypes.createMapType(
+          DataTypes.StringType, writable(map.valueType(), known.valueType()));
     }
     return areBytesAndText(own, wanted) ? wanted : own;
   }

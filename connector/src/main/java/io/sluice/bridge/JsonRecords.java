@@ -1,13 +1,11 @@
 package io.sluice.bridge;
 
-import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.spec.FileOptions;
-import java.io.Closeable;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;

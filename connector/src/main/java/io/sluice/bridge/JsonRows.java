@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import io.sluice.bridge.TextLines.Line;
 import com.fasterxml.jackson.core.JsonParser;
 import java.io.IOException;
 import java.util.Arrays;

@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import org.apache.spark.sql.types.DataTypes;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
@@ -24,6 +23,7 @@ import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
@@ -264,7 +264,9 @@ final class JsonValues {
 
   private @Nullable Object misfit(JsonParser parser, DataType type) throws IOException {
     JsonToken token = parser.currentToken();
-    boolean isEmpty = token == JsonToken.VALUE_STRING && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
+    boolean isEmpty =
+        token == JsonToken.VALUE_STRING
+            && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
     // A map rescues its own unfit key, together with the value.
     if (!isEmpty && token != JsonToken.FIELD_NAME) {
       misfits.value(path(parser), raw(parser), type);

@@ -1,13 +1,13 @@
 package io.sluice.bridge;
 
-import java.io.UncheckedIOException;
-import java.util.Optional;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.network.util.JavaUtils;
@@ -91,10 +91,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
   public Dataset<Row> getBatch(scala.Option<Offset> start, Offset end) {
     long first = start.isDefined() ? FileStreamSourceOffset.apply(start.get()).logOffset() + 1 : 0;
     long last = FileStreamSourceOffset.apply(end).logOffset();
-    List<Path> batch = logged(first, last)
-            .map(moves::now)
-            .filter(scan.landing()::shows)
-            .toList();
+    List<Path> batch = logged(first, last).map(moves::now).filter(scan.landing()::shows).toList();
     Dataset<Row> rows = SavedFormat.over(session, batch, scan, true);
     try {
       if (cleaner.isPresent()) {

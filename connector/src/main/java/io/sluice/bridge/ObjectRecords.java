@@ -1,12 +1,12 @@
 package io.sluice.bridge;
 
-import io.sluice.bridge.TextLines.Line;
+import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.spec.FileOptions;
 import java.io.Closeable;
-import org.jspecify.annotations.Nullable;
 import java.io.IOException;
 import java.util.Set;
-import com.fasterxml.jackson.core.JsonParser;
+import org.jspecify.annotations.Nullable;
+
 /** The records of one piece of a JSON or XML file, each as a JSON object. */
 sealed interface ObjectRecords extends Closeable permits JsonRecords, XmlRecords {
   /** So many characters may be rescued as one record. */

@@ -118,7 +118,9 @@ public final class SavedFormat extends ReadOnlyFormat {
     String format = scan.options().format();
     // A compressed file that is split all the same is read whole by its first piece.
     return TypedFiles.reads(format)
-        ? !format.equals("binaryfile") : !format.equals("xml") && !scan.options().isOn("multiline")
+        ? !format.equals("binaryfile")
+        : !format.equals("xml")
+            && !scan.options().isOn("multiline")
             && !file.getName().matches("(?i).*\\.(gz|gzip|bz2|zstd?|lz4|snappy|deflate)");
   }
 

@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import java.util.regex.Matcher;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
 import java.io.BufferedReader;
@@ -19,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.ReaderInputStream;
@@ -83,7 +83,8 @@ final class SavedText {
                 "Save it as %s, or leave it out with pathGlobFilter.".formatted(options.format()));
           }
         });
-    Optional<Charset> known = options.get("encoding").map(Charset::forName).or(this::marked).or(() -> declared(raw));
+    Optional<Charset> known =
+        options.get("encoding").map(Charset::forName).or(this::marked).or(() -> declared(raw));
     charset = known.orElse(StandardCharsets.UTF_8);
     // A file with any character in UTF-8 is damaged where it has others, not in another encoding.
     mayBeWindows =
@@ -124,7 +125,9 @@ final class SavedText {
   /** A declaration that reads as ASCII is not in UTF-16, whatever it says. */
   private Optional<Charset> declared(String raw) {
     Matcher declaration = XML_ENCODING.matcher(raw);
-    if (!options.format().equals("xml") || !declaration.lookingAt() || declaration.group(1).matches("(?i)utf-?(16|32).*")) {
+    if (!options.format().equals("xml")
+        || !declaration.lookingAt()
+        || declaration.group(1).matches("(?i)utf-?(16|32).*")) {
       return Optional.empty();
     }
     if (!Charset.isSupported(declaration.group(1))) {

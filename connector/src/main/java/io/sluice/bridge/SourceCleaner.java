@@ -1,19 +1,19 @@
 package io.sluice.bridge;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-import java.io.IOException;
-import java.util.Map;
-import org.apache.spark.sql.SparkSession;
-import java.util.List;
-import java.util.Optional;
-import org.apache.hadoop.fs.FileStatus;
-import java.util.TreeMap;
 import io.sluice.spec.FileOptions;
 import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
-import org.apache.hadoop.fs.Path;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Deletes or archives the files of a completed batch. Spark's own cleaner takes every path that it
@@ -32,16 +32,19 @@ final class SourceCleaner {
   SourceCleaner(SparkSession session, Path checkpoint, FileScan scan) throws IOException {
     this.scan = scan;
     files = new Storage(session, scan.landing().folder(), scan.options().values()).files();
-    state = new StateFile<>(session, new Path(checkpoint, "cleaning.json"), scan.options(), Pending.class);
+    state =
+        new StateFile<>(
+            session, new Path(checkpoint, "cleaning.json"), scan.options(), Pending.class);
   }
 
   /**
-   * A restart plans a batch again, even one that is complete. Which plan was run is unknown, so only
-   * the files that are the same in all of them count.
+   * A restart plans a batch again, even one that is complete. Which plan was run is unknown, so
+   * only the files that are the same in all of them count.
    */
   void planned(long batch, List<FileStatus> read) throws IOException {
     Map<String, Long> times = new TreeMap<>();
-    read.forEach(file -> times.put(scan.landing().relative(file.getPath()), file.getModificationTime()));
+    read.forEach(
+        file -> times.put(scan.landing().relative(file.getPath()), file.getModificationTime()));
     Map<Long, Map<String, Long>> batches = pending();
     times.entrySet().retainAll(batches.getOrDefault(batch, times).entrySet());
     batches.put(batch, times);

@@ -123,7 +123,7 @@ final class TextValues {
           text -> {
             double wide = real(text);
             require(Float.isFinite((float) wide) == Double.isFinite(wide));
- require((float) wide == wide || digits(plain(text)) == 0);
+            require((float) wide == wide || digits(plain(text)) == 0);
             return (float) wide;
           };
       case "date" -> options.get("dateformat").isPresent() ? sparks(type) : TextValues::isoDate;

@@ -51,7 +51,9 @@ public final class TypedFiles implements Serializable {
     Map<StructType, List<FileStatus>> bySchema = new LinkedHashMap<>();
     // Merging takes a job, which costs more than a look at each of a few ORC files.
     if (options.format().equals("orc") && filled.size() <= FileSurvey.MOST_FILES_ON_DRIVER) {
-      filled.forEach(file -> sort(session, format, options.with("mergeschema", "false"), List.of(file), bySchema));
+      filled.forEach(
+          file ->
+              sort(session, format, options.with("mergeschema", "false"), List.of(file), bySchema));
       if (bySchema.containsValue(filled)) {
         return List.of(new Group(filled, bySchema.keySet().iterator().next()));
       }

@@ -1,26 +1,20 @@
 package io.sluice.bridge;
 
-import org.apache.spark.unsafe.types.UTF8String;
-import java.util.Base64;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.BinaryType;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.StringType;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.spec.ColumnNames;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Base64;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.json.JSONOptions;
-import org.apache.spark.sql.catalyst.json.JacksonGenerator;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,7 +28,7 @@ final class TypedRows implements RowReader {
   private final scala.collection.Iterator<InternalRow> rows;
   private final Misfits misfits;
   private final int[] targets;
-  
+
   private final FileScan scan;
   private final JsonValues converter;
   private final @Nullable JsonPassage others;
@@ -53,7 +47,7 @@ final class TypedRows implements RowReader {
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
       Integer position = free.remove(ColumnNames.key(fields[index].name()));
-      if (position == null ) {
+      if (position == null) {
         misfits.newColumn(fields[index].name());
       }
       targets[index] =
@@ -62,7 +56,10 @@ final class TypedRows implements RowReader {
               : -1;
     }
     converter = new JsonValues(scan, isNeeded, misfits);
-    others = Arrays.stream(targets).allMatch(target -> target >= 0) ? null : new JsonPassage(schema, scan);
+    others =
+        Arrays.stream(targets).allMatch(target -> target >= 0)
+            ? null
+            : new JsonPassage(schema, scan);
   }
 
   @Override
@@ -91,7 +88,7 @@ final class TypedRows implements RowReader {
   }
 
   private static boolean isPassedOn(DataType own, DataType wanted) {
- return own.equals(wanted) || JsonPassage.areBytesAndText(own, wanted);
+    return own.equals(wanted) || JsonPassage.areBytesAndText(own, wanted);
   }
 
   private @Nullable Object passedOn(@Nullable Object value, int position) {

@@ -1,19 +1,18 @@
 package io.sluice.bridge;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.ColumnNames;
+import io.sluice.spec.FileOptions;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import com.fasterxml.jackson.databind.JsonNode;
-import io.sluice.spec.FileOptions;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
-import java.util.ArrayList;
-import io.sluice.spec.ColumnNames;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import java.util.function.BiConsumer;
-
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamReader;
@@ -24,10 +23,13 @@ import javax.xml.stream.XMLStreamWriter;
  *
  * @param texts the text before each child, and after the last
  */
-record XmlElement(String name, Map<String, String> attributes, List<XmlElement> children, List<String> texts) {
+record XmlElement(
+    String name, Map<String, String> attributes, List<XmlElement> children, List<String> texts) {
   /** The reader stands on the element's start, and is left on its end. */
   static XmlElement read(XMLStreamReader reader) throws XMLStreamException {
-    XmlElement element = new XmlElement(reader.getLocalName(), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
+    XmlElement element =
+        new XmlElement(
+            reader.getLocalName(), new LinkedHashMap<>(), new ArrayList<>(), new ArrayList<>());
     for (int index = 0; index < reader.getAttributeCount(); index++) {
       String prefix = Objects.toString(reader.getAttributePrefix(index), "");
       element.attributes.put(
@@ -41,7 +43,8 @@ record XmlElement(String name, Map<String, String> attributes, List<XmlElement> 
         text.setLength(0);
         element.children.add(read(reader));
       } else if (reader.getEventType() == XMLStreamConstants.ENTITY_REFERENCE) {
-        throw new XMLStreamException("The entity '%s' is not expanded".formatted(reader.getLocalName()));
+        throw new XMLStreamException(
+            "The entity '%s' is not expanded".formatted(reader.getLocalName()));
       } else if (reader.hasText() && reader.getEventType() != XMLStreamConstants.COMMENT) {
         text.append(reader.getText());
       }
@@ -63,10 +66,12 @@ record XmlElement(String name, Map<String, String> attributes, List<XmlElement> 
     Map<String, String> spellings = new HashMap<>();
     ObjectNode object = JsonNodeFactory.instance.objectNode();
     BiConsumer<String, JsonNode> add =
-        (field, value) -> append(object, spellings.computeIfAbsent(ColumnNames.key(field), key -> field), value);
+        (field, value) ->
+            append(object, spellings.computeIfAbsent(ColumnNames.key(field), key -> field), value);
     if (!options.isOn("excludeattribute")) {
       String prefix = options.get("attributeprefix").orElse("_");
-      attributes.forEach((key, text) -> add.accept(prefix + shown(key, options), valueOf(text, options)));
+      attributes.forEach(
+          (key, text) -> add.accept(prefix + shown(key, options), valueOf(text, options)));
     }
     children.forEach(child -> add.accept(shown(child.name, options), child.toValue(options)));
     texts.stream()

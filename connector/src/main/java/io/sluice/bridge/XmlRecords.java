@@ -1,20 +1,18 @@
 package io.sluice.bridge;
 
-import java.util.Set;
-import java.util.regex.Pattern;
-import java.util.List;
-import io.sluice.spec.FileOptions;
-import org.jspecify.annotations.Nullable;
-import java.io.Reader;
-import java.io.IOException;
-import org.apache.commons.io.IOUtils;
-import com.fasterxml.jackson.core.JsonParser;
-import java.util.Optional;
-import java.util.regex.Matcher;
 import com.fasterxml.jackson.core.JsonFactory;
-import java.io.StringWriter;
+import com.fasterxml.jackson.core.JsonParser;
+import io.sluice.spec.FileOptions;
 import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.Reader;
 import java.io.StringReader;
+import java.io.StringWriter;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamConstants;
@@ -23,8 +21,10 @@ import javax.xml.stream.XMLStreamReader;
 import javax.xml.stream.XMLStreamWriter;
 import javax.xml.transform.stream.StreamSource;
 import javax.xml.validation.Validator;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.SequenceReader;
 import org.apache.spark.sql.catalyst.xml.ValidatorUtil;
+import org.jspecify.annotations.Nullable;
 import org.xml.sax.SAXException;
 
 /**
@@ -35,7 +35,8 @@ final class XmlRecords implements ObjectRecords {
   private static final JsonFactory JSON = new JsonFactory();
   private static final Pattern DECLARATION = Pattern.compile("\\s*<\\?xml\\s[^>]*>");
 
-  private static final Pattern DOCTYPE = Pattern.compile("(?s)(?:\\s++|<\\?.*?\\?>|<!--.*?-->)*+<!DOCTYPE");
+  private static final Pattern DOCTYPE =
+      Pattern.compile("(?s)(?:\\s++|<\\?.*?\\?>|<!--.*?-->)*+<!DOCTYPE");
 
   /** Otherwise an attribute silently loses an entity that an outside DTD might declare. */
   private static final String STANDALONE = "<?xml version='1.0' standalone='yes'?>";
@@ -55,7 +56,9 @@ final class XmlRecords implements ObjectRecords {
   private boolean hasRows;
   private @Nullable String similarTag;
 
-  XmlRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes) throws IOException { this.text = text;
+  XmlRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
+      throws IOException {
+    this.text = text;
     this.options = options;
     rowTag = options.get("rowtag").orElseThrow();
     factory.setProperty(XMLInputFactory.IS_NAMESPACE_AWARE, false);
@@ -65,7 +68,10 @@ final class XmlRecords implements ObjectRecords {
     for (String limit : List.of("totalEntitySizeLimit", "maxGeneralEntitySizeLimit")) {
       factory.setProperty("http://www.oracle.com/xml/jaxp/properties/" + limit, "0");
     }
-    validator = options.get("rowvalidationxsdpath").map(path -> ValidatorUtil.getSchema(path).newValidator());
+    validator =
+        options
+            .get("rowvalidationxsdpath")
+            .map(path -> ValidatorUtil.getSchema(path).newValidator());
     source = new BufferedReader(piece.start() == 0 ? text.reader() : Reader.nullReader());
     String head = text.head();
     if (!Pattern.compile("[<:]%s[\\s/>]".formatted(Pattern.quote(rowTag))).matcher(head).find()) {
@@ -99,8 +105,14 @@ final class XmlRecords implements ObjectRecords {
         throw unreadable;
       }
       reader = null;
-      TextLines.Line place = placeOf(broken.getLocation() == null ? lineOfLastRow : broken.getLocation().getLineNumber());
-      String reason = "is not valid XML (%s)".formatted(Misfits.shortened(String.valueOf(broken.getMessage()).replaceFirst("(?s).*?Message: ", "")));
+      TextLines.Line place =
+          placeOf(
+              broken.getLocation() == null ? lineOfLastRow : broken.getLocation().getLineNumber());
+      String reason =
+          "is not valid XML (%s)"
+              .formatted(
+                  Misfits.shortened(
+                      String.valueOf(broken.getMessage()).replaceFirst("(?s).*?Message: ", "")));
       visitor.malformed(line == null ? rest(place, reason) : line, reason, place);
       return true;
     }
@@ -121,9 +133,13 @@ final class XmlRecords implements ObjectRecords {
       }
       documents++;
       Reader content = line == null ? source : new StringReader(line);
-      
+
       depth = isWrapped ? -1 : 0;
-      reader = factory.createXMLStreamReader(isWrapped ? new SequenceReader(new StringReader("<_>"), content, new StringReader("</_>")) : new SequenceReader(new StringReader(STANDALONE), content));
+      reader =
+          factory.createXMLStreamReader(
+              isWrapped
+                  ? new SequenceReader(new StringReader("<_>"), content, new StringReader("</_>"))
+                  : new SequenceReader(new StringReader(STANDALONE), content));
     }
     return reader;
   }
@@ -148,7 +164,8 @@ final class XmlRecords implements ObjectRecords {
     return false;
   }
 
-  private void visit(XmlElement row, TextLines.Line place, Visitor visitor) throws IOException, XMLStreamException {
+  private void visit(XmlElement row, TextLines.Line place, Visitor visitor)
+      throws IOException, XMLStreamException {
     if (validator.isPresent()) {
       StringWriter xml = new StringWriter();
       XMLStreamWriter writer = XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(xml);
@@ -157,7 +174,11 @@ final class XmlRecords implements ObjectRecords {
       try {
         validator.get().validate(new StreamSource(new StringReader(xml.toString())));
       } catch (SAXException invalid) {
-        visitor.malformed(xml.toString(), "does not match the XSD (%s)".formatted(Misfits.shortened(String.valueOf(invalid.getMessage()))), place);
+        visitor.malformed(
+            xml.toString(),
+            "does not match the XSD (%s)"
+                .formatted(Misfits.shortened(String.valueOf(invalid.getMessage()))),
+            place);
         return;
       }
     }

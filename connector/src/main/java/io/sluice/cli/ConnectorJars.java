@@ -1,11 +1,11 @@
 package io.sluice.cli;
 
-import io.sluice.spec.MethodStep;
 import io.sluice.bridge.Versions;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Connector;
 import io.sluice.spec.ExternalSource;
 import io.sluice.spec.FileSource;
+import io.sluice.spec.MethodStep;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;

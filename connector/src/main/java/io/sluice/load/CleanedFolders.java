@@ -7,7 +7,6 @@ import io.sluice.spec.SourceSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.function.Predicate;
 
 /** With cleanSource, one stream removes files that another reader of them may not have had. */

@@ -58,9 +58,9 @@ final class ColumnOperators {
       case "**" -> "power(%s, %s)";
       // A double cannot hold every BIGINT, and these decimals keep enough places to floor exactly.
       case "//" ->
-          "CASE WHEN typeof(try_mod(%1$s, %2$s)) = 'bigint'"
-              + " THEN bigint(floor(try_divide(CAST(%1$s AS DECIMAL(19)), CAST(%2$s AS DECIMAL(19)))))"
-              + " ELSE floor(try_divide(%1$s, %2$s)) END";
+          "CASE WHEN typeof(try_mod(%1$s, %2$s)) = 'bigint' THEN bigint(floor(try_divide(CAST(%1$s"
+              + " AS DECIMAL(19)), CAST(%2$s AS DECIMAL(19))))) ELSE floor(try_divide(%1$s, %2$s))"
+              + " END";
       case "/" ->
           api == Api.SPARK || byPositiveNumber
               ? "(%s / %s)"

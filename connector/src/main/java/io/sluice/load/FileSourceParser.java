@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import java.util.TreeMap;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.Names;
@@ -10,6 +9,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 
 /**
  * Reads a source of plain files.
@@ -27,7 +27,15 @@ record FileSourceParser(LoadContext context, Set<String> written) {
 
   /** Options that make other columns of the same folder. */
   private static final List<String> CHOOSING_COLUMNS =
-      List.of("pathglobfilter", FileOptions.RECURSIVE, "header", "rowtag", "attributeprefix", "valuetag", "excludeattribute", "ignorenamespace");
+      List.of(
+          "pathglobfilter",
+          FileOptions.RECURSIVE,
+          "header",
+          "rowtag",
+          "attributeprefix",
+          "valuetag",
+          "excludeattribute",
+          "ignorenamespace");
 
   static String readerOf(String format) {
     String lower = format.toLowerCase(Locale.ROOT);
@@ -118,7 +126,8 @@ record FileSourceParser(LoadContext context, Set<String> written) {
   }
 
   /** Sources may share a location, so each has a file there, named after what it reads. */
-  private void applySchemaLocation(Fields source, String format, Map<String, String> options, boolean isStream) {
+  private void applySchemaLocation(
+      Fields source, String format, Map<String, String> options, boolean isStream) {
     if (!isStream) {
       source.forbid(List.of("schema_location"), "applies only to a stream");
       return;
@@ -155,7 +164,8 @@ record FileSourceParser(LoadContext context, Set<String> written) {
           "cleanSource: archive and sourceArchiveDir need one another",
           "Set both, or neither.");
     }
-    if (cleaning.equalsIgnoreCase("delete") && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
+    if (cleaning.equalsIgnoreCase("delete")
+        && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
       invalid(
           source,
           "with ignoreCorruptFiles, cleanSource would delete files that could not be read",

@@ -105,7 +105,7 @@ public final class PipelineLoader {
     Graph graph = builder.build(nodes);
     Map<String, NodeSpec> byName = new LinkedHashMap<>();
     nodes.forEach(node -> byName.putIfAbsent(node.spec().name(), node.spec()));
-    
+
     return new PipelineSpec(
         name,
         root,

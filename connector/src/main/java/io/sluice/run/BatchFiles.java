@@ -1,11 +1,11 @@
 package io.sluice.run;
 
-import io.sluice.bridge.ParquetFooters;
-import io.sluice.bridge.TypedFiles;
 import io.sluice.bridge.FileScan;
 import io.sluice.bridge.FileSchemas;
 import io.sluice.bridge.FileSurvey;
+import io.sluice.bridge.ParquetFooters;
 import io.sluice.bridge.SavedFormat;
+import io.sluice.bridge.TypedFiles;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
@@ -95,7 +95,8 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
   }
 
   private boolean fitsParquet(StructType schema) {
-    return isPlain() && listed.options().format().equals("parquet")
+    return isPlain()
+        && listed.options().format().equals("parquet")
         && new ParquetFooters(schema).fit(listed.session(), listed.options(), listed.files());
   }
 

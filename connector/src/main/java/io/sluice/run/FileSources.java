@@ -130,7 +130,12 @@ final class FileSources {
       if (!others.isEmpty()) {
         notices.accept(
             "The schema leaves out these columns of the files%s: %s."
-                .formatted(options.get(FileOptions.RESCUED_COLUMN).map(", which go to "::concat).orElse(""), String.join(", ", others.fieldNames())));
+                .formatted(
+                    options
+                        .get(FileOptions.RESCUED_COLUMN)
+                        .map(", which go to "::concat)
+                        .orElse(""),
+                    String.join(", ", others.fieldNames())));
       }
     }
   }

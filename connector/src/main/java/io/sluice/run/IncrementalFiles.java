@@ -1,6 +1,5 @@
 package io.sluice.run;
 
-import java.util.Collections;
 import io.sluice.bridge.FileScan;
 import io.sluice.bridge.FileSchemas;
 import io.sluice.bridge.FileSurvey;
@@ -15,6 +14,7 @@ import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -263,8 +263,8 @@ final class IncrementalFiles {
   }
 
   /**
-   * By name and not by time: a file that arrives later may have been written earlier. A full refresh
-   * keeps the list, or its table would lack all that the stream had read.
+   * By name and not by time: a file that arrives later may have been written earlier. A full
+   * refresh keeps the list, or its table would lack all that the stream had read.
    */
   private void skipExistingFiles() throws IOException {
     String state = context.stateFolder().orElseThrow();

@@ -1,14 +1,12 @@
 package io.sluice.sink;
 
-import java.io.IOException;
-import java.util.ArrayList;
-import io.sluice.bridge.Landing;
-import io.sluice.bridge.Storage;
 import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.Landing;
 import io.sluice.bridge.Queries;
+import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
@@ -16,6 +14,8 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
 import io.sluice.target.Place;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;

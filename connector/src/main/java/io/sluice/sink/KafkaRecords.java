@@ -83,7 +83,8 @@ final class KafkaRecords {
           ErrorCode.OPTION_MISSING,
           "a record could be the column 'value' or the whole row, and the first would lose %s"
               .formatted(String.join(", ", unsent())),
-          "Set value_format=json to send whole rows, or value_format=raw to send that column alone.");
+          "Set value_format=json to send whole rows, or value_format=raw to send that column"
+              + " alone.");
     }
   }
 

@@ -24,7 +24,9 @@ public final class KafkaOptions {
   public static final Option<ValueFormat> VALUE_FORMAT =
       Option.ofEnum("value_format", ValueFormat.class)
           .defaultingTo("`raw` if there is a column `value`")
-          .describedAs("`raw` sends the column `value`, and `json` the whole row. Required if `raw` would leave a column out.");
+          .describedAs(
+              "`raw` sends the column `value`, and `json` the whole row. Required if `raw` would"
+                  + " leave a column out.");
   public static final Option<String> CLIENT_SETTING =
       Option.ofAnyText("kafka.<key>")
           .describedAs("A setting of Kafka's producer. Sluice never prints or stores it.");

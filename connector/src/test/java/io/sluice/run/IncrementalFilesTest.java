@@ -211,21 +211,32 @@ class IncrementalFilesTest {
 
   @Test
   void xmlKeepsItsZerosAndGainsColumns() throws Exception {
-    
+
     String source =
         "path: in, as_stream: true, format: xml, infer_schema: true, reader_kwargs: {rowTag: row}";
     project
-        .write("in/a.xml", "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag><box w=\"1\"/><box/></row></rows>")
+        .write(
+            "in/a.xml",
+            "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag><box"
+                + " w=\"1\"/><box/></row></rows>")
         .read(source, true, true);
     project.write(
-        "in/b.xml", "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note><box h=\"5\"/></row></rows>");
+        "in/b.xml",
+        "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note><box h=\"5\"/></row></rows>");
 
     assertThat(
             text(
                 project
                     .run(source)
-                    .selectExpr("_id", "n + 1", "array_join(tag, '')", "note", "box[0]._h", "_rescued_data")))
-        .containsExactlyInAnyOrder("007|2|ab|null|null|null", "8|null|c|hi|5|{\"n\":\"x\",\"@b.xml\"}");
+                    .selectExpr(
+                        "_id",
+                        "n + 1",
+                        "array_join(tag, '')",
+                        "note",
+                        "box[0]._h",
+                        "_rescued_data")))
+        .containsExactlyInAnyOrder(
+            "007|2|ab|null|null|null", "8|null|c|hi|5|{\"n\":\"x\",\"@b.xml\"}");
   }
 
   @ParameterizedTest
@@ -251,7 +262,10 @@ class IncrementalFilesTest {
     assertThat(text(project.read(CSV + ", schema: id INT")))
         .containsExactly("1|null", "null|{\"id\":\"two\",\"note\":\"late\",\"@a.csv\"}");
     assertThat(project.notices).anyMatch(notice -> notice.matches(".*_rescued_data.*: note."));
-    assertThat(text(project.read(CSV + ", schema: id STRING, reader_kwargs: {schemaEvolutionMode: none}")))
+    assertThat(
+            text(
+                project.read(
+                    CSV + ", schema: id STRING, reader_kwargs: {schemaEvolutionMode: none}")))
         .containsExactly("1", "two");
   }
 

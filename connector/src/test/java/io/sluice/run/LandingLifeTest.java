@@ -1,17 +1,18 @@
 package io.sluice.run;
 
-import java.io.IOException;
-import org.junit.jupiter.api.Test;
-import java.nio.file.attribute.FileTime;
-import java.util.stream.Stream;
-import java.nio.file.Files;
-import java.util.List;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a landing folder's stream keeps and removes, over several runs of a pipeline. */
 class LandingLifeTest extends RunTest {
@@ -26,7 +27,8 @@ class LandingLifeTest extends RunTest {
         load(
             NODE.formatted(
                 "in/*",
-                "pathGlobFilter: '*.csv', modifiedAfter: '2001-01-01T00:00:00', cleanSource: " + how));
+                "pathGlobFilter: '*.csv', modifiedAfter: '2001-01-01T00:00:00', cleanSource: "
+                    + how));
     for (String name : List.of("read.csv", "again.csv", "old.csv", "other.txt", "_hidden/a.csv")) {
       project.write("in/" + name, "id\n1\n");
     }
@@ -51,15 +53,21 @@ class LandingLifeTest extends RunTest {
     String sinkless =
         cleaning.replace(", sinks: [{table_name: a}]", "") + reader.formatted("b", "node_name: a");
 
-    assertThat(List.of(
-            cleaning + reader.formatted("b", "path: in, format: csv"),
- cleaning + reader.formatted("b", "path: in, format: csv, reader_kwargs: {pathGlobFilter: b*}"),
-            cleaning.replace("a}]", "a}, {table_name: b, checkpoint_path: own}]"),
-            sinkless + reader.formatted("c", "node_name: a")))
+    assertThat(
+            List.of(
+                cleaning + reader.formatted("b", "path: in, format: csv"),
+                cleaning
+                    + reader.formatted(
+                        "b", "path: in, format: csv, reader_kwargs: {pathGlobFilter: b*}"),
+                cleaning.replace("a}]", "a}, {table_name: b, checkpoint_path: own}]"),
+                sinkless + reader.formatted("c", "node_name: a")))
         .allSatisfy(
-            nodes -> assertThatThrownBy(() -> load(nodes)).hasMessageContainingAll("cleanSource", "another query"));
+            nodes ->
+                assertThatThrownBy(() -> load(nodes))
+                    .hasMessageContainingAll("cleanSource", "another query"));
     assertThatCode(() -> load(sinkless)).doesNotThrowAnyException();
-    assertThatCode(() -> load(cleaning + reader.formatted("b", "node_name: a"))).doesNotThrowAnyException();
+    assertThatCode(() -> load(cleaning + reader.formatted("b", "node_name: a")))
+        .doesNotThrowAnyException();
   }
 
   @Test
@@ -113,7 +121,9 @@ class LandingLifeTest extends RunTest {
 
   private List<String> files(String folder) throws IOException {
     try (Stream<Path> all = Files.walk(project.folder().resolve(folder))) {
-      return all.filter(Files::isRegularFile).map(file -> String.valueOf(file.getFileName())).toList();
+      return all.filter(Files::isRegularFile)
+          .map(file -> String.valueOf(file.getFileName()))
+          .toList();
     }
   }
 }

@@ -403,7 +403,8 @@ class SavedFilesTest {
       })
   void valuesOfASingleColumnAreNoTitle(String file) {
     List<String> lines = file.lines().filter(line -> !line.isEmpty()).toList();
-    String source = "path: in, format: csv, reader_kwargs: {rescuedDataColumn: rest, keepColumnNames: true}";
+    String source =
+        "path: in, format: csv, reader_kwargs: {rescuedDataColumn: rest, keepColumnNames: true}";
 
     Dataset<Row> rows = project.write("in/a.csv", file).read(source);
 

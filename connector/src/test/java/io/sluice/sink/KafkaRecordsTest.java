@@ -1,14 +1,15 @@
 package io.sluice.sink;
 
+import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sluice.load.SinkParser;
 import io.sluice.spec.Mode;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.apache.spark.sql.types.StructType;
 import java.util.HashMap;
 import java.util.Map;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.params.ParameterizedTest;
-import io.sluice.load.SinkParser;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.assertj.core.api.Assertions.assertThatCode;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class KafkaRecordsTest {
   @ParameterizedTest

@@ -108,7 +108,8 @@ class KafkaSinkTest extends TableTest {
             "sinks",
             "[%s, %s]"
                 .formatted(
-                    entry(topic, kafka.servers(), raw), entry(topic + "-rejects", kafka.servers(), raw + ", \"is_quarantine\": true")));
+                    entry(topic, kafka.servers(), raw),
+                    entry(topic + "-rejects", kafka.servers(), raw + ", \"is_quarantine\": true")));
 
     table.refuses(
         ErrorCode.EXPECTATION_FAILED,
