@@ -61,7 +61,7 @@ final class FileRows implements Iterator<InternalRow> {
       reader.set(
           switch (scan.options().format()) {
             case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, misfits);
-            case "json" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
+            case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
             case "text" -> new TextRows(scan.options(), piece, configuration);
             default -> typed.open(scan, isNeeded, part, misfits);
           });

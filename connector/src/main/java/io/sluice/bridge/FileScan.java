@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -44,6 +45,14 @@ public record FileScan(FileOptions options, StructType schema, Landing landing)
 
   /** What the cells of a file without a header stand for. */
   List<String> columnsInFiles() {
+    Map<String, Integer> positions = positions();
+    if (options.evolution() == FileOptions.Evolution.ADDNEWCOLUMNS) {
+      // The schema is inferred, and a column that only a hint has added has no place in a row.
+      return Stream.iterate(0, index -> index + 1)
+          .map(index -> "_c" + index)
+          .takeWhile(name -> positions.containsKey(ColumnNames.key(name)))
+          .toList();
+    }
     return Arrays.stream(schema.fieldNames())
         .limit(rescuedPosition() < 0 ? schema.size() : rescuedPosition())
         .filter(name -> landing.folderColumns().stream().noneMatch(name::equalsIgnoreCase))

@@ -9,11 +9,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -30,7 +32,21 @@ public final class FileSchemas {
 
   /** Adds the fields that the first lacks, at any depth, and changes no type. */
   public static StructType widened(StructType known, StructType found) {
-    return merge(known, found, (first, second) -> first);
+    return merge(known, found, FileSchemas::kept);
+  }
+
+  /** In XML, a list of one looks like a single element. */
+  private static DataType kept(DataType known, DataType found) {
+    return known instanceof ArrayType list && found instanceof StructType
+        ? DataTypes.createArrayType(merge(list.elementType(), found, FileSchemas::kept))
+        : known;
+  }
+
+  /** Whether a field of both, at any depth, has two types that differ in a way that matters. */
+  public static boolean clash(
+      StructType one, StructType other, BiPredicate<DataType, DataType> matters) {
+    return !merge(one, other, (first, second) -> matters.test(first, second) ? second : first)
+        .equals(merge(one, other, (first, second) -> first));
   }
 
   /** The same, but the second's types win. */
@@ -38,18 +54,23 @@ public final class FileSchemas {
     return merge(base, top, (first, second) -> second);
   }
 
-  /** The same, but the wider of two integer or floating types wins. */
+  /** The same, but the wider of two integer, floating or decimal types wins. */
   static StructType common(StructType one, StructType other) {
-    return merge(
-        one,
-        other,
-        (first, second) ->
-            WIDENINGS.stream()
-                    .anyMatch(
-                        types ->
-                            types.contains(first) && types.indexOf(second) > types.indexOf(first))
-                ? second
-                : first);
+    return merge(one, other, FileSchemas::wider);
+  }
+
+  private static DataType wider(DataType first, DataType second) {
+    if (first instanceof DecimalType one && second instanceof DecimalType other) {
+      int scale = Math.max(one.scale(), other.scale());
+      int digits =
+          scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());
+      return digits > DecimalType.MAX_PRECISION() ? first : new DecimalType(digits, scale);
+    }
+    return WIDENINGS.stream()
+            .anyMatch(
+                types -> types.contains(first) && types.indexOf(second) > types.indexOf(first))
+        ? second
+        : first;
   }
 
   public static StructType without(StructType schema, Collection<String> names) {

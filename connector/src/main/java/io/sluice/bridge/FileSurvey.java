@@ -1,10 +1,7 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
-import io.sluice.spec.Names;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -37,7 +34,7 @@ public record FileSurvey(
     List<String> detected,
     Map<String, String> doubts,
     List<TypedFiles.Group> groups) {
-  private static final int MOST_FILES_ON_DRIVER = 32;
+  static final int MOST_FILES_ON_DRIVER = 32;
   private static final long MOST_BYTES_ON_DRIVER = 1 << 20;
 
   /** Without the doubts about columns whose types are settled. */
@@ -59,17 +56,15 @@ public record FileSurvey(
 
     /** As little as the read needs when the schema is known. */
     public FileSurvey glance(List<FileStatus> files) {
-      return TypedFiles.reads(options.format())
-          ? typed(files, false)
-          : survey(inspect(files, false));
+      return TypedFiles.reads(options.format()) ? typed(files) : survey(inspect(files, false));
     }
 
     public FileSurvey infer(List<FileStatus> files) {
       boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
       return switch (options.format()) {
         case "csv" -> survey(inspect(files, infersTypes));
-        case "json" -> survey(inspect(files, true));
-        default -> typed(files, infersTypes && options.format().equals("xml"));
+        case "json", "xml" -> survey(inspect(files, true));
+        default -> typed(files);
       };
     }
 
@@ -88,14 +83,16 @@ public record FileSurvey(
     }
 
     private FileSurvey survey(Findings found) {
+      Shape shape =
+          options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
       StructType columns =
-          found.shape.toStruct(
+          shape.toStruct(
               options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
       return new FileSurvey(
           columns,
           found.hasRows || found.hasMalformed,
           found.sentences(),
-          found.shape.doubts(),
+          shape.doubts(),
           List.of());
     }
 
@@ -176,56 +173,13 @@ public record FileSurvey(
       return all;
     }
 
-    private FileSurvey typed(List<FileStatus> files, boolean typesText) {
+    private FileSurvey typed(List<FileStatus> files) {
       List<TypedFiles.Group> groups = TypedFiles.groups(session, options, files);
       StructType columns =
           groups.stream()
               .map(TypedFiles.Group::schema)
               .reduce(new StructType(), FileSchemas::common);
-      Map<String, String> doubts = Map.of();
-      if (typesText && !columns.isEmpty()) {
-        FileSurvey values = survey(xmlValues(groups.get(0)));
-        columns = FileSchemas.overlaid(columns, values.columns());
-        doubts = values.doubts();
-      }
-      boolean hasRows = !columns.isEmpty();
-      columns =
-          options.format().equals("xml")
-              ? FileSchemas.without(columns, List.of(TypedFiles.CORRUPT))
-              : columns;
-      return new FileSurvey(columns, hasRows, List.of(), doubts, groups);
-    }
-
-    private Findings xmlValues(TypedFiles.Group group) {
-      FileOptions sent = options;
-      String[] paths =
-          group.files().stream()
-              .map(file -> Names.literalGlob(file.getPath().toString()))
-              .toArray(String[]::new);
-      return merged(
-          session
-              .read()
-              .format("xml")
-              .options(TypedFiles.settings(options))
-              .option(FileOptions.RECURSIVE, true)
-              .schema(group.schema())
-              .load(paths)
-              .toJSON()
-              .javaRDD()
-              .mapPartitions(
-                  records -> {
-                    Findings found = new Findings(sent);
-                    TextValues values = new TextValues(sent);
-                    JsonFactory factory = new JsonFactory();
-                    while (records.hasNext()) {
-                      try (JsonParser parser = factory.createParser(records.next())) {
-                        parser.nextToken();
-                        found.addObject(parser, values);
-                      }
-                    }
-                    return List.of(SerializationUtils.serialize(found)).iterator();
-                  })
-              .collect());
+      return new FileSurvey(columns, !columns.isEmpty(), List.of(), Map.of(), groups);
     }
   }
 }

@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
@@ -65,7 +66,7 @@ final class JsonValues {
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));
     isXml = scan.options().format().equals("xml");
-    valueTag = scan.options().get("valuetag").orElse("_VALUE");
+    valueTag = scan.options().valueTag();
     root = new Struct(scan.schema(), scan.positions());
     for (int index = 0; index < isNeeded.length; index++) {
       if (!isNeeded[index]) {
@@ -148,9 +149,9 @@ final class JsonValues {
     if (type instanceof StringType) {
       return parser ->
           UTF8String.fromString(
-              parser.currentToken().isScalarValue() ? parser.getText() : raw(parser));
+              parser.currentToken().isStructStart() ? raw(parser) : parser.getText());
     }
-    return type instanceof VariantType ? JsonValues::variant : scalar(type);
+    return type instanceof VariantType ? this::variant : scalar(type);
   }
 
   private Converter struct(StructType type) {
@@ -245,9 +246,15 @@ final class JsonValues {
     };
   }
 
-  private static Object variant(JsonParser parser) throws IOException {
-    Variant variant = VariantBuilder.parseJson(raw(parser), false);
-    return new VariantVal(variant.getValue(), variant.getMetadata());
+  private @Nullable Object variant(JsonParser parser) throws IOException {
+    String json = raw(parser);
+    try {
+      Variant variant = VariantBuilder.parseJson(json, false);
+      return new VariantVal(variant.getValue(), variant.getMetadata());
+    } catch (RuntimeException unfit) { // It repeats a key, or is too large.
+      misfits.value(path(parser), json, DataTypes.VariantType);
+      return null;
+    }
   }
 
   private static @Nullable Object skip(JsonParser parser) throws IOException {
@@ -256,7 +263,12 @@ final class JsonValues {
   }
 
   private @Nullable Object misfit(JsonParser parser, DataType type) throws IOException {
-    if (parser.currentToken() != JsonToken.VALUE_STRING || !parser.getText().isEmpty()) {
+    JsonToken token = parser.currentToken();
+    boolean isEmpty =
+        token == JsonToken.VALUE_STRING
+            && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
+    // A map rescues its own unfit key, together with the value.
+    if (!isEmpty && token != JsonToken.FIELD_NAME) {
       misfits.value(path(parser), raw(parser), type);
     }
     return null;

@@ -123,6 +123,7 @@ final class TextValues {
           text -> {
             double wide = real(text);
             require(Float.isFinite((float) wide) == Double.isFinite(wide));
+            require((float) wide == wide || digits(plain(text)) == 0);
             return (float) wide;
           };
       case "date" -> options.get("dateformat").isPresent() ? sparks(type) : TextValues::isoDate;
@@ -138,7 +139,15 @@ final class TextValues {
         options.only("timezone", "locale", "dateformat", "timestampformat", "timestampntzformat");
     settings.put("enableDateTimeParsingFallback", "false");
     CSVOptions parsing = new CSVOptions(Scala.map(settings), false, "UTC");
-    return new UnivocityParser(new StructType(), parsing).makeConverter("value", type, true)::apply;
+    Function<String, Object> parser =
+        new UnivocityParser(new StructType(), parsing).makeConverter("value", type, true)::apply;
+    return text -> {
+      try {
+        return parser.apply(text);
+      } catch (Exception misfit) { // Some are checked, though Scala declares none.
+        throw new IllegalArgumentException(misfit);
+      }
+    };
   }
 
   private Function<String, Object> time(DataType type, String pattern) {

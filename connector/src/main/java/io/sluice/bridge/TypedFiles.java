@@ -29,9 +29,6 @@ import scala.Function1;
 public final class TypedFiles implements Serializable {
   private static final long serialVersionUID = 1L;
 
-  /** Where Spark's XML parser puts a record that it cannot read. */
-  static final String CORRUPT = "_corrupt_record";
-
   /** Files that one schema reads without loss. */
   public record Group(List<FileStatus> files, StructType schema) {}
 
@@ -44,7 +41,7 @@ public final class TypedFiles implements Serializable {
   private TypedFiles() {}
 
   static boolean reads(String format) {
-    return !List.of("csv", "json", "text").contains(format);
+    return !List.of("csv", "json", "xml", "text").contains(format);
   }
 
   /** Empty files have no schema, and are in no group. */
@@ -52,6 +49,16 @@ public final class TypedFiles implements Serializable {
     FileFormat format = lookUp(session, options.format());
     List<FileStatus> filled = files.stream().filter(file -> file.getLen() > 0).toList();
     Map<StructType, List<FileStatus>> bySchema = new LinkedHashMap<>();
+    // Merging takes a job, which costs more than a look at each of a few ORC files.
+    if (options.format().equals("orc") && filled.size() <= FileSurvey.MOST_FILES_ON_DRIVER) {
+      filled.forEach(
+          file ->
+              sort(session, format, options.with("mergeschema", "false"), List.of(file), bySchema));
+      if (bySchema.containsValue(filled)) {
+        return List.of(new Group(filled, bySchema.keySet().iterator().next()));
+      }
+      bySchema.clear();
+    }
     // Avro looks at one file only, however many it is given.
     for (List<FileStatus> some :
         options.format().equals("avro")
@@ -93,15 +100,11 @@ public final class TypedFiles implements Serializable {
     }
   }
 
-  /** XML is read as text, so that its values are typed as strictly as those of CSV. */
-  static Map<String, String> settings(FileOptions options) {
+  private static Map<String, String> settings(FileOptions options) {
     Map<String, String> settings = new HashMap<>(options.values());
     settings.putIfAbsent("mergeschema", "true");
     settings.put(FileFormat.OPTION_RETURNING_BATCH(), "false");
     settings.remove("mode");
-    if (options.format().equals("xml")) {
-      settings.putAll(Map.of("inferschema", "false", "columnnameofcorruptrecord", CORRUPT));
-    }
     return settings;
   }
 

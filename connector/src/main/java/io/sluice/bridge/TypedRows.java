@@ -5,16 +5,16 @@ import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.spec.ColumnNames;
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Base64;
 import java.util.Map;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.catalyst.json.JSONOptions;
-import org.apache.spark.sql.catalyst.json.JacksonGenerator;
+import org.apache.spark.sql.types.BinaryType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,10 +28,10 @@ final class TypedRows implements RowReader {
   private final scala.collection.Iterator<InternalRow> rows;
   private final Misfits misfits;
   private final int[] targets;
-  private final int corrupt;
+
+  private final FileScan scan;
   private final JsonValues converter;
-  private final StringWriter json = new StringWriter();
-  private final @Nullable JacksonGenerator others;
+  private final @Nullable JsonPassage others;
 
   TypedRows(
       FileScan scan,
@@ -41,37 +41,25 @@ final class TypedRows implements RowReader {
       Misfits misfits) {
     this.fields = schema.fields();
     this.rows = rows;
+    this.scan = scan;
     this.misfits = misfits;
-    corrupt =
-        scan.options().format().equals("xml")
-            ? List.of(schema.fieldNames()).indexOf(TypedFiles.CORRUPT)
-            : -1;
     targets = new int[fields.length];
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
       Integer position = free.remove(ColumnNames.key(fields[index].name()));
-      if (position == null && index != corrupt) {
+      if (position == null) {
         misfits.newColumn(fields[index].name());
       }
       targets[index] =
-          position != null && scan.typeOf(position).equals(fields[index].dataType())
+          position != null && isPassedOn(fields[index].dataType(), scan.typeOf(position))
               ? position
               : -1;
     }
     converter = new JsonValues(scan, isNeeded, misfits);
-    Map<String, String> exact = scan.options().only("timezone");
-    exact.putAll(
-        Map.of(
-            "timestampFormat",
-            "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXXXX",
-            "timestampNTZFormat",
-            "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
-            "ignoreNullFields",
-            "true"));
     others =
         Arrays.stream(targets).allMatch(target -> target >= 0)
             ? null
-            : new JacksonGenerator(schema, json, new JSONOptions(Scala.map(exact), "UTC", ""));
+            : new JsonPassage(schema, scan);
   }
 
   @Override
@@ -81,29 +69,42 @@ final class TypedRows implements RowReader {
     }
     InternalRow row = rows.next();
     misfits.at(null);
-    if (corrupt >= 0 && !row.isNullAt(corrupt)) {
-      misfits.malformed(row.getUTF8String(corrupt).toString(), "is not valid XML", "Correct it");
-      return true;
-    }
     @Nullable Object[] differing = new Object[others == null ? 0 : fields.length];
     for (int index = 0; index < fields.length; index++) {
       Object value = row.isNullAt(index) ? null : row.get(index, fields[index].dataType());
       if (targets[index] >= 0) {
-        values[targets[index]] = value;
+        values[targets[index]] = passedOn(value, targets[index]);
       } else {
         differing[index] = value;
       }
     }
     if (others != null) {
-      json.getBuffer().setLength(0);
-      others.write(new GenericInternalRow(differing));
-      others.flush();
-      try (JsonParser parser = FACTORY.createParser(json.toString())) {
+      try (JsonParser parser = FACTORY.createParser(others.write(differing))) {
         parser.nextToken();
         converter.fill(parser, values);
       }
     }
     return true;
+  }
+
+  private static boolean isPassedOn(DataType own, DataType wanted) {
+    return own.equals(wanted) || JsonPassage.areBytesAndText(own, wanted);
+  }
+
+  private @Nullable Object passedOn(@Nullable Object value, int position) {
+    DataType type = scan.typeOf(position);
+    if (value instanceof byte[] bytes && type instanceof StringType) {
+      UTF8String text = UTF8String.fromBytes(bytes);
+      if (text.isValid()) {
+        return text;
+      }
+      misfits.value(
+          scan.schema().fields()[position].name(),
+          Misfits.json(Base64.getEncoder().encodeToString(bytes)),
+          type);
+      return null;
+    }
+    return type instanceof BinaryType && value instanceof UTF8String text ? text.getBytes() : value;
   }
 
   @Override

@@ -14,6 +14,7 @@ import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -232,7 +233,7 @@ final class IncrementalFiles {
   }
 
   private void describe(long until) {
-    if (List.of("csv", "json", "text").contains(options.format())) {
+    if (List.of("csv", "json", "xml", "text").contains(options.format())) {
       FileSources.report(
           surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED)),
           declared,
@@ -261,18 +262,36 @@ final class IncrementalFiles {
     return chosen;
   }
 
-  /** By name and not by time: a file that arrives later may have been written earlier. */
+  /**
+   * By name and not by time: a file that arrives later may have been written earlier. A full
+   * refresh keeps the list, or its table would lack all that the stream had read.
+   */
   private void skipExistingFiles() throws IOException {
-    StateFile<Landing.Skipped> file =
-        Landing.skipped(context.session(), context.stateFolder().orElseThrow(), options);
-    if (file.read().isEmpty()) {
-      boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
-      file.write(
-          new Landing.Skipped(
-              listed.files().stream()
-                  .filter(each -> !hasStarted)
-                  .map(each -> listed.landing().relative(each.getPath()))
-                  .toList()));
+    String state = context.stateFolder().orElseThrow();
+    StateFile<Landing.Skipped> file = Landing.skipped(context.session(), state, options);
+    boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
+    List<String> places = listed.landing().places(state);
+    Optional<Landing.Skipped> stored = file.read();
+    if (stored.isPresent() && hasStarted) {
+      return;
+    }
+    List<String> names =
+        stored
+            .filter(earlier -> !Collections.disjoint(earlier.places(), places))
+            .map(Landing.Skipped::files)
+            .orElseGet(
+                () ->
+                    listed.files().stream()
+                        .filter(each -> !hasStarted)
+                        .map(each -> listed.landing().relative(each.getPath()))
+                        .toList());
+    file.write(new Landing.Skipped(names, places));
+    if (!names.isEmpty()) {
+      context
+          .notices()
+          .accept(
+              "includeExistingFiles is false: the stream skips %d %s from before its first run."
+                  .formatted(names.size(), names.size() == 1 ? "file" : "files"));
     }
   }
 

@@ -4,7 +4,9 @@ import com.fasterxml.jackson.core.type.TypeReference;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.Landing;
 import io.sluice.bridge.Queries;
+import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
@@ -12,6 +14,8 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
 import io.sluice.target.Place;
+import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -224,8 +228,31 @@ public final class Checkpoint {
     }
   }
 
+  /** But for the lists of files that its sources skip, without which they would skip all. */
   public void delete() {
-    place.run(() -> place.storage().delete(place.root()));
+    place.run(
+        () -> {
+          Storage storage = place.storage();
+          Path sources = new Path(place.root(), "sources");
+          List<Path> kept = new ArrayList<>();
+          for (FileStatus source : Folders.list(storage.files(), sources)) {
+            Path list = new Path(source.getPath(), Landing.SKIPPED_FILES);
+            if (source.isDirectory() && storage.files().exists(list)) {
+              kept.addAll(List.of(place.root(), sources, source.getPath(), list));
+            }
+          }
+          deleteExcept(place.root(), kept);
+        });
+  }
+
+  private void deleteExcept(Path path, List<Path> kept) throws IOException {
+    if (!kept.contains(path)) {
+      place.storage().delete(path);
+    } else if (!path.getName().equals(Landing.SKIPPED_FILES)) {
+      for (FileStatus entry : Folders.list(place.storage().files(), path)) {
+        deleteExcept(entry.getPath(), kept);
+      }
+    }
   }
 
   private static boolean hasBatch(Destination sink, String query, long batch) {

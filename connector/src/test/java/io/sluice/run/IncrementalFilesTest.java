@@ -157,7 +157,7 @@ class IncrementalFilesTest {
         .write("in/y/c.txt", "id\n3\n")
         .write("in/_sluice/d.csv", "");
 
-    assertThat(text(project.run(source))).containsExactlyInAnyOrder("1", "2");
+    assertThat(text(project.run(source))).containsExactlyInAnyOrder("1|null", "2|null");
     assertThat(project.folder.resolve("checkpoint/commits/1")).exists();
   }
 
@@ -211,21 +211,32 @@ class IncrementalFilesTest {
 
   @Test
   void xmlKeepsItsZerosAndGainsColumns() throws Exception {
-    project = new FileProject(directory.resolve("plain"));
+
     String source =
         "path: in, as_stream: true, format: xml, infer_schema: true, reader_kwargs: {rowTag: row}";
     project
-        .write("in/a.xml", "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag></row></rows>")
+        .write(
+            "in/a.xml",
+            "<rows><row id=\"007\"><n>1</n><tag>a</tag><tag>b</tag><box"
+                + " w=\"1\"/><box/></row></rows>")
         .read(source, true, true);
     project.write(
-        "in/b.xml", "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note></row></rows>");
+        "in/b.xml",
+        "<rows><row id=\"8\"><n>x</n><tag>c</tag><note>hi</note><box h=\"5\"/></row></rows>");
 
     assertThat(
             text(
                 project
                     .run(source)
-                    .selectExpr("_id", "n + 1", "array_join(tag, '')", "note", "_rescued_data")))
-        .containsExactlyInAnyOrder("007|2|ab|null|null", "8|null|c|hi|{\"n\":\"x\",\"@b.xml\"}");
+                    .selectExpr(
+                        "_id",
+                        "n + 1",
+                        "array_join(tag, '')",
+                        "note",
+                        "box[0]._h",
+                        "_rescued_data")))
+        .containsExactlyInAnyOrder(
+            "007|2|ab|null|null|null", "8|null|c|hi|5|{\"n\":\"x\",\"@b.xml\"}");
   }
 
   @ParameterizedTest
@@ -242,5 +253,29 @@ class IncrementalFilesTest {
                     column + " AS v",
                     "_metadata.file_name")))
         .containsExactly(expected + "|a");
+  }
+
+  @Test
+  void declaredSchemaRescuesWhatItHasNoPlaceFor() {
+    project.write("in/a.csv", "id,note\n1,\ntwo,late\n");
+
+    assertThat(text(project.read(CSV + ", schema: id INT")))
+        .containsExactly("1|null", "null|{\"id\":\"two\",\"note\":\"late\",\"@a.csv\"}");
+    assertThat(project.notices).anyMatch(notice -> notice.matches(".*_rescued_data.*: note."));
+    assertThat(
+            text(
+                project.read(
+                    CSV + ", schema: id STRING, reader_kwargs: {schemaEvolutionMode: none}")))
+        .containsExactly("1", "two");
+  }
+
+  @Test
+  void filesWithoutAHeaderGainColumnsByPosition() throws Exception {
+    String source = CSV + ", has_header: false, reader_kwargs: {schemaHints: _c3 INT}";
+    project.write("in/day=1/a.csv", "a,b\n").read(source, true, true);
+    project.write("in/day=2/b.csv", "c,d,e,4\n");
+
+    assertThat(text(project.run(source).select("_c0", "_c1", "_c2", "_c3", "day", "_rescued_data")))
+        .containsExactlyInAnyOrder("a|b|null|null|1|null", "c|d|e|4|2|null");
   }
 }
