@@ -11,6 +11,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Writes the SQL of one data test. Where it can, a query gives only the rows that break the test,
@@ -36,6 +37,14 @@ record DataTestQueries(Fields test, boolean hasOwner, Set<String> nodeNames, Pro
               "schema_match", List.of("reference"),
               "custom_sql", List.of("sql", "expectations"),
               "custom_expectations", List.of("expectations")));
+
+  private static final Pattern QUERY =
+      Pattern.compile("(?i)[\\s(]*+(SELECT|WITH|FROM|VALUES|TABLE)\\b");
+
+  /** What may follow a WITH or a FROM in the place of a query. */
+  private static final Pattern CHANGE =
+      Pattern.compile(
+          "(?i)\\bINSERT\\s+(INTO|OVERWRITE)\\b|\\)\\s*(DELETE\\s+FROM|MERGE\\s+INTO|UPDATE\\s[^()]*\\sSET)\\b");
 
   private static final Pattern PART = Pattern.compile("`((?:[^`]|``)++)`|[^.]++");
 
@@ -117,6 +126,14 @@ record DataTestQueries(Fields test, boolean hasOwner, Set<String> nodeNames, Pro
 
   private Query uniqueness() {
     String columns = String.join(", ", columns("columns"));
+    test.text("filter")
+        .filter(condition -> SqlMask.of(condition.text()).contains(";"))
+        .ifPresent(
+            condition ->
+                problems.invalid(
+                    condition.location(),
+                    "a test only reads, so its 'filter' must be one condition",
+                    "Remove the ';'."));
     // The line break ends a comment in the filter.
     String filter =
         test.text("filter")
@@ -193,10 +210,21 @@ record DataTestQueries(Fields test, boolean hasOwner, Set<String> nodeNames, Pro
   }
 
   private Query customSql() {
-    Yaml.Text sql = test.requiredText("sql", "Give it a query.").orElse(text(""));
+    Yaml.Text sql = test.requiredText("sql", "Give it a query.").orElse(text("VALUES 1"));
+    String code = StringUtils.stripEnd(SqlMask.of(sql.text()), "; \t\r\n");
+    if (!QUERY.matcher(code).lookingAt() || code.contains(";") || CHANGE.matcher(code).find()) {
+      problems.invalid(
+          sql.location(),
+          "a test only reads, so its 'sql' must be one query",
+          "Write one SELECT, with WITH for its steps. Change tables in a node.");
+    }
+    // In a subquery Spark's grammar has no place for a command, whatever the check above misses.
     return new Query(
-        SqlMask.of(sql.text()).contains(SUBJECT) ? source() : test.text("source").map(this::table),
-        sql,
+        code.contains(SUBJECT) ? source() : test.text("source").map(this::table),
+        new Yaml.Text(
+            "SELECT * FROM (%s)".formatted(sql.text().substring(0, code.length())),
+            sql.location(),
+            sql.traits()),
         Optional.empty());
   }
 
@@ -235,7 +263,7 @@ record DataTestQueries(Fields test, boolean hasOwner, Set<String> nodeNames, Pro
   }
 
   /** Dots part a name, except between backticks. */
-  private static String dotted(Yaml.Text name) {
+  static String dotted(Yaml.Text name) {
     return PART.matcher(name.text())
         .results()
         .map(part -> part.group(1) == null ? Names.quoted(part.group()) : part.group())

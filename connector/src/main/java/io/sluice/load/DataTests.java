@@ -19,7 +19,7 @@ final class DataTests {
   private static final String KEY = "tests";
   private static final List<String> ACTIONS = List.of("fail", "warn", "drop");
   private static final List<String> COMMON =
-      List.of("name", "type", "on_violation", "source", "comment", "tags");
+      List.of("name", "type", "on_violation", "source", "depends_on", "comment", "tags");
   private static final Fields.Keys TEST =
       new Fields.Keys(
           "a test",
@@ -126,7 +126,9 @@ final class DataTests {
             .put("on_request", "true")
             .put("comment", test.get("comment"))
             .put("tags", tags(test, owner))
-            .put("depends_on", ownerName.stream().toList())
+            .put(
+                "depends_on",
+                Stream.concat(ownerName.stream(), test.texts("depends_on").stream()).toList())
             .put("transformer", MappingBuilder.transformer(query.sql()))
             .put("expectations", rules);
     if (SqlMask.of(query.sql().text()).contains(DataTestQueries.SUBJECT)) {

@@ -16,6 +16,8 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class DataTestsTest {
   private static final String NODES =
@@ -46,7 +48,7 @@ class DataTestsTest {
                   - {name: complete, type: completeness, required_columns: [id, customer id], on_violation: warn}
                   - {name: range, type: range, column: qty, min_value: 5, max_value: 7, on_violation: drop}
                   - {name: known, type: referential_integrity, reference: my.people, source_columns: [customer id], reference_columns: [id], on_violation: warn}
-                  - {name: sql, type: custom_sql, sql: "SELECT sum(qty) AS n FROM {df}", expectations: [{name: all, expression: n = 62}]}
+                  - {name: sql, type: custom_sql, sql: "WITH c AS (SELECT sum(qty) AS n FROM {df}) SELECT n, '; insert into' AS s FROM c; -- all", expectations: [{name: all, expression: n = 62}]}
                   - {name: own, type: custom_expectations, expectations: [{name: small, expression: qty < 6, on_violation: warn}]}
                 - {name: my.people, transformer: {nodes: [{expr: "SELECT 1 AS id, 1.5 AS d, named_struct('a', 1, 'b', 2) AS s"}]}}
                 - {name: reordered, transformer: {nodes: [{expr: "SELECT named_struct('a', 1, 'b', 2) AS S, 1L AS id, 2.5 AS d LIMIT 0"}]}}
@@ -149,5 +151,21 @@ class DataTestsTest {
                         "15 'on_violation' cannot be 'quarantine'",
                         "15 the test has no expectations",
                         "17 a test has no 'source'"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "custom_sql, sql: 'DELETE FROM pipeline.shop.orders'",
+        "custom_sql, sql: 'SELECT 1; DROP TABLE pipeline.shop.orders'",
+        "custom_sql, sql: 'WITH c AS (SELECT 1) INSERT INTO pipeline.shop.orders SELECT * FROM c'",
+        "custom_sql, sql: 'WITH c AS (SELECT 1) UPDATE pipeline.shop.orders SET qty = 1'",
+        "custom_sql, sql: 'FROM {df} INSERT OVERWRITE pipeline.shop.orders SELECT *'",
+        "uniqueness, columns: [id], filter: 'true); DELETE FROM pipeline.shop.orders; SELECT (1'"
+      })
+  void testThatWouldChangeDataIsRefused(String keys) {
+    assertThatThrownBy(() -> project.withNodes(NODES + "  - {name: a, type: %s}".formatted(keys)))
+        .hasMessageContaining("pipeline.yaml:10")
+        .hasMessageContaining("a test only reads");
   }
 }
