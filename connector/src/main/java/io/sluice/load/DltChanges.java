@@ -13,7 +13,7 @@ final class DltChanges {
   static final List<String> INTERVAL = List.of("__START_AT", "__END_AT");
 
   /** Holds a sequence that is no plain column. The target never stores it. */
-  private static final String SEQUENCE = "_sluice_sequence";
+  static final String SEQUENCE = "_sluice_sequence";
 
   private static final String[] CLAUSES = {
     "KEYS (",

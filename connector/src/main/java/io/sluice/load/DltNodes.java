@@ -6,7 +6,10 @@ import io.sluice.spec.Names;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -112,13 +115,9 @@ final class DltNodes {
           target + " is given a streaming query",
           "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
     }
-    long byPath =
-        query.reads().stream()
-            .filter(read -> read.dataset().declaration().path().isPresent())
-            .count();
+
     if (target.kind() == Kind.VIEW
-        && (!target.declaration().columns().expectations().isEmpty()
-            || query.sources().size() > byPath)) {
+        && (!target.declaration().columns().expectations().isEmpty() || !query.readsOnlyTables())) {
       throw new SqlMistake(
           target.location(),
           target
@@ -139,7 +138,7 @@ final class DltNodes {
                     .filter(text -> !text.text().isBlank())
                     .or(target.declaration()::comment))
             .put("tags", List.of(new Yaml.Text(target.nodeName(), at)))
-            .put("configuration", new Yaml.Mapping(flow.scope().settings(), at))
+            .put("configuration", new Yaml.Mapping(settingsOf(flow), at))
             .put("sources", query.sources())
             .put("transformer", MappingBuilder.transformer(shaped(query.sql(), target)))
             .put("expectations", target.declaration().columns().expectations());
@@ -147,6 +146,41 @@ final class DltNodes {
             ? node
             : node.put("sinks", List.of(sink(flow, target, query))))
         .build();
+  }
+
+  /** A view is computed in its reader's session, which so takes the view's settings too. */
+  private List<Yaml.Entry> settingsOf(DltFlow flow) {
+    Set<DltFlow> computed = new LinkedHashSet<>();
+    addWithViews(flow, computed);
+    Map<String, Yaml.Entry> settings = new LinkedHashMap<>();
+    for (Yaml.Entry setting :
+        computed.stream().flatMap(each -> each.scope().settings().stream()).toList()) {
+      Yaml.Entry first = settings.putIfAbsent(setting.key(), setting);
+      if (first != null && !valueOf(first).equals(valueOf(setting))) {
+        throw new SqlMistake(
+            flow.location(),
+            "%s has one value at %s and another at %s, but a query runs with the settings of its views"
+                .formatted(setting.key(), first.location(), setting.location()),
+            "Give both the same value, or store the view as a table.");
+      }
+    }
+    return List.copyOf(settings.values());
+  }
+
+  private static String valueOf(Yaml.Entry setting) {
+    String value = setting.value() instanceof Yaml.Text text ? text.text() : "";
+    return value.matches("(?i)true|false") ? value.toLowerCase(Locale.ROOT) : value;
+  }
+
+  private void addWithViews(DltFlow flow, Set<DltFlow> found) {
+    DltQuery query = queries.get(flow);
+    if (found.add(flow) && query != null) {
+      query.reads().stream()
+          .map(DltQuery.Read::dataset)
+          .filter(read -> read.kind() == Kind.TEMPORARY_VIEW || read.kind() == Kind.VIEW)
+          .flatMap(view -> catalog.flows().getOrDefault(view, List.of()).stream())
+          .forEach(view -> addWithViews(view, found));
+    }
   }
 
   /**

@@ -29,11 +29,14 @@ final class DltQuery {
   private final DltReaders readers;
   private final SqlTokens tokens;
   private final List<Token> list;
+  private final DltQualifiers qualifiers;
+  private boolean readsOnlyTables = true;
 
   /** A use of one of the pipeline's own datasets. */
   record Read(DltDataset dataset, boolean isStream, Location location) {}
 
-  private record Edit(int end, String text) {}
+  /** Other text for all up to the end. */
+  record Edit(int end, String text) {}
 
   DltQuery(DltFlow flow, DltDataset target, DltCatalog catalog, DltReaders readers) {
     this.flow = flow;
@@ -49,10 +52,9 @@ final class DltQuery {
       }
     }
     List<SqlTables.Mention> tables = SqlTables.in(flow.query().text());
+    this.qualifiers = new DltQualifiers(list, tables);
     tables.forEach(this::table);
-    tables.stream()
-        .filter(table -> table.name().size() > 1 && edits.containsKey(table.start()))
-        .forEach(table -> shortenColumns(table, tables));
+    edits.putAll(qualifiers.edits());
   }
 
   List<Yaml> sources() {
@@ -65,6 +67,11 @@ final class DltQuery {
 
   boolean isStream() {
     return !streamStarts.isEmpty();
+  }
+
+  /** And so no temporary view, and nothing through a call. */
+  boolean readsOnlyTables() {
+    return readsOnlyTables;
   }
 
   boolean hasWatermark() {
@@ -100,6 +107,7 @@ final class DltQuery {
     if (isEnclosed) {
       after.expect(")");
     }
+    readsOnlyTables = false;
     replace(list.get(first).start(), after, source, isStream);
   }
 
@@ -115,13 +123,20 @@ final class DltQuery {
     boolean isView = own.filter(dataset -> dataset.kind() == Kind.TEMPORARY_VIEW).isPresent();
     // Native SQL would take a view's name for a table that has it too, and an outside table's for a
     // flow.
-    boolean isAmbiguous = isView || (own.isEmpty() && catalog.isNodeName(name));
+    boolean isAmbiguous =
+        isView || (own.isEmpty() && catalog.isNodeName(name)) || isHidden(table, name);
+    List<String> known = isView ? List.of("live", name.get(0)) : name;
+    readsOnlyTables &= !isView;
     if (!table.isStream() && path.isEmpty() && !isAmbiguous) {
       if (!name.equals(table.name())) {
         edits.put(
             table.start(),
             new Edit(
                 table.end(), name.stream().map(Names::quoted).collect(Collectors.joining("."))));
+      }
+      if (table.hasModifier() || !table.hasAlias()) {
+        qualifiers.add(
+            table.name(), known, Optional.of(table.end()).filter(end -> !table.hasModifier()));
       }
       return;
     }
@@ -142,7 +157,7 @@ final class DltQuery {
       source.put("reader_kwargs", readers.tableOptions(after.group("the options"), at));
     }
     replace(table.start(), after, source, table.isStream());
-    keepAlias(table, after);
+    keepAlias(table, known, after);
   }
 
   /** Puts a source in the place of all from the start up to the tokens that are left. */
@@ -161,7 +176,7 @@ final class DltQuery {
   }
 
   /** Columns go on being qualified by the table's name. An alias stands after a watermark. */
-  private void keepAlias(SqlTables.Mention table, SqlTokens after) {
+  private void keepAlias(SqlTables.Mention table, List<String> known, SqlTokens after) {
     if (after.accept("WATERMARK")) {
       after.until(ahead -> ahead.at("DELAY OF"));
       after.expect("DELAY OF");
@@ -174,32 +189,23 @@ final class DltQuery {
     boolean followsTable = tokens.ahead(Math.max(0, indexAt(table.start()) - 1)).at("TABLE");
     if (!followsTable && !SqlTables.startsWithAlias(after.text().text())) {
       int end = endBefore(after);
+      qualifiers.add(table.name(), known, Optional.of(end));
       edits.put(
           end, new Edit(end, " AS " + Names.quoted(table.name().get(table.name().size() - 1))));
     }
   }
 
-  /** A column such as {@code LIVE.orders.id} has only the table's last name to go by now. */
-  private void shortenColumns(SqlTables.Mention table, List<SqlTables.Mention> tables) {
-    int size = table.name().size();
-    for (int index = 1; index + 2 * size < list.size(); index++) {
-      int first = index;
-      int start = list.get(first).start();
-      boolean matches =
-          !list.get(first - 1).is(".")
-              && IntStream.range(0, size)
-                  .allMatch(
-                      part ->
-                          list.get(first + 2 * part).isName()
-                              && list.get(first + 2 * part)
-                                  .value()
-                                  .equalsIgnoreCase(table.name().get(part))
-                              && list.get(first + 2 * part + 1).is("."));
-      if (matches
-          && tables.stream().noneMatch(other -> other.start() <= start && start < other.end())) {
-        edits.put(start, new Edit(list.get(first + 2 * size - 2).start(), ""));
-      }
-    }
+  /** Whether a common table expression would take the table's place under this name. */
+  private boolean isHidden(SqlTables.Mention table, List<String> name) {
+    String sql = flow.query().text();
+    return name.size() == 1
+        && table.name().size() > 1
+        && SqlTables.in(
+                sql.substring(0, table.start())
+                    + Names.quoted(name.get(0))
+                    + sql.substring(table.end()))
+            .stream()
+            .noneMatch(other -> other.start() == table.start());
   }
 
   private static boolean isPath(List<String> name) {

@@ -101,6 +101,7 @@ public final class PipelineLoader {
         .filter(NodeParser.Parsed::hasAllSinks)
         .forEach(node -> whole.put(node.spec().name(), node.spec()));
     whole.values().forEach(new StoredViewCheck(whole, problems)::check);
+    FlowMerges.check(nodes.stream().map(NodeParser.Parsed::spec).toList(), problems);
     GraphBuilder builder = new GraphBuilder(tables, names, problems);
     Graph graph = builder.build(nodes);
     Map<String, NodeSpec> byName = new LinkedHashMap<>();

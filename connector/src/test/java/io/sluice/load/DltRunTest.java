@@ -157,4 +157,33 @@ class DltRunTest {
     assertThat(result.node("marked")).isInstanceOf(NodeOutcome.Done.class);
     assertThat(project.rows("marked")).containsExactly("1 web");
   }
+
+  @Test
+  void namesKeepTheirMeaningAndViewsTheirSettings() {
+    project
+        .with(
+            "a.sql",
+            """
+            CREATE MATERIALIZED VIEW t AS SELECT 1 AS id;
+            CREATE VIEW stored AS WITH t AS (SELECT 9 AS id) SELECT LIVE.t.id FROM LIVE.t;
+            CREATE MATERIALIZED VIEW hidden AS WITH t AS (SELECT 9 AS id)
+              SELECT x.id, t.id AS own, (SELECT id FROM default.t x) AS plain, stored.id AS seen
+              FROM LIVE.t x, t, stored;
+            SET TIME ZONE 'Asia/Tokyo';
+            CREATE TEMPORARY VIEW clock AS SELECT hour(timestamp_seconds(0)) AS hour;
+            """)
+        .with(
+            "b.sql",
+            """
+            USE CATALOG main;
+            CREATE MATERIALIZED VIEW a.orders AS SELECT * FROM VALUES (1), (2) AS v(id);
+            CREATE MATERIALIZED VIEW b.orders AS SELECT 2 AS id;
+            CREATE MATERIALIZED VIEW a.matched AS SELECT main.a.orders.id, hour FROM a.orders, clock
+              WHERE EXISTS (SELECT 1 FROM b.orders WHERE a.orders.id = b.orders.id);
+            """)
+        .runWell();
+
+    assertThat(project.rows("hidden")).containsExactly("1 9 1 1");
+    assertThat(project.rows("main/a/matched")).containsExactly("2 9");
+  }
 }

@@ -18,6 +18,8 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class DltStatementsTest {
   private SqlProject project;
@@ -295,5 +297,43 @@ class DltStatementsTest {
                             .map(sink -> sink.once() + " " + new TreeMap<>(sink.options()))
                             .toList()))
         .collect(Collectors.joining("\n"));
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          WITH t AS (SELECT * FROM LIVE.t) SELECT * FROM t | WITH t AS (SELECT * FROM `t`) SELECT * FROM t
+          WITH T AS (SELECT 1) SELECT t.id FROM LIVE.t | WITH T AS (SELECT 1) SELECT t.id FROM `{sources.input_1}` AS `t`
+          SELECT LIVE.t.id, t.n AS t FROM LIVE.t, a.t x | SELECT t.id, t.n AS t FROM `t`, a.t x
+          SELECT a.t.id FROM a.t, b.t | SELECT `a.t`.id FROM a.t AS `a.t`, b.t
+          SELECT LIVE.t.id FROM LIVE.t JOIN (SELECT 1) t | SELECT `LIVE.t`.id FROM `t` AS `LIVE.t` JOIN (SELECT 1) t
+          SELECT a.v.id, LIVE.v.id FROM a.v, LIVE.v | SELECT `a.v`.id, `LIVE.v`.id FROM a.v AS `a.v`, `{sources.input_1}` AS `LIVE.v`
+          """)
+  void tablesOfOneLastNameStayApart(String written, String run) {
+    PipelineSpec pipeline =
+        project.load(
+            "CREATE LIVE TABLE t AS SELECT 1; CREATE LIVE VIEW v AS SELECT 1; CREATE LIVE TABLE c"
+                + " AS "
+                + written);
+
+    assertThat(sqlOf(pipeline.node("c"))).isEqualToNormalizingWhitespace(run);
+  }
+
+  @Test
+  void settingsFollowAViewToItsReadersAndStopAtATable() {
+    PipelineSpec pipeline =
+        project
+            .with("b.sql", "SET spark.b = 2; CREATE TEMPORARY VIEW w AS SELECT * FROM v")
+            .with(
+                "c.sql",
+                "CREATE LIVE TABLE t AS SELECT * FROM w; SET spark.a = 3; CREATE LIVE TABLE u AS"
+                    + " SELECT * FROM t")
+            .load("SET spark.a = 1; CREATE VIEW v AS SELECT 1");
+
+    assertThat(pipeline.node("t").handling().configuration())
+        .isEqualTo(Map.of("spark.a", "1", "spark.b", "2"));
+    assertThat(pipeline.node("u").handling().configuration()).isEqualTo(Map.of("spark.a", "3"));
   }
 }
