@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
 import io.sluice.spec.Notice;
@@ -7,6 +8,8 @@ import io.sluice.spec.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,15 +18,23 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * What a name means in one pipeline of a Lakehouse Plumber project: a view of its own, or a table.
  */
 final class PlumberDatasets {
+  /** A project has no default catalog or schema. */
+  static final DatasetNames.Qualifiers UNQUALIFIED =
+      new DatasetNames.Qualifiers(Optional.empty(), Optional.empty());
+
   private final Map<String, Map<String, Supplier<Named>>> local = new HashMap<>();
   private final Map<String, Map<String, Set<String>>> lastNames = new HashMap<>();
   private final Map<String, List<String>> writers = new HashMap<>();
   private final Map<String, String> elsewhere = new HashMap<>();
+  private final Map<String, Map<String, PlumberNode>> quarantines = new HashMap<>();
+  private final Map<PlumberAction, Set<String>> mentioned = new HashMap<>();
   private final Problems problems;
 
   /** How something can be read. */
@@ -66,15 +77,52 @@ final class PlumberDatasets {
     writers.computeIfAbsent(keyOf(table), first -> new ArrayList<>()).add(node);
   }
 
-  /** Lets the node wait for the tables in its action's {@code depends_on}. */
-  void addDependencies(PlumberNode node) {
-    for (Yaml.Text name : node.action().keys().texts("depends_on")) {
-      Named needed = find(node.action(), name);
-      (needed.isNode()
-              ? List.of(needed.name())
-              : writers.getOrDefault(keyOf(needed.name()), List.of()))
-          .stream().filter(other -> !other.equals(node.name())).forEach(node::after);
+  /**
+   * A quarantine takes back every fixed row of its source, so two of one source would both do so.
+   *
+   * @param recycler the node after which the dead-letter table and its outbox are up to date
+   */
+  void addQuarantine(PlumberNode recycler, String folder, String source) {
+    PlumberNode first =
+        quarantines
+            .computeIfAbsent(folder, absent -> new LinkedHashMap<>())
+            .putIfAbsent(source, recycler);
+    if (first != null) {
+      problems.invalid(
+          recycler.action().location(),
+          "action '%s' (%s) has the same dlq_table and source_table, so a fixed row would return through both"
+              .formatted(first.action().name(), first.action().location()),
+          "Give each quarantine its own source_table.");
     }
+  }
+
+  void addDependencies(PlumberNode node) {
+    dependenciesOf(node.action()).stream()
+        .filter(other -> !other.equals(node.name()))
+        .forEach(node::after);
+  }
+
+  /**
+   * The nodes that fill the tables in its {@code depends_on}, and the dead-letter tables that it
+   * has looked up, which are no node's sinks.
+   */
+  Set<String> dependenciesOf(PlumberAction action) {
+    Set<String> nodes = new LinkedHashSet<>();
+    for (Yaml.Text name : action.keys().texts("depends_on")) {
+      Named needed = find(action, name);
+      nodes.addAll(
+          needed.isNode()
+              ? List.of(needed.name())
+              : writers.getOrDefault(keyOf(needed.name()), List.of()));
+    }
+    for (String table : mentioned.getOrDefault(action, Set.of())) {
+      String folder = String.join("/", UNQUALIFIED.foldersOf(List.of(table.split("\\.", -1))));
+      Stream.of(folder, StringUtils.removeEnd(folder, "_outbox"))
+          .flatMap(letters -> quarantines.getOrDefault(letters, Map.of()).values().stream())
+          .filter(recycler -> !recycler.action().equals(action))
+          .forEach(recycler -> nodes.add(recycler.name()));
+    }
+    return nodes;
   }
 
   Named find(PlumberAction reader, Yaml.Text name) {
@@ -99,12 +147,12 @@ final class PlumberDatasets {
           Problems.didYouMean(key, new TreeSet<>(own.keySet()))
               + "A view is an action's 'target', and only its own pipeline sees it.");
     }
-    return table(tables.stream().findFirst().orElse(name.text()));
+    return stored(reader, tables.stream().findFirst().orElse(name.text()));
   }
 
   /** By its whole name, which a temporary table of the pipeline may have too. */
   Named table(PlumberAction reader, Yaml.Text name) {
-    return name.text().contains(".") ? find(reader, name) : table(name.text());
+    return name.text().contains(".") ? find(reader, name) : stored(reader, name.text());
   }
 
   /** Gives the placeholder of the new source. A view that is no stream cannot be read as one. */
@@ -149,7 +197,8 @@ final class PlumberDatasets {
     return rewrite(
         action,
         sql,
-        (table, dataset) -> Optional.of(inSql(dataset)).filter(name -> table.isStream()));
+        (table, dataset) ->
+            Optional.of(inSql(unhidden(dataset, table))).filter(name -> table.isStream()));
   }
 
   private Yaml.Text rewrite(
@@ -169,8 +218,16 @@ final class PlumberDatasets {
                       () ->
                           Optional.of(dataset)
                               .filter(found -> found.isNode() || !found.name().equals(name))
-                              .map(PlumberDatasets::inSql));
+                              .map(found -> inSql(unhidden(found, table))));
             }));
+  }
+
+  /** In the place of {@code LIVE.t}, a bare {@code t} could mean a common table expression. */
+  private Named unhidden(Named dataset, SqlTables.Mention written) {
+    List<String> nodes = writers.getOrDefault(keyOf(dataset.name()), List.of());
+    return written.name().size() > 1 && !dataset.name().contains(".") && !nodes.isEmpty()
+        ? new Named(nodes.get(0), true, dataset.kind())
+        : dataset;
   }
 
   private static String inSql(Named dataset) {
@@ -179,7 +236,8 @@ final class PlumberDatasets {
         : TableName.of(List.of(dataset.name().split("\\.", -1))).toString();
   }
 
-  private Named table(String name) {
+  private Named stored(PlumberAction reader, String name) {
+    mentioned.computeIfAbsent(reader, first -> new LinkedHashSet<>()).add(keyOf(name));
     String node = elsewhere.get(keyOf(name));
     return new Named(node == null ? name : node, node != null, Kind.STORED);
   }

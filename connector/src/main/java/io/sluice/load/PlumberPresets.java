@@ -14,6 +14,8 @@ final class PlumberPresets {
       PlumberValues.keys("a preset", "name version description author extends defaults");
   private static final List<String> SUFFIXES = List.of("schema_suffix", "database_suffix");
 
+  private static final Set<String> ADDING = Set.of("operational_metadata");
+
   private final Map<String, Fields> byName = new TreeMap<>();
   private final Problems problems;
 
@@ -56,11 +58,11 @@ final class PlumberPresets {
     return Optional.ofNullable(known.get(name.text()));
   }
 
-  /** Their {@code defaults} together; a later one wins. */
+  /** Their {@code defaults} together; a later one wins, but operational columns add up. */
   Yaml defaultsOf(List<Yaml.Text> names, Location user) {
     Yaml all = new Yaml.Mapping(List.of(), user);
     for (Yaml.Text name : names) {
-      all = PlumberValues.merged(all, defaultsOf(name, new LinkedHashSet<>()));
+      all = PlumberValues.merged(all, defaultsOf(name, new LinkedHashSet<>()), ADDING);
     }
     return all;
   }
@@ -128,7 +130,8 @@ final class PlumberPresets {
             preset ->
                 PlumberValues.merged(
                     preset.text("extends").map(base -> defaultsOf(base, extending)).orElse(nothing),
-                    new Yaml.Mapping(preset.entries("defaults"), preset.location())))
+                    new Yaml.Mapping(preset.entries("defaults"), preset.location()),
+                    ADDING))
         .orElse(nothing);
   }
 }

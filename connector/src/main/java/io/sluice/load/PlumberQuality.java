@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.nio.file.Path;
@@ -34,11 +33,6 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     }
   }
 
-  /** The node that fills a view's dead-letter table. */
-  static String checkerOf(String view) {
-    return view + ".rules";
-  }
-
   /** Gives the further nodes that it needs. */
   List<PlumberNode> fill() {
     Fields keys = view.action().keys();
@@ -68,7 +62,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     PlumberAction action = view.action();
     Location location = action.location();
     Map<String, Yaml.Text> metadata = context.metadata().of(action);
-    PlumberNode checker = new PlumberNode(action, checkerOf(view.name()));
+    PlumberNode checker = new PlumberNode(action, view.name() + ".rules");
     PlumberTransforms.readSource(checker, true, context);
     if (!checker.isStream()) {
       action.refuse(
@@ -103,6 +97,12 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
                     .build()));
 
     PlumberNode recycler = new PlumberNode(action, view.name() + ".fixes");
+    context
+        .datasets()
+        .addQuarantine(
+            recycler,
+            PlumberValues.wordAt(details.build(), "folder"),
+            PlumberValues.wordAt(details.build(), "source_table"));
     follow(recycler, checker, "Fixed", tables);
     recycler
         .keys()
@@ -140,11 +140,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     Stream.concat(source.stream(), quarantine.text("dlq_table").stream())
         .filter(name -> name.is(Yaml.Trait.SECRET))
         .forEach(name -> SecretUses.refuse(name.location(), "a table's name", context.problems()));
-    Warehouse names =
-        new Warehouse(
-            Path.of(""),
-            new DatasetNames.Qualifiers(Optional.empty(), Optional.empty()),
-            context.problems());
+    Warehouse names = new Warehouse(Path.of(""), PlumberDatasets.UNQUALIFIED, context.problems());
     return quarantine
         .requiredText("dlq_table", "Name the table for rejected rows.")
         .flatMap(table -> names.locate(table, Optional.empty(), Optional.empty()))

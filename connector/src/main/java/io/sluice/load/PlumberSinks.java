@@ -35,6 +35,10 @@ record PlumberSinks(
     List<PlumberNode> nodes = new ArrayList<>();
     for (String name : names) {
       PlumberNode node = new PlumberNode(action, name);
+      if (sink.flatMap(keys -> PlumberValues.at(keys, "table_name")).orElse(null)
+          instanceof Yaml.Text table) {
+        context.datasets().addWriter(table.text(), name);
+      }
       Yaml.Text source = PlumberTransforms.sourcesOf(action).get(nodes.size());
       context
           .datasets()

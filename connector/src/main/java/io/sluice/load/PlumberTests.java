@@ -63,6 +63,11 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
           context.query(action, keys).map(sql -> context.datasets().batchQuery(action, sql)));
     }
 
+    test.put(
+        "depends_on",
+        context.datasets().dependenciesOf(action).stream()
+            .map(node -> new Yaml.Text(node, action.location()))
+            .toList());
     return Optional.of(test.build());
   }
 

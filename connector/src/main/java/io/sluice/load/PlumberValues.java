@@ -7,6 +7,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** Changes to the YAML of a Lakehouse Plumber project, which keep each value's line. */
 final class PlumberValues {
@@ -19,6 +20,11 @@ final class PlumberValues {
 
   /** Map by map; anything else of the second replaces what the first has. */
   static Yaml merged(Yaml base, Yaml changes) {
+    return merged(base, changes, Set.of());
+  }
+
+  /** The same, but two lists under one of these keys add up. */
+  static Yaml merged(Yaml base, Yaml changes, Set<String> adding) {
     if (!(base instanceof Yaml.Mapping first && changes instanceof Yaml.Mapping second)) {
       return changes;
     }
@@ -26,7 +32,17 @@ final class PlumberValues {
     first.entries().forEach(entry -> entries.put(entry.key(), entry));
     for (Yaml.Entry entry : second.entries()) {
       entries.merge(
-          entry.key(), entry, (old, later) -> later.with(merged(old.value(), later.value())));
+          entry.key(),
+          entry,
+          (old, later) ->
+              later.with(
+                  adding.contains(later.key())
+                          && old.value() instanceof Yaml.Sequence head
+                          && later.value() instanceof Yaml.Sequence tail
+                      ? new Yaml.Sequence(
+                          Stream.concat(head.items().stream(), tail.items().stream()).toList(),
+                          tail.location())
+                      : merged(old.value(), later.value(), adding)));
     }
     return new Yaml.Mapping(List.copyOf(entries.values()), first.location());
   }

@@ -52,16 +52,6 @@ final class PlumberViews {
                       action.pipeline(),
                       target.text(),
                       () -> new PlumberDatasets.Named(nameOf(action), true, kindOf(action)));
-              action
-                  .keys()
-                  .get("quarantine")
-                  .ifPresent(
-                      keys ->
-                          context
-                              .datasets()
-                              .addWriter(
-                                  PlumberValues.wordAt(keys, "dlq_table"),
-                                  PlumberQuality.checkerOf(nameOf(action))));
             });
   }
 

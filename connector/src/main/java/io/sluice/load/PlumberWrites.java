@@ -1,9 +1,11 @@
 package io.sluice.load;
 
+import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -109,20 +111,45 @@ record PlumberWrites(
     read(node, source, !once && !isBatch);
     sink.put("flow", "true").put("once", String.valueOf(once));
     if (merges) {
-      config(CDC)
-          .ifPresent(
-              config ->
-                  sink.put(
-                      "merge_cdc_options",
-                      merge(config, "scd_type")
-                          .put("order_by", PlumberValues.oneOrMore(config, "sequence_by"))
-                          .put("ignore_null_updates", config.get("ignore_null_updates"))
-                          .put("delete_where", config.get("apply_as_deletes"))
-                          .put("truncate_where", config.get("apply_as_truncates"))
-                          .put("include_columns", config.texts("column_list"))
-                          .put("exclude_columns", config.texts("except_column_list"))
-                          .build()));
+      config(CDC).ifPresent(config -> sink.put("merge_cdc_options", changes(node, config)));
     }
+  }
+
+  /** As in {@link DltChanges}, a history is ordered by a copy, so a stored sequence is tracked. */
+  private static Yaml changes(PlumberNode node, Fields config) {
+    MappingBuilder options = merge(config, "scd_type");
+    List<Yaml.Text> sequence = PlumberValues.oneOrMore(config, "sequence_by");
+    List<Yaml.Text> included = config.texts("column_list");
+    List<Yaml.Text> excluded = new ArrayList<>(config.texts("except_column_list"));
+    boolean keepsHistory = options.build().get("scd_type").isPresent();
+    if (sequence.stream().anyMatch(column -> keepsHistory || column.text().contains("."))) {
+      Location at = sequence.get(0).location();
+      node.query(
+          PlumberValues.derived(
+              "SELECT *, %s(%s) AS %s FROM {df}"
+                  .formatted(
+                      config.get("sequence_by").orElse(null) instanceof Yaml.Sequence
+                          ? "struct"
+                          : "",
+                      sequence.stream()
+                          .map(DataTestQueries::dotted)
+                          .collect(Collectors.joining(", ")),
+                      DltChanges.SEQUENCE),
+              at,
+              sequence));
+      sequence = List.of(new Yaml.Text(DltChanges.SEQUENCE, at));
+      if (included.isEmpty()) {
+        excluded.addAll(sequence);
+      }
+    }
+    return options
+        .put("order_by", sequence)
+        .put("ignore_null_updates", config.get("ignore_null_updates"))
+        .put("delete_where", config.get("apply_as_deletes"))
+        .put("truncate_where", config.get("apply_as_truncates"))
+        .put("include_columns", included)
+        .put("exclude_columns", excluded)
+        .build();
   }
 
   private void snapshot(PlumberNode node, MappingBuilder sink, Fields config) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.run.RunOptions;
 import io.sluice.run.Selection;
+import io.sluice.spec.Graph;
 import io.sluice.spec.KafkaSource;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SqlStep;
@@ -24,6 +25,14 @@ class PlumberLoaderTest {
       """
       - {name: read, type: load, source: {type: sql, sql: "SELECT '%s' AS a"}, target: v_rows}
       - {name: keep, type: write, source: v_rows, write_target: {type: materialized_view, database: c.s, table: %s}}
+      """;
+
+  private static final String STREAM =
+      "- {name: in, type: load, target: v_in, readMode: stream, source: {type: delta, table:"
+          + " raw}}\n";
+  private static final String QUARANTINE =
+      """
+      - {name: %1$s, type: transform, transform_type: data_quality, source: v_in, target: v_%1$s, expectations_file: rules.yaml, mode: quarantine, quarantine: {dlq_table: %2$s, source_table: %3$s}}
       """;
 
   private TestPlumber project;
@@ -289,5 +298,99 @@ class PlumberLoaderTest {
     assertThat(sinkOf(pipeline, "p.f_out"))
         .containsEntry("topic", "b")
         .containsEntry("kafka.bootstrap.servers", "localhost:1");
+  }
+
+  @Test
+  void readersOfDeadLettersWaitForThemAndATestForWhatItDependsOn() {
+    project.write("rules.yaml", "a > 0: {name: positive}\n");
+    project.actions(
+        STREAM
+            + QUARANTINE.formatted("good", "c.s.dlq", "c.s.t")
+            + """
+            - {name: copy, type: write, source: v_in, write_target: {type: sink, sink_type: delta, sink_name: copy, options: {tableName: c.s.copy}}}
+            """);
+    project.write(
+        "pipelines/b.yaml",
+        """
+        pipeline: q
+        flowgroup: b
+        actions:
+        - {name: a, type: load, target: v_a, source: {type: delta, database: c.s, table: DLQ}}
+        - {name: b, type: write, write_target: {type: materialized_view, table: b, sql: SELECT * FROM c.s.dlq_outbox}}
+        - {name: c, type: test, test_type: completeness, source: c.s.dlq, required_columns: [a]}
+        - {name: d, type: test, test_type: custom_sql, sql: SELECT 1, depends_on: [c.s.copy, b]}
+        """);
+
+    Graph graph = project.load().graph();
+
+    assertThat(graph.upstreamOf("q.v_a")).containsExactly("p.v_good.fixes");
+    assertThat(graph.upstreamOf("q.b")).containsExactly("p.v_good.fixes");
+    assertThat(graph.upstreamOf("q.b.c")).containsExactly("p.v_good.fixes");
+    assertThat(graph.upstreamOf("q.b.d")).containsExactlyInAnyOrder("p.f_copy", "q.b");
+  }
+
+  @Test
+  void quarantinesShareATableOnlyForDifferentSources() {
+    project.write("rules.yaml", "a > 0: {name: positive}\n");
+    project.actions(
+        STREAM
+            + QUARANTINE.formatted("one", "c.s.dlq", "c.s.t")
+            + QUARANTINE.formatted("two", "c.s.dlq", "c.s.u")
+            + QUARANTINE.formatted("three", "C.S.DLQ", "c.s.t"));
+
+    assertThat(project.errors())
+        .singleElement()
+        .asString()
+        .startsWith("pipelines/a.yaml:7 action 'one'")
+        .contains("a.yaml:5", "same dlq_table and source_table");
+  }
+
+  @Test
+  void mergesIntoOneTableAllIgnoreNullUpdatesOrNoneDoes() {
+    String flows =
+        STREAM
+            + """
+            - {name: a, type: write, source: v_in, write_target: {type: streaming_table, table: t, mode: cdc, cdc_config: {keys: [k], sequence_by: n, ignore_null_updates: true, column_list: [k, x]}}}
+            - {name: b, type: write, source: v_in, write_target: {type: streaming_table, table: t, mode: cdc, create_table: false, cdc_config: {keys: [k], sequence_by: n, ignore_null_updates: %s, column_list: [k, y]}}}
+            """;
+
+    project.actions(flows.formatted(true));
+    assertThat(project.errors()).isEmpty();
+    project.actions(flows.formatted(false));
+    assertThat(project.errors())
+        .singleElement()
+        .asString()
+        .startsWith("pipelines/a.yaml:6 node 'p.f_a'")
+        .contains("a.yaml:5", "only one of them ignores NULL updates");
+  }
+
+  @Test
+  void operationalColumnsOfPresetsAddUp() {
+    project.write(
+        "presets/all.yaml",
+        """
+        {name: base, defaults: {operational_metadata: [_source_file]}}
+        ---
+        {name: own, extends: base, defaults: {operational_metadata: [_pipeline_name]}}
+        ---
+        {name: last, defaults: {operational_metadata: [_flowgroup_name, _pipeline_name]}}
+        """);
+    project.actions(STREAM + "presets: [own, last]\n");
+
+    assertThat(project.load().node("p.v_in").steps())
+        .hasSize(3)
+        .asString()
+        .contains("_source_file", "_pipeline_name", "_flowgroup_name");
+  }
+
+  @Test
+  void aCommonTableExpressionDoesNotHideALiveTable() {
+    project.actions(
+        """
+        - {name: a, type: write, write_target: {type: materialized_view, table: t, sql: SELECT 1}}
+        - {name: b, type: write, write_target: {type: materialized_view, table: u, sql: WITH t AS (SELECT 2) SELECT * FROM LIVE.t}}
+        """);
+
+    assertThat(project.load().graph().upstreamOf("p.u")).containsExactly("p.t");
   }
 }

@@ -89,7 +89,8 @@ class PlumberRunTest {
         - {name: files, type: load, target: v_files, source: {type: cloudfiles, path: in/*.csv, format: csv}}
         - {name: pick, type: transform, transform_type: sql, source: v_files, target: v_picked, operational_metadata: [_file, _hash], sql: 'SELECT k, n, junk FROM v_files; -- all'}
         - {name: shape, type: transform, transform_type: schema, source: v_picked, target: v_shaped, enforcement: strict, schema_inline: "k -> id: BIGINT\\nn: INT"}
-        - {name: history, type: write, source: v_shaped, write_target: {type: streaming_table, database: c.s, table: history, mode: cdc, cdc_config: {keys: [id], sequence_by: n, scd_type: 2}}}
+        - {name: history, type: write, source: v_shaped, write_target: {type: streaming_table, database: c.s, table: history, mode: cdc, cdc_config: {keys: [id], sequence_by: n, scd_type: 2, column_list: [id, n]}}}
+        - {name: pairs, type: write, source: v_shaped, write_target: {type: streaming_table, database: c.s, table: pairs, mode: cdc, cdc_config: {keys: [id], sequence_by: [n, _file], scd_type: 2, except_column_list: [_file, _hash]}}}
         - {name: count, type: load, target: v_count, source: {type: python, module_path: code/a.py, parameters: {rows: 2}}}
         - {name: tag, type: transform, transform_type: python, source: v_count, target: v_tagged, module_path: code/a.py, function_name: tag, parameters: {tag: old}}
         - {name: hold, type: transform, transform_type: temp_table, source: v_tagged, target: held, sql: 'SELECT * FROM {source} WHERE id = 0'}
@@ -113,7 +114,12 @@ class PlumberRunTest {
     assertThat(rows("id, n, _file, tag, _hash IS NULL", "all"))
         .containsExactly("0 null null old true", "1 1 a.csv null false", "1 2 a.csv null false");
     assertThat(session().table(table("all")).columns()).doesNotContain("junk", "k");
-    assertThat(rows("id, __START_AT, __END_AT", "history")).containsExactly("1 1 2", "1 2 null");
+    // As in DLT, a change of the stored sequence alone starts a version.
+    assertThat(rows("*", "history")).containsExactly("1 1 1 2", "1 2 2 null");
+    assertThat(rows("id, n, __START_AT.n AS start, __END_AT._file", "pairs"))
+        .containsExactly("1 1 1 a.csv", "1 2 2 null");
+    assertThat(session().table(table("pairs")).columns())
+        .containsExactly("id", "n", "__START_AT", "__END_AT");
     assertThat(rows("id, n, _file LIKE '%.parquet'", "snap")).containsExactly("1 2 true");
     assertThat(RecordingWriter.calls(folder))
         .singleElement()
@@ -201,5 +207,21 @@ class PlumberRunTest {
         .allSatisfy(rows -> assertThat(rows).isNotEmpty())
         .isEqualTo(tables.get("dlt"))
         .isEqualTo(tables.get("plumber"));
+  }
+
+  @Test
+  void deadLettersCanBeReadInTheFirstRunEvenIfThereAreNone() {
+    project.write("rules.yaml", "id > 0: {name: positive}\n");
+    project.write("in/1.json", "{\"id\": 1}\n");
+    project.actions(
+        """
+        - {name: count, type: write, write_target: {type: materialized_view, database: c.s, table: counts, sql: 'SELECT (SELECT count(*) FROM c.s.dlq) AS waiting, count(*) AS back FROM c.s.dlq_outbox'}}
+        - {name: files, type: load, target: v_files, source: {type: cloudfiles, path: in, format: json}}
+        - {name: check, type: transform, transform_type: data_quality, source: v_files, target: v_good, expectations_file: rules.yaml, mode: quarantine, quarantine: {dlq_table: c.s.dlq, source_table: c.s.good}}
+        """);
+
+    run(project.load(), RunOptions.defaults());
+
+    assertThat(rows("waiting, back", "counts")).containsExactly("0 0");
   }
 }
