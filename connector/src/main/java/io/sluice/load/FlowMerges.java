@@ -45,8 +45,8 @@ final class FlowMerges {
             flow.location(),
             "node '%s' (%s) merges into the same table, but %s"
                 .formatted(other.node(), other.location(), difference.get()),
-            "Let all its flows agree on that. Flows that send different columns must all ignore"
-                + " NULL updates.");
+            "Let all its flows agree on that. Only one that ignores NULL updates may send fewer"
+                + " columns.");
         return;
       }
     }
@@ -68,14 +68,11 @@ final class FlowMerges {
   }
 
   private static Optional<String> columnDifference(MergeSpec one, MergeSpec two) {
-    if (one.ignoresNullUpdates() != two.ignoresNullUpdates()) {
-      return Optional.of("only one of them ignores NULL updates");
-    }
     // A column that one flow excludes may be in no flow's input, and so not in the table.
     Optional<String> stored =
         valuesIn(Stream.of(one.stored(), two.stored()).filter(MergeSpec.Selection::only), one)
             .filter(column -> one.stored().contains(column) != two.stored().contains(column))
-            .filter(column -> !one.ignoresNullUpdates())
+            .filter(column -> !(one.stored().contains(column) ? two : one).ignoresNullUpdates())
             .map("only one of them stores column '%s'"::formatted)
             .findFirst();
     return stored.or(

@@ -56,7 +56,8 @@ record History(Payload payload, DataType sequenceType) implements Timeline {
       boolean standsAlone =
           adjoining == null
               || (!payload.sameTracked(adjoining, row.values())
-                  && payload.same(payload.apply(row.values(), adjoining), row.values()));
+                  && payload.same(
+                      payload.apply(row.values(), adjoining, payload.filled()), row.values()));
       events.add(
           new Event(standsAlone ? RowKind.UPSERT : RowKind.FIXED, row.start(), row.values()));
       boolean isFollowed =

@@ -45,7 +45,12 @@ final class KeyMerger {
       } else if (kind == RowKind.WITHHELD) {
         isWithheld = true;
       } else if (layout.generation(row) == 0) {
-        incoming.add(layout.event(row));
+        // Events are staged before it is known which flow was the table's first.
+        Event event = layout.event(row);
+        incoming.add(
+            kind == RowKind.UPSERT
+                ? new Event(timeline.payload().upserts(), event.sequence(), event.values())
+                : event);
       }
     }
     current.sort(

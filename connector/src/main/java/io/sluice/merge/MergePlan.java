@@ -17,8 +17,10 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -42,6 +44,8 @@ public record MergePlan(
     RowLayout layout,
     Timeline timeline,
     List<String> sequenceColumns) {
+
+  private static final String FILLED = "kept where an event has no value";
 
   /** How a write's columns become a table's definition. */
   public interface Definer {
@@ -100,7 +104,7 @@ public record MergePlan(
             table,
             offered,
             layout,
-            timeline(spec, layout, sequenceColumns),
+            timeline(spec, layout, sequenceColumns, payload(spec, layout.values(), state)),
             sequenceColumns);
     plan.checkValues(sequences);
     state.checkTreatment(plan.treatment());
@@ -157,9 +161,7 @@ public record MergePlan(
         ordinal++) {
       columns.put(
           payload.columns().fields()[ordinal].name().toLowerCase(Locale.ROOT),
-          (payload.filled().contains(ordinal)
-                  ? "kept where an event has no value"
-                  : "set by every event")
+          (payload.filled().contains(ordinal) ? FILLED : "set by every event")
               + (spec().keepsHistory() && !payload.tracked().contains(ordinal)
                   ? ", and untracked"
                   : ""));
@@ -241,14 +243,30 @@ public record MergePlan(
 
   /**
    * A column that the options leave out of the target, but that the table has, keeps its values.
+   *
+   * <p>A row without state counts as a plain upsert, so that keeps the meaning which the table's
+   * first merge gave it. A write with the opposite ignore_null_updates marks its own instead.
    */
-  private static Timeline timeline(MergeSpec spec, RowLayout layout, List<String> sequenceColumns) {
+  private static Payload payload(MergeSpec spec, StructType values, MergeState state) {
+    List<Integer> filled =
+        ordinals(values, name -> spec.ignoresNullUpdates() || !spec.stored().contains(name));
+    List<Integer> tracked = ordinals(values, spec::tracks);
+    Set<Boolean> earlierFilled =
+        state.manifest().stream()
+            .flatMap(manifest -> manifest.treatment().values().stream())
+            .map(words -> words.startsWith(FILLED))
+            .collect(Collectors.toSet());
+    if (spec.ignoresNullUpdates() && earlierFilled.equals(Set.of(false))) {
+      return new Payload(values, List.of(), tracked, RowKind.PARTIAL);
+    }
+    return filled.isEmpty() && earlierFilled.equals(Set.of(true))
+        ? new Payload(values, ordinals(values, name -> true), tracked, RowKind.WHOLE)
+        : new Payload(values, filled, tracked, RowKind.UPSERT);
+  }
+
+  private static Timeline timeline(
+      MergeSpec spec, RowLayout layout, List<String> sequenceColumns, Payload payload) {
     StructType values = layout.values();
-    Payload payload =
-        new Payload(
-            values,
-            ordinals(values, name -> spec.ignoresNullUpdates() || !spec.stored().contains(name)),
-            ordinals(values, spec::tracks));
     if (spec.keepsHistory()) {
       return new History(payload, layout.sequenceType());
     }

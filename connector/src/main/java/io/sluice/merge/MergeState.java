@@ -76,8 +76,8 @@ public record MergeState(
                     ErrorCode.MERGE_STATE_CONFLICT,
                     "column %s was %s, but in this write it is %s"
                         .formatted(column, earlier, own.get(column)),
-                    "Give all flows the same column lists and ignore_null_updates; with that"
-                        + " option, each may send other columns. To change them, "
+                    "Give all flows the same column lists; only one with ignore_null_updates may"
+                        + " send fewer columns. To change them, "
                         + StateFolder.STARTING_ANEW);
               }
             });

@@ -3,6 +3,7 @@ package io.sluice.merge;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.types.DataType;
@@ -13,10 +14,11 @@ import org.jspecify.annotations.Nullable;
  * How the values of events compare and combine.
  *
  * @param columns sorted by name, so that a tie does not depend on which column came first
- * @param filled the ordinals in which a NULL keeps the earlier value
+ * @param filled the ordinals in which a plain upsert's NULL keeps the earlier value
  * @param tracked the ordinals whose change starts a version
+ * @param upserts the kind that this write's upserts get
  */
-record Payload(StructType columns, List<Integer> filled, List<Integer> tracked)
+record Payload(StructType columns, List<Integer> filled, List<Integer> tracked, RowKind upserts)
     implements Serializable {
   InternalRow nulls() {
     return new GenericInternalRow(columns.size());
@@ -39,23 +41,26 @@ record Payload(StructType columns, List<Integer> filled, List<Integer> tracked)
     return true;
   }
 
+  /** Where such an event's NULL keeps the earlier value. Of two lists, one contains the other. */
+  List<Integer> filledIn(RowKind kind) {
+    return switch (kind) {
+      case UPSERT -> filled;
+      case PARTIAL -> IntStream.range(0, columns.size()).boxed().toList();
+      default -> List.of();
+    };
+  }
+
   /** The values after an upsert; there are no older ones for a new or deleted key. */
-  InternalRow apply(InternalRow newer, @Nullable InternalRow older) {
-    if (older == null || filled.isEmpty()) {
+  InternalRow apply(InternalRow newer, @Nullable InternalRow older, List<Integer> open) {
+    if (older == null || open.isEmpty()) {
       return newer;
     }
     Object[] values = new Object[columns.size()];
     Arrays.setAll(values, ordinal -> get(newer, ordinal));
-    for (int ordinal : filled) {
+    for (int ordinal : open) {
       values[ordinal] = Values.fill(values[ordinal], get(older, ordinal), type(ordinal));
     }
     return new GenericInternalRow(values);
-  }
-
-  /** Whether an older event could still add to these values. */
-  boolean hasGap(InternalRow values) {
-    return !filled.isEmpty()
-        && filled.stream().anyMatch(ordinal -> Values.hasGap(get(values, ordinal), type(ordinal)));
   }
 
   @Nullable Object get(InternalRow values, int ordinal) {

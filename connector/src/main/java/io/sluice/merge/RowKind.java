@@ -14,7 +14,11 @@ enum RowKind {
   /** A snapshot's row that the rules rejected. */
   WITHHELD(5),
   /** A row of the target. */
-  VERSION(6);
+  VERSION(6),
+  /** An upsert that ignores NULLs, in a table whose plain upserts do not. */
+  PARTIAL(7),
+  /** An upsert that sets NULLs, in a table whose plain upserts ignore them. */
+  WHOLE(8);
 
   private static final RowKind[] BY_CODE = values();
   private final int code;
@@ -27,9 +31,13 @@ enum RowKind {
     return BY_CODE[code];
   }
 
-  /** Of events with one sequence, those with a higher code come later, and so win. */
   int code() {
     return code;
+  }
+
+  /** Of events with one sequence, those of a higher rank come later, and so win. */
+  int rank() {
+    return this == PARTIAL || this == WHOLE ? UPSERT.code : code;
   }
 
   Column matches(Column codes) {

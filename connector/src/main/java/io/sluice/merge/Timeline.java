@@ -40,9 +40,13 @@ sealed interface Timeline extends Serializable permits LatestRow, History {
   default int compare(Event left, Event right) {
     int order = compareSequences(left.sequence(), right.sequence());
     if (order == 0) {
-      order = Integer.compare(left.kind().code(), right.kind().code());
+      order = Integer.compare(left.kind().rank(), right.kind().rank());
     }
-    return order == 0 ? payload().compare(left.values(), right.values()) : order;
+    if (order == 0) {
+      order = payload().compare(left.values(), right.values());
+    }
+    // Upserts with equal values give one result in either order.
+    return order == 0 ? left.kind().compareTo(right.kind()) : order;
   }
 
   default boolean same(Version left, Version right) {
@@ -72,32 +76,32 @@ sealed interface Timeline extends Serializable permits LatestRow, History {
       values =
           event.isDelete()
               ? null
-              : payload().apply(event.values(), event.kind() == RowKind.FIXED ? null : values);
+              : payload().apply(event.values(), values, payload().filledIn(event.kind()));
     }
     return values;
   }
 
-  /** The events that the values after the last one come from, and a delete that bounds them. */
+  /**
+   * The events that the values after the last one come from, and those that bound them. A bound
+   * stays even where no value is NULL, since a column that is added later is.
+   */
   default List<Event> contributors(List<Event> events) {
     List<Event> kept = new ArrayList<>();
     InternalRow values = null;
+    List<Integer> open = List.of();
     for (int index = events.size() - 1; index >= 0; index--) {
       Event event = events.get(index);
+      List<Integer> own = payload().filledIn(event.kind());
       InternalRow filled =
-          values == null ? event.values() : payload().apply(values, event.values());
-      if (values == null || event.isDelete() || !payload().same(filled, values)) {
+          values == null ? event.values() : payload().apply(values, event.values(), open);
+      if (values == null || own.size() < open.size()) {
+        kept.add(event);
+        open = own;
+      } else if (!payload().same(filled, values)) {
         kept.add(event);
       }
       values = filled;
-      if (event.isDelete()) {
-        break;
-      }
-      if (!payload().hasGap(values)) {
-        // A column that is added later opens a gap, which nothing from before a delete may fill.
-        events.subList(0, payload().filled().isEmpty() ? 0 : index).stream()
-            .filter(Event::isDelete)
-            .reduce((older, newer) -> newer)
-            .ifPresent(kept::add);
+      if (open.isEmpty()) {
         break;
       }
     }

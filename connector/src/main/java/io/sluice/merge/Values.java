@@ -73,19 +73,6 @@ final class Values {
     return new GenericInternalRow(filled);
   }
 
-  /** Whether {@link #fill} could change it. */
-  static boolean hasGap(@Nullable Object value, DataType type) {
-    if (value == null || !(type instanceof StructType struct)) {
-      return value == null;
-    }
-    return IntStream.range(0, struct.size())
-        .anyMatch(
-            index -> {
-              DataType own = struct.fields()[index].dataType();
-              return hasGap(get((InternalRow) value, index, own), own);
-            });
-  }
-
   static @Nullable Object get(InternalRow row, int ordinal, DataType type) {
     return row.isNullAt(ordinal) ? null : row.get(ordinal, type);
   }

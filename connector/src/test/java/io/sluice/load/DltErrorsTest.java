@@ -65,7 +65,7 @@ class DltErrorsTest {
     @ SEQUENCE BY a;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (k) SEQUENCE BY a | other KEYS
     @ SEQUENCE BY a;~APPLY CHANGES INTO t FROM STREAM u KEYS (id) SEQUENCE BY a | already has a flow or dataset named 't'
     ~CREATE STREAMING TABLE t (id INT) FLOW AUTO CDC FROM STREAM s KEYS (id) SEQUENCE BY a STORED AS SCD TYPE 2 | lack __START_AT
-    @ SEQUENCE BY a;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (id) IGNORE NULL UPDATES SEQUENCE BY a | node 't' (p/a.sql:1) merges into the same table, but only one of them ignores NULL updates
+    @ SEQUENCE BY a COLUMNS b;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (id) IGNORE NULL UPDATES SEQUENCE BY a COLUMNS c | node 't' (p/a.sql:1) merges into the same table, but only one of them stores column 'c'
     @ SEQUENCE BY a COLUMNS id, b;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (id) SEQUENCE BY a COLUMNS c, B | only one of them stores column 'c'
     @ SEQUENCE BY a STORED AS SCD TYPE 2;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (id) SEQUENCE BY a STORED AS SCD TYPE 2 TRACK HISTORY ON * EXCEPT (b) | only one of them tracks column 'b'
     SET spark.a = 1; CREATE LIVE VIEW v AS SELECT 1; SET spark.a = 2;~CREATE LIVE TABLE t AS SELECT * FROM v | spark.a has one value at p/a.sql:1 and another

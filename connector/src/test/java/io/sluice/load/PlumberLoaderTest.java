@@ -346,7 +346,7 @@ class PlumberLoaderTest {
   }
 
   @Test
-  void mergesIntoOneTableAllIgnoreNullUpdatesOrNoneDoes() {
+  void onlyAMergeThatIgnoresNullUpdatesMaySendFewerColumns() {
     String flows =
         STREAM
             + """
@@ -361,7 +361,7 @@ class PlumberLoaderTest {
         .singleElement()
         .asString()
         .startsWith("pipelines/a.yaml:6 node 'p.f_a'")
-        .contains("a.yaml:5", "only one of them ignores NULL updates");
+        .contains("a.yaml:5", "only one of them stores column 'x'");
   }
 
   @Test

@@ -15,7 +15,7 @@ record MergeModel(
     boolean history, boolean ignoresNulls, boolean storesSequence, List<Integer> tracked) {
   static final Comparator<Object> ORDER = Comparator.nullsFirst(MergeModel::compare);
 
-  /** The op is U, D or T. A struct is a list. */
+  /** The op is U, D or T, or O for an upsert with the opposite ignoresNulls. A struct is a list. */
   record Change(List<Object> key, List<Object> sequence, String op, List<Object> values) {}
 
   /** Each row is its key, values and sequence, and with history its start and end. */
@@ -49,7 +49,8 @@ record MergeModel(
     for (var moment : moments.entrySet()) {
       List<?> next = values;
       for (Change change : moment.getValue()) {
-        next = ignoresNulls ? (List<?>) fill(change.values(), next) : change.values();
+        boolean fills = ignoresNulls != change.op().equals("O");
+        next = fills ? (List<?>) fill(change.values(), next) : change.values();
       }
       if (moment.getValue().stream().anyMatch(change -> change.op().equals("D"))) {
         next = null;

@@ -78,6 +78,39 @@ class MergePropertyTest extends TableTest {
     assertThat(table.commits()).as("commits after a whole replay").isEqualTo(commits);
   }
 
+  @ParameterizedTest
+  @CsvSource({"1, true", "1, false", "2, true", "2, false"})
+  void flowsMayDifferInIgnoringNullsWhicheverComesFirst(int type, boolean firstIgnores) {
+    random = new Random(SEED + type);
+    Set<String> traits = Set.of(firstIgnores ? "stores" : "includes");
+    List<Change> changes = changes(traits);
+    List<Change> sent = new ArrayList<>();
+    for (int batch = 0; batch < 4; batch++) {
+      boolean isOther = batch % 2 == 1;
+      List<Change> some =
+          changes.subList(batch * changes.size() / 4, (batch + 1) * changes.size() / 4).stream()
+              .map(
+                  change ->
+                      isOther && change.op().equals("U")
+                          ? new Change(change.key(), change.sequence(), "O", change.values())
+                          : change)
+              .toList();
+      sent.addAll(some);
+      merge(write(type, traits), "ignore_null_updates", "" + (firstIgnores != isOther))
+          .append(frame(some));
+    }
+    long commits = table.commits();
+    merge(write(type, traits), "ignore_null_updates", "" + !firstIgnores)
+        .append(frame(sent.stream().filter(change -> change.op().equals("O")).toList()));
+
+    assertThat(rows(type, traits))
+        .as("seed %d", SEED)
+        .containsExactlyInAnyOrderElementsOf(
+            new MergeModel(type == 2, firstIgnores, traits.contains("stores"), List.of(0, 1, 2))
+                .rows(sent));
+    assertThat(table.commits()).as("commits after a replay").isEqualTo(commits);
+  }
+
   /** Snapshots, and writes without a sequence, are events whose sequence is their turn. */
   @ParameterizedTest
   @CsvSource({"1, true, false", "2, true, false", "1, false, true"})

@@ -224,4 +224,25 @@ class PlumberRunTest {
 
     assertThat(rows("waiting, back", "counts")).containsExactly("0 0");
   }
+
+  @Test
+  void aBackfillSetsTheNullsThatItsTablesStreamIgnores() {
+    project.write(
+        "in/1.json",
+        """
+        {"id": 1, "n": 1, "a": "x", "b": "y"}
+        {"id": 1, "n": 3}
+        """);
+    project.actions(
+        """
+        - {name: files, type: load, target: v_files, source: {type: cloudfiles, path: in, format: json}}
+        - {name: old, type: load, target: v_old, source: "SELECT '1' AS id, '2' AS n, 'z' AS a, string(NULL) AS b"}
+        - {name: live, type: write, source: v_files, write_target: {type: streaming_table, database: c.s, table: t, mode: cdc, cdc_config: {keys: [id], sequence_by: n, scd_type: 2, ignore_null_updates: true}}}
+        - {name: backfill, type: write, source: v_old, once: true, write_target: {type: streaming_table, database: c.s, table: t, create_table: false, mode: cdc, cdc_config: {keys: [id], sequence_by: n, scd_type: 2, ignore_null_updates: false}}}
+        """);
+
+    run(project.load(), RunOptions.defaults());
+
+    assertThat(rows("__START_AT, a, b", "t")).containsExactly("1 x y", "2 z null", "3 z null");
+  }
 }
