@@ -18,7 +18,7 @@ final class DataTests {
   private static final String KEY = "tests";
   private static final List<String> ACTIONS = NodeKeys.TEST.words("on_violation");
   private static final List<String> COMMON =
-      List.of("name", "type", "on_violation", "source", "comment", "tags");
+      List.of("name", "type", "on_violation", "source", "depends_on", "comment", "tags");
   private static final Fields.Keys TEST = NodeKeys.TEST.fields();
   private static final Fields.Keys RULE = NodeKeys.TEST_EXPECTATION.fields();
 
@@ -115,7 +115,9 @@ final class DataTests {
             .put("on_request", "true")
             .put("comment", test.get("comment"))
             .put("tags", tags(test, owner))
-            .put("depends_on", ownerName.stream().toList())
+            .put(
+                "depends_on",
+                Stream.concat(ownerName.stream(), test.texts("depends_on").stream()).toList())
             .put("transformer", MappingBuilder.transformer(query.sql()))
             .put("expectations", rules);
     if (SqlMask.of(query.sql().text()).contains(DataTestQueries.SUBJECT)) {

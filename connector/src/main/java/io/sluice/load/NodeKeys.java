@@ -168,6 +168,7 @@ final class NodeKeys {
           key("column", TEXT, "For range: the column whose values are bounded."),
           key("columns", ONE_OR_MORE, "For uniqueness: those that no two rows share."),
           key("comment", TEXT, "Shown in the event log."),
+          key("depends_on", TEXTS, "Nodes to wait for without reading them."),
           key(
               "expectations",
               objects("test_expectation"),
