@@ -40,6 +40,12 @@ final class QuarantineListCommand implements Runnable {
     try {
       List<Quarantines.Count> counts = new Quarantines(session, pipeline).list(options);
       new RejectCounts(counts, false).print(format, command.commandLine().getOut());
+      if (Quarantines.hasDeadLetters(pipeline)) {
+        command
+            .commandLine()
+            .getErr()
+            .println("Plumber's dead letters are not counted: query their dlq_table with sql.");
+      }
       if (!counts.isEmpty() && format == OutputFormat.TEXT) {
         command
             .commandLine()

@@ -33,7 +33,8 @@ record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, KeptRej
 
   /** The same for all the nodes whose rejects lie together. */
   String identity() {
-    return kept.store().target().path() + "\n" + kept.store().owner().name().orElse("");
+    return kept.store().target().path()
+        + kept.store().owner().name().map(" as %s"::formatted).orElse("");
   }
 
   /** What a read or write needs to reach these rows, and no others. */
@@ -42,6 +43,10 @@ record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, KeptRej
     options.putAll(ReadOptions.naming(kept.store().owner()));
     options.put(SinkOptions.FORMAT.key(), kept.store().target().format().label());
     return options;
+  }
+
+  boolean quarantinesRows() {
+    return kept.sinks().get(0).quarantinesRows();
   }
 
   String path() {

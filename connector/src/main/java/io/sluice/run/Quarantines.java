@@ -2,11 +2,13 @@ package io.sluice.run;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.sink.RejectedRows;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -46,6 +48,14 @@ public final class Quarantines {
     this.pipeline = pipeline;
   }
 
+  /** Plumber keeps its rejects in tables of another layout, and recycles them in its own way. */
+  public static boolean hasDeadLetters(PipelineSpec pipeline) {
+    return pipeline.nodes().stream()
+        .flatMap(node -> node.sinks().stream())
+        .flatMap(sink -> sink.spec().customWriter().stream())
+        .anyMatch(writer -> writer.className().startsWith(DeadLetters.class.getName()));
+  }
+
   /** Those that the selected nodes have now. */
   public List<Count> list(RunOptions options) {
     return counts(options, (fellows, rows) -> count(fellows, rows, 0));
@@ -59,6 +69,13 @@ public final class Quarantines {
         (fellows, rows) -> {
           NodeRejects first = fellows.get(0);
           new ReplayLimits(pipeline, state, first).check(fellows);
+          if (ReplayJournal.of(pipeline, first).isOpen()) {
+            throw new PipelineException(
+                ErrorCode.REPLAY_REFUSED,
+                "An earlier replay of '%s' is unfinished, so some of its rejects may have moved."
+                    .formatted(first.node().name()),
+                "Run or replay the node, which finishes it.");
+          }
           Verdicts verdicts = Verdicts.of(first.kept(), rows);
           return count(fellows, verdicts.staying(), verdicts.tally().passing());
         });
@@ -100,7 +117,7 @@ public final class Quarantines {
                 new ReplayLimits(pipeline, update.state(), own).check(fellows);
               }
               results.add(
-                  rows.map(all -> Replay.run(update, own, all)).orElse(WriteResult.NOTHING));
+                  rows.map(all -> new Replay(update, own).run(all)).orElse(WriteResult.NOTHING));
             }
             return new NodeOutcome.Done(
                 node.name(), List.copyOf(results), Duration.ofNanos(System.nanoTime() - start));
@@ -145,7 +162,12 @@ public final class Quarantines {
         places.computeIfAbsent(rejects.identity(), first -> new ArrayList<>()).add(rejects);
       }
     }
+    // A flow without such a rule would let all the others' rejects pass.
+    Comparator<NodeRejects> judgeFirst =
+        Comparator.<NodeRejects, Boolean>comparing(own -> !selected.contains(own.node().name()))
+            .thenComparing(own -> !own.quarantinesRows());
     return places.values().stream()
+        .map(fellows -> fellows.stream().sorted(judgeFirst).toList())
         .filter(fellows -> selected.contains(fellows.get(0).node().name()))
         .toList();
   }

@@ -6,16 +6,14 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
-import io.sluice.sink.KeptRejects;
 import io.sluice.sink.Sink;
 import io.sluice.spec.Mode;
-import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
-import io.sluice.spec.NodeWrite;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -28,75 +26,26 @@ final class Replay {
   private final NodeRejects rejects;
   private final ReplayJournal journal;
 
-  private Replay(Update update, NodeRejects rejects, ReplayJournal journal) {
+  Replay(Update update, NodeRejects rejects) {
     this.update = update;
     this.rejects = rejects;
-    this.journal = journal;
-  }
-
-  /** The result counts the rows that moved as written, and those that stay as quarantined. */
-  static WriteResult run(Update update, NodeRejects rejects, Dataset<Row> rows) {
-    return new Replay(update, rejects, ReplayJournal.of(update.pipeline(), rejects.write().first()))
-        .begin(rows);
+    this.journal = ReplayJournal.of(update.pipeline(), rejects);
   }
 
   /**
-   * Ends what an earlier replay of the node left undone, before anything else changes its sinks. A
-   * refresh makes that needless.
+   * Ends what an earlier replay of the node left undone, before anything else changes its sinks.
    */
   static void finishEarlier(Update update, NodeSpec node) {
-    for (NodeWrite write : node.writes()) {
-      for (NodeSink sink : write.sinks()) {
-        ReplayJournal journal = ReplayJournal.of(update.pipeline(), sink);
-        if (journal.isOpen()) {
-          synchronized (update.replayTurn()) { // Flows share a journal.
-            finishEarlier(update, node, write, journal);
-          }
-        }
+    if (ReplayJournal.mayBeAnyIn(update.pipeline())) {
+      synchronized (update.replayTurn()) { // Flows share a journal.
+        NodeRejects.of(NodeSessions.open(update.session(), update.pipeline(), node), node)
+            .forEach(rejects -> new Replay(update, rejects).resume());
       }
     }
   }
 
-  private static void finishEarlier(
-      Update update, NodeSpec node, NodeWrite write, ReplayJournal journal) {
-    if (update.state().isPending(write)) {
-      journal.discard();
-    }
-    if (!journal.isOpen()) {
-      return;
-    }
-    ReplayJournal.Entry entry = journal.read();
-    NodeRejects rejects =
-        NodeRejects.of(NodeSessions.open(update.session(), update.pipeline(), node), node).stream()
-            .filter(
-                own ->
-                    update.pipeline().names().shown(own.path()).equals(entry.quarantine())
-                        && placesOf(own.write()).containsAll(entry.sinks()))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new PipelineException(
-                        ErrorCode.REPLAY_REFUSED,
-                        "An earlier replay of %s is unfinished, and the node's sinks have changed since."
-                            .formatted(entry.quarantine()),
-                        "Undo that change until it has run once, or rebuild the node with --refresh"
-                            + " full."));
-    new Replay(update, rejects, journal).finish(entry, false);
-    update
-        .listener()
-        .noticed(
-            node.name(),
-            "finished an earlier replay, which moved %d rows".formatted(entry.tally().passing()));
-  }
-
-  private static List<String> placesOf(NodeWrite write) {
-    return write.sinks().stream()
-        .filter(sink -> !sink.spec().isQuarantine())
-        .map(ReplayJournal::placeOf)
-        .toList();
-  }
-
-  private WriteResult begin(Dataset<Row> rows) {
+  /** The result counts the rows that moved as written, and those that stay as quarantined. */
+  WriteResult run(Dataset<Row> rows) {
     Verdicts.Tally tally;
     try {
       tally = journal.stage(Verdicts.of(rejects.kept(), rows)).tally();
@@ -106,16 +55,15 @@ final class Replay {
     }
     ReplayJournal.Entry entry =
         new ReplayJournal.Entry(
-            update.pipeline().names().shown(rejects.path()),
             update.state().nextTransaction("replay-" + rejects.node().name()),
             tally,
-            tally.passing() == 0 ? List.of() : placesOf(rejects.write()));
+            tally.passing() == 0 ? List.of() : sinks());
     journal.write(entry);
-    String committer = finish(entry, true);
+    finish(entry);
     if (tally.misfits() > 0) {
       notice(
           "%d rows stay unjudged, because they have values in %s"
-              .formatted(tally.misfits(), KeptRejects.misfitColumns(rows.schema())));
+              .formatted(tally.misfits(), Verdicts.misfitColumns(rows)));
     }
     update.pipeline().lineage().entrySet().stream()
         .filter(reader -> tally.passing() > 0)
@@ -126,77 +74,61 @@ final class Replay {
                     "'%1$s' takes only the rows of each run; 'run --refresh full --select %1$s' gives it these"
                         .formatted(reader.getKey())));
     return new WriteResult(
-        tally.rows(), tally.passing(), tally.rows() - tally.passing(), 0, committer, List.of());
+        tally.rows(),
+        tally.passing(),
+        tally.rows() - tally.passing(),
+        0,
+        Sluice.lastResult(rejects.session()).orElseThrow().committer(),
+        List.of());
   }
 
-  /** Gives the committer of the last write. */
-  private String finish(ReplayJournal.Entry begun, boolean isFirstTry) {
-    Verdicts verdicts = journal.verdicts(rejects.session());
+  /** Verdicts that no sink has followed are forgotten, as the rules may have changed since. */
+  private void resume() {
+    if (update.state().isPending(rejects.write()) || !journal.isOpen()) {
+      journal.discard();
+      return;
+    }
+    ReplayJournal.Entry entry = journal.read();
+    if (!entry.sinks().isEmpty() && !Set.copyOf(entry.sinks()).equals(Set.copyOf(sinks()))) {
+      throw new PipelineException(
+          ErrorCode.REPLAY_REFUSED,
+          "An earlier replay of the node is unfinished, and its sinks have changed since.",
+          "Undo that change until it has run once, or rebuild it with --refresh full.");
+    }
+    if (hasMovedNothing(entry)) {
+      journal.discard();
+    } else {
+      finish(entry);
+      notice("finished an earlier replay, which moved %d rows".formatted(entry.tally().passing()));
+    }
+  }
+
+  private void finish(ReplayJournal.Entry begun) {
     ReplayJournal.Entry entry = begun;
-    for (NodeSink sink : rejects.write().sinks()) {
-      String place = ReplayJournal.placeOf(sink);
-      if (entry.sinks().contains(place)) {
-        deliver(verdicts, sink, entry, isFirstTry && entry.equals(begun));
-        entry = entry.without(place);
+    try {
+      Verdicts verdicts = journal.verdicts(rejects.session());
+      if (!entry.sinks().isEmpty()) {
+        verdicts
+            .passing()
+            .write()
+            .format("pipeline")
+            .options(ReplayOptions.of(rejects, entry.transaction()))
+            .save();
+        entry = new ReplayJournal.Entry(entry.transaction(), entry.tally(), List.of());
         journal.write(entry);
       }
-    }
-    try {
       keepTheRest(verdicts, entry);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      if (entry.tally().passing() == 0) {
-        journal.discard();
-        throw failure;
-      }
-      throw unfinished(failure);
+      throw explain(failure, entry);
     }
     journal.discard();
-    return Sluice.lastResult(rejects.session()).orElseThrow().committer();
-  }
-
-  private void deliver(
-      Verdicts verdicts, NodeSink sink, ReplayJournal.Entry entry, boolean isFirstWrite) {
-    Map<String, String> options = ReplayOptions.of(sink, entry.transaction());
-    try {
-      verdicts.passing().write().format("pipeline").mode("append").options(options).save();
-    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      if (isFirstWrite && hasChangedNothing(options, failure)) {
-        journal.discard(); // A sink that refuses the rows must not hold up the node's runs.
-        throw failure;
-      }
-      throw unfinished(failure);
-    }
-  }
-
-  /** The sink is asked, since a failure may come after its commit. */
-  private boolean hasChangedNothing(Map<String, String> options, Exception failure) {
-    try {
-      return PipelineException.find(failure)
-              .filter(error -> error.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN)
-              .isEmpty()
-          && new Sink(
-                  rejects.session(),
-                  WriteParser.parse(options, Frame.batch(Mode.APPEND), TableDirectory.NONE))
-              .finishWithoutInput()
-              .isEmpty();
-    } catch (PipelineException unreadable) {
-      failure.addSuppressed(unreadable);
-      return false;
-    }
   }
 
   /** Rows that were rejected since the verdict are left alone. */
   private void keepTheRest(Verdicts verdicts, ReplayJournal.Entry entry) {
     String judged = "%s <= %d".formatted(Verdicts.timeSql(), entry.tally().newest());
-    if (rejects.rows().map(rows -> rows.where(judged).count()).orElse(0L) > entry.tally().rows()) {
-      throw new PipelineException(
-          ErrorCode.TARGET_CHANGED,
-          "%s has gained rows that cannot be told from the judged ones."
-              .formatted(entry.quarantine()),
-          "Move them to another table.");
-    }
     verdicts
-        .staying()
+        .applyTo(rejects.rows().orElseThrow().where(judged))
         .write()
         .format("pipeline")
         .mode("overwrite")
@@ -206,14 +138,44 @@ final class Replay {
         .save(rejects.path());
   }
 
-  private static PipelineException unfinished(Exception failure) {
+  /** The sinks are asked, since a failure may come after a commit. */
+  private boolean hasMovedNothing(ReplayJournal.Entry entry) {
+    if (entry.sinks().isEmpty()) {
+      return entry.tally().passing() == 0;
+    }
+    Map<String, String> options = ReplayOptions.of(rejects, entry.transaction());
+    return !new Sink(
+            rejects.session(),
+            WriteParser.parse(options, Frame.batch(Mode.APPEND), TableDirectory.NONE))
+        .hasCommittedBefore();
+  }
+
+  /** A sink that refuses the rows must not hold up the node's runs. */
+  private PipelineException explain(Exception failure, ReplayJournal.Entry entry) {
     PipelineException error =
-        Failures.explain(failure, ErrorCode.COMMIT_FAILED, "Remove the cause.");
+        Failures.explain(failure, ErrorCode.QUERY_FAILED, "Remove the cause.");
+    try {
+      if (error.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN && hasMovedNothing(entry)) {
+        journal.discard();
+        return error;
+      }
+    } catch (PipelineException unreadable) {
+      failure.addSuppressed(unreadable);
+    }
     return new PipelineException(
         error.code(),
         error.problem() + " The replay is unfinished, and its rows may be in two places.",
-        error.remedy() + " The node's next run or replay finishes it.",
+        "Remove the cause; the node's next run or replay finishes it first, and 'run --refresh"
+            + " full' discards it.",
         failure);
+  }
+
+  /** The same for all the flows into one table. */
+  private List<String> sinks() {
+    return rejects.write().sinks().stream()
+        .filter(sink -> !sink.spec().isQuarantine())
+        .map(sink -> Repeats.placeOf(rejects.node(), sink))
+        .toList();
   }
 
   private void notice(String text) {

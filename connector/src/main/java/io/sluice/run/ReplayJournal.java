@@ -1,7 +1,6 @@
 package io.sluice.run;
 
 import io.sluice.spec.Names;
-import io.sluice.spec.NodeSink;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TransactionId;
@@ -21,33 +20,32 @@ record ReplayJournal(Path folder) {
   /**
    * The file's content.
    *
-   * @param quarantine as the pipeline shows it, which stays true after the project has moved
-   * @param sinks the {@link #placeOf places} that have yet to get the rows that pass
+   * @param sinks those that are to get the rows that pass, or none once all have them
    */
-  record Entry(
-      int format,
-      String quarantine,
-      TransactionId transaction,
-      Verdicts.Tally tally,
-      List<String> sinks) {
-    Entry(String quarantine, TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {
-      this(FORMAT, quarantine, transaction, tally, sinks);
-    }
-
-    Entry without(String sink) {
-      return new Entry(
-          quarantine, transaction, tally, sinks.stream().filter(own -> !own.equals(sink)).toList());
+  record Entry(int format, TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {
+    Entry(TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {
+      this(FORMAT, transaction, tally, sinks);
     }
   }
 
-  static ReplayJournal of(PipelineSpec pipeline, NodeSink sink) {
+  /** By the quarantine and its writer, so that no renaming of a node or pipeline loses it. */
+  static ReplayJournal of(PipelineSpec pipeline, NodeRejects rejects) {
+    String root = pipeline.root().folder() + "/";
+    String place = rejects.identity();
     return new ReplayJournal(
-        RunState.fileOf(pipeline, ".replay").resolve(Names.folderFor(placeOf(sink))));
+        folderOf(pipeline)
+            .resolve(
+                Names.folderFor(place.startsWith(root) ? place.substring(root.length()) : place)));
   }
 
-  /** The same for all the flows into one table. */
-  static String placeOf(NodeSink sink) {
-    return sink.flowInto().orElse(sink.key());
+  /** Spares a run the reading of its quarantines' logs. */
+  static boolean mayBeAnyIn(PipelineSpec pipeline) {
+    String[] journals = folderOf(pipeline).toFile().list();
+    return journals != null && journals.length > 0;
+  }
+
+  private static Path folderOf(PipelineSpec pipeline) {
+    return pipeline.root().system().resolve("replays");
   }
 
   boolean isOpen() {

@@ -1,17 +1,22 @@
 package io.sluice.run;
 
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.Checkpoint;
 import io.sluice.sink.KeptRejects;
+import io.sluice.sink.TableUpkeep;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Format;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.SourceSpec;
+import io.sluice.spec.TargetSpec;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -38,7 +43,8 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
               .formatted(name),
           "Run it first.");
       refuseIf(
-          !treatmentBy(fellow).equals(treatmentBy(rejects)),
+          (fellow.quarantinesRows() || !rejects.quarantinesRows())
+              && !treatmentBy(fellow).equals(treatmentBy(rejects)),
           "those of '%s' lie among them, and it has other rules or sinks".formatted(name),
           rebuild());
     }
@@ -50,6 +56,10 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
         store.target().format() != Format.DELTA,
         "they are plain files, which cannot give up single rows",
         rebuild());
+    refuseIf(
+        definitionOf(store.target()).filter(TableDefinition::isAppendOnly).isPresent(),
+        "their table has delta.appendOnly=true",
+        "Unset that property.");
     refuseIf(
         store.rival().isPresent(),
         "those of '%s' lie among them".formatted(store.rival().orElse("")),
@@ -75,6 +85,10 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
         rebuild());
     for (SinkSpec sink : sinks) {
       refuseIf(
+          !sink.equals(sinks.get(0)) && storesRules(sink),
+          "a sink other than its first stores rules of its own",
+          rebuild());
+      refuseIf(
           sink.customWriter().isPresent(),
           "its custom writer may take them for all its rows",
           rebuild());
@@ -83,6 +97,19 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
           "it merges without order_by, so they could replace newer rows",
           "Send the rows to its source again. " + rebuild());
     }
+  }
+
+  private boolean storesRules(SinkSpec sink) {
+    return sink.hasPath()
+        && sink.target().format() == Format.DELTA
+        && definitionOf(sink.target()).stream()
+            .flatMap(table -> table.properties().keySet().stream())
+            .anyMatch(
+                key -> SinkOptions.RULES.stream().anyMatch(rule -> rule.match(key).isPresent()));
+  }
+
+  private Optional<TableDefinition> definitionOf(TargetSpec table) {
+    return new TableUpkeep(rejects.session(), table).definition();
   }
 
   /** Beside a quarantine sink, a node's other writes drop the rows that it keeps. */

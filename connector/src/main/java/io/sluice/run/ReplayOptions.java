@@ -6,17 +6,20 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The options with which one sink of a node takes some more rows, which are already judged. */
+/** The options with which the sinks of a write take some more rows, which are already judged. */
 final class ReplayOptions {
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -42,20 +45,26 @@ final class ReplayOptions {
 
   private ReplayOptions() {}
 
-  /** For a write in the mode append. */
-  static Map<String, String> of(NodeSink sink, TransactionId transaction) {
+  /** One write for all, so that none commits before each has accepted the rows. */
+  static Map<String, String> of(NodeRejects rejects, TransactionId transaction) {
+    List<Map<String, String>> sinks = new ArrayList<>();
+    for (int index = 0; index < rejects.write().sinks().size(); index++) {
+      SinkSpec bound = rejects.kept().sinks().get(index);
+      if (!bound.isQuarantine()) {
+        sinks.add(of(rejects.write().sinks().get(index), bound.merge().isPresent()));
+      }
+    }
+    Map<String, String> options = NodeWrite.joined(sinks);
+    options.putAll(naming(transaction));
+    return options;
+  }
+
+  static Map<String, String> of(NodeSink sink, boolean merges) {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    // What a further sink inherits from the first of its write.
-    options.putAll(sink.spec().target().storageOptions());
-    sink.spec()
-        .pipelineName()
-        .ifPresent(name -> options.put(SinkOptions.PIPELINE_NAME.key(), name));
-    sink.spec().nodeName().ifPresent(name -> options.put(SinkOptions.NODE_NAME.key(), name));
     options.putAll(sink.options());
     options.keySet().removeIf(key -> isOfARun(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
     options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
-    sink.spec().merge().ifPresent(merge -> options.put(SinkOptions.MODE.key(), Mode.MERGE.label()));
-    options.putAll(naming(transaction));
+    options.put(SinkOptions.MODE.key(), (merges ? Mode.MERGE : Mode.APPEND).label());
     return options;
   }
 

@@ -10,9 +10,6 @@ import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriteSpec;
-import io.sluice.target.Columns;
-import io.sluice.target.DefinitionPlanner;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -22,8 +19,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
-import org.apache.spark.sql.types.StructType;
 
 /**
  * The rejects that earlier writes of the same sinks have left.
@@ -89,21 +84,6 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
     return functions.sort_array(
         functions.array_compact(
             functions.array(names).cast(DataTypes.createArrayType(DataTypes.StringType))));
-  }
-
-  /** The columns that hold values whose type the column of their own name could not take. */
-  public static List<String> misfitColumns(StructType rejects) {
-    return Arrays.stream(rejects.fields())
-        .filter(
-            field -> {
-              String suffix = DefinitionPlanner.misfitSuffix(field.dataType());
-              String name = field.name();
-              return name.endsWith(suffix)
-                  && Columns.find(rejects, name.substring(0, name.length() - suffix.length()))
-                      .isPresent();
-            })
-        .map(StructField::name)
-        .toList();
   }
 
   private static Scope scopeOf(Destination sink) {

@@ -63,6 +63,11 @@ public final class Sink {
     return destinations.get(0).request().scope();
   }
 
+  /** Whether an earlier try of this transaction has reached one of the tables or folders. */
+  public boolean hasCommittedBefore() {
+    return destinations.stream().anyMatch(Destination::isReplay);
+  }
+
   /** Finishes a replay, an ignored write or a reset; none of them reads the input. */
   public Optional<WriteResult> finishWithoutInput() {
     List<Destination> pending = pending();

@@ -9,6 +9,12 @@ public final class Names {
   /** The key of a text column's metadata that names the interval type which it stands for. */
   public static final String INTERVAL_AS_TEXT = "sluice.interval";
 
+  /** On a quarantine's column that is wider than its input was: the input's type, as JSON. */
+  public static final String INPUT_TYPE = "sluice.input_type";
+
+  /** On a quarantine's column for the values that another could not hold: that one's name. */
+  public static final String MISFITS_OF = "sluice.misfits_of";
+
   private Names() {}
 
   /** As one SQL identifier. */

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -59,5 +60,13 @@ public final class Columns {
     return Suggestions.nearest(name, List.of(schema.fieldNames()))
         .map("Did you mean '%s'?"::formatted)
         .orElse("Name a column of the table.");
+  }
+
+  static StructField marked(StructField field, String key, String value) {
+    return new StructField(
+        field.name(),
+        field.dataType(),
+        field.nullable(),
+        new MetadataBuilder().withMetadata(field.metadata()).putString(key, value).build());
   }
 }

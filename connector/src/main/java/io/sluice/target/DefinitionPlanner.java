@@ -8,6 +8,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
+import io.sluice.spec.Names;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Redefinition.Policy;
 import java.util.Arrays;
@@ -88,15 +89,19 @@ public final class DefinitionPlanner {
                       || (!name.equals(field.name()) && input.find(name).isPresent())) {
                     name += misfitSuffix(field.dataType());
                   }
+                  StructField stored =
+                      new StructField(name, field.dataType(), true, field.metadata());
                   return new TargetInput.Source(
-                      new StructField(name, field.dataType(), true, field.metadata()),
+                      name.equals(field.name())
+                          ? stored
+                          : Columns.marked(stored, Names.MISFITS_OF, field.name()),
                       column.value());
                 })
             .toList(),
         false);
   }
 
-  public static String misfitSuffix(DataType type) {
+  private static String misfitSuffix(DataType type) {
     return "_as_" + type.typeName().replaceAll("\\W+", "_").replaceFirst("_$", "");
   }
 

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
@@ -142,12 +143,12 @@ final class SchemaMerger {
     return refusals.of(ErrorCode.SCHEMA_MISMATCH, problem, remedy);
   }
 
-  /** An input's metadata speaks of another table, unless it says what its text stands for. */
+  /** An input's metadata speaks of another table, unless it says what its values stand for. */
   private static Metadata keptOf(Metadata input) {
-    return input.contains(Names.INTERVAL_AS_TEXT)
-        ? new MetadataBuilder()
-            .putString(Names.INTERVAL_AS_TEXT, input.getString(Names.INTERVAL_AS_TEXT))
-            .build()
-        : Metadata.empty();
+    MetadataBuilder kept = new MetadataBuilder();
+    Stream.of(Names.INTERVAL_AS_TEXT, Names.INPUT_TYPE, Names.MISFITS_OF)
+        .filter(input::contains)
+        .forEach(key -> kept.putString(key, input.getString(key)));
+    return kept.build();
   }
 }

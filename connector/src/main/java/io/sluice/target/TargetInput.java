@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Expressions;
+import io.sluice.spec.Names;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -60,12 +61,20 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
                       .map(
                           wider ->
                               new Source(
-                                  Columns.withType(column.field(), wider.asNullable()),
+                                  widened(column.field(), wider.asNullable()),
                                   column.value().cast(wider.asNullable())))
                       .orElse(column);
                 })
             .toList(),
         false);
+  }
+
+  /** A replay must judge the values in the type that the rules saw. */
+  private static StructField widened(StructField field, DataType wider) {
+    return Columns.sameShape(field.dataType(), wider)
+        ? Columns.withType(field, wider)
+        : Columns.marked(
+            Columns.withType(field, wider), Names.INPUT_TYPE, field.dataType().asNullable().json());
   }
 
   /** Without the other columns. */

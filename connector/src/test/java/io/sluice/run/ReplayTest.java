@@ -8,7 +8,6 @@ import io.sluice.load.SinkParser;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.TransactionId;
 import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TestTable;
 import java.util.List;
@@ -26,6 +25,10 @@ class ReplayTest extends RunTest {
         expectations: [%s]
         sinks: [%s]
       """;
+  private static final ScriptedLogStore.Step CRASH =
+      () -> {
+        throw new IllegalStateException("power cut");
+      };
   private static final String SMALL = "{name: small, expr: id < %d, action: quarantine}";
 
   @Test
@@ -61,7 +64,7 @@ class ReplayTest extends RunTest {
     assertThat(table("a_quarantine").rows("_quarantined_at")).isSubsetOf(times);
     succeed(fixed, options.select("b"));
     assertThat(table("b").ids()).containsExactly(1, 5, 6);
-    assertThat(RunState.fileOf(fixed.spec(), ".replay")).isEmptyDirectory();
+    assertThat(ReplayJournal.mayBeAnyIn(fixed.spec())).isFalse();
   }
 
   @Test
@@ -71,22 +74,18 @@ class ReplayTest extends RunTest {
     String sinks = "{path: '%s'}, {path: '%s'}".formatted(first.path(), second.path());
     feed("0, 1, 2, 3, 4, 9");
     succeed(load(STREAM.formatted(SMALL.formatted(1), sinks)), options);
-    ScriptedLogStore.Step crash =
-        () -> {
-          throw new IllegalStateException("power cut");
-        };
+
     List<Runnable> faults =
         List.of(
-            () -> ScriptedLogStore.beforeNextCommit(first, crash),
-            () -> ScriptedLogStore.beforeNextCommit(second, crash),
-            () -> ScriptedLogStore.beforeNextCommit(first.quarantine(), crash));
+            () -> ScriptedLogStore.beforeNextCommit(first, CRASH),
+            () -> ScriptedLogStore.beforeNextCommit(second, CRASH),
+            () -> ScriptedLogStore.beforeNextCommit(first.quarantine(), CRASH));
 
     for (int id = 1; id <= faults.size(); id++) {
       Pipeline fixed = load(STREAM.formatted(SMALL.formatted(id + 1), sinks));
       faults.get(id - 1).run();
       assertThat(fixed.replay(options).succeeded()).isFalse();
       assertThat(first.quarantine().ids()).contains(id);
-      forgetDeliveries(fixed);
 
       assertThat((id == 2 ? fixed.run(options) : fixed.replay(options)).succeeded()).isTrue();
 
@@ -151,13 +150,15 @@ class ReplayTest extends RunTest {
   @Test
   void sinkThatRefusesTheRowsHoldsUpNoRun() {
     feed("1, 5");
-    succeed(load(STREAM.formatted(SMALL.formatted(2), "{table_name: a}")), options);
-    table("a").sql("ALTER TABLE $t ADD CONSTRAINT tiny CHECK (id < 3)");
-    Pipeline fixed = load(STREAM.formatted(SMALL.formatted(9), "{table_name: a}"));
+    String sinks = "{table_name: a}, {table_name: b}";
+    succeed(load(STREAM.formatted(SMALL.formatted(2), sinks)), options);
+    table("b").sql("ALTER TABLE $t ADD CONSTRAINT tiny CHECK (id < 3)");
+    Pipeline fixed = load(STREAM.formatted(SMALL.formatted(9), sinks));
 
     assertThat(errorOf(fixed).code()).isEqualTo(ErrorCode.CONSTRAINT_VIOLATED);
 
     succeed(fixed, options);
+    assertThat(table("a").ids()).containsExactly(1);
     assertThat(table("a_quarantine").rows("id", "_failed_expectations"))
         .containsExactly("5 [small]");
   }
@@ -209,30 +210,103 @@ class ReplayTest extends RunTest {
             .node("a")
             .sinks()
             .get(0);
-    TransactionId replay = new TransactionId("replay", 1);
 
-    SinkSpec spec = SinkParser.parse(ReplayOptions.of(sink, replay), Mode.APPEND);
+    SinkSpec spec = SinkParser.parse(ReplayOptions.of(sink, false), Mode.APPEND);
 
     assertThat(spec.mode()).isEqualTo(Mode.APPEND);
-    assertThat(spec.transaction()).contains(replay);
+    assertThat(spec.transaction()).isEmpty();
     assertThat(spec.expectations()).isEmpty();
     assertThat(spec.userMetadata()).contains("m");
     assertThat(spec.target().fileOptions()).containsEntry("compression", "zstd");
   }
 
-  /** As if the process had died between a sink's commit and the note of it. */
-  private static void forgetDeliveries(Pipeline pipeline) {
-    List<NodeSink> sinks = pipeline.spec().node("a").sinks();
-    ReplayJournal journal = ReplayJournal.of(pipeline.spec(), sinks.get(0));
-    if (journal.isOpen()) {
-      ReplayJournal.Entry entry = journal.read();
-      journal.write(
-          new ReplayJournal.Entry(
-              entry.quarantine(),
-              entry.transaction(),
-              entry.tally(),
-              sinks.stream().map(ReplayJournal::placeOf).toList()));
-    }
+  @Test
+  void editsAndARenamingAfterACrashUndoNothing() {
+    TestTable sink = TestTable.remote(project.folder().resolve("sink"));
+    String sinks = "{path: '%s'}".formatted(sink.path());
+    feed("1, 5, 5, 90, 91, 92, 92");
+    succeed(load(STREAM.formatted(SMALL.formatted(2), sinks)), options);
+    String nodes = STREAM.formatted(SMALL.formatted(9), sinks);
+    ScriptedLogStore.beforeNextCommit(sink.quarantine(), CRASH);
+    assertThat(errorOf(load(nodes))).hasMessageContaining("unfinished");
+
+    sink.quarantine().sql("UPDATE $t SET id = 7 WHERE id = 90");
+    sink.quarantine().sql("DELETE FROM $t WHERE id = 91");
+    project.write("pipeline.yaml", "name: renamed\nnodes:\n" + nodes.replace("$inbox", INBOX));
+
+    assertThat(moved(Pipeline.load(session, project.folder()))).isEqualTo(1);
+    assertThat(sink.ids()).containsExactly(1, 5, 5, 7);
+    assertThat(sink.quarantine().ids()).containsExactly(92, 92);
+  }
+
+  @Test
+  void unfinishedBatchRefusesAReplayAndARefreshDiscardsAnUnfinishedOne() {
+    TestTable sink = TestTable.remote(project.folder().resolve("sink"));
+    String sinks = "{path: '%s'}".formatted(sink.path());
+    Pipeline strict = load(STREAM.formatted(SMALL.formatted(2), sinks));
+    Pipeline fixed = load(STREAM.formatted(SMALL.formatted(9), sinks));
+    feed("1, 5");
+    ScriptedLogStore.beforeNextCommit(sink, CRASH);
+    assertThat(strict.run(options).succeeded()).isFalse();
+    assertThat(errorOf(fixed)).hasMessageContaining("Run it first");
+
+    succeed(strict, options);
+    ScriptedLogStore.beforeNextCommit(sink.quarantine(), CRASH);
+    assertThat(errorOf(fixed)).hasMessageContaining("unfinished");
+    succeed(strict, options.fullRefresh());
+
+    assertThat(moved(fixed)).isEqualTo(1);
+    assertThat(sink.ids()).containsExactly(1, 5);
+  }
+
+  @Test
+  void rowsAreJudgedAndMovedAsTheirInputWas() {
+    session
+        .sql(
+            "SELECT explode(array(12345, 1234, 123)) AS id, map(1, parse_json('[1]')) AS `a.b`,"
+                + " TIMESTAMP'1500-01-01 01:00:00.123456' AS at, DATE'2020-01-01' AS at_as_date")
+        .write()
+        .format("pipeline")
+        .save(inbox.path());
+    String rule = "{name: long, expr: 'length(id) >= %d', action: quarantine}";
+    String sinks = "{table_name: a, schema_definition: 'id DECIMAL(12,2)'}, {table_name: b}";
+    succeed(load(STREAM.formatted(rule.formatted(5), sinks)), options);
+
+    assertThat(moved(load(STREAM.formatted(rule.formatted(4), sinks)))).isEqualTo(1);
+
+    assertThat(table("b").rows()).hasSize(2).isSubsetOf(inbox.rows());
+    assertThat(table("a_quarantine").rows("id")).containsExactly("123.00");
+  }
+
+  @Test
+  void flowsReplayByTheirRulesButNotAValueOfAnotherType() {
+    feed("1, 5");
+    String nodes =
+        """
+        - {name: plain, source: $inbox, sinks: [{table_name: t, flow: true}]}
+        - {name: a, source: $inbox, expectations: [%s], sinks: [{table_name: t, flow: true}]}
+        """;
+    succeed(load(nodes.formatted(SMALL.formatted(2))), options);
+    session
+        .sql("SELECT '6' AS id")
+        .write()
+        .format("pipeline")
+        .mode("append")
+        .option("schema_definition", "id INT")
+        .option("expect_or_quarantine.small", "id < 2")
+        .save(table("t").path());
+
+    assertThat(
+            moved(
+                load(
+                    nodes.formatted(
+                        "{name: big, expr: id <=> 5 OR id IS NULL, action: quarantine}"))))
+        .isEqualTo(1);
+
+    assertThat(table("t").rows()).containsExactly("1", "1", "5", "5");
+    assertThat(table("t_quarantine").rows("id_as_string", "_failed_expectations"))
+        .containsExactly("6 [small]");
+    assertThat(heard).anyMatch(note -> note.contains("id_as_string"));
   }
 
   private void feed(String ids) {
