@@ -87,4 +87,10 @@ final class FileProject {
         .map(row -> row.mkString("|").replaceAll("\"_file_path\":\"file:[^\"]*/", "\"@"))
         .toList();
   }
+
+  String[] csvColumns(String text, String options) {
+    return write("in/a.csv", text)
+        .read("path: in, format: csv, reader_kwargs: {%s}".formatted(options))
+        .columns();
+  }
 }

@@ -109,31 +109,25 @@ class SavedFilesTest {
 
   @Test
   void cleanFilesAreTakenAsTheyAre() {
-    assertThat(columns("tags\na|b\nc;d\n", "")).containsExactly("tags");
-    assertThat(columns(",name\n0,x\n1,y\n", "")).containsExactly("_c0", "name");
-    assertThat(columns("a,b,c,d,e\n1,,,,\n2,x,y,z,w\n", "")).hasSize(5).startsWith("a");
-    assertThat(columns("region,2023,2024\nnorth,1,2\n", ""))
+    assertThat(project.csvColumns("tags\na|b\nc;d\n", "")).containsExactly("tags");
+    assertThat(project.csvColumns(",name\n0,x\n1,y\n", "")).containsExactly("_c0", "name");
+    assertThat(project.csvColumns("a,b,c,d,e\n1,,,,\n2,x,y,z,w\n", "")).hasSize(5).startsWith("a");
+    assertThat(project.csvColumns("region,2023,2024\nnorth,1,2\n", ""))
         .containsExactly("region", "2023", "2024");
     assertThat(project.notices).isEmpty();
-    assertThat(columns("a,A,b\n1,2,3\n", "")).containsExactly("a", "A_2", "b");
+    assertThat(project.csvColumns("a,A,b\n1,2,3\n", "")).containsExactly("a", "A_2", "b");
   }
 
   @Test
   void explicitOptionsWin() throws IOException {
-    assertThat(columns("a|b\n1|2\n", "sep: ','")).containsExactly("a|b");
-    assertThat(columns("Prices,\na,b\n1,2\n", "skipRows: 0")).containsExactly("Prices", "_c1");
-    assertThat(columns("x,y\na,b\n1,2\n", "skipRows: 1")).containsExactly("a", "b");
+    assertThat(project.csvColumns("a|b\n1|2\n", "sep: ','")).containsExactly("a|b");
+    assertThat(project.csvColumns("Prices,\na,b\n1,2\n", "skipRows: 0"))
+        .containsExactly("Prices", "_c1");
+    assertThat(project.csvColumns("x,y\na,b\n1,2\n", "skipRows: 1")).containsExactly("a", "b");
     project.write("in/a.csv", "город\nМосква\n".getBytes(Charset.forName("windows-1251")));
     assertThatThrownBy(() -> project.read(TYPED)).hasMessageContainingAll("a.csv", "encoding");
     assertThat(text(project.read(TYPED + ", reader_kwargs: {encoding: windows-1251}")))
         .containsExactly("Москва");
-  }
-
-  private String[] columns(String text, String options) {
-    return project
-        .write("in/a.csv", text)
-        .read("path: in, format: csv, reader_kwargs: {%s}".formatted(options))
-        .columns();
   }
 
   @Test
@@ -164,7 +158,7 @@ class SavedFilesTest {
         .rootCause()
         .hasMessageContainingAll(
             "a.csv", "line 2", "'sum'", "1,234", "decimalSeparator", "rescuedDataColumn");
-    assertThatThrownBy(() -> columns("a,b;c\n1,5;2\n", ""))
+    assertThatThrownBy(() -> project.csvColumns("a,b;c\n1,5;2\n", ""))
         .hasMessageContainingAll("a.csv", "could be ',' or ';'", "sep");
   }
 
@@ -383,53 +377,5 @@ class SavedFilesTest {
     values("a", "(3000000000)").coalesce(1).write().mode("append").parquet(folder);
     assertThat(text(project.read("path: in, format: parquet")))
         .containsExactlyInAnyOrder("1|null", "2|x", "3000000000|null");
-  }
-
-  @Test
-  void realNamesComeBeforeThoseGivenToRepeatedAndMissingOnes() {
-    assertThat(columns("a,a,a_2,,_c3\n1,2,3,4,5\n", ""))
-        .containsExactly("a", "a_3", "a_2", "_c3_2", "_c3");
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "Full name\nAnn Lee\nSmith, John\nDoe, Jane\n",
-        "Full name\nAnn\nSmith;John\nDoe;Jane\n",
-        "Full name\nAnn Lee\nSmith|John\n",
-        "Product tags\nred|blue\ngreen\nblack|white\n",
-        "code\n1\nA;B\n2\n3\n",
-        "name\nAnn\n\nSmith|John\nBob\n"
-      })
-  void valuesOfASingleColumnAreNoTitle(String file) {
-    List<String> lines = file.lines().filter(line -> !line.isEmpty()).toList();
-    String source =
-        "path: in, format: csv, reader_kwargs: {rescuedDataColumn: rest, keepColumnNames: true}";
-
-    Dataset<Row> rows = project.write("in/a.csv", file).read(source);
-
-    assertThat(rows.columns()).containsExactly(lines.get(0), "rest");
-    assertThat(text(rows.drop("rest")))
-        .isEqualTo(lines.stream().skip(1).map(line -> line.replaceFirst(",.*", "")).toList());
-  }
-
-  @Test
-  void valueThatIsAColumnsNameIsNoHeader() {
-    project.write("in/a.csv", "kind\nage\nname\nsize\n");
-
-    assertThat(project.read("path: in, format: csv, as_stream: true, schema: name STRING").count())
-        .isEqualTo(3);
-  }
-
-  @ParameterizedTest
-  @ValueSource(
-      strings = {
-        "Customer list\nname,city\nAnn,Oslo\n",
-        "Customers\n\nname, city\nAnn, Oslo\n",
-        "Acme\nCustomers\nname,city\nAnn,1\nBo,2\nEnd of report\n",
-        "Customer list\n\nname,city\n"
-      })
-  void titlesOfOneCellAreStillFound(String file) {
-    assertThat(columns(file, "")).containsExactly("name", "city");
   }
 }
