@@ -157,9 +157,7 @@ final class DataflowBuilder {
     List<Output> outputs = new ArrayList<>();
     for (NodeSink sink : node.sinks()) {
       SinkSpec spec = sink.spec();
-      if (spec.customWriter()
-          .filter(writer -> writer.className().equals(Discard.class.getName()))
-          .isEmpty()) {
+      if (!Discard.isAt(sink)) {
         outputs.add(outputOf(node, sink));
       }
       spec.quarantine()

@@ -198,18 +198,7 @@ final class GraphSection {
         "aria-label",
         whole);
     html.element("title", whole);
-    html.empty(
-        "rect",
-        "x",
-        area.x(),
-        "y",
-        area.y(),
-        "width",
-        area.width(),
-        "height",
-        area.height(),
-        "rx",
-        isNode ? 10 : 3);
+    rectangle(area, isNode ? 10 : 3);
     double top = area.y() + 7;
     for (Line line : lines) {
       if (!line.icon().isEmpty()) {
@@ -245,18 +234,7 @@ final class GraphSection {
         .label(edge)
         .ifPresent(
             area ->
-                html.empty(
-                        "rect",
-                        "x",
-                        area.x(),
-                        "y",
-                        area.y(),
-                        "width",
-                        area.width(),
-                        "height",
-                        area.height(),
-                        "rx",
-                        LINE / 2)
+                rectangle(area, LINE / 2)
                     .element(
                         "text",
                         labelOf(edge),
@@ -265,6 +243,21 @@ final class GraphSection {
                         "y",
                         area.y() + 13));
     html.close();
+  }
+
+  private Html rectangle(Area area, double radius) {
+    return html.empty(
+        "rect",
+        "x",
+        area.x(),
+        "y",
+        area.y(),
+        "width",
+        area.width(),
+        "height",
+        area.height(),
+        "rx",
+        radius);
   }
 
   private static String labelOf(Edge edge) {

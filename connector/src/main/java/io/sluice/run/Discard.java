@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.Sluice;
 import io.sluice.api.CustomWriter;
 import io.sluice.api.WriteResult;
+import io.sluice.error.PipelineException;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
@@ -17,11 +18,19 @@ import org.apache.spark.sql.Row;
 
 /** The sink of a node that stores nothing, but has rules: a write is what counts them. */
 public final class Discard implements CustomWriter {
-  static boolean isAt(NodeSink sink) {
+  public static boolean isAt(NodeSink sink) {
     return sink.spec()
         .customWriter()
         .filter(writer -> writer.className().equals(Discard.class.getName()))
         .isPresent();
+  }
+
+  /** With the node's name in place of this class's, which is in no definition. */
+  static PipelineException naming(String node, PipelineException error) {
+    String problem = error.problem().replace("'" + Discard.class.getName() + "'", "'" + node + "'");
+    return problem.equals(error.problem())
+        ? error
+        : new PipelineException(error.code(), problem, error.remedy(), error.getCause());
   }
 
   /** What a node's rules would do with a batch. It stores nothing, so rejects count as dropped. */

@@ -147,7 +147,8 @@ public final class NodeExecution {
       return output;
     } catch (NodeFailure failure) {
       throw located(
-          failure.location().toString(), Failures.hide(failure.error(), pipeline.spec().secrets()));
+          failure.location().toString(),
+          Failures.hide(Discard.naming(node.name(), failure.error()), pipeline.spec().secrets()));
     } catch (NoRowsYet none) {
       throw located(
           node.location().toString(),

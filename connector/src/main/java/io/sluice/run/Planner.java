@@ -79,7 +79,7 @@ public final class Planner {
                   node.name(),
                   List.of(),
                   refused.location().toString(),
-                  Failures.hide(refused.error(), pipeline.secrets())));
+                  Failures.hide(Discard.naming(node.name(), refused.error()), pipeline.secrets())));
     }
     if (columns.isEmpty()) {
       unresolved.add(node.name());

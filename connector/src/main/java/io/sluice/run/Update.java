@@ -146,6 +146,6 @@ final class Update {
         node,
         List.copyOf(writes),
         failure.location().toString(),
-        Failures.hide(failure.error(), pipeline.secrets()));
+        Failures.hide(Discard.naming(node, failure.error()), pipeline.secrets()));
   }
 }

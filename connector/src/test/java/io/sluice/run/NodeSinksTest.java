@@ -43,6 +43,29 @@ class NodeSinksTest extends RunTest {
   }
 
   @Test
+  void failuresOfANodeWithoutASinkNameTheNode() {
+    Pipeline pipeline =
+        load(
+            """
+            - {name: strict, source: {data: {id: [-1]}}, expectations: [{name: r, expr: id > 0, action: fail}]}
+            - {name: typo, source: {data: {id: [1]}}, expectations: [{name: r, expr: nope > 0, action: fail}]}
+            """);
+
+    assertThat(pipeline.run(options.select("strict")).nodes())
+        .singleElement()
+        .isInstanceOfSatisfying(
+            NodeOutcome.Failed.class,
+            failed ->
+                assertThat(failed.error().problem())
+                    .startsWith("Cannot write to 'strict': rule 'r'"));
+    assertThatThrownBy(() -> pipeline.node("strict").writeSinks(false).execute())
+        .hasMessageContaining("Cannot write to 'strict': rule 'r'");
+    assertThat(pipeline.plan(options.select("typo")).get(0).failure().orElseThrow().error())
+        .hasMessageContaining("'typo'")
+        .hasMessageNotContaining("Discard");
+  }
+
+  @Test
   void viewsStoreNoRowsAndTheirRulesAreCounted() {
     Pipeline pipeline =
         load(
