@@ -70,7 +70,7 @@ final class HistoryCommand implements Runnable {
     History history = new History(session, pipeline);
     List<String> all = history.updates();
     if (all.isEmpty()) {
-      throw RunChoice.noRuns(pipeline, arguments);
+      throw Runs.none(pipeline, arguments);
     }
     List<RunRecord> runs =
         history.read(
@@ -117,7 +117,7 @@ final class HistoryCommand implements Runnable {
     }
     List<String> defined = pipeline.graph().order();
     if (defined.stream().anyMatch(given::equalsIgnoreCase)) {
-      throw RunChoice.refusal(
+      throw new UsageException(
           "Node '%s' was not in %s. Next: %s --select %s"
               .formatted(
                   given,
@@ -127,7 +127,7 @@ final class HistoryCommand implements Runnable {
                   arguments.command("run"),
                   PipelineArguments.quoted(given)));
     }
-    throw RunChoice.refusal(
+    throw new UsageException(
         "%s has no node named '%s'. Next: %s%s"
             .formatted(
                 pipeline.name(),

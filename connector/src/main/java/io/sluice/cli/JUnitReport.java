@@ -6,7 +6,6 @@ import io.sluice.run.FixtureResult;
 import io.sluice.spec.Fixture;
 import java.io.IOException;
 import java.io.StringWriter;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
@@ -20,16 +19,18 @@ import javax.xml.stream.XMLStreamWriter;
 
 /** The results of fixtures as JUnit XML: a suite for each file, and a case for each fixture. */
 record JUnitReport(XMLStreamWriter xml, String pipeline) {
+  /** Only earlier results may be replaced: other XML could be data, or a build's definition. */
+  static void check(Path file) {
+    new OutputFile(file)
+        .check("--junit", "JUnit XML", "results.xml", start -> start.contains("<testsuite"));
+  }
+
   static void write(Path file, String pipeline, List<FixtureResult> results) {
     try {
       StringWriter text = new StringWriter();
       new JUnitReport(XMLOutputFactory.newDefaultFactory().createXMLStreamWriter(text), pipeline)
           .document(results);
-      Path folder = file.toAbsolutePath().getParent();
-      if (folder != null && !Files.isDirectory(folder)) {
-        Files.createDirectories(folder);
-      }
-      Files.writeString(file, text + "\n");
+      new OutputFile(file).save(text + "\n");
     } catch (IOException | XMLStreamException refused) {
       throw new PipelineException(
           ErrorCode.STORAGE_FAILED,

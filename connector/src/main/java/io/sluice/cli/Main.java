@@ -79,18 +79,23 @@ public final class Main {
   private static int report(Exception failure, PrintWriter err) throws Exception {
     if (failure instanceof DefinitionException definition) {
       int count = definition.problems().size();
-      err.println(definition.getMessage());
+      printMessage(definition, err);
       err.println(count + (count == 1 ? " error" : " errors") + "; nothing was run.");
       return ExitCode.USAGE;
     }
     if (failure instanceof UsageException) {
-      err.println(failure.getMessage());
+      printMessage(failure, err);
       return ExitCode.USAGE;
     }
     if (failure instanceof PipelineException) {
-      err.println(failure.getMessage());
+      printMessage(failure, err);
       return ExitCode.SOFTWARE;
     }
     throw failure;
+  }
+
+  /** It may quote a row or a definition, which must not send commands to the terminal. */
+  private static void printMessage(Exception failure, PrintWriter err) {
+    String.valueOf(failure.getMessage()).lines().map(TextTable::printable).forEach(err::println);
   }
 }

@@ -108,14 +108,7 @@ final class MaintainCommand implements Callable<Integer> {
 
   /** Refuses what needs no Spark to be seen. */
   RunOptions check(PipelineSpec pipeline) {
-
-    RunOptions options;
-    try {
-      options = SelectionArguments.checked(pipeline, selects);
-    } catch (UsageException unknown) {
-      throw new UsageException(
-          TextTable.printable(unknown.getMessage() + " Next: " + arguments.command("plan")));
-    }
+    RunOptions options = SelectionArguments.checked(pipeline, arguments, selects);
     if (!allowsShortRetention && abandonedAfter.compareTo(MaintenancePolicy.SAFE_AGE) < 0) {
       throw new UsageException(
           "--abandoned-after is under %s, so a write that is still running could lose its files. If none runs that long, add %s."
@@ -145,12 +138,11 @@ final class MaintainCommand implements Callable<Integer> {
         .ifPresent(
             table -> {
               throw new UsageException(
-                  TextTable.printable(
-                      "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
-                          .formatted(
-                              Amounts.age(table.getValue()),
-                              Failures.hide(table.getKey(), pipeline.secrets()),
-                              CONSENT)));
+                  "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
+                      .formatted(
+                          Amounts.age(table.getValue()),
+                          Failures.hide(table.getKey(), pipeline.secrets()),
+                          CONSENT));
             });
     MaintenanceReport report =
         new MaintenanceReport(

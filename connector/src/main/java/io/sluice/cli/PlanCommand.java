@@ -74,12 +74,7 @@ final class PlanCommand implements Callable<Integer> {
           "A diagram does not show refreshes. Leave out --refresh and --reset-mode, or use --format"
               + " text or json.");
     }
-    RunOptions options;
-    try {
-      options = selection.options(pipeline, refresh, !isDiagram);
-    } catch (UsageException misuse) {
-      throw RunChoice.refusal(misuse.getMessage() + " Next: " + arguments.command("plan"));
-    }
+    RunOptions options = selection.options(pipeline, arguments, refresh, !isDiagram);
     pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
     if (isDiagram) {
       Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));

@@ -34,7 +34,7 @@ final class QuarantineListCommand implements Runnable {
   @Override
   public void run() {
     PipelineSpec pipeline = arguments.load();
-    RunOptions options = SelectionArguments.checked(pipeline, selects);
+    RunOptions options = SelectionArguments.checked(pipeline, arguments, selects);
     Runs.require(pipeline, arguments);
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {

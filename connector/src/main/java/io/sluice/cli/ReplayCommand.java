@@ -50,7 +50,7 @@ final class ReplayCommand extends UpdateCommand {
 
   @Override
   RunOptions options(PipelineSpec pipeline) {
-    RunOptions options = SelectionArguments.checked(pipeline, selects);
+    RunOptions options = SelectionArguments.checked(pipeline, arguments, selects);
     Runs.require(pipeline, arguments);
     return options;
   }

@@ -6,14 +6,7 @@ import io.sluice.report.History;
 import io.sluice.report.Report;
 import io.sluice.spec.PipelineSpec;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.util.Objects;
-import java.util.UUID;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -70,7 +63,7 @@ final class ReportCommand implements Runnable {
     if (limit < 1) {
       throw new UsageException("--limit takes a number from 1 up.");
     }
-    checkOutput();
+    new OutputFile(output).check("--output", "HTML", "report.html", this::isHtml);
     PipelineSpec pipeline = arguments.load();
     LookBack.with(pipeline, arguments, session -> write(session, pipeline));
   }
@@ -79,14 +72,10 @@ final class ReportCommand implements Runnable {
     History history = new History(session, pipeline);
     String id =
         run == null
-            ? history.runs().stream()
-                .findFirst()
-                .orElseThrow(() -> RunChoice.noRuns(pipeline, arguments))
+            ? history.runs().stream().findFirst().orElseThrow(() -> Runs.none(pipeline, arguments))
             : RunChoice.find(run, history, pipeline, arguments);
     try {
-      save(
-          Report.of(session, pipeline, history, id, limit, samples)
-              .getBytes(StandardCharsets.UTF_8));
+      new OutputFile(output).save(Report.of(session, pipeline, history, id, limit, samples));
     } catch (IOException refused) {
       throw new Refusals(output.toString())
           .of(ErrorCode.STORAGE_FAILED, refused.toString(), "Choose another --output.", refused);
@@ -97,48 +86,8 @@ final class ReportCommand implements Runnable {
         .println(TextTable.printable("Wrote " + output.toAbsolutePath().normalize()));
   }
 
-  /** A slip must not cost a definition or a file of data. */
-  private void checkOutput() {
-    if (Files.isDirectory(output)) {
-      throw RunChoice.refusal(
-          "--output '%s' is a folder. Name a file, such as %s."
-              .formatted(output, output.resolve("report.html")));
-    }
-    if (Files.isRegularFile(output)) {
-      try (InputStream known = Files.newInputStream(output)) {
-        String start =
-            new String(known.readNBytes(Report.DOCTYPE.length()), StandardCharsets.UTF_8);
-        if (!start.isEmpty()
-            && !start.equalsIgnoreCase(Report.DOCTYPE)
-            && !output.toString().matches("(?is).*\\.html?")) {
-          throw RunChoice.refusal(
-              "--output '%s' exists and is not HTML. Name another file, or remove it."
-                  .formatted(output));
-        }
-      } catch (IOException refused) {
-        throw RunChoice.refusal(
-            "--output '%s' cannot be opened: %s. Name another file.".formatted(output, refused));
-      }
-    }
-  }
-
-  /** A browser or a web server sees the old report or the new one. */
-  private void save(byte[] page) throws IOException {
-    if (Files.exists(output) && !Files.isRegularFile(output)) {
-      Files.write(output, page); // A pipe or a device, which a move would replace.
-      return;
-    }
-    Path file = Files.exists(output) ? output.toRealPath() : output.toAbsolutePath();
-    Path folder = Objects.requireNonNull(file.getParent());
-    if (!Files.isDirectory(folder)) {
-      Files.createDirectories(folder);
-    }
-    Path draft = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    try {
-      Files.write(draft, page, StandardOpenOption.CREATE_NEW);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
+  private boolean isHtml(String start) {
+    return start.regionMatches(true, 0, Report.DOCTYPE, 0, Report.DOCTYPE.length())
+        || output.toString().matches("(?is).*\\.html?");
   }
 }

@@ -17,7 +17,7 @@ final class ResetCommand extends UpdateCommand {
 
   @Override
   RunOptions options(PipelineSpec pipeline) {
-    return selection.options(pipeline, SelectionArguments.Refresh.FULL, false);
+    return selection.options(pipeline, arguments, SelectionArguments.Refresh.FULL, false);
   }
 
   @Override

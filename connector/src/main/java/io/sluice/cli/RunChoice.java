@@ -15,14 +15,16 @@ final class RunChoice {
   static String find(
       String given, History history, PipelineSpec pipeline, PipelineArguments arguments) {
     if (given.equalsIgnoreCase(LAST)) {
-      return history.updates().stream().findFirst().orElseThrow(() -> noRuns(pipeline, arguments));
+      return history.updates().stream()
+          .findFirst()
+          .orElseThrow(() -> Runs.none(pipeline, arguments));
     }
     List<String> found =
         history.updates().stream()
             .filter(id -> !given.isEmpty() && id.startsWith(given.toLowerCase(Locale.ROOT)))
             .toList();
     if (found.size() != 1) {
-      throw refusal(
+      throw new UsageException(
           "%s has %s whose id starts with '%s'. Next: %s"
               .formatted(
                   pipeline.name(),
@@ -31,16 +33,5 @@ final class RunChoice {
                   arguments.command("history")));
     }
     return found.get(0);
-  }
-
-  /** For a root that holds only resets, or the runs of other pipelines. */
-  static UsageException noRuns(PipelineSpec pipeline, PipelineArguments arguments) {
-    return refusal(
-        "%s has not run in %s yet. Next: %s"
-            .formatted(pipeline.name(), pipeline.root().folder(), arguments.command("run")));
-  }
-
-  static UsageException refusal(String line) {
-    return new UsageException(TextTable.printable(line));
   }
 }

@@ -58,7 +58,7 @@ final class RunCommand extends UpdateCommand {
       throw new UsageException(
           "--refresh full replaces the rows that --keep-rows keeps. Give one.");
     }
-    RunOptions options = selection.options(pipeline, refresh, true);
+    RunOptions options = selection.options(pipeline, arguments, refresh, true);
     options = keepsRows ? options.keepingRows() : options;
     options = parallel == null ? options : options.parallelism(parallel);
     options = continuous ? options.continuous() : options;

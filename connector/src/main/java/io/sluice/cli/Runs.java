@@ -9,11 +9,19 @@ final class Runs {
 
   /** Refuses, in one line and before Spark starts, a root in which nothing has run. */
   static void require(PipelineSpec pipeline, PipelineArguments arguments) {
-    if (!Files.isDirectory(pipeline.root().system().resolve("event_log"))) {
-      throw new UsageException(
-          TextTable.printable(
-              "%s has not run in %s yet. Next: %s"
-                  .formatted(pipeline.name(), pipeline.root().folder(), arguments.command("run"))));
+    if (!exist(pipeline)) {
+      throw none(pipeline, arguments);
     }
+  }
+
+  static boolean exist(PipelineSpec pipeline) {
+    return Files.isDirectory(pipeline.root().eventLog());
+  }
+
+  /** Also for a root that holds only resets, or the runs of other pipelines. */
+  static UsageException none(PipelineSpec pipeline, PipelineArguments arguments) {
+    return new UsageException(
+        "%s has not run in %s yet. Next: %s"
+            .formatted(pipeline.name(), pipeline.root().folder(), arguments.command("run")));
   }
 }

@@ -39,25 +39,36 @@ final class SelectionArguments {
   }
 
   /** For a command that takes {@code --select} alone, and computes no node. */
-  static RunOptions checked(PipelineSpec pipeline, List<String> selects) {
+  static RunOptions checked(
+      PipelineSpec pipeline, PipelineArguments arguments, List<String> selects) {
     SelectionArguments selection = new SelectionArguments();
     selection.selects = selects;
-    return selection.options(pipeline, Refresh.INCREMENTAL, false);
+    return selection.options(pipeline, arguments, Refresh.INCREMENTAL, false);
+  }
+
+  /**
+   * Refuses a selection that matches nothing, in one line with the command that lists the nodes.
+   */
+  static Set<String> nodes(PipelineSpec pipeline, PipelineArguments arguments, RunOptions options) {
+    try {
+      return Selection.of(pipeline, options);
+    } catch (PipelineException unknown) {
+      throw new UsageException(
+          "--select: %s %s Next: %s"
+              .formatted(unknown.problem(), unknown.remedy(), arguments.command("plan")));
+    }
   }
 
   /**
    * Refuses a selection that matches nothing, or with nodes that are to be computed and cannot be,
    * before Spark starts.
    */
-  RunOptions options(PipelineSpec pipeline, Refresh refresh, boolean computes) {
+  RunOptions options(
+      PipelineSpec pipeline, PipelineArguments arguments, Refresh refresh, boolean computes) {
     RunOptions selected = RunOptions.defaults().select(selects.toArray(String[]::new));
     RunOptions options = includesTests ? selected.includingTests() : selected;
-    try {
-      Set<String> nodes = Selection.of(pipeline, options);
-      Availability.check(pipeline, computes ? nodes : Set.of());
-    } catch (PipelineException unknown) {
-      throw new UsageException("--select: " + unknown.problem() + " " + unknown.remedy());
-    }
+    Set<String> nodes = nodes(pipeline, arguments, options);
+    Availability.check(pipeline, computes ? nodes : Set.of());
     if (refresh == Refresh.INCREMENTAL) {
       if (resetMode != null) {
         throw new UsageException(

@@ -1,9 +1,11 @@
 package io.sluice.cli;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.run.Failures;
 import io.sluice.run.PipelineQuery;
 import io.sluice.spec.PipelineSpec;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
@@ -39,9 +41,21 @@ final class SqlCommand implements Runnable {
     PipelineSpec pipeline = arguments.load();
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {
+      query(session, pipeline);
+    } finally {
+      session.stop();
+    }
+  }
+
+  /** Before any run, a query may still read sources, or make the tables that the run needs. */
+  void query(SparkSession session, PipelineSpec pipeline) {
+    try {
       new RowPrinter(command.commandLine().getOut(), command.commandLine().getErr())
           .print(new PipelineQuery(session, pipeline).sql(query), format);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      if (lacksTable(failure) && !Runs.exist(pipeline)) {
+        throw Runs.none(pipeline, arguments);
+      }
       LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
       throw Failures.hide(
           Failures.explain(
@@ -49,8 +63,13 @@ final class SqlCommand implements Runnable {
               ErrorCode.QUERY_FAILED,
               "The stack trace is in %s".formatted(SparkLog.fileOf(pipeline))),
           pipeline.secrets());
-    } finally {
-      session.stop();
     }
+  }
+
+  private static boolean lacksTable(Exception failure) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(
+            cause ->
+                cause instanceof PipelineException own && own.code() == ErrorCode.TARGET_MISSING);
   }
 }

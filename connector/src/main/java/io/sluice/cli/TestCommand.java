@@ -8,7 +8,6 @@ import io.sluice.load.ScratchLoader;
 import io.sluice.run.FixtureResult;
 import io.sluice.run.FixtureRunner;
 import io.sluice.run.RunOptions;
-import io.sluice.run.Selection;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.PipelineSpec;
 import java.io.IOException;
@@ -101,6 +100,9 @@ final class TestCommand implements Callable<Integer> {
                   PipelineArguments.program(),
                   PipelineArguments.quoted(arguments.pipeline.toString())));
     }
+    if (junit != null) {
+      JUnitReport.check(junit);
+    }
     LoadRequest request = arguments.request();
     PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
     return new Tests(
@@ -142,17 +144,11 @@ final class TestCommand implements Callable<Integer> {
           "There are no fixtures in '%s' yet. To see some, run: %s init example"
               .formatted(suite.place(), PipelineArguments.program()));
     }
-    Set<String> nodes;
-    try {
-      nodes =
-          Selection.of(
-              pipeline,
-              RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
-    } catch (PipelineException unknown) {
-      throw new UsageException(
-          "--select: %s %s To list the nodes, run: %s"
-              .formatted(unknown.problem(), unknown.remedy(), arguments.command("plan")));
-    }
+    Set<String> nodes =
+        SelectionArguments.nodes(
+            pipeline,
+            arguments,
+            RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
     List<Fixture> chosen =
         suite.fixtures().stream()
             .filter(fixture -> nodes.contains(fixture.node()))

@@ -4,7 +4,8 @@ package io.sluice.cli;
 final class UsageException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
+  /** It stays one line, whatever the arguments that it quotes hold. */
   UsageException(String message) {
-    super(message);
+    super(TextTable.printable(message));
   }
 }

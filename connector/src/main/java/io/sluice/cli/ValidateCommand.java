@@ -52,7 +52,7 @@ final class ValidateCommand implements Callable<Integer> {
 
   private PipelineSpec load() {
     PipelineSpec pipeline = arguments.load();
-    selection.options(pipeline, SelectionArguments.Refresh.FULL, true);
+    selection.options(pipeline, arguments, SelectionArguments.Refresh.FULL, true);
     return pipeline;
   }
 

@@ -1,8 +1,10 @@
 package io.sluice.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.testing.TestPipeline;
+import io.sluice.testing.TestSpark;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Path;
@@ -11,8 +13,11 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import picocli.CommandLine;
 
-/** What history, report and the diagrams of plan say without Spark. */
+/** What the commands say about a pipeline that has not run. */
 class BeforeAnyRunTest {
   @TempDir Path folder;
 
@@ -48,6 +53,48 @@ class BeforeAnyRunTest {
                 folder.resolve("r.html").toString()))
         .isEqualTo(
             "p has not run in %s yet. Next: sluice run %s --root '%s'%n", root, folder, root);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"quarantine list", "quarantine replay", "maintain"})
+  void repairsNeedARun(String command) {
+    assertThat(execute(2, command, "--select", "a"))
+        .isEqualTo(
+            "p has not run in %s yet. Next: sluice run %s%n", folder.resolve(".sluice"), folder);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"a", "t", "pipeline.t", "other", "event_log"})
+  void queryOfWhatARunWritesNeedsARun(String name) {
+    assertThatThrownBy(() -> sql("SELECT * FROM " + name))
+        .isInstanceOf(UsageException.class)
+        .hasMessage(
+            "p has not run in %s yet. Next: sluice run %s", folder.resolve(".sluice"), folder);
+  }
+
+  @Test
+  void otherQueriesNeedNoRun() {
+    assertThat(sql("SELECT 7 AS id").lines()).containsExactly("id", "--", " 7");
+    assertThatThrownBy(() -> sql("SELECT nope")).hasMessageContaining("UNRESOLVED_COLUMN");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "validate",
+        "plan",
+        "run",
+        "reset",
+        "quarantine list",
+        "quarantine replay",
+        "maintain"
+      })
+  void unknownNodeGetsOneLineAndTheNextCommand(String command) {
+    assertThat(execute(2, command, "--select", "oth\ner"))
+        .isEqualTo(
+            "--select: The pipeline has no node, task or tag named 'oth\\n"
+                + "er'. Did you mean 'other'? Next: sluice plan %s%n",
+            folder);
   }
 
   @Test
@@ -87,11 +134,21 @@ class BeforeAnyRunTest {
         .contains("'otter'", "Did you mean 'other'?", "Next: sluice plan " + folder);
   }
 
+  /** The command as a whole would stop the tests' Spark. */
+  private String sql(String query) {
+    SqlCommand command = new SqlCommand();
+    StringWriter printed = new StringWriter();
+    new CommandLine(command).setOut(new PrintWriter(printed)).parseArgs(folder.toString(), query);
+    command.query(TestSpark.session(), command.arguments.load());
+    return printed.toString();
+  }
+
   /** Gives all that the command printed. */
   private String execute(int exitCode, String command, String... options) {
     StringWriter printed = new StringWriter();
     String[] arguments =
-        Stream.concat(Stream.of(command, folder.toString()), Stream.of(options))
+        Stream.of(command.split(" "), new String[] {folder.toString()}, options)
+            .flatMap(Stream::of)
             .toArray(String[]::new);
     assertThat(Main.execute(arguments, new PrintWriter(printed), new PrintWriter(printed)))
         .as("%s", printed)

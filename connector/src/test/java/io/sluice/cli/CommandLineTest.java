@@ -33,9 +33,24 @@ class CommandLineTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"init", "validate", "plan", "run", "reset", "sql", "test"})
+  @ValueSource(
+      strings = {
+        "init",
+        "validate",
+        "plan",
+        "run",
+        "reset",
+        "sql",
+        "test",
+        "history",
+        "report",
+        "quarantine",
+        "quarantine list",
+        "quarantine replay",
+        "maintain"
+      })
   void helpHasAnExample(String command) {
-    assertThat(execute(command, "--help")).isZero();
+    assertThat(execute((command + " --help").split(" "))).isZero();
     assertThat(out.toString()).containsSubsequence("Example", "  sluice %s ".formatted(command));
   }
 
@@ -72,6 +87,14 @@ class CommandLineTest {
     assertThat(err.toString())
         .contains("pipeline.yaml:1: note: ", "Did you mean 'a'?", "Add --refresh full");
     assertThat(folder.resolve(".sluice")).doesNotExist();
+  }
+
+  @Test
+  void errorsEscapeTheControlCharactersThatTheyQuote(@TempDir Path folder) {
+    new TestPipeline(folder).write("pipeline.yaml", "{name: p, nodes: [], \"\\e[2J\": 1}");
+
+    assertThat(execute("validate", folder.toString())).isEqualTo(2);
+    assertThat(err.toString()).contains("\\u001b[2J").doesNotContain("\u001b");
   }
 
   @Test

@@ -97,10 +97,22 @@ class FixtureErrorsTest {
     assertRefused(
         project.execute("test", "--select", "ordrs"),
         "Did you mean 'orders'?",
-        "run: sluice plan shop");
+        "Next: sluice plan shop");
     assertRefused(project.execute("test", "--select", "other"), "No fixture", "sluice test shop");
     assertRefused(project.execute("test", "--name", "absent"), "No fixture", "sluice test shop");
     assertRefused(project.execute("test", "--master", "no-such-master"), "Leave --master out");
+  }
+
+  @Test
+  void junitReplacesNothingButEarlierResults() {
+    project.nodes(NODES);
+    project.write("orders.xml", "<?xml version='1.0'?><orders/>");
+    project.write("results.xml", "<?xml version='1.0'?>\n<testsuites/>");
+
+    assertRefused(junitTo("pipeline.yaml"), "is not JUnit XML");
+    assertRefused(junitTo("orders.xml"), "is not JUnit XML");
+    assertRefused(junitTo("."), "is a folder");
+    assertRefused(junitTo("results.xml"), "There are no fixtures");
   }
 
   @Test
@@ -115,6 +127,10 @@ class FixtureErrorsTest {
     assertThat(project.execute("test").text())
         .startsWith("tests/deep/lost.yml:1: ")
         .contains("has no 'fixtures'");
+  }
+
+  private Outcome junitTo(String file) {
+    return project.execute("test", "--junit", project.folder().resolve(file).toString());
   }
 
   private static void assertRefused(Outcome outcome, String... parts) {
