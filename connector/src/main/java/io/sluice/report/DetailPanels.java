@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** All about one box, below the graph. The page shows the panel that a link leads to. */
-record DetailPanels(Scene scene, Html html) {
+record DetailPanels(Scene scene, Html html, boolean showsRows) {
   void write() {
     html.open("div", "id", "details");
     for (NodeRecord node : scene.nodes()) {
@@ -49,7 +49,7 @@ record DetailPanels(Scene scene, Html html) {
     ends("Runs after", scene.into(id), Set.of(Link.PRECEDES), Edge::from);
     ends("Writes", scene.outOf(id), Set.of(Link.WRITES), Edge::to);
     ends("Rejects to", scene.outOf(id), Set.of(Link.REJECTS), Edge::to);
-    node.notes().forEach(note -> fact("Note", note));
+    node.notes().forEach(note -> fact("Note", showsRows ? note : RowValues.without(note)));
     node.errors().stream()
         .filter(error -> !error.wasRetried())
         .forEach(

@@ -32,7 +32,7 @@ final class GraphSection {
     this.html = html;
   }
 
-  void write() {
+  void write(boolean showsRows) {
     List<Edge> arrows = arrows();
     Area whole = arrange(arrows);
 
@@ -81,7 +81,7 @@ final class GraphSection {
     arrows.forEach(this::arrow);
     scene.boxes().forEach(this::box);
     html.close().close();
-    new DetailPanels(scene, html).write();
+    new DetailPanels(scene, html, showsRows).write();
     html.close().close();
   }
 

@@ -54,7 +54,7 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
     if (summary.hasErrors()) {
       summary.errors(rejects.isPresent());
     }
-    new GraphSection(scene, html).write();
+    new GraphSection(scene, html).write(rejects.isPresent());
     new NodeSection(scene, html).write();
     if (!rules.isEmpty()) {
       rules.write();

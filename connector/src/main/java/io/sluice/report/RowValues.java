@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Cuts the values of rows out of an error's problem, for a report that is to hold none. */
+/** Cuts the values of rows out of errors and notes, for a report that is to hold none. */
 final class RowValues {
   private static final String TARGET = "\\ACannot (?:read|write to) '.*?': ";
 
@@ -34,7 +34,15 @@ final class RowValues {
           ErrorCode.MERGE_TARGET_INVALID,
           ErrorCode.EXPECTATION_FAILED);
 
+  /** The cell that kept a file's column from getting a type. */
+  private static final Pattern DOUBTFUL_CELL =
+      Pattern.compile("(?<=' stays text: )'.*'(?= in ')", Pattern.DOTALL);
+
   private RowValues() {}
+
+  static String without(String note) {
+    return DOUBTFUL_CELL.matcher(note).replaceFirst("a value");
+  }
 
   /** The problem as it is, if it is of no kind that quotes a row. */
   static String without(RunError error) {

@@ -46,6 +46,7 @@ class LookBackTest {
           sinks: [{table_name: strict}]
         - {name: below, source: {node_name: strict}}
         - {name: unfit, source: {path: unfit.csv, format: csv, schema: id INT}, sinks: [{table_name: unfit}]}
+        - {name: vague, source: {path: vague.csv, format: csv, infer_schema: true}}
       """;
 
   @TempDir static Path folder;
@@ -59,6 +60,7 @@ class LookBackTest {
     project = new TestPipeline(folder.resolve("project"));
     project.write("secrets/db/salt", "hunter2");
     project.write("unfit.csv", "id\nprivate cell\n");
+    project.write("vague.csv", "n\n1\n2\nprivate' in 'words\n");
     first = run("100", RunOptions.defaults());
     second = run("1000", RunOptions.defaults().select("east"));
     TestTable log = TestTable.local(pipeline.root().eventLog());
@@ -86,7 +88,7 @@ class LookBackTest {
                 assertThat(line)
                     .matches(
                         first.substring(0, 8)
-                            + " .* run +failed .* 5 +2 +2 +1 +2 failed, 1 skipped, 2 done"));
+                            + " .* run +failed .* 5 +2 +2 +1 +2 failed, 1 skipped, 3 done"));
   }
 
   @Test
@@ -149,9 +151,10 @@ class LookBackTest {
     assertThat(report("--run", first))
         .contains(
             "strict: failed", "below: skipped", "rule 'short'", "unfit.csv", "--samples shows them")
+        .contains("Column 'n' stays text: a value in 'vague.csv'")
         .doesNotContain("east reject", "west reject", "private");
     assertThat(report("--run", first, "--samples", "5"))
-        .contains("[positive]", "private value", "private cell")
+        .contains("[positive]", "private value", "private cell", "private' in 'words")
         .containsOnlyOnce("&lt;i&gt;east reject")
         .containsOnlyOnce("west reject")
         .doesNotContain("hunter2");
