@@ -13,14 +13,13 @@ import io.sluice.target.TableRows;
 import io.sluice.target.TargetInput;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -104,7 +103,7 @@ public record MergePlan(
             table,
             offered,
             layout,
-            timeline(spec, layout, sequenceColumns, payload(spec, layout.values(), state)),
+            timeline(spec, layout, sequenceColumns, payload(spec, layout.values(), offered, state)),
             sequenceColumns);
     plan.checkValues(sequences);
     state.checkTreatment(plan.treatment());
@@ -247,21 +246,29 @@ public record MergePlan(
    * <p>A row without state counts as a plain upsert, so that keeps the meaning which the table's
    * first merge gave it. A write with the opposite ignore_null_updates marks its own instead.
    */
-  private static Payload payload(MergeSpec spec, StructType values, MergeState state) {
-    List<Integer> filled =
-        ordinals(values, name -> spec.ignoresNullUpdates() || !spec.stored().contains(name));
+  private static Payload payload(
+      MergeSpec spec, StructType values, TargetInput offered, MergeState state) {
     List<Integer> tracked = ordinals(values, spec::tracks);
-    Set<Boolean> earlierFilled =
-        state.manifest().stream()
-            .flatMap(manifest -> manifest.treatment().values().stream())
-            .map(words -> words.startsWith(FILLED))
-            .collect(Collectors.toSet());
-    if (spec.ignoresNullUpdates() && earlierFilled.equals(Set.of(false))) {
-      return new Payload(values, List.of(), tracked, RowKind.PARTIAL);
+    Map<String, Boolean> earlierFilled = new HashMap<>();
+    state
+        .manifest()
+        .map(Manifest::treatment)
+        .orElse(Map.of())
+        .forEach((column, words) -> earlierFilled.put(column, words.startsWith(FILLED)));
+    if (spec.ignoresNullUpdates() && earlierFilled.containsValue(false)) {
+      List<Integer> plain =
+          ordinals(
+              values, name -> earlierFilled.getOrDefault(name.toLowerCase(Locale.ROOT), false));
+      return new Payload(values, plain, tracked, RowKind.PARTIAL);
     }
-    return filled.isEmpty() && earlierFilled.equals(Set.of(true))
+    Predicate<String> keeps = name -> spec.ignoresNullUpdates() || !spec.stored().contains(name);
+    // No list names a shared table's writer column, yet every event sets it.
+    boolean setsAll =
+        !spec.ignoresNullUpdates()
+            && ordinals(values, keeps.and(name -> offered.find(name).isEmpty())).isEmpty();
+    return setsAll && !earlierFilled.isEmpty() && !earlierFilled.containsValue(false)
         ? new Payload(values, ordinals(values, name -> true), tracked, RowKind.WHOLE)
-        : new Payload(values, filled, tracked, RowKind.UPSERT);
+        : new Payload(values, ordinals(values, keeps), tracked, RowKind.UPSERT);
   }
 
   private static Timeline timeline(

@@ -11,6 +11,8 @@ import io.sluice.testing.TableTest;
 import io.sluice.testing.TestWrite;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A table's result must not depend on which flow, option or restore came last. */
 class ChangingFlowsTest extends TableTest {
@@ -24,6 +26,36 @@ class ChangingFlowsTest extends TableTest {
         () -> merge(write, "include_columns", "b").append(values("id, b, seq", "(1, 2, 5)")),
         "column a",
         "ignore_null_updates");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aSharedTablesFlowsWithAColumnListMayDifferInIgnoringNulls(boolean firstIgnores) {
+    TestWrite write =
+        merge(
+            table.writer("east"), "primary_keys", "id", "order_by", "seq", "include_columns", "a");
+
+    merge(write, "ignore_null_updates", "" + firstIgnores)
+        .append(values("id, a, seq", "(1, 7, 1), (2, NULL, 3)"));
+    merge(write, "ignore_null_updates", "" + !firstIgnores)
+        .append(values("id, a, seq", "(1, NULL, 2), (2, 8, 2)"));
+
+    assertThat(table.rows("id", "a"))
+        .containsExactly(firstIgnores ? "1 null" : "1 7", firstIgnores ? "2 8" : "2 null");
+  }
+
+  @Test
+  void aFlowMayIgnoreNullsAfterOneThatLeftAColumnOut() {
+    table.write().append(values("id, a, note", "(1, 0, 'kept')"));
+    TestWrite write =
+        merge(table.write(), "primary_keys", "id", "order_by", "seq", "include_columns", "a");
+
+    write.append(values("id, a, seq", "(1, 7, 1), (2, 7, 1)"));
+    merge(write, "ignore_null_updates", "true")
+        .append(values("id, a, seq", "(1, NULL, 3), (2, 9, 2)"));
+    write.append(values("id, a, seq", "(1, 8, 2), (2, NULL, 3)"));
+
+    assertThat(table.rows()).containsExactly("1 8 kept", "2 null null");
   }
 
   @Test
