@@ -83,6 +83,15 @@ public final class FileHistory {
     return listed.stream().filter(path -> keysOf(path).noneMatch(live::contains)).toList();
   }
 
+  /** The listed files that no commit after a version names. */
+  public List<String> unnamedAfter(long version) throws IOException {
+    Set<String> named = ConcurrentHashMap.newKeySet();
+    Parallel.forEach(
+        commitsNewestFirst().stream().filter(commit -> versionOf(commit) > version).toList(),
+        commit -> read(commit, version, (action, trace) -> named.addAll(keysOf(action))));
+    return listed.stream().filter(path -> keysOf(path).noneMatch(named::contains)).toList();
+  }
+
   /**
    * The traces of those paths that the log names. Commits are read from the newest back, as far as
    * a given version and until every path is found.

@@ -6,10 +6,13 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Parallel;
 import io.sluice.bridge.RowCompiler;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -35,6 +38,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class StagedFiles implements Staged {
   private static final Logger LOG = LoggerFactory.getLogger(StagedFiles.class);
+  private static final Duration SLOW_WRITE = Duration.ofHours(1);
 
   private final DeltaTarget target;
   private final SparkSession session;
@@ -46,6 +50,7 @@ public final class StagedFiles implements Staged {
   private final FilePlan plan;
   private List<NewFile> files = List.of();
   private int holds;
+  private boolean hasLookedAtAll;
 
   private interface Listing {
     List<Path> list() throws IOException;
@@ -112,6 +117,7 @@ public final class StagedFiles implements Staged {
   @Override
   public void written(List<NewFile> byTasks) {
     files = List.copyOf(byTasks);
+    hasLookedAtAll = false;
   }
 
   /** Their rows, under the table's logical names. */
@@ -189,10 +195,32 @@ public final class StagedFiles implements Staged {
               "the table was dropped while the write ran, and its files with it",
               "Write again.");
     }
-    // A vacuum goes by age, so one look is enough.
+    List<NewFile> atRisk = filesAtRisk();
+    if (atRisk.size() == 1) {
+      checkExists(atRisk.get(0));
+    } else {
+      Parallel.forEach(atRisk, this::checkExists);
+    }
+  }
+
+  /**
+   * A vacuum goes by age, so the oldest file tells of a finished one. One that was killed may have
+   * spared any. On a remote store only a slow write pays for a look at each, and only once: that
+   * takes long enough to lose every race.
+   */
+  private List<NewFile> filesAtRisk() {
     Optional<NewFile> oldest = files.stream().min(Comparator.comparingLong(NewFile::modified));
-    if (oldest.isPresent()
-        && !target.place().storage().files().exists(oldest.get().under(target.root()))) {
+    long slowBefore = Instant.now().minus(SLOW_WRITE).toEpochMilli();
+    boolean looksAtAll =
+        !hasLookedAtAll
+            && (target.place().storage().isLocal()
+                || oldest.filter(file -> file.modified() < slowBefore).isPresent());
+    hasLookedAtAll |= looksAtAll;
+    return looksAtAll ? files : oldest.stream().toList();
+  }
+
+  private void checkExists(NewFile file) throws IOException {
+    if (!target.place().storage().files().exists(file.under(target.root()))) {
       throw target
           .refusals()
           .of(

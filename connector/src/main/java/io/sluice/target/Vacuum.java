@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -110,7 +111,11 @@ public final class Vacuum {
   /** Without the files of a write that seemed dead, and has committed after all. */
   public Garbage stillUnused(Garbage abandoned) {
     Set<String> names = abandoned.paths().stream().map(Path::getName).collect(Collectors.toSet());
-    Set<String> unused = Set.copyOf(new FileHistory(target.log(), names).unusedBy(target.latest()));
+    FileHistory history = new FileHistory(target.log(), names);
+    Set<String> unused = new HashSet<>(history.unusedBy(target.latest()));
+    // No snapshot has its change files, nor those that a later commit has removed already.
+    unused.retainAll(
+        Set.copyOf(target.place().get(() -> history.unnamedAfter(snapshot.version()))));
     return target
         .place()
         .get(

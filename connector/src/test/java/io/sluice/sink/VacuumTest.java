@@ -7,15 +7,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.bridge.Commit;
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.NewFile;
 import io.sluice.bridge.StreamPosition;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
+import io.sluice.target.Change;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Garbage;
+import io.sluice.target.StagedFiles;
+import io.sluice.target.TargetInput;
 import io.sluice.target.Vacuum;
 import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TestTable;
@@ -93,20 +100,55 @@ class VacuumTest extends MaintenanceTest {
   }
 
   @Test
+  void aSlowWriteFailsAlthoughAKilledVacuumSparedItsOldestFile() {
+    table.write().append(rows(1));
+    DeltaTarget target =
+        new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
+    DeltaSnapshot snapshot = target.latest();
+    TableDefinition definition = snapshot.definition().orElseThrow();
+    StagedFiles staged =
+        target.stage(snapshot, definition, TargetInput.of(definition.schema()), row -> List.of());
+    leave(table.folder().resolve("spared.parquet"), 9);
+    long oldest = Instant.now().minus(WEEK).toEpochMilli();
+    staged.written(
+        List.of(
+            new NewFile("spared.parquet", Map.of(), 3, oldest, 1, "{}"),
+            new NewFile("gone.parquet", Map.of(), 3, oldest + 1, 1, "{}")));
+    Change append =
+        new Change(
+            definition,
+            Optional.empty(),
+            Map.of(),
+            Map.of(),
+            new Commit.History(false, Optional.empty(), Optional.empty(), Map.of()));
+
+    assertThatThrownBy(
+            () -> target.commit(snapshot, Optional.of(staged), latest -> Optional.of(append)))
+        .hasMessageContaining("its files were deleted while the write ran");
+    assertThat(target.latest().version()).isZero();
+  }
+
+  @Test
   void aWriteThatCommitsAfterItWasTakenForDeadKeepsItsFiles() throws IOException {
     table.write().append(rows(1));
     table.write().append(rows(2));
-    Path commit = table.folder().resolve("_delta_log/" + "0".repeat(19) + "1.json");
-    Path late = Files.move(commit, lake.resolve("late"));
+    table.write().overwrite(rows(3)); // A stream still needs the file that this removes.
+    List<String> commits = List.of("0".repeat(19) + "1.json", "0".repeat(19) + "2.json");
+    Path log = table.folder().resolve("_delta_log");
+    for (String commit : commits) {
+      Files.move(log.resolve(commit), lake.resolve(commit));
+    }
     DeltaTarget target =
         new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
     Vacuum vacuum = new Vacuum(target, target.latest());
     Instant later = Instant.now().plus(WEEK);
+
     Garbage found = vacuum.find(later, later, List::of).abandoned();
+    for (String commit : commits) {
+      Files.move(lake.resolve(commit), log.resolve(commit));
+    }
 
-    Files.move(late, commit);
-
-    assertThat(found.files()).isOne();
+    assertThat(found.files()).isEqualTo(2);
     assertThat(vacuum.stillUnused(found)).isEqualTo(Garbage.NONE);
   }
 
