@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Supplier;
@@ -23,7 +24,8 @@ import org.apache.spark.sql.SparkSession;
 
 /**
  * How far streams have read the pipeline's tables: those of every node, selected or not, and those
- * of the other pipelines that share the root.
+ * of the other pipelines that share the root. A batch of an old version counts as a stream that
+ * never moves.
  */
 final class StreamPositions {
   private final SparkSession base;
@@ -41,6 +43,11 @@ final class StreamPositions {
     Set<String> others = checkpointsInRoot();
     for (NodeSpec node : pipeline.nodes()) {
       String reader = "node '%s'".formatted(node.name());
+      node.sources().stream()
+          .filter(source -> !source.isStream())
+          .flatMap(source -> optionsOf(source, path).stream())
+          .flatMap(options -> ofBatch(options, reader, tableId))
+          .forEach(positions::add);
       for (String checkpoint :
           node.writes().stream().flatMap(write -> write.checkpoint().stream()).toList()) {
         others.remove(checkpoint);
@@ -48,7 +55,8 @@ final class StreamPositions {
             read(() -> NodeSessions.open(base, pipeline, node), checkpoint, reader, tableId);
         positions.addAll(own);
         if (own.isEmpty()) {
-          firstVersions(node, path)
+          streamsOf(node, path)
+              .flatMap(StreamPositions::firstVersion)
               .forEach(
                   version -> positions.add(new StreamPosition(reader, tableId, version, false)));
         }
@@ -65,35 +73,54 @@ final class StreamPositions {
     return positions;
   }
 
-  /** Where a stream that has not begun will, if that is not the table's present. */
-  private Stream<Long> firstVersions(NodeSpec node, String path) {
+  /** The options of a node's streams of a table, those of the views above it included. */
+  private Stream<Map<String, String>> streamsOf(NodeSpec node, String path) {
     return node.sources().stream()
         .filter(SourceSpec::isStream)
-        .map(SourceSpec::origin)
         .flatMap(
-            origin -> {
-              if (origin instanceof SourceSpec.NodeOutput output) {
-                NodeSpec above = pipeline.node(output.node());
-                return above.primarySink().isEmpty()
-                    ? firstVersions(above, path)
-                    : firstVersion(output.options())
-                        .filter(
-                            version ->
-                                above.primarySink().get().spec().target().path().equals(path));
-              }
-              return origin instanceof SourceSpec.Table table && table.path().equals(path)
-                  ? firstVersion(table.options())
-                  : Stream.empty();
-            });
+            source ->
+                source.origin() instanceof SourceSpec.NodeOutput output
+                        && pipeline.node(output.node()).primarySink().isEmpty()
+                    ? streamsOf(pipeline.node(output.node()), path)
+                    : optionsOf(source, path).stream());
   }
 
-  /** A time may mean any version. */
+  /** Empty unless the source reads that table itself. */
+  private Optional<Map<String, String>> optionsOf(SourceSpec source, String path) {
+    if (source.origin() instanceof SourceSpec.NodeOutput output) {
+      return pipeline
+          .node(output.node())
+          .primarySink()
+          .filter(sink -> sink.spec().target().path().equals(path))
+          .map(sink -> output.options());
+    }
+    return source.origin() instanceof SourceSpec.Table table && table.path().equals(path)
+        ? Optional.of(table.options())
+        : Optional.empty();
+  }
+
+  /** A batch that names a version goes back to it in every run. */
+  private static Stream<StreamPosition> ofBatch(
+      Map<String, String> options, String reader, String tableId) {
+    return Stream.concat(
+        versionIn(options, "versionasof")
+            .map(version -> new StreamPosition(reader, tableId, version + 1, true)),
+        versionIn(options, "startingversion")
+            .map(version -> new StreamPosition(reader, tableId, version, false)));
+  }
+
+  /** Where a stream that has not begun will, unless at the present. A time may mean any version. */
   private static Stream<Long> firstVersion(Map<String, String> options) {
     return options.containsKey("startingtimestamp")
         ? Stream.of(0L)
-        : Stream.ofNullable(options.get("startingversion"))
-            .filter(text -> text.matches("\\d{1,18}"))
-            .map(Long::valueOf);
+        : versionIn(options, "startingversion");
+  }
+
+  private static Stream<Long> versionIn(Map<String, String> options, String key) {
+    return Stream.ofNullable(options.get(key))
+        .map(String::strip)
+        .filter(text -> text.matches("\\d{1,18}"))
+        .map(Long::valueOf);
   }
 
   private List<StreamPosition> read(

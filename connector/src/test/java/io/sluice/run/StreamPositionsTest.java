@@ -44,6 +44,23 @@ class StreamPositionsTest extends RunTest {
   }
 
   @Test
+  void aBatchOfAnOldVersionHoldsItsFiles() {
+    PipelineSpec pipeline =
+        project.withNodes(
+            """
+            - {name: a, source: {table_name: s}, sinks: [{table_name: a}]}
+            - {name: old, source: {node_name: a, reader_kwargs: {versionAsOf: 3}}}
+            - {name: feed, source: {table_name: a, reader_kwargs: {readChangeFeed: true, startingVersion: 2}}}
+            - {name: other, source: {table_name: s, reader_kwargs: {versionAsOf: 1}}}
+            """);
+
+    assertThat(positions(pipeline))
+        .containsExactlyInAnyOrder(
+            new StreamPosition("node 'old'", "id", 4, true),
+            new StreamPosition("node 'feed'", "id", 2, false));
+  }
+
+  @Test
   @SuppressWarnings("try") // The lock is only held.
   void onlyADryRunGoesOnBesideARun() {
     PipelineSpec pipeline = project.withNodes(NODES);
