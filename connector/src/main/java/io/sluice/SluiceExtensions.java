@@ -4,6 +4,7 @@ import io.sluice.bridge.DeltaCommands;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.HiddenColumns;
 import io.sluice.bridge.HintRules;
+import io.sluice.bridge.InputScans;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
 import io.sluice.bridge.StatementRule;
@@ -13,6 +14,7 @@ import io.sluice.bridge.TableReadRule;
 import io.sluice.bridge.Versions;
 import io.sluice.bridge.ViewRule;
 import io.sluice.load.TableDeclaration;
+import io.sluice.table.PipelineTable;
 import io.sluice.table.Reads;
 import io.sluice.table.SessionTables;
 import io.sluice.table.Statements;
@@ -79,6 +81,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);
         TableReadRule.install(extensions);
+        InputScans.install(extensions, PipelineTable.class);
         StatementRule.install(
             extensions, Statements::run, isOwnFormat, TableDeclaration::isOwnOption);
       }

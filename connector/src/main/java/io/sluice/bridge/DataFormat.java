@@ -10,6 +10,7 @@ import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
@@ -36,6 +37,7 @@ public final class DataFormat implements Serializable {
 
   private final StructType schema;
   private final OutputWriterFactory factory;
+  private final boolean isColumnar;
   // A plain map: Hadoop's own serialization compresses each of its thousand entries separately.
   private final HashMap<String, String> settings = new HashMap<>();
 
@@ -57,6 +59,7 @@ public final class DataFormat implements Serializable {
     // Without ids, a table that maps columns by id would read every value as NULL.
     configuration.set("spark.sql.parquet.fieldId.write.enabled", "true");
     configuration.forEach(entry -> settings.put(entry.getKey(), entry.getValue()));
+    isColumnar = format instanceof ParquetFileFormat && ColumnarParquet.honours(settings);
   }
 
   /** The schema has the names, and under column mapping the ids, that the files must carry. */
@@ -160,7 +163,10 @@ public final class DataFormat implements Serializable {
     Configuration configuration = new Configuration(false);
     settings.forEach(configuration::set);
     return new Opener(
-        new TaskAttemptContextImpl(configuration, new TaskAttemptID()), factory, schema);
+        new TaskAttemptContextImpl(configuration, new TaskAttemptID()),
+        factory,
+        schema,
+        isColumnar);
   }
 
   /** Creates one task's files. */
@@ -169,7 +175,15 @@ public final class DataFormat implements Serializable {
     private final OutputWriterFactory factory;
     private final StructType schema;
 
-    private Opener(TaskAttemptContext context, OutputWriterFactory factory, StructType schema) {
+    private final Optional<ColumnarParquet.Shared> columnar;
+
+    private Opener(
+        TaskAttemptContext context,
+        OutputWriterFactory factory,
+        StructType schema,
+        boolean isColumnar) {
+      this.columnar =
+          isColumnar ? Optional.of(new ColumnarParquet.Shared(context, schema)) : Optional.empty();
       this.context = context;
       this.factory = factory;
       this.schema = schema;
@@ -185,24 +199,25 @@ public final class DataFormat implements Serializable {
 
     /** Fails if the file exists. */
     public Output create(Path file) throws IOException {
-      return new Output(factory.newInstance(file.toString(), schema, context));
+      return columnar.isPresent()
+          ? new ColumnarParquet(columnar.get(), file)
+          : new SparkOutput(factory.newInstance(file.toString(), schema, context));
     }
   }
 
   /** One open file. */
-  public static final class Output implements Closeable {
-    private final OutputWriter writer;
+  public interface Output extends Closeable {
+    void write(InternalRow row) throws IOException;
+  }
 
-    private Output(OutputWriter writer) {
-      this.writer = writer;
-    }
-
+  private record SparkOutput(OutputWriter writer) implements Output {
+    @Override
     public void write(InternalRow row) {
       writer.write(row);
     }
 
     @Override
-    public void close() throws IOException {
+    public void close() {
       writer.close();
     }
   }

@@ -162,14 +162,8 @@ public final class KernelTransaction {
     try {
       if (hook.getType() != PostCommitHook.PostCommitHookType.CHECKPOINT) {
         hook.threadSafeInvoke(log.engine());
-      } else if (table.layout().clusterBy().isEmpty()) {
-        // Unlike the hook, a snapshot loaded as the latest also removes expired log files.
-        TableManager.loadSnapshot(log.root().toString())
-            .build(log.engine())
-            .writeCheckpoint(log.engine());
       } else {
-        // Kernel's checkpoints forget which files are clustered, and OPTIMIZE would redo them all.
-        log.latestWithSpark().checkpoint();
+        Checkpoints.write(log, table);
       }
     } catch (Exception failure) {
       LOG.warn("The commit is done, but its {} step failed", hook.getType(), failure);

@@ -5,12 +5,16 @@ import io.delta.kernel.defaults.engine.fileio.OutputFile;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopOutputFile;
 import io.delta.kernel.engine.Engine;
+import io.delta.kernel.engine.MetricsReporter;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
@@ -55,12 +59,19 @@ final class LogStores {
   }
 
   /** Each line of JSON that the engine writes goes through the editor. */
-  static Engine engine(LogStore store, Configuration configuration, UnaryOperator<String> editor) {
-    return DefaultEngine.create(
+  static Engine engine(LogStore store, Storage storage, UnaryOperator<String> editor) {
+    Configuration configuration = storage.configuration();
+    boolean isPlainDisk = storage.files() instanceof LocalDisk && !storage.excludesRivals();
+    return new DefaultEngine(
         new HadoopFileIO(configuration) {
           @Override
           public CloseableIterator<io.delta.kernel.utils.FileStatus> listFrom(String path)
               throws IOException {
+            Optional<Iterator<io.delta.kernel.utils.FileStatus>> quick =
+                isPlainDisk ? LocalLogListing.from(new Path(path)) : Optional.empty();
+            if (quick.isPresent()) {
+              return Utils.toCloseableIterator(quick.get());
+            }
             return Utils.toCloseableIterator(store.listFrom(new Path(path), configuration))
                 .map(
                     file ->
@@ -77,10 +88,17 @@ final class LogStores {
                 try (lines) {
                   store.write(new Path(path), lines.map(editor), overwrite, configuration);
                 }
+                LocalLogListing.wrote(new Path(path));
               }
             };
           }
-        });
+        }) {
+      /** The default builds a JSON report for each step, even if no log takes it. */
+      @Override
+      public List<MetricsReporter> getMetricsReporters() {
+        return List.of();
+      }
+    };
   }
 
   private static Map<String, String> settings(SparkSession session) {

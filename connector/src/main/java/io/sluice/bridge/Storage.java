@@ -23,6 +23,7 @@ public final class Storage {
       throws IOException {
     this.session = session;
     this.configuration = Sessions.hadoopConfiguration(session, settings);
+    LocalDisk.useIn(configuration);
     Path given = new Path(path);
     this.files = given.getFileSystem(configuration);
     this.root = files.makeQualified(given);

@@ -57,7 +57,7 @@ public final class TableLog {
     this.configuration = storage.configuration();
     this.root = storage.root();
     this.store = LogStores.of(session);
-    this.engine = LogStores.engine(store, configuration, UnaryOperator.identity());
+    this.engine = LogStores.engine(store, storage, UnaryOperator.identity());
   }
 
   public Path root() {
@@ -107,7 +107,7 @@ public final class TableLog {
   }
 
   Engine engine(KernelHistory history) {
-    return LogStores.engine(store, configuration, history);
+    return LogStores.engine(store, storage, history);
   }
 
   DeltaLog sparkLog() {

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.bridge.LocalDisk;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.Failures;
 import io.sluice.spec.PipelineSpec;
@@ -57,6 +58,8 @@ final class EmbeddedSpark {
           .setIfMissing("spark.driver.bindAddress", LOOPBACK)
           .setIfMissing("spark.sql.shuffle.partitions", String.valueOf(4 * cores))
           .setIfMissing("spark.databricks.delta.snapshotPartitions", String.valueOf(cores));
+      LocalDisk.settingsFor(new org.apache.hadoop.conf.Configuration())
+          .forEach((key, value) -> configuration.setIfMissing("spark.hadoop." + key, value));
     }
     return configuration;
   }
