@@ -144,7 +144,6 @@
                   <classpathScope>test</classpathScope>
                   <arguments>
                     <argument>@${config.directory}/spark-jvm.args</argument>
-                    <argument>-Xmx4g</argument>
                     <argument>-Dsluice.checkout=${maven.multiModuleProjectDirectory}</argument>
                     <argument>-Dflights.data=${flights.data}</argument>
                     <argument>-Dbenchmark.only=${benchmark.only}</argument>

@@ -1,14 +1,16 @@
 package io.sluice.benchmark
 
 import io.delta.tables.DeltaTable
-import org.apache.spark.sql.{DataFrame, SparkSession}
+import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.functions.{col, lit}
 
 /** 100,000 changes into 5M rows: 80% updates and 10% deletes all over the table, 10% new keys.
   *
   * The changes are in order, one for each key, which is all that the hand-written MERGE can take.
   */
-final class Merges(spark: SparkSession, scratch: String) {
+final class Merges(bench: Bench) {
+  import bench.{scratch, spark}
+
   private val Rows = 5000000L
   private val Changes = 100000L
   private val WarmUps = 1
