@@ -59,6 +59,7 @@ final class ColumnarParquet implements DataFormat.Output {
   private final ParquetFileWriter file;
   private @Nullable RowGroup group;
   private boolean isBroken;
+  private boolean isClosed;
 
   /** What is the same for all files of a task, and costly to work out. */
   static final class Shared {
@@ -124,6 +125,9 @@ final class ColumnarParquet implements DataFormat.Output {
 
   @Override
   public void write(InternalRow row) throws IOException {
+    if (isBroken) {
+      throw new IOException("An earlier row was written only in part");
+    }
     isBroken = true;
     if (group == null) {
       group = new RowGroup();
@@ -137,11 +141,16 @@ final class ColumnarParquet implements DataFormat.Output {
   /** After a failed write some columns may lack a value, so the file gets no footer. */
   @Override
   public void close() throws IOException {
+    if (isClosed) {
+      return;
+    }
+    isClosed = true;
     try (file) {
-      if (!isBroken) {
-        endGroup();
-        file.end(new HashMap<>(shared.context.getExtraMetaData()));
+      if (isBroken) {
+        throw new IOException("A row was written only in part");
       }
+      endGroup();
+      file.end(new HashMap<>(shared.context.getExtraMetaData()));
     } finally {
       OPEN_FILES.decrementAndGet();
       codecs.release();

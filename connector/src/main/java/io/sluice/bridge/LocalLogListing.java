@@ -13,8 +13,10 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.Path;
 
@@ -32,6 +34,8 @@ final class LocalLogListing {
   private static final String CHECKPOINT = ".checkpoint.parquet";
   private static final Pattern PREFIX = Pattern.compile("\\d{20}\\.");
   private static final Pattern COMMIT_NAME = Pattern.compile("\\d{20}\\.json");
+  static final Set<String> OWN_DISKS =
+      Set.of("apfs", "btrfs", "ext3", "ext4", "overlay", "tmpfs", "xfs", "zfs");
   private static final Map<Path, Long> LAST_SEEN = new ConcurrentHashMap<>();
 
   private final Path folder;
@@ -45,7 +49,7 @@ final class LocalLogListing {
   /**
    * In the order of their names. Empty if the folder cannot be listed, which the store explains.
    */
-  static Optional<Iterator<FileStatus>> from(Path first) throws IOException {
+  static Optional<Iterator<FileStatus>> from(Path first) {
     LocalLogListing listing = new LocalLogListing(first.getParent());
     return listing.lookedUp(first.getName()).or(() -> listing.listed(first.getName()));
   }
@@ -57,7 +61,7 @@ final class LocalLogListing {
     }
   }
 
-  private Optional<Iterator<FileStatus>> lookedUp(String prefix) throws IOException {
+  private Optional<Iterator<FileStatus>> lookedUp(String prefix) {
     Long last = LAST_SEEN.get(folder);
     if (last == null || !PREFIX.matcher(prefix).matches()) {
       return Optional.empty();
@@ -82,14 +86,17 @@ final class LocalLogListing {
     return Optional.of(files.iterator());
   }
 
-  private boolean isLast(long version) throws IOException {
+  private boolean isLast(long version) {
+    return Files.notExists(directory.toPath().resolve(stemOf(version + 1) + COMMIT));
+  }
+
+  /** A network mount may remember that a name was missing, and so hide another machine's commit. */
+  private boolean isOnOwnDisk() {
     try {
-      // Opening it makes a network file system drop what it has cached about the folder.
-      Files.newDirectoryStream(directory.toPath()).close();
-    } catch (java.nio.file.FileSystemException gone) {
+      return OWN_DISKS.contains(Files.getFileStore(directory.toPath()).type());
+    } catch (IOException unknown) {
       return false;
     }
-    return Files.notExists(directory.toPath().resolve(stemOf(version + 1) + COMMIT));
   }
 
   /** Lazy, because the removal of expired files stops at the first that is young. */
@@ -101,15 +108,15 @@ final class LocalLogListing {
     }
     List<String> names =
         Arrays.stream(all).filter(name -> name.compareTo(from) >= 0).sorted().toList();
-    for (int index = names.size() - 1; index >= 0; index--) {
-      if (COMMIT_NAME.matcher(names.get(index)).matches()) {
-        if (LAST_SEEN.size() >= MOST_TABLES) {
-          LAST_SEEN.clear();
-        }
-        LAST_SEEN.put(folder, versionOf(names.get(index)));
-        break;
-      }
+    if (LAST_SEEN.size() >= MOST_TABLES) {
+      LAST_SEEN.clear();
     }
+    IntStream.iterate(names.size() - 1, index -> index >= 0, index -> index - 1)
+        .mapToObj(names::get)
+        .filter(COMMIT_NAME.asMatchPredicate())
+        .findFirst()
+        .filter(last -> isOnOwnDisk())
+        .ifPresent(last -> LAST_SEEN.put(folder, versionOf(last)));
     return Optional.of(names.stream().map(this::statusOf).flatMap(Optional::stream).iterator());
   }
 

@@ -4,6 +4,7 @@ import static io.sluice.testing.TestSpark.ids;
 import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.assertj.core.api.Assumptions.assumeThat;
 
 import io.delta.kernel.utils.FileStatus;
 import io.sluice.error.ErrorCode;
@@ -89,6 +90,7 @@ class LongLogTest extends TableTest {
     List<FileStatus> listed = listFrom(10);
 
     assertThat(listed).hasSize(6);
+    assumeThat(Files.getFileStore(lake).type()).isIn(LocalLogListing.OWN_DISKS);
     // Only a listing would find it.
     Files.createFile(logFile(11, "unknown"));
     assertThat(listFrom(10)).isEqualTo(listed);
@@ -129,7 +131,7 @@ class LongLogTest extends TableTest {
         .doesNotThrowAnyException();
   }
 
-  private List<FileStatus> listFrom(int version) throws IOException {
+  private List<FileStatus> listFrom(int version) {
     List<FileStatus> files = new ArrayList<>();
     LocalLogListing.from(new org.apache.hadoop.fs.Path(logFile(version, "").toUri()))
         .orElseThrow()

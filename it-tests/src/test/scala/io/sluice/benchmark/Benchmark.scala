@@ -5,8 +5,10 @@ import java.nio.file.Files
 
 import scala.jdk.CollectionConverters._
 
+import io.sluice.bridge.LocalDisk
 import io.sluice.it.Checkout
 import org.apache.commons.io.FileUtils
+import org.apache.hadoop.conf.Configuration
 import org.apache.spark.sql.SparkSession
 
 /** Prints Sluice's times as ratios to a baseline's. docs/performance.md has the method.
@@ -72,6 +74,8 @@ object Benchmark {
       .config("spark.sql.shuffle.partitions", 2)
       // Spark's own record of the last 1,000 would look like a heap that grows.
       .config(Seq("ui.retainedJobs", "ui.retainedStages", "sql.ui.retainedExecutions").map(key => s"spark.$key" -> 100).toMap)
+      // Hadoop's child processes would otherwise slow only the baseline, and only on a local disk.
+      .config(LocalDisk.settingsFor(new Configuration()).asScala.map { case (key, value) => s"spark.hadoop.$key" -> value }.toMap)
       .getOrCreate()
     try {
       val flights = sys.props.get("flights.data").filter(_.nonEmpty).getOrElse("examples/flights/data")

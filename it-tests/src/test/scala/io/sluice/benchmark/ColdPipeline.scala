@@ -9,10 +9,8 @@ import io.sluice.it.Checkout
 
 /** One SQL pipeline of 20 tables over the flights, each time as a new process with no tables. */
 final class ColdPipeline(bench: Bench) {
-  // The launcher makes its class archive in the second run.
-  private val WarmUps = 2
-  private val Rounds = 3
   private val folder = Files.createDirectories(bench.scratch.resolve("cold"))
+  private val spec = folder.resolve("spark-pipeline.yml")
 
   private val queries: Seq[(String, String)] = Seq(
     "raw" -> s"SELECT * FROM parquet.`${bench.path("flights")}`",
@@ -32,32 +30,52 @@ final class ColdPipeline(bench: Bench) {
       "worst_days" -> "SELECT *, rank() OVER (PARTITION BY origin ORDER BY delay DESC) AS place FROM days")
 
   def run(): String = sys.env("PATH").split(File.pathSeparator).map(Path.of(_, "spark-pipelines")).find(Files.isExecutable) match {
-    case Some(program) => contest(program).run()
+    case Some(program) =>
+      define()
+      Seq(withArchive(program), withoutArchive(program)).map(_.run()).mkString("\n")
     case None => "| 20-node SQL pipeline, whole process | not run: spark-pipelines is not on the PATH | | |"
   }
 
-  private def contest(program: Path): Contest = {
+  private def define(): Unit = {
     require(!bench.flights.isEmpty)
     Files.writeString(Files.createDirectories(folder.resolve("sql")).resolve("flights.sql"),
       queries.map { case (name, query) => s"CREATE MATERIALIZED VIEW $name AS $query;\n" }.mkString)
-    val spec = Files.writeString(folder.resolve("spark-pipeline.yml"),
-      s"name: flights\nstorage: ${folder.toUri}storage\nlibraries:\n  - glob:\n      include: sql/**\n")
-    val tuning = Seq("spark.sql.shuffle.partitions=2", "spark.ui.enabled=false", "spark.driver.host=127.0.0.1",
-      "spark.connect.grpc.binding.address=127.0.0.1").flatMap(Seq("--conf", _))
-    Contest(s"${queries.size}-node SQL pipeline, whole process", WarmUps, Rounds,
-      round => launch(s"sluice-$round", Seq(Checkout.launcher, "run", spec, "--root", ".")),
-      round => launch(s"spark-$round", Seq(program, "run", "--spec", spec) ++ tuning),
-      () => queries.map { case (name, _) =>
-        (bench.table(s"sluice-$WarmUps/tables/$name"), bench.spark.read.parquet(bench.path(s"spark-$WarmUps/spark-warehouse/$name")))
-      })
+    Files.writeString(spec, s"name: flights\nstorage: ${folder.toUri}storage\nlibraries:\n  - glob:\n      include: sql/**\n")
   }
 
-  private def launch(name: String, command: Seq[Any]): Unit = {
+  /** The warm-up round also waits for the launcher to archive its classes. */
+  private def withArchive(program: Path): Contest = {
+    val draft = Checkout.home.resolve("connector/target/class-archive/draft")
+    def sluice(round: Int): Unit = {
+      runSluice(s"archived-$round", Map.empty)
+      while (round == 0 && Files.exists(draft)) Thread.sleep(500)
+    }
+    Contest(s"${queries.size}-node SQL pipeline, whole process", 1, 3, sluice,
+      round => runSpark(program, s"spark-$round"), () => queries.map { case (name, _) => pair("archived-1", name) })
+  }
+
+  private def withoutArchive(program: Path): Contest =
+    Contest("the same without the class archive", 0, 3, round => runSluice(s"plain-$round", Map("SLUICE_NO_ARCHIVE" -> "1")),
+      round => runSpark(program, s"again-$round"), () => Seq(pair("plain-0", queries.last._1)))
+
+  private def pair(root: String, name: String) =
+    (bench.table(s"$root/tables/$name"), bench.spark.read.parquet(bench.path(s"spark-1/spark-warehouse/$name")))
+
+  private def runSluice(name: String, environment: Map[String, String]): Unit =
+    launch(name, Seq(Checkout.launcher, "run", spec, "--root", "."), environment + ("SLUICE_JAVA_OPTS" -> "-Xmx4g"))
+
+  private def runSpark(program: Path, name: String): Unit = {
+    val tuning = Seq("spark.driver.memory=4g", "spark.sql.shuffle.partitions=2", "spark.ui.enabled=false",
+      "spark.driver.host=127.0.0.1", "spark.connect.grpc.binding.address=127.0.0.1").flatMap(Seq("--conf", _))
+    launch(name, Seq(program, "run", "--spec", spec) ++ tuning, Map.empty)
+  }
+
+  private def launch(name: String, command: Seq[Any], environment: Map[String, String]): Unit = {
     val from = Files.createDirectories(bench.scratch.resolve(name))
     val output = from.resolve("output")
     val builder = new ProcessBuilder(command.map(_.toString).asJava)
       .directory(from.toFile).redirectErrorStream(true).redirectOutput(output.toFile)
-    builder.environment().put("SPARK_LOCAL_IP", "127.0.0.1")
+    builder.environment().putAll((environment + ("SPARK_LOCAL_IP" -> "127.0.0.1")).asJava)
     require(builder.start().waitFor() == 0, Files.readString(output))
   }
 }

@@ -54,7 +54,7 @@ final class Growth(bench: Bench) {
       rows.coalesce(2).write.format("pipeline").mode("overwrite").options(options).partitionBy(partitionBy: _*).save(path(s"$name-$size"))
     // A round of the large side would be a long warm-up.
     (1 to 2).foreach(_ => write(few, "few"))
-    Contest(title, 0, 2, _ => write(timesTen(few), "many"), _ => write(few, "few"),
+    Contest(title, 0, 3, _ => write(timesTen(few), "many"), _ => write(few, "few"),
       () => Seq((table(s"$name-many"), timesTen(table(s"$name-few")))))
   }
 

@@ -3,7 +3,9 @@ package io.sluice.it
 import java.nio.file.{Files, Path, Paths}
 import java.nio.file.attribute.FileTime
 
+import org.scalatest.concurrent.Eventually.{eventually, timeout}
 import org.scalatest.funsuite.AnyFunSuite
+import org.scalatest.time.SpanSugar._
 
 /** bin/sluice itself: building, missing tools and exit codes. */
 class LauncherSuite extends AnyFunSuite {
@@ -27,16 +29,43 @@ class LauncherSuite extends AnyFunSuite {
     assert(Files.exists(jar))
   }
 
+  test("classes are archived after the first run that commits, and again for a new jar") {
+    val checkout = Checkout.freshCopy()
+    val output = Files.createDirectories(checkout.resolve("connector/target"))
+    val jar = Files.createFile(output.resolve(Checkout.jarIn(Checkout.home).getFileName))
+    Files.writeString(output.resolve("spark.classpath"), jar.toString)
+    // A real archive takes a minute. This Java prints its options, and fills the files that they name.
+    val home = javaHome("""echo 'openjdk version "17.0.1"' >&2
+      |for option; do case $option in
+      |  -XX:DumpLoadedClassList=*) echo "$LOADED" >"${option#*=}" ;;
+      |  -XX:SharedArchiveFile=*) if [ "$1" = -Xshare:dump ]; then sleep 1; echo classes >"${option#*=}"; fi ;;
+      |esac; done
+      |echo "$@"
+      |""".stripMargin)
+    def options(command: String, variables: (String, String)*): Seq[String] = {
+      val launch = Launch.of(Seq(command), launcher = checkout.resolve("bin/sluice"), mayBuild = true,
+        environment = Map("JAVA_HOME" -> home.toString, "LOADED" -> "io/sluice/bridge/KernelHistory") ++ variables)
+      assert(launch.exitCode == 0 && !launch.err.contains("Building"), launch.err)
+      eventually(timeout(1.minute))(assert(!Files.exists(output.resolve("class-archive/draft"))))
+      Seq("DumpLoadedClassList", "SharedArchiveFile").filter(launch.out.contains)
+    }
+
+    assert(options("validate").isEmpty && options("run", "SLUICE_NO_BUILD" -> "1").isEmpty)
+    assert(options("run", "LOADED" -> "too little") == Seq("DumpLoadedClassList"))
+    assert(options("run") == Seq("DumpLoadedClassList"))
+    assert(options("validate") == Seq("SharedArchiveFile"))
+    assert(options("run", "SLUICE_NO_ARCHIVE" -> "1").isEmpty)
+    Files.setLastModifiedTime(jar, FileTime.fromMillis(System.currentTimeMillis()))
+    assert(options("run") == Seq("DumpLoadedClassList"))
+  }
+
   test("missing Java is named") {
     val result = Launch.of(Seq("--help"), environment = Map("PATH" -> shellTools().toString))
     assert(result.exitCode == 1 && result.err.startsWith("sluice: Java was not found"))
   }
 
   test("a Java older than 17 is named") {
-    val home = Checkout.newFolder()
-    val java = Files.createDirectory(home.resolve("bin")).resolve("java")
-    Files.writeString(java, "#!/bin/sh\necho 'openjdk version \"1.8.0_392\"' >&2\n")
-    java.toFile.setExecutable(true)
+    val home = javaHome("echo 'openjdk version \"1.8.0_392\"' >&2\n")
 
     val result = Launch.of(Seq("--help"), environment = Map("JAVA_HOME" -> home.toString))
 
@@ -67,6 +96,12 @@ class LauncherSuite extends AnyFunSuite {
     assert(result.exitCode == 2 && result.out.isEmpty)
     assert(result.err.startsWith("pipeline.yaml:6: [VARIABLE_UNKNOWN] variable 'zone'"))
     assert(Checkout.tree(folder) == List(folder, folder.resolve("pipeline.yaml")))
+  }
+
+  private def javaHome(script: String): Path = {
+    val home = Checkout.newFolder()
+    Files.writeString(Files.createDirectory(home.resolve("bin")).resolve("java"), "#!/bin/sh\n" + script).toFile.setExecutable(true)
+    home
   }
 
   private def pipeline(yaml: String): Path =
