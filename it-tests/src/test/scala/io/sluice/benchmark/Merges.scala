@@ -31,7 +31,7 @@ final class Merges(bench: Bench) {
       s"concat('city-', pmod(hash(id, $seq), 1000)) AS city",
       s"pmod(xxhash64($seq, id), 1000000) / 100 AS balance",
       s"${seq}L AS seq",
-      "op").write.parquet(s"$scratch/changes-$seq")
+      "op").write.mode("ignore").parquet(s"$scratch/changes-$seq")
     spark.read.parquet(s"$scratch/changes-$seq")
   }
 
