@@ -2,8 +2,8 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.error.PipelineException;
-import io.sluice.load.DefinitionException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;

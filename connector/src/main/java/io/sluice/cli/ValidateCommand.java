@@ -3,7 +3,7 @@ package io.sluice.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sluice.load.DefinitionException;
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.Location;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
@@ -70,7 +70,7 @@ final class ValidateCommand implements Callable<Integer> {
           .problems()
           .forEach(
               problem ->
-                  at(errors, problem.location())
+                  at(errors, new Location(problem.file(), problem.line()))
                       .put("code", problem.code().name())
                       .put("message", problem.description())
                       .put("remedy", problem.remedy()));

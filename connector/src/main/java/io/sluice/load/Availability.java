@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.PipelineSpec;
 import java.util.Collection;

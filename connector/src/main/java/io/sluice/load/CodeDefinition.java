@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.Location;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Secrets;

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.error.Suggestions;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.Notice;

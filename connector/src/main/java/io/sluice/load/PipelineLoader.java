@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Graph;
 import io.sluice.spec.NodeSpec;

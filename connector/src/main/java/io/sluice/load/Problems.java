@@ -1,8 +1,9 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
+import io.sluice.error.DefinitionException.Problem;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Suggestions;
-import io.sluice.load.DefinitionException.Problem;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import io.sluice.spec.Secrets;
@@ -45,7 +46,7 @@ final class Problems {
   }
 
   void add(Location location, ErrorCode code, String description, String remedy) {
-    found.add(new Problem(location, code, description, remedy));
+    found.add(new Problem(location.file(), location.line(), code, description, remedy));
   }
 
   void invalid(Location location, String description, String remedy) {
@@ -69,14 +70,12 @@ final class Problems {
   DefinitionException toException() {
     return new DefinitionException(
         found.stream()
-            .sorted(
-                Comparator.comparing(
-                    Problem::location,
-                    Comparator.comparing(Location::file).thenComparingInt(Location::line)))
+            .sorted(Comparator.comparing(Problem::file).thenComparingInt(Problem::line))
             .map(
                 problem ->
                     new Problem(
-                        problem.location(),
+                        problem.file(),
+                        problem.line(),
                         problem.code(),
                         secrets.hide(problem.description()),
                         secrets.hide(problem.remedy())))

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.PipelineSpec;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;

@@ -1,9 +1,9 @@
 package io.sluice.run;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.load.Availability;
-import io.sluice.load.DefinitionException;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.InlineData;
 import io.sluice.spec.NodeSpec;

@@ -3,6 +3,7 @@ package io.sluice.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.PipelineRunner;
 import io.sluice.run.RunOptions;
@@ -139,7 +140,7 @@ class DataTestsTest {
             DefinitionException.class,
             refused ->
                 assertThat(refused.problems())
-                    .extracting(problem -> problem.location().line() + " " + problem.description())
+                    .extracting(problem -> problem.line() + " " + problem.description())
                     .containsExactly(
                         "10 'type' cannot be 'uniquenes'",
                         "11 a range test has no bound",

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.testing.TestPipeline;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,6 +3,7 @@ package io.sluice.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.JdbcSource;
 import io.sluice.spec.SourceSpec;
 import io.sluice.testing.TestKafka;

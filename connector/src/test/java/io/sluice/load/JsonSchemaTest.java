@@ -11,6 +11,7 @@ import com.networknt.schema.Schema;
 import com.networknt.schema.SchemaLocation;
 import com.networknt.schema.SchemaRegistry;
 import com.networknt.schema.SpecificationVersion;
+import io.sluice.error.DefinitionException;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Files;

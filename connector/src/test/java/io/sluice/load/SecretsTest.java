@@ -3,6 +3,7 @@ package io.sluice.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.spec.Location;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;

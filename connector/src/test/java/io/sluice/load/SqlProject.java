@@ -3,6 +3,7 @@ package io.sluice.load;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.PipelineRunner;
 import io.sluice.run.RunOptions;

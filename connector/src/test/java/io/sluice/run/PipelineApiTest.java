@@ -3,7 +3,7 @@ package io.sluice.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.load.DefinitionException;
+import io.sluice.error.DefinitionException;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import java.util.Map;

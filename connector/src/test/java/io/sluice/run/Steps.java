@@ -3,7 +3,7 @@ package io.sluice.run;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.load.DefinitionException;
+import io.sluice.error.DefinitionException;
 import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;

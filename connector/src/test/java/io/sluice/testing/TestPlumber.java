@@ -1,10 +1,11 @@
 package io.sluice.testing;
 
-import io.sluice.load.DefinitionException;
+import io.sluice.error.DefinitionException;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.PipelineLoader;
 import io.sluice.run.RunOptions;
 import io.sluice.run.Selection;
+import io.sluice.spec.Location;
 import io.sluice.spec.PipelineSpec;
 import java.nio.file.Path;
 import java.util.List;
@@ -48,7 +49,9 @@ public record TestPlumber(TestPipeline files) {
       return invalid.problems().stream()
           .map(
               problem ->
-                  problem.location().toString().replace(files.folder().getFileName() + "/", "")
+                  new Location(problem.file(), problem.line())
+                          .toString()
+                          .replace(files.folder().getFileName() + "/", "")
                       + " "
                       + problem.description())
           .toList();

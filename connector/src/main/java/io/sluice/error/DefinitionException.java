@@ -1,7 +1,5 @@
-package io.sluice.load;
+package io.sluice.error;
 
-import io.sluice.error.ErrorCode;
-import io.sluice.spec.Location;
 import java.util.List;
 import java.util.stream.Collectors;
 
@@ -11,7 +9,7 @@ public final class DefinitionException extends RuntimeException {
 
   private final transient List<Problem> problems;
 
-  DefinitionException(List<Problem> problems) {
+  public DefinitionException(List<Problem> problems) {
     super(problems.stream().map(Problem::toString).collect(Collectors.joining("\n")));
     this.problems = List.copyOf(problems);
   }
@@ -21,11 +19,18 @@ public final class DefinitionException extends RuntimeException {
     return problems;
   }
 
-  /** The description is a clause with no full stop; the remedy is a sentence. */
-  public record Problem(Location location, ErrorCode code, String description, String remedy) {
+  /**
+   * One error.
+   *
+   * @param line counts from 1; 0 stands for the file as a whole
+   * @param description a clause with no full stop
+   * @param remedy a sentence
+   */
+  public record Problem(String file, int line, ErrorCode code, String description, String remedy) {
     @Override
     public String toString() {
-      return "%s: [%s] %s. %s".formatted(location, code, description, remedy);
+      return "%s: [%s] %s. %s"
+          .formatted(line == 0 ? file : file + ":" + line, code, description, remedy);
     }
   }
 }
