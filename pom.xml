@@ -90,7 +90,7 @@
             <forkCount>2</forkCount>
             <excludedGroups>${excluded.tests}</excludedGroups>
             <!-- The tests are short: the optimizing compiler would cost more than it gains. -->
-            <argLine>"@${config.directory}/spark-jvm.args" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC</argLine>
+            <argLine>"@${config.directory}/spark-jvm.args" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC -Xmn1g -XX:MetaspaceSize=512m</argLine>
           </configuration>
         </plugin>
         <plugin>

@@ -1,7 +1,10 @@
 package io.sluice.contract;
 
+import io.sluice.testing.GeneratedCode;
 import java.util.Map;
+import org.junit.jupiter.api.extension.ExtendWith;
 
+@ExtendWith(GeneratedCode.class)
 class KernelRouteTest extends SinkContract {
   @Override
   Map<String, String> forcingOptions() {

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
+import io.sluice.testing.GeneratedCode;
 import io.sluice.testing.TableTest;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -17,10 +18,12 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@ExtendWith(GeneratedCode.class)
 class ExpectationTest extends TableTest {
 
   @Test

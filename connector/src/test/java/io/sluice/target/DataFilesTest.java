@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
+import io.sluice.testing.GeneratedCode;
 import io.sluice.testing.RemoteFileSystem;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
@@ -19,7 +20,9 @@ import org.apache.spark.api.java.function.FilterFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 
+@ExtendWith(GeneratedCode.class)
 class DataFilesTest extends TableTest {
 
   @Override

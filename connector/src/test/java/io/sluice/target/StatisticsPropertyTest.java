@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.not;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.testing.GeneratedCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
@@ -30,6 +31,7 @@ import org.apache.spark.sql.delta.stats.DataFiltersBuilder;
 import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
 import org.apache.spark.sql.delta.stats.StatsColumn;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import scala.jdk.javaapi.CollectionConverters;
@@ -38,6 +40,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * For every Spark type and seeded files of awkward values: whatever a filter finds when every file
  * is read lies in the files that Delta's data skipping keeps.
  */
+@ExtendWith(GeneratedCode.class)
 class StatisticsPropertyTest extends TableTest {
   private static final long SEED = Long.getLong("seed", 2013);
   private static final int FILES = 12;

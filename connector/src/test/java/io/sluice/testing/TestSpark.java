@@ -38,6 +38,7 @@ public final class TestSpark {
               .config("spark.sql.session.timeZone", "UTC")
               .config("spark.sql.shuffle.partitions", 1)
               .config("spark.sql.codegen.wholeStage", false)
+              .config(GeneratedCode.SETTING, GeneratedCode.INTERPRETED)
               .config("spark.sql.adaptive.enabled", false)
               .config("spark.sql.ui.explainMode", "simple")
               .config("spark.sql.maxPlanStringLength", 200)
