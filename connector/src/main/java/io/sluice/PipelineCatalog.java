@@ -148,6 +148,7 @@ public final class PipelineCatalog
     if (!cascade && tables.length + below.length > 0) {
       throw CatalogErrors.namespaceNotEmpty(namespace);
     }
+    warehouse().checkFormatsIn(List.of(namespace));
     Arrays.stream(below).forEach(inner -> dropNamespace(inner, true));
     Arrays.stream(tables).forEach(this::dropTable);
     namespaces().remove(List.of(namespace));

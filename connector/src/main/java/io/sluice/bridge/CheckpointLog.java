@@ -1,9 +1,11 @@
 package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.stream.LongStream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.execution.streaming.checkpointing.CommitLog;
@@ -11,6 +13,15 @@ import org.apache.spark.sql.execution.streaming.checkpointing.CommitMetadata;
 
 /** What Spark has recorded in a stream's checkpoint. */
 public record CheckpointLog(Storage storage) {
+  /** Sluice's own file, whose version stands for the whole checkpoint. */
+  public static final String CLAIMS = "sluice-sinks";
+
+  /** Refuses a checkpoint in which a newer Sluice's sink or source has left its state. */
+  public void checkFormats() throws IOException {
+    storage.checkFormat(new Path(storage.root(), CLAIMS), StoredFormat.CHECKPOINT);
+    checkSources(new Path(storage.root(), "sources"));
+  }
+
   /** Empty until a query has started there. It stays the same across restarts. */
   public Optional<String> queryId() throws IOException {
     Optional<String> metadata = storage.readLine(new Path(storage.root(), "metadata"));
@@ -41,6 +52,16 @@ public record CheckpointLog(Storage storage) {
   public void complete(SparkSession session, long batch) {
     Reflective.construct(CommitLog.class, session, commits().toString())
         .add(batch, Reflective.construct(CommitMetadata.class, 0L));
+  }
+
+  private void checkSources(Path folder) throws IOException {
+    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+      if (entry.isDirectory()) {
+        checkSources(entry.getPath());
+      } else if (entry.getPath().getName().endsWith(".json")) {
+        storage.checkFormat(entry.getPath(), StoredFormat.SOURCE_STATE);
+      }
+    }
   }
 
   private Path commits() {

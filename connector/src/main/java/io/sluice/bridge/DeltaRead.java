@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
 import io.sluice.spec.ReadSpec;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import java.util.HashMap;
 import java.util.List;
@@ -29,7 +30,7 @@ public final class DeltaRead {
   private final Map<String, String> options;
   private final Dataset<Row> rows;
 
-  /** Refuses a location that has no table. */
+  /** Refuses a location that has no table, or one of a newer format. */
   public DeltaRead(SparkSession session, ReadSpec.Delta spec, boolean streaming) {
     this.session = session;
     this.target = spec.target();
@@ -51,6 +52,7 @@ public final class DeltaRead {
       }
       throw failure;
     }
+    StoredFormat.checkTable(Scala.javaMap(metadata().configuration()), target.path());
   }
 
   /** Every row and column. */
@@ -60,12 +62,7 @@ public final class DeltaRead {
 
   /** Of the version that a batch reads; for a stream or a change feed, of the latest. */
   public TableDefinition definition() {
-    Metadata metadata =
-        Scala.list(Plans.of(rows).collectLeaves()).get(0) instanceof LogicalRelation leaf
-                && leaf.relation() instanceof HadoopFsRelation files
-                && files.location() instanceof TahoeLogFileIndex index
-            ? index.snapshotAtAnalysis().metadata()
-            : latest().metadata();
+    Metadata metadata = metadata();
     return new TableDefinition(
         metadata.schema(),
         new Layout(Scala.list(metadata.partitionColumns()), List.of()),
@@ -90,6 +87,14 @@ public final class DeltaRead {
         .load(target.path())
         .where(owned.or(condition))
         .drop(owned);
+  }
+
+  private Metadata metadata() {
+    return Scala.list(Plans.of(rows).collectLeaves()).get(0) instanceof LogicalRelation leaf
+            && leaf.relation() instanceof HadoopFsRelation files
+            && files.location() instanceof TahoeLogFileIndex index
+        ? index.snapshotAtAnalysis().metadata()
+        : latest().metadata();
   }
 
   private Snapshot latest() {

@@ -3,12 +3,14 @@ package io.sluice.bridge;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.Path;
@@ -16,8 +18,8 @@ import org.apache.spark.sql.SparkSession;
 
 /** One record that a file stream keeps, as JSON with the version of its format. */
 public final class StateFile<T> {
-  private static final int VERSION = 1;
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final ObjectReader STRICT =
+      new ObjectMapper().reader(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
 
   private final Storage storage;
   private final Class<T> type;
@@ -35,20 +37,9 @@ public final class StateFile<T> {
       return Optional.empty();
     }
     try (InputStream bytes = storage.files().open(storage.root())) {
-      ObjectNode stored = JSON.readValue(bytes, ObjectNode.class);
-      int version = stored.path("version").asInt();
-      if (version > VERSION) {
-        throw refusals.of(
-            ErrorCode.UNSUPPORTED,
-            "it has version %d of the format, and this Sluice knows only %d"
-                .formatted(version, VERSION),
-            "Use the newer Sluice that wrote it.");
-      }
-      stored.remove("version");
+      String text = new String(bytes.readAllBytes(), StandardCharsets.UTF_8);
       return Optional.of(
-          JSON.readerFor(type)
-              .with(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
-              .readValue(stored));
+          StoredFormat.SOURCE_STATE.read(text, storage.root().toString(), type, STRICT));
     } catch (JsonProcessingException | ChecksumException damaged) {
       throw refusals.of(
           ErrorCode.SOURCE_FAILED,
@@ -60,8 +51,6 @@ public final class StateFile<T> {
 
   /** Readers see the old record or the new. */
   public void write(T value) throws IOException {
-    ObjectNode stored = JSON.createObjectNode().put("version", VERSION);
-    stored.setAll(JSON.<ObjectNode>valueToTree(value));
-    storage.replace(storage.root(), stored.toString());
+    storage.replace(storage.root(), StoredFormat.SOURCE_STATE.write(value));
   }
 }

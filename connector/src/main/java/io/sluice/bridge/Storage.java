@@ -1,13 +1,17 @@
 package io.sluice.bridge;
 
 import io.delta.storage.CloseableIterator;
+import io.sluice.spec.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -56,6 +60,17 @@ public final class Storage {
       return Optional.of(lines.hasNext() ? lines.next() : "");
     } catch (FileNotFoundException missing) {
       return Optional.empty();
+    }
+  }
+
+  /** Refuses a record of a newer version. One that is missing or damaged passes. */
+  public void checkFormat(Path file, StoredFormat format) throws IOException {
+    try {
+      readLine(file).ifPresent(text -> format.check(text, file.toString()));
+    } catch (IOException | UncheckedIOException failure) {
+      if (ExceptionUtils.indexOfType(failure, ChecksumException.class) < 0) {
+        throw failure;
+      }
     }
   }
 

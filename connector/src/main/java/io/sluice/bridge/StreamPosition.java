@@ -23,6 +23,7 @@ public record StreamPosition(String reader, String tableId, long version, boolea
   /** One for each Delta table that a checkpoint's stream has begun to read. */
   public static List<StreamPosition> in(Storage checkpoint, String reader) throws IOException {
     CheckpointLog log = new CheckpointLog(checkpoint);
+    log.checkFormats();
     List<StreamPosition> done = after(checkpoint, log.lastBatch(), reader);
     List<StreamPosition> planned = after(checkpoint, log.lastPlanned(), reader);
     // A first batch that has to be repeated records its end, but not where it began.

@@ -6,6 +6,7 @@ import io.delta.storage.LogStore;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -70,18 +71,21 @@ public final class TableLog {
 
   /** Kernel reads without a Spark job; delta-spark reads the types and features that it cannot. */
   public DeltaSnapshot latest() {
+    KernelSnapshot snapshot;
     try {
-      return KernelSnapshot.load(this);
+      snapshot = KernelSnapshot.load(this);
     } catch (Exception unreadable) {
       LOG.info(
           "Kernel cannot read {}; trying delta-spark: {}", target, Refusals.reason(unreadable));
       return latestWithSpark();
     }
+    return known(snapshot);
   }
 
   public SparkSnapshot latestWithSpark() {
+    SparkSnapshot snapshot;
     try {
-      return new SparkSnapshot(this);
+      snapshot = new SparkSnapshot(this);
     } catch (Exception failure) {
       throw target
           .refusals()
@@ -91,6 +95,15 @@ public final class TableLog {
               "Check that the storage is reachable, and that plain Delta reads the table.",
               failure);
     }
+    return known(snapshot);
+  }
+
+  /** Every attempt to commit passes here, so an upgrade during a write stops it too. */
+  private <T extends DeltaSnapshot> T known(T snapshot) {
+    snapshot
+        .definition()
+        .ifPresent(table -> StoredFormat.checkTable(table.properties(), target.path()));
+    return snapshot;
   }
 
   /** After the folder was deleted, so that delta-spark does not serve the old table. */

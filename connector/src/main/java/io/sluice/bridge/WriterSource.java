@@ -4,6 +4,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.StoredFormat;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -73,6 +74,9 @@ final class WriterSource extends DeltaSource {
     Tuple3<Object, Option<Metadata>, Option<Protocol>> checked =
         super.validateCommitAndDecideSkipping(
             actions.filter(commit::noteAndKeep), version, batchStart, batchEnd, verifiesMetadata);
+    if (checked._2().isDefined()) {
+      StoredFormat.checkTable(Scala.javaMap(checked._2().get().configuration()), refusals.target());
+    }
     return new Tuple3<>(skips(commit, version), checked._2(), checked._3());
   }
 

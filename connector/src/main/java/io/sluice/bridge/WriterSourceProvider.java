@@ -2,6 +2,7 @@ package io.sluice.bridge;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -26,6 +27,9 @@ public final class WriterSourceProvider implements StreamSourceProvider {
 
   private final DeltaDataSource delta = new DeltaDataSource();
 
+  /** What the checkpoint remembers. */
+  record Followed(String writer) {}
+
   @Override
   public Tuple2<String, StructType> sourceSchema(
       SQLContext context, Option<StructType> schema, String provider, Map<String, String> options) {
@@ -45,7 +49,8 @@ public final class WriterSourceProvider implements StreamSourceProvider {
     Refusals refusals = Refusals.reading(options.apply("path"));
     String writer = options.apply(WRITER);
     try {
-      claimCheckpoint(context.sparkSession(), new Path(metadataPath, "writer"), writer, refusals);
+      claimCheckpoint(
+          context.sparkSession(), new Path(metadataPath, "writer.json"), writer, refusals);
     } catch (IOException failure) {
       throw refusals.of(
           ErrorCode.STORAGE_FAILED,
@@ -68,7 +73,8 @@ public final class WriterSourceProvider implements StreamSourceProvider {
       files.mkdirs(file.getParent());
       CheckpointFileManager.CancellableFSDataOutputStream output = files.createAtomic(file, false);
       try {
-        output.write(writer.getBytes(StandardCharsets.UTF_8));
+        output.write(
+            StoredFormat.SOURCE_STATE.write(new Followed(writer)).getBytes(StandardCharsets.UTF_8));
         output.close();
       } catch (IOException failure) {
         output.cancel();
@@ -77,7 +83,9 @@ public final class WriterSourceProvider implements StreamSourceProvider {
       return;
     }
     try (InputStream input = files.open(file)) {
-      String earlier = new String(input.readAllBytes(), StandardCharsets.UTF_8);
+      String text = new String(input.readAllBytes(), StandardCharsets.UTF_8);
+      String earlier =
+          StoredFormat.SOURCE_STATE.read(text, file.toString(), Followed.class).writer();
       if (!earlier.equals(writer)) {
         throw refusals.of(
             ErrorCode.CHECKPOINT_CONFLICT,

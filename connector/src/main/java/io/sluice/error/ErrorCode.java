@@ -17,6 +17,7 @@ public enum ErrorCode {
   TARGET_NOT_FILES("The target's folder holds something other than files of the sink's format."),
   TARGET_APPEND_ONLY("The write would remove rows from a table with `delta.appendOnly`."),
   TARGET_CHANGED("The table was dropped or redefined while the write ran."),
+  FORMAT_NEWER("A table, checkpoint or other stored format was written by a newer Sluice."),
   STORAGE_FAILED("The file system refused a read or a write."),
   SCHEMA_INVALID("Delta cannot store a column's name or type, or the table's definition."),
   SCHEMA_MISMATCH("The input's columns do not fit the table's."),
@@ -52,7 +53,7 @@ public enum ErrorCode {
   PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
   RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),
   REPLAY_REFUSED("A node's rejects cannot be replayed without the risk of a lost or repeated row."),
-  STATE_INVALID("The runner's record of earlier runs is damaged, or from a newer Sluice."),
+  STATE_INVALID("The runner's record of earlier runs is damaged."),
   SPARK_FAILED("The runner could not start Spark.");
 
   private final String meaning;

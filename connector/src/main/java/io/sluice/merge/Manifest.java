@@ -20,7 +20,6 @@ import org.jspecify.annotations.Nullable;
  * @param ages null in a state that has never recorded them
  */
 record Manifest(
-    int format,
     long readVersion,
     long generation,
     Settings settings,
@@ -31,7 +30,6 @@ record Manifest(
     @Nullable String snapshot,
     List<Run> runs,
     @Nullable Ages ages) {
-  static final int FORMAT = 1;
 
   /** What all merges into one table must agree on. */
   record Settings(List<String> keys, String ordering, List<String> interval) {

@@ -164,7 +164,6 @@ public final class Merge {
     }
     Manifest manifest =
         new Manifest(
-            Manifest.FORMAT,
             readVersion,
             generation,
             Manifest.Settings.of(plan.spec()),

@@ -1,13 +1,13 @@
 package io.sluice.merge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Names;
+import io.sluice.spec.StoredFormat;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Garbage;
 import io.sluice.target.Place;
@@ -39,7 +39,7 @@ public final class StateFolder {
           + " forgets the tombstones (unset any stored merge options meanwhile).";
 
   private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
-  private static final ObjectMapper JSON = new ObjectMapper();
+
   private static final Pattern ENTRY = Pattern.compile("(\\d{1,19})(\\.json)?");
   private static final int RANDOM_BITS = 20;
 
@@ -69,6 +69,11 @@ public final class StateFolder {
                 storage.delete(entry);
               }
             });
+  }
+
+  /** Refuses a newer Sluice's state. One that is missing or damaged can still be cleared. */
+  public void checkFormat(long id) {
+    target.place().run(() -> storage.checkFormat(manifest(id), StoredFormat.CDC_STATE));
   }
 
   /** Deletes what writes that died have staged. */
@@ -110,12 +115,11 @@ public final class StateFolder {
   Optional<Manifest> read(long id) throws IOException {
     Optional<String> text = storage.readLine(manifest(id));
     try {
-      if (text.isPresent() && JSON.readTree(text.get()).path("format").asInt() != Manifest.FORMAT) {
-        throw damaged("%d.json has an unknown format".formatted(id), null);
-      }
+
       return text.isEmpty()
           ? Optional.empty()
-          : Optional.of(JSON.readValue(text.get(), Manifest.class));
+          : Optional.of(
+              StoredFormat.CDC_STATE.read(text.get(), manifest(id).toString(), Manifest.class));
     } catch (JsonProcessingException malformed) {
       throw damaged("%d.json is malformed".formatted(id), malformed);
     }
@@ -129,7 +133,7 @@ public final class StateFolder {
   }
 
   void write(long id, Manifest manifest) {
-    target.place().run(() -> storage.replace(manifest(id), JSON.writeValueAsString(manifest)));
+    target.place().run(() -> storage.replace(manifest(id), StoredFormat.CDC_STATE.write(manifest)));
   }
 
   void delete(long id) {

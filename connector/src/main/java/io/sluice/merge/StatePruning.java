@@ -78,7 +78,6 @@ public final class StatePruning {
         .write(
             id,
             new Manifest(
-                Manifest.FORMAT,
                 readVersion,
                 manifest.generation(),
                 manifest.settings(),

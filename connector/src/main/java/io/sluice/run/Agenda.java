@@ -84,6 +84,7 @@ record Agenda(List<String> nodes, Map<String, String> refreshes) {
   void checkAllowed(SparkSession session, PipelineSpec pipeline) {
     refreshes.forEach(
         (name, reason) -> {
+          RootFormats.check(session, pipeline.node(name));
           for (NodeSink sink : pipeline.node(name).sinks()) {
             sink.targets().stream()
                 .filter(target -> forbidsReset(session, target))

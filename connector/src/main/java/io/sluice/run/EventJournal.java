@@ -1,9 +1,9 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.spec.Names;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.channels.FileChannel;
@@ -26,7 +26,6 @@ import java.util.stream.Stream;
  */
 final class EventJournal implements AutoCloseable {
   private static final String SUFFIX = ".jsonl";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Beyond any content, because Windows lets nobody else read what is locked. */
   private static final long LOCKED_BYTE = Long.MAX_VALUE - 1;
@@ -62,7 +61,8 @@ final class EventJournal implements AutoCloseable {
   }
 
   void append(LoggedEvent event) throws IOException {
-    content.write((JSON.writeValueAsString(event) + "\n").getBytes(StandardCharsets.UTF_8));
+    content.write(
+        (StoredFormat.EVENT_JOURNAL.write(event) + "\n").getBytes(StandardCharsets.UTF_8));
   }
 
   /** Forgets all other events. */
@@ -115,7 +115,7 @@ final class EventJournal implements AutoCloseable {
     try {
       return new String(Files.readAllBytes(file), StandardCharsets.UTF_8)
           .lines()
-          .flatMap(line -> parse(line).stream())
+          .flatMap(line -> parse(file, line).stream())
           .toList();
     } catch (NoSuchFileException ended) {
       return List.of();
@@ -123,9 +123,9 @@ final class EventJournal implements AutoCloseable {
   }
 
   /** Empty for a line that its writer has not finished. */
-  private static Optional<LoggedEvent> parse(String line) {
+  private static Optional<LoggedEvent> parse(Path file, String line) {
     try {
-      return Optional.ofNullable(JSON.readValue(line, LoggedEvent.class));
+      return Optional.of(StoredFormat.EVENT_JOURNAL.read(line, file.toString(), LoggedEvent.class));
     } catch (JsonProcessingException torn) {
       return Optional.empty();
     }

@@ -3,6 +3,8 @@ package io.sluice.run;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -132,6 +134,9 @@ final class EventTable implements AutoCloseable {
           .write()
           .format("pipeline")
           .mode("append")
+          .option(
+              SinkOptions.PROPERTY.keyFor(StoredFormat.EVENT_LOG_PROPERTY),
+              StoredFormat.EVENT_LOG.version())
           .save(pipeline.root().eventLog().toString());
     }
   }

@@ -67,6 +67,8 @@ public final class Maintenance {
    */
   @SuppressWarnings("try") // The lock is only held.
   public List<Outcome> run(Consumer<String> started) {
+    RootFormats.check(base, pipeline);
+    pipeline.nodes().forEach(node -> RootFormats.checkCheckpoints(base, node));
     if (policy.isDryRun()) {
       return maintain(started);
     }

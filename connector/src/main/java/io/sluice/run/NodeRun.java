@@ -112,8 +112,10 @@ final class NodeRun {
 
   /** Gives the reason if the node has no rows yet. */
   private Optional<String> attemptOrWait() {
-    Replay.finishEarlier(update, node);
     SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
+    // Its sources store their state in there before the sink has looked at it.
+    RootFormats.checkCheckpoints(session, node);
+    Replay.finishEarlier(update, node);
     String reason;
     try {
       attempt(session);

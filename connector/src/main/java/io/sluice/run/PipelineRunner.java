@@ -131,6 +131,7 @@ public final class PipelineRunner {
   @SuppressWarnings("try") // The lock is only held.
   private RunResult update(
       String command, RunOptions options, Function<Update, List<NodeOutcome>> work) {
+    RootFormats.check(session, pipeline);
     try (RunLock lock = RunLock.take(pipeline);
         EventLog events =
             new EventLog(

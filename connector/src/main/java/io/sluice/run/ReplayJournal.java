@@ -3,10 +3,13 @@ package io.sluice.run;
 import io.sluice.spec.Names;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TransactionId;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
 
@@ -15,18 +18,14 @@ import org.apache.spark.sql.SparkSession;
  * once they are whole, a file that says where they go.
  */
 record ReplayJournal(Path folder) {
-  private static final int FORMAT = 1;
+  private static final String FILE = "replay.json";
 
   /**
    * The file's content.
    *
    * @param sinks those that are to get the rows that pass, or none once all have them
    */
-  record Entry(int format, TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {
-    Entry(TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {
-      this(FORMAT, transaction, tally, sinks);
-    }
-  }
+  record Entry(TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {}
 
   /** By the quarantine and its writer, so that no renaming of a node or pipeline loses it. */
   static ReplayJournal of(PipelineSpec pipeline, NodeRejects rejects) {
@@ -40,8 +39,16 @@ record ReplayJournal(Path folder) {
 
   /** Spares a run the reading of its quarantines' logs. */
   static boolean mayBeAnyIn(PipelineSpec pipeline) {
-    String[] journals = folderOf(pipeline).toFile().list();
-    return journals != null && journals.length > 0;
+    return !filesIn(pipeline).isEmpty();
+  }
+
+  /** Of all the pipelines in the root. One that is still judging its rows has not made its file. */
+  static List<Path> filesIn(PipelineSpec pipeline) {
+    Path all = folderOf(pipeline);
+    return Stream.ofNullable(all.toFile().list())
+        .flatMap(Arrays::stream)
+        .map(name -> all.resolve(name).resolve(FILE))
+        .toList();
   }
 
   private static Path folderOf(PipelineSpec pipeline) {
@@ -70,11 +77,14 @@ record ReplayJournal(Path folder) {
 
   Entry read() {
     return StateFiles.read(
-        file(), FORMAT, Entry.class, "Restore it, or rebuild the node with --refresh full.");
+        file(),
+        StoredFormat.REPLAY,
+        Entry.class,
+        "Restore it, or rebuild the node with --refresh full.");
   }
 
   void write(Entry entry) {
-    StateFiles.write(file(), entry);
+    StateFiles.write(file(), StoredFormat.REPLAY, entry);
   }
 
   /** The file goes first: rows without it are never read. */
@@ -84,6 +94,6 @@ record ReplayJournal(Path folder) {
   }
 
   private Path file() {
-    return folder.resolve("replay.json");
+    return folder.resolve(FILE);
   }
 }

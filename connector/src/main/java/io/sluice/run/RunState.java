@@ -6,6 +6,7 @@ import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TransactionId;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,7 +24,6 @@ import java.util.UUID;
  * followed. A change is on disk before the step that it announces.
  */
 final class RunState {
-  private static final int FORMAT = 1;
 
   private final Path file;
   private final String id;
@@ -47,7 +47,6 @@ final class RunState {
    * The file's content. Sinks stand by their {@link NodeSink#key}, and a write by its first sink's.
    */
   record Stored(
-      int format,
       String id,
       long lastVersion,
       Set<String> pending,
@@ -84,7 +83,6 @@ final class RunState {
       return new RunState(
           file,
           new Stored(
-              FORMAT,
               UUID.randomUUID().toString(),
               0,
               Set.of(),
@@ -97,7 +95,10 @@ final class RunState {
     return new RunState(
         file,
         StateFiles.read(
-            file, FORMAT, Stored.class, "Restore it; or delete it, and run with --refresh full."));
+            file,
+            StoredFormat.RUN_STATE,
+            Stored.class,
+            "Restore it; or delete it, and run with --refresh full."));
   }
 
   /** The clock keeps the version ahead of the tables' also when this file is an older copy. */
@@ -214,7 +215,7 @@ final class RunState {
   private void save() {
     StateFiles.write(
         file,
-        new Stored(
-            FORMAT, id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
+        StoredFormat.RUN_STATE,
+        new Stored(id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
   }
 }

@@ -1,11 +1,12 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,24 +15,15 @@ import java.nio.file.StandardOpenOption;
 
 /** The runner's own small JSON files, each with the number of its format. */
 final class StateFiles {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  private static final ObjectReader STRICT =
+      new ObjectMapper().reader(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
 
   private StateFiles() {}
 
   /** The remedy is for a file that is damaged. */
-  static <T> T read(Path file, int format, Class<T> type, String remedy) {
+  static <T> T read(Path file, StoredFormat format, Class<T> type, String remedy) {
     try {
-      JsonNode stored = JSON.readTree(Files.readString(file));
-      if (stored.path("format").asInt() > format) {
-        throw new PipelineException(
-            ErrorCode.STATE_INVALID,
-            "'%s' has format %s, from a newer Sluice.".formatted(file, stored.path("format")),
-            "Use that version.");
-      }
-      return type.cast(
-          JSON.readerFor(type)
-              .with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
-              .readValue(stored.toString()));
+      return format.read(Files.readString(file), file.toString(), type, STRICT);
     } catch (IOException damaged) {
       throw new PipelineException(
           ErrorCode.STATE_INVALID,
@@ -42,12 +34,12 @@ final class StateFiles {
   }
 
   /** A crash leaves the old content or the new. */
-  static void write(Path file, Object content) {
+  static void write(Path file, StoredFormat format, Object content) {
     Path next = file.resolveSibling(file.getFileName() + ".next");
     try {
-      Files.write(
+      Files.writeString(
           next,
-          JSON.writeValueAsBytes(content),
+          format.write(content),
           StandardOpenOption.CREATE,
           StandardOpenOption.TRUNCATE_EXISTING,
           StandardOpenOption.WRITE,

@@ -1,7 +1,5 @@
 package io.sluice.sink;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.Landing;
@@ -10,6 +8,7 @@ import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
@@ -35,8 +34,8 @@ import org.slf4j.LoggerFactory;
  */
 public final class Checkpoint {
   private static final Logger LOG = LoggerFactory.getLogger(Checkpoint.class);
-  private static final ObjectMapper JSON = new ObjectMapper();
-  private static final String CLAIMS = "sluice-sinks";
+
+  private static final String CLAIMS = CheckpointLog.CLAIMS;
   private static final String EPOCHS = "sluice-epochs";
   private static final Set<String> ENTRIES =
       Set.of("metadata", "offsets", "commits", "sources", "state", CLAIMS, EPOCHS);
@@ -45,6 +44,9 @@ public final class Checkpoint {
   private final Refusals refusals;
   private final Place place;
   private final CheckpointLog log;
+
+  /** What the file holds. */
+  record Claims(List<Claim> sinks) {}
 
   /** One sink that the checkpoint's batches went to. The writer is "" if it is not shared. */
   record Claim(String target, String writer) {
@@ -106,6 +108,7 @@ public final class Checkpoint {
   }
 
   private void check(List<Destination> sinks) {
+    place.run(log::checkFormats);
     Optional<String> query = place.get(log::queryId);
     Optional<List<Claim>> claims = claims();
     long lastBatch = nextBatch() - 1;
@@ -174,7 +177,9 @@ public final class Checkpoint {
           () ->
               place
                   .storage()
-                  .replace(new Path(place.root(), CLAIMS), JSON.writeValueAsString(own)));
+                  .replace(
+                      new Path(place.root(), CLAIMS),
+                      StoredFormat.CHECKPOINT.write(new Claims(own))));
     }
   }
 
@@ -286,10 +291,12 @@ public final class Checkpoint {
   private Optional<List<Claim>> claims() {
     return place.get(
         () -> {
-          Optional<String> text = place.storage().readLine(new Path(place.root(), CLAIMS));
+          Path file = new Path(place.root(), CLAIMS);
+          Optional<String> text = place.storage().readLine(file);
           return text.isEmpty()
               ? Optional.empty()
-              : Optional.of(JSON.readValue(text.get(), new TypeReference<List<Claim>>() {}));
+              : Optional.of(
+                  StoredFormat.CHECKPOINT.read(text.get(), file.toString(), Claims.class).sinks());
         });
   }
 }

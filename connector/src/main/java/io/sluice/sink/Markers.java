@@ -116,16 +116,21 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
   }
 
   /** For a commit that replaces all of the writer's rows. */
-  Map<String, Long> clearingMergeState(Marked snapshot) {
-    return hasMergeState(snapshot) ? Map.of(ofMergeState(), FORGOTTEN) : Map.of();
+  Map<String, Long> clearingMergeState(Marked snapshot, StateFolder folder) {
+    return checkMergeState(snapshot, folder) ? Map.of(ofMergeState(), FORGOTTEN) : Map.of();
   }
 
   /** To run after such a commit. It voids every merge that has written a file by now. */
   Runnable deletionOfMergeState(Marked snapshot, StateFolder folder) {
-    return hasMergeState(snapshot) ? folder.deletionOfPresent() : () -> {};
+    return checkMergeState(snapshot, folder) ? folder.deletionOfPresent() : () -> {};
   }
 
-  private boolean hasMergeState(Marked snapshot) {
-    return snapshot.marker(ofMergeState()) != FORGOTTEN;
+  /** Whether there is a state to clear. Refuses a newer Sluice's. */
+  boolean checkMergeState(Marked snapshot, StateFolder folder) {
+    long id = snapshot.marker(ofMergeState());
+    if (id != FORGOTTEN) {
+      folder.checkFormat(id);
+    }
+    return id != FORGOTTEN;
   }
 }

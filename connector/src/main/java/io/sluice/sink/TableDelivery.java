@@ -130,7 +130,10 @@ final class TableDelivery implements Delivery {
     }
     Map<String, Long> markers = new HashMap<>(request.markersToRecord(plannedOwner, snapshot));
     if (scope instanceof Scope.Everything) {
-      markers.putAll(request.markers(plannedOwner).clearingMergeState(snapshot));
+      markers.putAll(
+          request
+              .markers(plannedOwner)
+              .clearingMergeState(snapshot, new StateFolder(target, plannedOwner.id())));
     }
     return Optional.of(
         new Change(

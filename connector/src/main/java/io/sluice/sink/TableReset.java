@@ -62,6 +62,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
       return Optional.empty();
     }
     target.checkRemovable(snapshot);
+    markers.checkMergeState(snapshot, new StateFolder(target, owner.id()));
     Owner current =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
     TableDefinition before = snapshot.definition().orElseThrow();

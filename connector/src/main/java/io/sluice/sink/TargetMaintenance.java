@@ -84,6 +84,8 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
               + String.join(", ", unknown));
       return;
     }
+    FormatChecks.ofMergeStates(table, snapshot);
+
     // Deletions come first: the files that this run replaces stay for those who are reading them.
     StateMaintenance state = new StateMaintenance(table, policy, tally);
     tally.attempt(() -> vacuum(table, snapshot, readers, tally));

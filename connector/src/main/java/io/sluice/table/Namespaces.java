@@ -1,13 +1,11 @@
 package io.sluice.table;
 
-import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.StoredFormat;
 import io.sluice.target.Place;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
@@ -18,9 +16,10 @@ import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 public final class Namespaces {
   public static final String DEFAULT = "default";
 
-  private static final ObjectMapper JSON = new ObjectMapper();
-
   private final WarehouseFolders folders;
+
+  /** What the file holds. */
+  record Stored(Map<String, String> properties) {}
 
   public Namespaces(SparkSession session, String catalog) {
     this(new WarehouseFolders(session, catalog));
@@ -36,12 +35,12 @@ public final class Namespaces {
     }
     return WarehouseFolders.isName(name)
         && !folders.isTable(name)
-        && (folders.read(name, WarehouseFolders.NAMESPACE_FILE).isPresent()
+        && (folders.has(name, WarehouseFolders.NAMESPACE_FILE)
             || folders.children(name).stream()
                 .anyMatch(
                     child ->
                         folders.isTable(child)
-                            || folders.read(child, StoredViews.FILE).isPresent()
+                            || folders.has(child, StoredViews.FILE)
                             || exists(child)));
   }
 
@@ -54,10 +53,11 @@ public final class Namespaces {
   }
 
   public Map<String, String> properties(List<String> name) {
-    Place place = folders.place(name);
-    Optional<String> json = folders.read(name, WarehouseFolders.NAMESPACE_FILE);
-    return place.get(
-        () -> JSON.readValue(json.orElse("{}"), new TypeReference<TreeMap<String, String>>() {}));
+    return new TreeMap<>(
+        folders
+            .read(name, WarehouseFolders.NAMESPACE_FILE, Stored.class)
+            .map(Stored::properties)
+            .orElse(Map.of()));
   }
 
   public String location(List<String> name) {
@@ -87,7 +87,7 @@ public final class Namespaces {
                 .storage()
                 .replace(
                     new Path(place.root(), WarehouseFolders.NAMESPACE_FILE),
-                    JSON.writeValueAsString(properties)));
+                    StoredFormat.CATALOG_ENTRY.write(new Stored(properties))));
   }
 
   /** Once it holds no table. Files that are no table's stay, and their folder with them. */

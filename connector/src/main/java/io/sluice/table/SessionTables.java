@@ -4,6 +4,7 @@ import io.sluice.bridge.CatalogErrors;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Metastore;
 import io.sluice.load.StoredOptions;
+import io.sluice.spec.StoredFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -85,6 +86,7 @@ public final class SessionTables extends DelegatingCatalogExtension {
     try {
       isOurs = governed(name, Map.of()).isPresent();
     } catch (Exception unreadable) { // A broken table can be dropped too.
+      StoredFormat.rethrowIfNewer(unreadable);
       LOG.debug("Leaving {} to Spark", name, unreadable);
       return false;
     }
@@ -113,6 +115,8 @@ public final class SessionTables extends DelegatingCatalogExtension {
 
   private static boolean storesOptions(Metastore.Entry entry) {
     Map<String, String> properties = entry.propertiesInLog().get();
+    // A newer table may store them under keys that this version does not know.
+    StoredFormat.checkTable(properties, entry.target().orElseThrow().path());
     return StoredOptions.shares(properties)
         || StoredOptions.governsRows(StoredOptions.in(properties))
         || properties.keySet().stream().anyMatch(key -> key.startsWith("sluice.shared."));

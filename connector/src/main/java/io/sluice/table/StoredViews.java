@@ -1,7 +1,5 @@
 package io.sluice.table;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.SqlTexts;
@@ -10,6 +8,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Names;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.ViewSpec;
 import io.sluice.target.Place;
 import java.util.Arrays;
@@ -39,8 +38,6 @@ import org.apache.spark.sql.types.StructType;
 public final class StoredViews {
   static final String FILE = "_sluice_view";
 
-  private static final int FORMAT = 1;
-  private static final ObjectMapper JSON = new ObjectMapper();
   private static final ThreadLocal<List<String>> READING = ThreadLocal.withInitial(List::of);
 
   private final SparkSession session;
@@ -49,7 +46,6 @@ public final class StoredViews {
 
   /** What the file holds. The query's names start in its catalog and namespace. */
   record Definition(
-      int format,
       String sql,
       List<String> namespace,
       String comment,
@@ -80,7 +76,6 @@ public final class StoredViews {
                         "Set view_definition, or use pipeline_view_name."));
     Definition definition =
         new Definition(
-            FORMAT,
             sql,
             Catalogs.current(session),
             view.comment().orElse(""),
@@ -115,12 +110,17 @@ public final class StoredViews {
           "Drop the table, or give the view another name.");
     }
     Place place = ((WarehouseStore) store).placeFor(name.table());
+    place.run(
+        () ->
+            place.storage().checkFormat(new Path(place.root(), FILE), StoredFormat.CATALOG_ENTRY));
     return () ->
         place.run(
             () ->
                 place
                     .storage()
-                    .replace(new Path(place.root(), FILE), JSON.writeValueAsString(definition)));
+                    .replace(
+                        new Path(place.root(), FILE),
+                        StoredFormat.CATALOG_ENTRY.write(definition)));
   }
 
   public boolean exists() {
@@ -151,25 +151,7 @@ public final class StoredViews {
       return Optional.empty();
     }
     WarehouseFolders folders = folders();
-    return folders
-        .read(parts, FILE)
-        .filter(text -> !folders.isTable(parts))
-        .map(
-            text ->
-                folders
-                    .place(parts)
-                    .get(
-                        () -> {
-                          JsonNode stored = JSON.readTree(text);
-                          if (stored.path("format").asInt() > FORMAT) {
-                            throw refusals.of(
-                                ErrorCode.UNSUPPORTED,
-                                "the view has format %s, from a newer Sluice"
-                                    .formatted(stored.path("format")),
-                                "Use that version.");
-                          }
-                          return JSON.treeToValue(stored, Definition.class);
-                        }));
+    return folders.read(parts, FILE, Definition.class).filter(stored -> !folders.isTable(parts));
   }
 
   /**

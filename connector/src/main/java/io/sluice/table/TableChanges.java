@@ -8,6 +8,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.load.StoredOptions;
 import io.sluice.load.TableDeclaration;
+import io.sluice.sink.FormatChecks;
 import io.sluice.sink.TableUpkeep;
 import io.sluice.spec.Format;
 import io.sluice.spec.Names;
@@ -85,11 +86,10 @@ public final class TableChanges {
   /** Its quarantine goes too, if that is the one beside it and serves no other table. */
   public static void drop(SparkSession session, Catalogs.Name name) {
     TableStore store = TableStore.of(session, name);
+    Optional<TableStore.Entry> found = store.find(name.table());
+    found.ifPresent(entry -> FormatChecks.ofTarget(session, entry.target()));
     boolean withQuarantine =
-        store
-            .find(name.table())
-            .filter(entry -> hasOwnQuarantine(session, store, name, entry))
-            .isPresent();
+        found.filter(entry -> hasOwnQuarantine(session, store, name, entry)).isPresent();
     store.drop(name.table());
     if (withQuarantine) {
       store.drop(name.withSuffix(NamedTargets.QUARANTINE).table());

@@ -8,6 +8,7 @@ import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TableName;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Place;
@@ -127,7 +128,7 @@ final class WarehouseFolders {
       return false;
     }
     Place place = place(parts);
-    return read(parts, LOCATION_FILE).isPresent()
+    return has(parts, LOCATION_FILE)
         || place.get(
             () -> {
               try {
@@ -161,9 +162,21 @@ final class WarehouseFolders {
         .toList();
   }
 
-  Optional<String> read(List<String> parts, String file) {
+  /** Whether one of Sluice's files is there. Refuses a newer one, whose meaning is unknown. */
+  boolean has(List<String> parts, String file) {
     Place place = place(parts);
-    return place.get(() -> place.storage().readLine(new Path(place.root(), file)));
+    Path path = new Path(place.root(), file);
+    Optional<String> text = place.get(() -> place.storage().readLine(path));
+    text.ifPresent(line -> StoredFormat.CATALOG_ENTRY.check(line, path.toString()));
+    return text.isPresent();
+  }
+
+  <T> Optional<T> read(List<String> parts, String file, Class<T> type) {
+    Place place = place(parts);
+    Path path = new Path(place.root(), file);
+    return place
+        .get(() -> place.storage().readLine(path))
+        .map(line -> place.get(() -> StoredFormat.CATALOG_ENTRY.read(line, path.toString(), type)));
   }
 
   private Place placeAt(String path) {

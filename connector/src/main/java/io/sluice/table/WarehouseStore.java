@@ -3,7 +3,9 @@ package io.sluice.table;
 import io.sluice.bridge.Folders;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.sink.FormatChecks;
 import io.sluice.spec.Format;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Place;
@@ -25,6 +27,9 @@ public final class WarehouseStore implements TableStore {
   private final SparkSession session;
   private final WarehouseFolders folders;
 
+  /** What the file of a table with a LOCATION holds. */
+  record External(String location) {}
+
   public WarehouseStore(SparkSession session, String catalog) {
     this.session = session;
     this.folders = new WarehouseFolders(session, catalog);
@@ -37,6 +42,14 @@ public final class WarehouseStore implements TableStore {
         .toList();
   }
 
+  /** Refuses a namespace with anything newer in it, before a cascade drops the rest. */
+  public void checkFormatsIn(List<String> namespace) {
+    for (Identifier name : list(namespace.toArray(String[]::new))) {
+      find(name).ifPresent(entry -> FormatChecks.ofTarget(session, entry.target()));
+    }
+    new Namespaces(folders).list(namespace).forEach(this::checkFormatsIn);
+  }
+
   @Override
   public boolean isTaken(Identifier name) {
     return !isSessionCatalogs(name) && folders.isTable(partsOf(name));
@@ -47,7 +60,10 @@ public final class WarehouseStore implements TableStore {
     if (!isTaken(name)) {
       return Optional.empty();
     }
-    Optional<String> location = folders.read(partsOf(name), WarehouseFolders.LOCATION_FILE);
+    Optional<String> location =
+        folders
+            .read(partsOf(name), WarehouseFolders.LOCATION_FILE, External.class)
+            .map(External::location);
     return Optional.of(
         new Entry(
             TargetSpec.at(
@@ -77,7 +93,7 @@ public final class WarehouseStore implements TableStore {
                   .storage()
                   .create(
                       new Path(place.root(), WarehouseFolders.LOCATION_FILE),
-                      entry.target().path()));
+                      StoredFormat.CATALOG_ENTRY.write(new External(entry.target().path()))));
     }
   }
 
@@ -150,7 +166,7 @@ public final class WarehouseStore implements TableStore {
   }
 
   boolean hasView(Identifier name) {
-    return folders.read(partsOf(name), StoredViews.FILE).isPresent();
+    return folders.has(partsOf(name), StoredViews.FILE);
   }
 
   /** The folder of a new table or view. */

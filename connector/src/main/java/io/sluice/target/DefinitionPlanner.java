@@ -9,6 +9,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Names;
+import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Redefinition.Policy;
 import java.util.Arrays;
@@ -58,7 +59,11 @@ public final class DefinitionPlanner {
             .plan(spec.layout(), current.map(TableDefinition::layout), how.policy());
     Map<String, String> properties =
         new PropertyPlanner(session, spec).plan(snapshot, how.policy());
-    properties.putAll(how.properties());
+    if (!properties.entrySet().containsAll(how.properties().entrySet())) {
+      // Only in a commit that changes the metadata anyway, for that conflicts with every rival.
+      properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
+      properties.putAll(how.properties());
+    }
     TableDefinition planned =
         new TableDefinition(
             schema,

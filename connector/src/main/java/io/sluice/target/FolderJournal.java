@@ -1,13 +1,12 @@
 package io.sluice.target;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Comparator;
@@ -25,8 +24,7 @@ final class FolderJournal {
   static final String FOLDER = "_sluice";
 
   private static final Logger LOG = LoggerFactory.getLogger(FolderJournal.class);
-  private static final ObjectMapper JSON =
-      new ObjectMapper().disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES);
+  private static final StoredFormat FORMAT = StoredFormat.FOLDER_JOURNAL;
   private static final Pattern ENTRY = Pattern.compile("\\d{20}");
   // Older entries stay a while: only their names keep a slow rival from taking a used number.
   private static final int ENTRIES_KEPT = 100;
@@ -60,14 +58,12 @@ final class FolderJournal {
 
   /** False if a rival committed first. */
   boolean record(FolderState state) throws IOException {
-    return storage.create(entry(state.version()), JSON.writeValueAsString(state));
+    return storage.create(entry(state.version()), FORMAT.write(state));
   }
 
   /** Whether this very entry is there, although recording it raised an error. */
   boolean holds(FolderState state) throws IOException {
-    return storage
-        .readLine(entry(state.version()))
-        .equals(Optional.of(JSON.writeValueAsString(state)));
+    return storage.readLine(entry(state.version())).equals(Optional.of(FORMAT.write(state)));
   }
 
   /** New files come before old ones go, so that no row is ever in neither. Safe to repeat. */
@@ -117,15 +113,13 @@ final class FolderJournal {
 
   private FolderState parse(Path entry, String text) {
     try {
-      if (JSON.readTree(text).path("format").asInt() == FolderState.FORMAT) {
-        return JSON.readValue(text, FolderState.class);
-      }
+      return FORMAT.read(text, entry.toString(), FolderState.class);
     } catch (JsonProcessingException malformed) {
-      LOG.debug("{} is not a journal entry", entry.getName(), malformed);
+      throw refusals.of(
+          ErrorCode.TARGET_NOT_FILES,
+          "%s/%s is no journal entry".formatted(FOLDER, entry.getName()),
+          "Restore the file, or choose another folder.",
+          malformed);
     }
-    throw refusals.of(
-        ErrorCode.TARGET_NOT_FILES,
-        "%s/%s cannot be read".formatted(FOLDER, entry.getName()),
-        "Use the version of Sluice that wrote it.");
   }
 }

@@ -10,7 +10,6 @@ import org.jspecify.annotations.Nullable;
  * steps that carry that commit out. Writing the entry is the commit; whoever finds it unfinished
  * finishes it.
  *
- * @param format of this record
  * @param version -1 if the folder has no journal
  * @param definition null after a reset
  * @param rejectsOf the target whose quarantine this is; "" if it is none
@@ -18,7 +17,6 @@ import org.jspecify.annotations.Nullable;
  * @param added relative and URI-encoded, as the removed are
  */
 public record FolderState(
-    int format,
     long version,
     @Nullable FolderDefinition definition,
     Map<String, Long> markers,
@@ -28,9 +26,9 @@ public record FolderState(
     List<String> added,
     List<String> removed)
     implements Marked {
-  static final int FORMAT = 1;
+
   static final FolderState NONE =
-      new FolderState(FORMAT, -1, null, Map.of(), "", "", "", List.of(), List.of());
+      new FolderState(-1, null, Map.of(), "", "", "", List.of(), List.of());
 
   @Override
   public boolean exists() {

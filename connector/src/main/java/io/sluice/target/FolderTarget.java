@@ -261,7 +261,6 @@ public final class FolderTarget {
     // A file, because on an object store a folder is gone once its last file has moved out.
     place.storage().files().create(new Path(staging, "_unfinished"), true).close();
     return new FolderState(
-        FolderState.FORMAT,
         before.version() + 1,
         change.definition().orElse(null),
         markers,

@@ -135,7 +135,7 @@ class IncrementalFilesTest {
     assertThat(project.read(CSV, true, false).columns()).containsExactly("id", "_rescued_data");
     assertThat(project.state()).doesNotExist();
 
-    project.write("checkpoint/files/schema.json", "{\"version\": 2}");
+    project.write("checkpoint/files/schema.json", "{\"format\": 2}");
     assertThatThrownBy(() -> project.read(CSV)).hasMessageContaining("version 2");
   }
 

@@ -153,11 +153,11 @@ class RefreshTest extends RunTest {
   }
 
   @Test
-  void stateOfANewerVersionOrDamagedStateIsRefused() throws IOException {
+  void damagedStateIsRefused() throws IOException {
     Pipeline pipeline = load("- {name: a, source: {data: {id: [1]}}}");
     Path file = RunState.fileOf(pipeline.spec(), ".json");
     Files.createDirectories(file.getParent());
-    for (String text : List.of("{\"format\": 2}", "{\"format\": 1", "{}", "")) {
+    for (String text : List.of("{\"format\": 1}", "{\"format\": 1", "{}", "")) {
       Files.writeString(file, text);
       assertThatThrownBy(() -> pipeline.plan(options)).hasMessageStartingWith("[STATE_INVALID]");
     }
