@@ -14,12 +14,15 @@ import io.sluice.target.Place;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -160,16 +163,34 @@ public final class StateFolder {
       throws IOException {
     List<FileStatus> old = entriesBefore(own, before);
     Set<String> needed = namesOf(currentId, current);
-    Optional<Long> atCutoff =
-        old.stream()
-            .map(FileStatus::getPath)
-            .filter(entry -> entry.getName().endsWith(".json"))
-            .map(StateFolder::idOf)
-            .max(Long::compare);
-    if (atCutoff.isPresent()) {
-      read(atCutoff.get()).ifPresent(manifest -> needed.addAll(namesOf(atCutoff.get(), manifest)));
+    if (!timeOf(currentId).isBefore(before)) {
+      needed.addAll(neededAt(before, current));
     }
     return old.stream().filter(entry -> !needed.contains(entry.getPath().getName())).toList();
+  }
+
+  /**
+   * For the version that was current at a time. Its manifest need not be the last before then,
+   * which a merge that died may have left; but the next one, committed or not, was made from it.
+   */
+  private Set<String> neededAt(Instant time, Manifest current) throws IOException {
+    Map<Boolean, List<Long>> byEarlier =
+        entries(own).stream()
+            .filter(entry -> entry.getName().endsWith(".json"))
+            .map(StateFolder::idOf)
+            .sorted(Comparator.reverseOrder())
+            .collect(Collectors.partitioningBy(id -> timeOf(id).isBefore(time)));
+    Optional<Long> nextId = byEarlier.getOrDefault(false, List.of()).stream().min(Long::compare);
+    Manifest next = nextId.isEmpty() ? current : read(nextId.get()).orElse(current);
+    Set<String> names = new HashSet<>();
+    for (long id : byEarlier.getOrDefault(true, List.of())) {
+      Optional<Manifest> earlier = read(id);
+      if (earlier.filter(manifest -> manifest.generation() < next.generation() - 1).isPresent()) {
+        break;
+      }
+      earlier.ifPresent(manifest -> names.addAll(namesOf(id, manifest)));
+    }
+    return names;
   }
 
   PipelineException damaged(String problem, @Nullable Throwable cause) {
