@@ -52,12 +52,17 @@ public final class Expressions {
   private Expressions() {}
 
   /**
-   * Parses one SQL expression.
+   * Parses one SQL expression as it stands: a stored one must mean the same in every session.
    *
    * @throws IllegalArgumentException with the reason, if the text is not one
    */
   public static Column parse(SparkSession session, String sql) {
     return ExpressionUtils.column(parsed(session, sql));
+  }
+
+  /** The same, with the session's values in place of each ${...}, as Delta reads its options. */
+  public static Column parseWithVariables(SparkSession session, String sql) {
+    return ExpressionUtils.column(parsedBySpark(session, sql));
   }
 
   /**
@@ -255,6 +260,10 @@ public final class Expressions {
   }
 
   private static Expression parsed(SparkSession session, String sql) {
+    return Sessions.parseVerbatim(session, sql, text -> parsedBySpark(session, text));
+  }
+
+  private static Expression parsedBySpark(SparkSession session, String sql) {
     Expression expression;
     try {
       expression = Sessions.classic(session).sessionState().sqlParser().parseExpression(sql);

@@ -6,12 +6,15 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
+import org.apache.spark.sql.internal.SQLConf;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -86,9 +89,24 @@ public final class Sessions {
     SessionViews views = new SessionViews(copy);
     views.names().forEach(views::drop);
     if (!Catalogs.current(copy).equals(namespace)) {
-      copy.sql("USE " + TableName.of(namespace));
+      SqlTexts.run(copy, "USE " + TableName.of(namespace));
     }
     return copy;
+  }
+
+  /** Spark parses a frame's expressions under the settings of the thread's session, not its own. */
+  public static <T> T whileActive(SparkSession session, Supplier<T> step) {
+    return classic(session).withActive(step::get);
+  }
+
+  /** Spark's parser would replace each ${...}, even inside a name or a string. */
+  static <T> T parseVerbatim(SparkSession session, String sql, Function<String, T> parser) {
+    if (!sql.contains("${")) {
+      return parser.apply(sql);
+    }
+    SQLConf settings = classic(session).sessionState().conf().clone();
+    settings.setConfString(SQLConf.VARIABLE_SUBSTITUTE_ENABLED().key(), "false");
+    return SQLConf.withExistingConf(settings, () -> parser.apply(sql));
   }
 
   /** The same rows in another session of the application. */

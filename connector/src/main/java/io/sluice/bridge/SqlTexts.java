@@ -3,6 +3,7 @@ package io.sluice.bridge;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -14,7 +15,7 @@ import org.apache.spark.sql.catalyst.plans.logical.InsertIntoDir;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ParsedStatement;
 
-/** What Spark's parser says about a statement, without running it. */
+/** Whole statements, parsed as they stand: no ${...} in them is replaced. */
 public final class SqlTexts {
   private static final Set<String> OF_THE_SESSION =
       Set.of(
@@ -31,6 +32,11 @@ public final class SqlTexts {
   /** Analyzes a query. Any other statement is a syntax error. */
   public static Dataset<Row> query(SparkSession session, String sql) {
     return Plans.frame(session, parse(session, sql, true));
+  }
+
+  /** Runs a command that has users' names or strings in it. */
+  public static void run(SparkSession session, String command) {
+    Plans.frame(session, parse(session, command, false));
   }
 
   /** The text of a frame that {@code sql} made, if that was all. */
@@ -66,15 +72,15 @@ public final class SqlTexts {
 
   static LogicalPlan parse(SparkSession session, String sql, boolean onlyQuery) {
     ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
-    return Sessions.classic(session)
-        .withActive(
-            () -> {
-              try {
-                return onlyQuery ? parser.parseQuery(sql) : parser.parsePlan(sql);
-              } catch (ParseException malformed) {
-                throw new IllegalArgumentException(malformed.getMessage(), malformed);
-              }
-            });
+    Function<String, LogicalPlan> parsing =
+        text -> {
+          try {
+            return onlyQuery ? parser.parseQuery(text) : parser.parsePlan(text);
+          } catch (ParseException malformed) {
+            throw new IllegalArgumentException(malformed.getMessage(), malformed);
+          }
+        };
+    return Sessions.whileActive(session, () -> Sessions.parseVerbatim(session, sql, parsing));
   }
 
   /**

@@ -101,6 +101,10 @@ final class NodeFrames {
 
   /** The node's sources after its steps, before any rule. */
   Dataset<Row> compute(NodeSpec node, Request request) {
+    return Sessions.whileActive(session, () -> build(node, request));
+  }
+
+  private Dataset<Row> build(NodeSpec node, Request request) {
     node.handling()
         .unavailable()
         .ifPresent(

@@ -4,6 +4,7 @@ import io.sluice.bridge.Sessions;
 import io.sluice.load.SqlTables;
 import io.sluice.spec.Names;
 import io.sluice.spec.SourceSpec;
+import io.sluice.spec.TableName;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -58,7 +59,7 @@ final class SqlScope implements AutoCloseable {
                               "{%s%s}"
                                   .formatted(
                                       table.isStream() ? "stream " : "table ",
-                                      String.join(".", table.name()));
+                                      TableName.of(table.name()));
                           frames.computeIfAbsent(
                               view, unbound -> read.apply(origin, table.isStream()));
                           return Names.quoted(view);

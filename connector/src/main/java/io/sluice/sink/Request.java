@@ -78,7 +78,7 @@ record Request(
     if (scope instanceof Scope.Everything && spec.replaceWhere().isPresent()) {
       String text = spec.replaceWhere().get();
       try {
-        return new Scope.Matching(Expressions.parse(session, text), text);
+        return new Scope.Matching(Expressions.parseWithVariables(session, text), text);
       } catch (IllegalArgumentException invalid) {
         throw Boundary.invalid(refusals(), "replaceWhere", text, invalid);
       }

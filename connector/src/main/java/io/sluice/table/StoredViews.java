@@ -101,7 +101,7 @@ public final class StoredViews {
             });
     TableStore store = TableStore.of(session, name);
     if (!name.isOwn()) {
-      return () -> session.sql(creation(definition, columns));
+      return () -> SqlTexts.run(session, creation(definition, columns));
     }
     if (store.isTaken(name.table())) {
       throw refusals.of(
@@ -130,7 +130,7 @@ public final class StoredViews {
   /** False if there was none. */
   public boolean drop() {
     if (!name.isOwn()) {
-      session.sql("DROP VIEW IF EXISTS " + name);
+      SqlTexts.run(session, "DROP VIEW IF EXISTS " + name);
       return true;
     }
     boolean exists = exists();

@@ -114,6 +114,13 @@ record FolderPlanner(SparkSession session, TargetSpec spec) {
                 "a folder cannot be named after column %s of type %s".formatted(name, type.sql()),
                 "Choose other columns for partitionBy.");
       }
+      if (name.startsWith(".")) {
+        throw spec.refusals()
+            .of(
+                ErrorCode.LAYOUT_INVALID,
+                "folders named after column '%s' would be hidden from every reader".formatted(name),
+                "Give the column a name that does not start with a dot.");
+      }
     }
     if (Set.copyOf(columns).size() < columns.size()
         || (!columns.isEmpty() && columns.size() == schema.size())) {
