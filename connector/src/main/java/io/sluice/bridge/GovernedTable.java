@@ -23,6 +23,9 @@ public interface GovernedTable extends SupportsRead, SupportsWrite, SupportsMeta
   /** Its folder, with the file system settings that reach it. */
   TargetSpec target();
 
+  /** As of when the catalog loaded it. */
+  TableDefinition definition();
+
   /** Whether it has rules or writers, which Delta's own commands know nothing of. */
   boolean isGuarded();
 

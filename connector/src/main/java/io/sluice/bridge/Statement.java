@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import java.util.List;
 import java.util.Map;
@@ -40,12 +39,13 @@ public sealed interface Statement {
   /**
    * Adds rows.
    *
+   * @param table empty for a plain Delta table
    * @param columns those that the statement's positions refer to
    * @param where narrows what is replaced
    */
   record Insert(
       TargetSpec target,
-      Optional<TableDirectory> tables,
+      Optional<GovernedTable> table,
       StructType columns,
       Map<String, String> options,
       boolean isByName,
@@ -55,7 +55,7 @@ public sealed interface Statement {
       implements Statement {}
 
   /** Removes the rows for which a condition is TRUE. */
-  record Delete(TargetSpec target, Map<String, String> options, Condition where)
+  record Delete(GovernedTable table, Map<String, String> options, Condition where)
       implements Statement {}
 
   /** Removes every row. */

@@ -153,9 +153,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
     return Optional.of(
         new Statement.Insert(
             target.get(),
-            relation.table() instanceof GovernedTable table
-                ? Optional.of(table.tables(session))
-                : Optional.empty(),
+            relation.table() instanceof GovernedTable table ? Optional.of(table) : Optional.empty(),
             ((LogicalPlan) relation).schema(),
             options,
             write.isByName(),
@@ -179,7 +177,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
     }
     return Optional.of(
         new Statement.Delete(
-            table.target(), optionsOf(relation), condition(table.target(), delete.condition())));
+            table, optionsOf(relation), condition(table.target(), delete.condition())));
   }
 
   private static Map<String, String> optionsOf(DataSourceV2Relation relation) {

@@ -7,11 +7,13 @@ import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.streaming.ReportsSinkMetrics;
 import org.apache.spark.sql.sources.StreamSinkProvider;
 import org.apache.spark.sql.streaming.OutputMode;
@@ -39,6 +41,14 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
 
   /** Over the batches of this run. */
   WriteResult total();
+
+  @Override
+  default Set<TableCapability> capabilities() {
+    return Set.of(
+        TableCapability.STREAMING_WRITE,
+        TableCapability.TRUNCATE,
+        TableCapability.ACCEPT_ANY_SCHEMA);
+  }
 
   /**
    * Has a data source make these sinks. It is a V1 provider, since Spark tells no other about

@@ -151,7 +151,9 @@ public final class SinkParser {
             .toList());
     TableNames.locate(own, tables);
     Optional<String> beside =
-        values.given(SinkOptions.PATH).flatMap(path -> Names.beside(path, "_quarantine"));
+        values
+            .given(SinkOptions.PATH)
+            .flatMap(path -> Names.beside(path, SinkSpec.QUARANTINE_SUFFIX));
     return own.given(SinkOptions.PATH)
         .or(() -> beside)
         .filter(path -> !values.valueOf(SinkOptions.IS_QUARANTINE))

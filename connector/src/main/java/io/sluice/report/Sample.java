@@ -39,7 +39,7 @@ record Sample(
     Optional<String> problem) {
   private static final int LONGEST_VALUE = 300;
   private static final List<String> OWN_COLUMNS =
-      List.of(RejectedRows.FAILED_RULES, "_quarantined_at");
+      List.of(RejectedRows.FAILED_RULES, RejectedRows.QUARANTINED_AT);
 
   /** Leaves out a quarantine that is missing or empty. */
   static List<Sample> of(SparkSession session, PipelineSpec pipeline, NodeSpec node, int most) {
@@ -100,7 +100,9 @@ record Sample(
             .distinct()
             .toList();
     Dataset<Row> newest =
-        stored.contains(OWN_COLUMNS.get(1)) ? all.orderBy(functions.desc(OWN_COLUMNS.get(1))) : all;
+        stored.contains(RejectedRows.QUARANTINED_AT)
+            ? all.orderBy(functions.desc(RejectedRows.QUARANTINED_AT))
+            : all;
     List<Row> rows =
         newest
             .limit(most)

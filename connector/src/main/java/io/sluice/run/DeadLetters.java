@@ -6,6 +6,7 @@ import com.hubspot.jinjava.interpret.Context;
 import io.sluice.api.CustomWriter;
 import io.sluice.api.Transform;
 import io.sluice.bridge.Expressions;
+import io.sluice.sink.RejectedRows;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -57,7 +58,7 @@ public final class DeadLetters {
         String name = rule.get("name").asText();
         broken.add(
             functions.when(
-                functions.array_contains(functions.col("_failed_expectations"), name),
+                functions.array_contains(functions.col(RejectedRows.FAILED_RULES), name),
                 functions.struct(
                     functions.lit(name).as("name"),
                     functions.lit(rule.get("expr").asText()).as("rule"))));
@@ -65,7 +66,9 @@ public final class DeadLetters {
       List<String> data =
           Stream.of(rows.columns())
               .filter(
-                  name -> !name.equals("_failed_expectations") && !name.equals("_quarantined_at"))
+                  name ->
+                      !name.equals(RejectedRows.FAILED_RULES)
+                          && !name.equals(RejectedRows.QUARANTINED_AT))
               .toList();
       Column rescued =
           data.contains(RESCUED) ? functions.col(RESCUED) : functions.lit(null).cast("string");

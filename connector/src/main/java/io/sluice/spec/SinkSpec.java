@@ -31,6 +31,9 @@ public record SinkSpec(
     Optional<String> pipelineName,
     Optional<String> nodeName) {
 
+  /** Follows a table's name or path in that of its quarantine, by default. */
+  public static final String QUARANTINE_SUFFIX = "_quarantine";
+
   public boolean quarantinesRows() {
     return expectations.stream().anyMatch(rule -> rule.action() == Expectation.Action.QUARANTINE);
   }

@@ -5,6 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
 import io.sluice.spec.Names;
+import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TableName;
 import io.sluice.spec.TargetSpec;
@@ -19,7 +20,6 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 
 /** The named tables of one write. A new one gets its name only once its first commit has landed. */
 public final class NamedTargets implements TableDirectory {
-  static final String QUARANTINE = "_quarantine";
 
   private final SparkSession session;
   private final Map<TableName, Located> located = new LinkedHashMap<>();
@@ -91,8 +91,8 @@ public final class NamedTargets implements TableDirectory {
       // The warehouse knows a managed table by its folder.
       if (!(table.name().isOwn() && table.entry().isManaged())) {
         settle(table.store(), table.name().table(), table.entry());
-        Identifier quarantine = table.name().withSuffix(QUARANTINE).table();
-        Names.beside(table.entry().target().path(), QUARANTINE)
+        Identifier quarantine = table.name().withSuffix(SinkSpec.QUARANTINE_SUFFIX).table();
+        Names.beside(table.entry().target().path(), SinkSpec.QUARANTINE_SUFFIX)
             .ifPresent(
                 path ->
                     settle(

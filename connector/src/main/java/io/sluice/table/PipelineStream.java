@@ -3,6 +3,8 @@ package io.sluice.table;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.sink.Checkpoint;
 import io.sluice.sink.Sink;
 import io.sluice.spec.TargetSpec;
@@ -15,11 +17,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
@@ -79,14 +79,6 @@ public final class PipelineStream implements StreamSink {
   @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
   public StructType schema() {
     return schema;
-  }
-
-  @Override
-  public Set<TableCapability> capabilities() {
-    return Set.of(
-        TableCapability.STREAMING_WRITE,
-        TableCapability.TRUNCATE,
-        TableCapability.ACCEPT_ANY_SCHEMA);
   }
 
   @Override
@@ -152,16 +144,15 @@ public final class PipelineStream implements StreamSink {
     }
   }
 
+  static PipelineException noCheckpoint(Refusals refusals) {
+    return refusals.of(
+        ErrorCode.OPTION_MISSING,
+        "the stream has no checkpoint",
+        "Set checkpointLocation to a folder of its own.");
+  }
+
   private String checkpointOf(Query query) {
-    return spec.checkpoint()
-        .or(query::checkpoint)
-        .orElseThrow(
-            () ->
-                spec.refusals()
-                    .of(
-                        ErrorCode.OPTION_MISSING,
-                        "the stream has no checkpoint",
-                        "Set checkpointLocation to a folder of its own."));
+    return spec.checkpoint().or(query::checkpoint).orElseThrow(() -> noCheckpoint(spec.refusals()));
   }
 
   private void record(WriteResult batch) {

@@ -2,6 +2,7 @@ package io.sluice.table;
 
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.DeltaRules;
+import io.sluice.bridge.GovernedTable;
 import io.sluice.bridge.Statement;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
@@ -108,7 +109,11 @@ public final class Statements {
 
   private static WriteResult insert(Statement.Insert insert, Dataset<Row> query) {
     SparkSession session = query.sparkSession();
-    TableDefinition table = definitionOf(session, insert.target());
+    TableDefinition table =
+        insert
+            .table()
+            .map(GovernedTable::definition)
+            .orElseGet(() -> definitionOf(session, insert.target()));
     Map<String, String> options = optionsFor(session, insert.target(), insert.options());
     InsertedColumns columns =
         new InsertedColumns(session, insert.target().refusals(), insert.columns(), table.schema());
@@ -138,19 +143,20 @@ public final class Statements {
         insert.target(),
         options,
         frame,
-        insert.tables().orElseGet(() -> new NamedTargets(session)),
+        insert.table().map(own -> own.tables(session)).orElseGet(() -> new NamedTargets(session)),
         insert.where(),
         rows);
   }
 
   private static WriteResult delete(SparkSession session, Statement.Delete delete) {
+    TargetSpec target = delete.table().target();
     return write(
-        delete.target(),
-        optionsFor(session, delete.target(), delete.options()),
+        target,
+        optionsFor(session, target, delete.options()),
         new Frame(Mode.OVERWRITE, false, Purpose.DELETE),
         new NamedTargets(session),
         Optional.of(delete.where()),
-        noRows(session, definitionOf(session, delete.target()).schema()));
+        noRows(session, delete.table().definition().schema()));
   }
 
   private static WriteResult write(

@@ -13,6 +13,7 @@ import io.sluice.sink.TableUpkeep;
 import io.sluice.spec.Format;
 import io.sluice.spec.Names;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Columns;
 import io.sluice.target.CommitTurn;
@@ -92,7 +93,7 @@ public final class TableChanges {
         found.filter(entry -> hasOwnQuarantine(session, store, name, entry)).isPresent();
     store.drop(name.table());
     if (withQuarantine) {
-      store.drop(name.withSuffix(NamedTargets.QUARANTINE).table());
+      store.drop(name.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table());
     }
   }
 
@@ -113,7 +114,7 @@ public final class TableChanges {
         store.find(from.table()).orElseThrow(() -> CatalogErrors.noSuchTable(from.table()));
     TableUpkeep upkeep = new TableUpkeep(session, entry.target());
     boolean withQuarantine = hasOwnQuarantine(session, store, from, entry);
-    Identifier quarantineTo = to.withSuffix(NamedTargets.QUARANTINE).table();
+    Identifier quarantineTo = to.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table();
     for (Identifier needed :
         withQuarantine ? List.of(to.table(), quarantineTo) : List.of(to.table())) {
       if (store.isTaken(needed)) {
@@ -125,13 +126,13 @@ public final class TableChanges {
     Optional<TargetSpec> beside =
         withQuarantine
             ? store
-                .find(from.withSuffix(NamedTargets.QUARANTINE).table())
+                .find(from.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table())
                 .map(TableStore.Entry::target)
             : Optional.empty();
     store.rename(from.table(), to.table());
     TargetSpec moved = store.find(to.table()).orElseThrow().target();
     if (beside.isPresent()) {
-      store.rename(from.withSuffix(NamedTargets.QUARANTINE).table(), quarantineTo);
+      store.rename(from.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table(), quarantineTo);
       upkeep.moved(moved, beside.get(), store.find(quarantineTo).orElseThrow().target());
     }
     stored.ifPresent(quarantine -> upkeep.moved(moved, quarantine, quarantine));
@@ -139,8 +140,8 @@ public final class TableChanges {
 
   private static boolean hasOwnQuarantine(
       SparkSession session, TableStore store, Catalogs.Name name, TableStore.Entry entry) {
-    return Names.beside(entry.target().path(), NamedTargets.QUARANTINE)
-        .filter(path -> store.isAt(name.withSuffix(NamedTargets.QUARANTINE).table(), path))
+    return Names.beside(entry.target().path(), SinkSpec.QUARANTINE_SUFFIX)
+        .filter(path -> store.isAt(name.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table(), path))
         .filter(
             path ->
                 new TableUpkeep(session, entry.target())

@@ -2,16 +2,13 @@ package io.sluice.table;
 
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.StreamSink;
-import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.SinkOptions;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
@@ -35,15 +32,7 @@ final class TableStream implements StreamSink {
   public Optional<String> start(Query starting) {
     query = Optional.of(starting);
     return Optional.of(
-        starting
-            .checkpoint()
-            .orElseThrow(
-                () ->
-                    new Refusals(name())
-                        .of(
-                            ErrorCode.OPTION_MISSING,
-                            "the stream has no checkpoint",
-                            "Set checkpointLocation to a folder of its own.")));
+        starting.checkpoint().orElseThrow(() -> PipelineStream.noCheckpoint(new Refusals(name()))));
   }
 
   @Override
@@ -73,14 +62,6 @@ final class TableStream implements StreamSink {
   @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
   public StructType schema() {
     return query.orElseThrow().input().schema();
-  }
-
-  @Override
-  public Set<TableCapability> capabilities() {
-    return Set.of(
-        TableCapability.STREAMING_WRITE,
-        TableCapability.TRUNCATE,
-        TableCapability.ACCEPT_ANY_SCHEMA);
   }
 
   @Override

@@ -113,8 +113,7 @@ class RandomHistoryTest extends TableTest {
       WriteResult result = send(write);
       assertThat(countsOf(result)).isEqualTo(counts);
       if (write.kind().merges()) {
-        long events =
-            result.merge().orElseThrow().counts().values().stream().reduce(0L, Long::sum);
+        long events = result.merge().orElseThrow().counts().values().stream().reduce(0L, Long::sum);
         assertThat(events).as("events in %s", result.merge()).isEqualTo(counts.written());
       }
       assertThat(table.commits() - commits).as("commits of one write").isLessThanOrEqualTo(1);
@@ -133,7 +132,9 @@ class RandomHistoryTest extends TableTest {
       count("replays", 1);
     }
     assertThat(table.commits()).as("commits").isEqualTo(commits);
-    assertThat(table.quarantine().commits()).as("quarantine's commits").isEqualTo(quarantineCommits);
+    assertThat(table.quarantine().commits())
+        .as("quarantine's commits")
+        .isEqualTo(quarantineCommits);
   }
 
   private WriteResult send(Write write) {
@@ -141,7 +142,9 @@ class RandomHistoryTest extends TableTest {
         switch (setup.sharing()) {
           case COLUMN -> table.writer(write.writer());
           case PREDICATE ->
-              table.writer(write.writer()).with("shared.where", "region = '" + write.writer() + "'");
+              table
+                  .writer(write.writer())
+                  .with("shared.where", "region = '" + write.writer() + "'");
           case NONE -> table.write("reset_mode", "truncate");
         };
     if (write.transaction().isPresent()) {

@@ -86,7 +86,8 @@ final class RandomSteps {
   }
 
   private static Step set(String property, boolean onQuarantine) {
-    return new Step.Upkeep("ALTER TABLE $t SET TBLPROPERTIES (%s)".formatted(property), onQuarantine);
+    return new Step.Upkeep(
+        "ALTER TABLE $t SET TBLPROPERTIES (%s)".formatted(property), onQuarantine);
   }
 
   private Optional<Transaction> fresh() {
@@ -138,7 +139,9 @@ final class RandomSteps {
             .flatMap(write -> write.items().stream())
             .filter(item -> item.id() == id && (item.qty() == null || item.qty() < 10))
             .toList();
-    return !sent.isEmpty() && random.nextInt(4) == 0 ? oneOf(sent) : item(id, random.nextInt(4) == 0);
+    return !sent.isEmpty() && random.nextInt(4) == 0
+        ? oneOf(sent)
+        : item(id, random.nextInt(4) == 0);
   }
 
   private Item item(int id, boolean deletes) {

@@ -51,7 +51,8 @@ final class TableModel {
 
   sealed interface Outcome {}
 
-  record Counts(long in, long written, long quarantined, long dropped, List<ExpectationResult> rules)
+  record Counts(
+      long in, long written, long quarantined, long dropped, List<ExpectationResult> rules)
       implements Outcome {
     static final Counts NONE = new Counts(0, 0, 0, 0, List.of());
   }
@@ -169,7 +170,8 @@ final class TableModel {
     for (Event event : events) {
       byKey
           .computeIfAbsent(event.item().id(), id -> new TreeMap<>())
-          .merge(event.at(), event, (one, other) -> TIE_ORDER.compare(one, other) > 0 ? one : other);
+          .merge(
+              event.at(), event, (one, other) -> TIE_ORDER.compare(one, other) > 0 ? one : other);
     }
     List<Map<String, Object>> rows = new ArrayList<>();
     for (TreeMap<Integer, Event> timeline : byKey.values()) {
