@@ -1,6 +1,10 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
+import io.sluice.run.DiffLine;
+import io.sluice.run.Finding;
 import io.sluice.run.FixtureResult;
+import io.sluice.run.FixtureStatus;
 import io.sluice.run.RowDiff;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -28,23 +32,23 @@ final class FixtureReport {
         Locale.ROOT,
         "%-6s  %s (%.1f s)%n",
         verdict,
-        TextTable.printable(result.fixture().node() + ": " + result.fixture().name()),
+        Texts.visible(result.fixture().node() + ": " + result.fixture().name()),
         seconds(result.duration()));
     details(result).forEach(line -> out.println("    " + line));
-    result.notices().forEach(notice -> out.println("    note: " + TextTable.printable(notice)));
+    result.notices().forEach(notice -> out.println("    note: " + Texts.visible(notice)));
     out.flush();
   }
 
   static String summary(List<FixtureResult> results) {
-    long invalid = count(results, FixtureResult.Status.INVALID);
+    long invalid = count(results, FixtureStatus.INVALID);
     return "%d passed, %d failed%s."
         .formatted(
-            count(results, FixtureResult.Status.PASSED),
-            count(results, FixtureResult.Status.FAILED),
+            count(results, FixtureStatus.PASSED),
+            count(results, FixtureStatus.FAILED),
             invalid == 0 ? "" : ", %d could not run".formatted(invalid));
   }
 
-  static long count(List<FixtureResult> results, FixtureResult.Status status) {
+  static long count(List<FixtureResult> results, FixtureStatus status) {
     return results.stream().filter(result -> result.status() == status).count();
   }
 
@@ -55,8 +59,8 @@ final class FixtureReport {
   /** What is not as expected, in lines without control characters. */
   static List<String> details(FixtureResult result) {
     List<String> lines = new ArrayList<>();
-    for (FixtureResult.Finding finding : result.findings()) {
-      finding.message().lines().map(TextTable::printable).forEach(lines::add);
+    for (Finding finding : result.findings()) {
+      finding.message().lines().map(Texts::visible).forEach(lines::add);
       finding.rows().ifPresent(diff -> table(diff).forEach(line -> lines.add("  " + line)));
     }
     return lines;
@@ -64,7 +68,7 @@ final class FixtureReport {
 
   private static List<String> table(RowDiff diff) {
     TextTable table = new TextTable(framed("", diff.columns(), ""), Set.of());
-    for (RowDiff.Line line : diff.lines().subList(0, Math.min(MOST_ROWS, diff.lines().size()))) {
+    for (DiffLine line : diff.lines().subList(0, Math.min(MOST_ROWS, diff.lines().size()))) {
       List<String> remarks = new ArrayList<>();
       if (line.times() > 1) {
         remarks.add(line.times() + " times");

@@ -125,7 +125,7 @@ final class HistoryCommand implements Runnable {
                       ? "run " + runs.get(0).shortId()
                       : "the latest " + runs.size() + " runs",
                   arguments.command("run"),
-                  PipelineArguments.quoted(given)));
+                  Shell.quoted(given)));
     }
     throw new UsageException(
         "%s has no node named '%s'. Next: %s%s"
@@ -134,7 +134,7 @@ final class HistoryCommand implements Runnable {
                 given,
                 arguments.command("history"),
                 Suggestions.nearest(given, defined)
-                    .map(name -> " --node " + PipelineArguments.quoted(name))
+                    .map(name -> " --node " + Shell.quoted(name))
                     .orElse("")));
   }
 }

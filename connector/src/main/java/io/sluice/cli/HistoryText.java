@@ -4,6 +4,7 @@ import io.sluice.report.Figures;
 import io.sluice.report.NodeRecord;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
+import io.sluice.report.Texts;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Optional;
@@ -156,7 +157,7 @@ record HistoryText(PrintWriter out) {
   }
 
   private void line(String text) {
-    out.println(TextTable.printable(text));
+    out.println(Texts.visible(text));
   }
 
   private static List<String> joined(List<String> first, List<String> second, List<String> third) {

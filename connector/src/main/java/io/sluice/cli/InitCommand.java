@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.report.Texts;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -57,8 +58,7 @@ final class InitCommand implements Runnable {
     List<String> files =
         hasIgnore ? FILES : Stream.concat(FILES.stream(), Stream.of(IGNORE)).toList();
     write(files);
-    files.forEach(
-        file -> out.println("Wrote " + TextTable.printable(folder.resolve(file).toString())));
+    files.forEach(file -> out.println("Wrote " + Texts.visible(folder.resolve(file).toString())));
     if (hasIgnore) {
       out.println("Kept your .gitignore; add .sluice/ to it, which will hold the tables.");
     }
@@ -72,16 +72,15 @@ final class InitCommand implements Runnable {
             pipeline.command("sql") + " \"SELECT * FROM sales\"",
             pipeline.command("report")
                 + " --output "
-                + PipelineArguments.quoted(folder.resolve("report.html").toString()),
+                + Shell.quoted(folder.resolve("report.html").toString()),
             pipeline.command("quarantine list"))
-        .forEach(next -> out.println("  " + TextTable.printable(next)));
+        .forEach(next -> out.println("  " + Texts.visible(next)));
   }
 
   private void checkIsFree() {
     if (Files.exists(folder) && !Files.isDirectory(folder)) {
       throw new UsageException(
-          "'%s' is a file. Name a folder: %s init DIR"
-              .formatted(folder, PipelineArguments.program()));
+          "'%s' is a file. Name a folder: %s init DIR".formatted(folder, Shell.program()));
     }
     Optional<String> taken =
         Stream.of(FILES, OTHER_PIPELINES, sqlFiles())
@@ -91,7 +90,7 @@ final class InitCommand implements Runnable {
     if (taken.isPresent()) {
       throw new UsageException(
           "'%s' exists already, so nothing was written. Name a new folder: %s init DIR"
-              .formatted(folder.resolve(taken.get()), PipelineArguments.program()));
+              .formatted(folder.resolve(taken.get()), Shell.program()));
     }
   }
 

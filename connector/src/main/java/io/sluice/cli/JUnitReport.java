@@ -2,7 +2,9 @@ package io.sluice.cli;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.report.Texts;
 import io.sluice.run.FixtureResult;
+import io.sluice.run.FixtureStatus;
 import io.sluice.spec.Fixture;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -19,10 +21,18 @@ import javax.xml.stream.XMLStreamWriter;
 
 /** The results of fixtures as JUnit XML: a suite for each file, and a case for each fixture. */
 record JUnitReport(XMLStreamWriter xml, String pipeline) {
-  /** Only earlier results may be replaced: other XML could be data, or a build's definition. */
-  static void check(Path file) {
-    new OutputFile(file)
-        .check("--junit", "JUnit XML", "results.xml", start -> start.contains("<testsuite"));
+  /**
+   * Removes earlier results, which would pass for this run's if it ended without any. Other XML is
+   * refused: it could be data, or a build's definition.
+   */
+  static void clear(Path file) {
+    OutputFile output = new OutputFile(file);
+    output.check("--junit", "JUnit XML", "results.xml", start -> start.contains("<testsuite"));
+    try {
+      output.clear();
+    } catch (IOException refused) {
+      throw unwritable(file, refused);
+    }
   }
 
   static void write(Path file, String pipeline, List<FixtureResult> results) {
@@ -32,12 +42,16 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
           .document(results);
       new OutputFile(file).save(text + "\n");
     } catch (IOException | XMLStreamException refused) {
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot write the results to '%s': %s.".formatted(file, refused),
-          "Give --junit a file that you can write to.",
-          refused);
+      throw unwritable(file, refused);
     }
+  }
+
+  private static PipelineException unwritable(Path file, Exception refused) {
+    return new PipelineException(
+        ErrorCode.STORAGE_FAILED,
+        "Cannot write the results to '%s': %s.".formatted(file, refused),
+        "Give --junit a file that you can write to.",
+        refused);
   }
 
   private void document(List<FixtureResult> results) throws XMLStreamException {
@@ -66,8 +80,8 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
     start(element);
     attribute("name", name);
     attribute("tests", results.size());
-    attribute("failures", FixtureReport.count(results, FixtureResult.Status.FAILED));
-    attribute("errors", FixtureReport.count(results, FixtureResult.Status.INVALID));
+    attribute("failures", FixtureReport.count(results, FixtureStatus.FAILED));
+    attribute("errors", FixtureReport.count(results, FixtureStatus.INVALID));
     time(results.stream().map(FixtureResult::duration).reduce(Duration.ZERO, Duration::plus));
   }
 
@@ -79,9 +93,9 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
     attribute("file", fixture.location().file());
     attribute("line", fixture.location().line());
     time(result.duration());
-    if (result.status() != FixtureResult.Status.PASSED) {
+    if (result.status() != FixtureStatus.PASSED) {
       List<String> details = FixtureReport.details(result);
-      start(result.status() == FixtureResult.Status.FAILED ? "failure" : "error");
+      start(result.status() == FixtureStatus.FAILED ? "failure" : "error");
       attribute("message", details.get(0));
       endWith(details);
     }
@@ -112,6 +126,6 @@ record JUnitReport(XMLStreamWriter xml, String pipeline) {
 
   /** XML 1.0 cannot hold every character, not even escaped. */
   private static String allowed(String text) {
-    return TextTable.printable(text).replaceAll("[\\p{Cs}\\x{fffe}\\x{ffff}]", "?");
+    return Texts.visible(text).replaceAll("[\\p{Cs}\\x{fffe}\\x{ffff}]", "?");
   }
 }

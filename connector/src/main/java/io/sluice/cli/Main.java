@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.sluice.error.DefinitionException;
 import io.sluice.error.PipelineException;
+import io.sluice.report.Texts;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.PrintWriter;
+import java.util.Objects;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
@@ -18,7 +21,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of {@code bin/sluice}, and of {@code spark-submit} with the jar. */
 @Command(
     name = "sluice",
-    description = "Runs data pipelines declared in YAML on Spark and Delta Lake.",
+    description = "Runs data pipelines declared in YAML or SQL on Spark and Delta Lake.",
+    versionProvider = Main.Version.class,
     subcommands = {
       InitCommand.class,
       ValidateCommand.class,
@@ -41,6 +45,18 @@ public final class Main {
       scope = ScopeType.INHERIT,
       description = "Show this help.")
   boolean help;
+
+  @Option(names = "--version", versionHelp = true, description = "Show the version.")
+  boolean version;
+
+  /** The jar's manifest has it. */
+  static final class Version implements IVersionProvider {
+    @Override
+    public String[] getVersion() {
+      String number = Main.class.getPackage().getImplementationVersion();
+      return new String[] {"sluice " + Objects.requireNonNullElse(number, "(not packaged)")};
+    }
+  }
 
   private Main() {}
 
@@ -96,6 +112,6 @@ public final class Main {
 
   /** It may quote a row or a definition, which must not send commands to the terminal. */
   private static void printMessage(Exception failure, PrintWriter err) {
-    String.valueOf(failure.getMessage()).lines().map(TextTable::printable).forEach(err::println);
+    String.valueOf(failure.getMessage()).lines().map(Texts::visible).forEach(err::println);
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
 import io.sluice.run.Failures;
 import io.sluice.run.Maintenance;
 import io.sluice.run.RunOptions;
@@ -149,8 +150,7 @@ final class MaintainCommand implements Callable<Integer> {
             pipeline,
             maintenance.run(
                 name ->
-                    err.println(
-                        (isDryRun ? "Examining " : "Maintaining ") + TextTable.printable(name))),
+                    err.println((isDryRun ? "Examining " : "Maintaining ") + Texts.visible(name))),
             isDryRun);
     report.print(format, command.commandLine().getOut(), err);
     return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;

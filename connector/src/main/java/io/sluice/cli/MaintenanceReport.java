@@ -3,6 +3,8 @@ package io.sluice.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.report.Figures;
+import io.sluice.report.Texts;
 import io.sluice.run.Failures;
 import io.sluice.run.Maintenance;
 import io.sluice.sink.MaintenanceResult;
@@ -40,10 +42,10 @@ record MaintenanceReport(
               error ->
                   err.printf(
                       "%n%s%n  %s%n",
-                      TextTable.printable(
+                      Texts.visible(
                           "%s failed: [%s] %s"
                               .formatted(outcome.name(), error.code(), error.problem())),
-                      TextTable.printable(error.remedy())));
+                      Texts.visible(error.remedy())));
     }
     if (isDryRun) {
       err.printf("%nThis was a dry run: nothing was changed.%n");
@@ -61,14 +63,13 @@ record MaintenanceReport(
           List.of(
               outcome.name(),
               status(outcome),
-              Progress.count(result.compacted()),
-              Progress.count(result.compactedInto()),
-              Progress.count(result.vacuumed()),
-              Progress.count(result.abandoned()),
+              Figures.count(result.compacted()),
+              Figures.count(result.compactedInto()),
+              Figures.count(result.vacuumed()),
+              Figures.count(result.abandoned()),
               Amounts.size(result.freedBytes()),
-              Progress.count(result.prunedKeys())));
-      notesOf(outcome)
-          .forEach(note -> notes.add(TextTable.printable(outcome.name() + ": " + note)));
+              Figures.count(result.prunedKeys())));
+      notesOf(outcome).forEach(note -> notes.add(Texts.visible(outcome.name() + ": " + note)));
     }
     table.print(out);
     if (!notes.isEmpty()) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
@@ -39,6 +40,15 @@ record OutputFile(Path path) {
         throw new UsageException(
             "%s '%s' cannot be opened: %s. Name another file.".formatted(option, path, refused));
       }
+    }
+  }
+
+  /** A link stays, and its file is emptied. A pipe or a device has nothing to clear. */
+  void clear() throws IOException {
+    if (Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS)) {
+      Files.delete(path);
+    } else if (Files.isRegularFile(path)) {
+      Files.write(path, new byte[0]);
     }
   }
 

@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -121,30 +120,30 @@ final class PipelineArguments {
     return all;
   }
 
-  /** Another command for the same pipeline and root, to paste. Variables may be secret. */
+  /** Another command for the same pipeline, root and settings, to paste. */
   String command(String name) {
-    List<String> words = new ArrayList<>(List.of(pipeline.toString()));
-    if (root != null) {
-      words.addAll(List.of("--root", root.toString()));
-    }
-    if (stackPipeline != null) {
-      words.addAll(List.of("--pipeline", stackPipeline));
-    }
-    if (stackEnvironment != null) {
-      words.addAll(List.of("--env", stackEnvironment));
-    }
-    return words.stream()
-        .map(PipelineArguments::quoted)
-        .collect(Collectors.joining(" ", program() + " " + name + " ", ""));
+    List<String> words =
+        new ArrayList<>(List.of(Shell.program(), name, Shell.quoted(pipeline.toString())));
+    add(words, "--root", root);
+    add(words, "--pipeline", stackPipeline);
+    add(words, "--env", stackEnvironment);
+    variableFiles.forEach(file -> add(words, "--var-file", file));
+    addEach(words, "--var", variables);
+    add(words, "--secrets", secrets);
+    addEach(words, "--mount", mounts);
+    jars.forEach(jar -> add(words, "--jars", jar));
+    add(words, "--master", master);
+    addEach(words, "--conf", settings);
+    return String.join(" ", words);
   }
 
-  /** As the user called the launcher, which need not be on the PATH. */
-  static String program() {
-    return quoted(System.getProperty("sluice.program", "sluice"));
+  private static void add(List<String> words, String option, @Nullable Object value) {
+    if (value != null) {
+      words.addAll(List.of(option, Shell.quoted(value.toString())));
+    }
   }
 
-  /** As a shell needs it. */
-  static String quoted(String word) {
-    return word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  private static void addEach(List<String> words, String option, Map<String, String> values) {
+    values.forEach((name, value) -> words.addAll(List.of(option, Shell.assignment(name, value))));
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.report.Dataflow;
 import io.sluice.report.Diagrams;
+import io.sluice.report.Texts;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.NodePlan;
 import io.sluice.run.Planner;
@@ -75,7 +76,7 @@ final class PlanCommand implements Callable<Integer> {
               + " text or json.");
     }
     RunOptions options = selection.options(pipeline, arguments, refresh, !isDiagram);
-    pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
+    pipeline.notices().forEach(notice -> err.println(Texts.visible(notice.toString())));
     if (isDiagram) {
       Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));
       out.println(format == PlanFormat.MERMAID ? Diagrams.mermaid(flow) : Diagrams.dot(flow));
@@ -101,10 +102,9 @@ final class PlanCommand implements Callable<Integer> {
 
   private static void print(int number, NodePlan plan, PrintWriter out) {
     out.printf(
-        "%d. %s (%s)%n",
-        number, TextTable.printable(plan.node()), plan.isStream() ? "stream" : "batch");
+        "%d. %s (%s)%n", number, Texts.visible(plan.node()), plan.isStream() ? "stream" : "batch");
     BiConsumer<String, String> fact =
-        (label, text) -> out.printf("   %-8s %s%n", label, TextTable.printable(text));
+        (label, text) -> out.printf("   %-8s %s%n", label, Texts.visible(text));
     plan.inputs().forEach(input -> fact.accept("reads", input));
     plan.sinks().forEach(sink -> fact.accept("writes", sink));
     plan.refresh()

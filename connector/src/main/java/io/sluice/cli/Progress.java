@@ -1,6 +1,7 @@
 package io.sluice.cli;
 
 import io.sluice.api.WriteResult;
+import io.sluice.report.Figures;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import java.time.Duration;
@@ -32,10 +33,6 @@ final class Progress implements RunListener {
     screen.show(this::status);
   }
 
-  static String count(long rows) {
-    return String.format(Locale.ROOT, "%,d", rows);
-  }
-
   @Override
   public void planned(List<String> nodes) {
     total = nodes.size();
@@ -52,14 +49,14 @@ final class Progress implements RunListener {
 
   @Override
   public void progressed(String node, WriteResult sum) {
-    remark(node, count(sum.rowsIn()) + " rows");
+    remark(node, Figures.count(sum.rowsIn()) + " rows");
   }
 
   @Override
   public void streamed(String node, WriteResult added) {
     streaming.merge(node, added.rowsIn(), Long::sum);
     if (!screen.isLive() && added.rowsIn() > 0) {
-      screen.line("%s%s: %s more rows".formatted(indent(), node, count(added.rowsIn())));
+      screen.line("%s%s: %s more rows".formatted(indent(), node, Figures.count(added.rowsIn())));
     }
     details(List.of(added), node + ": ");
   }
@@ -119,8 +116,8 @@ final class Progress implements RunListener {
                             prefix,
                             rule.name(),
                             rule.action(),
-                            count(rule.failed()),
-                            count(rule.failed() + rule.passed()))));
+                            Figures.count(rule.failed()),
+                            Figures.count(rule.failed() + rule.passed()))));
     writes.stream()
         .filter(write -> prefix.isEmpty())
         .flatMap(write -> write.merge().stream())
@@ -129,7 +126,7 @@ final class Progress implements RunListener {
                 screen.line(
                     indent()
                         + events.counts().entrySet().stream()
-                            .map(kind -> count(kind.getValue()) + " " + kind.getKey())
+                            .map(kind -> Figures.count(kind.getValue()) + " " + kind.getKey())
                             .collect(Collectors.joining(", ", "merged: ", ""))));
   }
 
@@ -156,7 +153,8 @@ final class Progress implements RunListener {
                         TimeUnit.NANOSECONDS.toSeconds(now - own.start()),
                         own.remark())));
     streaming.forEach(
-        (node, rows) -> lines.add("~ %s  streaming, %s more rows".formatted(node, count(rows))));
+        (node, rows) ->
+            lines.add("~ %s  streaming, %s more rows".formatted(node, Figures.count(rows))));
     return lines;
   }
 

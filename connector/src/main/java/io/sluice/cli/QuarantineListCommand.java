@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
 import io.sluice.run.Quarantines;
 import io.sluice.run.RunOptions;
 import io.sluice.spec.PipelineSpec;
@@ -52,8 +53,8 @@ final class QuarantineListCommand implements Runnable {
             .getErr()
             .printf(
                 "%nOnce a rule is fixed: %s --select %s%n",
-                TextTable.printable(arguments.command("quarantine replay")),
-                TextTable.printable(PipelineArguments.quoted(counts.get(0).nodes().get(0))));
+                Texts.visible(arguments.command("quarantine replay")),
+                Texts.visible(Shell.quoted(counts.get(0).nodes().get(0))));
       }
     } finally {
       session.stop();

@@ -3,6 +3,7 @@ package io.sluice.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.report.Figures;
 import io.sluice.run.Quarantines;
 import java.io.PrintWriter;
 import java.util.List;
@@ -33,7 +34,7 @@ record RejectCounts(List<Quarantines.Count> counts, boolean isPreview) {
           (rule, rows) ->
               table.add(
                   List.of(
-                      String.join(", ", count.nodes()), count.table(), rule, Progress.count(rows)));
+                      String.join(", ", count.nodes()), count.table(), rule, Figures.count(rows)));
       if (isPreview) {
         add.accept("(would move)", count.passing());
       }

@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.report.History;
 import io.sluice.report.Report;
+import io.sluice.report.Texts;
 import io.sluice.spec.PipelineSpec;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -83,7 +84,7 @@ final class ReportCommand implements Runnable {
     command
         .commandLine()
         .getErr()
-        .println(TextTable.printable("Wrote " + output.toAbsolutePath().normalize()));
+        .println(Texts.visible("Wrote " + output.toAbsolutePath().normalize()));
   }
 
   private boolean isHtml(String start) {

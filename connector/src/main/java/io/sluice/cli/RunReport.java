@@ -5,6 +5,8 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.sluice.api.WriteResult;
+import io.sluice.report.Figures;
+import io.sluice.report.Texts;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunResult;
 import io.sluice.spec.PipelineSpec;
@@ -40,7 +42,7 @@ record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, Print
   }
 
   static String describe(NodeOutcome.Failed failure, String verb) {
-    return TextTable.printable(
+    return Texts.visible(
             "%s: node '%s' %s: [%s] %s"
                 .formatted(
                     failure.location(),
@@ -50,7 +52,7 @@ record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, Print
                     failure.error().problem()))
         + System.lineSeparator()
         + "  "
-        + TextTable.printable(failure.error().remedy());
+        + Texts.visible(failure.error().remedy());
   }
 
   static ObjectNode json(NodeOutcome.Failed failure) {
@@ -99,10 +101,10 @@ record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, Print
           List.of(
               index == 0 ? outcome.node() : "%s (write %d)".formatted(outcome.node(), index + 1),
               isDone ? "done" : "committed",
-              Progress.count(write.rowsIn()),
-              Progress.count(write.rowsWritten()),
-              Progress.count(write.rowsQuarantined()),
-              Progress.count(write.rowsDropped()),
+              Figures.count(write.rowsIn()),
+              Figures.count(write.rowsWritten()),
+              Figures.count(write.rowsQuarantined()),
+              Figures.count(write.rowsDropped()),
               write.committer()));
     }
     if (writes.isEmpty() || !isDone) {

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Objects;
@@ -76,11 +77,11 @@ final class Screen implements AutoCloseable {
   private synchronized void draw(List<String> lasting) {
     StringBuilder text =
         new StringBuilder(drawn == 0 ? "" : "\r" + ESCAPE + drawn + "A" + ESCAPE + "J");
-    lasting.forEach(line -> text.append(TextTable.printable(line)).append(System.lineSeparator()));
+    lasting.forEach(line -> text.append(Texts.visible(line)).append(System.lineSeparator()));
     List<String> lines = isLive() ? status.get().stream().limit(height - 2L).toList() : List.of();
     for (String line : lines) {
       text.append(ESCAPE + "?7l")
-          .append(StringUtils.truncate(TextTable.printable(line), width - 1))
+          .append(StringUtils.truncate(Texts.visible(line), width - 1))
           .append(ESCAPE + "?7h\n");
     }
     drawn = lines.size();

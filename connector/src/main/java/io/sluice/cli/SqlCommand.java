@@ -5,6 +5,9 @@ import io.sluice.error.PipelineException;
 import io.sluice.run.Failures;
 import io.sluice.run.PipelineQuery;
 import io.sluice.spec.PipelineSpec;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
@@ -21,6 +24,8 @@ import picocli.CommandLine.Spec;
     description = "Query what a pipeline has written.",
     footer = {"%nExample:", "  sluice sql shop \"SELECT * FROM event_log ORDER BY timestamp\""})
 final class SqlCommand implements Runnable {
+  private static final Pattern MAY_CREATE = Pattern.compile("(?i)\\bcreate\\b");
+
   @Mixin PipelineArguments arguments = new PipelineArguments();
   @Spec CommandSpec command = CommandSpec.create();
 
@@ -39,7 +44,11 @@ final class SqlCommand implements Runnable {
   @Override
   public void run() {
     PipelineSpec pipeline = arguments.load();
-    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
+    // The root may be mistyped, so only a statement that needs Spark's warehouse there starts one.
+    SparkSession session =
+        Files.isDirectory(pipeline.root().system()) || MAY_CREATE.matcher(query).find()
+            ? EmbeddedSpark.start(pipeline, arguments.sparkSettings())
+            : EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
     try {
       query(session, pipeline);
     } finally {
@@ -57,11 +66,12 @@ final class SqlCommand implements Runnable {
         throw Runs.none(pipeline, arguments);
       }
       LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
+      Path log = SparkLog.fileOf(pipeline);
       throw Failures.hide(
           Failures.explain(
               failure,
               ErrorCode.QUERY_FAILED,
-              "The stack trace is in %s".formatted(SparkLog.fileOf(pipeline))),
+              Files.exists(log) ? "The stack trace is in " + log : "Correct the query."),
           pipeline.secrets());
     }
   }

@@ -5,8 +5,10 @@ import io.sluice.error.PipelineException;
 import io.sluice.load.FixtureLoader;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.ScratchLoader;
+import io.sluice.report.Texts;
 import io.sluice.run.FixtureResult;
 import io.sluice.run.FixtureRunner;
+import io.sluice.run.FixtureStatus;
 import io.sluice.run.RunOptions;
 import io.sluice.spec.Fixture;
 import io.sluice.spec.PipelineSpec;
@@ -92,16 +94,16 @@ final class TestCommand implements Callable<Integer> {
   }
 
   Tests load(Path scratch) {
+    if (junit != null) {
+      JUnitReport.clear(junit);
+    }
     if (!Files.exists(arguments.pipeline)) {
       throw new UsageException(
           "There is no pipeline at '%s'. To make one, run: %s init %s"
               .formatted(
                   arguments.pipeline,
-                  PipelineArguments.program(),
-                  PipelineArguments.quoted(arguments.pipeline.toString())));
-    }
-    if (junit != null) {
-      JUnitReport.check(junit);
+                  Shell.program(),
+                  Shell.quoted(arguments.pipeline.toString())));
     }
     LoadRequest request = arguments.request();
     PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
@@ -124,12 +126,10 @@ final class TestCommand implements Callable<Integer> {
     if (junit != null) {
       JUnitReport.write(junit, tests.pipeline().name(), results);
     }
-    if (FixtureReport.count(results, FixtureResult.Status.INVALID) > 0) {
+    if (FixtureReport.count(results, FixtureStatus.INVALID) > 0) {
       return ExitCode.USAGE;
     }
-    return FixtureReport.count(results, FixtureResult.Status.FAILED) > 0
-        ? ExitCode.SOFTWARE
-        : ExitCode.OK;
+    return FixtureReport.count(results, FixtureStatus.FAILED) > 0 ? ExitCode.SOFTWARE : ExitCode.OK;
   }
 
   /** No fixture at all is an error, or a pipeline whose tests were lost would pass. */
@@ -137,12 +137,11 @@ final class TestCommand implements Callable<Integer> {
     suite
         .notices()
         .forEach(
-            notice ->
-                command.commandLine().getErr().println(TextTable.printable(notice.toString())));
+            notice -> command.commandLine().getErr().println(Texts.visible(notice.toString())));
     if (suite.fixtures().isEmpty()) {
       throw new UsageException(
           "There are no fixtures in '%s' yet. To see some, run: %s init example"
-              .formatted(suite.place(), PipelineArguments.program()));
+              .formatted(suite.place(), Shell.program()));
     }
     Set<String> nodes =
         SelectionArguments.nodes(

@@ -1,18 +1,14 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /** Rows in aligned columns, for a terminal. */
 final class TextTable {
-  /** With the line separators of Unicode, and the marks that reorder the rest of a line. */
-  private static final Pattern CONTROL =
-      Pattern.compile("[\\p{Cc}\\x{2028}-\\x{202e}\\x{2066}-\\x{2069}]");
-
   private final List<List<String>> rows = new ArrayList<>();
   private final Set<Integer> rightAligned;
   private final int[] widths;
@@ -24,7 +20,7 @@ final class TextTable {
   }
 
   void add(List<String> cells) {
-    List<String> row = cells.stream().map(TextTable::printable).toList();
+    List<String> row = cells.stream().map(Texts::visible).toList();
     Arrays.setAll(widths, column -> Math.max(widths[column], width(row.get(column))));
     rows.add(row);
   }
@@ -43,13 +39,6 @@ final class TextTable {
       padded.add(rightAligned.contains(column) ? padding + cell : cell + padding);
     }
     return String.join("  ", padded).stripTrailing();
-  }
-
-  /** A value must not break its row, or send commands to the terminal. */
-  static String printable(String cell) {
-    return CONTROL
-        .matcher(cell.replace("\n", "\\n").replace("\r", "\\r").replace("\t", "\\t"))
-        .replaceAll(found -> "\\\\u%04x".formatted((int) found.group().charAt(0)));
   }
 
   private static int width(String cell) {

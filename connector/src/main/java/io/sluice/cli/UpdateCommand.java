@@ -1,6 +1,7 @@
 package io.sluice.cli;
 
 import io.sluice.bridge.Interrupts;
+import io.sluice.report.Texts;
 import io.sluice.run.PipelineRunner;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
@@ -44,7 +45,7 @@ abstract class UpdateCommand implements Callable<Integer> {
     PrintWriter err = command.commandLine().getErr();
     PipelineSpec pipeline = arguments.load();
     RunOptions options = options(pipeline);
-    pipeline.notices().forEach(notice -> err.println(TextTable.printable(notice.toString())));
+    pipeline.notices().forEach(notice -> err.println(Texts.visible(notice.toString())));
     err.printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {
@@ -61,7 +62,7 @@ abstract class UpdateCommand implements Callable<Integer> {
         result = update(runner, options.listener(new Progress(screen)));
       }
       new RunReport(pipeline, result, command.commandLine().getOut(), err).print(format);
-      closingLine(result).ifPresent(line -> err.printf("%n%s%n", TextTable.printable(line)));
+      closingLine(result).ifPresent(line -> err.printf("%n%s%n", Texts.visible(line)));
       return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
     } finally {
       session.stop();

@@ -1,11 +1,13 @@
 package io.sluice.cli;
 
+import io.sluice.report.Texts;
+
 /** An argument that only the pipeline shows to be wrong. The command exits as for any misuse. */
 final class UsageException extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   /** It stays one line, whatever the arguments that it quotes hold. */
   UsageException(String message) {
-    super(TextTable.printable(message));
+    super(Texts.visible(message));
   }
 }

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.error.DefinitionException;
+import io.sluice.report.Texts;
 import io.sluice.spec.Location;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
@@ -41,12 +42,11 @@ final class ValidateCommand implements Callable<Integer> {
     pipeline
         .notices()
         .forEach(
-            notice ->
-                command.commandLine().getErr().println(TextTable.printable(notice.toString())));
+            notice -> command.commandLine().getErr().println(Texts.visible(notice.toString())));
     int nodes = pipeline.nodes().size();
     out.printf(
         "%s is valid: %d %s.%n",
-        TextTable.printable(pipeline.name()), nodes, nodes == 1 ? "node" : "nodes");
+        Texts.visible(pipeline.name()), nodes, nodes == 1 ? "node" : "nodes");
     return ExitCode.OK;
   }
 

@@ -2,7 +2,7 @@ package io.sluice.report;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
-import io.sluice.run.LoggedEvent;
+import io.sluice.run.LoggedFailure;
 import java.util.Optional;
 import org.apache.commons.lang3.Strings;
 
@@ -15,7 +15,7 @@ import org.apache.commons.lang3.Strings;
 public record RunError(
     String code, String problem, String remedy, Optional<String> location, boolean wasRetried) {
 
-  static RunError of(LoggedEvent.Failure failure, JsonNode details, boolean willBeRetried) {
+  static RunError of(LoggedFailure failure, JsonNode details, boolean willBeRetried) {
     String remedy = details.path("remedy").asText();
     String text = Strings.CS.removeStart(failure.message(), "[" + failure.code() + "] ");
     return new RunError(

@@ -4,8 +4,8 @@ import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Makes users' text fit to be shown. */
-final class Texts {
+/** Makes users' text fit to be shown, on a page or a terminal. */
+public final class Texts {
   /** Controls, and the marks that reverse the text after them. */
   private static final Pattern INVISIBLE =
       Pattern.compile("[\\p{Cc}\\p{Zl}\\p{Zp}\\u202A-\\u202E\\u2066-\\u2069]");
@@ -13,7 +13,7 @@ final class Texts {
   private Texts() {}
 
   /** On one line, with an escape for each character that would act instead of showing. */
-  static String visible(String text) {
+  public static String visible(String text) {
     return INVISIBLE
         .matcher(text)
         .replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));

@@ -276,7 +276,7 @@ final class EventLog implements RunListener, AutoCloseable {
         new LoggedEvent(
             UUID.randomUUID().toString(),
             ++sequence,
-            new LoggedEvent.Origin(
+            new EventOrigin(
                 idOf(""),
                 pipeline.name(),
                 updateId,
@@ -290,7 +290,7 @@ final class EventLog implements RunListener, AutoCloseable {
             object().set(type, details).toString(),
             error == null
                 ? null
-                : new LoggedEvent.Failure(
+                : new LoggedFailure(
                     error.getClass().getName(),
                     hide(String.valueOf(error.getMessage())),
                     error.code().name())));

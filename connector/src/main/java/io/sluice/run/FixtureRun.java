@@ -38,7 +38,7 @@ final class FixtureRun {
       "Check the node's sources, steps and rules, and the rows that it is given.";
   private static final int MOST_RESTARTS = 100;
 
-  private final List<FixtureResult.Finding> findings = new ArrayList<>();
+  private final List<Finding> findings = new ArrayList<>();
   private final List<GivenRows> inputs = new ArrayList<>();
   private final SparkSession session;
   private final PipelineSpec pipeline;
@@ -70,9 +70,9 @@ final class FixtureRun {
    *
    * @throws FixtureMistake if it cannot be run
    */
-  List<FixtureResult.Finding> run(KnownColumns known) throws IOException {
+  List<Finding> run(KnownColumns known) throws IOException {
     for (Fixture.Input input : fixture.inputs()) {
-      inputs.add(new GivenRows(session, input, known, folder.resolve("input-" + inputs.size())));
+      inputs.add(new GivenRows(session, input, known, inputIn(folder, inputs.size())));
     }
     Optional<StructType> columns = fixture.expected().schema().map(FixtureValues::schema);
     try {
@@ -98,6 +98,10 @@ final class FixtureRun {
     }
     judge(columns);
     return findings;
+  }
+
+  static Path inputIn(Path folder, int position) {
+    return folder.resolve("input-" + position);
   }
 
   private void runOnce(boolean isFirst) {
@@ -183,10 +187,12 @@ final class FixtureRun {
 
   private void judge(NodeFailure failure) {
     Optional<Fixture.Text> wanted = fixture.expected().error();
-    String message = failure.error().getMessage();
+    String message =
+        new ScratchNames(pipeline, fixture, sinks)
+            .shown(String.valueOf(failure.error().getMessage()));
     if (wanted.isEmpty()) {
       report(failure.location(), "node '%s' failed: %s".formatted(node.name(), message));
-    } else if (!String.valueOf(message).contains(wanted.get().value())) {
+    } else if (!message.contains(wanted.get().value())) {
       report(
           wanted.get().location(),
           "expected an error with '%s', but it is: %s".formatted(wanted.get().value(), message));
@@ -260,7 +266,7 @@ final class FixtureRun {
               .collectAsList();
     } catch (
         FixtureMistake unfit) { // The node may have changed, so this is no mistake of the fixture.
-      findings.add(new FixtureResult.Finding(String.valueOf(unfit.getMessage()), Optional.empty()));
+      findings.add(new Finding(String.valueOf(unfit.getMessage()), Optional.empty()));
       return;
     }
     List<String> names = List.of(compared.fieldNames());
@@ -272,7 +278,7 @@ final class FixtureRun {
         .ifPresent(
             diff ->
                 findings.add(
-                    new FixtureResult.Finding(
+                    new Finding(
                         "%s: rows of %s: %d missing (-), %d unexpected (+), %d as expected"
                             .formatted(
                                 wanted.location(),
@@ -284,7 +290,7 @@ final class FixtureRun {
   }
 
   private void report(Location location, String message) {
-    findings.add(new FixtureResult.Finding(location + ": " + message, Optional.empty()));
+    findings.add(new Finding(location + ": " + message, Optional.empty()));
   }
 
   private static String describe(StructType schema) {

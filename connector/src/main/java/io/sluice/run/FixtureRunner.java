@@ -90,8 +90,8 @@ public final class FixtureRunner {
     long start = System.nanoTime();
     Path folder = pipeline.root().folder().resolve("fixture-" + started++);
     Set<String> notices = new LinkedHashSet<>();
-    List<FixtureResult.Finding> findings;
-    FixtureResult.Status status = FixtureResult.Status.INVALID;
+    List<Finding> findings;
+    FixtureStatus status = FixtureStatus.INVALID;
     try {
       Availability.check(
           pipeline,
@@ -100,11 +100,9 @@ public final class FixtureRunner {
               : List.of());
       Files.createDirectories(folder);
       findings = new FixtureRun(session, pipeline, fixture, folder, notices::add).run(known);
-      status = findings.isEmpty() ? FixtureResult.Status.PASSED : FixtureResult.Status.FAILED;
+      status = findings.isEmpty() ? FixtureStatus.PASSED : FixtureStatus.FAILED;
     } catch (FixtureMistake | DefinitionException mistake) {
-      findings =
-          List.of(
-              new FixtureResult.Finding(String.valueOf(mistake.getMessage()), Optional.empty()));
+      findings = List.of(new Finding(String.valueOf(mistake.getMessage()), Optional.empty()));
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       PipelineException error =
           Failures.explain(
@@ -112,28 +110,22 @@ public final class FixtureRunner {
               ErrorCode.QUERY_FAILED,
               "Check the fixture's values, and the node's configuration.");
       findings =
-          List.of(
-              new FixtureResult.Finding(
-                  fixture.location() + ": " + error.getMessage(), Optional.empty()));
+          List.of(new Finding(fixture.location() + ": " + error.getMessage(), Optional.empty()));
     }
+    ScratchNames names =
+        new ScratchNames(
+            pipeline, fixture, new ScratchSinks(session, pipeline.node(fixture.node()), folder));
     return new FixtureResult(
         fixture,
         status,
         findings.stream()
             .map(
                 finding ->
-                    new FixtureResult.Finding(
-                        shown(finding.message(), fixture, folder),
+                    new Finding(
+                        names.shown(finding.message()),
                         finding.rows().map(rows -> rows.hiding(pipeline.secrets()))))
             .toList(),
-        notices.stream().map(notice -> shown(notice, fixture, folder)).toList(),
+        notices.stream().map(names::shown).toList(),
         Duration.ofNanos(System.nanoTime() - start));
-  }
-
-  /** Without the names of the stand-in sinks, which the user has never seen. */
-  private String shown(String text, Fixture fixture, Path folder) {
-    return Failures.hide(text, pipeline.secrets())
-        .replace(folder.toString(), "<scratch>")
-        .replace(Capture.class.getName(), fixture.node());
   }
 }

@@ -19,13 +19,13 @@ import org.jspecify.annotations.Nullable;
 public record LoggedEvent(
     String id,
     long sequence,
-    Origin origin,
+    EventOrigin origin,
     long micros,
     String type,
     String level,
     String message,
     String details,
-    @Nullable Failure error) {
+    @Nullable LoggedFailure error) {
 
   /** DLT's columns. */
   static final StructType COLUMNS =
@@ -38,18 +38,6 @@ public record LoggedEvent(
           error STRUCT<fatal: BOOLEAN, exceptions: ARRAY<STRUCT<class_name: STRING, message: STRING, error_class: STRING>>>,
           details STRING, event_type STRING\
           """);
-
-  /** Whose event it is. One of the update as a whole has no node. */
-  public record Origin(
-      String pipelineId,
-      String pipeline,
-      String update,
-      @Nullable String nodeId,
-      @Nullable String node,
-      @Nullable String dataset) {}
-
-  /** The message starts with the code in brackets. */
-  public record Failure(String className, String message, String code) {}
 
   public Instant time() {
     return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
@@ -104,7 +92,7 @@ public record LoggedEvent(
     return new LoggedEvent(
         flat.getString(0),
         flat.getLong(1),
-        new Origin(
+        new EventOrigin(
             origin.getString(0),
             origin.getString(1),
             origin.getString(2),
@@ -118,6 +106,6 @@ public record LoggedEvent(
         flat.getString(7),
         error == null
             ? null
-            : new Failure(error.getString(0), error.getString(1), error.getString(2)));
+            : new LoggedFailure(error.getString(0), error.getString(1), error.getString(2)));
   }
 }

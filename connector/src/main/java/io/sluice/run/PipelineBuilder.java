@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.load.CodeDefinition;
 import io.sluice.load.Extensions;
 import io.sluice.load.LoadRequest;

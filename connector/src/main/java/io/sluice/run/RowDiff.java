@@ -28,19 +28,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param matched how many rows are in both
  */
-public record RowDiff(List<String> columns, List<Line> lines, int matched) {
+public record RowDiff(List<String> columns, List<DiffLine> lines, int matched) {
   /** The digits that a double is sure of; the order of a sum may change the rest. */
   private static final MathContext DOUBLE_DIGITS = new MathContext(15);
 
   private static final int MOST_PAIRED = 1000;
-
-  /**
-   * A row that one side has more often than the other.
-   *
-   * @param times how much more often
-   * @param changed the columns in which it differs from the missing row above it
-   */
-  public record Line(boolean isMissing, List<String> cells, int times, List<String> changed) {}
 
   /** Both sides have the same columns and types. Empty if they have the same rows. */
   static Optional<RowDiff> of(
@@ -51,37 +43,40 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
         .map(row -> cells(row, zone))
         .sorted(Comparator.comparing(List::toString))
         .forEach(row -> surplus.merge(row, 1, Integer::sum));
-    List<Line> missing = new ArrayList<>();
-    List<Line> unexpected = new ArrayList<>();
+    List<DiffLine> missing = new ArrayList<>();
+    List<DiffLine> unexpected = new ArrayList<>();
     surplus.forEach(
         (row, more) -> {
           if (more != 0) {
             (more < 0 ? missing : unexpected)
-                .add(new Line(more < 0, row, Math.abs(more), List.of()));
+                .add(new DiffLine(more < 0, row, Math.abs(more), List.of()));
           }
         });
-    List<Line> lines = new ArrayList<>();
-    for (Line row : missing) {
+    List<DiffLine> lines = new ArrayList<>();
+    for (DiffLine row : missing) {
       lines.add(row);
-      Optional<Line> nearest =
+      Optional<DiffLine> nearest =
           unexpected.stream()
               .limit(lines.size() < MOST_PAIRED ? MOST_PAIRED : 0)
               .filter(other -> 2 * changed(columns, row, other).size() <= columns.size())
               .min(Comparator.comparingInt(other -> changed(columns, row, other).size()));
       if (nearest.isPresent()) {
-        Line other = nearest.get();
+        DiffLine other = nearest.get();
         unexpected.remove(other);
-        lines.add(new Line(false, other.cells(), other.times(), changed(columns, row, other)));
+        lines.add(new DiffLine(false, other.cells(), other.times(), changed(columns, row, other)));
       }
     }
     lines.addAll(unexpected);
-    int matched = expected.size() - missing.stream().mapToInt(Line::times).sum();
+    int matched = expected.size() - missing.stream().mapToInt(DiffLine::times).sum();
     return lines.isEmpty() ? Optional.empty() : Optional.of(new RowDiff(columns, lines, matched));
   }
 
   /** How many rows are missing, or else how many are unexpected. */
   int count(boolean missing) {
-    return lines.stream().filter(line -> line.isMissing() == missing).mapToInt(Line::times).sum();
+    return lines.stream()
+        .filter(line -> line.isMissing() == missing)
+        .mapToInt(DiffLine::times)
+        .sum();
   }
 
   RowDiff hiding(Secrets secrets) {
@@ -90,7 +85,7 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
         lines.stream()
             .map(
                 line ->
-                    new Line(
+                    new DiffLine(
                         line.isMissing(),
                         line.cells().stream().map(secrets::hide).toList(),
                         line.times(),
@@ -99,7 +94,7 @@ public record RowDiff(List<String> columns, List<Line> lines, int matched) {
         matched);
   }
 
-  private static List<String> changed(List<String> columns, Line one, Line other) {
+  private static List<String> changed(List<String> columns, DiffLine one, DiffLine other) {
     return IntStream.range(0, columns.size())
         .filter(column -> !one.cells().get(column).equals(other.cells().get(column)))
         .mapToObj(columns::get)

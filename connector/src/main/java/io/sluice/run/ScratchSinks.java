@@ -100,7 +100,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     if (sink.isEmpty()) {
       return captured(folder.resolve("node").toString(), input);
     }
-    String place = place(sink.get(), "rows");
+    String place = rowsOf(sink.get());
     if (sink.get().spec().handsRowsOver()) {
       return captured(place, input);
     }
@@ -119,7 +119,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
     node.sinks().stream().filter(sink -> sink.spec().isQuarantine()).forEach(candidates::add);
     for (NodeSink sink : candidates) {
       SinkSpec spec = sink.spec();
-      String place = spec.isQuarantine() ? place(sink, "rows") : quarantineOf(sink);
+      String place = spec.isQuarantine() ? rowsOf(sink) : quarantineOf(sink);
       if (Files.exists(Path.of(place))) {
         return spec.isQuarantine() && spec.handsRowsOver()
             ? captured(place, columns)
@@ -159,9 +159,9 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
               }
             });
     if (spec.handsRowsOver()) {
-      options.putAll(capturing(place(sink, "rows")));
+      options.putAll(capturing(rowsOf(sink)));
     } else {
-      options.putAll(target(spec.target(), place(sink, "rows")));
+      options.putAll(target(spec.target(), rowsOf(sink)));
       spec.replaceWhere()
           .ifPresent(condition -> options.put(SinkOptions.REPLACE_WHERE.key(), condition));
       spec.partitionOverwrite()
@@ -225,8 +225,12 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
   }
 
   /** The default place, which rules among the table's properties use too. */
-  private String quarantineOf(NodeSink sink) {
-    return place(sink, "rows") + "_quarantine";
+  String quarantineOf(NodeSink sink) {
+    return rowsOf(sink) + "_quarantine";
+  }
+
+  String rowsOf(NodeSink sink) {
+    return place(sink, "rows");
   }
 
   private String place(NodeSink sink, String purpose) {

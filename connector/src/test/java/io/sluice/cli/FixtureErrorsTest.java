@@ -3,6 +3,8 @@ package io.sluice.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.cli.FixtureProject.Outcome;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -113,6 +115,20 @@ class FixtureErrorsTest {
     assertRefused(junitTo("orders.xml"), "is not JUnit XML");
     assertRefused(junitTo("."), "is a folder");
     assertRefused(junitTo("results.xml"), "There are no fixtures");
+  }
+
+  @Test
+  void earlierResultsDoNotOutliveARunThatCannotStart() throws IOException {
+    Path results = project.folder().resolve("results.xml");
+    project.write("results.xml", "<testsuites failures='0'/>");
+    assertThat(junitTo("results.xml").exitCode()).isEqualTo(2);
+    assertThat(results).doesNotExist();
+
+    project.nodes("- {name: broken}");
+    project.write("results.xml", "<testsuites failures='0'/>");
+    Files.createSymbolicLink(project.folder().resolve("link.xml"), results);
+    assertThat(junitTo("link.xml").exitCode()).isEqualTo(2);
+    assertThat(results).isEmptyFile();
   }
 
   @Test

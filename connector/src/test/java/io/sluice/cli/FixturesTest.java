@@ -106,6 +106,30 @@ class FixturesTest {
   }
 
   @Test
+  void errorsNameTheRealSinksAndInputs() {
+    project.nodes(
+        """
+        - name: a
+          source: {table_name: raw}
+          sinks: [{table_name: shop.orders, schema_definition: id INT NOT NULL}]
+        - name: b
+          source: {path: landing, format: csv, schema: id INT, reader_kwargs: {mode: FAILFAST}}
+          sinks: [{path: out/b}]
+        """);
+    project.write("tests/bad.csv", "id\nseven\n");
+    project.fixtures(
+        """
+        - {name: met, node: a, given: {raw: [{id: null}]}, expect: {error: "'shop.orders'"}}
+        - {name: sink, node: a, given: {raw: [{id: 1}, {id: null}]}, expect: {rows: []}}
+        - {name: file, node: b, given: {source: {files: bad.csv}}, expect: {rows: []}}
+        """);
+
+    assertThat(project.test().text())
+        .contains("ok      a: met", "Cannot write to 'shop.orders'", "source/bad.csv")
+        .doesNotContain("scratch");
+  }
+
+  @Test
   void valuesAreComparedByTheirTypes() {
     project.nodes(
         "- {name: a, sources: [{table_name: raw}], transformer: {nodes: [{expr: 'SELECT *, 0.1D +"

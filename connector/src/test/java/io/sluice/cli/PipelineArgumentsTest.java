@@ -19,6 +19,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
 
 class PipelineArgumentsTest {
   private final ClassLoader before = Thread.currentThread().getContextClassLoader();
@@ -83,6 +84,40 @@ class PipelineArgumentsTest {
     assertThat(arguments.sparkSettings()).containsEntry("spark.jars", "other.jar," + jar.toUri());
     assertThatThrownBy(() -> parse("p", "--jars=" + jar + ",gone.jar"))
         .hasMessageContainingAll("there is no file", "gone.jar");
+  }
+
+  @Test
+  void aSuggestedCommandRepeatsEveryOption(@TempDir Path folder) throws IOException {
+    Path jar = Files.createFile(folder.resolve("own.jar"));
+    String options =
+        "shop --root r --pipeline p --env prd --var-file v.yaml --var day=1 --secrets keys"
+            + " --mount dbfs:/in=./in --jars %s --master local --conf spark.a=b".formatted(jar);
+
+    PipelineArguments arguments = parse(options.split(" "));
+
+    assertThat(arguments.command("run")).isEqualTo("sluice run " + options);
+    assertThat(CommandSpec.forAnnotatedObject(arguments).optionsMap().keySet())
+        .isSubsetOf(options.split(" "));
+  }
+
+  @Test
+  void aSuggestedCommandQuotesItsValuesAndAsksForSecretOnes() {
+    PipelineArguments arguments =
+        parse(
+            "shop",
+            "--var=note=it's $HOME",
+            "--var=db_password=hunter2",
+            "--var=url=Server=db;Pwd=hunter2",
+            "--mount=/in=abfs://lake/in?sig=hunter2",
+            "--conf=spark.hadoop.fs.s3a.secret.key=hunter2");
+
+    assertThat(arguments.command("run"))
+        .isEqualTo(
+            """
+            sluice run shop --var 'note=it'\\''s $HOME' --var db_password="${YOUR_DB_PASSWORD:?}" \
+            --var url="${YOUR_URL:?}" --mount /in="${YOUR__IN:?}" \
+            --conf spark.hadoop.fs.s3a.secret.key="${YOUR_SPARK_HADOOP_FS_S3A_SECRET_KEY:?}"\
+            """);
   }
 
   private static PipelineArguments parse(String... words) {

@@ -2,7 +2,9 @@ package io.sluice.report;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.run.EventOrigin;
 import io.sluice.run.LoggedEvent;
+import io.sluice.run.LoggedFailure;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
@@ -48,7 +50,7 @@ class RunTallyTest {
               "flow_progress",
               "WARN",
               "\"status\": \"FAILED\", \"remedy\": \"Wait.\"",
-              new LoggedEvent.Failure(
+              new LoggedFailure(
                   "E", "[STORAGE_FAILED] The disk is busy. Wait.", "STORAGE_FAILED")));
       progress("a", "QUEUED", "INFO", "");
     }
@@ -101,12 +103,12 @@ class RunTallyTest {
   }
 
   private LoggedEvent event(
-      String node, String type, String level, String details, LoggedEvent.Failure error) {
+      String node, String type, String level, String details, LoggedFailure error) {
     long time = second++;
     return new LoggedEvent(
         "e" + time,
         time + 1,
-        new LoggedEvent.Origin("", "p", "u", node, node, node),
+        new EventOrigin("", "p", "u", node, node, node),
         time * 1_000_000,
         type,
         level,

@@ -53,12 +53,12 @@ class EventJournalTest {
     return new LoggedEvent(
         update + sequence,
         sequence,
-        new LoggedEvent.Origin("id", "p", update, null, null, null),
+        new EventOrigin("id", "p", update, null, null, null),
         1_700_000_000_000_001L,
         sequence == 1 ? "create_update" : "update_progress",
         "ERROR",
         "two\nlines",
         "{}",
-        sequence == 1 ? null : new LoggedEvent.Failure("E", "[QUERY_FAILED] No.", "QUERY_FAILED"));
+        sequence == 1 ? null : new LoggedFailure("E", "[QUERY_FAILED] No.", "QUERY_FAILED"));
   }
 }

@@ -1,0 +1,39 @@
+package io.sluice.cli;
+
+import io.sluice.error.Credentials;
+import java.util.Locale;
+import java.util.regex.Pattern;
+
+/** The words of a command that Sluice suggests, as a shell needs them. */
+final class Shell {
+  private static final Pattern SECRET_NAME =
+      Pattern.compile("(?i)secret|pass|pw|token|key|credential|auth|sas|jaas");
+
+  /** A user or a query string, either of which may be a token. */
+  private static final Pattern SECRET_IN_URI = Pattern.compile("://.*[@?]", Pattern.DOTALL);
+
+  private Shell() {}
+
+  /** As the user called the launcher, which need not be on the PATH. */
+  static String program() {
+    return quoted(System.getProperty("sluice.program", "sluice"));
+  }
+
+  static String quoted(String word) {
+    return word.matches("[\\w./:=@,+-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+
+  /**
+   * In place of a value that may be secret stands a variable of the shell, which refuses the
+   * command until it is set. Pasted asterisks would run, with a wrong value.
+   */
+  static String assignment(String name, String value) {
+    if (!SECRET_NAME.matcher(name).find()
+        && !SECRET_IN_URI.matcher(value).find()
+        && Credentials.hide(value).equals(value)) {
+      return quoted(name + "=" + value);
+    }
+    String variable = name.toUpperCase(Locale.ROOT).replaceAll("\\W+", "_");
+    return "%s\"${YOUR_%s:?}\"".formatted(quoted(name + "="), variable);
+  }
+}
