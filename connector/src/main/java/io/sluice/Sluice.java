@@ -3,6 +3,7 @@ package io.sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.Queries;
 import io.sluice.bridge.StreamSink;
+import io.sluice.error.PipelineException;
 import io.sluice.table.LastResult;
 import io.sluice.write.ProgressMetrics;
 import java.util.Map;

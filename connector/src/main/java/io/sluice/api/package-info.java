@@ -1,4 +1,4 @@
-/** What users receive from Sluice. */
+/** What users implement, and the results that they receive. */
 @NullMarked
 package io.sluice.api;
 

@@ -1,4 +1,4 @@
-/** Stable error codes, and the exception that carries them. */
+/** Stable error codes, the exceptions that carry them, and what words their messages. */
 @NullMarked
 package io.sluice.error;
 
