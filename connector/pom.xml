@@ -13,8 +13,13 @@
   <artifactId>sluice_2.13</artifactId>
   <name>Sluice connector</name>
 
+  <properties>
+    <!-- When everything but the jar is packaged: sources, Javadoc, the POM to install, the archive. -->
+    <shipping.phase>package</shipping.phase>
+  </properties>
+
   <dependencies>
-    <!-- These are relocated into the jar; optional keeps them off a user's class path. -->
+    <!-- These are relocated into the jar; optional keeps them off the other modules' class paths. -->
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -175,6 +180,12 @@
             </goals>
             <configuration>
               <createDependencyReducedPom>false</createDependencyReducedPom>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
+                  <resource>META-INF/LICENSE</resource>
+                  <file>${project.basedir}/../LICENSE</file>
+                </transformer>
+              </transformers>
               <artifactSet>
                 <includes>
                   <include>info.picocli:picocli</include>
@@ -333,6 +344,124 @@
           </execution>
         </executions>
       </plugin>
+      <!-- These two jars have a folder of their own, so that target/sluice_*.jar is one file. -->
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <configuration>
+          <outputDirectory>${project.build.directory}/attached</outputDirectory>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-javadoc-plugin</artifactId>
+        <version>3.12.0</version>
+        <configuration>
+          <jarOutputDirectory>${project.build.directory}/attached</jarOutputDirectory>
+          <!-- JarsSuite holds these against docs/public-api.md. JDK 17's javadoc crashes with
+               "unknown element" if another public record of their packages nests a public type. -->
+          <sourceFileIncludes>
+            <include>io/sluice/Sluice.java</include>
+            <include>io/sluice/PipelineSink.java</include>
+            <include>io/sluice/api/*.java</include>
+            <include>io/sluice/error/ErrorCode.java</include>
+            <include>io/sluice/error/*Exception.java</include>
+            <include>io/sluice/run/LoadOptions.java</include>
+            <include>io/sluice/run/NodeBuilder.java</include>
+            <include>io/sluice/run/NodeExecution.java</include>
+            <include>io/sluice/run/NodeOutcome.java</include>
+            <include>io/sluice/run/NodePlan.java</include>
+            <include>io/sluice/run/Pipeline.java</include>
+            <include>io/sluice/run/PipelineBuilder.java</include>
+            <include>io/sluice/run/RunListener.java</include>
+            <include>io/sluice/run/RunOptions.java</include>
+            <include>io/sluice/run/RunResult.java</include>
+          </sourceFileIncludes>
+          <bottom>Licensed under Apache-2.0.</bottom>
+          <doclint>all,-missing</doclint>
+          <detectOfflineLinks>false</detectOfflineLinks>
+          <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+          <quiet>true</quiet>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <!-- The POM that is installed has no parent and no dependencies: Spark and Delta are the
+             user's, and the rest is in the jar. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>flatten-maven-plugin</artifactId>
+        <version>1.8.0</version>
+        <configuration>
+          <outputDirectory>${project.build.directory}</outputDirectory>
+          <flattenMode>oss</flattenMode>
+          <pomElements>
+            <dependencies>remove</dependencies>
+            <profiles>remove</profiles>
+            <description>resolve</description>
+          </pomElements>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>flatten</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>license-maven-plugin</artifactId>
+        <version>2.7.0</version>
+        <configuration>
+          <outputDirectory>${project.build.directory}/licenses</outputDirectory>
+          <excludedScopes>test</excludedScopes>
+          <force>true</force>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>add-third-party</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <configuration>
+          <descriptors>
+            <descriptor>${config.directory}/archive.xml</descriptor>
+          </descriptors>
+          <finalName>sluice-${project.version}</finalName>
+          <appendAssemblyId>false</appendAssemblyId>
+          <attach>false</attach>
+          <tarLongFileMode>posix</tarLongFileMode>
+        </configuration>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
     </plugins>
   </build>
 
@@ -353,6 +482,26 @@
           <scope>test</scope>
         </dependency>
       </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <!-- Installs as `mvn install` does, but into a repository that only InstalledSuite reads. -->
+            <artifactId>maven-invoker-plugin</artifactId>
+            <version>3.10.1</version>
+            <configuration>
+              <localRepositoryPath>${project.build.directory}/repository</localRepositoryPath>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>install</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <profile>
       <!-- The build that bin/sluice runs: no tests or linters. It has a folder of its own, so that
@@ -360,6 +509,7 @@
       <id>launcher</id>
       <properties>
         <maven.test.skip>true</maven.test.skip>
+        <shipping.phase>none</shipping.phase>
       </properties>
       <build>
         <directory>${project.basedir}/target/launcher</directory>
