@@ -1,8 +1,9 @@
 package io.sluice.it
 
-import java.nio.file.{Files, Path, Paths}
+import java.nio.file.{Files, Path}
 import java.nio.file.attribute.FileTime
 
+import org.scalatest.Tag
 import org.scalatest.concurrent.Eventually.{eventually, timeout}
 import org.scalatest.funsuite.AnyFunSuite
 import org.scalatest.time.SpanSugar._
@@ -35,7 +36,7 @@ class LauncherSuite extends AnyFunSuite {
     val jar = Files.createFile(output.resolve(Checkout.jarIn(Checkout.home).getFileName))
     Files.writeString(output.resolve("spark.classpath"), jar.toString)
     // A real archive takes a minute. This Java prints its options, and fills the files that they name.
-    val home = javaHome("""echo 'openjdk version "17.0.1"' >&2
+    val home = Machine.javaThatRuns("""echo 'openjdk version "17.0.1"' >&2
       |for option; do case $option in
       |  -XX:DumpLoadedClassList=*) echo "$LOADED" >"${option#*=}" ;;
       |  -XX:SharedArchiveFile=*) if [ "$1" = -Xshare:dump ]; then sleep 1; echo classes >"${option#*=}"; fi ;;
@@ -60,12 +61,12 @@ class LauncherSuite extends AnyFunSuite {
   }
 
   test("missing Java is named") {
-    val result = Launch.of(Seq("--help"), environment = Map("PATH" -> shellTools().toString))
+    val result = Launch.of(Seq("--help"), environment = Map("PATH" -> Machine.shellTools().toString))
     assert(result.exitCode == 1 && result.err.startsWith("sluice: Java was not found"))
   }
 
   test("a Java older than 17 is named") {
-    val home = javaHome("echo 'openjdk version \"1.8.0_392\"' >&2\n")
+    val home = Machine.javaThatRuns("echo 'openjdk version \"1.8.0_392\"' >&2\n")
 
     val result = Launch.of(Seq("--help"), environment = Map("JAVA_HOME" -> home.toString))
 
@@ -78,7 +79,7 @@ class LauncherSuite extends AnyFunSuite {
       Seq("--help"),
       launcher = Checkout.freshCopy().resolve("bin/sluice"),
       mayBuild = true,
-      environment = Map("PATH" -> shellTools().toString, "JAVA_HOME" -> sys.props("java.home")))
+      environment = Map("PATH" -> Machine.shellTools().toString, "JAVA_HOME" -> Machine.java.toString))
     assert(result.exitCode == 1 && result.err.startsWith("sluice: Maven was not found"))
   }
 
@@ -98,22 +99,15 @@ class LauncherSuite extends AnyFunSuite {
     assert(Checkout.tree(folder) == List(folder, folder.resolve("pipeline.yaml")))
   }
 
-  private def javaHome(script: String): Path = {
-    val home = Checkout.newFolder()
-    Files.writeString(Files.createDirectory(home.resolve("bin")).resolve("java"), "#!/bin/sh\n" + script).toFile.setExecutable(true)
-    home
+  test("a query in a mistyped root names the run to make, and leaves nothing there", Tag("services")) {
+    val folder = pipeline("name: p\nnodes: [{name: a, source: {data: {id: [1]}}, sinks: [{table_name: a}]}]")
+
+    val result = Launch.of(Seq("sql", ".", "--root", "typo", "SELECT * FROM a"), from = folder)
+
+    assert(result.exitCode == 2 && result.err.trim.endsWith("sluice run . --root typo"), result.err)
+    assert(Checkout.tree(folder) == List(folder, folder.resolve("pipeline.yaml")))
   }
 
   private def pipeline(yaml: String): Path =
     Files.writeString(Checkout.newFolder().resolve("pipeline.yaml"), yaml.stripMargin).getParent
-
-  /** A PATH with what the script itself needs, and neither Java nor Maven. */
-  private def shellTools(): Path = {
-    val folder = Checkout.newFolder()
-    for (tool <- Seq("bash", "dirname", "find", "readlink")) {
-      val found = sys.env("PATH").split(':').map(Paths.get(_, tool)).find(Files.isExecutable)
-      Files.createSymbolicLink(folder.resolve(tool), found.get)
-    }
-    folder
-  }
 }
