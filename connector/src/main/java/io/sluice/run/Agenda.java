@@ -80,10 +80,12 @@ record Agenda(List<String> nodes, Map<String, String> refreshes) {
         refreshes);
   }
 
-  /** Refuses the run if it would clear a table that forbids it. */
-  void checkAllowed(SparkSession session, PipelineSpec pipeline) {
+  /** Refuses the run if it would clear a table that forbids it, or a newer Sluice's data. */
+  void checkAllowed(SparkSession base, PipelineSpec pipeline) {
     refreshes.forEach(
         (name, reason) -> {
+          // The node's settings may be the only way to its storage.
+          SparkSession session = NodeSessions.open(base, pipeline, pipeline.node(name));
           RootFormats.check(session, pipeline.node(name));
           for (NodeSink sink : pipeline.node(name).sinks()) {
             sink.targets().stream()

@@ -5,6 +5,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.sink.MaintenancePolicy;
 import io.sluice.sink.MaintenanceResult;
 import io.sluice.sink.TargetMaintenance;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TargetSpec;
 import java.time.Duration;
@@ -68,7 +69,10 @@ public final class Maintenance {
   @SuppressWarnings("try") // The lock is only held.
   public List<Outcome> run(Consumer<String> started) {
     RootFormats.check(base, pipeline);
-    pipeline.nodes().forEach(node -> RootFormats.checkCheckpoints(base, node));
+    pipeline.nodes().stream()
+        .filter(NodeSpec::isStream)
+        .forEach(
+            node -> RootFormats.checkCheckpoints(NodeSessions.open(base, pipeline, node), node));
     if (policy.isDryRun()) {
       return maintain(started);
     }

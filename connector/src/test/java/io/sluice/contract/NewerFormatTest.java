@@ -28,6 +28,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -57,6 +59,7 @@ class NewerFormatTest {
   @Test
   void table() {
     TestTable orders = lake.orders();
+    Dataset<Row> east = lake.east();
     raise(orders, StoredFormat.TABLE_PROPERTY, StoredFormat.TABLE);
     assertRefused(
         StoredFormat.TABLE,
@@ -70,6 +73,9 @@ class NewerFormatTest {
         sql("ALTER TABLE pipeline.shop.orders RENAME TO shop.other"),
         sql("DROP TABLE pipeline.shop.orders"),
         sql("DROP NAMESPACE pipeline.shop CASCADE"));
+
+    // A stream that was planned earlier finds the version in the log.
+    assertThatThrownBy(() -> lake.copy().write(east)).hasMessageContaining("[FORMAT_NEWER]");
   }
 
   @Test

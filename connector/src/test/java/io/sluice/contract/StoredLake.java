@@ -21,6 +21,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /** A folder with every stored format in it, and the calls that both fill and continue it. */
@@ -93,13 +95,15 @@ record StoredLake(Path folder, SparkSession session) {
 
   /** Streams the new orders of one writer. */
   WriteResult followEast() {
-    return copy()
-        .write(
-            session
-                .readStream()
-                .format("pipeline")
-                .option("shared.writer_id", "east")
-                .load(orders().path()));
+    return copy().write(east());
+  }
+
+  Dataset<Row> east() {
+    return session
+        .readStream()
+        .format("pipeline")
+        .option("shared.writer_id", "east")
+        .load(orders().path());
   }
 
   TestPipeline project() {

@@ -3,6 +3,8 @@ package io.sluice.run;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.testing.RemoteFileSystem;
+import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -150,6 +152,21 @@ class RefreshTest extends RunTest {
     renamed.reset(options.select("east").dropping());
 
     assertThat(table("t").rows()).containsExactly("p.north 2");
+  }
+
+  @Test
+  void refreshLooksAtItsTablesWithTheNodesSettings() {
+    session.conf().set("fs.remote.impl", "no.such.FileSystem");
+    session.conf().set("fs.remote.impl.disable.cache", true);
+    TestTable table = TestTable.remote(project.folder().resolve("t"));
+    Pipeline pipeline =
+        load(
+            "- {name: a, configuration: {fs.remote.impl: %s}, source: {data: {id: [1]}}, sinks: [{path: '%s'}]}"
+                .formatted(RemoteFileSystem.class.getName(), table.path()));
+
+    succeed(pipeline, options.fullRefresh());
+
+    assertThat(table.commits()).isOne();
   }
 
   @Test
