@@ -2,7 +2,7 @@ package io.sluice;
 
 import io.sluice.bridge.CatalogErrors;
 import io.sluice.bridge.Catalogs;
-import io.sluice.bridge.Definitions;
+import io.sluice.bridge.DeclaredColumns;
 import io.sluice.bridge.GovernedTable;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Statement;
@@ -202,7 +202,7 @@ public final class PipelineCatalog
             new Statement.Define(
                 nameOf(table),
                 Statement.Existing.REFUSE,
-                Optional.of(Definitions.schemaOf(List.of(definition.columns()))),
+                Optional.of(DeclaredColumns.schemaOf(List.of(definition.columns()))),
                 List.of(definition.partitions()),
                 properties,
                 Map.of(),

@@ -1,6 +1,6 @@
 package io.sluice.target;
 
-import io.sluice.bridge.Definitions;
+import io.sluice.bridge.DeclaredColumns;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
@@ -214,7 +214,7 @@ public final class DefinitionPlanner {
       StructType schema =
           text.stripLeading().startsWith("{")
               ? (StructType) DataType.fromJson(text)
-              : Definitions.schemaOf(session, text);
+              : DeclaredColumns.schemaOf(session, text);
       return DeltaRules.withoutCharTypes(schema);
     } catch (Exception malformed) {
       throw refusals.of(
