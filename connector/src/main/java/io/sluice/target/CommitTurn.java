@@ -2,18 +2,11 @@ package io.sluice.target;
 
 import io.sluice.bridge.Storage;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
-import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +14,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets a table's writers commit one at a time. Where the log store excludes rivals by itself this
- * only saves lost races, and a writer that has waited long goes ahead. On a local disk it is what
- * keeps two commits from taking one version, so it spans processes and is always waited for.
+ * Lets a table's writers commit one at a time. A remote store excludes rivals by itself, so there
+ * this only saves lost races, and a writer that has waited long goes ahead. On a local disk each of
+ * Delta's log stores checks and then renames, which lets two commits take one version. There the
+ * turn spans processes and is always waited for.
  */
 public final class CommitTurn implements AutoCloseable {
   static final String LOCK_FILE = ".sluice.lock";
@@ -37,7 +31,7 @@ public final class CommitTurn implements AutoCloseable {
   private final String key;
   private final ReentrantLock lock;
   private final @Nullable Path lockFile;
-  private @Nullable FileChannel channel;
+  private @Nullable LockFile fileLock;
   private boolean held;
 
   private CommitTurn(String key, @Nullable Path lockFile) {
@@ -54,7 +48,7 @@ public final class CommitTurn implements AutoCloseable {
 
   static CommitTurn take(Storage storage) throws IOException, InterruptedException {
     CommitTurn turn;
-    if (storage.excludesRivals()) {
+    if (!storage.isLocal()) {
       turn = new CommitTurn(storage.root().toString(), null);
     } else {
       Path folder = Files.createDirectories(Path.of(storage.root().toUri().getPath())).toRealPath();
@@ -71,11 +65,9 @@ public final class CommitTurn implements AutoCloseable {
 
   @Override
   public void close() {
-    if (channel != null && lockFile != null) {
-      try (FileChannel owned = channel) {
-        Files.deleteIfExists(lockFile);
-        // Tells a process that is waiting on this file that it is no longer the lock.
-        owned.write(ByteBuffer.allocate(1));
+    if (fileLock != null) {
+      try {
+        fileLock.close();
       } catch (IOException failure) {
         LOG.warn("The lock file {} could not be removed", lockFile, failure);
       }
@@ -97,36 +89,8 @@ public final class CommitTurn implements AutoCloseable {
     }
     lock.lockInterruptibly();
     held = true;
-    // Polled: a blocking file lock reports deadlocks that are none between processes with threads.
-    while (lock.getHoldCount() == 1 && !tryFileLock(lockFile)) {
-      Thread.sleep(ThreadLocalRandom.current().nextLong(2, 20));
+    if (lock.getHoldCount() == 1) {
+      fileLock = LockFile.take(lockFile);
     }
-  }
-
-  private boolean tryFileLock(Path file) throws IOException {
-    FileChannel opened;
-    try {
-      opened = FileChannel.open(file, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-    } catch (NoSuchFileException dropped) {
-      Files.createDirectories(Objects.requireNonNull(file.getParent()));
-      return false;
-    }
-    try {
-      if (opened.tryLock() != null && opened.size() == 0) {
-        channel = opened;
-        return true;
-      }
-    } catch (OverlappingFileLockException heldByAnotherClassLoader) {
-      LOG.debug("Waiting for {}", file, heldByAnotherClassLoader);
-    } catch (IOException unsupported) {
-      LOG.warn(
-          "{} cannot be locked, so only one process at a time may write this table",
-          file,
-          unsupported);
-      channel = opened;
-      return true;
-    }
-    opened.close();
-    return false;
   }
 }

@@ -1,0 +1,121 @@
+package io.sluice.target;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Objects;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A lock between processes, which the system frees when its holder dies. Its file is removed on
+ * release, so a waiting process may lock one that no longer has the name, and must then start over.
+ *
+ * <p>Closing any channel to a file frees all of the process's locks on it. So channels stay open
+ * while the lock is held, also by a copy of this class in another class loader.
+ */
+final class LockFile implements Closeable {
+  private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
+
+  private final Path file;
+  private final FileChannel channel;
+  private @Nullable FileChannel witness;
+
+  private LockFile(Path file) throws IOException {
+    this.file = file;
+    this.channel = open(file);
+  }
+
+  static LockFile take(Path file) throws IOException, InterruptedException {
+    while (true) {
+      LockFile candidate = new LockFile(file);
+      boolean isHeld = false;
+      try {
+        isHeld = candidate.await();
+      } finally {
+        if (!isHeld) {
+          candidate.closeChannels();
+        }
+      }
+      if (isHeld) {
+        return candidate;
+      }
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try {
+      Files.deleteIfExists(file);
+      // Tells those that wait on this file that it is no longer the lock.
+      channel.write(ByteBuffer.allocate(1));
+    } finally {
+      closeChannels();
+    }
+  }
+
+  /** False if the file was removed meanwhile. */
+  private boolean await() throws IOException, InterruptedException {
+    try {
+      // Polled: a blocking lock reports deadlocks that are none between processes with threads.
+      while (!tryLock()) {
+        Thread.sleep(ThreadLocalRandom.current().nextLong(2, 20));
+      }
+    } catch (IOException unsupported) {
+      LOG.warn(
+          "{} cannot be locked, so only one process at a time may write this table",
+          file,
+          unsupported);
+      return true;
+    }
+    return channel.size() == 0 && hasItsName();
+  }
+
+  private boolean tryLock() throws IOException {
+    try {
+      return channel.tryLock() != null;
+    } catch (OverlappingFileLockException heldByAnotherClassLoader) {
+      return false;
+    }
+  }
+
+  /** A holder that was killed, interrupted or out of space has removed it without telling. */
+  private boolean hasItsName() throws IOException {
+    FileChannel named = open(file);
+    witness = named;
+    try {
+      named.tryLock();
+      return false;
+    } catch (OverlappingFileLockException sameFile) {
+      return true;
+    }
+  }
+
+  private void closeChannels() throws IOException {
+    try (channel) {
+      if (witness != null) {
+        witness.close();
+      }
+    }
+  }
+
+  private static FileChannel open(Path file) throws IOException {
+    while (true) {
+      try {
+        return FileChannel.open(
+            file, StandardOpenOption.CREATE, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS);
+      } catch (NoSuchFileException dropped) {
+        Files.createDirectories(Objects.requireNonNull(file.getParent()));
+      }
+    }
+  }
+}
