@@ -5,6 +5,7 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
@@ -64,6 +65,30 @@ public final class LocalDisk extends LocalFileSystem {
               return true; // As in Hadoop's: the disk decides, so a colon is allowed.
             }
           });
+    }
+
+    /**
+     * Hadoop deletes the old file first and replaces its checksum last, so a process that is killed
+     * would leave no file, or one that counts as damaged.
+     */
+    @Override
+    public void renameInternal(Path from, Path to, boolean overwrite) throws IOException {
+      if (!overwrite || !Files.isRegularFile(onDisk(from)) || !Files.isRegularFile(onDisk(to))) {
+        super.renameInternal(from, to, overwrite);
+        return;
+      }
+      Files.deleteIfExists(onDisk(getChecksumFile(to)));
+      Files.move(onDisk(from), onDisk(to), StandardCopyOption.ATOMIC_MOVE);
+      if (Files.exists(onDisk(getChecksumFile(from)))) {
+        Files.move(
+            onDisk(getChecksumFile(from)),
+            onDisk(getChecksumFile(to)),
+            StandardCopyOption.ATOMIC_MOVE);
+      }
+    }
+
+    private static java.nio.file.Path onDisk(Path file) {
+      return java.nio.file.Path.of(file.toUri().getPath());
     }
   }
 

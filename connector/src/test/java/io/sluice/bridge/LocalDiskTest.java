@@ -9,7 +9,12 @@ import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
+import java.nio.file.WatchKey;
+import java.nio.file.WatchService;
+import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
@@ -20,6 +25,8 @@ import org.apache.hadoop.fs.FileContext;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.RawLocalFileSystem;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -56,6 +63,31 @@ class LocalDiskTest extends TableTest {
     table.write().append(1);
     assertThat(FileSystem.getLocal(TestSpark.session().sparkContext().hadoopConfiguration()))
         .isNotInstanceOf(LocalDisk.class);
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX) // Other systems do not report each change in order.
+  void aReplacedFileIsNeverMissingOrBesideItsOldChecksum() throws Exception {
+    Storage storage = new Storage(TestSpark.session(), lake.resolve("state").toString(), Map.of());
+    storage.replace(storage.root(), "old");
+    List<String> changes = new ArrayList<>();
+
+    try (WatchService watcher = lake.getFileSystem().newWatchService()) {
+      lake.register(
+          watcher, StandardWatchEventKinds.ENTRY_CREATE, StandardWatchEventKinds.ENTRY_DELETE);
+      storage.replace(storage.root(), "new");
+      while (!changes.contains("ENTRY_CREATE .state.crc")) {
+        WatchKey key = watcher.take();
+        key.pollEvents().forEach(event -> changes.add(event.kind() + " " + event.context()));
+        key.reset();
+      }
+    }
+
+    assertThat(changes)
+        .filteredOn(change -> !change.contains(".tmp"))
+        .containsExactly(
+            "ENTRY_DELETE .state.crc", "ENTRY_CREATE state", "ENTRY_CREATE .state.crc");
+    assertThat(storage.readLine(storage.root())).contains("new");
   }
 
   private Map<String, Object> filled(String name, Configuration configuration) throws IOException {
