@@ -10,7 +10,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.commons.lang3.SerializationUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.api.java.JavaSparkContext;
@@ -121,17 +120,15 @@ public record FileSurvey(
           spark.broadcast(new SerializableConfiguration(configuration));
       int tasks =
           (int) Math.min(pieces.size(), Math.max(spark.defaultParallelism() * 2L, bytes / step));
-      // As bytes of Java's serialization, since the session may use Kryo, which cannot build
-      // records.
       List<byte[]> parts =
           spark
-              .parallelize(pieces.stream().map(SerializationUtils::serialize).toList(), tasks)
+              .parallelize(pieces.stream().map(Serialized::bytesOf).toList(), tasks)
               .mapPartitions(
                   some -> {
                     List<FilePiece> own = new ArrayList<>();
-                    some.forEachRemaining(piece -> own.add(SerializationUtils.deserialize(piece)));
+                    some.forEachRemaining(piece -> own.add(Serialized.valueIn(piece)));
                     return List.of(
-                            SerializationUtils.serialize(
+                            Serialized.bytesOf(
                                 inspect(
                                     own.iterator(),
                                     sent,
@@ -169,7 +166,7 @@ public record FileSurvey(
 
     private Findings merged(List<byte[]> parts) {
       Findings all = new Findings(options);
-      parts.forEach(part -> all.addAll(SerializationUtils.deserialize(part)));
+      parts.forEach(part -> all.addAll(Serialized.valueIn(part)));
       return all;
     }
 

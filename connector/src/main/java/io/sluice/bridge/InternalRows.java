@@ -1,13 +1,10 @@
 package io.sluice.bridge;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.io.ObjectInputStream;
 import java.io.Serializable;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
-import org.apache.commons.lang3.SerializationUtils;
 import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -29,22 +26,11 @@ public final class InternalRows {
 
   /** Runs one job. Each partition has one result, however often its task was tried. */
   public static <T extends Serializable> List<T> run(Dataset<Row> frame, Task<T> task) {
-    // As bytes, since a session may serialize results with Kryo, which cannot take records.
     FlatMapFunction<Iterator<InternalRow>, byte[]> work =
-        rows -> List.of(SerializationUtils.serialize(task.run(rows))).iterator();
+        rows -> List.of(Serialized.bytesOf(task.run(rows))).iterator();
     return frame.queryExecution().toRdd().toJavaRDD().mapPartitions(work).collect().stream()
-        .map(InternalRows::<T>resultIn)
+        .map(Serialized::<T>valueIn)
         .toList();
-  }
-
-  /** Read here, so that Sluice's own class loader resolves the classes. */
-  @SuppressWarnings({"unchecked", "TypeParameterUnusedInFormals"})
-  private static <T> T resultIn(byte[] bytes) {
-    try (ObjectInputStream stream = new ObjectInputStream(new ByteArrayInputStream(bytes))) {
-      return (T) stream.readObject();
-    } catch (IOException | ClassNotFoundException unreadable) {
-      throw new IllegalStateException("A task's result cannot be read", unreadable);
-    }
   }
 
   /** Spark's own order of a type's values, which are not NULL. */
