@@ -1,6 +1,7 @@
 package io.sluice.cli;
 
 import io.sluice.bridge.LocalDisk;
+import io.sluice.bridge.SparkLogging;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.Failures;
 import io.sluice.spec.PipelineSpec;
@@ -17,12 +18,14 @@ final class EmbeddedSpark {
   private EmbeddedSpark() {}
 
   static SparkSession start(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkLogging.settle();
     SparkLog.open(pipeline);
     return create(pipeline, settings);
   }
 
   /** For a command that must leave no trace: Spark makes its warehouse's folder when it starts. */
   static SparkSession startWithoutRoot(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkLogging.settle();
     SparkLog.discard();
     Map<String, String> all = new HashMap<>(settings);
     all.putIfAbsent(WAREHOUSE, System.getProperty(WAREHOUSE, System.getProperty("java.io.tmpdir")));
@@ -60,6 +63,9 @@ final class EmbeddedSpark {
           .setIfMissing("spark.databricks.delta.snapshotPartitions", String.valueOf(cores));
       LocalDisk.settingsFor(new org.apache.hadoop.conf.Configuration())
           .forEach((key, value) -> configuration.setIfMissing("spark.hadoop." + key, value));
+    } else {
+      configuration.set(
+          "spark.jars", Jars.setting(configuration.get("spark.jars", ""), Jars.ofLauncher()));
     }
     return configuration;
   }

@@ -1,5 +1,6 @@
 package io.sluice.cli;
 
+import java.io.File;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
 import java.net.URL;
@@ -43,6 +44,16 @@ final class Jars {
     return Stream.concat(Stream.of(others), jars.stream().map(jar -> jar.toUri().toString()))
         .filter(each -> !each.isBlank())
         .collect(Collectors.joining(","));
+  }
+
+  /**
+   * Sluice's and Delta's, which a cluster lacks. spark-submit sends them itself, and gives none.
+   */
+  static List<Path> ofLauncher() {
+    return Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))
+        .map(Path::of)
+        .filter(jar -> String.valueOf(jar.getFileName()).matches("(sluice_|delta-).*\\.jar"))
+        .toList();
   }
 
   private static URL url(Path jar) {
