@@ -6,6 +6,7 @@ import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopOutputFile;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.MetricsReporter;
+import io.delta.kernel.engine.ParquetHandler;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.storage.LogStore;
@@ -79,6 +80,15 @@ final class LogStores {
                             file.getPath().toString(), file.getLen(), file.getModificationTime()));
           }
 
+          /** Kernel removes an expired commit, but would leave its checksum for ever. */
+          @Override
+          public boolean delete(String path) throws IOException {
+            if (path.endsWith(".json")) {
+              super.delete(path.replaceFirst("json$", "crc"));
+            }
+            return super.delete(path);
+          }
+
           @Override
           public OutputFile newOutputFile(String path) {
             return new HadoopOutputFile(configuration, path) {
@@ -93,6 +103,11 @@ final class LogStores {
             };
           }
         }) {
+      @Override
+      public ParquetHandler getParquetHandler() {
+        return new WholeCheckpoints(storage);
+      }
+
       /** The default builds a JSON report for each step, even if no log takes it. */
       @Override
       public List<MetricsReporter> getMetricsReporters() {

@@ -11,9 +11,11 @@ import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
+import io.sluice.testing.TestWrite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -114,6 +116,22 @@ class LongLogTest extends TableTest {
     table.write().append(32);
     assertThat(logFile(32, "checkpoint.parquet")).exists();
     assertThat(table.ids()).hasSize(31);
+  }
+
+  @Test
+  void expiredCommitsTakeTheirChecksumsWithThem() throws IOException {
+    TestWrite write = table.write("metadata.properties.delta.checkpointInterval", "2");
+    IntStream.range(0, 4).forEach(id -> write.append(id));
+    assertThat(logFile(0, "crc")).exists();
+    for (String name : table.entries()) {
+      Files.setLastModifiedTime(table.folder().resolve(name), FileTime.fromMillis(0));
+    }
+
+    write.append(4);
+
+    assertThat(table.entries()).noneMatch(name -> name.matches("_delta_log/\\.?0+[01]\\..*"));
+    assertThat(logFile(2, "crc")).exists();
+    assertThat(table.ids()).containsExactly(0, 1, 2, 3, 4);
   }
 
   /** A commit that makes a checkpoint large, and needs no data files. */
