@@ -12,6 +12,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
 
 /** A shared sink's claim on its table, applied to frames instead of files. */
 public final class Ownership {
@@ -30,13 +31,7 @@ public final class Ownership {
             name ->
                 rows.select(
                     Stream.concat(
-                            Stream.of(
-                                org.apache
-                                    .spark
-                                    .sql
-                                    .functions
-                                    .lit(owner.id().orElseThrow())
-                                    .as(name)),
+                            Stream.of(functions.lit(owner.id().orElseThrow()).as(name)),
                             Arrays.stream(rows.columns())
                                 .filter(column -> !column.equalsIgnoreCase(name))
                                 .map(Expressions::column))

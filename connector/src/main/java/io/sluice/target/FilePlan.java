@@ -8,12 +8,13 @@ import io.sluice.spec.TargetSpec;
 import java.io.Serializable;
 import java.net.URI;
 import java.util.List;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a task needs to turn rows into one table's data files.
+ * All that a task needs to turn rows into one target's data files.
  *
  * @param writeId in the name of every file, so that a failed write can find its own
  * @param schema the row after {@code shape}, with the table's logical names
@@ -59,7 +60,7 @@ public record FilePlan(
 
   /** For a task that is not a DataWriter's. */
   public TaskOutput openInCurrentTask() {
-    org.apache.spark.TaskContext task = org.apache.spark.TaskContext.get();
+    TaskContext task = TaskContext.get();
     return open(task.partitionId(), Long.toString(task.taskAttemptId()));
   }
 }

@@ -1,7 +1,6 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Folders;
-import io.sluice.bridge.NewFile;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
@@ -163,9 +162,7 @@ public final class FolderTarget {
         if (change.isEmpty()) {
           return CommittedBy.NONE;
         }
-        if (staged.isPresent() && before.version() <= 0) {
-          checkSurvived(staged.get());
-        }
+
         if (publish(place.get(() -> next(before, change.get(), staged)), staged)) {
           Sessions.refreshCachedFrames(session, place.root());
           return CommittedBy.FILES;
@@ -269,20 +266,6 @@ public final class FolderTarget {
         staging.getName(),
         added,
         removed);
-  }
-
-  /** A drop deletes staged files too, and the journal would take those for moved already. */
-  private void checkSurvived(FolderFiles staged) {
-    for (NewFile file : staged.files()) {
-      if (!place.get(
-          () -> place.storage().files().exists(file.under(staging(staged.plan().writeId()))))) {
-        throw spec.refusals()
-            .of(
-                ErrorCode.TARGET_CHANGED,
-                "the folder was reset while the write ran, and its files with it",
-                "Write again.");
-      }
-    }
   }
 
   /** False after a lost race. */

@@ -1,4 +1,4 @@
-/** Delta targets: their definitions, data files, statistics and commits. */
+/** Delta tables and folders of files: definitions, data files, statistics and commits. */
 @NullMarked
 package io.sluice.target;
 
