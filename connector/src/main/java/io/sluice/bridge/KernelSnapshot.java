@@ -17,12 +17,13 @@ import io.delta.kernel.internal.util.VectorUtils;
 import io.delta.kernel.utils.CloseableIterator;
 import io.sluice.spec.Layout;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
@@ -31,6 +32,9 @@ public final class KernelSnapshot implements DeltaSnapshot {
   private final TableLog log;
   private final Optional<Snapshot> snapshot;
   private final Optional<TableDefinition> definition;
+
+  /** A write asks for its marker several times, and Kernel reads the log anew for each. */
+  private final Map<String, Long> knownMarkers = new ConcurrentHashMap<>();
 
   record Entry(AddFile action) implements LiveFile {
     @Override
@@ -117,9 +121,16 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   @Override
   public long marker(String id) {
-    return snapshot
-        .flatMap(table -> table.getLatestTransactionVersion(log.engine(), id))
-        .orElse(-1L);
+    try {
+      return knownMarkers.computeIfAbsent(
+          id,
+          first ->
+              snapshot
+                  .flatMap(table -> table.getLatestTransactionVersion(log.engine(), id))
+                  .orElse(-1L));
+    } catch (RuntimeException | FSError failure) {
+      throw log.refusals().explain(failure);
+    }
   }
 
   @Override
@@ -143,8 +154,8 @@ public final class KernelSnapshot implements DeltaSnapshot {
           }
         }
       }
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
+    } catch (IOException | RuntimeException | FSError failure) {
+      throw log.refusals().explain(failure);
     }
     return markers;
   }
@@ -160,8 +171,8 @@ public final class KernelSnapshot implements DeltaSnapshot {
           file ->
               visitor.accept(
                   new Entry(new AddFile(file.getStruct(InternalScanFileUtils.ADD_FILE_ORDINAL)))));
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
+    } catch (IOException | RuntimeException | FSError failure) {
+      throw log.refusals().explain(failure);
     }
   }
 

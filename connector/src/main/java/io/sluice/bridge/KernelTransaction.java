@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.types.DataType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -165,7 +166,7 @@ public final class KernelTransaction {
       } else {
         Checkpoints.write(log, table);
       }
-    } catch (Exception failure) {
+    } catch (Exception | FSError failure) {
       LOG.warn("The commit is done, but its {} step failed", hook.getType(), failure);
     }
   }

@@ -6,6 +6,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
@@ -117,7 +119,7 @@ public final class SparkSnapshot implements DeltaSnapshot {
   @Override
   public Map<String, Long> markers() {
     Map<String, Long> markers = new HashMap<>();
-    Scala.list(snapshot.setTransactions())
+    read(() -> Scala.list(snapshot.setTransactions()))
         .forEach(marker -> markers.put(marker.appId(), marker.version()));
     return markers;
   }
@@ -125,7 +127,16 @@ public final class SparkSnapshot implements DeltaSnapshot {
   @Override
   public void forEachFile(Consumer<LiveFile> visitor) {
     if (exists()) {
-      snapshot.allFiles().collectAsList().forEach(file -> visitor.accept(new Entry(file)));
+      read(() -> snapshot.allFiles().collectAsList())
+          .forEach(file -> visitor.accept(new Entry(file)));
+    }
+  }
+
+  private <T> T read(Supplier<T> job) {
+    try {
+      return job.get();
+    } catch (Exception | FSError failure) { // Scala does not declare SparkException.
+      throw log.refusals().explain(failure);
     }
   }
 }

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -68,7 +69,7 @@ public final class SparkTransaction {
       Optional<FileEdits> edits) {
     try {
       prepare(commit, rewrite, mixed, edits);
-    } catch (Exception failure) {
+    } catch (Exception | FSError failure) {
       transaction.deleteWrittenFiles(log.configuration());
       throw failure;
     }

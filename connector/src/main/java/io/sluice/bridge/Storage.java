@@ -12,6 +12,7 @@ import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.ChecksumException;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -60,6 +61,8 @@ public final class Storage {
       return Optional.of(lines.hasNext() ? lines.next() : "");
     } catch (FileNotFoundException missing) {
       return Optional.empty();
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
     }
   }
 
@@ -67,7 +70,7 @@ public final class Storage {
   public void checkFormat(Path file, StoredFormat format) throws IOException {
     try {
       readLine(file).ifPresent(text -> format.check(text, file.toString()));
-    } catch (IOException | UncheckedIOException failure) {
+    } catch (IOException failure) {
       if (ExceptionUtils.indexOfType(failure, ChecksumException.class) < 0) {
         throw failure;
       }
@@ -97,6 +100,15 @@ public final class Storage {
 
   private void write(Path file, String line, boolean overwrite) throws IOException {
     files.mkdirs(file.getParent());
-    LogStores.of(session).write(file, List.of(line).iterator(), overwrite, configuration);
+    try {
+      LogStores.of(session).write(file, List.of(line).iterator(), overwrite, configuration);
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
+    }
+  }
+
+  /** Callers decide on an IOException whether a commit has landed, so none may pass in disguise. */
+  private static IOException unwrapped(Throwable failure) {
+    return failure.getCause() instanceof IOException cause ? cause : new IOException(failure);
   }
 }

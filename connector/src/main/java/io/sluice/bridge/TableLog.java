@@ -18,6 +18,7 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -74,7 +75,7 @@ public final class TableLog {
     KernelSnapshot snapshot;
     try {
       snapshot = KernelSnapshot.load(this);
-    } catch (Exception unreadable) {
+    } catch (Exception | FSError unreadable) {
       LOG.info(
           "Kernel cannot read {}; trying delta-spark: {}", target, Refusals.reason(unreadable));
       return latestWithSpark();
@@ -86,7 +87,7 @@ public final class TableLog {
     SparkSnapshot snapshot;
     try {
       snapshot = new SparkSnapshot(this);
-    } catch (Exception failure) {
+    } catch (Exception | FSError failure) {
       throw target
           .refusals()
           .of(
@@ -113,6 +114,10 @@ public final class TableLog {
 
   SparkSession session() {
     return session;
+  }
+
+  Refusals refusals() {
+    return target.refusals();
   }
 
   Engine engine() {
@@ -148,13 +153,13 @@ public final class TableLog {
     try {
       step.run();
       return true;
-    } catch (Exception failure) {
+    } catch (Exception | FSError failure) {
       try {
         if (contains(commit.id(), readVersion + 1)) {
           LOG.warn("The commit to {} landed although it raised an error", target, failure);
           return true;
         }
-      } catch (IOException | RuntimeException unreadable) {
+      } catch (IOException | RuntimeException | FSError unreadable) {
         failure.addSuppressed(unreadable);
         throw unknownOutcome(failure);
       }
@@ -167,7 +172,7 @@ public final class TableLog {
             .refusals()
             .of(
                 ErrorCode.COMMIT_FAILED,
-                "the commit failed: " + Refusals.reason(failure),
+                "the commit failed: " + reason(failure),
                 "The table is unchanged. Remove the cause and write again.",
                 failure);
       }
@@ -175,15 +180,20 @@ public final class TableLog {
     }
   }
 
-  private PipelineException unknownOutcome(Exception failure) {
+  private PipelineException unknownOutcome(Throwable failure) {
     return target
         .refusals()
         .of(
             ErrorCode.COMMIT_OUTCOME_UNKNOWN,
-            "storage failed during the commit: " + Refusals.reason(failure),
+            "storage failed during the commit: " + reason(failure),
             "Its files were kept. Look at the table's history, or repeat the write with the same"
                 + " txnAppId and txnVersion.",
             failure);
+  }
+
+  /** Kernel's own words are about the retries that it was told not to make. */
+  private static String reason(Throwable failure) {
+    return Refusals.reason(Refusals.storageCause(failure).orElse(failure));
   }
 
   private static boolean isLostRace(Throwable failure) {

@@ -14,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.function.UnaryOperator;
+import org.apache.commons.io.output.ProxyOutputStream;
 import org.apache.logging.log4j.Level;
 import org.apache.logging.log4j.core.Appender;
 import org.apache.logging.log4j.core.LogEvent;
@@ -72,7 +73,11 @@ final class SparkLog {
   private static OutputStream open(Path file) {
     try {
       Files.createDirectories(file.getParent());
-      return Files.newOutputStream(file, CREATE, APPEND);
+      return new ProxyOutputStream(Files.newOutputStream(file, CREATE, APPEND)) {
+        /** On a full disk Log4j would print a stack trace for each line that it loses. */
+        @Override
+        protected void handleIOException(IOException lost) {}
+      };
     } catch (IOException refused) {
       throw new PipelineException(
           ErrorCode.STORAGE_FAILED,

@@ -1,8 +1,11 @@
 package io.sluice.error;
 
+import java.io.IOException;
 import java.io.Serializable;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +19,7 @@ public record Refusals(String action, String target) implements Serializable {
 
   /** A password inside the location is never shown. */
   public Refusals {
-    target = PASSWORD.matcher(target).replaceFirst("$1:***@");
+    target = withoutPassword(target);
   }
 
   public Refusals(String target) {
@@ -38,8 +41,52 @@ public record Refusals(String action, String target) implements Serializable {
         code, "Cannot %s '%s': %s.".formatted(action, target, problem), remedy, cause);
   }
 
-  /** Another library's message as one short clause, without the plan that Spark appends. */
+  /** For a failure of the file system. */
+  public PipelineException ofStorage(Throwable failure) {
+    Throwable cause = storageCause(failure).orElse(failure);
+    return of(
+        ErrorCode.STORAGE_FAILED,
+        cause.getClass().getSimpleName() + ": " + withoutPassword(reason(cause)),
+        "Check the path, its permissions and the free space.",
+        failure);
+  }
+
+  /** Sluice's error for a failure that storage is behind. Any other is thrown as it is. */
+  public RuntimeException explain(Throwable failure) {
+    if (!(failure instanceof PipelineException) && storageCause(failure).isPresent()) {
+      return ofStorage(failure);
+    }
+    return ExceptionUtils.asRuntimeException(failure);
+  }
+
+  /**
+   * What the file system threw. Spark and Delta wrap that in many ways, and Hadoop wraps a full
+   * local disk in an FSError, which is no Exception.
+   */
+  public static Optional<Throwable> storageCause(Throwable failure) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .filter(IOException.class::isInstance)
+        .findFirst();
+  }
+
+  /**
+   * Another library's message as one short clause: without the plan that Spark appends, and with
+   * what the file system said.
+   */
   public static String reason(Throwable failure) {
+    String outer = clause(failure);
+    return storageCause(failure)
+        .map(cause -> clause(ExceptionUtils.getRootCause(cause)))
+        .filter(inner -> !outer.contains(inner))
+        .map(inner -> outer + ": " + withoutPassword(inner))
+        .orElse(outer);
+  }
+
+  private static String withoutPassword(String text) {
+    return PASSWORD.matcher(text).replaceAll("$1:***@");
+  }
+
+  private static String clause(Throwable failure) {
     String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     String line = message.strip().lines().findFirst().orElse(failure.toString());
     line = line.replaceFirst("\\s*SQLSTATE: .*", "").replaceFirst("[.;:\\s]+$", "");

@@ -55,7 +55,10 @@ final class StateRuns {
       return SideFiles.read(
           plan.table().target(), plan.layout().schema(), files.stream().map(Entry::path).toList());
     } catch (Exception missing) { // Scala does not declare AnalysisException.
-      throw state.folder().damaged(Refusals.reason(missing), missing);
+      // Storage that fails for a moment is no reason to advise a rebuild.
+      throw Refusals.storageCause(missing).isPresent()
+          ? state.refusals().ofStorage(missing)
+          : state.folder().damaged(Refusals.reason(missing), missing);
     }
   }
 

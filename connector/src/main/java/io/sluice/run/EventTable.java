@@ -41,7 +41,10 @@ final class EventTable implements AutoCloseable {
     void apply(EventJournal journal) throws IOException;
   }
 
-  /** A log that cannot be written is reported, and fails no run. */
+  /**
+   * Refuses an update that could leave no record. A later failure is reported and fails no run: the
+   * nodes have committed by then, and the journal keeps the events for the next one.
+   */
   @SuppressWarnings("FutureReturnValueIgnored") // The task catches its own failures.
   EventTable(SparkSession session, PipelineSpec pipeline, String update, Consumer<String> onLoss) {
     this.session = session;
@@ -50,7 +53,11 @@ final class EventTable implements AutoCloseable {
     try {
       journal = Optional.of(EventJournal.open(pipeline, update));
     } catch (IOException refused) {
-      warn(refused);
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Cannot write the event log '%s': %s.".formatted(pipeline.root().eventLog(), refused),
+          "Check the root's permissions and free space. Nothing was run.",
+          refused);
     }
     timer.scheduleWithFixedDelay(
         this::commit, SECONDS_BETWEEN_COMMITS, SECONDS_BETWEEN_COMMITS, TimeUnit.SECONDS);

@@ -7,6 +7,7 @@ import io.sluice.error.Refusals;
 import io.sluice.spec.Secrets;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.fs.FSError;
 import org.apache.spark.SparkThrowable;
 
 /** Puts whatever Spark throws into a few lines that are safe to print. */
@@ -17,6 +18,7 @@ public final class Failures {
   /** Sluice's own error if there is one among the causes, and otherwise one with this code. */
   public static PipelineException explain(Throwable failure, ErrorCode code, String remedy) {
     return PipelineException.find(failure)
+        .or(() -> ofLocalDisk(failure))
         .orElseGet(() -> new PipelineException(code, reason(failure) + ".", remedy, failure));
   }
 
@@ -40,6 +42,20 @@ public final class Failures {
             && "TABLE_OR_VIEW_NOT_FOUND".equals(known.getCondition())
         ? Optional.ofNullable(known.getMessageParameters().get("relationName"))
         : Optional.empty();
+  }
+
+  /** Hadoop names no file. Those that Spark writes by itself are checkpoints and spills. */
+  private static Optional<PipelineException> ofLocalDisk(Throwable failure) {
+    return Optional.ofNullable(ExceptionUtils.throwableOfType(failure, FSError.class))
+        .map(
+            disk ->
+                new PipelineException(
+                    ErrorCode.STORAGE_FAILED,
+                    "Spark could not use a local disk: %s."
+                        .formatted(Refusals.reason(ExceptionUtils.getRootCause(disk))),
+                    "Check the free space under the root, the checkpoints and spark.local.dir, and"
+                        + " run again.",
+                    failure));
   }
 
   /** The outer message says what Spark was doing, and the innermost what went wrong. */

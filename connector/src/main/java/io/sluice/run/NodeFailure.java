@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Location;
 import java.util.function.Supplier;
+import org.apache.hadoop.fs.FSError;
 
 /** An error, tied to the part of the definition that was being run. */
 final class NodeFailure extends RuntimeException {
@@ -24,7 +25,8 @@ final class NodeFailure extends RuntimeException {
       return work.get();
     } catch (NodeFailure | NoRowsYet located) {
       throw located;
-    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+    } catch (Exception
+        | FSError failure) { // Spark throws checked exceptions without declaring them.
       throw new NodeFailure(location, Failures.explain(failure, code, remedy));
     }
   }

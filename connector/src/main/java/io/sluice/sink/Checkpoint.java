@@ -1,5 +1,6 @@
 package io.sluice.sink;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.Landing;
@@ -293,10 +294,18 @@ public final class Checkpoint {
         () -> {
           Path file = new Path(place.root(), CLAIMS);
           Optional<String> text = place.storage().readLine(file);
-          return text.isEmpty()
-              ? Optional.empty()
-              : Optional.of(
-                  StoredFormat.CHECKPOINT.read(text.get(), file.toString(), Claims.class).sinks());
+          try {
+            return text.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                    StoredFormat.CHECKPOINT
+                        .read(text.get(), file.toString(), Claims.class)
+                        .sinks());
+          } catch (JsonProcessingException torn) {
+            // Some stores write it in place. The sinks' markers still tell whose checkpoint it is.
+            LOG.warn("The list of sinks in {} is damaged", place.refusals().target(), torn);
+            return Optional.empty();
+          }
         });
   }
 }

@@ -7,6 +7,7 @@ import io.sluice.target.CommittedBy;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.function.Supplier;
+import org.apache.hadoop.fs.FSError;
 
 /** The commits of one write so far, so that a failure can name them. */
 final class Commits {
@@ -29,9 +30,9 @@ final class Commits {
   <T> T during(Destination sink, Supplier<T> step) {
     try {
       return step.get();
-    } catch (Exception failure) { // Scala does not declare SparkException.
+    } catch (Exception | FSError failure) { // Scala does not declare SparkException.
       if (done.isEmpty()) {
-        throw failure;
+        throw sink.request().refusals().explain(failure);
       }
       PipelineException own =
           PipelineException.find(failure)

@@ -23,6 +23,7 @@ import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
+import org.apache.hadoop.fs.FSError;
 
 /**
  * Commits one write to one table by the fastest route that is right, and repeats after a lost race.
@@ -184,7 +185,7 @@ final class Committer {
         named.ifPresent(StagedFiles::letGo);
       }
       throw failure;
-    } catch (Exception beforeTheLogWasTouched) {
+    } catch (Exception | FSError beforeTheLogWasTouched) {
       named.ifPresent(StagedFiles::letGo);
       ErrorCode code =
           DeltaRules.isViolation(beforeTheLogWasTouched)

@@ -2,13 +2,12 @@ package io.sluice.target;
 
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 
@@ -32,7 +31,7 @@ public final class Place {
     try {
       this.storage = new Storage(session, spec.path(), spec.storageOptions());
     } catch (IOException | RuntimeException unusable) {
-      throw failed(spec, unusable);
+      throw spec.refusals().ofStorage(unusable);
     }
   }
 
@@ -69,8 +68,8 @@ public final class Place {
   public <T> T get(Call<T> call) {
     try {
       return call.call();
-    } catch (IOException | UncheckedIOException failure) {
-      throw failed(spec, failure);
+    } catch (IOException | RuntimeException | FSError failure) {
+      throw refusals().explain(failure);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
       throw refusals()
@@ -80,15 +79,5 @@ public final class Place {
               "The target is unchanged. Write again.",
               interrupted);
     }
-  }
-
-  private static PipelineException failed(TargetSpec spec, Exception failure) {
-    String reason = Refusals.reason(failure).replace(spec.path(), spec.refusals().target());
-    return spec.refusals()
-        .of(
-            ErrorCode.STORAGE_FAILED,
-            failure.getClass().getSimpleName() + ": " + reason,
-            "Check the path, its permissions and the free space.",
-            failure);
   }
 }

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -65,7 +66,7 @@ final class TaskFiles {
     return series;
   }
 
-  void closeAll() throws IOException {
+  void closeAll() {
     for (Series series : unfinished) {
       series.closeFile();
     }
@@ -80,7 +81,7 @@ final class TaskFiles {
     for (Series series : unfinished) {
       try {
         series.closeFile();
-      } catch (IOException | RuntimeException failure) {
+      } catch (RuntimeException failure) {
         LOG.debug("A file of a failed task did not close", failure);
       }
     }
@@ -120,11 +121,15 @@ final class TaskFiles {
       this.partitionValues = partitionValues;
     }
 
-    void write(InternalRow row) throws IOException {
-      if (file == null) {
-        file = openFile();
+    void write(InternalRow row) {
+      try {
+        if (file == null) {
+          file = openFile();
+        }
+        file.output().write(storedColumns.apply(row));
+      } catch (Exception | FSError failure) { // Spark's writers do not declare IOException.
+        throw plan.refusals().explain(failure);
       }
-      file.output().write(storedColumns.apply(row));
       file.statistics().add(row);
       if (file.statistics().rows() == plan.maxRowsPerFile()) {
         closeFile();
@@ -155,15 +160,20 @@ final class TaskFiles {
       }
     }
 
-    private void closeFile() throws IOException {
+    private void closeFile() {
       OpenFile closing = file;
       if (closing == null) {
         return;
       }
       file = null;
-      closing.output().close();
-      Path path = new Path(root, closing.relative());
-      FileStatus status = path.getFileSystem(opener().configuration()).getFileStatus(path);
+      FileStatus status;
+      try {
+        closing.output().close();
+        Path path = new Path(root, closing.relative());
+        status = path.getFileSystem(opener().configuration()).getFileStatus(path);
+      } catch (Exception | FSError failure) {
+        throw plan.refusals().explain(failure);
+      }
       written.add(
           new NewFile(
               closing.relative().toUri().toString(),
