@@ -226,7 +226,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
 
   /** The default place, which rules among the table's properties use too. */
   String quarantineOf(NodeSink sink) {
-    return rowsOf(sink) + "_quarantine";
+    return rowsOf(sink) + SinkSpec.QUARANTINE_SUFFIX;
   }
 
   String rowsOf(NodeSink sink) {
