@@ -22,28 +22,31 @@ object Distribution {
     "spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension",
     "spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog")
 
-  /** The folder holds the warehouse and Derby's Hive metastore. */
-  def launch(
-      command: String,
-      folder: Path,
-      jars: Seq[String],
-      settings: Seq[String],
-      arguments: Any*): Launch = {
+  /** Cancels the test if there is no distribution. */
+  def command(name: String): Path = {
     val home = sys.env.get("SPARK_HOME").map(Path.of(_))
     val core = s"spark-core_2.13-${SPARK_VERSION.split('.').take(2).mkString(".")}."
     assume(
       home.exists(spark =>
         Checkout.tree(spark.resolve("jars")).exists(_.getFileName.toString.startsWith(core))),
       "SPARK_HOME must be a distribution of the Spark that the build uses")
+    home.get.resolve("bin").resolve(name)
+  }
+
+  /** The folder holds the warehouse and Derby's Hive metastore. */
+  def launch(name: String, folder: Path, jars: Seq[String], settings: Seq[String], arguments: Any*): Launch =
+    start(name, folder, jars, settings, arguments: _*).await()
+
+  def start(name: String, folder: Path, jars: Seq[String], settings: Seq[String], arguments: Any*): Launch.Running = {
     val quick = Seq(
       "spark.ui.enabled=false",
       "spark.sql.shuffle.partitions=1",
       "spark.databricks.delta.snapshotPartitions=1",
       "spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m")
-    Launch.of(
+    Launch.start(
       Seq("--jars", jars.mkString(",")) ++ (quick ++ settings).flatMap(Seq("--conf", _)) ++ arguments,
       folder,
-      home.get.resolve("bin").resolve(command),
+      command(name),
       environment = Map("SPARK_LOCAL_IP" -> "127.0.0.1"))
   }
 
