@@ -4,12 +4,15 @@ import io.sluice.bridge.CsvSyntax.Cells;
 import io.sluice.bridge.TextLines.Line;
 import io.sluice.spec.ColumnNames;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Limit;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -54,6 +57,7 @@ record CsvLayout(
       }
     }
     CsvSample best = choose(readings, text, options.isOn("header"));
+    checkHeader(best, readings, text);
     String separator = best.syntax().separator();
     if (given.get("sep").isEmpty() && !separator.equals(",")) {
       notes.add("the separator " + shown(separator));
@@ -112,6 +116,20 @@ record CsvLayout(
     return best;
   }
 
+  /** A header that the parser refuses must not pass for a single column under another separator. */
+  private static void checkHeader(CsvSample best, List<CsvSample> readings, SavedText text) {
+    if (Math.max(best.width(), best.usedWidth()) > Limit.COLUMNS.most()) {
+      throw text.unreadable(Limit.COLUMNS.problem(), Limit.COLUMNS.remedy());
+    }
+    for (CsvSample reading : best.width() == 1 ? readings : List.<CsvSample>of()) {
+      if (reading.width() == 1 && reading.rows().get(0).quoting() == CsvSyntax.Quoting.REFUSED) {
+        throw text.unreadable(
+            reading.rows().get(0).first().place() + " " + CsvSyntax.REFUSAL,
+            "Correct it, or change that option in reader_kwargs.");
+      }
+    }
+  }
+
   private static CsvLayout of(CsvSample sample, Set<String> notes) {
     if (sample.rows().isEmpty()) {
       return new CsvLayout(sample.syntax(), List.of(), 0, Long.MAX_VALUE, 0);
@@ -126,17 +144,16 @@ record CsvLayout(
     }
     List<String> names = new ArrayList<>();
     Set<String> keys = new HashSet<>();
+    Map<String, Integer> copies = new HashMap<>();
     Set<String> inHeader =
         FileSchemas.keys(IntStream.range(0, top.width()).mapToObj(top::trimmed).toList());
     for (int index = 0; index < Math.min(used, top.width()); index++) {
       String own = top.trimmed(index).isEmpty() ? "_c" + index : top.trimmed(index);
       String name = own;
       // A name that is made up must leave a later column its own.
-      for (int copy = 2;
-          (!name.equals(top.trimmed(index)) && inHeader.contains(ColumnNames.key(name)))
-              || !keys.add(ColumnNames.key(name));
-          copy++) {
-        name = own + "_" + copy;
+      while ((!name.equals(top.trimmed(index)) && inHeader.contains(ColumnNames.key(name)))
+          || !keys.add(ColumnNames.key(name))) {
+        name = own + "_" + (copies.merge(ColumnNames.key(own), 1, Integer::sum) + 1);
       }
       if (!name.equals(own)) {
         notes.add("a repeated column '%s', read as '%s'".formatted(own, name));

@@ -64,6 +64,7 @@ final class CsvRecords implements Closeable {
       case OPEN -> !options.isOff("multiline");
       case STRAY ->
           record.width() != layout.width() && options.get("unescapedquotehandling").isEmpty();
+      case REFUSED -> true;
       case CLEAN, BACKSLASH -> false;
     };
   }

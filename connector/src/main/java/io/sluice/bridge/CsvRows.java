@@ -78,6 +78,10 @@ final class CsvRows implements RowReader {
       return false;
     }
     misfits.at(record.first());
+    if (record.quoting() == CsvSyntax.Quoting.REFUSED) {
+      misfits.malformed(record.text(), CsvSyntax.REFUSAL, "Correct it, or change that option");
+      return true;
+    }
     if (records.isMalformed(record)) {
       misfits.malformed(
           record.text(),

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import com.univocity.parsers.common.TextParsingException;
 import com.univocity.parsers.csv.CsvParser;
 import com.univocity.parsers.csv.CsvParserSettings;
 import io.sluice.bridge.TextLines.Line;
@@ -26,7 +27,9 @@ final class CsvSyntax {
     BACKSLASH,
     /** Text follows a closing quote. */
     STRAY,
-    OPEN
+    OPEN,
+    /** By maxColumns, maxCharsPerColumn or unescapedQuoteHandling. All its text is one cell. */
+    REFUSED
   }
 
   /** An empty cell may be null. A comment has no cells. */
@@ -52,6 +55,8 @@ final class CsvSyntax {
     }
   }
 
+  static final String REFUSAL = "breaks maxColumns, maxCharsPerColumn or unescapedQuoteHandling";
+
   private static final int LONGEST_RECORD = 8 << 20;
 
   private final FileOptions options;
@@ -63,6 +68,14 @@ final class CsvSyntax {
   private final boolean needsParser;
   private final Map<Character, CsvParser> parsers = new HashMap<>();
   private int lastWidth = 8;
+
+  /**
+   * By escape, where a search for a closing quote ended in vain. One from an earlier line would
+   * too.
+   */
+  private final Map<Character, Long> openUntil = new HashMap<>();
+
+  private @Nullable TextLines searched;
 
   /** The options name the separator. Inside a value, the file's line ending becomes LF. */
   CsvSyntax(FileOptions options, String lineEnding) {
@@ -96,8 +109,13 @@ final class CsvSyntax {
       return new Cells(new String[0], "", Quoting.CLEAN, line, line);
     }
     if (quote == 0 || text.indexOf(quote) < 0) {
-      return new Cells(
-          needsParser ? parse(text, spark.escape()) : split(text), text, Quoting.CLEAN, line, line);
+      return needsParser
+          ? parse(text, spark.escape(), Quoting.CLEAN, line, line)
+          : new Cells(split(text), text, Quoting.CLEAN, line, line);
+    }
+    if (!lines.equals(searched)) {
+      searched = lines;
+      openUntil.clear();
     }
     Cells standard = quoted(line, lines, spark.escape(), Quoting.CLEAN);
     if (standard.quoting() != Quoting.CLEAN && options.get("escape").isEmpty()) {
@@ -111,7 +129,9 @@ final class CsvSyntax {
   private Cells quoted(Line first, TextLines lines, char escape, Quoting ifClean)
       throws IOException {
     Quoting own = scan(first.text(), false, escape);
-    if (own == Quoting.OPEN && mayJoinLines) {
+    if (own == Quoting.OPEN
+        && mayJoinLines
+        && first.start() >= openUntil.getOrDefault(escape, 0L)) {
       List<Line> taken = new ArrayList<>();
       StringBuilder text = new StringBuilder(first.text());
       int longest = options.isOn("multiline") ? Integer.MAX_VALUE / 4 : LONGEST_RECORD;
@@ -128,16 +148,12 @@ final class CsvSyntax {
         last = line;
       }
       if (state == Quoting.CLEAN) {
-        return new Cells(parse(text.toString(), escape), text.toString(), ifClean, first, last);
+        return parse(text.toString(), escape, ifClean, first, last);
       }
+      openUntil.put(escape, last.start());
       lines.giveBack(taken);
     }
-    return new Cells(
-        parse(first.text(), escape),
-        first.text(),
-        own == Quoting.CLEAN ? ifClean : own,
-        first,
-        first);
+    return parse(first.text(), escape, own == Quoting.CLEAN ? ifClean : own, first, first);
   }
 
   /** Only a quote at a cell's start opens it: 5" is a length. */
@@ -209,9 +225,15 @@ final class CsvSyntax {
     return count == cells.length ? cells : Arrays.copyOf(cells, count);
   }
 
-  private String[] parse(String text, char escape) {
-    String[] cells = parsers.computeIfAbsent(escape, this::parser).parseLine(text);
-    return cells == null ? new String[0] : cells;
+  private Cells parse(String text, char escape, Quoting quoting, Line first, Line last) {
+    try {
+      String[] cells = parsers.computeIfAbsent(escape, this::parser).parseLine(text);
+      return new Cells(cells == null ? new String[0] : cells, text, quoting, first, last);
+    } catch (TextParsingException refused) {
+      parsers.remove(escape);
+
+      return new Cells(new String[] {text}, text, Quoting.REFUSED, first, last);
+    }
   }
 
   private CsvParser parser(char escape) {

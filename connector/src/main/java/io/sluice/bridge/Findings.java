@@ -4,7 +4,10 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.bridge.CsvSyntax.Cells;
 import io.sluice.bridge.Shape.Kind;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Limit;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.charset.CharacterCodingException;
@@ -113,12 +116,12 @@ final class Findings implements Serializable {
   /** The parser stands on the start of a record. */
   private void addObject(JsonParser parser, TextValues values, String file) throws IOException {
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-      Shape column = shape.field(name);
+      Shape column = fieldOf(shape, name, file);
       parser.nextToken();
       if (options.format().equals("xml")) {
         addXml(parser, column, values, file);
       } else if (infersTypes) {
-        add(parser, column, values);
+        add(parser, column, values, file);
       } else {
         parser.skipChildren();
       }
@@ -126,18 +129,29 @@ final class Findings implements Serializable {
     hasRows = true;
   }
 
-  private void add(JsonParser parser, Shape into, TextValues values) throws IOException {
+  /** Keys that are data, such as ids, would make columns without end. */
+  private static Shape fieldOf(Shape object, String name, String file) {
+    Shape field = object.field(name);
+    if (object.width() > Limit.COLUMNS.most()) {
+      throw Refusals.reading(file)
+          .of(ErrorCode.SOURCE_FAILED, Limit.COLUMNS.problem(), Limit.COLUMNS.remedy());
+    }
+    return field;
+  }
+
+  private void add(JsonParser parser, Shape into, TextValues values, String file)
+      throws IOException {
     JsonToken token = parser.currentToken();
     if (token == JsonToken.START_OBJECT) {
       into.add(Kind.OBJECT);
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
         parser.nextToken();
-        add(parser, into.field(name), values);
+        add(parser, fieldOf(into, name, file), values, file);
       }
     } else if (token == JsonToken.START_ARRAY) {
       into.add(Kind.ARRAY);
       while (parser.nextToken() != JsonToken.END_ARRAY) {
-        add(parser, into.element(), values);
+        add(parser, into.element(), values, file);
       }
     } else if (token != JsonToken.VALUE_NULL && !into.isText()) {
       if (token != JsonToken.VALUE_STRING || parser.getTextLength() > 0) {
@@ -153,7 +167,7 @@ final class Findings implements Serializable {
     if (token == JsonToken.START_OBJECT) {
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
         parser.nextToken();
-        addXml(parser, into.field(name), values, file);
+        addXml(parser, fieldOf(into, name, file), values, file);
       }
     } else if (token == JsonToken.START_ARRAY) {
       into.add(Kind.ARRAY);

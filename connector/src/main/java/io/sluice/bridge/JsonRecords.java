@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Limit;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
@@ -32,6 +33,8 @@ final class JsonRecords implements ObjectRecords {
     Map<String, String> syntax = new HashMap<>(options.values());
     syntax.keySet().removeIf(key -> !key.startsWith("allow"));
     factory = new JSONOptions(Scala.map(syntax), "UTC", "").buildJsonFactory();
+    factory.setStreamReadConstraints(
+        factory.streamReadConstraints().rebuild().maxNestingDepth(Limit.NESTING.most()).build());
     boolean isByLine =
         options
             .get("multiline")
@@ -114,7 +117,8 @@ final class JsonRecords implements ObjectRecords {
                   Misfits.shortened(
                       broken
                           .getOriginalMessage()
-                          .replaceFirst("(?s)\\s*\\((for |start marker).*", "")));
+                          .replaceFirst("(?s) ?\\((for |start marker).*", "")
+                          .replaceFirst(", from `[^`]*`", "")));
       closeParser();
       visitor.malformed(line == null ? rest(start, place, reason) : line.text(), reason, place);
       return true;

@@ -3,6 +3,7 @@ package io.sluice.bridge;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileOptions.Evolution;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -31,6 +32,7 @@ final class Misfits {
   private final boolean keepsUnknown;
   private final Set<String> announced = new HashSet<>();
   private final Map<String, String> rescued = new LinkedHashMap<>();
+  private final Map<String, Integer> copies = new HashMap<>();
   private TextLines.@Nullable Line line;
   private boolean isDropped;
 
@@ -50,6 +52,7 @@ final class Misfits {
     line = start;
     isDropped = false;
     rescued.clear();
+    copies.clear();
   }
 
   boolean isDropped() {
@@ -152,8 +155,8 @@ final class Misfits {
 
   private void rescue(String column, String json) {
     String key = column;
-    for (int copy = 2; key.equals("_file_path") || rescued.putIfAbsent(key, json) != null; copy++) {
-      key = column + "_" + copy;
+    while (key.equals("_file_path") || rescued.putIfAbsent(key, json) != null) {
+      key = column + "_" + (copies.merge(column, 1, Integer::sum) + 1);
     }
   }
 

@@ -108,6 +108,8 @@ public final class RowCompiler {
       return frame.queryExecution().analyzed();
     } catch (Exception invalid) { // Scala does not declare AnalysisException.
       throw new IllegalArgumentException(Refusals.reason(invalid), invalid);
+    } catch (StackOverflowError deep) {
+      throw new IllegalArgumentException("its chain of operators is too long for Spark", deep);
     }
   }
 

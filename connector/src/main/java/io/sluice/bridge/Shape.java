@@ -61,6 +61,10 @@ final class Shape implements Serializable {
                 ColumnNames.key(spelling), key -> new Shape(ColumnNames.trimmed(spelling))));
   }
 
+  int width() {
+    return fields.size();
+  }
+
   Shape element() {
     if (element == null) {
       element = new Shape(name);

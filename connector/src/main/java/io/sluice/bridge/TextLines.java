@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.spec.Limit;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -19,6 +20,8 @@ final class TextLines implements Closeable {
       return number < 0 ? "the line at byte " + start : "line " + number;
     }
   }
+
+  private static final int LONGEST_ENDING = 2;
 
   private final SavedText text;
   private final InputStream input;
@@ -118,7 +121,13 @@ final class TextLines implements Closeable {
       limit -= from;
       from = 0;
     } else if (limit == buffer.length) {
-      buffer = Arrays.copyOf(buffer, Math.multiplyExact(limit, 2));
+      int most = Limit.LINE_BYTES.most() + LONGEST_ENDING + 1;
+      if (limit == most) {
+        throw text.unreadable(
+            "at byte %d, %s".formatted(position, Limit.LINE_BYTES.problem()),
+            Limit.LINE_BYTES.remedy());
+      }
+      buffer = Arrays.copyOf(buffer, Math.min(2 * limit, most));
     }
     int count = input.read(buffer, limit, buffer.length - limit);
     limit += Math.max(count, 0);

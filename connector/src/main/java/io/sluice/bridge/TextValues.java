@@ -23,6 +23,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -41,6 +42,10 @@ final class TextValues {
   private static final Pattern FRACTION =
       Pattern.compile("-?(0|[1-9]\\d*)?\\.\\d+([eE][-+]?\\d{1,3})?|-?[1-9][eE][-+]\\d{1,3}");
   private static final int EXACT_DIGITS = 15;
+
+  /** Reading a number takes the square of its length. No type holds so many digits. */
+  private static final int LONGEST_NUMBER = 1000;
+
   private static final int PRINTED_DIGITS = 17;
 
   private final FileOptions options;
@@ -98,8 +103,10 @@ final class TextValues {
         type,
         missing -> {
           Function<String, Object> strict = strict(type);
+          boolean isNumber = type instanceof NumericType;
           return text -> {
             String bare = text.trim();
+            require(!isNumber || bare.length() <= LONGEST_NUMBER);
             return bare.isEmpty() ? null : strict.apply(bare);
           };
         });
@@ -266,6 +273,9 @@ final class TextValues {
 
   /** A leading zero or plus, and more digits than a number holds, make it a code. */
   static Kind numberKindOf(String text) {
+    if (text.length() > LONGEST_NUMBER) {
+      return Kind.TEXT;
+    }
     int digits = digits(text);
     if (digits == 0) {
       return FRACTION.matcher(text).matches() && isPrintedDouble(text) ? Kind.FRACTION : Kind.TEXT;
@@ -283,9 +293,15 @@ final class TextValues {
   }
 
   static boolean isPrintedDouble(String text) {
-    return (text.length() <= PRINTED_DIGITS && text.indexOf('e') < 0 && text.indexOf('E') < 0)
-        || (new BigDecimal(text).stripTrailingZeros().precision() <= PRINTED_DIGITS
-            && Double.isFinite(Double.parseDouble(text)));
+    if (text.length() <= PRINTED_DIGITS && text.indexOf('e') < 0 && text.indexOf('E') < 0) {
+      return true;
+    }
+    try {
+      return new BigDecimal(text).stripTrailingZeros().precision() <= PRINTED_DIGITS
+          && Double.isFinite(Double.parseDouble(text));
+    } catch (NumberFormatException | ArithmeticException hugeExponent) {
+      return false;
+    }
   }
 
   private boolean fits(String text, DataType type) {
@@ -301,7 +317,8 @@ final class TextValues {
     if (DOUBTFUL_DATE.matcher(text).matches()) {
       return Optional.of(text.contains(":") ? "timestampFormat" : "dateFormat");
     }
-    return DOUBTFUL_NUMBER.matcher(text).matches()
+    return text.length() <= LONGEST_NUMBER
+            && DOUBTFUL_NUMBER.matcher(text).matches()
             && digits(text) == 0
             && numberKindOf(text) == Kind.TEXT
             && !text.matches("-?\\d+\\.\\d+")

@@ -3,12 +3,14 @@ package io.sluice.bridge;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Limit;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringReader;
 import java.io.StringWriter;
 import java.util.List;
+import java.util.MissingResourceException;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
@@ -33,6 +35,7 @@ import org.xml.sax.SAXException;
  */
 final class XmlRecords implements ObjectRecords {
   private static final JsonFactory JSON = new JsonFactory();
+  private static final String PROPERTY = "http://www.oracle.com/xml/jaxp/properties/";
   private static final Pattern DECLARATION = Pattern.compile("\\s*<\\?xml\\s[^>]*>");
 
   private static final Pattern DOCTYPE =
@@ -66,8 +69,10 @@ final class XmlRecords implements ObjectRecords {
     factory.setProperty(XMLInputFactory.IS_SUPPORTING_EXTERNAL_ENTITIES, false);
     // No entity can be declared, but these limits also count each &amp; of a large file.
     for (String limit : List.of("totalEntitySizeLimit", "maxGeneralEntitySizeLimit")) {
-      factory.setProperty("http://www.oracle.com/xml/jaxp/properties/" + limit, "0");
+      factory.setProperty(PROPERTY + limit, "0");
     }
+    // One more for the root of our own.
+    factory.setProperty(PROPERTY + "maxElementDepth", String.valueOf(Limit.NESTING.most() + 1));
     validator =
         options
             .get("rowvalidationxsdpath")
@@ -145,7 +150,7 @@ final class XmlRecords implements ObjectRecords {
   }
 
   private boolean findsRow(XMLStreamReader open) throws XMLStreamException {
-    while (open.next() != XMLStreamConstants.END_DOCUMENT) {
+    while (nextEvent(open) != XMLStreamConstants.END_DOCUMENT) {
       if (open.isStartElement()) {
         String name = open.getLocalName();
         if (depth >= 0 && (name.equals(rowTag) || XmlElement.shown(name, options).equals(rowTag))) {
@@ -162,6 +167,15 @@ final class XmlRecords implements ObjectRecords {
       }
     }
     return false;
+  }
+
+  private static int nextEvent(XMLStreamReader open) throws XMLStreamException {
+    try {
+      return open.next();
+    } catch (MissingResourceException unworded) {
+      // The JDK lacks the text of some errors in a DOCTYPE.
+      throw new XMLStreamException(unworded.getKey(), open.getLocation(), unworded);
+    }
   }
 
   private void visit(XmlElement row, TextLines.Line place, Visitor visitor)

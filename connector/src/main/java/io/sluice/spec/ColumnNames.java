@@ -6,13 +6,17 @@ import java.util.regex.Pattern;
 
 /** How the names in files are matched with one another, and made fit for a table. */
 public final class ColumnNames {
-  private static final String REFUSED = "[ ,;{}()\\n\\r\\t=]+";
-  private static final Pattern INSIDE = Pattern.compile(REFUSED);
-  private static final Pattern AT_ENDS = Pattern.compile("^" + REFUSED + "|" + REFUSED + "\\z");
-  private static final Pattern PADDING =
-      Pattern.compile("^[\\h\\v\\uFEFF\\u200B]+|[\\h\\v\\uFEFF\\u200B]+\\z");
+  private static final String REFUSED = "[ ,;{}()\\n\\r\\t=]";
+  private static final Pattern INSIDE = Pattern.compile(REFUSED + "+");
+  private static final Pattern AT_ENDS = atEnds(REFUSED);
+  private static final Pattern PADDING = atEnds("[\\h\\v\\uFEFF\\u200B]");
 
   private ColumnNames() {}
+
+  /** Without the look back, each character of a long run would start another search. */
+  private static Pattern atEnds(String characters) {
+    return Pattern.compile("^%1$s++|(?<!%1$s)%1$s++\\z".formatted(characters));
+  }
 
   /** Without the spaces around it, which nobody sees in a spreadsheet. */
   public static String trimmed(String name) {
