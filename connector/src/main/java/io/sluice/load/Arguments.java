@@ -173,7 +173,7 @@ final class Arguments {
     }
     Yaml.Text text = written.scalar();
     if (text.number().isEmpty()) {
-      return text.flag().isPresent() ? text.flag().get() : text.text();
+      return text.flag().isPresent() ? text.flag().get() : written.plain();
     }
     if (!text.text().matches("[-+]?\\d+")) {
       return Double.valueOf(text.text());

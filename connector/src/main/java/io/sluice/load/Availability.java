@@ -16,15 +16,17 @@ public final class Availability {
    */
   public static void check(PipelineSpec pipeline, Collection<String> nodes) {
     Problems problems = new Problems();
-    nodes.stream()
-        .flatMap(node -> pipeline.lineageOf(node).unavailable().stream())
-        .forEach(
-            reason ->
-                problems.add(
-                    reason.location(),
-                    ErrorCode.UNSUPPORTED,
-                    reason.text().replaceFirst("\\.$", ""),
-                    "--select can leave out the nodes that need it."));
+    problems.runWithinLimits(
+        () ->
+            nodes.stream()
+                .flatMap(node -> pipeline.lineageOf(node).unavailable().stream())
+                .forEach(
+                    reason ->
+                        problems.add(
+                            reason.location(),
+                            ErrorCode.UNSUPPORTED,
+                            reason.text().replaceFirst("\\.$", ""),
+                            "--select can leave out the nodes that need it.")));
     if (problems.count() > 0) {
       throw problems.toException();
     }

@@ -1,43 +1,64 @@
 package io.sluice.load;
 
+import io.sluice.error.DefinitionException;
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
+import java.util.List;
 import java.util.function.Supplier;
 
 /**
- * Bounds the expansion of a definition. A few aliases, variables or includes that repeat one
+ * Bounds the work of one load. A few aliases, variables, templates or includes that repeat one
  * another could otherwise fill the memory.
  */
 final class Budget {
-  private static final int MOST_LEVELS = 150;
   private static final int CHARACTERS_OF_A_VALUE = 20;
 
-  private long values = 3_000_000;
+  private long characters;
   private int level;
 
-  /** Ends the whole expansion: going on would only report the same many times. */
+  /** Ends the whole load: going on would only report the same many times. */
   static final class Spent extends RuntimeException {
     private static final long serialVersionUID = 1L;
+    private final Limit limit;
     private final transient Location location;
 
-    private Spent(String description, Location location) {
-      super(description);
+    Spent(Limit limit, Location location) {
+      super(limit.problem(), null, false, false);
+      this.limit = limit;
       this.location = location;
     }
 
-    void reportTo(Problems problems) {
-      problems.invalid(
-          location,
-          String.valueOf(getMessage()),
-          "Look for a variable, alias or file that contains itself or repeats many times.");
+    Spent at(Location other) {
+      return new Spent(limit, other);
+    }
+
+    DefinitionException.Problem problem() {
+      return new DefinitionException.Problem(
+          location.file(),
+          location.line(),
+          ErrorCode.DEFINITION_INVALID,
+          limit.problem(),
+          limit.remedy());
     }
   }
 
-  /** Expands one value, a level further in. */
-  Yaml within(Location location, Supplier<Yaml> expansion) {
-    spend(0, location);
-    if (++level > MOST_LEVELS) {
-      throw new Spent("the definition is nested too deeply", location);
+  static void require(Limit limit, long amount, Location location) {
+    if (amount > limit.most()) {
+      throw new Spent(limit, location);
     }
+  }
+
+  /** Points at the first item that is too many. */
+  static void requireItems(Limit limit, List<? extends Yaml> items) {
+    if (items.size() > limit.most()) {
+      throw new Spent(limit, items.get(limit.most()).location());
+    }
+  }
+
+  /** Expands something, a level further in. */
+  <T> T within(Location location, Supplier<T> expansion) {
+    require(Limit.EXPANSION, ++level, location);
     try {
       return expansion.get();
     } finally {
@@ -45,10 +66,37 @@ final class Budget {
     }
   }
 
-  void spend(long characters, Location location) {
-    values -= 1 + characters / CHARACTERS_OF_A_VALUE;
-    if (values < 0) {
-      throw new Spent("the definition grows too large as it is expanded", location);
+  void spend(long values, Location location) {
+    spendLittle(values * CHARACTERS_OF_A_VALUE, location);
+  }
+
+  /** For characters, and for items that are only copied or compared. */
+  void spendLittle(long count, Location location) {
+    characters += count;
+    require(Limit.VALUES, characters / CHARACTERS_OF_A_VALUE, location);
+  }
+
+  /** Before a part is added to a text that is being put together. */
+  void spendOnPart(CharSequence text, String part, Location location) {
+    require(Limit.TEXT, (long) text.length() + part.length(), location);
+    spendLittle(part.length(), location);
+  }
+
+  /** For a value that is used once more, with all that is in it. */
+  void spendOn(Yaml value) {
+    spend(1, value.location());
+    if (value instanceof Yaml.Text text) {
+      spendLittle(text.text().length(), text.location());
+    } else if (value instanceof Yaml.Sequence list) {
+      spendInside(list, list.items());
+    } else if (value instanceof Yaml.Mapping map) {
+      spendInside(map, map.entries().stream().map(Yaml.Entry::value).toList());
     }
+  }
+
+  private void spendInside(Yaml whole, List<Yaml> parts) {
+    require(Limit.EXPANSION, ++level, whole.location());
+    parts.forEach(this::spendOn);
+    level--;
   }
 }

@@ -167,7 +167,7 @@ final class CallParser {
 
   private Python argument(Yaml value) {
     if (value instanceof Yaml.Text text) {
-      return new Python.Written(text);
+      return new Python.Written(text, problems.marks().reveal(text.text()));
     }
     if (value instanceof Yaml.Sequence list) {
       return new Python.Items(list.items().stream().map(this::argument).toList());

@@ -1,9 +1,11 @@
 package io.sluice.load;
 
-import io.sluice.spec.MergeSpec;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,7 +14,7 @@ import java.util.regex.Pattern;
  */
 final class ColumnList {
   private static final Pattern NAME =
-      Pattern.compile("\\s*(`(?:[^`]|``)+`|[^`,]*[^`,\\s])\\s*(,|$)");
+      Pattern.compile("\\s*+(`(?:[^`]|``)++`|[^`,]*[^`,\\s])\\s*+(,|$)");
 
   private ColumnList() {}
 
@@ -31,11 +33,13 @@ final class ColumnList {
         names.add(unquoted(name.group(1)));
       }
     }
-    for (int index = 0; index < names.size(); index++) {
-      if (MergeSpec.isAmong(names.get(index), names.subList(0, index))) {
-        throw json.invalid("'%s' is listed twice".formatted(names.get(index)));
+    Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+    for (String name : names) {
+      if (!seen.add(name)) {
+        throw json.invalid("'%s' is listed twice".formatted(name));
       }
     }
+    values.require(Limit.COLUMNS, names.size(), option.key());
     return List.copyOf(names);
   }
 

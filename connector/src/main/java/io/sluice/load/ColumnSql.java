@@ -1,10 +1,12 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Names;
 import io.sluice.spec.Operation.SortKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -36,7 +38,6 @@ record ColumnSql(
   private static final Pattern ESCAPED = Pattern.compile("[\\\\'\\p{Cntrl}]|\\$(?=\\{)");
   private static final Pattern NAME_PART =
       Pattern.compile("\\G(?:`((?:[^`]|``)++)`|([^.`]++))(?:\\.(?!\\z)|\\z)");
-  private static final int MOST_CHARACTERS = 1_000_000;
 
   /** Whose rules an expression follows. A plain Python value follows those of what it meets. */
   enum Api {
@@ -47,7 +48,7 @@ record ColumnSql(
 
   ColumnSql {
     // Some translations repeat an operand, so a chain of them doubles at each link.
-    if (marked.length() > MOST_CHARACTERS) {
+    if (marked.length() > Limit.TEXT.most()) {
       throw new Python.Refusal("its SQL would be too long; compute it in several steps");
     }
   }
@@ -133,6 +134,17 @@ record ColumnSql(
 
   ColumnSql named(String alias) {
     return new ColumnSql(marked, api, Optional.of(alias), readsRows, isText, order);
+  }
+
+  ColumnSql withSql(UnaryOperator<String> change) {
+    return new ColumnSql(
+        change.apply(marked),
+        api,
+        name,
+        readsRows,
+        isText,
+        order.map(
+            key -> new SortKey(change.apply(key.sql()), key.isDescending(), key.nullsLast())));
   }
 
   ColumnSql asText() {

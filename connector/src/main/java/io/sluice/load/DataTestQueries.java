@@ -11,7 +11,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
 
 /**
  * Writes the SQL of one data test. Where it can, a query gives only the rows that break the test,
@@ -211,7 +210,7 @@ record DataTestQueries(Fields test, boolean hasOwner, Set<String> nodeNames, Pro
 
   private Query customSql() {
     Yaml.Text sql = test.requiredText("sql", "Give it a query.").orElse(text("VALUES 1"));
-    String code = StringUtils.stripEnd(SqlMask.of(sql.text()), "; \t\r\n");
+    String code = SqlMask.codeOf(sql.text());
     if (!QUERY.matcher(code).lookingAt() || code.contains(";") || CHANGE.matcher(code).find()) {
       problems.invalid(
           sql.location(),

@@ -19,6 +19,10 @@ record Definition(
 
   /** Empty if there is nothing to parse; the problems then say why. */
   static Optional<Definition> read(LoadRequest request, Problems problems) {
+    return problems.withinLimits(() -> readAnyFormat(request, problems));
+  }
+
+  private static Optional<Definition> readAnyFormat(LoadRequest request, Problems problems) {
     if (PlumberProject.recognises(request)) {
       return PlumberProject.read(request, problems);
     }

@@ -34,9 +34,6 @@ final class DefinitionReader {
       return document instanceof Yaml.Refused
           ? Optional.empty()
           : choose(document).map(this::expand);
-    } catch (Budget.Spent spent) {
-      spent.reportTo(problems);
-      return Optional.empty();
     } finally {
       problems.hide(secrets.used());
     }

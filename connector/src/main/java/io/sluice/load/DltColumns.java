@@ -28,6 +28,7 @@ final class DltColumns {
   private final List<Yaml> expectations = new ArrayList<>();
   private final List<Yaml.Entry> comments = new ArrayList<>();
   private final Set<String> ruleNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final Set<String> columnNames = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final IdleClauses idle;
   private final Problems problems;
 
@@ -84,11 +85,9 @@ final class DltColumns {
         column(item);
       }
     }
+    boolean hasTypes = columns.stream().anyMatch(column -> !column.definition().isEmpty());
     columns.stream()
-        .filter(
-            column ->
-                column.definition().isEmpty()
-                    && columns.stream().anyMatch(other -> !other.definition().isEmpty()))
+        .filter(column -> hasTypes && column.definition().isEmpty())
         .findFirst()
         .ifPresent(
             bare ->
@@ -137,7 +136,7 @@ final class DltColumns {
         constraint(sql);
       }
     }
-    if (columns.stream().anyMatch(other -> other.name().equalsIgnoreCase(name))) {
+    if (!columnNames.add(name)) {
       throw new SqlMistake(at, "two columns are named '%s'".formatted(name), "Keep one.");
     }
     columns.add(new Column(name, at, definition.toString(), isComputed));

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
@@ -69,6 +70,7 @@ record DltFiles(Problems problems) {
    * What a library of the spec names: a file, a notebook without its ending, a folder or a pattern.
    */
   List<YamlFile> matching(YamlFile spec, Yaml.Text library) {
+    Budget.require(Limit.PATH, library.text().length(), library.location());
     List<YamlFile> found;
     try {
       String fixed = library.text().replaceFirst("(?s)[^/]*[*?\\[{].*", "");

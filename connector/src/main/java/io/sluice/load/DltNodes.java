@@ -1,9 +1,12 @@
 package io.sluice.load;
 
 import io.sluice.load.DltDataset.Kind;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -38,7 +41,15 @@ final class DltNodes {
           DltQuery query = queries.get(flow);
           if (query != null) {
             check(flow, target, query);
-            nodes.add(node(flow, target, query));
+            Yaml node = node(flow, target, query);
+            // Each flow repeats what its target declares.
+            problems
+                .budget()
+                .spendLittle(target.declaration().columns().list().size(), flow.location());
+            problems
+                .budget()
+                .spend(target.declaration().columns().expectations().size(), flow.location());
+            nodes.add(node);
             accepted.add(flow);
           }
         });
@@ -151,7 +162,8 @@ final class DltNodes {
   /** A view is computed in its reader's session, which so takes the view's settings too. */
   private List<Yaml.Entry> settingsOf(DltFlow flow) {
     Set<DltFlow> computed = new LinkedHashSet<>();
-    addWithViews(flow, computed);
+    addWithViews(flow, computed, 0);
+    problems.budget().spendLittle(computed.size(), flow.location());
     Map<String, Yaml.Entry> settings = new LinkedHashMap<>();
     for (Yaml.Entry setting :
         computed.stream().flatMap(each -> each.scope().settings().stream()).toList()) {
@@ -172,14 +184,15 @@ final class DltNodes {
     return value.matches("(?i)true|false") ? value.toLowerCase(Locale.ROOT) : value;
   }
 
-  private void addWithViews(DltFlow flow, Set<DltFlow> found) {
+  private void addWithViews(DltFlow flow, Set<DltFlow> found, int views) {
+    Budget.require(Limit.CHAIN, views, flow.location());
     DltQuery query = queries.get(flow);
     if (found.add(flow) && query != null) {
       query.reads().stream()
           .map(DltQuery.Read::dataset)
           .filter(read -> read.kind() == Kind.TEMPORARY_VIEW || read.kind() == Kind.VIEW)
           .flatMap(view -> catalog.flows().getOrDefault(view, List.of()).stream())
-          .forEach(view -> addWithViews(view, found));
+          .forEach(view -> addWithViews(view, found, views + 1));
     }
   }
 
@@ -241,21 +254,21 @@ final class DltNodes {
    */
   private boolean isComplete(DltFlow flow, DltDataset target, DltQuery query) {
     Set<DltQuery> streams = new HashSet<>();
-    addStreams(query, streams);
+    Deque<DltQuery> open = new ArrayDeque<>(List.of(query));
+    while (!open.isEmpty()) {
+      DltQuery next = open.pop();
+      if (streams.add(next)) {
+        next.reads().stream()
+            .filter(DltQuery.Read::isStream)
+            .flatMap(read -> queryOfView(read.dataset()).stream())
+            .forEach(open::push);
+      }
+    }
     return !flow.once()
         && flow.changes().isEmpty()
         && catalog.flows().getOrDefault(target, List.of()).size() == 1
         && streams.stream().anyMatch(DltQuery::aggregatesStream)
         && streams.stream().noneMatch(DltQuery::hasWatermark);
-  }
-
-  private void addStreams(DltQuery query, Set<DltQuery> found) {
-    if (found.add(query)) {
-      query.reads().stream()
-          .filter(DltQuery.Read::isStream)
-          .flatMap(read -> queryOfView(read.dataset()).stream())
-          .forEach(view -> addStreams(view, found));
-    }
   }
 
   private Optional<DltQuery> queryOfView(DltDataset dataset) {

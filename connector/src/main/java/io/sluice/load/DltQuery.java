@@ -5,12 +5,16 @@ import io.sluice.load.SqlLexer.Token;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A flow's query as a native step. Each stream and each call of a reader becomes a named source,
@@ -23,7 +27,11 @@ final class DltQuery {
   private final List<Yaml> sources = new ArrayList<>();
   private final List<Read> reads = new ArrayList<>();
   private final List<Integer> streamStarts = new ArrayList<>();
-  private final TreeMap<Integer, Edit> edits = new TreeMap<>();
+  private final SqlEdits edits = new SqlEdits();
+
+  /** The names that stand where a common table expression may be defined. */
+  private final Set<String> mayBeLocal = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+
   private final DltFlow flow;
   private final DltCatalog catalog;
   private final DltReaders readers;
@@ -34,9 +42,6 @@ final class DltQuery {
 
   /** A use of one of the pipeline's own datasets. */
   record Read(DltDataset dataset, boolean isStream, Location location) {}
-
-  /** Other text for all up to the end. */
-  record Edit(int end, String text) {}
 
   DltQuery(DltFlow flow, DltDataset target, DltCatalog catalog, DltReaders readers) {
     this.flow = flow;
@@ -50,11 +55,15 @@ final class DltQuery {
       if (tokens.ahead(index).atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
         call(index, keepsNames);
       }
+      if (Stream.of("WITH", "RECURSIVE", ",").anyMatch(list.get(index - 1)::is)
+          && tokens.ahead(index + 1).atAny("AS", "(", "MAX")) {
+        mayBeLocal.add(list.get(index).value());
+      }
     }
     List<SqlTables.Mention> tables = SqlTables.in(flow.query().text());
     this.qualifiers = new DltQualifiers(list, tables);
     tables.forEach(this::table);
-    edits.putAll(qualifiers.edits());
+    qualifiers.addTo(edits);
   }
 
   List<Yaml> sources() {
@@ -84,17 +93,7 @@ final class DltQuery {
 
   Yaml.Text sql() {
     Yaml.Text written = flow.query();
-    StringBuilder sql = new StringBuilder(written.text());
-    edits
-        .descendingMap()
-        .forEach(
-            (start, edit) ->
-                sql.replace(
-                    start,
-                    edit.end(),
-                    edit.text()
-                        + written.text().substring(start, edit.end()).replaceAll("[^\\n]", "")));
-    return new Yaml.Text(sql.toString(), written.location(), written.traits());
+    return new Yaml.Text(edits.applyTo(written.text()), written.location(), written.traits());
   }
 
   private void call(int index, boolean keepsNames) {
@@ -131,8 +130,8 @@ final class DltQuery {
       if (!name.equals(table.name())) {
         edits.put(
             table.start(),
-            new Edit(
-                table.end(), name.stream().map(Names::quoted).collect(Collectors.joining("."))));
+            table.end(),
+            name.stream().map(Names::quoted).collect(Collectors.joining(".")));
       }
       if (table.hasModifier() || !table.hasAlias()) {
         qualifiers.add(
@@ -169,7 +168,7 @@ final class DltQuery {
             .put("name", name)
             .put("as_stream", String.valueOf(isStream && !flow.once()))
             .build());
-    edits.put(start, new Edit(endBefore(left), "{sources.%s}".formatted(name)));
+    edits.put(start, endBefore(left), "{sources.%s}".formatted(name));
     if (isStream) {
       streamStarts.add(start);
     }
@@ -187,11 +186,11 @@ final class DltQuery {
                   && !OF_INTERVAL.matcher(ahead.list().get(0).text()).matches());
     }
     boolean followsTable = tokens.ahead(Math.max(0, indexAt(table.start()) - 1)).at("TABLE");
-    if (!followsTable && !SqlTables.startsWithAlias(after.text().text())) {
+    if (!followsTable
+        && (after.isEmpty() || !SqlTables.startsWithAlias(after.list().get(0).text()))) {
       int end = endBefore(after);
       qualifiers.add(table.name(), known, Optional.of(end));
-      edits.put(
-          end, new Edit(end, " AS " + Names.quoted(table.name().get(table.name().size() - 1))));
+      edits.alias(end, table.name().get(table.name().size() - 1));
     }
   }
 
@@ -200,6 +199,7 @@ final class DltQuery {
     String sql = flow.query().text();
     return name.size() == 1
         && table.name().size() > 1
+        && mayBeLocal.contains(name.get(0))
         && SqlTables.in(
                 sql.substring(0, table.start())
                     + Names.quoted(name.get(0))
@@ -218,6 +218,11 @@ final class DltQuery {
 
   /** Of the first token from this offset on. */
   private int indexAt(int offset) {
-    return (int) list.stream().takeWhile(token -> token.start() < offset).count();
+    int found =
+        Collections.binarySearch(
+            list,
+            new Token(SqlLexer.Kind.WORD, "", offset, flow.location()),
+            Comparator.comparingInt(Token::start));
+    return found < 0 ? -found - 1 : found;
   }
 }

@@ -72,6 +72,7 @@ final class DltScript {
   private void readOrReport(SqlTokens written) {
     int earlier = problems.count();
     try {
+      problems.budget().spend(written.list().size() + scope.settings().size(), written.location());
       variables.expand(written.ahead(0), set).ifPresent(this::statement);
     } catch (SqlMistake mistake) {
       mistake.reportTo(problems);
@@ -82,6 +83,7 @@ final class DltScript {
   }
 
   private void statement(SqlTokens sql) {
+    SqlLimits.check(sql.text());
     Location start = sql.location();
     if (sql.accept("USE CATALOG", "SET CATALOG")) {
       scope =

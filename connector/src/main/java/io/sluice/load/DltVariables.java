@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
 
@@ -77,6 +78,7 @@ final class DltVariables {
       return Optional.of(statement);
     }
     StringBuilder expanded = new StringBuilder();
+    IntFunction<Location> locations = text.locations();
     boolean isWhole = true;
     int offset = statement.list().get(0).start();
     int copied = 0;
@@ -84,8 +86,9 @@ final class DltVariables {
       Matcher variable = SqlLexer.VARIABLE.matcher(token.text());
       while (variable.find()) {
         int start = token.start() - offset + variable.start();
-        Optional<String> value = valueOf(variable.group(1), token, set, text.locationAt(start));
+        Optional<String> value = valueOf(variable.group(1), token, set, locations.apply(start));
         isWhole &= value.isPresent();
+        problems.budget().spendOnPart(expanded, value.orElse(""), token.location());
         expanded.append(text.text(), copied, start).append(value.orElse(""));
         copied = start + variable.group().length();
       }

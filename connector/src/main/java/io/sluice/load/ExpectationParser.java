@@ -1,9 +1,11 @@
 package io.sluice.load;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.error.ErrorCode;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Expectation.Action;
 import io.sluice.spec.Expectation.Tolerance;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import java.math.BigDecimal;
@@ -19,6 +21,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Collects a write's rules from the {@code expectations} list and the {@code expect*} options. */
 final class ExpectationParser {
+  private static final int MOST_DIGITS = 100;
   private static final List<String> KEYS = NodeKeys.EXPECTATION.names();
   private static final List<String> ACTIONS = NodeKeys.EXPECTATION.words("action");
 
@@ -43,8 +46,21 @@ final class ExpectationParser {
                     .flatMap(Function.identity())
                     .sorted(Comparator.comparing(Expectation::name)))
             .toList();
+    if (rules.size() > Limit.RULES.most()) {
+      throw values
+          .refusals()
+          .of(ErrorCode.OPTION_INVALID, Limit.RULES.problem(), Limit.RULES.remedy());
+    }
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (Expectation rule : rules) {
+      if (SqlLimits.depthOf(rule.sql()) > Limit.EXPRESSION.most()) {
+        throw values
+            .refusals()
+            .of(
+                ErrorCode.OPTION_INVALID,
+                "in rule '%s', %s".formatted(rule.name(), Limit.EXPRESSION.problem()),
+                Limit.EXPRESSION.remedy());
+      }
       if (!names.add(rule.name())) {
         throw values.conflict(
             "two rules are named '%s'".formatted(rule.name()), "Give each rule its own name.");
@@ -142,7 +158,12 @@ final class ExpectationParser {
   /** Negative, and so refused, for anything that is not a number. */
   private static BigDecimal number(JsonNode value) {
     try {
-      return new BigDecimal(value.asText().strip());
+      String text = value.asText().strip();
+      // Working with 1e999999999, or with a million digits, would never end.
+      BigDecimal number = text.length() > MOST_DIGITS ? null : new BigDecimal(text);
+      return number == null || Math.abs((long) number.scale()) > MOST_DIGITS
+          ? BigDecimal.ONE.negate()
+          : number;
     } catch (NumberFormatException notANumber) {
       return BigDecimal.ONE.negate();
     }

@@ -62,11 +62,14 @@ public final class FixtureLoader {
             : request.pipeline().resolveSibling(FOLDER);
     YamlFile place = YamlFile.named(given.orElse(usual), start);
     FixtureLoader loader = new FixtureLoader(pipeline, request);
-    if (Files.isDirectory(place.path())) {
-      loader.filesUnder(place).forEach(loader::read);
-    } else if (given.isPresent()) {
-      loader.read(place);
-    }
+    loader.problems.runWithinLimits(
+        () -> {
+          if (Files.isDirectory(place.path())) {
+            loader.filesUnder(place).forEach(loader::read);
+          } else if (given.isPresent()) {
+            loader.read(place);
+          }
+        });
     if (loader.problems.count() > 0) {
       throw loader.problems.toException();
     }

@@ -5,11 +5,9 @@ import com.univocity.parsers.csv.CsvParser;
 import com.univocity.parsers.csv.CsvParserSettings;
 import com.univocity.parsers.csv.UnescapedQuoteHandling;
 import io.sluice.spec.Fixture;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
-import java.io.StringReader;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -59,20 +57,15 @@ record FixtureRows(YamlFile file, Problems problems) {
 
   /** A path starts at the folder of the fixture file. */
   Optional<YamlFile> locate(Yaml.Text path) {
-    try {
-      YamlFile found = file.include(Path.of(path.text()));
-      if (Files.exists(found.path())) {
-        return Optional.of(found);
-      }
+    Optional<YamlFile> found = Places.pathOf(path, problems).map(file::include);
+    if (found.isPresent() && !Files.exists(found.get().path())) {
       problems.invalid(
           path.location(),
-          "there is no file '%s'".formatted(found.shown()),
+          "there is no file '%s'".formatted(found.get().shown()),
           "A path starts at the folder of the file that names it.");
-    } catch (InvalidPathException invalid) {
-      problems.invalid(
-          path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
+      return Optional.empty();
     }
-    return Optional.empty();
+    return found;
   }
 
   private Table table(Location location, List<String> columns, List<Yaml.Mapping> rows) {
@@ -137,7 +130,8 @@ record FixtureRows(YamlFile file, Problems problems) {
     settings.setCommentProcessingEnabled(false);
     settings.setEmptyValue("");
     settings.setMaxCharsPerColumn(-1);
-    settings.setMaxColumns(20_480);
+    settings.setMaxColumns(Limit.COLUMNS.most());
+    settings.setInputBufferSize(1 << 10);
     settings.setReadInputOnSeparateThread(false);
     settings.setUnescapedQuoteHandling(UnescapedQuoteHandling.RAISE_ERROR);
     CsvParser parser = new CsvParser(settings);
@@ -156,13 +150,13 @@ record FixtureRows(YamlFile file, Problems problems) {
       quotes += line.chars().filter(each -> each == '"').count();
       if (quotes % 2 == 0) {
         try {
-          for (String[] cells :
-              record.toString().isBlank()
-                  ? List.<String[]>of()
-                  : parser.parseAll(new StringReader(record.toString()))) {
+          String[] cells = record.toString().isBlank() ? null : parser.parseLine(record.toString());
+          if (cells != null) {
+            problems.budget().spend(1 + cells.length, start);
             lines.add(new Line(start, Arrays.stream(cells).map(Optional::ofNullable).toList()));
           }
         } catch (TextParsingException malformed) {
+          Budget.require(Limit.COLUMNS, malformed.getColumnIndex(), start);
           break;
         }
         record.setLength(0);

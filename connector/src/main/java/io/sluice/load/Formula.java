@@ -1,7 +1,6 @@
 package io.sluice.load;
 
 import io.sluice.spec.Location;
-import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -46,9 +45,13 @@ final class Formula {
   }
 
   private Yaml value(Python expression) {
-    Yaml value = resolver.budget().within(location, () -> compute(expression));
+    Budget budget = resolver.budget();
+    Yaml value = budget.within(location, () -> compute(expression));
+    budget.spend(1, location);
     if (value instanceof Yaml.Text text) {
-      resolver.budget().spend(text.text().length(), location);
+      budget.spendOnPart("", text.text(), location);
+    } else if (value instanceof Yaml.Sequence list) {
+      budget.spend(list.items().size(), location);
     }
     return checked(value);
   }
@@ -57,7 +60,7 @@ final class Formula {
     if (expression instanceof Python.Text text) {
       return values.string(text.value());
     } else if (expression instanceof Python.Numeral number) {
-      return values.number(new BigDecimal(number.digits()));
+      return values.number(number);
     } else if (expression instanceof Python.Name name) {
       return constant(name.name());
     } else if (expression instanceof Python.Items list) {

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.Arrays;
@@ -85,7 +86,7 @@ record FormulaFunctions(FormulaValues values, List<Yaml> arguments) {
   }
 
   private static void checkGrowth(long times, String text) {
-    if (times * text.length() > FormulaValues.MOST_CHARACTERS) {
+    if (times * text.length() > Limit.TEXT.most()) {
       throw new Python.Refusal("the text is too long");
     }
   }

@@ -22,16 +22,24 @@ record FormulaValues(Location location, UnaryOperator<Yaml> resolve) {
   private static final Pattern FALSE = Pattern.compile("(?i)false|no|off");
   private static final Pattern TRUE = Pattern.compile("(?i)true|yes|on");
   private static final int MOST_DIGITS = 99;
-  static final int MOST_CHARACTERS = 1_000_000;
 
   Yaml string(String text) {
     return new Yaml.Text(text, location, Trait.STRING, Trait.EXPANDED);
   }
 
-  Yaml number(BigDecimal number) {
-    if (number.precision() > MOST_DIGITS || Math.abs(number.scale()) > MOST_DIGITS) {
+  Yaml number(Python.Numeral written) {
+    requireShort(written.digits().length());
+    return number(new BigDecimal(written.digits()));
+  }
+
+  private static void requireShort(long digits) {
+    if (digits > MOST_DIGITS) {
       throw new Python.Refusal("a number has more than %d digits", MOST_DIGITS);
     }
+  }
+
+  Yaml number(BigDecimal number) {
+    requireShort(Math.max(number.precision(), Math.abs((long) number.scale())));
     return new Yaml.Text(number.toPlainString(), location);
   }
 
@@ -151,9 +159,7 @@ record FormulaValues(Location location, UnaryOperator<Yaml> resolve) {
 
   private Yaml add(Yaml left, Yaml right) {
     if (left instanceof Yaml.Sequence first && right instanceof Yaml.Sequence second) {
-      if (size(first) + size(second) > MOST_CHARACTERS) {
-        throw new Python.Refusal("the list is too long");
-      }
+
       return new Yaml.Sequence(
           Stream.concat(first.items().stream(), second.items().stream()).toList(), location);
     }

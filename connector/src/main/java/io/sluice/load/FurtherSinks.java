@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
@@ -35,6 +36,7 @@ record FurtherSinks(OptionValues values) {
     JsonOption json = new JsonOption(values, SinkOptions.SINKS);
     List<OptionValues> entries = new ArrayList<>();
     for (JsonNode entry : json.entries()) {
+      values.require(Limit.SINKS, entries.size() + 2, SinkOptions.SINKS.key());
       String name = "sinks[%d]".formatted(entries.size());
       if (!entry.isObject()) {
         throw json.invalid(name + " is not an object");
@@ -82,7 +84,9 @@ record FurtherSinks(OptionValues values) {
     first.target().storageOptions().forEach(entry::addDefault);
   }
 
-  private static void flatten(String key, JsonNode value, List<Map.Entry<String, String>> options) {
+  private void flatten(String key, JsonNode value, List<Map.Entry<String, String>> options) {
+    values.require(Limit.PATH, key.length(), SinkOptions.SINKS.key());
+    values.require(Limit.OPTIONS, options.size(), SinkOptions.SINKS.key());
     if (value.isObject()) {
       if (SinkOptions.SHARED.match(key).isPresent()) {
         options.add(Map.entry(key, "true")); // Also when the object is empty.

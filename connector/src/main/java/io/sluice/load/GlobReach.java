@@ -1,6 +1,8 @@
 package io.sluice.load;
 
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -25,6 +27,32 @@ final class GlobReach {
     } catch (IOException | RuntimeException malformed) {
       return table -> false; // Spark refuses the pattern when the node runs.
     }
+  }
+
+  /** At least as many as Hadoop makes of it: one for each choice in braces that hold a slash. */
+  static double countPaths(String glob) {
+    double paths = 1;
+    double ofGroup = 1;
+    boolean hasSlash = false;
+    Deque<Integer> choices = new ArrayDeque<>();
+    String unquoted = glob.replaceAll("\\\\.", "");
+    for (int index = 0; index < unquoted.length(); index++) {
+      char next = unquoted.charAt(index);
+      if (next == '{') {
+        choices.push(1);
+      } else if (next == ',' && !choices.isEmpty()) {
+        choices.push(choices.pop() + 1);
+      } else if (next == '}' && !choices.isEmpty()) {
+        ofGroup *= choices.pop();
+      }
+      hasSlash |= next == '/';
+      if (choices.isEmpty()) {
+        paths *= hasSlash ? ofGroup : 1;
+        ofGroup = 1;
+        hasSlash = false;
+      }
+    }
+    return paths;
   }
 
   static String unescaped(String glob) {

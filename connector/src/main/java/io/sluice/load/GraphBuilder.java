@@ -6,6 +6,7 @@ import io.sluice.spec.Feed;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.Format;
 import io.sluice.spec.Graph;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Lineage;
 import io.sluice.spec.Location;
 import io.sluice.spec.Mode;
@@ -38,6 +39,10 @@ final class GraphBuilder {
   private final Map<String, List<NodeReads.Read>> reads = new HashMap<>();
   private final Map<String, Set<String>> dependencies = new LinkedHashMap<>();
   private final Map<String, Lineage> lineage = new HashMap<>();
+
+  /** For a node that stores no rows, how many such nodes its reader computes in a row. */
+  private final Map<String, Integer> chains = new HashMap<>();
+
   private final WrittenTables tables;
   private final DatasetNames names;
   private final Problems problems;
@@ -106,6 +111,7 @@ final class GraphBuilder {
         .forEach(
             name ->
                 find(name.text(), name.location()).ifPresent(other -> needed.add(other.name())));
+    problems.budget().spend(needed.size(), node.spec().location());
     return needed;
   }
 
@@ -145,6 +151,7 @@ final class GraphBuilder {
   /** A table's folder also holds the files of rows that were replaced or never committed. */
   private List<WrittenTables.Write> filesBehind(
       NodeReads.Read read, String glob, String format, boolean descends) {
+    Budget.require(Limit.PATTERN, (long) GlobReach.countPaths(glob), read.location());
     List<WrittenTables.Write> writes = tables.reachedBy(glob, format, descends);
     writes.stream()
         .filter(write -> format.equals("parquet") && write.target().format() == Format.DELTA)
@@ -175,6 +182,9 @@ final class GraphBuilder {
       }
       NodeSpec other = node(output.node());
       if (other.primarySink().isEmpty()) {
+        int chain = chains.getOrDefault(other.name(), 1);
+        Budget.require(Limit.CHAIN, chain, read.location());
+        chains.merge(node.name(), chain + 1, Math::max);
         Lineage above = Objects.requireNonNull(lineage.get(other.name()));
         if (above.unavailable().isEmpty()) {
           checkComputed(read, output, other);
@@ -196,6 +206,7 @@ final class GraphBuilder {
         }
       }
     }
+    problems.budget().spend(feeds.size() + handedOver.size() + unavailable.size(), node.location());
     return new Lineage(
         List.copyOf(feeds),
         node.isStream() ? Set.of() : handedOver,

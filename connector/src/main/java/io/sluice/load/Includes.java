@@ -1,6 +1,8 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.Reader;
@@ -9,7 +11,6 @@ import java.io.UncheckedIOException;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -18,6 +19,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -26,8 +28,7 @@ import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Reads the files of a definition. */
 final class Includes {
-  private static final int MOST_LEVELS = 32;
-  private static final int MOST_BYTES = YamlReader.MOST_CHARACTERS;
+
   private static final Pattern VARIABLE = Pattern.compile("(?i)\\bvars?\\.(\\w+)");
 
   private final Map<YamlFile, Yaml> read = new HashMap<>();
@@ -57,13 +58,12 @@ final class Includes {
   /** A file's YAML, a .sql file's text, or a list of a folder's YAML files. */
   Yaml include(Yaml.Include include, String path) {
     Location location = include.location();
-    YamlFile file;
-    try {
-      file = include.from().include(Path.of(path));
-    } catch (InvalidPathException invalid) {
-      return problems.refuse(
-          location, "the path is not valid: " + invalid.getReason(), "Correct it.");
+    Optional<YamlFile> found =
+        Places.pathOf(new Yaml.Text(path, location), problems).map(include.from()::include);
+    if (found.isEmpty()) {
+      return new Yaml.Refused(location);
     }
+    YamlFile file = found.get();
     if (!Files.isDirectory(file.path())) {
       return included(file, location);
     }
@@ -100,11 +100,8 @@ final class Includes {
           "files include each other: " + way + file.shown(),
           "Remove one of these includes.");
     }
-    if (file.includedBy().size() > MOST_LEVELS) {
-      return problems.refuse(
-          location,
-          "includes are nested more than %d files deep".formatted(MOST_LEVELS),
-          "Include the inner files from further out.");
+    if (file.includedBy().size() > Limit.INCLUDES.most()) {
+      return problems.refuse(location, Limit.INCLUDES.problem(), Limit.INCLUDES.remedy());
     }
     return read(
         file,
@@ -138,16 +135,19 @@ final class Includes {
     }
   }
 
-  private Yaml decode(YamlFile file) throws IOException {
-    if (Files.size(file.path()) > MOST_BYTES) {
-      return problems.refuse(
-          file.line(0),
-          "the file is larger than %d MB".formatted(MOST_BYTES >> 20),
-          "Read data through a source.");
+  /** Not by the file's size, which a pipe or a device does not have. */
+  byte[] bytesOf(YamlFile file) throws IOException {
+    try (InputStream input = Files.newInputStream(file.path())) {
+      byte[] bytes = input.readNBytes(Limit.FILE_BYTES.most() + 1);
+      Budget.require(Limit.FILE_BYTES, bytes.length, file.line(0));
+      problems.budget().spendLittle(bytes.length, file.line(0));
+      return bytes;
     }
+  }
+
+  private Yaml decode(YamlFile file) throws IOException {
     StringWriter decoded = new StringWriter();
-    try (InputStream bytes = Files.newInputStream(file.path());
-        Reader reader = new UnicodeReader(bytes)) {
+    try (Reader reader = new UnicodeReader(new ByteArrayInputStream(bytesOf(file)))) {
       reader.transferTo(decoded);
     }
     return new Yaml.Text(

@@ -16,6 +16,7 @@ import java.util.stream.Collectors;
 
 /** Reads {@code data}: a list of rows, or a map from each column to its values. */
 record InlineDataParser(Problems problems) {
+  private static final int LONGEST_NUMBER = 400;
   private static final Pattern WHOLE = Pattern.compile("0|-?[1-9]\\d*");
   private static final Pattern NUMBER =
       Pattern.compile("-?(0|[1-9]\\d*)(\\.\\d+([eE][-+]?\\d{1,3})?)?");
@@ -48,7 +49,7 @@ record InlineDataParser(Problems problems) {
     List<Yaml.Mapping> rows = new ArrayList<>();
     for (Yaml.Entry column : columns.entries()) {
       List<Yaml> values = problems.items(column.value(), "the column '%s'".formatted(column.key()));
-      if (column.equals(columns.entries().get(0))) {
+      if (column.key().equals(columns.entries().get(0).key())) {
         values.forEach(value -> rows.add(new Yaml.Mapping(new ArrayList<>(), value.location())));
       }
       if (values.size() == rows.size()) {
@@ -149,7 +150,8 @@ record InlineDataParser(Problems problems) {
     }
     List<String> texts = values.stream().map(Yaml.Text::text).toList();
     if (texts.stream().allMatch(WHOLE.asMatchPredicate())) {
-      return texts.stream().allMatch(text -> new BigInteger(text).bitLength() < Long.SIZE)
+      return texts.stream()
+              .allMatch(text -> text.length() <= 20 && new BigInteger(text).bitLength() < Long.SIZE)
           ? "BIGINT"
           : "STRING";
     }
@@ -166,7 +168,7 @@ record InlineDataParser(Problems problems) {
   }
 
   private static boolean isExactDouble(String text) {
-    if (!NUMBER.matcher(text).matches()) {
+    if (text.length() > LONGEST_NUMBER || !NUMBER.matcher(text).matches()) {
       return false;
     }
     double value = Double.parseDouble(text);

@@ -5,6 +5,7 @@ import io.sluice.spec.Location;
 import java.util.EnumSet;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -19,9 +20,11 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
     if (source.is(Trait.EXPANDED) || !text.contains("${")) {
       return source;
     }
+    resolver.budget().spendLittle(text.length(), source.location());
     Set<Trait> traits = EnumSet.of(Trait.EXPANDED, Trait.STRING);
     traits.addAll(source.traits());
     StringBuilder result = new StringBuilder();
+    IntFunction<Location> locations = source.locations();
     boolean refused = false;
     int done = 0;
     for (int start = text.indexOf("${"); start >= 0; start = text.indexOf("${", done)) {
@@ -30,7 +33,7 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
         done = start + 2;
         continue;
       }
-      Location location = source.locationAt(start);
+      Location location = locations.apply(start);
       int end = closingBrace(text, start + 1);
       if (end < 0) {
         return problems.refuse(
@@ -38,10 +41,13 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
       }
       Yaml value = evaluate(text.substring(start + 2, end), location, scope);
       if (start == 0 && end == text.length() - 1) {
+        resolver
+            .budget()
+            .spendLittle(value instanceof Yaml.Text whole ? whole.text().length() : 0, location);
         return whole(value, location);
       }
       if (value instanceof Yaml.Text part) {
-        resolver.budget().spend(part.text().length(), location);
+        resolver.budget().spendOnPart(result, part.text(), location);
         result.append(text, done, start).append(part.text());
         if (start == 0 && part.fromCommandLine()) {
           traits.add(Trait.FROM_COMMAND_LINE);

@@ -3,10 +3,15 @@ package io.sluice.load;
 import com.hubspot.jinjava.Jinjava;
 import com.hubspot.jinjava.JinjavaConfig;
 import com.hubspot.jinjava.LegacyOverrides;
+import com.hubspot.jinjava.el.JinjavaNodePreProcessor;
+import com.hubspot.jinjava.el.JinjavaProcessors;
 import com.hubspot.jinjava.interpret.Context;
 import com.hubspot.jinjava.interpret.RenderResult;
 import com.hubspot.jinjava.interpret.TemplateError;
 import com.hubspot.jinjava.loader.ResourceNotFoundException;
+import com.hubspot.jinjava.tree.Node;
+import com.hubspot.jinjava.tree.TagNode;
+import io.sluice.spec.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -14,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -22,8 +28,12 @@ import org.jspecify.annotations.Nullable;
  * library loads only when this class is first used.
  */
 final class Jinja {
-  private static final int MOST_CHARACTERS = 1 << 20;
+
   private static final int MOST_ITEMS = 10_000;
+
+  private static final Pattern TAG = Pattern.compile("(?s)\\{[{%].*?(?:[}%]}|\\z)");
+
+  private int steps;
 
   private final Jinjava engine =
       new Jinjava(
@@ -32,8 +42,13 @@ final class Jinja {
               .withDisabled(
                   Map.of(Context.Library.TAG, Set.of("include", "import", "from", "extends")))
               .withNestedInterpretationEnabled(false)
-              .withMaxOutputSize(MOST_CHARACTERS)
-              .withMaxStringLength(MOST_CHARACTERS)
+              .withMaxOutputSize(Limit.TEXT.most())
+              .withMaxStringLength(Limit.TEXT.most())
+              .withProcessors(
+                  JinjavaProcessors.newBuilder()
+                      .withNodePreProcessor(
+                          new JinjavaNodePreProcessor().andThen((node, interpreter) -> count(node)))
+                      .build())
               .withMaxListSize(MOST_ITEMS)
               .withMaxMapSize(MOST_ITEMS)
               .withRangeLimit(MOST_ITEMS)
@@ -50,7 +65,29 @@ final class Jinja {
   Optional<String> render(Yaml.Text template, Map<String, Yaml> parameters, Problems problems) {
     Map<String, @Nullable Object> values = new HashMap<>();
     parameters.forEach((name, value) -> values.put(name, plain(value)));
-    RenderResult result = engine.renderForResult(template.text(), values);
+    TAG.matcher(template.text())
+        .results()
+        .forEach(
+            tag ->
+                Budget.require(
+                    Limit.EXPRESSION, SqlLimits.depthOf(tag.group()), template.location()));
+    steps = 0;
+    RenderResult result;
+    try {
+      result = engine.renderForResult(template.text(), values);
+    } catch (StackOverflowError deep) { // Its parser has no limit of its own.
+      throw new Budget.Spent(Limit.EXPRESSION, template.location());
+    }
+    if (steps > Limit.TEMPLATE_STEPS.most()) {
+      problems.budget().spend(Limit.TEMPLATE_STEPS.most(), template.location());
+      problems.invalid(
+          template.location(),
+          "the Jinja cannot be rendered: " + Limit.TEMPLATE_STEPS.problem(),
+          Limit.TEMPLATE_STEPS.remedy());
+      return Optional.empty();
+    }
+    problems.budget().spend(steps, template.location());
+    problems.budget().spendLittle(result.getOutput().length(), template.location());
     // An attribute that a value lacks is undefined, which 'default' and 'if' may ask about.
     List<TemplateError> errors =
         result.getErrors().stream()
@@ -86,6 +123,21 @@ final class Jinja {
     return errors.isEmpty() && unknown.isEmpty()
         ? Optional.of(result.getOutput())
         : Optional.empty();
+  }
+
+  private void count(Node node) {
+    requireSteps();
+    // A loop with an empty body renders no node, however long it runs.
+    boolean isEmptyLoop =
+        node instanceof TagNode tag && tag.getName().equals("for") && tag.getChildren().isEmpty();
+    steps += isEmptyLoop ? MOST_ITEMS : 1;
+    requireSteps();
+  }
+
+  private void requireSteps() {
+    if (steps > Limit.TEMPLATE_STEPS.most()) {
+      throw new IllegalStateException(Limit.TEMPLATE_STEPS.problem());
+    }
   }
 
   private boolean isUnknownFilterOrTest(String resolved) {

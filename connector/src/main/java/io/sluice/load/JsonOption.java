@@ -1,13 +1,17 @@
 package io.sluice.load;
 
+import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamReadConstraints;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
 import java.util.HashMap;
 import java.util.List;
@@ -18,7 +22,11 @@ import org.jspecify.annotations.Nullable;
 /** Strict reading of an option whose value is JSON. */
 record JsonOption(OptionValues values, Option<String> option) {
   private static final ObjectMapper JSON =
-      JsonMapper.builder()
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder().maxNestingDepth(Limit.NESTING.most()).build())
+                  .build())
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
           .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
@@ -33,6 +41,10 @@ record JsonOption(OptionValues values, Option<String> option) {
     JsonNode list;
     try {
       list = JSON.readTree(text.get());
+    } catch (StreamConstraintsException | NumberFormatException large) {
+      throw String.valueOf(large.getMessage()).contains("nesting")
+          ? values.invalid(option, Limit.NESTING.problem(), Limit.NESTING.remedy())
+          : invalid("a number or a key is too large");
     } catch (JsonProcessingException malformed) {
       String where =
           malformed.getLocation() == null

@@ -57,6 +57,10 @@ final class NodeReads {
               : "Give the node such a source, or one with a table_name and as_stream.");
     }
     for (SqlTables.Mention table : tables) {
+      if (Places.pathOf(new Yaml.Text(String.join(".", table.name()), sql.location()), problems)
+          .isEmpty()) {
+        continue;
+      }
       names
           .find(table.name(), node.name())
           .ifPresent(origin -> reads.add(new Read(origin, sql.location(), table.isStream())));

@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.spec.Expectation;
 import io.sluice.spec.KafkaSinkSpec;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Names;
@@ -39,6 +40,8 @@ final class NodeSinksParser {
     this.context = context;
     this.problems = context.problems();
     this.check = new SinkCheck(problems, isStream);
+    Budget.requireItems(Limit.RULES, node.items("expectations"));
+    Budget.requireItems(Limit.SINKS, node.items("sinks"));
     this.declaredRules =
         node.items("expectations").stream().map(rule -> checked(rule, rules)).toList();
     this.nodeRoot = node.text("root_path").flatMap(context.places()::target);

@@ -4,10 +4,10 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -47,13 +47,16 @@ record Notebooks(Problems problems) {
       // Any bytes are text in this encoding, and only the first line of code is of interest.
       refuseCode(
           new Yaml.Text(
-              Files.readString(file.path(), StandardCharsets.ISO_8859_1),
+              new String(new Includes(problems).bytesOf(file), StandardCharsets.ISO_8859_1),
               file.line(1),
               Yaml.Trait.KEEPS_LINES),
           name.endsWith(".py") ? "a Python file" : "a Scala file");
     } catch (JacksonException malformed) {
       problems.invalid(
-          file.line(malformed.getLocation() == null ? 0 : malformed.getLocation().getLineNr()),
+          file.line(
+              malformed.getLocation() == null
+                  ? 0
+                  : Math.max(0, malformed.getLocation().getLineNr())),
           "the notebook is not valid JSON",
           "Export it again.");
     } catch (IOException unreadable) {
@@ -66,6 +69,7 @@ record Notebooks(Problems problems) {
   }
 
   private List<Yaml.Text> ofSource(Yaml.Text file) {
+    problems.budget().spend(file.text().lines().count() / 4, file.location());
     List<String> lines = file.text().lines().toList();
     List<Yaml.Text> cells = new ArrayList<>();
     int start = 0;
@@ -136,8 +140,11 @@ record Notebooks(Problems problems) {
         String place = json.getParsingContext().pathAsPointer().toString();
         hasCells |= place.equals("/cells");
         if (token == JsonToken.START_OBJECT && place.matches("/cells/\\d+")) {
-          cells.add(cell(json, file));
-        } else if (token == JsonToken.VALUE_STRING) {
+          Cell cell = cell(json, file);
+          problems.budget().spendOn(cell.source());
+          cells.add(cell);
+        } else if (token == JsonToken.VALUE_STRING
+            && place.matches("/metadata/.*/(language|name)")) {
           notes.put(place, json.getText());
         }
       }
@@ -177,6 +184,7 @@ record Notebooks(Problems problems) {
       while (key.equals("source") && json.currentToken() == JsonToken.VALUE_STRING) {
         lines.add(json.currentTokenLocation().getLineNr());
         source.append(json.getText());
+        Budget.require(Limit.FILE_BYTES, source.length() + lines.size(), file.line(lines.get(0)));
         if (!isList) {
           break;
         }

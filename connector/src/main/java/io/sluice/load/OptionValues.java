@@ -4,7 +4,9 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
+import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,10 +17,13 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The options that a user gave, under case-insensitive keys, read through their declarations. */
 final class OptionValues {
+  private static final int LONGEST_KEY = 200;
+
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final Set<String> fromTable = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
   private final String prefix;
@@ -43,12 +48,29 @@ final class OptionValues {
           "option '%s%s' is null".formatted(prefix, key),
           "Give it a value, or leave it out.");
     }
+    require(Limit.TEXT, Math.max(key.length(), value.length()), key);
+    if (key.equalsIgnoreCase(SinkOptions.PATH.key())
+        || key.equalsIgnoreCase(SinkOptions.TABLE_NAME.key())) {
+      require(Limit.PATH, value.length(), key);
+    }
     String earlier = values.putIfAbsent(key, value);
+    require(Limit.OPTIONS, values.size(), key);
     if (earlier != null && !earlier.equals(value)) {
       throw refusals.of(
           ErrorCode.OPTION_CONFLICT,
           "option '%s%s' is set twice, to different values".formatted(prefix, key),
           "Set it once.");
+    }
+  }
+
+  /** Refuses an amount past the limit, in the name of the option that has it. */
+  void require(Limit limit, long amount, String key) {
+    if (amount > limit.most()) {
+      throw refusals.of(
+          ErrorCode.OPTION_INVALID,
+          "in option '%s%s', %s"
+              .formatted(prefix, StringUtils.abbreviate(key, LONGEST_KEY), limit.problem()),
+          limit.remedy());
     }
   }
 

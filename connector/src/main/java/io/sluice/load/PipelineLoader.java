@@ -3,6 +3,7 @@ package io.sluice.load;
 import io.sluice.error.DefinitionException;
 import io.sluice.spec.DatasetNames;
 import io.sluice.spec.Graph;
+import io.sluice.spec.Limit;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import java.util.Collections;
@@ -48,8 +49,11 @@ public final class PipelineLoader {
   private PipelineSpec parse(Optional<Definition> read) {
     return read.flatMap(
             definition ->
-                Fields.of(DataTests.desugar(definition.pipeline(), problems), KEYS, problems)
-                    .map(pipeline -> parse(pipeline, definition)))
+                problems.withinLimits(
+                    () ->
+                        Fields.of(
+                                DataTests.desugar(definition.pipeline(), problems), KEYS, problems)
+                            .map(pipeline -> parse(pipeline, definition))))
         .filter(pipeline -> problems.count() == 0)
         .orElseThrow(problems::toException);
   }
@@ -72,6 +76,7 @@ public final class PipelineLoader {
     LoadContext context =
         new LoadContext(name, root, places, warehouse, request.extensions(), problems);
     pipeline.required("nodes", "List at least one.");
+    Budget.requireItems(Limit.NODES, pipeline.items("nodes"));
     List<NodeParser> parsers =
         pipeline.items("nodes").stream()
             .flatMap(node -> Fields.of(node, NodeParser.KEYS, problems).stream())

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Names;
 import java.io.IOException;
 import java.net.URI;
@@ -36,7 +37,7 @@ final class Places {
   Optional<String> target(Yaml.Text given) {
     Yaml.Text path = mounted(given);
     return isUri(path.text())
-        ? Optional.of(path.text())
+        ? uri(path)
         : local(path).map(local -> folder.resolve(local).normalize().toString());
   }
 
@@ -59,7 +60,7 @@ final class Places {
   Optional<String> deltaSource(Yaml.Text given, Set<String> written) {
     Yaml.Text path = mounted(given);
     return isUri(path.text())
-        ? Optional.of(path.text())
+        ? uri(path)
         : local(path).map(local -> base(path, written).resolve(local).normalize().toString());
   }
 
@@ -67,7 +68,7 @@ final class Places {
   Optional<String> fileSource(Yaml.Text given, Set<String> written) {
     Yaml.Text path = mounted(given);
     if (isUri(path.text())) {
-      return Optional.of(path.text());
+      return uri(path);
     }
     return local(path)
         .map(
@@ -102,8 +103,21 @@ final class Places {
         : path.replaceFirst("(://[^/:@]*):[^@]*@", "$1@");
   }
 
+  /** Reports text that this system cannot take for a path, such as one with a NUL in it. */
+  static Optional<Path> pathOf(Yaml.Text path, Problems problems) {
+    Budget.require(Limit.PATH, path.text().length(), path.location());
+    try {
+      return Optional.of(Path.of(path.text()));
+    } catch (InvalidPathException invalid) {
+      problems.invalid(
+          path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
+      return Optional.empty();
+    }
+  }
+
   Yaml.Text mounted(Yaml.Text path) {
     String text = path.text();
+    Budget.require(Limit.PATH, text.length(), path.location());
     return mounts.entrySet().stream()
         .map(mount -> Map.entry(mount.getKey().replaceFirst("/+$", ""), mount.getValue()))
         .filter(mount -> (text + "/").startsWith(mount.getKey() + "/"))
@@ -147,13 +161,13 @@ final class Places {
           "Write ${vars.HOME} in the file, or $HOME on the command line.");
       return Optional.empty();
     }
-    try {
-      return Optional.of(Path.of(path.text()));
-    } catch (InvalidPathException invalid) {
-      problems.invalid(
-          path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
-      return Optional.empty();
-    }
+    return pathOf(path, problems);
+  }
+
+  /** One of the scheme file is compared with local paths. */
+  private Optional<String> uri(Yaml.Text path) {
+    return Optional.of(path.text())
+        .filter(text -> !LOCAL_SCHEME.matcher(text).find() || pathOf(path, problems).isPresent());
   }
 
   private static boolean isUri(String path) {
@@ -166,26 +180,24 @@ final class Places {
   }
 
   private static Path realPath(Path path, Map<Path, Optional<Path>> known) {
-    Path parent = path.getParent();
-    return existing(path, known)
-        .orElseGet(
-            () -> parent == null ? path : realPath(parent, known).resolve(path.getFileName()));
-  }
-
-  private static Optional<Path> existing(Path path, Map<Path, Optional<Path>> known) {
-    Optional<Path> real = known.getOrDefault(path, Optional.empty());
-    if (!known.containsKey(path)) {
-      Path parent = path.getParent();
-      try {
-        real =
-            parent == null || existing(parent, known).isPresent()
-                ? Optional.of(path.toRealPath())
-                : real;
-      } catch (IOException missing) {
-        real = Optional.empty();
+    Path typed = path.getRoot() == null ? Path.of("") : path.getRoot();
+    Path real = typed;
+    for (int index = 0; index < path.getNameCount(); index++) {
+      typed = typed.resolve(path.getName(index));
+      Optional<Path> found = known.computeIfAbsent(typed, Places::existing);
+      if (found.isEmpty()) {
+        return real.resolve(path.subpath(index, path.getNameCount()));
       }
-      known.put(path, real);
+      real = found.get();
     }
     return real;
+  }
+
+  private static Optional<Path> existing(Path path) {
+    try {
+      return Optional.of(path.toRealPath());
+    } catch (IOException missing) {
+      return Optional.empty();
+    }
   }
 }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,7 +23,7 @@ final class PlumberColumnRules {
   private static final String KEEPING = "io.sluice.run.KeptColumns";
   private static final Pattern RULE =
       Pattern.compile(
-          "\\s*([\\p{L}\\p{N}_$]+)\\s*(?:->\\s*([\\p{L}\\p{N}_]+)\\s*)?(?::\\s*(\\S.*?)\\s*)?");
+          "([\\p{L}\\p{N}_$]++)\\s*+(?:->\\s*+([\\p{L}\\p{N}_]++)\\s*+)?(?::\\s*+(\\S.*+))?");
   private static final Fields.Keys FILE =
       PlumberValues.keys(
           "a file of column rules",
@@ -85,10 +86,11 @@ final class PlumberColumnRules {
       readFile(structured);
       return;
     }
+    IntFunction<Location> locations = rules.locations();
     Pattern.compile("(?m)^[ \\t]*[^#\\s].*")
         .matcher(rules.text())
         .results()
-        .forEach(line -> readRule(new Yaml.Text(line.group(), rules.locationAt(line.start()))));
+        .forEach(line -> readRule(new Yaml.Text(line.group(), locations.apply(line.start()))));
   }
 
   private void readFile(Yaml content) {
@@ -135,7 +137,7 @@ final class PlumberColumnRules {
   }
 
   private void readRule(Yaml.Text rule) {
-    Matcher parts = RULE.matcher(rule.text());
+    Matcher parts = RULE.matcher(rule.text().strip());
     if (!parts.matches()) {
       problems.invalid(
           rule.location(),

@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -181,6 +182,7 @@ final class PlumberDatasets {
    * @param followsViews a query without STREAM is a stream if one of its views is
    */
   Yaml.Text query(PlumberNode node, Yaml.Text sql, boolean followsViews) {
+    SqlLimits.check(sql);
     boolean follows =
         followsViews && SqlTables.in(sql.text()).stream().noneMatch(SqlTables.Mention::isStream);
     return rewrite(
@@ -194,6 +196,7 @@ final class PlumberDatasets {
 
   /** The same for a query that reads all rows, also where it says STREAM. */
   Yaml.Text batchQuery(PlumberAction action, Yaml.Text sql) {
+    SqlLimits.check(sql);
     return rewrite(
         action,
         sql,
@@ -205,13 +208,14 @@ final class PlumberDatasets {
       PlumberAction action,
       Yaml.Text sql,
       BiFunction<SqlTables.Mention, Named, Optional<String>> streamed) {
+    IntFunction<Location> locations = sql.locations();
     return PlumberValues.rewritten(
         sql,
         SqlTables.replace(
             sql.text(),
             table -> {
               String name = String.join(".", table.name());
-              Named dataset = find(action, new Yaml.Text(name, sql.locationAt(table.start())));
+              Named dataset = find(action, new Yaml.Text(name, locations.apply(table.start())));
               return streamed
                   .apply(table, dataset)
                   .or(

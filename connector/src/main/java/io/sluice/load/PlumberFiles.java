@@ -1,11 +1,11 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -17,13 +17,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The files of a Lakehouse Plumber project. Every path starts at the folder of its lhp.yaml. */
 final class PlumberFiles {
   private static final Pattern WILDCARD =
-      Pattern.compile("\\*\\*/|\\*+|\\?|\\[!?\\w[\\w-]*]|.", Pattern.DOTALL);
+      Pattern.compile("(?:\\*\\*/)++|\\*+|\\?|\\[!?\\w[\\w-]*]|.", Pattern.DOTALL);
 
   private final Map<String, Yaml> parsed = new HashMap<>();
   private final YamlFile project;
@@ -81,10 +82,20 @@ final class PlumberFiles {
   }
 
   /** As in Plumber, a star also matches a slash, and a plain name matches in any folder. */
-  static Predicate<String> matching(List<Yaml.Text> globs) {
-    return Pattern.compile(
-            globs.stream().map(glob -> regex(glob.text())).collect(Collectors.joining("|")))
-        .asMatchPredicate();
+  Predicate<String> matching(List<Yaml.Text> globs) {
+    List<Pattern> patterns = new ArrayList<>();
+    for (Yaml.Text glob : globs) {
+      Budget.require(Limit.PATH, glob.text().length(), glob.location());
+      try {
+        patterns.add(Pattern.compile(regex(glob.text())));
+      } catch (PatternSyntaxException invalid) {
+        problems.invalid(
+            glob.location(),
+            "'%s' is no pattern".formatted(glob.text()),
+            "Write a range as [a-z].");
+      }
+    }
+    return path -> patterns.stream().anyMatch(pattern -> pattern.matcher(path).matches());
   }
 
   /** The documents of a file that was found, each a map. */
@@ -106,6 +117,7 @@ final class PlumberFiles {
   Yaml yaml(Yaml.Text path) {
     Yaml known = parsed.get(path.text());
     if (known != null) {
+      problems.budget().spendOn(known);
       return known;
     }
     Optional<YamlFile> file = locate(path);
@@ -139,10 +151,15 @@ final class PlumberFiles {
   /** YAML inside a value. All its parts are on that value's line. */
   Yaml inline(Yaml.Text value) {
     Problems unused = new Problems();
-    Yaml content = new YamlReader(project, unused).read(value.text());
-    return unused.count() == 0
-        ? moved(PlumberValues.mapTexts(content, text -> text), value.location())
-        : new Yaml.Refused(value.location());
+    try {
+      Yaml content = new YamlReader(project, unused).read(value.text());
+      problems.budget().spendOn(content);
+      return unused.count() == 0
+          ? moved(content, value.location())
+          : new Yaml.Refused(value.location());
+    } catch (Budget.Spent spent) {
+      throw spent.at(value.location());
+    }
   }
 
   private static Yaml moved(Yaml value, Location location) {
@@ -174,16 +191,10 @@ final class PlumberFiles {
       SecretUses.refuse(path.location(), "a file's name", problems);
       return Optional.empty();
     }
-    try {
-      Path given = Path.of(path.text().strip().replace('\\', '/'));
-      return Optional.of(
-          project.sibling(
-              (Files.exists(folder.resolve(given)) ? given : inAnyCase(given)).toString()));
-    } catch (InvalidPathException invalid) {
-      problems.invalid(
-          path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
-      return Optional.empty();
-    }
+    return Places.pathOf(
+            PlumberValues.rewritten(path, path.text().strip().replace('\\', '/')), problems)
+        .map(given -> Files.exists(folder.resolve(given)) ? given : inAnyCase(given))
+        .map(found -> project.sibling(found.toString()));
   }
 
   /** Projects are written on macOS and Windows, where sql/ finds SQL/. */

@@ -2,12 +2,12 @@ package io.sluice.load;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -32,7 +32,6 @@ final class PlumberFlowgroups {
       PlumberValues.keys(
           "a list of flowgroups",
           "flowgroups pipeline use_template presets operational_metadata job_name description");
-  private static final int MOST_LEVELS = 10;
 
   private final Map<String, Fields> blueprints = new TreeMap<>();
   private final List<Yaml> found = new ArrayList<>();
@@ -58,8 +57,7 @@ final class PlumberFlowgroups {
       }
     }
     List<Yaml.Text> include = project.texts("include");
-    Predicate<String> isIncluded =
-        include.isEmpty() ? path -> true : PlumberFiles.matching(include);
+    Predicate<String> isIncluded = include.isEmpty() ? path -> true : files.matching(include);
     Set<String> ofInstances =
         Set.copyOf(
             all.blueprints.isEmpty()
@@ -89,7 +87,7 @@ final class PlumberFlowgroups {
   private List<String> chosen(List<Yaml.Text> globs, String usualFolder) {
     return globs.isEmpty()
         ? files.yamlUnder(usualFolder)
-        : files.yamlUnder("").stream().filter(PlumberFiles.matching(globs)).toList();
+        : files.yamlUnder("").stream().filter(files.matching(globs)).toList();
   }
 
   private void addFlowgroups(Yaml.Mapping document) {
@@ -157,6 +155,8 @@ final class PlumberFlowgroups {
   }
 
   private void add(Yaml flowgroup, Map<String, Yaml> parameters) {
+    problems.budget().spendOn(flowgroup);
+    problems.budget().spendLittle(parameters.size(), flowgroup.location());
     Map<String, Yaml> variables = new HashMap<>(parameters);
     PlumberValues.at(flowgroup, "variables")
         .ifPresent(
@@ -195,17 +195,13 @@ final class PlumberFlowgroups {
       if (!mention.reset().find()) {
         break;
       }
-      if (level == MOST_LEVELS || text.length() > YamlReader.MOST_CHARACTERS >> 8) {
+      if (level == Limit.EXPANSION.most()) {
         return problems.refuse(
             value.location(),
-            "variable '%s' contains itself, or grows too large".formatted(mention.group(1)),
+            "variable '%s' contains itself, or a long chain of others".formatted(mention.group(1)),
             "Give it a plain value.");
       }
-      text =
-          mention.replaceAll(
-              each ->
-                  Matcher.quoteReplacement(
-                      ((Yaml.Text) Objects.requireNonNull(variables.get(each.group(1)))).text()));
+      text = PlumberValues.filledIn(mention, variables, problems.budget(), value.location());
     }
     return PlumberValues.rewritten(value, text);
   }

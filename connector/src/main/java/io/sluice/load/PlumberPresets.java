@@ -63,6 +63,7 @@ final class PlumberPresets {
     Yaml all = new Yaml.Mapping(List.of(), user);
     for (Yaml.Text name : names) {
       all = PlumberValues.merged(all, defaultsOf(name, new LinkedHashSet<>()), ADDING);
+      problems.budget().spendOn(all);
     }
     return all;
   }
@@ -129,7 +130,14 @@ final class PlumberPresets {
         .map(
             preset ->
                 PlumberValues.merged(
-                    preset.text("extends").map(base -> defaultsOf(base, extending)).orElse(nothing),
+                    preset
+                        .text("extends")
+                        .map(
+                            base ->
+                                problems
+                                    .budget()
+                                    .within(base.location(), () -> defaultsOf(base, extending)))
+                        .orElse(nothing),
                     new Yaml.Mapping(preset.entries("defaults"), preset.location()),
                     ADDING))
         .orElse(nothing);

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.io.IOException;
@@ -109,8 +110,6 @@ final class PlumberProject {
                   Optional.empty(),
                   Optional.empty(),
                   secrets.used()));
-    } catch (Budget.Spent spent) {
-      spent.reportTo(problems);
     } catch (IOException unreadable) {
       problems.invalid(
           file.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
@@ -231,6 +230,7 @@ final class PlumberProject {
   }
 
   private void addAction(PlumberAction.Flowgroup owner, Yaml written) {
+    problems.budget().spendOn(written);
     List<Notice> lacking = new ArrayList<>();
     Yaml plain = withoutProse(written);
     // As in Plumber, a test needs its tokens only when it runs.
@@ -253,6 +253,7 @@ final class PlumberProject {
                 PlumberAction action = new PlumberAction(owner, name.get(), type.get(), keys);
                 lacking.forEach(action::refuse);
                 actions.add(action);
+                Budget.require(Limit.NODES, actions.size(), action.location());
               }
             });
   }

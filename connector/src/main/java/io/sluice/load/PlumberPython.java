@@ -37,7 +37,7 @@ final class PlumberPython {
    */
   static Yaml.Text nameOf(Yaml.Text file, String member) {
     return new Yaml.Text(
-        file.text().replaceAll("^(\\./)+|\\.py$", "").replaceAll("[/\\\\]", ".") + "." + member,
+        file.text().replaceAll("^(?:\\./)++|\\.py$", "").replaceAll("[/\\\\]", ".") + "." + member,
         file.location());
   }
 

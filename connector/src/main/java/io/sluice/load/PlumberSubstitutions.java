@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -27,7 +28,6 @@ final class PlumberSubstitutions {
 
   private static final Pattern SECRET = Pattern.compile("\\$\\{secret:([^}]*)}");
   private static final String FOLDER = "substitutions";
-  private static final int MOST_CHARACTERS = 1 << 20;
 
   private final Map<String, Yaml> declared = new HashMap<>();
   private final Map<String, String> expanded = new HashMap<>();
@@ -113,7 +113,7 @@ final class PlumberSubstitutions {
                 .forEach(
                     found -> {
                       String name = Objects.requireNonNullElse(found.group(1), found.group(2));
-                      if (!isKnown(name)) {
+                      if (!isKnown(name) && missing.isEmpty()) {
                         missing.add(
                             new Notice(
                                 text.locationAt(found.start()),
@@ -165,6 +165,7 @@ final class PlumberSubstitutions {
       Optional<String> text =
           isKnown ? valueOf(name) : missing(name, value.locationAt(found.start()));
       isWhole &= text.isPresent();
+      problems.budget().spendOnPart(result, text.orElse(""), value.location());
       found.appendReplacement(result, Matcher.quoteReplacement(text.orElse("")));
     }
     return isWhole ? Optional.of(found.appendTail(result).toString()) : Optional.empty();
@@ -187,15 +188,10 @@ final class PlumberSubstitutions {
           "Give one of them a plain value.");
       return Optional.empty();
     }
-    Optional<String> value = withTokens(text, false);
+    Optional<String> value =
+        problems.budget().within(text.location(), () -> withTokens(text, false));
     expanding.remove(name);
-    if (value.filter(whole -> whole.length() > MOST_CHARACTERS).isPresent()) {
-      problems.invalid(
-          text.location(),
-          "token '%s' grows too large".formatted(name),
-          "Look for tokens that repeat one another.");
-      value = Optional.empty();
-    }
+
     if (value.isPresent()) {
       expanded.put(name, value.get());
     } else {
@@ -230,11 +226,12 @@ final class PlumberSubstitutions {
     if (!found.find()) {
       return value;
     }
+    IntFunction<Location> locations = value.locations();
     String text =
         found.replaceAll(
             secret ->
                 Matcher.quoteReplacement(
-                    secret(secret.group(1), value.locationAt(secret.start()), lacking)));
+                    secret(secret.group(1), locations.apply(secret.start()), lacking)));
     Set<Yaml.Trait> traits = EnumSet.of(Yaml.Trait.SECRET, Yaml.Trait.STRING);
     traits.addAll(value.traits());
     return new Yaml.Text(text, value.location(), traits);

@@ -1,11 +1,13 @@
 package io.sluice.load;
 
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Location;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -68,10 +70,13 @@ final class PlumberTemplates {
   }
 
   Rendered render(Yaml.Text name, List<Yaml.Entry> given) {
+    if (Places.pathOf(name, problems).isEmpty()) {
+      return Rendered.NOTHING;
+    }
     Optional<String> path =
         Stream.of(".yaml", ".yml")
             .map(ending -> "templates/" + name.text() + ending)
-            .filter(each -> each.indexOf('\0') < 0 && files.has(each))
+            .filter(files::has)
             .findFirst();
     if (path.isEmpty()) {
       problems.invalid(
@@ -122,11 +127,7 @@ final class PlumberTemplates {
     Optional<String> rendered =
         isPlain
             ? Optional.of(
-                plain.replaceAll(
-                    found ->
-                        Matcher.quoteReplacement(
-                            ((Yaml.Text) Objects.requireNonNull(parameters.get(found.group(1))))
-                                .text())))
+                PlumberValues.filledIn(plain, parameters, problems.budget(), value.location()))
             : withJinja(value, parameters);
     return rendered
         .map(text -> typed(PlumberValues.rewritten(value, text)))
@@ -134,7 +135,9 @@ final class PlumberTemplates {
   }
 
   private Optional<String> withJinja(Yaml.Text value, Map<String, Yaml> parameters) {
-    if (!value.text().contains("{%")) { // A statement could define the name.
+    if (!value.text().contains("{%")) {
+      IntFunction<Location> locations = value.locations();
+      // A statement could define the name.
       PLAIN
           .matcher(value.text())
           .results()
@@ -142,7 +145,7 @@ final class PlumberTemplates {
           .forEach(
               found ->
                   problems.notice(
-                      value.locationAt(found.start()),
+                      locations.apply(found.start()),
                       "'%s' is no parameter, so it is left empty".formatted(found.group(1))));
     }
     if (jinja == null) {

@@ -1,6 +1,7 @@
 package io.sluice.load;
 
 import io.sluice.api.Transform;
+import io.sluice.spec.Limit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +30,7 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
     if (context.metadata().of(node.action()).values().stream()
         .anyMatch(PlumberMetadata::readsFile)) {
       // A view gives its hidden columns only to a query that mentions them.
-      int end = SqlMask.of(query.text()).replaceFirst("[;\\s]*\\z", "").length();
+      int end = SqlMask.codeOf(query.text()).length();
       query =
           PlumberValues.rewritten(
               query, query.text().substring(0, end) + " |> WHERE true OR _metadata IS NULL");
@@ -111,15 +112,19 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
 
   /** A query may call its action's first source so. */
   private Yaml.Text withSource(Yaml.Text sql) {
-    StringBuilder named = new StringBuilder(sql.text());
     List<MatchResult> mentions = SOURCE.matcher(SqlMask.of(sql.text())).results().toList();
-    for (int index = mentions.size() - 1; index >= 0; index--) {
-      MatchResult mention = mentions.get(index);
+    Budget.require(Limit.TABLES, mentions.size(), sql.location());
+    SqlEdits edits = new SqlEdits();
+    for (MatchResult mention : mentions) {
       sourcesOf(node.action()).stream()
           .findFirst()
-          .ifPresent(name -> named.replace(mention.start(), mention.end(), name.text()));
+          .ifPresent(
+              name -> {
+                context.problems().budget().spendLittle(name.text().length(), sql.location());
+                edits.put(mention.start(), mention.end(), name.text());
+              });
     }
-    return PlumberValues.rewritten(sql, named.toString());
+    return PlumberValues.rewritten(sql, edits.applyTo(sql.text()));
   }
 
   private void python() {

@@ -4,9 +4,11 @@ import io.sluice.spec.Location;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.stream.Stream;
 
 /** Changes to the YAML of a Lakehouse Plumber project, which keep each value's line. */
@@ -15,7 +17,16 @@ final class PlumberValues {
 
   /** The same tree with another value for each scalar. Keys stay as they are. */
   static Yaml mapTexts(Yaml value, Function<Yaml.Text, Yaml> change) {
-    return mapTexts(value, change, new Budget());
+    if (value instanceof Yaml.Sequence list) {
+      return new Yaml.Sequence(
+          list.items().stream().map(item -> mapTexts(item, change)).toList(), list.location());
+    }
+    if (value instanceof Yaml.Mapping map) {
+      return new Yaml.Mapping(
+          map.entries().stream().map(entry -> entry.with(mapTexts(entry.value(), change))).toList(),
+          map.location());
+    }
+    return value instanceof Yaml.Text text ? change.apply(text) : value;
   }
 
   /** Map by map; anything else of the second replaces what the first has. */
@@ -76,6 +87,19 @@ final class PlumberValues {
     return at(value, keys).orElse(null) instanceof Yaml.Text text ? text.text() : "";
   }
 
+  /** The matcher's text, with the text that its first group names in the place of each match. */
+  static String filledIn(
+      Matcher mention, Map<String, Yaml> texts, Budget budget, Location location) {
+    StringBuilder result = new StringBuilder();
+    for (mention.reset(); mention.find(); ) {
+      String text = ((Yaml.Text) Objects.requireNonNull(texts.get(mention.group(1)))).text();
+      mention.appendReplacement(result, "");
+      budget.spendOnPart(result, text, location);
+      result.append(text);
+    }
+    return mention.appendTail(result).toString();
+  }
+
   /** Other text in the same place, which is a secret if this is. */
   static Yaml.Text rewritten(Yaml.Text original, String text) {
     return new Yaml.Text(text, original.location(), original.traits());
@@ -98,28 +122,5 @@ final class PlumberValues {
   /** The keys are parted by spaces. */
   static Fields.Keys keys(String owner, String known) {
     return new Fields.Keys(owner, List.of(known.split(" ", -1)), Map.of());
-  }
-
-  private static Yaml mapTexts(Yaml value, Function<Yaml.Text, Yaml> change, Budget budget) {
-    if (value instanceof Yaml.Sequence list) {
-      return budget.within(
-          list.location(),
-          () ->
-              new Yaml.Sequence(
-                  list.items().stream().map(item -> mapTexts(item, change, budget)).toList(),
-                  list.location()));
-    }
-    if (value instanceof Yaml.Mapping map) {
-      return budget.within(
-          map.location(),
-          () ->
-              new Yaml.Mapping(
-                  map.entries().stream()
-                      .map(entry -> entry.with(mapTexts(entry.value(), change, budget)))
-                      .toList(),
-                  map.location()));
-    }
-    budget.spend(0, value.location());
-    return value instanceof Yaml.Text text ? change.apply(text) : value;
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -15,7 +16,6 @@ import java.util.stream.Collectors;
  * whether it streams.
  */
 final class PlumberViews {
-  private static final int MOST_LEVELS = 300;
 
   private final Map<String, PlumberAction> declared = new LinkedHashMap<>();
   private final Map<PlumberAction, List<PlumberNode>> made = new HashMap<>();
@@ -91,14 +91,8 @@ final class PlumberViews {
       PlumberNode view = new PlumberNode(action, nameOf(action));
       nodes = new ArrayList<>(List.of(view));
       making.add(action);
-      if (making.size() > MOST_LEVELS) {
-        context
-            .problems()
-            .invalid(
-                action.location(),
-                "more than %d views read one another".formatted(MOST_LEVELS),
-                "Write one of them to a table.");
-      } else if (action.type().equals("load")) {
+      Budget.require(Limit.CHAIN, making.size() - 1, action.location());
+      if (action.type().equals("load")) {
         new PlumberLoads(view, context).fill();
       } else {
         nodes.addAll(new PlumberTransforms(view, context).fill());

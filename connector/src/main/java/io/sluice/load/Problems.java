@@ -4,6 +4,7 @@ import io.sluice.error.DefinitionException;
 import io.sluice.error.DefinitionException.Problem;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import io.sluice.spec.Secrets;
@@ -13,40 +14,78 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Collects a definition's errors so that they are reported together. Its readers note a value of
  * the wrong shape and give an empty result, which lets the parse go on.
  */
 final class Problems {
+  private static final int LONGEST_MESSAGE = 2_000;
+
+  private final Budget budget = new Budget();
+  private final SecretMarks marks = new SecretMarks();
   // A set, because an alias repeats its anchor's mistakes.
   private final Set<Problem> found = new LinkedHashSet<>();
 
   private final Set<Notice> notices = new LinkedHashSet<>();
 
   private Secrets secrets = Secrets.NONE;
+  private long characters;
+
+  /** What the load that these problems belong to has used. */
+  Budget budget() {
+    return budget;
+  }
+
+  /** Runs a part of a load. Empty if it passes a limit, which is then among the problems. */
+  <T> Optional<T> withinLimits(Supplier<Optional<T>> part) {
+    try {
+      return part.get();
+    } catch (Budget.Spent spent) {
+      found.add(spent.problem());
+      return Optional.empty();
+    }
+  }
+
+  void runWithinLimits(Runnable part) {
+    withinLimits(
+        () -> {
+          part.run();
+          return Optional.empty();
+        });
+  }
 
   /** Keeps these out of every error and notice, also the earlier ones. */
   void hide(Secrets used) {
     secrets = used;
   }
 
-  boolean holdsSecret(String text) {
-    return !secrets.hide(text).equals(text);
+  SecretMarks marks() {
+    return marks;
   }
 
   void notice(Location location, String text) {
+    budget.spendLittle(text.length(), location);
     notices.add(new Notice(location, text));
   }
 
   List<Notice> notices() {
     return notices.stream()
-        .map(notice -> new Notice(notice.location(), secrets.hide(notice.text())))
+        .map(notice -> new Notice(notice.location(), shown(notice.text())))
         .toList();
   }
 
   void add(Location location, ErrorCode code, String description, String remedy) {
-    found.add(new Problem(location.file(), location.line(), code, description, remedy));
+    Problem problem = new Problem(location.file(), location.line(), code, description, remedy);
+    if (!found.contains(problem)) {
+      // Errors may quote long texts.
+      Budget.require(
+          Limit.ERRORS, Math.max(found.size() + 1, characters / (5 * LONGEST_MESSAGE)), location);
+      characters += description.length() + remedy.length();
+      found.add(problem);
+    }
   }
 
   void invalid(Location location, String description, String remedy) {
@@ -77,9 +116,14 @@ final class Problems {
                         problem.file(),
                         problem.line(),
                         problem.code(),
-                        secrets.hide(problem.description()),
-                        secrets.hide(problem.remedy())))
+                        shown(problem.description()),
+                        shown(problem.remedy())))
             .toList());
+  }
+
+  /** Secrets are hidden first: a shortened one would no longer be found. */
+  private String shown(String text) {
+    return StringUtils.abbreviateMiddle(secrets.hide(marks.hide(text)), " ... ", LONGEST_MESSAGE);
   }
 
   Optional<Yaml.Text> text(Yaml value, String what) {

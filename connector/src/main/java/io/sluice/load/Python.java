@@ -12,8 +12,17 @@ sealed interface Python {
 
   record Text(String value) implements Python {}
 
-  /** A step's argument in YAML. The parameter decides if it is a name, a value, SQL or Python. */
-  record Written(Yaml.Text scalar) implements Python {}
+  /**
+   * A step's argument in YAML. The parameter decides if it is a name, a value, SQL or Python.
+   *
+   * @param scalar has {@link SecretMarks} in place of its secrets
+   * @param plain has their values
+   */
+  record Written(Yaml.Text scalar, String plain) implements Python {
+    Written(Yaml.Text scalar) {
+      this(scalar, scalar.text());
+    }
+  }
 
   /** The digits as written, without underscores. */
   record Numeral(String digits) implements Python {}

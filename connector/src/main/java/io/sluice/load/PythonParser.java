@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.load.PythonLexer.Kind;
 import io.sluice.load.PythonLexer.Token;
+import io.sluice.spec.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
@@ -13,8 +14,6 @@ import java.util.stream.Stream;
 
 /** Parses one Python expression, with Python's precedence. */
 final class PythonParser {
-  /** Bounds the stack of this parser, and of whatever walks the tree. */
-  private static final int MOST_LEVELS = 200;
 
   private static final int NOT = 3;
   private static final int COMPARISON = 4;
@@ -202,9 +201,10 @@ final class PythonParser {
     return parent;
   }
 
+  /** Bounds the stack of this parser, and of whatever walks the tree. */
   private static void checkDepth(int depth) {
-    if (depth > MOST_LEVELS) {
-      throw new Python.Refusal("it is nested more than %d levels deep", MOST_LEVELS);
+    if (depth > Limit.EXPRESSION.most()) {
+      throw new Python.Refusal(Limit.EXPRESSION.problem());
     }
   }
 

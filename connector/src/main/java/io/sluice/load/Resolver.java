@@ -13,7 +13,10 @@ import java.util.Optional;
  * its files nor its variables.
  */
 final class Resolver {
-  private final Budget budget = new Budget();
+  /** Each looks at the disk. */
+  private static final int VALUES_OF_AN_INCLUDE = 100;
+
+  private final Budget budget;
   private final Includes includes;
   private final Variables variables;
   private final Interpolation interpolation;
@@ -21,6 +24,7 @@ final class Resolver {
 
   Resolver(LoadRequest request, SecretStore secrets, Problems problems) {
     this.problems = problems;
+    this.budget = problems.budget();
     this.includes = new Includes(problems);
     this.variables = new Variables(request, this, problems);
     this.interpolation = new Interpolation(this, secrets, problems);
@@ -39,6 +43,7 @@ final class Resolver {
   }
 
   Yaml resolve(Yaml value, VariableScope scope) {
+    budget.spend(1, value.location());
     return budget.within(value.location(), () -> resolveOnce(value, scope));
   }
 
@@ -56,7 +61,11 @@ final class Resolver {
   VariableScope enter(Yaml.Mapping object, VariableScope outer) {
     return object
         .get("variables")
-        .map(declared -> outer.with(variables.declare(declared, outer)))
+        .map(
+            declared -> {
+              budget.spend(outer.variables().size() / 4, declared.location());
+              return outer.with(variables.declare(declared, outer));
+            })
         .orElse(outer);
   }
 
@@ -65,9 +74,11 @@ final class Resolver {
       return interpolation.expand(text, scope);
     }
     if (value instanceof Yaml.Sequence sequence) {
+      budget.spendLittle(sequence.items().size(), value.location());
       return extended(sequence, scope);
     }
     if (value instanceof Yaml.Mapping mapping) {
+      budget.spendLittle(mapping.entries().size(), value.location());
       return updated(mapping, scope);
     }
     if (value instanceof Yaml.Overlay overlay) {
@@ -93,7 +104,7 @@ final class Resolver {
 
   private Yaml read(Yaml.Include include, VariableScope scope) {
     Location location = include.location();
-    budget.spend(2_000, location);
+    budget.spend(VALUES_OF_AN_INCLUDE, location);
     return interpolation
         .name(include.path(), location, "the path of an included file", scope)
         .map(path -> resolve(includes.include(include, path), scope))
@@ -109,7 +120,7 @@ final class Resolver {
       }
       Yaml more = read(include, scope);
       if (more instanceof Yaml.Sequence list) {
-        budget.spend(20L * list.items().size(), item.location());
+        budget.spend(list.items().size(), item.location());
         items.addAll(list.items());
       } else {
         items.add(wrongFile(more, include, "a list"));

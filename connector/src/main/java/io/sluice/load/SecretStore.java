@@ -53,7 +53,10 @@ final class SecretStore {
         (flaw, remedy) -> problems.add(location, ErrorCode.VARIABLE_UNKNOWN, flaw, remedy));
   }
 
-  /** A secret without a value is left to the caller, who is told what is wrong and what to do. */
+  /**
+   * Gives its {@linkplain SecretMarks mark}. A secret without a value is left to the caller, who is
+   * told what is wrong and what to do.
+   */
   Yaml valueOf(String name, Location location, BiConsumer<String, String> onMissing) {
     if (!NAME.matcher(name).matches()) {
       return problems.refuse(
@@ -79,7 +82,8 @@ final class SecretStore {
       return new Yaml.Refused(location);
     }
     found.put(name, value.get());
-    return new Yaml.Text(value.get(), location, Trait.SECRET, Trait.STRING, Trait.EXPANDED);
+    return new Yaml.Text(
+        problems.marks().markOf(value.get()), location, Trait.SECRET, Trait.STRING, Trait.EXPANDED);
   }
 
   private Optional<String> find(String name, String variable) throws IOException {

@@ -1,8 +1,10 @@
 package io.sluice.load;
 
 import io.sluice.spec.Location;
+import java.util.EnumSet;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 
 /**
@@ -31,9 +33,16 @@ record SecretUses(Problems problems) {
               SOURCE
                   + "(name|type|format|(table|schema|catalog|node)_name|schema\\w*|selects|renames|drops|drop_duplicates|data)(\\..*)?",
               SOURCE + "(custom_reader(\\.func_name)?|reader_methods\\.(?!options?\\.).*)",
-              "(%s|%s)(.*\\.)?(paths?|basepath|checkpointlocation|schemalocation|schemahints|topic|subscribe\\w*)"
+              "(%s|%s)(.*\\.)?(paths?|basepath|checkpointlocation|schema(tracking)?location|sourcearchivedir|rescueddatacolumn|schemahints|topic|subscribe\\w*)"
                   .formatted(SOURCE, SINK),
               SINK + ".*\\.(usermetadata|txnappid|txnversion|replacewhere|delta\\..*)"));
+
+  private static final Pattern SPARK_SQL =
+      Pattern.compile(STEP + "expr(\\..*)?|" + SOURCE + "(sql|filter)");
+  private static final Pattern DATABASE_SQL =
+      Pattern.compile(SOURCE + ".*\\.(query|dbtable|preparequery|sessioninitstatement)(\\.value)?");
+  private static final Pattern JAAS = Pattern.compile(".*\\.jaas\\.config(\\.value)?");
+  private static final Pattern ARGUMENT = Pattern.compile(STEP + "func_.*");
 
   static void refuse(Location location, String what, Problems problems) {
     problems.invalid(
@@ -42,13 +51,14 @@ record SecretUses(Problems problems) {
         "Use a variable here. Secrets belong in the options of a source or a sink.");
   }
 
-  /** The pipeline without the secrets that are refused, so that no later message quotes them. */
+  /** The pipeline with the values of its secrets, and without those that are refused. */
   Yaml check(Yaml pipeline) {
     return check(pipeline, "", false);
   }
 
   private Yaml check(Yaml value, String place, boolean inView) {
-    if (value instanceof Yaml.Text text && text.is(Yaml.Trait.SECRET)) {
+    if (value instanceof Yaml.Text text
+        && (text.is(Yaml.Trait.SECRET) || problems.marks().occurIn(text.text()))) {
       boolean isViewSql =
           inView && (place.startsWith("nodes.transformer.") || place.matches(SOURCE + ".*"));
       if (isViewSql || !ALLOWED.matcher(place).matches() || STORED.matcher(place).matches()) {
@@ -58,6 +68,7 @@ record SecretUses(Problems problems) {
             problems);
         return new Yaml.Refused(text.location());
       }
+      return revealed(text, place);
     } else if (value instanceof Yaml.Sequence list) {
       return new Yaml.Sequence(
           list.items().stream().map(item -> check(item, place, inView)).toList(), list.location());
@@ -70,6 +81,31 @@ record SecretUses(Problems problems) {
           keys.location());
     }
     return value;
+  }
+
+  private Yaml revealed(Yaml.Text text, String place) {
+    Set<Yaml.Trait> traits = EnumSet.of(Yaml.Trait.SECRET, Yaml.Trait.STRING);
+    traits.addAll(text.traits());
+    try {
+      return new Yaml.Text(valueAt(place, text), text.location(), traits);
+    } catch (SqlMistake mistake) {
+      mistake.reportTo(problems);
+      return new Yaml.Refused(text.location());
+    }
+  }
+
+  private String valueAt(String place, Yaml.Text text) {
+    SecretMarks marks = problems.marks();
+    if (ARGUMENT.matcher(place).matches()) {
+      return text.text(); // Only its parameter tells whether it is SQL, Python or a plain value.
+    } else if (SPARK_SQL.matcher(place).matches()) {
+      return marks.reveal(text, SecretMarks.Language.SPARK_SQL);
+    } else if (DATABASE_SQL.matcher(place).matches()) {
+      return marks.reveal(text, SecretMarks.Language.DATABASE_SQL);
+    }
+    return JAAS.matcher(place).matches()
+        ? marks.reveal(text, SecretMarks.Language.JAAS)
+        : marks.reveal(text.text());
   }
 
   /** Dotted and in lower case. An argument of {@code option} is placed under the option's name. */

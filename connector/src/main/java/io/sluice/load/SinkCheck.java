@@ -12,6 +12,7 @@ import io.sluice.spec.TableDirectory;
 import io.sluice.spec.WriteSpec;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -26,6 +27,10 @@ import java.util.stream.Stream;
  */
 record SinkCheck(Problems problems, boolean isStream) {
   private static final String ANY_PATH = "/table";
+
+  /** Each key that is tried, and each error, costs a parse of all the options. */
+  private static final int MOST_TRIES = 50;
+
   private static final List<String> ALL_KEYS =
       Stream.concat(
               SinkOptions.GROUPS.stream()
@@ -76,7 +81,7 @@ record SinkCheck(Problems problems, boolean isStream) {
 
       options.putIfAbsent("path", ANY_PATH);
     }
-    while (true) {
+    for (int round = 0; round < MOST_TRIES; round++) {
       PipelineException refusal;
       try {
         WriteSpec write = parse(options);
@@ -122,15 +127,20 @@ record SinkCheck(Problems problems, boolean isStream) {
     // Of two keys that conflict, the later one is blamed.
     return options.keySet().stream()
         .filter(key -> !key.equalsIgnoreCase("path"))
+        .sorted(
+            Comparator.comparing((String key) -> refusal.problem().contains("'" + key + "'"))
+                .thenComparing(key -> !key.toLowerCase(Locale.ROOT).contains("metadata."))
+                .thenComparing(key -> sink.locationOf(key).line())
+                .reversed())
+        .limit(MOST_TRIES)
         .filter(
             key -> {
               Map<String, String> others = new TreeMap<>(options);
               others.remove(key);
+              problems.budget().spendLittle(others.size(), sink.location());
               return !isRefusedFor(others, refusal.problem());
             })
-        .max(
-            Comparator.comparing((String key) -> refusal.problem().contains("'" + key + "'"))
-                .thenComparing(key -> sink.locationOf(key).line()));
+        .findFirst();
   }
 
   private boolean isRefusedFor(Map<String, String> options, String problem) {
@@ -151,7 +161,7 @@ record SinkCheck(Problems problems, boolean isStream) {
 
   /** The line says which sink is meant, so the target is cut from the message. */
   private void report(Location location, PipelineException refusal, Map<String, String> options) {
-    String target = "'%s': ".formatted(WriteParser.valuesOf(options, "").refusals().target());
+    String target = "'%s': ".formatted(WriteParser.refusalsOf(options).target());
     String problem = refusal.problem();
     int start = problem.contains(target) ? problem.indexOf(target) + target.length() : 0;
     problems.add(

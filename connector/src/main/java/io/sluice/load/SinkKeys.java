@@ -3,6 +3,7 @@ package io.sluice.load;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
@@ -72,6 +73,7 @@ final class SinkKeys {
                       "List it among the node's sinks.");
                 } else {
                   nested.addAll(keys.withNested());
+                  Budget.require(Limit.SINKS, 1 + nested.size(), keys.location());
                 }
               });
     }
@@ -163,6 +165,7 @@ final class SinkKeys {
   }
 
   void put(String key, Location keyLocation, Yaml value) {
+    Budget.require(Limit.OPTIONS, entries.size() + 1, keyLocation);
     Yaml.Entry first = entries.putIfAbsent(key, new Yaml.Entry(key, keyLocation, value));
     if (first != null) {
       problems.invalid(
@@ -196,6 +199,7 @@ final class SinkKeys {
   }
 
   private void flatten(String key, Location keyLocation, Yaml value) {
+    problems.budget().spendLittle(key.length(), keyLocation);
     String lower = key.toLowerCase(Locale.ROOT);
     if (value instanceof Yaml.Null) {
       return;

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,6 +108,7 @@ final class SqlLexer {
   }
 
   private void add(Kind kind, int end) {
+    Budget.require(Limit.FILE_VALUES, tokens.size() + 1, line);
     tokens.add(new Token(kind, sql.substring(position, end), position, line));
     moveTo(end);
   }
@@ -134,23 +136,19 @@ final class SqlLexer {
     throw new SqlMistake(line, what + " has no end", "Close it with %s.".formatted(quote));
   }
 
-  /** Spark's block comments nest. */
   private int endOfComment() {
-    int depth = 0;
-    int index = position;
-    while (index < sql.length()) {
-      int change = sql.startsWith("/*", index) ? 1 : sql.startsWith("*/", index) ? -1 : 0;
-      index += change == 0 ? 1 : 2;
-      depth += change;
-      if (depth == 0) {
-        return index;
-      }
+    int end = SqlMask.endOfComment(sql, position);
+    if (end < 0) {
+      throw new SqlMistake(
+          line, "the comment has no end", "Close it with */, and also each /* inside it.");
     }
-    throw new SqlMistake(
-        line, "the comment has no end", "Close it with */, and also each /* inside it.");
+    return end;
   }
 
   private static String unescaped(String body, char quote) {
+    if (body.indexOf('\\') < 0 && body.indexOf(quote) < 0) {
+      return body;
+    }
     return Pattern.compile("(?s)\\\\(u\\p{XDigit}{4}|[01][0-7]{2}|.)|" + quote + quote)
         .matcher(body)
         .replaceAll(

@@ -1,5 +1,7 @@
 package io.sluice.load;
 
+import org.apache.commons.lang3.StringUtils;
+
 /** Tells SQL's code from its strings, quoted names and comments, as Spark's lexer does. */
 final class SqlMask {
   private SqlMask() {}
@@ -16,12 +18,18 @@ final class SqlMask {
         int lineEnd = sql.indexOf('\n', start);
         mask.append(" ".repeat((lineEnd < 0 ? sql.length() : lineEnd) - start));
       } else if (sql.startsWith("/*", start)) {
-        mask.append(" ".repeat(endOfComment(sql, start) - start));
+        int end = endOfComment(sql, start);
+        mask.append(" ".repeat((end < 0 ? sql.length() : end) - start));
       } else {
         mask.append(first);
       }
     }
     return mask.toString();
+  }
+
+  /** The same, up to the last code that is no semicolon. */
+  static String codeOf(String sql) {
+    return StringUtils.stripEnd(of(sql), "; \t\r\n\f");
   }
 
   private static int endOfQuoted(String sql, int start) {
@@ -39,8 +47,8 @@ final class SqlMask {
         && (quote == 1 || !Character.isJavaIdentifierPart(sql.charAt(quote - 2)));
   }
 
-  /** Spark's block comments nest. */
-  private static int endOfComment(String sql, int start) {
+  /** Negative if it has no end. Spark's block comments nest. */
+  static int endOfComment(String sql, int start) {
     int depth = 1;
     int index = start + 2;
     while (index < sql.length() && depth > 0) {
@@ -54,6 +62,6 @@ final class SqlMask {
         index++;
       }
     }
-    return index;
+    return depth == 0 ? index : -1;
   }
 }

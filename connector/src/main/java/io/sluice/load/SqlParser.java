@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -20,6 +21,8 @@ record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) 
   private static final Pattern NAMED = Pattern.compile("(sources|nodes)\\.(.+)");
 
   SqlStep parse(Yaml.Text expression) {
+    SqlLimits.check(expression);
+    IntFunction<Location> locations = expression.locations();
     String sql = expression.text();
     String mask = SqlMask.of(sql);
     List<String> statements = new ArrayList<>();
@@ -33,7 +36,7 @@ record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) 
       copied = found.end();
       if (found.group().startsWith("{")) {
         Optional<Step.Input> input =
-            input(sql.substring(found.start(), found.end()), expression.locationAt(found.start()));
+            input(sql.substring(found.start(), found.end()), locations.apply(found.start()));
         input.ifPresent(inputs::add);
         input.ifPresent(each -> statement.append(" " + Names.quoted(each.placeholder())));
         continue;

@@ -1,80 +1,88 @@
 package io.sluice.load;
 
-import io.sluice.spec.Names;
 import io.sluice.spec.TableName;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
+import java.util.Set;
 import java.util.function.Function;
-import java.util.stream.IntStream;
 
 /** Puts other SQL in the place of a statement's tables. */
 final class SqlRewrite {
-  private final List<SqlTables.Token> tokens;
-  private final List<SqlTables.Mention> tables;
-  private final TreeMap<Integer, Edit> edits = new TreeMap<>();
+  private static final int MOST_PARTS = 4;
 
-  private record Edit(int end, String text) {}
+  private final SqlEdits edits = new SqlEdits();
+  private final List<SqlTables.Mention> tables;
+
+  /** The dotted names outside of the tables' own, under each table's name that they start with. */
+  private final Map<List<String>, List<SqlTables.Token>> columns = new HashMap<>();
+
+  /** By a word, the tables whose last name it is; and itself, if it stands alone anywhere. */
+  private final Map<String, Set<List<String>>> meanings = new HashMap<>();
 
   SqlRewrite(List<SqlTables.Token> tokens, List<SqlTables.Mention> tables) {
-    this.tokens = tokens;
     this.tables = tables;
+    BitSet ofTables = SqlEdits.covered(tables);
+    tables.forEach(table -> addMeaning(table.name()));
+    for (SqlTables.Token token : tokens) {
+      List<String> name = token.name();
+      if (name.size() == 1) {
+        addMeaning(name);
+      }
+      for (int size = 2;
+          size <= Math.min(name.size(), MOST_PARTS) && !ofTables.get(token.start());
+          size++) {
+        columns
+            .computeIfAbsent(SqlEdits.keyOf(name.subList(0, size)), first -> new ArrayList<>())
+            .add(token);
+      }
+    }
   }
 
   String apply(String statement, Function<SqlTables.Mention, Optional<String>> replacement) {
-    tables.forEach(table -> replacement.apply(table).ifPresent(sql -> replace(table, sql)));
-    StringBuilder result = new StringBuilder(statement);
-    edits.descendingMap().forEach((start, edit) -> result.replace(start, edit.end(), edit.text()));
-    return result.toString();
+    Map<List<String>, String> aliases = new LinkedHashMap<>();
+    for (SqlTables.Mention table : tables) {
+      replacement
+          .apply(table)
+          .ifPresent(sql -> aliases.put(SqlEdits.keyOf(table.name()), replace(table, sql)));
+    }
+    aliases.forEach(this::requalify);
+    return edits.applyTo(statement);
   }
 
-  /** A column such as raw.orders.id then has only the alias to go by. */
-  private void replace(SqlTables.Mention table, String sql) {
-    int size = table.name().size();
-    List<SqlTables.Token> columns =
-        tokens.stream()
-            .filter(token -> size > 1 && token.name().size() >= size && !isTable(token))
-            .filter(token -> isSame(token.name().subList(0, size), table.name()))
-            .toList();
+  /** Gives the table's alias. That is its last name, unless something else has that name too. */
+  private String replace(SqlTables.Mention table, String sql) {
+    List<String> key = SqlEdits.keyOf(table.name());
+    boolean hasNamesake = meanings.getOrDefault(lastOf(key), Set.of()).size() > 1;
     String alias =
-        !columns.isEmpty() && !table.hasModifier() && hasNamesake(table)
+        columns.containsKey(key) && !table.hasModifier() && hasNamesake
             ? String.join(".", table.name())
             : lastOf(table.name());
-    String naming = table.hasAlias() || table.hasModifier() ? "" : " AS " + Names.quoted(alias);
-    if (table.aliasAt() == table.end()) {
-      edits.put(table.start(), new Edit(table.end(), sql + naming));
-    } else {
-      edits.put(table.start(), new Edit(table.end(), sql));
-      edits.put(table.aliasAt(), new Edit(table.aliasAt(), naming));
+    edits.put(table.start(), table.end(), sql);
+    if (!table.hasAlias() && !table.hasModifier()) {
+      edits.alias(table.aliasAt(), alias);
     }
-    for (SqlTables.Token column : columns) {
-      List<String> name = new ArrayList<>(column.name().subList(size - 1, column.name().size()));
+    return alias;
+  }
+
+  /** A column such as raw.orders.id has only the alias to go by now. */
+  private void requalify(List<String> table, String alias) {
+    for (SqlTables.Token column : columns.getOrDefault(table, List.of())) {
+      List<String> name =
+          new ArrayList<>(column.name().subList(table.size() - 1, column.name().size()));
       name.set(0, alias);
-      edits.put(column.start(), new Edit(column.end(), TableName.of(name).toString()));
+      edits.put(column.start(), column.end(), TableName.of(name).toString());
     }
   }
 
-  /** Whether its last name also stands for something else: another table, an alias or a query. */
-  private boolean hasNamesake(SqlTables.Mention table) {
-    String last = lastOf(table.name());
-    return tables.stream()
-            .anyMatch(
-                other ->
-                    lastOf(other.name()).equalsIgnoreCase(last)
-                        && !isSame(other.name(), table.name()))
-        || tokens.stream().anyMatch(token -> isSame(token.name(), List.of(last)));
-  }
-
-  private boolean isTable(SqlTables.Token token) {
-    return tables.stream()
-        .anyMatch(table -> table.start() <= token.start() && token.start() < table.end());
-  }
-
-  private static boolean isSame(List<String> one, List<String> other) {
-    return one.size() == other.size()
-        && IntStream.range(0, one.size())
-            .allMatch(part -> one.get(part).equalsIgnoreCase(other.get(part)));
+  private void addMeaning(List<String> name) {
+    List<String> key = SqlEdits.keyOf(name);
+    meanings.computeIfAbsent(lastOf(key), first -> new HashSet<>()).add(key);
   }
 
   private static String lastOf(List<String> name) {

@@ -260,6 +260,7 @@ public final class SqlTables {
     int end = table;
     if (word(table + 1).equals("watermark")) {
       while (end + 1 < tokens.size()
+          && (end == table || !word(end + 1).equals("watermark"))
           && !(word(end).equals("interval") && word(end - 1).equals("of"))) {
         end++;
       }

@@ -2,6 +2,7 @@ package io.sluice.load;
 
 import io.sluice.load.SqlLexer.Kind;
 import io.sluice.load.SqlLexer.Token;
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -145,13 +146,13 @@ final class SqlTokens {
   /** A string, a number, true or false, which is all that is left. */
   Yaml.Text constant(String what) {
     if (at(Kind.STRING)) {
-      Yaml.Text value = string(what);
-      if (accept("| |")) {
-        return new Yaml.Text(
-            value.text() + constant(what).text(), value.location(), Yaml.Trait.STRING);
+      Yaml.Text first = string(what);
+      StringBuilder value = new StringBuilder(first.text());
+      while (accept("| |")) {
+        value.append((at(Kind.STRING) ? string(what) : constant(what)).text());
       }
       expectEnd("',' or ')' after " + what);
-      return value;
+      return new Yaml.Text(value.toString(), first.location(), Yaml.Trait.STRING);
     }
     if (!flat().matches("(?i)true|false|-?[\\d.]+")) {
       throw expected("a string, a number, true or false as " + what);
@@ -251,7 +252,7 @@ final class SqlTokens {
 
   private Optional<Integer> afterPartner(int opening, String open, String close) {
     int depth = 0;
-    for (int index = opening; index < tokens.size(); index++) {
+    for (int index = opening; index < tokens.size() && depth <= Limit.EXPRESSION.most(); index++) {
       depth += tokens.get(index).is(open) ? 1 : tokens.get(index).is(close) ? -1 : 0;
       if (depth == 0) {
         return Optional.of(index + 1);

@@ -154,22 +154,29 @@ final class StepArguments {
     Yaml.Text text = written.scalar();
     try {
       List<ColumnSql> columns = reader.apply(text);
-      if (text.is(Yaml.Trait.SECRET)
-          && columns.stream()
-              .flatMap(column -> column.name().stream())
-              .anyMatch(problems::holdsSecret)) {
-        SecretUses.refuse(text.location(), "a column's name", problems);
-      }
-      return columns;
+      columns.forEach(
+          column -> problems.budget().spendLittle(column.marked().length(), text.location()));
+      return text.is(Yaml.Trait.SECRET)
+          ? columns.stream().map(column -> revealed(column, text.location())).toList()
+          : columns;
+    } catch (SqlMistake mistake) {
+      mistake.reportTo(problems);
     } catch (Python.Refusal refusal) {
-      // The reason may quote a piece of a secret, which could not be hidden.
       problems.invalid(
           text.location(),
-          "the expression cannot be translated to SQL"
-              + (text.is(Yaml.Trait.SECRET) ? "" : ": " + refusal.reason()),
+          "the expression cannot be translated to SQL: " + refusal.reason(),
           PYTHON_REMEDY);
-      // A stand-in, so that the other arguments are checked too.
-      return List.of(ColumnSql.constant("NULL").named("(refused %d)".formatted(++refused)));
     }
+    // A stand-in, so that the other arguments are checked too.
+    return List.of(ColumnSql.constant("NULL").named("(refused %d)".formatted(++refused)));
+  }
+
+  private ColumnSql revealed(ColumnSql column, Location location) {
+    SecretMarks marks = problems.marks();
+    if (column.name().filter(marks::occurIn).isPresent()) {
+      SecretUses.refuse(location, "a column's name", problems);
+    }
+    return column.withSql(
+        sql -> marks.reveal(new Yaml.Text(sql, location), SecretMarks.Language.SPARK_SQL));
   }
 }

@@ -75,6 +75,9 @@ record Warehouse(Path folder, DatasetNames.Qualifiers qualifiers, Problems probl
 
   /** In lower case, because Spark's table names ignore case. Empty if the name is refused. */
   private static List<String> parts(Yaml.Text name, Problems problems) {
+    if (Places.pathOf(name, problems).isEmpty()) {
+      return List.of();
+    }
     List<String> parts =
         Stream.of(name.text().toLowerCase(Locale.ROOT).split("\\.", -1))
             .map(part -> part.replaceFirst("^`(.*)`$", "$1"))

@@ -170,8 +170,12 @@ public final class WriteParser {
     sink.requireKnown(ALL);
   }
 
-  /** Errors name the target, whichever kind it is. */
   static OptionValues valuesOf(Map<String, String> options, String prefix) {
+    return new OptionValues(options, prefix, refusalsOf(options));
+  }
+
+  /** Errors name the target, whichever kind it is. */
+  static Refusals refusalsOf(Map<String, String> options) {
     String target =
         Stream.of(
                 SinkOptions.PATH,
@@ -187,6 +191,6 @@ public final class WriteParser {
             .findFirst()
             .or(() -> KafkaSinkParser.nameIn(options))
             .orElse("(no path)");
-    return new OptionValues(options, prefix, new Refusals(target));
+    return new Refusals(target);
   }
 }

@@ -2,10 +2,13 @@ package io.sluice.load;
 
 import io.sluice.spec.Location;
 import java.math.BigDecimal;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntFunction;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** A YAML value that knows its line. Scalars stay text: the key decides what they mean. */
 sealed interface Yaml {
@@ -59,9 +62,21 @@ sealed interface Yaml {
     }
 
     Location locationAt(int offset) {
-      return is(Trait.KEEPS_LINES)
-          ? location.linesBelow((int) text.chars().limit(offset).filter(c -> c == '\n').count())
-          : location;
+      return locations().apply(offset);
+    }
+
+    /** The same, for one who asks about many offsets. */
+    IntFunction<Location> locations() {
+      int[] breaks =
+          is(Trait.KEEPS_LINES)
+              ? IntStream.iterate(
+                      text.indexOf('\n'), at -> at >= 0, at -> text.indexOf('\n', at + 1))
+                  .toArray()
+              : new int[0];
+      return offset -> {
+        int found = Arrays.binarySearch(breaks, offset);
+        return location.linesBelow(found < 0 ? -found - 1 : found);
+      };
     }
   }
 

@@ -1,10 +1,12 @@
 package io.sluice.load;
 
+import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
-import java.io.StringReader;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -14,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 import org.yaml.snakeyaml.DumperOptions.FlowStyle;
 import org.yaml.snakeyaml.DumperOptions.ScalarStyle;
 import org.yaml.snakeyaml.LoaderOptions;
+import org.yaml.snakeyaml.composer.Composer;
 import org.yaml.snakeyaml.error.Mark;
 import org.yaml.snakeyaml.error.MarkedYAMLException;
 import org.yaml.snakeyaml.error.YAMLException;
@@ -23,12 +26,13 @@ import org.yaml.snakeyaml.nodes.NodeTuple;
 import org.yaml.snakeyaml.nodes.ScalarNode;
 import org.yaml.snakeyaml.nodes.SequenceNode;
 import org.yaml.snakeyaml.nodes.Tag;
+import org.yaml.snakeyaml.parser.ParserImpl;
 import org.yaml.snakeyaml.reader.ReaderException;
+import org.yaml.snakeyaml.reader.StreamReader;
 
 /** Turns YAML text into a {@link Yaml} tree. It builds no object that the text names. */
 final class YamlReader {
-  static final int MOST_CHARACTERS = 32 << 20;
-  private static final int MOST_ALIASES = 10_000;
+
   private static final String MERGE = "<<";
   private static final Pattern FRAME = Pattern.compile("df|(nodes|sources)\\..+");
   private static final Map<String, Yaml.Include.Kind> INCLUDES =
@@ -60,7 +64,7 @@ final class YamlReader {
     return read(
         text,
         parser -> {
-          Node document = parser.compose(new StringReader(text));
+          Node document = parser.getSingleNode();
           return document == null ? new Yaml.Null(file.line(1)) : convert(document);
         });
   }
@@ -72,22 +76,37 @@ final class YamlReader {
             text,
             parser -> {
               List<Yaml> found = new ArrayList<>();
-              parser
-                  .composeAll(new StringReader(text))
-                  .forEach(document -> found.add(convert(document)));
+              while (parser.checkNode()) {
+                found.add(convert(parser.getNode()));
+              }
               return new Yaml.Sequence(found, file.line(1));
             });
     return all instanceof Yaml.Sequence list ? list.items() : List.of(all);
   }
 
-  private Yaml read(String text, Function<org.yaml.snakeyaml.Yaml, Yaml> parse) {
+  private Composer composerOf(String text, StreamReader reader) {
+    // The parser's time grows with the square of a word's length.
+    int number = 0;
+    for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
+      Budget.require(Limit.TEXT, lines.next().length(), file.line(++number));
+    }
+    // The library's own limits would name no line.
     LoaderOptions options = new LoaderOptions();
-    options.setMaxAliasesForCollections(MOST_ALIASES);
-    options.setCodePointLimit(MOST_CHARACTERS);
+    options.setMaxAliasesForCollections(Integer.MAX_VALUE);
+    options.setNestingDepthLimit(Integer.MAX_VALUE);
+    options.setCodePointLimit(Integer.MAX_VALUE);
     options.setTagInspector(tag -> true); // Refused below, each with its line.
+    return new Composer(
+        new MeasuredYaml(new ParserImpl(reader, options), file, problems.budget()),
+        new org.yaml.snakeyaml.resolver.Resolver(),
+        options);
+  }
+
+  private Yaml read(String text, Function<Composer, Yaml> parse) {
     Location start = file.line(1);
+    StreamReader reader = new StreamReader(text);
     try {
-      return parse.apply(new org.yaml.snakeyaml.Yaml(options));
+      return parse.apply(composerOf(text, reader));
     } catch (ReaderException control) {
       return problems.refuse(
           start.linesBelow(
@@ -124,6 +143,8 @@ final class YamlReader {
               : " (%s, line %d)"
                   .formatted(malformed.getContext(), at(malformed.getContextMark()).line());
       return malformed(location, malformed.getProblem() + context);
+    } catch (NumberFormatException overflow) {
+      return malformed(start.linesBelow(reader.getLine()), "an escape names no character");
     } catch (YAMLException malformed) {
       return malformed(start, String.valueOf(malformed.getMessage()));
     }
@@ -222,11 +243,12 @@ final class YamlReader {
             "Set it once.");
       }
     }
+    Set<Yaml.Entry> updates = new HashSet<>();
     List<Yaml.Entry> entries = new ArrayList<>();
     for (Yaml defaults : merged) {
       for (Yaml.Entry entry : problems.entries(defaults, "the value of '<<'")) {
         if (isUpdate(entry)
-            ? !entries.contains(entry)
+            ? updates.add(entry)
             : keys.putIfAbsent(entry.key(), entry.location()) == null) {
           entries.add(entry);
         }

@@ -32,7 +32,7 @@ public final class Names {
    * nobody's default.
    */
   public static Optional<String> beside(String path, String suffix) {
-    return Optional.of(path.replaceFirst("(/\\.?)+$", ""))
+    return Optional.of(path.replaceFirst("(?<!/)(?<!/\\.)(?:/\\.?)++$", ""))
         .filter(folder -> !folder.matches("([\\w+.-]+:(//[^/]*)?)?|(.*/)?\\.\\.?"))
         .map(folder -> folder + suffix);
   }

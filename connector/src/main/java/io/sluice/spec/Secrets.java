@@ -12,6 +12,9 @@ import java.util.stream.Stream;
 
 /** The values of a pipeline's secrets, kept only so that they can be hidden. */
 public final class Secrets {
+  private static final Pattern SYNTAX = Pattern.compile("[\\\\'\"`$\\p{Cntrl}]");
+  private static final int SHORTEST_LINE = 8;
+
   public static final Secrets NONE = new Secrets(List.of());
 
   private final Optional<Pattern> pattern;
@@ -20,6 +23,12 @@ public final class Secrets {
     this.pattern =
         values.stream()
             .filter(value -> !value.isBlank())
+            // A message may be cut at its first line break.
+            .flatMap(
+                value ->
+                    Stream.concat(
+                        Stream.of(value),
+                        value.lines().filter(line -> line.strip().length() >= SHORTEST_LINE)))
             .flatMap(Secrets::spellings)
             .distinct()
             .sorted(Comparator.comparingInt(String::length).reversed())
@@ -37,6 +46,16 @@ public final class Secrets {
     return pattern.map(secret -> secret.matcher(text).replaceAll("***")).orElse(text);
   }
 
+  /**
+   * Escaped for a string of Spark's SQL. No quote is left that could end the string, whatever comes
+   * before it, and no dollar that could start a variable.
+   */
+  public static String inSparkString(String value) {
+    return SYNTAX
+        .matcher(value)
+        .replaceAll(found -> "\\\\u%04X".formatted((int) found.group().charAt(0)));
+  }
+
   /** As it is, and as a URL, a SQL string or JSON would hold it. */
   private static Stream<String> spellings(String value) {
     String encoded = URLEncoder.encode(value, StandardCharsets.UTF_8);
@@ -49,6 +68,9 @@ public final class Secrets {
         remainder.equals("***") ? value : remainder,
         value.replace("'", "''"),
         value.strip(),
+        inSparkString(value),
+        value.replace("`", "``"),
+        escaped.replace("'", "''"),
         encoded,
         encoded.replace("+", "%20"),
         escaped.replace("'", "\\'"),

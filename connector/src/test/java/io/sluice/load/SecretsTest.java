@@ -78,6 +78,13 @@ class SecretsTest {
         "comment: !use @",
         "source: {path: @}",
         "source: {table_name: @}",
+        "source: {reader_kwargs: {cloudFiles.sourceArchiveDir: @}}",
+        "source: {filter: @}",
+"sinks: [{kafka.sasl.jaas.config: @}]",
+        "source: {filter: \"a = r@\"}",
+        "source: {sql: \"SELECT * FROM delta.`/lake/@`\"}",
+        "source: {sql: \"SELECT 1 -- @\"}",
+        "source: {reader_kwargs: {query: \"SELECT ${vars.indirect}\"}}",
         "source: {schema: {columns: [{name: @}]}}",
         "source: {renames: {a: @}}",
         "source: {reader_kwargs: {@: a}}",
@@ -107,10 +114,10 @@ class SecretsTest {
       strings = {
         "sources: [{url: @}]",
         "source: {reader_methods: [{name: option, args: [password, @]}]}",
-        "sinks: [{writer_kwargs: {kafka.sasl.jaas.config: @}}]",
+        "sinks: [{writer_kwargs: {kafka.sasl.jaas.config: \"password=@\"}}]",
         "sinks: [{fs.s3a.secret.key: @}]",
         "sinks: [{custom_writer: {func_kwargs: {token: @}}}]",
-        "transformer: {nodes: [{expr: @}]}, sinks: [{table_name: t}]"
+        "transformer: {nodes: [{expr: \"SELECT @\"}]}, sinks: [{table_name: t}]"
       })
   void secretIsTakenInOptionsAndSteps(String keys) {
     assertThat(inNode(keys).tree()).contains("a-hunter 2");

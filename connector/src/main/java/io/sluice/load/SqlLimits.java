@@ -1,0 +1,34 @@
+package io.sluice.load;
+
+import io.sluice.spec.Limit;
+
+/** Refuses SQL that Spark's parser, or Sluice's own look at it, would not get through. */
+final class SqlLimits {
+  private SqlLimits() {}
+
+  /** For a step, a statement or a query. */
+  static void check(Yaml.Text sql) {
+    Budget.require(Limit.TEXT, sql.text().length(), sql.location());
+    Budget.require(Limit.EXPRESSION, depthOf(sql.text()), sql.location());
+    // Each table takes a character, and a separator from the next.
+    if (sql.text().length() > 2 * Limit.TABLES.most()) {
+      Budget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
+    }
+  }
+
+  /** How many parentheses and brackets are open at most. */
+  static int depthOf(String sql) {
+    String code = SqlMask.of(sql);
+    int depth = 0;
+    int deepest = 0;
+    for (int index = 0; index < code.length(); index++) {
+      char next = code.charAt(index);
+      if (next == '(' || next == '[') {
+        deepest = Math.max(deepest, ++depth);
+      } else if (next == ')' || next == ']') {
+        depth = Math.max(0, depth - 1);
+      }
+    }
+    return deepest;
+  }
+}
