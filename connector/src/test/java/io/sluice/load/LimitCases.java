@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-
 import io.sluice.error.DefinitionException;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Mode;

@@ -80,7 +80,7 @@ class SecretsTest {
         "source: {table_name: @}",
         "source: {reader_kwargs: {cloudFiles.sourceArchiveDir: @}}",
         "source: {filter: @}",
-"sinks: [{kafka.sasl.jaas.config: @}]",
+        "sinks: [{kafka.sasl.jaas.config: @}]",
         "source: {filter: \"a = r@\"}",
         "source: {sql: \"SELECT * FROM delta.`/lake/@`\"}",
         "source: {sql: \"SELECT 1 -- @\"}",

@@ -1,0 +1,2 @@
+use_blueprint: site
+parameters: {site: east}

@@ -1,0 +1,1 @@
+SELECT {whole}.names.id, '${secret:key}' AS k FROM STREAM($source) JOIN {whole}.names USING (id)

@@ -1,0 +1,1 @@
+- {name: third, source: {node_name: second}, variables: {x: 1}, tags: "${{ list(vars.sizes.keys()) }}"}

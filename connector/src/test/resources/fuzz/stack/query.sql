@@ -1,0 +1,2 @@
+SELECT '${vars.env}' AS env
+FROM {df}

@@ -1,0 +1,2 @@
+table_name: ${vars.table}
+mode: append
