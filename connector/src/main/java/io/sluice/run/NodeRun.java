@@ -22,6 +22,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.Trigger;
+import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 
 /** Runs one node until it is done, or out of retries. */
@@ -181,10 +182,21 @@ final class NodeRun {
   private Dataset<Row> inputOf(SparkSession session) {
     if (kept == null || completed == 0) {
       Dataset<Row> rows = compute(session, node.writes().get(0));
-      // Not a cache, which Spark would fill again when a sink writes a table that the node reads.
-      kept = node.writes().size() > 1 ? rows.localCheckpoint() : rows;
+      kept = node.writes().size() > 1 ? fixed(rows) : rows;
     }
     return kept;
+  }
+
+  /**
+   * Not a cache, which Spark would fill again when a sink writes a table that the node reads. So
+   * nothing can compute the rows again, and on a cluster they need a second copy.
+   */
+  private static Dataset<Row> fixed(Dataset<Row> rows) {
+    return rows.localCheckpoint(
+        true,
+        rows.sparkSession().sparkContext().isLocal()
+            ? StorageLevel.MEMORY_AND_DISK()
+            : StorageLevel.MEMORY_AND_DISK_2());
   }
 
   private WriteResult save(Dataset<Row> rows, NodeWrite write, boolean clears) {

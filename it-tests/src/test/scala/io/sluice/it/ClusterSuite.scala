@@ -70,8 +70,10 @@ class ClusterSuite extends AnyFunSuite with BeforeAndAfterAll {
       |    sinks: [{table_name: orders, shared: true}]
       |  - name: copies
       |    source: {node_name: orders}
-      |    transformer: {nodes: [{expr: "SELECT id FROM {df} WHERE ${kill("id = 520", folder.resolve("killed"))}"}]}
-      |    sinks: [{table_name: copy}, {path: plain, format: parquet}]
+      |    sinks:
+      |      - {path: plain, format: parquet}
+      |      # Its rule gives it a second write, from rows that the executors keep.
+      |      - {table_name: copy, expect: {alive: "${kill("id = 520", folder.resolve("killed"))}"}}
       |""".stripMargin)
 
     val application = cluster.submit(
