@@ -146,7 +146,19 @@ final class Findings implements Serializable {
       into.add(Kind.OBJECT);
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
         parser.nextToken();
-        add(parser, fieldOf(into, name, file), values, file);
+        if (into.width() <= Limit.COLUMNS.most()) {
+          add(parser, into.field(name), values, file);
+        } else {
+          parser.skipChildren();
+        }
+      }
+      if (into.width() > Limit.COLUMNS.most()) {
+        // Not refused, since a hint may make it a map.
+        into.add(Kind.TEXT);
+        traits.putIfAbsent(
+            "a column of objects with too many keys for a struct, which is JSON text unless"
+                + " schemaHints has its type",
+            new Count(file, 1));
       }
     } else if (token == JsonToken.START_ARRAY) {
       into.add(Kind.ARRAY);

@@ -9,8 +9,8 @@ final class Shell {
   private static final Pattern SECRET_NAME =
       Pattern.compile("(?i)secret|pass|pw|token|key|credential|auth|sas|jaas");
 
-  /** A user or a query string, either of which may be a token. */
-  private static final Pattern SECRET_IN_URI = Pattern.compile("://.*[@?]", Pattern.DOTALL);
+  /** Any part of a URI may be a token, and so may a login or a long word. */
+  private static final Pattern SECRET_VALUE = Pattern.compile("://|@|\\p{Alnum}{24}");
 
   private Shell() {}
 
@@ -29,7 +29,7 @@ final class Shell {
    */
   static String assignment(String name, String value) {
     if (!SECRET_NAME.matcher(name).find()
-        && !SECRET_IN_URI.matcher(value).find()
+        && !SECRET_VALUE.matcher(value).find()
         && Credentials.hide(value).equals(value)) {
       return quoted(name + "=" + value);
     }

@@ -3,9 +3,13 @@ package io.sluice.run;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.ViewRule;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TableName;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 
@@ -22,7 +26,7 @@ final class NodeSessions {
         .set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
     // Otherwise Spark rewrites ${...} in a query, even inside its strings.
     session.conf().set("spark.sql.variable.substitute", false);
-    pipeline.configuration().forEach(session.conf()::set);
+    configure(session, pipeline, pipeline.configuration(), "the pipeline");
     pipeline
         .secrets()
         .pattern()
@@ -41,7 +45,8 @@ final class NodeSessions {
 
   static SparkSession open(SparkSession base, PipelineSpec pipeline, NodeSpec node) {
     SparkSession session = open(base, pipeline);
-    node.handling().configuration().forEach(session.conf()::set);
+    configure(
+        session, pipeline, node.handling().configuration(), "node '%s'".formatted(node.name()));
     return session;
   }
 
@@ -51,5 +56,24 @@ final class NodeSessions {
         .names()
         .nameOf(path)
         .map(parts -> new TableName(Optional.of(CATALOG), parts).toString());
+  }
+
+  private static void configure(
+      SparkSession session, PipelineSpec pipeline, Map<String, String> settings, String owner) {
+    settings.forEach(
+        (key, value) -> {
+          try {
+            session.conf().set(key, value);
+          } catch (Exception refused) { // Scala does not declare AnalysisException.
+            throw Failures.hide(
+                new PipelineException(
+                    ErrorCode.OPTION_INVALID,
+                    "Spark refuses the setting '%s' of %s: %s."
+                        .formatted(key, owner, Refusals.reason(refused)),
+                    "Correct the configuration.",
+                    refused),
+                pipeline.secrets());
+          }
+        });
   }
 }

@@ -66,6 +66,20 @@ class FileLimitsTest {
   }
 
   @Test
+  void objectsWithTooManyKeysAreJsonText() throws IOException {
+    TextFile byId =
+        file(
+            "json",
+            RESCUING,
+            IntStream.rangeClosed(0, Limit.COLUMNS.most() + 5)
+                .mapToObj("{\"stock\": {\"k%d\": 1}, \"n\": 2}\n"::formatted)
+                .collect(Collectors.joining()));
+
+    assertThat(byId.infer().simpleString()).isEqualTo("struct<n:int,stock:string>");
+    assertThat(byId.read()).hasSize(Limit.COLUMNS.most() + 6).containsOnly("");
+  }
+
+  @Test
   void lineWithoutEnd() throws IOException {
     TextFile text = file("text", "", "a\n");
     try (RandomAccessFile sparse = new RandomAccessFile(text.file().toFile(), "rw")) {

@@ -118,17 +118,15 @@ class LookBackTest {
 
   @Test
   void unknownRunOrNodeGetsTheNextCommand() {
+    String pipeline = project.folder() + " --secrets " + project.folder().resolve("secrets");
     assertThatThrownBy(() -> history("--run", "zz"))
         .isInstanceOf(UsageException.class)
-        .hasMessage(
-            "p has no run whose id starts with 'zz'. Next: sluice history %s", project.folder());
+        .hasMessage("p has no run whose id starts with 'zz'. Next: sluice history %s", pipeline);
     assertThatThrownBy(() -> history("--node", "eats"))
-        .hasMessage(
-            "p has no node named 'eats'. Next: sluice history %s --node east", project.folder());
+        .hasMessage("p has no node named 'eats'. Next: sluice history %s --node east", pipeline);
     assertThatThrownBy(() -> history("--run", "last", "--node", "west"))
         .hasMessage(
-            "Node 'west' was not in run later. Next: sluice run %s --select west",
-            project.folder());
+            "Node 'west' was not in run later. Next: sluice run %s --select west", pipeline);
   }
 
   @Test

@@ -120,6 +120,19 @@ class PipelineArgumentsTest {
             """);
   }
 
+  @Test
+  void aSuggestedCommandRepeatsNoValueThatMayHoldAToken() {
+    assertThat(
+            parse(
+                    "shop",
+                    "--var=hook=https://example.org/T/B/hunter2",
+                    "--var=dsn=app/hunter2@db",
+                    "--var=id=" + "hunter2".repeat(4))
+                .command("run"))
+        .contains("YOUR_HOOK", "YOUR_DSN", "YOUR_ID")
+        .doesNotContain("hunter2");
+  }
+
   private static PipelineArguments parse(String... words) {
     return CommandLine.populateCommand(new PipelineArguments(), words);
   }

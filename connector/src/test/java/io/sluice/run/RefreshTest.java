@@ -179,4 +179,16 @@ class RefreshTest extends RunTest {
       assertThatThrownBy(() -> pipeline.plan(options)).hasMessageStartingWith("[STATE_INVALID]");
     }
   }
+
+  @Test
+  void settingThatSparkRefusesIsNamedBeforeAnythingIsRebuilt() {
+    Pipeline pipeline =
+        load(
+            "- {name: a, configuration: {spark.sql.session.timeZone: Mars}, source: {data: {id:"
+                + " [1]}}, sinks: [{table_name: a}]}");
+
+    assertThatThrownBy(() -> pipeline.run(options.fullRefresh()))
+        .hasMessageContainingAll("[OPTION_INVALID]", "spark.sql.session.timeZone", "node 'a'");
+    assertThat(project.table("a")).doesNotExist();
+  }
 }
