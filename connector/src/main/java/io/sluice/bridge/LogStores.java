@@ -10,6 +10,7 @@ import io.delta.kernel.engine.ParquetHandler;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.storage.LogStore;
+import io.delta.storage.S3SingleDriverLogStore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -19,10 +20,13 @@ import java.util.Optional;
 import java.util.WeakHashMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.ClassUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.storage.DelegatingLogStore;
 import org.apache.spark.sql.delta.storage.LogStore$;
+import org.apache.spark.sql.delta.storage.LogStoreAdaptor;
 import org.apache.spark.sql.delta.storage.LogStoreInverseAdaptor;
 import scala.Tuple2;
 
@@ -52,6 +56,24 @@ final class LogStores {
       STORES.put(session, kept);
     }
     return kept.store();
+  }
+
+  /**
+   * For a file that is no part of a Delta log. Delta's DynamoDB store would stage it in a {@code
+   * _delta_log} of its own making, and refuse its name again after a reset.
+   */
+  static LogStore outsideLog(SparkSession session, Path file) {
+    LogStore store = of(session);
+    Object chosen = ((LogStoreInverseAdaptor) store).logStoreImpl();
+    if (chosen instanceof DelegatingLogStore byScheme) {
+      chosen = byScheme.getDelegate(file);
+    }
+    // By name, since that class is in a jar that few users have.
+    boolean servesOnlyLogs =
+        chosen instanceof LogStoreAdaptor adaptor
+            && ClassUtils.getAllSuperclasses(adaptor.logStoreImpl().getClass()).stream()
+                .anyMatch(type -> type.getSimpleName().equals("BaseExternalLogStore"));
+    return servesOnlyLogs ? new S3SingleDriverLogStore(store.initHadoopConf()) : store;
   }
 
   static boolean isConfigured(SparkSession session, String scheme) {

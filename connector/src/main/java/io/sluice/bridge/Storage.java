@@ -101,7 +101,8 @@ public final class Storage {
   private void write(Path file, String line, boolean overwrite) throws IOException {
     files.mkdirs(file.getParent());
     try {
-      LogStores.of(session).write(file, List.of(line).iterator(), overwrite, configuration);
+      LogStores.outsideLog(session, file)
+          .write(file, List.of(line).iterator(), overwrite, configuration);
     } catch (UncheckedIOException | FSError failure) {
       throw unwrapped(failure);
     }
