@@ -113,10 +113,6 @@ public final class DataFormat implements Serializable {
     }
   }
 
-  public static String unescapeFolderName(String name) {
-    return org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils.unescapePathName(name);
-  }
-
   private static FileFormat lookUp(SparkSession session, TargetSpec target) {
     try {
       Object source =

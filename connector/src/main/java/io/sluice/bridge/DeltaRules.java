@@ -156,10 +156,6 @@ public final class DeltaRules {
         new Literal(value, type), scala.Option.apply("UTC"), true);
   }
 
-  public static String escapeFolderName(String name) {
-    return org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils.escapePathName(name);
-  }
-
   static ClusterBySpec clusterSpec(List<String> columns) {
     return ClusterBySpec.fromColumnNames(Scala.seq(columns));
   }

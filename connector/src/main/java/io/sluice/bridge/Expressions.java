@@ -74,10 +74,7 @@ public final class Expressions {
 
   /** The whole of a predicate that Spark pushed down, or nothing. */
   public static Optional<Column> translate(Predicate predicate) {
-    scala.Option<Expression> expression = V2ExpressionUtils.toCatalyst(predicate);
-    return expression.isEmpty()
-        ? Optional.empty()
-        : Optional.of(ExpressionUtils.column(expression.get()));
+    return Scala.optional(V2ExpressionUtils.toCatalyst(predicate)).map(ExpressionUtils::column);
   }
 
   /** A column by its exact name, which may hold dots and backticks. */

@@ -7,10 +7,11 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** File system calls that a rival's clean-up, or a task's death, must not fail. */
+/** Folders' names, and the calls that a rival's clean-up or a task's death must not fail. */
 public final class Folders {
   private static final Logger LOG = LoggerFactory.getLogger(Folders.class);
 
@@ -38,6 +39,15 @@ public final class Folders {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
+  }
+
+  /** A column's name or value as a partition's folder spells it. */
+  public static String escape(String text) {
+    return ExternalCatalogUtils.escapePathName(text);
+  }
+
+  public static String unescape(String text) {
+    return ExternalCatalogUtils.unescapePathName(text);
   }
 
   /** Whether Spark's readers, and Delta's VACUUM, pass over a file or folder of this name. */

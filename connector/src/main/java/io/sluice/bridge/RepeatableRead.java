@@ -29,9 +29,7 @@ public record RepeatableRead(
 
   /** Empty also if Spark has added a hidden column, such as {@code _metadata}, to the node. */
   static Optional<RepeatableRead> at(LogicalPlan node) {
-    scala.Option<RepeatableRead> read = node.getTagValue(TAG);
-    return read.isDefined() && read.get().columns().equals(List.of(node.schema().fieldNames()))
-        ? Optional.of(read.get())
-        : Optional.empty();
+    return Scala.optional(node.getTagValue(TAG))
+        .filter(read -> read.columns().equals(List.of(node.schema().fieldNames())));
   }
 }

@@ -41,9 +41,8 @@ public final class SqlTexts {
 
   /** The text of a frame that {@code sql} made, if that was all. */
   public static Optional<String> of(Dataset<Row> frame) {
-    scala.Option<String> text = Plans.of(frame).origin().sqlText();
     try {
-      return Optional.ofNullable(text.isDefined() ? text.get() : null)
+      return Scala.optional(Plans.of(frame).origin().sqlText())
           .filter(
               sql -> {
                 Dataset<Row> again = query(frame.sparkSession(), sql);

@@ -1,6 +1,5 @@
 package io.sluice.target;
 
-import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
@@ -75,7 +74,7 @@ final class FolderContents {
   static List<String> partitionColumns(String file) {
     List<String> parts = List.of(URI.create(file).getPath().split("/", -1));
     return parts.subList(0, parts.size() - 1).stream()
-        .map(part -> DataFormat.unescapeFolderName(part.substring(0, part.indexOf('='))))
+        .map(part -> Folders.unescape(part.substring(0, part.indexOf('='))))
         .toList();
   }
 

@@ -1,7 +1,6 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DataFormat;
-import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
@@ -99,9 +98,8 @@ final class TaskFiles {
     StringBuilder folder = new StringBuilder();
     partitionValues.forEach(
         (name, value) -> {
-          String text =
-              value == null ? "__HIVE_DEFAULT_PARTITION__" : DeltaRules.escapeFolderName(value);
-          folder.append(DeltaRules.escapeFolderName(name)).append('=');
+          String text = value == null ? "__HIVE_DEFAULT_PARTITION__" : Folders.escape(value);
+          folder.append(Folders.escape(name)).append('=');
           text.codePoints()
               .limit(plan.isPlain() ? Long.MAX_VALUE : LONGEST_FOLDER)
               .forEach(folder::appendCodePoint);
