@@ -32,6 +32,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerEvent;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart;
 import org.apache.spark.util.JsonProtocol;
 import org.junit.jupiter.api.AfterAll;
@@ -73,6 +74,18 @@ class S3Test {
   @Test
   void bothCommittersTakeAWritesOwnKeys() {
     takeEveryRoute(lake.withOptions("routes"));
+  }
+
+  @Test
+  void kernelWritesACheckpointThatPlainDeltaReads() {
+    TestTable table = lake.withOptions("checkpointed");
+    table.write("delta.checkpointInterval", "1").append(1);
+
+    assertThat(table.write().append(2).committer()).isEqualTo("kernel");
+
+    assertThat(lake.objects(table)).anyMatch(name -> name.endsWith("1.checkpoint.parquet"));
+    DeltaLog.clearCache();
+    assertThat(lake.rows(table, "id")).containsExactly("1", "2");
   }
 
   @Test
