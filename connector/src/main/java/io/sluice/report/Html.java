@@ -52,8 +52,7 @@ final class Html {
 
   /** Opens a scrolling table, up to its body. A heading that starts with '#' is that of numbers. */
   Html table(String label, String... headings) {
-    open("div", "class", "card scroll", "tabindex", 0, "role", "group", "aria-label", label);
-    open("table").open("thead").open("tr");
+    openHeadings(label);
     for (String heading : headings) {
       boolean isNumber = heading.startsWith("#");
       element(
@@ -65,6 +64,12 @@ final class Html {
           isNumber ? "number" : "");
     }
     return close().close().open("tbody");
+  }
+
+  /** Opens a scrolling table, up to the row of its headings. */
+  Html openHeadings(String label) {
+    open("div", "class", "card scroll", "tabindex", 0, "role", "group", "aria-label", label);
+    return open("table").open("thead").open("tr");
   }
 
   Html closeTable() {

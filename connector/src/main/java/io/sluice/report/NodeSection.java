@@ -22,8 +22,7 @@ record NodeSection(Scene scene, Html html) {
         "nodes",
         "Nodes and timeline",
         "In the order in which they started. Rows in = written + quarantined + dropped.");
-    html.open("div", "class", "card scroll", "tabindex", 0, "role", "group", "aria-label", "Nodes");
-    html.open("table").open("thead").open("tr");
+    html.openHeadings("Nodes");
     Stream.of("Node", "Status").forEach(heading -> html.element("th", heading, "scope", "col"));
     Stream.of("Rows in", "Written", "Quarantined", "Dropped", "Duration")
         .forEach(heading -> html.element("th", heading, "scope", "col", "class", "number"));

@@ -121,17 +121,7 @@ record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects
   }
 
   private static void rows(Html html, Sample sample) {
-    html.open(
-        "div",
-        "class",
-        "card scroll",
-        "tabindex",
-        0,
-        "role",
-        "group",
-        "aria-label",
-        "Rejects of " + sample.node());
-    html.open("table").open("thead").open("tr");
+    html.openHeadings("Rejects of " + sample.node());
     sample.columns().forEach(column -> html.element("th", column, "scope", "col"));
     html.close().close().open("tbody");
     for (List<Optional<String>> row : sample.rows()) {
