@@ -57,7 +57,7 @@ public final class FormatChecks {
   private static void only(Runnable check) {
     try {
       check.run();
-    } catch (PipelineException failure) {
+    } catch (RuntimeException failure) {
       StoredFormat.rethrowIfNewer(failure);
     }
   }
