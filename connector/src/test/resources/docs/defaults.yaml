@@ -1,0 +1,1 @@
+configuration: {spark.sql.session.timeZone: UTC}

@@ -1,0 +1,1 @@
+- {name: raw, source: {table_name: landed}}

@@ -1,0 +1,2 @@
+name: orders
+source: {node_name: raw}

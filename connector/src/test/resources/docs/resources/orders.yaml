@@ -1,0 +1,3 @@
+name: orders
+nodes:
+  - {name: orders, source: {table_name: "${vars.catalog}.raw.orders"}}

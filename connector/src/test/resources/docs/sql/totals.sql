@@ -1,0 +1,1 @@
+SELECT sum(qty) AS qty FROM {df}
