@@ -2,7 +2,6 @@ package io.sluice.sink;
 
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.DeltaSnapshot;
-import io.sluice.error.PipelineException;
 import io.sluice.merge.StateFolder;
 import io.sluice.spec.Format;
 import io.sluice.spec.StoredFormat;
