@@ -5,8 +5,10 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -46,6 +48,9 @@ public final class SqlTables {
   private final List<Token> tokens = new ArrayList<>();
   private final Deque<Scope> scopes = new ArrayDeque<>(List.of(new Scope()));
   private final List<Mention> mentions = new ArrayList<>();
+
+  /** How many of the open scopes define each common table expression. */
+  private final Map<String, Integer> definitions = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   /**
    * One table's name in the text.
@@ -282,23 +287,31 @@ public final class SqlTables {
   private void define(Scope scope, int index) {
     scope.defining =
         index < tokens.size() ? tokens.get(index).name().stream().findFirst() : Optional.empty();
-    scope.defining.filter(name -> scope.isRecursive).ifPresent(scope.locals::add);
+    scope.defining.filter(name -> scope.isRecursive).ifPresent(name -> addLocal(scope, name));
   }
 
   private void close(int index) {
-    Scope inner = scopes.size() > 1 ? scopes.pop() : scopes.element();
+    Scope inner = scopes.element();
+    if (scopes.size() > 1) {
+      scopes.pop().locals.forEach(name -> definitions.merge(name, -1, Integer::sum));
+    }
     Scope outer = scopes.element();
     boolean listsColumns =
         !inner.isQuery && (word(index + 1).equals("as") || word(index + 1).equals("("));
     if (!listsColumns) {
-      outer.defining.ifPresent(outer.locals::add);
+      outer.defining.ifPresent(name -> addLocal(outer, name));
+    }
+  }
+
+  private void addLocal(Scope scope, String name) {
+    if (scope.locals.add(name)) {
+      definitions.merge(name, 1, Integer::sum);
     }
   }
 
   private boolean isLocal(List<String> name) {
     return name.size() == 1
-        && (name.get(0).startsWith("{")
-            || scopes.stream().anyMatch(scope -> scope.locals.contains(name.get(0))));
+        && (name.get(0).startsWith("{") || definitions.getOrDefault(name.get(0), 0) > 0);
   }
 
   private String word(int index) {

@@ -127,6 +127,8 @@ class IncludesTest {
         .contains("yaml:2: ", "no-break space");
     assertThat(ReadDefinition.of(project, "```yaml\na: 1\n```").error())
         .contains("yaml:1: ", "Markdown");
+    assertThat(ReadDefinition.of(project, "a: 1\nb: \"\\UFFFFFFFF\"").error())
+        .contains("yaml:2: ", "names no character");
     assertThat(ReadDefinition.of(project, "a: 1\nb: \001").error()).contains("yaml:2: ", "U+0001");
     assertThat(ReadDefinition.of(project, "on: 1\n'on': 2").error())
         .contains("yaml:2: ", "already set on line 1");
