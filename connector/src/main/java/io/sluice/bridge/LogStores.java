@@ -84,7 +84,7 @@ final class LogStores {
   /** Each line of JSON that the engine writes goes through the editor. */
   static Engine engine(LogStore store, Storage storage, UnaryOperator<String> editor) {
     Configuration configuration = storage.configuration();
-    boolean isPlainDisk = storage.files() instanceof LocalDisk && !storage.excludesRivals();
+    boolean isPlainDisk = storage.files() instanceof LocalDisk && storage.hasDefaultLocalStore();
     return new DefaultEngine(
         new HadoopFileIO(configuration) {
           @Override

@@ -50,9 +50,9 @@ public final class Storage {
     return "file".equals(root.toUri().getScheme());
   }
 
-  /** Delta's default store checks and then renames, which on a local disk lets two writers win. */
-  public boolean excludesRivals() {
-    return !isLocal() || LogStores.isConfigured(session, "file");
+  /** Whether it is on a local disk, for which the user has named no log store. */
+  boolean hasDefaultLocalStore() {
+    return isLocal() && !LogStores.isConfigured(session, "file");
   }
 
   /** A file of one line; empty if it is missing. */

@@ -166,7 +166,7 @@ final class NodeSinksParser {
       sink.putDefault(SinkOptions.REFRESH.key(), "full");
     }
     if (rules.stream().anyMatch(rule -> rule.action() == Expectation.Action.QUARANTINE)) {
-      String name = nodeName.replaceAll("[^\\p{L}\\p{N}_-]", "_") + "_quarantine";
+      String name = nodeName.replaceAll("[^\\p{L}\\p{N}_-]", "_") + SinkSpec.QUARANTINE_SUFFIX;
       sink.putDefault("quarantine.path", context.warehouse().locate(List.of(name)));
     }
     node.text("expectations_checkpoint_path")

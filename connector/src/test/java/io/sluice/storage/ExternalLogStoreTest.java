@@ -14,7 +14,7 @@ import org.apache.spark.SparkConf;
 import org.junit.jupiter.api.Test;
 
 /** Sluice beside a log store of the kind of Delta's for DynamoDB, which itself needs AWS. */
-class ExternalLogStoreTest extends TableTest {
+public class ExternalLogStoreTest extends TableTest {
   private static final String SETTING = "spark.delta.logStore.remote.impl";
 
   /** Like Delta's class of this name, it takes every new file for a part of a table's log. */
