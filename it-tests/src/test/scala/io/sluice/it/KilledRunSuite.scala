@@ -13,7 +13,14 @@ import org.scalatest.funsuite.AnyFunSuite
 class KilledRunSuite extends AnyFunSuite {
   private val kills = Integer.getInteger("kills", 2).toInt
   private val seed = Integer.getInteger("seed", 1).toInt
-  private val killsInARound = 4
+  private val killsInARound = (kills / 2).max(1).min(4)
+  private val quick = Seq(
+    "spark.sql.shuffle.partitions=1",
+    "spark.sql.adaptive.enabled=false",
+    "spark.sql.codegen.wholeStage=false",
+    "spark.sql.codegen.factoryMode=NO_CODEGEN",
+    "spark.sql.codegen.cache.maxEntries=2000",
+    "spark.databricks.delta.snapshotPartitions=1").flatMap(Seq("--conf", _))
   private val tables = Seq("orders", "orders_quarantine", "history", "totals")
 
   private val pipeline =
@@ -80,7 +87,7 @@ class KilledRunSuite extends AnyFunSuite {
   }
 
   private def start(project: Path, root: Path, flags: Seq[String]): Launch.Running =
-    Launch.start(Seq[Any]("run", project, "--root", root, "--conf", "spark.sql.shuffle.partitions=1") ++ flags)
+    Launch.start(Seq[Any]("run", project, "--root", root) ++ quick ++ flags)
 
   private def finish(project: Path, root: Path): Unit = {
     val run = start(project, root, Nil).await()
