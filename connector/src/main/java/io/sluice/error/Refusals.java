@@ -5,6 +5,7 @@ import java.io.Serializable;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -89,7 +90,7 @@ public record Refusals(String action, String target) implements Serializable {
   private static String clause(Throwable failure) {
     String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     String line = message.strip().lines().findFirst().orElse(failure.toString());
-    line = line.replaceFirst("\\s*SQLSTATE: .*", "").replaceFirst("[.;:\\s]+$", "");
+    line = StringUtils.stripEnd(StringUtils.substringBefore(line, "SQLSTATE: "), ".;: \t");
     return line.length() > LONGEST_REASON ? line.substring(0, LONGEST_REASON) + "..." : line;
   }
 }

@@ -9,18 +9,22 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** The values of a pipeline's secrets, kept only so that they can be hidden. */
 public final class Secrets {
   private static final Pattern SYNTAX = Pattern.compile("[\\\\'\"`$\\p{Cntrl}]");
   private static final int SHORTEST_LINE = 8;
+  private static final int SHORTEST_PIECE = 4;
+  private static final String CUT = "...";
 
   public static final Secrets NONE = new Secrets(List.of());
 
+  private final List<String> spellings;
   private final Optional<Pattern> pattern;
 
   public Secrets(Collection<String> values) {
-    this.pattern =
+    this.spellings =
         values.stream()
             .filter(value -> !value.isBlank())
             // A message may be cut at its first line break.
@@ -32,6 +36,9 @@ public final class Secrets {
             .flatMap(Secrets::spellings)
             .distinct()
             .sorted(Comparator.comparingInt(String::length).reversed())
+            .toList();
+    this.pattern =
+        spellings.stream()
             .map(Pattern::quote)
             .reduce((left, right) -> left + "|" + right)
             .map(Pattern::compile);
@@ -43,7 +50,28 @@ public final class Secrets {
   }
 
   public String hide(String text) {
-    return pattern.map(secret -> secret.matcher(text).replaceAll("***")).orElse(text);
+    return pattern
+        .map(secret -> withoutPieces(secret.matcher(text).replaceAll("***")))
+        .orElse(text);
+  }
+
+  /** Sluice and Spark shorten long messages, and the cut may go through a secret. */
+  private String withoutPieces(String text) {
+    String hidden = text;
+    if (text.contains(CUT)) {
+      for (String secret : spellings) {
+        boolean mayBeCut =
+            text.contains(StringUtils.left(secret, SHORTEST_PIECE))
+                || text.contains(StringUtils.right(secret, SHORTEST_PIECE));
+        for (int length = secret.length() - 1; mayBeCut && length >= SHORTEST_PIECE; length--) {
+          hidden =
+              hidden
+                  .replace(secret.substring(0, length) + CUT, "***" + CUT)
+                  .replace(CUT + secret.substring(secret.length() - length), CUT + "***");
+        }
+      }
+    }
+    return hidden;
   }
 
   /**

@@ -26,4 +26,12 @@ class SecretSpellingsTest {
     assertThat(Credentials.hide("jdbc:mysql://etl:p@ss@db/shop?user=a@b"))
         .isEqualTo("jdbc:mysql://etl:***@db/shop?user=a@b");
   }
+
+  @Test
+  void aSecretThatAShortenedMessageCutsStaysHidden() {
+    Secrets secrets = new Secrets(List.of("correct-horse-battery"));
+
+    assertThat(secrets.hide("Cannot cast 'correct-ho... near ...se-battery' in correct order"))
+        .isEqualTo("Cannot cast '***... near ...***' in correct order");
+  }
 }
