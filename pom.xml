@@ -33,8 +33,8 @@
     <scala.version>2.13.17</scala.version>
     <jackson.version>2.21.2</jackson.version>
     <config.directory>${maven.multiModuleProjectDirectory}/config</config.directory>
-    <!-- The tag of the tests that need a server or a browser, which -Pservices runs. -->
-    <excluded.tests>services</excluded.tests>
+    <!-- The tags of the tests that a plain build leaves to the profiles of the same names. -->
+    <excluded.tests>services,slow</excluded.tests>
   </properties>
 
   <!-- Every module compiles against Spark and Delta, and none ships them. -->
@@ -181,7 +181,19 @@
 
   <profiles>
     <profile>
-      <!-- Also runs the tests that start PostgreSQL and Kafka on loopback, and Chromium. -->
+      <!-- Also runs the slow tests. A test that is named with -Dtest is never too slow. -->
+      <id>slow</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <excluded.tests>services</excluded.tests>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Runs every test, also those that start a server on loopback, or a browser. -->
       <id>services</id>
       <properties>
         <excluded.tests>none</excluded.tests>

@@ -102,6 +102,9 @@
         <version>2.2.0</version>
         <configuration>
           <argLine>"@${config.directory}/spark-jvm.args" -Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m</argLine>
+          <!-- A suite mostly waits for a JVM that starts on one core. -->
+          <parallel>true</parallel>
+          <threadCount>2</threadCount>
           <stdout>WD</stdout>
           <tagsToExclude>${excluded.tests}</tagsToExclude>
           <junitxml>.</junitxml>

@@ -22,11 +22,13 @@ import java.util.List;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.apache.commons.io.FileUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What keeps a write quick in a table with a long history must never hide a change. */
+@Tag("slow")
 class LongLogTest extends TableTest {
   @Test
   void aRivalsCommitIsSeen() {

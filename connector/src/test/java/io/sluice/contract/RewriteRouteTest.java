@@ -1,8 +1,10 @@
 package io.sluice.contract;
 
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Our writer does not name files this way, so delta-spark rewrites the staged ones. */
+@Tag("slow")
 class RewriteRouteTest extends SinkContract {
   @Override
   Map<String, String> forcingOptions() {

@@ -28,7 +28,7 @@ class LimitsTest {
   @TempDir Path directory;
 
   @Test
-  @Tag("services")
+  @Tag("slow")
   void bothSidesOfEachLimitFitIntoASmallHeap() throws IOException, InterruptedException {
     Path output = directory.resolve("output");
     Process loader =

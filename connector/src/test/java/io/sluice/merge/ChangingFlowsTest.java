@@ -10,11 +10,13 @@ import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestWrite;
 import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A table's result must not depend on which flow, option or restore came last. */
+@Tag("slow")
 class ChangingFlowsTest extends TableTest {
   @Test
   void flowsThatSendOtherColumnsMustAllIgnoreNulls() {

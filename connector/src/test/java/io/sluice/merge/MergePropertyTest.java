@@ -20,6 +20,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -80,6 +81,7 @@ class MergePropertyTest extends TableTest {
 
   @ParameterizedTest
   @CsvSource({"1, true", "1, false", "2, true", "2, false"})
+  @Tag("slow")
   void flowsMayDifferInIgnoringNullsWhicheverComesFirst(int type, boolean firstIgnores) {
     random = new Random(SEED + type);
     Set<String> traits = Set.of(firstIgnores ? "stores" : "includes");

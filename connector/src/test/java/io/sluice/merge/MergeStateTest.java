@@ -29,11 +29,13 @@ import java.util.Optional;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The hidden state stays in step with the table, whatever happens to either. */
+@Tag("slow")
 class MergeStateTest extends TableTest {
   @Override
   protected TestTable tableAt(Path folder) {

@@ -32,9 +32,11 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.StreamingQuery;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Merges into shared tables, tables with Delta's features, and from streams and the sink API. */
+@Tag("slow")
 class MergeTargetsTest extends TableTest {
   @Override
   protected TestTable tableAt(Path folder) {

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.testing.TestTable;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What an edit of a definition, or an unusual one, must not do to the rows. */
+@Tag("slow")
 class EditsTest extends RunTest {
   @Test
   void streamWithANewCheckpointIsRefusedUntilItIsRefreshedOrKeepsTheRows() {

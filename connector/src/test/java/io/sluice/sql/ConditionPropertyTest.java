@@ -10,9 +10,11 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A delete or an overwrite changes exactly the rows that Spark's own filter selects. */
+@Tag("slow")
 class ConditionPropertyTest extends SqlTest {
   private static final long SEED = Long.getLong("seed", 20240131);
   private static final int ROUNDS = Integer.getInteger("rounds", 12);

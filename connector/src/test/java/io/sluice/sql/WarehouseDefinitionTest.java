@@ -12,8 +12,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.apache.spark.sql.AnalysisException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class WarehouseDefinitionTest extends DefinitionContract {
   @Test
   void namespacesNestAndDropOnlyWhatIsTheirs() throws IOException {

@@ -19,6 +19,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.function.FilterFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
@@ -78,6 +79,7 @@ class DataFilesTest extends TableTest {
   }
 
   @Test
+  @Tag("slow")
   void tenThousandInterleavedPartitionsNeedOnlyAFewOpenFiles() {
     Dataset<Row> rows = session().range(0, 20_000, 1, 1).selectExpr("id", "id % 10000 AS p");
 

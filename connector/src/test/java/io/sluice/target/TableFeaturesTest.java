@@ -13,11 +13,13 @@ import io.sluice.testing.TestWrite;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Tables that plain Delta made, with features that a writer must honour. */
+@Tag("slow")
 class TableFeaturesTest extends TableTest {
 
   @Test

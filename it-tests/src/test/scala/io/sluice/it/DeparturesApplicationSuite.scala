@@ -5,6 +5,7 @@ import java.nio.file.{Files, Path}
 import java.util.concurrent.TimeUnit
 
 import io.sluice.examples.Departures
+import org.scalatest.Tag
 import org.scalatest.funsuite.AnyFunSuite
 
 /** The streaming example, with each run in a JVM of its own. */
@@ -13,7 +14,7 @@ class DeparturesApplicationSuite extends AnyFunSuite {
   private val tables = Checkout.newFolder()
   private val output = Checkout.newFolder().resolve("output")
 
-  test("killed between two sinks' commits and started again, it stores each row once") {
+  test("killed between two sinks' commits and started again, it stores each row once", Tag("slow")) {
     val first = start()
     try {
       // The second batch's quarantine has committed; the table and the export are still to come.

@@ -45,7 +45,7 @@ class KilledRunSuite extends AnyFunSuite {
       |    sinks: [{table_name: totals, mode: complete}]
       |""".stripMargin
 
-  test("a run that is killed at random moments and run again leaves the tables of an undisturbed one", Tag("services")) {
+  test("a run that is killed at random moments and run again leaves the tables of an undisturbed one", Tag("slow")) {
     val project = newProject()
     val undisturbed = Checkout.newFolder()
     finish(project, undisturbed)

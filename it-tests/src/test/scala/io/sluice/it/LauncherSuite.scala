@@ -10,7 +10,7 @@ import org.scalatest.time.SpanSugar._
 
 /** bin/sluice itself: building, missing tools and exit codes. */
 class LauncherSuite extends AnyFunSuite {
-  test("a fresh checkout builds on first use, through a link, and again only when stale") {
+  test("a fresh checkout builds on first use, through a link, and again only when stale", Tag("slow")) {
     val checkout = Checkout.freshCopy()
     val links = Checkout.newFolder()
     val link = links.resolve("sluice")
@@ -99,7 +99,7 @@ class LauncherSuite extends AnyFunSuite {
     assert(Checkout.tree(folder) == List(folder, folder.resolve("pipeline.yaml")))
   }
 
-  test("a query in a mistyped root names the run to make, and leaves nothing there", Tag("services")) {
+  test("a query in a mistyped root names the run to make, and leaves nothing there", Tag("slow")) {
     val folder = pipeline("name: p\nnodes: [{name: a, source: {data: {id: [1]}}, sinks: [{table_name: a}]}]")
 
     val result = Launch.of(Seq("sql", ".", "--root", "typo", "SELECT * FROM a"), from = folder)

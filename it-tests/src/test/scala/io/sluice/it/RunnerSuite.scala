@@ -3,6 +3,7 @@ package io.sluice.it
 import java.nio.file.{Files, Path}
 
 import com.fasterxml.jackson.databind.ObjectMapper
+import org.scalatest.Tag
 import org.scalatest.funsuite.AnyFunSuite
 
 /** What only the real command has: signals, a lock between processes, its streams and its log. */
@@ -27,7 +28,7 @@ class RunnerSuite extends AnyFunSuite {
 
   private val secret = Map("SLUICE_SECRET_DB_KEY" -> "hunter2")
 
-  test("a continuous run keeps another out, and ends cleanly on a signal") {
+  test("a continuous run keeps another out, and ends cleanly on a signal", Tag("slow")) {
     val folder = project()
     val running = Launch.start(Seq("run", folder, "--continuous", "--format", "json"), environment = secret)
     val second =
@@ -46,7 +47,7 @@ class RunnerSuite extends AnyFunSuite {
     assert(PlainDelta.rows(folder.resolve(".sluice/system/event_log"), "details").flatten.exists(_.contains("CANCELED")))
   }
 
-  test("a plan leaves no trace, and a failure shows no secret") {
+  test("a plan leaves no trace, and a failure shows no secret", Tag("slow")) {
     val folder = project()
 
     val plan = Launch.of(Seq("plan", folder, "--refresh", "full"), environment = secret)

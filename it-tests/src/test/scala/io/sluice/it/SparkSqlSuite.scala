@@ -3,6 +3,7 @@ package io.sluice.it
 import java.nio.file.{Files, Path}
 
 import io.sluice.it.Distribution.{delta, deltaSettings, launch, linesOf, sluice}
+import org.scalatest.Tag
 import org.scalatest.funsuite.AnyFunSuite
 
 /** The real spark-sql and spark-submit, with each step in a JVM of its own. */
@@ -10,7 +11,7 @@ class SparkSqlSuite extends AnyFunSuite {
   // Spark would take a space in the working folder as %20 for its default warehouse.
   private def newFolder() = Files.createTempDirectory(Checkout.newFolder().getParent, "spark")
 
-  test("the example script needs only --jars, and its tables outlive the JVM and the metastore") {
+  test("the example script needs only --jars, and its tables outlive the JVM and the metastore", Tag("slow")) {
     val folder = newFolder()
     val script = Checkout.home.resolve("examples/sql/flights.sql")
     val data = s"data=${Checkout.flights.resolve("data")}"
@@ -44,7 +45,7 @@ class SparkSqlSuite extends AnyFunSuite {
         Seq(kept.size.toString, "spark.sql.catalog.pipeline <undefined>"))
   }
 
-  test("a Hive metastore's table keeps its rules in another JVM, and plain Delta reads it by name") {
+  test("a Hive metastore's table keeps its rules in another JVM, and plain Delta reads it by name", Tag("slow")) {
     val folder = newFolder()
     val create =
       """CREATE DATABASE shop;
@@ -75,7 +76,7 @@ class SparkSqlSuite extends AnyFunSuite {
     assert(!Files.exists(folder.resolve("spark-warehouse/shop.db/landing")))
   }
 
-  test("without Delta, other statements run and Sluice's says what to add") {
+  test("without Delta, other statements run and Sluice's says what to add", Tag("slow")) {
     val settings = Seq("spark.sql.catalogImplementation=in-memory")
     val script = "SELECT 1; CREATE TABLE pipeline.shop.orders AS SELECT 1 AS id"
 

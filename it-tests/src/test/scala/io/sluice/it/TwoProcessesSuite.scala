@@ -10,7 +10,7 @@ import org.scalatest.funsuite.AnyFunSuite
 class TwoProcessesSuite extends AnyFunSuite {
   private val writers = writersOf("a") ++ writersOf("b")
 
-  test("8 writers in 2 processes refresh one table 25 times each, and every version is right", Tag("services")) {
+  test("8 writers in 2 processes refresh one table 25 times each, and every version is right", Tag("slow")) {
     val folder = Checkout.newFolder()
     val (table, signal) = (folder.resolve("table"), folder.resolve("go"))
     // Naming one of Delta's stores, as an application may for its other tables, makes no disk safer.
