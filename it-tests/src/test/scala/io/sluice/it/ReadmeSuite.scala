@@ -2,11 +2,12 @@ package io.sluice.it
 
 import java.nio.file.{Files, Paths}
 
+import org.scalatest.Tag
 import org.scalatest.funsuite.AnyFunSuite
 
 /** Types the README's walk into a shell, line by line. */
 class ReadmeSuite extends AnyFunSuite {
-  test("a newcomer can init, break a rule, find the bad rows, fix the rule and replay them") {
+  test("a newcomer can init, break a rule, find the bad rows, fix the rule and replay them", Tag("slow")) {
     val folder = Checkout.newFolder()
     Files.createSymbolicLink(folder.resolve("bin"), Checkout.launcher.getParent)
     val tables = folder.resolve("shop/.sluice/tables")
