@@ -48,6 +48,18 @@ public record CheckpointLog(Storage storage) {
     }
   }
 
+  /**
+   * Spark starts batch 0 only if the folder of offsets is empty, and a first start that died there
+   * has left its draft. That batch has not begun, so the draft means nothing.
+   */
+  public void forgetFirstDrafts() throws IOException {
+    for (FileStatus entry : Folders.list(storage.files(), offsets())) {
+      if (entry.getPath().getName().matches("\\.\\.?0\\..+\\.tmp(\\.crc)?")) {
+        storage.delete(entry.getPath());
+      }
+    }
+  }
+
   /** Records a batch of a query without state as complete. */
   public void complete(SparkSession session, long batch) {
     Reflective.construct(CommitLog.class, session, commits().toString())

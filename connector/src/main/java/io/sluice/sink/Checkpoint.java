@@ -170,8 +170,11 @@ public final class Checkpoint {
     }
   }
 
-  /** Records the sinks, before a query starts. */
+  /** Records the sinks before a query starts, and clears what would keep it from starting. */
   public void claim(Sink sink) {
+    if (!isInUse()) {
+      place.run(log::forgetFirstDrafts);
+    }
     List<Claim> own = sink.destinations().stream().map(Claim::of).toList();
     if (!claims().equals(Optional.of(own))) {
       place.run(
@@ -197,7 +200,7 @@ public final class Checkpoint {
       sink.destinations().get(0).completeReplay();
       log.complete(session, epoch);
     }
-    if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isEmpty()) {
+    if (!isInUse()) {
       place.run(log::forgetIncomplete);
     }
     place.run(() -> place.storage().delete(new Path(place.root(), EPOCHS)));
@@ -215,8 +218,12 @@ public final class Checkpoint {
     checkIdle();
   }
 
+  private boolean isInUse() {
+    return place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent();
+  }
+
   private void checkIdle() {
-    if (place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent()) {
+    if (isInUse()) {
       throw refusals.of(
           ErrorCode.CHECKPOINT_CONFLICT,
           "a stream is running on checkpoint '%s'".formatted(place.refusals().target()),

@@ -113,6 +113,17 @@ class FileSystemFaultsTest {
     assertThat(trialsOf(scenario).run(kind.at(call)).ending()).isEqualTo(ending);
   }
 
+  /** The trial goes on to start the stream again, which Spark refuses beside such a draft. */
+  @Test
+  void aStreamThatDiedWhileItPlannedItsFirstBatchStartsAgain() throws IOException {
+    Trials.Outcome outcome =
+        new Trials(Scenario.named("stream-start"), folder.resolve("draft"), false)
+            .run(Kind.CRASH.at("WRITE checkpoint/offsets/.0"));
+
+    assertThat(outcome.failure()).isPresent();
+    assertThat(outcome.added()).contains("checkpoint/offsets/.0.*.tmp");
+  }
+
   @Test
   void aCheckpointThatCouldNotReadTheLogIsNotPublished() throws IOException {
     AtomicBoolean hasBegun = new AtomicBoolean();

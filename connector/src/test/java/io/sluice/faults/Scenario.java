@@ -55,6 +55,7 @@ record Scenario(
         checkpoint(),
         refresh(),
         merge(),
+        streamStart(),
         stream(),
         files());
   }
@@ -187,7 +188,20 @@ record Scenario(
                 .coalesce(1));
   }
 
-  /** A restart. Its checkpoint is in the lake, so Spark's own calls fail too. */
+  /** A first batch. The checkpoint is in the lake, so Spark's own calls fail too. */
+  private static Scenario streamStart() {
+    return new Scenario(
+        "stream-start",
+        2,
+        REMOTE,
+        table -> streamOf(table).add(1, -1),
+        Scenario::run,
+        List.of(List.of(1)),
+        List.of(List.of(-1)),
+        Optional.empty());
+  }
+
+  /** A restart, on the same terms. */
   private static Scenario stream() {
     return new Scenario(
         "stream",
