@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.apache.spark.sql.SaveMode;
 
 /**
@@ -57,6 +58,18 @@ public record Commit(
    * The end of the name of a marker that is no replay marker, but the version of a merge's state.
    */
   public static final String MERGE_STATE = "sluice.merge_state";
+
+  /** One that is no writer's write, and so has no owner's tag. */
+  static Commit ofUpkeep(TableDefinition table) {
+    return new Commit(
+        UUID.randomUUID().toString(),
+        table,
+        List.of(),
+        Map.of(),
+        List.of(),
+        Map.of(),
+        new History(false, Optional.empty(), Optional.empty(), Map.of()));
+  }
 
   /** A table may let its markers expire by this time, and the state's must not. */
   static long lastUpdated(String marker) {

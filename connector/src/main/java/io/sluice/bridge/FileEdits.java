@@ -50,7 +50,6 @@ public final class FileEdits {
       discard();
       deletions.add(
           transaction.writeApart(
-              log.configuration(),
               () -> parts.forEach(part -> write(log, transaction, part, ownersTags))));
       writtenFor = Optional.of(transaction.metadata());
     }

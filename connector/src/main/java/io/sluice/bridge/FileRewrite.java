@@ -13,7 +13,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -60,14 +59,14 @@ public final class FileRewrite {
 
   /** Leaves no file behind if it fails. */
   public void write(List<Bin> bins, Map<String, String> options) throws IOException {
-    TraceableTransaction writer = new TraceableTransaction(source.deltaLog(), source);
+    TraceableTransaction writer = new TraceableTransaction(log, source);
     DeltaOptions parsed =
         new DeltaOptions(Scala.map(options), Sessions.classic(log.session()).sessionState().conf());
     try {
       Parallel.forEach(bins, bin -> written.put(bin, write(writer, bin, parsed)));
     } catch (IOException | RuntimeException failure) {
       written.clear();
-      writer.deleteWrittenFiles(log.configuration());
+      writer.deleteWrittenFiles();
       throw failure;
     }
   }
@@ -118,7 +117,10 @@ public final class FileRewrite {
                     true,
                     Scala.seq(List.of())))
             .stream()
-            .map(file -> SparkTransaction.tagged(withoutDataChange((AddFile) file), bin.tags()))
+            .map(
+                file ->
+                    SparkTransaction.tagged(
+                        DeltaActions.withoutDataChange((AddFile) file), bin.tags()))
             .toList();
     checkRows(rowsOf(inputs), rowsOf(outputs));
     return outputs;
@@ -146,7 +148,7 @@ public final class FileRewrite {
     List<Action> actions = new ArrayList<>(added);
     long now = System.currentTimeMillis();
     removed.forEach(file -> actions.add(file.removeWithTimestamp(now, false)));
-    TraceableTransaction transaction = new TraceableTransaction(snapshot.deltaLog(), snapshot);
+    TraceableTransaction transaction = new TraceableTransaction(log, snapshot);
     transaction.trackFilesRead(Scala.seq(removed));
     transaction.registerSQLMetrics(
         log.session(),
@@ -156,16 +158,7 @@ public final class FileRewrite {
                 "numRemovedFiles", metric(removed.size()),
                 "numAddedBytes", metric(added.stream().mapToLong(AddFile::size).sum()),
                 "numRemovedBytes", metric(removed.stream().mapToLong(AddFile::size).sum()))));
-    // No owner's tag: the commit is no writer's write.
-    Commit commit =
-        new Commit(
-            UUID.randomUUID().toString(),
-            planned.definition().orElseThrow(),
-            List.of(),
-            Map.of(),
-            List.of(),
-            Map.of(),
-            new Commit.History(false, Optional.empty(), Optional.empty(), Map.of()));
+    Commit commit = Commit.ofUpkeep(planned.definition().orElseThrow());
     Map<Bin, List<AddFile>> offered = Map.copyOf(written);
     written.clear(); // From here on the commit may land, and its files must stay.
     try {
@@ -174,11 +167,13 @@ public final class FileRewrite {
           snapshot.version(),
           () ->
               transaction.commit(
-                  Scala.seq(actions),
+                  commit,
+                  actions,
                   new DeltaOperations.Optimize(
                       Scala.seq(List.of()), Scala.seq(List.of()), false, Scala.none(), false),
-                  RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
-                      snapshot, Scala.map(commit.tags()))))) {
+                  Scala.javaMap(
+                      RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
+                          snapshot, Scala.map(commit.tags())))))) {
         return Optional.of(new Outcome(removed.size(), added.size()));
       }
     } catch (PipelineException failure) {
@@ -230,22 +225,5 @@ public final class FileRewrite {
     return counts.contains(OptionalLong.empty())
         ? OptionalLong.empty()
         : OptionalLong.of(counts.stream().mapToLong(OptionalLong::getAsLong).sum());
-  }
-
-  private static AddFile withoutDataChange(AddFile file) {
-    return file.copy(
-        file.path(),
-        file.partitionValues(),
-        file.size(),
-        file.modificationTime(),
-        false,
-        file.stats(),
-        file.tags(),
-        file.deletionVector(),
-        file.baseRowId(),
-        file.defaultRowCommitVersion(),
-        file.clusteringProvider(),
-        file.copy$default$12(),
-        file.copy$default$13());
   }
 }

@@ -1,17 +1,18 @@
 package io.sluice.bridge;
 
-import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.exceptions.TableNotFoundException;
 import io.delta.kernel.internal.InternalScanFileUtils;
 import io.delta.kernel.internal.ScanImpl;
+import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.internal.actions.Protocol;
 import io.delta.kernel.internal.actions.SetTransaction;
 import io.delta.kernel.internal.replay.ActionsIterator;
 import io.delta.kernel.internal.replay.LogReplay;
+import io.delta.kernel.internal.util.ColumnMapping;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.internal.util.VectorUtils;
 import io.delta.kernel.utils.CloseableIterator;
@@ -30,7 +31,7 @@ import org.apache.spark.sql.types.StructType;
 /** A snapshot read by Delta Kernel, on the driver and with no Spark job. */
 public final class KernelSnapshot implements DeltaSnapshot {
   private final TableLog log;
-  private final Optional<Snapshot> snapshot;
+  private final Optional<SnapshotImpl> snapshot;
   private final Optional<TableDefinition> definition;
 
   /** A write asks for its marker several times, and Kernel reads the log anew for each. */
@@ -70,7 +71,7 @@ public final class KernelSnapshot implements DeltaSnapshot {
     }
   }
 
-  private KernelSnapshot(TableLog log, Optional<Snapshot> snapshot) {
+  private KernelSnapshot(TableLog log, Optional<SnapshotImpl> snapshot) {
     this.log = log;
     this.snapshot = snapshot;
     this.definition = snapshot.map(KernelSnapshot::definitionOf);
@@ -78,7 +79,8 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   static KernelSnapshot load(TableLog log) {
     try {
-      Snapshot snapshot = TableManager.loadSnapshot(log.root().toString()).build(log.engine());
+      SnapshotImpl snapshot =
+          (SnapshotImpl) TableManager.loadSnapshot(log.root().toString()).build(log.engine());
       // Kernel parses the schema lazily; a type that it lacks must show now, not in mid-write.
       snapshot.getSchema();
       return new KernelSnapshot(log, Optional.of(snapshot));
@@ -94,7 +96,7 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   @Override
   public long version() {
-    return snapshot.map(Snapshot::getVersion).orElse(-1L);
+    return snapshot.map(SnapshotImpl::getVersion).orElse(-1L);
   }
 
   @Override
@@ -176,12 +178,15 @@ public final class KernelSnapshot implements DeltaSnapshot {
     }
   }
 
-  private static TableDefinition definitionOf(Snapshot snapshot) {
+  private static TableDefinition definitionOf(SnapshotImpl snapshot) {
     List<String> clusterBy =
         snapshot.getProtocol().getWriterFeatures().contains("clustering")
-            ? snapshot.getClusteringColumnInfos().orElse(List.of()).stream()
+            ? snapshot.getPhysicalClusteringColumns().orElse(List.of()).stream()
                 .map(
-                    column -> Expressions.dottedName(List.of(column.getLogicalColumn().getNames())))
+                    column ->
+                        ColumnMapping.getLogicalColumnNameAndDataType(snapshot.getSchema(), column)
+                            ._1)
+                .map(column -> Expressions.dottedName(List.of(column.getNames())))
                 .toList()
             : List.of();
     return new TableDefinition(

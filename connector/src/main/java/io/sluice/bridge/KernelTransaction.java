@@ -1,7 +1,6 @@
 package io.sluice.bridge;
 
 import io.delta.kernel.Operation;
-import io.delta.kernel.Snapshot;
 import io.delta.kernel.TableManager;
 import io.delta.kernel.Transaction;
 import io.delta.kernel.TransactionCommitResult;
@@ -9,6 +8,7 @@ import io.delta.kernel.data.Row;
 import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.expressions.Column;
 import io.delta.kernel.hook.PostCommitHook;
+import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.actions.AddFile;
 import io.delta.kernel.internal.actions.SetTransaction;
 import io.delta.kernel.internal.actions.SingleAction;
@@ -50,7 +50,7 @@ public final class KernelTransaction {
   }
 
   static Optional<KernelTransaction> begin(
-      TableLog log, Optional<Snapshot> snapshot, TableDefinition after) {
+      TableLog log, Optional<SnapshotImpl> snapshot, TableDefinition after) {
     try {
       Transaction transaction =
           snapshot.isPresent() ? update(log, snapshot.get(), after) : create(log, after);
@@ -77,13 +77,12 @@ public final class KernelTransaction {
                         CloseableIterable.inMemoryIterable(
                             Utils.toCloseableIterator(actions.iterator())))));
     Optional.ofNullable(result.get())
-        .ifPresent(
-            done -> done.getPostCommitHooks().forEach(hook -> run(hook, commit.definition())));
+        .ifPresent(done -> done.getPostCommitHooks().forEach(this::run));
     return committed;
   }
 
   // No retries: after a lost race the files to remove and the markers must be worked out again.
-  private static Transaction update(TableLog log, Snapshot snapshot, TableDefinition after) {
+  private static Transaction update(TableLog log, SnapshotImpl snapshot, TableDefinition after) {
     UpdateTableTransactionBuilder builder =
         snapshot.buildUpdateTableTransaction(ENGINE, Operation.WRITE).withMaxRetries(0);
     Map<String, String> changed =
@@ -159,12 +158,12 @@ public final class KernelTransaction {
   }
 
   /** Checkpoints and checksums only speed readers up, so their failure does not fail the write. */
-  private void run(PostCommitHook hook, TableDefinition table) {
+  private void run(PostCommitHook hook) {
     try {
       if (hook.getType() != PostCommitHook.PostCommitHookType.CHECKPOINT) {
         hook.threadSafeInvoke(log.engine());
       } else {
-        Checkpoints.write(log, table);
+        Checkpoints.write(log);
       }
     } catch (Exception | FSError failure) {
       LOG.warn("The commit is done, but its {} step failed", hook.getType(), failure);

@@ -6,7 +6,6 @@ import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
 import io.delta.kernel.defaults.engine.hadoopio.HadoopOutputFile;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.MetricsReporter;
-import io.delta.kernel.engine.ParquetHandler;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
 import io.delta.storage.LogStore;
@@ -125,11 +124,6 @@ final class LogStores {
             };
           }
         }) {
-      @Override
-      public ParquetHandler getParquetHandler() {
-        return new WholeCheckpoints(storage);
-      }
-
       /** The default builds a JSON report for each step, even if no log takes it. */
       @Override
       public List<MetricsReporter> getMetricsReporters() {

@@ -8,7 +8,10 @@ import java.util.Comparator;
 import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
-/** Calls of Spark's methods whose signatures differ between the versions that one jar serves. */
+/**
+ * Calls of Spark's and Delta's methods whose signatures differ between the versions that one jar
+ * serves.
+ */
 public final class Reflective {
   private Reflective() {}
 
@@ -40,10 +43,17 @@ public final class Reflective {
             .orElseThrow();
     Object[] all = Arrays.copyOf(arguments, constructor.getParameterCount());
     for (int index = arguments.length; index < all.length; index++) {
-      String name = "$lessinit$greater$default$" + (index + 1);
-      all[index] = unwrapped(() -> type.getMethod(name).invoke(null));
+      all[index] = call(companionOf(type), "$lessinit$greater$default$" + (index + 1));
     }
     return type.cast(unwrapped(() -> constructor.newInstance(all)));
+  }
+
+  private static Object companionOf(Class<?> type) {
+    return unwrapped(
+        () ->
+            Class.forName(type.getName() + "$", true, type.getClassLoader())
+                .getField("MODULE$")
+                .get(null));
   }
 
   static Object unwrapped(Callable<Object> call) {

@@ -8,7 +8,6 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.FSError;
-import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.Metadata;
@@ -20,7 +19,6 @@ import scala.jdk.javaapi.CollectionConverters;
 /** A snapshot read by delta-spark, which understands every table but runs Spark jobs to do so. */
 public final class SparkSnapshot implements DeltaSnapshot {
   private final TableLog log;
-  private final DeltaLog sparkLog;
   private final Snapshot snapshot;
 
   record Entry(AddFile action) implements LiveFile {
@@ -57,16 +55,11 @@ public final class SparkSnapshot implements DeltaSnapshot {
 
   SparkSnapshot(TableLog log) {
     this.log = log;
-    this.sparkLog = log.sparkLog();
-    this.snapshot = sparkLog.update(false, Scala.none(), Scala.none());
+    this.snapshot = log.sparkLog().update(false, Scala.none(), Scala.none());
   }
 
   public SparkTransaction begin() {
-    return new SparkTransaction(log, definition(), new TraceableTransaction(sparkLog, snapshot));
-  }
-
-  void checkpoint() {
-    sparkLog.checkpoint(snapshot, Scala.none());
+    return new SparkTransaction(log, definition(), new TraceableTransaction(log, snapshot));
   }
 
   @Override

@@ -70,36 +70,26 @@ public final class SparkTransaction {
     try {
       prepare(commit, rewrite, mixed, edits);
     } catch (Exception | FSError failure) {
-      transaction.deleteWrittenFiles(log.configuration());
+      transaction.deleteWrittenFiles();
       throw failure;
     }
     DeltaOperations.Operation operation =
         commit.history().merge().isPresent()
             ? new MergeOperation(commit)
-            : new DeltaOperations.Write(
-                commit.mode(),
-                scala.Option.apply(Scala.seq(commit.definition().layout().partitionBy())),
-                Scala.option(commit.history().predicate()),
-                Scala.option(commit.history().userMetadata()),
-                Scala.none(),
-                Scala.option(
-                    Optional.<Object>of(true).filter(yes -> changesLayout(commit.definition()))),
-                Scala.none(),
-                Scala.none(),
-                Scala.none());
+            : DeltaActions.write(commit, changesLayout(commit.definition()));
     try {
       boolean committed =
           log.publish(
               commit,
               transaction.readVersion(),
-              () -> transaction.commit(Scala.seq(actions), operation, Scala.map(tags(commit))));
+              () -> transaction.commit(commit, actions, operation, tags(commit)));
       if (!committed) {
-        transaction.deleteWrittenFiles(log.configuration());
+        transaction.deleteWrittenFiles();
       }
       return committed;
     } catch (PipelineException failure) {
       if (failure.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN) {
-        transaction.deleteWrittenFiles(log.configuration());
+        transaction.deleteWrittenFiles();
       }
       throw failure;
     }
@@ -131,7 +121,7 @@ public final class SparkTransaction {
     List<AddFile> added =
         rewrite.isPresent()
             ? write(rewrite.get())
-            : commit.added().stream().map(SparkTransaction::adopt).toList();
+            : commit.added().stream().map(DeltaActions::add).toList();
     added.forEach(file -> actions.add(tagged(file, commit.fileTags())));
     Optional<DeleteCommand> delete = mixed.flatMap(this::deleteIfNeeded);
     if (delete.isPresent()) {
@@ -197,23 +187,6 @@ public final class SparkTransaction {
     return !before.map(TableDefinition::layout).orElse(Layout.NONE).equals(after.layout());
   }
 
-  private static AddFile adopt(NewFile file) {
-    return new AddFile(
-        file.path(),
-        Scala.map(file.partitionValues()),
-        file.bytes(),
-        file.modified(),
-        true,
-        file.statistics(),
-        null,
-        null,
-        Scala.none(),
-        Scala.none(),
-        Scala.none(),
-        Scala.none(),
-        Scala.none());
-  }
-
   static AddFile tagged(AddFile file, Map<String, String> further) {
     Map<String, String> tags = new HashMap<>(Scala.javaMap(file.tags()));
     tags.putAll(further);
@@ -274,13 +247,7 @@ public final class SparkTransaction {
   /** Once a commit has change files, readers of the feed ignore its other files. */
   private void feedInserts(List<AddFile> added) {
     if (!added.isEmpty() && actions.stream().anyMatch(AddCDCFile.class::isInstance)) {
-      DummySnapshot after =
-          new DummySnapshot(
-              sparkLog.logPath(),
-              sparkLog,
-              transaction.metadata(),
-              Scala.none(),
-              scala.Option.apply(transaction.protocol()));
+      DummySnapshot after = DeltaActions.emptySnapshotAfter(transaction);
       List<FileAction> inserts =
           Scala.list(
               transaction.writeFiles(

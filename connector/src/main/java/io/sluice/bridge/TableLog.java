@@ -116,6 +116,10 @@ public final class TableLog {
     return session;
   }
 
+  Storage storage() {
+    return storage;
+  }
+
   Refusals refusals() {
     return target.refusals();
   }

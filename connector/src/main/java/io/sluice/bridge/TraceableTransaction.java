@@ -1,11 +1,13 @@
 package io.sluice.bridge;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
-import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSError;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -13,29 +15,72 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.CommittedTransaction;
+import org.apache.spark.sql.delta.CurrentTransactionInfo;
 import org.apache.spark.sql.delta.DeltaConfigs;
-import org.apache.spark.sql.delta.DeltaLog;
+import org.apache.spark.sql.delta.DeltaOperations;
 import org.apache.spark.sql.delta.DeltaOptions;
+import org.apache.spark.sql.delta.IsolationLevel;
 import org.apache.spark.sql.delta.NoMapping$;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.Snapshot;
+import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.files.DelayedCommitProtocol;
+import org.apache.spark.sql.delta.hooks.CheckpointHook$;
+import org.apache.spark.sql.delta.hooks.PostCommitHook;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import scala.Tuple2;
 
 /**
  * A delta-spark transaction that can take back the data files it wrote. Delta's own leaves them for
- * VACUUM when a job fails, and does not say which they were.
+ * VACUUM when a job fails, and does not say which they were. It also recognises its own commit.
  */
 final class TraceableTransaction extends OptimisticTransaction {
   private static final Logger LOG = LoggerFactory.getLogger(TraceableTransaction.class);
 
+  private final TableLog log;
   private String mark = UUID.randomUUID().toString();
   private boolean wroteFiles;
+  private Optional<Commit> committing = Optional.empty();
 
-  TraceableTransaction(DeltaLog log, Snapshot snapshot) {
-    super(log, Scala.none(), snapshot);
+  TraceableTransaction(TableLog log, Snapshot snapshot) {
+    super(snapshot.deltaLog(), Scala.none(), snapshot);
+    this.log = log;
+  }
+
+  /** The tags must have the commit's id. */
+  void commit(
+      Commit commit,
+      List<Action> actions,
+      DeltaOperations.Operation operation,
+      Map<String, String> tags) {
+    committing = Optional.of(commit);
+    commit(Scala.seq(actions), operation, Scala.map(tags));
+  }
+
+  /**
+   * A store that repeats an upload can find its own first try in the way. Delta would take that for
+   * a rival's commit, and commit the same files again.
+   */
+  @Override
+  public Tuple2<Object, CurrentTransactionInfo> checkForConflicts(
+      long version, CurrentTransactionInfo info, int attempt, IsolationLevel isolation) {
+    try {
+      if (log.firstLineOf(version).orElse("").contains(committing.orElseThrow().id())) {
+        throw new IllegalStateException("Version %d is this commit".formatted(version));
+      }
+    } catch (IOException unreadable) {
+      throw new UncheckedIOException(unreadable);
+    }
+    return super.checkForConflicts(version, info, attempt, isolation);
+  }
+
+  /** Delta's constructor calls this, before this class has its fields. */
+  @Override
+  public void registerPostCommitHook(PostCommitHook hook) {
+    super.registerPostCommitHook(hook instanceof CheckpointHook$ ? new Checkpoint(hook) : hook);
   }
 
   @Override
@@ -61,7 +106,7 @@ final class TraceableTransaction extends OptimisticTransaction {
   }
 
   /** Runs writes whose files outlive this transaction, and gives the step that deletes them. */
-  Runnable writeApart(Configuration configuration, Runnable writes) {
+  Runnable writeApart(Runnable writes) {
     String own = mark;
     boolean wroteOwn = wroteFiles;
     String apart = UUID.randomUUID().toString();
@@ -69,19 +114,19 @@ final class TraceableTransaction extends OptimisticTransaction {
     writes.run(); // If it fails, these are the files that the transaction takes back.
     mark = own;
     wroteFiles = wroteOwn;
-    return () -> deleteMarked(configuration, apart);
+    return () -> deleteMarked(apart);
   }
 
-  void deleteWrittenFiles(Configuration configuration) {
+  void deleteWrittenFiles() {
     if (wroteFiles) {
-      deleteMarked(configuration, mark);
+      deleteMarked(mark);
     }
   }
 
-  private void deleteMarked(Configuration configuration, String wanted) {
+  private void deleteMarked(String wanted) {
     try {
       deleteMarked(
-          deltaLog().dataPath().getFileSystem(configuration), deltaLog().dataPath(), wanted);
+          deltaLog().dataPath().getFileSystem(log.configuration()), deltaLog().dataPath(), wanted);
     } catch (IOException failure) {
       LOG.warn("Uncommitted files stay until VACUUM removes them", failure);
     }
@@ -93,6 +138,35 @@ final class TraceableTransaction extends OptimisticTransaction {
         deleteMarked(files, entry.getPath(), wanted);
       } else if (entry.getPath().getName().contains(wanted)) {
         files.delete(entry.getPath(), false);
+      }
+    }
+  }
+
+  /** Delta's own step, unless the last checkpoint needs repair. */
+  private final class Checkpoint implements PostCommitHook {
+    private final PostCommitHook deltas;
+
+    Checkpoint(PostCommitHook deltas) {
+      this.deltas = deltas;
+    }
+
+    @Override
+    public String name() {
+      return deltas.name();
+    }
+
+    @Override
+    public void run(SparkSession session, CommittedTransaction done) {
+      long version = done.committedVersion();
+      if (version == 0
+          || version % deltaLog().checkpointInterval(done.postCommitSnapshot().metadata()) != 0) {
+        deltas.run(session, done);
+        return;
+      }
+      try {
+        Checkpoints.write(log, () -> deltas.run(session, done));
+      } catch (IOException | RuntimeException | FSError failure) {
+        LOG.warn("The commit is done, but its checkpoint failed", failure);
       }
     }
   }

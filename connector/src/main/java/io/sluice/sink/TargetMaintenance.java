@@ -86,6 +86,7 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
     }
     FormatChecks.ofMergeStates(table, snapshot);
 
+    tally.attempt(() -> repairCheckpoint(table, tally));
     // Deletions come first: the files that this run replaces stay for those who are reading them.
     StateMaintenance state = new StateMaintenance(table, policy, tally);
     tally.attempt(() -> vacuum(table, snapshot, readers, tally));
@@ -94,6 +95,15 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
     policy
         .stateAge()
         .ifPresent(age -> tally.attempt(() -> state.prune(policy.now().minus(age), sinks)));
+  }
+
+  private void repairCheckpoint(DeltaTarget table, MaintenanceTally tally) {
+    if (table.hasFaultyCheckpoint()) {
+      if (!policy.isDryRun()) {
+        table.repairCheckpoint();
+      }
+      tally.note("checkpoint repaired: the last one had missing or outdated tombstones");
+    }
   }
 
   private void vacuum(

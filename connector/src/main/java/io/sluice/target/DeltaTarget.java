@@ -1,5 +1,6 @@
 package io.sluice.target;
 
+import io.sluice.bridge.Checkpoints;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Rollbacks;
 import io.sluice.bridge.RowCompiler;
@@ -158,6 +159,18 @@ public final class DeltaTarget {
       }
     } catch (IOException | RuntimeException failure) {
       LOG.warn("Empty folders stay in {}", spec, failure);
+    }
+  }
+
+  /** Whether its last checkpoint lacks tombstones, or hides a file that was restored. */
+  public boolean hasFaultyCheckpoint() {
+    return place.get(() -> Checkpoints.needRepair(log));
+  }
+
+  @SuppressWarnings("try") // The turn is only held.
+  public void repairCheckpoint() {
+    try (CommitTurn turn = takeTurn()) {
+      place.run(() -> Checkpoints.repair(log));
     }
   }
 

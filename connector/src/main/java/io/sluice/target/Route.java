@@ -121,7 +121,11 @@ enum Route {
     boolean sameSettings =
         before.flatMap(TableDefinition::comment).equals(after.comment())
             && before.map(Route::deltaProperties).orElse(Map.of()).equals(deltaProperties(after));
-    return sameLayout && sameSettings ? KERNEL : ADOPT;
+    // Kernel's transactions are only told of the properties that they add or change.
+    boolean removesProperty =
+        before.isPresent()
+            && !after.properties().keySet().containsAll(before.get().properties().keySet());
+    return sameLayout && sameSettings && !removesProperty ? KERNEL : ADOPT;
   }
 
   private static Route forProperty(String key) {

@@ -44,6 +44,25 @@ abstract class DefinitionContract extends SqlTest {
   }
 
   @Test
+  void replacingATableWithTheSameColumnsRemovesItsRulesAndProperties() {
+    String rule = "'expect_or_drop.big' = 'n > 5'";
+    sql(
+        "CREATE TABLE $t (n INT) USING pipeline TBLPROPERTIES (" + rule + ", 'team' = 'a')",
+        "CREATE OR REPLACE TABLE $t (n INT) USING pipeline TBLPROPERTIES ('team' = 'a')",
+        "INSERT INTO $t VALUES (2)");
+    assertThat(table.rows()).containsExactly("2");
+    assertThat(table.properties()).isEqualTo(Map.of("team", "a"));
+
+    sql(
+        "ALTER TABLE $t SET TBLPROPERTIES (" + rule + ")",
+        "CREATE OR REPLACE TABLE $t USING pipeline AS SELECT 3 AS n",
+        "INSERT INTO $t VALUES (4)");
+    assertThat(table.rows()).containsExactly("3", "4");
+    assertThat(table.properties()).isEmpty();
+    assertThat(query("SHOW TBLPROPERTIES $t")).noneMatch(row -> row.matches("(team|expect).*"));
+  }
+
+  @Test
   void showCreateTableMakesTheSameTableAgain() {
     sql(
         """

@@ -1,0 +1,57 @@
+package io.sluice.bridge;
+
+import java.util.Optional;
+import org.apache.spark.sql.delta.DeltaOperations;
+import org.apache.spark.sql.delta.DummySnapshot;
+import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.actions.AddFile;
+
+/** Makes those of delta-spark's objects whose constructors differ between Delta's versions. */
+final class DeltaActions {
+  private DeltaActions() {}
+
+  static AddFile add(NewFile file) {
+    return Reflective.construct(
+        AddFile.class,
+        file.path(),
+        Scala.map(file.partitionValues()),
+        file.bytes(),
+        file.modified(),
+        true,
+        file.statistics());
+  }
+
+  static AddFile withoutDataChange(AddFile file) {
+    return (AddFile)
+        Reflective.call(
+            file,
+            "copy",
+            file.path(),
+            file.partitionValues(),
+            file.size(),
+            file.modificationTime(),
+            false);
+  }
+
+  static DeltaOperations.Write write(Commit commit, boolean changesLayout) {
+    return Reflective.construct(
+        DeltaOperations.Write.class,
+        commit.mode(),
+        scala.Option.apply(Scala.seq(commit.definition().layout().partitionBy())),
+        Scala.option(commit.history().predicate()),
+        Scala.option(commit.history().userMetadata()),
+        Scala.none(),
+        Scala.option(changesLayout ? Optional.of(true) : Optional.empty()));
+  }
+
+  /** A table with the transaction's new metadata and protocol, and no files. */
+  static DummySnapshot emptySnapshotAfter(OptimisticTransaction transaction) {
+    Object[] arguments = new Object[DummySnapshot.class.getConstructors()[0].getParameterCount()];
+    arguments[0] = transaction.deltaLog().logPath();
+    arguments[1] = transaction.deltaLog();
+    arguments[2] = transaction.metadata();
+    arguments[3] = Scala.none(); // Later versions take domains here, and the protocol after them.
+    arguments[arguments.length - 1] = scala.Option.apply(transaction.protocol());
+    return Reflective.construct(DummySnapshot.class, arguments);
+  }
+}
