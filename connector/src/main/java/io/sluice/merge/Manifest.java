@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * @param truncatedAt in {@link SequenceText}'s form, as the snapshot is
  * @param runs oldest first; for each key, the rows of the highest generation count
  * @param ages null in a state that has never recorded them
+ * @param orderBy the order_by of each node that has merged, and under "" that of writes without a
+ *     node; null in version 1 of the format
+ * @param tableSchema with the columns' physical names; null if only the table's log has those
  */
 record Manifest(
     long readVersion,
@@ -29,7 +32,9 @@ record Manifest(
     @Nullable String truncatedAt,
     @Nullable String snapshot,
     List<Run> runs,
-    @Nullable Ages ages) {
+    @Nullable Ages ages,
+    @Nullable Map<String, List<String>> orderBy,
+    @Nullable String tableSchema) {
 
   /** What all merges into one table must agree on. */
   record Settings(List<String> keys, String ordering, List<String> interval) {
@@ -39,10 +44,6 @@ record Manifest(
           lowerCase(spec.keys()).stream().sorted().toList(),
           spec.isSnapshot() ? "from_snapshot" : ordering,
           lowerCase(spec.intervalColumns()));
-    }
-
-    private static List<String> lowerCase(List<String> names) {
-      return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
     }
 
     String describe() {
@@ -57,6 +58,27 @@ record Manifest(
     long rows() {
       return files.stream().mapToLong(NewFile::rows).sum();
     }
+  }
+
+  static List<String> lowerCase(List<String> names) {
+    return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+  }
+
+  /** With the schema that its table had when it was written. */
+  Manifest in(StructType table) {
+    return new Manifest(
+        readVersion,
+        generation,
+        settings,
+        sequenceColumns,
+        treatment,
+        schema,
+        truncatedAt,
+        snapshot,
+        runs,
+        ages,
+        orderBy,
+        table.json());
   }
 
   StructType rowSchema() {

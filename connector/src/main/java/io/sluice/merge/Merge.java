@@ -27,6 +27,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -150,7 +151,7 @@ public final class Merge {
   }
 
   /** Writes the next state's manifest, and gives the id that the commit must record, if any. */
-  public Optional<Long> writeState(long readVersion) {
+  public Optional<Long> writeState(DeltaSnapshot snapshot) {
     boolean isNumbered =
         plan.spec().ordering() instanceof MergeSpec.BySnapshot own && own.version().isPresent();
     boolean changes =
@@ -158,13 +159,14 @@ public final class Merge {
             || edits.isPresent()
             || sweep.truncatesNow()
             || isNumbered
+            || !state.isRecorded()
             || !runs.runs().equals(state.runs());
-    if (!changes || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
+    if (read.isEmpty() || !changes || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
       return Optional.empty();
     }
     Manifest manifest =
         new Manifest(
-            readVersion,
+            snapshot.version(),
             generation,
             Manifest.Settings.of(plan.spec()),
             plan.sequenceColumns(),
@@ -173,7 +175,9 @@ public final class Merge {
             sweep.truncatedAt(),
             sweep.snapshot(),
             runs.runs(),
-            state.ages().with(generation, Instant.now()));
+            state.ages().with(generation, Instant.now()),
+            plan.orderBy(),
+            tableSchemaAfter(snapshot));
     next = Optional.of(manifest);
     state.folder().write(id, manifest);
     return Optional.of(id);
@@ -181,10 +185,10 @@ public final class Merge {
 
   /** After a commit that names this merge's files. */
   public void committed() {
-    next.filter(
-            manifest ->
-                generation % MERGES_BETWEEN_SWEEPS == 0 || plan.spec().pruneBefore().isPresent())
-        .ifPresent(manifest -> state.folder().sweep(id, manifest, Instant.now()));
+    if (next.isPresent()
+        && (generation % MERGES_BETWEEN_SWEEPS == 0 || plan.spec().pruneBefore().isPresent())) {
+      state.folder().sweep(id, next, StateFolder.retainedSince(plan.table().table()));
+    }
   }
 
   /** Removes what no commit would name. */
@@ -197,6 +201,18 @@ public final class Merge {
     edits.ifPresent(FileEdits::discard);
     runs.discard();
     next.ifPresent(manifest -> state.folder().delete(id));
+  }
+
+  /** Null if the commit adds columns under column mapping: it chooses their physical names. */
+  private @Nullable String tableSchemaAfter(DeltaSnapshot snapshot) {
+    TableDefinition after = plan.table().table();
+    boolean isKnown =
+        !after.mapsColumns()
+            || snapshot
+                .definition()
+                .map(TableDefinition::schema)
+                .equals(Optional.of(after.schema()));
+    return isKnown ? after.schema().json() : null;
   }
 
   /** False for a snapshot that is not newer than the last. */

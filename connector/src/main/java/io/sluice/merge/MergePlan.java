@@ -35,6 +35,7 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param offered the input's columns that the table gets
  * @param sequenceColumns those that hold a row's sequence in every write to the table, if any
+ * @param orderBy as the next manifest records it
  */
 public record MergePlan(
     EventInput events,
@@ -42,7 +43,8 @@ public record MergePlan(
     TargetInput offered,
     RowLayout layout,
     Timeline timeline,
-    List<String> sequenceColumns) {
+    List<String> sequenceColumns,
+    Map<String, List<String>> orderBy) {
 
   private static final String FILLED = "kept where an event has no value";
 
@@ -56,7 +58,11 @@ public record MergePlan(
 
   /** Changes nothing. */
   public static MergePlan of(
-      EventInput events, DeltaTarget target, Definer definer, MergeState state) {
+      EventInput events,
+      DeltaTarget target,
+      Definer definer,
+      MergeState state,
+      Optional<String> node) {
     MergeSpec spec = events.spec();
     state.checkSettings(spec);
     Sequences sequences = new Sequences(spec, target.refusals());
@@ -73,6 +79,7 @@ public record MergePlan(
         earlier
             .map(own -> sequences.settle(sequence, own))
             .orElseGet(() -> sequences.own(sequence));
+    Map<String, List<String>> orderBy = state.orderByWith(spec, node);
     TargetInput offered = definer.mark(events.offered(type));
     TableRows table = new TableRows(target, definer.define(offered));
     events.checkLists(table.table().schema());
@@ -104,7 +111,8 @@ public record MergePlan(
             offered,
             layout,
             timeline(spec, layout, sequenceColumns, payload(spec, layout.values(), offered, state)),
-            sequenceColumns);
+            sequenceColumns,
+            orderBy);
     plan.checkValues(sequences);
     state.checkTreatment(plan.treatment());
     return plan;
@@ -251,9 +259,7 @@ public record MergePlan(
     List<Integer> tracked = ordinals(values, spec::tracks);
     Map<String, Boolean> earlierFilled = new HashMap<>();
     state
-        .manifest()
-        .map(Manifest::treatment)
-        .orElse(Map.of())
+        .treatment()
         .forEach((column, words) -> earlierFilled.put(column, words.startsWith(FILLED)));
     if (spec.ignoresNullUpdates() && earlierFilled.containsValue(false)) {
       List<Integer> plain =
@@ -289,7 +295,7 @@ public record MergePlan(
    * Rows without state depend on these, so they stay the same for as long as the table has them.
    */
   private static List<String> sequenceColumns(MergeSpec spec, RowLayout layout, MergeState state) {
-    List<String> earlier = state.manifest().map(Manifest::sequenceColumns).orElse(List.of());
+    List<String> earlier = state.columns().map(StateColumns::sequenceColumns).orElse(List.of());
     if (fieldsOf(layout, earlier).isEmpty()) {
       return !spec.keepsHistory() && holdSequence(layout, spec.sequenceColumns())
           ? spec.sequenceColumns()

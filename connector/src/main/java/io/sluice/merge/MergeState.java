@@ -1,7 +1,7 @@
 package io.sluice.merge;
 
 import io.sluice.bridge.DeltaSnapshot;
-import io.sluice.bridge.Rollbacks;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.MergeSpec;
@@ -13,65 +13,90 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import java.util.TreeMap;
 
 /**
  * The hidden state that belongs to one version of a table. The table names it by a transaction id,
  * so the commit that changes the rows also switches the state.
  *
+ * @param folder where the next state goes
+ * @param origin where this one lies: in the source's folder, until a clone's first merge
  * @param id -1 if there is none
+ * @param isRecorded whether the table's marker names it; not so after a RESTORE or CLONE
+ * @param table its definition in that version; present with a manifest
  */
 public record MergeState(
-    StateFolder folder, long id, Optional<Manifest> manifest, Refusals refusals) {
-  private static final Logger LOG = LoggerFactory.getLogger(MergeState.class);
-  private static final long NONE = -1;
+    StateFolder folder,
+    StateFolder origin,
+    long id,
+    Optional<Manifest> manifest,
+    boolean isRecorded,
+    Optional<TableDefinition> table,
+    Refusals refusals) {
+  static final long NONE = -1;
 
   /** For a write that starts afresh. */
   public static MergeState none(DeltaTarget target, StateFolder folder) {
-    return new MergeState(folder, NONE, Optional.empty(), target.refusals());
+    return new MergeState(
+        folder, folder, NONE, Optional.empty(), true, Optional.empty(), target.refusals());
   }
 
-  /** After a RESTORE, that of the restored version. */
+  /** After a RESTORE or a CLONE, that of the version which the rows came from. */
   public static MergeState of(
       DeltaTarget target, DeltaSnapshot snapshot, StateFolder folder, String marker) {
-    long id = snapshot.marker(marker);
-    if (id == NONE) {
-      return none(target, folder);
-    }
-    return target
-        .place()
-        .get(
-            () -> {
-              Manifest manifest =
-                  folder
-                      .read(id)
-                      .orElseThrow(() -> folder.damaged("%d.json is missing".formatted(id), null));
-              return new MergeState(folder, id, Optional.of(manifest), target.refusals())
-                  .rolledBack(target, marker, snapshot.version());
-            });
+    return target.place().get(new StateLookup(target, snapshot, folder, marker)::find);
+  }
+
+  Optional<StateColumns> columns() {
+    return manifest.map(own -> new StateColumns(own, table.orElseThrow(), refusals));
+  }
+
+  Map<String, String> treatment() {
+    return columns().map(StateColumns::treatment).orElse(Map.of());
   }
 
   void checkSettings(MergeSpec spec) {
     Manifest.Settings own = Manifest.Settings.of(spec);
-    manifest
-        .map(Manifest::settings)
-        .filter(earlier -> !earlier.equals(own))
-        .ifPresent(
-            earlier -> {
-              throw refusals.of(
-                  ErrorCode.MERGE_STATE_CONFLICT,
-                  "it was merged with %s, but this write has %s"
-                      .formatted(earlier.describe(), own.describe()),
-                  "Keep those options. To change them, " + StateFolder.STARTING_ANEW);
-            });
+    Manifest.Settings earlier = columns().map(StateColumns::settings).orElse(own);
+    if (!earlier.equals(own)) {
+      throw refusals.of(
+          ErrorCode.MERGE_STATE_CONFLICT,
+          "it was merged with %s, but this write has %s"
+              .formatted(earlier.describe(), own.describe()),
+          "Keep those options. To change them, " + StateFolder.STARTING_ANEW);
+    }
+  }
+
+  /**
+   * Each node's order_by, with this write's. The values of another column cannot be compared with
+   * the stored sequences; only a further node, being another flow, may have its own name for them.
+   */
+  Map<String, List<String>> orderByWith(MergeSpec spec, Optional<String> node) {
+    Map<String, List<String>> byNode =
+        new TreeMap<>(columns().map(StateColumns::orderBy).orElse(Map.of()));
+    List<String> own = Manifest.lowerCase(spec.sequenceColumns());
+    boolean isFurtherNode = node.isPresent() && !byNode.containsKey(node.get());
+    if (!byNode.isEmpty() && !byNode.containsValue(own) && !isFurtherNode) {
+      List<String> earlier =
+          byNode.getOrDefault(node.orElse(""), byNode.values().iterator().next());
+      throw refusals.of(
+          ErrorCode.MERGE_STATE_CONFLICT,
+          "its events are ordered by %s, but this write's order_by is %s".formatted(earlier, own),
+          "If that is the same sequence under another name, rename it to %s in the input."
+                  .formatted(earlier)
+              + " To order by other values, "
+              // A history's start and end columns would keep the earlier sequence.
+              + (spec.keepsHistory()
+                  ? "rebuild the table with refresh=full."
+                  : StateFolder.STARTING_ANEW));
+    }
+    byNode.putIfAbsent(node.orElse(""), own);
+    return byNode;
   }
 
   /** Otherwise the result would depend on which flow came last. */
   void checkTreatment(Map<String, String> own) {
-    manifest
-        .map(Manifest::treatment)
-        .orElse(Map.of())
+    treatment()
         .forEach(
             (column, earlier) -> {
               if (!own.getOrDefault(column, earlier).equals(earlier)) {
@@ -97,37 +122,11 @@ public record MergeState(
 
   /** The files that neither this state needs, nor one that was current since a time. */
   public Garbage superseded(Instant before) throws IOException {
-    return manifest.isEmpty() ? Garbage.NONE : folder.superseded(id, manifest.get(), before);
+    // After a RESTORE, the way back to the state leads through the manifests in between.
+    return isRecorded ? folder.superseded(id, manifest, before) : Garbage.NONE;
   }
 
   List<Manifest.Run> runs() {
     return manifest.map(Manifest::runs).orElse(List.of());
-  }
-
-  /**
-   * Where the earlier state is gone the rows are adopted anew: this one would reject valid events.
-   */
-  private MergeState rolledBack(DeltaTarget target, String marker, long version)
-      throws IOException {
-    Rollbacks rollbacks = target.rollbacks();
-    Optional<Long> restored =
-        rollbacks.lastAmong(manifest.orElseThrow().readVersion() + 2, version);
-    Optional<Long> earlierId =
-        restored.flatMap(to -> to < 0 ? Optional.of(NONE) : rollbacks.markerAt(to, marker));
-    if (earlierId.isEmpty()) {
-      return this;
-    }
-    if (earlierId.get() == NONE) {
-      return none(target, folder);
-    }
-    Optional<Manifest> earlier = folder.read(earlierId.get());
-    if (earlier.isEmpty() || !folder.isWhole(earlier.get())) {
-      LOG.warn(
-          "{} was restored to a version whose CDC state is gone, so its tombstones are forgotten",
-          refusals.target());
-      return none(target, folder);
-    }
-    return new MergeState(folder, earlierId.get(), earlier, refusals)
-        .rolledBack(target, marker, restored.orElseThrow());
   }
 }

@@ -34,14 +34,16 @@ record RowLayout(StructType keys, DataType sequenceType, StructType values)
 
   static final String END = "end";
 
+  static final String KEY_PREFIX = "k_";
+  static final String VALUE_PREFIX = "v_";
   private static final int OWN_COLUMNS = 4;
 
   static String keyName(String column) {
-    return "k_" + column.toLowerCase(Locale.ROOT);
+    return KEY_PREFIX + column.toLowerCase(Locale.ROOT);
   }
 
   static String valueName(String column) {
-    return "v_" + column.toLowerCase(Locale.ROOT);
+    return VALUE_PREFIX + column.toLowerCase(Locale.ROOT);
   }
 
   StructType schema() {

@@ -1,9 +1,12 @@
 package io.sluice.merge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.sluice.bridge.FileHistory;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Rollback;
 import io.sluice.bridge.Storage;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Names;
@@ -14,6 +17,8 @@ import io.sluice.target.Place;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -22,7 +27,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +38,7 @@ import org.slf4j.LoggerFactory;
  * committed. Each is named by an id that tells its age, since object stores date no folders.
  */
 public final class StateFolder {
-  /** As long as VACUUM keeps a table's own files by default, and so as far as a RESTORE reaches. */
+  /** As long as VACUUM keeps a table's own files by default, and waits for a running write. */
   static final Duration RETENTION = Duration.ofDays(7);
 
   static final String STARTING_ANEW =
@@ -43,35 +47,46 @@ public final class StateFolder {
 
   private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
 
-  private static final Pattern ENTRY = Pattern.compile("(\\d{1,19})(\\.json)?");
+  private static final String MANIFEST = ".json";
+
+  /** The end of the name of a file that says when the state was cleared. */
+  private static final String CLEARED = ".cleared";
+
+  private static final Pattern ENTRY = Pattern.compile("\\d{1,19}(\\.json|\\.cleared)?");
   private static final int RANDOM_BITS = 20;
 
   private final DeltaTarget target;
+  private final Optional<String> writer;
   private final Storage storage;
   private final Path own;
   private final Path staging;
 
   public StateFolder(DeltaTarget target, Optional<String> writer) {
-    Path root = new Path(target.root(), DeltaTarget.MERGE_STATE);
     this.target = target;
+    this.writer = writer;
     this.storage = target.place().storage();
-    this.own = new Path(root, writer.map(Names::folderFor).orElse("state"));
-    this.staging = new Path(root, "staging");
+    this.own = locationIn(target.root());
+    this.staging = new Path(own.getParent(), "staging");
   }
 
   /**
-   * The step that deletes what is there now, for after a commit that clears the state. Files that
-   * come later belong to a merge that follows that commit.
+   * The step to take after a commit that clears the state. Its files stay for as long as a RESTORE
+   * can undo that commit, so this notes the time, and deletes what earlier ones have left.
    */
-  public Runnable deletionOfPresent() {
-    List<Path> present = target.place().get(() -> entries(own));
-    return () ->
-        quietly(
-            () -> {
-              for (Path entry : present) {
-                storage.delete(entry);
-              }
-            });
+  public Runnable retirement(TableDefinition table) {
+    // Without random bits, so that it comes before the id of a merge that starts afresh.
+    Path note = new Path(own, (Instant.now().toEpochMilli() << RANDOM_BITS) + CLEARED);
+    return () -> {
+      quietly(() -> storage.replace(note, StoredFormat.CDC_STATE.write(Map.of())));
+      sweep(MergeState.NONE, Optional.empty(), retainedSince(table));
+    };
+  }
+
+  /** Whether the rows may have a state that no marker names, as after a RESTORE or CLONE. */
+  public boolean mayHaveUnrecordedState(long version) {
+    Optional<Rollback> last =
+        target.place().get(() -> target.rollbacks().lastOrOverwriteAmong(0, version, writer));
+    return last.isPresent() && !(last.get() instanceof Rollback.Replacement);
   }
 
   /** Refuses a newer Sluice's state. One that is missing or damaged can still be cleared. */
@@ -92,6 +107,21 @@ public final class StateFolder {
   /** What the merges of any writer staged, and have not touched since a time. */
   public Garbage abandoned(Instant since) throws IOException {
     return Garbage.idle(storage, entriesBefore(staging, since), since);
+  }
+
+  Optional<String> writer() {
+    return writer;
+  }
+
+  /** This writer's folder in any table. */
+  Path locationIn(Path table) {
+    return new Path(
+        new Path(table, DeltaTarget.MERGE_STATE), writer.map(Names::folderFor).orElse("state"));
+  }
+
+  /** How far back a RESTORE of the table can reach. */
+  static Instant retainedSince(TableDefinition table) {
+    return Instant.now().minus(Collections.max(List.of(RETENTION, FileHistory.retentionOf(table))));
   }
 
   static Instant timeOf(long id) {
@@ -143,28 +173,28 @@ public final class StateFolder {
     quietly(() -> storage.delete(manifest(id)));
   }
 
-  /**
-   * Deletes what neither the current version needs, nor one that was current within the retention.
-   */
-  void sweep(long currentId, Manifest current, Instant now) {
+  /** Deletes what neither the current version needs, nor one that was current since a time. */
+  void sweep(long currentId, Optional<Manifest> current, Instant before) {
     quietly(
         () -> {
-          for (FileStatus entry : unneeded(currentId, current, now.minus(RETENTION))) {
+          for (FileStatus entry : unneeded(currentId, current, before)) {
             storage.delete(entry.getPath());
           }
         });
   }
 
-  Garbage superseded(long currentId, Manifest current, Instant before) throws IOException {
+  Garbage superseded(long currentId, Optional<Manifest> current, Instant before)
+      throws IOException {
     return Garbage.of(storage, unneeded(currentId, current, before));
   }
 
-  private List<FileStatus> unneeded(long currentId, Manifest current, Instant before)
+  private List<FileStatus> unneeded(long currentId, Optional<Manifest> current, Instant before)
       throws IOException {
     List<FileStatus> old = entriesBefore(own, before);
-    Set<String> needed = namesOf(currentId, current);
-    if (!timeOf(currentId).isBefore(before)) {
-      needed.addAll(neededAt(before, current));
+    Set<String> needed = new HashSet<>();
+    current.ifPresent(manifest -> needed.addAll(namesOf(currentId, manifest)));
+    if (!old.isEmpty() && (current.isEmpty() || !timeOf(currentId).isBefore(before))) {
+      needed.addAll(neededAt(before));
     }
     return old.stream().filter(entry -> !needed.contains(entry.getPath().getName())).toList();
   }
@@ -173,22 +203,29 @@ public final class StateFolder {
    * For the version that was current at a time. Its manifest need not be the last before then,
    * which a merge that died may have left; but the next one, committed or not, was made from it.
    */
-  private Set<String> neededAt(Instant time, Manifest current) throws IOException {
-    Map<Boolean, List<Long>> byEarlier =
-        entries(own).stream()
-            .filter(entry -> entry.getName().endsWith(".json"))
-            .map(StateFolder::idOf)
-            .sorted(Comparator.reverseOrder())
-            .collect(Collectors.partitioningBy(id -> timeOf(id).isBefore(time)));
-    Optional<Long> nextId = byEarlier.getOrDefault(false, List.of()).stream().min(Long::compare);
-    Manifest next = nextId.isEmpty() ? current : read(nextId.get()).orElse(current);
+  private Set<String> neededAt(Instant time) throws IOException {
+    List<Path> newestFirst = new ArrayList<>(entries(own));
+    newestFirst.sort(Comparator.comparing(StateFolder::idOf).reversed());
+    List<Path> earlier = new ArrayList<>();
+    long nextId = MergeState.NONE;
+    for (Path entry : newestFirst) {
+      if (timeOf(idOf(entry)).isBefore(time)) {
+        earlier.add(entry);
+      } else if (entry.getName().endsWith(MANIFEST)) {
+        nextId = idOf(entry);
+      }
+    }
+    Optional<Manifest> next = nextId == MergeState.NONE ? Optional.empty() : read(nextId);
+    long generation = next.map(manifest -> manifest.generation() - 1).orElse(0L);
     Set<String> names = new HashSet<>();
-    for (long id : byEarlier.getOrDefault(true, List.of())) {
-      Optional<Manifest> earlier = read(id);
-      if (earlier.filter(manifest -> manifest.generation() < next.generation() - 1).isPresent()) {
+    for (Path entry : earlier) {
+      Optional<Manifest> manifest =
+          entry.getName().endsWith(MANIFEST) ? read(idOf(entry)) : Optional.empty();
+      if (entry.getName().endsWith(CLEARED)
+          || (manifest.isPresent() && manifest.get().generation() < generation)) {
         break;
       }
-      earlier.ifPresent(manifest -> names.addAll(namesOf(id, manifest)));
+      manifest.ifPresent(found -> names.addAll(namesOf(idOf(entry), found)));
     }
     return names;
   }
@@ -211,7 +248,7 @@ public final class StateFolder {
   }
 
   private Path manifest(long id) {
-    return new Path(own, id + ".json");
+    return new Path(own, id + MANIFEST);
   }
 
   private List<FileStatus> entriesBefore(Path folder, Instant time) throws IOException {
@@ -229,7 +266,7 @@ public final class StateFolder {
   }
 
   private static long idOf(Path entry) {
-    return Long.parseLong(entry.getName().replace(".json", ""));
+    return Long.parseLong(entry.getName().replace(MANIFEST, "").replace(CLEARED, ""));
   }
 
   /** Tidying never fails a write. */

@@ -89,7 +89,9 @@ public final class StatePruning {
                 run.files().isEmpty()
                     ? List.of()
                     : List.of(new Manifest.Run(run.folder().getName(), run.files())),
-                state.ages()));
+                state.ages(),
+                manifest.orderBy(),
+                manifest.tableSchema()));
     return id;
   }
 
@@ -103,7 +105,7 @@ public final class StatePruning {
   private Dataset<Row> current() {
     List<Path> files =
         state.runs().stream()
-            .flatMap(own -> own.files().stream().map(file -> state.folder().pathOf(own, file)))
+            .flatMap(own -> own.files().stream().map(file -> state.origin().pathOf(own, file)))
             .toList();
     long bytes =
         state.runs().stream().flatMap(own -> own.files().stream()).mapToLong(NewFile::bytes).sum();

@@ -47,13 +47,17 @@ final class StateRuns {
   }
 
   List<Entry> files() {
-    return filesOf(runs);
+    return filesOf(runs, state.folder());
   }
 
   Dataset<Row> read(List<Entry> files) {
+    return read(files, plan.layout().schema());
+  }
+
+  private Dataset<Row> read(List<Entry> files, StructType schema) {
     try {
       return SideFiles.read(
-          plan.table().target(), plan.layout().schema(), files.stream().map(Entry::path).toList());
+          plan.table().target(), schema, files.stream().map(Entry::path).toList());
     } catch (Exception missing) { // Scala does not declare AnalysisException.
       // Storage that fails for a moment is no reason to advise a rebuild.
       throw Refusals.storageCause(missing).isPresent()
@@ -83,15 +87,21 @@ final class StateRuns {
 
   /**
    * Merges the newest runs once there are many, as far back as runs of like size reach, so that a
-   * row is rewritten only a logarithmic number of times. A prune, or new columns, rewrite them all.
+   * row is rewritten only a logarithmic number of times. A prune or a change of columns rewrites
+   * them all. So does the first merge after a RESTORE or CLONE, to depend on no file that a sweep
+   * may delete.
    */
   void compactIfDue() {
     if (runs.isEmpty()) {
       return;
     }
     StructType stored = state.manifest().orElseThrow().rowSchema();
+    StateColumns columns = state.columns().orElseThrow();
     int first = 0;
-    if (plan.pruneBefore().isEmpty() && stored.equals(plan.layout().schema())) {
+    if (plan.pruneBefore().isEmpty()
+        && state.isRecorded()
+        && stored.equals(plan.layout().schema())
+        && stored.equals(columns.rowSchema())) {
       if (runs.size() < MOST_RUNS) {
         return;
       }
@@ -102,13 +112,16 @@ final class StateRuns {
       }
     }
     List<Manifest.Run> merged = runs.subList(first, runs.size());
-    List<Entry> files = filesOf(merged);
+    List<Entry> files = filesOf(merged, state.origin());
     merged.clear();
     SideFiles run = newRun();
     FilePlan output = run.plan();
     add(
         run,
-        InternalRows.run(compacted(stored, files, first == 0), rows -> copy(rows, output)).stream()
+        InternalRows.run(
+                compacted(columns.rename(read(files, stored)), files, first == 0),
+                rows -> copy(rows, output))
+            .stream()
             .flatMap(Arrays::stream)
             .toList());
   }
@@ -117,16 +130,13 @@ final class StateRuns {
     added.forEach(SideFiles::discard);
   }
 
-  private Dataset<Row> compacted(StructType stored, List<Entry> files, boolean isEverything) {
+  private Dataset<Row> compacted(Dataset<Row> stored, List<Entry> files, boolean isEverything) {
     Column[] keys = plan.layout().keyColumns();
     WindowSpec ofKey = Window.partitionBy(keys);
     Column generation = Expressions.column(RowLayout.GENERATION);
     long bytes = files.stream().mapToLong(entry -> entry.file().bytes()).sum();
     Dataset<Row> rows =
-        plan.adapt(
-                SideFiles.read(
-                    plan.table().target(), stored, files.stream().map(Entry::path).toList()))
-            .repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys);
+        plan.adapt(stored).repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys);
     rows = where(rows, generation.equalTo(functions.max(generation).over(ofKey)));
     if (isEverything) {
       rows =
@@ -161,11 +171,9 @@ final class StateRuns {
     }
   }
 
-  private List<Entry> filesOf(List<Manifest.Run> some) {
+  private static List<Entry> filesOf(List<Manifest.Run> some, StateFolder folder) {
     return some.stream()
-        .flatMap(
-            run ->
-                run.files().stream().map(file -> new Entry(state.folder().pathOf(run, file), file)))
+        .flatMap(run -> run.files().stream().map(file -> new Entry(folder.pathOf(run, file), file)))
         .toList();
   }
 }

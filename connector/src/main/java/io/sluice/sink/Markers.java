@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import io.sluice.bridge.Commit;
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Marked;
 import io.sluice.merge.StateFolder;
 import io.sluice.spec.TransactionId;
@@ -89,7 +90,8 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
   }
 
   /**
-   * The writer of each CDC state that a table has, by its marker; empty for an unshared table's.
+   * The writer of each CDC state that a table has or has cleared, by its marker; empty for an
+   * unshared table's.
    */
   static Map<String, Optional<String>> mergeStatesIn(Marked snapshot) {
     Map<String, Optional<String>> writers = new TreeMap<>();
@@ -98,7 +100,7 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
         .forEach(
             (id, version) -> {
               Matcher state = MERGE_STATE.matcher(id);
-              if (version != FORGOTTEN && state.matches()) {
+              if (state.matches()) {
                 writers.put(
                     id,
                     Optional.ofNullable(state.group(1))
@@ -120,9 +122,21 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
     return checkMergeState(snapshot, folder) ? Map.of(ofMergeState(), FORGOTTEN) : Map.of();
   }
 
-  /** To run after such a commit. It voids every merge that has written a file by now. */
-  Runnable deletionOfMergeState(Marked snapshot, StateFolder folder) {
-    return checkMergeState(snapshot, folder) ? folder.deletionOfPresent() : () -> {};
+  /**
+   * The same for a change that adds no file. Without a marker it might make no commit, and leave
+   * the tombstones that a RESTORE or a CLONE has brought.
+   */
+  Map<String, Long> clearingUnrecordedMergeState(DeltaSnapshot snapshot, StateFolder folder) {
+    return folder.mayHaveUnrecordedState(snapshot.version())
+        ? Map.of(ofMergeState(), FORGOTTEN)
+        : Map.of();
+  }
+
+  /** To run after such a commit. The state's files go once no RESTORE can need them. */
+  Runnable deletionOfMergeState(DeltaSnapshot snapshot, StateFolder folder) {
+    return checkMergeState(snapshot, folder)
+        ? folder.retirement(snapshot.definition().orElseThrow())
+        : () -> {};
   }
 
   /** Whether there is a state to clear. Refuses a newer Sluice's. */

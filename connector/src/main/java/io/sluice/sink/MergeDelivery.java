@@ -112,7 +112,7 @@ final class MergeDelivery implements Delivery {
     try {
       prepare(snapshot);
     } catch (PipelineException failure) {
-      // A rival that clears the state also deletes the files that this merge was reading.
+      // A rival that drops the table also deletes the files that this merge was reading.
       if (target.latest().marker(marker) == snapshot.marker(marker)) {
         throw failure;
       }
@@ -174,7 +174,7 @@ final class MergeDelivery implements Delivery {
   private Change withMerge(Change change, DeltaSnapshot snapshot) {
     Merge merge = round.merge();
     Map<String, Long> markers = new HashMap<>(change.markers());
-    merge.writeState(snapshot.version()).ifPresent(id -> markers.put(marker, id));
+    merge.writeState(snapshot).ifPresent(id -> markers.put(marker, id));
     return new Change(
         change.definition(),
         change.removal(),
@@ -249,7 +249,8 @@ final class MergeDelivery implements Delivery {
                     request, target, snapshot, owner, offered.schema(), scope);
               }
             },
-            state);
+            state,
+            request.spec().nodeName());
     return new Round(
         snapshot,
         plan,
@@ -275,7 +276,14 @@ final class MergeDelivery implements Delivery {
   private boolean isRolledBackBy(DeltaSnapshot later) {
     long first = Math.max(searchedVersion, round.snapshot().version()) + 1;
     boolean found =
-        target.place().get(() -> target.rollbacks().lastAmong(first, later.version())).isPresent();
+        target
+            .place()
+            .get(
+                () ->
+                    target
+                        .rollbacks()
+                        .lastOrOverwriteAmong(first, later.version(), plannedOwner.id()))
+            .isPresent();
     searchedVersion = found ? searchedVersion : later.version();
     return found;
   }
@@ -286,7 +294,11 @@ final class MergeDelivery implements Delivery {
   }
 
   private MergeState stateOf(DeltaSnapshot snapshot) {
-    return startsAfresh()
+    // A merge without a sequence records no state, so each one would search the whole log for it.
+    boolean needsNone =
+        request.spec().merge().orElseThrow().ordering() instanceof MergeSpec.ByArrival
+            && snapshot.marker(marker) < 0;
+    return startsAfresh() || needsNone
         ? MergeState.none(target, folder)
         : MergeState.of(target, snapshot, folder, marker);
   }

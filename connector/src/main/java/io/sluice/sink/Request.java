@@ -4,6 +4,7 @@ import io.sluice.bridge.Commit;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Marked;
+import io.sluice.bridge.Rollbacks;
 import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
@@ -150,6 +151,9 @@ record Request(
     Map<String, String> tags = new HashMap<>(owner.tags());
     spec.pipelineName().ifPresent(name -> tags.put("sluice.pipeline", name));
     spec.nodeName().ifPresent(name -> tags.put("sluice.node", name));
+    if (scope instanceof Scope.Partitions) {
+      tags.put(Rollbacks.SOME_PARTITIONS_TAG, "true");
+    }
     return new Commit.History(
         !(scope instanceof Scope.Append),
         scope instanceof Scope.Matching matching ? Optional.of(matching.text()) : Optional.empty(),

@@ -38,11 +38,7 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
                 policy.removedBefore(snapshot.definition().orElseThrow())));
     DeltaSnapshot latest = target.latest();
     for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(latest).entrySet()) {
-      MergeState state = stateOf(latest, writer);
-      // After a RESTORE, the way back to the state leads through the manifests in between.
-      if (state.id() == latest.marker(writer.getKey())) {
-        tally.vacuum(target.place(), state.superseded(before));
-      }
+      tally.vacuum(target.place(), stateOf(latest, writer).superseded(before));
     }
   }
 
@@ -54,8 +50,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(snapshot).entrySet()) {
       if (writer.getValue().map(own::contains).orElse(!sinks.isEmpty())) {
         StatePruning.of(target, stateOf(snapshot, writer), before)
-            .ifPresent(pruning -> prune(pruning, snapshot, writer.getKey()));
-      } else {
+            .ifPresent(pruning -> prune(pruning, snapshot, writer));
+      } else if (snapshot.marker(writer.getKey()) >= 0) {
         writer
             .getValue()
             .ifPresent(
@@ -67,9 +63,10 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     }
   }
 
-  private void prune(StatePruning pruning, DeltaSnapshot read, String marker) {
+  private void prune(
+      StatePruning pruning, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
     long keys = pruning.count();
-    if (keys == 0 || policy.isDryRun() || commit(pruning, read, marker)) {
+    if (keys == 0 || policy.isDryRun() || commit(pruning, read, writer)) {
       tally.pruned(keys);
     } else {
       tally.note("not pruned: CDC state that another write changed meanwhile");
@@ -77,7 +74,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
   }
 
   @SuppressWarnings("try") // The turn is only held.
-  private boolean commit(StatePruning pruning, DeltaSnapshot read, String marker) {
+  private boolean commit(
+      StatePruning pruning, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
     boolean mayHaveLanded = false;
     try {
       pruning.writeRows();
@@ -89,8 +87,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
                     Optional.empty(),
                     latest ->
                         Optional.of(latest)
-                            .filter(later -> hasSameState(read, later, marker))
-                            .map(later -> change(pruning, later, marker)))
+                            .filter(later -> hasSameState(read, later, writer))
+                            .map(later -> change(pruning, later, writer.getKey())))
                 != CommittedBy.NONE;
       }
       return mayHaveLanded;
@@ -104,12 +102,19 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     }
   }
 
-  private boolean hasSameState(DeltaSnapshot read, DeltaSnapshot later, String marker) {
+  private boolean hasSameState(
+      DeltaSnapshot read, DeltaSnapshot later, Map.Entry<String, Optional<String>> writer) {
+    String marker = writer.getKey();
     return later.tableId().equals(read.tableId())
         && later.marker(marker) == read.marker(marker)
         && target
             .place()
-            .get(() -> target.rollbacks().lastAmong(read.version() + 1, later.version()))
+            .get(
+                () ->
+                    target
+                        .rollbacks()
+                        .lastOrOverwriteAmong(
+                            read.version() + 1, later.version(), writer.getValue()))
             .isEmpty();
   }
 

@@ -130,10 +130,12 @@ final class TableDelivery implements Delivery {
     }
     Map<String, Long> markers = new HashMap<>(request.markersToRecord(plannedOwner, snapshot));
     if (scope instanceof Scope.Everything) {
-      markers.putAll(
-          request
-              .markers(plannedOwner)
-              .clearingMergeState(snapshot, new StateFolder(target, plannedOwner.id())));
+      Markers own = request.markers(plannedOwner);
+      StateFolder state = new StateFolder(target, plannedOwner.id());
+      markers.putAll(own.clearingMergeState(snapshot, state));
+      if (markers.isEmpty() && staged.files().isEmpty()) {
+        markers.putAll(own.clearingUnrecordedMergeState(snapshot, state));
+      }
     }
     return Optional.of(
         new Change(

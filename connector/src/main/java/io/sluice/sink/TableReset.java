@@ -62,7 +62,9 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
       return Optional.empty();
     }
     target.checkRemovable(snapshot);
-    markers.checkMergeState(snapshot, new StateFolder(target, owner.id()));
+    StateFolder state = new StateFolder(target, owner.id());
+    markers.checkMergeState(snapshot, state);
+    Map<String, Long> cleared = markers.afresh(snapshot);
     Owner current =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
     TableDefinition before = snapshot.definition().orElseThrow();
@@ -78,7 +80,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
         new Change(
             new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
             Optional.of(current.rows(before)),
-            markers.afresh(snapshot),
+            cleared.isEmpty() ? markers.clearingUnrecordedMergeState(snapshot, state) : cleared,
             Map.of(),
             request.history(everything, current)));
   }

@@ -17,7 +17,7 @@ import java.util.Map;
  */
 public enum StoredFormat {
   TABLE("table", 1),
-  CDC_STATE("CDC state", 1),
+  CDC_STATE("CDC state", 2),
   FOLDER_JOURNAL("folder journal", 1),
   CHECKPOINT("checkpoint", 1),
   SOURCE_STATE("source state", 1),

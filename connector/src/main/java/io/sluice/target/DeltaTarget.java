@@ -193,7 +193,7 @@ public final class DeltaTarget {
     return session;
   }
 
-  TargetSpec spec() {
+  public TargetSpec spec() {
     return spec;
   }
 

@@ -9,6 +9,7 @@ import io.sluice.report.History;
 import io.sluice.report.RunRecord;
 import io.sluice.run.RunResult;
 import io.sluice.spec.StoredFormat;
+import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
@@ -85,6 +86,25 @@ class StoredFormatsTest {
         .containsExactly("1 1 Ada", "3 1 new");
     assertThat(text(lake.session().read().json(lake.table("export").path())))
         .containsExactly("1", "2");
+  }
+
+  @ParameterizedTest
+  @MethodSource("archives")
+  void cdcStateKnowsItsSequenceAndFollowsARenamedColumnIntoAClone(Path archive) throws IOException {
+    StoredLake lake = StoredLake.unpack(archive, folder);
+    TestTable customers = lake.table("customers");
+    TestTable clone = lake.table("clone");
+    assertThatThrownBy(() -> lake.merge("(3, 1, 'new')", "merge_cdc_options.order_by", "id"))
+        .hasMessageContainingAll("[MERGE_STATE_CONFLICT]", "ordered by [at]");
+    customers.sql("ALTER TABLE $t SET TBLPROPERTIES ('delta.columnMapping.mode' = 'name')");
+    customers.sql("ALTER TABLE $t RENAME COLUMN id TO key");
+    clone.sql("CREATE TABLE $t SHALLOW CLONE delta.`%s`".formatted(customers.path()));
+
+    clone
+        .write("merge_cdc_options.primary_keys", "key", "merge_cdc_options.order_by", "at")
+        .append(TestSpark.values("key, at, name", "(2, 4, 'late'), (3, 1, 'new')"));
+
+    assertThat(clone.rows()).containsExactly("1 1 Ada", "3 1 new");
   }
 
   @ParameterizedTest

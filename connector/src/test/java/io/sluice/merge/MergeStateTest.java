@@ -66,8 +66,9 @@ class MergeStateTest extends TableTest {
 
   @Test
   void aMergeThatLosesARaceSeesTheWinnersEvents() {
-    TestWrite write = cdc(table.write(), "scd_type", "2");
-    TestWrite otherFlow = merge(write, "order_by", "turn", "exclude_columns", "turn, op");
+    TestWrite write = cdc(table.write("node_name", "first"), "scd_type", "2");
+    TestWrite otherFlow =
+        merge(write.with("node_name", "other"), "order_by", "turn", "exclude_columns", "turn, op");
     ScriptedLogStore.beforeNextCommit(
         table, () -> otherFlow.append(events("3 @2").withColumnRenamed("seq", "turn")));
     write.append(events("1 red @1, 3 red @1"));
@@ -169,7 +170,7 @@ class MergeStateTest extends TableTest {
     "refresh, reset, truncate",
     "refresh, reset, drop"
   })
-  void aResetForgetsTombstones(String option, String value, String resetMode) {
+  void aResetForgetsTombstones(String option, String value, String resetMode) throws IOException {
     cdc(table.write()).append(events("1 @9"));
     TestWrite reset = table.write(option, value, "reset_mode", resetMode);
 
@@ -179,7 +180,16 @@ class MergeStateTest extends TableTest {
       reset.append(events("").select("id", "colour"));
     }
 
-    assertThat(stateFiles(table)).isEmpty();
+    assertThat(stateFiles(table))
+        .as("kept for a RESTORE, unless the table was dropped")
+        .hasSize(value.equals("reset") && resetMode.equals("drop") ? 0 : 1);
+    DeltaTarget target =
+        new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
+    MergeState.of(
+            target, target.latest(), new StateFolder(target, Optional.empty()), Commit.MERGE_STATE)
+        .superseded(Instant.now().plusSeconds(60))
+        .delete(target.place());
+    assertThat(stateFiles(table)).as("after the retention").isEmpty();
     assertThat(cdc(table.write()).append(events("1 red @1")).merge())
         .contains(new MergeResult(1, 0, 0, 0, 0, 0, false));
   }
@@ -195,12 +205,9 @@ class MergeStateTest extends TableTest {
     StateFolder folder = new StateFolder(target, Optional.empty());
     MergeState state = MergeState.of(target, target.latest(), folder, Commit.MERGE_STATE);
 
-    folder.sweep(state.id(), state.manifest().orElseThrow(), Instant.now());
+    folder.sweep(state.id(), state.manifest(), Instant.now().minus(StateFolder.RETENTION));
     assertThat(stateFiles(table)).as("kept for a RESTORE").hasSize(9);
-    folder.sweep(
-        state.id(),
-        state.manifest().orElseThrow(),
-        Instant.now().plus(StateFolder.RETENTION).plusSeconds(60));
+    folder.sweep(state.id(), state.manifest(), Instant.now().plusSeconds(60));
     assertThat(stateFiles(table)).hasSize(1);
 
     for (int run = 11; run <= 17; run++) {

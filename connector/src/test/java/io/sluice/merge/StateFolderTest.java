@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -38,13 +39,40 @@ class StateFolderTest extends TableTest {
     }
     byDay.forEach((day, manifest) -> folder.write(idOn(day), manifest));
 
-    folder.sweep(idOn(current), byDay.get(current), Instant.EPOCH.plus(Duration.ofDays(20)));
+    folder.sweep(
+        idOn(current), Optional.of(byDay.get(current)), Instant.EPOCH.plus(Duration.ofDays(13)));
 
     for (int day : byDay.keySet()) {
       assertThat(folder.read(idOn(day)).isPresent())
           .as("day %d", day)
           .isEqualTo(List.of(kept.split(" ")).contains("" + day));
     }
+  }
+
+  /** The state of day 1 was current until an overwrite, which is now. */
+  @Test
+  void aClearedStateStaysUntilTheRetentionHasPassedSinceItsOverwrite() throws Exception {
+    table.write().append(1);
+    DeltaTarget target =
+        new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
+    StateFolder folder = new StateFolder(target, Optional.empty());
+    folder.write(idOn(1), manifestOf(5));
+
+    folder.retirement(target.latest().definition().orElseThrow()).run();
+    assertThat(folder.read(idOn(1))).isPresent();
+
+    folder.sweep(MergeState.NONE, Optional.empty(), Instant.now().plusSeconds(1));
+    assertThat(table.entries()).noneMatch(name -> name.startsWith("_sluice_cdc/state/"));
+  }
+
+  @Test
+  void theStateIsKeptAsLongAsTheTablesRemovedFiles() {
+    table.write("delta.deletedFileRetentionDuration", "interval 20 days").append(1);
+    DeltaTarget target =
+        new DeltaTarget(session(), TargetSpec.at(table.path(), Format.DELTA, Map.of()));
+
+    assertThat(StateFolder.retainedSince(target.latest().definition().orElseThrow()))
+        .isBeforeOrEqualTo(Instant.now().minus(Duration.ofDays(20)));
   }
 
   private static long idOn(int day) {
@@ -54,6 +82,6 @@ class StateFolderTest extends TableTest {
   private static Manifest manifestOf(int generation) {
     Manifest.Settings settings = new Manifest.Settings(List.of("id"), "order_by", List.of());
     return new Manifest(
-        0, generation, settings, List.of(), Map.of(), "", null, null, List.of(), null);
+        0, generation, settings, List.of(), Map.of(), "", null, null, List.of(), null, null, null);
   }
 }

@@ -1,0 +1,173 @@
+package io.sluice.merge;
+
+import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.Metastore;
+import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Rollback;
+import io.sluice.bridge.Rollbacks;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
+import io.sluice.target.DeltaTarget;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.connector.catalog.Identifier;
+
+/**
+ * Finds the hidden state that belongs to a table's rows. The table's marker names it, unless a
+ * RESTORE or a CLONE came later: then it is the state of the version that they took the rows from.
+ * If that is gone the merge is refused, since late events would bring deleted keys back.
+ */
+final class StateLookup {
+  private static final String BY_PATH = "delta.`";
+
+  private final DeltaTarget target;
+  private final DeltaSnapshot snapshot;
+  private final StateFolder folder;
+  private final String marker;
+
+  /** How the table came by its rows, for a refusal. Empty while its own marker counts. */
+  private String lineage = "";
+
+  StateLookup(DeltaTarget target, DeltaSnapshot snapshot, StateFolder folder, String marker) {
+    this.target = target;
+    this.snapshot = snapshot;
+    this.folder = folder;
+    this.marker = marker;
+  }
+
+  MergeState find() throws IOException {
+    return stateAt(target, snapshot.version(), snapshot.marker(marker));
+  }
+
+  /** The id is the marker's value in that version of that table. */
+  private MergeState stateAt(DeltaTarget table, long version, long id) throws IOException {
+    Rollbacks log = table.rollbacks();
+    if (id == MergeState.NONE) {
+      Optional<Rollback> rollback = log.lastOrOverwriteAmong(0, version, folder.writer());
+      if (rollback.isPresent()) {
+        return follow(table, rollback.get());
+      }
+      if (lineage.isEmpty() && version > 0 && !log.hasFirstCommit()) {
+        checkNoForgottenClone();
+      }
+      return none();
+    }
+    StateFolder origin = new StateFolder(table, folder.writer());
+    Optional<Manifest> manifest = origin.read(id);
+    if (manifest.isEmpty()) {
+      throw lineage.isEmpty()
+          ? folder.damaged("%d.json is missing".formatted(id), null)
+          : lost("the CDC state of that version has been deleted");
+    }
+    long commit = manifest.get().readVersion() + 1;
+    Optional<Rollback> rollback = log.lastAmong(commit + 1, version);
+    if (rollback.isPresent()) {
+      return follow(table, rollback.get());
+    }
+    if (!lineage.isEmpty() && !origin.isWhole(manifest.get())) {
+      throw lost("the CDC state of that version has been deleted");
+    }
+    if (manifest.get().tableSchema() == null && snapshot.definition().orElseThrow().mapsColumns()) {
+      manifest = Optional.of(log.schemaAt(commit).map(manifest.get()::in).orElse(manifest.get()));
+    }
+    return new MergeState(
+        folder, origin, id, manifest, lineage.isEmpty(), snapshot.definition(), target.refusals());
+  }
+
+  private MergeState follow(DeltaTarget table, Rollback rollback) throws IOException {
+    if (rollback instanceof Rollback.Restore restore) {
+      note("restored to " + restore.version().map(to -> "version " + to).orElse("an earlier time"));
+      return stateOfVersion(table, restore.version().orElseThrow(this::notInLog));
+    }
+    if (rollback instanceof Rollback.Clone clone) {
+      note("made as a clone of version %d of %s".formatted(clone.version(), clone.source()));
+      DeltaTarget source = open(clone.source());
+      long bytes = source.rollbacks().bytesAt(clone.version()).orElseThrow(this::notInLog);
+      if (clone.bytes() >= 0 && bytes != clone.bytes()) {
+        throw lost("another table has taken its place");
+      }
+      return stateOfVersion(source, clone.version());
+    }
+    return none();
+  }
+
+  private MergeState stateOfVersion(DeltaTarget table, long version) throws IOException {
+    return stateAt(
+        table, version, table.rollbacks().markerAt(version, marker).orElseThrow(this::notInLog));
+  }
+
+  private DeltaTarget open(String name) {
+    Optional<TargetSpec> spec = Optional.empty();
+    String[] parts = name.split("\\.", -1);
+    if (name.startsWith(BY_PATH) && name.endsWith("`")) {
+      String path = name.substring(BY_PATH.length(), name.length() - 1);
+      spec = Optional.of(TargetSpec.at(path, Format.DELTA, target.spec().storageOptions()));
+    } else if (parts.length >= 2) {
+      Identifier table =
+          Identifier.of(new String[] {parts[parts.length - 2]}, parts[parts.length - 1]);
+      spec = new Metastore(target.session()).find(table).flatMap(Metastore.Entry::target);
+    }
+    return spec.map(found -> new DeltaTarget(target.session(), found))
+        .filter(source -> source.latest().exists())
+        .orElseThrow(() -> lost("this session does not find that table"));
+  }
+
+  /** Once the log has dropped a CLONE, only the files in the source's folder tell of it. */
+  private void checkNoForgottenClone() throws IOException {
+    Set<Path> folders = new HashSet<>();
+    snapshot.forEachFile(
+        file -> {
+          Path path = NewFile.resolve(target.root(), file.path());
+          if (!target.place().contains(path)) {
+            // The source's folder lies above those of its partitions.
+            for (int level = 0; level <= file.partitionValues().size() + 1; level++) {
+              path = path.isRoot() ? path : path.getParent();
+              folders.add(path);
+            }
+          }
+        });
+    for (Path source : folders) {
+      Path state = folder.locationIn(source);
+      if (!source.equals(target.root())
+          && state.getFileSystem(target.place().storage().configuration()).exists(state)) {
+        note("made as a clone of " + source);
+        throw lost("its log no longer says of which version");
+      }
+    }
+  }
+
+  private MergeState none() {
+    boolean isRecorded = snapshot.marker(marker) == MergeState.NONE;
+    return new MergeState(
+        folder,
+        folder,
+        MergeState.NONE,
+        Optional.empty(),
+        isRecorded,
+        Optional.empty(),
+        target.refusals());
+  }
+
+  private void note(String step) {
+    lineage += (lineage.isEmpty() ? "it was " : ", which was ") + step;
+  }
+
+  private PipelineException notInLog() {
+    return lost("the Delta log no longer has that version");
+  }
+
+  private PipelineException lost(String reason) {
+    return target
+        .refusals()
+        .of(
+            ErrorCode.MERGE_STATE_CONFLICT,
+            "%s, and %s, so late events could bring deleted keys or old values back"
+                .formatted(lineage, reason),
+            "Clone or RESTORE a recent version instead. Otherwise " + StateFolder.STARTING_ANEW);
+  }
+}
