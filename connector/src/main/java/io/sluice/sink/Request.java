@@ -106,9 +106,13 @@ record Request(
     // As in Delta, an overwrite that says how to merge schemas does not replace the table's.
     boolean merges =
         spec.target().mergeSchema().isPresent() && spec.refresh() == Refresh.INCREMENTAL;
+    Redefinition.Policy replaces =
+        spec.refresh() == Refresh.INCREMENTAL
+            ? Redefinition.Policy.OVERWRITE
+            : Redefinition.Policy.REPLACE;
     return spec.overwriteSchema()
         .map(wholly -> wholly ? Redefinition.Policy.REPLACE_WHOLLY : Redefinition.Policy.EVOLVE)
-        .orElse(merges ? Redefinition.Policy.EVOLVE : Redefinition.Policy.REPLACE);
+        .orElse(merges ? Redefinition.Policy.EVOLVE : replaces);
   }
 
   /** True if the mode leaves an existing target alone; throws if it refuses one. */

@@ -78,8 +78,8 @@ public final class SinkOptions {
       Option.ofEnum("reset_mode", ResetMode.class)
           .withDefault(ResetMode.DROP)
           .describedAs(
-              "How an overwrite or reset clears an unshared table: `drop` takes the new schema and"
-                  + " partitioning, `truncate` keeps them.");
+              "How an overwrite or reset clears an unshared table: `drop` takes the new schema,"
+                  + " `truncate` keeps the schema and the partitioning.");
   public static final Option<Boolean> AS_STREAM =
       Option.ofBoolean("as_stream")
           .defaultingTo("the frame's")
@@ -149,8 +149,8 @@ public final class SinkOptions {
       Option.ofBoolean("overwriteSchema")
           .defaultingTo("follows `reset_mode`")
           .describedAs(
-              "`true` also discards NOT NULL, comments and generated columns; `false` keeps the"
-                  + " schema.");
+              "`true` also discards NOT NULL, comments and generated columns, and a"
+                  + " partitioning that the write does not name; `false` keeps the schema.");
   public static final Option<String> USER_METADATA =
       Option.ofAnyText("userMetadata")
           .defaultingTo("the session's")

@@ -140,7 +140,8 @@ public final class DefinitionPlanner {
     StructType merged =
         new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), this::isDeclared)
             .merge(start, input);
-    boolean inherits = current.isPresent() && how.policy() == Policy.REPLACE && declared.isEmpty();
+    boolean replaces = how.policy() == Policy.OVERWRITE || how.policy() == Policy.REPLACE;
+    boolean inherits = current.isPresent() && replaces && declared.isEmpty();
     return inherits ? keepUnchangedColumns(current.get().schema(), merged) : merged;
   }
 

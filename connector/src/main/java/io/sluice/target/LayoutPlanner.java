@@ -37,6 +37,10 @@ record LayoutPlanner(Refusals refusals, StructType schema) {
           "Leave the layout out of the write. Only overwriting a whole unshared table, with"
               + " reset_mode=drop, changes it.");
     }
+    if (policy == Redefinition.Policy.OVERWRITE && !clustered && resolved.equals(Layout.NONE)) {
+      return new Layout(
+          old.partitionBy().stream().map(this::keptPartitionColumn).toList(), List.of());
+    }
     if (clustered && !resolved.partitionBy().isEmpty()) {
       throw refusals.of(
           ErrorCode.LAYOUT_INVALID,
@@ -64,6 +68,20 @@ record LayoutPlanner(Refusals refusals, StructType schema) {
         .filter(path -> path.size() == 1)
         .orElseThrow(() -> noSuchColumn(name, "partitionBy", ErrorCode.LAYOUT_INVALID))
         .get(0);
+  }
+
+  /** Without its partitioning, the table would lose all its rows to the next dynamic overwrite. */
+  private String keptPartitionColumn(String name) {
+    return Columns.find(schema, name)
+        .map(StructField::name)
+        .orElseThrow(
+            () ->
+                refusals.of(
+                    ErrorCode.LAYOUT_INVALID,
+                    "the overwrite would remove column '%s', by which the table is partitioned"
+                        .formatted(name),
+                    "Keep the column, or name another layout. To drop the partitioning too, use"
+                        + " refresh=full or overwriteSchema=true."));
   }
 
   private String clusteringColumn(String name) {

@@ -16,6 +16,8 @@ public record Redefinition(
   public enum Policy {
     /** Keep the schema and layout, and add new columns. */
     EVOLVE,
+    /** As {@link #REPLACE}, but keep the partitioning unless the write names a layout. */
+    OVERWRITE,
     /** Take the input's schema and layout. A column that stays the same keeps its constraints. */
     REPLACE,
     /** Take the input's schema and layout, and keep nothing of the old columns. */
