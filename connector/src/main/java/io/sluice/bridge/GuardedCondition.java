@@ -77,6 +77,14 @@ public final class GuardedCondition {
     this.deterministic = Plans.of(frame.select(condition)).expressions().head().deterministic();
   }
 
+  /** True where a deterministic program is, which reads the given columns in their order. */
+  public static Column passes(StructType input, RowProgram program) {
+    List<Expression> columns =
+        Arrays.stream(input.fieldNames()).<Expression>map(UnresolvedAttribute::quoted).toList();
+    return ExpressionUtils.column(
+        new ApplyFunctionExpression(new Test(input, program, true, null), Scala.seq(columns)));
+  }
+
   /** True for the rows that pass. */
   public Column passes() {
     return call(new Test(input, program, deterministic, null));

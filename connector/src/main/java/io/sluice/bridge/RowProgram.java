@@ -5,6 +5,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.BasePredicate;
 import org.apache.spark.sql.catalyst.expressions.BoundReference;
@@ -32,6 +33,18 @@ public final class RowProgram implements Serializable {
                     ordinal ->
                         new BoundReference(ordinal, schema.fields()[ordinal].dataType(), true))
                 .toList()));
+  }
+
+  /**
+   * The same for programs that compute the same from the same input. The current time and the
+   * session's variables appear as their values.
+   */
+  public String fingerprint() {
+    // The SQL form omits which column is read, and the other shortens long lists of arguments.
+    return stages.stream()
+        .flatMap(List::stream)
+        .map(part -> part.sql() + " " + part.toString().replaceAll("#\\d+", ""))
+        .collect(Collectors.joining("\n"));
   }
 
   /** The resulting row is reused by the next call. */

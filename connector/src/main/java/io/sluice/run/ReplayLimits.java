@@ -66,7 +66,7 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
         "Give each sink a quarantine of its own.");
     refuseIf(
         rejects.kept().mayRepeat(),
-        "its runs replace rows of a sink but keep their earlier rejects, which may be outdated or"
+        "its runs replace rows of a sink but not all earlier rejects, which may be outdated or"
             + " repeated",
         "Run it again, which judges its input by today's rules.");
   }

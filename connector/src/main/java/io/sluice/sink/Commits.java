@@ -15,11 +15,22 @@ final class Commits {
 
   CommittedBy ofQuarantine(Quarantine quarantine, CommittedBy committer) {
     if (committer != CommittedBy.NONE) {
-      done.add(
-          "The quarantine '%s' had already committed."
-              .formatted(quarantine.place().refusals().target()));
+      done.add(noteOf(quarantine));
     }
     return committer;
+  }
+
+  boolean hasCommitted(Quarantine quarantine) {
+    return done.contains(noteOf(quarantine));
+  }
+
+  void takenBack(Quarantine quarantine) {
+    done.remove(noteOf(quarantine));
+  }
+
+  private static String noteOf(Quarantine quarantine) {
+    return "The quarantine '%s' had already committed."
+        .formatted(quarantine.place().refusals().target());
   }
 
   void ofSink(Destination sink) {

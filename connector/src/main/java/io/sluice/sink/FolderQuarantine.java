@@ -1,19 +1,25 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.NewFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.FolderChange;
+import io.sluice.target.FolderDefinition;
 import io.sluice.target.FolderFiles;
+import io.sluice.target.FolderRemoval;
 import io.sluice.target.FolderState;
 import io.sluice.target.FolderTarget;
 import io.sluice.target.Place;
 import io.sluice.target.Staged;
 import io.sluice.target.TargetInput;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
 final class FolderQuarantine implements Quarantine {
@@ -33,7 +39,7 @@ final class FolderQuarantine implements Quarantine {
   }
 
   @Override
-  public Rejects plan(TargetInput rejected, Scope sinkScope) {
+  public Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial) {
     boolean replaces = sinkScope instanceof Scope.Everything;
     FolderState planned = folder.latest();
     checkOwn(planned);
@@ -46,7 +52,34 @@ final class FolderQuarantine implements Quarantine {
     return new Rejects() {
       @Override
       public CommittedBy commit() {
+        if (partial.isPresent()) {
+          return replace(
+              staged.files().isEmpty() ? partial.get().part() : partial.get().part(staged::read),
+              staged);
+        }
         return folder.commit(Optional.of(staged), state -> change(state, staged, replaces));
+      }
+
+      @Override
+      public boolean takeBack() {
+        if (!(sinkScope instanceof Scope.Append)
+            || request.transaction().isPresent()
+            || staged.files().isEmpty()) {
+          return false;
+        }
+        List<String> own = staged.files().stream().map(NewFile::path).toList();
+        folder.commit(
+            Optional.empty(),
+            state ->
+                Optional.of(
+                    new FolderChange(
+                        Optional.ofNullable(state.definition()),
+                        FolderChange.Removal.NAMED_FILES,
+                        own,
+                        Map.of(),
+                        source,
+                        "")));
+        return true;
       }
 
       /** Its files have left their staging folder, so they cannot be committed twice. */
@@ -93,6 +126,25 @@ final class FolderQuarantine implements Quarantine {
   }
 
   @Override
+  public CommittedBy clear(PartialOverwrite partial) {
+    FolderState state = folder.latest();
+    FolderDefinition definition = state.definition();
+    if (definition == null || !isFedBySink(state)) {
+      return CommittedBy.NONE;
+    }
+    // For the rejects of other parts that share a file with this one's.
+    FolderFiles staged =
+        folder.stage(
+            folder.defineAddition(state, definition.columns()),
+            TargetInput.of(definition.columns()));
+    try {
+      return replace(partial.part(), staged);
+    } finally {
+      staged.release();
+    }
+  }
+
+  @Override
   public CommittedBy drop() {
     if (!isFedBySink(folder.latest())) {
       return CommittedBy.NONE;
@@ -103,6 +155,45 @@ final class FolderQuarantine implements Quarantine {
     }
     folder.removeEmptyFolder();
     return CommittedBy.FILES;
+  }
+
+  /** Puts the staged rejects in the place of the part's earlier ones. */
+  private CommittedBy replace(OverwrittenPart part, FolderFiles staged) {
+    List<NewFile> rejects = staged.files();
+    Map<String, Long> ids = new HashMap<>(markers().own());
+    ids.putAll(part.marker(markers()));
+    return folder.commit(
+        Optional.of(staged),
+        state -> {
+          checkOwn(state);
+          FolderDefinition before = state.definition();
+          Optional<FolderDefinition> after = Optional.of(folder.defineWith(state, staged));
+          if (before == null) {
+            staged.written(rejects);
+            return Optional.of(
+                new FolderChange(
+                    after, FolderChange.Removal.NOTHING, ids, source, markers().name()));
+          }
+          FolderRemoval removal =
+              new FolderRemoval(folder, before, part.rejects(before.columns(), state, markers()));
+          if (rejects.isEmpty() && removal.files().isEmpty()) {
+            return Optional.empty();
+          }
+          staged.written(
+              Stream.concat(rejects.stream(), removal.copyKeptRows(staged).stream()).toList());
+          // Under no transaction's name, so that no retry of an append takes the copies for its
+          // own.
+          return Optional.of(
+              new FolderChange(
+                  after,
+                  removal.takesEveryFile()
+                      ? FolderChange.Removal.EVERYTHING
+                      : FolderChange.Removal.NAMED_FILES,
+                  removal.files(),
+                  ids,
+                  source,
+                  ""));
+        });
   }
 
   /** A retry replaces the rejects of a try that failed later on, as it does in a table. */

@@ -24,8 +24,8 @@ import org.apache.spark.sql.types.DataTypes;
  * The rejects that earlier writes of the same sinks have left.
  *
  * @param sinks the write's, under the options that their tables store
- * @param mayRepeat a sink replaces rows whose rejects stay, so that one input row may be there once
- *     for each write
+ * @param mayRepeat a sink replaces rows but not all earlier rejects, so that one input row may be
+ *     there more than once
  */
 public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) {
   /**

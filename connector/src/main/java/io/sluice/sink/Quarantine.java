@@ -27,8 +27,11 @@ sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
 
   Place place();
 
-  /** Only an overwrite of the whole sink replaces earlier rejects. */
-  Rejects plan(TargetInput rejected, Scope sinkScope);
+  /** An overwrite replaces earlier rejects: all of the sink's, or those of its part. */
+  Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial);
+
+  /** For a partial overwrite that has no quarantine rule: removes the part's earlier rejects. */
+  CommittedBy clear(PartialOverwrite partial);
 
   /** Empty unless this sink has fed it. */
   Optional<KeptRejects.Store> store();

@@ -5,6 +5,7 @@ import io.sluice.spec.Format;
 import io.sluice.target.Columns;
 import io.sluice.target.TargetInput;
 import java.time.Instant;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 import org.apache.spark.sql.functions;
@@ -17,10 +18,18 @@ public final class RejectedRows {
   public static final String FAILED_RULES = "_failed_expectations";
   public static final String QUARANTINED_AT = "_quarantined_at";
 
+  private static final AtomicLong LAST_TIME = new AtomicLong();
+
   private RejectedRows() {}
 
+  /** Now, in microseconds. No two calls give the same, so the time identifies a write's rejects. */
+  static long nextTime() {
+    long now = DateTimeUtils.instantToMicros(Instant.now());
+    return LAST_TIME.updateAndGet(last -> Math.max(last + 1, now));
+  }
+
   /** Tasks pass the input row followed by the names of the broken rules. CSV gets those as JSON. */
-  static TargetInput input(StructType input, Format format) {
+  static TargetInput input(StructType input, Format format, long rejectedAt) {
     DataType names = DataTypes.createArrayType(DataTypes.StringType);
     // A name of its own: the input may be an earlier quarantine's rows.
     String carrier = FAILED_RULES;
@@ -35,12 +44,11 @@ public final class RejectedRows {
             isFlat ? functions.to_json(broken) : broken)
         .with(
             DataTypes.createStructField(QUARANTINED_AT, DataTypes.TimestampType, true),
-            Expressions.literal(
-                DateTimeUtils.instantToMicros(Instant.now()), DataTypes.TimestampType));
+            Expressions.literal(rejectedAt, DataTypes.TimestampType));
   }
 
   /** Those of a Delta quarantine for such an input. */
   public static StructType columnsOf(StructType input) {
-    return input(input, Format.DELTA).schema();
+    return input(input, Format.DELTA, 0).schema();
   }
 }

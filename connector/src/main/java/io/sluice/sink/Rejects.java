@@ -18,6 +18,16 @@ interface Rejects {
     commit();
   }
 
+  /**
+   * After the target's commit failed: removes the rejects that a repeat of the write would add once
+   * more.
+   *
+   * @return whether it did
+   */
+  default boolean takeBack() {
+    return false;
+  }
+
   /** Empty if the write has no rejects to store, and at most clears earlier ones. */
   default Optional<Staged> staged() {
     return Optional.empty();

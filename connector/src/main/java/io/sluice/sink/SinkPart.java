@@ -1,5 +1,7 @@
 package io.sluice.sink;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.spec.SinkSpec;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.Staged;
@@ -14,14 +16,17 @@ record SinkPart(
     Destination sink, Delivery delivery, Optional<Quarantine> quarantine, Rejects rejects) {
   static SinkPart plan(Destination sink, StructType input, Scope scope) {
     SinkSpec spec = sink.request().spec();
+    long rejectedAt = RejectedRows.nextTime();
     Delivery delivery =
         sink.plan(
             spec.isQuarantine()
-                ? RejectedRows.input(input, spec.target().format())
+                ? RejectedRows.input(input, spec.target().format(), rejectedAt)
                 : TargetInput.of(input),
             scope);
+    Optional<PartialOverwrite> partial =
+        PartialOverwrite.of(sink.request(), scope, delivery.staged(), input, rejectedAt);
     Optional<Quarantine> quarantine =
-        spec.quarantinesRows() || scope instanceof Scope.Everything
+        spec.quarantinesRows() || scope instanceof Scope.Everything || partial.isPresent()
             ? Quarantine.of(sink)
             : Optional.empty();
     if (quarantine.isEmpty()) {
@@ -29,14 +34,19 @@ record SinkPart(
     }
     if (!spec.quarantinesRows()) {
       // This write has no quarantine rule, but must clear what earlier ones rejected.
+      if (partial.isPresent()) {
+        return new SinkPart(
+            sink, delivery, quarantine, () -> quarantine.get().clear(partial.get()));
+      }
       quarantine.get().checkClear(false);
       return new SinkPart(sink, delivery, quarantine, quarantine.get()::clear);
     }
     // In the target's types, so that it takes every later input that the target takes.
     TargetInput rejected =
-        RejectedRows.input(input, spec.quarantine().orElseThrow().format())
+        RejectedRows.input(input, spec.quarantine().orElseThrow().format(), rejectedAt)
             .widenedTo(delivery.schema());
-    return new SinkPart(sink, delivery, quarantine, quarantine.get().plan(rejected, scope));
+    return new SinkPart(
+        sink, delivery, quarantine, quarantine.get().plan(rejected, scope, partial));
   }
 
   /** The files that tasks must write, with the rows that go into them. */
@@ -69,8 +79,26 @@ record SinkPart(
             rejects.commitAgainIfCleared();
           }
         };
-    Optional<CommittedBy> committer = commits.during(sink, () -> delivery.commit(noted));
+    Optional<CommittedBy> committer = commits.during(sink, () -> commitOrTakeBack(noted, commits));
     committer.filter(by -> by != CommittedBy.NONE).ifPresent(by -> commits.ofSink(sink));
     return committer;
+  }
+
+  private Optional<CommittedBy> commitOrTakeBack(Rejects noted, Commits commits) {
+    try {
+      return delivery.commit(noted);
+    } catch (PipelineException failure) {
+      if (failure.code() != ErrorCode.COMMIT_OUTCOME_UNKNOWN
+          && quarantine.filter(commits::hasCommitted).isPresent()) {
+        try {
+          if (rejects.takeBack()) {
+            commits.takenBack(quarantine.orElseThrow());
+          }
+        } catch (RuntimeException alsoFailed) {
+          failure.addSuppressed(alsoFailed);
+        }
+      }
+      throw failure;
+    }
   }
 }

@@ -6,6 +6,7 @@ import io.sluice.bridge.FileRewrite;
 import io.sluice.bridge.LiveFile;
 import io.sluice.target.Compaction;
 import io.sluice.target.DeltaTarget;
+import io.sluice.target.SoleValues;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Collections;
@@ -49,7 +50,7 @@ final class TableCompaction {
             .filter(this::hidesOwner)
             .toList();
     Map<String, Optional<String>> owners =
-        compaction.soleValues(untagged, sharing.ownerOfRow(target.session()));
+        new SoleValues(target).of(untagged, sharing.ownerOfRow(target.session()));
     if (owners.size() < untagged.size()) {
       tally.note(
           "not compacted: %s in which another tool has mixed several writers' rows"

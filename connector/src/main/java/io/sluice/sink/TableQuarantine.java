@@ -2,6 +2,7 @@ package io.sluice.sink;
 
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.bridge.DeltaSnapshot;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -13,14 +14,17 @@ import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
 import io.sluice.target.Place;
+import io.sluice.target.RowSet;
 import io.sluice.target.TargetInput;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.security.AccessControlException;
+import org.apache.spark.sql.Column;
 
 /**
  * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
@@ -59,8 +63,55 @@ final class TableQuarantine implements Quarantine {
   }
 
   @Override
-  public Rejects plan(TargetInput rejected, Scope sinkScope) {
-    return new TableRejects(request, this, rejected, sinkScope);
+  public Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial) {
+    return new TableRejects(request, this, rejected, sinkScope, partial);
+  }
+
+  @Override
+  public CommittedBy clear(PartialOverwrite partial) {
+    if (ifFedBySink().filter(DeltaSnapshot::hasFiles).isEmpty()) {
+      return CommittedBy.NONE;
+    }
+    OverwrittenPart part = partial.part();
+    return remove(partial.scope(), snapshot -> rejectsOf(part, snapshot));
+  }
+
+  /** Commits the removal of the rows, if any, that the function picks from a snapshot. */
+  @SuppressWarnings("try") // The turn is only held.
+  CommittedBy remove(Scope scope, Function<DeltaSnapshot, Optional<RowSet>> rows) {
+    try (CommitTurn turn = table.takeTurn()) {
+      return table.commit(
+          table.latest(),
+          Optional.empty(),
+          snapshot ->
+              rows.apply(snapshot)
+                  .map(
+                      removed ->
+                          new Change(
+                              snapshot.definition().orElseThrow(),
+                              Optional.of(removed),
+                              Map.of(),
+                              Map.of(),
+                              request.history(scope, owner(snapshot)))));
+    }
+  }
+
+  /** Empty if the table does not exist, or is append-only. */
+  Optional<RowSet> rejectsOf(OverwrittenPart part, DeltaSnapshot snapshot) {
+    if (!canGiveUpRows(snapshot)) {
+      return Optional.empty();
+    }
+    TableDefinition definition = snapshot.definition().orElseThrow();
+    // Another sink's rejects may have the same values.
+    Column replaced =
+        rivalIn(snapshot).isPresent()
+            ? part.ofLastOverwrite(snapshot, markers())
+            : part.rejects(definition.schema(), snapshot, markers());
+    return Optional.of(owner(snapshot).rows(definition).scannedFor(replaced, table, snapshot));
+  }
+
+  static boolean canGiveUpRows(DeltaSnapshot snapshot) {
+    return snapshot.exists() && !snapshot.definition().orElseThrow().isAppendOnly();
   }
 
   @Override

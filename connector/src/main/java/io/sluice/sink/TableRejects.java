@@ -26,14 +26,24 @@ final class TableRejects implements Rejects {
   private final TableQuarantine quarantine;
   private final DeltaTarget table;
   private final Scope scope;
+  private final Optional<PartialOverwrite> partial;
   private final TargetInput input;
   private final StagedFiles staged;
 
-  TableRejects(Request request, TableQuarantine quarantine, TargetInput rejected, Scope sinkScope) {
+  TableRejects(
+      Request request,
+      TableQuarantine quarantine,
+      TargetInput rejected,
+      Scope sinkScope,
+      Optional<PartialOverwrite> partial) {
     this.request = request;
     this.quarantine = quarantine;
     this.table = quarantine.table();
-    this.scope = sinkScope instanceof Scope.Everything ? sinkScope : new Scope.Append();
+    this.scope =
+        sinkScope instanceof Scope.Everything || partial.isPresent()
+            ? sinkScope
+            : new Scope.Append();
+    this.partial = partial;
     DeltaSnapshot snapshot = table.latest();
     table.checkLocation(snapshot);
     Map<String, String> sources = quarantine.register(snapshot);
@@ -52,9 +62,26 @@ final class TableRejects implements Rejects {
 
   @Override
   public CommittedBy commit() {
+    Optional<OverwrittenPart> part =
+        partial.map(write -> staged.files().isEmpty() ? write.part() : write.part(staged::read));
     try (CommitTurn turn = table.takeTurn()) {
-      return table.commit(table.latest(), Optional.of(staged), this::change);
+      return table.commit(table.latest(), Optional.of(staged), snapshot -> change(snapshot, part));
     }
+  }
+
+  @Override
+  public boolean takeBack() {
+    if (!(scope instanceof Scope.Append)
+        || request.transaction().isPresent()
+        || staged.files().isEmpty()) {
+      return false;
+    }
+    RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
+    return quarantine.remove(
+            new Scope.Everything(),
+            snapshot ->
+                TableQuarantine.canGiveUpRows(snapshot) ? Optional.of(own) : Optional.empty())
+        != CommittedBy.NONE;
   }
 
   @Override
@@ -62,14 +89,14 @@ final class TableRejects implements Rejects {
     RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
     boolean needed =
         staged.files().isEmpty()
-            ? scope instanceof Scope.Everything
+            ? !(scope instanceof Scope.Append)
             : !own.coversAFileOf(table.latest());
     if (needed) {
       commit();
     }
   }
 
-  private Optional<Change> change(DeltaSnapshot snapshot) {
+  private Optional<Change> change(DeltaSnapshot snapshot, Optional<OverwrittenPart> part) {
     Map<String, String> sources = quarantine.register(snapshot);
     Owner owner = quarantine.owner(snapshot);
     TableDefinition after = define(snapshot, owner, sources);
@@ -89,6 +116,21 @@ final class TableRejects implements Rejects {
               request.history(scope, owner)));
     }
     int progress = markers.progress(snapshot);
+    Optional<RowSet> ofPart = part.flatMap(own -> quarantine.rejectsOf(own, snapshot));
+    if (part.isPresent() && (ofPart.isPresent() || progress < 0)) {
+      // The part's earlier rejects include those of a try that failed later on.
+      Map<String, Long> ids = new HashMap<>(progress < 0 ? recorded.own() : Map.of());
+      if (!staged.files().isEmpty()) {
+        ids.putAll(part.get().marker(markers));
+      }
+      return Optional.of(
+          new Change(
+              after,
+              ofPart,
+              ids,
+              tags,
+              request.history(ofPart.isPresent() ? scope : new Scope.Append(), owner)));
+    }
     Optional<RowSet> earlierTry =
         progress < 0 ? Optional.empty() : filesOfEarlierTry(snapshot, tags);
     if (progress == 0 && earlierTry.isEmpty()) {
@@ -100,7 +142,8 @@ final class TableRejects implements Rejects {
             earlierTry,
             progress < 0 ? recorded.own() : Map.of(),
             tags,
-            request.history(earlierTry.isPresent() ? new Scope.Everything() : scope, owner)));
+            request.history(
+                earlierTry.isPresent() ? new Scope.Everything() : new Scope.Append(), owner)));
   }
 
   /**
@@ -111,8 +154,7 @@ final class TableRejects implements Rejects {
   private Optional<RowSet> filesOfEarlierTry(DeltaSnapshot snapshot, Map<String, String> tags) {
     RowSet earlier =
         RowSet.tagged(TRANSACTION_TAG, Objects.requireNonNull(tags.get(TRANSACTION_TAG)));
-    boolean removable =
-        !snapshot.definition().orElseThrow().isAppendOnly() && earlier.coversAFileOf(snapshot);
+    boolean removable = TableQuarantine.canGiveUpRows(snapshot) && earlier.coversAFileOf(snapshot);
     return removable ? Optional.of(earlier) : Optional.empty();
   }
 

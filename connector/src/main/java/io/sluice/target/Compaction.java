@@ -3,30 +3,19 @@ package io.sluice.target;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.FileFacts;
 import io.sluice.bridge.FileRewrite;
-import io.sluice.bridge.LiveFile;
-import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
-import io.sluice.bridge.TableFiles;
 import io.sluice.load.StoredOptions;
 import io.sluice.spec.SinkOptions;
 import java.io.IOException;
-import java.net.URI;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 
 /** Packs a table's small files into larger ones, in commits that change no data. */
 public final class Compaction {
@@ -89,40 +78,6 @@ public final class Compaction {
         .filter(Compaction::isWorthRewriting)
         .map(files -> files.stream().sorted(byAge).toList())
         .toList();
-  }
-
-  /**
-   * Reads files, and gives by their paths those in which an expression has one value. NULL is
-   * empty. A file without rows counts as NULL.
-   */
-  public Map<String, Optional<String>> soleValues(List<LiveFile> files, Column text) {
-    Map<String, String> paths = new HashMap<>();
-    Map<String, Optional<String>> values = new HashMap<>();
-    for (LiveFile file : files) {
-      paths.put(NewFile.resolve(target.root(), file.path()).toUri().getPath(), file.path());
-      values.put(file.path(), Optional.empty());
-    }
-    if (files.isEmpty()) {
-      return values;
-    }
-    Set<String> seen = new HashSet<>();
-    for (Row found :
-        new TableFiles(target.log())
-            .read(files)
-            .select(functions.input_file_name(), text.cast("string"))
-            .distinct()
-            .collectAsList()) {
-      String path =
-          Objects.requireNonNull(
-              paths.get(URI.create(found.getString(0)).getPath()),
-              "The log does not name a file that was read");
-      if (seen.add(path)) {
-        values.put(path, Optional.ofNullable(found.getString(1)));
-      } else {
-        values.remove(path);
-      }
-    }
-    return values;
   }
 
   /** Of one partition's candidates. A file without a kind stays as it is. */

@@ -1,15 +1,19 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DataFormat;
+import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
 import io.sluice.error.Refusals;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
+import java.io.IOException;
 import java.io.Serializable;
 import java.net.URI;
+import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -62,5 +66,25 @@ public record FilePlan(
   public TaskOutput openInCurrentTask() {
     TaskContext task = TaskContext.get();
     return open(task.partitionId(), Long.toString(task.taskAttemptId()));
+  }
+
+  /** Writes all the rows of such a task, or leaves no file. */
+  public NewFile[] writeInCurrentTask(Iterator<InternalRow> rows) throws IOException {
+    TaskOutput output = openInCurrentTask();
+    try {
+      while (rows.hasNext()) {
+        output.write(rows.next());
+      }
+      return output.finish().toArray(NewFile[]::new);
+    } catch (IOException | RuntimeException failure) {
+      output.abort();
+      throw failure;
+    }
+  }
+
+  /** Leaves out the root, which may hold a password. */
+  @Override
+  public String toString() {
+    return "files of write %s to %s".formatted(writeId, refusals.target());
   }
 }

@@ -34,7 +34,7 @@ public record FolderDefinition(
     return (StructType) DataType.fromJson(schema);
   }
 
-  TableDefinition asTable() {
+  public TableDefinition asTable() {
     return new TableDefinition(
         columns(), new Layout(partitionBy, List.of()), Map.of(), Optional.empty());
   }

@@ -12,10 +12,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -39,7 +40,8 @@ public final class FolderFiles extends ReportedFiles {
       FolderTarget target,
       TargetSpec spec,
       FolderDefinition definition,
-      TargetInput input)
+      TargetInput input,
+      String id)
       throws IOException {
     this.target = target;
     this.definition = definition;
@@ -60,7 +62,7 @@ public final class FolderFiles extends ReportedFiles {
     if (spec.format() == Format.TEXT) {
       checks.add(oneLine(row.fieldIndex(stored.fieldNames()[0]), spec));
     }
-    String id = UUID.randomUUID().toString();
+
     this.plan =
         new FilePlan(
             spec.refusals(),
@@ -79,6 +81,12 @@ public final class FolderFiles extends ReportedFiles {
 
   public FolderDefinition definition() {
     return definition;
+  }
+
+  /** The staged rows. There must be at least one file. */
+  public Dataset<Row> read() {
+    return FolderReader.readFiles(
+        target, definition, new Path(plan.root()), files().stream().map(NewFile::path).toList());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.NewFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
@@ -8,9 +9,12 @@ import io.sluice.spec.Names;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriterOptions;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
@@ -73,6 +77,30 @@ public final class FolderReader {
             names ->
                 rows.select(Arrays.stream(names).map(Expressions::column).toArray(Column[]::new)))
         .orElse(rows);
+  }
+
+  /** Reads exactly these files below a root, so faithfully that their rows can be written again. */
+  static Dataset<Row> readFiles(
+      FolderTarget folder, FolderDefinition definition, Path root, List<String> files) {
+    Map<String, String> options = optionsFor(folder.spec(), definition.dialect());
+    if (folder.spec().format() == Format.CSV) {
+      // By default Spark also reads a quoted empty string as NULL.
+      options.putIfAbsent("nullValue", UUID.randomUUID().toString());
+    }
+    options.put("mode", "FAILFAST");
+    options.put("ignoreMissingFiles", "false");
+    options.put("ignoreCorruptFiles", "false");
+    options.put("basePath", root.toString());
+    return folder
+        .session()
+        .read()
+        .format(definition.source())
+        .options(options)
+        .schema(definition.columns())
+        .load(
+            files.stream()
+                .map(file -> Names.literalGlob(NewFile.resolve(root, file).toString()))
+                .toArray(String[]::new));
   }
 
   /** The columns of files that another writer left, read with a write's own options. */

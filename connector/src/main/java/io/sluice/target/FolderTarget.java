@@ -136,7 +136,19 @@ public final class FolderTarget {
   }
 
   public FolderFiles stage(FolderDefinition definition, TargetInput input) {
-    return place.get(() -> new FolderFiles(session, this, spec, definition, input));
+    return stage(definition, input, UUID.randomUUID().toString());
+  }
+
+  FolderFiles stage(FolderDefinition definition, TargetInput input, String writeId) {
+    return place.get(() -> new FolderFiles(session, this, spec, definition, input, writeId));
+  }
+
+  SparkSession session() {
+    return session;
+  }
+
+  TargetSpec spec() {
+    return spec;
   }
 
   /** Completes a commit that a crash interrupted. */
@@ -246,6 +258,7 @@ public final class FolderTarget {
                   .filter(file -> filled.contains(FolderContents.partitionOf(file)))
                   .toList();
           case LAST_COMMIT -> before.added();
+          case NAMED_FILES -> change.namedFiles();
         });
     Map<String, Long> markers = new TreeMap<>(before.markers());
     markers.putAll(change.markers());

@@ -11,6 +11,7 @@ import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -107,6 +108,27 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
     return new RowSet(
         file -> Collections.min(List.of(coverage.apply(file), other.coverage.apply(file))),
         () -> condition.get().and(other.condition.get()));
+  }
+
+  /**
+   * Those of these rows for which a condition is TRUE. It reads the snapshot's files now, so that
+   * only those that also hold other rows are left to rewrite.
+   */
+  public RowSet scannedFor(Column wanted, DeltaTarget target, DeltaSnapshot snapshot) {
+    List<LiveFile> files = new ArrayList<>();
+    snapshot.forEachFile(
+        file -> {
+          if (coverage.apply(file) != Coverage.NONE) {
+            files.add(file);
+          }
+        });
+    Column both = condition.get().and(wanted).eqNullSafe(lit(true));
+    Map<String, Coverage> found = new HashMap<>();
+    files.forEach(file -> found.put(file.path(), Coverage.UNKNOWN));
+    new SoleValues(target)
+        .of(files, both)
+        .forEach((path, value) -> found.put(path, Coverage.of(value.equals(Optional.of("true")))));
+    return new RowSet(file -> found.getOrDefault(file.path(), Coverage.NONE), () -> both);
   }
 
   /** Balanced, so that thousands of partitions do not overflow the stack. */

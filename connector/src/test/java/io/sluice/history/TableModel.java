@@ -143,6 +143,7 @@ final class TableModel {
             without(
                 write.writer(), kept.events(), id -> kind == Kind.REPLACE_WHERE && id % 2 == 0));
     List<Map<String, Object>> rejects = new ArrayList<>(kept.rejects());
+    rejects.removeIf(reject -> kind == Kind.REPLACE_WHERE && (int) reject.get("id") % 2 == 0);
     for (Item item : write.items()) {
       if (breaks(item, "quarantine")) {
         rejects.add(reject(write, item));

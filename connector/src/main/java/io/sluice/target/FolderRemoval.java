@@ -1,0 +1,78 @@
+package io.sluice.target;
+
+import io.sluice.bridge.InternalRows;
+import io.sluice.bridge.NewFile;
+import java.net.URI;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+
+/**
+ * Takes some rows out of a folder of plain files. A file that also has other rows is copied without
+ * them.
+ */
+public final class FolderRemoval {
+  private final FolderTarget folder;
+  private final FolderDefinition definition;
+  private final Column condition;
+  private final List<String> all;
+  private final Set<String> withRowsToRemove = new TreeSet<>();
+  private final Set<String> withRowsToKeep = new TreeSet<>();
+
+  /** Reads the folder. The condition must be deterministic, and never NULL. */
+  public FolderRemoval(FolderTarget folder, FolderDefinition definition, Column condition) {
+    this.folder = folder;
+    this.definition = definition;
+    this.condition = condition;
+    this.all =
+        folder.place().get(new FolderContents(folder.place(), folder.spec().format())::dataFiles);
+    if (all.isEmpty()) {
+      return;
+    }
+    Map<String, String> byPath = new HashMap<>();
+    all.forEach(
+        file -> byPath.put(NewFile.resolve(folder.place().root(), file).toUri().getPath(), file));
+    for (Row found :
+        read(all).select(functions.input_file_name(), condition).distinct().collectAsList()) {
+      String file = Objects.requireNonNull(byPath.get(URI.create(found.getString(0)).getPath()));
+      (found.getBoolean(1) ? withRowsToRemove : withRowsToKeep).add(file);
+    }
+  }
+
+  /** The files to delete, relative and URI-encoded. */
+  public List<String> files() {
+    return List.copyOf(withRowsToRemove);
+  }
+
+  public boolean takesEveryFile() {
+    return !all.isEmpty() && withRowsToRemove.size() == all.size();
+  }
+
+  /** Writes the rows that stay, of the files that go, beside a write's staged files. */
+  public List<NewFile> copyKeptRows(FolderFiles staged) {
+    List<String> mixed = withRowsToRemove.stream().filter(withRowsToKeep::contains).toList();
+    if (mixed.isEmpty()) {
+      return List.of();
+    }
+    Dataset<Row> kept = read(mixed).where(functions.not(condition));
+    FilePlan plan =
+        folder
+            .stage(staged.definition(), TargetInput.of(kept.schema()), staged.plan().writeId())
+            .plan();
+    return InternalRows.run(kept, plan::writeInCurrentTask).stream()
+        .flatMap(Arrays::stream)
+        .toList();
+  }
+
+  private Dataset<Row> read(List<String> files) {
+    return FolderReader.readFiles(folder, definition, folder.place().root(), files);
+  }
+}
