@@ -4,6 +4,7 @@ import io.sluice.bridge.DeltaCommands;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.HiddenColumns;
 import io.sluice.bridge.HintRules;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.InputScans;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
@@ -81,6 +82,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);
         TableReadRule.install(extensions);
+        InputReads.install(extensions);
         InputScans.install(extensions, PipelineTable.class);
         StatementRule.install(
             extensions, Statements::run, isOwnFormat, TableDeclaration::isOwnOption);

@@ -29,28 +29,34 @@ public record Commit(
    *
    * @param overwrite whether it replaces rows that the table had
    * @param merge the metrics of a merge
+   * @param readsTable whether the write's input reads the table, so that it is no blind append
    */
   public record History(
       boolean overwrite,
       Optional<String> predicate,
       Optional<String> userMetadata,
       Map<String, String> tags,
-      Optional<Map<String, Long>> merge) {
-    /** Of a commit that is no merge. */
+      Optional<Map<String, Long>> merge,
+      boolean readsTable) {
+    /** Of a commit that is no merge, and whose input does not read the table. */
     public History(
         boolean overwrite,
         Optional<String> predicate,
         Optional<String> userMetadata,
         Map<String, String> tags) {
-      this(overwrite, predicate, userMetadata, tags, Optional.empty());
+      this(overwrite, predicate, userMetadata, tags, Optional.empty(), false);
     }
 
     public History asMerge(Map<String, Long> metrics) {
-      return new History(false, predicate, userMetadata, tags, Optional.of(metrics));
+      return new History(false, predicate, userMetadata, tags, Optional.of(metrics), readsTable);
+    }
+
+    public History afterReadingTable() {
+      return new History(overwrite, predicate, userMetadata, tags, merge, true);
     }
 
     boolean dependsOnRows() {
-      return overwrite || merge.isPresent();
+      return overwrite || merge.isPresent() || readsTable;
     }
   }
 

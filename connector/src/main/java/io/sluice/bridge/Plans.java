@@ -1,6 +1,9 @@
 package io.sluice.bridge;
 
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -125,6 +128,20 @@ final class Plans {
                 ? changes.get(node.productElementName(index))
                 : node.productElement(index));
     return fields;
+  }
+
+  /** Those of its subqueries too. */
+  static List<LogicalPlan> leaves(LogicalPlan plan) {
+    List<LogicalPlan> leaves = new ArrayList<>();
+    Deque<LogicalPlan> pending = new ArrayDeque<>(List.of(plan));
+    while (!pending.isEmpty()) {
+      LogicalPlan node = pending.pop();
+      if (node.children().isEmpty()) {
+        leaves.add(node);
+      }
+      pending.addAll(inputs(node));
+    }
+    return leaves;
   }
 
   /** A node's children, and the plans of its subqueries. */

@@ -5,9 +5,11 @@ import io.sluice.api.WriteResult;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
@@ -38,6 +40,15 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
    * @return the query's checkpoint; empty if the sink wants no rows, so that the query stays idle
    */
   Optional<String> start(Query query);
+
+  /**
+   * Called on the query's thread before Spark plans a micro-batch and asks for its write builder.
+   *
+   * @param options those of the query
+   * @param reads gives what the batch reads of some targets
+   */
+  void beforeBatch(
+      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads);
 
   /** Over the batches of this run. */
   WriteResult total();

@@ -17,6 +17,7 @@ public enum ErrorCode {
   TARGET_NOT_FILES("The target's folder holds something other than files of the sink's format."),
   TARGET_APPEND_ONLY("The write would remove rows from a table with `delta.appendOnly`."),
   TARGET_CHANGED("The table was dropped or redefined while the write ran."),
+  READ_CONFLICT("The write's input reads its target, and another writer changed what it read."),
   FORMAT_NEWER("A table, checkpoint or other stored format was written by a newer Sluice."),
   STORAGE_FAILED("The file system refused a read or a write."),
   SCHEMA_INVALID("Delta cannot store a column's name or type, or the table's definition."),

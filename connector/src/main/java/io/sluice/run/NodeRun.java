@@ -3,9 +3,11 @@ package io.sluice.run;
 import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.sink.Checkpoint;
+import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.TransactionId;
@@ -30,12 +32,15 @@ final class NodeRun {
   private static final String REMEDY =
       "Check the node's sources and steps, which run as the sink is written.";
 
+  private static final int RERUNS_AFTER_CONFLICT = 5;
+
   private final Update update;
   private final NodeSpec node;
   private final Task task;
   private final List<WriteResult> results = new ArrayList<>();
   private final Set<NodeWrite> restarted = new HashSet<>();
   private int completed;
+  private int conflicts;
   private @Nullable Dataset<Row> kept;
 
   /**
@@ -67,7 +72,8 @@ final class NodeRun {
     for (int failures = 1; ; failures++) {
       try {
         Optional<String> waitsFor =
-            NodeFailure.at(node.location(), ErrorCode.QUERY_FAILED, REMEDY, this::attemptOrWait);
+            NodeFailure.at(
+                node.location(), ErrorCode.QUERY_FAILED, REMEDY, this::attemptUntilCurrent);
         if (waitsFor.isPresent()) {
           return new NodeOutcome.Waiting(
               node.name(), Failures.hide(waitsFor.get(), update.pipeline().secrets()));
@@ -109,6 +115,30 @@ final class NodeRun {
                 Sluice.sink(session, optionsOf(write, false).toMap()),
                 compute(session, write),
                 trigger));
+  }
+
+  /**
+   * A node that reads its own target is computed again if a rival changed what it read. That is no
+   * retry, since nothing is wrong. It cannot be done once a batch's first write has had the rows.
+   */
+  private Optional<String> attemptUntilCurrent() {
+    while (true) {
+      try {
+        return attemptOrWait();
+      } catch (NodeFailure failure) {
+        if (failure.error().code() != ErrorCode.READ_CONFLICT
+            || (completed > 0 && !node.isStream())
+            || update.stop().isRaised()
+            || ++conflicts > RERUNS_AFTER_CONFLICT) {
+          throw failure;
+        }
+        update
+            .listener()
+            .noticed(
+                node.name(),
+                "another writer changed what it read of its own target, so it runs again");
+      }
+    }
   }
 
   /** Gives the reason if the node has no rows yet. */
@@ -182,9 +212,20 @@ final class NodeRun {
   private Dataset<Row> inputOf(SparkSession session) {
     if (kept == null || completed == 0) {
       Dataset<Row> rows = compute(session, node.writes().get(0));
-      kept = node.writes().size() > 1 ? fixed(rows) : rows;
+      kept =
+          node.writes().size() > 1
+              ? InputReads.checkpoint(rows, targets(session), NodeRun::fixed)
+              : rows;
     }
     return kept;
+  }
+
+  private List<InputReads.Target> targets(SparkSession session) {
+    return node.sinks().stream()
+        .map(NodeSink::spec)
+        .filter(sink -> sink.hasPath() && !sink.handsRowsOver())
+        .map(sink -> InputReads.Target.of(session, sink.target()))
+        .toList();
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.FolderRead;
 import io.sluice.bridge.Marked;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Layout;
@@ -10,6 +11,7 @@ import io.sluice.target.FolderFiles;
 import io.sluice.target.FolderState;
 import io.sluice.target.FolderTarget;
 import io.sluice.target.Place;
+import io.sluice.target.ReadCheck;
 import io.sluice.target.Redefinition;
 import io.sluice.target.Staged;
 import io.sluice.target.TargetInput;
@@ -187,6 +189,13 @@ final class FolderDestination implements Destination {
       return Optional.empty();
     }
     folder.checkLocation(latest);
+    if (request.dependsOnReads(scope, staged)
+        && !folder
+            .place()
+            .get(() -> request.reads().folders().stream().allMatch(FolderRead::isCurrent))) {
+      throw ReadCheck.conflict(
+          request.refusals(), "added or removed files that it would read", null);
+    }
     checkScope(scope);
     FolderChange.Removal partly =
         scope instanceof Scope.Partitions

@@ -3,6 +3,7 @@ package io.sluice.sink;
 import io.sluice.bridge.Commit;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.Marked;
 import io.sluice.bridge.Rollbacks;
 import io.sluice.bridge.Sessions;
@@ -17,6 +18,7 @@ import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.target.Redefinition;
+import io.sluice.target.Staged;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -29,13 +31,14 @@ record Request(
     SinkSpec spec,
     Optional<TransactionId> transaction,
     Purpose purpose,
-    Optional<DeltaSnapshot> snapshot) {
+    Optional<DeltaSnapshot> snapshot,
+    InputReads reads) {
   private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
   private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
 
   /** For a look at a target, or a step that no transaction id covers. */
   Request(SparkSession session, SinkSpec spec) {
-    this(session, spec, Optional.empty(), Purpose.CHORE, Optional.empty());
+    this(session, spec, Optional.empty(), Purpose.CHORE, Optional.empty(), InputReads.NONE);
   }
 
   static Request of(SparkSession session, SinkSpec spec, Binding binding) {
@@ -50,7 +53,13 @@ record Request(
                         ? sessionTransaction(session, spec)
                         : Optional.empty()),
         purpose,
-        Optional.ofNullable(binding.snapshots().get(spec.target().path())));
+        Optional.ofNullable(binding.snapshots().get(spec.target().path())),
+        InputReads.NONE);
+  }
+
+  /** With what the write's input reads of this sink's target. */
+  Request reading(InputReads ofTarget) {
+    return new Request(session, spec, transaction, purpose, snapshot, ofTarget);
   }
 
   Refusals refusals() {
@@ -153,17 +162,39 @@ record Request(
 
   Commit.History history(Scope scope, Owner owner) {
     Map<String, String> tags = new HashMap<>(owner.tags());
-    spec.pipelineName().ifPresent(name -> tags.put("sluice.pipeline", name));
-    spec.nodeName().ifPresent(name -> tags.put("sluice.node", name));
+    tags.putAll(nodeTags());
     if (scope instanceof Scope.Partitions) {
       tags.put(Rollbacks.SOME_PARTITIONS_TAG, "true");
     }
-    return new Commit.History(
-        !(scope instanceof Scope.Append),
-        scope instanceof Scope.Matching matching ? Optional.of(matching.text()) : Optional.empty(),
-        spec.userMetadata()
-            .or(() -> Sessions.setting(session, "spark.databricks.delta.commitInfo.userMetadata")),
-        tags);
+    Commit.History history =
+        new Commit.History(
+            !(scope instanceof Scope.Append),
+            scope instanceof Scope.Matching matching
+                ? Optional.of(matching.text())
+                : Optional.empty(),
+            spec.userMetadata()
+                .or(
+                    () ->
+                        Sessions.setting(
+                            session, "spark.databricks.delta.commitInfo.userMetadata")),
+            tags);
+    return reads.isEmpty() ? history : history.afterReadingTable();
+  }
+
+  /** The tags that name the pipeline and the node on a commit. */
+  Map<String, String> nodeTags() {
+    Map<String, String> tags = new HashMap<>();
+    spec.pipelineName().ifPresent(name -> tags.put("sluice.pipeline", name));
+    spec.nodeName().ifPresent(name -> tags.put("sluice.node", name));
+    return tags;
+  }
+
+  /** An append of no rows changes nothing, so it may as well have come before any rival. */
+  boolean dependsOnReads(Scope scope, Staged staged) {
+    return !reads.isEmpty()
+        && (!(scope instanceof Scope.Append)
+            || spec.merge().isPresent()
+            || !staged.files().isEmpty());
   }
 
   /** Delta can be asked to use the session's transaction version for one write only. */

@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Format;
 import io.sluice.spec.Refresh;
@@ -49,6 +50,13 @@ public final class Sink {
     }
   }
 
+  private Sink(Sink opened, List<Destination> destinations) {
+    this.session = opened.session;
+    this.spec = opened.spec;
+    this.condition = opened.condition;
+    this.destinations = destinations;
+  }
+
   private static WriteResult withoutRows(CommittedBy committer) {
     return new WriteResult(0, 0, 0, 0, committer.label(), List.of());
   }
@@ -56,6 +64,24 @@ public final class Sink {
   /** The write's own sink, which also stands for the others in errors and plans. */
   public SinkSpec spec() {
     return spec.first();
+  }
+
+  /** The tables and folders that Sluice itself commits to. */
+  public List<InputReads.Target> targets() {
+    return destinations.stream().flatMap(sink -> targetOf(sink).stream()).toList();
+  }
+
+  /** The same write, which commits only where what its input reads is still current. */
+  public Sink reading(InputReads reads) {
+    if (reads.isEmpty()) {
+      return this;
+    }
+    List<Destination> checked = new ArrayList<>();
+    for (Destination sink : destinations) {
+      InputReads own = targetOf(sink).map(reads::at).orElse(InputReads.NONE);
+      checked.add(own.isEmpty() ? sink : Destination.stored(sink.request().reading(own)));
+    }
+    return new Sink(this, List.copyOf(checked));
   }
 
   /** What the mode and options ask to replace in the write's own sink. */
@@ -116,6 +142,14 @@ public final class Sink {
 
   List<Destination> destinations() {
     return destinations;
+  }
+
+  private static Optional<InputReads.Target> targetOf(Destination sink) {
+    if (sink instanceof OutsideDestination) {
+      return Optional.empty();
+    }
+    return sink.place()
+        .map(place -> new InputReads.Target(place.root(), sink instanceof TableDestination));
   }
 
   /** Those that take rejects come first, so that no crash leaves a row in neither place. */

@@ -33,6 +33,7 @@ final class TableDelivery implements Delivery {
   private final Scope scope;
   private final Set<String> checked = new HashSet<>();
   private final StagedFiles staged;
+  private final ReadChecks reads;
 
   TableDelivery(
       Request request,
@@ -47,6 +48,7 @@ final class TableDelivery implements Delivery {
     this.plannedOptions = Binding.storedIn(snapshot);
     this.input = owner.mark(offered);
     this.scope = scope;
+    this.reads = new ReadChecks(request, target);
     List<Boundary> boundaries = new ArrayList<>(owner.boundaries(scope));
     boundaries.forEach(boundary -> checked.add(boundary.problem()));
     if (scope instanceof Scope.Matching matching) {
@@ -80,6 +82,9 @@ final class TableDelivery implements Delivery {
 
   @Override
   public Optional<CommittedBy> commit(Rejects rejects) {
+    if (request.dependsOnReads(scope, staged)) {
+      check(); // It may have to read rivals' files, and others can commit meanwhile.
+    }
     try (CommitTurn turn = target.takeTurn()) {
       DeltaSnapshot snapshot = target.latest();
       Optional<Change> first = change(snapshot);
@@ -123,6 +128,9 @@ final class TableDelivery implements Delivery {
     checkStoredOptions(snapshot);
     Owner owner = ownerIn(snapshot, request, target, plannedOwner);
     TableDefinition after = define(request, target, snapshot, owner, input.schema(), scope);
+    if (request.dependsOnReads(scope, staged)) {
+      reads.check(snapshot, owner, after);
+    }
     for (Boundary boundary : owner.boundaries(scope)) {
       if (checked.add(boundary.problem())) {
         boundary.checkStaged(staged.read(), target.refusals());

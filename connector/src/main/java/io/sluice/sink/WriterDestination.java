@@ -1,6 +1,7 @@
 package io.sluice.sink;
 
 import io.sluice.api.CustomWriter;
+import io.sluice.bridge.InputReads;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.CustomWriterSpec;
@@ -103,7 +104,8 @@ final class WriterDestination extends OutsideDestination {
                         sink.with(Refresh.RESET, Optional.empty()),
                         Optional.empty(),
                         Purpose.CHORE,
-                        request().snapshot())));
+                        request().snapshot(),
+                        InputReads.NONE)));
   }
 
   private Context context(Scope scope) {

@@ -1,6 +1,7 @@
 package io.sluice.table;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.WriteCommands;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.Scope;
@@ -46,7 +47,8 @@ public final class BatchSave {
     return result;
   }
 
-  private static WriteResult write(Sink sink, Dataset<Row> frame) {
+  private static WriteResult write(Sink opened, Dataset<Row> frame) {
+    Sink sink = opened.reading(InputReads.of(frame, opened.targets()));
     AtomicReference<WriteResult> result = new AtomicReference<>();
     WriteCommands commands =
         new WriteCommands(PipelineTable.writable(sink, frame.schema(), result::set), frame);

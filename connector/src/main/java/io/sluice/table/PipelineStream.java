@@ -1,6 +1,7 @@
 package io.sluice.table;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -19,6 +20,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
@@ -34,6 +36,8 @@ public final class PipelineStream implements StreamSink {
   private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
   private final AtomicReference<WriteResult> total = new AtomicReference<>(WriteResult.NOTHING);
   private StructType schema = new StructType();
+  private List<InputReads.Target> targets = List.of();
+  private InputReads batchReads = InputReads.NONE;
   private Optional<TargetSpec> epochArea = Optional.empty();
 
   /** The spec has the output mode already, so the builder need not learn it. */
@@ -82,7 +86,14 @@ public final class PipelineStream implements StreamSink {
   }
 
   @Override
+  public void beforeBatch(
+      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads) {
+    batchReads = reads.apply(targets);
+  }
+
+  @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    InputReads reads = batchReads;
 
     return new Builder(
         new Write() {
@@ -105,7 +116,7 @@ public final class PipelineStream implements StreamSink {
                 .orElseGet(
                     () ->
                         new PipelineStreamingWrite(
-                            session, spec, info, PipelineStream.this::record));
+                            session, spec, info, reads, PipelineStream.this::record));
           }
         });
   }
@@ -138,6 +149,7 @@ public final class PipelineStream implements StreamSink {
     checkpoint.checkNotBehind(sink);
     sink.plan(schema, sink.requestedScope());
     checkpoint.claim(sink);
+    targets = sink.targets();
     if (query.isContinuous()) {
       checkpoint.catchUpWithContinuous(sink);
       epochArea = Optional.of(checkpoint.epochArea());

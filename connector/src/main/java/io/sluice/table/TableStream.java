@@ -1,13 +1,16 @@
 package io.sluice.table;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.StreamSink;
 import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.SinkOptions;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
@@ -36,11 +39,20 @@ final class TableStream implements StreamSink {
   }
 
   @Override
-  public synchronized WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+  public void beforeBatch(
+      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads) {
+    open(options).beforeBatch(options, reads);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    return open(info.options().asCaseSensitiveMap()).newWriteBuilder(info);
+  }
+
+  private synchronized PipelineStream open(Map<String, String> given) {
     if (stream.isEmpty()) {
       Query started = query.orElseThrow();
-      Map<String, String> options =
-          Statements.optionsFor(session, table.target(), info.options().asCaseSensitiveMap());
+      Map<String, String> options = Statements.optionsFor(session, table.target(), given);
       options.put(SinkOptions.CHECKPOINT_LOCATION.key(), started.checkpoint().orElseThrow());
       PipelineStream opened =
           new PipelineStream(
@@ -50,7 +62,7 @@ final class TableStream implements StreamSink {
       opened.start(started);
       stream = Optional.of(opened);
     }
-    return stream.orElseThrow().newWriteBuilder(info);
+    return stream.orElseThrow();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sluice.write;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
 import io.sluice.bridge.Queries;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.Sink;
@@ -32,6 +33,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   private final SparkSession session;
   private final WriteSpec spec;
   private final LogicalWriteInfo query;
+  private final InputReads reads;
   private final Consumer<WriteResult> onResult;
   private long batch = -1;
   private Optional<SinkWrite> write = Optional.empty();
@@ -62,10 +64,12 @@ public final class PipelineStreamingWrite implements StreamingWrite {
       SparkSession session,
       WriteSpec spec,
       LogicalWriteInfo query,
+      InputReads reads,
       Consumer<WriteResult> onResult) {
     this.session = session;
     this.spec = spec;
     this.query = query;
+    this.reads = reads;
     this.onResult = onResult;
   }
 
@@ -112,7 +116,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
     Sink sink = new Sink(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
     return sink.finishWithoutInput().isPresent()
         ? Optional.empty()
-        : Optional.of(sink.plan(query.schema(), sink.requestedScope()));
+        : Optional.of(sink.reading(reads).plan(query.schema(), sink.requestedScope()));
   }
 
   /**

@@ -1,0 +1,87 @@
+package io.sluice.bridge;
+
+import io.sluice.spec.Layout;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.delta.Snapshot;
+import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.delta.files.TahoeLogFileIndex;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+
+/** One scan, in a write's input, of a Delta table that the write also changes. */
+public final class TableRead {
+  private final SparkSession session;
+  private final ScanFilters.Scan scan;
+  private final Path root;
+  private final long version;
+  private final Metadata metadata;
+
+  /** Made before the query is planned, so the scan sees this version or a later one. */
+  TableRead(SparkSession session, ScanFilters.Scan scan, TahoeLogFileIndex index) {
+    Snapshot snapshot = index.getSnapshot();
+    this.session = session;
+    this.scan = scan;
+    this.root = index.path();
+    this.version = snapshot.version();
+    this.metadata = snapshot.metadata();
+  }
+
+  Path root() {
+    return root;
+  }
+
+  public long version() {
+    return version;
+  }
+
+  public String tableId() {
+    return metadata.id();
+  }
+
+  /** Of the version that was read, without its clustering. */
+  public TableDefinition definition() {
+    return new TableDefinition(
+        metadata.schema(),
+        new Layout(Scala.list(metadata.partitionColumns()), List.of()),
+        Scala.javaMap(metadata.configuration()),
+        Optional.ofNullable(metadata.description()));
+  }
+
+  /**
+   * Conditions that each row satisfies if the input depends on it; none if it depends on all rows.
+   * Only those that mean the same for these columns, which a later version of the table has.
+   */
+  public List<Column> filters(StructType columns) {
+    return scan.filters().stream()
+        .filter(
+            filter ->
+                Scala.list(filter.references().toSeq()).stream()
+                    .allMatch(column -> isAmong(column, columns)))
+        .map(filter -> ExpressionUtils.column(Expressions.byNames(filter)))
+        .toList();
+  }
+
+  /** True if the filters spell the condition out. They may imply it although this is false. */
+  public boolean hasFilter(Column condition) {
+    try {
+      return scan.hasFilter(session, condition);
+    } catch (Exception unknownColumn) { // Scala does not declare AnalysisException.
+      return false;
+    }
+  }
+
+  private static boolean isAmong(Attribute column, StructType columns) {
+    return Arrays.stream(columns.fields())
+        .anyMatch(
+            field ->
+                field.name().equals(column.name())
+                    && DataType.equalsIgnoreNullability(field.dataType(), column.dataType()));
+  }
+}

@@ -1,0 +1,90 @@
+package io.sluice.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.testing.Rival;
+import java.util.concurrent.atomic.AtomicReference;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Nodes that read their own table, while a writer outside the pipeline changes it. */
+class StaleNodeTest extends RunTest {
+  private static final String OWN_RULES = "expectations: [{name: any, expr: id > 0, action: drop}]";
+
+  @BeforeEach
+  void fillTables() {
+    Rival.register(session);
+    inbox.write().append(1, 2, 3);
+  }
+
+  @Test
+  void aNodeRunsAgain() {
+    Pipeline pipeline = newRowsInto("{table_name: t, mode: append}");
+    table("t").write().append(1);
+
+    Rival.during(() -> succeed(pipeline, options), () -> table("t").write().append(2));
+
+    assertThat(table("t").ids()).containsExactly(1, 2, 3);
+    assertThat(heard).anyMatch(text -> text.contains("runs again"));
+  }
+
+  @Test
+  void rowsThatAreKeptForSeveralWritesAreComputedAgain() {
+    Pipeline pipeline =
+        newRowsInto(
+            "{table_name: t, mode: append}, {table_name: u, mode: append, " + OWN_RULES + "}");
+    table("t").write().append(1);
+
+    Rival.during(() -> succeed(pipeline, options), () -> table("t").write().append(2));
+
+    assertThat(table("t").ids()).containsExactly(1, 2, 3);
+    assertThat(table("u").ids()).containsExactly(3);
+  }
+
+  @Test
+  void aLaterWriteOfKeptRowsFails() {
+    Pipeline pipeline =
+        newRowsInto(
+            "{table_name: u, mode: append}, {table_name: t, mode: append, " + OWN_RULES + "}");
+    table("t").write().append(1);
+    AtomicReference<RunResult> result = new AtomicReference<>();
+
+    Rival.during(() -> result.set(pipeline.run(options)), () -> table("t").write().append(2));
+
+    assertThat(result.get().nodes())
+        .singleElement()
+        .isInstanceOfSatisfying(
+            NodeOutcome.Failed.class,
+            failed -> assertThat(failed.error().code()).isEqualTo(ErrorCode.READ_CONFLICT));
+    assertThat(table("t").ids()).containsExactly(1, 2);
+  }
+
+  @Test
+  void aNodesOwnEarlierWriteIsNoRival() {
+    Pipeline pipeline =
+        newRowsInto(
+            "{table_name: t, mode: append, shared: {writer_id: a}}, {table_name: t, mode: append,"
+                + " shared: {writer_id: b}, "
+                + OWN_RULES
+                + "}");
+    table("t").writer("c").append(1, 2);
+
+    succeed(pipeline, options);
+
+    assertThat(table("t").ids()).containsExactly(1, 2, 3, 3);
+  }
+
+  private Pipeline newRowsInto(String sinks) {
+    return load(
+        """
+        - name: a
+          source: {path: inbox, format: delta}
+          transformer:
+            nodes:
+            - expr: SELECT rival(id) AS id FROM (SELECT /*+ COALESCE(1) */ id FROM {df} ANTI JOIN t USING (id))
+          sinks: [%s]
+        """
+            .formatted(sinks));
+  }
+}
