@@ -4,6 +4,7 @@ import io.sluice.bridge.CatalogErrors;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.DeclaredColumns;
 import io.sluice.bridge.GovernedTable;
+import io.sluice.bridge.InsertIntoOptions;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Statement;
 import io.sluice.bridge.Versions;
@@ -173,6 +174,10 @@ public final class PipelineCatalog
 
   @Override
   public Table loadTable(Identifier table) {
+    Optional<Table> placeholder = InsertIntoOptions.placeholder(table);
+    if (placeholder.isPresent()) {
+      return placeholder.get();
+    }
     return isLive(table.namespace())
         ? Views.describe(session(), table.name())
             .orElseThrow(() -> CatalogErrors.noSuchTable(table))

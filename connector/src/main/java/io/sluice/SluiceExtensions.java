@@ -6,6 +6,7 @@ import io.sluice.bridge.HiddenColumns;
 import io.sluice.bridge.HintRules;
 import io.sluice.bridge.InputReads;
 import io.sluice.bridge.InputScans;
+import io.sluice.bridge.InsertIntoOptions;
 import io.sluice.bridge.Metastore;
 import io.sluice.bridge.ReadRule;
 import io.sluice.bridge.StatementRule;
@@ -78,6 +79,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
       ReadRule.install(extensions, Reads::load);
       ViewRule.install(extensions, PipelineCatalog.class, Views::read);
       if (DeltaExtension.isAvailable()) {
+        InsertIntoOptions.install(extensions, PipelineCatalog.class, TableDeclaration::isOwnOption);
         StoredViewRule.install(extensions, StoredViews::find);
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);

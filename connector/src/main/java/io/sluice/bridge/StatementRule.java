@@ -135,6 +135,9 @@ public final class StatementRule extends Rule<LogicalPlan> {
             ? Optional.of(governed.target())
             : DeltaCommands.targetOf(relation.table())
                 .filter(plain -> options.keySet().stream().anyMatch(isOwnOption));
+    if (target.isEmpty() && relation.catalog().isDefined()) {
+      InsertIntoOptions.refuseRules(relation.name(), options, isOwnOption);
+    }
     Optional<Expression> where =
         Optional.of(write)
             .filter(OverwriteByExpression.class::isInstance)

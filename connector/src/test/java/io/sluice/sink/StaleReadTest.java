@@ -4,6 +4,7 @@ import static io.sluice.testing.TestSpark.ids;
 import static io.sluice.testing.TestSpark.jobsOf;
 import static io.sluice.testing.TestSpark.session;
 import static io.sluice.testing.TestSpark.values;
+import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -204,6 +205,60 @@ class StaleReadTest extends TableTest {
     assertConflict(copy);
 
     assertThat(table.ids()).containsExactly(1, 1, 2, 3, 7);
+  }
+
+  @Test
+  void aDeletionVectorConflictsOnlyInAFileWithRowsThatWereRead() {
+    table
+        .write("metadata.properties.delta.enableDeletionVectors", "true")
+        .append(ids(1, 2).coalesce(1));
+    table.write().append(ids(11, 12).coalesce(1));
+    Runnable copy = () -> table.write().append(own().where("id < 10").selectExpr("100 * id AS id"));
+    ScriptedLogStore.beforeNextCommit(table, () -> table.sql("DELETE FROM $t WHERE id = 12"));
+    copy.run();
+    ScriptedLogStore.beforeNextCommit(table, () -> table.sql("DELETE FROM $t WHERE id = 2"));
+    assertConflict(copy);
+
+    assertThat(table.ids()).containsExactly(1, 11, 100, 200);
+  }
+
+  @Test
+  void aTableThatWasCreatedAgainConflicts() {
+    table.write().append(1);
+    Runnable replace =
+        () -> {
+          table.write().reset();
+          table.write().append(2);
+        };
+
+    assertThatThrownBy(() -> Rival.during(() -> table.write().overwrite(Rival.in(own())), replace))
+        .hasMessageMatching("(?s)\\[(READ_CONFLICT|TARGET_CHANGED)].*");
+
+    assertThat(table.ids()).containsExactly(2);
+  }
+
+  @Test
+  void aCurrentCacheIsUsedAndAnOldOneIsNotUnderAdaptiveExecution() {
+    TestTable local = TestTable.local(table.folder());
+    local.write().append(1);
+    withSetting(
+        "spark.sql.adaptive.enabled",
+        "true",
+        () -> {
+          Dataset<Row> cached = local.read().distinct().selectExpr("id", "uuid() AS token").cache();
+          try {
+            String token = cached.first().getString(1);
+            local.write().append(cached);
+            assertThat(local.rows("token")).contains(token);
+            cached.count();
+            table.write().append(2);
+            local.write().overwrite(cached);
+          } finally {
+            cached.unpersist();
+          }
+        });
+
+    assertThat(local.ids()).containsExactly(1, 2);
   }
 
   @Test

@@ -1,0 +1,226 @@
+package io.sluice.bridge;
+
+import io.delta.sql.parser.DeltaSqlParser;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.parser.ParameterContext;
+import org.apache.spark.sql.catalyst.parser.ParserInterface;
+import org.apache.spark.sql.catalyst.plans.logical.AppendData;
+import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.classic.DataFrameWriter;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.StructType;
+import scala.collection.immutable.Seq;
+
+/**
+ * Keeps the options of {@code DataFrameWriter.insertInto}, so that rules among them are applied or
+ * refused. For a table of the session catalog, Spark leaves them out of the plan unless both the
+ * writer's format and the table are V2; for any other catalog it always passes them.
+ *
+ * <p>So the parser gives that one caller a name in Sluice's catalog, which answers with a
+ * placeholder. An analyzer rule then has the options, and lets Spark build the command for the real
+ * name.
+ */
+public final class InsertIntoOptions {
+  /** No real namespace can have this name. */
+  private static final String NAMESPACE = "$insertInto";
+
+  /** The options that decide which rows are stored, and where. */
+  private static final Pattern RULE =
+      Pattern.compile("(?i)(expect|quarantine|shared|merge_cdc_options).*|sinks|(full_)?refresh");
+
+  private static final String COMMAND_METHOD = "insertIntoCommand";
+  private static final ThreadLocal<Boolean> IS_REBUILDING = ThreadLocal.withInitial(() -> false);
+
+  private InsertIntoOptions() {}
+
+  /** Stands for the table that the user named, as they typed it. */
+  private record Placeholder(String name) implements Table {
+    @Override
+    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+    public StructType schema() {
+      return new StructType();
+    }
+
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of();
+    }
+  }
+
+  /** The catalog must ask {@link #placeholder} first. */
+  public static void install(
+      SparkSessionExtensions extensions, Class<?> catalog, Predicate<String> isOwnOption) {
+    extensions.injectParser((session, parser) -> new Parser(session, parser, catalog.getName()));
+    extensions.injectHintResolutionRule(
+        session -> Plans.rule(plan -> rebuild(session, plan, isOwnOption)));
+  }
+
+  /** Empty for the name of a real table. */
+  public static Optional<Table> placeholder(Identifier name) {
+    return List.of(name.namespace()).equals(List.of(NAMESPACE))
+        ? Optional.of(new Placeholder(name.name()))
+        : Optional.empty();
+  }
+
+  /** For a write that Sluice will not carry out. Other options may be meant for another source. */
+  static void refuseRules(
+      String table, Map<String, String> options, Predicate<String> isOwnOption) {
+    Optional<String> rule = ruleAmong(options.keySet(), isOwnOption);
+    if (rule.isPresent()) {
+      throw notDelta(table, rule.get());
+    }
+  }
+
+  private static Optional<String> ruleAmong(Set<String> keys, Predicate<String> isOwnOption) {
+    return keys.stream().filter(RULE.asMatchPredicate()).filter(isOwnOption).findFirst();
+  }
+
+  private static PipelineException notDelta(String table, String option) {
+    return new Refusals(table)
+        .of(
+            ErrorCode.TARGET_NOT_DELTA,
+            "it is not a Delta table, so the option %s would be ignored".formatted(option),
+            "Name a Delta table, or write plain files with format(\"pipeline\") and save(path).");
+  }
+
+  private static LogicalPlan rebuild(
+      SparkSession session, LogicalPlan plan, Predicate<String> isOwnOption) {
+    if (plan instanceof InsertIntoStatement insert
+        && insert.table() instanceof UnresolvedRelation target) {
+      checkSqlOptions(session, target, isOwnOption);
+    }
+    if (!(plan instanceof V2WriteCommand write
+        && write.table() instanceof DataSourceV2Relation relation
+        && relation.table() instanceof Placeholder table)) {
+      return plan;
+    }
+    Map<String, String> options = Plans.writeOptions(plan);
+    DataFrameWriter<?> writer = (DataFrameWriter<?>) Plans.frame(session, write.query()).write();
+    writer.mode(write instanceof AppendData ? SaveMode.Append : SaveMode.Overwrite);
+    writer.options(options);
+    // Only whether the format is V2 matters to this command.
+    writer.format(needsV2Command(session, table.name(), options) ? "delta" : "parquet");
+    LogicalPlan command;
+    IS_REBUILDING.set(true);
+    try {
+      command = writer.insertIntoCommand(table.name());
+    } finally {
+      IS_REBUILDING.remove();
+    }
+    if (command instanceof InsertIntoStatement) {
+      refuseRules(table.name(), options, isOwnOption);
+    }
+    return command;
+  }
+
+  /** Those of {@code INSERT INTO t WITH (...)}, which a table of plain files would ignore. */
+  private static void checkSqlOptions(
+      SparkSession session, UnresolvedRelation target, Predicate<String> isOwnOption) {
+    Optional<String> rule = ruleAmong(target.options().keySet(), isOwnOption);
+    if (rule.isEmpty()) {
+      return;
+    }
+    Catalogs.Name name = Catalogs.resolve(session, Scala.list(target.multipartIdentifier()));
+    if (name.isInSession() && exists(name) && !Catalogs.isDelta(name)) {
+      throw notDelta(name.toString(), rule.get());
+    }
+  }
+
+  /**
+   * The V1 command also finds temporary views and paths. It has no options, and cannot reach the
+   * session catalog while another is the current one.
+   */
+  private static boolean needsV2Command(
+      SparkSession session, String table, Map<String, String> options) {
+    if (options.isEmpty() && Catalogs.current(session).get(0).equalsIgnoreCase(Catalogs.SESSION)) {
+      return false;
+    }
+    ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
+    List<String> parts =
+        Scala.list(CatalogErrors.unchecked(() -> parser.parseMultipartIdentifier(table)));
+    return !isTempView(session, parts) && exists(Catalogs.resolve(session, parts));
+  }
+
+  private static boolean isTempView(SparkSession session, List<String> parts) {
+    return Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts));
+  }
+
+  private static boolean exists(Catalogs.Name name) {
+    return name.table().namespace().length <= 1
+        && name.catalog() instanceof TableCatalog tables
+        && tables.tableExists(name.table());
+  }
+
+  /** Extends Delta's parser only to inherit its delegating methods, which differ between Sparks. */
+  private static final class Parser extends DeltaSqlParser {
+    private final SparkSession session;
+    private final String catalog;
+
+    Parser(SparkSession session, ParserInterface delegate, String catalog) {
+      super(delegate);
+      this.session = session;
+      this.catalog = catalog;
+    }
+
+    @Override
+    public LogicalPlan parsePlan(String sql) {
+      return (LogicalPlan) Reflective.unwrapped(() -> delegate().parsePlan(sql));
+    }
+
+    @Override
+    public LogicalPlan parsePlanWithParameters(String sql, ParameterContext parameters) {
+      return (LogicalPlan)
+          Reflective.unwrapped(() -> delegate().parsePlanWithParameters(sql, parameters));
+    }
+
+    @Override
+    public Seq<String> parseMultipartIdentifier(String text) {
+      Seq<String> parts = super.parseMultipartIdentifier(text);
+      return isCalledByInsertInto() && mayLoseOptions(Scala.list(parts))
+          ? Scala.seq(List.of(SessionViews.CATALOG, NAMESPACE, text))
+          : parts;
+    }
+
+    /** Where a temporary view hides a table, the writer's format decides which of them is meant. */
+    private boolean mayLoseOptions(List<String> parts) {
+      if (!session.conf().get(ViewRule.CATALOG_SETTING, "").equals(catalog)) {
+        return false;
+      }
+      Catalogs.Name name = Catalogs.resolve(session, parts);
+      return name.isInSession() && !(isTempView(session, parts) && exists(name));
+    }
+
+    /** Directly, or through the parsers of other extensions. */
+    private static boolean isCalledByInsertInto() {
+      return !IS_REBUILDING.get()
+          && StackWalker.getInstance()
+              .walk(
+                  frames ->
+                      frames
+                          .skip(1)
+                          .dropWhile(
+                              frame -> frame.getMethodName().startsWith("parseMultipartIdentifier"))
+                          .findFirst())
+              .filter(caller -> caller.getMethodName().equals(COMMAND_METHOD))
+              .isPresent();
+    }
+  }
+}
