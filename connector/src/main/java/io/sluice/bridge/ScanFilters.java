@@ -8,13 +8,20 @@ import java.util.function.Predicate;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
+import org.apache.spark.sql.catalyst.expressions.CurrentTimestampLike;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.LocalTimestamp;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation$;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -60,11 +67,37 @@ final class ScanFilters {
     if (!(node instanceof LogicalRelation
         || node instanceof DataSourceV2Relation
         || node instanceof LocalRelation)) {
-      return node;
+      return node.transformExpressionsUp(Plans.everyNode(part -> hideClock(session, part)));
     }
+    return stubOf(session, node);
+  }
+
+  private static LogicalPlan stubOf(SparkSession session, LogicalPlan node) {
     return Plans.with(
         LogicalRelation$.MODULE$.apply(new Stub(session, node), false),
         Map.of("output", node.output()));
+  }
+
+  /**
+   * The optimizer would put the present time in, and so make a rival's later rows fail a filter
+   * such as {@code at <= now()}. It cannot evaluate a subquery on a stub, and filters with one are
+   * left out.
+   */
+  private static Expression hideClock(SparkSession session, Expression part) {
+    if (!(part instanceof CurrentTimestampLike || part instanceof LocalTimestamp)) {
+      return part;
+    }
+    Alias now =
+        new Alias(
+            part,
+            "now",
+            NamedExpression.newExprId(),
+            Scala.seq(List.of()),
+            Scala.none(),
+            Scala.seq(List.of()));
+    return Reflective.construct(
+        ScalarSubquery.class,
+        new Project(Scala.seq(List.of(now)), stubOf(session, new OneRowRelation())));
   }
 
   /** A plan that is not optimized has fewer filters at its scans, which errs on the safe side. */

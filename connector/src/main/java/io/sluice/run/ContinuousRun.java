@@ -147,7 +147,7 @@ final class ContinuousRun {
             ended -> {
               stopStreams(name);
               Optional<NodeFailure> failure = ended.failure().filter(any -> !ended.metNewColumns());
-              if (failure.isEmpty()) {
+              if (failure.isEmpty() || failure.get().error().code() == ErrorCode.READ_CONFLICT) {
                 restarts.add(name);
               } else {
                 NodeOutcome.Failed failed = update.failed(name, List.of(), failure.get());

@@ -4,6 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.Rival;
+import io.sluice.testing.ScriptedLogStore;
+import io.sluice.testing.TestTable;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -73,6 +80,42 @@ class StaleNodeTest extends RunTest {
     succeed(pipeline, options);
 
     assertThat(table("t").ids()).containsExactly(1, 2, 3, 3);
+  }
+
+  @Test
+  void aStreamThatKeepsRunningIsStartedAgain() throws Exception {
+    TestTable target = TestTable.remote(project.folder().resolve("t"));
+    target.write().append(1);
+    Pipeline pipeline =
+        load(
+            """
+            - name: a
+              source: $inbox
+              transformer: {nodes: [{expr: "SELECT id FROM {df} ANTI JOIN delta.`%1$s` USING (id)"}]}
+              sinks: [{path: '%1$s', mode: append}]
+            """
+                .formatted(target.path()));
+    BlockingQueue<NodeOutcome> outcomes = new LinkedBlockingQueue<>();
+    RunListener listener =
+        new RunListener() {
+          @Override
+          public void finished(NodeOutcome outcome) {
+            outcomes.add(outcome);
+          }
+        };
+    Future<RunResult> run =
+        CompletableFuture.supplyAsync(() -> pipeline.run(options.continuous().listener(listener)));
+    try {
+      assertThat(outcomes.poll(2, TimeUnit.MINUTES)).isInstanceOf(NodeOutcome.Done.class);
+      ScriptedLogStore.beforeNextCommit(target, () -> target.write().append(4));
+      inbox.write().append(4, 5);
+      assertThat(outcomes.poll(2, TimeUnit.MINUTES)).isInstanceOf(NodeOutcome.Done.class);
+    } finally {
+      pipeline.stop();
+    }
+
+    assertThat(run.get().succeeded()).isTrue();
+    assertThat(target.ids()).containsExactly(1, 2, 3, 4, 5);
   }
 
   private Pipeline newRowsInto(String sinks) {

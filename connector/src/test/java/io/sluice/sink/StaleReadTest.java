@@ -208,6 +208,24 @@ class StaleReadTest extends TableTest {
   }
 
   @Test
+  void aFilterOnTheClockDoesNotExcuseARivalsLaterRow() {
+    table.write().partitionBy("p").append(values("id, p, at", "(1, 'a', now())"));
+    Runnable keepPast =
+        () ->
+            table
+                .write("replaceWhere", "p = 'a'")
+                .overwrite(own().where("p = 'a' AND at <= now()"));
+    ScriptedLogStore.beforeNextCommit(
+        table, () -> table.write().append(values("id, p, at", "(2, 'b', now())")));
+    keepPast.run();
+    ScriptedLogStore.beforeNextCommit(
+        table, () -> table.write().append(values("id, p, at", "(3, 'a', now())")));
+    assertConflict(keepPast);
+
+    assertThat(table.ids()).containsExactly(1, 2, 3);
+  }
+
+  @Test
   void aDeletionVectorConflictsOnlyInAFileWithRowsThatWereRead() {
     table
         .write("metadata.properties.delta.enableDeletionVectors", "true")
