@@ -1,6 +1,7 @@
 package io.sluice.bridge;
 
 import io.sluice.error.Refusals;
+import io.sluice.error.TaskSecrets;
 import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
@@ -148,7 +149,7 @@ public final class Expressions {
       text.add(
           fields[index].name()
               + "="
-              + StringUtils.abbreviate(String.valueOf(value), LONGEST_VALUE));
+              + StringUtils.abbreviate(TaskSecrets.hide(String.valueOf(value)), LONGEST_VALUE));
     }
     return StringUtils.abbreviate(text.toString(), LONGEST_SAMPLE);
   }

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.error.TaskSecrets;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.List;
@@ -33,7 +34,7 @@ public final class Folders {
       try {
         file.getFileSystem(configuration).delete(file, false);
       } catch (IOException failure) {
-        LOG.warn("An uncommitted file stays until VACUUM removes it", failure);
+        LOG.warn("An uncommitted file stays until VACUUM removes it", TaskSecrets.hide(failure));
       }
     }
     if (interrupted) {

@@ -17,10 +17,12 @@ public final class PipelineException extends RuntimeException {
 
   public PipelineException(
       ErrorCode code, String problem, String remedy, @Nullable Throwable cause) {
-    super("[" + code + "] " + problem + " " + remedy, cause);
+    super(
+        "[" + code + "] " + TaskSecrets.hide(problem) + " " + TaskSecrets.hide(remedy),
+        TaskSecrets.hide(cause));
     this.code = code;
-    this.problem = problem;
-    this.remedy = remedy;
+    this.problem = TaskSecrets.hide(problem);
+    this.remedy = TaskSecrets.hide(remedy);
   }
 
   public ErrorCode code() {

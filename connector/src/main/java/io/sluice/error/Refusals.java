@@ -88,7 +88,8 @@ public record Refusals(String action, String target) implements Serializable {
   }
 
   private static String clause(Throwable failure) {
-    String message = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
+    String message =
+        TaskSecrets.hide(Objects.requireNonNullElse(failure.getMessage(), failure.toString()));
     String line = message.strip().lines().findFirst().orElse(failure.toString());
     line = StringUtils.stripEnd(StringUtils.substringBefore(line, "SQLSTATE: "), ".;: \t");
     return line.length() > LONGEST_REASON ? line.substring(0, LONGEST_REASON) + "..." : line;

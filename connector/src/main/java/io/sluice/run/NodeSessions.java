@@ -6,6 +6,7 @@ import io.sluice.bridge.ViewRule;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.error.TaskSecrets;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TableName;
@@ -32,7 +33,7 @@ final class NodeSessions {
         .pattern()
         .ifPresent(
             secret -> {
-              String key = "spark.sql.redaction.string.regex";
+              String key = TaskSecrets.SETTING;
               String own =
                   session.conf().getOption(key).isDefined() ? session.conf().get(key) : null;
               // The last branch matches nothing. Its word makes Spark hide this setting itself.

@@ -4,6 +4,7 @@ import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
+import io.sluice.error.TaskSecrets;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -81,7 +82,7 @@ final class TaskFiles {
       try {
         series.closeFile();
       } catch (RuntimeException failure) {
-        LOG.debug("A file of a failed task did not close", failure);
+        LOG.debug("A file of a failed task did not close", TaskSecrets.hide(failure));
       }
     }
     Folders.deleteQuietly(created, opener().configuration());
