@@ -89,6 +89,19 @@ public final class DeltaRead {
         .drop(owned);
   }
 
+  /**
+   * Delta's own stream of every row, which refuses a checkpoint that has followed another writer
+   * than the one, if any, that the caller filters for.
+   */
+  public Dataset<Row> checkedStream(Optional<String> writer) {
+    return session
+        .readStream()
+        .format(WriterSourceProvider.class.getName())
+        .options(options)
+        .option(WriterSourceProvider.WRITER, writer.orElse(""))
+        .load(target.path());
+  }
+
   private Metadata metadata() {
     return Scala.list(Plans.of(rows).collectLeaves()).get(0) instanceof LogicalRelation leaf
             && leaf.relation() instanceof HadoopFsRelation files

@@ -20,7 +20,11 @@ import scala.Option;
 import scala.Tuple2;
 import scala.collection.immutable.Map;
 
-/** Gives Spark a {@link WriterSource}. Only {@link DeltaRead} names this format. */
+/**
+ * Streams a shared table, and checks whose rows the checkpoint has followed. With a {@link #TAG}
+ * the source is a {@link WriterSource}, and otherwise Delta's own. Only {@link DeltaRead} names
+ * this format.
+ */
 public final class WriterSourceProvider implements StreamSourceProvider {
   static final String TAG = "sluice.tag";
   static final String WRITER = "sluice.writer";
@@ -35,6 +39,9 @@ public final class WriterSourceProvider implements StreamSourceProvider {
       SQLContext context, Option<StructType> schema, String provider, Map<String, String> options) {
     // Under Delta's name, so that Delta checks its schema tracking options.
     Tuple2<String, StructType> plain = delta.sourceSchema(context, schema, provider, options);
+    if (!options.contains(TAG)) {
+      return plain;
+    }
     return new Tuple2<>(
         plain._1(), plain._2().add(WriterSource.OWNED_FILE, DataTypes.BooleanType, false));
   }
@@ -60,16 +67,24 @@ public final class WriterSourceProvider implements StreamSourceProvider {
     }
     DeltaSource plain =
         (DeltaSource) delta.createSource(context, metadataPath, schema, provider, options);
-    return new WriterSource(plain, options.apply(TAG), writer, refusals);
+    return options.contains(TAG)
+        ? new WriterSource(plain, options.apply(TAG), writer, refusals)
+        : plain;
   }
 
-  /** Another writer's offsets have passed over this one's rows. */
+  /**
+   * A writer's offsets have passed over all others' rows. The writer is "" for the whole table,
+   * whose checkpoint has skipped nothing and so serves any read.
+   */
   private static void claimCheckpoint(
       SparkSession session, Path file, String writer, Refusals refusals) throws IOException {
     CheckpointFileManager files =
         CheckpointFileManager.create(
             file.getParent(), Sessions.hadoopConfiguration(session, java.util.Map.of()));
     if (!files.exists(file)) {
+      if (writer.isEmpty()) {
+        return;
+      }
       files.mkdirs(file.getParent());
       CheckpointFileManager.CancellableFSDataOutputStream output = files.createAtomic(file, false);
       try {
@@ -89,9 +104,9 @@ public final class WriterSourceProvider implements StreamSourceProvider {
       if (!earlier.equals(writer)) {
         throw refusals.of(
             ErrorCode.CHECKPOINT_CONFLICT,
-            "the checkpoint follows writer '%s', but the read names '%s'"
-                .formatted(earlier, writer),
-            "Give each writer's stream a checkpoint of its own.");
+            "the checkpoint follows writer '%s', but the read names %s"
+                .formatted(earlier, writer.isEmpty() ? "no writer" : "'" + writer + "'"),
+            "Give this stream a checkpoint of its own.");
       }
     }
   }

@@ -2,17 +2,21 @@ package io.sluice.sink;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.bridge.CheckpointLog;
+import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.Landing;
 import io.sluice.bridge.Queries;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
 import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
+import io.sluice.target.DeltaTarget;
+import io.sluice.target.FolderState;
 import io.sluice.target.Place;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -69,8 +73,13 @@ public final class Checkpoint {
 
   /** As in Spark, a checkpoint is reached with the session's file system settings alone. */
   public Checkpoint(SparkSession session, WriteSpec spec, String location) {
+    this(session, spec.refusals(), location);
+  }
+
+  /** For a stream whose options are not known yet. */
+  public Checkpoint(SparkSession session, Refusals refusals, String location) {
     this.session = session;
-    this.refusals = spec.refusals();
+    this.refusals = refusals;
     this.place = new Place(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
     this.log = new CheckpointLog(place.storage());
   }
@@ -140,15 +149,6 @@ public final class Checkpoint {
                 "Give this stream a checkpoint of its own. A sink that is added to a stream needs a"
                     + " new one, with refresh=full.");
       }
-      if (query.isPresent()
-          && lastBatch >= 0
-          && !hasBatch(destination, query.get(), 0)
-          && !destination.request().spec().handsRowsOver()) {
-        LOG.warn(
-            "{} was reset after its stream's batch {}, and the stream goes on from there",
-            Claim.of(destination),
-            lastBatch);
-      }
     }
   }
 
@@ -158,16 +158,83 @@ public final class Checkpoint {
     long unknown = place.get(log::lastPlanned) + 1;
     for (Destination destination : sink.destinations()) {
       if (query.filter(id -> hasBatch(destination, id, unknown)).isPresent()) {
+        throw behind(destination.request().refusals(), unknown);
+      }
+    }
+  }
+
+  /**
+   * The same for a table whose writer is not known yet. Any writer's batches of this query count.
+   */
+  public void checkNotBehind(TargetSpec table) {
+    Optional<String> query = place.get(log::queryId);
+    if (query.isEmpty()) {
+      return;
+    }
+    long unknown = place.get(log::lastPlanned) + 1;
+    for (Map.Entry<String, Long> marker :
+        new DeltaTarget(session, table).latest().markers().entrySet()) {
+      if (marker.getKey().endsWith(query.get()) && marker.getValue() >= unknown) {
+        throw behind(table.refusals(), unknown);
+      }
+    }
+  }
+
+  private PipelineException behind(Refusals ofTarget, long batch) {
+    return ofTarget.of(
+        ErrorCode.CHECKPOINT_CONFLICT,
+        "it has batch %d of the stream, which checkpoint '%s' no longer knows"
+            .formatted(batch, place.refusals().target()),
+        "Restore the checkpoint's latest state, or use a new one with refresh=full.");
+  }
+
+  /** A target that was deleted would be filled again without the rows of the earlier batches. */
+  public void checkNotAhead(Sink sink) {
+    Optional<String> query = place.get(log::queryId);
+    long lastBatch = nextBatch() - 1;
+    if (query.isEmpty() || lastBatch < 0) {
+      return;
+    }
+    for (Destination destination : sink.destinations()) {
+      if (destination.request().spec().handsRowsOver() || hasBatch(destination, query.get(), 0)) {
+        continue;
+      }
+      if (wasDeleted(destination, query.get())) {
         throw destination
             .request()
             .refusals()
             .of(
                 ErrorCode.CHECKPOINT_CONFLICT,
-                "it has batch %d of the stream, which checkpoint '%s' no longer knows"
-                    .formatted(unknown, place.refusals().target()),
-                "Restore the checkpoint's latest state, or use a new one with refresh=full.");
+                "it was deleted after batch %d of the stream, and checkpoint '%s' would skip the rows that it had"
+                    .formatted(lastBatch, place.refusals().target()),
+                "Restore it, or start anew: delete the checkpoint too, or run a pipeline's node"
+                    + " with --refresh full.");
       }
+      LOG.warn(
+          "{} was emptied after its stream's batch {}, and the stream goes on from there",
+          Claim.of(destination),
+          lastBatch);
     }
+  }
+
+  /**
+   * A table that was only emptied keeps the stream's id, as forgotten, unless it lets ids expire.
+   */
+  private static boolean wasDeleted(Destination sink, String query) {
+    if (sink.state() instanceof FolderState folder) {
+      return folder.version() < 0;
+    }
+    boolean idsExpire =
+        sink.state() instanceof DeltaSnapshot table
+            && table
+                .definition()
+                .filter(
+                    own -> own.properties().containsKey("delta.setTransactionRetentionDuration"))
+                .isPresent();
+    return !idsExpire
+        && !sink.state()
+            .markers()
+            .containsKey(sink.request().markers(sink.owner()).prefix() + query);
   }
 
   /** Records the sinks before a query starts, and clears what would keep it from starting. */

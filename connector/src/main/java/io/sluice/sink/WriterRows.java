@@ -29,6 +29,10 @@ public record WriterRows(
   /** Names the owner on commits and data files. */
   public static final String TAG = Owner.TAG;
 
+  public static boolean isShared(Refusals refusals, TableDefinition table) {
+    return StoredSharing.of(Optional.of(table), refusals).isShared();
+  }
+
   /** Empty if the read names no writer. Refuses one that disagrees with the table. */
   public static Optional<WriterRows> of(
       SparkSession session, Refusals refusals, Sharing sharing, TableDefinition table) {

@@ -52,7 +52,9 @@ public final class Reads {
             ? Optional.empty()
             : WriterRows.of(session, refusals, spec.sharing(), read.definition());
     if (named.isEmpty()) {
-      return read.rows();
+      return streaming && WriterRows.isShared(refusals, read.definition())
+          ? read.checkedStream(Optional.empty())
+          : read.rows();
     }
     WriterRows rows = named.get();
     if (streaming && spec.readsChangeFeed() && rows.column().isEmpty()) {
@@ -77,6 +79,6 @@ public final class Reads {
         ? rows.withoutColumn(
             read.writerStream(
                 WriterRows.TAG, rows.writer().orElseThrow(), rows.condition().orElseThrow()))
-        : rows.select(read.rows());
+        : rows.select(streaming ? read.checkedStream(rows.writer()) : read.rows());
   }
 }

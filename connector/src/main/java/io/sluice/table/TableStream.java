@@ -6,6 +6,7 @@ import io.sluice.bridge.StreamSink;
 import io.sluice.error.Refusals;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
+import io.sluice.sink.Checkpoint;
 import io.sluice.spec.SinkOptions;
 import java.util.List;
 import java.util.Map;
@@ -34,8 +35,12 @@ final class TableStream implements StreamSink {
   @Override
   public Optional<String> start(Query starting) {
     query = Optional.of(starting);
-    return Optional.of(
-        starting.checkpoint().orElseThrow(() -> PipelineStream.noCheckpoint(new Refusals(name()))));
+    Refusals refusals = new Refusals(name());
+    String location =
+        starting.checkpoint().orElseThrow(() -> PipelineStream.noCheckpoint(refusals));
+    // By the first batch Spark has planned the forgotten one anew, and the gap no longer shows.
+    new Checkpoint(session, refusals, location).checkNotBehind(table.target());
+    return Optional.of(location);
   }
 
   @Override

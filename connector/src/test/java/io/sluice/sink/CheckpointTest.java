@@ -9,6 +9,7 @@ import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestStream;
 import io.sluice.testing.TestTable;
+import io.sluice.testing.TestWrite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,6 +17,8 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class CheckpointTest extends TableTest {
   private TestStream stream;
@@ -76,8 +79,33 @@ class CheckpointTest extends TableTest {
                 .run(table.write()),
         "taken for its data");
     hidden.run(table.write());
-    table.write().reset();
+    table.write("reset_mode", "truncate").reset();
     hidden.add(2).run(table.write());
+
+    assertThat(table.ids()).containsExactly(2);
+    table.write().reset();
+    assertThat(hidden.checkpoint().resolve("offsets/1")).exists();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"delta", "json"})
+  void checkpointOfADeletedTargetIsRefused(String format) {
+    TestWrite write = table.write("format", format);
+    stream.add(1).run(write);
+    write.reset();
+    stream.add(2);
+
+    table.refusesAtOnce(
+        ErrorCode.CHECKPOINT_CONFLICT, () -> stream.run(write), "deleted after batch 0");
+  }
+
+  @Test
+  void streamWhoseFirstBatchStoredNothingIsNotTakenForDeleted() {
+    TestWrite write =
+        table.write("mode", "merge", "primary_keys", "id", "expect_or_drop.big", "id > 1");
+    stream.add(1).run(write);
+
+    stream.add(2).run(write);
 
     assertThat(table.ids()).containsExactly(2);
   }

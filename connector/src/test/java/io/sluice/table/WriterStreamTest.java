@@ -32,6 +32,33 @@ class WriterStreamTest extends TableTest {
   }
 
   @Test
+  void checkpointMayNarrowToOneWriterButNotWidenAgain() {
+    table.writer("east").append(1);
+    table.writer("west").append(10);
+    assertThat(consumer.drain(stream(table))).containsExactly("east 1", "west 10");
+    table.writer("east").append(2);
+    table.writer("west").append(11);
+
+    assertThat(consumer.drain(stream(table, WRITER, "east"))).containsExactly("2");
+
+    table.writer("west").append(12);
+    assertFails(ErrorCode.CHECKPOINT_CONFLICT, () -> consumer.drain(stream(table)), "no writer");
+  }
+
+  @Test
+  void checkpointOfAChangeFeedFollowsOneWriter() {
+    table.writer("east").with("metadata.properties.delta.enableChangeDataFeed", "true").append(1);
+    table.writer("west").append(10);
+    assertThat(consumer.drain(stream(table, WRITER, "east", "readChangeFeed", "true"))).hasSize(1);
+
+    table.writer("west").append(11);
+    assertFails(
+        ErrorCode.CHECKPOINT_CONFLICT,
+        () -> consumer.drain(stream(table, WRITER, "west", "readChangeFeed", "true")),
+        "'east'");
+  }
+
+  @Test
   void survivesCompactionAndOtherWritersRefreshesOfMixedFiles() {
     table.writer("east").append(1);
     table.writer("west").append(10);
