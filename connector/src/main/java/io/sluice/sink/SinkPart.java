@@ -2,6 +2,7 @@ package io.sluice.sink;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.Staged;
@@ -81,6 +82,11 @@ record SinkPart(
         };
     Optional<CommittedBy> committer = commits.during(sink, () -> commitOrTakeBack(noted, commits));
     committer.filter(by -> by != CommittedBy.NONE).ifPresent(by -> commits.ofSink(sink));
+    if (committer.isPresent()
+        && sink instanceof TableDestination
+        && sink.request().spec().refresh() == Refresh.FULL) {
+      new EarlyResets(sink.place().orElseThrow(), sink.request().markers(sink.owner())).forget();
+    }
     return committer;
   }
 

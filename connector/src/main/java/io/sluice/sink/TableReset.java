@@ -25,7 +25,10 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
 
   CommittedBy run(Runnable before) {
     if (!target.latest().exists()) {
-      before.run();
+      if (!earlyResets().isReplay()) {
+        before.run();
+        earlyResets().record();
+      }
       return CommittedBy.NONE;
     }
     try (CommitTurn turn = target.takeTurn()) {
@@ -47,18 +50,24 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
                 latest -> latest.equals(snapshot) ? first : change(latest));
         if (committer != CommittedBy.NONE) {
           deleteState.run();
+          earlyResets().forget();
         }
         return committer;
       }
+      earlyResets().forget();
       target.drop();
     }
     target.removeEmptyFolder();
     return CommittedBy.NONE;
   }
 
+  private EarlyResets earlyResets() {
+    return new EarlyResets(target.place(), request.markers(owner));
+  }
+
   private Optional<Change> change(DeltaSnapshot snapshot) {
     Markers markers = request.markers(owner);
-    if (!snapshot.exists() || markers.isReplay(snapshot)) {
+    if (!snapshot.exists() || markers.isReplay(snapshot) || earlyResets().isReplay()) {
       return Optional.empty();
     }
     target.checkRemovable(snapshot);

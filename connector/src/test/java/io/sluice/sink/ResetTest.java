@@ -21,6 +21,23 @@ class ResetTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
   @Test
+  void replayedResetOfAMissingTableSparesLaterRowsUntilItsIdIsForgotten() {
+    TestWrite reset = table.write().txn("job", 1);
+    TestWrite write = table.write("expect_or_quarantine.positive", "id > 0");
+    reset.reset();
+    write.save("error", TestSpark.ids(1, -1));
+
+    reset.reset();
+    assertThat(table.ids()).containsExactly(1);
+    assertThat(table.quarantine().ids()).containsExactly(-1);
+
+    write.with("refresh", "full").append(2);
+    reset.reset();
+    assertThat(table.ids()).isEmpty();
+    assertThat(table.entries()).noneMatch(name -> name.contains("_sluice_resets"));
+  }
+
+  @Test
   void dropTakesTheNewSchemaAndPartitioningAndKeepsTheTable() {
     table
         .write("metadata.properties.Team", "sales")
@@ -94,10 +111,10 @@ class ResetTest extends TableTest {
   }
 
   @Test
-  void onlyAWholeOverwriteClearsTheQuarantine() {
+  void onlyAWholeOverwriteClearsAllOfTheQuarantine() {
     TestWrite write = table.write(POSITIVE, "id > 0").partitionBy("p");
-    write.append(values("id, p", "(1, 'a'), (-1, 'a')"));
-    write.with("replaceWhere", "p = 'a'").overwrite(values("id, p", "(2, 'a'), (-2, 'b')"));
+    write.append(values("id, p", "(1, 'a'), (-1, 'd'), (-3, 'a')"));
+ write.with("replaceWhere", "p = 'a'").overwrite(values("id, p", "(2, 'a'), (-2, 'b')"));
     TestSpark.withSetting(
         "spark.sql.sources.partitionOverwriteMode",
         "dynamic",
