@@ -39,7 +39,8 @@ final class FolderQuarantine implements Quarantine {
   }
 
   @Override
-  public Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial) {
+  public Rejects plan(
+      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial) {
     boolean replaces = sinkScope instanceof Scope.Everything;
     FolderState planned = folder.latest();
     checkOwn(planned);

@@ -1,14 +1,11 @@
 package io.sluice.sink;
 
-import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Marked;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -29,12 +26,7 @@ record OverwrittenPart(String name, long rejectedAt, Function<StructType, Column
   }
 
   Column ofLastOverwrite(Marked quarantine, Markers markers) {
-    long time = quarantine.marker(id(markers));
-    if (time < 0) {
-      return functions.lit(false);
-    }
-    return Expressions.column(RejectedRows.QUARANTINED_AT)
-        .eqNullSafe(Expressions.literal(time, DataTypes.TimestampType));
+    return RejectedRows.ofWrite(quarantine.marker(id(markers)));
   }
 
   /** The marker to record with this write's rejects. */

@@ -28,7 +28,8 @@ sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
   Place place();
 
   /** An overwrite replaces earlier rejects: all of the sink's, or those of its part. */
-  Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial);
+  Rejects plan(
+      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial);
 
   /** For a partial overwrite that has no quarantine rule: removes the part's earlier rejects. */
   CommittedBy clear(PartialOverwrite partial);

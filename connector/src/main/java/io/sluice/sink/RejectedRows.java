@@ -47,6 +47,15 @@ public final class RejectedRows {
             Expressions.literal(rejectedAt, DataTypes.TimestampType));
   }
 
+  /** True for the rejects of the write that had this time; for none if it is negative. */
+  static Column ofWrite(long rejectedAt) {
+    if (rejectedAt < 0) {
+      return functions.lit(false);
+    }
+    return Expressions.column(QUARANTINED_AT)
+        .eqNullSafe(Expressions.literal(rejectedAt, DataTypes.TimestampType));
+  }
+
   /** Those of a Delta quarantine for such an input. */
   public static StructType columnsOf(StructType input) {
     return input(input, Format.DELTA, 0).schema();

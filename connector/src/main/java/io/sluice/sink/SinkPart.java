@@ -47,7 +47,7 @@ record SinkPart(
         RejectedRows.input(input, spec.quarantine().orElseThrow().format(), rejectedAt)
             .widenedTo(delivery.schema());
     return new SinkPart(
-        sink, delivery, quarantine, quarantine.get().plan(rejected, scope, partial));
+        sink, delivery, quarantine, quarantine.get().plan(rejected, rejectedAt, scope, partial));
   }
 
   /** The files that tasks must write, with the rows that go into them. */

@@ -63,8 +63,9 @@ final class TableQuarantine implements Quarantine {
   }
 
   @Override
-  public Rejects plan(TargetInput rejected, Scope sinkScope, Optional<PartialOverwrite> partial) {
-    return new TableRejects(request, this, rejected, sinkScope, partial);
+  public Rejects plan(
+      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial) {
+    return new TableRejects(request, this, rejected, rejectedAt, sinkScope, partial);
   }
 
   @Override

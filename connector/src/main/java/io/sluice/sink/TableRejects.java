@@ -14,7 +14,6 @@ import io.sluice.target.TargetInput;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 
 /** A quarantine table's part of a write: its files, and the change that commits them. */
@@ -27,6 +26,7 @@ final class TableRejects implements Rejects {
   private final DeltaTarget table;
   private final Scope scope;
   private final Optional<PartialOverwrite> partial;
+  private final long rejectedAt;
   private final TargetInput input;
   private final StagedFiles staged;
 
@@ -34,6 +34,7 @@ final class TableRejects implements Rejects {
       Request request,
       TableQuarantine quarantine,
       TargetInput rejected,
+      long rejectedAt,
       Scope sinkScope,
       Optional<PartialOverwrite> partial) {
     this.request = request;
@@ -44,6 +45,7 @@ final class TableRejects implements Rejects {
             ? sinkScope
             : new Scope.Append();
     this.partial = partial;
+    this.rejectedAt = rejectedAt;
     DeltaSnapshot snapshot = table.latest();
     table.checkLocation(snapshot);
     Map<String, String> sources = quarantine.register(snapshot);
@@ -116,46 +118,57 @@ final class TableRejects implements Rejects {
               request.history(scope, owner)));
     }
     int progress = markers.progress(snapshot);
-    Optional<RowSet> ofPart = part.flatMap(own -> quarantine.rejectsOf(own, snapshot));
-    if (part.isPresent() && (ofPart.isPresent() || progress < 0)) {
-      // The part's earlier rejects include those of a try that failed later on.
-      Map<String, Long> ids = new HashMap<>(progress < 0 ? recorded.own() : Map.of());
-      if (!staged.files().isEmpty()) {
-        ids.putAll(part.get().marker(markers));
-      }
-      return Optional.of(
-          new Change(
-              after,
-              ofPart,
-              ids,
-              tags,
-              request.history(ofPart.isPresent() ? scope : new Scope.Append(), owner)));
-    }
-    Optional<RowSet> earlierTry =
-        progress < 0 ? Optional.empty() : filesOfEarlierTry(snapshot, tags);
-    if (progress == 0 && earlierTry.isEmpty()) {
+    Optional<RowSet> replaced =
+        part.isPresent()
+            ? quarantine.rejectsOf(part.get(), snapshot)
+            : rejectsOfEarlierTry(snapshot, progress);
+    if (progress == 0 && replaced.isEmpty()) {
       return Optional.empty();
     }
+    Map<String, Long> ids = new HashMap<>(progress < 0 ? recorded.own() : Map.of());
+    if (!staged.files().isEmpty()) {
+      part.ifPresent(own -> ids.putAll(own.marker(markers)));
+      if (progress <= 0 && request.transaction().isPresent()) {
+        ids.put(timeOfTry(), rejectedAt);
+      }
+    }
+    Scope shown = part.isPresent() ? scope : new Scope.Everything();
     return Optional.of(
         new Change(
             after,
-            earlierTry,
-            progress < 0 ? recorded.own() : Map.of(),
+            replaced,
+            ids,
             tags,
-            request.history(
-                earlierTry.isPresent() ? new Scope.Everything() : new Scope.Append(), owner)));
+            request.history(replaced.isPresent() ? shown : new Scope.Append(), owner)));
   }
 
   /**
    * An earlier try committed rejects and then failed. They are replaced rather than trusted: a rule
-   * such as {@code rand() < 0.5} splits the rows another way this time. Once OPTIMIZE has merged
-   * their files, or in an append-only table, they can only be kept.
+   * such as {@code rand() < 0.5} splits the rows another way this time. In an append-only table
+   * they can only be kept.
    */
-  private Optional<RowSet> filesOfEarlierTry(DeltaSnapshot snapshot, Map<String, String> tags) {
-    RowSet earlier =
-        RowSet.tagged(TRANSACTION_TAG, Objects.requireNonNull(tags.get(TRANSACTION_TAG)));
-    boolean removable = TableQuarantine.canGiveUpRows(snapshot) && earlier.coversAFileOf(snapshot);
-    return removable ? Optional.of(earlier) : Optional.empty();
+  private Optional<RowSet> rejectsOfEarlierTry(DeltaSnapshot snapshot, int progress) {
+    if (progress < 0 || !TableQuarantine.canGiveUpRows(snapshot)) {
+      return Optional.empty();
+    }
+    long time = progress == 0 ? snapshot.marker(timeOfTry()) : -1;
+    if (time >= 0) {
+      // By their time, since OPTIMIZE drops the tags of the files that it merges.
+      return Optional.of(
+          quarantine
+              .owner(snapshot)
+              .rows(snapshot.definition().orElseThrow())
+              .scannedFor(RejectedRows.ofWrite(time), table, snapshot));
+    }
+    RowSet tagged = RowSet.tagged(TRANSACTION_TAG, quarantine.markers().name());
+    return tagged.coversAFileOf(snapshot) ? Optional.of(tagged) : Optional.empty();
+  }
+
+  /** The marker whose version is the time of the rejects of this application's last transaction. */
+  private String timeOfTry() {
+    return quarantine.markers().prefix()
+        + "sluice.rejected_at."
+        + request.transaction().orElseThrow().application();
   }
 
   private TableDefinition define(DeltaSnapshot snapshot, Owner owner, Map<String, String> sources) {

@@ -12,6 +12,7 @@ import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.io.IOException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -132,6 +133,25 @@ class QuarantineTest extends TableTest {
 
     assertThat(remote.ids()).hasToString(rows);
     assertThat(remote.quarantine().ids()).hasToString(rejects);
+  }
+
+  @Test
+  void retryReplacesTheRejectsOfItsEarlierTryAlsoAfterOptimize() {
+    TestTable remote = TestTable.remote(table.folder());
+    TestWrite write = remote.write(POSITIVE, "id > 0");
+    write.txn("job", 1).append(1, -1);
+    ScriptedLogStore.beforeNextCommit(
+        remote,
+        () -> {
+          throw new IOException("down");
+        });
+    assertThatThrownBy(() -> write.txn("job", 2).append(2, -2))
+        .hasMessageContaining("had already committed");
+    remote.quarantine().sql("OPTIMIZE $t");
+
+    write.txn("job", 2).append(2, -2, -3);
+
+    assertThat(remote.quarantine().ids()).containsExactly(-3, -2, -1);
   }
 
   @Test

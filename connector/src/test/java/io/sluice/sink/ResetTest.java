@@ -114,7 +114,7 @@ class ResetTest extends TableTest {
   void onlyAWholeOverwriteClearsAllOfTheQuarantine() {
     TestWrite write = table.write(POSITIVE, "id > 0").partitionBy("p");
     write.append(values("id, p", "(1, 'a'), (-1, 'd'), (-3, 'a')"));
- write.with("replaceWhere", "p = 'a'").overwrite(values("id, p", "(2, 'a'), (-2, 'b')"));
+    write.with("replaceWhere", "p = 'a'").overwrite(values("id, p", "(2, 'a'), (-2, 'b')"));
     TestSpark.withSetting(
         "spark.sql.sources.partitionOverwriteMode",
         "dynamic",
