@@ -64,8 +64,7 @@ public final class StatePruning {
   public void writeRows() {
     FilePlan output = run.plan();
     run.written(
-        InternalRows.run(
-                current().where(generation.gt(horizon)), rows -> StateRuns.copy(rows, output))
+        InternalRows.run(current().where(generation.gt(horizon)), output::writeInCurrentTask)
             .stream()
             .flatMap(Arrays::stream)
             .toList());

@@ -6,18 +6,14 @@ import io.sluice.bridge.NewFile;
 import io.sluice.error.Refusals;
 import io.sluice.target.FilePlan;
 import io.sluice.target.SideFiles;
-import io.sluice.target.TaskOutput;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.expressions.WindowSpec;
 import org.apache.spark.sql.functions;
@@ -120,7 +116,7 @@ final class StateRuns {
         run,
         InternalRows.run(
                 compacted(columns.rename(read(files, stored)), files, first == 0),
-                rows -> copy(rows, output))
+                output::writeInCurrentTask)
             .stream()
             .flatMap(Arrays::stream)
             .toList());
@@ -156,19 +152,6 @@ final class StateRuns {
   /** Spark takes no window in a filter. */
   static Dataset<Row> where(Dataset<Row> rows, Column condition) {
     return rows.withColumn("kept", condition).where("kept").drop("kept");
-  }
-
-  static NewFile[] copy(Iterator<InternalRow> rows, FilePlan plan) throws IOException {
-    TaskOutput output = plan.openInCurrentTask();
-    try {
-      while (rows.hasNext()) {
-        output.write(rows.next());
-      }
-      return output.finish().toArray(NewFile[]::new);
-    } catch (IOException | RuntimeException failure) {
-      output.abort();
-      throw failure;
-    }
   }
 
   private static List<Entry> filesOf(List<Manifest.Run> some, StateFolder folder) {
