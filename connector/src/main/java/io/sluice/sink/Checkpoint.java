@@ -7,6 +7,7 @@ import io.sluice.bridge.Folders;
 import io.sluice.bridge.Landing;
 import io.sluice.bridge.Queries;
 import io.sluice.bridge.Storage;
+import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -16,7 +17,6 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
 import io.sluice.target.DeltaTarget;
-import io.sluice.target.FolderState;
 import io.sluice.target.Place;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -188,7 +188,7 @@ public final class Checkpoint {
         "Restore the checkpoint's latest state, or use a new one with refresh=full.");
   }
 
-  /** A target that was deleted would be filled again without the rows of the earlier batches. */
+  /** A table that was deleted would be filled again without the rows of the earlier batches. */
   public void checkNotAhead(Sink sink) {
     Optional<String> query = place.get(log::queryId);
     long lastBatch = nextBatch() - 1;
@@ -208,7 +208,8 @@ public final class Checkpoint {
                 "it was deleted after batch %d of the stream, and checkpoint '%s' would skip the rows that it had"
                     .formatted(lastBatch, place.refusals().target()),
                 "Restore it, or start anew: delete the checkpoint too, or run a pipeline's node"
-                    + " with --refresh full.");
+                    + " with --refresh full. To empty a table and let its stream go on, use"
+                    + " reset_mode=truncate.");
       }
       LOG.warn(
           "{} was emptied after its stream's batch {}, and the stream goes on from there",
@@ -219,22 +220,16 @@ public final class Checkpoint {
 
   /**
    * A table that was only emptied keeps the stream's id, as forgotten, unless it lets ids expire.
+   * Plain files cannot be truncated, so deleting them is the way to empty them.
    */
   private static boolean wasDeleted(Destination sink, String query) {
-    if (sink.state() instanceof FolderState folder) {
-      return folder.version() < 0;
+    if (!(sink.state() instanceof DeltaSnapshot table)) {
+      return false;
     }
-    boolean idsExpire =
-        sink.state() instanceof DeltaSnapshot table
-            && table
-                .definition()
-                .filter(
-                    own -> own.properties().containsKey("delta.setTransactionRetentionDuration"))
-                .isPresent();
-    return !idsExpire
-        && !sink.state()
-            .markers()
-            .containsKey(sink.request().markers(sink.owner()).prefix() + query);
+    Map<String, String> properties =
+        table.definition().map(TableDefinition::properties).orElse(Map.of());
+    return !properties.containsKey("delta.setTransactionRetentionDuration")
+        && !table.markers().containsKey(sink.request().markers(sink.owner()).prefix() + query);
   }
 
   /** Records the sinks before a query starts, and clears what would keep it from starting. */

@@ -17,8 +17,6 @@ import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class CheckpointTest extends TableTest {
   private TestStream stream;
@@ -87,10 +85,9 @@ class CheckpointTest extends TableTest {
     assertThat(hidden.checkpoint().resolve("offsets/1")).exists();
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"delta", "json"})
-  void checkpointOfADeletedTargetIsRefused(String format) {
-    TestWrite write = table.write("format", format);
+  @Test
+  void checkpointOfADeletedTableIsRefused() {
+    TestWrite write = table.write();
     stream.add(1).run(write);
     write.reset();
     stream.add(2);
