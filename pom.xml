@@ -200,6 +200,16 @@
       </properties>
     </profile>
     <profile>
+      <!-- The oldest Delta that the jar serves, which managed Spark 4.1 services ship. It needs
+           classes that Spark has dropped since 4.1.1. -->
+      <id>delta-4.2</id>
+      <properties>
+        <spark.version>4.1.1</spark.version>
+        <jackson.version>2.20.0</jackson.version>
+        <delta.version>4.2.0</delta.version>
+      </properties>
+    </profile>
+    <profile>
       <id>spark-4.2</id>
       <properties>
         <spark.version>4.2.1</spark.version>

@@ -76,6 +76,25 @@ class SparkSqlSuite extends AnyFunSuite {
     assert(!Files.exists(folder.resolve("spark-warehouse/shop.db/landing")))
   }
 
+  test("the jar runs on Delta 4.2.0, and an older Delta gets one sentence", Tag("slow")) {
+    def run(version: String) = {
+      val fetched = Launch.of(Seq(s"io.delta:delta-spark_4.1_2.13:$version"), launcher = Checkout.home.resolve("bin/fetch-jars"), mayBuild = true)
+      val jars = linesOf(fetched).head.split(':').toSeq.filter(_.contains("/io/delta/"))
+      val script =
+        """SELECT 1;
+          |CREATE TABLE pipeline.shop.orders TBLPROPERTIES ('expect_or_drop.pos' = 'id > 0')
+          |  AS SELECT /*+ COALESCE(1) */ * FROM VALUES (-1), (2), (3) AS t(id);
+          |DELETE FROM pipeline.shop.orders WHERE id = 2;
+          |SELECT * FROM pipeline.shop.orders""".stripMargin
+      launch("spark-sql", newFolder(), sluice ++ jars, Seq("spark.sql.catalogImplementation=in-memory"), "-e", script)
+    }
+
+    assert(linesOf(run("4.2.0")) == Seq("1", "3"))
+    val failed = run("4.1.0")
+    assert(failed.exitCode != 0 && failed.out.trim == "1")
+    assert(failed.err.contains("Sluice does not run on Delta 4.1.0: install a Delta from 4.2.0 to 4.4.x"))
+  }
+
   test("without Delta, other statements run and Sluice's says what to add", Tag("slow")) {
     val settings = Seq("spark.sql.catalogImplementation=in-memory")
     val script = "SELECT 1; CREATE TABLE pipeline.shop.orders AS SELECT 1 AS id"
