@@ -1,6 +1,7 @@
 package io.sluice.bridge;
 
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.delta.DeltaOperations;
 import org.apache.spark.sql.delta.DummySnapshot;
 import org.apache.spark.sql.delta.OptimisticTransaction;
@@ -10,7 +11,7 @@ import org.apache.spark.sql.delta.actions.AddFile;
 final class DeltaActions {
   private DeltaActions() {}
 
-  static AddFile add(NewFile file) {
+  static AddFile add(NewFile file, UnaryOperator<String> statisticsFilter) {
     return Reflective.construct(
         AddFile.class,
         file.path(),
@@ -18,10 +19,18 @@ final class DeltaActions {
         file.bytes(),
         file.modified(),
         true,
-        file.statistics());
+        statisticsFilter.apply(file.statistics()));
   }
 
   static AddFile withoutDataChange(AddFile file) {
+    return copy(file, false, file.stats());
+  }
+
+  static AddFile withStatistics(AddFile file, String statistics) {
+    return statistics.equals(file.stats()) ? file : copy(file, file.dataChange(), statistics);
+  }
+
+  private static AddFile copy(AddFile file, boolean dataChange, String statistics) {
     return (AddFile)
         Reflective.call(
             file,
@@ -30,7 +39,8 @@ final class DeltaActions {
             file.partitionValues(),
             file.size(),
             file.modificationTime(),
-            false);
+            dataChange,
+            statistics);
   }
 
   static DeltaOperations.Write write(Commit commit, boolean changesLayout) {

@@ -40,11 +40,15 @@ public final class DeltaExtension {
     }
   }
 
-  /** Adds Delta's extension and session catalog, each unless the application has set it. */
+  /**
+   * Adds Delta's extension, its session catalog and the log stores, each unless the application has
+   * set it.
+   */
   public static void install(SparkSessionExtensions extensions, SparkConf settings) {
     if (!isAvailable()) {
       return;
     }
+    DefaultLogStores.install(settings);
     settings.setIfMissing("spark.sql.catalog.spark_catalog", CATALOG);
     if (!settings.get("spark.sql.extensions", "").contains(EXTENSION)) {
       new io.delta.sql.DeltaSparkSessionExtension().apply(extensions);

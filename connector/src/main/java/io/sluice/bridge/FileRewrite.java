@@ -18,7 +18,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.delta.DeltaOperations;
-import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.RowTracking;
 import org.apache.spark.sql.delta.RowTracking$;
 import org.apache.spark.sql.delta.Snapshot;
@@ -59,9 +58,8 @@ public final class FileRewrite {
 
   /** Leaves no file behind if it fails. */
   public void write(List<Bin> bins, Map<String, String> options) throws IOException {
-    TraceableTransaction writer = new TraceableTransaction(log, source);
-    DeltaOptions parsed =
-        new DeltaOptions(Scala.map(options), Sessions.classic(log.session()).sessionState().conf());
+    ParquetOptions parsed = new ParquetOptions(options);
+    TraceableTransaction writer = new TraceableTransaction(log, source, parsed);
     try {
       Parallel.forEach(bins, bin -> written.put(bin, write(writer, bin, parsed)));
     } catch (IOException | RuntimeException failure) {
@@ -98,10 +96,12 @@ public final class FileRewrite {
     List.copyOf(written.keySet()).forEach(this::discard);
   }
 
-  private List<AddFile> write(TraceableTransaction writer, Bin bin, DeltaOptions options) {
+  private List<AddFile> write(TraceableTransaction writer, Bin bin, ParquetOptions options) {
     List<AddFile> inputs = bin.files().stream().map(TableFiles::actionOf).toList();
     Dataset<Row> stored =
-        source.deltaLog().createDataFrame(source, Scala.seq(inputs), false, Scala.none());
+        options.decrypting(
+            log.session(),
+            source.deltaLog().createDataFrame(source, Scala.seq(inputs), false, Scala.none()));
     Dataset<Row> rows =
         Plans.frame(log.session(), Plans.of(RowTracking.preserveRowTrackingColumns(stored, source)))
             .coalesce(1);
@@ -113,7 +113,7 @@ public final class FileRewrite {
         Scala.list(
                 writer.writeFiles(
                     order.length == 0 ? rows : rows.sortWithinPartitions(order),
-                    scala.Option.apply(options),
+                    Scala.none(),
                     true,
                     Scala.seq(List.of())))
             .stream()

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.types.DataType;
 import org.slf4j.Logger;
@@ -117,7 +118,7 @@ public final class KernelTransaction {
     return builder.build(log.engine());
   }
 
-  private static List<Row> actions(Commit commit) {
+  private List<Row> actions(Commit commit) {
     Optional<Long> now = Optional.of(System.currentTimeMillis());
     List<Row> actions = new ArrayList<>();
     commit
@@ -133,13 +134,16 @@ public final class KernelTransaction {
           SingleAction.createRemoveFileSingleAction(
               ((KernelSnapshot.Entry) file).action().toRemoveFileRow(true, now)));
     }
+    UnaryOperator<String> filter = log.fileOptions().statisticsFilter(log.configuration());
     for (NewFile file : commit.added()) {
-      actions.add(SingleAction.createAddFileSingleAction(addAction(file, commit.fileTags())));
+      actions.add(
+          SingleAction.createAddFileSingleAction(
+              addAction(file, filter.apply(file.statistics()), commit.fileTags())));
     }
     return actions;
   }
 
-  private static Row addAction(NewFile file, Map<String, String> tags) {
+  private static Row addAction(NewFile file, String statistics, Map<String, String> tags) {
     Map<String, Object> fields =
         new HashMap<>(
             Map.of(
@@ -148,7 +152,7 @@ public final class KernelTransaction {
                 "size", file.bytes(),
                 "modificationTime", file.modified(),
                 "dataChange", true,
-                "stats", file.statistics()));
+                "stats", statistics));
     if (!tags.isEmpty()) {
       fields.put("tags", VectorUtils.stringStringMapValue(tags));
     }

@@ -8,8 +8,8 @@ import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.MetricsReporter;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
+import io.delta.storage.AzureLogStore;
 import io.delta.storage.LogStore;
-import io.delta.storage.S3SingleDriverLogStore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Iterator;
@@ -23,6 +23,7 @@ import org.apache.commons.lang3.ClassUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.storage.DelegatingLogStore;
 import org.apache.spark.sql.delta.storage.LogStore$;
 import org.apache.spark.sql.delta.storage.LogStoreAdaptor;
@@ -42,6 +43,10 @@ final class LogStores {
   private LogStores() {}
 
   static synchronized LogStore of(SparkSession session) {
+    if (DefaultLogStores.install(session.sparkContext().conf())) {
+      // The session extension has not run, and the logs that Delta has cached have their stores.
+      DeltaLog.clearCache();
+    }
     Map<String, String> settings = settings(session);
     Kept kept = STORES.get(session);
     if (kept == null || !kept.settings().equals(settings)) {
@@ -63,21 +68,25 @@ final class LogStores {
    */
   static LogStore outsideLog(SparkSession session, Path file) {
     LogStore store = of(session);
-    Object chosen = ((LogStoreInverseAdaptor) store).logStoreImpl();
+    // By name, since that class is in a jar that few users have.
+    boolean servesOnlyLogs =
+        ClassUtils.getAllSuperclasses(chosenFor(session, file).getClass()).stream()
+            .anyMatch(type -> type.getSimpleName().equals("BaseExternalLogStore"));
+    if (!servesOnlyLogs) {
+      return store;
+    }
+    return file.toUri().getScheme().startsWith("s3")
+        ? new ConditionalS3LogStore(store.initHadoopConf())
+        : new AzureLogStore(store.initHadoopConf());
+  }
+
+  /** The store that serves a path, without Delta's wrappers. */
+  static Object chosenFor(SparkSession session, Path file) {
+    Object chosen = ((LogStoreInverseAdaptor) of(session)).logStoreImpl();
     if (chosen instanceof DelegatingLogStore byScheme) {
       chosen = byScheme.getDelegate(file);
     }
-    // By name, since that class is in a jar that few users have.
-    boolean servesOnlyLogs =
-        chosen instanceof LogStoreAdaptor adaptor
-            && ClassUtils.getAllSuperclasses(adaptor.logStoreImpl().getClass()).stream()
-                .anyMatch(type -> type.getSimpleName().equals("BaseExternalLogStore"));
-    return servesOnlyLogs ? new S3SingleDriverLogStore(store.initHadoopConf()) : store;
-  }
-
-  static boolean isConfigured(SparkSession session, String scheme) {
-    return settings(session).keySet().stream()
-        .anyMatch(key -> key.endsWith(".class") || key.endsWith("." + scheme + ".impl"));
+    return chosen instanceof LogStoreAdaptor adaptor ? adaptor.logStoreImpl() : chosen;
   }
 
   /** Each line of JSON that the engine writes goes through the editor. */

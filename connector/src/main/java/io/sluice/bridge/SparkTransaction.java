@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.Column;
@@ -118,10 +119,11 @@ public final class SparkTransaction {
                   new SetTransaction(id, version, scala.Option.apply(Commit.lastUpdated(id))));
             });
     edits.ifPresent(own -> actions.addAll(own.actions(log, transaction, commit.fileTags())));
+    UnaryOperator<String> filter = log.fileOptions().statisticsFilter(log.configuration());
     List<AddFile> added =
         rewrite.isPresent()
             ? write(rewrite.get())
-            : commit.added().stream().map(DeltaActions::add).toList();
+            : commit.added().stream().map(file -> DeltaActions.add(file, filter)).toList();
     added.forEach(file -> actions.add(tagged(file, commit.fileTags())));
     Optional<DeleteCommand> delete = mixed.flatMap(this::deleteIfNeeded);
     if (delete.isPresent()) {
@@ -202,15 +204,16 @@ public final class SparkTransaction {
   /** Empty if Delta's data skipping shows that none of the mixed files has a row to remove. */
   private Optional<DeleteCommand> deleteIfNeeded(MixedFiles mixed) {
     LogicalPlan table =
-        session
-            .baseRelationToDataFrame(
-                sparkLog.createRelation(
-                    Scala.seq(List.of()),
-                    scala.Option.apply(transaction.snapshot()),
-                    Scala.none(),
-                    false))
-            .queryExecution()
-            .analyzed();
+        Plans.of(
+            log.fileOptions()
+                .decrypting(
+                    session,
+                    session.baseRelationToDataFrame(
+                        sparkLog.createRelation(
+                            Scala.seq(List.of()),
+                            scala.Option.apply(transaction.snapshot()),
+                            Scala.none(),
+                            false))));
     // The rows that are there have no value in a column that this commit adds.
     List<StructField> added =
         Arrays.stream(transaction.metadata().schema().fields())
@@ -251,8 +254,10 @@ public final class SparkTransaction {
       List<FileAction> inserts =
           Scala.list(
               transaction.writeFiles(
-                  sparkLog
-                      .createDataFrame(after, Scala.seq(added), false, Scala.none())
+                  log.fileOptions()
+                      .decrypting(
+                          session,
+                          sparkLog.createDataFrame(after, Scala.seq(added), false, Scala.none()))
                       .withColumn("_change_type", functions.lit("insert"))));
       actions.addAll(inserts);
     }

@@ -9,8 +9,6 @@ import io.sluice.error.Refusals;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.StoredFormat;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.Optional;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.Path;
@@ -33,13 +31,12 @@ public final class StateFile<T> {
   }
 
   public Optional<T> read() throws IOException {
-    if (!storage.files().exists(storage.root())) {
-      return Optional.empty();
-    }
-    try (InputStream bytes = storage.files().open(storage.root())) {
-      String text = new String(bytes.readAllBytes(), StandardCharsets.UTF_8);
-      return Optional.of(
-          StoredFormat.SOURCE_STATE.read(text, storage.root().toString(), type, STRICT));
+    try {
+      Optional<String> text = storage.readText(storage.root());
+      return text.isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              StoredFormat.SOURCE_STATE.read(text.get(), storage.root().toString(), type, STRICT));
     } catch (JsonProcessingException | ChecksumException damaged) {
       throw refusals.of(
           ErrorCode.SOURCE_FAILED,

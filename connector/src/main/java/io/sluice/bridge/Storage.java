@@ -1,14 +1,18 @@
 package io.sluice.bridge;
 
 import io.delta.storage.CloseableIterator;
+import io.delta.storage.LogStore;
 import io.sluice.spec.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.ChecksumException;
@@ -52,18 +56,29 @@ public final class Storage {
 
   /** Whether it is on a local disk, for which the user has named no log store. */
   boolean hasDefaultLocalStore() {
-    return isLocal() && !LogStores.isConfigured(session, "file");
+    return LogStores.chosenFor(session, root) instanceof HardLinkLogStore;
   }
 
-  /** A file of one line; empty if it is missing. */
-  public Optional<String> readLine(Path file) throws IOException {
-    try (CloseableIterator<String> lines = LogStores.of(session).read(file, configuration)) {
-      return Optional.of(lines.hasNext() ? lines.next() : "");
-    } catch (FileNotFoundException missing) {
-      return Optional.empty();
-    } catch (UncheckedIOException | FSError failure) {
-      throw unwrapped(failure);
+  /** False on an object store, where an upload is atomic and a rename is a copy. */
+  public boolean renamesAtomically() throws IOException {
+    return LogStores.of(session).isPartialWriteVisible(root, configuration);
+  }
+
+  /** Refuses, ahead of a write's job, a server on which its commit would be refused. */
+  public void checkCommitsAreSafe() throws IOException {
+    if (!isLocal() && LogStores.chosenFor(session, root) instanceof ConditionalS3LogStore store) {
+      store.checkServer(files, root);
     }
+  }
+
+  /** A file's first line; empty if it is missing. */
+  public Optional<String> readLine(Path file) throws IOException {
+    return read(file, lines -> lines.hasNext() ? lines.next() : "");
+  }
+
+  /** All its lines as one text. */
+  Optional<String> readText(Path file) throws IOException {
+    return read(file, lines -> StringUtils.join(lines, '\n'));
   }
 
   /** Refuses a record of a newer version. One that is missing or damaged passes. */
@@ -79,16 +94,41 @@ public final class Storage {
 
   /** Readers see all of the file or none. False if a rival made it first. */
   public boolean create(Path file, String line) throws IOException {
+    files.mkdirs(file.getParent());
     try {
-      write(file, line, false);
+      LogStores.outsideLog(session, file)
+          .write(file, List.of(line).iterator(), false, configuration);
       return true;
     } catch (FileAlreadyExistsException | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
       return false;
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
     }
   }
 
+  /** Readers see the old line or the new, whenever the writer dies. */
   public void replace(Path file, String line) throws IOException {
-    write(file, line, true);
+    files.mkdirs(file.getParent());
+    // Some of the stores that a user may name for a local disk overwrite in place.
+    LogStore store =
+        isLocal() ? new HardLinkLogStore(configuration) : LogStores.outsideLog(session, file);
+    try {
+      if (replacesBySuccessor()) {
+        new FileReplacement(this, store, file).write(line);
+      } else {
+        store.write(file, List.of(line).iterator(), true, configuration);
+      }
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
+    }
+  }
+
+  /** Deletes a file that {@link #replace} wrote, also if its writer died halfway. */
+  public void deleteReplaced(Path file) throws IOException {
+    if (replacesBySuccessor()) {
+      delete(FileReplacement.successorOf(file));
+    }
+    delete(file);
   }
 
   /** With all that is in it. One that is missing is no error. */
@@ -98,11 +138,27 @@ public final class Storage {
     }
   }
 
-  private void write(Path file, String line, boolean overwrite) throws IOException {
-    files.mkdirs(file.getParent());
-    try {
-      LogStores.outsideLog(session, file)
-          .write(file, List.of(line).iterator(), overwrite, configuration);
+  private boolean replacesBySuccessor() throws IOException {
+    return !isLocal() && renamesAtomically();
+  }
+
+  private Optional<String> read(Path file, Function<Iterator<String>, String> content)
+      throws IOException {
+    Optional<String> text = readIfThere(file, content);
+    if (text.isPresent() || !replacesBySuccessor()) {
+      return text;
+    }
+    text = readIfThere(FileReplacement.successorOf(file), content);
+    // The successor may have just taken the file's name.
+    return text.isPresent() ? text : readIfThere(file, content);
+  }
+
+  private Optional<String> readIfThere(Path file, Function<Iterator<String>, String> content)
+      throws IOException {
+    try (CloseableIterator<String> lines = LogStores.of(session).read(file, configuration)) {
+      return Optional.of(content.apply(lines));
+    } catch (FileNotFoundException missing) {
+      return Optional.empty();
     } catch (UncheckedIOException | FSError failure) {
       throw unwrapped(failure);
     }

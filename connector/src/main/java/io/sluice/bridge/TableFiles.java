@@ -31,7 +31,10 @@ public final class TableFiles {
             false,
             Scala.none());
     return Plans.frame(
-        log.session(), Plans.of(RowTracking.preserveRowTrackingColumns(rows, snapshot)));
+        log.session(),
+        Plans.of(
+            RowTracking.preserveRowTrackingColumns(
+                log.fileOptions().decrypting(log.session(), rows), snapshot)));
   }
 
   /** A row's id and then the version that last changed it; none without row tracking. */

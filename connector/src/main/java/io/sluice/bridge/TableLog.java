@@ -11,11 +11,14 @@ import io.sluice.spec.TargetSpec;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSError;
@@ -31,6 +34,8 @@ import org.slf4j.LoggerFactory;
 public final class TableLog {
   private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
+
+  private static final Pattern VERSIONED_FILE = Pattern.compile("(\\d{20})\\.(\\D.*)");
 
   private final SparkSession session;
   private final TargetSpec target;
@@ -112,8 +117,29 @@ public final class TableLog {
     DeltaLog.invalidateCache(session, root);
   }
 
+  /** Deletes the files that the latest version does not need. Any order leaves it readable. */
+  public void deleteHistory() throws IOException {
+    long checkpoint =
+        sparkLog().update(false, Scala.none(), Scala.none()).checkpointProvider().version();
+    List<Path> unneeded = new ArrayList<>();
+    store
+        .listFrom(new Path(root, "_delta_log/0"), configuration)
+        .forEachRemaining(file -> unneeded.add(file.getPath()));
+    unneeded.removeIf(
+        file -> {
+          Matcher name = VERSIONED_FILE.matcher(file.getName());
+          return !name.matches()
+              || (Long.parseLong(name.group(1)) >= checkpoint && !name.group(2).equals("crc"));
+        });
+    Parallel.forEach(unneeded, storage::delete);
+  }
+
   SparkSession session() {
     return session;
+  }
+
+  ParquetOptions fileOptions() {
+    return new ParquetOptions(target.fileOptions());
   }
 
   Storage storage() {
@@ -158,6 +184,7 @@ public final class TableLog {
       step.run();
       return true;
     } catch (Exception | FSError failure) {
+      Optional<PipelineException> refusedByStore = PipelineException.find(failure);
       try {
         if (contains(commit.id(), readVersion + 1)) {
           LOG.warn("The commit to {} landed although it raised an error", target, failure);
@@ -166,6 +193,9 @@ public final class TableLog {
       } catch (IOException | RuntimeException | FSError unreadable) {
         failure.addSuppressed(unreadable);
         throw unknownOutcome(failure);
+      }
+      if (refusedByStore.isPresent()) {
+        throw refusedByStore.get();
       }
       if (isLostRace(failure)) {
         return false;

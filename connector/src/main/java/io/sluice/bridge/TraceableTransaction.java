@@ -3,11 +3,12 @@ package io.sluice.bridge;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import org.apache.hadoop.fs.FSError;
+import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -15,7 +16,6 @@ import org.apache.hadoop.mapreduce.TaskAttemptContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.delta.CommittedTransaction;
 import org.apache.spark.sql.delta.CurrentTransactionInfo;
 import org.apache.spark.sql.delta.DeltaConfigs;
 import org.apache.spark.sql.delta.DeltaOperations;
@@ -25,13 +25,17 @@ import org.apache.spark.sql.delta.NoMapping$;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
+import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.delta.constraints.Constraint;
 import org.apache.spark.sql.delta.files.DelayedCommitProtocol;
+import org.apache.spark.sql.delta.hooks.AutoCompact$;
 import org.apache.spark.sql.delta.hooks.CheckpointHook$;
 import org.apache.spark.sql.delta.hooks.PostCommitHook;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Tuple2;
+import scala.collection.immutable.Seq;
 
 /**
  * A delta-spark transaction that can take back the data files it wrote. Delta's own leaves them for
@@ -41,13 +45,20 @@ final class TraceableTransaction extends OptimisticTransaction {
   private static final Logger LOG = LoggerFactory.getLogger(TraceableTransaction.class);
 
   private final TableLog log;
+  private final ParquetOptions options;
   private String mark = UUID.randomUUID().toString();
   private boolean wroteFiles;
   private Optional<Commit> committing = Optional.empty();
 
   TraceableTransaction(TableLog log, Snapshot snapshot) {
+    this(log, snapshot, log.fileOptions());
+  }
+
+  /** The options hold for every file that it writes, also for Delta's own commands. */
+  TraceableTransaction(TableLog log, Snapshot snapshot, ParquetOptions options) {
     super(snapshot.deltaLog(), Scala.none(), snapshot);
     this.log = log;
+    this.options = options;
   }
 
   /** The tags must have the commit's id. */
@@ -80,7 +91,32 @@ final class TraceableTransaction extends OptimisticTransaction {
   /** Delta's constructor calls this, before this class has its fields. */
   @Override
   public void registerPostCommitHook(PostCommitHook hook) {
-    super.registerPostCommitHook(hook instanceof CheckpointHook$ ? new Checkpoint(hook) : hook);
+    if (hook instanceof CheckpointHook$) {
+      super.registerPostCommitHook(new PostCommitHooks.Checkpoint(hook, () -> log));
+    } else if (hook instanceof AutoCompact$ && !options.forSession().isEmpty()) {
+      super.registerPostCommitHook(new PostCommitHooks.Compaction(hook, options));
+    } else {
+      super.registerPostCommitHook(hook);
+    }
+  }
+
+  @Override
+  public Seq<FileAction> writeFiles(
+      Dataset<?> rows,
+      scala.Option<DeltaOptions> given,
+      boolean isOptimize,
+      Seq<Constraint> constraints) {
+    UnaryOperator<String> filter = options.statisticsFilter(log.configuration());
+    scala.Option<DeltaOptions> own =
+        given.isDefined() ? given : scala.Option.apply(options.forDelta(log.session()));
+    return Scala.seq(
+        Scala.list(super.writeFiles(rows, own, isOptimize, constraints)).stream()
+            .map(
+                file ->
+                    file instanceof AddFile added && added.stats() != null
+                        ? DeltaActions.withStatistics(added, filter.apply(added.stats()))
+                        : file)
+            .toList());
   }
 
   @Override
@@ -95,14 +131,13 @@ final class TraceableTransaction extends OptimisticTransaction {
         randomFolders
             ? scala.Option.apply(DeltaConfigs.RANDOM_PREFIX_LENGTH().fromMetaData(metadata()))
             : Scala.none();
-    return new MarkedFiles(table.toString(), folderLength, deltaDataSubdir(), mark);
+    return new MarkedFiles(
+        table.toString(), folderLength, deltaDataSubdir(), mark, options.forTasks());
   }
 
-  List<FileAction> write(SparkSession session, Dataset<Row> rows, Map<String, String> options) {
-    DeltaOptions parsed =
-        new DeltaOptions(Scala.map(options), Sessions.classic(session).sessionState().conf());
-    return Scala.list(
-        writeFiles((org.apache.spark.sql.classic.Dataset<?>) rows, scala.Option.apply(parsed)));
+  List<FileAction> write(SparkSession session, Dataset<Row> rows, Map<String, String> further) {
+    DeltaOptions parsed = new ParquetOptions(further).forDelta(session);
+    return Scala.list(writeFiles(rows, scala.Option.apply(parsed)));
   }
 
   /** Runs writes whose files outlive this transaction, and gives the step that deletes them. */
@@ -142,49 +177,32 @@ final class TraceableTransaction extends OptimisticTransaction {
     }
   }
 
-  /** Delta's own step, unless the last checkpoint needs repair. */
-  private final class Checkpoint implements PostCommitHook {
-    private final PostCommitHook deltas;
-
-    Checkpoint(PostCommitHook deltas) {
-      this.deltas = deltas;
-    }
-
-    @Override
-    public String name() {
-      return deltas.name();
-    }
-
-    @Override
-    public void run(SparkSession session, CommittedTransaction done) {
-      long version = done.committedVersion();
-      if (version == 0
-          || version % deltaLog().checkpointInterval(done.postCommitSnapshot().metadata()) != 0) {
-        deltas.run(session, done);
-        return;
-      }
-      try {
-        Checkpoints.write(log, () -> deltas.run(session, done));
-      } catch (IOException | RuntimeException | FSError failure) {
-        LOG.warn("The commit is done, but its checkpoint failed", failure);
-      }
-    }
-  }
-
-  /** Puts the transaction's mark in each file's name. Each task gets its own copy. */
+  /**
+   * Puts the transaction's mark in each file's name, and its options in each task's settings. Each
+   * task gets its own copy.
+   */
   private static final class MarkedFiles extends DelayedCommitProtocol {
     private static final long serialVersionUID = 1L;
 
     private final String mark;
+    private final HashMap<String, String> settings;
     private final ArrayList<String> created = new ArrayList<>();
 
     MarkedFiles(
         String table,
         scala.Option<Object> folderLength,
         scala.Option<String> subfolder,
-        String mark) {
+        String mark,
+        Map<String, String> settings) {
       super("delta", table, folderLength, subfolder);
       this.mark = mark;
+      this.settings = new HashMap<>(settings);
+    }
+
+    @Override
+    public void setupTask(TaskAttemptContext context) {
+      settings.forEach(context.getConfiguration()::set);
+      super.setupTask(context);
     }
 
     @Override

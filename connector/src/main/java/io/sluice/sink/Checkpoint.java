@@ -12,6 +12,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
+import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
@@ -108,8 +109,9 @@ public final class Checkpoint {
   }
 
   /** Where the tasks of a continuous query stage their rows. */
-  public TargetSpec epochArea() {
-    return TargetSpec.at(new Path(place.root(), EPOCHS).toString(), Format.PARQUET, Map.of());
+  public TargetSpec epochArea(TargetSpec sink) {
+    return TargetSpec.at(new Path(place.root(), EPOCHS).toString(), Format.PARQUET, Map.of())
+        .withFileOptions(ParquetEncryption.in(sink.fileOptions()));
   }
 
   /** Refuses the checkpoint unless each sink has had its batches. */

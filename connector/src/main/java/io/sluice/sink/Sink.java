@@ -3,7 +3,6 @@ package io.sluice.sink;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.InputReads;
 import io.sluice.error.ErrorCode;
-import io.sluice.spec.Format;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -230,6 +229,6 @@ public final class Sink {
                                 Objects.requireNonNullElse(place.root().getParent(), place.root())
                                     .toString()))
             .orElseGet(() -> session.conf().get("spark.sql.warehouse.dir"));
-    return TargetSpec.at(folder, Format.PARQUET, spec().target().storageOptions());
+    return spec().target().stagingAt(folder);
   }
 }

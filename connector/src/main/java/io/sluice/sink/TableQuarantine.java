@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.security.AccessControlException;
@@ -141,6 +142,11 @@ final class TableQuarantine implements Quarantine {
   @Override
   public CommittedBy drop() {
     if (ifFedBySink().isEmpty()) {
+      unlessDenied(
+          () -> {
+            table.finishDrop();
+            return Optional.empty();
+          });
       return CommittedBy.NONE;
     }
     table.drop();
@@ -263,11 +269,17 @@ final class TableQuarantine implements Quarantine {
     }
   }
 
-  /** A quarantine that this job may not even read cannot be one that it filled. */
   private Optional<DeltaSnapshot> ifFedBySink() {
+    return unlessDenied(
+        () ->
+            Optional.of(table.latest())
+                .filter(snapshot -> sources(snapshot, table.refusals()).contains(source)));
+  }
+
+  /** A quarantine that this job may not even read cannot be one that it filled. */
+  private static <T> Optional<T> unlessDenied(Supplier<Optional<T>> step) {
     try {
-      return Optional.of(table.latest())
-          .filter(snapshot -> sources(snapshot, table.refusals()).contains(source));
+      return step.get();
     } catch (PipelineException failure) {
       if (ExceptionUtils.getThrowableList(failure).stream()
           .anyMatch(

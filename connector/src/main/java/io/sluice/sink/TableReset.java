@@ -27,6 +27,9 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     if (!target.latest().exists()) {
       if (!earlyResets().isReplay()) {
         before.run();
+        if (request.drops(owner)) {
+          target.finishDrop();
+        }
         earlyResets().record();
       }
       return CommittedBy.NONE;

@@ -2,6 +2,7 @@ package io.sluice.sink;
 
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.StreamPosition;
+import io.sluice.bridge.UniForm;
 import io.sluice.spec.Format;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -82,6 +83,10 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
       tally.note(
           "skipped: Sluice does not maintain tables with the feature "
               + String.join(", ", unknown));
+      return;
+    }
+    if (UniForm.formatsIn(snapshot.definition().orElseThrow().properties()).isPresent()) {
+      tally.note("skipped: Sluice does not maintain UniForm tables");
       return;
     }
     FormatChecks.ofMergeStates(table, snapshot);

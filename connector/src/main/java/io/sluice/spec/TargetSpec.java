@@ -1,6 +1,7 @@
 package io.sluice.spec;
 
 import io.sluice.error.Refusals;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
@@ -38,6 +39,34 @@ public record TargetSpec(
         Map.of(),
         storageOptions,
         Optional.empty());
+  }
+
+  /** A folder in which this target's rows wait, with the same credentials and encryption. */
+  public TargetSpec stagingAt(String folder) {
+    return at(folder, Format.PARQUET, storageOptions)
+        .withFileOptions(ParquetEncryption.in(fileOptions));
+  }
+
+  public TargetSpec withFileOptions(Map<String, String> options) {
+    return new TargetSpec(
+        path,
+        format,
+        layout,
+        schemaDefinition,
+        mergeSchema,
+        comment,
+        properties,
+        columnComments,
+        Map.copyOf(options),
+        storageOptions,
+        optimizeWrite);
+  }
+
+  /** What a reader needs to open the files. */
+  public Map<String, String> readOptions() {
+    Map<String, String> options = new HashMap<>(storageOptions);
+    options.putAll(ParquetEncryption.in(fileOptions));
+    return options;
   }
 
   public boolean addsColumns() {

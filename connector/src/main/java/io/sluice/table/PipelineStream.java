@@ -153,7 +153,7 @@ public final class PipelineStream implements StreamSink {
     targets = sink.targets();
     if (query.isContinuous()) {
       checkpoint.catchUpWithContinuous(sink);
-      epochArea = Optional.of(checkpoint.epochArea());
+      epochArea = Optional.of(checkpoint.epochArea(spec.first().target()));
     }
   }
 

@@ -73,7 +73,7 @@ final class WarehouseFolders {
     Place place = place(parts);
     place.run(
         () -> {
-          place.storage().delete(new Path(place.root(), file));
+          place.storage().deleteReplaced(new Path(place.root(), file));
           if (Folders.list(place.storage().files(), place.root()).isEmpty()) {
             place.storage().files().delete(place.root(), false);
           }

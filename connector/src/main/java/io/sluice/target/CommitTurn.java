@@ -1,5 +1,6 @@
 package io.sluice.target;
 
+import io.sluice.bridge.LockFile;
 import io.sluice.bridge.Storage;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,10 +15,10 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Lets a table's writers commit one at a time. A remote store excludes rivals by itself, so there
- * this only saves lost races, and a writer that has waited long goes ahead. On a local disk each of
- * Delta's log stores checks and then renames, which lets two commits take one version. There the
- * turn spans processes and is always waited for.
+ * Lets a table's writers commit one at a time. The log store excludes rivals by itself, so this
+ * saves lost races, and on remote storage a writer that has waited long goes ahead. On a local disk
+ * the turn spans processes and is always waited for: it also keeps drops and sweeps apart from
+ * commits, and covers a log store that the user has named, which looks and then renames.
  */
 public final class CommitTurn implements AutoCloseable {
   static final String LOCK_FILE = ".sluice.lock";

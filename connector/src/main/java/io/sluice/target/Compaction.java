@@ -48,7 +48,9 @@ public final class Compaction {
     this.options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     options.putAll(target.spec().fileOptions());
     options.putAll(StoredOptions.in(table.properties()));
-    options.keySet().removeIf(key -> !key.matches("(?i)compression|maxRecordsPerFile"));
+    options
+        .keySet()
+        .removeIf(key -> !key.matches("(?i)compression|maxRecordsPerFile|parquet\\..+"));
     long limit =
         Optional.ofNullable(options.get(SinkOptions.MAX_RECORDS_PER_FILE.key()))
             .map(text -> Long.parseLong(text.strip()))

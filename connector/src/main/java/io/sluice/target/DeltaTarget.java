@@ -7,9 +7,11 @@ import io.sluice.bridge.RowCompiler;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableLog;
+import io.sluice.bridge.UniForm;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
 import java.util.HashMap;
@@ -75,8 +77,9 @@ public final class DeltaTarget {
         .orElse(input);
   }
 
-  /** Refuses a location that has no table but is not free for one either. */
+  /** Refuses a table that Sluice cannot write, and a location that is not free for a new one. */
   public void checkLocation(DeltaSnapshot snapshot) {
+    snapshot.definition().ifPresent(table -> UniForm.refuse(table.properties(), refusals()));
     if (!snapshot.exists()) {
       place.run(folder::checkFreeForNewTable);
     }
@@ -103,6 +106,8 @@ public final class DeltaTarget {
       TableDefinition after,
       TargetInput input,
       Function<RowCompiler, List<RowCheck>> checks) {
+    checkCompactionEncrypts(after);
+    place.run(place.storage()::checkCommitsAreSafe);
     return place.get(() -> new StagedFiles(this, snapshot, after, input, checks));
   }
 
@@ -131,10 +136,24 @@ public final class DeltaTarget {
   /** Deletes the table with its history. */
   public void drop() {
     try (CommitTurn turn = takeTurn()) {
-      place.run(folder::deleteContents);
+      place.run(() -> new TableDrop(place.storage(), folder).run(log));
     } finally {
       log.forget();
     }
+  }
+
+  /** Deletes the files that remain of a drop that was cut short. */
+  @SuppressWarnings("try") // The turn is only held.
+  public void finishDrop() {
+    if (place.get(() -> TableDrop.unfinishedSince(place.storage())).isEmpty()) {
+      return;
+    }
+    try (CommitTurn turn = takeTurn()) {
+      if (!latest().exists()) {
+        place.run(new TableDrop(place.storage(), folder)::finish);
+      }
+    }
+    removeEmptyFolder();
   }
 
   /** After a drop, once the turn is given up: its lock file is in the folder. */
@@ -191,6 +210,24 @@ public final class DeltaTarget {
 
   public SparkSession session() {
     return session;
+  }
+
+  /**
+   * Delta's auto compaction takes its settings from the table and the session. Put into the
+   * session, the keys would encrypt the log's checkpoints too.
+   */
+  private void checkCompactionEncrypts(TableDefinition table) {
+    Map<String, String> encryption = ParquetEncryption.in(spec.fileOptions());
+    if (Route.compacts(session, table)
+        && !table.properties().entrySet().containsAll(encryption.entrySet())) {
+      throw refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "the write encrypts its files, but Delta's auto compaction would store their rows"
+                  + " unencrypted",
+              "Store the parquet.* options as the table's properties, or turn auto compaction off"
+                  + " and compact with maintain.");
+    }
   }
 
   public TargetSpec spec() {

@@ -3,6 +3,7 @@ package io.sluice.target;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.NewFile;
+import io.sluice.bridge.Parallel;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
@@ -10,6 +11,7 @@ import io.sluice.spec.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.Comparator;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -44,21 +46,18 @@ final class FolderJournal {
   }
 
   FolderState latest() throws IOException {
-    Optional<Path> last =
-        Folders.list(storage.files(), folder).stream()
-            .map(FileStatus::getPath)
-            .filter(path -> ENTRY.matcher(path.getName()).matches())
-            .max(Comparator.comparing(Path::getName));
-    if (last.isEmpty()) {
+    List<Path> entries = entries();
+    if (entries.isEmpty()) {
       return FolderState.NONE;
     }
-    Optional<String> text = storage.readLine(last.get());
-    return text.isPresent() ? parse(last.get(), text.get()) : FolderState.NONE;
+    Path last = entries.get(entries.size() - 1);
+    Optional<String> text = storage.readLine(last);
+    return text.isPresent() ? parse(last, text.get()) : FolderState.NONE;
   }
 
-  /** False if a rival committed first. */
+  /** False if a rival committed first. A repeated upload may find its own first try there. */
   boolean record(FolderState state) throws IOException {
-    return storage.create(entry(state.version()), FORMAT.write(state));
+    return storage.create(entry(state.version()), FORMAT.write(state)) || holds(state);
   }
 
   /** Whether this very entry is there, although recording it raised an error. */
@@ -87,6 +86,21 @@ final class FolderJournal {
     } catch (IOException failure) {
       LOG.warn("An old journal entry stays in {}", refusals.target(), failure);
     }
+  }
+
+  /** The last entry goes last, or an older one would bring its transaction ids back. */
+  void delete() throws IOException {
+    List<Path> entries = entries();
+    Parallel.forEach(entries.subList(0, Math.max(0, entries.size() - 1)), storage::delete);
+    storage.delete(folder);
+  }
+
+  private List<Path> entries() throws IOException {
+    return Folders.list(storage.files(), folder).stream()
+        .map(FileStatus::getPath)
+        .filter(path -> ENTRY.matcher(path.getName()).matches())
+        .sorted(Comparator.comparing(Path::getName))
+        .toList();
   }
 
   /** A file that is no longer staged was moved by an earlier try, or by a rival. */

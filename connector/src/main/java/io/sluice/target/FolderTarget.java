@@ -4,6 +4,7 @@ import io.sluice.bridge.Folders;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
@@ -140,6 +141,7 @@ public final class FolderTarget {
   }
 
   FolderFiles stage(FolderDefinition definition, TargetInput input, String writeId) {
+    place.run(place.storage()::checkCommitsAreSafe);
     return place.get(() -> new FolderFiles(session, this, spec, definition, input, writeId));
   }
 
@@ -186,7 +188,7 @@ public final class FolderTarget {
 
   /** After a commit that removed every file, and in the same turn: takes the journal away. */
   public void drop() {
-    place.run(() -> place.storage().delete(journal.folder()));
+    place.run(journal::delete);
     place.run(() -> place.storage().delete(new Path(place.root(), "_SUCCESS")));
   }
 
@@ -311,6 +313,9 @@ public final class FolderTarget {
   private boolean record(FolderState state, Optional<FolderFiles> staged) {
     try {
       return journal.record(state);
+    } catch (PipelineException refusedByStore) {
+      staged.ifPresent(files -> files.setRecorded(false));
+      throw refusedByStore;
     } catch (IOException | RuntimeException failure) {
       try {
         if (journal.holds(state)) {

@@ -4,6 +4,7 @@ import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
+import io.sluice.bridge.UniForm;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.TargetSpec;
@@ -35,6 +36,7 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
       // Delta's settings describe the files and the log, which the table keeps.
       properties.keySet().removeIf(key -> !key.matches("sluice\\..*|delta\\.(?!constraints\\.).*"));
     }
+    UniForm.refuse(spec.properties(), spec.refusals());
     normalize(spec.properties())
         .forEach(
             (key, value) -> {
@@ -53,6 +55,7 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
               }
               properties.put(key, value);
             });
+    UniForm.refuse(properties, spec.refusals());
     return properties;
   }
 

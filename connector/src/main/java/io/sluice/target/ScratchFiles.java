@@ -5,6 +5,7 @@ import io.sluice.bridge.Expressions;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.RowCompiler;
 import io.sluice.bridge.Storage;
+import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
 import java.time.Instant;
@@ -63,7 +64,13 @@ public final class ScratchFiles extends ReportedFiles {
             List.of(),
             List.of(),
             List.of(),
-            DataFormat.checked(session, place.storage().configuration(), area, stored),
+            DataFormat.checked(
+                session,
+                place.storage().configuration(),
+                area.withFileOptions(
+                    ParquetEncryption.forAllColumns(
+                        area.fileOptions(), place.storage().configuration()::get)),
+                stored),
             StatisticsPlan.ROW_COUNT_ONLY,
             0,
             false);
@@ -103,7 +110,7 @@ public final class ScratchFiles extends ReportedFiles {
   }
 
   private Dataset<Row> stored() {
-    return DataFormat.readParquet(session, plan.schema(), paths(), area.storageOptions());
+    return DataFormat.readParquet(session, plan.schema(), paths(), area.readOptions());
   }
 
   private Dataset<Row> asLogical(Dataset<Row> stored) {

@@ -3,6 +3,7 @@ package io.sluice.target;
 import io.sluice.bridge.DataFormat;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
+import io.sluice.spec.ParquetEncryption;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
@@ -36,6 +37,10 @@ public final class SideFiles extends ReportedFiles {
     this.target = target;
     this.folder = folder;
     StructField[] fields = schema.fields();
+    // Statistics are stored in the clear.
+    boolean isEncrypted =
+        ParquetEncryption.columns(target.spec().fileOptions(), target.log().configuration()::get)
+            .isPresent();
     this.plan =
         new FilePlan(
             target.refusals(),
@@ -54,9 +59,10 @@ public final class SideFiles extends ReportedFiles {
                             target.session(),
                             target.log().configuration(),
                             schema,
-                            target.spec().fileOptions())),
+                            ParquetEncryption.forAllColumns(
+                                target.spec().fileOptions(), target.log().configuration()::get))),
             new StatisticsPlan(
-                IntStream.range(0, indexed)
+                IntStream.range(0, isEncrypted ? 0 : indexed)
                     .mapToObj(
                         at ->
                             new StatisticsPlan.Indexed(
@@ -68,7 +74,7 @@ public final class SideFiles extends ReportedFiles {
   }
 
   public static Dataset<Row> read(DeltaTarget target, StructType schema, List<Path> files) {
-    return DataFormat.readParquet(target.session(), schema, files, target.spec().storageOptions());
+    return DataFormat.readParquet(target.session(), schema, files, target.spec().readOptions());
   }
 
   public Dataset<Row> read() {

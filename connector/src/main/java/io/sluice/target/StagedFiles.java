@@ -123,7 +123,7 @@ public final class StagedFiles implements Staged {
   /** Their rows, under the table's logical names. */
   public Dataset<Row> read() {
     Dataset<Row> stored =
-        DataFormat.readParquet(session, physical, paths(), target.spec().storageOptions());
+        DataFormat.readParquet(session, physical, paths(), target.spec().readOptions());
     StructField[] logical = SchemaMerger.asNewSchema(plan.schema()).fields();
     return stored.select(
         IntStream.range(0, logical.length)

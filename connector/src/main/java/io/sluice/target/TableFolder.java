@@ -11,13 +11,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
-/** A table's folder as files: what else is in it, and the removal of what should not be. */
+/** A table's folder as files: what else is in it, and which files are a write's. */
 final class TableFolder {
 
   static final String DELTA_LOG = "_delta_log";
@@ -52,11 +53,13 @@ final class TableFolder {
             "Write to the table's own folder; replaceWhere replaces one partition.");
       }
     }
+    long dropped = TableDrop.unfinishedSince(storage).orElse(Long.MIN_VALUE);
     Optional<Path> foreign =
         findFile(
             root,
             folder -> !isKeptAside(folder),
-            file -> !isHidden(file) && !file.getName().contains(FilePlan.MARK));
+            (file, modified) ->
+                !isHidden(file) && !file.getName().contains(FilePlan.MARK) && modified > dropped);
     // Another engine that is creating the table makes the log's folder before its data files.
     if (foreign.isPresent() && !files.exists(new Path(root, DELTA_LOG))) {
       throw notDelta(
@@ -80,7 +83,7 @@ final class TableFolder {
                 !isKeptAside(folder)
                     && !(root.equals(folder.getParent())
                         && DELTA_FOLDERS.contains(folder.getName())),
-            file ->
+            (file, modified) ->
                 !isHidden(file)
                     && !(isDataFile(file)
                         && deltasFolders
@@ -93,31 +96,13 @@ final class TableFolder {
     }
   }
 
-  /** The log goes first, so that no reader finds a table with files missing. Needs the turn. */
-  void deleteContents() throws IOException {
-    storage.delete(new Path(root, DELTA_LOG));
-    boolean emptied = true;
-    for (FileStatus entry : Folders.list(files, root)) {
-      if (entry.isDirectory()
-          && isKeptAside(entry.getPath())
-          && !entry.getPath().getName().equals(DeltaTarget.MERGE_STATE)) {
-        emptied = false;
-      } else if (!entry.getPath().getName().equals(CommitTurn.LOCK_FILE)) {
-        storage.delete(entry.getPath());
-      }
-    }
-    if (emptied && !storage.isLocal()) {
-      storage.delete(root);
-    }
-  }
-
   /** The files of one write, wherever its tasks put them. */
   List<Path> filesOf(String writeId) throws IOException {
     List<Path> found = new ArrayList<>();
     findFile(
         root,
         folder -> folder.getName().contains("="),
-        file -> {
+        (file, modified) -> {
           if (file.getName().contains(writeId)) {
             found.add(file);
           }
@@ -127,7 +112,7 @@ final class TableFolder {
   }
 
   /** A folder such as {@code _checkpoint}: no reader or VACUUM takes it for part of the table. */
-  private boolean isKeptAside(Path folder) {
+  boolean isKeptAside(Path folder) {
     String name = folder.getName();
     return root.equals(folder.getParent())
         && Folders.isHidden(name)
@@ -136,15 +121,16 @@ final class TableFolder {
         && !name.equals(FolderContents.SPARK_LOG);
   }
 
-  private Optional<Path> findFile(Path folder, Predicate<Path> enter, Predicate<Path> wanted)
-      throws IOException {
+  private Optional<Path> findFile(
+      Path folder, Predicate<Path> enter, BiPredicate<Path, Long> wanted) throws IOException {
     for (FileStatus entry : Folders.list(files, folder)) {
       Path path = entry.getPath();
       Optional<Path> found;
       if (entry.isDirectory()) {
         found = enter.test(path) ? findFile(path, enter, wanted) : Optional.empty();
       } else {
-        found = Optional.of(path).filter(wanted);
+        found =
+            wanted.test(path, entry.getModificationTime()) ? Optional.of(path) : Optional.empty();
       }
       if (found.isPresent()) {
         return found;

@@ -2,6 +2,7 @@ package io.sluice.storage;
 
 import static io.sluice.testing.TestSpark.session;
 
+import io.sluice.bridge.ConditionalS3LogStore;
 import io.sluice.testing.TestS3;
 import io.sluice.testing.TestTable;
 import java.io.FileNotFoundException;
@@ -37,7 +38,7 @@ final class S3Lake implements AutoCloseable {
   static final String NO_CACHE = "fs.s3a.impl.disable.cache";
 
   private static final String LOG_STORE = "spark.delta.logStore.s3a.impl";
-  private static final List<String> BUCKETS = List.of("keyed", "conditional", "keyless");
+  private static final List<String> BUCKETS = List.of("keyed", "keyless");
 
   private final TestS3 server;
   private final Configuration owner = new Configuration();
@@ -51,8 +52,6 @@ final class S3Lake implements AutoCloseable {
     // These stay afterwards, so that nothing can fall back on s3a's defaults.
     server.settings(WRONG).forEach(spark::set);
     spark.set("fs.s3a.bucket.keyed.secret.key", TestS3.SECRET);
-    spark.set("fs.s3a.bucket.conditional.secret.key", TestS3.SECRET);
-    spark.set("fs.s3.impl", "org.apache.hadoop.fs.s3a.S3AFileSystem");
     session().sparkContext().conf().set(LOG_STORE, WatchedS3LogStore.class.getName());
 
     log.start();
@@ -62,11 +61,6 @@ final class S3Lake implements AutoCloseable {
   /** Spark's configuration has this bucket's own key. */
   TestTable withBucketKeys(String name) {
     return table("keyed", name);
-  }
-
-  /** The same, and the log store lets S3 refuse a commit whose version is taken. */
-  TestTable conditional(String name) {
-    return table("conditional", name);
   }
 
   TestTable withoutKeys(String name) {
@@ -79,11 +73,6 @@ final class S3Lake implements AutoCloseable {
         .withDefaults(Map.of("fs.s3a.secret.key", TestS3.SECRET, NO_CACHE, "true"));
   }
 
-  /** Under another scheme, so that it shares no lock with the table, as in another process. */
-  TestTable forAnotherDriver(TestTable table) {
-    return new TestTable(table.scheme().replace("s3a:", "s3:"), table.folder(), table.defaults());
-  }
-
   /** With plain Delta. */
   Dataset<Row> read(TestTable table) {
     return session().read().format("delta").options(table.defaults()).load(table.path());
@@ -94,7 +83,18 @@ final class S3Lake implements AutoCloseable {
   }
 
   List<String> objects(TestTable table) {
-    try (FileSystem files = open(table.path())) {
+    return objects(table, owner);
+  }
+
+  /** Of a table whose options have all of s3a's settings. */
+  static List<String> objectsOf(TestTable table) {
+    Configuration settings = new Configuration();
+    table.defaults().forEach(settings::set);
+    return objects(table, settings);
+  }
+
+  private static List<String> objects(TestTable table, Configuration settings) {
+    try (FileSystem files = FileSystem.newInstance(URI.create(table.path()), settings)) {
       return list(files, table.path()).stream().map(file -> file.getPath().toString()).toList();
     } catch (IOException failure) {
       throw new UncheckedIOException(failure);
@@ -132,7 +132,7 @@ final class S3Lake implements AutoCloseable {
   public void close() throws IOException {
     try (server) {
       ((Logger) LogManager.getRootLogger()).removeAppender(log);
-      session().sparkContext().conf().remove(LOG_STORE);
+      session().sparkContext().conf().set(LOG_STORE, ConditionalS3LogStore.class.getName());
     }
   }
 

@@ -40,8 +40,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Targets behind an S3 API, through s3a. {@link S3Lake} says which bucket has which keys. */
 @Tag("services")
@@ -293,38 +291,9 @@ class S3Test {
         .hasSize(3);
   }
 
-  /** The limit that docs/storage.md states. */
   @Test
-  void withDeltasDefaultStoreADriverOverwritesAnothersCommit() {
-    assertThat(race(lake.withBucketKeys("raced"), "kernel")).containsExactly("1", "3");
-  }
-
-  /** Each committer also shows here that it takes the keys of Spark's configuration. */
-  @ParameterizedTest
-  @ValueSource(strings = {"kernel", "delta-spark", "files"})
-  void withAStoreThatExcludesRivalsTheDriverThatLosesCommitsAgain(String committer) {
-    TestTable table = lake.conditional(committer);
-
-    assertThat(race(table, committer)).containsExactly("1", "2", "3");
-    assertThat(lake.objects(table))
-        .filteredOn(name -> name.matches(".*/\\d{20}(\\.json)?"))
-        .hasSize(3);
-  }
-
-  private static List<String> race(TestTable table, String committer) {
-    String format = committer.equals("files") ? "parquet" : "delta";
-    table.write("format", format).append(1);
-    WatchedS3LogStore.duringNextCommit(
-        table.path(), () -> lake.forAnotherDriver(table).write("format", format).append(2));
-
-    TestWrite write =
-        committer.equals("delta-spark")
-            ? table.write("metadata.comment", "Changed")
-            : table.write("format", format);
-    assertThat(write.append(3).committer()).isEqualTo(committer);
-
-    assertThat(WatchedS3LogStore.commitsTo(table.path())).isEqualTo(2);
-    return TestTable.text(session().read().format(format).load(table.path()));
+  void bothCommittersTakeTheKeysOfSparksConfiguration() {
+    takeEveryRoute(lake.withBucketKeys("configured"));
   }
 
   private static void takeEveryRoute(TestTable table) {

@@ -199,6 +199,22 @@ class TableFeaturesTest extends TableTest {
   }
 
   @Test
+  void uniFormTableIsRefusedRatherThanLeftBehindForIceberg() {
+    String formats = "delta.universalFormat.enabledFormats";
+    table.refusesAtOnce(
+        ErrorCode.UNSUPPORTED, () -> table.write(formats, "iceberg").append(1), formats);
+
+    table.write("delta.columnMapping.mode", "name").append(1);
+    table.sql(
+        "ALTER TABLE $t SET TBLPROPERTIES ('delta.enableIcebergCompatV2' = 'true', '%s' = 'iceberg')"
+            .formatted(formats));
+
+    table.refusesAtOnce(ErrorCode.UNSUPPORTED, () -> table.write().append(2), "UniForm");
+    table.refusesAtOnce(
+        ErrorCode.UNSUPPORTED, () -> table.write("reset_mode", "truncate").reset(), "UniForm");
+  }
+
+  @Test
   void appendOnlyTableRefusesRemovals() {
     table.write("delta.appendOnly", "true").append(1);
     table.write().append(2);

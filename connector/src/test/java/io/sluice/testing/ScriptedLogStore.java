@@ -38,7 +38,9 @@ public final class ScriptedLogStore extends LocalLogStore {
       Path path, Iterator<String> actions, Boolean overwrite, Configuration configuration)
       throws IOException {
     String table =
-        path.getName().endsWith(".json") ? path.getParent().getParent().toUri().getPath() : "";
+        path.getName().matches("\\d{20}|.*\\.json")
+            ? path.getParent().getParent().toUri().getPath()
+            : "";
     run(BEFORE.remove(table));
     synchronized (ScriptedLogStore.class) {
       super.write(path, actions, overwrite, configuration);

@@ -107,6 +107,10 @@ public final class TestS3 implements AutoCloseable {
     return command;
   }
 
+  int port() {
+    return port("s3");
+  }
+
   private int port(String server) {
     return ports.get(2 * SERVERS.indexOf(server));
   }

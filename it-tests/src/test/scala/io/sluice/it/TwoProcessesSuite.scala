@@ -6,7 +6,7 @@ import io.sluice.it.RefreshingWriters.{rounds, rowsIn, writersOf}
 import org.scalatest.Tag
 import org.scalatest.funsuite.AnyFunSuite
 
-/** On a local disk a rename overwrites, so only Sluice's own lock keeps two drivers' commits apart. */
+/** One process names a log store that looks and then renames, so only Sluice's lock keeps the commits apart. */
 class TwoProcessesSuite extends AnyFunSuite {
   private val writers = writersOf("a") ++ writersOf("b")
 

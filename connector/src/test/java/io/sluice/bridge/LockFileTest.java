@@ -1,4 +1,4 @@
-package io.sluice.target;
+package io.sluice.bridge;
 
 import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.WRITE;

@@ -1,4 +1,4 @@
-package io.sluice.target;
+package io.sluice.bridge;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -23,7 +23,7 @@ import org.slf4j.LoggerFactory;
  * <p>Closing any channel to a file frees all of the process's locks on it. So channels stay open
  * while the lock is held, also by a copy of this class in another class loader.
  */
-final class LockFile implements Closeable {
+public final class LockFile implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
 
   private final Path file;
@@ -35,7 +35,7 @@ final class LockFile implements Closeable {
     this.channel = open(file);
   }
 
-  static LockFile take(Path file) throws IOException, InterruptedException {
+  public static LockFile take(Path file) throws IOException, InterruptedException {
     while (true) {
       LockFile candidate = new LockFile(file);
       boolean isHeld = false;

@@ -1,0 +1,85 @@
+package io.sluice.target;
+
+import io.sluice.bridge.Folders;
+import io.sluice.bridge.Storage;
+import io.sluice.bridge.TableLog;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.List;
+import java.util.OptionalLong;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+
+/**
+ * Deletes a table so that, wherever it is cut short, a reader finds the table or none. The log goes
+ * in one step. A mark, made first and deleted last, tells the files that remain from a stranger's.
+ */
+record TableDrop(Storage storage, TableFolder folder) {
+  private static final String MARK = "_sluice_dropped";
+
+  /** When a drop began that has not finished. */
+  static OptionalLong unfinishedSince(Storage storage) throws IOException {
+    try {
+      return OptionalLong.of(
+          storage.files().getFileStatus(markFile(storage)).getModificationTime());
+    } catch (FileNotFoundException none) {
+      return OptionalLong.empty();
+    }
+  }
+
+  /** Needs the turn. */
+  void run(TableLog log) throws IOException {
+    Path mark = markFile(storage).getParent();
+    storage.delete(mark);
+    storage.files().create(markFile(storage), true).close();
+    List<Path> contents = contents();
+    Path logFolder = new Path(storage.root(), TableFolder.DELTA_LOG);
+    if (!storage.renamesAtomically()) {
+      // An object store deletes a few hundred objects in one request.
+      log.deleteHistory();
+      storage.delete(logFolder);
+    } else if (!storage.files().rename(logFolder, new Path(mark, "log"))
+        && storage.files().exists(logFolder)) {
+      throw new IOException("Could not move %s away".formatted(TableFolder.DELTA_LOG));
+    }
+    delete(contents);
+  }
+
+  /** Deletes what an earlier drop has left. Needs the turn, and that there is no table. */
+  void finish() throws IOException {
+    folder.checkFreeForNewTable();
+    storage.delete(new Path(storage.root(), TableFolder.DELTA_LOG));
+    delete(contents());
+  }
+
+  private List<Path> contents() throws IOException {
+    return Folders.list(storage.files(), storage.root()).stream()
+        .filter(this::isTheTables)
+        .map(FileStatus::getPath)
+        .toList();
+  }
+
+  private boolean isTheTables(FileStatus entry) {
+    String name = entry.getPath().getName();
+    if (entry.isDirectory() && folder.isKeptAside(entry.getPath())) {
+      return name.equals(DeltaTarget.MERGE_STATE);
+    }
+    return !name.equals(CommitTurn.LOCK_FILE) && !name.equals(TableFolder.DELTA_LOG);
+  }
+
+  private void delete(List<Path> contents) throws IOException {
+    for (Path entry : contents) {
+      storage.delete(entry);
+    }
+    storage.delete(new Path(markFile(storage).getParent(), "log"));
+    storage.delete(markFile(storage).getParent());
+    if (!storage.isLocal() && Folders.list(storage.files(), storage.root()).isEmpty()) {
+      storage.files().delete(storage.root(), false);
+    }
+  }
+
+  /** A file, because an object store dates no folders. */
+  private static Path markFile(Storage storage) {
+    return new Path(storage.root(), MARK + "/_unfinished");
+  }
+}

@@ -1,0 +1,190 @@
+package io.sluice.sink;
+
+import static io.sluice.testing.TestSpark.session;
+import static io.sluice.testing.TestSpark.values;
+import static io.sluice.testing.TestSpark.withSetting;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
+import io.sluice.testing.TestTable;
+import io.sluice.testing.TestWrite;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.io.FileUtils;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.parquet.crypto.keytools.KmsClient;
+import org.apache.parquet.hadoop.ParquetFileReader;
+import org.apache.parquet.hadoop.metadata.ColumnChunkMetaData;
+import org.apache.parquet.hadoop.metadata.CompressionCodecName;
+import org.apache.parquet.io.LocalInputFile;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
+
+/** A write's Parquet options hold in every file, whoever writes it on the write's behalf. */
+public class ParquetOptionsTest extends MaintenanceTest {
+  private static final Map<String, String> BLOOM_FILTER =
+      Map.of(
+          "parquet.bloom.filter.enabled#card", "true",
+          "parquet.bloom.filter.expected.ndv#card", "10",
+          "parquet.enable.dictionary", "false",
+          "parquet.compression", "gzip");
+  private static final Map<String, String> KEY_SERVICE =
+      Map.of(
+          "parquet.crypto.factory.class",
+          "org.apache.parquet.crypto.keytools.PropertiesDrivenCryptoFactory",
+          "parquet.encryption.kms.client.class",
+          Keys.class.getName());
+  private static final Map<String, String> ENCRYPTION = new HashMap<>(KEY_SERVICE);
+
+  static {
+    ENCRYPTION.put("parquet.encryption.footer.key", "footers");
+    ENCRYPTION.put("parquet.encryption.column.keys", "cards:card");
+    ENCRYPTION.put("compression", "uncompressed");
+  }
+
+  /** A key service that only encodes. */
+  public static final class Keys implements KmsClient {
+    @Override
+    public void initialize(Configuration settings, String instance, String url, String token) {}
+
+    @Override
+    public String wrapKey(byte[] key, String master) {
+      return Base64.getEncoder().encodeToString(key);
+    }
+
+    @Override
+    public byte[] unwrapKey(String wrapped, String master) {
+      return Base64.getDecoder().decode(wrapped);
+    }
+  }
+
+  @Test
+  void aBloomFilterAndTheCodecAreInEveryFile() throws IOException {
+    takeEveryRoute(BLOOM_FILTER);
+
+    assertThat(table.rows("id", "card")).containsExactly("1 secret-4", "3 secret-6", "4 secret-7");
+    checkBloomFilters();
+  }
+
+  @Test
+  void alsoAfterDeltasAutoCompaction() throws IOException {
+    withSetting(
+        "spark.databricks.delta.autoCompact.minNumFiles",
+        "2",
+        () -> {
+          TestWrite write =
+              table.withDefaults(BLOOM_FILTER).write("delta.autoOptimize.autoCompact", "true");
+          write.append(cards("(1, 1, 'a')"));
+          write.append(cards("(2, 1, 'b')"));
+        });
+
+    assertThat(table.read().inputFiles()).hasSize(1);
+    checkBloomFilters();
+  }
+
+  @Test
+  void noFileHoldsAnEncryptedValueInTheClear() throws IOException {
+    Map<String, String> options = new HashMap<>(ENCRYPTION);
+    options.put("delta.checkpointInterval", "2");
+    takeEveryRoute(options);
+
+    for (java.io.File file : FileUtils.listFiles(lake.toFile(), null, true)) {
+      String bytes = Files.readString(file.toPath(), StandardCharsets.ISO_8859_1);
+      assertThat(bytes.contains("secret-")).as("%s", file).isFalse();
+      if (file.getName().endsWith(".parquet")) {
+        assertThat(bytes.startsWith("PARE"))
+            .as("%s", file)
+            .isNotEqualTo(file.getPath().contains("_delta_log"));
+      }
+    }
+    assertThat(table.entries()).anyMatch(name -> name.matches("_sluice_cdc/.*\\.parquet"));
+    assertThat(table.folder().resolve("_delta_log/%020d.json".formatted(0)))
+        .content()
+        .contains("minValues\\\":{\\\"id\\\":1}");
+    assertThat(decrypted(table)).containsExactly("1 secret-4", "3 secret-6", "4 secret-7");
+    assertThat(decrypted(table.quarantine())).containsExactly("-1 secret-0");
+  }
+
+  @Test
+  void autoCompactionThatWouldDecryptIsRefused() {
+    table.refusesAtOnce(
+        ErrorCode.OPTION_CONFLICT,
+        () ->
+            table
+                .withDefaults(ENCRYPTION)
+                .write("delta.autoOptimize.autoCompact", "true")
+                .append(cards("(1, 1, 'a')")),
+        "auto compaction");
+  }
+
+  private void takeEveryRoute(Map<String, String> options) {
+    TestWrite write = table.withDefaults(options).write("delta.enableChangeDataFeed", "true");
+    TestWrite merge =
+        write.with(
+            "merge_cdc_options.primary_keys", "id",
+            "merge_cdc_options.order_by", "at",
+            "merge_cdc_options.exclude_columns", "at");
+    merge
+        .with("expect_or_quarantine.pos", "id > 0")
+        .with(
+            "expectations",
+            "[{\"name\": \"some\", \"type\": \"AGGREGATE\", \"expr\": \"count(card) > 0\"}]")
+        .append(
+            cards(
+                "(-1, 1, 'secret-0'), (1, 1, 'secret-1'), (2, 1, 'secret-2'), (3, 1, 'secret-3')"));
+    merge.append(cards("(1, 3, 'secret-4'), (3, 0, 'secret-5')"));
+    // Delta's DELETE rewrites the file that also holds row 1.
+    write.with("replaceWhere", "id > 1").overwrite(cards("(3, 1, 'secret-6')").drop("at"));
+    write.with("optimizeWrite", "true").append(cards("(4, 1, 'secret-7')").drop("at"));
+
+    Map<String, String> ofFiles = new HashMap<>(options);
+    ofFiles.keySet().removeIf(key -> key.startsWith("delta."));
+    MaintenanceResult result =
+        run(
+            TargetSpec.at(table.path(), Format.DELTA, Map.of()).withFileOptions(ofFiles),
+            Instant.now(),
+            false);
+    assertThat(result.failures()).isEmpty();
+    assertThat(result.compacted()).isEqualTo(3);
+  }
+
+  private void checkBloomFilters() throws IOException {
+    for (String name : table.dataFiles()) {
+      Path file = table.folder().resolve(name);
+      if (name.startsWith("_sluice_cdc")) {
+        continue;
+      }
+      try (ParquetFileReader reader = ParquetFileReader.open(new LocalInputFile(file))) {
+        ColumnChunkMetaData card =
+            reader.getRowGroups().get(0).getColumns().stream()
+                .filter(column -> column.getPath().toDotString().equals("card"))
+                .findFirst()
+                .orElseThrow();
+        assertThat(reader.readBloomFilter(card)).as(name).isNotNull();
+        assertThat(card.getCodec()).as(name).isEqualTo(CompressionCodecName.GZIP);
+      }
+    }
+  }
+
+  /** With plain Delta. */
+  private static List<String> decrypted(TestTable which) {
+    SparkSession reader = session().newSession();
+    KEY_SERVICE.forEach(reader.conf()::set);
+    return TestTable.text(reader.read().format("delta").load(which.path()).select("id", "card"));
+  }
+
+  private static Dataset<Row> cards(String rows) {
+    return values("id, at, card", rows).coalesce(1);
+  }
+}
