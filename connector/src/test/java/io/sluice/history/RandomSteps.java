@@ -38,6 +38,7 @@ final class RandomSteps {
   private final List<Write> earlier = new ArrayList<>();
   private final Set<String> switchedOn = new HashSet<>();
   private int serial;
+  private boolean allowsKernel = true;
 
   RandomSteps(long seed, Setup setup, TableModel model) {
     // The first numbers of neighbouring seeds are alike.
@@ -63,15 +64,61 @@ final class RandomSteps {
     kinds.addAll(List.of(Kind.APPEND, Kind.MERGE, Kind.MERGE, Kind.MERGE));
     kinds.forEach(kind -> deck.add(() -> write(kind, oneOf(setup.writers()), fresh())));
     deck.addAll(Collections.nCopies(4, this::repeat));
-    deck.addAll(Collections.nCopies(2, () -> new Step.Upkeep("OPTIMIZE $t", false)));
-    deck.add(() -> new Step.Upkeep("OPTIMIZE $t", true));
-    deck.add(() -> new Step.Upkeep("VACUUM $t RETAIN 0 HOURS", false));
+    deck.addAll(Collections.nCopies(2, () -> new Step.Upkeep("OPTIMIZE $t", false, false)));
+    deck.add(() -> new Step.Upkeep("OPTIMIZE $t", true, false));
+    deck.add(this::vacuum);
+    deck.add(() -> new Step.Restore(random.nextInt(1000)));
+    deck.add(Step.Clone::new);
+    deck.add(this::together);
     deck.add(() -> new Step.Delete(random.nextInt(4)));
     deck.add(() -> new Step.AddColumn(model.extras() + 1));
     deck.add(this::toggleConstraint);
     SWITCHES.forEach(property -> deck.add(() -> toggle(property)));
-    deck.add(() -> set(oneOf(PROPERTIES), random.nextInt(3) == 0));
+    deck.add(this::addFeature);
     Collections.shuffle(deck, random);
+  }
+
+  /** False once the table has a property for which every commit is delta-spark's. */
+  boolean allowsKernel() {
+    return allowsKernel;
+  }
+
+  Write smallAppend() {
+    return validAppend(oneOf(setup.writers()));
+  }
+
+  /** No rule rejects its row, so plain Delta may write it too. */
+  private Write validAppend(String writer) {
+    int id = nextKeys.merge(writer, 1, Integer::sum) - 1;
+    return new Write(
+        Kind.APPEND, writer, Optional.empty(), 0, List.of(new Item(id, 0, serial++, 2, false)));
+  }
+
+  /**
+   * Writers' rows are their own, and appends have new keys. The first writer gets the rows of plain
+   * Delta, so it removes none.
+   */
+  private Step together() {
+    String first = setup.writers().get(0);
+    List<Write> writes = new ArrayList<>(List.of(write(Kind.MERGE, first, Optional.empty())));
+    for (String writer : setup.writers().subList(1, setup.writers().size())) {
+      writes.add(write(oneOf(List.of(Kind.values())), writer, fresh()));
+    }
+    writes.add(write(Kind.APPEND, first, Optional.empty()));
+    return new Step.Together(writes, validAppend(first));
+  }
+
+  private Step vacuum() {
+    return random.nextInt(3) == 0
+        ? new Step.Upkeep("VACUUM $t RETAIN 0 HOURS", false, true)
+        : new Step.VacuumAgedFiles();
+  }
+
+  private Step addFeature() {
+    String property = oneOf(PROPERTIES);
+    boolean onQuarantine = random.nextInt(3) == 0;
+    allowsKernel &= onQuarantine || !property.matches(".*(checkpointPolicy|optimizeWrite).*");
+    return new Step.Upkeep(setting(property), onQuarantine, !onQuarantine);
   }
 
   /** No row has the new constraint's quantity yet. */
@@ -82,12 +129,11 @@ final class RandomSteps {
 
   private Step toggle(String property) {
     boolean on = !switchedOn.remove(property) && switchedOn.add(property);
-    return set("'delta.%s' = '%s'".formatted(property, on), false);
+    return new Step.Upkeep(setting("'delta.%s' = '%s'".formatted(property, on)), false, false);
   }
 
-  private static Step set(String property, boolean onQuarantine) {
-    return new Step.Upkeep(
-        "ALTER TABLE $t SET TBLPROPERTIES (%s)".formatted(property), onQuarantine);
+  private static String setting(String property) {
+    return "ALTER TABLE $t SET TBLPROPERTIES (%s)".formatted(property);
   }
 
   private Optional<Transaction> fresh() {

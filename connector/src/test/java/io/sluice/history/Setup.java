@@ -1,9 +1,21 @@
 package io.sluice.history;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/** What stays the same through one table's history. */
-record Setup(Sharing sharing, int scdType, boolean partitioned) {
+/**
+ * What stays the same through one table's history.
+ *
+ * @param tracksRows whether the table has row tracking from the start, and so a domain in its log
+ * @param compilesQueries whether Spark generates code and adapts plans, as it does for users
+ */
+record Setup(
+    Sharing sharing,
+    int scdType,
+    boolean partitioned,
+    boolean tracksRows,
+    boolean compilesQueries) {
   /** Delta's statistics keep 32 characters, so they cannot tell the last two apart. */
   private static final List<String> WRITERS =
       List.of("east", "a-writer-with-a-very-long-name-no-1", "a-writer-with-a-very-long-name-no-2");
@@ -19,7 +31,23 @@ record Setup(Sharing sharing, int scdType, boolean partitioned) {
     return new Setup(
         Sharing.values()[Math.floorMod(number, 3)],
         Math.floorMod(number, 2) + 1,
-        Math.floorMod(number, 4) >= 2);
+        Math.floorMod(number, 4) >= 2,
+        Math.floorMod(number, 5) == 0,
+        Math.floorMod(number, 5) == 1);
+  }
+
+  /** Those of the session. VACUUM would refuse a retention of 0, and list files in 10,000 tasks. */
+  Map<String, String> settings() {
+    Map<String, String> settings = new HashMap<>();
+    settings.put("spark.databricks.delta.retentionDurationCheck.enabled", "false");
+    settings.put("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1");
+    if (compilesQueries) {
+      settings.put("spark.sql.codegen.wholeStage", "true");
+      settings.put("spark.sql.codegen.factoryMode", "FALLBACK");
+      settings.put("spark.sql.adaptive.enabled", "true");
+      settings.put("spark.sql.shuffle.partitions", "3");
+    }
+    return settings;
   }
 
   List<String> writers() {

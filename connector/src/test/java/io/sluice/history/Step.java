@@ -52,6 +52,22 @@ sealed interface Step {
   /** Adds a CHECK constraint against this quantity, or drops it. */
   record Constrain(Optional<Integer> forbidden) implements Step {}
 
-  /** A statement of plain Delta that must change no row. */
-  record Upkeep(String sql, boolean onQuarantine) implements Step {}
+  /**
+   * A statement of plain Delta that must change no row.
+   *
+   * @param endsRestores whether it deletes earlier versions' files, or adds a table feature
+   */
+  record Upkeep(String sql, boolean onQuarantine, boolean endsRestores) implements Step {}
+
+  /** Goes back to one of the earlier versions. */
+  record Restore(int choice) implements Step {}
+
+  /** The history goes on in a shallow clone. */
+  record Clone() implements Step {}
+
+  /** Delta's default VACUUM, after every file has become older than the retention. */
+  record VacuumAgedFiles() implements Step {}
+
+  /** Independent writes that run at the same time, beside an append by plain Delta. */
+  record Together(List<Write> writes, Write plain) implements Step {}
 }

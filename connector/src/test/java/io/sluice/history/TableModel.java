@@ -61,13 +61,16 @@ final class TableModel {
 
   record Refused(ErrorCode code) implements Outcome {}
 
-  private record Event(int at, Item item, int extras) {}
+  record Event(int at, Item item, int extras) {}
 
   /** All that one writer has. */
   private record Part(
       List<Event> events, List<Map<String, Object>> rejects, Map<String, Integer> transactions) {
     static final Part EMPTY = new Part(List.of(), List.of(), Map.of());
   }
+
+  /** What a RESTORE takes back. Transaction ids and the quarantine stay as they are. */
+  record Version(Map<String, List<Event>> events, int extras, Optional<Integer> forbidden) {}
 
   TableModel(Setup setup) {
     this.setup = setup;
@@ -91,6 +94,31 @@ final class TableModel {
 
   void constrain(Optional<Integer> quantity) {
     forbidden = quantity;
+  }
+
+  Version version() {
+    Map<String, List<Event>> events = new HashMap<>();
+    parts.forEach((writer, part) -> events.put(writer, part.events()));
+    return new Version(events, extras, forbidden);
+  }
+
+  void restore(Version version) {
+    for (String writer : setup.writers()) {
+      Part part = parts.getOrDefault(writer, Part.EMPTY);
+      parts.put(
+          writer,
+          new Part(
+              version.events().getOrDefault(writer, List.of()),
+              part.rejects(),
+              part.transactions()));
+    }
+    extras = version.extras();
+    forbidden = version.forbidden();
+  }
+
+  /** A clone has no transaction ids, and a quarantine of its own. */
+  void cloned() {
+    parts.replaceAll((writer, part) -> new Part(part.events(), List.of(), Map.of()));
   }
 
   void delete(IntPredicate ids) {
