@@ -43,6 +43,20 @@ class StateAfterRestoreTest extends TableTest {
   }
 
   @Test
+  void aRestoreIsFoundBehindManyCommits() {
+    overwrite();
+    table.sql("RESTORE $t TO VERSION AS OF 0");
+    for (int version = 0; version < 40; version++) {
+      table.write().txn("idle", version).append(events("").select("id", "colour"));
+    }
+
+    cdc(table.write()).append(events(LATE));
+
+    assertThat(table.commits()).isGreaterThan(40);
+    assertThat(table.rows()).containsExactly("1 red");
+  }
+
+  @Test
   void anOverwriteClearsARestoredState() {
     overwrite();
     table.sql("RESTORE $t TO VERSION AS OF 0");

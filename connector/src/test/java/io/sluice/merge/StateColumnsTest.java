@@ -85,6 +85,20 @@ class StateColumnsTest extends TableTest {
 
   @Test
   @Tag("slow")
+  void aHistoryKeepsItsCollapsedEventsUnderRenamedColumns() {
+    TestWrite write = cdc(table.write(MAPPING, "name"), "scd_type", "2");
+    write.append(events("1 red @1, 1 red @3"));
+    table.sql("ALTER TABLE $t RENAME COLUMN __start_at TO since");
+    table.sql("ALTER TABLE $t RENAME COLUMN colour TO hue");
+
+    merge(write, "start_at_column_name", "since")
+        .append(events("1 blue @2").withColumnRenamed("colour", "hue"));
+
+    assertThat(table.rows()).containsExactly("1 blue 2 3", "1 red 1 2", "1 red 3 null");
+  }
+
+  @Test
+  @Tag("slow")
   void aStoredSequenceMayBeRenamedButNotDropped() {
     TestWrite write = merge(table.write(MAPPING, "name"), "primary_keys", "id");
     merge(write, "order_by", "seq").append(values("id, a, seq", "(1, 'red', 5)"));
