@@ -35,7 +35,8 @@ final class CachedInputs {
     if (cache.isEmpty()) {
       return;
     }
-    for (LogicalPlan leaf : Plans.leaves(cache.useCachedData(input))) {
+    for (LogicalPlan leaf :
+        Plans.leaves((LogicalPlan) Reflective.call(cache, "useCachedData", input))) {
       if (leaf instanceof InMemoryRelation relation) {
         Cached cached =
             new Cached(relation.cacheBuilder().logicalPlan(), new ArrayList<>(), new ArrayList<>());

@@ -85,7 +85,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
             Plans.rule(
                 plan -> {
                   if (plan instanceof WriteToMicroBatchDataSource batch
-                      && batch.table() instanceof StreamSink sink) {
+                      && tableOf(batch) instanceof StreamSink sink) {
                     sink.beforeBatch(
                         Sessions.originalOptions(batch.writeOptions()),
                         targets -> of(session, batch.query(), targets));
@@ -158,6 +158,13 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
     tables.forEach(cached::refreshIfOlderThan);
     folders.forEach(cached::refreshIfOlderThan);
     return new InputReads(tables, folders, false);
+  }
+
+  /** Spark 4.2 keeps it in a relation. */
+  private static Object tableOf(WriteToMicroBatchDataSource batch) {
+    Object target =
+        Plans.field(batch, "table").or(() -> Plans.field(batch, "relation")).orElseThrow();
+    return target instanceof DataSourceV2Relation relation ? relation.table() : target;
   }
 
   private static Predicate<LogicalPlan> readsAny(List<Target> targets) {

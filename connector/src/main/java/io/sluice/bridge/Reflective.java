@@ -7,6 +7,7 @@ import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.commons.lang3.reflect.MethodUtils;
 
 /**
  * Calls of Spark's and Delta's methods whose signatures differ between the versions that one jar
@@ -26,6 +27,7 @@ public final class Reflective {
                 candidate ->
                     candidate.getName().equals(name)
                         && candidate.getParameterCount() >= arguments.length)
+            .filter(candidate -> hasDefaults(target, candidate, arguments.length))
             .min(Comparator.comparingInt(Method::getParameterCount))
             .orElseThrow(() -> new NoSuchMethodError(target.getClass().getName() + "." + name));
     Object[] all = Arrays.copyOf(arguments, method.getParameterCount());
@@ -46,6 +48,20 @@ public final class Reflective {
       all[index] = call(companionOf(type), "$lessinit$greater$default$" + (index + 1));
     }
     return type.cast(unwrapped(() -> constructor.newInstance(all)));
+  }
+
+  /** Of a method's overloads, Scala lets only one have defaults. */
+  private static boolean hasDefaults(Object target, Method method, int given) {
+    Class<?>[] types = method.getParameterTypes();
+    for (int index = given; index < types.length; index++) {
+      Method supplier =
+          MethodUtils.getAccessibleMethod(
+              target.getClass(), method.getName() + "$default$" + (index + 1));
+      if (supplier == null || !types[index].isAssignableFrom(supplier.getReturnType())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private static Object companionOf(Class<?> type) {
