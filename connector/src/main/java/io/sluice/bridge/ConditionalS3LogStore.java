@@ -36,6 +36,15 @@ import org.apache.hadoop.fs.Path;
 public final class ConditionalS3LogStore extends S3SingleDriverLogStore {
   private static final String IF_ABSENT = "fs.option.create.conditional.overwrite";
   private static final int UPLOADS = 10;
+
+  /** From another file system, from S3A with the feature off, and for the answers 400 and 501. */
+  private static final Set<String> REFUSALS =
+      Set.of(
+          "IllegalArgumentException",
+          "PathIOException",
+          "AWSBadRequestException",
+          "AWSUnsupportedFeatureException");
+
   private static final PathLock THREADS = new PathLock();
   private static final Set<List<String>> CONDITIONAL_BUCKETS = ConcurrentHashMap.newKeySet();
 
@@ -101,6 +110,9 @@ public final class ConditionalS3LogStore extends S3SingleDriverLogStore {
     try {
       create(files, probe, new byte[] {'1'});
     } catch (IOException | IllegalArgumentException refused) {
+      if (!REFUSALS.contains(refused.getClass().getSimpleName())) {
+        throw refused;
+      }
       files.create(probe, true).close(); // If this fails too, the condition was not the cause.
       return Optional.of("a conditional upload failed: " + Refusals.reason(refused));
     }

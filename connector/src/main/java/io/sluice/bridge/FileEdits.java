@@ -58,6 +58,7 @@ public final class FileEdits {
 
   private void write(
       TableLog log, TraceableTransaction transaction, Part part, Map<String, String> ownersTags) {
+    log.checkCopyStaysEncrypted(part.files(), log.fileOptions());
     part.files().forEach(file -> actions.add(TableFiles.actionOf(file).remove()));
     for (FileAction file : transaction.write(log.session(), part.rows(), options)) {
       actions.add(part.isOwned() ? SparkTransaction.tagged((AddFile) file, ownersTags) : file);

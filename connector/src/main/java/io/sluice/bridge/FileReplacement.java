@@ -1,9 +1,7 @@
 package io.sluice.bridge;
 
-import io.delta.storage.LogStore;
+import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.util.List;
-import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 
 /**
@@ -11,24 +9,32 @@ import org.apache.hadoop.fs.Path;
  * does not overwrite. The new content is first stored whole as the file's successor, which stands
  * in for it between the deletion and the rename.
  */
-record FileReplacement(Storage storage, LogStore store, Path file) {
+record FileReplacement(Storage storage, Path file) {
+  private static final int ATTEMPTS = 10;
+
   static Path successorOf(Path file) {
     return new Path(file.getParent(), "." + file.getName() + ".next");
   }
 
+  /** A rival that replaces it at the same time may take either file away, so this tries again. */
   void write(String line) throws IOException {
-    if (storage.files().exists(successorOf(file))) {
-      finish(); // That of a writer that died.
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      if (storage.files().exists(successorOf(file))) {
+        finish(); // That of a writer that died.
+      }
+      if (storage.create(successorOf(file), line) && finish()) {
+        return;
+      }
     }
-    store.write(successorOf(file), List.of(line).iterator(), false, storage.configuration());
-    finish();
+    throw new IOException("Could not replace " + file.getName());
   }
 
-  private void finish() throws IOException {
-    FileSystem files = storage.files();
-    if ((files.exists(file) && !files.delete(file, false))
-        || !files.rename(successorOf(file), file)) {
-      throw new IOException("Could not replace " + file.getName());
+  private boolean finish() throws IOException {
+    storage.delete(file);
+    try {
+      return storage.files().rename(successorOf(file), file);
+    } catch (FileNotFoundException taken) {
+      return false;
     }
   }
 }

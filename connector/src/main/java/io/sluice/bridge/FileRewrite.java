@@ -97,6 +97,7 @@ public final class FileRewrite {
   }
 
   private List<AddFile> write(TraceableTransaction writer, Bin bin, ParquetOptions options) {
+    log.checkCopyStaysEncrypted(bin.files(), options);
     List<AddFile> inputs = bin.files().stream().map(TableFiles::actionOf).toList();
     Dataset<Row> stored =
         options.decrypting(

@@ -2,6 +2,7 @@ package io.sluice.bridge;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import java.net.URI;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -56,6 +57,20 @@ public final class FolderRead {
   /** As of the last listing, in all partitions. */
   Set<String> allFiles() {
     return Set.copyOf(List.of(index.inputFiles()));
+  }
+
+  /**
+   * Whether a glob may have picked the files. Spark keeps only the matches, so listing them again
+   * finds no new one.
+   */
+  public boolean mayMissNewFiles() {
+    Set<String> all =
+        allFiles().stream().map(file -> URI.create(file).getPath()).collect(Collectors.toSet());
+    return roots().stream().anyMatch(root -> all.contains(root.toUri().getPath()));
+  }
+
+  public boolean mayMissNewFolders(Path target) {
+    return roots().stream().noneMatch(root -> Locations.isSame(root, target));
   }
 
   /** Lists the folder. False if a partition that was read has gained, lost or replaced a file. */

@@ -49,10 +49,12 @@ record ParquetOptions(Map<String, String> options) {
   /** As the settings of a session, for a job that Delta starts by itself. */
   Map<String, String> forSession() {
     Map<String, String> settings = forTasks();
-    // The table stores those, and they must not reach a checkpoint.
-    settings.keySet().removeAll(ParquetEncryption.in(options).keySet());
     codec().ifPresent(codec -> settings.put("spark.sql.parquet.compression.codec", codec));
     return settings;
+  }
+
+  boolean encrypt(Configuration session) {
+    return ParquetEncryption.columns(options, session::get).isPresent();
   }
 
   /** The log is not encrypted, so it gets no bounds of the columns that are. */

@@ -127,6 +127,7 @@ public final class SparkTransaction {
     added.forEach(file -> actions.add(tagged(file, commit.fileTags())));
     Optional<DeleteCommand> delete = mixed.flatMap(this::deleteIfNeeded);
     if (delete.isPresent()) {
+      log.checkCopyStaysEncrypted(mixed.orElseThrow().files(), log.fileOptions());
       deleteRows(delete.get());
     } else {
       commit.removed().forEach(file -> actions.add(((SparkSnapshot.Entry) file).action().remove()));

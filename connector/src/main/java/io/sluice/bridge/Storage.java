@@ -114,7 +114,7 @@ public final class Storage {
         isLocal() ? new HardLinkLogStore(configuration) : LogStores.outsideLog(session, file);
     try {
       if (replacesBySuccessor()) {
-        new FileReplacement(this, store, file).write(line);
+        new FileReplacement(this, file).write(line);
       } else {
         store.write(file, List.of(line).iterator(), true, configuration);
       }
@@ -139,7 +139,8 @@ public final class Storage {
   }
 
   private boolean replacesBySuccessor() throws IOException {
-    return !isLocal() && renamesAtomically();
+    // HDFS's store replaces a file in one step.
+    return !isLocal() && !"hdfs".equals(root.toUri().getScheme()) && renamesAtomically();
   }
 
   private Optional<String> read(Path file, Function<Iterator<String>, String> content)

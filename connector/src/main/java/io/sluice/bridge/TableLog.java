@@ -27,6 +27,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaThrowable;
+import org.apache.spark.sql.delta.Snapshot;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,6 +36,7 @@ public final class TableLog {
   private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
 
+  private static final int MOST_COMMITS_KEPT = 100;
   private static final Pattern VERSIONED_FILE = Pattern.compile("(\\d{20})\\.(\\D.*)");
 
   private final SparkSession session;
@@ -117,10 +119,14 @@ public final class TableLog {
     DeltaLog.invalidateCache(session, root);
   }
 
-  /** Deletes the files that the latest version does not need. Any order leaves it readable. */
+  /** Deletes all but the few files that the latest version needs. Any order leaves it readable. */
   public void deleteHistory() throws IOException {
-    long checkpoint =
-        sparkLog().update(false, Scala.none(), Scala.none()).checkpointProvider().version();
+    Snapshot latest = sparkLog().update(false, Scala.none(), Scala.none());
+    if (latest.version() - latest.checkpointProvider().version() > MOST_COMMITS_KEPT) {
+      sparkLog().checkpoint(latest, Scala.none());
+      latest = sparkLog().update(false, Scala.none(), Scala.none());
+    }
+    long checkpoint = latest.checkpointProvider().version();
     List<Path> unneeded = new ArrayList<>();
     store
         .listFrom(new Path(root, "_delta_log/0"), configuration)
@@ -140,6 +146,13 @@ public final class TableLog {
 
   ParquetOptions fileOptions() {
     return new ParquetOptions(target.fileOptions());
+  }
+
+  /** Before the rows of these files are copied under the given options. */
+  void checkCopyStaysEncrypted(List<LiveFile> files, ParquetOptions options) {
+    new EncryptedFiles(options.options(), configuration, refusals())
+        .checkCopyStaysEncrypted(
+            files.stream().map(file -> NewFile.resolve(root, file.path())).toList());
   }
 
   Storage storage() {

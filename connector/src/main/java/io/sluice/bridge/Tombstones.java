@@ -11,6 +11,7 @@ import io.delta.kernel.internal.replay.LogReplayUtils.UniqueFileActionTuple;
 import io.delta.kernel.types.StructType;
 import io.delta.kernel.utils.FileStatus;
 import java.io.IOException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -31,6 +32,8 @@ final class Tombstones {
   private final Engine engine;
   private final long expiry;
   private final Map<UniqueFileActionTuple, Tombstone> byFile = new ConcurrentHashMap<>();
+  // Readers apply a checkpoint's removal whatever its age.
+  private final Set<UniqueFileActionTuple> removedByCheckpoint = new HashSet<>();
   private boolean hidesLiveFile;
 
   private enum Origin {
@@ -76,8 +79,8 @@ final class Tombstones {
 
   /** The file is in the table, so any removal of it was undone. */
   void live(UniqueFileActionTuple file, boolean isInCheckpoint) {
-    Tombstone undone = byFile.remove(file);
-    hidesLiveFile |= isInCheckpoint && undone != null && undone.origin() == Origin.CHECKPOINT;
+    byFile.remove(file);
+    hidesLiveFile |= isInCheckpoint && removedByCheckpoint.contains(file);
   }
 
   /** Once every live file is known. */
@@ -109,6 +112,9 @@ final class Tombstones {
   private void note(ColumnVector removes, int row, Origin origin) {
     Row action = StructRow.fromStructVector(removes, row);
     long time = action.isNullAt(TIME) ? 0 : action.getLong(TIME);
+    if (origin == Origin.CHECKPOINT) {
+      removedByCheckpoint.add(keyOf(removes, row));
+    }
     if (time > expiry) {
       byFile.merge(keyOf(removes, row), new Tombstone(action, time, origin), Tombstone::or);
     }

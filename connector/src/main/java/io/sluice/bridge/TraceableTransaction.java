@@ -93,6 +93,9 @@ final class TraceableTransaction extends OptimisticTransaction {
   public void registerPostCommitHook(PostCommitHook hook) {
     if (hook instanceof CheckpointHook$) {
       super.registerPostCommitHook(new PostCommitHooks.Checkpoint(hook, () -> log));
+    } else if (hook instanceof AutoCompact$ && options.encrypt(log.configuration())) {
+      // It would not see a write's keys, and would put the columns' bounds into the log.
+      LOG.info("Delta's auto compaction is not run on encrypted files; maintain compacts them");
     } else if (hook instanceof AutoCompact$ && !options.forSession().isEmpty()) {
       super.registerPostCommitHook(new PostCommitHooks.Compaction(hook, options));
     } else {

@@ -13,7 +13,6 @@ import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Names;
 import io.sluice.spec.Option;
-import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
@@ -23,7 +22,6 @@ import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriterOptions;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -162,20 +160,7 @@ public final class SinkParser {
         .map(
             path ->
                 new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions()))
-        .map(quarantine -> encryptedLike(target, quarantine));
-  }
-
-  /** Rejects are no less secret than the other rows. */
-  private static TargetSpec encryptedLike(TargetSpec target, TargetSpec quarantine) {
-    boolean isParquet =
-        quarantine.format() == Format.DELTA || quarantine.format() == Format.PARQUET;
-    if (!isParquet || !ParquetEncryption.in(quarantine.fileOptions()).isEmpty()) {
-      return quarantine;
-    }
-    Map<String, String> options = new HashMap<>(quarantine.fileOptions());
-    options.putAll(
-        ParquetEncryption.forAllColumns(ParquetEncryption.in(target.fileOptions()), key -> null));
-    return quarantine.withFileOptions(options);
+        .map(quarantine -> quarantine.encryptedLike(target));
   }
 
   private Optional<TransactionId> transaction() {

@@ -6,6 +6,7 @@ import io.sluice.spec.CustomWriterSpec;
 import io.sluice.spec.Format;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
+import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
@@ -78,12 +79,13 @@ final class MaintainedTargets {
   }
 
   private void add(SparkSession session, SinkSpec sink) {
+    TargetSpec target = withStoredEncryption(session, sink);
     if (sink.hasPath()) {
-      add(session, sink.target(), sink.isQuarantine() ? "quarantine" : "sink").sinks().add(sink);
+      add(session, target, sink.isQuarantine() ? "quarantine" : "sink").sinks().add(sink);
     }
     sink.quarantine()
         .filter(quarantine -> sink.quarantinesRows() || wasFedBy(session, sink, quarantine))
-        .ifPresent(quarantine -> add(session, quarantine, "quarantine"));
+        .ifPresent(quarantine -> add(session, quarantine.encryptedLike(target), "quarantine"));
     sink.customWriter()
         .flatMap(writer -> deadLettersOf(session, writer))
         .ifPresent(
@@ -95,6 +97,22 @@ final class MaintainedTargets {
     return targets.computeIfAbsent(
         target.path(),
         path -> new Entry(pipeline.names().shown(path), role, session, target, new ArrayList<>()));
+  }
+
+  /** A write takes the keys that its table stores, also for its quarantine and its CDC state. */
+  private static TargetSpec withStoredEncryption(SparkSession session, SinkSpec sink) {
+    TargetSpec target = sink.target();
+    if (!sink.hasPath() || target.format() != Format.DELTA) {
+      return target;
+    }
+    try {
+      return new TableUpkeep(session, target)
+          .definition()
+          .map(table -> target.withFurtherFileOptions(ParquetEncryption.in(table.properties())))
+          .orElse(target);
+    } catch (PipelineException unreadable) { // Its own maintenance reports that.
+      return target;
+    }
   }
 
   /** By rules that the sink no longer has, or that its table stores. */

@@ -2,12 +2,10 @@ package io.sluice.sink;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.bridge.CheckpointLog;
-import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Folders;
 import io.sluice.bridge.Landing;
 import io.sluice.bridge.Queries;
 import io.sluice.bridge.Storage;
-import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -190,48 +188,21 @@ public final class Checkpoint {
         "Restore the checkpoint's latest state, or use a new one with refresh=full.");
   }
 
-  /** A table that was deleted would be filled again without the rows of the earlier batches. */
-  public void checkNotAhead(Sink sink) {
+  /** The user has asked for those rows to go, so the stream goes on, as Delta's would. */
+  public void warnIfTargetWasReset(Sink sink) {
     Optional<String> query = place.get(log::queryId);
     long lastBatch = nextBatch() - 1;
     if (query.isEmpty() || lastBatch < 0) {
       return;
     }
     for (Destination destination : sink.destinations()) {
-      if (destination.request().spec().handsRowsOver() || hasBatch(destination, query.get(), 0)) {
-        continue;
+      if (!destination.request().spec().handsRowsOver() && !hasBatch(destination, query.get(), 0)) {
+        LOG.warn(
+            "{} was reset after its stream's batch {}, and the stream goes on from there",
+            Claim.of(destination),
+            lastBatch);
       }
-      if (wasDeleted(destination, query.get())) {
-        throw destination
-            .request()
-            .refusals()
-            .of(
-                ErrorCode.CHECKPOINT_CONFLICT,
-                "it was deleted after batch %d of the stream, and checkpoint '%s' would skip the rows that it had"
-                    .formatted(lastBatch, place.refusals().target()),
-                "Restore it, or start anew: delete the checkpoint too, or run a pipeline's node"
-                    + " with --refresh full. To empty a table and let its stream go on, use"
-                    + " reset_mode=truncate.");
-      }
-      LOG.warn(
-          "{} was emptied after its stream's batch {}, and the stream goes on from there",
-          Claim.of(destination),
-          lastBatch);
     }
-  }
-
-  /**
-   * A table that was only emptied keeps the stream's id, as forgotten, unless it lets ids expire.
-   * Plain files cannot be truncated, so deleting them is the way to empty them.
-   */
-  private static boolean wasDeleted(Destination sink, String query) {
-    if (!(sink.state() instanceof DeltaSnapshot table)) {
-      return false;
-    }
-    Map<String, String> properties =
-        table.definition().map(TableDefinition::properties).orElse(Map.of());
-    return !properties.containsKey("delta.setTransactionRetentionDuration")
-        && !table.markers().containsKey(sink.request().markers(sink.owner()).prefix() + query);
   }
 
   /** Records the sinks before a query starts, and clears what would keep it from starting. */

@@ -33,6 +33,12 @@ public final class ParquetEncryption {
     if (!setting(UNIFORM_KEY, options, session).isEmpty()) {
       return Optional.of(column -> true);
     }
+    return namedColumns(options, session);
+  }
+
+  /** The same for those that have a key of their own. */
+  public static Optional<Predicate<String>> namedColumns(
+      Map<String, String> options, UnaryOperator<@Nullable String> session) {
     // The form is "key1: a, b.c; key2: d".
     List<String> paths =
         Arrays.stream(setting(COLUMN_KEYS, options, session).split("[;,]", -1))
@@ -42,6 +48,15 @@ public final class ParquetEncryption {
     return paths.isEmpty()
         ? Optional.empty()
         : Optional.of(column -> paths.stream().anyMatch(path -> path.startsWith(column + ".")));
+  }
+
+  /** Whether a write can open encrypted files, but would not encrypt its own. */
+  public static boolean onlyDecrypts(
+      Map<String, String> options, UnaryOperator<@Nullable String> session) {
+    // Another factory than Parquet's has settings of its own.
+    return setting("parquet.crypto.factory.class", options, session)
+            .endsWith(".PropertiesDrivenCryptoFactory")
+        && columns(options, session).isEmpty();
   }
 
   /**

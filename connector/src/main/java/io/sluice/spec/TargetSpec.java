@@ -47,6 +47,22 @@ public record TargetSpec(
         .withFileOptions(ParquetEncryption.in(fileOptions));
   }
 
+  /** For the quarantine of a target: rejects are no less secret than the other rows. */
+  public TargetSpec encryptedLike(TargetSpec target) {
+    boolean isParquet = format == Format.DELTA || format == Format.PARQUET;
+    if (!isParquet || !ParquetEncryption.in(fileOptions).isEmpty()) {
+      return this;
+    }
+    return withFurtherFileOptions(
+        ParquetEncryption.forAllColumns(ParquetEncryption.in(target.fileOptions), key -> null));
+  }
+
+  public TargetSpec withFurtherFileOptions(Map<String, String> further) {
+    Map<String, String> options = new HashMap<>(fileOptions);
+    options.putAll(further);
+    return withFileOptions(options);
+  }
+
   public TargetSpec withFileOptions(Map<String, String> options) {
     return new TargetSpec(
         path,

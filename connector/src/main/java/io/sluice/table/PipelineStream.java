@@ -147,7 +147,7 @@ public final class PipelineStream implements StreamSink {
             spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
     checkpoint.check(sink);
     checkpoint.checkNotBehind(sink);
-    checkpoint.checkNotAhead(sink);
+    checkpoint.warnIfTargetWasReset(sink);
     sink.plan(schema, sink.requestedScope());
     checkpoint.claim(sink);
     targets = sink.targets();

@@ -106,7 +106,7 @@ public final class DeltaTarget {
       TableDefinition after,
       TargetInput input,
       Function<RowCompiler, List<RowCheck>> checks) {
-    checkCompactionEncrypts(after);
+    checkNoPartitionIsEncrypted(after);
     place.run(place.storage()::checkCommitsAreSafe);
     return place.get(() -> new StagedFiles(this, snapshot, after, input, checks));
   }
@@ -212,21 +212,19 @@ public final class DeltaTarget {
     return session;
   }
 
-  /**
-   * Delta's auto compaction takes its settings from the table and the session. Put into the
-   * session, the keys would encrypt the log's checkpoints too.
-   */
-  private void checkCompactionEncrypts(TableDefinition table) {
-    Map<String, String> encryption = ParquetEncryption.in(spec.fileOptions());
-    if (Route.compacts(session, table)
-        && !table.properties().entrySet().containsAll(encryption.entrySet())) {
+  private void checkNoPartitionIsEncrypted(TableDefinition table) {
+    Optional<String> column =
+        ParquetEncryption.namedColumns(spec.fileOptions(), log.configuration()::get)
+            .flatMap(
+                isEncrypted ->
+                    table.layout().partitionBy().stream().filter(isEncrypted).findFirst());
+    if (column.isPresent()) {
       throw refusals()
           .of(
               ErrorCode.OPTION_CONFLICT,
-              "the write encrypts its files, but Delta's auto compaction would store their rows"
-                  + " unencrypted",
-              "Store the parquet.* options as the table's properties, or turn auto compaction off"
-                  + " and compact with maintain.");
+              "column %s is encrypted, but its values would stand in the log and in folder names, since it is a partition column"
+                  .formatted(column.get()),
+              "Partition by another column, or take it out of parquet.encryption.column.keys.");
     }
   }
 

@@ -94,15 +94,6 @@ enum Route {
         .reduce(byWrite, (left, right) -> left.compareTo(right) >= 0 ? left : right);
   }
 
-  /** Whether Delta may compact the table after a commit. The session's setting wins. */
-  static boolean compacts(SparkSession session, TableDefinition table) {
-    return !Sessions.setting(session, "spark.databricks.delta.autoCompact.enabled")
-        .or(() -> Optional.ofNullable(table.properties().get("delta.autoOptimize.autoCompact")))
-        .or(() -> Optional.ofNullable(table.properties().get("delta.autoOptimize")))
-        .orElse("false")
-        .equalsIgnoreCase("false");
-  }
-
   static boolean isKnownFeature(String name) {
     return among(name, KERNEL_FEATURES, ADOPT_FEATURES) != REWRITE;
   }

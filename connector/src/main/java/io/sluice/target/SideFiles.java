@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DataFormat;
+import io.sluice.bridge.EncryptedFiles;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
 import io.sluice.spec.ParquetEncryption;
@@ -74,6 +75,8 @@ public final class SideFiles extends ReportedFiles {
   }
 
   public static Dataset<Row> read(DeltaTarget target, StructType schema, List<Path> files) {
+    new EncryptedFiles(target.spec().fileOptions(), target.log().configuration(), target.refusals())
+        .checkCopyStaysEncrypted(files);
     return DataFormat.readParquet(target.session(), schema, files, target.spec().readOptions());
   }
 

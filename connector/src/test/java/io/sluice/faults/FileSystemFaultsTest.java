@@ -104,7 +104,7 @@ class FileSystemFaultsTest {
     "append, READ_ONLY, CREATE orders/_delta_log, COMMIT_FAILED",
     "append-remote, AFTER, RENAME orders/_delta_log/1.json, no error",
     "append-remote, CRASH, WRITE orders/_delta_log/.1.crc, no error",
-    "stream, CRASH, WRITE checkpoint/.sluice-sinks, STORAGE_FAILED",
+    "stream, CRASH, WRITE checkpoint/[.]*sluice-sinks, STORAGE_FAILED",
     "stream, CRASH, CREATE orders/_delta_log, COMMIT_OUTCOME_UNKNOWN",
     "checkpoint, FULL, WRITE orders/_delta_log/.4.checkpoint, no error"
   })

@@ -133,17 +133,30 @@ class CheckpointRepairTest extends MaintenanceTest {
     assertThat(table.ids()).containsExactly(2, 3, 102);
   }
 
-  @Test
-  void maintainShowsTheRowsThatACheckpointHid() throws IOException {
+  @ParameterizedTest
+  @ValueSource(strings = {"7 days", "0 seconds"})
+  void maintainShowsTheRowsThatACheckpointHid(String retention) throws IOException {
     String restored = restoreFirstVersion();
     checkpointWithKernel();
     assertThat(tombstones(2)).contains(restored);
+    // By hand, since delta-spark would commit on what it reads from that checkpoint.
+    String metadata =
+        Files.readAllLines(logFile(0)).stream()
+            .filter(line -> line.startsWith("{\"metaData"))
+            .findFirst()
+            .orElseThrow();
+    Files.writeString(
+        logFile(3),
+        metadata.replace(
+            "\"configuration\":{}",
+            "\"configuration\":{\"delta.deletedFileRetentionDuration\":\"interval %s\"}"
+                .formatted(retention)));
 
     maintain(table, Duration.ZERO);
 
     DeltaLog.clearCache();
     assertThat(table.ids()).containsExactly(1);
-    assertThat(tombstones(3)).doesNotContain(restored);
+    assertThat(tombstones(3)).hasSize(retention.equals("7 days") ? 1 : 0).doesNotContain(restored);
   }
 
   @Test
@@ -192,6 +205,10 @@ class CheckpointRepairTest extends MaintenanceTest {
   private void checkpointWithKernel() throws IOException {
     Engine engine = DefaultEngine.create(new Configuration());
     Table.forPath(engine, table.path()).checkpoint(engine, table.commits() - 1);
+  }
+
+  private Path logFile(int version) {
+    return table.folder().resolve("_delta_log/%020d.json".formatted(version));
   }
 
   private Dataset<Row> checkpoint(int version) {

@@ -9,7 +9,6 @@ import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestStream;
 import io.sluice.testing.TestTable;
-import io.sluice.testing.TestWrite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -77,32 +76,8 @@ class CheckpointTest extends TableTest {
                 .run(table.write()),
         "taken for its data");
     hidden.run(table.write());
-    table.write("reset_mode", "truncate").reset();
-    hidden.add(2).run(table.write());
-
-    assertThat(table.ids()).containsExactly(2);
     table.write().reset();
-    assertThat(hidden.checkpoint().resolve("offsets/1")).exists();
-  }
-
-  @Test
-  void checkpointOfADeletedTableIsRefused() {
-    TestWrite write = table.write();
-    stream.add(1).run(write);
-    write.reset();
-    stream.add(2);
-
-    table.refusesAtOnce(
-        ErrorCode.CHECKPOINT_CONFLICT, () -> stream.run(write), "deleted after batch 0");
-  }
-
-  @Test
-  void streamWhoseFirstBatchStoredNothingIsNotTakenForDeleted() {
-    TestWrite write =
-        table.write("mode", "merge", "primary_keys", "id", "expect_or_drop.big", "id > 1");
-    stream.add(1).run(write);
-
-    stream.add(2).run(write);
+    hidden.add(2).run(table.write());
 
     assertThat(table.ids()).containsExactly(2);
   }

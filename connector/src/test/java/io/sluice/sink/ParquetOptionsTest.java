@@ -6,10 +6,15 @@ import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.run.Maintenance;
+import io.sluice.run.RunOptions;
 import io.sluice.spec.Format;
+import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.TargetSpec;
+import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
@@ -19,6 +24,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.commons.io.FileUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.parquet.crypto.keytools.KmsClient;
@@ -69,6 +75,11 @@ public class ParquetOptionsTest extends MaintenanceTest {
     }
   }
 
+  @Override
+  protected TestTable tableAt(Path folder) {
+    return TestTable.local(folder);
+  }
+
   @Test
   void aBloomFilterAndTheCodecAreInEveryFile() throws IOException {
     takeEveryRoute(BLOOM_FILTER);
@@ -99,15 +110,7 @@ public class ParquetOptionsTest extends MaintenanceTest {
     options.put("delta.checkpointInterval", "2");
     takeEveryRoute(options);
 
-    for (java.io.File file : FileUtils.listFiles(lake.toFile(), null, true)) {
-      String bytes = Files.readString(file.toPath(), StandardCharsets.ISO_8859_1);
-      assertThat(bytes.contains("secret-")).as("%s", file).isFalse();
-      if (file.getName().endsWith(".parquet")) {
-        assertThat(bytes.startsWith("PARE"))
-            .as("%s", file)
-            .isNotEqualTo(file.getPath().contains("_delta_log"));
-      }
-    }
+    checkNothingIsInTheClear();
     assertThat(table.entries()).anyMatch(name -> name.matches("_sluice_cdc/.*\\.parquet"));
     assertThat(table.folder().resolve("_delta_log/%020d.json".formatted(0)))
         .content()
@@ -117,15 +120,89 @@ public class ParquetOptionsTest extends MaintenanceTest {
   }
 
   @Test
-  void autoCompactionThatWouldDecryptIsRefused() {
+  void deltasAutoCompactionLeavesEncryptedFilesAlone() {
+    withSetting(
+        "spark.databricks.delta.autoCompact.minNumFiles",
+        "2",
+        () -> {
+          TestWrite write =
+              table.withDefaults(ENCRYPTION).write("delta.autoOptimize.autoCompact", "true");
+          write.append(cards("(1, 1, 'a')"));
+          write.append(cards("(2, 1, 'b')"));
+        });
+
+    assertThat(table.commits()).isEqualTo(2);
+  }
+
+  @Test
+  void anEncryptedColumnCannotNameThePartitions() {
     table.refusesAtOnce(
         ErrorCode.OPTION_CONFLICT,
         () ->
-            table
-                .withDefaults(ENCRYPTION)
-                .write("delta.autoOptimize.autoCompact", "true")
-                .append(cards("(1, 1, 'a')")),
-        "auto compaction");
+            table.withDefaults(ENCRYPTION).write().partitionBy("card").append(cards("(1, 1, 'a')")),
+        "card");
+  }
+
+  @Test
+  void aWriteThatCanDecryptButHasNoKeysCopiesNoRow() {
+    table.withDefaults(ENCRYPTION).write().append(cards("(1, 1, 'a'), (2, 1, 'b')"));
+    table.withDefaults(ENCRYPTION).write().append(cards("(3, 1, 'c')"));
+    TestWrite keyless = table.withDefaults(KEY_SERVICE).write();
+
+    table.refuses(
+        ErrorCode.OPTION_MISSING,
+        () -> keyless.with("replaceWhere", "id = 2").overwrite(cards("(2, 2, 'd')")),
+        "parquet.encryption");
+    table.refuses(
+        ErrorCode.OPTION_MISSING,
+        () -> keyless.with("merge_cdc_options.primary_keys", "id").append(cards("(2, 2, 'd')")));
+    TargetSpec target =
+        TargetSpec.at(table.path(), Format.DELTA, Map.of()).withFileOptions(KEY_SERVICE);
+    assertThat(run(target, Instant.now(), false).failures())
+        .singleElement()
+        .asString()
+        .contains("OPTION_MISSING");
+  }
+
+  @Test
+  void maintainTakesTheKeysThatTheTableStoresAlsoForItsQuarantine() throws IOException {
+    TestWrite write = table.write("expect_or_quarantine.pos", "id > 0");
+    for (Map.Entry<String, String> key : ENCRYPTION.entrySet()) {
+      write = write.with("metadata.properties." + key.getKey(), key.getValue());
+    }
+    for (int version = 1; version <= 3; version++) {
+      write.txn("job", version).append(cards("(1, 1, 'secret-1'), (-1, 1, 'secret-2')"));
+    }
+    PipelineSpec pipeline =
+        new TestPipeline(Files.createDirectory(lake.resolve("project")))
+            .load(
+                "name: p\nnodes: [{name: n, source: {data: {id: [1]}}, sinks: [{path: '%s', mode: append}]}]"
+                    .formatted(table.path()),
+                Map.of(),
+                Map.of());
+    MaintenancePolicy policy =
+        new MaintenancePolicy(
+            Instant.now(), Optional.empty(), false, WEEK, stateAge, 1 << 20, false);
+
+    assertThat(
+            new Maintenance(session(), pipeline, RunOptions.defaults().select("n"), policy)
+                .run(name -> {}))
+        .allSatisfy(outcome -> assertThat(outcome.errors()).isEmpty());
+
+    assertThat(table.quarantine().read().inputFiles()).hasSize(2);
+    checkNothingIsInTheClear();
+  }
+
+  private void checkNothingIsInTheClear() throws IOException {
+    for (File file : FileUtils.listFiles(lake.toFile(), null, true)) {
+      String bytes = Files.readString(file.toPath(), StandardCharsets.ISO_8859_1);
+      assertThat(bytes.contains("secret-")).as("%s", file).isFalse();
+      if (file.getName().endsWith(".parquet")) {
+        assertThat(bytes.startsWith("PARE"))
+            .as("%s", file)
+            .isNotEqualTo(file.getPath().contains("_delta_log"));
+      }
+    }
   }
 
   private void takeEveryRoute(Map<String, String> options) {

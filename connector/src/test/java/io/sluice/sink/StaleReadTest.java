@@ -20,7 +20,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Test;
@@ -320,47 +319,6 @@ class StaleReadTest extends TableTest {
     assertThat(table.ids()).containsExactly(3, 5, 8);
   }
 
-  @Test
-  void aFolderIsListedAgainAndConflictsByPartition() {
-    TestTable folder =
-        TestTable.local(lake.resolve("files")).withDefaults(Map.of("format", "parquet"));
-    TestWrite write = folder.write().partitionBy("p");
-    write.append(values("id, p", "(1, 'a')"));
-    Dataset<Row> loaded = session().read().parquet(folder.path());
-    write.append(values("id, p", "(2, 'a')"));
-    write.overwrite(loaded);
-
-    assertConflict(
-        () ->
-            Rival.during(
-                () -> write.overwrite(Rival.in(loaded)),
-                () -> write.append(values("id, p", "(3, 'b')"))));
-    Rival.during(
-        () ->
-            write
-                .with("partitionOverwriteMode", "dynamic")
-                .overwrite(Rival.in(loaded.where("p = 'a'"))),
-        () -> write.append(values("id, p", "(4, 'b')")));
-
-    assertThat(TestTable.text(session().read().parquet(folder.path())))
-        .containsExactly("1 a", "2 a", "3 b", "4 b");
-  }
-
-  @Test
-  void aCachedFolderThatMissedAFileIsReadAgain() {
-    TestTable folder = TestTable.local(lake.resolve("files"));
-    folder.write("format", "parquet").append(1);
-    Dataset<Row> cached = session().read().parquet(folder.path()).cache();
-    try {
-      assertThat(cached.count()).isOne();
-      TestTable.remote(folder.folder()).write("format", "parquet").append(2);
-      folder.write("format", "parquet").overwrite(cached);
-    } finally {
-      cached.unpersist();
-    }
-    assertThat(TestTable.text(session().read().parquet(folder.path()))).containsExactly("1", "2");
-  }
-
   private Dataset<Row> own() {
     return session().read().format("pipeline").load(table.path());
   }
@@ -380,7 +338,7 @@ class StaleReadTest extends TableTest {
     return actions.get(0).contains("\"isBlindAppend\":true");
   }
 
-  private static void assertConflict(Runnable write) {
+  static void assertConflict(Runnable write) {
     assertThatThrownBy(write::run)
         .isInstanceOf(PipelineException.class)
         .hasMessageStartingWith("[READ_CONFLICT]");
