@@ -1,6 +1,5 @@
 package io.sluice.history;
 
-
 import io.sluice.testing.TableTest;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.DisabledIfSystemProperty;

@@ -1,6 +1,5 @@
 package io.sluice.history;
 
-
 import io.sluice.testing.TableTest;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Tag;

@@ -15,7 +15,7 @@ final class Appends(bench: Bench) {
       rows.write.format(format).mode("append").options(id).save(path(s"$name-$format"))
     }
     Contest(if (withTransaction) "100-row append with a transaction id" else "100-row append",
-      20, 40, append("pipeline"), append("delta"), () => Seq(both(name)))
+      20, 40, append("pipeline"), append("delta"), () => Seq(both(name)), byMean = true)
   }
 
   def microBatches: Contest = {

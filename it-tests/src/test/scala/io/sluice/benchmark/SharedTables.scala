@@ -15,7 +15,8 @@ final class SharedTables(bench: Bench) {
       .option("replaceWhere", s"_pipeline_writer = '${writer(round)}'").save(path("shared-delta"))
 
     // The first four warm-up rounds fill the table.
-    Contest("refresh one of four writers, 250,000 rows each", 6, 8, overwrite("shared-pipeline"), delta, () => Seq(both("shared")))
+    Contest("refresh one of four writers, 250,000 rows each", 6, 10, overwrite("shared-pipeline"), delta,
+      () => Seq(both("shared")), byMean = true)
   }
 
   /** Both sides read the same table. */
