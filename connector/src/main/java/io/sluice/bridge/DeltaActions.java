@@ -56,7 +56,8 @@ final class DeltaActions {
 
   /** A table with the transaction's new metadata and protocol, and no files. */
   static DummySnapshot emptySnapshotAfter(OptimisticTransaction transaction) {
-    Object[] arguments = new Object[DummySnapshot.class.getConstructors()[0].getParameterCount()];
+    Object[] arguments =
+        new Object[Reflective.longestConstructor(DummySnapshot.class).getParameterCount()];
     arguments[0] = transaction.deltaLog().logPath();
     arguments[1] = transaction.deltaLog();
     arguments[2] = transaction.metadata();

@@ -39,15 +39,18 @@ public final class Reflective {
 
   /** The same for a class's longest constructor. */
   static <T> T construct(Class<T> type, Object... arguments) {
-    Constructor<?> constructor =
-        Arrays.stream(type.getConstructors())
-            .max(Comparator.comparingInt(Constructor::getParameterCount))
-            .orElseThrow();
+    Constructor<?> constructor = longestConstructor(type);
     Object[] all = Arrays.copyOf(arguments, constructor.getParameterCount());
     for (int index = arguments.length; index < all.length; index++) {
       all[index] = call(companionOf(type), "$lessinit$greater$default$" + (index + 1));
     }
     return type.cast(unwrapped(() -> constructor.newInstance(all)));
+  }
+
+  static Constructor<?> longestConstructor(Class<?> type) {
+    return Arrays.stream(type.getConstructors())
+        .max(Comparator.comparingInt(Constructor::getParameterCount))
+        .orElseThrow();
   }
 
   /** Of a method's overloads, Scala lets only one have defaults. */

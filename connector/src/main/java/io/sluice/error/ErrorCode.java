@@ -9,7 +9,9 @@ public enum ErrorCode {
   UNSUPPORTED("The request is valid, but this version of Sluice cannot do it."),
   DELTA_MISSING("Delta Lake's jars are not on the class path."),
   CONNECTOR_MISSING("Kafka's or Avro's connector, or a JDBC driver, is not on the class path."),
-  SPARK_UNSUPPORTED("Sluice does not run on this version of Spark, or Delta's jar is for another."),
+  SPARK_UNSUPPORTED(
+      "Sluice does not run on this version of Spark or Delta, or Delta's jar is for another"
+          + " Spark."),
   NAME_INVALID("A table or namespace cannot have this name."),
   TARGET_EXISTS("The mode is `error` and the target exists."),
   TARGET_MISSING("There is no table where a read looks for one."),
@@ -19,7 +21,7 @@ public enum ErrorCode {
   TARGET_CHANGED("The table was dropped or redefined while the write ran."),
   READ_CONFLICT("The write's input reads its target, and another writer changed what it read."),
   FORMAT_NEWER("A table, checkpoint or other stored format was written by a newer Sluice."),
-  STORAGE_FAILED("The file system refused a read or a write."),
+  STORAGE_FAILED("The file system refused a read or a write, or cannot commit safely."),
   SCHEMA_INVALID("Delta cannot store a column's name or type, or the table's definition."),
   SCHEMA_MISMATCH("The input's columns do not fit the table's."),
   LAYOUT_INVALID("The partitioning or clustering is impossible, or differs from the table's."),
