@@ -144,6 +144,10 @@ final class StateColumns {
         renamed =
             renamed.add(
                 field(own.name(), own.dataType(), earlier, fields)
+                    .map(
+                        kept ->
+                            new StructField(
+                                kept.name(), kept.dataType(), own.nullable(), own.metadata()))
                     .orElse(dropped(own, renamed.size())));
       }
       return Optional.of(renamed);

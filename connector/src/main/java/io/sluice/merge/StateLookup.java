@@ -24,6 +24,7 @@ import org.apache.spark.sql.connector.catalog.Identifier;
  */
 final class StateLookup {
   private static final String BY_PATH = "delta.`";
+  private static final int LONG_LOG = 100;
 
   private final DeltaTarget target;
   private final DeltaSnapshot snapshot;
@@ -82,13 +83,18 @@ final class StateLookup {
   private MergeState follow(DeltaTarget table, Rollback rollback) throws IOException {
     if (rollback instanceof Rollback.Restore restore) {
       note("restored to " + restore.version().map(to -> "version " + to).orElse("an earlier time"));
-      return stateOfVersion(table, restore.version().orElseThrow(this::notInLog));
+      return restore.version().isPresent()
+          ? stateOfVersion(table, restore.version().get())
+          : ofExpiredVersion(table);
     }
     if (rollback instanceof Rollback.Clone clone) {
       note("made as a clone of version %d of %s".formatted(clone.version(), clone.source()));
       DeltaTarget source = open(clone.source());
-      long bytes = source.rollbacks().bytesAt(clone.version()).orElseThrow(this::notInLog);
-      if (clone.bytes() >= 0 && bytes != clone.bytes()) {
+      Optional<Long> bytes = source.rollbacks().bytesAt(clone.version());
+      if (bytes.isEmpty()) {
+        return ofExpiredVersion(source);
+      }
+      if (clone.bytes() >= 0 && bytes.get() != clone.bytes()) {
         throw lost("another table has taken its place");
       }
       return stateOfVersion(source, clone.version());
@@ -97,8 +103,17 @@ final class StateLookup {
   }
 
   private MergeState stateOfVersion(DeltaTarget table, long version) throws IOException {
-    return stateAt(
-        table, version, table.rollbacks().markerAt(version, marker).orElseThrow(this::notInLog));
+    Optional<Long> id = table.rollbacks().markerAt(version, marker);
+    return id.isPresent() ? stateAt(table, version, id.get()) : ofExpiredVersion(table);
+  }
+
+  /** The state's marker never expires, so a table without it has had no state in any version. */
+  private MergeState ofExpiredVersion(DeltaTarget table) throws IOException {
+    if (table.latest().markers().containsKey(marker)) {
+      throw lost("the Delta log no longer has that version");
+    }
+    checkNoForgottenClone();
+    return none();
   }
 
   private DeltaTarget open(String name) {
@@ -142,7 +157,9 @@ final class StateLookup {
   }
 
   private MergeState none() {
-    boolean isRecorded = snapshot.marker(marker) == MergeState.NONE;
+    // Even an empty state is worth a commit if it saves the next merge a long search of the log.
+    boolean isRecorded =
+        snapshot.marker(marker) == MergeState.NONE && snapshot.version() < LONG_LOG;
     return new MergeState(
         folder,
         folder,
@@ -155,10 +172,6 @@ final class StateLookup {
 
   private void note(String step) {
     lineage += (lineage.isEmpty() ? "it was " : ", which was ") + step;
-  }
-
-  private PipelineException notInLog() {
-    return lost("the Delta log no longer has that version");
   }
 
   private PipelineException lost(String reason) {

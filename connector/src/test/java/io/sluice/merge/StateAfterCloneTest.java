@@ -148,6 +148,24 @@ class StateAfterCloneTest extends TableTest {
 
   @Test
   @Tag("slow")
+  void aCloneOfAnExpiredVersionIsAdoptedIfItsSourceNeverHadState() throws IOException {
+    table.write("delta.checkpointInterval", "1").append(events("1 red @5").select("id", "colour"));
+    cloneInto(clone, table);
+    table.write().append(events("2 red @5").select("id", "colour"));
+    for (String name : table.entries()) {
+      if (name.startsWith("_delta_log/00000000000000000000.")) {
+        Files.delete(table.folder().resolve(name));
+      }
+    }
+    DeltaLog.clearCache();
+
+    cdc(clone.write()).append(events("1 blue @1"));
+
+    assertThat(clone.rows()).containsExactly("1 blue");
+  }
+
+  @Test
+  @Tag("slow")
   void aCloneOfATableWithoutStateIsAdopted() {
     table.write().append(events("1 red @5").select("id", "colour"));
     cloneInto(clone, table);

@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestWrite;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -18,6 +20,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The hidden state follows the table's columns, and keeps to the sequence that ordered it. */
 class StateColumnsTest extends TableTest {
   private static final String MAPPING = "delta.columnMapping.mode";
+
+  @Test
+  @Tag("slow")
+  void aCommentOnANestedFieldIsNoChangeOfTheColumns() {
+    TestWrite write =
+        cdc(table.write("schema_definition", "id INT, home STRUCT<city: STRING COMMENT 'town'>"));
+    Dataset<Row> event = values("id, home, seq, op", "(1, named_struct('city', 'York'), 5, 'U')");
+    write.append(event);
+
+    assertThat(write.append(event).committer()).isEqualTo("none");
+  }
 
   /** The late event's value shows only if the state has forgotten the dropped column's. */
   @ParameterizedTest
