@@ -3,6 +3,8 @@ package io.sluice.bridge;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.delta.storage.HDFSLogStore;
+import io.delta.storage.LogStore;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
@@ -17,7 +19,9 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.apache.commons.io.function.IORunnable;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FileAlreadyExistsException;
@@ -69,25 +73,39 @@ class LocalDiskTest extends TableTest {
   @EnabledOnOs(OS.LINUX) // Other systems do not report each change in order.
   void aReplacedFileIsNeverMissingOrBesideItsOldChecksum() throws Exception {
     Storage storage = new Storage(TestSpark.session(), lake.resolve("state").toString(), Map.of());
-    storage.replace(storage.root(), "old");
-    List<String> changes = new ArrayList<>();
+    // It renames through Hadoop's FileContext, as Spark's checkpoints do.
+    LogStore renaming = new HDFSLogStore(storage.configuration());
+    renaming.write(storage.root(), List.of("old").iterator(), true, storage.configuration());
 
+    assertThat(
+            changesUntil(
+                "ENTRY_CREATE .state.crc",
+                () ->
+                    renaming.write(
+                        storage.root(), List.of("new").iterator(), true, storage.configuration())))
+        .containsExactly(
+            "ENTRY_DELETE .state.crc", "ENTRY_CREATE state", "ENTRY_CREATE .state.crc");
+    assertThat(storage.readLine(storage.root())).contains("new");
+
+    assertThat(changesUntil("ENTRY_CREATE state", () -> storage.replace(storage.root(), "newer")))
+        .containsExactly("ENTRY_DELETE .state.crc", "ENTRY_CREATE state");
+    assertThat(storage.readLine(storage.root())).contains("newer");
+  }
+
+  private List<String> changesUntil(String last, IORunnable step) throws Exception {
+    List<String> changes = new ArrayList<>();
     try (WatchService watcher = lake.getFileSystem().newWatchService()) {
       lake.register(
           watcher, StandardWatchEventKinds.ENTRY_CREATE, StandardWatchEventKinds.ENTRY_DELETE);
-      storage.replace(storage.root(), "new");
-      while (!changes.contains("ENTRY_CREATE .state.crc")) {
-        WatchKey key = watcher.take();
+      step.run();
+      while (!changes.contains(last)) {
+        WatchKey key = watcher.poll(1, TimeUnit.MINUTES);
+        assertThat(key).as("%s after %s", last, changes).isNotNull();
         key.pollEvents().forEach(event -> changes.add(event.kind() + " " + event.context()));
         key.reset();
       }
     }
-
-    assertThat(changes)
-        .filteredOn(change -> !change.contains(".tmp"))
-        .containsExactly(
-            "ENTRY_DELETE .state.crc", "ENTRY_CREATE state", "ENTRY_CREATE .state.crc");
-    assertThat(storage.readLine(storage.root())).contains("new");
+    return changes.stream().filter(change -> !change.contains(".tmp")).toList();
   }
 
   private Map<String, Object> filled(String name, Configuration configuration) throws IOException {

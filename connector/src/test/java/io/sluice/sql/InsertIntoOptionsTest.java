@@ -61,6 +61,7 @@ class InsertIntoOptionsTest extends SqlTest {
 
     ids(2).write().option("compression", "gzip").mode("overwrite").insertInto(name);
     ids(3).write().option("compression", "gzip").insertInto("files_of_orders");
+    session().catalog().dropTempView("files_of_orders");
     ids(4).write().insertInto(database + ".orders");
 
     assertThat(query("SELECT * FROM $t")).containsExactly("2", "3", "4");
