@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -75,6 +76,9 @@ final class FolderJournal {
     for (String file : state.added()) {
       move(NewFile.resolve(staging, file), NewFile.resolve(storage.root(), file));
     }
+    if (!storage.renamesAtomically()) {
+      deleteIfReplaced(state);
+    }
     for (String file : state.removed()) {
       storage.delete(NewFile.resolve(storage.root(), file));
     }
@@ -110,14 +114,43 @@ final class FolderJournal {
       if (!files.exists(from) || (files.mkdirs(to.getParent()) && files.rename(from, to))) {
         return;
       }
-    } catch (FileNotFoundException | org.apache.hadoop.fs.FileAlreadyExistsException raced) {
-      LOG.debug("{} was moved meanwhile", from.getName(), raced);
+    } catch (IOException failure) {
+      // Each file system has its own error for a rival that moves the file at the same time.
+      if (isMoved(from, to)) {
+        return;
+      }
+      throw failure;
     }
-    // An object store copies and then deletes, so a crash can leave the file in both places.
-    if (files.exists(from)
-        && !(files.exists(to)
-            && files.getFileStatus(to).getLen() == files.getFileStatus(from).getLen())) {
+    if (!isMoved(from, to)) {
       throw new IOException("Could not move %s into place".formatted(from.getName()));
+    }
+  }
+
+  /** An object store copies and then deletes, so a crash can leave the file in both places. */
+  private boolean isMoved(Path from, Path to) throws IOException {
+    FileSystem files = storage.files();
+    try {
+      return files.getFileStatus(from).getLen() == files.getFileStatus(to).getLen();
+    } catch (FileNotFoundException eitherIsMissing) {
+      return !files.exists(from);
+    }
+  }
+
+  /**
+   * A slow copy can land after a rival has finished this commit, and a later one has replaced it.
+   */
+  private void deleteIfReplaced(FolderState state) throws IOException {
+    Set<String> added = Set.copyOf(state.added());
+    for (long version = state.version() + 1; ; version++) {
+      Optional<String> later = storage.readLine(entry(version));
+      if (later.isEmpty()) {
+        return;
+      }
+      for (String file : parse(entry(version), later.get()).removed()) {
+        if (added.contains(file)) {
+          storage.delete(NewFile.resolve(storage.root(), file));
+        }
+      }
     }
   }
 

@@ -11,6 +11,10 @@ import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.URLDecoder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +24,7 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -39,7 +44,7 @@ class ConditionalS3Test {
 
   @BeforeAll
   static void start(@TempDir Path folder) throws IOException {
-    server = new TestS3(folder, "lake", "careless200", "careless501");
+    server = new TestS3(folder, "lake", "direct", "careless200", "careless501");
     proxy = new S3Proxy(server);
   }
 
@@ -91,6 +96,39 @@ class ConditionalS3Test {
     assertThat(S3Lake.objectsOf(table))
         .filteredOn(name -> name.matches(".*/\\d{20}(\\.json)?"))
         .hasSize(2);
+  }
+
+  @Test
+  void aCopyThatLandsAfterARivalsOverwriteBringsNoRowBack() {
+    TestTable folder = table("s3a://lake", "copied");
+    TestTable rivals = table("s3://lake", "copied");
+    AtomicBoolean struck = new AtomicBoolean();
+    proxy.follow(
+        request -> {
+          if (!request.head().contains("x-amz-copy-source") || struck.getAndSet(true)) {
+            return request.forward();
+          }
+          // The copy has read its source, and lands once the rival is done.
+          String source = request.head().replaceFirst("(?s).*x-amz-copy-source: /?(\\S+).*", "$1");
+          FileSystem files = S3Lake.filesOf(rivals);
+          org.apache.hadoop.fs.Path staged =
+              new org.apache.hadoop.fs.Path(
+                  "s3://" + URLDecoder.decode(source, StandardCharsets.UTF_8));
+          byte[] content;
+          try (InputStream bytes = files.open(staged)) {
+            content = bytes.readAllBytes();
+          }
+          rivals.write("format", "parquet").overwrite(2);
+          try (OutputStream again = files.create(staged)) {
+            again.write(content);
+          }
+          return request.forward();
+        });
+
+    folder.write("format", "parquet").append(1);
+
+    assertThat(struck).isTrue();
+    assertThat(rows(folder, "files")).containsExactly("2");
   }
 
   @Test
@@ -168,20 +206,7 @@ class ConditionalS3Test {
 
   @Test
   void twoProcessesLoseNoCommit(@TempDir Path folder) throws IOException, InterruptedException {
-    AtomicInteger refused = new AtomicInteger();
-    proxy.follow(
-        request -> {
-          String answer = request.forward();
-          if (request.is("^PUT \\S+/\\d{20}(\\.json)? ") && answer.startsWith("HTTP/1.1 412")) {
-            refused.incrementAndGet();
-          }
-          return answer;
-        });
-    TestTable lake = table("s3a://lake", "two");
-
-    Driver.checkTwo(lake.path(), lake.defaults(), folder);
-
-    System.out.printf("S3 refused %s uploads of the two processes%n", refused);
+    Driver.checkTwo("s3a://direct/lake", server.settings(TestS3.SECRET), folder);
   }
 
   private AtomicBoolean onceAtTheCommit(S3Proxy.Script step) {

@@ -88,9 +88,17 @@ final class S3Lake implements AutoCloseable {
 
   /** Of a table whose options have all of s3a's settings. */
   static List<String> objectsOf(TestTable table) {
+    return objects(table, settingsOf(table));
+  }
+
+  static FileSystem filesOf(TestTable table) throws IOException {
+    return FileSystem.get(URI.create(table.path()), settingsOf(table));
+  }
+
+  private static Configuration settingsOf(TestTable table) {
     Configuration settings = new Configuration();
     table.defaults().forEach(settings::set);
-    return objects(table, settings);
+    return settings;
   }
 
   private static List<String> objects(TestTable table, Configuration settings) {
