@@ -6,7 +6,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
-import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.concurrent.ExecutorService;
@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
  */
 public final class S3Proxy implements AutoCloseable {
   private static final Pattern LENGTH = Pattern.compile("(?im)^Content-Length: (\\d+)");
+  private static final int PATIENCE_MILLIS = 15_000;
   private static final String CONTINUE = "HTTP/1.1 100 Continue\r\n\r\n";
 
   private final ServerSocket listener = Loopback.silentServer();
@@ -39,7 +40,10 @@ public final class S3Proxy implements AutoCloseable {
     }
 
     public String forward() throws IOException {
-      try (Socket server = new Socket(InetAddress.getByName("127.0.0.1"), serverPort)) {
+      try (Socket server = new Socket()) {
+        // After a stall the client's connection breaks, and it repeats the request.
+        server.connect(new InetSocketAddress("127.0.0.1", serverPort), PATIENCE_MILLIS);
+        server.setSoTimeout(PATIENCE_MILLIS);
         String closing =
             head.replaceFirst("(?im)^Connection:.*\r\n", "")
                 .replaceFirst("\r\n", "\r\nConnection: close\r\n");
