@@ -145,6 +145,11 @@ record Scenario(
         Optional.empty());
   }
 
+  /** A refresh without a transaction id writes the same rows anew, in another version. */
+  boolean commitsAgainWhenRepeated() {
+    return name.equals("refresh");
+  }
+
   private static Scenario refresh() {
     return new Scenario(
         "refresh",

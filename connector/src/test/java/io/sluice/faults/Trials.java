@@ -78,12 +78,16 @@ final class Trials {
           new Outcome(disk.calls(), disk.struck(), Optional.ofNullable(failure), addedTo(lake));
     }
     if (outcome.failure().isEmpty()) {
-      checkDone(table, outcome.struck().isPresent());
+      checkDone(table, scenario.rows(), outcome.struck().isPresent());
     } else {
       checkAfterFailure(table, outcome);
       if (statesRetried.add(sizesIn(lake))) {
+        List<List<Integer>> versions = new ArrayList<>(scenario.rows());
+        if (scenario.commitsAgainWhenRepeated() && history(table).equals(versions)) {
+          versions.add(versions.get(versions.size() - 1));
+        }
         scenario.write().accept(table);
-        checkDone(table, true);
+        checkDone(table, versions, true);
       }
     }
     DeltaLog.invalidateCache(FaultyFileSystem.SESSION, new org.apache.hadoop.fs.Path(table.path()));
@@ -123,8 +127,8 @@ final class Trials {
     readWithSparkIfNew(table, seen);
   }
 
-  private void checkDone(TestTable table, boolean wasStruck) throws IOException {
-    List<List<Integer>> rows = scenario.rows();
+  private void checkDone(TestTable table, List<List<Integer>> rows, boolean wasStruck)
+      throws IOException {
     List<List<Integer>> last = rows.subList(rows.size() - 1, rows.size());
     assertThat(history(table))
         .as("versions in the end")
