@@ -9,9 +9,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 
@@ -27,13 +25,11 @@ public record DataChanges(Map<String, String> tags, List<LiveFile> files, boolea
   private static final ObjectMapper JSON = new ObjectMapper();
 
   public static DataChanges of(TableLog log, long version) throws IOException {
-    Path commit =
-        new Path(log.root(), String.format(Locale.ROOT, "_delta_log/%020d.json", version));
     Map<String, String> tags = new HashMap<>();
     List<LiveFile> files = new ArrayList<>();
     boolean isComplete = true;
     try (CloseableIterator<String> lines =
-        LogStores.of(log.session()).read(commit, log.configuration())) {
+        LogStores.of(log.session()).read(log.commitFile(version), log.configuration())) {
       while (lines.hasNext()) {
         JsonNode action = JSON.readTree(lines.next());
         action

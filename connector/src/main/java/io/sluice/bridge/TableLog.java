@@ -182,7 +182,7 @@ public final class TableLog {
     return storage.readLine(commitFile(version));
   }
 
-  private Path commitFile(long version) {
+  Path commitFile(long version) {
     return new Path(root, String.format(Locale.ROOT, "_delta_log/%020d.json", version));
   }
 
