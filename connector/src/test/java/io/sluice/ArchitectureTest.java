@@ -3,11 +3,13 @@ package io.sluice;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import io.sluice.sink.SinkWrite;
+import io.sluice.spec.Json;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -92,6 +94,17 @@ class ArchitectureTest {
         .dependOnClassesThat()
         .belongToAnyOf(SinkWrite.class)
         .allowEmptyShould(true)
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyJsonMakesAMapper() {
+    noClasses()
+        .that()
+        .doNotBelongToAnyOf(Json.class)
+        .should()
+        .dependOnClassesThat()
+        .areAssignableTo(ObjectMapper.class)
         .check(CLASSES);
   }
 

@@ -1,6 +1,6 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.spec.Json;
 import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.util.Optional;
@@ -27,7 +27,7 @@ public record CheckpointLog(Storage storage) {
     Optional<String> metadata = storage.readLine(new Path(storage.root(), "metadata"));
     return metadata.isEmpty()
         ? Optional.empty()
-        : Optional.of(new ObjectMapper().readTree(metadata.get()).path("id").asText());
+        : Optional.of(Json.read(metadata.get()).path("id").asText());
   }
 
   /** The last batch that Spark knows to be complete; -1 if none is. */

@@ -1,9 +1,9 @@
 package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.delta.storage.CloseableIterator;
+import io.sluice.spec.Json;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,7 +22,6 @@ import org.apache.spark.sql.delta.actions.AddFile;
  *     well enough to read it
  */
 public record DataChanges(Map<String, String> tags, List<LiveFile> files, boolean isComplete) {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   public static DataChanges of(TableLog log, long version) throws IOException {
     Map<String, String> tags = new HashMap<>();
@@ -31,7 +30,7 @@ public record DataChanges(Map<String, String> tags, List<LiveFile> files, boolea
     try (CloseableIterator<String> lines =
         LogStores.of(log.session()).read(log.commitFile(version), log.configuration())) {
       while (lines.hasNext()) {
-        JsonNode action = JSON.readTree(lines.next());
+        JsonNode action = Json.read(lines.next());
         action
             .path("commitInfo")
             .path("tags")

@@ -2,8 +2,8 @@ package io.sluice.bridge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.Json;
 import java.io.UncheckedIOException;
 import java.util.function.UnaryOperator;
 
@@ -12,7 +12,6 @@ import java.util.function.UnaryOperator;
  * metadata, and never calls an append blind, which aborts concurrent transactions needlessly.
  */
 record KernelHistory(Commit commit, long readVersion) implements UnaryOperator<String> {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Any other action passes through. */
   @Override
@@ -22,7 +21,7 @@ record KernelHistory(Commit commit, long readVersion) implements UnaryOperator<S
     }
     JsonNode parsed;
     try {
-      parsed = JSON.readTree(action);
+      parsed = Json.read(action);
     } catch (JsonProcessingException malformed) {
       throw new UncheckedIOException(malformed);
     }
@@ -39,9 +38,7 @@ record KernelHistory(Commit commit, long readVersion) implements UnaryOperator<S
     if (commit.history().merge().isEmpty()) {
       parameters
           .put("mode", commit.mode().name())
-          .put(
-              "partitionBy",
-              JSON.valueToTree(commit.definition().layout().partitionBy()).toString());
+          .put("partitionBy", Json.write(commit.definition().layout().partitionBy()));
     }
     commit.history().predicate().ifPresent(text -> parameters.put("predicate", text));
     commit.history().userMetadata().ifPresent(text -> info.put("userMetadata", text));

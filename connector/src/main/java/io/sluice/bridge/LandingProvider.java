@@ -1,7 +1,7 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,6 @@ import scala.Tuple2;
 public final class LandingProvider extends ReadOnlyFormat implements StreamSourceProvider {
   private static final String FORMAT = "sluice.format";
   private static final String LANDING = "sluice.landing";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** The files that match the pattern now or later; its folder need not exist yet. */
   public static Dataset<Row> stream(SparkSession session, String pattern, FileScan scan) {
@@ -30,7 +29,7 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
         .schema(scan.schema())
         .options(scan.options().values())
         .option(FORMAT, scan.options().format())
-        .option(LANDING, JSON.valueToTree(scan.landing()).toString())
+        .option(LANDING, Json.write(scan.landing()))
         .load(pattern);
   }
 
@@ -62,6 +61,6 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
                     new FileScan(
                         new FileOptions(options.apply(FORMAT), own),
                         schema.get(),
-                        JSON.readValue(options.apply(LANDING), Landing.class))));
+                        Json.read(options.apply(LANDING), Landing.class))));
   }
 }

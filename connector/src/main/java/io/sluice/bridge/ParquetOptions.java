@@ -3,7 +3,8 @@ package io.sluice.bridge;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
+import io.sluice.spec.Json;
 import io.sluice.spec.ParquetEncryption;
 import java.io.UncheckedIOException;
 import java.util.HashMap;
@@ -29,8 +30,8 @@ import org.apache.spark.sql.execution.datasources.LogicalRelation;
 record ParquetOptions(Map<String, String> options) {
   private static final String CODEC = "parquet.compression";
   // A decimal's bound must keep its digits.
-  private static final ObjectMapper JSON =
-      new ObjectMapper().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
+  private static final ObjectReader EXACT =
+      Json.reader().with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
   DeltaOptions forDelta(SparkSession session) {
     Map<String, String> known = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -66,11 +67,11 @@ record ParquetOptions(Map<String, String> options) {
 
   private static String withoutBounds(String statistics, Predicate<String> encrypted) {
     try {
-      JsonNode parsed = JSON.readTree(statistics);
+      JsonNode parsed = EXACT.readTree(statistics);
       for (String kind : List.of("minValues", "maxValues")) {
         parsed.path(kind).properties().removeIf(bound -> encrypted.test(bound.getKey()));
       }
-      return JSON.writeValueAsString(parsed);
+      return parsed.toString();
     } catch (JsonProcessingException malformed) {
       throw new UncheckedIOException(malformed);
     }

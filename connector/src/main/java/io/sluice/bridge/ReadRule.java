@@ -1,8 +1,8 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -90,10 +90,7 @@ public final class ReadRule extends Rule<LogicalPlan> {
         Optional.ofNullable(options.remove("paths"))
             .map(
                 json ->
-                    List.of(
-                        (String[])
-                            Reflective.unwrapped(
-                                () -> new ObjectMapper().readValue(json, String[].class))))
+                    List.of((String[]) Reflective.unwrapped(() -> Json.read(json, String[].class))))
             .orElse(List.of());
     return Plans.inPlaceOf(
         node,

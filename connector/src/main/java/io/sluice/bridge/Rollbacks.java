@@ -1,9 +1,9 @@
 package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Json;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +31,6 @@ public final class Rollbacks {
   public static final String SOME_PARTITIONS_TAG = "sluice.some_partitions";
 
   private static final Logger LOG = LoggerFactory.getLogger(Rollbacks.class);
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Most searches end within a few commits. A longer one reads a page of them at once. */
   private static final int READ_ONE_BY_ONE = 32;
@@ -100,7 +99,7 @@ public final class Rollbacks {
       if (line.isEmpty()) {
         break;
       }
-      JsonNode info = JSON.readTree(line.get()).path("commitInfo");
+      JsonNode info = Json.read(line.get()).path("commitInfo");
       String operation = info.path("operation").asText();
       if (operation.equals("RESTORE")) {
         return Optional.of(restore(version, info));

@@ -2,11 +2,11 @@ package io.sluice.bridge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.FileOptions;
+import io.sluice.spec.Json;
 import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.util.Optional;
@@ -17,7 +17,7 @@ import org.apache.spark.sql.SparkSession;
 /** One record that a file stream keeps, as JSON with the version of its format. */
 public final class StateFile<T> {
   private static final ObjectReader STRICT =
-      new ObjectMapper().reader(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
+      Json.reader().with(DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES);
 
   private final Storage storage;
   private final Class<T> type;

@@ -1,7 +1,7 @@
 package io.sluice.bridge;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import io.sluice.spec.Json;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.StandardCharsets;
@@ -18,7 +18,6 @@ import org.apache.hadoop.fs.Path;
  * @param isInSnapshot whether it is still reading the rows that the table had at that version
  */
 public record StreamPosition(String reader, String tableId, long version, boolean isInSnapshot) {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** One for each Delta table that a checkpoint's stream has begun to read. */
   public static List<StreamPosition> in(Storage checkpoint, String reader) throws IOException {
@@ -60,7 +59,7 @@ public record StreamPosition(String reader, String tableId, long version, boolea
     List<StreamPosition> positions = new ArrayList<>();
     for (String source : lines.subList(2, lines.size())) {
       if (source.contains("\"reservoirId\"")) {
-        JsonNode offset = JSON.readTree(source.substring(Math.max(0, source.indexOf('{'))));
+        JsonNode offset = Json.read(source.substring(Math.max(0, source.indexOf('{'))));
         positions.add(
             new StreamPosition(
                 reader,

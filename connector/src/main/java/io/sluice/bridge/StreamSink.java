@@ -1,7 +1,7 @@
 package io.sluice.bridge;
 
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.api.WriteResult;
+import io.sluice.spec.Json;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
@@ -78,9 +78,7 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
         OutputMode outputMode) {
       Map<String, String> all = new HashMap<>(Sessions.originalOptions(options));
       if (!partitionBy.isEmpty()) {
-        all.put(
-            SinkOptions.SPARK_PARTITION_BY.key(),
-            new ObjectMapper().valueToTree(Scala.list(partitionBy)).toString());
+        all.put(SinkOptions.SPARK_PARTITION_BY.key(), Json.write(Scala.list(partitionBy)));
       }
       SparkSession session = context.sparkSession();
       return StreamStarts.carry(session, openStream(session, all, StreamStarts.modeOf(outputMode)));

@@ -1,12 +1,12 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.report.NodeRecord;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
 import io.sluice.report.Status;
+import io.sluice.spec.Json;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -117,6 +117,6 @@ final class HistoryJson {
   }
 
   private static ObjectNode object() {
-    return JsonNodeFactory.instance.objectNode();
+    return Json.object();
   }
 }

@@ -1,13 +1,13 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.report.Figures;
 import io.sluice.report.Texts;
 import io.sluice.run.Failures;
 import io.sluice.run.Maintenance;
 import io.sluice.sink.MaintenanceResult;
+import io.sluice.spec.Json;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
 import java.util.ArrayList;
@@ -80,8 +80,7 @@ record MaintenanceReport(
 
   private ObjectNode json() {
     ObjectNode json =
-        JsonNodeFactory.instance
-            .objectNode()
+        Json.object()
             .put("pipeline", pipeline.name())
             .put("dry_run", isDryRun)
             .put("succeeded", succeeded());

@@ -1,7 +1,6 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.report.Dataflow;
 import io.sluice.report.Diagrams;
@@ -11,6 +10,7 @@ import io.sluice.run.NodePlan;
 import io.sluice.run.Planner;
 import io.sluice.run.RunOptions;
 import io.sluice.run.Selection;
+import io.sluice.spec.Json;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
 import java.util.List;
@@ -127,7 +127,7 @@ final class PlanCommand implements Callable<Integer> {
   }
 
   private static ObjectNode json(PipelineSpec pipeline, List<NodePlan> plans) {
-    ObjectNode json = JsonNodeFactory.instance.objectNode().put("pipeline", pipeline.name());
+    ObjectNode json = Json.object().put("pipeline", pipeline.name());
     ArrayNode nodes = json.putArray("nodes");
     for (NodePlan plan : plans) {
       ObjectNode node =

@@ -1,10 +1,10 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.report.Figures;
 import io.sluice.run.Quarantines;
+import io.sluice.spec.Json;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Set;
@@ -45,7 +45,7 @@ record RejectCounts(List<Quarantines.Count> counts, boolean isPreview) {
   }
 
   private ArrayNode json() {
-    ArrayNode all = JsonNodeFactory.instance.arrayNode();
+    ArrayNode all = Json.array();
     for (Quarantines.Count count : counts) {
       ObjectNode json = all.addObject();
       count.nodes().forEach(json.putArray("nodes")::add);

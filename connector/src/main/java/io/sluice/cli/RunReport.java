@@ -1,7 +1,6 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.sluice.api.WriteResult;
@@ -9,6 +8,7 @@ import io.sluice.report.Figures;
 import io.sluice.report.Texts;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunResult;
+import io.sluice.spec.Json;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
 import java.util.List;
@@ -56,8 +56,7 @@ record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, Print
   }
 
   static ObjectNode json(NodeOutcome.Failed failure) {
-    return JsonNodeFactory.instance
-        .objectNode()
+    return Json.object()
         .put("location", failure.location())
         .put("code", failure.error().code().name())
         .put("message", failure.error().problem())
@@ -66,8 +65,7 @@ record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, Print
 
   private ObjectNode json() {
     ObjectNode json =
-        JsonNodeFactory.instance
-            .objectNode()
+        Json.object()
             .put("pipeline", pipeline.name())
             .put("update_id", result.updateId())
             .put("succeeded", result.succeeded());

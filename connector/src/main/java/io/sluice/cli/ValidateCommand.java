@@ -1,10 +1,10 @@
 package io.sluice.cli;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.error.DefinitionException;
 import io.sluice.report.Texts;
+import io.sluice.spec.Json;
 import io.sluice.spec.Location;
 import io.sluice.spec.PipelineSpec;
 import java.io.PrintWriter;
@@ -57,7 +57,7 @@ final class ValidateCommand implements Callable<Integer> {
   }
 
   private int printJson(PrintWriter out) {
-    ObjectNode json = JsonNodeFactory.instance.objectNode().put("valid", true);
+    ObjectNode json = Json.object().put("valid", true);
     ArrayNode errors = json.putArray("errors");
     ArrayNode notices = json.putArray("notices");
     try {

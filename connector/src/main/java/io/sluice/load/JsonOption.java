@@ -7,10 +7,10 @@ import com.fasterxml.jackson.core.StreamReadFeature;
 import com.fasterxml.jackson.core.exc.StreamConstraintsException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
+import io.sluice.spec.Json;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Option;
 import java.util.HashMap;
@@ -21,16 +21,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Strict reading of an option whose value is JSON. */
 record JsonOption(OptionValues values, Option<String> option) {
-  private static final ObjectMapper JSON =
-      JsonMapper.builder(
+  private static final ObjectReader STRICT =
+      Json.reader()
+          .with(
               JsonFactory.builder()
                   .streamReadConstraints(
                       StreamReadConstraints.builder().maxNestingDepth(Limit.NESTING.most()).build())
+                  .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
                   .build())
-          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
-          .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
-          .build();
+          .with(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
   /** The entries of the list; none if the option is not set. */
   List<JsonNode> entries() {
@@ -40,7 +40,7 @@ record JsonOption(OptionValues values, Option<String> option) {
     }
     JsonNode list;
     try {
-      list = JSON.readTree(text.get());
+      list = STRICT.readTree(text.get());
     } catch (StreamConstraintsException | NumberFormatException large) {
       throw String.valueOf(large.getMessage()).contains("nesting")
           ? values.invalid(option, Limit.NESTING.problem(), Limit.NESTING.remedy())

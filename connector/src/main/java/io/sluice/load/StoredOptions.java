@@ -1,7 +1,7 @@
 package io.sluice.load;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.Json;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.Purpose;
@@ -81,8 +81,7 @@ public final class StoredOptions {
           } else if (SinkOptions.EXPECTATIONS.match(key).isPresent()) {
             values.replace(
                 key,
-                JsonNodeFactory.instance
-                    .arrayNode()
+                Json.array()
                     .addAll(
                         Stream.of(new OptionValues(stored, "", values.refusals()), values)
                             .flatMap(

@@ -1,8 +1,8 @@
 package io.sluice.load;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.spec.Format;
+import io.sluice.spec.Json;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
@@ -125,8 +125,8 @@ final class TargetParser {
             methods.text(fields.get("name"), "a call's name"),
             "a call's name",
             EndpointKeys.WRITER_METHOD.words("name"));
-    JsonNode args = fields.getOrDefault("args", JsonNodeFactory.instance.arrayNode());
-    JsonNode kwargs = fields.getOrDefault("kwargs", JsonNodeFactory.instance.objectNode());
+    JsonNode args = fields.getOrDefault("args", Json.array());
+    JsonNode kwargs = fields.getOrDefault("kwargs", Json.object());
     if (!args.isArray() || !kwargs.isObject()) {
       throw methods.invalid(
           "the args of %s must be a list, and its kwargs an object".formatted(name));

@@ -3,10 +3,10 @@ package io.sluice.merge;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.InternalRows;
+import io.sluice.spec.Json;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -30,8 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What the log or the state's manifest says about the keys in one file. */
 record KeyBounds(List<Range> columns) implements Serializable {
-  private static final ObjectMapper JSON =
-      JsonMapper.builder().enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS).build();
+  private static final ObjectReader EXACT =
+      Json.reader().with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
   private static final int CHUNK_ROWS = 65_536;
   private static final long MILLISECOND = 1000;
 
@@ -65,9 +65,9 @@ record KeyBounds(List<Range> columns) implements Serializable {
       String timeZone) {
     JsonNode json;
     try {
-      json = JSON.readTree(statistics.orElse("{}"));
+      json = EXACT.readTree(statistics.orElse("{}"));
     } catch (JsonProcessingException unreadable) {
-      json = JSON.createObjectNode();
+      json = Json.object();
     }
     List<Range> columns = new ArrayList<>();
     for (StructField key : keys.fields()) {

@@ -2,10 +2,10 @@ package io.sluice.merge;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.InternalRows;
+import io.sluice.spec.Json;
 import java.util.Arrays;
 import java.util.HexFormat;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -19,13 +19,12 @@ import org.apache.spark.sql.types.StructType;
  * binary, and a JSON list for a struct.
  */
 final class SequenceText {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private SequenceText() {}
 
   static String write(Object value, DataType type) {
     if (type instanceof StructType struct) {
-      ArrayNode parts = JSON.createArrayNode();
+      ArrayNode parts = Json.array();
       for (int index = 0; index < struct.size(); index++) {
         DataType own = struct.fields()[index].dataType();
         Object part = Values.get((InternalRow) value, index, own);
@@ -51,7 +50,7 @@ final class SequenceText {
     }
     JsonNode parts;
     try {
-      parts = JSON.readTree(text);
+      parts = Json.read(text);
     } catch (JsonProcessingException malformed) {
       throw new IllegalArgumentException("it is not a JSON list", malformed);
     }

@@ -1,8 +1,8 @@
 package io.sluice.report;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.Json;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -83,7 +83,7 @@ public final class Diagrams {
   }
 
   public static ObjectNode json(Dataflow flow) {
-    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    ObjectNode json = Json.object();
     ArrayNode vertices = json.putArray("vertices");
     for (Dataflow.Vertex vertex : flow.vertices()) {
       vertices

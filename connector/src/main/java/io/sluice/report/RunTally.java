@@ -2,10 +2,10 @@ package io.sluice.report;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.run.LoggedEvent;
+import io.sluice.spec.Json;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -15,7 +15,6 @@ import java.util.Optional;
 
 /** Adds up the events of one update, in their order. */
 final class RunTally {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private final LoggedEvent start;
   private final Map<String, NodeTally> nodes = new LinkedHashMap<>();
@@ -31,7 +30,7 @@ final class RunTally {
 
   static JsonNode detailsOf(LoggedEvent event) {
     try {
-      return JSON.readTree(event.details()).path(event.type());
+      return Json.read(event.details()).path(event.type());
     } catch (JsonProcessingException damaged) {
       throw new PipelineException(
           ErrorCode.STATE_INVALID,

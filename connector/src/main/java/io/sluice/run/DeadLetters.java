@@ -1,12 +1,12 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.hubspot.jinjava.interpret.Context;
 import io.sluice.api.CustomWriter;
 import io.sluice.api.Transform;
 import io.sluice.bridge.Expressions;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.Json;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -49,12 +49,11 @@ public final class DeadLetters {
   public static final class Rejected implements CustomWriter {
     @Override
     public void write(Dataset<Row> rows, Context context) throws IOException {
-      ObjectMapper json = new ObjectMapper();
+
       String source = argument(context, SOURCE);
-      List<String> unhashed =
-          List.of(json.readValue(argument(context, "unhashed"), String[].class));
+      List<String> unhashed = List.of(Json.read(argument(context, "unhashed"), String[].class));
       List<Column> broken = new ArrayList<>();
-      for (JsonNode rule : json.readTree(argument(context, "rules"))) {
+      for (JsonNode rule : Json.read(argument(context, "rules"))) {
         String name = rule.get("name").asText();
         broken.add(
             functions.when(

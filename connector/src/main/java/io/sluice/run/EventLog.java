@@ -1,12 +1,12 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.Json;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeView;
 import io.sluice.spec.PipelineSpec;
@@ -342,6 +342,6 @@ final class EventLog implements RunListener, AutoCloseable {
   }
 
   private static ObjectNode object() {
-    return JsonNodeFactory.instance.objectNode();
+    return Json.object();
   }
 }

@@ -1,9 +1,9 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.Json;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeWrite;
@@ -21,7 +21,6 @@ import java.util.stream.Stream;
 
 /** The options with which the sinks of a write take some more rows, which are already judged. */
 final class ReplayOptions {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   /** Those that say how a run writes, and not what the sink is. */
   private static final List<Option<?>> OF_A_RUN =
@@ -82,9 +81,9 @@ final class ReplayOptions {
 
   /** The calls were checked when the pipeline was loaded. */
   private static String withoutRun(String calls) {
-    ArrayNode kept = JSON.createArrayNode();
+    ArrayNode kept = Json.array();
     try {
-      for (JsonNode call : JSON.readTree(calls)) {
+      for (JsonNode call : Json.read(calls)) {
         if (call.path("kwargs") instanceof ObjectNode keywords) {
           keywords.properties().removeIf(option -> isOfARun(option.getKey()));
         }

@@ -1,11 +1,11 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.sink.RejectedRows;
 import io.sluice.spec.Format;
+import io.sluice.spec.Json;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
@@ -194,7 +194,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
                 options.put(SinkOptions.PROPERTY.keyFor(property.getKey()), property.getValue()));
     List<String> partitions = real.layout().partitionBy();
     if (!partitions.isEmpty()) {
-      ArrayNode calls = JsonNodeFactory.instance.arrayNode();
+      ArrayNode calls = Json.array();
       partitions.forEach(calls.addObject().put("name", "partitionBy").putArray("args")::add);
       options.put(SinkOptions.WRITER_METHODS.key(), calls.toString());
     }

@@ -1,11 +1,11 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Json;
 import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -16,7 +16,7 @@ import java.nio.file.StandardOpenOption;
 /** The runner's own small JSON files, each with the number of its format. */
 final class StateFiles {
   private static final ObjectReader STRICT =
-      new ObjectMapper().reader(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
+      Json.reader().with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
 
   private StateFiles() {}
 

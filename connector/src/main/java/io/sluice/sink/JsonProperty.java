@@ -2,15 +2,14 @@ package io.sluice.sink;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.type.TypeReference;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Json;
 import java.util.Optional;
 
 /** Sluice's table properties that hold JSON. */
 final class JsonProperty {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private JsonProperty() {}
 
@@ -21,7 +20,7 @@ final class JsonProperty {
         .map(
             text -> {
               try {
-                return JSON.readValue(text, type);
+                return Json.reader().forType(type).<T>readValue(text);
               } catch (JsonProcessingException malformed) {
                 throw refusals.of(
                     ErrorCode.SHARING_CONFLICT,
@@ -31,9 +30,5 @@ final class JsonProperty {
                     malformed);
               }
             });
-  }
-
-  static String write(Object value) {
-    return JSON.valueToTree(value).toString();
   }
 }

@@ -6,6 +6,7 @@ import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Json;
 import io.sluice.spec.SinkOptions;
 import io.sluice.target.Columns;
 import io.sluice.target.RowSet;
@@ -99,7 +100,7 @@ record StoredSharing(Optional<String> column, Optional<List<Claim>> predicates) 
   }
 
   static Map<String, String> byPredicates(List<Claim> claims) {
-    return Map.of(PREDICATES, JsonProperty.write(claims));
+    return Map.of(PREDICATES, Json.write(claims));
   }
 
   /** A copy of a Laktory table has its writer column without being shared. */

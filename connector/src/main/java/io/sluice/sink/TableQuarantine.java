@@ -6,6 +6,7 @@ import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Json;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Change;
@@ -212,7 +213,7 @@ final class TableQuarantine implements Quarantine {
             .map(source -> source.target().equals(from) ? new Source(to, source.writer()) : source)
             .distinct()
             .toList();
-    return after.equals(before) ? Map.of() : Map.of(SOURCES, JsonProperty.write(after));
+    return after.equals(before) ? Map.of() : Map.of(SOURCES, Json.write(after));
   }
 
   void checkClearable(DeltaSnapshot snapshot) {
@@ -295,7 +296,7 @@ final class TableQuarantine implements Quarantine {
   private static Map<String, String> listing(List<Source> known, Source newcomer) {
     return Map.of(
         SOURCES,
-        JsonProperty.write(Stream.concat(known.stream(), Stream.of(newcomer)).distinct().toList()));
+        Json.write(Stream.concat(known.stream(), Stream.of(newcomer)).distinct().toList()));
   }
 
   private static List<Source> sources(DeltaSnapshot snapshot, Refusals refusals) {

@@ -1,7 +1,6 @@
 package io.sluice.spec;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import java.util.List;
 import java.util.Map;
@@ -26,7 +25,7 @@ public record NodeWrite(List<NodeSink> sinks, Optional<String> checkpoint) {
   public static Map<String, String> joined(List<Map<String, String>> sinks) {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     options.putAll(sinks.get(0));
-    ArrayNode further = JsonNodeFactory.instance.arrayNode();
+    ArrayNode further = Json.array();
     for (Map<String, String> sink : sinks.subList(1, sinks.size())) {
       ObjectNode entry = further.addObject();
       sink.forEach(entry::put);

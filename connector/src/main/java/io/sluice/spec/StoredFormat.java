@@ -3,7 +3,6 @@ package io.sluice.spec;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.error.ErrorCode;
@@ -34,7 +33,6 @@ public enum StoredFormat {
   public static final String EVENT_LOG_PROPERTY = "pipelines.event_log.format";
 
   private static final String FIELD = "format";
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   private final String label;
   private final int version;
@@ -54,19 +52,18 @@ public enum StoredFormat {
 
   /** A record as one line of JSON, which starts with the version. */
   public String write(Object content) {
-    ObjectNode stored = JSON.createObjectNode().put(FIELD, version);
-    return stored.setAll(JSON.<ObjectNode>valueToTree(content)).toString();
+    return Json.object().put(FIELD, version).setAll((ObjectNode) Json.tree(content)).toString();
   }
 
   /** The reverse of {@link #write}. What damage means is left to the caller. */
   public <T> T read(String text, String place, Class<T> type) throws JsonProcessingException {
-    return read(text, place, type, JSON.reader());
+    return read(text, place, type, Json.reader());
   }
 
   /** The same, as strictly or leniently as the reader says. */
   public <T> T read(String text, String place, Class<T> type, ObjectReader reader)
       throws JsonProcessingException {
-    JsonNode stored = JSON.readTree(text);
+    JsonNode stored = Json.read(text);
     if (!stored.path(FIELD).isIntegralNumber()) {
       throw new JsonMappingException(null, "it does not state its format's version");
     }
@@ -78,7 +75,7 @@ public enum StoredFormat {
   public void check(String text, String place) {
     JsonNode found;
     try {
-      found = JSON.readTree(text).path(FIELD);
+      found = Json.read(text).path(FIELD);
     } catch (JsonProcessingException damaged) {
       return;
     }

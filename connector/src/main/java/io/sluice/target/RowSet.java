@@ -4,13 +4,13 @@ import static org.apache.spark.sql.functions.lit;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
+import io.sluice.spec.Json;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -31,7 +31,6 @@ import org.apache.spark.unsafe.types.UTF8String;
  * a condition, for the files that the log cannot decide.
  */
 public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> condition) {
-  private static final ObjectMapper JSON = new ObjectMapper();
 
   public static final RowSet ALL = new RowSet(file -> Coverage.ALL, () -> lit(true));
 
@@ -146,7 +145,7 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
     public static Optional<TextBounds> of(LiveFile file, String physicalName) {
       JsonNode statistics;
       try {
-        statistics = JSON.readTree(file.statistics().orElse("{}"));
+        statistics = Json.read(file.statistics().orElse("{}"));
       } catch (JsonProcessingException unreadable) {
         return Optional.empty();
       }

@@ -1,45 +1,20 @@
 package io.sluice.write;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
+import io.sluice.spec.Json;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** A batch's result as the sink metrics of a stream's progress, and back. */
 public final class ProgressMetrics {
   private static final String RESULT = "result";
-  private static final ObjectMapper JSON =
-      new ObjectMapper()
-          .setPropertyNamingStrategy(
-              com.fasterxml.jackson.databind.PropertyNamingStrategies.SNAKE_CASE);
-
-  /** Jackson reads no Optional without a further module. */
-  private record Json(
-      long rowsIn,
-      long rowsWritten,
-      long rowsQuarantined,
-      long rowsDropped,
-      String committer,
-      List<ExpectationResult> expectations,
-      @Nullable MergeResult merge) {
-    WriteResult result() {
-      return new WriteResult(
-          rowsIn,
-          rowsWritten,
-          rowsQuarantined,
-          rowsDropped,
-          committer,
-          expectations,
-          Optional.ofNullable(merge));
-    }
-  }
 
   private ProgressMetrics() {}
 
@@ -71,9 +46,31 @@ public final class ProgressMetrics {
     try {
       return json == null || !metrics.containsKey("rows_in")
           ? Optional.empty()
-          : Optional.of(JSON.readValue(json, Json.class).result());
+          : Optional.of(resultOf(Json.read(json)));
     } catch (JsonProcessingException malformed) {
       throw new UncheckedIOException(malformed);
     }
+  }
+
+  private static WriteResult resultOf(JsonNode json) throws JsonProcessingException {
+    return new WriteResult(
+        json.path("rows_in").asLong(),
+        json.path("rows_written").asLong(),
+        json.path("rows_quarantined").asLong(),
+        json.path("rows_dropped").asLong(),
+        json.path("committer").asText(),
+        List.of(Json.reader().treeToValue(json.path("expectations"), ExpectationResult[].class)),
+        Optional.ofNullable(json.get("merge")).map(ProgressMetrics::mergeOf));
+  }
+
+  private static MergeResult mergeOf(JsonNode json) {
+    return new MergeResult(
+        json.path("inserted").asLong(),
+        json.path("updated").asLong(),
+        json.path("deleted").asLong(),
+        json.path("late").asLong(),
+        json.path("tied").asLong(),
+        json.path("unchanged").asLong(),
+        json.path("snapshot_skipped").asBoolean());
   }
 }
