@@ -16,6 +16,7 @@ import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Purpose;
 import io.sluice.target.Change;
 import io.sluice.target.Columns;
+import io.sluice.target.CommitLoop;
 import io.sluice.target.CommitTurn;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.DeltaTarget;
@@ -124,23 +125,22 @@ final class MergeDelivery implements Delivery {
   public Optional<CommittedBy> commit(Rejects rejects) {
     check(); // The long part, while other writers may still commit.
     try (CommitTurn turn = target.takeTurn()) {
-      for (int attempt = 0; attempt < DeltaTarget.COMMIT_ATTEMPTS; attempt++) {
-        DeltaSnapshot snapshot = target.latest();
-        if (!prepare(snapshot)) {
-          return Optional.empty();
-        }
-        if (attempt == 0) {
-          rejects.commit();
-        } else {
-          rejects.commitAgainIfCleared();
-        }
-        Optional<CommittedBy> committer = commitIfStillValid(snapshot);
-        if (committer.isPresent()) {
-          return committer;
-        }
-      }
+      return CommitLoop.run(
+          target.place(),
+          attempt -> {
+            DeltaSnapshot snapshot = target.latest();
+            if (!prepare(snapshot)) {
+              return Optional.of(Optional.empty());
+            }
+            if (attempt == 1) {
+              rejects.commit();
+            } else {
+              rejects.commitAgainIfCleared();
+            }
+            Optional<CommittedBy> committer = commitIfStillValid(snapshot);
+            return committer.isPresent() ? Optional.of(committer) : Optional.empty();
+          });
     }
-    throw target.contended();
   }
 
   private Optional<CommittedBy> commitIfStillValid(DeltaSnapshot snapshot) {

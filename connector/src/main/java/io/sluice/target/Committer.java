@@ -14,13 +14,11 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.target.RowSet.Coverage;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
 import org.apache.hadoop.fs.FSError;
@@ -29,7 +27,6 @@ import org.apache.hadoop.fs.FSError;
  * Commits one write to one table by the fastest route that is right, and repeats after a lost race.
  */
 final class Committer {
-  static final int ATTEMPTS = 100;
 
   private final DeltaTarget target;
   private final Optional<StagedFiles> staged;
@@ -59,33 +56,18 @@ final class Committer {
     this.files = staged.map(StagedFiles::files).orElse(List.of());
   }
 
-  CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan)
-      throws IOException, InterruptedException {
-    DeltaSnapshot snapshot = first;
-    for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
-      Optional<Change> change = plan.apply(snapshot);
-      if (change.isEmpty()) {
-        return CommittedBy.NONE;
-      }
-      if (staged.isPresent()) {
-        staged.get().checkSurvived(snapshot);
-      }
-      Optional<CommittedBy> committer = attempt(snapshot, change.get());
-      if (committer.isPresent()) {
-        return committer.get();
-      }
-      // Random, so that writers in other processes fall out of step.
-      Thread.sleep(ThreadLocalRandom.current().nextLong(Math.min(10L * attempt, 250)));
-      snapshot = target.latest();
-    }
-    throw contended(target.refusals());
-  }
-
-  static PipelineException contended(Refusals refusals) {
-    return refusals.of(
-        ErrorCode.COMMIT_CONTENDED,
-        "other writers committed first %d times in a row".formatted(ATTEMPTS),
-        "The write changed nothing. Repeat it, or let fewer writers commit at once.");
+  CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan) {
+    return CommitLoop.run(
+        target.place(),
+        number -> {
+          DeltaSnapshot snapshot = number == 1 ? first : target.latest();
+          Optional<Change> change = plan.apply(snapshot);
+          if (change.isEmpty()) {
+            return Optional.of(CommittedBy.NONE);
+          }
+          staged.ifPresent(own -> target.place().run(() -> own.checkSurvived(snapshot)));
+          return attempt(snapshot, change.get());
+        });
   }
 
   /** Empty after a lost race. */

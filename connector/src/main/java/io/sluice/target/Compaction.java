@@ -122,14 +122,8 @@ public final class Compaction {
   @SuppressWarnings("try") // The turn is only held.
   private FileRewrite.Outcome commit(FileRewrite rewrite) {
     try (CommitTurn turn = target.takeTurn()) {
-      for (int attempt = 0; attempt < Committer.ATTEMPTS; attempt++) {
-        Optional<FileRewrite.Outcome> outcome = rewrite.commit();
-        if (outcome.isPresent()) {
-          return outcome.get();
-        }
-      }
+      return CommitLoop.run(target.place(), number -> rewrite.commit());
     }
-    throw target.contended();
   }
 
   private List<List<FileFacts>> split(List<FileFacts> files) {

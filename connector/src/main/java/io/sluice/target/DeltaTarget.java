@@ -9,7 +9,6 @@ import io.sluice.bridge.TableDefinition;
 import io.sluice.bridge.TableLog;
 import io.sluice.bridge.UniForm;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
@@ -29,8 +28,6 @@ import org.slf4j.LoggerFactory;
 public final class DeltaTarget {
   /** The folder, inside the table's, of its merges' hidden state. */
   public static final String MERGE_STATE = "_sluice_cdc";
-
-  public static final int COMMIT_ATTEMPTS = Committer.ATTEMPTS;
 
   private static final Logger LOG = LoggerFactory.getLogger(DeltaTarget.class);
 
@@ -195,10 +192,6 @@ public final class DeltaTarget {
 
   public Rollbacks rollbacks() {
     return new Rollbacks(log);
-  }
-
-  public PipelineException contended() {
-    return Committer.contended(refusals());
   }
 
   /** For the files that delta-spark writes. */

@@ -169,21 +169,22 @@ public final class FolderTarget {
   public CommittedBy commit(
       Optional<FolderFiles> staged, Function<FolderState, Optional<FolderChange>> plan) {
     try (CommitTurn turn = place.takeTurn()) {
-      for (int attempt = 1; attempt <= Committer.ATTEMPTS; attempt++) {
-        FolderState before = latest();
-        place.run(() -> journal.finish(before));
-        Optional<FolderChange> change = plan.apply(before);
-        if (change.isEmpty()) {
-          return CommittedBy.NONE;
-        }
-
-        if (publish(place.get(() -> next(before, change.get(), staged)), staged)) {
-          Sessions.refreshCachedFrames(session, place.root());
-          return CommittedBy.FILES;
-        }
-      }
+      return CommitLoop.run(
+          place,
+          number -> {
+            FolderState before = latest();
+            place.run(() -> journal.finish(before));
+            Optional<FolderChange> change = plan.apply(before);
+            if (change.isEmpty()) {
+              return Optional.of(CommittedBy.NONE);
+            }
+            if (!publish(place.get(() -> next(before, change.get(), staged)), staged)) {
+              return Optional.empty();
+            }
+            Sessions.refreshCachedFrames(session, place.root());
+            return Optional.of(CommittedBy.FILES);
+          });
     }
-    throw Committer.contended(spec.refusals());
   }
 
   /** After a commit that removed every file, and in the same turn: takes the journal away. */
