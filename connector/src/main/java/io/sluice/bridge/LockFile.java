@@ -11,14 +11,16 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * A lock between processes, which the system frees when its holder dies. Its file is removed on
- * release, so a waiting process may lock one that no longer has the name, and must then start over.
+ * A lock between processes, which the system frees when its holder dies.
  *
  * <p>Closing any channel to a file frees all of the process's locks on it. So channels stay open
  * while the lock is held, also by a copy of this class in another class loader.
@@ -26,18 +28,47 @@ import org.slf4j.LoggerFactory;
 public final class LockFile implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
 
+  /** Those of {@link #tryTake}, so that a second try opens no channel. */
+  private static final Set<Path> TRIED = ConcurrentHashMap.newKeySet();
+
   private final Path file;
+  private final boolean keepsFile;
   private final FileChannel channel;
   private @Nullable FileChannel witness;
 
-  private LockFile(Path file) throws IOException {
+  private LockFile(Path file, boolean keepsFile) throws IOException {
     this.file = file;
+    this.keepsFile = keepsFile;
     this.channel = open(file);
   }
 
+  /** Empty if it is held. Its file stays after the release. The path must be a real one. */
+  public static Optional<LockFile> tryTake(Path file) throws IOException {
+    if (!TRIED.add(file)) {
+      return Optional.empty();
+    }
+    LockFile candidate = null;
+    boolean isHeld = false;
+    try {
+      candidate = new LockFile(file, true);
+      isHeld = candidate.tryLock();
+      return isHeld ? Optional.of(candidate) : Optional.empty();
+    } finally {
+      if (candidate == null) {
+        TRIED.remove(file);
+      } else if (!isHeld) {
+        candidate.closeChannels();
+      }
+    }
+  }
+
+  /**
+   * Waits for it. Its file is removed on release, so a waiting process may lock one that no longer
+   * has the name, and must then start over.
+   */
   public static LockFile take(Path file) throws IOException, InterruptedException {
     while (true) {
-      LockFile candidate = new LockFile(file);
+      LockFile candidate = new LockFile(file, false);
       boolean isHeld = false;
       try {
         isHeld = candidate.await();
@@ -55,9 +86,11 @@ public final class LockFile implements Closeable {
   @Override
   public void close() throws IOException {
     try {
-      Files.deleteIfExists(file);
-      // Tells those that wait on this file that it is no longer the lock.
-      channel.write(ByteBuffer.allocate(1));
+      if (!keepsFile) {
+        Files.deleteIfExists(file);
+        // Tells those that wait on this file that it is no longer the lock.
+        channel.write(ByteBuffer.allocate(1));
+      }
     } finally {
       closeChannels();
     }
@@ -105,6 +138,8 @@ public final class LockFile implements Closeable {
       if (witness != null) {
         witness.close();
       }
+    } finally {
+      TRIED.remove(file);
     }
   }
 

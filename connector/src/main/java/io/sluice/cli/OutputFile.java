@@ -2,13 +2,12 @@ package io.sluice.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.sluice.bridge.AtomicFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Predicate;
@@ -64,12 +63,6 @@ record OutputFile(Path path) {
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(folder);
     }
-    Path draft = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    try {
-      Files.write(draft, content, StandardOpenOption.CREATE_NEW);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(draft);
-    }
+    AtomicFile.replace(file, "." + UUID.randomUUID() + ".tmp", content);
   }
 }

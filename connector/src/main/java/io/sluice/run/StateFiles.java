@@ -1,7 +1,10 @@
 package io.sluice.run;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectReader;
+import io.sluice.bridge.AtomicFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -10,8 +13,6 @@ import io.sluice.spec.StoredFormat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 
 /** The runner's own small JSON files, each with the number of its format. */
 final class StateFiles {
@@ -35,16 +36,8 @@ final class StateFiles {
 
   /** A crash leaves the old content or the new. */
   static void write(Path file, StoredFormat format, Object content) {
-    Path next = file.resolveSibling(file.getFileName() + ".next");
     try {
-      Files.writeString(
-          next,
-          format.write(content),
-          StandardOpenOption.CREATE,
-          StandardOpenOption.TRUNCATE_EXISTING,
-          StandardOpenOption.WRITE,
-          StandardOpenOption.DSYNC);
-      Files.move(next, file, StandardCopyOption.ATOMIC_MOVE);
+      AtomicFile.replace(file, file.getFileName() + ".next", format.write(content).getBytes(UTF_8));
     } catch (IOException refused) {
       throw refusal("write", file, refused);
     }
