@@ -3,34 +3,17 @@ package io.sluice.load;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.Limit;
-import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Reads the option {@code sinks}: each entry becomes the options of one more sink. */
 record FurtherSinks(OptionValues values) {
-  /** One scan, one transaction and one checkpoint serve all sinks. */
-  static final List<Option<?>> OF_THE_WHOLE_WRITE =
-      Stream.concat(
-              SinkOptions.RULES.stream(),
-              Stream.<Option<?>>of(
-                  SinkOptions.QUARANTINE,
-                  SinkOptions.SINKS,
-                  SinkOptions.REFRESH,
-                  SinkOptions.FULL_REFRESH,
-                  SinkOptions.TXN_APP_ID,
-                  SinkOptions.TXN_VERSION,
-                  SinkOptions.CHECKPOINT_LOCATION,
-                  SinkOptions.CHECKPOINT_PATH,
-                  SinkOptions.QUERY_NAME,
-                  SinkOptions.STAGING_PATH))
-          .toList();
 
   List<OptionValues> entries() {
     JsonOption json = new JsonOption(values, SinkOptions.SINKS);
@@ -48,7 +31,7 @@ record FurtherSinks(OptionValues values) {
       OptionValues sink = WriteParser.valuesOf(distinct, name + ".");
       options.forEach(option -> sink.add(option.getKey(), option.getValue()));
       sink.refuse(
-          OF_THE_WHOLE_WRITE,
+          Trait.WHOLE_WRITE.options(),
           ErrorCode.OPTION_CONFLICT,
           "belongs to the whole write",
           "Set it beside the option sinks, where it applies to every sink.");

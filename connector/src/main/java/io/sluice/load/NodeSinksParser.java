@@ -12,6 +12,7 @@ import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.Trait;
 import io.sluice.spec.WriteSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -120,7 +121,7 @@ final class NodeSinksParser {
 
   private void addView(SinkKeys sink) {
     if (sink.get(SinkOptions.VIEW_NAME.key()).isPresent()) {
-      if (sink.hasAny(SinkOptions.RULES)) {
+      if (sink.hasAny(Trait.RULE.options())) {
         problems.invalid(
             sink.location(),
             "a pipeline view has rules of its own",

@@ -3,6 +3,7 @@ package io.sluice.load;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -49,7 +50,7 @@ final class SinkGroups {
                         isInherited(entry.key())
                             ? entry.value() instanceof Yaml.Text text
                                 && first.has(entry.key(), text.text().strip())
-                            : !OptionValues.isAmong(entry.key(), FurtherSinks.OF_THE_WHOLE_WRITE));
+                            : !Trait.WHOLE_WRITE.covers(entry.key()));
     if (fits) {
       quarantine.entries().stream()
           .filter(
@@ -70,9 +71,9 @@ final class SinkGroups {
             || sink.isQuarantine()
             || Stream.of(MergeOptions.DELETE_WHERE, MergeOptions.TRUNCATE_WHERE)
                 .allMatch(option -> sink.text(option.key()).equals(first.text(option.key())));
-    return !sink.hasAny(FurtherSinks.OF_THE_WHOLE_WRITE)
+    return !sink.hasAny(Trait.WHOLE_WRITE.options())
         && sink.withNested().size() == 1
-        && (sink.isQuarantine() || !first.hasAny(SinkOptions.RULES))
+        && (sink.isQuarantine() || !first.hasAny(Trait.RULE.options()))
         && !first.hasAny(binding)
         && !isPartial(sink)
         && !isPartial(first)

@@ -7,6 +7,7 @@ import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -23,8 +24,6 @@ final class SinkKeys {
   /** What a sink takes beyond the connector's options. */
   static final List<String> RUNNER_KEYS = EndpointKeys.SINK.names();
 
-  private static final List<String> PLACES =
-      List.of("checkpoint_path", "checkpointLocation", "staging_path");
   private static final Pattern SCHEMA = Pattern.compile("(quarantine\\.)?schema(_definition)?");
   private static final Pattern COLUMNS = Pattern.compile("(quarantine\\.)?metadata\\.columns");
   private static final Fields.Keys COLUMN =
@@ -57,7 +56,7 @@ final class SinkKeys {
     this.once = removeFlag("once");
     resolveTarget("");
     resolveTarget("quarantine.");
-    PLACES.forEach(this::resolvePlace);
+    Trait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
     checkWriter();
     for (Yaml further :
         remove("sinks").map(list -> problems.items(list, "'sinks'")).orElse(List.of())) {

@@ -4,11 +4,11 @@ import io.sluice.error.ErrorCode;
 import io.sluice.spec.Format;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
-import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.Trait;
 import io.sluice.spec.WriterOptions;
 import java.util.List;
 import java.util.Optional;
@@ -16,36 +16,6 @@ import java.util.stream.Stream;
 
 /** Refuses the options that a kind of sink cannot honour, each by its name. */
 final class SinkLimits {
-  private static final List<Option<?>> SHARING =
-      List.of(SinkOptions.WRITER_ID, SinkOptions.WRITER_COLUMN, SinkOptions.WRITER_PREDICATE);
-
-  private static final List<Option<?>> DELTA_ONLY =
-      List.of(
-          SinkOptions.COMMENT,
-          SinkOptions.PROPERTY,
-          SinkOptions.COLUMN_COMMENT,
-          SinkOptions.DELTA_PROPERTY,
-          SinkOptions.OPTIMIZE_WRITE,
-          SinkOptions.REPLACE_WHERE,
-          SinkOptions.USER_METADATA);
-
-  private static final List<Option<?>> OF_SLUICES_WRITER =
-      Stream.of(
-              SHARING,
-              DELTA_ONLY,
-              MergeOptions.ALL,
-              WriterOptions.all(),
-              List.<Option<?>>of(
-                  SinkOptions.SCHEMA_DEFINITION,
-                  SinkOptions.PARTITION_OVERWRITE,
-                  SinkOptions.OVERWRITE_SCHEMA,
-                  SinkOptions.MERGE_SCHEMA,
-                  SinkOptions.COMPRESSION,
-                  SinkOptions.MAX_RECORDS_PER_FILE,
-                  SinkOptions.SPARK_PARTITION_BY,
-                  SinkOptions.SPARK_CLUSTER_BY))
-          .flatMap(List::stream)
-          .toList();
 
   private SinkLimits() {}
 
@@ -74,8 +44,8 @@ final class SinkLimits {
       return;
     }
     String remedy = "Remove it, or use format=delta.";
-    values.refuse(SHARING, ErrorCode.UNSUPPORTED, problem, remedy);
-    values.refuse(DELTA_ONLY, ErrorCode.UNSUPPORTED, problem, remedy);
+    values.refuse(Trait.OWNER.options(), ErrorCode.UNSUPPORTED, problem, remedy);
+    values.refuse(Trait.DELTA_ONLY.options(), ErrorCode.UNSUPPORTED, problem, remedy);
     Optional<String> setting =
         Stream.of(
                 values.valueOf(SinkOptions.SHARED) ? "shared" : "",
@@ -93,7 +63,7 @@ final class SinkLimits {
   static void checkCustomWriter(OptionValues values) {
     String remedy = "Remove it, or hand it to the writer as custom_writer.args.<key>.";
     String problem = "does not apply to a custom_writer";
-    values.refuse(OF_SLUICES_WRITER, ErrorCode.OPTION_CONFLICT, problem, remedy);
+    values.refuse(Trait.OWN_WRITER.options(), ErrorCode.OPTION_CONFLICT, problem, remedy);
     values.refuse(
         List.of(SinkOptions.WRITER_KWARG, SinkOptions.WRITER_METHODS),
         ErrorCode.OPTION_CONFLICT,
@@ -115,7 +85,7 @@ final class SinkLimits {
         problem,
         "Name the topic with the option topic, and call save() or start() without a path.");
     values.refuse(
-        OF_SLUICES_WRITER,
+        Trait.OWN_WRITER.options(),
         ErrorCode.OPTION_CONFLICT,
         problem,
         "Remove it. The producer's settings start with 'kafka.', and key_columns makes the key.");

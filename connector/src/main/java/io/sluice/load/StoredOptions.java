@@ -2,10 +2,9 @@ package io.sluice.load;
 
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Json;
-import io.sluice.spec.MergeOptions;
-import io.sluice.spec.Option;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.SinkOptions;
+import io.sluice.spec.Trait;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,29 +14,12 @@ import java.util.stream.Stream;
 
 /** The sink options that a table keeps among its properties, and that bind every write to it. */
 public final class StoredOptions {
-  /** What a write may do with its rows. */
-  private static final List<Option<?>> OF_ROWS =
-      Stream.of(SinkOptions.RULES, List.<Option<?>>of(SinkOptions.QUARANTINE), MergeOptions.ALL)
-          .flatMap(List::stream)
-          .filter(option -> !MergeOptions.OF_ONE_WRITE.contains(option))
-          .toList();
-
-  private static final List<Option<?>> OF_THE_TABLE =
-      List.of(
-          SinkOptions.SHARED,
-          SinkOptions.WRITER_COLUMN,
-          SinkOptions.RESET_MODE,
-          SinkOptions.MERGE_SCHEMA,
-          SinkOptions.COMPRESSION,
-          SinkOptions.MAX_RECORDS_PER_FILE,
-          SinkOptions.OPTIMIZE_WRITE,
-          SinkOptions.PARQUET_SETTING);
 
   private StoredOptions() {}
 
   /** Credentials never are. */
   public static boolean isStorable(String key) {
-    return (OptionValues.isAmong(key, OF_ROWS) || OptionValues.isAmong(key, OF_THE_TABLE))
+    return (Trait.STORED_FOR_ROWS.covers(key) || Trait.STORED_FOR_TABLE.covers(key))
         && !key.matches("(?i)(.*\\.)?(quarantine|writer_kwargs)\\.d?fs\\..*");
   }
 
@@ -52,12 +34,12 @@ public final class StoredOptions {
         stored,
         key ->
             purpose != Purpose.DEFINE
-                && (purpose != Purpose.DELETE || OptionValues.isAmong(key, OF_THE_TABLE)));
+                && (purpose != Purpose.DELETE || Trait.STORED_FOR_TABLE.covers(key)));
   }
 
   /** Whether any of them judges or routes rows. */
   public static boolean governsRows(Map<String, String> stored) {
-    return stored.keySet().stream().anyMatch(key -> OptionValues.isAmong(key, OF_ROWS));
+    return stored.keySet().stream().anyMatch(Trait.STORED_FOR_ROWS::covers);
   }
 
   /** Whether they make every write name its owner. */
@@ -115,14 +97,11 @@ public final class StoredOptions {
     bind(
         entry,
         select(
-            stored,
-            key ->
-                !OptionValues.isAmong(key, SinkOptions.RULES)
-                    && SinkOptions.QUARANTINE.match(key).isEmpty()));
+            stored, key -> !Trait.RULE.covers(key) && SinkOptions.QUARANTINE.match(key).isEmpty()));
   }
 
   private static boolean isSame(String key, String given, String stored) {
-    return OptionValues.isAmong(key, OF_THE_TABLE)
+    return Trait.STORED_FOR_TABLE.covers(key)
         ? given.equalsIgnoreCase(stored)
         : given.equals(stored);
   }

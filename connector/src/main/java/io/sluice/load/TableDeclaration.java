@@ -19,7 +19,7 @@ import org.apache.commons.text.similarity.LevenshteinDistance;
 public final class TableDeclaration {
   /** No table is a topic, so one may have properties of its own with those names. */
   private static final List<Option<?>> OPTIONS =
-      WriteParser.ALL.stream().filter(option -> !KafkaOptions.ALL.contains(option)).toList();
+      SinkOptions.ALL.stream().filter(option -> !KafkaOptions.ALL.contains(option)).toList();
 
   /** First words of stored options whose misspelling would leave a table unguarded. */
   private static final List<String> GUARDS =

@@ -4,57 +4,21 @@ import io.sluice.error.ErrorCode;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
-import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableName;
+import io.sluice.spec.Trait;
 import io.sluice.spec.ViewSpec;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Reads the options of a sink whose target is a view. */
 final class ViewParser {
-  /** A view is replaced whatever the mode, and a reset leaves it alone. */
-  private static final List<Option<?>> ACCEPTED =
-      Stream.concat(
-              SinkOptions.RULES.stream(),
-              Stream.<Option<?>>of(
-                  SinkOptions.VIEW_NAME,
-                  SinkOptions.MODE,
-                  SinkOptions.REFRESH,
-                  SinkOptions.FULL_REFRESH,
-                  SinkOptions.RESET_MODE,
-                  SinkOptions.AS_STREAM,
-                  SinkOptions.PIPELINE_NAME,
-                  SinkOptions.NODE_NAME,
-                  SinkOptions.CHECKPOINT_LOCATION,
-                  SinkOptions.CHECKPOINT_PATH,
-                  SinkOptions.QUERY_NAME))
-          .toList();
-
-  private static final List<Option<?>> OF_STORED =
-      List.of(
-          SinkOptions.TABLE_TYPE,
-          SinkOptions.VIEW_DEFINITION,
-          SinkOptions.TABLE_NAME,
-          SinkOptions.SCHEMA_NAME,
-          SinkOptions.CATALOG_NAME,
-          SinkOptions.FORMAT,
-          SinkOptions.COMMENT,
-          SinkOptions.PROPERTY,
-          SinkOptions.COLUMN_COMMENT,
-          SinkOptions.MODE,
-          SinkOptions.REFRESH,
-          SinkOptions.FULL_REFRESH,
-          SinkOptions.AS_STREAM,
-          SinkOptions.PIPELINE_NAME,
-          SinkOptions.NODE_NAME);
 
   private ViewParser() {}
 
   static ViewSpec parse(OptionValues values, Frame frame, List<Expectation> rules) {
     values.refuseAllBut(
-        ACCEPTED,
+        Trait.VIRTUAL_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a view, which stores no rows",
         "Remove it, or write to a path and list the view in the option sinks.");
@@ -76,7 +40,7 @@ final class ViewParser {
 
   static ViewSpec parseStored(OptionValues values, Frame frame) {
     values.refuseAllBut(
-        OF_STORED,
+        Trait.STORED_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a stored view",
         "Remove it: a stored view has a table_name, a query and metadata.");

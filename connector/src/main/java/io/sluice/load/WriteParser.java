@@ -3,14 +3,12 @@ package io.sluice.load;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Mode;
-import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
-import io.sluice.spec.WriterOptions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,13 +19,6 @@ import java.util.stream.Stream;
 
 /** Turns a write's options into a {@link WriteSpec}, or refuses them. It needs no Spark. */
 public final class WriteParser {
-  static final List<Option<?>> ALL =
-      Stream.of(
-              SinkOptions.GROUPS.stream().flatMap(group -> group.options().stream()).toList(),
-              List.<Option<?>>of(SinkOptions.SPARK_PARTITION_BY, SinkOptions.SPARK_CLUSTER_BY),
-              WriterOptions.all())
-          .flatMap(List::stream)
-          .toList();
 
   private final Map<String, String> options;
   private final OptionValues values;
@@ -167,7 +158,7 @@ public final class WriteParser {
           "one sink has two targets, %s and %s".formatted(targets.get(0), targets.get(1)),
           "Keep one, and list the other in the option sinks.");
     }
-    sink.requireKnown(ALL);
+    sink.requireKnown(SinkOptions.ALL);
   }
 
   static OptionValues valuesOf(Map<String, String> options, String prefix) {

@@ -11,10 +11,10 @@ import io.sluice.spec.Format;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
-import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.Trait;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -104,8 +104,7 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
         && sink.target().format() == Format.DELTA
         && definitionOf(sink.target()).stream()
             .flatMap(table -> table.properties().keySet().stream())
-            .anyMatch(
-                key -> SinkOptions.RULES.stream().anyMatch(rule -> rule.match(key).isPresent()));
+            .anyMatch(Trait.RULE::covers);
   }
 
   private Optional<TableDefinition> definitionOf(TargetSpec table) {

@@ -7,9 +7,9 @@ import io.sluice.spec.Json;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeWrite;
-import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.Trait;
 import io.sluice.spec.TransactionId;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -17,30 +17,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 
 /** The options with which the sinks of a write take some more rows, which are already judged. */
 final class ReplayOptions {
-
-  /** Those that say how a run writes, and not what the sink is. */
-  private static final List<Option<?>> OF_A_RUN =
-      Stream.concat(
-              SinkOptions.RULES.stream(),
-              Stream.<Option<?>>of(
-                  SinkOptions.MODE,
-                  SinkOptions.REFRESH,
-                  SinkOptions.FULL_REFRESH,
-                  SinkOptions.RESET_MODE,
-                  SinkOptions.AS_STREAM,
-                  SinkOptions.CHECKPOINT_PATH,
-                  SinkOptions.CHECKPOINT_LOCATION,
-                  SinkOptions.QUERY_NAME,
-                  SinkOptions.TXN_APP_ID,
-                  SinkOptions.TXN_VERSION,
-                  SinkOptions.REPLACE_WHERE,
-                  SinkOptions.PARTITION_OVERWRITE,
-                  SinkOptions.OVERWRITE_SCHEMA))
-          .toList();
 
   private ReplayOptions() {}
 
@@ -76,7 +55,7 @@ final class ReplayOptions {
   }
 
   private static boolean isOfARun(String key) {
-    return OF_A_RUN.stream().anyMatch(option -> option.match(key).isPresent());
+    return Trait.PER_RUN.covers(key);
   }
 
   /** The calls were checked when the pipeline was loaded. */

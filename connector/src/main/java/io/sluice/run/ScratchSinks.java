@@ -6,16 +6,15 @@ import io.sluice.Sluice;
 import io.sluice.sink.RejectedRows;
 import io.sluice.spec.Format;
 import io.sluice.spec.Json;
-import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
-import io.sluice.spec.Option;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.Trait;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -25,7 +24,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -36,27 +34,6 @@ import org.apache.spark.sql.types.StructType;
  * holds, so that no path, server or class of the real one can come along.
  */
 record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
-  private static final List<Option<?>> OF_ANY_SINK =
-      Stream.concat(
-              SinkOptions.RULES.stream(),
-              Stream.<Option<?>>of(
-                  SinkOptions.IS_QUARANTINE,
-                  SinkOptions.REFRESH,
-                  SinkOptions.FULL_REFRESH,
-                  SinkOptions.PIPELINE_NAME,
-                  SinkOptions.NODE_NAME))
-          .toList();
-  private static final List<Option<?>> OF_A_TARGET =
-      Stream.concat(
-              MergeOptions.ALL.stream(),
-              Stream.<Option<?>>of(
-                  SinkOptions.MODE,
-                  SinkOptions.RESET_MODE,
-                  SinkOptions.SHARED,
-                  SinkOptions.WRITER_ID,
-                  SinkOptions.WRITER_COLUMN,
-                  SinkOptions.WRITER_PREDICATE))
-          .toList();
 
   /** Table properties that name another table, or have Delta call a catalog. */
   private static final Pattern LEADS_OUTSIDE =
@@ -153,8 +130,8 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
             (key, value) -> {
               boolean isOutputMode = spec.isStream() && SinkOptions.MODE.match(key).isPresent();
               if (isOutputMode
-                  || isAmong(key, OF_ANY_SINK)
-                  || (!spec.handsRowsOver() && isAmong(key, OF_A_TARGET))) {
+                  || Trait.FIXTURE.covers(key)
+                  || (!spec.handsRowsOver() && Trait.FIXTURE_TARGET.covers(key))) {
                 options.put(key, value);
               }
             });
@@ -218,10 +195,6 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
   private static void streamTo(Map<String, String> options, String checkpoint) {
     options.put(SinkOptions.CHECKPOINT_PATH.key(), checkpoint);
     options.put(SinkOptions.AS_STREAM.key(), "true");
-  }
-
-  private static boolean isAmong(String key, List<Option<?>> options) {
-    return options.stream().anyMatch(option -> option.match(key).isPresent());
   }
 
   /** The default place, which rules among the table's properties use too. */

@@ -1,9 +1,12 @@
 package io.sluice.spec;
 
+import static io.sluice.spec.Trait.CDC;
+import static io.sluice.spec.Trait.STORED_FOR_ROWS;
+
 import java.util.List;
 import java.util.stream.Stream;
 
-/** The options of a CDC merge. */
+/** The options of a CDC merge. A table stores all but those that describe one write. */
 public final class MergeOptions {
   private static final String PREFIX = "merge_cdc_options.";
   private static final String COLUMNS = "column names, comma-separated or as a JSON list";
@@ -12,68 +15,87 @@ public final class MergeOptions {
   public static final Option<String> KEYS =
       Option.ofText(PREFIX + "primary_keys", COLUMNS)
           .defaultingTo("`primary_keys`")
-          .describedAs("The columns that identify a row.");
+          .describedAs("The columns that identify a row.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> SINK_KEYS =
       Option.ofText("primary_keys", COLUMNS)
-          .describedAs("The same, for the modes `merge` and `update`. It implies no mode.");
+          .describedAs("The same, for the modes `merge` and `update`. It implies no mode.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> ORDER_BY =
       Option.ofText(PREFIX + "order_by", COLUMNS)
           .defaultingTo("the later write wins")
-          .describedAs("The sequence that orders a key's events. The target need not store it.");
+          .describedAs("The sequence that orders a key's events. The target need not store it.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<Integer> SCD_TYPE =
       Option.ofChoice(PREFIX + "scd_type", List.of("1", "2"), Integer::valueOf)
           .withDefault(1)
-          .describedAs("`1` keeps each key's latest row, `2` its history.");
+          .describedAs("`1` keeps each key's latest row, `2` its history.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> DELETE_WHERE =
       Option.ofText(PREFIX + "delete_where", SQL)
-          .describedAs("An event for which this is TRUE deletes its key.");
+          .describedAs("An event for which this is TRUE deletes its key.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> TRUNCATE_WHERE =
       Option.ofText(PREFIX + "truncate_where", SQL)
-          .describedAs("Such an event deletes every key as of its sequence. SCD type 1 only.");
+          .describedAs("Such an event deletes every key as of its sequence. SCD type 1 only.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> INCLUDE =
       Option.ofText(PREFIX + "include_columns", COLUMNS)
           .defaultingTo("all")
-          .describedAs("Store only these columns, and the keys.");
+          .describedAs("Store only these columns, and the keys.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> EXCLUDE =
-      Option.ofText(PREFIX + "exclude_columns", COLUMNS).describedAs("Store all but these.");
+      Option.ofText(PREFIX + "exclude_columns", COLUMNS)
+          .describedAs("Store all but these.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> TRACK =
       Option.ofText(PREFIX + "track_history_columns", COLUMNS)
           .defaultingTo("all but the sequence")
-          .describedAs("Only a change in these starts a version; others change it in place.");
+          .describedAs("Only a change in these starts a version; others change it in place.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> TRACK_EXCEPT =
       Option.ofText(PREFIX + "track_history_except_columns", COLUMNS)
-          .describedAs("Track all but these and the sequence.");
+          .describedAs("Track all but these and the sequence.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<Boolean> IGNORE_NULL_UPDATES =
       Option.ofBoolean(PREFIX + "ignore_null_updates")
           .withDefault(false)
-          .describedAs("A NULL, also in a struct's field, keeps the earlier value.");
+          .describedAs("A NULL, also in a struct's field, keeps the earlier value.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<Boolean> NULL_EQUALS_NULL =
       Option.ofBoolean(PREFIX + "null_equals_null")
           .withDefault(false)
-          .describedAs("NULL is a key value like any other, instead of failing the write.");
+          .describedAs("NULL is a key value like any other, instead of failing the write.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> START_COLUMN =
       Option.ofText(PREFIX + "start_at_column_name", "a column name")
           .withDefault("__start_at")
-          .describedAs("The sequence at which a version starts.");
+          .describedAs("The sequence at which a version starts.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> END_COLUMN =
       Option.ofText(PREFIX + "end_at_column_name", "a column name")
           .withDefault("__end_at")
-          .describedAs("The sequence at which it ends; NULL while it is current.");
+          .describedAs("The sequence at which it ends; NULL while it is current.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<Boolean> FROM_SNAPSHOT =
       Option.ofBoolean(PREFIX + "from_snapshot")
           .withDefault(false)
-          .describedAs("The input is the whole data set: a key that it lacks is deleted.");
+          .describedAs("The input is the whole data set: a key that it lacks is deleted.")
+          .with(CDC, STORED_FOR_ROWS);
   public static final Option<String> SNAPSHOT_VERSION =
       Option.ofText(PREFIX + "snapshot_version", "a whole number, a date or a timestamp")
           .defaultingTo("the time of the write, or the last number plus 1")
-          .describedAs("A snapshot that is not newer than the last one is skipped.");
+          .describedAs("A snapshot that is not newer than the last one is skipped.")
+          .with(CDC);
   public static final Option<Boolean> ALLOW_EMPTY_SNAPSHOT =
       Option.ofBoolean(PREFIX + "allow_empty_snapshot")
           .withDefault(false)
-          .describedAs("Let a snapshot with no rows delete every key.");
+          .describedAs("Let a snapshot with no rows delete every key.")
+          .with(CDC);
   public static final Option<String> PRUNE_BEFORE =
       Option.ofText(PREFIX + "prune_before", "a sequence value; a JSON list for a compound one")
-          .describedAs("Forget the hidden state of the keys whose last event is older.");
+          .describedAs("Forget the hidden state of the keys whose last event is older.")
+          .with(CDC);
 
   /** Each of these implies {@code mode=merge}. */
   public static final List<Option<?>> IMPLYING_MERGE =
@@ -98,10 +120,6 @@ public final class MergeOptions {
 
   public static final List<Option<?>> ALL =
       Stream.concat(Stream.<Option<?>>of(SINK_KEYS), IMPLYING_MERGE.stream()).toList();
-
-  /** These describe one write, so a table does not store them. */
-  public static final List<Option<?>> OF_ONE_WRITE =
-      List.of(SNAPSHOT_VERSION, ALLOW_EMPTY_SNAPSHOT, PRUNE_BEFORE);
 
   private MergeOptions() {}
 }

@@ -23,7 +23,8 @@ public record Option<T>(
     Function<String, Optional<T>> parser,
     Optional<T> defaultValue,
     String defaultText,
-    String description) {
+    String description,
+    List<Trait> traits) {
 
   private static final Pattern PLACEHOLDER = Pattern.compile("<[a-z]+>");
 
@@ -59,9 +60,9 @@ public record Option<T>(
         text -> Optional.of(lower(text.strip())).filter(choices::contains).map(convert));
   }
 
-  private static <T> Option<T> of(
+  static <T> Option<T> of(
       String key, String accepts, List<String> choices, Function<String, Optional<T>> parser) {
-    return new Option<>(key, accepts, choices, parser, Optional.empty(), "", "");
+    return new Option<>(key, accepts, choices, parser, Optional.empty(), "", "", List.of());
   }
 
   Option<T> withDefault(T value) {
@@ -72,16 +73,26 @@ public record Option<T>(
         parser,
         Optional.of(value),
         "`" + lower(value.toString()) + "`",
-        description);
+        description,
+        traits);
   }
 
   /** For a default that is worked out at the time of the write. */
   Option<T> defaultingTo(String text) {
-    return new Option<>(key, accepts, choices, parser, defaultValue, text, description);
+    return new Option<>(key, accepts, choices, parser, defaultValue, text, description, traits);
   }
 
   Option<T> describedAs(String text) {
-    return new Option<>(key, accepts, choices, parser, defaultValue, defaultText, text);
+    return new Option<>(key, accepts, choices, parser, defaultValue, defaultText, text, traits);
+  }
+
+  Option<T> with(Trait... own) {
+    return new Option<>(
+        key, accepts, choices, parser, defaultValue, defaultText, description, List.of(own));
+  }
+
+  boolean has(Trait trait) {
+    return traits.stream().anyMatch(own -> own.implies(trait));
   }
 
   /** What a given key has in the placeholder's place, in its own case; "" for a plain key. */

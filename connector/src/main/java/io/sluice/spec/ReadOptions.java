@@ -164,15 +164,12 @@ public final class ReadOptions {
 
   /** Delta itself would look at the value only once the query runs. */
   private static Option<String> matching(String key, String accepts, String pattern) {
-    return new Option<>(
+    return Option.of(
         key,
         accepts,
         List.of(),
         text ->
             Optional.of(text.strip().toLowerCase(Locale.ROOT))
-                .filter(value -> value.matches(pattern)),
-        Optional.empty(),
-        "",
-        "");
+                .filter(value -> value.matches(pattern)));
   }
 }

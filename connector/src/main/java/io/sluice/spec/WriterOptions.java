@@ -98,10 +98,14 @@ public final class WriterOptions {
   }
 
   private static List<Option<?>> texts(String... keys) {
-    return Arrays.stream(keys).<Option<?>>map(Option::ofAnyText).toList();
+    return Arrays.stream(keys)
+        .<Option<?>>map(key -> Option.ofAnyText(key).with(Trait.OWN_WRITER))
+        .toList();
   }
 
   private static List<Option<?>> switches(String... keys) {
-    return Arrays.stream(keys).<Option<?>>map(Option::ofBoolean).toList();
+    return Arrays.stream(keys)
+        .<Option<?>>map(key -> Option.ofBoolean(key).with(Trait.OWN_WRITER))
+        .toList();
   }
 }

@@ -147,7 +147,7 @@ final class JsonSchemaWriter {
 
   private static ObjectNode sink() {
     List<Declared.Key> keys = new ArrayList<>(EndpointKeys.SINK.keys());
-    keys.addAll(keysOf(WriteParser.ALL.stream().filter(option -> !option.key().startsWith("__"))));
+    keys.addAll(keysOf(SinkOptions.ALL.stream().filter(option -> !option.key().startsWith("__"))));
     keys.add(
         Declared.key(
             "quarantine",

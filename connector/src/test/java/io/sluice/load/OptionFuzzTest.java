@@ -6,6 +6,7 @@ import io.sluice.bridge.ReadRequest;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Location;
 import io.sluice.spec.ReadOptions;
+import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import io.sluice.testing.Fuzz;
 import java.nio.file.Path;
@@ -64,7 +65,7 @@ class OptionFuzzTest {
   @Test
   void optionsOfWrites() throws InterruptedException {
     List<String> keys =
-        WriteParser.ALL.stream().map(option -> option.keyFor("x") + "=true").toList();
+        SinkOptions.ALL.stream().map(option -> option.keyFor("x") + "=true").toList();
     fuzzOptions(
         "write options",
         400,
