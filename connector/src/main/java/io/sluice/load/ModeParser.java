@@ -7,11 +7,19 @@ import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Refresh;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import java.util.Optional;
 
 /** Settles a sink's mode and refresh between its options and its frame. */
 record ModeParser(OptionValues values, Frame frame) {
+  Mode mode(SinkKind kind, Format format) {
+    if (kind instanceof SinkKind.Custom) {
+      return modeForCustomWriter();
+    }
+    return kind instanceof SinkKind.Topic ? modeForKafka() : mode(format);
+  }
+
   Mode mode(Format format) {
     Mode mode = values.given(SinkOptions.MODE).orElseGet(this::impliedMode);
     if (format != Format.DELTA && (mode == Mode.MERGE || isMergeImplied())) {
@@ -95,7 +103,7 @@ record ModeParser(OptionValues values, Frame frame) {
   }
 
   /** The writer decides what becomes of earlier rows. Spark's default mode asks for nothing. */
-  Mode modeForCustomWriter() {
+  private Mode modeForCustomWriter() {
     checkKindOfFrame();
     if (values
             .given(SinkOptions.MODE)
@@ -112,7 +120,7 @@ record ModeParser(OptionValues values, Frame frame) {
   }
 
   /** A topic only grows. Spark's default mode asks for nothing, as in its own Kafka sink. */
-  Mode modeForKafka() {
+  private Mode modeForKafka() {
     Mode asked =
         values
             .given(SinkOptions.MODE)

@@ -1,7 +1,6 @@
 package io.sluice.load;
 
 import io.sluice.spec.Expectation;
-import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.MergeOptions;
@@ -10,6 +9,7 @@ import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeView;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.Trait;
@@ -283,7 +283,9 @@ final class NodeSinksParser {
           + " to "
           + (path.equals(DISCARD)
               ? "nowhere"
-              : sink.kafka().map(KafkaSinkSpec::identity).orElse(sink.target().toString()));
+              : sink.kind() instanceof SinkKind.Topic topic
+                  ? topic.kafka().identity()
+                  : sink.target().toString());
     }
     return (path.startsWith(root) ? path.substring(root.length()) : context.places().portable(path))
         + sink.sharing().name().map(writer -> " as " + writer).orElse("");

@@ -16,6 +16,7 @@ import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
@@ -55,21 +56,22 @@ public final class SinkParser {
         kafka
             .map(new KafkaSinkParser(values)::target)
             .orElseGet(() -> targets.parse(path(customWriter), Map.of()));
+    SinkKind kind =
+        customWriter
+            .<SinkKind>map(SinkKind.Custom::new)
+            .or(() -> kafka.map(SinkKind.Topic::new))
+            .orElse(SinkKind.storing(target));
     ModeParser modes = new ModeParser(values, frame);
-    Mode mode =
-        customWriter.isPresent()
-            ? modes.modeForCustomWriter()
-            : kafka.isPresent() ? modes.modeForKafka() : modes.mode(target.format());
+    Mode mode = modes.mode(kind, target.format());
     SinkSpec spec =
         new SinkSpec(
             target,
-            customWriter,
-            kafka,
+            kind,
             keepsQuarantine ? quarantine(target) : Optional.empty(),
             values.valueOf(SinkOptions.IS_QUARANTINE),
             frame.isStream(),
             mode,
-            customWriter.isPresent() || kafka.isPresent() ? Optional.empty() : modes.merge(mode),
+            kind.isExternal() ? Optional.empty() : modes.merge(mode),
             modes.refresh(),
             values.valueOf(SinkOptions.RESET_MODE),
             values.given(SinkOptions.REPLACE_WHERE),

@@ -67,10 +67,7 @@ record StoredViewCheck(Map<String, NodeSpec> nodes, Problems problems) {
       return output.options().isEmpty()
           && (other == null
               || other.views().stream().anyMatch(NodeView.Stored.class::isInstance)
-              || other
-                  .primarySink()
-                  .filter(sink -> sink.spec().target().format() == Format.DELTA)
-                  .isPresent());
+              || other.primarySink().filter(sink -> sink.spec().hasTable()).isPresent());
     }
     return origin instanceof SourceSpec.Table table
         && table.format() == Format.DELTA

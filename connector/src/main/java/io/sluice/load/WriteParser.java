@@ -123,9 +123,7 @@ public final class WriteParser {
         StoredOptions.bindFurther(entry, locate(entry), rules);
         FurtherSinks.inherit(entry, first);
         Mode inherited =
-            first.handsRowsOver()
-                ? values.given(SinkOptions.MODE).orElse(frame.mode())
-                : first.mode();
+            first.isExternal() ? values.given(SinkOptions.MODE).orElse(frame.mode()) : first.mode();
         Frame shown =
             !FurtherSinks.inheritsMode(entry) && !frame.isStream()
                 ? Frame.batch(Mode.APPEND)

@@ -6,13 +6,13 @@ import io.sluice.report.Dataflow.Link;
 import io.sluice.report.Dataflow.Vertex;
 import io.sluice.run.Discard;
 import io.sluice.run.Failures;
-import io.sluice.spec.Format;
 import io.sluice.spec.InlineData;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeView;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.SourceSpec;
 import java.util.ArrayList;
@@ -194,12 +194,12 @@ final class DataflowBuilder {
     } else if (!spec.hasPath()) {
       place =
           new Place(
-              Kind.SINK, name, spec.kafka().isPresent() ? "Kafka topic" : "custom writer", "");
+              Kind.SINK,
+              name,
+              spec.kind() instanceof SinkKind.Topic ? "Kafka topic" : "custom writer",
+              "");
     } else {
-      String what =
-          spec.target().format() == Format.DELTA
-              ? "table"
-              : spec.target().format().label() + " files";
+      String what = spec.hasTable() ? "table" : spec.target().format().label() + " files";
       place =
           new Place(
               Kind.TABLE,

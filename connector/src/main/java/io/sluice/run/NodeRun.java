@@ -223,7 +223,7 @@ final class NodeRun {
   private List<InputReads.Target> targets(SparkSession session) {
     return node.sinks().stream()
         .map(NodeSink::spec)
-        .filter(sink -> sink.hasPath() && !sink.handsRowsOver())
+        .filter(sink -> !sink.isExternal())
         .map(sink -> InputReads.Target.of(session, sink.target()))
         .toList();
   }

@@ -7,7 +7,6 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.load.SqlTables;
 import io.sluice.sink.TableUpkeep;
-import io.sluice.spec.Format;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeView;
@@ -146,7 +145,7 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
     SinkSpec sink =
         other
             .primarySink()
-            .filter(own -> own.spec().target().format() == Format.DELTA)
+            .filter(own -> own.spec().hasTable())
             .orElseThrow(
                 () ->
                     new PipelineException(

@@ -9,6 +9,7 @@ import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Refresh;
+import io.sluice.spec.SinkKind;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -57,7 +58,7 @@ record Repeats(SparkSession session, PipelineSpec pipeline, RunState state) {
 
   /** What a sink fills, whatever its node is called and whether or not it is a flow. */
   static String placeOf(NodeSpec node, NodeSink sink) {
-    return sink.spec().kafka().isPresent()
+    return sink.spec().kind() instanceof SinkKind.Topic
         ? sink.key().substring(node.name().length())
         : sink.flowInto().orElse(sink.key());
   }

@@ -11,6 +11,7 @@ import io.sluice.spec.Format;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.TargetSpec;
@@ -89,7 +90,7 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
           "a sink other than its first stores rules of its own",
           rebuild());
       refuseIf(
-          sink.customWriter().isPresent(),
+          sink.kind() instanceof SinkKind.Custom,
           "its custom writer may take them for all its rows",
           rebuild());
       refuseIf(
@@ -100,8 +101,7 @@ record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects rejects) 
   }
 
   private boolean storesRules(SinkSpec sink) {
-    return sink.hasPath()
-        && sink.target().format() == Format.DELTA
+    return sink.hasTable()
         && definitionOf(sink.target()).stream()
             .flatMap(table -> table.properties().keySet().stream())
             .anyMatch(Trait.RULE::covers);

@@ -78,7 +78,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
       return captured(folder.resolve("node").toString(), input);
     }
     String place = rowsOf(sink.get());
-    if (sink.get().spec().handsRowsOver()) {
+    if (sink.get().spec().isExternal()) {
       return captured(place, input);
     }
     return Files.exists(Path.of(place))
@@ -98,7 +98,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
       SinkSpec spec = sink.spec();
       String place = spec.isQuarantine() ? rowsOf(sink) : quarantineOf(sink);
       if (Files.exists(Path.of(place))) {
-        return spec.isQuarantine() && spec.handsRowsOver()
+        return spec.isQuarantine() && spec.isExternal()
             ? captured(place, columns)
             : stored(
                 sink, spec.isQuarantine() ? spec.target() : spec.quarantine().orElseThrow(), place);
@@ -131,11 +131,11 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
               boolean isOutputMode = spec.isStream() && SinkOptions.MODE.match(key).isPresent();
               if (isOutputMode
                   || Trait.FIXTURE.covers(key)
-                  || (!spec.handsRowsOver() && Trait.FIXTURE_TARGET.covers(key))) {
+                  || (!spec.isExternal() && Trait.FIXTURE_TARGET.covers(key))) {
                 options.put(key, value);
               }
             });
-    if (spec.handsRowsOver()) {
+    if (spec.isExternal()) {
       options.putAll(capturing(rowsOf(sink)));
     } else {
       options.putAll(target(spec.target(), rowsOf(sink)));

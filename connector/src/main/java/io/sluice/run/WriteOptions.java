@@ -1,6 +1,5 @@
 package io.sluice.run;
 
-import io.sluice.spec.Format;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.Refresh;
@@ -44,8 +43,7 @@ final class WriteOptions {
     }
     for (int index = 0; isRefresh && mode.isPresent() && index < sinks.size(); index++) {
       SinkSpec sink = write.sinks().get(index).spec();
-      if (sink.hasPath()
-          && sink.target().format() == Format.DELTA) { // Plain files can only be dropped.
+      if (sink.hasTable()) { // Plain files can only be dropped.
         sinks
             .get(index)
             .keySet()

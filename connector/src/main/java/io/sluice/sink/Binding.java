@@ -4,7 +4,6 @@ import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.Sessions;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.load.StoredOptions;
-import io.sluice.spec.Format;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -29,7 +28,7 @@ public record Binding(WriteSpec spec, Map<String, DeltaSnapshot> snapshots) {
     Map<String, Map<String, String>> imposed = new HashMap<>();
     for (SinkSpec sink : asked.sinks()) {
       TargetSpec target = sink.target();
-      if (sink.hasPath() && target.format() == Format.DELTA) {
+      if (sink.hasTable()) {
         DeltaSnapshot snapshot = new DeltaTarget(session, target).latest();
         Map<String, String> stored =
             asked.purpose().definesTable() ? StoredOptions.in(Map.of()) : storedIn(snapshot);

@@ -196,7 +196,7 @@ public final class Checkpoint {
       return;
     }
     for (Destination destination : sink.destinations()) {
-      if (!destination.request().spec().handsRowsOver() && !hasBatch(destination, query.get(), 0)) {
+      if (!destination.request().spec().isExternal() && !hasBatch(destination, query.get(), 0)) {
         LOG.warn(
             "{} was reset after its stream's batch {}, and the stream goes on from there",
             Claim.of(destination),

@@ -2,6 +2,7 @@ package io.sluice.sink;
 
 import io.sluice.bridge.Marked;
 import io.sluice.spec.Format;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.CommittedBy;
 import io.sluice.target.Place;
@@ -12,10 +13,11 @@ import java.util.function.Supplier;
 /** One sink of a write, as it was when the write began. Opening it changes nothing. */
 sealed interface Destination permits TableDestination, FolderDestination, OutsideDestination {
   static Destination open(Request request, Supplier<TargetSpec> staging) {
-    if (request.spec().kafka().isPresent()) {
-      return new KafkaDestination(request, staging);
+    SinkKind kind = request.spec().kind();
+    if (kind instanceof SinkKind.Topic topic) {
+      return new KafkaDestination(request, topic.kafka(), staging);
     }
-    return request.spec().customWriter().isPresent()
+    return kind instanceof SinkKind.Custom
         ? new WriterDestination(request, staging)
         : stored(request);
   }

@@ -30,9 +30,9 @@ final class KafkaDestination extends OutsideDestination {
 
   private final KafkaSinkSpec spec;
 
-  KafkaDestination(Request request, Supplier<TargetSpec> staging) {
+  KafkaDestination(Request request, KafkaSinkSpec spec, Supplier<TargetSpec> staging) {
     super(request, staging);
-    this.spec = request.spec().kafka().orElseThrow();
+    this.spec = spec;
   }
 
   @Override
@@ -49,7 +49,7 @@ final class KafkaDestination extends OutsideDestination {
   @Override
   public Delivery plan(TargetInput input, Scope scope) {
     Request request = request();
-    KafkaRecords records = new KafkaRecords(request.spec(), input.schema());
+    KafkaRecords records = new KafkaRecords(request.spec(), spec, input.schema());
     Map<String, String> probe = new HashMap<>(spec.client());
     probe.put("subscribe", spec.topic().orElse(ANY_TOPIC));
     // A topic that is missing may be one that the brokers create on first use.

@@ -48,8 +48,8 @@ final class KafkaRecords {
   private final Set<StructField> used = new HashSet<>();
 
   /** Refuses rows that make no records. */
-  KafkaRecords(SinkSpec sink, StructType input) {
-    this.spec = sink.kafka().orElseThrow();
+  KafkaRecords(SinkSpec sink, KafkaSinkSpec spec, StructType input) {
+    this.spec = spec;
     this.input = input;
     this.refusals = sink.target().refusals();
     boolean isRaw =

@@ -12,8 +12,7 @@ import java.util.Optional;
  */
 public record SinkSpec(
     TargetSpec target,
-    Optional<CustomWriterSpec> customWriter,
-    Optional<KafkaSinkSpec> kafka,
+    SinkKind kind,
     Optional<TargetSpec> quarantine,
     boolean isQuarantine,
     boolean isStream,
@@ -49,12 +48,20 @@ public record SinkSpec(
 
   /** False for a topic, and for a custom writer that was given none. */
   public boolean hasPath() {
-    return kafka.isEmpty() && customWriter.map(CustomWriterSpec::hasTarget).orElse(true);
+    return kind instanceof SinkKind.Custom custom ? custom.writer().hasTarget() : !isExternal();
   }
 
-  /** Whether Kafka or a custom writer stores the rows, so that Sluice cannot skip a replay. */
-  public boolean handsRowsOver() {
-    return kafka.isPresent() || customWriter.isPresent();
+  /** Whether its path is a Delta table's, whoever fills it. */
+  public boolean hasTable() {
+    return hasPath() && target.format() == Format.DELTA;
+  }
+
+  public boolean isExternal() {
+    return kind.isExternal();
+  }
+
+  public Optional<CustomWriterSpec> customWriter() {
+    return kind instanceof SinkKind.Custom custom ? Optional.of(custom.writer()) : Optional.empty();
   }
 
   /** Beside the target, and apart for each writer or node that streams into it. */
@@ -73,8 +80,7 @@ public record SinkSpec(
   SinkSpec asCreation() {
     return new SinkSpec(
         target,
-        Optional.empty(),
-        Optional.empty(),
+        SinkKind.storing(target),
         quarantine,
         isQuarantine,
         false,
@@ -96,8 +102,7 @@ public record SinkSpec(
   public SinkSpec with(Refresh otherRefresh, Optional<TransactionId> otherTransaction) {
     return new SinkSpec(
         target,
-        customWriter,
-        kafka,
+        kind,
         quarantine,
         isQuarantine,
         isStream,

@@ -59,7 +59,7 @@ public final class PipelineStream implements StreamSink {
     schema = query.input().schema();
     List<Runnable> views =
         spec.views().stream().map(view -> Views.prepare(view, query.input())).toList();
-    if (query.isContinuous() && (spec.sinks().size() != 1 || spec.first().handsRowsOver())) {
+    if (query.isContinuous() && (spec.sinks().size() != 1 || spec.first().isExternal())) {
       throw spec.refusals()
           .of(
               ErrorCode.UNSUPPORTED,

@@ -94,7 +94,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
                 .map(planned -> planned.commit(TaskMessage.reports(messages)))
                 .orElse(WriteResult.NOTHING);
     // A user's writer may wait for ever, and a broker for minutes, so stopping must reach them.
-    boolean mayWait = spec.sinks().stream().anyMatch(SinkSpec::handsRowsOver);
+    boolean mayWait = spec.sinks().stream().anyMatch(SinkSpec::isExternal);
     onResult.accept(stoppable(() -> mayWait ? commit.get() : Queries.undisturbed(commit)));
   }
 

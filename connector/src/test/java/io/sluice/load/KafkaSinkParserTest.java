@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Mode;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.WriteSpec;
@@ -38,16 +40,16 @@ class KafkaSinkParserTest {
     assertThat(List.of(sink, inKwargs))
         .allSatisfy(
             each -> {
-              assertThat(each.kafka().orElseThrow().identity())
-                  .isEqualTo(sink.kafka().orElseThrow().identity())
-                  .isNotEqualTo(parse("topic=t").first().kafka().orElseThrow().identity())
+              assertThat(kafkaOf(each).identity())
+                  .isEqualTo(kafkaOf(sink).identity())
+                  .isNotEqualTo(kafkaOf(parse("topic=t").first()).identity())
                   .doesNotContain("a:1");
               assertThat(each.hasPath()).isFalse();
               assertThat(each.mode()).isEqualTo(Mode.APPEND);
               assertThat(each.toString()).doesNotContain("hunter2");
             });
     assertThat(inKwargs.target().path()).isEqualTo("kafka://a:1,b:2/t");
-    assertThat(sink.kafka().orElseThrow().keyColumns()).containsExactly("a", "b,c");
+    assertThat(kafkaOf(sink).keyColumns()).containsExactly("a", "b,c");
   }
 
   @Test
@@ -96,5 +98,9 @@ class KafkaSinkParserTest {
       options.put(pair.split("=", 2)[0], pair.split("=", 2)[1]);
     }
     return WriteParser.parse(options, Frame.batch(Mode.ERROR), TableDirectory.NONE);
+  }
+
+  private static KafkaSinkSpec kafkaOf(SinkSpec sink) {
+    return ((SinkKind.Topic) sink.kind()).kafka();
   }
 }

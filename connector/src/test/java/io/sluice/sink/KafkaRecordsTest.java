@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.load.SinkParser;
 import io.sluice.spec.Mode;
+import io.sluice.spec.SinkKind;
+import io.sluice.spec.SinkSpec;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.sql.types.StructType;
@@ -36,6 +38,8 @@ class KafkaRecordsTest {
   private static KafkaRecords records(String columns, Map<String, String> given) {
     Map<String, String> options = new HashMap<>(given);
     options.putAll(Map.of("format", "kafka", "kafka.bootstrap.servers", "broker:1", "topic", "t"));
-    return new KafkaRecords(SinkParser.parse(options, Mode.APPEND), StructType.fromDDL(columns));
+    SinkSpec sink = SinkParser.parse(options, Mode.APPEND);
+    return new KafkaRecords(
+        sink, ((SinkKind.Topic) sink.kind()).kafka(), StructType.fromDDL(columns));
   }
 }
