@@ -86,8 +86,7 @@ final class ContinuousRun {
     return !update.stop().isRaised()
         && !(hasFailed && update.options().retries() == 0)
         && outcomes.keySet().stream()
-            .map(pipeline::node)
-            .anyMatch(node -> node.isStream() && !node.writes().isEmpty());
+            .anyMatch(name -> NodeStrategy.of(contextOf(name)) instanceof StreamStrategy);
   }
 
   private void record(NodeOutcome outcome) {
@@ -128,7 +127,7 @@ final class ContinuousRun {
               .forEach(
                   write ->
                       streams.add(
-                          new NodeRun(update, node, NodeRun.Task.PLAIN)
+                          new StreamStrategy(contextOf(node.name()))
                               .keepRunning(write, Trigger.ProcessingTime(INTERVAL.toMillis()))));
         } catch (NodeFailure | NoRowsYet failure) {
           restarts.add(node.name()); // A pass reports it, if it happens again.
@@ -208,7 +207,7 @@ final class ContinuousRun {
     for (String name : pipeline.graph().below(changed)) {
       if (outcomes.get(name) instanceof NodeOutcome.Done
           && !held.contains(name)
-          && isRepeatable(pipeline.node(name))) {
+          && NodeStrategy.of(contextOf(name)).isRepeatable()) {
         due.add(name);
       }
     }
@@ -221,12 +220,8 @@ final class ContinuousRun {
     return due;
   }
 
-  /** A batch that appends would add its whole input again. */
-  private static boolean isRepeatable(NodeSpec node) {
-    return !node.isStream()
-        && !node.writes().isEmpty()
-        && node.sinks().stream()
-            .allMatch(sink -> sink.replacesRows() || sink.spec().merge().isPresent());
+  private NodeContext contextOf(String name) {
+    return new NodeContext(update, pipeline.node(name), NodeRun.Task.PLAIN);
   }
 
   private boolean hasRows(String name) {
