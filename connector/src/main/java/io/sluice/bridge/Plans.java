@@ -120,13 +120,16 @@ final class Plans {
   }
 
   private static Object[] fields(scala.Product node, Map<String, ?> changes) {
-    Object[] fields = new Object[node.productArity()];
-    Arrays.setAll(
-        fields,
-        index ->
-            changes.containsKey(node.productElementName(index))
-                ? changes.get(node.productElementName(index))
-                : node.productElement(index));
+    List<String> names = Scala.list(node.productElementNames().toList());
+    Object[] fields = Scala.list(node.productIterator().toList()).toArray();
+    changes.forEach(
+        (name, value) -> {
+          if (!names.contains(name)) {
+            throw new IllegalArgumentException(
+                "%s has no field %s, only %s".formatted(node.productPrefix(), name, names));
+          }
+          fields[names.indexOf(name)] = value;
+        });
     return fields;
   }
 
