@@ -42,6 +42,9 @@ public final class InsertIntoOptions {
   /** No real namespace can have this name. */
   private static final String NAMESPACE = "$insertInto";
 
+  /** Sluice's catalog gets this name in a session that has not registered it. */
+  private static final String SPARE_CATALOG = "pipeline_insert_into";
+
   /** The options that decide which rows are stored, and where. */
   private static final Pattern RULE =
       Pattern.compile("(?i)(expect|quarantine|shared|merge_cdc_options).*|sinks|(full_)?refresh");
@@ -118,17 +121,37 @@ public final class InsertIntoOptions {
     writer.options(options);
     // Only whether the format is V2 matters to this command.
     writer.format(needsV2Command(session, table.name(), options) ? "delta" : "parquet");
-    LogicalPlan command;
-    IS_REBUILDING.set(true);
-    try {
-      command = writer.insertIntoCommand(table.name());
-    } finally {
-      IS_REBUILDING.remove();
-    }
-    if (command instanceof InsertIntoStatement) {
+    LogicalPlan command = sparksCommand(writer, table.name());
+    if (command instanceof InsertIntoStatement insert) {
+      refuseRulesForView(session, (UnresolvedRelation) insert.table(), options, isOwnOption);
       refuseRules(table.name(), options, isOwnOption);
     }
     return command;
+  }
+
+  private static LogicalPlan sparksCommand(DataFrameWriter<?> writer, String table) {
+    IS_REBUILDING.set(true);
+    try {
+      return writer.insertIntoCommand(table);
+    } finally {
+      IS_REBUILDING.remove();
+    }
+  }
+
+  /** Spark writes through a temporary view without the options, whatever lies beneath it. */
+  private static void refuseRulesForView(
+      SparkSession session,
+      UnresolvedRelation target,
+      Map<String, String> options,
+      Predicate<String> isOwnOption) {
+    Optional<String> rule = ruleAmong(options.keySet(), isOwnOption);
+    if (rule.isPresent() && isTempView(session, Scala.list(target.multipartIdentifier()))) {
+      throw new Refusals(target.tableName())
+          .of(
+              ErrorCode.TARGET_NOT_DELTA,
+              "it is a temporary view, so the option %s would be ignored".formatted(rule.get()),
+              "Name a Delta table, with its namespace if the view hides it.");
+    }
   }
 
   /** Those of {@code INSERT INTO t WITH (...)}, which a table of plain files would ignore. */
@@ -138,6 +161,7 @@ public final class InsertIntoOptions {
     if (rule.isEmpty()) {
       return;
     }
+    refuseRulesForView(session, target, target.options().asCaseSensitiveMap(), isOwnOption);
     Catalogs.Name name = Catalogs.resolve(session, Scala.list(target.multipartIdentifier()));
     if (name.isInSession() && exists(name) && !Catalogs.isDelta(name)) {
       throw notDelta(name.toString(), rule.get());
@@ -194,18 +218,44 @@ public final class InsertIntoOptions {
     @Override
     public Seq<String> parseMultipartIdentifier(String text) {
       Seq<String> parts = super.parseMultipartIdentifier(text);
-      return isCalledByInsertInto() && mayLoseOptions(Scala.list(parts))
-          ? Scala.seq(List.of(SessionViews.CATALOG, NAMESPACE, text))
-          : parts;
+      if (!isCalledByInsertInto()) {
+        return parts;
+      }
+      Catalogs.Name name = Catalogs.resolve(session, Scala.list(parts));
+      if (!name.isInSession()) {
+        return parts;
+      }
+      boolean meansHiddenTable =
+          isTempView(session, Scala.list(parts)) && exists(name) && !meansView(text);
+      return Scala.seq(List.of(ownCatalog(), NAMESPACE, meansHiddenTable ? name.toString() : text));
     }
 
-    /** Where a temporary view hides a table, the writer's format decides which of them is meant. */
-    private boolean mayLoseOptions(List<String> parts) {
-      if (!session.conf().get(ViewRule.CATALOG_SETTING, "").equals(catalog)) {
-        return false;
+    private String ownCatalog() {
+      if (session.conf().get(ViewRule.CATALOG_SETTING, "").equals(catalog)) {
+        return SessionViews.CATALOG;
       }
-      Catalogs.Name name = Catalogs.resolve(session, parts);
-      return name.isInSession() && !(isTempView(session, parts) && exists(name));
+      session.conf().set("spark.sql.catalog." + SPARE_CATALOG, catalog);
+      // Loaded here, since Spark would look for the setting in the thread's active session.
+      Sessions.whileActive(
+          session, () -> Catalogs.resolve(session, List.of(SPARE_CATALOG, NAMESPACE)));
+      return SPARE_CATALOG;
+    }
+
+    /**
+     * Where a temporary view hides a table, the writer's format decides which of them is meant. No
+     * plan holds both the format and the options, so the writer itself is asked.
+     */
+    private boolean meansView(String text) {
+      if (!(Reflective.receiverOf(COMMAND_METHOD) instanceof DataFrameWriter<?> writer)) {
+        throw new Refusals(text)
+            .of(
+                ErrorCode.NAME_INVALID,
+                "both a temporary view and a table have that name",
+                "Name the table with its namespace, or give the view another name.");
+      }
+      return sparksCommand(writer, text) instanceof InsertIntoStatement insert
+          && insert.table() instanceof UnresolvedRelation target
+          && isTempView(session, Scala.list(target.multipartIdentifier()));
     }
 
     /** Directly, or through the parsers of other extensions. */

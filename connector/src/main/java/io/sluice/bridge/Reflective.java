@@ -1,6 +1,8 @@
 package io.sluice.bridge;
 
+import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
+import java.lang.reflect.InaccessibleObjectException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
@@ -8,6 +10,7 @@ import java.util.Comparator;
 import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.reflect.MethodUtils;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Calls of Spark's and Delta's methods whose signatures differ between the versions that one jar
@@ -51,6 +54,26 @@ public final class Reflective {
     return Arrays.stream(type.getConstructors())
         .max(Comparator.comparingInt(Constructor::getParameterCount))
         .orElseThrow();
+  }
+
+  /**
+   * The object whose method of that name this thread is in. Null if the JVM does not tell, as when
+   * it lacks the option with which Spark's launcher opens {@code java.lang}.
+   */
+  static @Nullable Object receiverOf(String method) {
+    try {
+      Class<?> liveFrame = Class.forName("java.lang.LiveStackFrame");
+      Method walker = liveFrame.getMethod("getStackWalker");
+      Method locals = liveFrame.getMethod("getLocals");
+      AccessibleObject.setAccessible(new Method[] {walker, locals}, true);
+      Object frame =
+          ((StackWalker) walker.invoke(null))
+              .walk(all -> all.filter(one -> one.getMethodName().equals(method)).findFirst())
+              .orElseThrow();
+      return ((Object[]) locals.invoke(frame))[0];
+    } catch (ReflectiveOperationException | InaccessibleObjectException closed) {
+      return null;
+    }
   }
 
   /** Of a method's overloads, Scala lets only one have defaults. */

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.sluice.error.ErrorCode;
 import java.util.Set;
 import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.DelegatingCatalogExtension;
 import org.apache.spark.sql.connector.catalog.Identifier;
 import org.apache.spark.sql.connector.catalog.Table;
@@ -70,6 +71,52 @@ class InsertIntoOptionsTest extends SqlTest {
         .isInstanceOf(AnalysisException.class)
         .hasMessageContaining("TABLE_OR_VIEW_NOT_FOUND")
         .hasMessageNotContaining("$insertInto");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"pipeline", "delta", "parquet"})
+  void whereAViewHidesATableARuleIsAppliedOrRefused(String provider) {
+    String files = lake.resolve("files").toString();
+    ids(0).write().parquet(files);
+    sql("CREATE TABLE $t USING %s AS SELECT 1 AS id".formatted(provider), "USE $n");
+    session().read().parquet(files).createOrReplaceTempView("orders");
+    Runnable toTable =
+        () -> ids(4, -4).write().format("pipeline").option(RULE, "id > 0").insertInto("orders");
+    try {
+      // Spark gives the view to a format of files, and the table to the others.
+      ids(2).write().insertInto("orders");
+      ids(3).write().format("delta").insertInto("orders");
+      table.refusesWithoutNaming(
+          ErrorCode.TARGET_NOT_DELTA,
+          () -> ids(-1).write().option(RULE, "id > 0").insertInto("orders"),
+          "temporary view",
+          RULE);
+      refuses(
+          ErrorCode.TARGET_NOT_DELTA,
+          "INSERT INTO orders WITH ('" + RULE + "' = 'id > 0') VALUES (-1)",
+          "temporary view");
+      if (provider.equals("parquet")) {
+        table.refusesWithoutNaming(ErrorCode.TARGET_NOT_DELTA, toTable::run, RULE);
+        assertThat(query("SELECT * FROM $t")).containsExactly("1", "3");
+      } else {
+        toTable.run();
+        assertThat(table.ids()).containsExactly(1, 3, 4);
+      }
+      assertThat(query("SELECT * FROM parquet.`$lake/files`")).containsExactly("0", "2");
+    } finally {
+      sql("DROP VIEW orders", "USE default");
+    }
+  }
+
+  @Test
+  void aRuleAppliesInASessionWithoutThePipelineCatalog() {
+    sql("CREATE TABLE $t (id INT) USING delta");
+    SparkSession bare = session().newSession();
+    bare.conf().unset("spark.sql.catalog.pipeline");
+
+    bare.sql("VALUES (1), (-1)").write().option(RULE, "id > 0").insertInto(name);
+
+    assertThat(table.ids()).containsExactly(1);
   }
 
   @Test
