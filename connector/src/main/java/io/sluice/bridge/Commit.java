@@ -65,6 +65,10 @@ public record Commit(
    */
   public static final String MERGE_STATE = "sluice.merge_state";
 
+  public static final String WRITER_TAG = "sluice.writer";
+
+  static final String ID_TAG = "sluice.commit";
+
   /** One that is no writer's write, and so has no owner's tag. */
   static Commit ofUpkeep(TableDefinition table) {
     return new Commit(
@@ -88,7 +92,7 @@ public record Commit(
 
   Map<String, String> tags() {
     Map<String, String> tags = new TreeMap<>(history.tags());
-    tags.put("sluice.commit", id);
+    tags.put(ID_TAG, id);
     return tags;
   }
 

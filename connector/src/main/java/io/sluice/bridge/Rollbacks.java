@@ -58,9 +58,9 @@ public final class Rollbacks {
     return search(first, last, info -> overwritesAll(info, writer));
   }
 
-  /** False once Delta's log retention has deleted the table's first commit. */
-  public boolean hasFirstCommit() throws IOException {
-    return log.firstLineOf(0).isPresent();
+  /** False once Delta's log retention has deleted it. */
+  public boolean hasCommit(long version) throws IOException {
+    return log.firstLineOf(version).isPresent();
   }
 
   /** A transaction id's value in an earlier version; empty if the log no longer has that. */
@@ -119,9 +119,9 @@ public final class Rollbacks {
     JsonNode tags = info.path("tags");
     return parameters.path("mode").asText().equals("Overwrite")
         && !parameters.hasNonNull("predicate")
-        && tags.has("sluice.commit")
+        && tags.has(Commit.ID_TAG)
         && !tags.has(SOME_PARTITIONS_TAG)
-        && Optional.ofNullable(tags.path("sluice.writer").textValue()).equals(writer);
+        && Optional.ofNullable(tags.path(Commit.WRITER_TAG).textValue()).equals(writer);
   }
 
   /** A source of Parquet or Iceberg files has no version. */

@@ -163,6 +163,7 @@ final class DltChanges {
     put("order_by", columns.orElse(List.of(SEQUENCE)), at);
     List<String> left = new ArrayList<>(excluded);
     if (columns.isEmpty()) {
+      put("order_by_expression", new Yaml.Text(expression.flat(), at));
       List<SqlTokens> parts = expression.ahead(0).items();
       added =
           ", %s(%s) AS %s".formatted(parts.size() > 1 ? "struct" : "", expression.flat(), SEQUENCE);

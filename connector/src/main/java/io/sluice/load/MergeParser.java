@@ -1,11 +1,16 @@
 package io.sluice.load;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
+import io.sluice.spec.Names;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 
 /** Reads the options of a CDC merge, and refuses those that contradict each other. */
 record MergeParser(OptionValues values) {
@@ -80,6 +85,8 @@ record MergeParser(OptionValues values) {
           "Remove it: snapshot_version orders snapshots, and a missing key is a delete.",
           List.of(
               MergeOptions.ORDER_BY,
+              MergeOptions.ORDER_BY_EXPRESSION,
+              MergeOptions.FLOWS,
               MergeOptions.DELETE_WHERE,
               MergeOptions.TRUNCATE_WHERE,
               MergeOptions.PRUNE_BEFORE));
@@ -98,14 +105,45 @@ record MergeParser(OptionValues values) {
         List.of(MergeOptions.SNAPSHOT_VERSION, MergeOptions.ALLOW_EMPTY_SNAPSHOT));
     List<String> sequence = ColumnList.parse(values, MergeOptions.ORDER_BY);
     if (!sequence.isEmpty()) {
-      return new MergeSpec.BySequence(sequence);
+      String sql =
+          values
+              .given(MergeOptions.ORDER_BY_EXPRESSION)
+              .orElseGet(
+                  () -> sequence.stream().map(Names::quoted).collect(Collectors.joining(", ")));
+      return new MergeSpec.BySequence(
+          sequence, sql, nameOf(sql, MergeOptions.ORDER_BY_EXPRESSION), flows());
     }
     values.refuse(
-        List.of(MergeOptions.TRUNCATE_WHERE, MergeOptions.PRUNE_BEFORE),
+        List.of(
+            MergeOptions.ORDER_BY_EXPRESSION,
+            MergeOptions.FLOWS,
+            MergeOptions.TRUNCATE_WHERE,
+            MergeOptions.PRUNE_BEFORE),
         ErrorCode.OPTION_MISSING,
         "needs a sequence",
         "Set merge_cdc_options.order_by.");
     return new MergeSpec.ByArrival();
+  }
+
+  private Map<String, List<String>> flows() {
+    JsonOption json = new JsonOption(values, MergeOptions.FLOWS);
+    Map<String, List<String>> flows = new HashMap<>();
+    for (JsonNode entry : json.entries()) {
+      Map<String, JsonNode> flow = json.fields(entry, "a flow", List.of("node_name", "order_by"));
+      flows.put(
+          json.text(flow.get("node_name"), "a flow's node_name"),
+          nameOf(json.text(flow.get("order_by"), "a flow's order_by"), MergeOptions.FLOWS));
+    }
+    return flows;
+  }
+
+  private List<String> nameOf(String sequence, Option<String> option) {
+    try {
+      return SequenceNames.of(sequence);
+    } catch (SqlMistake | Budget.Spent mistake) {
+      throw values.invalid(
+          option, "a sequence cannot be read: " + mistake.getMessage(), "Correct its SQL.");
+    }
   }
 
   private void checkHistory(MergeSpec spec) {

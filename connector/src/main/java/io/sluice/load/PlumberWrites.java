@@ -124,6 +124,9 @@ record PlumberWrites(
     boolean keepsHistory = options.build().get("scd_type").isPresent();
     if (sequence.stream().anyMatch(column -> keepsHistory || column.text().contains("."))) {
       Location at = sequence.get(0).location();
+      String columns =
+          sequence.stream().map(DataTestQueries::dotted).collect(Collectors.joining(", "));
+      options.put("order_by_expression", PlumberValues.derived(columns, at, sequence));
       node.query(
           PlumberValues.derived(
               "SELECT *, %s(%s) AS %s FROM {df}"
@@ -131,9 +134,7 @@ record PlumberWrites(
                       config.get("sequence_by").orElse(null) instanceof Yaml.Sequence
                           ? "struct"
                           : "",
-                      sequence.stream()
-                          .map(DataTestQueries::dotted)
-                          .collect(Collectors.joining(", ")),
+                      columns,
                       DltChanges.SEQUENCE),
               at,
               sequence));

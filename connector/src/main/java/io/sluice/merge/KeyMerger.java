@@ -70,6 +70,9 @@ final class KeyMerger {
     List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
     List<Version> after = timeline.rowsOf(events);
     writeDifference(rows.get(0), current, after);
+    if (!sameRows(before, after)) {
+      output.changed(rows.get(0), after);
+    }
     if (task.generation() > 0) {
       List<Event> needed = sameEvents(events, timeline.eventsOf(after)) ? List.of() : events;
       if (!sameEvents(needed, stored)) {
@@ -105,12 +108,9 @@ final class KeyMerger {
     if (stored.isEmpty()) {
       return timeline.eventsOf(rows);
     }
-    List<Version> expected = timeline.rowsOf(stored);
-    boolean agrees =
-        expected.size() == rows.size()
-            && IntStream.range(0, rows.size())
-                .allMatch(index -> timeline.same(expected.get(index), rows.get(index)));
-    return agrees ? timeline.essentials(stored) : timeline.repair(rows, stored);
+    return sameRows(timeline.rowsOf(stored), rows)
+        ? timeline.essentials(stored)
+        : timeline.repair(rows, stored);
   }
 
   private List<Event> combine(List<Event> known, List<Event> incoming, boolean hasRow) {
@@ -155,6 +155,12 @@ final class KeyMerger {
     while (next < after.size()) {
       output.insert(key, after.get(next++));
     }
+  }
+
+  private boolean sameRows(List<Version> left, List<Version> right) {
+    return left.size() == right.size()
+        && IntStream.range(0, left.size())
+            .allMatch(index -> timeline.same(left.get(index), right.get(index)));
   }
 
   private boolean sameEvents(List<Event> left, List<Event> right) {

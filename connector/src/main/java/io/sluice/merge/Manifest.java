@@ -18,9 +18,10 @@ import org.jspecify.annotations.Nullable;
  * @param truncatedAt in {@link SequenceText}'s form, as the snapshot is
  * @param runs oldest first; for each key, the rows of the highest generation count
  * @param ages null in a state that has never recorded them
- * @param orderBy the order_by of each node that has merged, and under "" that of writes without a
+ * @param orderBy the sequence of each node that has merged, and under "" that of writes without a
  *     node; null in version 1 of the format
  * @param tableSchema with the columns' physical names; null if only the table's log has those
+ * @param witnesses as {@link Witnesses} keeps them; null in version 1 of the format
  */
 record Manifest(
     long readVersion,
@@ -34,7 +35,8 @@ record Manifest(
     List<Run> runs,
     @Nullable Ages ages,
     @Nullable Map<String, List<String>> orderBy,
-    @Nullable String tableSchema) {
+    @Nullable String tableSchema,
+    @Nullable Map<Long, Long> witnesses) {
 
   /** What all merges into one table must agree on. */
   record Settings(List<String> keys, String ordering, List<String> interval) {
@@ -78,7 +80,8 @@ record Manifest(
         runs,
         ages,
         orderBy,
-        table.json());
+        table.json(),
+        witnesses);
   }
 
   StructType rowSchema() {

@@ -51,6 +51,7 @@ public final class Merge {
   private Optional<FileEdits> edits = Optional.empty();
   private Optional<Manifest> next = Optional.empty();
   private Optional<OwnedFiles> read = Optional.empty();
+  private Map<Long, Long> witnesses;
   private long insertedRows;
   private long deletedRows;
 
@@ -61,6 +62,7 @@ public final class Merge {
     this.runs = new StateRuns(plan, state);
     this.editedRows =
         new SideFiles(target, state.folder().newStaging(), plan.layout().schema(), 0, null);
+    this.witnesses = state.witnesses();
     this.generation = state.manifest().map(Manifest::generation).orElse(0L) + 1;
   }
 
@@ -82,6 +84,15 @@ public final class Merge {
         .filter(table -> !files.files().isEmpty())
         .flatMap(DeltaSnapshot::definition)
         .ifPresent(this::checkKeys);
+    new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
+    if (state.isInDoubt()
+        && !witnesses.isEmpty()
+        && !Witnesses.agree(witnesses, plan.layout(), files.versions())) {
+      throw StateLookup.lost(
+          target,
+          "rows that the last merge wrote have changed",
+          "its log no longer says whether a RESTORE or CLONE did that");
+    }
     Dataset<Row> all =
         staged.stream().map(own -> plan.adapt(own.read())).reduce(Dataset::union).orElseThrow();
     if (!settleSweep(all)) {
@@ -103,10 +114,13 @@ public final class Merge {
                 plan.timeline(),
                 sweep,
                 plan.spec().sequenceColumns().isEmpty() ? 0 : generation,
+                Set.copyOf(witnesses.keySet()),
                 inserts.plan(),
                 editedRows.plan(),
                 run.plan()));
     result = reports.stream().map(MergeTask.Report::events).reduce(result, MergeResult::plus);
+    witnesses =
+        Witnesses.after(witnesses, reports.stream().map(MergeTask.Report::witnesses).toList());
     inserts.written(gather(reports, MergeTask.Report::inserts));
     editedRows.written(gather(reports, MergeTask.Report::edits));
     runs.add(run, gather(reports, MergeTask.Report::state));
@@ -160,6 +174,8 @@ public final class Merge {
             || sweep.truncatesNow()
             || isNumbered
             || !state.isRecorded()
+            || state.isInDoubt()
+            || (state.manifest().isPresent() && !plan.orderBy().equals(state.orderBy()))
             || !runs.runs().equals(state.runs());
     if (read.isEmpty() || !changes || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
       return Optional.empty();
@@ -177,7 +193,8 @@ public final class Merge {
             runs.runs(),
             state.ages().with(generation, Instant.now()),
             plan.orderBy(),
-            tableSchemaAfter(snapshot));
+            tableSchemaAfter(snapshot),
+            witnesses);
     next = Optional.of(manifest);
     state.folder().write(id, manifest);
     return Optional.of(id);

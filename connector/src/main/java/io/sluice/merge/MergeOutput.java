@@ -19,10 +19,12 @@ final class MergeOutput {
   private final TaskOutput edits;
   private final TaskOutput state;
   private final Set<UTF8String> touched = new HashSet<>();
+  private final Witnesses witnesses;
   private long deletedRows;
 
   MergeOutput(MergeTask task) {
     this.layout = task.layout();
+    this.witnesses = new Witnesses(layout, task.witnesses());
     this.generation = task.generation();
     this.payload = task.timeline().payload();
     this.inserts = task.inserts().openInCurrentTask();
@@ -46,6 +48,11 @@ final class MergeOutput {
     edit(old, layout.row(old, RowKind.DELETE, 0, new Version(row.start(), null, payload.nulls())));
   }
 
+  /** After the inserts, updates and deletes that have left a key with these rows. */
+  void changed(InternalRow key, List<Version> rows) {
+    witnesses.changed(key, rows);
+  }
+
   /** In place of all that the state has for the key. */
   void remember(InternalRow key, List<Event> events) throws IOException {
     for (Event event :
@@ -63,7 +70,8 @@ final class MergeOutput {
         edits.finish(),
         state.finish(),
         touched.stream().map(UTF8String::toString).collect(Collectors.toSet()),
-        deletedRows);
+        deletedRows,
+        witnesses);
   }
 
   void abort() {

@@ -79,7 +79,7 @@ public record MergePlan(
         earlier
             .map(own -> sequences.settle(sequence, own))
             .orElseGet(() -> sequences.own(sequence));
-    Map<String, List<String>> orderBy = state.orderByWith(spec, node);
+    Map<String, List<String>> orderBy = new FlowSequences(state, spec).with(node);
     TargetInput offered = definer.mark(events.offered(type));
     TableRows table = new TableRows(target, definer.define(offered));
     events.checkLists(table.table().schema());
@@ -311,6 +311,22 @@ public record MergePlan(
               "Cast order_by to the type of those columns.");
     }
     return earlier;
+  }
+
+  /**
+   * The table's columns that this write orders by, where version 1 of the state has not recorded
+   * the sequence. None among several flows, since the rows so far may all be another's.
+   */
+  List<StructField> unrecordedSequence(MergeState state) {
+    return spec().ordering() instanceof MergeSpec.BySequence own
+            && own.flows().size() <= 1
+            && state.orderBy().isEmpty()
+            && state.treatment().keySet().containsAll(own.name())
+            && own.name().stream().allMatch(spec().stored()::contains)
+            && (spec().keepsHistory() || !sequenceColumns.isEmpty())
+            && holdSequence(layout, own.name())
+        ? fieldsOf(layout, own.name())
+        : List.of();
   }
 
   private static boolean holdSequence(RowLayout layout, List<String> columns) {

@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /**
  * The hidden state that belongs to one version of a table. The table names it by a transaction id,
@@ -23,6 +22,7 @@ import java.util.TreeMap;
  * @param origin where this one lies: in the source's folder, until a clone's first merge
  * @param id -1 if there is none
  * @param isRecorded whether the table's marker names it; not so after a RESTORE or CLONE
+ * @param isInDoubt whether the log has dropped commits after it, which may have been either
  * @param table its definition in that version; present with a manifest
  */
 public record MergeState(
@@ -31,6 +31,7 @@ public record MergeState(
     long id,
     Optional<Manifest> manifest,
     boolean isRecorded,
+    boolean isInDoubt,
     Optional<TableDefinition> table,
     Refusals refusals) {
   static final long NONE = -1;
@@ -38,7 +39,7 @@ public record MergeState(
   /** For a write that starts afresh. */
   public static MergeState none(DeltaTarget target, StateFolder folder) {
     return new MergeState(
-        folder, folder, NONE, Optional.empty(), true, Optional.empty(), target.refusals());
+        folder, folder, NONE, Optional.empty(), true, false, Optional.empty(), target.refusals());
   }
 
   /** After a RESTORE or a CLONE, that of the version which the rows came from. */
@@ -67,31 +68,13 @@ public record MergeState(
     }
   }
 
-  /**
-   * Each node's order_by, with this write's. The values of another column cannot be compared with
-   * the stored sequences; only a further node, being another flow, may have its own name for them.
-   */
-  Map<String, List<String>> orderByWith(MergeSpec spec, Optional<String> node) {
-    Map<String, List<String>> byNode =
-        new TreeMap<>(columns().map(StateColumns::orderBy).orElse(Map.of()));
-    List<String> own = Manifest.lowerCase(spec.sequenceColumns());
-    boolean isFurtherNode = node.isPresent() && !byNode.containsKey(node.get());
-    if (!byNode.isEmpty() && !byNode.containsValue(own) && !isFurtherNode) {
-      List<String> earlier =
-          byNode.getOrDefault(node.orElse(""), byNode.values().iterator().next());
-      throw refusals.of(
-          ErrorCode.MERGE_STATE_CONFLICT,
-          "its events are ordered by %s, but this write's order_by is %s".formatted(earlier, own),
-          "If that is the same sequence under another name, rename it to %s in the input."
-                  .formatted(earlier)
-              + " To order by other values, "
-              // A history's start and end columns would keep the earlier sequence.
-              + (spec.keepsHistory()
-                  ? "rebuild the table with refresh=full."
-                  : StateFolder.STARTING_ANEW));
-    }
-    byNode.putIfAbsent(node.orElse(""), own);
-    return byNode;
+  /** The sequence of each node that has merged, and under "" that of other writes. */
+  Map<String, List<String>> orderBy() {
+    return columns().map(StateColumns::orderBy).orElse(Map.of());
+  }
+
+  Map<Long, Long> witnesses() {
+    return manifest.map(Manifest::witnesses).orElse(Map.of());
   }
 
   /** Otherwise the result would depend on which flow came last. */

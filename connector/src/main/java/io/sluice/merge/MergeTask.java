@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * and the target's rows, each of those with its file as a last column.
  *
  * @param generation of the state that it writes; 0 for a merge that keeps none
+ * @param witnesses the keys of that state's {@link Witnesses} so far
  * @param inserts the table's own files
  * @param edits the updates and deletes of the target's rows
  */
@@ -27,6 +28,7 @@ record MergeTask(
     Timeline timeline,
     Sweep sweep,
     long generation,
+    Set<Long> witnesses,
     FilePlan inserts,
     FilePlan edits,
     FilePlan state)
@@ -54,7 +56,8 @@ record MergeTask(
       List<NewFile> edits,
       List<NewFile> state,
       Set<String> touched,
-      long deletedRows)
+      long deletedRows,
+      Witnesses witnesses)
       implements Serializable {}
 
   @Override

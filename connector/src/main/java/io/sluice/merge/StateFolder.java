@@ -20,6 +20,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -47,6 +48,7 @@ public final class StateFolder {
 
   private static final Logger LOG = LoggerFactory.getLogger(StateFolder.class);
 
+  private static final String FLAG = "sluice.has_merge_state";
   private static final String MANIFEST = ".json";
 
   /** The end of the name of a file that says when the state was cleared. */
@@ -87,6 +89,32 @@ public final class StateFolder {
     Optional<Rollback> last =
         target.place().get(() -> target.rollbacks().lastOrOverwriteAmong(0, version, writer));
     return last.isPresent() && !(last.get() instanceof Rollback.Replacement);
+  }
+
+  /**
+   * The table with a property that says whether the writer's rows have state. Unlike the marker, it
+   * moves with a RESTORE or CLONE. It names no version, since each change conflicts with rivals.
+   */
+  public TableDefinition flagged(TableDefinition table, boolean hasState) {
+    if (table.isEnabled(flag()) == hasState) {
+      return table;
+    }
+    Map<String, String> properties = new HashMap<>(table.properties());
+    properties.put(flag(), Boolean.toString(hasState));
+    properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
+    return new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+  }
+
+  /** What is left to compare when other writers have only set their flags. */
+  public static TableDefinition withoutFlags(TableDefinition table) {
+    Map<String, String> properties = new HashMap<>(table.properties());
+    properties.keySet().removeIf(key -> key.startsWith(FLAG));
+    properties.remove(StoredFormat.TABLE_PROPERTY);
+    return new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+  }
+
+  String flag() {
+    return FLAG + writer.map(name -> "." + Names.folderFor(name)).orElse("");
   }
 
   /** Refuses a newer Sluice's state. One that is missing or damaged can still be cleared. */

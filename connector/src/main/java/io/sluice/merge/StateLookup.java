@@ -53,8 +53,8 @@ final class StateLookup {
       if (rollback.isPresent()) {
         return follow(table, rollback.get());
       }
-      if (lineage.isEmpty() && version > 0 && !log.hasFirstCommit()) {
-        checkNoForgottenClone();
+      if (version > 0 && !log.hasCommit(0)) {
+        checkHadNoState();
       }
       return none();
     }
@@ -77,7 +77,14 @@ final class StateLookup {
       manifest = Optional.of(log.schemaAt(commit).map(manifest.get()::in).orElse(manifest.get()));
     }
     return new MergeState(
-        folder, origin, id, manifest, lineage.isEmpty(), snapshot.definition(), target.refusals());
+        folder,
+        origin,
+        id,
+        manifest,
+        lineage.isEmpty(),
+        version > commit && !log.hasCommit(commit + 1),
+        snapshot.definition(),
+        target.refusals());
   }
 
   private MergeState follow(DeltaTarget table, Rollback rollback) throws IOException {
@@ -112,7 +119,7 @@ final class StateLookup {
     if (table.latest().markers().containsKey(marker)) {
       throw lost("the Delta log no longer has that version");
     }
-    checkNoForgottenClone();
+    checkHadNoState();
     return none();
   }
 
@@ -132,8 +139,11 @@ final class StateLookup {
         .orElseThrow(() -> lost("this session does not find that table"));
   }
 
-  /** Once the log has dropped a CLONE, only the files in the source's folder tell of it. */
-  private void checkNoForgottenClone() throws IOException {
+  /**
+   * Once the log has dropped a RESTORE or CLONE, the table's flag tells of the state that its rows
+   * had. Version 1 of the state set none, so there only files in a source's folder do.
+   */
+  private void checkHadNoState() throws IOException {
     Set<Path> folders = new HashSet<>();
     snapshot.forEachFile(
         file -> {
@@ -154,6 +164,10 @@ final class StateLookup {
         throw lost("its log no longer says of which version");
       }
     }
+    if (snapshot.definition().orElseThrow().isEnabled(folder.flag())) {
+      note("restored or cloned from a version with CDC state");
+      throw lost("its log no longer says from which");
+    }
   }
 
   private MergeState none() {
@@ -166,6 +180,7 @@ final class StateLookup {
         MergeState.NONE,
         Optional.empty(),
         isRecorded,
+        false,
         Optional.empty(),
         target.refusals());
   }
@@ -175,6 +190,10 @@ final class StateLookup {
   }
 
   private PipelineException lost(String reason) {
+    return lost(target, lineage, reason);
+  }
+
+  static PipelineException lost(DeltaTarget target, String lineage, String reason) {
     return target
         .refusals()
         .of(

@@ -51,7 +51,7 @@ public final class StatePruning {
   /** Empty if nothing in the state is that old. */
   public static Optional<StatePruning> of(DeltaTarget target, MergeState state, Instant before) {
     long horizon = state.ages().lastBefore(before);
-    return horizon == 0 || state.runs().isEmpty()
+    return horizon == 0 || state.runs().isEmpty() || (state.isInDoubt() && !state.isRecorded())
         ? Optional.empty()
         : Optional.of(new StatePruning(target, state, horizon));
   }
@@ -77,7 +77,8 @@ public final class StatePruning {
         .write(
             id,
             new Manifest(
-                readVersion,
+                // Only a merge can settle a doubt, and a later version would hide it.
+                state.isInDoubt() ? manifest.readVersion() : readVersion,
                 manifest.generation(),
                 manifest.settings(),
                 manifest.sequenceColumns(),
@@ -90,7 +91,8 @@ public final class StatePruning {
                     : List.of(new Manifest.Run(run.folder().getName(), run.files())),
                 state.ages(),
                 manifest.orderBy(),
-                manifest.tableSchema()));
+                manifest.tableSchema(),
+                manifest.witnesses()));
     return id;
   }
 

@@ -66,6 +66,7 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
 
   WriteOptions optionsOf(NodeWrite write, boolean clears) {
     return new WriteOptions(write)
+        .amongFlowsOf(update.pipeline())
         .refreshing(clears, update.options().resetMode())
         .withMetadata(task.updatesMetadata());
   }

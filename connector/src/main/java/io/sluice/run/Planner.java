@@ -144,6 +144,7 @@ public final class Planner {
                   Sluice.sink(
                           own,
                           new WriteOptions(write)
+                              .amongFlowsOf(pipeline)
                               .refreshing(isRefresh, options.resetMode())
                               .toMap())
                       .check(input));

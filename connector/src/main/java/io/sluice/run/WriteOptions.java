@@ -1,7 +1,13 @@
 package io.sluice.run;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.sluice.spec.Json;
+import io.sluice.spec.MergeOptions;
+import io.sluice.spec.MergeSpec;
 import io.sluice.spec.NodeSink;
+import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
+import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkOptions;
@@ -50,6 +56,28 @@ final class WriteOptions {
             .removeIf(key -> key.matches("(?i)(writer_kwargs\\.)?overwriteSchema"));
         sinks.get(index).put(SinkOptions.RESET_MODE.key(), mode.get().name());
       }
+    }
+    return this;
+  }
+
+  /** Tells a flow that merges of all the flows into its table, whose sequences share a scale. */
+  WriteOptions amongFlowsOf(PipelineSpec pipeline) {
+    Optional<String> table = write.first().flowInto();
+    ArrayNode flows = Json.array();
+    for (NodeSpec node : table.isPresent() ? pipeline.nodes() : List.<NodeSpec>of()) {
+      for (NodeSink sink : node.sinks()) {
+        if (sink.flowInto().equals(table)
+            && sink.spec().merge().map(MergeSpec::ordering).orElse(null)
+                instanceof MergeSpec.BySequence sequence) {
+          flows
+              .addObject()
+              .put("node_name", sink.spec().nodeName().orElse(node.name()))
+              .put("order_by", sequence.sql());
+        }
+      }
+    }
+    if (!flows.isEmpty()) {
+      sinks.get(0).putIfAbsent(MergeOptions.FLOWS.key(), flows.toString());
     }
     return this;
   }

@@ -133,7 +133,7 @@ record Markers(String prefix, Optional<TransactionId> transaction) {
   }
 
   /** To run after such a commit. The state's files go once no RESTORE can need them. */
-  Runnable deletionOfMergeState(DeltaSnapshot snapshot, StateFolder folder) {
+  Runnable retirementOfMergeState(DeltaSnapshot snapshot, StateFolder folder) {
     return checkMergeState(snapshot, folder)
         ? folder.retirement(snapshot.definition().orElseThrow())
         : () -> {};

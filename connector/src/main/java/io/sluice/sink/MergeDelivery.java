@@ -47,7 +47,7 @@ final class MergeDelivery implements Delivery {
   private final StateFolder folder;
   private final String marker;
   private final boolean tableExisted;
-  private final Runnable deleteOldState;
+  private final Runnable retireOldState;
   private final SideFiles events;
   private final Optional<SideFiles> withheld;
   private final StructType schema;
@@ -78,8 +78,8 @@ final class MergeDelivery implements Delivery {
     this.folder = new StateFolder(target, owner.id());
     this.marker = request.markers(owner).ofMergeState();
     this.tableExisted = snapshot.exists() || target.folderExists();
-    this.deleteOldState =
-        startsAfresh() ? request.markers(owner).deletionOfMergeState(snapshot, folder) : () -> {};
+    this.retireOldState =
+        startsAfresh() ? request.markers(owner).retirementOfMergeState(snapshot, folder) : () -> {};
     this.round = plan(snapshot);
     this.events = round.plan().stageEvents(folder);
     this.withheld = round.plan().stageWithheld(folder);
@@ -166,7 +166,7 @@ final class MergeDelivery implements Delivery {
     if (!mayHaveLanded) {
       return Optional.empty();
     }
-    deleteOldState.run();
+    retireOldState.run();
     round.merge().committed();
     return Optional.of(committer);
   }
@@ -174,9 +174,10 @@ final class MergeDelivery implements Delivery {
   private Change withMerge(Change change, DeltaSnapshot snapshot) {
     Merge merge = round.merge();
     Map<String, Long> markers = new HashMap<>(change.markers());
-    merge.writeState(snapshot).ifPresent(id -> markers.put(marker, id));
+    Optional<Long> state = merge.writeState(snapshot);
+    state.ifPresent(id -> markers.put(marker, id));
     return new Change(
-        change.definition(),
+        state.isPresent() ? folder.flagged(change.definition(), true) : change.definition(),
         change.removal(),
         merge.edits(),
         markers,
@@ -267,7 +268,10 @@ final class MergeDelivery implements Delivery {
     return isSame(later)
         || (hasRun
             && later.tableId().equals(read.tableId())
-            && later.definition().equals(read.definition())
+            && later
+                .definition()
+                .map(StateFolder::withoutFlags)
+                .equals(read.definition().map(StateFolder::withoutFlags))
             && later.marker(marker) == read.marker(marker)
             && (startsAfresh() || (!isRolledBackBy(later) && round.merge().readTheFilesOf(later))));
   }

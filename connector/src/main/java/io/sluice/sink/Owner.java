@@ -1,5 +1,6 @@
 package io.sluice.sink;
 
+import io.sluice.bridge.Commit;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
@@ -16,7 +17,7 @@ import org.apache.spark.sql.types.StructType;
 /** Whose rows a write adds and may remove, as of one snapshot. */
 sealed interface Owner permits Owner.Sole, ColumnOwner, PredicateOwner {
   /** On each commit and data file of a shared table. OPTIMIZE drops it from the files it merges. */
-  String TAG = "sluice.writer";
+  String TAG = Commit.WRITER_TAG;
 
   /** Refuses a write that disagrees with the table on how it is shared. */
   static Owner of(

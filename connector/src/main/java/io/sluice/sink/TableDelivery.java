@@ -96,7 +96,7 @@ final class TableDelivery implements Delivery {
           scope instanceof Scope.Everything
               ? request
                   .markers(plannedOwner)
-                  .deletionOfMergeState(snapshot, new StateFolder(target, plannedOwner.id()))
+                  .retirementOfMergeState(snapshot, new StateFolder(target, plannedOwner.id()))
               : () -> {};
       CommittedBy committer =
           target.commit(
@@ -140,6 +140,7 @@ final class TableDelivery implements Delivery {
     if (scope instanceof Scope.Everything) {
       Markers own = request.markers(plannedOwner);
       StateFolder state = new StateFolder(target, plannedOwner.id());
+      after = state.flagged(after, false);
       markers.putAll(own.clearingMergeState(snapshot, state));
       if (markers.isEmpty() && staged.files().isEmpty()) {
         markers.putAll(own.clearingUnrecordedMergeState(snapshot, state));

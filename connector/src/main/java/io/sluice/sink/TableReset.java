@@ -45,7 +45,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
         Runnable deleteState =
             request
                 .markers(owner)
-                .deletionOfMergeState(snapshot, new StateFolder(target, owner.id()));
+                .retirementOfMergeState(snapshot, new StateFolder(target, owner.id()));
         CommittedBy committer =
             target.commit(
                 snapshot,
@@ -90,7 +90,9 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     properties.putAll(current.propertiesAfterReset());
     return Optional.of(
         new Change(
-            new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
+            state.flagged(
+                new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
+                false),
             Optional.of(current.rows(before)),
             cleared.isEmpty() ? markers.clearingUnrecordedMergeState(snapshot, state) : cleared,
             Map.of(),

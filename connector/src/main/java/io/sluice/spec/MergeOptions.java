@@ -26,6 +26,15 @@ public final class MergeOptions {
           .defaultingTo("the later write wins")
           .describedAs("The sequence that orders a key's events. The target need not store it.")
           .with(CDC, STORED_FOR_ROWS);
+  public static final Option<String> ORDER_BY_EXPRESSION =
+      Option.ofText(PREFIX + "order_by_expression", "SQL")
+          .defaultingTo("`order_by`")
+          .describedAs("What `order_by` was computed from, so that a change of it is refused.")
+          .with(CDC);
+  public static final Option<String> FLOWS =
+      Option.ofText(PREFIX + "flows", "a JSON list of `{node_name, order_by}`")
+          .describedAs("The table's other flows, whose sequences are on the scale of this one's.")
+          .with(CDC);
   public static final Option<Integer> SCD_TYPE =
       Option.ofChoice(PREFIX + "scd_type", List.of("1", "2"), Integer::valueOf)
           .withDefault(1)
@@ -102,6 +111,8 @@ public final class MergeOptions {
       List.of(
           KEYS,
           ORDER_BY,
+          ORDER_BY_EXPRESSION,
+          FLOWS,
           SCD_TYPE,
           DELETE_WHERE,
           TRUNCATE_WHERE,

@@ -1,6 +1,7 @@
 package io.sluice.spec;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 
 /**
@@ -28,8 +29,16 @@ public record MergeSpec(
   /** What puts the events of one key in order. */
   public sealed interface Ordering {}
 
-  /** The values of these columns. */
-  public record BySequence(List<String> columns) implements Ordering {}
+  /**
+   * The values of these columns.
+   *
+   * @param sql what the user orders by: the columns, or the expression that they hold
+   * @param name of each part of that, by which the table's state knows the sequence
+   * @param flows the same for each node that is said to merge into the table
+   */
+  public record BySequence(
+      List<String> columns, String sql, List<String> name, Map<String, List<String>> flows)
+      implements Ordering {}
 
   /** Each write is the whole data set, as of a version. */
   public record BySnapshot(Optional<String> version, boolean allowsEmpty) implements Ordering {}

@@ -66,7 +66,13 @@ class MergeStateTest extends TableTest {
 
   @Test
   void aMergeThatLosesARaceSeesTheWinnersEvents() {
-    TestWrite write = cdc(table.write("node_name", "first"), "scd_type", "2");
+    TestWrite write =
+        cdc(
+            table.write("node_name", "first"),
+            "scd_type",
+            "2",
+            "flows",
+            Merges.flows("first", "seq", "other", "turn"));
     TestWrite otherFlow =
         merge(write.with("node_name", "other"), "order_by", "turn", "exclude_columns", "turn, op");
     ScriptedLogStore.beforeNextCommit(

@@ -2,13 +2,19 @@ package io.sluice.merge;
 
 import static io.sluice.testing.TestSpark.session;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import io.sluice.spec.Json;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.types.StructType;
 
 /** Short ways to write merges in tests. */
@@ -56,6 +62,29 @@ final class Merges {
     return session()
         .createDataFrame(rows, StructType.fromDDL("id INT, colour STRING, seq INT, op STRING"))
         .coalesce(1);
+  }
+
+  /** The option that lists flows, from each one's node and sequence in turn. */
+  static String flows(String... pairs) {
+    ArrayNode flows = Json.array();
+    for (int index = 0; index < pairs.length; index += 2) {
+      flows.addObject().put("node_name", pairs[index]).put("order_by", pairs[index + 1]);
+    }
+    return flows.toString();
+  }
+
+  /** Leaves the log as its retention does: a checkpoint, and no commit before that. */
+  static void expireLog(TestTable table) throws IOException {
+    table.sql("ALTER TABLE $t SET TBLPROPERTIES ('delta.checkpointInterval' = '1')");
+    List<String> log =
+        table.entries().stream().filter(name -> name.matches("_delta_log/\\d{20}\\..*")).toList();
+    String last = Collections.max(log).replaceFirst("\\..*", "");
+    for (String name : log) {
+      if (!name.startsWith(last)) {
+        Files.delete(table.folder().resolve(name));
+      }
+    }
+    DeltaLog.clearCache();
   }
 
   static List<String> stateFiles(TestTable table) {

@@ -153,7 +153,8 @@ class StateColumnsTest extends TableTest {
   @Tag("slow")
   void eachNodeNamesTheSequenceItsOwnWayButCannotChangeIt() {
     TestWrite live = cdc(table.write("node_name", "live"));
-    TestWrite backfill = cdc(table.write("node_name", "backfill"));
+    TestWrite backfill =
+        cdc(table.write("node_name", "backfill"), "flows", Merges.flows("live", "seq"));
     live.append(events("1 red @5"));
     merge(backfill, "order_by", "turn", "exclude_columns", "turn, op")
         .append(events("1 stale @1, 2 blue @1").withColumnRenamed("seq", "turn"));

@@ -82,6 +82,18 @@ class StateFolderTest extends TableTest {
   private static Manifest manifestOf(int generation) {
     Manifest.Settings settings = new Manifest.Settings(List.of("id"), "order_by", List.of());
     return new Manifest(
-        0, generation, settings, List.of(), Map.of(), "", null, null, List.of(), null, null, null);
+        0,
+        generation,
+        settings,
+        List.of(),
+        Map.of(),
+        "",
+        null,
+        null,
+        List.of(),
+        null,
+        null,
+        null,
+        null);
   }
 }
