@@ -69,10 +69,9 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
       }
       String spark = Versions.spark();
       List<Path> fetched =
-          fetcher
-              .filter(script -> connector.isFetched())
-              .map(script -> fetch(script, connector.coordinates(spark)))
-              .orElse(List.of());
+          fetcher.isPresent() && connector.isFetched()
+              ? fetch(fetcher.get(), connector.coordinates(spark))
+              : List.of();
       if (fetched.isEmpty()) {
         notices.accept(
             "The pipeline needs %s, which is not on the class path. %s"

@@ -118,8 +118,10 @@ final class Progress implements RunListener {
                             rule.action(),
                             Figures.count(rule.failed()),
                             Figures.count(rule.failed() + rule.passed()))));
+    if (!prefix.isEmpty()) {
+      return;
+    }
     writes.stream()
-        .filter(write -> prefix.isEmpty())
         .flatMap(write -> write.merge().stream())
         .forEach(
             events ->

@@ -156,13 +156,14 @@ public final class SinkParser {
         values
             .given(SinkOptions.PATH)
             .flatMap(path -> Names.beside(path, SinkSpec.QUARANTINE_SUFFIX));
-    return own.given(SinkOptions.PATH)
-        .or(() -> beside)
-        .filter(path -> !values.valueOf(SinkOptions.IS_QUARANTINE))
-        .map(
-            path ->
-                new TargetParser(own, DELTA_FILES.options()).parse(path, target.storageOptions()))
-        .map(quarantine -> quarantine.encryptedLike(target));
+    Optional<String> path = own.given(SinkOptions.PATH).or(() -> beside);
+    if (path.isEmpty() || values.valueOf(SinkOptions.IS_QUARANTINE)) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new TargetParser(own, DELTA_FILES.options())
+            .parse(path.get(), target.storageOptions())
+            .encryptedLike(target));
   }
 
   private Optional<TransactionId> transaction() {

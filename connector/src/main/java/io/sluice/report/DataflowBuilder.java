@@ -160,8 +160,7 @@ final class DataflowBuilder {
       if (!Discard.isAt(sink)) {
         outputs.add(outputOf(node, sink));
       }
-      spec.quarantine()
-          .filter(table -> spec.quarantinesRows())
+      spec.usedQuarantine()
           .ifPresent(
               table ->
                   outputs.add(

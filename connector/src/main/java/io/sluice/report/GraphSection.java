@@ -118,7 +118,7 @@ final class GraphSection {
                     edge.to(),
                     edge.link(),
                     Optional.empty(),
-                    edge.writer().filter(writer -> edge.link() != Link.REJECTS)))
+                    edge.link() == Link.REJECTS ? Optional.empty() : edge.writer()))
         .distinct()
         .toList();
   }

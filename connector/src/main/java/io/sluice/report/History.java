@@ -52,7 +52,7 @@ public final class History {
             tally ->
                 tally
                     .getValue()
-                    .finish(Optional.of(now).filter(time -> events.isLive(tally.getKey()))))
+                    .finish(events.isLive(tally.getKey()) ? Optional.of(now) : Optional.empty()))
         .toList();
   }
 }

@@ -22,7 +22,7 @@ public record RunError(
         failure.code(),
         Strings.CS.removeEnd(text, remedy).strip(),
         remedy,
-        Optional.ofNullable(details.path("remark").textValue()).filter(place -> !willBeRetried),
+        willBeRetried ? Optional.empty() : Optional.ofNullable(details.path("remark").textValue()),
         willBeRetried);
   }
 

@@ -48,9 +48,7 @@ record Sample(
     for (NodeSink sink : node.sinks()) {
       SinkSpec spec = sink.spec();
       Optional<TargetSpec> quarantine =
-          spec.isQuarantine()
-              ? Optional.of(spec.target()).filter(target -> spec.hasPath())
-              : spec.quarantine().filter(table -> spec.quarantinesRows());
+          spec.isQuarantine() ? spec.targetWithPath() : spec.usedQuarantine();
       quarantine.ifPresent(
           table -> {
             String name = hide.apply(pipeline.names().shown(table.path()));

@@ -9,6 +9,7 @@ import io.sluice.spec.NodeWrite;
 import io.sluice.spec.TransactionId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -105,11 +106,10 @@ final class BatchStrategy implements NodeStrategy {
                     ? new TransactionId(
                         "sluice-once-" + write.first().key(), clears ? transaction.version() : 0)
                     : transaction);
-    context
-        .task()
-        .handover()
-        .filter(folder -> write.sinks().contains(node.primarySink().orElseThrow()))
-        .ifPresent(options::handingOver);
+    Optional<String> handover = context.task().handover();
+    if (handover.isPresent() && write.sinks().contains(node.primarySink().orElseThrow())) {
+      options.handingOver(handover.get());
+    }
     if (update.state().isPending(write)) {
       new Repeats(rows.sparkSession(), update.pipeline(), update.state()).forget(node, write);
     }

@@ -145,7 +145,8 @@ final class ContinuousRun {
         .ifPresent(
             ended -> {
               stopStreams(name);
-              Optional<NodeFailure> failure = ended.failure().filter(any -> !ended.metNewColumns());
+              Optional<NodeFailure> failure =
+                  ended.metNewColumns() ? Optional.empty() : ended.failure();
               if (failure.isEmpty() || failure.get().error().code() == ErrorCode.READ_CONFLICT) {
                 restarts.add(name);
               } else {

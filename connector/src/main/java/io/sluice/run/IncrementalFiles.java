@@ -275,16 +275,13 @@ final class IncrementalFiles {
     if (stored.isPresent() && hasStarted) {
       return;
     }
-    List<String> names =
-        stored
-            .filter(earlier -> !Collections.disjoint(earlier.places(), places))
-            .map(Landing.Skipped::files)
-            .orElseGet(
-                () ->
-                    listed.files().stream()
-                        .filter(each -> !hasStarted)
-                        .map(each -> listed.landing().relative(each.getPath()))
-                        .toList());
+    List<String> names = List.of();
+    if (stored.isPresent() && !Collections.disjoint(stored.get().places(), places)) {
+      names = stored.get().files();
+    } else if (!hasStarted) {
+      names =
+          listed.files().stream().map(each -> listed.landing().relative(each.getPath())).toList();
+    }
     file.write(new Landing.Skipped(names, places));
     if (!names.isEmpty()) {
       context

@@ -213,7 +213,7 @@ public final class NodeExecution {
         pipeline.spec().lineage().values().stream()
             .anyMatch(below -> below.handedOver().contains(node.name()));
     return new NodeRun.Task(
-        Optional.of(folderOf(node.name())).filter(folder -> handsOver),
+        handsOver ? Optional.of(folderOf(node.name())) : Optional.empty(),
         ofRun,
         Optional.empty(),
         request ->

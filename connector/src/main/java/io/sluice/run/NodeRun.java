@@ -117,13 +117,11 @@ final class NodeRun {
     } catch (NoRowsYet none) {
       reason = String.valueOf(none.getMessage());
     } catch (NodeFailure failure) {
-      reason =
-          context
-              .task()
-              .waitingAbove()
-              .filter(above -> failure.error().code() == ErrorCode.TARGET_MISSING)
-              .map("%s has no rows yet"::formatted)
-              .orElseThrow(() -> failure);
+      Optional<String> above = context.task().waitingAbove();
+      if (above.isEmpty() || failure.error().code() != ErrorCode.TARGET_MISSING) {
+        throw failure;
+      }
+      reason = above.get() + " has no rows yet";
     }
     // A refresh of nothing leaves nothing.
     node.writes().stream()

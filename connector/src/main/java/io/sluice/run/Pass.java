@@ -41,7 +41,7 @@ final class Pass {
                 update,
                 node,
                 new NodeRun.Task(
-                    Optional.of(folderOf(name)).filter(folder -> handsOver),
+                    handsOver ? Optional.of(folderOf(name)) : Optional.empty(),
                     taken.stream()
                         .collect(
                             Collectors.toMap(

@@ -49,18 +49,16 @@ public final class PipelineQuery {
                       () ->
                           Failures.explain(failure, ErrorCode.QUERY_FAILED, "Correct the query."));
           List<String> name = Expressions.nameParts(missing);
-          SourceSpec.Origin origin =
-              originOf(name)
-                  .filter(found -> name.size() == 1 && tried.add(missing))
-                  .orElseThrow(
-                      () ->
-                          new PipelineException(
-                              ErrorCode.QUERY_FAILED,
-                              "The pipeline has no node or table named %s.".formatted(missing),
-                              originOf(name).isPresent()
-                                  ? "In this statement, put 'pipeline.' before the name."
-                                  : suggestion(pipeline, missing)));
-          scope.bind(name.get(0), open(origin));
+          Optional<SourceSpec.Origin> origin = originOf(name);
+          if (origin.isEmpty() || name.size() != 1 || !tried.add(missing)) {
+            throw new PipelineException(
+                ErrorCode.QUERY_FAILED,
+                "The pipeline has no node or table named %s.".formatted(missing),
+                origin.isPresent()
+                    ? "In this statement, put 'pipeline.' before the name."
+                    : suggestion(pipeline, missing));
+          }
+          scope.bind(name.get(0), open(origin.get()));
         }
       }
     }

@@ -174,8 +174,7 @@ public final class Planner {
                     spec.isQuarantine() ? ", quarantine" : "",
                     spec.sharing().name().map(", as %s"::formatted).orElse("")));
       }
-      spec.quarantine()
-          .filter(table -> spec.quarantinesRows())
+      spec.usedQuarantine()
           .ifPresent(table -> sinks.add(pipeline.names().shown(table.path()) + " (quarantine)"));
     }
     node.views()

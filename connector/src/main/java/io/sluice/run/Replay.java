@@ -7,6 +7,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.sink.Sink;
+import io.sluice.spec.Lineage;
 import io.sluice.spec.Mode;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SinkOptions;
@@ -65,14 +66,13 @@ final class Replay {
           "%d rows stay unjudged, because they have values in %s"
               .formatted(tally.misfits(), Verdicts.misfitColumns(rows)));
     }
-    update.pipeline().lineage().entrySet().stream()
-        .filter(reader -> tally.passing() > 0)
-        .filter(reader -> reader.getValue().handedOver().contains(rejects.node().name()))
-        .forEach(
-            reader ->
-                notice(
-                    "'%1$s' takes only the rows of each run; 'run --refresh full --select %1$s' gives it these"
-                        .formatted(reader.getKey())));
+    for (Map.Entry<String, Lineage> reader : update.pipeline().lineage().entrySet()) {
+      if (tally.passing() > 0 && reader.getValue().handedOver().contains(rejects.node().name())) {
+        notice(
+            "'%1$s' takes only the rows of each run; 'run --refresh full --select %1$s' gives it these"
+                .formatted(reader.getKey()));
+      }
+    }
     return new WriteResult(
         tally.rows(),
         tally.passing(),

@@ -16,9 +16,8 @@ record ScratchNames(PipelineSpec pipeline, Fixture fixture, ScratchSinks sinks) 
     Path folder = sinks.folder();
     String shown = Failures.hide(text, pipeline.secrets());
     for (NodeSink sink : sinks.node().sinks()) {
-      Optional<TargetSpec> target =
-          Optional.of(sink.spec().target()).filter(real -> sink.spec().hasPath());
-      shown = renamed(shown, sinks.rowsOf(sink), nameOf(target));
+
+      shown = renamed(shown, sinks.rowsOf(sink), nameOf(sink.spec().targetWithPath()));
       shown = renamed(shown, sinks.quarantineOf(sink), nameOf(sink.spec().quarantine()));
     }
     for (int position = 0; position < fixture.inputs().size(); position++) {

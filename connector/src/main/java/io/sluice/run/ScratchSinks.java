@@ -146,8 +146,7 @@ record ScratchSinks(SparkSession session, NodeSpec node, Path folder) {
       spec.overwriteSchema()
           .ifPresent(flag -> options.put(SinkOptions.OVERWRITE_SCHEMA.key(), flag.toString()));
     }
-    spec.quarantine()
-        .filter(table -> spec.quarantinesRows())
+    spec.usedQuarantine()
         .ifPresent(
             table ->
                 target(table, quarantineOf(sink))

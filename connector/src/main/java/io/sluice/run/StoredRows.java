@@ -144,8 +144,10 @@ record StoredRows(SparkSession session, PipelineSpec pipeline, Map<String, Struc
   }
 
   private Optional<String> writerColumnAt(String path) {
+    if (!planned.containsKey(path)) {
+      return Optional.empty();
+    }
     return pipeline.nodes().stream()
-        .filter(node -> planned.containsKey(path))
         .flatMap(node -> node.sinks().stream())
         .filter(sink -> sink.targets().stream().anyMatch(target -> target.path().equals(path)))
         .flatMap(

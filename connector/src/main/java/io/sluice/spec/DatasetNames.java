@@ -40,8 +40,12 @@ public record DatasetNames(
     /** The folders of a table, from the warehouse down. Sluice's own catalogs add none. */
     public List<String> foldersOf(List<String> name) {
       List<String> parts = new ArrayList<>(name);
-      schema.filter(bare -> parts.size() == 1).ifPresent(own -> parts.add(0, own));
-      catalog.filter(unnamed -> parts.size() == 2).ifPresent(own -> parts.add(0, own));
+      if (schema.isPresent() && parts.size() == 1) {
+        parts.add(0, schema.get());
+      }
+      if (catalog.isPresent() && parts.size() == 2) {
+        parts.add(0, catalog.get());
+      }
       parts.replaceAll(part -> part.toLowerCase(Locale.ROOT));
       return parts.size() > 2 && OWN_CATALOGS.contains(parts.get(0))
           ? parts.subList(1, parts.size())
@@ -72,8 +76,9 @@ public record DatasetNames(
                     warehouse.resolve(String.join("/", qualifiers.foldersOf(parts))).toString());
     // To Spark, pipeline.t is the catalog's table t.
     Optional<String> inCatalog =
-        path.filter(any -> name.size() == 2 && first.equals("pipeline"))
-            .map(any -> warehouse.resolve(name.get(1).toLowerCase(Locale.ROOT)).toString());
+        path.isPresent() && name.size() == 2 && first.equals("pipeline")
+            ? Optional.of(warehouse.resolve(name.get(1).toLowerCase(Locale.ROOT)).toString())
+            : Optional.empty();
     return path.map(written::get)
         .or(() -> inCatalog.map(written::get))
         .or(

@@ -29,10 +29,7 @@ public record NodeSink(
 
   /** The tables and folders that it fills. */
   public List<TargetSpec> targets() {
-    return Stream.concat(
-            Stream.of(spec.target()).filter(target -> spec.hasPath()),
-            spec.quarantine().filter(table -> spec.quarantinesRows()).stream())
-        .toList();
+    return Stream.concat(spec.targetWithPath().stream(), spec.usedQuarantine().stream()).toList();
   }
 
   /** Whether the node's rows can be read back from it. */

@@ -37,6 +37,16 @@ public record SinkSpec(
     return expectations.stream().anyMatch(rule -> rule.action() == Expectation.Action.QUARANTINE);
   }
 
+  /** The quarantine, if a rule sends rows there. */
+  public Optional<TargetSpec> usedQuarantine() {
+    return quarantinesRows() ? quarantine : Optional.empty();
+  }
+
+  /** The target, if it {@link #hasPath}. */
+  public Optional<TargetSpec> targetWithPath() {
+    return hasPath() ? Optional.of(target) : Optional.empty();
+  }
+
   /** Whether the options limit an overwrite to a condition or to some partitions. */
   public boolean overwritesInPart() {
     return replaceWhere.isPresent() || overwritesPartitions();
@@ -71,8 +81,8 @@ public record SinkSpec(
             .name()
             .or(() -> nodeName.map(node -> pipelineName.orElse("") + "." + node))
             .orElse("stream");
-    return Names.beside(target.path(), "_checkpoints")
-        .filter(folder -> hasPath())
+    return targetWithPath()
+        .flatMap(own -> Names.beside(own.path(), "_checkpoints"))
         .map(folder -> folder + "/" + Names.folderFor(name));
   }
 

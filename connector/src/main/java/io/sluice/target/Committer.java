@@ -111,25 +111,26 @@ final class Committer {
     return publish(
         CommittedBy.DELTA_SPARK,
         !rewrites,
-        () ->
-            snapshot
-                .begin()
-                .commit(
-                    describe(change, selection),
-                    staged
-                        .filter(rows -> rewrites)
-                        .map(
-                            rows ->
-                                new SparkTransaction.Rewrite(
-                                    rows.rowsFor(change.definition()), options)),
-                    change
-                        .removal()
-                        .filter(rows -> !selection.undecided().isEmpty())
-                        .map(
-                            rows ->
-                                new SparkTransaction.MixedFiles(
-                                    selection.undecided(), rows.condition().get())),
-                    change.edits()));
+        () -> {
+          SparkTransaction transaction = snapshot.begin();
+          Commit commit = describe(change, selection);
+          Optional<SparkTransaction.Rewrite> rewrite =
+              rewrites
+                  ? staged.map(
+                      rows ->
+                          new SparkTransaction.Rewrite(rows.rowsFor(change.definition()), options))
+                  : Optional.empty();
+          Optional<SparkTransaction.MixedFiles> mixed =
+              selection.undecided().isEmpty()
+                  ? Optional.empty()
+                  : change
+                      .removal()
+                      .map(
+                          rows ->
+                              new SparkTransaction.MixedFiles(
+                                  selection.undecided(), rows.condition().get()));
+          return transaction.commit(commit, rewrite, mixed, change.edits());
+        });
   }
 
   private boolean changesNothing(DeltaSnapshot snapshot, Change change, Selection selection) {
@@ -154,7 +155,7 @@ final class Committer {
 
   private Optional<CommittedBy> publish(
       CommittedBy committer, boolean namesStagedFiles, BooleanSupplier commit) {
-    Optional<StagedFiles> named = staged.filter(own -> namesStagedFiles);
+    Optional<StagedFiles> named = namesStagedFiles ? staged : Optional.empty();
     named.ifPresent(StagedFiles::hold);
     try {
       if (commit.getAsBoolean()) {
