@@ -17,7 +17,7 @@ final class HistoryJson {
 
   /** With a node named, only the runs that took it, each with that node. */
   static ObjectNode list(String pipeline, List<RunRecord> runs, Optional<String> only) {
-    ObjectNode json = object().put("pipeline", pipeline);
+    ObjectNode json = Json.object().put("pipeline", pipeline);
     ArrayNode list = json.putArray("runs");
     for (RunRecord run : runs) {
       if (only.isEmpty()) {
@@ -30,13 +30,13 @@ final class HistoryJson {
   }
 
   static ObjectNode one(String pipeline, RunRecord run, Optional<String> only) {
-    return object().put("pipeline", pipeline).setAll(whole(run, only));
+    return Json.object().put("pipeline", pipeline).setAll(whole(run, only));
   }
 
   private static ObjectNode summary(RunRecord run) {
     boolean hasEnded = run.status() != Status.RUNNING && run.status() != Status.KILLED;
     ObjectNode json =
-        object()
+        Json.object()
             .put("update_id", run.id())
             .put("cause", run.cause())
             .put("status", run.status().key())
@@ -66,7 +66,7 @@ final class HistoryJson {
 
   private static ObjectNode json(NodeRecord node) {
     ObjectNode json =
-        object()
+        Json.object()
             .put("name", node.name())
             .put("status", node.status().key())
             .put("remark", node.remark().orElse(null))
@@ -97,7 +97,7 @@ final class HistoryJson {
   }
 
   private static ObjectNode json(RunError error) {
-    return object()
+    return Json.object()
         .put("location", error.location().orElse(null))
         .put("code", error.code())
         .put("message", error.problem())
@@ -114,9 +114,5 @@ final class HistoryJson {
 
   private static double secondsOf(Duration length) {
     return length.toMillis() / 1000.0;
-  }
-
-  private static ObjectNode object() {
-    return Json.object();
   }
 }

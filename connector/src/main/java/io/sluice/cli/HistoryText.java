@@ -4,6 +4,7 @@ import io.sluice.report.Figures;
 import io.sluice.report.NodeRecord;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
+import io.sluice.report.Status;
 import io.sluice.report.Texts;
 import java.io.PrintWriter;
 import java.util.List;
@@ -16,51 +17,34 @@ record HistoryText(PrintWriter out) {
   private static final List<String> ROWS = List.of("rows in", "written", "quarantined", "dropped");
 
   void list(List<RunRecord> runs) {
-    TextTable table =
-        new TextTable(
-            joined(
-                List.of("run", "started (UTC)", "command", "status", "duration"),
-                ROWS,
-                List.of("nodes")),
-            Set.of(4, 5, 6, 7, 8));
+    TextTable table = tableOfRuns(List.of("nodes"));
     for (RunRecord run : runs) {
-      table.add(
-          joined(
-              List.of(
-                  run.shortId(),
-                  Figures.time(run.start()),
-                  run.kind(),
-                  run.status().label(),
-                  Figures.duration(run.duration())),
-              Figures.counts(run.rows()),
-              List.of(run.tally())));
+      List<String> start = cellsOf(run, run.status(), Figures.duration(run.duration()));
+      table.add(joined(start, Figures.counts(run.rows()), List.of(run.tally())));
     }
     table.print(out);
   }
 
   /** One node, in the runs that took it. */
   void list(List<RunRecord> runs, String name) {
-    TextTable table =
-        new TextTable(
-            joined(
-                List.of("run", "started (UTC)", "command", "status", "duration"), ROWS, List.of()),
-            Set.of(4, 5, 6, 7, 8));
+    TextTable table = tableOfRuns(List.of());
     for (RunRecord run : runs) {
-      run.node(name)
-          .ifPresent(
-              node ->
-                  table.add(
-                      joined(
-                          List.of(
-                              run.shortId(),
-                              Figures.time(run.start()),
-                              run.kind(),
-                              node.status().label(),
-                              Figures.duration(node)),
-                          Figures.counts(node.rows()),
-                          List.of())));
+      NodeRecord node = run.node(name).orElse(null);
+      if (node != null) {
+        List<String> start = cellsOf(run, node.status(), Figures.duration(node));
+        table.add(joined(start, Figures.counts(node.rows()), List.of()));
+      }
     }
     table.print(out);
+  }
+
+  private static TextTable tableOfRuns(List<String> lastHeadings) {
+    List<String> first = List.of("run", "started (UTC)", "command", "status", "duration");
+    return new TextTable(joined(first, ROWS, lastHeadings), Set.of(4, 5, 6, 7, 8));
+  }
+
+  private static List<String> cellsOf(RunRecord run, Status status, String duration) {
+    return List.of(run.shortId(), Figures.time(run.start()), run.kind(), status.label(), duration);
   }
 
   void one(RunRecord run, Optional<String> only) {

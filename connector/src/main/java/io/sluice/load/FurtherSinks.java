@@ -51,13 +51,10 @@ record FurtherSinks(OptionValues values) {
   static void inherit(OptionValues entry, SinkSpec first) {
     boolean needsMode = entry.given(SinkOptions.MODE).isEmpty() && inheritsMode(entry);
     if (needsMode && first.overwritesInPart()) {
-      throw entry
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "the write overwrites part of its first target, and this sink has no mode",
-              "Give it a mode, and its own replaceWhere or partitionOverwriteMode if it needs"
-                  + " one.");
+      throw entry.missing(
+          "the write overwrites part of its first target, and this sink has no mode",
+          "Give it a mode, and its own replaceWhere or partitionOverwriteMode if it needs"
+              + " one.");
     }
     if (first.refresh() != Refresh.INCREMENTAL) {
       entry.add(SinkOptions.REFRESH.key(), first.refresh().name());

@@ -45,12 +45,11 @@ record KafkaSinkParser(OptionValues values) {
 
   /** Its path is the topic's address. The writer's options must be among the values by now. */
   TargetSpec target(KafkaSinkSpec kafka) {
-    Map<String, String> storage = new HashMap<>(values.withWholeKeys(SinkOptions.FS_SETTING));
-    storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
+
     return TargetSpec.at(
         KafkaClient.address(values.valueOf(KafkaOptions.SERVERS), kafka.topic().orElse("")),
         Format.KAFKA,
-        Map.copyOf(storage));
+        TargetParser.storageOptions(values, Map.of()));
   }
 
   KafkaSinkSpec parse() {
@@ -70,12 +69,8 @@ record KafkaSinkParser(OptionValues values) {
           .of(ErrorCode.OPTION_INVALID, flaw.get().description(), flaw.get().remedy());
     }
     if (values.given(KafkaOptions.SERVERS).isEmpty()) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "format 'kafka' names no broker",
-              "Set %s to host:port.".formatted(KafkaClient.SERVERS));
+      throw values.missing(
+          "format 'kafka' names no broker", "Set %s to host:port.".formatted(KafkaClient.SERVERS));
     }
     return new KafkaSinkSpec(
         topic,

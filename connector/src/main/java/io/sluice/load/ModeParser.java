@@ -1,6 +1,5 @@
 package io.sluice.load;
 
-import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Format;
 import io.sluice.spec.MergeOptions;
@@ -169,11 +168,7 @@ record ModeParser(OptionValues values, Frame frame) {
   }
 
   private PipelineException unsupported(Mode mode, String where, String remedy) {
-    return values
-        .refusals()
-        .of(
-            ErrorCode.UNSUPPORTED,
-            "mode '%s' is not supported%s".formatted(mode.label(), where),
-            remedy);
+    return values.unsupported(
+        "mode '%s' is not supported%s".formatted(mode.label(), where), remedy);
   }
 }

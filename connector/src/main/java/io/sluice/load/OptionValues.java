@@ -210,6 +210,14 @@ final class OptionValues {
         remedy);
   }
 
+  PipelineException missing(String problem, String remedy) {
+    return refusals.of(ErrorCode.OPTION_MISSING, problem, remedy);
+  }
+
+  PipelineException unsupported(String problem, String remedy) {
+    return refusals.of(ErrorCode.UNSUPPORTED, problem, remedy);
+  }
+
   PipelineException conflict(String problem, String remedy) {
     return refusals.of(ErrorCode.OPTION_CONFLICT, problem, remedy);
   }

@@ -153,13 +153,10 @@ public final class ReadParser {
             .given(ReadOptions.PATH)
             .orElseThrow(
                 () ->
-                    values
-                        .refusals()
-                        .of(
-                            ErrorCode.OPTION_MISSING,
-                            "the read names no target",
-                            "Pass the table's folder to load(), or set table_name or"
-                                + " pipeline_view_name."));
+                    values.missing(
+                        "the read names no target",
+                        "Pass the table's folder to load(), or set table_name or"
+                            + " pipeline_view_name."));
     Map<String, String> storage = values.withWholeKeys(ReadOptions.FS_SETTING);
     storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
     return TargetSpec.at(path, format, Map.copyOf(storage));
@@ -167,13 +164,9 @@ public final class ReadParser {
 
   private ReadSpec folder(TargetSpec target, Map<String, String> options) {
     if (!(sharing() instanceof Sharing.Unshared)) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "format '%s' cannot be shared, so it has no writers"
-                  .formatted(target.format().label()),
-              "Remove the shared options.");
+      throw values.unsupported(
+          "format '%s' cannot be shared, so it has no writers".formatted(target.format().label()),
+          "Remove the shared options.");
     }
     if (!request.streaming()) {
       refuseInThisCall(FormatOptions.STREAM_KEYS.stream(), options);

@@ -21,12 +21,9 @@ final class SinkLimits {
 
   static void checkFormat(OptionValues values, Format format, Layout layout) {
     if (format == Format.KAFKA) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "format 'kafka' is not supported for a quarantine",
-              "Give the rejects an entry of sinks, with format=kafka and is_quarantine.");
+      throw values.unsupported(
+          "format 'kafka' is not supported for a quarantine",
+          "Give the rejects an entry of sinks, with format=kafka and is_quarantine.");
     }
     values.refuse(
         KafkaOptions.ALL,
@@ -56,7 +53,7 @@ final class SinkLimits {
             .filter(name -> !name.isEmpty())
             .findFirst();
     if (setting.isPresent()) {
-      throw values.refusals().of(ErrorCode.UNSUPPORTED, setting.get() + " " + problem, remedy);
+      throw values.unsupported(setting.get() + " " + problem, remedy);
     }
   }
 

@@ -105,13 +105,10 @@ public final class SinkParser {
         .or(() -> customWriter.map(CustomWriterSpec::className))
         .orElseThrow(
             () ->
-                values
-                    .refusals()
-                    .of(
-                        ErrorCode.OPTION_MISSING,
-                        "the write names no target",
-                        "Set path, as save(path) and start(path) do, or table_name,"
-                            + " pipeline_view_name or custom_writer."));
+                values.missing(
+                    "the write names no target",
+                    "Set path, as save(path) and start(path) do, or table_name,"
+                        + " pipeline_view_name or custom_writer."));
   }
 
   private Optional<KafkaSinkSpec> kafka(TargetParser targets) {
@@ -170,12 +167,7 @@ public final class SinkParser {
     Optional<String> application = values.given(SinkOptions.TXN_APP_ID);
     Optional<Long> version = values.given(SinkOptions.TXN_VERSION);
     if (application.isPresent() != version.isPresent()) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "only one of txnAppId and txnVersion is set",
-              "Set both, or neither.");
+      throw values.missing("only one of txnAppId and txnVersion is set", "Set both, or neither.");
     }
     return application.map(id -> new TransactionId(id, version.orElseThrow()));
   }
@@ -231,13 +223,10 @@ public final class SinkParser {
   private void checkQuarantine(SinkSpec spec, boolean keepsQuarantine) {
     if (!(spec.sharing() instanceof Sharing.Unshared)
         && spec.quarantine().filter(table -> table.format() != Format.DELTA).isPresent()) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "the quarantine of a shared table is shared too, which is not supported for format '%s'"
-                  .formatted(spec.quarantine().get().format().label()),
-              "Remove quarantine.format.");
+      throw values.unsupported(
+          "the quarantine of a shared table is shared too, which is not supported for format '%s'"
+              .formatted(spec.quarantine().get().format().label()),
+          "Remove quarantine.format.");
     }
     if (spec.isQuarantine() && !values.family(SinkOptions.QUARANTINE).isEmpty()) {
       throw values.conflict(
@@ -248,20 +237,14 @@ public final class SinkParser {
         && !spec.isQuarantine()
         && spec.quarantinesRows()
         && spec.quarantine().isEmpty()) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "the sink has no folder name for its quarantine to be named after",
-              "Set quarantine.path or quarantine.table_name.");
+      throw values.missing(
+          "the sink has no folder name for its quarantine to be named after",
+          "Set quarantine.path or quarantine.table_name.");
     }
     if (spec.isQuarantine() && !spec.quarantinesRows() && spec.refresh() != Refresh.RESET) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "is_quarantine is true, but no rule quarantines rows",
-              "Add an expect_or_quarantine rule.");
+      throw values.missing(
+          "is_quarantine is true, but no rule quarantines rows",
+          "Add an expect_or_quarantine rule.");
     }
   }
 

@@ -48,9 +48,7 @@ final class TargetParser {
     Format format = values.valueOf(SinkOptions.FORMAT);
 
     SinkLimits.checkFormat(values, format, layout);
-    Map<String, String> storage = new HashMap<>(inheritedStorage);
-    storage.putAll(values.withWholeKeys(SinkOptions.FS_SETTING));
-    storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
+
     return new TargetSpec(
         path,
         format,
@@ -61,8 +59,15 @@ final class TargetParser {
         properties(),
         Map.copyOf(values.family(SinkOptions.COLUMN_COMMENT)),
         fileOptions(format),
-        Map.copyOf(storage),
+        storageOptions(values, inheritedStorage),
         values.given(SinkOptions.OPTIMIZE_WRITE));
+  }
+
+  static Map<String, String> storageOptions(OptionValues values, Map<String, String> inherited) {
+    Map<String, String> storage = new HashMap<>(inherited);
+    storage.putAll(values.withWholeKeys(SinkOptions.FS_SETTING));
+    storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
+    return Map.copyOf(storage);
   }
 
   private Map<String, String> fileOptions(Format format) {

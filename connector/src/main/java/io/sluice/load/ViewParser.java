@@ -59,14 +59,7 @@ final class ViewParser {
     }
     TableName name =
         TableNames.parse(values)
-            .orElseThrow(
-                () ->
-                    values
-                        .refusals()
-                        .of(
-                            ErrorCode.OPTION_MISSING,
-                            "a stored view has no table_name",
-                            "Name it."));
+            .orElseThrow(() -> values.missing("a stored view has no table_name", "Name it."));
     return new ViewSpec(
         name.toString(),
         List.of(),

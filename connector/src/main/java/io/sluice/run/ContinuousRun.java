@@ -3,6 +3,7 @@ package io.sluice.run;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.spec.NodeSpec;
+import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -123,12 +124,10 @@ final class ContinuousRun {
         List<NodeStream> streams = new ArrayList<>();
         running.put(node.name(), streams);
         try {
-          node.writes()
-              .forEach(
-                  write ->
-                      streams.add(
-                          new StreamStrategy(contextOf(node.name()))
-                              .keepRunning(write, Trigger.ProcessingTime(INTERVAL.toMillis()))));
+          StreamStrategy strategy = new StreamStrategy(contextOf(node.name()));
+          for (NodeWrite write : node.writes()) {
+            streams.add(strategy.keepRunning(write, Trigger.ProcessingTime(INTERVAL.toMillis())));
+          }
         } catch (NodeFailure | NoRowsYet failure) {
           restarts.add(node.name()); // A pass reports it, if it happens again.
         }

@@ -45,7 +45,7 @@ final class EventLog implements RunListener, AutoCloseable {
 
   void created(String command, RunOptions options) {
     ObjectNode details =
-        object()
+        Json.object()
             .put("cause", command)
             .put("full_refresh", options.isFullRefresh())
             .put("continuous", options.isContinuous());
@@ -66,7 +66,7 @@ final class EventLog implements RunListener, AutoCloseable {
         null,
         state.equals("FAILED") ? "ERROR" : "INFO",
         "Update %s is %s.".formatted(updateId, state),
-        object().put("state", state),
+        Json.object().put("state", state),
         error);
   }
 
@@ -76,7 +76,7 @@ final class EventLog implements RunListener, AutoCloseable {
       return;
     }
     ObjectNode details =
-        object()
+        Json.object()
             .put("output_dataset", datasetOf(node))
             .put("flow_type", flowTypeOf(node))
             .put("schema_json", schema.json());
@@ -154,7 +154,7 @@ final class EventLog implements RunListener, AutoCloseable {
 
   @Override
   public void noticed(String node, String text) {
-    add("notice", node, "WARN", text, object(), null);
+    add("notice", node, "WARN", text, Json.object(), null);
   }
 
   /** What it has committed so far is counted when it ends. */
@@ -196,7 +196,7 @@ final class EventLog implements RunListener, AutoCloseable {
       String remark,
       List<WriteResult> writes,
       @Nullable PipelineException error) {
-    ObjectNode details = object().put("status", status);
+    ObjectNode details = Json.object().put("status", status);
     if (!writes.isEmpty()) {
       count(details, pipeline.node(node), writes);
     }
@@ -287,7 +287,7 @@ final class EventLog implements RunListener, AutoCloseable {
             type,
             level,
             hide(message),
-            object().set(type, details).toString(),
+            Json.object().set(type, details).toString(),
             error == null
                 ? null
                 : new LoggedFailure(
@@ -339,9 +339,5 @@ final class EventLog implements RunListener, AutoCloseable {
 
   private String hide(String text) {
     return Failures.hide(text, pipeline.secrets());
-  }
-
-  private static ObjectNode object() {
-    return Json.object();
   }
 }

@@ -40,7 +40,9 @@ final class ReplayOptions {
   static Map<String, String> of(NodeSink sink, boolean merges) {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     options.putAll(sink.options());
-    options.keySet().removeIf(key -> isOfARun(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
+    options
+        .keySet()
+        .removeIf(key -> Trait.PER_RUN.covers(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
     options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
     options.put(SinkOptions.MODE.key(), (merges ? Mode.MERGE : Mode.APPEND).label());
     return options;
@@ -54,20 +56,16 @@ final class ReplayOptions {
         Long.toString(transaction.version()));
   }
 
-  private static boolean isOfARun(String key) {
-    return Trait.PER_RUN.covers(key);
-  }
-
   /** The calls were checked when the pipeline was loaded. */
   private static String withoutRun(String calls) {
     ArrayNode kept = Json.array();
     try {
       for (JsonNode call : Json.read(calls)) {
         if (call.path("kwargs") instanceof ObjectNode keywords) {
-          keywords.properties().removeIf(option -> isOfARun(option.getKey()));
+          keywords.properties().removeIf(option -> Trait.PER_RUN.covers(option.getKey()));
         }
         if (!call.path("name").asText().equalsIgnoreCase("option")
-            || !isOfARun(call.path("args").path(0).asText())) {
+            || !Trait.PER_RUN.covers(call.path("args").path(0).asText())) {
           kept.add(call);
         }
       }
