@@ -32,31 +32,27 @@ final class DltQualifiers {
   /** The aliases and common table expressions that FROM clauses have. */
   private final Set<String> bareInFrom = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
-  private final List<Chain> chains = new ArrayList<>();
-  private final List<Token> tokens;
-
-  /** Names with dots between them, from the token at this index on. */
-  private record Chain(int index, List<String> parts) {}
+  private final List<DottedName> chains = new ArrayList<>();
 
   DltQualifiers(List<Token> tokens, List<SqlTables.Mention> mentions) {
-    this.tokens = tokens;
-    BitSet ofTables = SqlEdits.covered(mentions);
+    BitSet inFromAt = new BitSet();
     Deque<Boolean> outer = new ArrayDeque<>();
     boolean inFrom = false;
-    for (int index = 0; index < tokens.size(); index++) {
-      Token token = tokens.get(index);
-      if (index > 0
-          && token.isName()
-          && !tokens.get(index - 1).is(".")
-          && !ofTables.get(token.start())) {
-        addChain(index, inFrom);
-      }
+    for (Token token : tokens) {
+      inFromAt.set(token.start(), inFrom);
       if (token.is("(")) {
         outer.push(inFrom);
       } else if (token.is(")") && !outer.isEmpty()) {
         inFrom = outer.pop();
       } else if (Stream.of("FROM", "JOIN", "SELECT", "WHERE", "BY").anyMatch(token::is)) {
         inFrom = token.is("FROM") || token.is("JOIN");
+      }
+    }
+    for (DottedName name : DottedName.outside(mentions, tokens)) {
+      if (name.tokens().size() > 1) {
+        chains.add(name);
+      } else if (inFromAt.get(name.start())) {
+        bareInFrom.add(name.parts().get(0));
       }
     }
   }
@@ -80,19 +76,19 @@ final class DltQualifiers {
 
   /** After the last {@link #add}. An alias replaces the one that its table has got so far. */
   void addTo(SqlEdits edits) {
-    Map<String, Chain> unqualified = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    Map<String, DottedName> unqualified = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     chains.stream()
         .filter(column -> qualifierOf(column).isEmpty())
         .forEach(column -> unqualified.putIfAbsent(column.parts().get(0), column));
     Map<List<String>, String> aliases = new HashMap<>();
-    for (Chain column : chains) {
+    for (DottedName column : chains) {
       List<String> qualifier = qualifierOf(column);
       if (qualifier.isEmpty()) {
         continue;
       }
       String last = qualifier.get(qualifier.size() - 1);
-      int start = tokens.get(column.index()).start();
-      Token end = tokens.get(column.index() + 2 * qualifier.size() - 2);
+      int start = column.start();
+      Token end = column.tokens().get(qualifier.size() - 1);
       if (namesOf(List.of(last)).size() < 2 && !bareInFrom.contains(last)) {
         edits.put(start, end.start(), "");
         continue;
@@ -112,28 +108,16 @@ final class DltQualifiers {
     }
   }
 
-  private void addChain(int index, boolean inFrom) {
-    List<String> parts = new ArrayList<>(List.of(tokens.get(index).value()));
-    for (int dot = index + 1; dot + 1 < tokens.size() && tokens.get(dot).is("."); dot += 2) {
-      parts.add(tokens.get(dot + 1).value());
-    }
-    if (parts.size() > 1) {
-      chains.add(new Chain(index, parts));
-    } else if (inFrom) {
-      bareInFrom.add(parts.get(0));
-    }
-  }
-
-  private SqlMistake unclear(Chain column, String last) {
+  private SqlMistake unclear(DottedName column, String last) {
     return new SqlMistake(
-        tokens.get(column.index()).location(),
+        column.tokens().get(0).location(),
         "more than one table here is named '%s', so '%s' is unclear"
             .formatted(last, String.join(".", column.parts())),
         "Give each an alias, and qualify the columns with those.");
   }
 
   /** The two or three parts that name a column's table; else none. */
-  private List<String> qualifierOf(Chain column) {
+  private List<String> qualifierOf(DottedName column) {
     return Stream.of(MOST_PARTS, 2)
         .filter(size -> size < column.parts().size())
         .map(size -> column.parts().subList(0, size))

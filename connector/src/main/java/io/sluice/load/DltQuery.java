@@ -9,28 +9,19 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * A flow's query as a native step. Each stream and each call of a reader becomes a named source,
  * and each name gets the parts that it lacks. All else stays as it was written, on its own line.
  */
 final class DltQuery {
-  private static final Pattern OF_INTERVAL =
-      Pattern.compile("(?i)\\d+|[-+.]|to|(year|month|week|day|hour|minute|(milli|micro)?second)s?");
-
   private final List<Yaml> sources = new ArrayList<>();
   private final List<Read> reads = new ArrayList<>();
   private final List<Integer> streamStarts = new ArrayList<>();
   private final SqlEdits edits = new SqlEdits();
-
-  /** The names that stand where a common table expression may be defined. */
-  private final Set<String> mayBeLocal = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
 
   private final DltFlow flow;
   private final DltCatalog catalog;
@@ -51,16 +42,18 @@ final class DltQuery {
     this.list = tokens.list();
     boolean keepsNames =
         target.kind() == Kind.TEMPORARY_VIEW || target.declaration().mapsColumnNames();
+    // Spark's parser knows neither the readers' calls nor all forms of a table's options.
+    StringBuilder plain = new StringBuilder(flow.query().text());
     for (int index = 1; index < list.size(); index++) {
-      if (tokens.ahead(index).atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
-        call(index, keepsNames);
-      }
-      if (Stream.of("WITH", "RECURSIVE", ",").anyMatch(list.get(index - 1)::is)
-          && tokens.ahead(index + 1).atAny("AS", "(", "MAX")) {
-        mayBeLocal.add(list.get(index).value());
+      SqlTokens ahead = tokens.ahead(index);
+      if (ahead.atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
+        call(index, keepsNames, plain);
+      } else if (ahead.accept("WITH") && ahead.at("(")) {
+        ahead.group("the options");
+        overwrite(plain, list.get(index).start(), endBefore(ahead), "WITH(a)");
       }
     }
-    List<SqlTables.Mention> tables = SqlTables.in(flow.query().text());
+    List<SqlTables.Mention> tables = SqlTables.in(plain.toString());
     this.qualifiers = new DltQualifiers(list, tables);
     tables.forEach(this::table);
     qualifiers.addTo(edits);
@@ -96,7 +89,7 @@ final class DltQuery {
     return new Yaml.Text(edits.applyTo(written.text()), written.location(), written.traits());
   }
 
-  private void call(int index, boolean keepsNames) {
+  private void call(int index, boolean keepsNames, StringBuilder plain) {
     boolean isEnclosed = index > 1 && tokens.ahead(index - 2).at("STREAM (");
     int first = isEnclosed ? index - 2 : list.get(index - 1).is("STREAM") ? index - 1 : index;
     boolean isStream = first < index || list.get(index).is("cloud_files");
@@ -108,6 +101,17 @@ final class DltQuery {
     }
     readsOnlyTables = false;
     replace(list.get(first).start(), after, source, isStream);
+    overwrite(plain, list.get(first).start(), endBefore(after), "{call}");
+  }
+
+  /** All offsets stay as they are. */
+  private static void overwrite(StringBuilder sql, int start, int end, String text) {
+    sql.replace(
+        start,
+        end,
+        end - start < text.length()
+            ? " ".repeat(end - start)
+            : StringUtils.rightPad(text, end - start));
   }
 
   private void table(SqlTables.Mention table) {
@@ -123,7 +127,9 @@ final class DltQuery {
     // Native SQL would take a view's name for a table that has it too, and an outside table's for a
     // flow.
     boolean isAmbiguous =
-        isView || (own.isEmpty() && catalog.isNodeName(name)) || isHidden(table, name);
+        isView
+            || (own.isEmpty() && catalog.isNodeName(name))
+            || (name.size() == 1 && table.needsQualifier());
     List<String> known = isView ? List.of("live", name.get(0)) : name;
     readsOnlyTables &= !isView;
     if (!table.isStream() && path.isEmpty() && !isAmbiguous) {
@@ -150,13 +156,17 @@ final class DltQuery {
       source.put("table_name", String.join(".", name));
     }
     SqlTokens after = tokens.ahead(indexAt(table.end()));
-    boolean hasOptions = after.at("WITH (");
-    if (hasOptions) {
+    if (after.at("WITH (")) {
       after.expect("WITH");
       source.put("reader_kwargs", readers.tableOptions(after.group("the options"), at));
     }
     replace(table.start(), after, source, table.isStream());
-    keepAlias(table, known, after);
+    // Columns go on being qualified by the table's name.
+    if (!table.hasAlias()) {
+      int aliasAt = Math.max(table.aliasAt(), endBefore(after));
+      qualifiers.add(table.name(), known, Optional.of(aliasAt));
+      edits.alias(aliasAt, table.name().get(table.name().size() - 1));
+    }
   }
 
   /** Puts a source in the place of all from the start up to the tokens that are left. */
@@ -172,40 +182,6 @@ final class DltQuery {
     if (isStream) {
       streamStarts.add(start);
     }
-  }
-
-  /** Columns go on being qualified by the table's name. An alias stands after a watermark. */
-  private void keepAlias(SqlTables.Mention table, List<String> known, SqlTokens after) {
-    if (after.accept("WATERMARK")) {
-      after.until(ahead -> ahead.at("DELAY OF"));
-      after.expect("DELAY OF");
-      after.accept("INTERVAL");
-      after.until(
-          ahead ->
-              !ahead.at(SqlLexer.Kind.STRING)
-                  && !OF_INTERVAL.matcher(ahead.list().get(0).text()).matches());
-    }
-    boolean followsTable = tokens.ahead(Math.max(0, indexAt(table.start()) - 1)).at("TABLE");
-    if (!followsTable
-        && (after.isEmpty() || !SqlTables.startsWithAlias(after.list().get(0).text()))) {
-      int end = endBefore(after);
-      qualifiers.add(table.name(), known, Optional.of(end));
-      edits.alias(end, table.name().get(table.name().size() - 1));
-    }
-  }
-
-  /** Whether a common table expression would take the table's place under this name. */
-  private boolean isHidden(SqlTables.Mention table, List<String> name) {
-    String sql = flow.query().text();
-    return name.size() == 1
-        && table.name().size() > 1
-        && mayBeLocal.contains(name.get(0))
-        && SqlTables.in(
-                sql.substring(0, table.start())
-                    + Names.quoted(name.get(0))
-                    + sql.substring(table.end()))
-            .stream()
-            .noneMatch(other -> other.start() == table.start());
   }
 
   private static boolean isPath(List<String> name) {

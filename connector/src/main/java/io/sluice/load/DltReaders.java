@@ -37,8 +37,8 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     Map<String, Yaml.Entry> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     for (SqlTokens argument : sql.group("the arguments").items()) {
       SqlTokens value = argument.ahead(0);
-      String key = DltVariables.unquoted(value.until(ahead -> ahead.at("= >")).flat());
-      if (value.accept("= >")) {
+      String key = DltVariables.unquoted(value.until(ahead -> ahead.at("=>")).flat());
+      if (value.accept("=>")) {
         add(options, key, value);
       } else {
         positional.add(argument);
@@ -182,7 +182,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     Location at = sql.location();
     List<Yaml.Text> parts = new ArrayList<>();
     do {
-      SqlTokens part = sql.until(ahead -> ahead.at("| |"));
+      SqlTokens part = sql.until(ahead -> ahead.at("||"));
       if (part.accept("concat")) {
         part.group("the arguments").items().forEach(argument -> parts.add(valueOf(argument, what)));
       } else if (part.accept("secret")) {
@@ -199,7 +199,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
         parts.add(part.constant(what));
       }
       part.expectEnd("',' or ')'");
-    } while (sql.accept("| |"));
+    } while (sql.accept("||"));
     return new Yaml.Text(
         parts.stream().map(Yaml.Text::text).collect(Collectors.joining()),
         at,

@@ -1,7 +1,6 @@
 package io.sluice.load;
 
 import io.sluice.spec.Names;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -13,13 +12,6 @@ final class SqlEdits {
   private final TreeMap<Integer, Edit> edits = new TreeMap<>();
 
   private record Edit(int end, String text) {}
-
-  /** The offsets of the characters that name these tables, and so no column. */
-  static BitSet covered(List<SqlTables.Mention> tables) {
-    BitSet offsets = new BitSet();
-    tables.forEach(table -> offsets.set(table.start(), table.end()));
-    return offsets;
-  }
 
   /** Equal for all spellings of a name. */
   static List<String> keyOf(List<String> name) {

@@ -4,31 +4,32 @@ import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.antlr.v4.runtime.CharStreams;
+import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
+import org.apache.spark.sql.catalyst.util.SparkParserUtils$;
 
-/** Splits SQL into tokens as Spark's lexer does, without loading it. Comments make no token. */
+/** Splits SQL into tokens with Spark's lexer. Comments and hints make no token. */
 final class SqlLexer {
   /** A variable, which stands in code, in a string or in a quoted name. */
   static final Pattern VARIABLE = Pattern.compile("\\$\\{\\s*([\\w.:/-]+)\\s*}");
 
-  private final List<Token> tokens = new ArrayList<>();
-  private final Yaml.Text source;
-  private final String sql;
-  private Location line;
-  private int position;
+  private SqlLexer() {}
 
   enum Kind {
     WORD,
     QUOTED_NAME,
     STRING,
     VARIABLE,
-    SYMBOL
+    SYMBOL,
+    /** The rest of the text, from a quote or a comment that has no end. */
+    UNCLOSED
   }
 
-  /**
-   * The text is as it was written, with any quotes. A number is a word, and a symbol one character.
-   */
+  /** The text is as it was written, with any quotes. A number is a word. */
   record Token(Kind kind, String text, int start, Location location) {
     int end() {
       return start + text.length();
@@ -48,131 +49,117 @@ final class SqlLexer {
 
     /** Without quotes and escapes. */
     String value() {
-      if (kind == Kind.QUOTED_NAME) {
-        return text.substring(1, text.length() - 1).replace("``", "`");
-      }
-      if (kind != Kind.STRING) {
-        return text;
-      }
-      return isRaw()
-          ? text.substring(2, text.length() - 1)
-          : unescaped(text.substring(1, text.length() - 1), text.charAt(0));
+      return kind == Kind.STRING
+          ? SparkParserUtils$.MODULE$.unescapeSQLString(text, false)
+          : unquoted(text);
     }
-  }
-
-  private SqlLexer(Yaml.Text source) {
-    this.source = source;
-    this.sql = source.text();
-    this.line = source.location();
   }
 
   /**
    * @throws SqlMistake if a string, a quoted name or a comment has no end
    */
   static List<Token> tokensOf(Yaml.Text source) {
-    SqlLexer lexer = new SqlLexer(source);
-    while (lexer.position < lexer.sql.length()) {
-      lexer.next();
-    }
-    return lexer.tokens;
+    List<Token> tokens = new ArrayList<>();
+    scan(
+        source,
+        token -> {
+          Budget.require(Limit.FILE_VALUES, tokens.size() + 1, token.location());
+          if (token.kind() == Kind.UNCLOSED) {
+            throw unclosed(token);
+          }
+          tokens.add(token);
+        });
+    return tokens;
   }
 
-  private void next() {
-    char first = sql.charAt(position);
-    if (Character.isWhitespace(first) || Character.isSpaceChar(first)) {
-      moveTo(position + 1);
-    } else if (sql.startsWith("--", position)) {
-      int lineEnd = sql.indexOf('\n', position);
-      moveTo(lineEnd < 0 ? sql.length() : lineEnd);
-    } else if (sql.startsWith("/*", position)) {
-      moveTo(endOfComment());
-    } else if (first == '`') {
-      add(Kind.QUOTED_NAME, endOfQuoted(position, "the quoted name"));
-    } else if (first == '\'' || first == '"') {
-      add(Kind.STRING, endOfQuoted(position, "the string"));
-    } else if (sql.regionMatches(true, position, "r'", 0, 2)
-        || sql.regionMatches(true, position, "r\"", 0, 2)) {
-      add(Kind.STRING, endOfQuoted(position + 1, "the string"));
-    } else if (first == '$') {
-      Matcher variable = VARIABLE.matcher(sql).region(position, sql.length());
-      boolean isVariable = variable.lookingAt();
-      add(isVariable ? Kind.VARIABLE : Kind.SYMBOL, isVariable ? variable.end() : position + 1);
-    } else {
-      int end = position;
-      while (end < sql.length()
-          && (Character.isLetterOrDigit(sql.charAt(end)) || sql.charAt(end) == '_')) {
-        end++;
+  /** Takes any text. */
+  static void scan(String sql, Consumer<Token> reader) {
+    scan(new Yaml.Text(sql, new Location("", 0)), reader);
+  }
+
+  private static void scan(Yaml.Text source, Consumer<Token> reader) {
+    String sql = source.text();
+    IntFunction<Location> locations = source.locations();
+    Matcher variable = VARIABLE.matcher(sql);
+    SqlBaseLexer lexer = ofSpark(sql);
+    for (org.antlr.v4.runtime.Token token = lexer.nextToken();
+        token.getType() != SqlBaseLexer.EOF;
+        token = lexer.nextToken()) {
+      int start = token.getStartIndex();
+      int end = token.getStopIndex() + 1;
+      Kind kind = kindOf(token, sql.charAt(start));
+      if (typeOf(token).equals("HENT_START")) {
+        while (token.getType() != SqlBaseLexer.EOF && !typeOf(token).equals("HENT_END")) {
+          token = lexer.nextToken();
+        }
+        lexer.has_unclosed_bracketed_comment |= token.getType() == SqlBaseLexer.EOF;
       }
-      add(end > position ? Kind.WORD : Kind.SYMBOL, Math.max(end, position + 1));
-    }
-  }
-
-  private void add(Kind kind, int end) {
-    Budget.require(Limit.FILE_VALUES, tokens.size() + 1, line);
-    tokens.add(new Token(kind, sql.substring(position, end), position, line));
-    moveTo(end);
-  }
-
-  private void moveTo(int end) {
-    for (; position < end; position++) {
-      if (sql.charAt(position) == '\n' && source.is(Yaml.Trait.KEEPS_LINES)) {
-        line = line.linesBelow(1);
+      if (kind == Kind.UNCLOSED || lexer.has_unclosed_bracketed_comment) {
+        reader.accept(
+            new Token(Kind.UNCLOSED, sql.substring(start), start, locations.apply(start)));
+        return;
+      }
+      if (sql.charAt(start) == '$' && variable.region(start, sql.length()).lookingAt()) {
+        kind = Kind.VARIABLE;
+        end = variable.end();
+        lexer.getInputStream().seek(end);
+      }
+      if (token.getChannel() != SqlBaseLexer.HIDDEN && !sql.startsWith("/*+", start)) {
+        reader.accept(new Token(kind, sql.substring(start, end), start, locations.apply(start)));
       }
     }
   }
 
-  private int endOfQuoted(int opening, String what) {
-    char quote = sql.charAt(opening);
-    boolean isRaw = opening > position;
-    int index = opening + 1;
-    while (index < sql.length()) {
-      char next = sql.charAt(index);
-      boolean isDoubled = !isRaw && index + 1 < sql.length() && sql.charAt(index + 1) == quote;
-      if (next == quote && !isDoubled) {
-        return index + 1;
-      }
-      index += next == quote || (next == '\\' && quote != '`' && !isRaw) ? 2 : 1;
+  /** Its tokens' offsets are those of the text, but their own text is not. */
+  static SqlBaseLexer ofSpark(String sql) {
+    char[] text = sql.toCharArray();
+    for (int index = 0; index < text.length; index++) {
+      // The grammar is in upper case, counts a surrogate pair as one character, and in some
+      // versions takes a dollar for a quote.
+      text[index] =
+          Character.isSurrogate(text[index]) || text[index] == '$'
+              ? '\1'
+              : Character.toUpperCase(text[index]);
     }
-    throw new SqlMistake(line, what + " has no end", "Close it with %s.".formatted(quote));
+    SqlBaseLexer lexer = new SqlBaseLexer(CharStreams.fromString(new String(text)));
+    lexer.removeErrorListeners();
+    return lexer;
   }
 
-  private int endOfComment() {
-    int end = SqlMask.endOfComment(sql, position);
-    if (end < 0) {
-      throw new SqlMistake(
-          line, "the comment has no end", "Close it with */, and also each /* inside it.");
-    }
-    return end;
+  /**
+   * The grammar's name for a token. Its number differs between Spark's versions, and javac would
+   * inline a constant such as {@code SqlBaseLexer.FROM}.
+   */
+  static String typeOf(org.antlr.v4.runtime.Token token) {
+    return SqlBaseLexer.VOCABULARY.getSymbolicName(token.getType());
   }
 
-  private static String unescaped(String body, char quote) {
-    if (body.indexOf('\\') < 0 && body.indexOf(quote) < 0) {
-      return body;
-    }
-    return Pattern.compile("(?s)\\\\(u\\p{XDigit}{4}|[01][0-7]{2}|.)|" + quote + quote)
-        .matcher(body)
-        .replaceAll(
-            escape ->
-                Matcher.quoteReplacement(
-                    escape.group(1) == null ? String.valueOf(quote) : meaningOf(escape.group(1))));
+  /** One part of a name, without its backticks. */
+  static String unquoted(String part) {
+    return part.length() > 1 && part.startsWith("`")
+        ? part.substring(1, part.length() - 1).replace("``", "`")
+        : part;
   }
 
-  private static String meaningOf(String escape) {
-    if (escape.length() > 2) {
-      return Character.toString(
-          escape.startsWith("u")
-              ? Integer.parseInt(escape.substring(1), 16)
-              : Integer.parseInt(escape, 8));
-    }
-    return switch (escape) {
-      case "0" -> "\0";
-      case "b" -> "\b";
-      case "n" -> "\n";
-      case "r" -> "\r";
-      case "t" -> "\t";
-      case "Z" -> "\032";
-      case "%", "_" -> "\\" + escape; // They stay escaped for LIKE.
-      default -> escape;
+  private static Kind kindOf(org.antlr.v4.runtime.Token token, char first) {
+    return switch (typeOf(token)) {
+      case "STRING_LITERAL", "DOUBLEQUOTED_STRING" -> Kind.STRING;
+      case "BACKQUOTED_IDENTIFIER" -> Kind.QUOTED_NAME;
+      case "UNRECOGNIZED" -> "'\"`".indexOf(first) < 0 ? Kind.SYMBOL : Kind.UNCLOSED;
+      default -> Character.isLetterOrDigit(first) || first == '_' ? Kind.WORD : Kind.SYMBOL;
     };
+  }
+
+  private static SqlMistake unclosed(Token rest) {
+    char first = rest.text().charAt(0);
+    return first == '/'
+        ? new SqlMistake(
+            rest.location(),
+            "the comment has no end",
+            "Close it with */, and also each /* inside it.")
+        : new SqlMistake(
+            rest.location(),
+            (first == '`' ? "the quoted name" : "the string") + " has no end",
+            "Close it with %s.".formatted(first));
   }
 }

@@ -1,17 +1,20 @@
 package io.sluice.load;
 
 import io.sluice.spec.Limit;
+import java.util.regex.Pattern;
 
 /** Refuses SQL that Spark's parser, or Sluice's own look at it, would not get through. */
 final class SqlLimits {
+  private static final Pattern BEFORE_TABLE = Pattern.compile("(?i),|FROM|JOIN|TABLE");
+
   private SqlLimits() {}
 
   /** For a step, a statement or a query. */
   static void check(Yaml.Text sql) {
     Budget.require(Limit.TEXT, sql.text().length(), sql.location());
     Budget.require(Limit.EXPRESSION, depthOf(sql.text()), sql.location());
-    // Each table takes a character, and a separator from the next.
-    if (sql.text().length() > 2 * Limit.TABLES.most()) {
+    // Parsing takes time, and few statements could have so many.
+    if (BEFORE_TABLE.matcher(sql.text()).results().count() > Limit.TABLES.most()) {
       Budget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
     }
   }

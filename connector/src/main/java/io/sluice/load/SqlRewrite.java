@@ -2,7 +2,6 @@ package io.sluice.load;
 
 import io.sluice.spec.TableName;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -18,33 +17,34 @@ final class SqlRewrite {
 
   private final SqlEdits edits = new SqlEdits();
   private final List<SqlTables.Mention> tables;
+  private final String statement;
 
   /** The dotted names outside of the tables' own, under each table's name that they start with. */
-  private final Map<List<String>, List<SqlTables.Token>> columns = new HashMap<>();
+  private final Map<List<String>, List<DottedName>> columns = new HashMap<>();
 
   /** By a word, the tables whose last name it is; and itself, if it stands alone anywhere. */
   private final Map<String, Set<List<String>>> meanings = new HashMap<>();
 
-  SqlRewrite(List<SqlTables.Token> tokens, List<SqlTables.Mention> tables) {
+  SqlRewrite(String statement, List<SqlTables.Mention> tables) {
+    this.statement = statement;
     this.tables = tables;
-    BitSet ofTables = SqlEdits.covered(tables);
     tables.forEach(table -> addMeaning(table.name()));
-    for (SqlTables.Token token : tokens) {
-      List<String> name = token.name();
+    List<SqlLexer.Token> tokens = new ArrayList<>();
+    SqlLexer.scan(statement, tokens::add);
+    for (DottedName column : DottedName.outside(tables, tokens)) {
+      List<String> name = column.parts();
       if (name.size() == 1) {
         addMeaning(name);
       }
-      for (int size = 2;
-          size <= Math.min(name.size(), MOST_PARTS) && !ofTables.get(token.start());
-          size++) {
+      for (int size = 2; size <= Math.min(name.size(), MOST_PARTS); size++) {
         columns
             .computeIfAbsent(SqlEdits.keyOf(name.subList(0, size)), first -> new ArrayList<>())
-            .add(token);
+            .add(column);
       }
     }
   }
 
-  String apply(String statement, Function<SqlTables.Mention, Optional<String>> replacement) {
+  String apply(Function<SqlTables.Mention, Optional<String>> replacement) {
     Map<List<String>, String> aliases = new LinkedHashMap<>();
     for (SqlTables.Mention table : tables) {
       replacement
@@ -72,11 +72,9 @@ final class SqlRewrite {
 
   /** A column such as raw.orders.id has only the alias to go by now. */
   private void requalify(List<String> table, String alias) {
-    for (SqlTables.Token column : columns.getOrDefault(table, List.of())) {
-      List<String> name =
-          new ArrayList<>(column.name().subList(table.size() - 1, column.name().size()));
-      name.set(0, alias);
-      edits.put(column.start(), column.end(), TableName.of(name).toString());
+    for (DottedName column : columns.getOrDefault(table, List.of())) {
+      int end = column.tokens().get(table.size() - 1).end();
+      edits.put(column.start(), end, TableName.of(List.of(alias)).toString());
     }
   }
 

@@ -148,7 +148,7 @@ final class SqlTokens {
     if (at(Kind.STRING)) {
       Yaml.Text first = string(what);
       StringBuilder value = new StringBuilder(first.text());
-      while (accept("| |")) {
+      while (accept("||")) {
         value.append((at(Kind.STRING) ? string(what) : constant(what)).text());
       }
       expectEnd("',' or ')' after " + what);

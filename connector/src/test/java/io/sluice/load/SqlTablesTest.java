@@ -33,6 +33,11 @@ class SqlTablesTest {
           CREATE TEMP VIEW v AS SELECT * FROM `{df}`, a # a
           DELETE FROM a # ^^
           WITH a AS (SELECT * FROM b) (SELECT * FROM a) # b
+          SELECT '😀', /*+ BROADCAST(a) */ 1 FROM bücher, f(1, TABLE(a)), IDENTIFIER('b'), {df} # bücher a
+          SELECT x AS "y" FROM a WHERE x IN (FROM b SELECT y) # a b
+          SELECT x y z, extract(YEAR FROM d) FROM a, b JOIN c ON p IS DISTINCT FROM q # a b c
+          WITH a AS (SELECT x y z FROM b), c AS (SELECT * FROM a) SELECT * FROM c, d # b d
+          SELECT * FROM STREAM read_files('x') # ^^
           """)
   void tablesAreThoseOfTheFromClauses(String sql, String tables) {
     assertThat(
@@ -53,6 +58,7 @@ class SqlTablesTest {
           SELECT * FROM STREAM(live.a) JOIN STREAM b c ON true # SELECT * FROM X AS `a` JOIN X c ON true
           SELECT * FROM a VERSION AS OF 1 # SELECT * FROM X VERSION AS OF 1
           TABLE a # TABLE X
+          SELECT * FROM a WHERE (b) # SELECT * FROM X AS `a` WHERE (b)
           SELECT * FROM a.t JOIN b.t ON a.t.id = b.t.id # SELECT * FROM X AS `a.t` JOIN X AS `b.t` ON `a.t`.id = `b.t`.id
           FROM a.t WHERE EXISTS (FROM u t WHERE t.id = a.t.id) # FROM X AS `a.t` WHERE EXISTS (FROM X t WHERE t.id = `a.t`.id)
           FROM STREAM(a) WATERMARK at DELAY OF INTERVAL 1 MINUTE JOIN b # FROM X WATERMARK at DELAY OF INTERVAL 1 MINUTE AS `a` JOIN X AS `b`
