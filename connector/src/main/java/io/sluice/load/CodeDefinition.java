@@ -25,14 +25,14 @@ public final class CodeDefinition {
    * @throws DefinitionException with every error that it has
    */
   public static PipelineSpec load(At pipeline, LoadRequest request) {
-    return PipelineLoader.load(
-        new Definition(
-            convert(pipeline.value(), pipeline.location()),
-            request.workingDirectory().resolve(request.pipeline()).normalize(),
-            Optional.empty(),
-            Optional.empty(),
-            Secrets.NONE),
-        request);
+    return new DefinitionParser(request, Map.of(), new Problems())
+        .parse(
+            new Definition(
+                convert(pipeline.value(), pipeline.location()),
+                request.workingDirectory().resolve(request.pipeline()).normalize(),
+                Optional.empty(),
+                Optional.empty(),
+                Secrets.NONE));
   }
 
   private static Yaml convert(@Nullable Object value, Location location) {

@@ -15,20 +15,4 @@ record Definition(
     Path folder,
     Optional<Yaml.Text> catalog,
     Optional<Yaml.Text> schema,
-    Secrets secrets) {
-
-  /** Empty if there is nothing to parse; the problems then say why. */
-  static Optional<Definition> read(LoadRequest request, Problems problems) {
-    return problems.withinLimits(() -> readAnyFormat(request, problems));
-  }
-
-  private static Optional<Definition> readAnyFormat(LoadRequest request, Problems problems) {
-    if (PlumberProject.recognises(request)) {
-      return PlumberProject.read(request, problems);
-    }
-    if (DltProject.recognises(request)) {
-      return DltProject.read(request, problems);
-    }
-    return new DefinitionReader(request, problems).read();
-  }
-}
+    Secrets secrets) {}

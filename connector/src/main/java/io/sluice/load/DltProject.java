@@ -22,8 +22,8 @@ final class DltProject {
   private static final String USUAL_NAME = "dlt";
 
   private static final List<String> SPECS = List.of("spark-pipeline.yml", "spark-pipeline.yaml");
-  private static final List<String> OF_OTHER_FORMATS =
-      List.of("pipeline.yaml", "pipeline.yml", "stack.yaml", "stack.yml", "lhp.yaml");
+  private static final List<String> OF_YAML =
+      List.of("pipeline.yaml", "pipeline.yml", "stack.yaml", "stack.yml");
   private static final Fields.Keys SPEC =
       new Fields.Keys(
           "the pipeline spec",
@@ -37,27 +37,23 @@ final class DltProject {
   private final YamlFile given;
   private final IdleClauses idle = new IdleClauses();
 
-  private DltProject(LoadRequest request, Problems problems) {
+  DltProject(LoadRequest request, Problems problems) {
     this.request = request;
     this.problems = problems;
     this.given = YamlFile.named(request.pipeline(), request.workingDirectory());
   }
 
-  static boolean recognises(LoadRequest request) {
-    DltProject project = new DltProject(request, new Problems());
-    Path path = project.given.path();
+  /** A spec or a file of SQL, or a folder that has one and no pipeline in YAML. */
+  boolean exists() {
+    Path path = given.path();
     if (!Files.isDirectory(path)) {
-      return project.specFile().isPresent() || DltFiles.isSource(path);
+      return specFile().isPresent() || DltFiles.isSource(path);
     }
-    return OF_OTHER_FORMATS.stream().noneMatch(name -> Files.exists(path.resolve(name)))
-        && (project.specFile().isPresent() || !project.sourcesWithoutSpec().isEmpty());
+    return OF_YAML.stream().noneMatch(name -> Files.exists(path.resolve(name)))
+        && (specFile().isPresent() || !sourcesWithoutSpec().isEmpty());
   }
 
-  static Optional<Definition> read(LoadRequest request, Problems problems) {
-    return new DltProject(request, problems).read();
-  }
-
-  private Optional<Definition> read() {
+  Optional<Definition> read() {
     Optional<YamlFile> file = specFile();
     Optional<Fields> spec =
         file.flatMap(

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
@@ -21,9 +22,6 @@ import java.util.stream.IntStream;
 
 /** Turns a node's sinks and expectations into the writes that it makes. */
 final class NodeSinksParser {
-  /** Takes the rows of a node whose rules must be counted, but which stores nothing. */
-  private static final String DISCARD = "io.sluice.run.Discard";
-
   private final List<Expectation> rules = new ArrayList<>();
   private final List<NodeWrite> writes = new ArrayList<>();
   private final List<NodeView> views = new ArrayList<>();
@@ -161,7 +159,7 @@ final class NodeSinksParser {
   private SinkKeys discarding() {
     SinkKeys sink =
         new SinkKeys(new Yaml.Mapping(List.of(), declaredRules.get(0).location()), context);
-    sink.putDefault(SinkOptions.CUSTOM_WRITER.key(), DISCARD);
+    sink.putDefault(SinkOptions.CUSTOM_WRITER.key(), BuiltInWriter.DISCARD.id());
     sink.putDefault(SinkOptions.STAGING_PATH.key(), context.root().system().toString());
     if (!check.isStream()) {
       sink.putDefault(SinkOptions.REFRESH.key(), "full");
@@ -281,7 +279,7 @@ final class NodeSinksParser {
     if (!sink.hasPath()) {
       return nodeName
           + " to "
-          + (path.equals(DISCARD)
+          + (path.equals(BuiltInWriter.DISCARD.id())
               ? "nowhere"
               : sink.kind() instanceof SinkKind.Topic topic
                   ? topic.kafka().identity()

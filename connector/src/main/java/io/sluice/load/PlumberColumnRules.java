@@ -1,8 +1,8 @@
 package io.sluice.load;
 
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.Location;
 import io.sluice.spec.Names;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -20,7 +20,6 @@ import java.util.stream.Stream;
  * columns.
  */
 final class PlumberColumnRules {
-  private static final String KEEPING = "io.sluice.run.KeptColumns";
   private static final Pattern RULE =
       Pattern.compile(
           "([\\p{L}\\p{N}_$]++)\\s*+(?:->\\s*+([\\p{L}\\p{N}_]++)\\s*+)?(?::\\s*+(\\S.*+))?");
@@ -68,10 +67,11 @@ final class PlumberColumnRules {
                                 "CAST(%s AS %s)".formatted(Names.quoted(column), type.text()))),
                     type.location())));
     if (keys.choice("enforcement", List.of("strict", "permissive")).equals(Optional.of("strict"))) {
-      node.call(
-          new Yaml.Text(KEEPING, keys.location()),
-          List.of(words(kept), words(context.metadata().names())),
-          List.of());
+      node.add(
+          new BuiltInStep.KeepColumns(
+              keys.location(),
+              kept.stream().map(problems.marks()::reveal).toList(),
+              List.copyOf(context.metadata().names())));
     }
   }
 
@@ -169,12 +169,6 @@ final class PlumberColumnRules {
     if (casts.put(column, type) != null) {
       problems.invalid(type.location(), "'%s' is cast twice".formatted(column), "Keep one rule.");
     }
-  }
-
-  private Yaml words(Collection<String> names) {
-    Location location = node.action().location();
-    return new Yaml.Sequence(
-        names.stream().<Yaml>map(name -> word(name, location)).toList(), location);
   }
 
   private static Yaml.Text word(String text, Location location) {

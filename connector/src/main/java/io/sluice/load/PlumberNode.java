@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.BuiltInStep;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -61,6 +62,10 @@ final class PlumberNode {
             .put("func_args", arguments)
             .put("func_kwargs", new Yaml.Mapping(named, function.location()))
             .build());
+  }
+
+  void add(BuiltInStep step) {
+    steps.add(new Yaml.BuiltIn(step));
   }
 
   /** Adds a column, or replaces the one of that name. */

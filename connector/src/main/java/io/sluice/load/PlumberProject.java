@@ -3,9 +3,6 @@ package io.sluice.load;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,11 +19,11 @@ import java.util.stream.Stream;
  * pipelines.
  */
 final class PlumberProject {
-  private static final String FILE = "lhp.yaml";
+  static final String FILE = "lhp.yaml";
   private static final String ANSI = "spark.sql.ansi.enabled";
   private static final List<String> IDLE =
       List.of("event_log", "monitoring", "test_reporting", "uc_tagging", "wheel", "sandbox");
-  private static final Fields.Keys PROJECT =
+  static final Fields.Keys KEYS =
       PlumberValues.keys(
           FILE,
           "name include blueprint_include instance_include operational_metadata version description"
@@ -53,73 +50,14 @@ final class PlumberProject {
   private final PlumberPresets presets;
   private final Problems problems;
 
-  private PlumberProject(PlumberContext context) {
+  PlumberProject(PlumberContext context) {
     this.context = context;
     this.problems = context.problems();
     this.templates = new PlumberTemplates(context.files(), problems);
     this.presets = new PlumberPresets(context.files(), problems);
   }
 
-  /** An lhp.yaml, or a folder that has one and no native pipeline. */
-  static boolean recognises(LoadRequest request) {
-    Path given = request.workingDirectory().resolve(request.pipeline());
-    return given.endsWith(FILE)
-        || (Files.exists(given.resolve(FILE))
-            && Stream.of("pipeline.yaml", "pipeline.yml")
-                .noneMatch(name -> Files.exists(given.resolve(name))));
-  }
-
-  static Optional<Definition> read(LoadRequest request, Problems problems) {
-    YamlFile file =
-        YamlFile.named(
-            request.pipeline().endsWith(FILE)
-                ? request.pipeline()
-                : request.pipeline().resolve(FILE),
-            request.workingDirectory());
-    PlumberFiles files = new PlumberFiles(file, problems);
-    SecretStore secrets = new SecretStore(request, problems);
-    try {
-      Optional<Fields> project =
-          Fields.of(files.yaml(new Yaml.Text(FILE, file.line(0))), PROJECT, problems);
-      PlumberSubstitutions substitutions =
-          new PlumberSubstitutions(request, files, file.line(0), secrets, problems);
-      if (project.isEmpty() || problems.count() > 0) {
-        return Optional.empty();
-      }
-      Yaml pipeline =
-          new PlumberProject(
-                  new PlumberContext(
-                      files,
-                      substitutions,
-                      new PlumberMetadata(project.get(), problems),
-                      new PlumberPython(files, request.extensions(), problems),
-                      new PlumberDatasets(problems),
-                      new IdleClauses(),
-                      problems))
-              .translate(project.get(), request);
-      // The native parser would report what is left of a broken action, in words that are not
-      // Plumber's.
-      return problems.count() > 0
-          ? Optional.empty()
-          : Optional.of(
-              new Definition(
-                  secrets.used().pattern().isPresent()
-                      ? new SecretUses(problems).check(pipeline)
-                      : pipeline,
-                  files.folder().toRealPath(),
-                  Optional.empty(),
-                  Optional.empty(),
-                  secrets.used()));
-    } catch (IOException unreadable) {
-      problems.invalid(
-          file.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
-    } finally {
-      problems.hide(secrets.used());
-    }
-    return Optional.empty();
-  }
-
-  private Yaml translate(Fields project, LoadRequest request) {
+  Yaml translate(Fields project, LoadRequest request) {
     Optional<String> chosen = request.selection().pipeline();
     context.ignore(project, IDLE);
     for (Yaml flowgroup : PlumberFlowgroups.of(project, context.files(), problems)) {

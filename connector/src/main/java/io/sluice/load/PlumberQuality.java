@@ -1,5 +1,7 @@
 package io.sluice.load;
 
+import io.sluice.spec.BuiltInStep;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Location;
 import io.sluice.spec.Notice;
 import java.nio.file.Path;
@@ -13,7 +15,6 @@ import java.util.stream.Stream;
  * Turns a data_quality transform into a node with rules, or into the three nodes of a quarantine.
  */
 record PlumberQuality(PlumberNode view, PlumberContext context) {
-  private static final String DEAD_LETTERS = "io.sluice.run.DeadLetters$";
   private static final Fields.Keys QUARANTINE =
       PlumberValues.keys("'quarantine'", "dlq_table source_table");
   private static final Fields.Keys RULE =
@@ -33,6 +34,17 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     }
   }
 
+  /** The dead-letter table's folder, and the name of the table that the rows are meant for. */
+  private record Tables(String folder, String source) {
+    List<Yaml.Entry> entries(Location location) {
+      return new MappingBuilder(location)
+          .put("folder", new Yaml.Text(folder, location, Yaml.Trait.STRING))
+          .put("source_table", new Yaml.Text(source, location, Yaml.Trait.STRING))
+          .build()
+          .entries();
+    }
+  }
+
   /** Gives the further nodes that it needs. */
   List<PlumberNode> fill() {
     Fields keys = view.action().keys();
@@ -41,7 +53,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
             .map(path -> rulesIn(context.yaml(view.action(), path)))
             .orElse(List.of());
     if (keys.choice("mode", List.of("dqe", "quarantine")).equals(Optional.of("quarantine"))) {
-      Optional<List<Yaml.Entry>> tables =
+      Optional<Tables> tables =
           keys.required("quarantine", "Give it a dlq_table and a source_table.")
               .flatMap(given -> Fields.of(given, QUARANTINE, context.problems()))
               .flatMap(this::tables);
@@ -58,7 +70,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
   }
 
   /** One scan parts the rows, so each either passes or is a dead letter. */
-  private List<PlumberNode> quarantine(List<Rule> rules, List<Yaml.Entry> tables) {
+  private List<PlumberNode> quarantine(List<Rule> rules, Tables tables) {
     PlumberAction action = view.action();
     Location location = action.location();
     Map<String, Yaml.Text> metadata = context.metadata().of(action);
@@ -79,7 +91,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
         .forEach(column -> checker.withColumn(column.getKey(), column.getValue()));
     MappingBuilder details =
         new MappingBuilder(location)
-            .putAll(tables)
+            .putAll(tables.entries(location))
             .put("rules", rules.stream().map(rule -> rule.as("quarantine")).toList())
             .put(
                 "unhashed",
@@ -92,18 +104,14 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
         .put(
             "sinks",
             List.of(
-                writer("Rejected", details.build().entries())
+                writer(BuiltInWriter.DEAD_LETTERS, details.build().entries())
                     .put("is_quarantine", "true")
                     .build()));
 
     PlumberNode recycler = new PlumberNode(action, view.name() + ".fixes");
-    context
-        .datasets()
-        .addQuarantine(
-            recycler,
-            PlumberValues.wordAt(details.build(), "folder"),
-            PlumberValues.wordAt(details.build(), "source_table"));
-    follow(recycler, checker, "Fixed", tables);
+    context.datasets().addQuarantine(recycler, tables.folder(), tables.source());
+    recycler.read(new MappingBuilder(location).put("node_name", checker.name()), true);
+    recycler.add(new BuiltInStep.ReadFixes(location, tables.folder(), tables.source()));
     recycler
         .keys()
         .put(
@@ -112,9 +120,10 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
                 .filter(rule -> !rule.condition().text().contains("_rescued_data"))
                 .map(rule -> rule.as("drop"))
                 .toList())
-        .put("sinks", List.of(writer("Outbox", tables).build()));
+        .put("sinks", List.of(writer(BuiltInWriter.OUTBOX, tables.entries(location)).build()));
 
-    follow(view, checker, "Recycled", tables);
+    view.read(new MappingBuilder(location).put("node_name", checker.name()), true);
+    view.add(new BuiltInStep.AddRecycled(location, tables.folder(), tables.source()));
     view.after(recycler.name());
     metadata.entrySet().stream()
         .filter(column -> !PlumberMetadata.readsFile(column.getValue()))
@@ -122,19 +131,11 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     return List.of(checker, recycler);
   }
 
-  private static void follow(
-      PlumberNode node, PlumberNode checker, String function, List<Yaml.Entry> tables) {
-    Location location = node.action().location();
-    node.read(new MappingBuilder(location).put("node_name", checker.name()), true);
-    node.call(new Yaml.Text(DEAD_LETTERS + function, location), List.of(), tables);
+  private MappingBuilder writer(BuiltInWriter writer, List<Yaml.Entry> arguments) {
+    return PlumberSinks.writer(new Yaml.Text(writer.id(), view.action().location()), arguments);
   }
 
-  private MappingBuilder writer(String name, List<Yaml.Entry> arguments) {
-    return PlumberSinks.writer(
-        new Yaml.Text(DEAD_LETTERS + name, view.action().location()), arguments);
-  }
-
-  private Optional<List<Yaml.Entry>> tables(Fields quarantine) {
+  private Optional<Tables> tables(Fields quarantine) {
     Optional<Yaml.Text> source =
         quarantine.requiredText("source_table", "Name the table that the rows are meant for.");
     Stream.concat(source.stream(), quarantine.text("dlq_table").stream())
@@ -144,19 +145,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     return quarantine
         .requiredText("dlq_table", "Name the table for rejected rows.")
         .flatMap(table -> names.locate(table, Optional.empty(), Optional.empty()))
-        .flatMap(
-            folder ->
-                source.map(
-                    owner ->
-                        new MappingBuilder(quarantine.location())
-                            .put(
-                                "folder",
-                                new Yaml.Text(folder, quarantine.location(), Yaml.Trait.STRING))
-                            .put(
-                                "source_table",
-                                new Yaml.Text(owner.text(), owner.location(), Yaml.Trait.STRING))
-                            .build()
-                            .entries()));
+        .flatMap(folder -> source.map(owner -> new Tables(folder, owner.text())));
   }
 
   private List<Rule> rulesIn(Yaml file) {

@@ -3,6 +3,7 @@ package io.sluice.load;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
 import io.sluice.spec.Option;
@@ -244,7 +245,8 @@ final class SinkKeys {
   }
 
   private void checkWriter() {
-    if (get(SinkOptions.CUSTOM_WRITER.key()).orElse(null) instanceof Yaml.Text name) {
+    if (get(SinkOptions.CUSTOM_WRITER.key()).orElse(null) instanceof Yaml.Text name
+        && BuiltInWriter.withId(name.text()).isEmpty()) {
       try {
         Class.forName(name.text().strip(), false, Thread.currentThread().getContextClassLoader());
       } catch (ClassNotFoundException | LinkageError missing) {

@@ -102,7 +102,7 @@ public final class SinkParser {
     }
     return values
         .given(SinkOptions.PATH)
-        .or(() -> customWriter.map(CustomWriterSpec::className))
+        .or(() -> customWriter.map(CustomWriterSpec::name))
         .orElseThrow(
             () ->
                 values.missing(

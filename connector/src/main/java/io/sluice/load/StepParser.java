@@ -29,7 +29,7 @@ record StepParser(LoadContext context, BiConsumer<Step.Input, Location> onInput)
         steps.set(last, new Yaml.Sequence(List.of(steps.get(last), step), step.location()));
       } else {
         steps.add(
-            problems.mapping(step, "a step").isPresent()
+            step instanceof Yaml.BuiltIn || problems.mapping(step, "a step").isPresent()
                 ? step
                 : new Yaml.Refused(step.location()));
       }
@@ -39,6 +39,10 @@ record StepParser(LoadContext context, BiConsumer<Step.Input, Location> onInput)
 
   /** Takes an item of {@link #stepsOf}. */
   Optional<Step> parse(Yaml step) {
+    if (step instanceof Yaml.BuiltIn builtIn) {
+      builtIn.step().inputs().forEach(input -> onInput.accept(input, step.location()));
+      return Optional.of(builtIn.step());
+    }
     if (step instanceof Yaml.Sequence pair) {
       List<Fields> both = pair.items().stream().flatMap(each -> fields(each).stream()).toList();
       return new CallParser(both.get(0), context, onInput).parseWith(both.get(1));

@@ -1,5 +1,6 @@
 package io.sluice.load;
 
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.Location;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -93,6 +94,14 @@ sealed interface Yaml {
   }
 
   record Null(Location location) implements Yaml {}
+
+  /** A step that a front end has made, and that has no spelling in YAML. */
+  record BuiltIn(BuiltInStep step) implements Yaml {
+    @Override
+    public Location location() {
+      return step.location();
+    }
+  }
 
   /** Stands where an error has been reported, so that it causes no second one. */
   record Refused(Location location) implements Yaml {}

@@ -1,11 +1,10 @@
 package io.sluice.run;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.hubspot.jinjava.interpret.Context;
 import io.sluice.api.CustomWriter;
-import io.sluice.api.Transform;
 import io.sluice.bridge.Expressions;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.Json;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -16,7 +15,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.plans.logical.Call;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
@@ -30,7 +29,7 @@ import org.apache.spark.sql.types.DataTypes;
 public final class DeadLetters {
   private static final String RESCUED = "_rescued_data";
   private static final String VERSION = "_dlq_version";
-  private static final String FOLDER = "folder";
+  static final String FOLDER = "folder";
   private static final String SOURCE = "source_table";
 
   /** Spark's JSON would cut a time off after its milliseconds. */
@@ -93,28 +92,22 @@ public final class DeadLetters {
   }
 
   /** Gives the fixes, in the columns of the rows that it is given. It reads none of those. */
-  public static final class Fixed implements Transform {
-    @Override
-    public Dataset<Row> apply(Dataset<Row> rows, Call call) {
-      Dataset<Row> letters =
-          DeadLetterTable.letters(call.session(), call.text(FOLDER).orElseThrow())
-              .read(
-                  call.text(SOURCE).orElseThrow(),
-                  DeadLetterTable.runs(rows),
-                  Map.of("readChangeFeed", "true"))
-              .where("_dlq_status = 'fixed'");
-      return (letters.isStreaming()
-              ? letters
-                  .where("_change_type IN ('insert', 'update_postimage')")
-                  .withColumn(VERSION, functions.col("_commit_version"))
-              : letters.withColumn(VERSION, functions.lit(0L)))
-          .select(
-              Stream.concat(
-                      columnsOf(rows),
-                      Stream.of(DeadLetterTable.KEY, DeadLetterTable.ROW, VERSION)
-                          .map(functions::col))
-                  .toArray(Column[]::new));
-    }
+  static Dataset<Row> fixes(SparkSession session, BuiltInStep.ReadFixes step, Dataset<Row> rows) {
+    Dataset<Row> letters =
+        DeadLetterTable.letters(session, step.folder())
+            .read(step.sourceTable(), DeadLetterTable.runs(rows), Map.of("readChangeFeed", "true"))
+            .where("_dlq_status = 'fixed'");
+    return (letters.isStreaming()
+            ? letters
+                .where("_change_type IN ('insert', 'update_postimage')")
+                .withColumn(VERSION, functions.col("_commit_version"))
+            : letters.withColumn(VERSION, functions.lit(0L)))
+        .select(
+            Stream.concat(
+                    columnsOf(rows),
+                    Stream.of(DeadLetterTable.KEY, DeadLetterTable.ROW, VERSION)
+                        .map(functions::col))
+                .toArray(Column[]::new));
   }
 
   /** Takes the fixes that pass the rules to the outbox. One that does not can be fixed again. */
@@ -131,17 +124,13 @@ public final class DeadLetters {
   }
 
   /** Adds the outbox to the rows that passed. */
-  public static final class Recycled implements Transform {
-    @Override
-    public Dataset<Row> apply(Dataset<Row> rows, Call call) {
-      return rows.union(
-          DeadLetterTable.outbox(call.session(), call.text(FOLDER).orElseThrow())
-              .read(
-                  call.text(SOURCE).orElseThrow(),
-                  DeadLetterTable.runs(rows),
-                  Map.of("skipChangeCommits", "true"))
-              .select(columnsOf(rows).toArray(Column[]::new)));
-    }
+  static Dataset<Row> withRecycled(
+      SparkSession session, BuiltInStep.AddRecycled step, Dataset<Row> rows) {
+    return rows.union(
+        DeadLetterTable.outbox(session, step.folder())
+            .read(
+                step.sourceTable(), DeadLetterTable.runs(rows), Map.of("skipChangeCommits", "true"))
+            .select(columnsOf(rows).toArray(Column[]::new)));
   }
 
   private static String argument(CustomWriter.Context context, String name) {

@@ -7,10 +7,12 @@ import io.sluice.Sluice;
 import io.sluice.api.CustomWriter;
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.SinkOptions;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
@@ -21,13 +23,14 @@ public final class Discard implements CustomWriter {
   public static boolean isAt(NodeSink sink) {
     return sink.spec()
         .customWriter()
-        .filter(writer -> writer.className().equals(Discard.class.getName()))
+        .filter(writer -> writer.is(BuiltInWriter.DISCARD))
         .isPresent();
   }
 
-  /** With the node's name in place of this class's, which is in no definition. */
+  /** With the node's name in place of this writer's, which is in no definition. */
   static PipelineException naming(String node, PipelineException error) {
-    String problem = error.problem().replace("'" + Discard.class.getName() + "'", "'" + node + "'");
+    String problem =
+        error.problem().replace("'" + BuiltInWriter.DISCARD.id() + "'", "'" + node + "'");
     return problem.equals(error.problem())
         ? error
         : new PipelineException(error.code(), problem, error.remedy(), error.getCause());
@@ -38,15 +41,9 @@ public final class Discard implements CustomWriter {
     if (node.rules().isEmpty() || rows.isStreaming()) {
       return Optional.empty();
     }
-    return Optional.of(
-        Sluice.sink(
-                rows.sparkSession(),
-                Map.of(
-                    SinkOptions.CUSTOM_WRITER.key(),
-                    Discard.class.getName(),
-                    SinkOptions.EXPECTATIONS.key(),
-                    rulesOf(node)))
-            .write(rows));
+    Map<String, String> options = new HashMap<>(BuiltIns.optionsOf(BuiltInWriter.DISCARD));
+    options.put(SinkOptions.EXPECTATIONS.key(), rulesOf(node));
+    return Optional.of(Sluice.sink(rows.sparkSession(), options).write(rows));
   }
 
   /** The option {@code expectations} for a write that keeps no rejects. */

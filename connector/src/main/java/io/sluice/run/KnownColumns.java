@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.bridge.FileSchemas;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.FunctionStep;
@@ -144,7 +145,8 @@ final class KnownColumns {
     Optional<StructType> known = ofNodes.getOrDefault(node.name(), Optional.empty());
     // A function may read anything. The entry also ends the search at a node that reads itself.
     if (ofNodes.containsKey(node.name())
-        || node.steps().stream().anyMatch(FunctionStep.class::isInstance)) {
+        || node.steps().stream()
+            .anyMatch(step -> step instanceof FunctionStep || step instanceof BuiltInStep)) {
       return known;
     }
     ofNodes.put(node.name(), known);

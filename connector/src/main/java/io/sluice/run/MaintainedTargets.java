@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.error.PipelineException;
 import io.sluice.sink.TableUpkeep;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.CustomWriterSpec;
 import io.sluice.spec.Format;
 import io.sluice.spec.NodeSpec;
@@ -128,13 +129,13 @@ final class MaintainedTargets {
 
   private static Optional<DeadLetterTable> deadLettersOf(
       SparkSession session, CustomWriterSpec writer) {
-    Optional<String> folder = Optional.ofNullable(writer.arguments().get("folder"));
-    if (writer.className().equals(DeadLetters.Rejected.class.getName())) {
+    Optional<String> folder = Optional.ofNullable(writer.arguments().get(DeadLetters.FOLDER));
+    if (writer.is(BuiltInWriter.DEAD_LETTERS)) {
       return folder.map(name -> DeadLetterTable.letters(session, name));
     }
-    return folder
-        .filter(name -> writer.className().equals(DeadLetters.Outbox.class.getName()))
-        .map(name -> DeadLetterTable.outbox(session, name));
+    return writer.is(BuiltInWriter.OUTBOX)
+        ? folder.map(name -> DeadLetterTable.outbox(session, name))
+        : Optional.empty();
   }
 
   /** As the write chooses it, where Spark's warehouse is the runner's own. */

@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import static org.apache.spark.sql.functions.expr;
 
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.FunctionStep;
 import io.sluice.spec.MethodStep;
 import io.sluice.spec.Operation;
@@ -27,6 +28,9 @@ record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> inputs)
       SparkSession session, Step step, Function<Step.Input, Dataset<Row>> inputs) {
     if (step instanceof FunctionStep function) {
       return function.body().apply(session, inputs);
+    }
+    if (step instanceof BuiltInStep builtIn) {
+      return BuiltIns.apply(session, builtIn, inputs.apply(new Step.Previous()));
     }
     return new MethodSteps(inputs.apply(new Step.Previous()), inputs)
         .onColumns(((MethodStep) step).operation());

@@ -4,6 +4,7 @@ import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.sink.RejectedRows;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
 import java.time.Duration;
@@ -53,7 +54,8 @@ public final class Quarantines {
     return pipeline.nodes().stream()
         .flatMap(node -> node.sinks().stream())
         .flatMap(sink -> sink.spec().customWriter().stream())
-        .anyMatch(writer -> writer.className().startsWith(DeadLetters.class.getName()));
+        .anyMatch(
+            writer -> writer.is(BuiltInWriter.DEAD_LETTERS) || writer.is(BuiltInWriter.OUTBOX));
   }
 
   /** Those that the selected nodes have now. */

@@ -16,7 +16,6 @@ import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 
 /** The options with which the sinks of a write take some more rows, which are already judged. */
 final class ReplayOptions {
@@ -38,8 +37,7 @@ final class ReplayOptions {
   }
 
   static Map<String, String> of(NodeSink sink, boolean merges) {
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(sink.options());
+    Map<String, String> options = BuiltIns.optionsOf(sink);
     options
         .keySet()
         .removeIf(key -> Trait.PER_RUN.covers(SinkOptions.WRITER_KWARG.match(key).orElse(key)));

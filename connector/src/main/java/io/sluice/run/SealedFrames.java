@@ -5,7 +5,7 @@ import io.sluice.bridge.Sessions;
 import io.sluice.bridge.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.load.SqlTables;
-import io.sluice.spec.FunctionStep;
+import io.sluice.spec.BuiltInStep;
 import io.sluice.spec.Location;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.PipelineSpec;
@@ -80,8 +80,8 @@ record SealedFrames(SparkSession session, PipelineSpec pipeline, Consumer<String
         node.steps().stream()
             .anyMatch(
                 step ->
-                    step instanceof FunctionStep
-                        && step.description().contains(DeadLetters.class.getName()));
+                    step instanceof BuiltInStep.ReadFixes
+                        || step instanceof BuiltInStep.AddRecycled);
     if (!readsDeadLetters && OutsideReads.exist(rows, handed)) {
       throw refusal(node.location(), "a table or file in a Java function or a subquery");
     }

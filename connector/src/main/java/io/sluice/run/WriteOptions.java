@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /** The options of a node's write, as one run completes them. */
 final class WriteOptions {
@@ -27,9 +26,7 @@ final class WriteOptions {
   WriteOptions(NodeWrite write) {
     this.write = write;
     for (NodeSink sink : write.sinks()) {
-      Map<String, String> own = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-      own.putAll(sink.options());
-      sinks.add(own);
+      sinks.add(BuiltIns.optionsOf(sink));
     }
     write
         .checkpoint()

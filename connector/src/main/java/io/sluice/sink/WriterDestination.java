@@ -142,7 +142,7 @@ final class WriterDestination extends OutsideDestination {
         .refusals()
         .of(
             ErrorCode.CUSTOM_WRITER_FAILED,
-            "custom_writer '%s' %s".formatted(spec.className(), problem),
+            "custom_writer '%s' %s".formatted(spec.name(), problem),
             "Give the class's full name, with $ before a nested one, and add its jar with --jars.");
   }
 
@@ -161,7 +161,7 @@ final class WriterDestination extends OutsideDestination {
           .refusals()
           .of(
               ErrorCode.CUSTOM_WRITER_FAILED,
-              "custom_writer '%s' %s: %s".formatted(spec.className(), what, Refusals.reason(cause)),
+              "custom_writer '%s' %s: %s".formatted(spec.name(), what, Refusals.reason(cause)),
               "Sluice cannot undo what the writer has stored. Remove the cause and write again.",
               cause);
     }

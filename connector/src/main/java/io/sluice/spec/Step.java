@@ -3,7 +3,7 @@ package io.sluice.spec;
 import java.util.List;
 
 /** One step of a node's transformer. */
-public sealed interface Step permits SqlStep, MethodStep, FunctionStep {
+public sealed interface Step permits SqlStep, MethodStep, FunctionStep, BuiltInStep {
   Location location();
 
   /** The frames that it reads. */

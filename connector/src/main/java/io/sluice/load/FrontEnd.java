@@ -1,0 +1,16 @@
+package io.sluice.load;
+
+import java.util.Optional;
+
+/** A language in which pipelines are written. */
+interface FrontEnd {
+  /** Whether the requested file or folder is in this language. It reports no problem. */
+  boolean recognises(LoadRequest request);
+
+  /**
+   * Translates the files into the one form that {@link DefinitionParser} checks.
+   *
+   * @return empty if there is nothing to parse; the problems then say why
+   */
+  Optional<Definition> read(LoadRequest request, Problems problems);
+}
