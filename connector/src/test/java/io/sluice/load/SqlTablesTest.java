@@ -33,7 +33,7 @@ class SqlTablesTest {
           CREATE TEMP VIEW v AS SELECT * FROM `{df}`, a # a
           DELETE FROM a # ^^
           WITH a AS (SELECT * FROM b) (SELECT * FROM a) # b
-          SELECT '😀', /*+ BROADCAST(a) */ 1 FROM bücher, f(1, TABLE(a)), IDENTIFIER('b'), {df} # bücher a
+          SELECT '😀', /*+ BROADCAST(a) */ 1 FROM bücher, f(1, TABLE(a)), IDENTIFIER('b'), {df} # `bücher` a
           SELECT x AS "y" FROM a WHERE x IN (FROM b SELECT y) # a b
           SELECT x y z, extract(YEAR FROM d) FROM a, b JOIN c ON p IS DISTINCT FROM q # a b c
           WITH a AS (SELECT x y z FROM b), c AS (SELECT * FROM a) SELECT * FROM c, d # b d
