@@ -65,11 +65,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
             && !log.isTimeTravelQuery()
             && Locations.isSame(log.path(), root);
       }
-      return !isTable && index != null && holdsAny(Scala.list(index.rootPaths()));
-    }
-
-    private boolean holdsAny(List<Path> paths) {
-      return paths.stream().anyMatch(path -> Locations.isWithin(path, root));
+      return !isTable && index != null && new ScanPaths(leaf, index).reach(root);
     }
 
     private Path qualified(String path) {
@@ -136,7 +132,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
   public InputReads at(Target target) {
     return new InputReads(
         tables.stream().filter(read -> Locations.isSame(read.root(), target.root())).toList(),
-        folders.stream().filter(read -> target.holdsAny(read.roots())).toList(),
+        folders.stream().filter(read -> Locations.isSame(read.target(), target.root())).toList(),
         isCheckpointed);
   }
 
@@ -152,7 +148,9 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
       if (index instanceof TahoeLogFileIndex log) {
         tables.add(new TableRead(session, scan, log));
       } else {
-        folders.add(new FolderRead(scan, index));
+        targets.stream()
+            .filter(target -> target.isReadBy(scan.source()))
+            .forEach(target -> folders.add(new FolderRead(session, scan, index, target.root())));
       }
     }
     tables.forEach(cached::refreshIfOlderThan);

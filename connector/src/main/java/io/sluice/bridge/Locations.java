@@ -3,9 +3,11 @@ package io.sluice.bridge;
 import java.io.File;
 import java.io.IOException;
 import java.net.URI;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.Path;
 
 /** Compares qualified paths, however they are spelt. */
@@ -22,6 +24,11 @@ final class Locations {
   /** Whether the path is the folder, or lies somewhere inside it. */
   static boolean isWithin(Path path, Path folder) {
     return canonical(path).startsWith(canonical(folder));
+  }
+
+  /** The names that lead from a folder to a path within it. */
+  static List<String> namesBelow(Path folder, Path path) {
+    return List.of(StringUtils.split(canonical(path).substring(canonical(folder).length()), '/'));
   }
 
   /** Ends in a slash. A local path has its symbolic links resolved. */

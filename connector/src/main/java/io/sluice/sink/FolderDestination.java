@@ -169,14 +169,6 @@ final class FolderDestination implements Destination {
     folder.finishLastCommit();
   }
 
-  /** Where a listing cannot tell, any rival's commit counts. */
-  private boolean isCurrent(FolderRead read, FolderState latest, Scope scope) {
-    boolean mayMiss =
-        read.mayMissNewFiles()
-            || (scope instanceof Scope.Everything && read.mayMissNewFolders(folder.place().root()));
-    return read.isCurrent() && (!mayMiss || latest.version() == state.version());
-  }
-
   private boolean isIgnored(FolderState latest) {
     return request.ignores(() -> latest.exists() || folder.hasFiles());
   }
@@ -200,10 +192,7 @@ final class FolderDestination implements Destination {
     if (request.dependsOnReads(scope, staged)
         && !folder
             .place()
-            .get(
-                () ->
-                    request.reads().folders().stream()
-                        .allMatch(read -> isCurrent(read, latest, scope)))) {
+            .get(() -> request.reads().folders().stream().allMatch(FolderRead::isCurrent))) {
       throw ReadCheck.conflict(
           request.refusals(), "added or removed files that it would read", null);
     }
