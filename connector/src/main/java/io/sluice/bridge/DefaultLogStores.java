@@ -2,14 +2,13 @@ package io.sluice.bridge;
 
 import java.util.Map;
 import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.delta.DeltaLog;
 
-/**
- * Makes Sluice's log stores the application's, so that plain Delta commits as safely as Sluice. It
- * names them as text, so it loads without Delta.
- */
+/** Makes Sluice's log stores the application's, so that plain Delta commits as safely as Sluice. */
 public final class DefaultLogStores {
-  static final String LOCAL = "io.sluice.bridge.HardLinkLogStore";
-  static final String S3 = "io.sluice.bridge.ConditionalS3LogStore";
+  private static final String LOCAL = HardLinkLogStore.class.getName();
+  private static final String S3 = ConditionalS3LogStore.class.getName();
   private static final Map<String, String> BY_SCHEME =
       Map.of("file", LOCAL, "s3", S3, "s3a", S3, "s3n", S3);
 
@@ -33,6 +32,13 @@ public final class DefaultLogStores {
       }
     }
     return changed;
+  }
+
+  /** For an application in which the session extension has not run. */
+  public static synchronized void installLate(SparkSession session) {
+    if (install(session.sparkContext().conf())) {
+      DeltaLog.clearCache(); // Each cached log has its store.
+    }
   }
 
   static String keyFor(String scheme) {

@@ -23,7 +23,6 @@ import org.apache.commons.lang3.ClassUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.storage.DelegatingLogStore;
 import org.apache.spark.sql.delta.storage.LogStore$;
 import org.apache.spark.sql.delta.storage.LogStoreAdaptor;
@@ -43,10 +42,7 @@ final class LogStores {
   private LogStores() {}
 
   static synchronized LogStore of(SparkSession session) {
-    if (DefaultLogStores.install(session.sparkContext().conf())) {
-      // The session extension has not run, and the logs that Delta has cached have their stores.
-      DeltaLog.clearCache();
-    }
+    DefaultLogStores.installLate(session);
     Map<String, String> settings = settings(session);
     Kept kept = STORES.get(session);
     if (kept == null || !kept.settings().equals(settings)) {

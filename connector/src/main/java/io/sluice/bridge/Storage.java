@@ -73,7 +73,12 @@ public final class Storage {
 
   /** A file's first line; empty if it is missing. */
   public Optional<String> readLine(Path file) throws IOException {
-    return read(file, lines -> lines.hasNext() ? lines.next() : "");
+    return read(file, Storage::firstLine);
+  }
+
+  /** The same for a file that is never replaced, such as a commit, so that a miss is one call. */
+  public Optional<String> readLineOfCreated(Path file) throws IOException {
+    return readIfThere(file, Storage::firstLine);
   }
 
   /** All its lines as one text. */
@@ -163,6 +168,10 @@ public final class Storage {
     } catch (UncheckedIOException | FSError failure) {
       throw unwrapped(failure);
     }
+  }
+
+  private static String firstLine(Iterator<String> lines) {
+    return lines.hasNext() ? lines.next() : "";
   }
 
   /** Callers decide on an IOException whether a commit has landed, so none may pass in disguise. */

@@ -1,6 +1,7 @@
 package io.sluice.bridge;
 
 import io.delta.kernel.engine.Engine;
+import io.delta.kernel.exceptions.InvalidTableException;
 import io.delta.storage.CloseableIterator;
 import io.delta.storage.LogStore;
 import io.sluice.error.ErrorCode;
@@ -11,14 +12,12 @@ import io.sluice.spec.TargetSpec;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
-import java.util.ArrayList;
 import java.util.ConcurrentModificationException;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSError;
@@ -27,7 +26,6 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaThrowable;
-import org.apache.spark.sql.delta.Snapshot;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,9 +33,6 @@ import org.slf4j.LoggerFactory;
 public final class TableLog {
   private static final Logger LOG = LoggerFactory.getLogger(TableLog.class);
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
-
-  private static final int MOST_COMMITS_KEPT = 100;
-  private static final Pattern VERSIONED_FILE = Pattern.compile("(\\d{20})\\.(\\D.*)");
 
   private final SparkSession session;
   private final TargetSpec target;
@@ -83,6 +78,9 @@ public final class TableLog {
     try {
       snapshot = KernelSnapshot.load(this);
     } catch (Exception | FSError unreadable) {
+      if (unreadable instanceof InvalidTableException && deleteRemainsOfDrop()) {
+        return latest();
+      }
       LOG.info(
           "Kernel cannot read {}; trying delta-spark: {}", target, Refusals.reason(unreadable));
       return latestWithSpark();
@@ -106,6 +104,18 @@ public final class TableLog {
     return known(snapshot);
   }
 
+  private boolean deleteRemainsOfDrop() {
+    try {
+      boolean deleted = new LogRemoval(this).deleteRemains();
+      if (deleted) {
+        forget();
+      }
+      return deleted;
+    } catch (IOException failure) {
+      throw target.refusals().ofStorage(failure);
+    }
+  }
+
   /** Every attempt to commit passes here, so an upgrade during a write stops it too. */
   private <T extends DeltaSnapshot> T known(T snapshot) {
     snapshot
@@ -117,27 +127,6 @@ public final class TableLog {
   /** After the folder was deleted, so that delta-spark does not serve the old table. */
   public void forget() {
     DeltaLog.invalidateCache(session, root);
-  }
-
-  /** Deletes all but the few files that the latest version needs. Any order leaves it readable. */
-  public void deleteHistory() throws IOException {
-    Snapshot latest = sparkLog().update(false, Scala.none(), Scala.none());
-    if (latest.version() - latest.checkpointProvider().version() > MOST_COMMITS_KEPT) {
-      sparkLog().checkpoint(latest, Scala.none());
-      latest = sparkLog().update(false, Scala.none(), Scala.none());
-    }
-    long checkpoint = latest.checkpointProvider().version();
-    List<Path> unneeded = new ArrayList<>();
-    store
-        .listFrom(new Path(root, "_delta_log/0"), configuration)
-        .forEachRemaining(file -> unneeded.add(file.getPath()));
-    unneeded.removeIf(
-        file -> {
-          Matcher name = VERSIONED_FILE.matcher(file.getName());
-          return !name.matches()
-              || (Long.parseLong(name.group(1)) >= checkpoint && !name.group(2).equals("crc"));
-        });
-    Parallel.forEach(unneeded, storage::delete);
   }
 
   SparkSession session() {
@@ -179,7 +168,7 @@ public final class TableLog {
    * Where Delta's writers put a commit's description. Empty once the log has dropped the commit.
    */
   Optional<String> firstLineOf(long version) throws IOException {
-    return storage.readLine(commitFile(version));
+    return storage.readLineOfCreated(commitFile(version));
   }
 
   Path commitFile(long version) {

@@ -1,5 +1,6 @@
 package io.sluice.table;
 
+import io.sluice.bridge.DefaultLogStores;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.DeltaRead;
 import io.sluice.bridge.ReadRequest;
@@ -39,6 +40,7 @@ public final class Reads {
                   request.streaming()));
     }
     DeltaExtension.require();
+    DefaultLogStores.installLate(session);
     ReadSpec.Delta table = (ReadSpec.Delta) spec;
     return RepeatableRead.run(
         session, table.target().toString(), current -> delta(current, table, request.streaming()));

@@ -52,7 +52,7 @@ final class FolderJournal {
       return FolderState.NONE;
     }
     Path last = entries.get(entries.size() - 1);
-    Optional<String> text = storage.readLine(last);
+    Optional<String> text = storage.readLineOfCreated(last);
     return text.isPresent() ? parse(last, text.get()) : FolderState.NONE;
   }
 
@@ -63,7 +63,9 @@ final class FolderJournal {
 
   /** Whether this very entry is there, although recording it raised an error. */
   boolean holds(FolderState state) throws IOException {
-    return storage.readLine(entry(state.version())).equals(Optional.of(FORMAT.write(state)));
+    return storage
+        .readLineOfCreated(entry(state.version()))
+        .equals(Optional.of(FORMAT.write(state)));
   }
 
   /** New files come before old ones go, so that no row is ever in neither. Safe to repeat. */
@@ -142,7 +144,7 @@ final class FolderJournal {
   private void deleteIfReplaced(FolderState state) throws IOException {
     Set<String> added = Set.copyOf(state.added());
     for (long version = state.version() + 1; ; version++) {
-      Optional<String> later = storage.readLine(entry(version));
+      Optional<String> later = storage.readLineOfCreated(entry(version));
       if (later.isEmpty()) {
         return;
       }

@@ -1,6 +1,7 @@
 package io.sluice.target;
 
 import io.sluice.bridge.Folders;
+import io.sluice.bridge.LogRemoval;
 import io.sluice.bridge.Storage;
 import io.sluice.bridge.TableLog;
 import java.io.FileNotFoundException;
@@ -11,12 +12,11 @@ import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 
 /**
- * Deletes a table so that, wherever it is cut short, a reader finds the table or none. The log goes
- * in one step. A mark, made first and deleted last, tells the files that remain from a stranger's.
+ * Deletes a table so that, wherever it is cut short, a reader finds the whole table, an empty one
+ * or none. The log goes first. A mark, made first and deleted last, tells the files that remain
+ * from a stranger's.
  */
 record TableDrop(Storage storage, TableFolder folder) {
-  private static final String MARK = "_sluice_dropped";
-
   /** When a drop began that has not finished. */
   static OptionalLong unfinishedSince(Storage storage) throws IOException {
     try {
@@ -35,8 +35,7 @@ record TableDrop(Storage storage, TableFolder folder) {
     List<Path> contents = contents();
     Path logFolder = new Path(storage.root(), TableFolder.DELTA_LOG);
     if (!storage.renamesAtomically()) {
-      // An object store deletes a few hundred objects in one request.
-      log.deleteHistory();
+      new LogRemoval(log).run();
       storage.delete(logFolder);
     } else if (!storage.files().rename(logFolder, new Path(mark, "log"))
         && storage.files().exists(logFolder)) {
@@ -78,8 +77,7 @@ record TableDrop(Storage storage, TableFolder folder) {
     }
   }
 
-  /** A file, because an object store dates no folders. */
   private static Path markFile(Storage storage) {
-    return new Path(storage.root(), MARK + "/_unfinished");
+    return LogRemoval.markIn(storage.root());
   }
 }

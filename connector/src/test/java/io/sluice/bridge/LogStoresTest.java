@@ -4,6 +4,8 @@ import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.delta.storage.S3SingleDriverLogStore;
+import io.sluice.testing.TestTable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
@@ -50,6 +52,33 @@ class LogStoresTest {
     assertThat(storeOf(stores, "file:/t")).isInstanceOf(HardLinkLogStore.class);
     assertThat(storeOf(stores, "s3a://bucket/t")).isInstanceOf(ConditionalS3LogStore.class);
     assertThat(storeOf(stores, "s3://bucket/t")).isInstanceOf(ConditionalS3LogStore.class);
+  }
+
+  /** With spark.pipeline.auto_register=false, nothing has set them when the session starts. */
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void theFirstWriteOrReadSetsThemAlsoForALogThatDeltaHasCached(boolean writes) {
+    TestTable table = TestTable.local(folder.resolve("orders"));
+    table.write().append(1);
+    SparkConf application = session().sparkContext().conf();
+    try {
+      List.of("file", "s3a").forEach(scheme -> application.remove(DefaultLogStores.keyFor(scheme)));
+      DeltaLog.clearCache();
+      assertThat(storeOf(storesOf(table), "s3a://bucket/t"))
+          .isInstanceOf(S3SingleDriverLogStore.class);
+
+      if (writes) {
+        table.write().append(2);
+      } else {
+        session().read().format("pipeline").load(table.path());
+      }
+
+      assertThat(storeOf(storesOf(table), "file:/t")).isInstanceOf(HardLinkLogStore.class);
+      assertThat(storeOf(storesOf(table), "s3a://bucket/t"))
+          .isInstanceOf(ConditionalS3LogStore.class);
+    } finally {
+      DefaultLogStores.install(application);
+    }
   }
 
   @ParameterizedTest
@@ -147,6 +176,10 @@ class LogStoresTest {
             List.of(line).iterator(),
             overwrite,
             settings);
+  }
+
+  private static DelegatingLogStore storesOf(TestTable table) {
+    return (DelegatingLogStore) DeltaLog.forTable(session(), table.path()).store();
   }
 
   private static Object storeOf(DelegatingLogStore stores, String path) {

@@ -171,6 +171,29 @@ class ConditionalS3Test {
   }
 
   @Test
+  void besideAStoreThatServesOnlyLogsAFolderStillCommitsByConditionalUploads() {
+    TestTable folder = table("s3a://lake", "beside");
+    String key = "spark.delta.logStore.s3a.impl";
+    String before = session().sparkContext().conf().get(key);
+    session().sparkContext().conf().set(key, ExternalLogStoreTest.StoreForS3.class.getName());
+    try {
+      append(folder, "files", 1);
+      AtomicBoolean struck =
+          onceAtTheCommit(
+              request -> {
+                append(table("s3://lake", "beside"), "files", 2);
+                return request.forward();
+              });
+      append(folder, "files", 3);
+      assertThat(struck).isTrue();
+    } finally {
+      session().sparkContext().conf().set(key, before);
+    }
+
+    assertThat(rows(folder, "files")).containsExactly("1", "2", "3");
+  }
+
+  @Test
   void aDropThatIsCutShortLeavesTheTableOrNothing() {
     TestTable table = table("s3a://lake", "dropped");
     Set<Boolean> survived = new HashSet<>();
@@ -190,6 +213,7 @@ class ConditionalS3Test {
       Throwable failure = catchThrowable(() -> table.write().reset());
       proxy.follow(S3Proxy.Exchange::forward);
       exists = S3Lake.objectsOf(table).stream().anyMatch(name -> name.contains("_delta_log"));
+      exists = exists && !rows(table, "kernel").isEmpty();
       survived.add(exists);
       if (exists) {
         assertThat(rows(table, "kernel")).containsExactly("0", "1", "2");

@@ -42,6 +42,18 @@ public class ExternalLogStoreTest extends TableTest {
     }
   }
 
+  /** The same where files are uploaded whole. */
+  public static final class StoreForS3 extends BaseExternalLogStore {
+    public StoreForS3(Configuration configuration) {
+      super(configuration);
+    }
+
+    @Override
+    public Boolean isPartialWriteVisible(Path path, Configuration configuration) {
+      return false;
+    }
+  }
+
   @Test
   void itCommitsTablesButDoesNotTurnAFolderOfFilesIntoOne() {
     TestTable delta = TestTable.remote(lake.resolve("delta"));
