@@ -30,7 +30,7 @@ final class Committer {
 
   private final DeltaTarget target;
   private final Optional<StagedFiles> staged;
-  private final List<NewFile> files;
+  private List<NewFile> files = List.of();
 
   /** A snapshot's files that a removal takes whole, and those that must be read to know. */
   private record Selection(List<LiveFile> whole, List<LiveFile> undecided) {
@@ -53,7 +53,6 @@ final class Committer {
   Committer(DeltaTarget target, Optional<StagedFiles> staged) {
     this.target = target;
     this.staged = staged;
-    this.files = staged.map(StagedFiles::files).orElse(List.of());
   }
 
   CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan) {
@@ -65,6 +64,8 @@ final class Committer {
           if (change.isEmpty()) {
             return Optional.of(CommittedBy.NONE);
           }
+          // The plan may have chosen other files.
+          files = staged.map(StagedFiles::files).orElse(List.of());
           staged.ifPresent(own -> target.place().run(() -> own.checkSurvived(snapshot)));
           return attempt(snapshot, change.get());
         });

@@ -139,7 +139,7 @@ public final class FolderReader {
                     && option
                         .getValue()
                         .equals(WriterOptions.defaults(target.format()).get(option.getKey())));
-    options.putAll(target.storageOptions());
+    options.putAll(target.readOptions());
     return options;
   }
 }

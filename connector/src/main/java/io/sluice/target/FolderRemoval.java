@@ -1,13 +1,12 @@
 package io.sluice.target;
 
+import io.sluice.bridge.EncryptedFiles;
 import io.sluice.bridge.InternalRows;
 import io.sluice.bridge.NewFile;
-import java.net.URI;
+import io.sluice.spec.Format;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.apache.spark.sql.Column;
@@ -37,14 +36,23 @@ public final class FolderRemoval {
     if (all.isEmpty()) {
       return;
     }
-    Map<String, String> byPath = new HashMap<>();
-    all.forEach(
-        file -> byPath.put(NewFile.resolve(folder.place().root(), file).toUri().getPath(), file));
-    for (Row found :
-        read(all).select(functions.input_file_name(), condition).distinct().collectAsList()) {
-      String file = Objects.requireNonNull(byPath.get(URI.create(found.getString(0)).getPath()));
-      (found.getBoolean(1) ? withRowsToRemove : withRowsToKeep).add(file);
-    }
+    SoleValues.byFile(read(all), folder.place().root(), all, condition)
+        .forEach(
+            (file, values) -> {
+              if (values.contains(Optional.of("true"))) {
+                withRowsToRemove.add(file);
+              }
+              if (values.contains(Optional.of("false"))) {
+                withRowsToKeep.add(file);
+              }
+            });
+  }
+
+  /** Empty if no row stays. */
+  public Optional<Dataset<Row>> keptRows() {
+    return withRowsToKeep.isEmpty()
+        ? Optional.empty()
+        : Optional.of(read(List.copyOf(withRowsToKeep)).where(functions.not(condition)));
   }
 
   /** The files to delete, relative and URI-encoded. */
@@ -61,6 +69,13 @@ public final class FolderRemoval {
     List<String> mixed = withRowsToRemove.stream().filter(withRowsToKeep::contains).toList();
     if (mixed.isEmpty()) {
       return List.of();
+    }
+    if (folder.spec().format() == Format.PARQUET) {
+      Place place = folder.place();
+      new EncryptedFiles(
+              folder.spec().fileOptions(), place.storage().configuration(), place.refusals())
+          .checkCopyStaysEncrypted(
+              mixed.stream().map(file -> NewFile.resolve(place.root(), file)).toList());
     }
     Dataset<Row> kept = read(mixed).where(functions.not(condition));
     FilePlan plan =

@@ -165,6 +165,35 @@ public class ParquetOptionsTest extends MaintenanceTest {
   }
 
   @Test
+  void aBackfillReadsAndRewritesAnEncryptedQuarantineOfPlainFiles() throws IOException {
+    String[] options = {"expect_or_quarantine.pos", "id > 0", "quarantine.format", "parquet"};
+    TestWrite write = table.withDefaults(ENCRYPTION).write(options);
+    write.append(cards("(-1, 1, 'secret-1'), (-2, 2, 'secret-2'), (-3, 3, 'secret-3')"));
+
+    write.with("replaceWhere", "at = 1").overwrite(cards("(-4, 1, 'secret-4')"));
+    table
+        .quarantine()
+        .refuses(
+            ErrorCode.OPTION_MISSING,
+            () ->
+                table
+                    .withDefaults(KEY_SERVICE)
+                    .write(options)
+                    .with("replaceWhere", "at = 2")
+                    .overwrite(cards("(2, 2, 'b')")));
+
+    checkNothingIsInTheClear();
+    assertThat(
+            TestTable.text(
+                session()
+                    .read()
+                    .options(KEY_SERVICE)
+                    .parquet(table.quarantine().path())
+                    .select("card")))
+        .containsExactly("secret-2", "secret-3", "secret-4");
+  }
+
+  @Test
   void maintainTakesTheKeysThatTheTableStoresAlsoForItsQuarantine() throws IOException {
     TestWrite write = table.write("expect_or_quarantine.pos", "id > 0");
     for (Map.Entry<String, String> key : ENCRYPTION.entrySet()) {
