@@ -12,10 +12,7 @@ import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice history}. */
 @Command(
@@ -27,11 +24,8 @@ import picocli.CommandLine.Spec;
       "  sluice history shop --run last --format json",
       "  sluice history shop --node orders"
     })
-final class HistoryCommand implements Runnable {
+final class HistoryCommand extends PipelineCommand implements Runnable {
   private static final int DEFAULT_LIMIT = 20;
-
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--run",
@@ -78,7 +72,7 @@ final class HistoryCommand implements Runnable {
                 ? all.stream().limit(Objects.requireNonNullElse(limit, DEFAULT_LIMIT)).toList()
                 : List.of(RunChoice.find(run, history, pipeline, arguments)));
     Optional<String> only = Optional.ofNullable(node).map(name -> nodeNamed(name, pipeline, runs));
-    PrintWriter out = command.commandLine().getOut();
+    PrintWriter out = out();
     if (format == OutputFormat.JSON) {
       out.println(
           run == null
@@ -92,10 +86,7 @@ final class HistoryCommand implements Runnable {
     }
     out.flush();
     if (run == null && runs.size() < all.size()) {
-      command
-          .commandLine()
-          .getErr()
-          .printf("These are the latest %d of %d; --limit shows more.%n", runs.size(), all.size());
+      err().printf("These are the latest %d of %d; --limit shows more.%n", runs.size(), all.size());
     }
   }
 

@@ -18,10 +18,7 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice maintain}. */
 @Command(
@@ -34,11 +31,8 @@ import picocli.CommandLine.Spec;
       "  sluice maintain shop --dry-run",
       "  sluice maintain shop --select orders --retain 14d --prune-cdc 90d"
     })
-final class MaintainCommand implements Callable<Integer> {
+final class MaintainCommand extends PipelineCommand implements Callable<Integer> {
   private static final String CONSENT = "--allow-short-retention";
-
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(names = "--dry-run", description = "Show what would happen, and change nothing.")
   boolean isDryRun;
@@ -120,7 +114,7 @@ final class MaintainCommand implements Callable<Integer> {
   }
 
   int maintain(SparkSession session, PipelineSpec pipeline, RunOptions options) {
-    PrintWriter err = command.commandLine().getErr();
+    PrintWriter err = err();
     Maintenance maintenance =
         new Maintenance(
             session,
@@ -152,7 +146,7 @@ final class MaintainCommand implements Callable<Integer> {
                 name ->
                     err.println((isDryRun ? "Examining " : "Maintaining ") + Texts.visible(name))),
             isDryRun);
-    report.print(format, command.commandLine().getOut(), err);
+    report.print(format, out(), err);
     return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 }

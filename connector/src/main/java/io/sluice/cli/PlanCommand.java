@@ -24,9 +24,7 @@ import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice plan}. */
 @Command(
@@ -38,10 +36,8 @@ import picocli.CommandLine.Spec;
       "  sluice plan shop --refresh full --select orders",
       "  sluice plan shop --format dot | dot -Tsvg > shop.svg"
     })
-final class PlanCommand implements Callable<Integer> {
-  @Mixin PipelineArguments arguments = new PipelineArguments();
+final class PlanCommand extends PipelineCommand implements Callable<Integer> {
   @Mixin SelectionArguments selection = new SelectionArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--refresh",
@@ -66,8 +62,8 @@ final class PlanCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    PrintWriter out = command.commandLine().getOut();
-    PrintWriter err = command.commandLine().getErr();
+    PrintWriter out = out();
+    PrintWriter err = err();
     PipelineSpec pipeline = arguments.load();
     boolean isDiagram = format == PlanFormat.MERMAID || format == PlanFormat.DOT;
     if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {
@@ -76,7 +72,7 @@ final class PlanCommand implements Callable<Integer> {
               + " text or json.");
     }
     RunOptions options = selection.options(pipeline, arguments, refresh, !isDiagram);
-    pipeline.notices().forEach(notice -> err.println(Texts.visible(notice.toString())));
+    printNotices(pipeline.notices());
     if (isDiagram) {
       Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));
       out.println(format == PlanFormat.MERMAID ? Diagrams.mermaid(flow) : Diagrams.dot(flow));

@@ -8,19 +8,14 @@ import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice quarantine list}. */
 @Command(
     name = "list",
     description = "Count the rejected rows by node and rule.",
     footer = {"%nExample:", "  sluice quarantine list shop --select orders"})
-final class QuarantineListCommand implements Runnable {
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
+final class QuarantineListCommand extends PipelineCommand implements Runnable {
 
   @Option(
       names = "--select",
@@ -40,17 +35,12 @@ final class QuarantineListCommand implements Runnable {
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {
       List<Quarantines.Count> counts = new Quarantines(session, pipeline).list(options);
-      new RejectCounts(counts, false).print(format, command.commandLine().getOut());
+      new RejectCounts(counts, false).print(format, out());
       if (Quarantines.hasDeadLetters(pipeline)) {
-        command
-            .commandLine()
-            .getErr()
-            .println("Plumber's dead letters are not counted: query their dlq_table with sql.");
+        err().println("Plumber's dead letters are not counted: query their dlq_table with sql.");
       }
       if (!counts.isEmpty() && format == OutputFormat.TEXT) {
-        command
-            .commandLine()
-            .getErr()
+        err()
             .printf(
                 "%nOnce a rule is fixed: %s --select %s%n",
                 Texts.visible(arguments.command("quarantine replay")),

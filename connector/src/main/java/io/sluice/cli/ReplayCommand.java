@@ -41,7 +41,7 @@ final class ReplayCommand extends UpdateCommand {
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {
       new RejectCounts(new Quarantines(session, pipeline).preview(options), true)
-          .print(format, command.commandLine().getOut());
+          .print(format, out());
       return ExitCode.OK;
     } finally {
       session.stop();
@@ -71,11 +71,12 @@ final class ReplayCommand extends UpdateCommand {
       return Optional.of(
           "No selected node has a quarantine. Next: " + arguments.command("quarantine list"));
     }
-    return Optional.of("The nodes below get these rows when they run: " + arguments.command("run"))
-        .filter(
-            line ->
-                result.nodes().stream()
-                    .flatMap(node -> node.writes().stream())
-                    .anyMatch(write -> write.rowsWritten() > 0));
+    boolean hasMoved =
+        result.nodes().stream()
+            .flatMap(node -> node.writes().stream())
+            .anyMatch(write -> write.rowsWritten() > 0);
+    return hasMoved
+        ? Optional.of("The nodes below get these rows when they run: " + arguments.command("run"))
+        : Optional.empty();
   }
 }

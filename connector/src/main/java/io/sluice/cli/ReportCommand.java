@@ -11,10 +11,7 @@ import java.nio.file.Path;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice report}. */
 @Command(
@@ -22,11 +19,8 @@ import picocli.CommandLine.Spec;
     description =
         "Write a run's lineage, counts, rules and errors as one HTML file that works offline.",
     footer = {"%nExample:", "  sluice report shop --output shop.html --samples 10"})
-final class ReportCommand implements Runnable {
+final class ReportCommand extends PipelineCommand implements Runnable {
   private static final int MOST_SAMPLES = 1000;
-
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--output",
@@ -81,10 +75,7 @@ final class ReportCommand implements Runnable {
       throw new Refusals(output.toString())
           .of(ErrorCode.STORAGE_FAILED, refused.toString(), "Choose another --output.", refused);
     }
-    command
-        .commandLine()
-        .getErr()
-        .println(Texts.visible("Wrote " + output.toAbsolutePath().normalize()));
+    err().println(Texts.visible("Wrote " + output.toAbsolutePath().normalize()));
   }
 
   private boolean isHtml(String start) {

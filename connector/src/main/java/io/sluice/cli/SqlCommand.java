@@ -12,22 +12,16 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice sql}. */
 @Command(
     name = "sql",
     description = "Query what a pipeline has written.",
     footer = {"%nExample:", "  sluice sql shop \"SELECT * FROM event_log ORDER BY timestamp\""})
-final class SqlCommand implements Runnable {
+final class SqlCommand extends PipelineCommand implements Runnable {
   private static final Pattern MAY_CREATE = Pattern.compile("(?i)\\bcreate\\b");
-
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Parameters(
       index = "1",
@@ -59,8 +53,7 @@ final class SqlCommand implements Runnable {
   /** Before any run, a query may still read sources, or make the tables that the run needs. */
   void query(SparkSession session, PipelineSpec pipeline) {
     try {
-      new RowPrinter(command.commandLine().getOut(), command.commandLine().getErr())
-          .print(new PipelineQuery(session, pipeline).sql(query), format);
+      new RowPrinter(out(), err()).print(new PipelineQuery(session, pipeline).sql(query), format);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       if (lacksTable(failure) && !Runs.exist(pipeline)) {
         throw Runs.none(pipeline, arguments);

@@ -5,7 +5,6 @@ import io.sluice.error.PipelineException;
 import io.sluice.load.FixtureLoader;
 import io.sluice.load.LoadRequest;
 import io.sluice.load.ScratchLoader;
-import io.sluice.report.Texts;
 import io.sluice.run.FixtureResult;
 import io.sluice.run.FixtureRunner;
 import io.sluice.run.FixtureStatus;
@@ -28,10 +27,7 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice test}. */
 @Command(
@@ -41,11 +37,8 @@ import picocli.CommandLine.Spec;
             + " and checks what comes out. Nothing real is read or written, under --root or"
             + " elsewhere.",
     footer = {"%nExample:", "  sluice test shop --select orders --junit results.xml"})
-final class TestCommand implements Callable<Integer> {
+final class TestCommand extends PipelineCommand implements Callable<Integer> {
   private static final String MASTER = "spark.master";
-
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--select",
@@ -114,7 +107,7 @@ final class TestCommand implements Callable<Integer> {
 
   /** Gives the exit code. */
   int run(SparkSession session, Tests tests) {
-    PrintWriter out = command.commandLine().getOut();
+    PrintWriter out = out();
     FixtureRunner runner = new FixtureRunner(session, tests.pipeline());
     List<FixtureResult> results = new ArrayList<>();
     for (Fixture fixture : tests.fixtures()) {
@@ -134,10 +127,7 @@ final class TestCommand implements Callable<Integer> {
 
   /** No fixture at all is an error, or a pipeline whose tests were lost would pass. */
   private List<Fixture> choose(PipelineSpec pipeline, FixtureLoader.Suite suite) {
-    suite
-        .notices()
-        .forEach(
-            notice -> command.commandLine().getErr().println(Texts.visible(notice.toString())));
+    printNotices(suite.notices());
     if (suite.fixtures().isEmpty()) {
       throw new UsageException(
           "There are no fixtures in '%s' yet. To see some, run: %s init example"

@@ -11,16 +11,10 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.ExitCode;
-import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** What the commands that write share: they show their progress, end on Ctrl-C, and sum up. */
-abstract class UpdateCommand implements Callable<Integer> {
-  @Mixin PipelineArguments arguments = new PipelineArguments();
-
-  @Spec CommandSpec command = CommandSpec.create();
+abstract class UpdateCommand extends PipelineCommand implements Callable<Integer> {
 
   @Option(
       names = "--format",
@@ -42,10 +36,10 @@ abstract class UpdateCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    PrintWriter err = command.commandLine().getErr();
+    PrintWriter err = err();
     PipelineSpec pipeline = arguments.load();
     RunOptions options = options(pipeline);
-    pipeline.notices().forEach(notice -> err.println(Texts.visible(notice.toString())));
+    printNotices(pipeline.notices());
     err.printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());
     SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
     try {
@@ -61,7 +55,7 @@ abstract class UpdateCommand implements Callable<Integer> {
             });
         result = update(runner, options.listener(new Progress(screen)));
       }
-      new RunReport(pipeline, result, command.commandLine().getOut(), err).print(format);
+      new RunReport(pipeline, result, out(), err).print(format);
       closingLine(result).ifPresent(line -> err.printf("%n%s%n", Texts.visible(line)));
       return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
     } finally {

@@ -12,19 +12,15 @@ import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Spec;
 
 /** {@code sluice validate}. */
 @Command(
     name = "validate",
     description = "Report every error in the definition, without starting Spark.",
     footer = {"%nExample:", "  sluice validate shop --var day=2024-01-31"})
-final class ValidateCommand implements Callable<Integer> {
-  @Mixin PipelineArguments arguments = new PipelineArguments();
+final class ValidateCommand extends PipelineCommand implements Callable<Integer> {
   @Mixin SelectionArguments selection = new SelectionArguments();
-  @Spec CommandSpec command = CommandSpec.create();
 
   @Option(
       names = "--format",
@@ -34,15 +30,12 @@ final class ValidateCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    PrintWriter out = command.commandLine().getOut();
+    PrintWriter out = out();
     if (format == OutputFormat.JSON) {
       return printJson(out);
     }
     PipelineSpec pipeline = load();
-    pipeline
-        .notices()
-        .forEach(
-            notice -> command.commandLine().getErr().println(Texts.visible(notice.toString())));
+    printNotices(pipeline.notices());
     int nodes = pipeline.nodes().size();
     out.printf(
         "%s is valid: %d %s.%n",

@@ -138,39 +138,33 @@ final class ContinuousRun {
   private void poll(String name) {
     List<NodeStream> streams = running.getOrDefault(name, List.of());
     takeAdded(name, streams);
-    streams.stream()
-        .filter(stream -> !stream.isActive())
-        .findFirst()
-        .ifPresent(
-            ended -> {
-              stopStreams(name);
-              Optional<NodeFailure> failure =
-                  ended.metNewColumns() ? Optional.empty() : ended.failure();
-              if (failure.isEmpty() || failure.get().error().code() == ErrorCode.READ_CONFLICT) {
-                restarts.add(name);
-              } else {
-                NodeOutcome.Failed failed = update.failed(name, List.of(), failure.get());
-                record(failed);
-                update.listener().finished(failed);
-              }
-            });
+    NodeStream ended =
+        streams.stream().filter(stream -> !stream.isActive()).findFirst().orElse(null);
+    if (ended == null) {
+      return;
+    }
+    stopStreams(name);
+    Optional<NodeFailure> failure = ended.metNewColumns() ? Optional.empty() : ended.failure();
+    if (failure.isEmpty() || failure.get().error().code() == ErrorCode.READ_CONFLICT) {
+      restarts.add(name);
+    } else {
+      NodeOutcome.Failed failed = update.failed(name, List.of(), failure.get());
+      record(failed);
+      update.listener().finished(failed);
+    }
   }
 
   private void takeAdded(String name, List<NodeStream> streams) {
     for (int index = 0; index < streams.size(); index++) {
-      int write = index;
-      streams
-          .get(index)
-          .takeAdded()
-          .ifPresent(
-              added -> {
-                add(name, write, added);
-                changed.add(name);
-                update.state().markFilled(pipeline.node(name), streams.get(write).write());
-                if (write == 0) {
-                  update.listener().streamed(name, added);
-                }
-              });
+      Optional<WriteResult> added = streams.get(index).takeAdded();
+      if (added.isPresent()) {
+        add(name, index, added.get());
+        changed.add(name);
+        update.state().markFilled(pipeline.node(name), streams.get(index).write());
+        if (index == 0) {
+          update.listener().streamed(name, added.get());
+        }
+      }
     }
   }
 

@@ -22,6 +22,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -81,26 +82,14 @@ final class EventLog implements RunListener, AutoCloseable {
             .put("flow_type", flowTypeOf(node))
             .put("schema_json", schema.json());
     ArrayNode inputs = details.putArray("input_datasets");
-    pipeline
-        .lineageOf(node.name())
-        .inputs()
-        .forEach(
-            input ->
-                inputs
-                    .addObject()
-                    .put(
-                        "name",
-                        pipeline.lineage().containsKey(input)
-                            ? datasetOf(pipeline.node(input))
-                            : hide(input)));
+    for (String input : pipeline.lineageOf(node.name()).inputs()) {
+      boolean isNode = pipeline.lineage().containsKey(input);
+      inputs.addObject().put("name", isNode ? datasetOf(pipeline.node(input)) : hide(input));
+    }
     ArrayNode columns = details.putArray("schema");
-    Stream.of(schema.fields())
-        .forEach(
-            field ->
-                columns
-                    .addObject()
-                    .put("name", field.name())
-                    .put("data_type", field.dataType().sql()));
+    for (StructField field : schema.fields()) {
+      columns.addObject().put("name", field.name()).put("data_type", field.dataType().sql());
+    }
     node.labels().comment().ifPresent(comment -> details.put("comment", hide(comment)));
     node.labels().timeColumn().ifPresent(column -> details.put("time_column", column));
     node.labels().tags().forEach(details.putArray("tags")::add);
@@ -127,18 +116,9 @@ final class EventLog implements RunListener, AutoCloseable {
   @Override
   public void planned(List<String> nodes) {
     Set<String> chosen = Set.copyOf(nodes);
-    pipeline
-        .graph()
-        .order()
-        .forEach(
-            node ->
-                progress(
-                    node,
-                    chosen.contains(node) ? "QUEUED" : "EXCLUDED",
-                    "INFO",
-                    "",
-                    List.of(),
-                    null));
+    for (String node : pipeline.graph().order()) {
+      progress(node, chosen.contains(node) ? "QUEUED" : "EXCLUDED", "INFO", "", List.of(), null);
+    }
   }
 
   @Override
@@ -174,13 +154,8 @@ final class EventLog implements RunListener, AutoCloseable {
     } else if (outcome instanceof NodeOutcome.Waiting waiting) {
       progress(node, "IDLE", "INFO", waiting.reason(), List.of(), null);
     } else {
-      progress(
-          node,
-          outcome instanceof NodeOutcome.Done ? "COMPLETED" : "STOPPED",
-          "INFO",
-          "",
-          outcome.writes(),
-          null);
+      String status = outcome instanceof NodeOutcome.Done ? "COMPLETED" : "STOPPED";
+      progress(node, status, "INFO", "", outcome.writes(), null);
     }
   }
 

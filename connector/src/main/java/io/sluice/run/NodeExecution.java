@@ -146,9 +146,9 @@ public final class NodeExecution {
       pipeline.executed().put(node.name(), output);
       return output;
     } catch (NodeFailure failure) {
-      throw located(
-          failure.location().toString(),
-          Failures.hide(Discard.naming(node.name(), failure.error()), pipeline.spec().secrets()));
+      NodeOutcome.Failed failed =
+          failure.outcome(node.name(), List.of(), pipeline.spec().secrets());
+      throw located(failed.location(), failed.error());
     } catch (NoRowsYet none) {
       throw located(
           node.location().toString(),

@@ -1,8 +1,11 @@
 package io.sluice.run;
 
+import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Location;
+import io.sluice.spec.Secrets;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.hadoop.fs.FSError;
 
@@ -29,6 +32,15 @@ final class NodeFailure extends RuntimeException {
         | FSError failure) { // Spark throws checked exceptions without declaring them.
       throw new NodeFailure(location, Failures.explain(failure, code, remedy));
     }
+  }
+
+  /** With only what is safe to show. */
+  NodeOutcome.Failed outcome(String node, List<WriteResult> writes, Secrets secrets) {
+    return new NodeOutcome.Failed(
+        node,
+        List.copyOf(writes),
+        location.toString(),
+        Failures.hide(Discard.naming(node, error), secrets));
   }
 
   Location location() {

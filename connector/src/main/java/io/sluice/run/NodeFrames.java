@@ -11,11 +11,13 @@ import io.sluice.spec.ExternalSource;
 import io.sluice.spec.FileSource;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
+import io.sluice.spec.Notice;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.SqlStep;
 import io.sluice.spec.Step;
 import io.sluice.spec.TableName;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -105,15 +107,13 @@ final class NodeFrames {
   }
 
   private Dataset<Row> build(NodeSpec node, Request request) {
-    node.handling()
-        .unavailable()
-        .ifPresent(
-            reason -> {
-              throw new NodeFailure(
-                  reason.location(),
-                  new PipelineException(
-                      ErrorCode.UNSUPPORTED, reason.text(), "Leave out the nodes that need it."));
-            });
+    Notice reason = node.handling().unavailable().orElse(null);
+    if (reason != null) {
+      throw new NodeFailure(
+          reason.location(),
+          new PipelineException(
+              ErrorCode.UNSUPPORTED, reason.text(), "Leave out the nodes that need it."));
+    }
     Map<Step.Input, Dataset<Row>> inputs = new HashMap<>(request.given());
     Step.Input previous = new Step.Previous();
     for (int index = 0; index < node.sources().size(); index++) {
@@ -127,18 +127,15 @@ final class NodeFrames {
               request.state().map(start -> start + position),
               reading.mayStore(),
               reading.notices());
+      List<Step.Input> keys = new ArrayList<>(name.stream().toList());
+      if (index == 0) {
+        keys.add(previous);
+      }
+      if (source.origin() instanceof SourceSpec.NodeOutput other) {
+        keys.add(new Step.Node(other.node()));
+      }
       Optional<Dataset<Row>> given =
-          name.map(request.given()::get)
-              .or(
-                  () ->
-                      Optional.ofNullable(
-                          position.equals("-0") ? request.given().get(previous) : null))
-              .or(
-                  () ->
-                      Optional.ofNullable(
-                          source.origin() instanceof SourceSpec.NodeOutput other
-                              ? request.given().get(new Step.Node(other.node()))
-                              : null));
+          keys.stream().map(request.given()::get).filter(Objects::nonNull).findFirst();
       Dataset<Row> rows =
           NodeFailure.at(
               source.location(),

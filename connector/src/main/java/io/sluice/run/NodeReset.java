@@ -4,6 +4,7 @@ import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import java.time.Duration;
@@ -17,18 +18,16 @@ final class NodeReset {
 
   /** Refuses what could only be found halfway through. */
   static void check(NodeSpec node) {
-    node.sinks().stream()
-        .filter(sink -> sink.spec().overwritesInPart())
-        .findFirst()
-        .ifPresent(
-            sink -> {
-              throw new PipelineException(
-                  ErrorCode.OPTION_CONFLICT,
-                  "%s: node '%s' overwrites only some rows of its table, but a reset would remove all."
-                      .formatted(sink.location(), node.name()),
-                  "Leave it out with --select, or let it own its rows with shared.where. Nothing"
-                      + " was changed.");
-            });
+    for (NodeSink sink : node.sinks()) {
+      if (sink.spec().overwritesInPart()) {
+        throw new PipelineException(
+            ErrorCode.OPTION_CONFLICT,
+            "%s: node '%s' overwrites only some rows of its table, but a reset would remove all."
+                .formatted(sink.location(), node.name()),
+            "Leave it out with --select, or let it own its rows with shared.where. Nothing"
+                + " was changed.");
+      }
+    }
   }
 
   static NodeOutcome run(Update update, NodeSpec node) {
@@ -44,15 +43,14 @@ final class NodeReset {
             Replay.finishEarlier(update, node);
             node.writes().forEach(write -> clear(update, session, node, write));
             new NodeViews(update.pipeline(), node).drop(session);
-            node.sinks().stream()
-                .filter(sink -> !sink.spec().hasPath() && !Discard.isAt(sink))
-                .forEach(
-                    sink ->
-                        update
-                            .listener()
-                            .noticed(
-                                node.name(),
-                                "what was sent to %s cannot be taken back".formatted(sink)));
+            for (NodeSink sink : node.sinks()) {
+              if (!sink.spec().hasPath() && !Discard.isAt(sink)) {
+                update
+                    .listener()
+                    .noticed(
+                        node.name(), "what was sent to %s cannot be taken back".formatted(sink));
+              }
+            }
             return new NodeOutcome.Done(
                 node.name(), List.of(), Duration.ofNanos(System.nanoTime() - start));
           });

@@ -64,22 +64,15 @@ public final class Planner {
     Optional<String> above =
         pipeline.graph().upstreamOf(node.name()).stream().filter(unresolved::contains).findFirst();
     try {
-      above.ifPresent(
-          other -> notices.add("its columns are unknown until those of %s are".formatted(other)));
-      columns =
-          above.isPresent()
-              ? columns
-              : Optional.of(resolve(node, refresh.isPresent(), options, notices::add));
+      if (above.isPresent()) {
+        notices.add("its columns are unknown until those of %s are".formatted(above.get()));
+      } else {
+        columns = Optional.of(resolve(node, refresh.isPresent(), options, notices::add));
+      }
     } catch (NoRowsYet none) {
       notices.add(String.valueOf(none.getMessage()));
     } catch (NodeFailure refused) {
-      failure =
-          Optional.of(
-              new NodeOutcome.Failed(
-                  node.name(),
-                  List.of(),
-                  refused.location().toString(),
-                  Failures.hide(Discard.naming(node.name(), refused.error()), pipeline.secrets())));
+      failure = Optional.of(refused.outcome(node.name(), List.of(), pipeline.secrets()));
     }
     if (columns.isEmpty()) {
       unresolved.add(node.name());
@@ -153,7 +146,9 @@ public final class Planner {
           boolean takesRejects = sink.spec().isQuarantine() || !target.equals(sink.spec().target());
           tables.merge(
               target.path(),
-              takesRejects ? asRejects(input) : sink.equals(write.first()) ? stored : input,
+              takesRejects
+                  ? RejectedRows.columnsOf(input)
+                  : sink.equals(write.first()) ? stored : input,
               Planner::union);
         }
       }
@@ -185,10 +180,6 @@ public final class Planner {
                         ? pipeline.names().shown(stored.path()) + " (stored view)"
                         : "live.%s (view)".formatted(((NodeView.Virtual) view).name())));
     return sinks;
-  }
-
-  private static StructType asRejects(StructType input) {
-    return RejectedRows.columnsOf(input);
   }
 
   /** Each writer of a shared table may add columns. */

@@ -9,6 +9,7 @@ import io.sluice.spec.NodeWrite;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -93,10 +94,8 @@ final class StreamStrategy implements NodeStrategy {
         != Checkpoint.Progress.NEW) {
       update.state().markFilled(node, write);
     }
-    if (stream.hasRunNoBatch()
-        && results
-            .get(completed)
-            .equals(WriteResult.NOTHING)) { // So none has replaced or created the table.
+    // With no batch, none has replaced or created the table.
+    if (stream.hasRunNoBatch() && results.get(completed).equals(WriteResult.NOTHING)) {
       if (clears) {
         sink.purgeTarget();
       }
@@ -125,12 +124,10 @@ final class StreamStrategy implements NodeStrategy {
       if (stream.needsRestart()) {
         return false;
       }
-      stream
-          .failure()
-          .ifPresent(
-              failure -> {
-                throw failure;
-              });
+      Optional<NodeFailure> failure = stream.failure();
+      if (failure.isPresent()) {
+        throw failure.get();
+      }
       return true;
     }
   }

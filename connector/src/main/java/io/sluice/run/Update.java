@@ -142,10 +142,6 @@ final class Update {
             "Node '{}' failed: {}",
             node,
             Failures.hide(ExceptionUtils.getStackTrace(failure), pipeline.secrets()));
-    return new NodeOutcome.Failed(
-        node,
-        List.copyOf(writes),
-        failure.location().toString(),
-        Failures.hide(Discard.naming(node, failure.error()), pipeline.secrets()));
+    return failure.outcome(node, writes, pipeline.secrets());
   }
 }
