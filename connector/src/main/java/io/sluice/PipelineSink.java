@@ -16,8 +16,8 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
-import io.sluice.table.BatchSave;
 import io.sluice.table.NamedTargets;
+import io.sluice.table.PipelineTable;
 import io.sluice.table.Views;
 import java.util.HashMap;
 import java.util.List;
@@ -69,7 +69,7 @@ public final class PipelineSink {
    */
   public boolean create(StructType input) {
     WriteResult result =
-        BatchSave.run(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
+        PipelineTable.save(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
     return !result.committer().equals(WriteResult.NOTHING.committer());
   }
 
@@ -202,7 +202,7 @@ public final class PipelineSink {
    * is.
    */
   public void purgeTarget() {
-    BatchSave.run(asReset(), session.emptyDataFrame());
+    PipelineTable.save(asReset(), session.emptyDataFrame());
   }
 
   /** The rows with the writer's id in front, if the table is shared by a column; else unchanged. */

@@ -83,11 +83,12 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
         StoredViewRule.install(extensions, StoredViews::find);
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);
+        // First, so that an insert notes the version that it reads before any scan is made.
+        StatementRule.install(
+            extensions, new Statements(), isOwnFormat, TableDeclaration::isOwnOption);
         TableReadRule.install(extensions);
         InputReads.install(extensions);
         InputScans.install(extensions, PipelineTable.class);
-        StatementRule.install(
-            extensions, Statements::run, isOwnFormat, TableDeclaration::isOwnOption);
       }
     }
   }

@@ -9,10 +9,10 @@ import io.sluice.load.Frame;
 import io.sluice.load.WriteParser;
 import io.sluice.spec.Mode;
 import io.sluice.spec.WriteSpec;
-import io.sluice.table.BatchSave;
 import io.sluice.table.LastResult;
 import io.sluice.table.NamedTargets;
 import io.sluice.table.PipelineStream;
+import io.sluice.table.PipelineTable;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -41,7 +41,7 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
     LastResult.publish(
         session,
         () ->
-            BatchSave.run(
+            PipelineTable.save(
                 parse(session, Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
                 frame));
     return new WrittenRelation(context, frame.schema());

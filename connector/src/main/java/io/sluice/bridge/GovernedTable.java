@@ -12,9 +12,9 @@ import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 
 /**
- * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: the rules of
- * this package replace each use of it, so a use that they miss fails instead of skipping the
- * table's rules.
+ * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: a rule puts
+ * Delta's scan or an {@link OpenedWrite} in its place, so a use that the rules miss fails instead
+ * of skipping the table's checks.
  */
 public interface GovernedTable extends SupportsRead, SupportsWrite, SupportsMetadataColumns {
   /** The marker of a catalog all of whose tables are of this kind. */

@@ -16,11 +16,15 @@ public sealed interface Statement {
   interface Runner {
     /** The input is the statement's query, or a frame without columns. */
     void run(Statement statement, Dataset<Row> input);
+
+    /** For Spark to plan, and then to run or only to explain. */
+    OpenedWrite open(Insert insert, Dataset<Row> query, boolean willRun);
   }
 
-  /** Which rows an insert replaces. */
+  /** Which rows a write replaces. */
   enum Replaces {
     NOTHING,
+    MATCHING,
     PARTITIONS,
     EVERYTHING
   }
@@ -41,7 +45,7 @@ public sealed interface Statement {
    *
    * @param table empty for a plain Delta table
    * @param columns those that the statement's positions refer to
-   * @param where narrows what is replaced
+   * @param where present if it replaces the matching rows
    */
   record Insert(
       TargetSpec target,

@@ -31,14 +31,17 @@ import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.datasources.SaveIntoDataSourceCommand;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.sources.CreatableRelationProvider;
 
 /**
- * Hands the writes of governed tables to Sluice. It runs once Spark has resolved the query, the
- * column list and static partitions, and before Spark would cut a condition down to filters.
+ * Hands the statements on governed tables to Sluice, once Spark has resolved them. An insert stays
+ * Spark's V2 write, and gets what Spark does not tell a {@code WriteBuilder}: whether columns match
+ * by position, the whole condition, and what the query reads. The others become commands.
  */
 public final class StatementRule extends Rule<LogicalPlan> {
   private final SparkSession session;
@@ -87,18 +90,42 @@ public final class StatementRule extends Rule<LogicalPlan> {
       Predicate<String> isOwnOption) {
     extensions.injectPostHocResolutionRule(
         session -> new StatementRule(session, runner, isOwnFormat, isOwnOption));
+    extensions.injectPlanNormalizationRule(
+        session -> Plans.rule(new StatementRule(session, runner, isOwnFormat, isOwnOption)::open));
+    extensions.injectPlannerStrategy(StatementExec::strategy);
   }
 
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
+    if (plan instanceof V2WriteCommand write) {
+      insert(write); // Its refusals say more than those of Spark's checks, which come next.
+      return plan;
+    }
     return plan.resolveOperatorsUp(Plans.everyNode(this::resolve));
   }
 
+  /** Not during analysis, so that each execution starts from the table as it is then. */
+  private LogicalPlan open(LogicalPlan plan) {
+    if (!(plan instanceof V2WriteCommand write)) {
+      return plan;
+    }
+    return insert(write)
+        .map(insert -> runner.open(insert, Plans.frame(session, write.query()), isRunningAWrite()))
+        .map(WriteCommands::of)
+        .orElse(plan);
+  }
+
+  /** False under EXPLAIN. */
+  private boolean isRunningAWrite() {
+    String id = session.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
+    QueryExecution running = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
+    return running != null && running.logical() instanceof V2WriteCommand;
+  }
+
   private LogicalPlan resolve(LogicalPlan node) {
-    if (node instanceof V2WriteCommand write
-        && write.query().resolved()
-        && write.table() instanceof DataSourceV2Relation relation) {
-      return insert(write, relation).map(insert -> command(insert, write.query())).orElse(node);
+    // Spark would plan the several inserts of one statement at once, but each must see the last.
+    if (node instanceof V2WriteCommand write) {
+      return insert(write).map(insert -> command(insert, write.query())).orElse(node);
     }
     if (node instanceof DeleteFromTable delete && node.resolved()) {
       return delete(delete).map(statement -> command(statement, new OneRowRelation())).orElse(node);
@@ -126,7 +153,10 @@ public final class StatementRule extends Rule<LogicalPlan> {
         query, new Command(statement, runner), Scala.map(Map.of()), SaveMode.Append);
   }
 
-  private Optional<Statement> insert(V2WriteCommand write, DataSourceV2Relation relation) {
+  private Optional<Statement.Insert> insert(V2WriteCommand write) {
+    if (!(write.query().resolved() && write.table() instanceof DataSourceV2Relation relation)) {
+      return Optional.empty();
+    }
     LogicalPlan node = (LogicalPlan) write;
     Map<String, String> options = optionsOf(relation);
     options.putAll(Plans.writeOptions(node));
@@ -138,21 +168,23 @@ public final class StatementRule extends Rule<LogicalPlan> {
     if (target.isEmpty() && relation.catalog().isDefined()) {
       InsertIntoOptions.refuseRules(relation.name(), options, isOwnOption);
     }
-    Optional<Expression> where =
-        Optional.of(write)
-            .filter(OverwriteByExpression.class::isInstance)
-            .map(overwrite -> ((OverwriteByExpression) overwrite).deleteExpr())
-            .filter(condition -> !condition.equals(Literal.TrueLiteral()));
-    if (target.isEmpty() || where.filter(condition -> !condition.resolved()).isPresent()) {
+    Expression where =
+        write instanceof OverwriteByExpression overwrite
+            ? overwrite.deleteExpr()
+            : Literal.TrueLiteral();
+    if (target.isEmpty() || !where.resolved()) {
       return Optional.empty();
     }
     if (Plans.field(node, "withSchemaEvolution").equals(Optional.of(true))) {
       options.putIfAbsent(SinkOptions.MERGE_SCHEMA.key(), "true");
     }
-    Statement.Replaces overwritten =
-        write instanceof OverwriteByExpression
-            ? Statement.Replaces.EVERYTHING
-            : Statement.Replaces.PARTITIONS;
+    boolean isWhole = where.equals(Literal.TrueLiteral());
+    Statement.Replaces replaces = Statement.Replaces.PARTITIONS;
+    if (write instanceof AppendData) {
+      replaces = Statement.Replaces.NOTHING;
+    } else if (write instanceof OverwriteByExpression) {
+      replaces = isWhole ? Statement.Replaces.EVERYTHING : Statement.Replaces.MATCHING;
+    }
     return Optional.of(
         new Statement.Insert(
             target.get(),
@@ -161,8 +193,8 @@ public final class StatementRule extends Rule<LogicalPlan> {
             options,
             write.isByName(),
             Plans.isSql(node),
-            write instanceof AppendData ? Statement.Replaces.NOTHING : overwritten,
-            where.map(condition -> condition(target.get(), condition))));
+            replaces,
+            isWhole ? Optional.empty() : Optional.of(condition(target.get(), where))));
   }
 
   /** A view may filter or rename, so only the table itself can be deleted from. */
@@ -202,6 +234,14 @@ public final class StatementRule extends Rule<LogicalPlan> {
                   + " array_contains(ids, id).");
     }
     Expression byNames = Expressions.byNames(resolved);
+    if (!resolved.deterministic()) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.EXPRESSION_INVALID,
+              "the condition cannot be '%s': it is not deterministic".formatted(byNames.sql()),
+              "Write a deterministic SQL condition on one row of the table.");
+    }
     return new Statement.Condition(ExpressionUtils.column(byNames), byNames.sql());
   }
 }

@@ -17,6 +17,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /** The way into one write: it settles what needs no input, and plans the rest. */
 public final class Sink {
@@ -24,22 +25,13 @@ public final class Sink {
   private final SparkSession session;
   private final WriteSpec spec;
   private final List<Destination> destinations;
-  private final Optional<Scope> condition;
+  private @Nullable List<Destination> knownPending;
 
   /** Reads each target's log, and refuses a write that may not touch it. Changes nothing. */
   public Sink(SparkSession session, WriteSpec asked) {
-    this(session, asked, Optional.empty());
-  }
-
-  /**
-   * The condition is that of a statement, for which the option {@code replaceWhere} holds only a
-   * description.
-   */
-  public Sink(SparkSession session, WriteSpec asked, Optional<Scope> condition) {
     Binding binding = Binding.of(session, asked);
     this.session = session;
     this.spec = binding.spec();
-    this.condition = condition;
     this.destinations =
         spec.sinks().stream()
             .map(sink -> Destination.open(Request.of(session, sink, binding), this::stagingArea))
@@ -52,7 +44,6 @@ public final class Sink {
   private Sink(Sink opened, List<Destination> destinations) {
     this.session = opened.session;
     this.spec = opened.spec;
-    this.condition = opened.condition;
     this.destinations = destinations;
   }
 
@@ -93,6 +84,11 @@ public final class Sink {
     return destinations.stream().anyMatch(Destination::isReplay);
   }
 
+  /** False for a write that {@link #finishWithoutInput} will finish. */
+  public boolean needsInput() {
+    return spec.refresh() != Refresh.RESET && !pending().isEmpty();
+  }
+
   /** Finishes a replay, an ignored write or a reset; none of them reads the input. */
   public Optional<WriteResult> finishWithoutInput() {
     List<Destination> pending = pending();
@@ -120,9 +116,7 @@ public final class Sink {
                         sink,
                         input,
                         sink.narrow(
-                            sink.equals(destinations.get(0))
-                                ? condition.orElse(scope)
-                                : sink.request().scope())))
+                            sink.equals(destinations.get(0)) ? scope : sink.request().scope())))
             .toList();
     checkNothingIsLost(scope);
     return new SinkWrite(
@@ -153,10 +147,15 @@ public final class Sink {
 
   /** Those that take rejects come first, so that no crash leaves a row in neither place. */
   private List<Destination> pending() {
-    return destinations.stream()
-        .filter(sink -> !sink.isReplay() && !sink.isIgnored())
-        .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
-        .toList();
+    // Only once, so that a rival's first file cannot change the answer between two steps.
+    if (knownPending == null) {
+      knownPending =
+          destinations.stream()
+              .filter(sink -> !sink.isReplay() && !sink.isIgnored())
+              .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
+              .toList();
+    }
+    return knownPending;
   }
 
   /** What the write's own sink does must not turn into something else for the others. */
@@ -175,7 +174,7 @@ public final class Sink {
               "Write the other sinks on their own, or give the rejects a sink with is_quarantine.");
     }
     for (Destination other : destinations.subList(1, destinations.size())) {
-      if (own.narrow(condition.orElse(scope)) instanceof Scope.Partitions
+      if (own.narrow(scope) instanceof Scope.Partitions
           && other.request().spec().partitionOverwrite().isEmpty()
           && other.request().scope() instanceof Scope.Partitions dynamic
           && other.narrow(dynamic) instanceof Scope.Everything) {

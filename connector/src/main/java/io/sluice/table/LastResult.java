@@ -23,10 +23,14 @@ public final class LastResult {
 
   /** A write that fails leaves none. */
   public static void publish(SparkSession session, Supplier<WriteResult> write) {
-    RESULTS.get().remove(session);
-    session.conf().unset(SETTING);
+    clear(session);
     WriteResult result = write.get();
     RESULTS.get().put(session, result);
     session.conf().set(SETTING, result.toJson());
+  }
+
+  static void clear(SparkSession session) {
+    RESULTS.get().remove(session);
+    session.conf().unset(SETTING);
   }
 }

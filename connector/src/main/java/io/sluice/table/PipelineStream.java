@@ -112,7 +112,8 @@ public final class PipelineStream implements StreamSink {
                             spec.refusals(),
                             info,
                             area,
-                            (epoch, rows) -> record(BatchSave.run(spec.forBatch(epoch), rows))))
+                            (epoch, rows) ->
+                                record(PipelineTable.save(spec.forBatch(epoch), rows))))
                 .orElseGet(
                     () ->
                         new PipelineStreamingWrite(

@@ -1,18 +1,30 @@
 package io.sluice.table;
 
 import io.sluice.api.WriteResult;
+import io.sluice.bridge.InputReads;
+import io.sluice.bridge.OpenedWrite;
+import io.sluice.bridge.Statement;
+import io.sluice.bridge.WriteCommands;
+import io.sluice.error.PipelineException;
+import io.sluice.sink.Scope;
 import io.sluice.sink.Sink;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.WriteSpec;
 import io.sluice.write.PipelineWriteBuilder;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import org.apache.spark.sql.connector.catalog.SupportsWrite;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
 
-/** A sink as a table that Spark's write commands accept. */
-public final class PipelineTable implements SupportsWrite {
+/** One batch write as a V2 table: settled without the input if it can be, else written by Spark. */
+public final class PipelineTable implements OpenedWrite {
   // Any schema: rules must see the input before anything is cast or checked for NULL.
   private static final Set<TableCapability> WRITABLE =
       Set.of(
@@ -22,19 +34,62 @@ public final class PipelineTable implements SupportsWrite {
           TableCapability.OVERWRITE_DYNAMIC,
           TableCapability.ACCEPT_ANY_SCHEMA);
 
-  private final StructType schema;
+  private final List<Runnable> views;
   private final Sink sink;
-  private final Consumer<WriteResult> onResult;
+  private final Dataset<Row> input;
+  private final Optional<Scope.Matching> condition;
+  private final AtomicReference<WriteResult> written = new AtomicReference<>();
+  private boolean hasBegun;
 
-  private PipelineTable(Sink sink, StructType schema, Consumer<WriteResult> onResult) {
-    this.schema = schema;
-    this.sink = sink;
-    this.onResult = onResult;
+  /** The condition is a statement's, and limits its overwrite. */
+  PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<Scope.Matching> condition) {
+    this.views = prepareViews(spec, frame);
+    Sink opened = new Sink(frame.sparkSession(), spec);
+    this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
+    this.sink = opened.reading(InputReads.of(input, opened.targets()));
+    this.condition = condition;
   }
 
-  public static PipelineTable writable(
-      Sink sink, StructType schema, Consumer<WriteResult> onResult) {
-    return new PipelineTable(sink, schema, onResult);
+  public static WriteResult save(WriteSpec spec, Dataset<Row> frame) {
+    if (spec.sinks().isEmpty()) {
+      prepareViews(spec, frame).forEach(Runnable::run);
+      return WriteResult.NOTHING;
+    }
+    return new PipelineTable(spec, frame, Optional.empty()).save();
+  }
+
+  /** Issues Spark's command itself. */
+  WriteResult save() {
+    return run(() -> WriteCommands.run(this));
+  }
+
+  @Override
+  public void runStatement(Runnable command) {
+    LastResult.publish(input.sparkSession(), () -> run(command));
+  }
+
+  @Override
+  public boolean hasBegun() {
+    return hasBegun;
+  }
+
+  @Override
+  public Dataset<Row> input() {
+    return input;
+  }
+
+  @Override
+  public Statement.Replaces replaces() {
+    if (condition.isPresent()) {
+      return Statement.Replaces.MATCHING;
+    }
+    Scope scope = sink.requestedScope();
+    if (scope instanceof Scope.Append) {
+      return Statement.Replaces.NOTHING;
+    }
+    return scope instanceof Scope.Partitions
+        ? Statement.Replaces.PARTITIONS
+        : Statement.Replaces.EVERYTHING;
   }
 
   @Override
@@ -45,7 +100,7 @@ public final class PipelineTable implements SupportsWrite {
   @Override
   @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
   public StructType schema() {
-    return schema;
+    return input.schema();
   }
 
   @Override
@@ -55,6 +110,42 @@ public final class PipelineTable implements SupportsWrite {
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new PipelineWriteBuilder(sink, info.schema(), onResult);
+    return new PipelineWriteBuilder(sink, info.schema(), condition, written::set);
+  }
+
+  @Override
+  public String toString() {
+    return "pipeline " + name();
+  }
+
+  private static List<Runnable> prepareViews(WriteSpec spec, Dataset<Row> frame) {
+    return spec.views().stream()
+        .map(
+            view ->
+                spec.refresh() == Refresh.RESET
+                    ? Views.prepareReset(view, frame.sparkSession())
+                    : Views.prepare(view, frame))
+        .toList();
+  }
+
+  private WriteResult run(Runnable command) {
+    hasBegun = true;
+    WriteResult result = sink.finishWithoutInput().orElseGet(() -> write(command));
+    sink.done();
+    views.forEach(Runnable::run);
+    return result;
+  }
+
+  private WriteResult write(Runnable command) {
+    try {
+      command.run();
+    } catch (Exception failure) { // Scala does not declare SparkException.
+      Optional<PipelineException> own = PipelineException.find(failure);
+      if (own.isPresent()) {
+        throw own.get();
+      }
+      throw failure;
+    }
+    return Objects.requireNonNull(written.get());
   }
 }

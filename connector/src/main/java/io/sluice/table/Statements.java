@@ -3,6 +3,7 @@ package io.sluice.table;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.GovernedTable;
+import io.sluice.bridge.OpenedWrite;
 import io.sluice.bridge.Statement;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
@@ -33,19 +34,26 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Runs each statement as a write like any other. */
-public final class Statements {
-  private Statements() {}
+public final class Statements implements Statement.Runner {
+  @Override
+  public OpenedWrite open(Statement.Insert insert, Dataset<Row> query, boolean willRun) {
+    if (willRun) {
+      LastResult.clear(query.sparkSession()); // It may fail while Spark plans it.
+    }
+    return insert(insert, query);
+  }
 
-  public static void run(Statement statement, Dataset<Row> input) {
+  @Override
+  public void run(Statement statement, Dataset<Row> input) {
     SparkSession session = input.sparkSession();
     LastResult.publish(
         session,
         () -> {
           if (statement instanceof Statement.Insert insert) {
-            return insert(insert, input);
+            return insert(insert, input).save();
           }
           if (statement instanceof Statement.Delete delete) {
-            return delete(session, delete);
+            return delete(session, delete).save();
           }
           if (statement instanceof Statement.Truncate truncate) {
             return reset(session, truncate.target(), Map.of());
@@ -58,7 +66,7 @@ public final class Statements {
   static WriteResult reset(SparkSession session, TargetSpec target, Map<String, String> writer) {
     Map<String, String> options = optionsFor(session, target, writer);
     options.put(SinkOptions.REFRESH.key(), Refresh.RESET.name());
-    return BatchSave.run(
+    return PipelineTable.save(
         WriteParser.parse(
             options, new Frame(Mode.APPEND, false, Purpose.TRUNCATE), new NamedTargets(session)),
         session.emptyDataFrame());
@@ -107,7 +115,7 @@ public final class Statements {
                 .toArray(StructField[]::new)));
   }
 
-  private static WriteResult insert(Statement.Insert insert, Dataset<Row> query) {
+  private static PipelineTable insert(Statement.Insert insert, Dataset<Row> query) {
     SparkSession session = query.sparkSession();
     TableDefinition table =
         insert
@@ -148,7 +156,7 @@ public final class Statements {
         rows);
   }
 
-  private static WriteResult delete(SparkSession session, Statement.Delete delete) {
+  private static PipelineTable delete(SparkSession session, Statement.Delete delete) {
     TargetSpec target = delete.table().target();
     return write(
         target,
@@ -159,14 +167,14 @@ public final class Statements {
         noRows(session, delete.table().definition().schema()));
   }
 
-  private static WriteResult write(
+  private static PipelineTable write(
       TargetSpec target,
       Map<String, String> options,
       Frame frame,
       TableDirectory tables,
       Optional<Statement.Condition> where,
       Dataset<Row> rows) {
-    // As that option, so that whatever contradicts a conditional overwrite is refused.
+    // Only so that the parser refuses what contradicts a conditional overwrite; it is not applied.
     if (where.isPresent()
         && options.put(SinkOptions.REPLACE_WHERE.key(), where.get().text()) != null) {
       throw target
@@ -176,7 +184,7 @@ public final class Statements {
               "the statement has a condition, and the option replaceWhere another",
               "Keep one of them.");
     }
-    return BatchSave.run(
+    return new PipelineTable(
         WriteParser.parse(options, frame, tables),
         rows,
         where.map(condition -> new Scope.Matching(condition.column(), condition.text())));

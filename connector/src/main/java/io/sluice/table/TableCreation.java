@@ -102,7 +102,8 @@ public final class TableCreation {
       return createEmpty(entry.target(), options, define.columns().get());
     }
     // A DataFrame's overwrite has no way to repeat the table's rules, so it keeps them.
-    return BatchSave.run(parse(options, define.isSql() ? Purpose.DEFINE_AS : Purpose.WRITE), query);
+    return PipelineTable.save(
+        parse(options, define.isSql() ? Purpose.DEFINE_AS : Purpose.WRITE), query);
   }
 
   private boolean replaces() {
@@ -176,7 +177,7 @@ public final class TableCreation {
       options.putIfAbsent(
           SinkOptions.PROPERTY.keyFor("delta.feature.allowColumnDefaults"), "supported");
     }
-    return BatchSave.run(parse(options, Purpose.DEFINE), Statements.noRows(session, schema));
+    return PipelineTable.save(parse(options, Purpose.DEFINE), Statements.noRows(session, schema));
   }
 
   /** Names a table that is there already. What the statement says about it must be so. */

@@ -1,8 +1,10 @@
 package io.sluice.write;
 
 import io.sluice.api.WriteResult;
+import io.sluice.sink.Scope;
 import io.sluice.sink.SinkWrite;
 import io.sluice.spec.SinkSpec;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -10,28 +12,35 @@ import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.Write;
+import org.jspecify.annotations.Nullable;
 
 /** A planned write, and its counts for the Spark UI. */
 final class PipelineWrite implements Write {
   private final SinkSpec spec;
-  private final SinkWrite write;
+  private final Scope scope;
+  private final @Nullable SinkWrite write;
   private final Consumer<WriteResult> onResult;
   private final AtomicReference<WriteResult> result = new AtomicReference<>();
 
-  PipelineWrite(SinkSpec spec, SinkWrite write, Consumer<WriteResult> onResult) {
+  /** A write that needs no input has no plan, and Spark never runs it. */
+  PipelineWrite(
+      SinkSpec spec, Scope scope, @Nullable SinkWrite write, Consumer<WriteResult> onResult) {
     this.spec = spec;
+    this.scope = scope;
     this.write = write;
     this.onResult = onResult;
   }
 
   @Override
   public String description() {
-    return "pipeline " + spec.target();
+    return "pipeline "
+        + spec.target()
+        + (scope instanceof Scope.Matching rows ? " where " + rows.text() : "");
   }
 
   @Override
   public BatchWrite toBatch() {
-    return new PipelineBatchWrite(write, onResult.andThen(result::set));
+    return new PipelineBatchWrite(Objects.requireNonNull(write), onResult.andThen(result::set));
   }
 
   @Override

@@ -4,14 +4,7 @@ import static io.sluice.testing.TestSpark.session;
 import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.bridge.Expressions;
-import io.sluice.bridge.Reflective;
-import io.sluice.load.Frame;
-import io.sluice.load.WriteParser;
-import io.sluice.sink.Sink;
-import io.sluice.spec.Mode;
-import io.sluice.spec.TableDirectory;
-import io.sluice.table.PipelineTable;
+import io.sluice.Sluice;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestWrite;
@@ -22,13 +15,10 @@ import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.OverwriteByExpression$;
-import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.execution.SparkPlan;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.V2TableWriteExec;
+import org.apache.spark.sql.functions;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.Test;
 import scala.jdk.javaapi.CollectionConverters;
@@ -87,36 +77,15 @@ class DataSourceV2Test extends TableTest {
   }
 
   @Test
-  void conditionThatSparkPushesDownIsAppliedWhole() {
-    Dataset<Row> rows = values("id, p", "(1, 'a'), (2, 'b'), (5, 'b')");
-    table.write().append(rows);
+  void conditionThatSparkPushesDownIsAppliedWhole() throws Exception {
+    table.write().append(values("id, p", "(1, 'a'), (2, 'b'), (5, 'b')"));
 
-    overwriteWhere("p = 'a' OR id + 1 > 5", values("id, p", "(7, 'c')"));
+    values("id, p", "(7, 'c')")
+        .writeTo("delta.`%s`".formatted(table.path()))
+        .option("expect_or_drop.positive", "id > 0")
+        .overwrite(functions.expr("p = 'a' OR id + 1 > 5"));
 
     assertThat(table.rows()).containsExactly("2 b", "7 c");
-  }
-
-  /** What a catalog's {@code writeTo(t).overwrite(condition)} runs. */
-  private void overwriteWhere(String condition, Dataset<Row> rows) {
-    Sink sink =
-        new Sink(
-            session(),
-            WriteParser.parse(
-                Map.of("path", table.path()), Frame.batch(Mode.OVERWRITE), TableDirectory.NONE));
-    DataSourceV2Relation relation =
-        DataSourceV2Relation.create(
-            PipelineTable.writable(sink, rows.schema(), result -> {}),
-            scala.Option.empty(),
-            scala.Option.empty());
-    org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(
-        (org.apache.spark.sql.classic.SparkSession) session(),
-        (LogicalPlan)
-            Reflective.call(
-                OverwriteByExpression$.MODULE$,
-                "byName",
-                relation,
-                rows.queryExecution().analyzed(),
-                ExpressionUtils.expression(Expressions.parse(session(), condition)),
-                scala.collection.immutable.Map$.MODULE$.empty()));
+    assertThat(Sluice.lastResult(session()).orElseThrow().expectations()).hasSize(1);
   }
 }
