@@ -66,8 +66,16 @@ record Request(
     return spec.target().refusals();
   }
 
-  /** What the write asks Spark for; {@link #narrow} then applies {@code replaceWhere}. */
+  /** What the mode and options ask to replace. */
   Scope scope() {
+    if (spec.replaceWhere().isPresent()) {
+      String text = spec.replaceWhere().get();
+      try {
+        return new Scope.Matching(Expressions.parseWithVariables(session, text), text);
+      } catch (IllegalArgumentException invalid) {
+        throw Boundary.invalid(refusals(), "replaceWhere", text, invalid);
+      }
+    }
     if (spec.refresh() != Refresh.INCREMENTAL || spec.mode() == Mode.COMPLETE) {
       return new Scope.Everything();
     }
@@ -76,23 +84,14 @@ record Request(
     }
     boolean sessionIsDynamic =
         session.conf().get("spark.sql.sources.partitionOverwriteMode").equalsIgnoreCase("dynamic")
-            && spec.replaceWhere().isEmpty()
             && !spec.overwriteSchema().orElse(false);
     boolean dynamic =
         spec.partitionOverwrite().map(PartitionOverwrite.DYNAMIC::equals).orElse(sessionIsDynamic);
     return dynamic ? new Scope.Partitions() : new Scope.Everything();
   }
 
-  /** The condition stays SQL all the way: Spark's filters can hold only part of one. */
+  /** What the target's layout makes of a scope. */
   Scope narrow(Scope scope, Layout current) {
-    if (scope instanceof Scope.Everything && spec.replaceWhere().isPresent()) {
-      String text = spec.replaceWhere().get();
-      try {
-        return new Scope.Matching(Expressions.parseWithVariables(session, text), text);
-      } catch (IllegalArgumentException invalid) {
-        throw Boundary.invalid(refusals(), "replaceWhere", text, invalid);
-      }
-    }
     // As in Spark, an unpartitioned table is one partition; but a write that names partitions
     // expects to keep the others, and is refused for its layout instead.
     boolean partitioned =

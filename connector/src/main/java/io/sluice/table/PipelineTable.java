@@ -37,17 +37,17 @@ public final class PipelineTable implements OpenedWrite {
   private final List<Runnable> views;
   private final Sink sink;
   private final Dataset<Row> input;
-  private final Optional<Scope.Matching> condition;
+  private final Scope scope;
   private final AtomicReference<WriteResult> written = new AtomicReference<>();
   private boolean hasBegun;
 
   /** The condition is a statement's, and limits its overwrite. */
-  PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<Scope.Matching> condition) {
+  PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<Scope> condition) {
     this.views = prepareViews(spec, frame);
     Sink opened = new Sink(frame.sparkSession(), spec);
     this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
     this.sink = opened.reading(InputReads.of(input, opened.targets()));
-    this.condition = condition;
+    this.scope = condition.orElseGet(sink::requestedScope);
   }
 
   public static WriteResult save(WriteSpec spec, Dataset<Row> frame) {
@@ -80,10 +80,9 @@ public final class PipelineTable implements OpenedWrite {
 
   @Override
   public Statement.Replaces replaces() {
-    if (condition.isPresent()) {
+    if (scope instanceof Scope.Matching) {
       return Statement.Replaces.MATCHING;
     }
-    Scope scope = sink.requestedScope();
     if (scope instanceof Scope.Append) {
       return Statement.Replaces.NOTHING;
     }
@@ -110,7 +109,7 @@ public final class PipelineTable implements OpenedWrite {
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new PipelineWriteBuilder(sink, info.schema(), condition, written::set);
+    return new PipelineWriteBuilder(sink, info.schema(), scope, written::set);
   }
 
   @Override

@@ -3,7 +3,6 @@ package io.sluice.write;
 import io.sluice.api.WriteResult;
 import io.sluice.sink.Scope;
 import io.sluice.sink.Sink;
-import java.util.Optional;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
@@ -18,18 +17,15 @@ public final class PipelineWriteBuilder
     implements SupportsTruncate, SupportsOverwrite, SupportsDynamicOverwrite {
   private final Sink sink;
   private final StructType input;
-  private final Optional<Scope.Matching> condition;
+  private final Scope requested;
   private final Consumer<WriteResult> onResult;
   private Scope scope = new Scope.Append();
 
   public PipelineWriteBuilder(
-      Sink sink,
-      StructType input,
-      Optional<Scope.Matching> condition,
-      Consumer<WriteResult> onResult) {
+      Sink sink, StructType input, Scope requested, Consumer<WriteResult> onResult) {
     this.sink = sink;
     this.input = input;
-    this.condition = condition;
+    this.requested = requested;
     this.onResult = onResult;
   }
 
@@ -45,10 +41,10 @@ public final class PipelineWriteBuilder
     return this;
   }
 
-  /** Filters can hold only a part of some conditions, so the statement's own is applied. */
+  /** Filters can hold only a part of some conditions, so the write's own is applied. */
   @Override
   public WriteBuilder overwrite(Filter[] filters) {
-    scope = condition.orElseThrow();
+    scope = (Scope.Matching) requested;
     return this;
   }
 

@@ -17,10 +17,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.Test;
 
@@ -85,6 +87,22 @@ class InsertPlanTest extends SqlTest {
     assertThat(plans)
         .containsExactly("AppendData", "OverwriteByExpression", "OverwritePartitionsDynamic");
     assertThat(table.rows()).containsExactly("3 c", "4 a", "5 b");
+  }
+
+  @Test
+  void aConditionMayCallAFunctionAndAQueryReadDeletionVectors() throws Exception {
+    sql(
+        CREATE + " TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')",
+        "INSERT INTO $t SELECT /*+ COALESCE(1) */ * FROM VALUES (1, 'a'), (2, 'a'), (3, 'a')");
+    table.sql("DELETE FROM $t WHERE id = 3");
+    Column isEven =
+        functions
+            .udf((Integer id) -> id % 2 == 0, DataTypes.BooleanType)
+            .apply(functions.col("id"));
+
+    sql("SELECT id * 4 AS id, p FROM $t").writeTo(name).overwrite(isEven);
+
+    assertThat(table.ids()).containsExactly(1, 4, 8);
   }
 
   @Test
