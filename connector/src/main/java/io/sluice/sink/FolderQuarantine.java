@@ -20,8 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 
 /** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
 final class FolderQuarantine implements Quarantine {
@@ -57,9 +55,7 @@ final class FolderQuarantine implements Quarantine {
       public CommittedBy commit() {
         if (partial.isPresent()) {
           return replace(
-              partial
-                  .get()
-                  .part(staged.files().isEmpty() ? Optional.empty() : Optional.of(staged.read())),
+              staged.files().isEmpty() ? partial.get().part() : partial.get().part(staged::read),
               staged);
         }
         return folder.commit(Optional.of(staged), state -> change(state, staged, replaces));
@@ -143,7 +139,7 @@ final class FolderQuarantine implements Quarantine {
             folder.defineAddition(state, definition.columns()),
             TargetInput.of(definition.columns()));
     try {
-      return replace(partial.part(Optional.empty()), staged);
+      return replace(partial.part(), staged);
     } finally {
       staged.release();
     }
@@ -181,18 +177,11 @@ final class FolderQuarantine implements Quarantine {
           }
           FolderRemoval removal =
               new FolderRemoval(folder, before, part.rejects(before.columns(), state, markers()));
-          Optional<Dataset<Row>> unknown =
-              part.strays().isEmpty()
-                  ? Optional.empty()
-                  : removal
-                      .keptRows()
-                      .flatMap(kept -> part.strays().get().without(kept, state, markers(), false));
-          List<NewFile> added = unknown.map(staged.plan()::copy).orElse(rejects);
-          if (added.isEmpty() && removal.files().isEmpty()) {
+          if (rejects.isEmpty() && removal.files().isEmpty()) {
             return Optional.empty();
           }
           staged.written(
-              Stream.concat(added.stream(), removal.copyKeptRows(staged).stream()).toList());
+              Stream.concat(rejects.stream(), removal.copyKeptRows(staged).stream()).toList());
           // Under no transaction's name, so that no retry of an append takes the copies for its
           // own.
           return Optional.of(

@@ -2,9 +2,7 @@ package io.sluice.sink;
 
 import io.sluice.bridge.Marked;
 import java.nio.charset.StandardCharsets;
-import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Function;
 import org.apache.spark.sql.Column;
@@ -20,13 +18,8 @@ import org.apache.spark.sql.types.StructType;
  * @param name the same for every overwrite of this part
  * @param rejectedAt the {@code _quarantined_at} of this write's rejects
  * @param byValue for a quarantine's columns, the condition that a reject's values lie in the part
- * @param strays empty if all of this write's rejects lie in the part
  */
-record OverwrittenPart(
-    String name,
-    long rejectedAt,
-    Function<StructType, Column> byValue,
-    Optional<StrayRejects> strays) {
+record OverwrittenPart(String name, long rejectedAt, Function<StructType, Column> byValue) {
   /** The rejects of the part's last overwrite, and any others whose values lie in the part. */
   Column rejects(StructType columns, Marked quarantine, Markers markers) {
     return ofLastOverwrite(quarantine, markers).or(byValue.apply(columns));
@@ -36,11 +29,9 @@ record OverwrittenPart(
     return RejectedRows.ofWrite(quarantine.marker(id(markers)));
   }
 
-  /** The markers to record with this write's rejects. */
+  /** The marker to record with this write's rejects. */
   Map<String, Long> marker(Markers markers) {
-    Map<String, Long> all = new HashMap<>(Map.of(id(markers), rejectedAt));
-    strays.ifPresent(own -> all.putAll(own.marker(markers)));
-    return all;
+    return Map.of(id(markers), rejectedAt);
   }
 
   private String id(Markers markers) {

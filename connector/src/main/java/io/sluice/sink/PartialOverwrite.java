@@ -2,7 +2,6 @@ package io.sluice.sink;
 
 import io.sluice.bridge.Expressions;
 import io.sluice.bridge.RowCompiler;
-import io.sluice.bridge.RowProgram;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Purpose;
@@ -17,10 +16,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
@@ -62,59 +63,48 @@ record PartialOverwrite(
     return Optional.empty();
   }
 
+  /** The part of a write that has no rejects. Its tasks must have run. */
+  OverwrittenPart part() {
+    return scope instanceof Scope.Matching matching
+        ? where(matching.condition())
+        : partitions(Set.of());
+  }
+
   /**
-   * Its tasks must have run. A partition belongs to it even if all its rows were rejected.
-   *
-   * @param rejects empty if the write has none
+   * The part of a write that has these. A partition belongs to it even if all its rows were
+   * rejected.
    */
-  OverwrittenPart part(Optional<Dataset<Row>> rejects) {
-    if (scope instanceof Scope.Matching matching) {
-      List<String> columns = columnsOf(matching.condition());
-      // Over these columns alone, so that the name outlives changes to the others.
-      StructType used =
-          new StructType(columns.stream().map(target.schema()::apply).toArray(StructField[]::new));
-      RowProgram program = new RowCompiler(request.session(), used).condition(matching.condition());
-      return part(columns + program.fingerprint(), matching.condition(), rejects);
-    }
-    PartitionKeys keys = new PartitionKeys(request.session(), target);
-    Set<String> all = new TreeSet<>(keys.of(staged.files()));
-    rejects.map(this::partitionsOf).ifPresent(all::addAll);
-    return part(
-        target.layout().partitionBy().toString() + all, keys.key().isin(all.toArray()), rejects);
+  OverwrittenPart part(Supplier<Dataset<Row>> rejects) {
+    return scope instanceof Scope.Matching ? part() : partitions(partitionsOf(rejects.get()));
   }
 
-  /** True for the rows, with these columns, that would satisfy a condition in the target. */
-  Column holds(Column condition, StructType rows) {
-    return new ConvertedRows(request.session(), target, rows, columnsOf(condition))
-        .satisfy(condition);
-  }
-
-  /** The rows that go to the target; empty if there are none. */
-  Optional<Dataset<Row>> written() {
-    if (staged.files().isEmpty()) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        staged instanceof StagedFiles files ? files.read() : ((FolderFiles) staged).read());
-  }
-
-  private OverwrittenPart part(String name, Column condition, Optional<Dataset<Row>> rejects) {
+  private OverwrittenPart where(Column condition) {
+    SparkSession session = request.session();
+    List<String> columns =
+        new RowCompiler(session, target.schema())
+            .columnsOf(condition).stream()
+                .map(read -> Columns.find(target.schema(), read).orElseThrow().name())
+                .distinct()
+                .sorted()
+                .toList();
+    // Over these columns alone, so that the name outlives changes to the others.
+    StructType used =
+        new StructType(columns.stream().map(target.schema()::apply).toArray(StructField[]::new));
+    String name = columns + new RowCompiler(session, used).condition(condition).fingerprint();
     return new OverwrittenPart(
         name,
         rejectedAt,
-        columns -> holds(condition, columns),
-        rejects
-            .filter(rows -> !rows.where(functions.not(holds(condition, rows.schema()))).isEmpty())
-            .map(rows -> new StrayRejects(this, condition, rows)));
+        rejects -> new ConvertedRows(session, target, rejects, columns).satisfy(condition));
   }
 
-  private List<String> columnsOf(Column condition) {
-    return new RowCompiler(request.session(), target.schema())
-        .columnsOf(condition).stream()
-            .map(read -> Columns.find(target.schema(), read).orElseThrow().name())
-            .distinct()
-            .sorted()
-            .toList();
+  private OverwrittenPart partitions(Set<String> ofRejects) {
+    PartitionKeys keys = new PartitionKeys(request.session(), target);
+    Set<String> all = new TreeSet<>(keys.of(staged.files()));
+    all.addAll(ofRejects);
+    return new OverwrittenPart(
+        target.layout().partitionBy().toString() + all,
+        rejectedAt,
+        rejects -> partitionColumns(rejects).satisfy(keys.key().isin(all.toArray())));
   }
 
   /**
@@ -122,9 +112,7 @@ record PartialOverwrite(
    * may have rejects with that same bad date.
    */
   private Set<String> partitionsOf(Dataset<Row> rejects) {
-    ConvertedRows converted =
-        new ConvertedRows(
-            request.session(), target, rejects.schema(), target.layout().partitionBy());
+    ConvertedRows converted = partitionColumns(rejects.schema());
     Column broken = Expressions.column(RejectedRows.FAILED_RULES);
     if (rejects.schema().apply(RejectedRows.FAILED_RULES).dataType() instanceof StringType) {
       broken = functions.from_json(broken, DataTypes.createArrayType(DataTypes.StringType));
@@ -156,5 +144,9 @@ record PartialOverwrite(
       }
     }
     return names.toArray(String[]::new);
+  }
+
+  private ConvertedRows partitionColumns(StructType rejects) {
+    return new ConvertedRows(request.session(), target, rejects, target.layout().partitionBy());
   }
 }

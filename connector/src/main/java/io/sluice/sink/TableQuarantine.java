@@ -27,9 +27,6 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 
 /**
  * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
@@ -78,7 +75,7 @@ final class TableQuarantine implements Quarantine {
     if (ifFedBySink().filter(DeltaSnapshot::hasFiles).isEmpty()) {
       return CommittedBy.NONE;
     }
-    OverwrittenPart part = partial.part(Optional.empty());
+    OverwrittenPart part = partial.part();
     return remove(partial.scope(), snapshot -> rejectsOf(part, snapshot));
   }
 
@@ -108,28 +105,12 @@ final class TableQuarantine implements Quarantine {
       return Optional.empty();
     }
     TableDefinition definition = snapshot.definition().orElseThrow();
-    return Optional.of(
-        owner(snapshot).rows(definition).scannedFor(replacedBy(part, snapshot), table, snapshot));
-  }
-
-  /** The rejects to add, if the table has some of the write's already and keeps them. */
-  Optional<Dataset<Row>> newRejects(OverwrittenPart part, DeltaSnapshot snapshot) {
-    if (part.strays().isEmpty() || !canGiveUpRows(snapshot) || !snapshot.hasFiles()) {
-      return Optional.empty();
-    }
-    Dataset<Row> staying =
-        owner(snapshot)
-            .rows(snapshot.definition().orElseThrow())
-            .read(table, snapshot)
-            .where(functions.not(replacedBy(part, snapshot)));
-    return part.strays().get().without(staying, snapshot, markers(), rivalIn(snapshot).isPresent());
-  }
-
-  /** Another sink's rejects may have the same values. */
-  private Column replacedBy(OverwrittenPart part, DeltaSnapshot snapshot) {
-    return rivalIn(snapshot).isPresent()
-        ? part.ofLastOverwrite(snapshot, markers())
-        : part.rejects(snapshot.definition().orElseThrow().schema(), snapshot, markers());
+    // Another sink's rejects may have the same values.
+    Column replaced =
+        rivalIn(snapshot).isPresent()
+            ? part.ofLastOverwrite(snapshot, markers())
+            : part.rejects(definition.schema(), snapshot, markers());
+    return Optional.of(owner(snapshot).rows(definition).scannedFor(replaced, table, snapshot));
   }
 
   static boolean canGiveUpRows(DeltaSnapshot snapshot) {

@@ -1,7 +1,6 @@
 package io.sluice.sink;
 
 import io.sluice.bridge.DeltaSnapshot;
-import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.target.Change;
 import io.sluice.target.CommitTurn;
@@ -30,9 +29,6 @@ final class TableRejects implements Rejects {
   private final long rejectedAt;
   private final TargetInput input;
   private final StagedFiles staged;
-
-  /** The tasks' files. A commit takes copies in their place if it leaves some rejects out. */
-  private List<NewFile> allRejects = List.of();
 
   TableRejects(
       Request request,
@@ -68,14 +64,8 @@ final class TableRejects implements Rejects {
 
   @Override
   public CommittedBy commit() {
-    if (allRejects.isEmpty()) {
-      allRejects = staged.files();
-    }
-    staged.written(allRejects);
     Optional<OverwrittenPart> part =
-        partial.map(
-            write ->
-                write.part(allRejects.isEmpty() ? Optional.empty() : Optional.of(staged.read())));
+        partial.map(write -> staged.files().isEmpty() ? write.part() : write.part(staged::read));
     try (CommitTurn turn = table.takeTurn()) {
       return table.commit(table.latest(), Optional.of(staged), snapshot -> change(snapshot, part));
     }
@@ -110,10 +100,6 @@ final class TableRejects implements Rejects {
 
   private Optional<Change> change(DeltaSnapshot snapshot, Optional<OverwrittenPart> part) {
     Map<String, String> sources = quarantine.register(snapshot);
-    part.ifPresent(
-        own ->
-            staged.written(
-                quarantine.newRejects(own, snapshot).map(staged.plan()::copy).orElse(allRejects)));
     Owner owner = quarantine.owner(snapshot);
     TableDefinition after = define(snapshot, owner, sources);
     Markers markers = quarantine.markers();

@@ -30,7 +30,7 @@ final class Committer {
 
   private final DeltaTarget target;
   private final Optional<StagedFiles> staged;
-  private List<NewFile> files = List.of();
+  private final List<NewFile> files;
 
   /** A snapshot's files that a removal takes whole, and those that must be read to know. */
   private record Selection(List<LiveFile> whole, List<LiveFile> undecided) {
@@ -53,6 +53,7 @@ final class Committer {
   Committer(DeltaTarget target, Optional<StagedFiles> staged) {
     this.target = target;
     this.staged = staged;
+    this.files = staged.map(StagedFiles::files).orElse(List.of());
   }
 
   CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan) {
@@ -64,8 +65,6 @@ final class Committer {
           if (change.isEmpty()) {
             return Optional.of(CommittedBy.NONE);
           }
-          // The plan may have chosen other files.
-          files = staged.map(StagedFiles::files).orElse(List.of());
           staged.ifPresent(own -> target.place().run(() -> own.checkSurvived(snapshot)));
           return attempt(snapshot, change.get());
         });

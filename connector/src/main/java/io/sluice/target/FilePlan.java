@@ -1,8 +1,6 @@
 package io.sluice.target;
 
 import io.sluice.bridge.DataFormat;
-import io.sluice.bridge.Expressions;
-import io.sluice.bridge.InternalRows;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.RowProgram;
 import io.sluice.error.Refusals;
@@ -11,13 +9,9 @@ import io.sluice.spec.TargetSpec;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URI;
-import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.TaskContext;
-import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
@@ -86,29 +80,6 @@ public record FilePlan(
       output.abort();
       throw failure;
     }
-  }
-
-  /** Writes further files of this write, from rows that were read from its own. */
-  public List<NewFile> copy(Dataset<Row> shaped) {
-    FilePlan plan =
-        new FilePlan(
-            refusals,
-            root,
-            writeId,
-            null,
-            schema,
-            List.of(),
-            partitionOrdinals,
-            partitionNames,
-            format,
-            statistics,
-            maxRowsPerFile,
-            isPlain);
-    Column[] columns =
-        Arrays.stream(schema.fieldNames()).map(Expressions::column).toArray(Column[]::new);
-    return InternalRows.run(shaped.select(columns), plan::writeInCurrentTask).stream()
-        .flatMap(Arrays::stream)
-        .toList();
   }
 
   /** Leaves out the root, which may hold a password. */

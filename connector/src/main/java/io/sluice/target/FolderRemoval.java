@@ -48,13 +48,6 @@ public final class FolderRemoval {
             });
   }
 
-  /** Empty if no row stays. */
-  public Optional<Dataset<Row>> keptRows() {
-    return withRowsToKeep.isEmpty()
-        ? Optional.empty()
-        : Optional.of(read(List.copyOf(withRowsToKeep)).where(functions.not(condition)));
-  }
-
   /** The files to delete, relative and URI-encoded. */
   public List<String> files() {
     return List.copyOf(withRowsToRemove);

@@ -10,7 +10,6 @@ import io.sluice.bridge.Expressions;
 import io.sluice.bridge.LiveFile;
 import io.sluice.bridge.NewFile;
 import io.sluice.bridge.TableDefinition;
-import io.sluice.bridge.TableFiles;
 import io.sluice.spec.Json;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -22,8 +21,6 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructField;
@@ -117,26 +114,6 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
    * only those that also hold other rows are left to rewrite.
    */
   public RowSet scannedFor(Column wanted, DeltaTarget target, DeltaSnapshot snapshot) {
-    List<LiveFile> files = filesIn(snapshot);
-    Column both = condition.get().and(wanted).eqNullSafe(lit(true));
-    Map<String, Coverage> found = new HashMap<>();
-    files.forEach(file -> found.put(file.path(), Coverage.UNKNOWN));
-    new SoleValues(target)
-        .of(files, both)
-        .forEach((path, value) -> found.put(path, Coverage.of(value.equals(Optional.of("true")))));
-    return new RowSet(file -> found.getOrDefault(file.path(), Coverage.NONE), () -> both);
-  }
-
-  /** These rows of a table that exists. */
-  public Dataset<Row> read(DeltaTarget target, DeltaSnapshot snapshot) {
-    return new TableFiles(target.log())
-        .read(filesIn(snapshot))
-        .where(condition.get())
-        .drop(
-            TableFiles.trackingColumns(snapshot.definition().orElseThrow()).toArray(String[]::new));
-  }
-
-  private List<LiveFile> filesIn(DeltaSnapshot snapshot) {
     List<LiveFile> files = new ArrayList<>();
     snapshot.forEachFile(
         file -> {
@@ -144,7 +121,13 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
             files.add(file);
           }
         });
-    return files;
+    Column both = condition.get().and(wanted).eqNullSafe(lit(true));
+    Map<String, Coverage> found = new HashMap<>();
+    files.forEach(file -> found.put(file.path(), Coverage.UNKNOWN));
+    new SoleValues(target)
+        .of(files, both)
+        .forEach((path, value) -> found.put(path, Coverage.of(value.equals(Optional.of("true")))));
+    return new RowSet(file -> found.getOrDefault(file.path(), Coverage.NONE), () -> both);
   }
 
   /** Balanced, so that thousands of partitions do not overflow the stack. */

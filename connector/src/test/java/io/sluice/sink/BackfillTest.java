@@ -149,61 +149,6 @@ class BackfillTest extends TableTest {
     assertThat(rejects(format, "*")).isEqualTo(others);
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"delta", "csv"})
-  void overlappingPartsShareAStrayRejectAndSeparateOnesDoNot(String format) {
-    TestWrite write = table.write(POSITIVE, "id > 0", "quarantine.format", format);
-    write.with(WHERE, "day IN (1, 2)").overwrite(rows("(1, 1), (-1, NULL), (-1, NULL), (-2, 9)"));
-    // Day 2 has no good row that shows the overlap.
-    TestWrite overlapping = write.with(WHERE, "day BETWEEN 2 AND 3");
-    Dataset<Row> input = rows("(3, 3), (-3, 3), (-1, NULL), (-4, NULL)");
-    overlapping.overwrite(input);
-    overlapping.overwrite(input);
-    assertThat(rejects(format, "id")).containsExactly("-1", "-1", "-2", "-3", "-4");
-
-    write.with(WHERE, "day = 4").overwrite(rows("(4, 4), (-4, NULL)"));
-    assertThat(rejects(format, "id")).containsExactly("-1", "-1", "-2", "-3", "-4", "-4");
-
-    write.with(WHERE, "day < 5").overwrite(rows("(-2, 9), (-4, NULL), (-4, NULL), (-4, NULL)"));
-    assertThat(rejects(format, "id")).containsExactly("-1", "-1", "-2", "-4", "-4", "-4");
-  }
-
-  @Test
-  void aStrayRejectIsKeptOnceAcrossKindsOfWrite() {
-    TestWrite write = table.writer("east").with(POSITIVE, "id > 0").partitionBy("day");
-    TestWrite dynamic = write.with(OVERWRITE_MODE, "dynamic");
-    table
-        .writer("west")
-        .with(POSITIVE, "id > 0")
-        .partitionBy("day")
-        .append(rows("(9, 9), (-2, NULL)"));
-    write.append(rows("(1, 1), (-1, NULL)"));
-    dynamic.overwrite(rows("(1, 1), (2, 2), (-1, NULL), (-2, NULL)"));
-    dynamic.overwrite(rows("(2, 2), (3, 3), (-2, NULL)"));
-    write.with(WHERE, "day % 7 = 2").overwrite(rows("(2, 2), (-2, NULL)"));
-    assertThat(table.quarantine().rows("_pipeline_writer", "id"))
-        .containsExactly("east -1", "east -2", "west -2");
-
-    dynamic.overwrite(rows("(4, 4), (-2, NULL)"));
-
-    assertThat(table.quarantine().ids()).containsExactly(-2, -2, -2, -1);
-  }
-
-  @Test
-  void anOverlappingRivalThatWinsTheRaceDoublesNoStrayReject() {
-    TestTable remote = TestTable.remote(table.folder());
-    TestWrite write = remote.write(POSITIVE, "id > 0");
-    String recent = "day >= current_date() - 9 AND day < current_date()";
-    Dataset<Row> input = rows("(-1, CAST(NULL AS DATE))");
-    write.append(rows("(-2, DATE '2020-01-01')"));
-    ScriptedLogStore.beforeNextCommit(
-        remote.quarantine(), () -> write.with(WHERE, recent).overwrite(input));
-
-    write.with(WHERE, "day = current_date() - 5").overwrite(input);
-
-    assertThat(remote.quarantine().ids()).containsExactly(-2, -1);
-  }
-
   @Test
   void otherSinksOfOneQuarantineKeepTheirRejects() {
     String[] options = {
@@ -259,6 +204,20 @@ class BackfillTest extends TableTest {
 
     assertThat(remote.ids()).containsExactly(1, 2);
     assertThat(rejects(format, "id")).containsExactly("-1", "-2");
+  }
+
+  @Test
+  void equalRejectsOfDifferentPartsAreEachKeptUntilTheirOwnPartIsRepeated() {
+    TestWrite write = table.write(POSITIVE, "id > 0");
+    write.overwrite(rows("(1, 1), (-1, NULL)"));
+    write.with(WHERE, "day IN (2, 3)").overwrite(rows("(2, 2), (-1, NULL)"));
+    write.with(WHERE, "day IN (3, 4)").overwrite(rows("(4, 4), (-1, NULL)"));
+    write.with(WHERE, "day IN (3, 4)").overwrite(rows("(4, 4), (-1, NULL)"));
+    assertThat(table.quarantine().ids()).containsExactly(-1, -1, -1);
+
+    write.with(WHERE, "day IN (2, 3)").overwrite(rows("(2, 2)"));
+
+    assertThat(table.quarantine().ids()).containsExactly(-1, -1);
   }
 
   private List<String> rejects(String format, String column) {
