@@ -3,7 +3,6 @@ package io.sluice;
 import io.sluice.bridge.CatalogErrors;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.DeclaredColumns;
-import io.sluice.bridge.GovernedTable;
 import io.sluice.bridge.InsertIntoOptions;
 import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.Statement;
@@ -47,8 +46,7 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  * folder, the session's virtual views in the namespace {@code live}, and procedures in {@code
  * system}.
  */
-public final class PipelineCatalog
-    implements GovernedTable.Catalog, SupportsNamespaces, ProcedureCatalog {
+public final class PipelineCatalog implements Catalogs.Own, SupportsNamespaces, ProcedureCatalog {
   private static final String[] LIVE = {SessionViews.NAMESPACE};
 
   private String name = SessionViews.CATALOG;

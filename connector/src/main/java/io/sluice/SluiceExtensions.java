@@ -4,10 +4,10 @@ import io.sluice.bridge.DeltaCommands;
 import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.HiddenColumns;
 import io.sluice.bridge.HintRules;
-import io.sluice.bridge.InputReads;
 import io.sluice.bridge.InputScans;
 import io.sluice.bridge.InsertIntoOptions;
 import io.sluice.bridge.Metastore;
+import io.sluice.bridge.MicroBatchReads;
 import io.sluice.bridge.ReadRule;
 import io.sluice.bridge.StatementRule;
 import io.sluice.bridge.StoredViewRule;
@@ -87,7 +87,7 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
         StatementRule.install(
             extensions, new Statements(), isOwnFormat, TableDeclaration::isOwnOption);
         TableReadRule.install(extensions);
-        InputReads.install(extensions);
+        MicroBatchReads.install(extensions);
         InputScans.install(extensions, PipelineTable.class);
       }
     }

@@ -6,7 +6,6 @@ import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.delta.files.TahoeFileIndex;
 import org.apache.spark.sql.execution.CacheManager;
 import org.apache.spark.sql.execution.FileSourceScanExec;
 import org.apache.spark.sql.execution.SparkPlan;
@@ -24,7 +23,7 @@ final class CachedInputs {
   private final List<Cached> frames = new ArrayList<>();
 
   /** A cached frame, with the files and versions that its plan has settled on. */
-  private record Cached(LogicalPlan query, List<TahoeFileIndex> tables, List<Listing> folders) {}
+  private record Cached(LogicalPlan query, List<TableRead.Settled> tables, List<Listing> folders) {}
 
   private record Listing(List<Path> roots, Set<String> files) {}
 
@@ -35,8 +34,7 @@ final class CachedInputs {
     if (cache.isEmpty()) {
       return;
     }
-    for (LogicalPlan leaf :
-        Plans.leaves((LogicalPlan) Reflective.call(cache, "useCachedData", input))) {
+    for (LogicalPlan leaf : Plans.leaves(SparkShims.useCachedData(cache, input))) {
       if (leaf instanceof InMemoryRelation relation) {
         Cached cached =
             new Cached(relation.cacheBuilder().logicalPlan(), new ArrayList<>(), new ArrayList<>());
@@ -53,8 +51,8 @@ final class CachedInputs {
       // With no scan left, Delta has answered from the statistics of a version that is not known.
       long version =
           frame.tables().stream()
-              .filter(index -> Locations.isSame(index.path(), read.root()))
-              .mapToLong(TahoeFileIndex::version)
+              .filter(scan -> Locations.isSame(scan.root(), read.root()))
+              .mapToLong(TableRead.Settled::version)
               .min()
               .orElse(-1);
       if (version != read.version()
@@ -82,8 +80,8 @@ final class CachedInputs {
       collect(nested.relation().cachedPlan(), cached);
     } else if (node instanceof FileSourceScanExec scan) {
       FileIndex index = scan.relation().location();
-      if (index instanceof TahoeFileIndex table) {
-        cached.tables().add(table);
+      if (TableRead.isOfTable(index)) {
+        cached.tables().add(TableRead.settledIn(index));
       } else {
         cached
             .folders()

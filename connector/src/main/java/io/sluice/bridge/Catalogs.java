@@ -2,20 +2,20 @@ package io.sluice.bridge;
 
 import io.sluice.spec.TableName;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AnalysisContext;
 import org.apache.spark.sql.connector.catalog.CatalogPlugin;
 import org.apache.spark.sql.connector.catalog.Identifier;
-import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
 import scala.Tuple2;
 
 /** Resolves names as Spark does, in the session's current catalog and namespace. */
 public final class Catalogs {
   public static final String SESSION = "spark_catalog";
+
+  /** The marker of Sluice's own catalog, all of whose tables are governed. */
+  public interface Own extends TableCatalog {}
 
   /** A table's place in a catalog. */
   public record Name(CatalogPlugin catalog, Identifier table) {
@@ -26,7 +26,7 @@ public final class Catalogs {
     }
 
     public boolean isOwn() {
-      return catalog instanceof GovernedTable.Catalog;
+      return catalog instanceof Own;
     }
 
     public boolean isInSession() {
@@ -55,40 +55,6 @@ public final class Catalogs {
             .unapply(Scala.seq(parts))
             .get();
     return new Name(found._1(), found._2());
-  }
-
-  /**
-   * What a name in a plan means, if that is a governed table. Spark reports a name that means
-   * nothing.
-   */
-  static Optional<GovernedTable> governed(SparkSession session, List<String> parts) {
-    if (Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts))
-        && AnalysisContext.get().catalogAndNamespace().isEmpty()) {
-      return Optional.empty();
-    }
-    return governed(inPlan(session, parts));
-  }
-
-  static Optional<GovernedTable> governed(Name name) {
-    return load(name).filter(GovernedTable.class::isInstance).map(GovernedTable.class::cast);
-  }
-
-  /** Whether the name is that of a Delta table, in a catalog that Sluice can use. */
-  public static boolean isDelta(Name name) {
-    return load(name)
-        .filter(
-            table -> table instanceof GovernedTable || DeltaCommands.targetOf(table).isPresent())
-        .isPresent();
-  }
-
-  private static Optional<Table> load(Name name) {
-    try {
-      return (name.isOwn() || name.isInSession()) && name.catalog() instanceof TableCatalog tables
-          ? Optional.of(tables.loadTable(name.table()))
-          : Optional.empty();
-    } catch (AnalysisException unknown) {
-      return Optional.empty();
-    }
   }
 
   /** A stored view's text is resolved in the namespace that it was written in. */

@@ -8,11 +8,12 @@ import java.util.stream.LongStream;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.execution.streaming.checkpointing.CommitLog;
-import org.apache.spark.sql.execution.streaming.checkpointing.CommitMetadata;
 
 /** What Spark has recorded in a stream's checkpoint. */
 public record CheckpointLog(Storage storage) {
+  /** In a file source's folder: the files to skip. It outlives the rest of the checkpoint. */
+  public static final String SKIPPED_FILES = "skipped.json";
+
   /** Sluice's own file, whose version stands for the whole checkpoint. */
   public static final String CLAIMS = "sluice-sinks";
 
@@ -62,8 +63,7 @@ public record CheckpointLog(Storage storage) {
 
   /** Records a batch of a query without state as complete. */
   public void complete(SparkSession session, long batch) {
-    Reflective.construct(CommitLog.class, session, commits().toString())
-        .add(batch, Reflective.construct(CommitMetadata.class, 0L));
+    SparkShims.commitBatch(session, commits().toString(), batch);
   }
 
   private void checkSources(Path folder) throws IOException {

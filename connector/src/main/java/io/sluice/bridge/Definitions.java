@@ -72,7 +72,7 @@ record Definitions(Predicate<String> isOwnFormat, Predicate<String> isOwnOption)
                 "Drop it first, or choose another name.");
       }
       if (node.productElement(1).equals(SaveMode.Overwrite)
-          && Catalogs.governed(name).isPresent()) {
+          && GovernedTables.find(name).isPresent()) {
         throw new Refusals(name.toString())
             .of(
                 ErrorCode.UNSUPPORTED,
@@ -92,7 +92,7 @@ record Definitions(Predicate<String> isOwnFormat, Predicate<String> isOwnOption)
     boolean isDelta = format.filter(DELTA::equalsIgnoreCase).isPresent();
     boolean replaces = node instanceof ReplaceTable || node instanceof ReplaceTableAsSelect;
     return name.isInSession()
-        && ((replaces && Catalogs.governed(name).isPresent())
+        && ((replaces && GovernedTables.find(name).isPresent())
             || (isDelta
                 && node instanceof V2CreateTableAsSelectPlan
                 && Stream.concat(

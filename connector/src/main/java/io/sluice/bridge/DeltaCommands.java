@@ -2,10 +2,8 @@ package io.sluice.bridge;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
-import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import java.util.List;
-import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -68,16 +66,6 @@ public final class DeltaCommands {
         session, DeltaTableUtils.removeInternalWriterMetadata(session, schema));
   }
 
-  static Optional<TargetSpec> targetOf(Table table) {
-    return table instanceof DeltaTableV2 delta
-        ? Optional.of(
-            TargetSpec.at(
-                delta.deltaLog().dataPath().toString(),
-                Format.DELTA,
-                Scala.javaMap(delta.deltaLog().options())))
-        : Optional.empty();
-  }
-
   private static LogicalPlan resolve(SparkSession session, LogicalPlan node) {
     if (node instanceof UpdateTable update) {
       return Plans.withFirstField(node, changed(session, update.table(), "UPDATE"));
@@ -109,7 +97,7 @@ public final class DeltaCommands {
             node instanceof UnresolvedTable table
                 ? table.multipartIdentifier()
                 : ((UnresolvedTableOrView) node).multipartIdentifier());
-    return Catalogs.governed(session, parts)
+    return GovernedTables.find(session, parts)
         .<LogicalPlan>map(
             table -> {
               Catalogs.Name name = Catalogs.resolve(session, parts);
@@ -126,7 +114,7 @@ public final class DeltaCommands {
           : node;
     }
     List<String> parts = Scala.list(relation.multipartIdentifier());
-    return Catalogs.governed(session, parts)
+    return GovernedTables.find(session, parts)
         .<LogicalPlan>map(
             table -> {
               if (table.isGuarded()) {

@@ -10,6 +10,8 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.CharVarcharUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.connector.expressions.ClusterByTransform;
+import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.delta.DeltaColumnMapping;
 import org.apache.spark.sql.delta.DeltaConfigs;
 import org.apache.spark.sql.delta.NoMapping$;
@@ -183,5 +185,10 @@ public final class DeltaRules {
         Scala.seq(table.layout().partitionBy()),
         Scala.map(properties),
         Scala.none());
+  }
+
+  /** The transform by which Spark knows a clustered table. */
+  public static Transform clustering(List<String> columns) {
+    return new ClusterByTransform(clusterSpec(columns).columnNames());
   }
 }

@@ -33,8 +33,6 @@ import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
-import org.apache.spark.sql.connector.expressions.ClusterByTransform;
-import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
@@ -83,11 +81,6 @@ public final class Expressions {
   /** A row in Spark's internal form. */
   public static InternalRow internal(Row row, StructType schema) {
     return (InternalRow) CatalystTypeConverters.createToCatalystConverter(schema).apply(row);
-  }
-
-  /** The transform by which Spark knows a clustered table. */
-  public static Transform clustering(List<String> columns) {
-    return new ClusterByTransform(DeltaRules.clusterSpec(columns).columnNames());
   }
 
   /** The present value of an expression that reads no row. */

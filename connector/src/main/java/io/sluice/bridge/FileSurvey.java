@@ -112,9 +112,8 @@ public record FileSurvey(
       FileOptions sent = options;
       Set<String> names = Set.copyOf(expected);
       if (pieces.size() <= MOST_FILES_ON_DRIVER && bytes <= MOST_BYTES_ON_DRIVER) {
-        return (Findings)
-            Reflective.unwrapped(
-                () -> inspect(pieces.iterator(), sent, configuration, names, readsRows));
+        return Unchecked.call(
+            () -> inspect(pieces.iterator(), sent, configuration, names, readsRows));
       }
       Broadcast<SerializableConfiguration> shared =
           spark.broadcast(new SerializableConfiguration(configuration));

@@ -1,7 +1,6 @@
 package io.sluice.bridge;
 
 import io.sluice.spec.TableDirectory;
-import io.sluice.spec.TargetSpec;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -9,19 +8,18 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.SupportsMetadataColumns;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
-import org.apache.spark.sql.connector.catalog.TableCatalog;
 
 /**
  * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: a rule puts
  * Delta's scan or an {@link OpenedWrite} in its place, so a use that the rules miss fails instead
  * of skipping the table's checks.
  */
-public interface GovernedTable extends SupportsRead, SupportsWrite, SupportsMetadataColumns {
-  /** The marker of a catalog all of whose tables are of this kind. */
-  interface Catalog extends TableCatalog {}
-
-  /** Its folder, with the file system settings that reach it. */
-  TargetSpec target();
+public interface GovernedTable
+    extends InputReads.StoredTable,
+        StreamSink.Table,
+        SupportsRead,
+        SupportsWrite,
+        SupportsMetadataColumns {
 
   /** As of when the catalog loaded it. */
   TableDefinition definition();
@@ -37,7 +35,4 @@ public interface GovernedTable extends SupportsRead, SupportsWrite, SupportsMeta
 
   /** For a write of it, which may have to give its quarantine a name. */
   TableDirectory tables(SparkSession session);
-
-  /** The sink of a query that {@code toTable} starts. */
-  StreamSink streamSink(SparkSession session);
 }

@@ -24,11 +24,13 @@ public final class HintRules {
     }
     extensions.injectResolutionRule(
         session ->
-            Plans.rule(
-                plan -> {
-                  restore(session, extensions);
-                  return plan;
-                }));
+            new Rule<>() {
+              @Override
+              public LogicalPlan apply(LogicalPlan plan) {
+                restore(session, extensions);
+                return plan;
+              }
+            });
     extensions.injectParser(
         (session, parser) ->
             (ParserInterface)
@@ -37,19 +39,19 @@ public final class HintRules {
                     new Class<?>[] {ParserInterface.class},
                     (proxy, method, arguments) -> {
                       restore(session, extensions);
-                      return Reflective.unwrapped(() -> method.invoke(parser, arguments));
+                      return Unchecked.call(() -> method.invoke(parser, arguments));
                     }));
   }
 
   private static void restore(SparkSession session, SparkSessionExtensions extensions) {
-    Analyzer analyzer = Sessions.classic(session).sessionState().analyzer();
+    Analyzer analyzer = session.sessionState().analyzer();
     synchronized (analyzer) {
       if (analyzer.hintResolutionRules().isEmpty()) {
         List<Rule<LogicalPlan>> own =
             Scala.list(extensions.buildHintResolutionRules(session)).stream()
-                .filter(rule -> rule.getClass().getPackage().equals(HintRules.class.getPackage()))
+                .filter(rule -> rule.getClass().getName().startsWith("io.sluice."))
                 .toList();
-        Reflective.unwrapped(
+        Unchecked.call(
             () -> {
               FieldUtils.writeField(analyzer, "hintResolutionRules", Scala.seq(own), true);
               return own;

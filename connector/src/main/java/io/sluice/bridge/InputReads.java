@@ -16,17 +16,13 @@ import org.apache.spark.rdd.RDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.delta.files.TahoeFileIndex;
-import org.apache.spark.sql.delta.files.TahoeLogFileIndex;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.FileTable;
-import org.apache.spark.sql.execution.streaming.sources.WriteToMicroBatchDataSource;
 
 /**
  * What a write's input reads of the write's own targets: the read set that its commit must find
@@ -40,6 +36,12 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
 
   private static final Map<RDD<?>, InputReads> CHECKPOINTED =
       Collections.synchronizedMap(new WeakHashMap<>());
+
+  /** A catalog's table that is not yet replaced by Delta's scan. */
+  public interface StoredTable {
+    /** Its folder, with the file system settings that reach it. */
+    TargetSpec target();
+  }
 
   /** A Delta table or a folder of plain files, by its qualified path. */
   public record Target(Path root, boolean isTable) {
@@ -55,15 +57,12 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
 
     boolean isReadBy(LogicalPlan leaf) {
       if (leaf instanceof DataSourceV2Relation relation
-          && relation.table() instanceof GovernedTable table) {
+          && relation.table() instanceof StoredTable table) {
         return isTable && Locations.isSame(qualified(table.target().path()), root);
       }
       FileIndex index = indexOf(leaf).orElse(null);
-      if (index instanceof TahoeFileIndex) {
-        return isTable
-            && index instanceof TahoeLogFileIndex log
-            && !log.isTimeTravelQuery()
-            && Locations.isSame(log.path(), root);
+      if (index != null && TableRead.isOfTable(index)) {
+        return isTable && TableRead.follows(index, root);
       }
       return !isTable && index != null && new ScanPaths(leaf, index).reach(root);
     }
@@ -72,22 +71,6 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
       Path given = new Path(path);
       return given.toUri().getScheme() == null ? given.makeQualified(root.toUri(), root) : given;
     }
-  }
-
-  /** Shows each micro-batch to its sink, once governed tables have become Delta's scans. */
-  public static void install(SparkSessionExtensions extensions) {
-    extensions.injectPlanNormalizationRule(
-        session ->
-            Plans.rule(
-                plan -> {
-                  if (plan instanceof WriteToMicroBatchDataSource batch
-                      && tableOf(batch) instanceof StreamSink sink) {
-                    sink.beforeBatch(
-                        Sessions.originalOptions(batch.writeOptions()),
-                        targets -> of(session, batch.query(), targets));
-                  }
-                  return plan;
-                }));
   }
 
   /**
@@ -136,7 +119,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
         isCheckpointed);
   }
 
-  private static InputReads of(SparkSession session, LogicalPlan query, List<Target> targets) {
+  static InputReads of(SparkSession session, LogicalPlan query, List<Target> targets) {
     if (Plans.leaves(query).stream().noneMatch(readsAny(targets))) {
       return NONE;
     }
@@ -145,8 +128,8 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
     List<FolderRead> folders = new ArrayList<>();
     for (ScanFilters.Scan scan : ScanFilters.of(session, query, readsAny(targets))) {
       FileIndex index = indexOf(scan.source()).orElseThrow();
-      if (index instanceof TahoeLogFileIndex log) {
-        tables.add(new TableRead(session, scan, log));
+      if (TableRead.isOfTable(index)) {
+        tables.add(new TableRead(session, scan, index));
       } else {
         targets.stream()
             .filter(target -> target.isReadBy(scan.source()))
@@ -156,13 +139,6 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
     tables.forEach(cached::refreshIfOlderThan);
     folders.forEach(cached::refreshIfOlderThan);
     return new InputReads(tables, folders, false);
-  }
-
-  /** Spark 4.2 keeps it in a relation. */
-  private static Object tableOf(WriteToMicroBatchDataSource batch) {
-    Object target =
-        Plans.field(batch, "table").or(() -> Plans.field(batch, "relation")).orElseThrow();
-    return target instanceof DataSourceV2Relation relation ? relation.table() : target;
   }
 
   private static Predicate<LogicalPlan> readsAny(List<Target> targets) {

@@ -1,6 +1,5 @@
 package io.sluice.bridge;
 
-import io.delta.sql.parser.DeltaSqlParser;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -14,7 +13,6 @@ import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
-import org.apache.spark.sql.catalyst.parser.ParameterContext;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.AppendData;
 import org.apache.spark.sql.catalyst.plans.logical.InsertIntoStatement;
@@ -163,7 +161,7 @@ public final class InsertIntoOptions {
     }
     refuseRulesForView(session, target, target.options().asCaseSensitiveMap(), isOwnOption);
     Catalogs.Name name = Catalogs.resolve(session, Scala.list(target.multipartIdentifier()));
-    if (name.isInSession() && exists(name) && !Catalogs.isDelta(name)) {
+    if (name.isInSession() && exists(name) && !GovernedTables.isDelta(name)) {
       throw notDelta(name.toString(), rule.get());
     }
   }
@@ -193,8 +191,7 @@ public final class InsertIntoOptions {
         && tables.tableExists(name.table());
   }
 
-  /** Extends Delta's parser only to inherit its delegating methods, which differ between Sparks. */
-  private static final class Parser extends DeltaSqlParser {
+  private static final class Parser extends DelegatingParser {
     private final SparkSession session;
     private final String catalog;
 
@@ -202,17 +199,6 @@ public final class InsertIntoOptions {
       super(delegate);
       this.session = session;
       this.catalog = catalog;
-    }
-
-    @Override
-    public LogicalPlan parsePlan(String sql) {
-      return (LogicalPlan) Reflective.unwrapped(() -> delegate().parsePlan(sql));
-    }
-
-    @Override
-    public LogicalPlan parsePlanWithParameters(String sql, ParameterContext parameters) {
-      return (LogicalPlan)
-          Reflective.unwrapped(() -> delegate().parsePlanWithParameters(sql, parameters));
     }
 
     @Override
@@ -246,7 +232,7 @@ public final class InsertIntoOptions {
      * plan holds both the format and the options, so the writer itself is asked.
      */
     private boolean meansView(String text) {
-      if (!(Reflective.receiverOf(COMMAND_METHOD) instanceof DataFrameWriter<?> writer)) {
+      if (!(CallStack.receiverOf(COMMAND_METHOD) instanceof DataFrameWriter<?> writer)) {
         throw new Refusals(text)
             .of(
                 ErrorCode.NAME_INVALID,

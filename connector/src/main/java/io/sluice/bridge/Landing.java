@@ -31,9 +31,6 @@ public record Landing(
    */
   public static final String WIDER_FILES = "wider";
 
-  /** In the state folder: holds {@link Skipped}, and outlives the rest of the checkpoint. */
-  public static final String SKIPPED_FILES = "skipped.json";
-
   /**
    * The files that were there before a stream that must skip them, below the folder.
    *
@@ -91,7 +88,8 @@ public record Landing(
 
   public static StateFile<Skipped> skipped(
       SparkSession session, String stateFolder, FileOptions options) throws IOException {
-    return new StateFile<>(session, new Path(stateFolder, SKIPPED_FILES), options, Skipped.class);
+    return new StateFile<>(
+        session, new Path(stateFolder, CheckpointLog.SKIPPED_FILES), options, Skipped.class);
   }
 
   /** What the {@code name=value} folders above the file say, outermost first. NULL is empty. */
@@ -118,7 +116,7 @@ public record Landing(
       return;
     }
     Path marker = new Path(new Path(stateFolder, WIDER_FILES), tag(file));
-    Reflective.unwrapped(
+    Unchecked.call(
         () -> {
           FileSystem files = marker.getFileSystem(configuration);
           try {

@@ -51,16 +51,15 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
       scala.collection.immutable.Map<String, String> options) {
     Map<String, String> own = new HashMap<>(Sessions.originalOptions(options));
     own.keySet().removeAll(List.of(FORMAT, LANDING, "path"));
-    return (Source)
-        Reflective.unwrapped(
-            () ->
-                new LandingSource(
-                    context.sparkSession(),
-                    options.apply("path"),
-                    metadataPath,
-                    new FileScan(
-                        new FileOptions(options.apply(FORMAT), own),
-                        schema.get(),
-                        Json.read(options.apply(LANDING), Landing.class))));
+    return Unchecked.call(
+        () ->
+            new LandingSource(
+                context.sparkSession(),
+                options.apply("path"),
+                metadataPath,
+                new FileScan(
+                    new FileOptions(options.apply(FORMAT), own),
+                    schema.get(),
+                    Json.read(options.apply(LANDING), Landing.class))));
   }
 }

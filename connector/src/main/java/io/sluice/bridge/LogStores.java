@@ -1,23 +1,15 @@
 package io.sluice.bridge;
 
-import io.delta.kernel.defaults.engine.DefaultEngine;
-import io.delta.kernel.defaults.engine.fileio.OutputFile;
-import io.delta.kernel.defaults.engine.hadoopio.HadoopFileIO;
-import io.delta.kernel.defaults.engine.hadoopio.HadoopOutputFile;
-import io.delta.kernel.engine.Engine;
-import io.delta.kernel.engine.MetricsReporter;
-import io.delta.kernel.internal.util.Utils;
-import io.delta.kernel.utils.CloseableIterator;
 import io.delta.storage.AzureLogStore;
+import io.delta.storage.CloseableIterator;
 import io.delta.storage.LogStore;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.WeakHashMap;
-import java.util.function.UnaryOperator;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.ClassUtils;
 import org.apache.hadoop.conf.Configuration;
@@ -30,8 +22,8 @@ import org.apache.spark.sql.delta.storage.LogStoreInverseAdaptor;
 import scala.Tuple2;
 
 /**
- * Gives Kernel the log store that delta-spark uses. Left alone, Kernel reads other settings, and
- * two stores that do not know of each other can overwrite each other's commits.
+ * The log store that delta-spark uses, for Kernel and for state files. Left alone, Kernel reads
+ * other settings, and two stores that do not know of each other can overwrite each other's commits.
  */
 final class LogStores {
   // Kept, because a store may own a client of a lock service.
@@ -85,61 +77,41 @@ final class LogStores {
     return chosen instanceof LogStoreAdaptor adaptor ? adaptor.logStoreImpl() : chosen;
   }
 
-  /** Each line of JSON that the engine writes goes through the editor. */
-  static Engine engine(LogStore store, Storage storage, UnaryOperator<String> editor) {
-    Configuration configuration = storage.configuration();
-    boolean isPlainDisk = storage.files() instanceof LocalDisk && storage.hasDefaultLocalStore();
-    return new DefaultEngine(
-        new HadoopFileIO(configuration) {
-          @Override
-          public CloseableIterator<io.delta.kernel.utils.FileStatus> listFrom(String path)
-              throws IOException {
-            Optional<Iterator<io.delta.kernel.utils.FileStatus>> quick =
-                isPlainDisk ? LocalLogListing.from(new Path(path)) : Optional.empty();
-            if (quick.isPresent()) {
-              return Utils.toCloseableIterator(quick.get());
-            }
-            return Utils.toCloseableIterator(store.listFrom(new Path(path), configuration))
-                .map(
-                    file ->
-                        io.delta.kernel.utils.FileStatus.of(
-                            file.getPath().toString(), file.getLen(), file.getModificationTime()));
-          }
-
-          /** Kernel removes an expired commit, but would leave its checksum for ever. */
-          @Override
-          public boolean delete(String path) throws IOException {
-            if (path.endsWith(".json")) {
-              super.delete(path.replaceFirst("json$", "crc"));
-            }
-            return super.delete(path);
-          }
-
-          @Override
-          public OutputFile newOutputFile(String path) {
-            return new HadoopOutputFile(configuration, path) {
-              @Override
-              public void writeAtomically(CloseableIterator<String> lines, boolean overwrite)
-                  throws IOException {
-                try (lines) {
-                  store.write(new Path(path), lines.map(editor), overwrite, configuration);
-                }
-                LocalLogListing.wrote(new Path(path));
-              }
-            };
-          }
-        }) {
-      /** The default builds a JSON report for each step, even if no log takes it. */
-      @Override
-      public List<MetricsReporter> getMetricsReporters() {
-        return List.of();
-      }
-    };
-  }
-
   private static Map<String, String> settings(SparkSession session) {
     return Arrays.stream(session.sparkContext().conf().getAll())
         .filter(setting -> setting._1().contains("delta.logStore."))
         .collect(Collectors.toMap(Tuple2::_1, Tuple2::_2));
+  }
+
+  static boolean isPartialWriteVisible(SparkSession session, Path file, Configuration configuration)
+      throws IOException {
+    return of(session).isPartialWriteVisible(file, configuration);
+  }
+
+  static String read(
+      SparkSession session,
+      Path file,
+      Configuration configuration,
+      Function<Iterator<String>, String> content)
+      throws IOException {
+    try (CloseableIterator<String> lines = of(session).read(file, configuration)) {
+      return content.apply(lines);
+    }
+  }
+
+  /** A new file outside any log. */
+  static void create(SparkSession session, Path file, Configuration configuration, String line)
+      throws IOException {
+    outsideLog(session, file).write(file, List.of(line).iterator(), false, configuration);
+  }
+
+  static void overwrite(SparkSession session, Path file, Configuration configuration, String line)
+      throws IOException {
+    // Some of the stores that a user may name for a local disk overwrite in place.
+    LogStore store =
+        "file".equals(file.toUri().getScheme())
+            ? new HardLinkLogStore(configuration)
+            : outsideLog(session, file);
+    store.write(file, List.of(line).iterator(), true, configuration);
   }
 }

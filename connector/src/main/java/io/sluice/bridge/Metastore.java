@@ -29,6 +29,7 @@ import org.apache.spark.sql.connector.catalog.V1Table;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaTableUtils;
 import org.apache.spark.sql.delta.catalog.AbstractDeltaCatalog;
+import org.apache.spark.sql.delta.catalog.DeltaTableV2;
 import org.apache.spark.sql.execution.command.SetCommand;
 import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.types.StructType;
@@ -116,8 +117,7 @@ public record Metastore(SparkSession session) {
   /** Like Delta, it leaves the columns to the table's log. */
   public void enter(Identifier name, String location, boolean isManaged) {
     CatalogTable table =
-        Reflective.construct(
-            CatalogTable.class,
+        SparkShims.catalogTable(
             identify(name),
             isManaged ? CatalogTableType.MANAGED() : CatalogTableType.EXTERNAL(),
             DataSource.buildStorageFormatFromOptions(Scala.map(Map.of("path", location))),
@@ -176,7 +176,16 @@ public record Metastore(SparkSession session) {
   }
 
   private static CatalogPlugin delegateOf(DelegatingCatalogExtension catalog) {
-    return (CatalogPlugin)
-        Reflective.unwrapped(() -> FieldUtils.readField(catalog, "delegate", true));
+    return (CatalogPlugin) Unchecked.call(() -> FieldUtils.readField(catalog, "delegate", true));
+  }
+
+  public static Optional<TargetSpec> targetOf(Table table) {
+    return table instanceof DeltaTableV2 delta
+        ? Optional.of(
+            TargetSpec.at(
+                delta.deltaLog().dataPath().toString(),
+                Format.DELTA,
+                Scala.javaMap(delta.deltaLog().options())))
+        : Optional.empty();
   }
 }

@@ -95,17 +95,15 @@ record ParquetOptions(Map<String, String> options) {
     }
     Map<String, String> all = new HashMap<>(Scala.javaMap(files.options()));
     all.putAll(ParquetEncryption.in(options));
-    return (LogicalPlan)
-        Reflective.call(
-            scan,
-            "copy",
-            new HadoopFsRelation(
-                files.location(),
-                files.partitionSchema(),
-                files.dataSchema(),
-                files.bucketSpec(),
-                files.fileFormat(),
-                Scala.map(all),
-                files.sparkSession()));
+    return SparkShims.withRelation(
+        scan,
+        new HadoopFsRelation(
+            files.location(),
+            files.partitionSchema(),
+            files.dataSchema(),
+            files.bucketSpec(),
+            files.fileFormat(),
+            Scala.map(all),
+            files.sparkSession()));
   }
 }

@@ -73,7 +73,7 @@ final class Plans {
 
   /** The same for a catalog's record. */
   static CatalogTable copy(CatalogTable table, Map<String, ?> changes) {
-    return Reflective.construct(CatalogTable.class, fields(table, changes));
+    return SparkShims.catalogTable(fields(table, changes));
   }
 
   /** Empty if this Spark's node has no field of that name. */

@@ -20,12 +20,6 @@ public final class Queries {
         Objects.requireNonNull(session.sparkContext().getLocalProperty("streaming.sql.batchId")));
   }
 
-  /** In any session of the application. */
-  public static boolean isRunning(SparkSession session, String queryId) {
-    return Sessions.classic(session).sharedState().activeStreamingQueries().keySet().stream()
-        .anyMatch(id -> id.toString().equals(queryId));
-  }
-
   /** Empty for a query that writes elsewhere, or that runs on a server. */
   public static Optional<StreamSink> sinkOf(StreamingQuery query) {
     return query instanceof StreamingQueryWrapper own

@@ -88,9 +88,7 @@ public final class ReadRule extends Rule<LogicalPlan> {
     // Spark passes several paths as JSON.
     List<String> paths =
         Optional.ofNullable(options.remove("paths"))
-            .map(
-                json ->
-                    List.of((String[]) Reflective.unwrapped(() -> Json.read(json, String[].class))))
+            .map(json -> List.of(Unchecked.call(() -> Json.read(json, String[].class))))
             .orElse(List.of());
     return Plans.inPlaceOf(
         node,

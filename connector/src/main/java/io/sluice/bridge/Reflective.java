@@ -1,16 +1,10 @@
 package io.sluice.bridge;
 
-import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.InaccessibleObjectException;
-import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.concurrent.Callable;
-import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.reflect.MethodUtils;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Calls of Spark's and Delta's methods whose signatures differ between the versions that one jar
@@ -37,7 +31,7 @@ public final class Reflective {
     for (int index = arguments.length; index < all.length; index++) {
       all[index] = call(target, name + "$default$" + (index + 1));
     }
-    return unwrapped(() -> method.invoke(target, all));
+    return Unchecked.call(() -> method.invoke(target, all));
   }
 
   /** The same for a class's longest constructor. */
@@ -47,33 +41,13 @@ public final class Reflective {
     for (int index = arguments.length; index < all.length; index++) {
       all[index] = call(companionOf(type), "$lessinit$greater$default$" + (index + 1));
     }
-    return type.cast(unwrapped(() -> constructor.newInstance(all)));
+    return type.cast(Unchecked.call(() -> constructor.newInstance(all)));
   }
 
   static Constructor<?> longestConstructor(Class<?> type) {
     return Arrays.stream(type.getConstructors())
         .max(Comparator.comparingInt(Constructor::getParameterCount))
         .orElseThrow();
-  }
-
-  /**
-   * The object whose method of that name this thread is in. Null if the JVM does not tell, as when
-   * it lacks the option with which Spark's launcher opens {@code java.lang}.
-   */
-  static @Nullable Object receiverOf(String method) {
-    try {
-      Class<?> liveFrame = Class.forName("java.lang.LiveStackFrame");
-      Method walker = liveFrame.getMethod("getStackWalker");
-      Method locals = liveFrame.getMethod("getLocals");
-      AccessibleObject.setAccessible(new Method[] {walker, locals}, true);
-      Object frame =
-          ((StackWalker) walker.invoke(null))
-              .walk(all -> all.filter(one -> one.getMethodName().equals(method)).findFirst())
-              .orElseThrow();
-      return ((Object[]) locals.invoke(frame))[0];
-    } catch (ReflectiveOperationException | InaccessibleObjectException closed) {
-      return null;
-    }
   }
 
   /** Of a method's overloads, Scala lets only one have defaults. */
@@ -91,21 +65,10 @@ public final class Reflective {
   }
 
   private static Object companionOf(Class<?> type) {
-    return unwrapped(
+    return Unchecked.call(
         () ->
             Class.forName(type.getName() + "$", true, type.getClassLoader())
                 .getField("MODULE$")
                 .get(null));
-  }
-
-  static Object unwrapped(Callable<Object> call) {
-    try {
-      return call.call();
-    } catch (Exception failure) {
-      return ExceptionUtils.rethrow(
-          failure instanceof InvocationTargetException wrapped
-              ? wrapped.getTargetException()
-              : failure);
-    }
   }
 }

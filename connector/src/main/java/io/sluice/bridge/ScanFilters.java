@@ -15,7 +15,6 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.LocalTimestamp;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
-import org.apache.spark.sql.catalyst.expressions.ScalarSubquery;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
@@ -95,8 +94,7 @@ final class ScanFilters {
             Scala.seq(List.of()),
             Scala.none(),
             Scala.seq(List.of()));
-    return Reflective.construct(
-        ScalarSubquery.class,
+    return SparkShims.scalarSubquery(
         new Project(Scala.seq(List.of(now)), stubOf(session, new OneRowRelation())));
   }
 

@@ -1,5 +1,6 @@
 package io.sluice.bridge;
 
+import io.sluice.spec.TableName;
 import io.sluice.spec.ViewSpec;
 import java.util.List;
 import java.util.Optional;
@@ -83,5 +84,17 @@ public final class SessionViews {
 
   private static FunctionIdentifier key(String name) {
     return new FunctionIdentifier(name, DATABASE, scala.Option.apply(CATALOG));
+  }
+
+  /** A copy in which only stored names exist, starting in this catalog and namespace. */
+  public static SparkSession withoutViews(SparkSession session, List<String> namespace) {
+    SparkSession copy = Sessions.copy(session);
+    Sessions.classic(copy).sessionState().catalog().clearTempTables();
+    SessionViews views = new SessionViews(copy);
+    views.names().forEach(views::drop);
+    if (!Catalogs.current(copy).equals(namespace)) {
+      SqlTexts.run(copy, "USE " + TableName.of(namespace));
+    }
+    return copy;
   }
 }

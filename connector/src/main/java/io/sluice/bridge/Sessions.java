@@ -1,9 +1,7 @@
 package io.sluice.bridge;
 
 import io.sluice.spec.Names;
-import io.sluice.spec.TableName;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -82,18 +80,6 @@ public final class Sessions {
     return classic(session).cloneSession();
   }
 
-  /** A copy in which only stored names exist, starting in this catalog and namespace. */
-  public static SparkSession withoutViews(SparkSession session, List<String> namespace) {
-    SparkSession copy = copy(session);
-    classic(copy).sessionState().catalog().clearTempTables();
-    SessionViews views = new SessionViews(copy);
-    views.names().forEach(views::drop);
-    if (!Catalogs.current(copy).equals(namespace)) {
-      SqlTexts.run(copy, "USE " + TableName.of(namespace));
-    }
-    return copy;
-  }
-
   /** Spark parses a frame's expressions under the settings of the thread's session, not its own. */
   public static <T> T whileActive(SparkSession session, Supplier<T> step) {
     return classic(session).withActive(step::get);
@@ -127,5 +113,11 @@ public final class Sessions {
     if (!classic(session).sessionState().catalog().dropTempView(name)) {
       classic(session).sessionState().catalog().dropGlobalTempView(name);
     }
+  }
+
+  /** In any session of the application. */
+  public static boolean isRunning(SparkSession session, String queryId) {
+    return classic(session).sharedState().activeStreamingQueries().keySet().stream()
+        .anyMatch(id -> id.toString().equals(queryId));
   }
 }

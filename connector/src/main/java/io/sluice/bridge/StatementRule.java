@@ -163,7 +163,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
     Optional<TargetSpec> target =
         relation.table() instanceof GovernedTable governed
             ? Optional.of(governed.target())
-            : DeltaCommands.targetOf(relation.table())
+            : Metastore.targetOf(relation.table())
                 .filter(plain -> options.keySet().stream().anyMatch(isOwnOption));
     if (target.isEmpty() && relation.catalog().isDefined()) {
       InsertIntoOptions.refuseRules(relation.name(), options, isOwnOption);

@@ -1,14 +1,11 @@
 package io.sluice.bridge;
 
-import io.delta.storage.CloseableIterator;
-import io.delta.storage.LogStore;
 import io.sluice.spec.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -61,7 +58,7 @@ public final class Storage {
 
   /** False on an object store, where an upload is atomic and a rename is a copy. */
   public boolean renamesAtomically() throws IOException {
-    return LogStores.of(session).isPartialWriteVisible(root, configuration);
+    return LogStores.isPartialWriteVisible(session, root, configuration);
   }
 
   /** Refuses, ahead of a write's job, a server on which its commit would be refused. */
@@ -101,8 +98,7 @@ public final class Storage {
   public boolean create(Path file, String line) throws IOException {
     files.mkdirs(file.getParent());
     try {
-      LogStores.outsideLog(session, file)
-          .write(file, List.of(line).iterator(), false, configuration);
+      LogStores.create(session, file, configuration, line);
       return true;
     } catch (FileAlreadyExistsException | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
       return false;
@@ -114,14 +110,11 @@ public final class Storage {
   /** Readers see the old line or the new, whenever the writer dies. */
   public void replace(Path file, String line) throws IOException {
     files.mkdirs(file.getParent());
-    // Some of the stores that a user may name for a local disk overwrite in place.
-    LogStore store =
-        isLocal() ? new HardLinkLogStore(configuration) : LogStores.outsideLog(session, file);
     try {
       if (replacesBySuccessor()) {
         new FileReplacement(this, file).write(line);
       } else {
-        store.write(file, List.of(line).iterator(), true, configuration);
+        LogStores.overwrite(session, files.makeQualified(file), configuration, line);
       }
     } catch (UncheckedIOException | FSError failure) {
       throw unwrapped(failure);
@@ -161,8 +154,8 @@ public final class Storage {
 
   private Optional<String> readIfThere(Path file, Function<Iterator<String>, String> content)
       throws IOException {
-    try (CloseableIterator<String> lines = LogStores.of(session).read(file, configuration)) {
-      return Optional.of(content.apply(lines));
+    try {
+      return Optional.of(LogStores.read(session, file, configuration, content));
     } catch (FileNotFoundException missing) {
       return Optional.empty();
     } catch (UncheckedIOException | FSError failure) {

@@ -48,7 +48,7 @@ public final class StoredViewRule {
               .filter(
                   own ->
                       views.find(session, own).isPresent()
-                          || (drop.ifExists() && !Catalogs.isDelta(own)))
+                          || (drop.ifExists() && !GovernedTables.isDelta(own)))
               .isPresent();
       return drops ? new DropTable(name, drop.ifExists(), false) : node;
     }

@@ -84,4 +84,10 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
       return StreamStarts.carry(session, openStream(session, all, StreamStarts.modeOf(outputMode)));
     }
   }
+
+  /** A catalog's table that a stream can write. */
+  interface Table {
+    /** The sink of a query that {@code toTable} starts. */
+    StreamSink streamSink(SparkSession session);
+  }
 }

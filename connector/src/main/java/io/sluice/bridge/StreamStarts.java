@@ -70,13 +70,13 @@ public final class StreamStarts extends Rule<LogicalPlan> {
   @Override
   public LogicalPlan apply(LogicalPlan plan) {
     if (!(plan instanceof WriteToStreamStatement statement)
-        || !(statement.sink() instanceof Carrier || statement.sink() instanceof GovernedTable)) {
+        || !(statement.sink() instanceof Carrier || statement.sink() instanceof StreamSink.Table)) {
       return plan;
     }
     StreamSink sink =
         statement.sink() instanceof Carrier carrier
             ? carrier.sink()
-            : ((GovernedTable) statement.sink()).streamSink(session);
+            : ((StreamSink.Table) statement.sink()).streamSink(session);
     Optional<String> checkpoint =
         sink.start(
             new StreamSink.Query(

@@ -61,7 +61,7 @@ public final class TableLog {
     this.configuration = storage.configuration();
     this.root = storage.root();
     this.store = LogStores.of(session);
-    this.engine = LogStores.engine(store, storage, UnaryOperator.identity());
+    this.engine = KernelEngine.of(store, storage, UnaryOperator.identity());
   }
 
   public Path root() {
@@ -157,7 +157,7 @@ public final class TableLog {
   }
 
   Engine engine(KernelHistory history) {
-    return LogStores.engine(store, storage, history);
+    return KernelEngine.of(store, storage, history);
   }
 
   DeltaLog sparkLog() {

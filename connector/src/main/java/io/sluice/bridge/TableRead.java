@@ -11,7 +11,9 @@ import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.delta.files.TahoeFileIndex;
 import org.apache.spark.sql.delta.files.TahoeLogFileIndex;
+import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StructType;
 
@@ -24,7 +26,8 @@ public final class TableRead {
   private final Metadata metadata;
 
   /** Made before the query is planned, so the scan sees this version or a later one. */
-  TableRead(SparkSession session, ScanFilters.Scan scan, TahoeLogFileIndex index) {
+  TableRead(SparkSession session, ScanFilters.Scan scan, FileIndex files) {
+    TahoeLogFileIndex index = (TahoeLogFileIndex) files;
     Snapshot snapshot = index.getSnapshot();
     this.session = session;
     this.scan = scan;
@@ -83,5 +86,24 @@ public final class TableRead {
             field ->
                 field.name().equals(column.name())
                     && DataType.equalsIgnoreNullability(field.dataType(), column.dataType()));
+  }
+
+  /** The table and the version that a planned scan has settled on. */
+  record Settled(Path root, long version) {}
+
+  static Settled settledIn(FileIndex index) {
+    TahoeFileIndex table = (TahoeFileIndex) index;
+    return new Settled(table.path(), table.version());
+  }
+
+  static boolean isOfTable(FileIndex index) {
+    return index instanceof TahoeFileIndex;
+  }
+
+  /** Whether the scan reads whichever version of this table is the latest. */
+  static boolean follows(FileIndex index, Path root) {
+    return index instanceof TahoeLogFileIndex log
+        && !log.isTimeTravelQuery()
+        && Locations.isSame(log.path(), root);
   }
 }

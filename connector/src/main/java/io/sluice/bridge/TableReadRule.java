@@ -51,7 +51,7 @@ public final class TableReadRule {
             .allMatch(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES()::equalsIgnoreCase)) {
       return write;
     }
-    return Catalogs.governed(session, Scala.list(target.multipartIdentifier()))
+    return GovernedTables.find(session, Scala.list(target.multipartIdentifier()))
         .map(
             table ->
                 Plans.withFirstField(
@@ -71,7 +71,7 @@ public final class TableReadRule {
       return node;
     }
     List<String> parts = Scala.list(relation.multipartIdentifier());
-    return Catalogs.governed(session, parts)
+    return GovernedTables.find(session, parts)
         .map(
             table -> {
               Dataset<Row> rows =

@@ -110,7 +110,7 @@ public final class TypedFiles implements Serializable {
 
   private static FileFormat lookUp(SparkSession session, String name) {
     return (FileFormat)
-        Reflective.unwrapped(
+        Unchecked.call(
             () -> {
               Object source =
                   DataSource.lookupDataSource(name, Sessions.classic(session).sessionState().conf())

@@ -114,7 +114,7 @@ final class Arguments {
 
   static String text(Python value) {
     if (value instanceof Python.Written written) {
-      if (written.scalar().is(Yaml.Trait.SECRET)) {
+      if (written.scalar().isSecret()) {
         throw new Python.Refusal(
             "a secret can be a value in an expression, but no name or setting");
       }
@@ -171,7 +171,7 @@ final class Arguments {
     if (!(value instanceof Python.Written written)) {
       throw new Python.Refusal("a single value is expected, not %s", describe(value));
     }
-    Yaml.Text text = written.scalar();
+    Python.Scalar text = written.scalar();
     if (text.number().isEmpty()) {
       return text.flag().isPresent() ? text.flag().get() : written.plain();
     }

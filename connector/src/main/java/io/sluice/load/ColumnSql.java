@@ -2,7 +2,7 @@ package io.sluice.load;
 
 import io.sluice.spec.Limit;
 import io.sluice.spec.Names;
-import io.sluice.spec.Operation.SortKey;
+import io.sluice.spec.SortKey;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads {@code custom_reader}: a name, or {@code {func_name, func_args, func_kwargs}}. */
 record CustomReaderParser(LoadContext context) {
-  private static final Fields.Keys KEYS = EndpointKeys.CALL.fields();
+  private static final Fields.Keys KEYS = Fields.Keys.of(EndpointKeys.CALL);
 
   private record Call(
       SparkSession session,

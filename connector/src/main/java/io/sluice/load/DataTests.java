@@ -19,8 +19,8 @@ final class DataTests {
   private static final List<String> ACTIONS = NodeKeys.TEST.words("on_violation");
   private static final List<String> COMMON =
       List.of("name", "type", "on_violation", "source", "depends_on", "comment", "tags");
-  private static final Fields.Keys TEST = NodeKeys.TEST.fields();
-  private static final Fields.Keys RULE = NodeKeys.TEST_EXPECTATION.fields();
+  private static final Fields.Keys TEST = Fields.Keys.of(NodeKeys.TEST);
+  private static final Fields.Keys RULE = Fields.Keys.of(NodeKeys.TEST_EXPECTATION);
 
   private final List<Yaml> added = new ArrayList<>();
   private final Set<String> nodeNames = new HashSet<>();

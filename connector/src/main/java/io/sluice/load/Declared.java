@@ -1,7 +1,6 @@
 package io.sluice.load;
 
 import java.util.List;
-import java.util.Map;
 
 /**
  * One kind of object of the native YAML, declared once for its parser and for the JSON Schema.
@@ -27,10 +26,6 @@ record Declared(String id, String owner, Part part, List<Key> keys) {
 
   List<String> names() {
     return keys.stream().map(Key::name).toList();
-  }
-
-  Fields.Keys fields() {
-    return new Fields.Keys(owner, names(), Map.of());
   }
 
   /** The fixed values of a key that has some. */

@@ -19,7 +19,7 @@ import java.util.Map;
  * @param mounts for each prefix of paths, the folder or URI that stands for it
  */
 record DefinitionParser(LoadRequest request, Map<String, String> mounts, Problems problems) {
-  private static final Fields.Keys KEYS = NodeKeys.PIPELINE.fields();
+  private static final Fields.Keys KEYS = Fields.Keys.of(NodeKeys.PIPELINE);
 
   /**
    * @throws DefinitionException with every error that it has, also those of the front end

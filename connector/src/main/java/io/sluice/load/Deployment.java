@@ -109,7 +109,7 @@ final class Deployment {
   private Optional<Yaml.Text> name(Yaml value, String key, VariableScope scope) {
     String what = "the orchestrator's '%s'".formatted(key);
     Optional<Yaml.Text> name = problems.text(resolver.resolve(value, scope), what);
-    if (name.isPresent() && name.get().is(Yaml.Trait.SECRET)) {
+    if (name.isPresent() && name.get().isSecret()) {
       SecretUses.refuse(value.location(), what, problems);
       return Optional.empty();
     }

@@ -102,7 +102,7 @@ final class DltVariables {
 
   /** What a SET gives, without its quotes if it is one string. */
   static String unquoted(String written) {
-    List<Token> tokens = SqlLexer.tokensOf(new Yaml.Text(written, new Location("", 0)));
+    List<Token> tokens = SqlTokens.tokensOf(new Yaml.Text(written, new Location("", 0)));
     return tokens.size() == 1 ? tokens.get(0).value() : written;
   }
 

@@ -118,18 +118,6 @@ final class EndpointKeys {
           key("kwargs", ANY_MAP, "Its named arguments."),
           VARIABLES);
 
-  static final Declared WRITER_METHOD =
-      new Declared(
-          "writer_method",
-          "a call",
-          Part.DETAIL,
-          required(
-              "name",
-              word("partitionBy", "clusterBy", "option", "options"),
-              "The method of Spark's writer."),
-          key("args", ANY_LIST, "Its positional arguments."),
-          key("kwargs", ANY_MAP, "Its named arguments."));
-
   /** A custom writer takes these keys too. */
   static final Declared CALL =
       new Declared(
@@ -197,7 +185,15 @@ final class EndpointKeys {
           key("comment", TEXT, "Its comment."));
 
   static final List<Declared> ALL =
-      List.of(SOURCE, READER_METHOD, WRITER_METHOD, CALL, SCHEMA, COLUMN, TYPE, COLUMN_METADATA);
+      List.of(
+          SOURCE,
+          READER_METHOD,
+          OptionKeys.WRITER_METHOD,
+          CALL,
+          SCHEMA,
+          COLUMN,
+          TYPE,
+          COLUMN_METADATA);
 
   private EndpointKeys() {}
 

@@ -22,8 +22,8 @@ import org.jspecify.annotations.Nullable;
 /** Collects a write's rules from the {@code expectations} list and the {@code expect*} options. */
 final class ExpectationParser {
   private static final int MOST_DIGITS = 100;
-  private static final List<String> KEYS = NodeKeys.EXPECTATION.names();
-  private static final List<String> ACTIONS = NodeKeys.EXPECTATION.words("action");
+  private static final List<String> KEYS = OptionKeys.EXPECTATION.names();
+  private static final List<String> ACTIONS = OptionKeys.EXPECTATION.words("action");
 
   private final OptionValues values;
   private final JsonOption json;
@@ -53,7 +53,7 @@ final class ExpectationParser {
     }
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (Expectation rule : rules) {
-      if (SqlLimits.depthOf(rule.sql()) > Limit.EXPRESSION.most()) {
+      if (SqlMask.depthOf(rule.sql()) > Limit.EXPRESSION.most()) {
         throw values
             .refusals()
             .of(
@@ -80,7 +80,7 @@ final class ExpectationParser {
     String rule = "rule '%s'".formatted(name);
     Expectation.Type type =
         Expectation.Type.valueOf(
-            word(fields, "type", rule, NodeKeys.EXPECTATION.words("type"))
+            word(fields, "type", rule, OptionKeys.EXPECTATION.words("type"))
                 .toUpperCase(Locale.ROOT));
     Action action = Action.valueOf(word(fields, "action", rule, ACTIONS).toUpperCase(Locale.ROOT));
     JsonNode given = fields.get("tolerance");
@@ -108,12 +108,12 @@ final class ExpectationParser {
     boolean isObject = expression != null && expression.isObject();
     Map<String, JsonNode> fields =
         expression != null && isObject
-            ? json.fields(expression, what, NodeKeys.EXPRESSION.names())
+            ? json.fields(expression, what, OptionKeys.EXPRESSION.names())
             : Map.of();
     String text = json.text(isObject ? fields.get("expr") : expression, what);
     boolean isPython =
         fields.containsKey("type")
-            ? word(fields, "type", what, NodeKeys.EXPRESSION.words("type")).equals("df")
+            ? word(fields, "type", what, OptionKeys.EXPRESSION.words("type")).equals("df")
             : ColumnTranslator.isPython(text);
     return isPython ? translated(text, rule) : text;
   }
@@ -135,7 +135,7 @@ final class ExpectationParser {
   }
 
   private Tolerance tolerance(JsonNode object, String what) {
-    Map<String, JsonNode> fields = json.fields(object, what, NodeKeys.TOLERANCE.names());
+    Map<String, JsonNode> fields = json.fields(object, what, OptionKeys.TOLERANCE.names());
     if (fields.size() == 1) {
       BigDecimal amount = number(fields.values().iterator().next());
       if (amount.signum() >= 0

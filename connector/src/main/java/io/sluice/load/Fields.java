@@ -24,7 +24,11 @@ final class Fields {
    *
    * @param unsupported keys of the format that this version refuses, each with its remedy
    */
-  record Keys(String owner, List<String> known, Map<String, String> unsupported) {}
+  record Keys(String owner, List<String> known, Map<String, String> unsupported) {
+    static Keys of(Declared object) {
+      return new Keys(object.owner(), object.names(), Map.of());
+    }
+  }
 
   private Fields(Yaml.Mapping mapping, Keys keys, Problems problems) {
     this.mapping = mapping;

@@ -73,8 +73,7 @@ record FunctionCall(
     if (frame.isPresent()) {
       return frames -> frames.apply(frame.get());
     }
-    if (written.scalar().is(Yaml.Trait.SECRET)
-        || !ColumnTranslator.isPython(written.scalar().text())) {
+    if (written.scalar().isSecret() || !ColumnTranslator.isPython(written.scalar().text())) {
       return frames -> Arguments.scalar(value);
     }
     List<Argument> columns = new ArrayList<>();

@@ -144,8 +144,7 @@ record InlineDataParser(Problems problems) {
 
   /** Text, unless another type keeps every value as it was typed. */
   static String scalarType(List<Yaml.Text> values) {
-    if (values.stream()
-        .anyMatch(value -> value.is(Yaml.Trait.STRING) || value.is(Yaml.Trait.SECRET))) {
+    if (values.stream().anyMatch(value -> value.is(Yaml.Trait.STRING) || value.isSecret())) {
       return "STRING";
     }
     List<String> texts = values.stream().map(Yaml.Text::text).toList();

@@ -70,7 +70,7 @@ final class Jinja {
         .forEach(
             tag ->
                 Budget.require(
-                    Limit.EXPRESSION, SqlLimits.depthOf(tag.group()), template.location()));
+                    Limit.EXPRESSION, SqlMask.depthOf(tag.group()), template.location()));
     steps = 0;
     RenderResult result;
     try {

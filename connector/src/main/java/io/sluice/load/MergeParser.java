@@ -140,7 +140,7 @@ record MergeParser(OptionValues values) {
   private List<String> nameOf(String sequence, Option<String> option) {
     try {
       return SequenceNames.of(sequence);
-    } catch (SqlMistake | Budget.Spent mistake) {
+    } catch (IllegalArgumentException mistake) {
       throw values.invalid(
           option, "a sequence cannot be read: " + mistake.getMessage(), "Correct its SQL.");
     }

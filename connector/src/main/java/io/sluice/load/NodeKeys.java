@@ -10,9 +10,7 @@ import static io.sluice.load.Takes.object;
 import static io.sluice.load.Takes.objects;
 import static io.sluice.load.Takes.word;
 
-import io.sluice.spec.Expectation;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The keys of a pipeline, and of a node with its steps, rules and tests. */
 final class NodeKeys {
@@ -124,42 +122,6 @@ final class NodeKeys {
           VARIABLES,
           API);
 
-  /** Of the fixed values of a rule's key, the first is the default. */
-  static final Declared EXPECTATION =
-      new Declared(
-          "expectation",
-          "a rule",
-          Part.EXPECTATION,
-          required("name", TEXT, "One that no other rule of the write has."),
-          required(
-              "expr", either(TEXT, object("expression")), "A SQL condition. Only TRUE passes."),
-          key(
-              "action",
-              new Takes.Word(
-                  Stream.of(Expectation.Action.values()).map(Expectation.Action::label).toList()),
-              "What becomes of a row that breaks it. Default: warn."),
-          key(
-              "type",
-              word("row", "aggregate"),
-              "Whether it is about each row (the default), or the whole input."),
-          key("tolerance", object("tolerance"), "How many rows may break it."));
-
-  static final Declared EXPRESSION =
-      new Declared(
-          "expression",
-          "an expression",
-          Part.DETAIL,
-          required("expr", TEXT, "The condition."),
-          key("type", word("sql", "df"), "SQL, or a DataFrame expression."));
-
-  static final Declared TOLERANCE =
-      new Declared(
-          "tolerance",
-          "a tolerance",
-          Part.DETAIL,
-          key("abs", TEXT, "A number of rows."),
-          key("rel", TEXT, "A fraction of the rows, from 0 to 1."));
-
   static final Declared TEST =
       new Declared(
           "test",
@@ -221,9 +183,9 @@ final class NodeKeys {
           NODE,
           TRANSFORMER,
           STEP,
-          EXPECTATION,
-          EXPRESSION,
-          TOLERANCE,
+          OptionKeys.EXPECTATION,
+          OptionKeys.EXPRESSION,
+          OptionKeys.TOLERANCE,
           TEST,
           TEST_EXPECTATION);
 

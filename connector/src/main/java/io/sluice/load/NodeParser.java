@@ -15,7 +15,7 @@ import java.util.TreeSet;
 
 /** Reads one node: its sinks at once, and the rest when all that the pipeline writes is known. */
 final class NodeParser {
-  static final Fields.Keys KEYS = NodeKeys.NODE.fields();
+  static final Fields.Keys KEYS = Fields.Keys.of(NodeKeys.NODE);
 
   /**
    * A node that has been read.

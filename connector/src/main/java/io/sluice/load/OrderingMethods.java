@@ -1,7 +1,7 @@
 package io.sluice.load;
 
 import io.sluice.spec.Operation;
-import io.sluice.spec.Operation.SortKey;
+import io.sluice.spec.SortKey;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

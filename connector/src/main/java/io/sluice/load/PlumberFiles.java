@@ -187,7 +187,7 @@ final class PlumberFiles {
   }
 
   private Optional<YamlFile> locate(Yaml.Text path) {
-    if (path.is(Yaml.Trait.SECRET)) {
+    if (path.isSecret()) {
       SecretUses.refuse(path.location(), "a file's name", problems);
       return Optional.empty();
     }

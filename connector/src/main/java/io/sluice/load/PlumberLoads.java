@@ -184,7 +184,7 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
   }
 
   private MappingBuilder delta(Fields source, Yaml.Text table) {
-    if (table.is(Yaml.Trait.SECRET)) {
+    if (table.isSecret()) {
       SecretUses.refuse(table.location(), "a table's name", context.problems());
     }
     List<Yaml.Text> conditions = PlumberValues.oneOrMore(source, "where_clause");

@@ -224,10 +224,10 @@ final class PlumberProject {
                     "'%s'".formatted(key)))
         .filter(
             name -> {
-              if (name.is(Yaml.Trait.SECRET)) {
+              if (name.isSecret()) {
                 SecretUses.refuse(name.location(), "a name", problems);
               }
-              return !name.is(Yaml.Trait.SECRET);
+              return !name.isSecret();
             });
   }
 

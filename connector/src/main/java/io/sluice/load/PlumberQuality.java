@@ -139,7 +139,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     Optional<Yaml.Text> source =
         quarantine.requiredText("source_table", "Name the table that the rows are meant for.");
     Stream.concat(source.stream(), quarantine.text("dlq_table").stream())
-        .filter(name -> name.is(Yaml.Trait.SECRET))
+        .filter(name -> name.isSecret())
         .forEach(name -> SecretUses.refuse(name.location(), "a table's name", context.problems()));
     Warehouse names = new Warehouse(Path.of(""), PlumberDatasets.UNQUALIFIED, context.problems());
     return quarantine

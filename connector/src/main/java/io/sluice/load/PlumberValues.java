@@ -107,7 +107,7 @@ final class PlumberValues {
 
   /** Text that is put together from several values, and is a secret if one of them is. */
   static Yaml.Text derived(String text, Location location, List<Yaml.Text> parts) {
-    return parts.stream().anyMatch(part -> part.is(Yaml.Trait.SECRET))
+    return parts.stream().anyMatch(part -> part.isSecret())
         ? new Yaml.Text(text, location, Yaml.Trait.STRING, Yaml.Trait.SECRET)
         : new Yaml.Text(text, location, Yaml.Trait.STRING);
   }

@@ -1,7 +1,10 @@
 package io.sluice.load;
 
+import io.sluice.spec.Location;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** A Python expression, parsed. Nothing runs it: its readers know a fixed set of shapes. */
 sealed interface Python {
@@ -18,8 +21,8 @@ sealed interface Python {
    * @param scalar has {@link SecretMarks} in place of its secrets
    * @param plain has their values
    */
-  record Written(Yaml.Text scalar, String plain) implements Python {
-    Written(Yaml.Text scalar) {
+  record Written(Scalar scalar, String plain) implements Python {
+    Written(Scalar scalar) {
       this(scalar, scalar.text());
     }
   }
@@ -60,5 +63,18 @@ sealed interface Python {
     String reason() {
       return String.valueOf(getMessage());
     }
+  }
+
+  /** A definition's text, where no key says what type it has. */
+  interface Scalar {
+    String text();
+
+    Location location();
+
+    boolean isSecret();
+
+    Optional<BigDecimal> number();
+
+    Optional<Boolean> flag();
   }
 }

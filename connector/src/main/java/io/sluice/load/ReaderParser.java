@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 
 /** Reads a source's {@code reader_kwargs}, {@code reader_methods} and schema. */
 final class ReaderParser {
-  private static final Fields.Keys METHOD = EndpointKeys.READER_METHOD.fields();
+  private static final Fields.Keys METHOD = Fields.Keys.of(EndpointKeys.READER_METHOD);
   private static final Pattern NOT_NULL_IN_DDL = Pattern.compile("(?i)\\bNOT\\s+NULL\\b");
   private static final Pattern NOT_NULL_IN_JSON = Pattern.compile("\"nullable\"\\s*:\\s*false");
 

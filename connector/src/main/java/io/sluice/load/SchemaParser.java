@@ -10,9 +10,9 @@ import java.util.regex.Pattern;
 
 /** Turns a schema written as Laktory's {@code columns} into DDL. Text is passed on as it is. */
 record SchemaParser(Problems problems) {
-  private static final Fields.Keys SCHEMA = EndpointKeys.SCHEMA.fields();
-  private static final Fields.Keys COLUMN = EndpointKeys.COLUMN.fields();
-  private static final Fields.Keys NESTED = EndpointKeys.TYPE.fields();
+  private static final Fields.Keys SCHEMA = Fields.Keys.of(EndpointKeys.SCHEMA);
+  private static final Fields.Keys COLUMN = Fields.Keys.of(EndpointKeys.COLUMN);
+  private static final Fields.Keys NESTED = Fields.Keys.of(EndpointKeys.TYPE);
   private static final Pattern DECIMAL = Pattern.compile("(?i)decimal\\(\\d+, *\\d+\\)");
   private static final Map<String, String> TYPES = EndpointKeys.TYPES;
 

@@ -65,7 +65,7 @@ final class SecretMarks {
   private String inStrings(Yaml.Text text, Language language) {
     StringBuilder result = new StringBuilder();
     int copied = 0;
-    for (SqlLexer.Token token : SqlLexer.tokensOf(text)) {
+    for (SqlLexer.Token token : SqlTokens.tokensOf(text)) {
       if (token.kind() == SqlLexer.Kind.STRING) {
         result.append(withoutMarks(text.text().substring(copied, token.start()), token.location()));
         result.append(replace(token.text(), value -> escaped(value, token, language)));

@@ -58,7 +58,7 @@ record SecretUses(Problems problems) {
 
   private Yaml check(Yaml value, String place, boolean inView) {
     if (value instanceof Yaml.Text text
-        && (text.is(Yaml.Trait.SECRET) || problems.marks().occurIn(text.text()))) {
+        && (text.isSecret() || problems.marks().occurIn(text.text()))) {
       boolean isViewSql =
           inView && (place.startsWith("nodes.transformer.") || place.matches(SOURCE + ".*"));
       if (isViewSql || !ALLOWED.matcher(place).matches() || STORED.matcher(place).matches()) {
@@ -118,7 +118,7 @@ record SecretUses(Problems problems) {
               : object.get("kwargs").orElse(null) instanceof Yaml.Mapping named
                   ? named.get("key")
                   : Optional.empty();
-      if (option.orElse(null) instanceof Yaml.Text name && name.is(Yaml.Trait.SECRET)) {
+      if (option.orElse(null) instanceof Yaml.Text name && name.isSecret()) {
         return place + ".args";
       }
       key = word(object.get("name")) + "." + word(option);
@@ -136,7 +136,7 @@ record SecretUses(Problems problems) {
   }
 
   private static String word(Optional<Yaml> value) {
-    return value.orElse(null) instanceof Yaml.Text text && !text.is(Yaml.Trait.SECRET)
+    return value.orElse(null) instanceof Yaml.Text text && !text.isSecret()
         ? text.text().strip()
         : "";
   }

@@ -2,7 +2,8 @@ package io.sluice.load;
 
 import io.sluice.load.SqlLexer.Kind;
 import io.sluice.load.SqlLexer.Token;
-import io.sluice.spec.Location;
+import io.sluice.spec.Limit;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 
@@ -13,19 +14,39 @@ final class SequenceNames {
   /**
    * One name for each part, with or without STRUCT and parentheses around them.
    *
-   * @throws SqlMistake if a quote or a parenthesis has no partner
+   * @throws IllegalArgumentException if a quote or a parenthesis has no partner
    */
   static List<String> of(String text) {
-    SqlTokens sql = SqlTokens.of(new Yaml.Text(text, new Location("", 0)));
-    while (sql.atAny("STRUCT (", "(")) {
-      SqlTokens rest = sql.ahead(sql.at("(") ? 0 : 1);
-      SqlTokens inner = rest.group("the sequence");
-      if (!rest.isEmpty()) {
-        break;
-      }
-      sql = inner;
+    List<Token> tokens = new ArrayList<>();
+    SqlLexer.scan(text, tokens::add);
+    if (SqlMask.depthOf(text) > Limit.EXPRESSION.most()) {
+      throw new IllegalArgumentException("it has too many levels of parentheses");
     }
-    return sql.items().stream().map(part -> nameOf(part.list())).toList();
+    return partsOf(tokens).stream().map(SequenceNames::nameOf).toList();
+  }
+
+  private static List<List<Token>> partsOf(List<Token> sql) {
+    List<List<Token>> parts = new ArrayList<>();
+    int opening = !sql.isEmpty() && sql.get(0).is("STRUCT") ? 1 : 0;
+    boolean isWrapped = opening < sql.size() && sql.get(opening).is("(");
+    int start = 0;
+    int depth = 0;
+    for (int index = 0; index < sql.size() && depth >= 0; index++) {
+      Token token = sql.get(index);
+      depth += token.is("(") || token.kind() == Kind.UNCLOSED ? 1 : token.is(")") ? -1 : 0;
+      isWrapped &= depth > 0 || index < opening || index == sql.size() - 1;
+      if (depth == 0 && token.is(",")) {
+        parts.add(sql.subList(start, index));
+        start = index + 1;
+      }
+    }
+    if (depth != 0) {
+      throw new IllegalArgumentException("a quote or a parenthesis has no partner");
+    }
+    if (start < sql.size()) {
+      parts.add(sql.subList(start, sql.size()));
+    }
+    return isWrapped ? partsOf(sql.subList(opening + 1, sql.size() - 1)) : parts;
   }
 
   private static String nameOf(List<Token> tokens) {

@@ -38,7 +38,7 @@ record SourceParser(
           "renames",
           "drops",
           "drop_duplicates");
-  private static final Fields.Keys KEYS = EndpointKeys.SOURCE.fields();
+  private static final Fields.Keys KEYS = Fields.Keys.of(EndpointKeys.SOURCE);
 
   /** Before the source is read, and without reporting its mistakes. */
   static boolean streams(Yaml source) {

@@ -1,9 +1,6 @@
 package io.sluice.load;
 
-import io.sluice.spec.Limit;
 import io.sluice.spec.Location;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -55,31 +52,13 @@ final class SqlLexer {
     }
   }
 
-  /**
-   * @throws SqlMistake if a string, a quoted name or a comment has no end
-   */
-  static List<Token> tokensOf(Yaml.Text source) {
-    List<Token> tokens = new ArrayList<>();
-    scan(
-        source,
-        token -> {
-          Budget.require(Limit.FILE_VALUES, tokens.size() + 1, token.location());
-          if (token.kind() == Kind.UNCLOSED) {
-            throw unclosed(token);
-          }
-          tokens.add(token);
-        });
-    return tokens;
-  }
-
   /** Takes any text. */
   static void scan(String sql, Consumer<Token> reader) {
-    scan(new Yaml.Text(sql, new Location("", 0)), reader);
+    Location nowhere = new Location("", 0);
+    scan(sql, offset -> nowhere, reader);
   }
 
-  private static void scan(Yaml.Text source, Consumer<Token> reader) {
-    String sql = source.text();
-    IntFunction<Location> locations = source.locations();
+  static void scan(String sql, IntFunction<Location> locations, Consumer<Token> reader) {
     Matcher variable = VARIABLE.matcher(sql);
     SqlBaseLexer lexer = ofSpark(sql);
     for (org.antlr.v4.runtime.Token token = lexer.nextToken();
@@ -148,18 +127,5 @@ final class SqlLexer {
       case "UNRECOGNIZED" -> "'\"`".indexOf(first) < 0 ? Kind.SYMBOL : Kind.UNCLOSED;
       default -> Character.isLetterOrDigit(first) || first == '_' ? Kind.WORD : Kind.SYMBOL;
     };
-  }
-
-  private static SqlMistake unclosed(Token rest) {
-    char first = rest.text().charAt(0);
-    return first == '/'
-        ? new SqlMistake(
-            rest.location(),
-            "the comment has no end",
-            "Close it with */, and also each /* inside it.")
-        : new SqlMistake(
-            rest.location(),
-            (first == '`' ? "the quoted name" : "the string") + " has no end",
-            "Close it with %s.".formatted(first));
   }
 }

@@ -12,26 +12,10 @@ final class SqlLimits {
   /** For a step, a statement or a query. */
   static void check(Yaml.Text sql) {
     Budget.require(Limit.TEXT, sql.text().length(), sql.location());
-    Budget.require(Limit.EXPRESSION, depthOf(sql.text()), sql.location());
+    Budget.require(Limit.EXPRESSION, SqlMask.depthOf(sql.text()), sql.location());
     // Parsing takes time, and few statements could have so many.
     if (BEFORE_TABLE.matcher(sql.text()).results().count() > Limit.TABLES.most()) {
       Budget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
     }
-  }
-
-  /** How many parentheses and brackets are open at most. */
-  static int depthOf(String sql) {
-    String code = SqlMask.of(sql);
-    int depth = 0;
-    int deepest = 0;
-    for (int index = 0; index < code.length(); index++) {
-      char next = code.charAt(index);
-      if (next == '(' || next == '[') {
-        deepest = Math.max(deepest, ++depth);
-      } else if (next == ')' || next == ']') {
-        depth = Math.max(0, depth - 1);
-      }
-    }
-    return deepest;
   }
 }

@@ -30,4 +30,20 @@ final class SqlMask {
   static String codeOf(String sql) {
     return StringUtils.stripEnd(of(sql), "; ");
   }
+
+  /** How many parentheses and brackets are open at most. */
+  public static int depthOf(String sql) {
+    String code = of(sql);
+    int depth = 0;
+    int deepest = 0;
+    for (int index = 0; index < code.length(); index++) {
+      char next = code.charAt(index);
+      if (next == '(' || next == '[') {
+        deepest = Math.max(deepest, ++depth);
+      } else if (next == ')' || next == ']') {
+        depth = Math.max(0, depth - 1);
+      }
+    }
+    return deepest;
+  }
 }

@@ -28,7 +28,7 @@ final class SqlTokens {
   }
 
   static SqlTokens of(Yaml.Text source) {
-    return new SqlTokens(source, SqlLexer.tokensOf(source), source.location());
+    return new SqlTokens(source, tokensOf(source), source.location());
   }
 
   boolean isEmpty() {
@@ -264,5 +264,36 @@ final class SqlTokens {
   private SqlTokens slice(int from, int to) {
     return new SqlTokens(
         source, tokens.subList(from, to), from < tokens.size() ? tokens.get(from).location() : end);
+  }
+
+  /**
+   * @throws SqlMistake if a string, a quoted name or a comment has no end
+   */
+  static List<Token> tokensOf(Yaml.Text source) {
+    List<Token> tokens = new ArrayList<>();
+    SqlLexer.scan(
+        source.text(),
+        source.locations(),
+        token -> {
+          Budget.require(Limit.FILE_VALUES, tokens.size() + 1, token.location());
+          if (token.kind() == Kind.UNCLOSED) {
+            throw unclosed(token);
+          }
+          tokens.add(token);
+        });
+    return tokens;
+  }
+
+  private static SqlMistake unclosed(Token rest) {
+    char first = rest.text().charAt(0);
+    return first == '/'
+        ? new SqlMistake(
+            rest.location(),
+            "the comment has no end",
+            "Close it with */, and also each /* inside it.")
+        : new SqlMistake(
+            rest.location(),
+            (first == '`' ? "the quoted name" : "the string") + " has no end",
+            "Close it with %s.".formatted(first));
   }
 }

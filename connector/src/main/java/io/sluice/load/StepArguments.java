@@ -151,12 +151,12 @@ final class StepArguments {
     if (!(value instanceof Python.Written written)) {
       throw new Python.Refusal("a column or an expression is expected, not a list or a map");
     }
-    Yaml.Text text = written.scalar();
+    Yaml.Text text = (Yaml.Text) written.scalar();
     try {
       List<ColumnSql> columns = reader.apply(text);
       columns.forEach(
           column -> problems.budget().spendLittle(column.marked().length(), text.location()));
-      return text.is(Yaml.Trait.SECRET)
+      return text.isSecret()
           ? columns.stream().map(column -> revealed(column, text.location())).toList()
           : columns;
     } catch (SqlMistake mistake) {

@@ -9,8 +9,8 @@ import java.util.function.BiConsumer;
 
 /** Reads a node's transformer. It tells its caller of each input that a step mentions. */
 record StepParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) {
-  private static final Fields.Keys TRANSFORMER = NodeKeys.TRANSFORMER.fields();
-  private static final Fields.Keys STEP = NodeKeys.STEP.fields();
+  private static final Fields.Keys TRANSFORMER = Fields.Keys.of(NodeKeys.TRANSFORMER);
+  private static final Fields.Keys STEP = Fields.Keys.of(NodeKeys.STEP);
 
   /** The steps as they are written, but with a grouping and its aggregation as one list of two. */
   List<Yaml> stepsOf(Yaml transformer) {

@@ -124,12 +124,12 @@ final class TargetParser {
 
   private void call(JsonNode entry) {
     Map<String, JsonNode> fields =
-        methods.fields(entry, "a call", EndpointKeys.WRITER_METHOD.names());
+        methods.fields(entry, "a call", OptionKeys.WRITER_METHOD.names());
     String name =
         methods.choice(
             methods.text(fields.get("name"), "a call's name"),
             "a call's name",
-            EndpointKeys.WRITER_METHOD.words("name"));
+            OptionKeys.WRITER_METHOD.words("name"));
     JsonNode args = fields.getOrDefault("args", Json.array());
     JsonNode kwargs = fields.getOrDefault("kwargs", Json.object());
     if (!args.isArray() || !kwargs.isObject()) {

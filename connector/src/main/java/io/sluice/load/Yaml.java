@@ -30,7 +30,7 @@ sealed interface Yaml {
   }
 
   /** A scalar. */
-  record Text(String text, Location location, Set<Trait> traits) implements Yaml {
+  record Text(String text, Location location, Set<Trait> traits) implements Yaml, Python.Scalar {
     // No leading zero: 007 is a name.
     private static final Pattern NUMBER =
         Pattern.compile(
@@ -44,19 +44,26 @@ sealed interface Yaml {
       return traits.contains(trait);
     }
 
+    @Override
+    public boolean isSecret() {
+      return is(Trait.SECRET);
+    }
+
     boolean fromCommandLine() {
       return is(Trait.FROM_COMMAND_LINE);
     }
 
     /** For the few places where no key says what a scalar means. */
-    Optional<BigDecimal> number() {
+    @Override
+    public Optional<BigDecimal> number() {
       return !is(Trait.STRING) && NUMBER.matcher(text).matches()
           ? Optional.of(new BigDecimal(text))
           : Optional.empty();
     }
 
     /** Likewise; of YAML's many spellings only true and false count. */
-    Optional<Boolean> flag() {
+    @Override
+    public Optional<Boolean> flag() {
       return !is(Trait.STRING) && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
           ? Optional.of(Boolean.valueOf(text))
           : Optional.empty();

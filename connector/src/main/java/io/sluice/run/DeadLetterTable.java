@@ -40,7 +40,7 @@ record DeadLetterTable(SparkSession session, String path, String columns) {
 
   /** Whether a frame is a stream that may be started. A plan or a query is to create no table. */
   static boolean runs(Dataset<Row> rows) {
-    return rows.isStreaming() && !Planner.isPlanning(rows.sparkSession());
+    return rows.isStreaming() && !NodeSessions.isPlanning(rows.sparkSession());
   }
 
   /** The rows of one source. A stream creates the table if it is missing. */

@@ -6,7 +6,6 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.Sluice;
 import io.sluice.api.CustomWriter;
 import io.sluice.api.WriteResult;
-import io.sluice.error.PipelineException;
 import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.NodeSink;
@@ -25,15 +24,6 @@ public final class Discard implements CustomWriter {
         .customWriter()
         .filter(writer -> writer.is(BuiltInWriter.DISCARD))
         .isPresent();
-  }
-
-  /** With the node's name in place of this writer's, which is in no definition. */
-  static PipelineException naming(String node, PipelineException error) {
-    String problem =
-        error.problem().replace("'" + BuiltInWriter.DISCARD.id() + "'", "'" + node + "'");
-    return problem.equals(error.problem())
-        ? error
-        : new PipelineException(error.code(), problem, error.remedy(), error.getCause());
   }
 
   /** What a node's rules would do with a batch. It stores nothing, so rejects count as dropped. */

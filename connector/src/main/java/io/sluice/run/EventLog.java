@@ -44,7 +44,7 @@ final class EventLog implements RunListener, AutoCloseable {
     return updateId;
   }
 
-  void created(String command, RunOptions options) {
+  void created(String command, RunSettings options) {
     ObjectNode details =
         Json.object()
             .put("cause", command)

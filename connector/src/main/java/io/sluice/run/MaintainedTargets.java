@@ -45,7 +45,7 @@ final class MaintainedTargets {
         node.writes().forEach(write -> add(session, write));
       }
     }
-    if (options.selects().isEmpty()) {
+    if (RunSettings.of(options).selects().isEmpty()) {
       TargetSpec log = TargetSpec.at(pipeline.root().eventLog().toString(), Format.DELTA, Map.of());
       targets.put(
           log.path(),

@@ -8,10 +8,8 @@ import io.sluice.quality.RuleFilters;
 import io.sluice.sink.RejectedRows;
 import io.sluice.spec.Names;
 import io.sluice.spec.NodeSpec;
-import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.SourceSpec;
 import io.sluice.spec.Step;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -174,13 +172,8 @@ public final class NodeExecution {
     return outcome.writes();
   }
 
-  /** Where executed nodes leave their rows: computing them again might give others. */
-  static Path handoverOf(PipelineSpec pipeline) {
-    return RunState.fileOf(pipeline, ".executed");
-  }
-
   private String folderOf(String name) {
-    return handoverOf(pipeline.spec()).resolve(Names.folderFor(name)).toString();
+    return Update.executedRowsOf(pipeline.spec()).resolve(Names.folderFor(name)).toString();
   }
 
   private NodeRun.Task task(boolean isRefreshed) {
@@ -204,7 +197,7 @@ public final class NodeExecution {
                 ofRun.put(
                     name,
                     earlier.isStored()
-                        ? () -> Pass.rowsIn(pipeline.session(), folderOf(name))
+                        ? () -> StoredRows.rowsIn(pipeline.session(), folderOf(name))
                         : earlier::output);
               }
             });

@@ -3,6 +3,7 @@ package io.sluice.run;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Location;
 import io.sluice.spec.Secrets;
 import java.util.List;
@@ -40,7 +41,7 @@ final class NodeFailure extends RuntimeException {
         node,
         List.copyOf(writes),
         location.toString(),
-        Failures.hide(Discard.naming(node, error), secrets));
+        Failures.hide(naming(node, error), secrets));
   }
 
   Location location() {
@@ -49,5 +50,14 @@ final class NodeFailure extends RuntimeException {
 
   PipelineException error() {
     return error;
+  }
+
+  /** With the node's name in place of the discarding writer's, which is in no definition. */
+  static PipelineException naming(String node, PipelineException error) {
+    String problem =
+        error.problem().replace("'" + BuiltInWriter.DISCARD.id() + "'", "'" + node + "'");
+    return problem.equals(error.problem())
+        ? error
+        : new PipelineException(error.code(), problem, error.remedy(), error.getCause());
   }
 }

@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.load.WriteParser;
 import io.sluice.sink.KeptRejects;
+import io.sluice.sink.Sink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.ReadOptions;
@@ -23,9 +24,10 @@ record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, KeptRej
     List<NodeRejects> all = new ArrayList<>();
     for (NodeWrite write : node.writes()) {
       Map<String, String> options = new WriteOptions(write).toMap();
-      KeptRejects.of(
+      new Sink(
               session,
               WriteParser.parse(options, WriteParser.expectedFrame(options), TableDirectory.NONE))
+          .keptRejects()
           .ifPresent(kept -> all.add(new NodeRejects(session, node, write, kept)));
     }
     return all;

@@ -16,6 +16,8 @@ import org.apache.spark.sql.SparkSession;
 
 /** Gives each node a session of its own, so that its views and settings meet no other node's. */
 final class NodeSessions {
+  private static final String PLANNING = "spark.pipeline.planning";
+
   static final String CATALOG = SessionViews.CATALOG;
 
   private NodeSessions() {}
@@ -76,5 +78,14 @@ final class NodeSessions {
                 pipeline.secrets());
           }
         });
+  }
+
+  /** From here on, the session's frames are built only to be looked at. */
+  static void markPlanning(SparkSession session) {
+    session.conf().set(PLANNING, true);
+  }
+
+  static boolean isPlanning(SparkSession session) {
+    return session.conf().getOption(PLANNING).isDefined();
   }
 }

@@ -9,9 +9,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
-import org.apache.spark.sql.SparkSession;
 
 /** One pass over some nodes: a whole run, or one round of a continuous one. */
 final class Pass {
@@ -46,7 +43,8 @@ final class Pass {
                         .collect(
                             Collectors.toMap(
                                 Function.identity(),
-                                above -> () -> rowsIn(update.session(), folderOf(above)))),
+                                above ->
+                                    () -> StoredRows.rowsIn(update.session(), folderOf(above)))),
                     update.pipeline().graph().above(Set.of(name)).stream()
                         .filter(waiting::contains)
                         .findFirst(),
@@ -71,11 +69,6 @@ final class Pass {
 
   private static boolean isReplacedWhole(NodeSpec node) {
     return !node.primarySink().orElseThrow().spec().overwritesInPart();
-  }
-
-  /** What a node has handed over. */
-  static Dataset<Row> rowsIn(SparkSession session, String folder) {
-    return session.read().format("pipeline").option("format", "parquet").load(folder);
   }
 
   private String folderOf(String node) {

@@ -34,7 +34,8 @@ public final class PipelineRunner {
         "run",
         options,
         update -> {
-          Agenda agenda = Agenda.of(pipeline, update.state(), selected, options.isFullRefresh());
+          Agenda agenda =
+              Agenda.of(pipeline, update.state(), selected, update.options().isFullRefresh());
           Availability.check(pipeline, agenda.nodes());
           agenda.checkAllowed(session, pipeline);
           update.listener().planned(agenda.nodes());
@@ -44,7 +45,9 @@ public final class PipelineRunner {
           }
           update.events().reached("RUNNING", null);
           List<NodeOutcome> outcomes = new Pass(update, agenda).run();
-          return options.isContinuous() ? new ContinuousRun(update).follow(outcomes) : outcomes;
+          return update.options().isContinuous()
+              ? new ContinuousRun(update).follow(outcomes)
+              : outcomes;
         });
   }
 
@@ -74,7 +77,7 @@ public final class PipelineRunner {
 
   /** Judges the selected nodes' rejects again, and moves those that pass to their sinks. */
   public RunResult replay(RunOptions options) {
-    if (options.isFullRefresh() || options.isContinuous()) {
+    if (RunSettings.of(options).isFullRefresh() || RunSettings.of(options).isContinuous()) {
       throw new PipelineException(
           ErrorCode.OPTION_CONFLICT,
           "A replay can be neither a full refresh nor continuous.",
@@ -94,7 +97,11 @@ public final class PipelineRunner {
             options,
             update -> {
               Agenda agenda =
-                  Agenda.of(pipeline, update.state(), Set.of(node.name()), options.isFullRefresh());
+                  Agenda.of(
+                      pipeline,
+                      update.state(),
+                      Set.of(node.name()),
+                      update.options().isFullRefresh());
               agenda.checkAllowed(session, pipeline);
               Optional<String> refresh = agenda.refreshOf(node.name());
               refresh.ifPresent(reason -> checkAlone(node, reason));
@@ -137,11 +144,11 @@ public final class PipelineRunner {
             new EventLog(
                 NodeSessions.open(session, pipeline),
                 pipeline,
-                loss -> options.listener().noticed(pipeline.name(), loss))) {
-      events.created(command, options);
+                loss -> RunSettings.of(options).listener().noticed(pipeline.name(), loss))) {
+      events.created(command, RunSettings.of(options));
       FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
       if (!command.equals("execute")) {
-        FileUtils.deleteQuietly(NodeExecution.handoverOf(pipeline).toFile());
+        FileUtils.deleteQuietly(Update.executedRowsOf(pipeline).toFile());
       }
       try {
         RunResult result =

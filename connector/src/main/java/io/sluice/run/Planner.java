@@ -31,7 +31,6 @@ import org.apache.spark.sql.types.StructType;
 
 /** Resolves every query, rule and schema of a run, and writes nothing. */
 public final class Planner {
-  private static final String PLANNING = "spark.pipeline.planning";
 
   private final SparkSession session;
   private final PipelineSpec pipeline;
@@ -49,7 +48,11 @@ public final class Planner {
   /** In the order of the run. Refuses what the run as a whole would. */
   public List<NodePlan> plan(RunOptions options) {
     Agenda agenda =
-        Agenda.of(pipeline, state, Selection.runnable(pipeline, options), options.isFullRefresh());
+        Agenda.of(
+            pipeline,
+            state,
+            Selection.runnable(pipeline, options),
+            RunSettings.of(options).isFullRefresh());
     Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     return agenda.nodes().stream()
@@ -100,7 +103,7 @@ public final class Planner {
             ErrorCode.OPTION_INVALID,
             "Correct the configuration.",
             () -> NodeSessions.open(session, pipeline, node));
-    own.conf().set(PLANNING, true);
+    NodeSessions.markPlanning(own);
     // A refresh forgets what the sources have stored.
     NodeFrames.Request request =
         isRefresh
@@ -118,7 +121,7 @@ public final class Planner {
       ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
     }
     for (NodeWrite write : node.writes()) {
-      if (!isRefresh && !options.keepsRows()) {
+      if (!isRefresh && !RunSettings.of(options).keepsRows()) {
         NodeFailure.at(
             write.first().location(),
             ErrorCode.STORAGE_FAILED,
@@ -138,7 +141,7 @@ public final class Planner {
                           own,
                           new WriteOptions(write)
                               .amongFlowsOf(pipeline)
-                              .refreshing(isRefresh, options.resetMode())
+                              .refreshing(isRefresh, RunSettings.of(options).resetMode())
                               .toMap())
                       .check(input));
       for (NodeSink sink : write.sinks()) {
@@ -193,10 +196,5 @@ public final class Planner {
                             Stream.of(first.fieldNames())
                                 .noneMatch(field.name()::equalsIgnoreCase)))
             .toArray(StructField[]::new));
-  }
-
-  /** Whether the session's frames are built only to be looked at. */
-  static boolean isPlanning(SparkSession session) {
-    return session.conf().getOption(PLANNING).isDefined();
   }
 }

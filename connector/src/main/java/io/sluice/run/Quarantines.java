@@ -86,7 +86,7 @@ public final class Quarantines {
   /** One outcome for each selected node that has a quarantine, and for only one of some flows. */
   List<NodeOutcome> replay(Update update) {
     Map<String, List<List<NodeRejects>>> byNode =
-        find(update.options()).stream()
+        find(update.asked()).stream()
             .collect(
                 Collectors.groupingBy(
                     fellows -> fellows.get(0).node().name(),

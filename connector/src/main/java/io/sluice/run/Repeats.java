@@ -9,7 +9,6 @@ import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
 import io.sluice.spec.Refresh;
-import io.sluice.spec.SinkKind;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
@@ -56,13 +55,6 @@ record Repeats(SparkSession session, PipelineSpec pipeline, RunState state) {
     }
   }
 
-  /** What a sink fills, whatever its node is called and whether or not it is a flow. */
-  static String placeOf(NodeSpec node, NodeSink sink) {
-    return sink.spec().kind() instanceof SinkKind.Topic
-        ? sink.key().substring(node.name().length())
-        : sink.flowInto().orElse(sink.key());
-  }
-
   /** The keys of sinks that filled the same place, and that the pipeline no longer has. */
   private Set<String> predecessors(NodeSpec node, NodeSink sink) {
     Set<String> keys = new HashSet<>();
@@ -70,7 +62,7 @@ record Repeats(SparkSession session, PipelineSpec pipeline, RunState state) {
         .filled()
         .forEach(
             (key, place) -> {
-              if (!key.equals(sink.key()) && place.equals(placeOf(node, sink))) {
+              if (!key.equals(sink.key()) && place.equals(RunState.placeOf(node, sink))) {
                 keys.add(key);
               }
             });

@@ -174,7 +174,7 @@ final class Replay {
   private List<String> sinks() {
     return rejects.write().sinks().stream()
         .filter(sink -> !sink.spec().isQuarantine())
-        .map(sink -> Repeats.placeOf(rejects.node(), sink))
+        .map(sink -> RunState.placeOf(rejects.node(), sink))
         .toList();
   }
 

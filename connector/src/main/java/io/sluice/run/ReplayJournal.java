@@ -72,7 +72,7 @@ record ReplayJournal(Path folder) {
   }
 
   Verdicts verdicts(SparkSession session) {
-    return new Verdicts(Pass.rowsIn(session, folder.resolve("rows").toString()));
+    return new Verdicts(StoredRows.rowsIn(session, folder.resolve("rows").toString()));
   }
 
   Entry read() {

@@ -5,7 +5,7 @@ import static org.apache.spark.sql.functions.expr;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Operation;
-import io.sluice.spec.Operation.SortKey;
+import io.sluice.spec.SortKey;
 import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;

@@ -4,31 +4,21 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.ResetMode;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 
 /** How a pipeline is run. It is immutable; start from {@link #defaults()}. */
 public final class RunOptions {
-  private static final RunListener SILENT = new RunListener() {};
+  final RunSettings settings;
 
-  private List<String> selects = List.of();
-  private boolean fullRefresh;
-  private Optional<ResetMode> resetMode = Optional.empty();
-  private boolean continuous;
-  private boolean includesTests;
-  private boolean keepsRows;
-  private int retries;
-  private Duration backOff = Duration.ZERO;
-  private int parallelism = 4;
-  private RunListener listener = SILENT;
-
-  private RunOptions() {}
+  private RunOptions(RunSettings settings) {
+    this.settings = settings;
+  }
 
   /** Every node, incrementally, four at a time, with no retry. */
   public static RunOptions defaults() {
-    return new RunOptions();
+    return new RunOptions(new RunSettings());
   }
 
   /**
@@ -100,62 +90,10 @@ public final class RunOptions {
     return with(copy -> copy.listener = given);
   }
 
-  List<String> selects() {
-    return selects;
-  }
-
-  boolean isFullRefresh() {
-    return fullRefresh;
-  }
-
-  Optional<ResetMode> resetMode() {
-    return resetMode;
-  }
-
-  boolean includesTests() {
-    return includesTests;
-  }
-
-  boolean keepsRows() {
-    return keepsRows;
-  }
-
-  boolean isContinuous() {
-    return continuous;
-  }
-
-  int retries() {
-    return retries;
-  }
-
-  /** After so many failures in a row. */
-  Duration waitAfter(int failures) {
-    return Collections.min(
-        List.of(backOff.multipliedBy(1L << Math.min(failures - 1, 20)), Duration.ofMinutes(1)));
-  }
-
-  int parallelism() {
-    return parallelism;
-  }
-
-  RunListener listener() {
-    return listener;
-  }
-
-  private RunOptions with(Consumer<RunOptions> change) {
-    RunOptions copy = new RunOptions();
-    copy.selects = selects;
-    copy.fullRefresh = fullRefresh;
-    copy.resetMode = resetMode;
-    copy.continuous = continuous;
-    copy.includesTests = includesTests;
-    copy.keepsRows = keepsRows;
-    copy.retries = retries;
-    copy.backOff = backOff;
-    copy.parallelism = parallelism;
-    copy.listener = listener;
+  private RunOptions with(Consumer<RunSettings> change) {
+    RunSettings copy = settings.copy();
     change.accept(copy);
-    return copy;
+    return new RunOptions(copy);
   }
 
   private static void require(boolean holds, String problem) {

@@ -6,6 +6,7 @@ import io.sluice.spec.NodeSink;
 import io.sluice.spec.NodeSpec;
 import io.sluice.spec.NodeWrite;
 import io.sluice.spec.PipelineSpec;
+import io.sluice.spec.SinkKind;
 import io.sluice.spec.StoredFormat;
 import io.sluice.spec.TransactionId;
 import java.nio.file.Files;
@@ -175,16 +176,14 @@ final class RunState {
     return write.first().once() && writtenOnce.contains(write.first().key()) && !isPending(write);
   }
 
-  /**
-   * The sinks that have had rows since they were cleared, each with its {@link Repeats#placeOf}.
-   */
+  /** The sinks that have had rows since they were cleared, each with its {@link #placeOf}. */
   synchronized Map<String, String> filled() {
     return Map.copyOf(filled);
   }
 
   synchronized void markFilled(NodeSpec node, NodeWrite write) {
     int before = filled.size();
-    write.sinks().forEach(sink -> filled.put(sink.key(), Repeats.placeOf(node, sink)));
+    write.sinks().forEach(sink -> filled.put(sink.key(), placeOf(node, sink)));
     if (filled.size() > before) {
       save();
     }
@@ -217,5 +216,12 @@ final class RunState {
         file,
         StoredFormat.RUN_STATE,
         new Stored(id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
+  }
+
+  /** What a sink fills, whatever its node is called and whether or not it is a flow. */
+  public static String placeOf(NodeSpec node, NodeSink sink) {
+    return sink.spec().kind() instanceof SinkKind.Topic
+        ? sink.key().substring(node.name().length())
+        : sink.flowInto().orElse(sink.key());
   }
 }

@@ -30,7 +30,7 @@ public final class Selection {
 
   /** A test comes with the node that it reads. */
   public static Set<String> of(PipelineSpec pipeline, RunOptions options) {
-    Set<String> chosen = matching(pipeline, options.selects());
+    Set<String> chosen = matching(pipeline, RunSettings.of(options).selects());
     Set<String> allowed = matching(pipeline, pipeline.selects());
     if (chosen.retainAll(allowed) && chosen.isEmpty()) {
       throw new PipelineException(
@@ -41,8 +41,8 @@ public final class Selection {
     }
     for (NodeSpec node : pipeline.nodes()) {
       if (node.handling().onRequest()
-          && !options.includesTests()
-          && !options.selects().contains(node.name())) {
+          && !RunSettings.of(options).includesTests()
+          && !RunSettings.of(options).selects().contains(node.name())) {
         chosen.remove(node.name());
       } else if (node.handling().onRequest()
           && allowed.contains(node.name())

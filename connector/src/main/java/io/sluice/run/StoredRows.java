@@ -157,4 +157,9 @@ record StoredRows(SparkSession session, PipelineSpec pipeline, Map<String, Struc
                     : Stream.empty())
         .findFirst();
   }
+
+  /** What a node has handed over. */
+  public static Dataset<Row> rowsIn(SparkSession session, String folder) {
+    return session.read().format("pipeline").option("format", "parquet").load(folder);
+  }
 }

@@ -21,7 +21,8 @@ import org.slf4j.LoggerFactory;
 final class Update {
   private final SparkSession session;
   private final PipelineSpec pipeline;
-  private final RunOptions options;
+  private final RunOptions asked;
+  private final RunSettings options;
   private final RunState state;
   private final StopSignal stop;
   private final EventLog events;
@@ -40,11 +41,12 @@ final class Update {
       EventLog events) {
     this.session = session;
     this.pipeline = pipeline;
-    this.options = options;
+    this.asked = options;
+    this.options = RunSettings.of(options);
     this.state = state;
     this.stop = stop;
     this.events = events;
-    this.listener = new Listeners(List.of(events, options.listener()), pipeline.secrets());
+    this.listener = new Listeners(List.of(events, this.options.listener()), pipeline.secrets());
   }
 
   /** The caller's. */
@@ -56,7 +58,11 @@ final class Update {
     return pipeline;
   }
 
-  RunOptions options() {
+  RunOptions asked() {
+    return asked;
+  }
+
+  RunSettings options() {
     return options;
   }
 
@@ -143,5 +149,12 @@ final class Update {
             node,
             Failures.hide(ExceptionUtils.getStackTrace(failure), pipeline.secrets()));
     return failure.outcome(node, writes, pipeline.secrets());
+  }
+
+  /**
+   * Where nodes that are executed alone leave their rows: computing them again might give others.
+   */
+  static Path executedRowsOf(PipelineSpec pipeline) {
+    return RunState.fileOf(pipeline, ".executed");
   }
 }

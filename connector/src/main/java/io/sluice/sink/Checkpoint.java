@@ -3,8 +3,7 @@ package io.sluice.sink;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.bridge.CheckpointLog;
 import io.sluice.bridge.Folders;
-import io.sluice.bridge.Landing;
-import io.sluice.bridge.Queries;
+import io.sluice.bridge.Sessions;
 import io.sluice.bridge.Storage;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -254,7 +253,7 @@ public final class Checkpoint {
   }
 
   private boolean isInUse() {
-    return place.get(log::queryId).filter(query -> Queries.isRunning(session, query)).isPresent();
+    return place.get(log::queryId).filter(query -> Sessions.isRunning(session, query)).isPresent();
   }
 
   private void checkIdle() {
@@ -284,7 +283,7 @@ public final class Checkpoint {
           Path sources = new Path(place.root(), "sources");
           List<Path> kept = new ArrayList<>();
           for (FileStatus source : Folders.list(storage.files(), sources)) {
-            Path list = new Path(source.getPath(), Landing.SKIPPED_FILES);
+            Path list = new Path(source.getPath(), CheckpointLog.SKIPPED_FILES);
             if (source.isDirectory() && storage.files().exists(list)) {
               kept.addAll(List.of(place.root(), sources, source.getPath(), list));
             }
@@ -296,7 +295,7 @@ public final class Checkpoint {
   private void deleteExcept(Path path, List<Path> kept) throws IOException {
     if (!kept.contains(path)) {
       place.storage().delete(path);
-    } else if (!path.getName().equals(Landing.SKIPPED_FILES)) {
+    } else if (!path.getName().equals(CheckpointLog.SKIPPED_FILES)) {
       for (FileStatus entry : Folders.list(place.storage().files(), path)) {
         deleteExcept(entry.getPath(), kept);
       }

@@ -9,7 +9,6 @@ import io.sluice.spec.Expectation;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
-import io.sluice.spec.WriteSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -35,9 +34,8 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
    */
   public record Store(TargetSpec target, Sharing owner, Optional<String> rival) {}
 
-  /** Empty if the write has no quarantine yet. Changes nothing. */
-  public static Optional<KeptRejects> of(SparkSession session, WriteSpec write) {
-    List<Destination> all = new Sink(session, write).destinations();
+  /** Empty if the write with these sinks has no quarantine yet. */
+  static Optional<KeptRejects> of(List<Destination> all) {
     Destination keeper =
         all.stream()
             .filter(sink -> sink.request().spec().isQuarantine() && sink.place().isPresent())
@@ -101,6 +99,7 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
                     request
                         .snapshot()
                         .flatMap(
-                            table -> TableQuarantine.rivalOfDirectWrite(table, place.refusals()))));
+                            table ->
+                                QuarantineSources.rivalOfDirectWrite(table, place.refusals()))));
   }
 }

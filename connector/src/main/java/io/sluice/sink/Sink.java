@@ -230,4 +230,9 @@ public final class Sink {
             .orElseGet(() -> session.conf().get("spark.sql.warehouse.dir"));
     return spec().target().stagingAt(folder);
   }
+
+  /** The rejects of earlier writes; empty if the write has no quarantine yet. Changes nothing. */
+  public Optional<KeptRejects> keptRejects() {
+    return KeptRejects.of(destinations);
+  }
 }

@@ -186,7 +186,7 @@ final class TableDelivery implements Delivery {
 
     Map<String, String> properties = new HashMap<>(owner.properties(offered));
     if (request.spec().isQuarantine()) {
-      properties.putAll(TableQuarantine.registerDirectWrite(snapshot, target.refusals()));
+      properties.putAll(QuarantineSources.registerDirectWrite(snapshot, target.refusals()));
     }
     return target.define(
         snapshot,

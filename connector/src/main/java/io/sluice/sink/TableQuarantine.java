@@ -1,12 +1,10 @@
 package io.sluice.sink;
 
-import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.error.Refusals;
-import io.sluice.spec.Json;
+import io.sluice.sink.QuarantineSources.Source;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.target.Change;
@@ -23,27 +21,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.security.AccessControlException;
 import org.apache.spark.sql.Column;
 
-/**
- * A sink's quarantine table. It lists the sinks that feed it, so that a reset never clears a table
- * that only happens to have the name, nor another sink's rejects.
- */
+/** A sink's quarantine table. */
 final class TableQuarantine implements Quarantine {
-  private static final String SOURCES = "sluice.quarantine.sources";
-
-  private static final Source DIRECT_WRITES = new Source("(writes with is_quarantine)", "");
 
   private final Request request;
   private final DeltaTarget table;
   private final Source source;
   private final Sharing sharing;
-
-  /** One sink that feeds it. */
-  record Source(String target, String writer) {}
 
   /**
    * A rejected row may be outside {@code shared.where}, so a column marks the owner in every case.
@@ -170,7 +158,7 @@ final class TableQuarantine implements Quarantine {
 
   /** The properties that list this sink among the sources. */
   Map<String, String> register(DeltaSnapshot snapshot) {
-    List<Source> sources = sources(snapshot, table.refusals());
+    List<Source> sources = QuarantineSources.of(snapshot, table.refusals());
     boolean holdsRejects =
         snapshot
             .definition()
@@ -185,35 +173,15 @@ final class TableQuarantine implements Quarantine {
               "it would be a quarantine, but it is a table with other rows",
               "Set quarantine.path to a folder of its own.");
     }
-    return listing(hasStrangersRows ? List.of(DIRECT_WRITES) : sources, source);
-  }
-
-  /**
-   * For an {@code is_quarantine} write: if other sinks feed the table, it must not be cleared by
-   * them.
-   */
-  static Map<String, String> registerDirectWrite(DeltaSnapshot snapshot, Refusals refusals) {
-    List<Source> sources = sources(snapshot, refusals);
-    return sources.isEmpty() ? Map.of() : listing(sources, DIRECT_WRITES);
+    return QuarantineSources.listing(
+        hasStrangersRows ? List.of(QuarantineSources.DIRECT_WRITES) : sources, source);
   }
 
   /** Whether every row of a table is a reject of the sink at this place. */
   static boolean servesOnly(DeltaTarget table, Place sink) {
-    List<Source> sources = sources(table.latest(), table.refusals());
+    List<Source> sources = QuarantineSources.of(table.latest(), table.refusals());
     String name = Quarantine.nameOf(sink, table.place());
     return !sources.isEmpty() && sources.stream().allMatch(source -> source.target().equals(name));
-  }
-
-  /** The properties that list a sink under another name; none if it is not listed. */
-  static Map<String, String> renaming(
-      DeltaSnapshot snapshot, Refusals refusals, String from, String to) {
-    List<Source> before = sources(snapshot, refusals);
-    List<Source> after =
-        before.stream()
-            .map(source -> source.target().equals(from) ? new Source(to, source.writer()) : source)
-            .distinct()
-            .toList();
-    return after.equals(before) ? Map.of() : Map.of(SOURCES, Json.write(after));
   }
 
   void checkClearable(DeltaSnapshot snapshot) {
@@ -231,16 +199,8 @@ final class TableQuarantine implements Quarantine {
 
   /** Another sink whose rejects cannot be told from this one's. */
   private Optional<Source> rivalIn(DeltaSnapshot snapshot) {
-    return sources(snapshot, table.refusals()).stream()
+    return QuarantineSources.of(snapshot, table.refusals()).stream()
         .filter(other -> other.writer().equals(source.writer()) && !other.equals(source))
-        .findFirst();
-  }
-
-  /** The same for a sink with {@code is_quarantine}. */
-  static Optional<String> rivalOfDirectWrite(DeltaSnapshot snapshot, Refusals refusals) {
-    return sources(snapshot, refusals).stream()
-        .filter(other -> !other.equals(DIRECT_WRITES))
-        .map(Source::target)
         .findFirst();
   }
 
@@ -274,7 +234,8 @@ final class TableQuarantine implements Quarantine {
     return unlessDenied(
         () ->
             Optional.of(table.latest())
-                .filter(snapshot -> sources(snapshot, table.refusals()).contains(source)));
+                .filter(
+                    snapshot -> QuarantineSources.of(snapshot, table.refusals()).contains(source)));
   }
 
   /** A quarantine that this job may not even read cannot be one that it filled. */
@@ -291,17 +252,5 @@ final class TableQuarantine implements Quarantine {
       }
       throw failure;
     }
-  }
-
-  private static Map<String, String> listing(List<Source> known, Source newcomer) {
-    return Map.of(
-        SOURCES,
-        Json.write(Stream.concat(known.stream(), Stream.of(newcomer)).distinct().toList()));
-  }
-
-  private static List<Source> sources(DeltaSnapshot snapshot, Refusals refusals) {
-    return JsonProperty.read(
-            snapshot.definition(), SOURCES, new TypeReference<List<Source>>() {}, refusals)
-        .orElse(List.of());
   }
 }

@@ -151,7 +151,8 @@ public final class TableUpkeep {
                       table -> {
                         Map<String, String> properties = new HashMap<>(table.properties());
                         properties.putAll(
-                            TableQuarantine.renaming(snapshot, quarantine.refusals(), before, now));
+                            QuarantineSources.renaming(
+                                snapshot, quarantine.refusals(), before, now));
                         return new Change(
                             new TableDefinition(
                                 table.schema(), table.layout(), properties, table.comment()),

@@ -14,8 +14,6 @@ public sealed interface Operation {
   /** A computed column. Without a name, Spark gives it one. */
   record Output(String sql, Optional<String> name) {}
 
-  record SortKey(String sql, boolean isDescending, boolean nullsLast) {}
-
   record Select(List<Output> columns) implements Operation {}
 
   /** Each is named, and computed from the columns as they were before any of them. */

@@ -2,6 +2,7 @@ package io.sluice.table;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
@@ -28,7 +29,7 @@ final class Layouts {
           .map(org.apache.spark.sql.connector.expressions.Expressions::identity)
           .toArray(Transform[]::new);
     }
-    return new Transform[] {Expressions.clustering(layout.clusterBy())};
+    return new Transform[] {DeltaRules.clustering(layout.clusterBy())};
   }
 
   /** As the options in which Spark passes {@code partitionBy} and {@code clusterBy}. */

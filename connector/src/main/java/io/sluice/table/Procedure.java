@@ -3,6 +3,7 @@ package io.sluice.table;
 import io.sluice.api.WriteResult;
 import io.sluice.bridge.Catalogs;
 import io.sluice.bridge.Expressions;
+import io.sluice.bridge.GovernedTables;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.sink.Writers;
@@ -119,7 +120,7 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
         Stream.of(TableName.of(parts), new TableName(Optional.of(catalog), parts))
             .limit(isQualified ? 1 : 2)
             .map(candidate -> NamedTargets.resolve(session, candidate))
-            .filter(candidate -> isQualified || Catalogs.isDelta(candidate))
+            .filter(candidate -> isQualified || GovernedTables.isDelta(candidate))
             .flatMap(
                 candidate -> TableStore.of(session, candidate).find(candidate.table()).stream())
             .map(TableStore.Entry::target)

@@ -71,8 +71,8 @@ record SessionStore(Metastore metastore) implements TableStore {
         .flatMap(Metastore.Entry::target)
         .filter(
             target ->
-                Statements.qualified(metastore.session(), target.path())
-                    .equals(Statements.qualified(metastore.session(), path)))
+                TableStore.qualified(metastore.session(), target.path())
+                    .equals(TableStore.qualified(metastore.session(), path)))
         .isPresent();
   }
 }

@@ -21,7 +21,6 @@ import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
-import io.sluice.target.Place;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -79,7 +78,9 @@ public final class Statements implements Statement.Runner {
     options.putAll(target.storageOptions());
     options.putAll(given);
     String path = options.put(SinkOptions.PATH.key(), target.path());
-    if (path != null && !qualified(session, path).equals(qualified(session, target.path()))) {
+    if (path != null
+        && !TableStore.qualified(session, path)
+            .equals(TableStore.qualified(session, target.path()))) {
       throw target
           .refusals()
           .of(
@@ -99,10 +100,6 @@ public final class Statements implements Statement.Runner {
               "Remove the option format.");
     }
     return options;
-  }
-
-  static String qualified(SparkSession session, String path) {
-    return new Place(session, TargetSpec.at(path, Format.DELTA, Map.of())).root().toString();
   }
 
   /** No rows, in the columns that a write must offer a table. */

@@ -1,7 +1,7 @@
 package io.sluice.table;
 
 import io.sluice.bridge.Catalogs;
-import io.sluice.bridge.Sessions;
+import io.sluice.bridge.SessionViews;
 import io.sluice.bridge.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -171,7 +171,7 @@ public final class StoredViews {
     READING.set(path);
     try {
       Dataset<Row> rows =
-          SqlTexts.query(Sessions.withoutViews(session, view.namespace()), view.sql());
+          SqlTexts.query(SessionViews.withoutViews(session, view.namespace()), view.sql());
       return rows.toDF(rows.columns()); // New ids, so that it can be joined with itself.
     } catch (Exception failure) { // Scala does not declare AnalysisException.
       throw PipelineException.find(failure)

@@ -126,12 +126,12 @@ public final class TableCreation {
 
   private TableStore.Entry entry() {
     Identifier name = define.name().table();
-    Optional<String> location = define.location().map(path -> Statements.qualified(session, path));
+    Optional<String> location = define.location().map(path -> TableStore.qualified(session, path));
     Optional<TableStore.Entry> existing = store.find(name);
     if (existing.isPresent()) {
       if (location
           .filter(
-              path -> !path.equals(Statements.qualified(session, existing.get().target().path())))
+              path -> !path.equals(TableStore.qualified(session, existing.get().target().path())))
           .isPresent()) {
         throw refusals.of(
             ErrorCode.OPTION_CONFLICT,

@@ -5,7 +5,10 @@ import io.sluice.bridge.DeltaExtension;
 import io.sluice.bridge.Metastore;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
+import io.sluice.target.Place;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -51,4 +54,8 @@ public sealed interface TableStore permits WarehouseStore, SessionStore {
   void drop(Identifier name);
 
   void rename(Identifier from, Identifier to);
+
+  static String qualified(SparkSession session, String path) {
+    return new Place(session, TargetSpec.at(path, Format.DELTA, Map.of())).root().toString();
+  }
 }

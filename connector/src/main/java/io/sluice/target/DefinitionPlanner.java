@@ -1,6 +1,5 @@
 package io.sluice.target;
 
-import io.sluice.bridge.DeclaredColumns;
 import io.sluice.bridge.DeltaRules;
 import io.sluice.bridge.DeltaSnapshot;
 import io.sluice.bridge.TableDefinition;
@@ -29,13 +28,13 @@ public final class DefinitionPlanner {
   private final SparkSession session;
   private final TargetSpec spec;
   private final Refusals refusals;
-  private final Optional<StructType> declared;
+  private final DeclaredSchema declared;
 
   public DefinitionPlanner(SparkSession session, TargetSpec spec) {
     this.session = session;
     this.spec = spec;
     this.refusals = spec.refusals();
-    this.declared = spec.schemaDefinition().map(this::parseSchema);
+    this.declared = DeclaredSchema.of(session, spec);
   }
 
   /** Names match ignoring case, so two that differ only in case would be one column. */
@@ -115,7 +114,7 @@ public final class DefinitionPlanner {
       Columns.find(table, name)
           .ifPresent(
               own ->
-                  new SchemaMerger(refusals, true, this::isDeclared)
+                  new SchemaMerger(refusals, true, declared::has)
                       .merge(
                           new StructType().add(own),
                           new StructType().add(name, offered.dataType())));
@@ -127,7 +126,7 @@ public final class DefinitionPlanner {
 
   private StructType schema(Optional<TableDefinition> current, StructType input, Redefinition how) {
     boolean evolves = current.isPresent() && how.policy() == Policy.EVOLVE;
-    StructType base = evolves ? current.get().schema() : declared.orElse(new StructType());
+    StructType base = evolves ? current.get().schema() : declared.schema().orElse(new StructType());
     Optional<StructField> leading =
         how.leadingColumn()
             .filter(name -> Columns.find(base, name).isEmpty())
@@ -138,22 +137,11 @@ public final class DefinitionPlanner {
                     leading.map(SchemaMerger::asNewColumn).stream(), Arrays.stream(base.fields()))
                 .toList());
     StructType merged =
-        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), this::isDeclared)
+        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), declared::has)
             .merge(start, input);
     boolean replaces = how.policy() == Policy.OVERWRITE || how.policy() == Policy.REPLACE;
-    boolean inherits = current.isPresent() && replaces && declared.isEmpty();
+    boolean inherits = current.isPresent() && replaces && declared.schema().isEmpty();
     return inherits ? keepUnchangedColumns(current.get().schema(), merged) : merged;
-  }
-
-  Optional<StructType> declared() {
-    return declared;
-  }
-
-  boolean isDeclared(StructField column) {
-    return declared
-        .flatMap(schema -> Columns.find(schema, column.name()))
-        .filter(field -> Columns.sameShape(field.dataType(), column.dataType()))
-        .isPresent();
   }
 
   /** An overwrite with the same columns must not shed NOT NULL, comments or generated columns. */
@@ -208,23 +196,6 @@ public final class DefinitionPlanner {
                 withComment(
                     (StructType) fields[index].dataType(), path.subList(1, path.size()), comment));
     return new StructType(fields);
-  }
-
-  private StructType parseSchema(String text) {
-    try {
-      StructType schema =
-          text.stripLeading().startsWith("{")
-              ? (StructType) DataType.fromJson(text)
-              : DeclaredColumns.schemaOf(session, text);
-      return DeltaRules.withoutCharTypes(schema);
-    } catch (Exception malformed) {
-      throw refusals.of(
-          ErrorCode.OPTION_INVALID,
-          "option 'schema_definition' cannot be '%s': %s"
-              .formatted(text, Refusals.reason(malformed)),
-          "It takes DDL, such as 'id BIGINT NOT NULL, name STRING', or Spark's schema JSON.",
-          malformed);
-    }
   }
 
   private void validate(TableDefinition table) {

@@ -25,12 +25,12 @@ record FolderPlanner(SparkSession session, TargetSpec spec) {
   /** With no current definition, the input's replaces whatever was there. */
   FolderDefinition plan(Optional<FolderDefinition> current, StructType input) {
     Refusals refusals = spec.refusals();
-    DefinitionPlanner declared = new DefinitionPlanner(session, spec);
+    DeclaredSchema declared = DeclaredSchema.of(session, spec);
     Optional<TableDefinition> before = current.map(FolderDefinition::asTable);
     StructType base =
-        before.map(TableDefinition::schema).or(declared::declared).orElse(new StructType());
+        before.map(TableDefinition::schema).or(declared::schema).orElse(new StructType());
     StructType schema =
-        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), declared::isDeclared)
+        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), declared::has)
             .merge(base, input);
     if (current.isPresent() && spec.format() == Format.CSV && schema.size() > base.size()) {
       throw refusals.of(

@@ -36,7 +36,7 @@ public final class FolderRemoval {
     if (all.isEmpty()) {
       return;
     }
-    SoleValues.byFile(read(all), folder.place().root(), all, condition)
+    FileValues.byFile(read(all), folder.place().root(), all, condition)
         .forEach(
             (file, values) -> {
               if (values.contains(Optional.of("true"))) {

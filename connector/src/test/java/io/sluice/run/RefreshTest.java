@@ -174,7 +174,7 @@ class RefreshTest extends RunTest {
   @Test
   void damagedStateIsRefused() throws IOException {
     Pipeline pipeline = load("- {name: a, source: {data: {id: [1]}}}");
-    Path file = RunState.fileOf(pipeline.spec(), ".json");
+    Path file = RunState.fileOf(specOf(pipeline), ".json");
     Files.createDirectories(file.getParent());
     for (String text : List.of("{\"format\": 1}", "{\"format\": 1", "{}", "")) {
       Files.writeString(file, text);

@@ -49,7 +49,7 @@ class ReplayTest extends RunTest {
                         + ", {name: many, expr: count(*) > 100, type: aggregate, action: fail}",
                     "{table_name: a}")
                 + below);
-    Quarantines quarantines = new Quarantines(session, fixed.spec());
+    Quarantines quarantines = new Quarantines(session, specOf(fixed));
 
     assertThat(quarantines.list(options))
         .containsExactly(
@@ -66,7 +66,7 @@ class ReplayTest extends RunTest {
     assertThat(table("a_quarantine").rows("_quarantined_at")).isSubsetOf(times);
     succeed(fixed, options.select("b"));
     assertThat(table("b").ids()).containsExactly(1, 5, 6);
-    assertThat(ReplayJournal.mayBeAnyIn(fixed.spec())).isFalse();
+    assertThat(ReplayJournal.mayBeAnyIn(specOf(fixed))).isFalse();
   }
 
   @Test
@@ -189,7 +189,7 @@ class ReplayTest extends RunTest {
         .anyMatch(message -> message.contains("'some'") && message.contains("repeated"))
         .anyMatch(message -> message.contains("'unordered'") && message.contains("order_by"))
         .anyMatch(message -> message.contains("'files'") && message.contains("plain files"));
-    assertThat(new Quarantines(session, pipeline.spec()).list(options))
+    assertThat(new Quarantines(session, specOf(pipeline)).list(options))
         .extracting(Quarantines.Count::byRule)
         .containsExactly(Map.of("small", 1L), Map.of("small", 1L), Map.of("small", 1L));
   }
@@ -197,18 +197,19 @@ class ReplayTest extends RunTest {
   @Test
   void optionsOfARunAreLeftOutWhereverTheyStand() {
     NodeSink sink =
-        load("""
-        - name: a
-          source: {path: inbox, format: delta}
-          expectations: [{name: r, expr: id > 0}]
-          sinks:
-            - table_name: a
-              writer_kwargs: {txnAppId: own, compression: zstd}
-              writer_methods:
-                - {name: option, args: [txnVersion, 3]}
-                - {name: options, kwargs: {overwriteSchema: true, userMetadata: m}}
-        """)
-            .spec()
+        specOf(
+                load(
+                    """
+                    - name: a
+                      source: {path: inbox, format: delta}
+                      expectations: [{name: r, expr: id > 0}]
+                      sinks:
+                        - table_name: a
+                          writer_kwargs: {txnAppId: own, compression: zstd}
+                          writer_methods:
+                            - {name: option, args: [txnVersion, 3]}
+                            - {name: options, kwargs: {overwriteSchema: true, userMetadata: m}}
+                    """))
             .node("a")
             .sinks()
             .get(0);

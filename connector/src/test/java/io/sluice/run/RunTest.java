@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.spec.PipelineSpec;
 import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
@@ -59,5 +60,10 @@ abstract class RunTest {
 
   TestTable table(String name) {
     return TestTable.local(project.table(name));
+  }
+
+  /** For the tests that look at what the runner stores. */
+  protected static PipelineSpec specOf(Pipeline pipeline) {
+    return pipeline.spec();
   }
 }
