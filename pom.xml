@@ -19,9 +19,16 @@
   </licenses>
 
   <modules>
+    <module>connector/parent</module>
+    <module>connector/base</module>
+    <module>connector/engine</module>
+    <module>connector/ingest</module>
+    <module>connector/definitions</module>
+    <module>connector/spark</module>
+    <module>connector/runner</module>
+    <module>connector/cli</module>
     <module>connector</module>
     <module>examples</module>
-    <module>it-tests</module>
   </modules>
 
   <properties>
@@ -33,11 +40,13 @@
     <scala.version>2.13.17</scala.version>
     <jackson.version>2.21.2</jackson.version>
     <config.directory>${maven.multiModuleProjectDirectory}/config</config.directory>
-    <!-- The tags of the tests that a plain build leaves to the profiles of the same names. -->
-    <excluded.tests>services,slow</excluded.tests>
+    <!-- The tags of the JUnit tests that run. "quick" picks single tests out of a slow class. -->
+    <junit.tags>quick | !(slow | services)</junit.tags>
+    <!-- The folder below io/sluice whose tests run, as in -Donly=merge. -->
+    <only>**</only>
   </properties>
 
-  <!-- Every module compiles against Spark and Delta, and none ships them. -->
+  <!-- Every module compiles against Spark, and none ships it. -->
   <dependencies>
     <dependency>
       <groupId>org.apache.spark</groupId>
@@ -49,12 +58,6 @@
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-catalyst_2.13</artifactId>
       <version>${spark.version}</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.delta</groupId>
-      <artifactId>${delta.artifact}</artifactId>
-      <version>${delta.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
@@ -92,7 +95,13 @@
           <configuration>
             <!-- Most of a test is planning on one thread, so two JVMs nearly halve the time. -->
             <forkCount>2</forkCount>
-            <excludedGroups>${excluded.tests}</excludedGroups>
+            <groups>${junit.tags}</groups>
+            <includes>
+              <include>io/sluice/${only}/**/*Test.java</include>
+            </includes>
+            <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <!-- So that every module's tests find the docs and the examples at the same path. -->
+            <workingDirectory>${maven.multiModuleProjectDirectory}/connector</workingDirectory>
             <!-- The tests are short: the optimizing compiler would cost more than it gains. -->
             <argLine>"@${config.directory}/spark-jvm.args" -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseParallelGC -Xmn1g -XX:MetaspaceSize=512m</argLine>
           </configuration>
@@ -100,104 +109,160 @@
         <plugin>
           <artifactId>maven-compiler-plugin</artifactId>
           <version>3.16.0</version>
-          <executions>
-            <execution>
-              <id>default-compile</id>
-              <configuration>
-                <compilerArgs>
-                  <arg>-Xlint:rawtypes,unchecked</arg>
-                  <arg>-Werror</arg>
-                  <arg>-XDcompilePolicy=simple</arg>
-                  <arg>--should-stop=ifError=FLOW</arg>
-                  <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.sluice</arg>
-                </compilerArgs>
-                <annotationProcessorPaths>
-                  <path>
-                    <groupId>com.google.errorprone</groupId>
-                    <artifactId>error_prone_core</artifactId>
-                    <version>2.42.0</version>
-                  </path>
-                  <path>
-                    <groupId>com.uber.nullaway</groupId>
-                    <artifactId>nullaway</artifactId>
-                    <version>0.14.4</version>
-                  </path>
-                </annotationProcessorPaths>
-              </configuration>
-            </execution>
-          </executions>
         </plugin>
       </plugins>
     </pluginManagement>
-
-    <plugins>
-      <plugin>
-        <groupId>com.diffplug.spotless</groupId>
-        <artifactId>spotless-maven-plugin</artifactId>
-        <version>3.11.0</version>
-        <configuration>
-          <java>
-            <googleJavaFormat>
-              <version>1.28.0</version>
-              <reflowLongStrings>true</reflowLongStrings>
-            </googleJavaFormat>
-          </java>
-        </configuration>
-        <executions>
-          <execution>
-            <phase>verify</phase>
-            <goals>
-              <goal>check</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-      <plugin>
-        <artifactId>maven-checkstyle-plugin</artifactId>
-        <version>3.6.0</version>
-        <dependencies>
-          <dependency>
-            <groupId>com.puppycrawl.tools</groupId>
-            <artifactId>checkstyle</artifactId>
-            <version>12.3.1</version>
-          </dependency>
-        </dependencies>
-        <configuration>
-          <configLocation>${config.directory}/checkstyle.xml</configLocation>
-          <includeTestSourceDirectory>true</includeTestSourceDirectory>
-          <consoleOutput>true</consoleOutput>
-        </configuration>
-        <executions>
-          <execution>
-            <phase>verify</phase>
-            <goals>
-              <goal>check</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
   </build>
 
   <profiles>
     <profile>
-      <!-- Also runs the slow tests. A test that is named with -Dtest is never too slow. -->
-      <id>slow</id>
+      <!-- Error Prone with NullAway, the formatter's check and Checkstyle. -->
+      <id>lint</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>default-compile</id>
+                <configuration>
+                  <compilerArgs>
+                    <arg>-Xlint:rawtypes,unchecked</arg>
+                    <arg>-Werror</arg>
+                    <arg>-XDcompilePolicy=simple</arg>
+                    <arg>--should-stop=ifError=FLOW</arg>
+                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.sluice</arg>
+                  </compilerArgs>
+                  <annotationProcessorPaths>
+                    <path>
+                      <groupId>com.google.errorprone</groupId>
+                      <artifactId>error_prone_core</artifactId>
+                      <version>2.42.0</version>
+                    </path>
+                    <path>
+                      <groupId>com.uber.nullaway</groupId>
+                      <artifactId>nullaway</artifactId>
+                      <version>0.14.4</version>
+                    </path>
+                  </annotationProcessorPaths>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>com.diffplug.spotless</groupId>
+            <artifactId>spotless-maven-plugin</artifactId>
+            <version>3.11.0</version>
+            <configuration>
+              <java>
+                <googleJavaFormat>
+                  <version>1.28.0</version>
+                  <reflowLongStrings>true</reflowLongStrings>
+                </googleJavaFormat>
+              </java>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-checkstyle-plugin</artifactId>
+            <version>3.6.0</version>
+            <dependencies>
+              <dependency>
+                <groupId>com.puppycrawl.tools</groupId>
+                <artifactId>checkstyle</artifactId>
+                <version>12.3.1</version>
+              </dependency>
+            </dependencies>
+            <configuration>
+              <configLocation>${config.directory}/checkstyle.xml</configLocation>
+              <sourceDirectories>
+                <sourceDirectory>${project.build.sourceDirectory}</sourceDirectory>
+              </sourceDirectories>
+              <includeTestSourceDirectory>true</includeTestSourceDirectory>
+              <consoleOutput>true</consoleOutput>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>verify</phase>
+                <goals>
+                  <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- A test that is named with -Dtest is never too slow. -->
+      <id>named-test</id>
       <activation>
         <property>
           <name>test</name>
         </property>
       </activation>
       <properties>
-        <excluded.tests>services</excluded.tests>
+        <junit.tags>!services</junit.tags>
+      </properties>
+    </profile>
+    <profile>
+      <!-- Also runs the slow tests, and the suites that try the packaged jar. -->
+      <id>slow</id>
+      <modules>
+        <module>it-tests</module>
+      </modules>
+      <properties>
+        <junit.tags>!services</junit.tags>
       </properties>
     </profile>
     <profile>
       <!-- Runs every test, also those that start a server on loopback, or a browser. -->
       <id>services</id>
+      <modules>
+        <module>it-tests</module>
+      </modules>
       <properties>
-        <excluded.tests>none</excluded.tests>
+        <junit.tags>any() | none()</junit.tags>
       </properties>
+    </profile>
+    <profile>
+      <id>benchmark</id>
+      <modules>
+        <module>it-tests</module>
+      </modules>
+    </profile>
+    <profile>
+      <!-- Takes the classes of an earlier build as they are, to test them on another Spark or Delta. -->
+      <id>built</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <skipMain>true</skipMain>
+              <skip>true</skip>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <!-- The build that bin/sluice runs. It has folders of its own, so that it never rewrites a jar
+           on which a pipeline is running. -->
+      <id>launcher</id>
+      <properties>
+        <maven.test.skip>true</maven.test.skip>
+      </properties>
+      <build>
+        <directory>${project.basedir}/target/launcher</directory>
+      </build>
     </profile>
     <profile>
       <!-- The oldest Delta that the jar serves, which managed Spark 4.1 services ship. It needs

@@ -34,7 +34,7 @@ make_class_archive() {
   trap '' HUP
   while kill -0 $$; do sleep 1; done
   # A run that ended before its first commit has loaded too little.
-  if grep -q io/sluice/bridge/KernelHistory "$draft/classes"; then
+  if grep -q io/sluice/format/delta/action/KernelHistory "$draft/classes"; then
     nice "$java" -Xshare:dump "-XX:SharedClassListFile=$draft/classes" "-XX:SharedArchiveFile=$draft/archive" \
       -cp "$class_path" >"${archive%/*}/log" 2>&1 || { rm -f "$draft/archive" && : >"$draft/archive"; }
     find "${archive%/*}" -name '*.jsa' ! -newer "$jar" -delete

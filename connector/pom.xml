@@ -6,165 +6,63 @@
 
   <parent>
     <groupId>io.sluice</groupId>
-    <artifactId>sluice-parent</artifactId>
+    <artifactId>sluice-module</artifactId>
     <version>0.1.0-SNAPSHOT</version>
+    <relativePath>parent</relativePath>
   </parent>
 
   <artifactId>sluice_2.13</artifactId>
   <name>Sluice connector</name>
+  <description>Shared Delta tables, expectations and quarantine as a Spark data source.</description>
 
   <properties>
-    <!-- When everything but the jar is packaged: sources, Javadoc, the POM to install, the archive. -->
-    <shipping.phase>package</shipping.phase>
+    <maven.install.skip>false</maven.install.skip>
+    <maven.deploy.skip>false</maven.deploy.skip>
+    <!-- When the sources, the Javadoc and the archive are packaged. -->
+    <shipping.phase>none</shipping.phase>
+    <flatten.phase>package</flatten.phase>
   </properties>
 
   <dependencies>
-    <!-- These are relocated into the jar; optional keeps them off the other modules' class paths. -->
+    <!-- It brings every module. They are shaded into the jar, so optional keeps them off a user's class path. -->
     <dependency>
-      <groupId>info.picocli</groupId>
-      <artifactId>picocli</artifactId>
-      <version>4.7.7</version>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-cli</artifactId>
+      <version>${project.version}</version>
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>org.yaml</groupId>
-      <artifactId>snakeyaml</artifactId>
-      <version>2.5</version>
-      <optional>true</optional>
+      <groupId>io.delta</groupId>
+      <artifactId>${delta.artifact}</artifactId>
+      <version>${delta.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
-      <groupId>com.hubspot.jinjava</groupId>
-      <artifactId>jinjava</artifactId>
-      <version>2.8.4</version>
-      <optional>true</optional>
-      <!-- What Spark and Delta bring, and what only Jinjava's own build needs. -->
-      <exclusions>
-        <exclusion>
-          <groupId>com.google.guava</groupId>
-          <artifactId>guava</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.fasterxml.jackson.core</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.fasterxml.jackson.datatype</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.apache.commons</groupId>
-          <artifactId>commons-lang3</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.javassist</groupId>
-          <artifactId>javassist</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.slf4j</groupId>
-          <artifactId>slf4j-api</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.google.code.findbugs</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.google.errorprone</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.hubspot.immutables</groupId>
-          <artifactId>hubspot-style</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>com.hubspot.immutables</groupId>
-          <artifactId>immutable-collection-encodings</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.derive4j</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <!-- Lays out the report's graph. META-INF/NOTICE has its licence. -->
-    <dependency>
-      <groupId>org.eclipse.elk</groupId>
-      <artifactId>org.eclipse.elk.alg.layered</artifactId>
-      <version>0.12.1</version>
-      <optional>true</optional>
-      <!-- What Spark brings, and what only saves a graph as XML. -->
-      <exclusions>
-        <exclusion>
-          <groupId>com.google.guava</groupId>
-          <artifactId>guava</artifactId>
-        </exclusion>
-        <exclusion>
-          <groupId>org.eclipse.emf</groupId>
-          <artifactId>org.eclipse.emf.ecore.xmi</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <!-- ELK calls one class of it, but does not declare it. -->
-    <dependency>
-      <groupId>org.eclipse.xtext</groupId>
-      <artifactId>org.eclipse.xtext.xbase.lib</artifactId>
-      <version>2.42.0</version>
-      <optional>true</optional>
-      <exclusions>
-        <exclusion>
-          <groupId>com.google.guava</groupId>
-          <artifactId>guava</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.spark</groupId>
-      <artifactId>spark-avro_2.13</artifactId>
-      <version>${spark.version}</version>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-base</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <version>5.14.5</version>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-definitions</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.assertj</groupId>
-      <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <groupId>io.sluice</groupId>
+      <artifactId>sluice-spark</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <!-- Its parser judges the JAAS entries that hold a secret. Spark has all that it depends on. -->
-      <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka-clients</artifactId>
-      <version>3.9.1</version>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.5.0</version>
       <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.networknt</groupId>
-      <artifactId>json-schema-validator</artifactId>
-      <version>2.0.8</version>
-      <scope>test</scope>
-      <!-- Spark brings Jackson and SLF4J, and the rest is for formats that the schema lacks. -->
-      <exclusions>
-        <exclusion>
-          <groupId>*</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
   </dependencies>
 
@@ -182,6 +80,12 @@
             </manifest>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <id>test-helpers</id>
+            <phase>none</phase>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
@@ -201,6 +105,7 @@
               </transformers>
               <artifactSet>
                 <includes>
+                  <include>io.sluice:*</include>
                   <include>info.picocli:picocli</include>
                   <include>org.yaml:snakeyaml</include>
                   <include>com.hubspot*:*</include>
@@ -273,6 +178,13 @@
                 </relocation>
               </relocations>
               <filters>
+                <filter>
+                  <artifact>io.sluice:sluice-*</artifact>
+                  <excludes>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                  </excludes>
+                </filter>
                 <filter>
                   <artifact>info.picocli:picocli</artifact>
                   <includes>
@@ -357,6 +269,31 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <!-- Shows the modules' sources to the next two plugins. -->
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>build-helper-maven-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <phase>${shipping.phase}</phase>
+            <goals>
+              <goal>add-source</goal>
+            </goals>
+            <configuration>
+              <sources>
+                <source>base/src/main/java</source>
+                <source>engine/src/main/java</source>
+                <source>ingest/src/main/java</source>
+                <source>definitions/src/main/java</source>
+                <source>spark/src/main/java</source>
+                <source>runner/src/main/java</source>
+                <source>cli/src/main/java</source>
+              </sources>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- These two jars have a folder of their own, so that target/sluice_*.jar is one file. -->
       <plugin>
         <artifactId>maven-source-plugin</artifactId>
@@ -429,7 +366,7 @@
         </configuration>
         <executions>
           <execution>
-            <phase>${shipping.phase}</phase>
+            <phase>${flatten.phase}</phase>
             <goals>
               <goal>flatten</goal>
             </goals>
@@ -443,6 +380,7 @@
         <configuration>
           <outputDirectory>${project.build.directory}/licenses</outputDirectory>
           <excludedScopes>test</excludedScopes>
+          <excludedGroups>io\.sluice</excludedGroups>
           <force>true</force>
         </configuration>
         <executions>
@@ -481,58 +419,9 @@
   <profiles>
     <profile>
       <id>services</id>
-      <dependencies>
-        <dependency>
-          <groupId>org.apache.spark</groupId>
-          <artifactId>spark-sql-kafka-0-10_2.13</artifactId>
-          <version>${spark.version}</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.postgresql</groupId>
-          <artifactId>postgresql</artifactId>
-          <version>42.7.13</version>
-          <scope>test</scope>
-        </dependency>
-        <dependency>
-          <groupId>org.apache.hadoop</groupId>
-          <artifactId>hadoop-aws</artifactId>
-          <version>3.4.2</version>
-          <scope>test</scope>
-          <!-- The whole AWS SDK, of which the next dependency is the part that s3a needs. -->
-          <exclusions>
-            <exclusion>
-              <groupId>software.amazon.awssdk</groupId>
-              <artifactId>bundle</artifactId>
-            </exclusion>
-          </exclusions>
-        </dependency>
-        <dependency>
-          <groupId>software.amazon.awssdk</groupId>
-          <artifactId>s3-transfer-manager</artifactId>
-          <version>2.29.52</version>
-          <scope>test</scope>
-          <!-- Spark brings newer ones. -->
-          <exclusions>
-            <exclusion>
-              <groupId>io.netty</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-            <exclusion>
-              <groupId>org.slf4j</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-            <exclusion>
-              <groupId>commons-codec</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-            <exclusion>
-              <groupId>commons-logging</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
-        </dependency>
-      </dependencies>
+      <properties>
+        <shipping.phase>package</shipping.phase>
+      </properties>
       <build>
         <plugins>
           <plugin>
@@ -555,29 +444,28 @@
       </build>
     </profile>
     <profile>
-      <!-- The build that bin/sluice runs: no tests or linters. It has a folder of its own, so that
-           `mvn verify` never takes its unchecked classes for up to date. -->
+      <!-- The suites in it-tests try what is shipped. -->
+      <id>slow</id>
+      <properties>
+        <shipping.phase>package</shipping.phase>
+      </properties>
+    </profile>
+    <profile>
+      <id>release</id>
+      <activation>
+        <property>
+          <name>skipTests</name>
+        </property>
+      </activation>
+      <properties>
+        <shipping.phase>package</shipping.phase>
+      </properties>
+    </profile>
+    <profile>
       <id>launcher</id>
       <properties>
-        <maven.test.skip>true</maven.test.skip>
-        <shipping.phase>none</shipping.phase>
+        <flatten.phase>none</flatten.phase>
       </properties>
-      <build>
-        <directory>${project.basedir}/target/launcher</directory>
-        <plugins>
-          <plugin>
-            <artifactId>maven-compiler-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-compile</id>
-                <configuration combine.self="override">
-                  <proc>none</proc>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
     </profile>
   </profiles>
 </project>

@@ -13,10 +13,16 @@
   <artifactId>sluice-examples</artifactId>
   <name>Sluice examples</name>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
+      <!-- The module with the sink API. An application depends on the jar, as application/pom.xml does. -->
       <groupId>io.sluice</groupId>
-      <artifactId>sluice_2.13</artifactId>
+      <artifactId>sluice-spark</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>

@@ -21,6 +21,7 @@
     <!-- How often, and at which moments, KilledRunSuite kills a run. -->
     <kills>2</kills>
     <seed>1</seed>
+    <excluded.tests>services</excluded.tests>
   </properties>
 
   <!-- ScalaTest would bring an older Scala than Spark needs. -->
@@ -51,6 +52,12 @@
       <artifactId>sluice-examples</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.delta</groupId>
+      <artifactId>${delta.artifact}</artifactId>
+      <version>${delta.version}</version>
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.scalatest</groupId>
@@ -89,10 +96,23 @@
           </args>
         </configuration>
         <executions>
+          <!-- The suites compile against the shaded jar, so they wait for it. -->
           <execution>
+            <id>suites</id>
+            <phase>pre-integration-test</phase>
             <goals>
               <goal>testCompile</goal>
             </goals>
+          </execution>
+          <execution>
+            <id>benchmarks</id>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>testCompile</goal>
+            </goals>
+            <configuration>
+              <testSourceDir>${project.basedir}/src/benchmark/scala</testSourceDir>
+            </configuration>
           </execution>
         </executions>
       </plugin>
@@ -129,6 +149,12 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>services</id>
+      <properties>
+        <excluded.tests>none</excluded.tests>
+      </properties>
+    </profile>
     <profile>
       <!-- mvn verify -Pbenchmark -DskipTests [-Dflights.data=DIR] [-Dbenchmark.only=WORD] -->
       <id>benchmark</id>

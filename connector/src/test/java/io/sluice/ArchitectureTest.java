@@ -1,79 +1,155 @@
 package io.sluice;
 
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
+import com.tngtech.archunit.base.DescribedPredicate;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
-import com.tngtech.archunit.core.importer.ClassFileImporter;
-import com.tngtech.archunit.core.importer.ImportOption;
-import io.sluice.sink.SinkWrite;
-import io.sluice.spec.Json;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.NodePlan;
+import io.sluice.run.RunListener;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
+import io.sluice.run.RunSettings;
+import io.sluice.shim.Reflective;
+import io.sluice.stored.Json;
+import io.sluice.write.SinkWrite;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
+/** Maven keeps the direction between the modules. This keeps it inside them. */
 class ArchitectureTest {
-  private static final JavaClasses CLASSES =
-      new ClassFileImporter()
-          .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
-          .importPackages("io.sluice");
+  private static final JavaClasses CLASSES = ProductClasses.ALL;
+  private static final Pattern CODE = Pattern.compile("\\{@code[\\s*]+([a-z.]+)}");
+  private static final String[] RUNNER = {"io.sluice.run..", "io.sluice.cli..", "io.sluice.report"};
 
-  /** Top row first; "" is {@code io.sluice} itself. */
-  private static final List<List<String>> ROWS =
-      List.of(
-          List.of("cli"),
-          List.of("report"),
-          List.of("run"),
-          List.of(""),
-          List.of("table"),
-          List.of("write"),
-          List.of("sink"),
-          List.of("quality", "merge"),
-          List.of("target"),
-          List.of("load"),
-          List.of("bridge"),
-          List.of("spec", "api"),
-          List.of("error"));
+  /** The public API has these in {@code run}, beside the classes that start a run. */
+  private static final DescribedPredicate<JavaClass> RUN_VALUES =
+      belongToAnyOf(
+          NodeOutcome.class,
+          NodePlan.class,
+          RunListener.class,
+          RunOptions.class,
+          RunResult.class,
+          RunSettings.class);
 
-  @Test
-  void everyPackageHasARow() {
-    assertThat(CLASSES.stream().map(JavaClass::getPackageName).distinct())
-        .isSubsetOf(ROWS.stream().flatMap(List::stream).map(ArchitectureTest::packageOf).toList());
+  private static final Map<String, Home> PACKAGES = new TreeMap<>();
+
+  private record Home(String module, Path folder) {}
+
+  @BeforeAll
+  static void findPackages() throws IOException {
+    for (String module :
+        List.of("base", "engine", "ingest", "definitions", "spark", "runner", "cli")) {
+      Path root = Path.of(module, "src/main/java");
+      try (Stream<Path> files = Files.walk(root)) {
+        for (Path folder :
+            files.filter(Files::isRegularFile).map(Path::getParent).distinct().toList()) {
+          String name = root.relativize(folder).toString().replace('/', '.');
+          assertThat(PACKAGES.put(name, new Home(module, folder)))
+              .as("%s is in one module", name)
+              .isNull();
+        }
+      }
+    }
+    assertThat(CLASSES.stream().map(JavaClass::getPackageName).collect(Collectors.toSet()))
+        .isEqualTo(PACKAGES.keySet());
   }
 
   @Test
-  void packagesImportOnlyFromRowsBelow() {
-    for (int row = 0; row < ROWS.size(); row++) {
-      for (String own : ROWS.get(row)) {
-        String[] notBelow =
-            ROWS.subList(0, row + 1).stream()
-                .flatMap(List::stream)
-                .filter(name -> !name.equals(own))
-                .map(ArchitectureTest::packageOf)
-                .toArray(String[]::new);
-        noClasses()
-            .that()
-            .resideInAPackage(packageOf(own))
-            .should()
-            .dependOnClassesThat()
-            .resideInAnyPackage(notBelow)
-            .allowEmptyShould(true)
-            .check(CLASSES);
-      }
+  void aPackageUsesOnlyWhatItsPackageInfoNames() throws IOException {
+    for (Map.Entry<String, Home> each : PACKAGES.entrySet()) {
+      String info = Files.readString(each.getValue().folder().resolve("package-info.java"));
+      Set<String> allowed =
+          CODE.matcher(info.substring(info.indexOf("<p>")))
+              .results()
+              .map(name -> name.group(1).replaceFirst("^(?!io\\.sluice)", "io.sluice."))
+              .collect(Collectors.toSet());
+      assertThat(usedInModuleBy(each.getKey()))
+          .as("what %s uses", each.getKey())
+          .isSubsetOf(allowed);
     }
   }
 
   @Test
-  void onlyTheBridgeUsesInternals() {
+  void packagesFormNoCycle() {
+    slices()
+        .matching("io.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(describe("any", any -> true), RUN_VALUES)
+        .check(CLASSES);
+  }
+
+  @Test
+  void aPackageHasAboutThirtyFilesAtMost() {
+    assertThat(PACKAGES.values())
+        .allSatisfy(
+            home ->
+                assertThat(home.folder().toFile().list((folder, name) -> name.endsWith(".java")))
+                    .hasSizeLessThanOrEqualTo(33));
+  }
+
+  @Test
+  void onlyTheDeltaFormatUsesDelta() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.sluice.bridge")
+        .resideOutsideOfPackage("io.sluice.format.delta..")
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage("io.delta..", "org.apache.spark.sql.delta..")
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyShimsCallWhatDiffersByVersion() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("..shim")
+        .should()
+        .dependOnClassesThat()
+        .belongToAnyOf(Reflective.class)
+        .check(CLASSES);
+  }
+
+  @Test
+  void definitionsAreLoadedWithoutASession() {
+    noClasses()
+        .that()
+        .resideInAnyPackage("io.sluice.definition..", "io.sluice.frontend..", "io.sluice.pipeline")
+        .should()
+        .callMethodWhere(
+            describe(
+                "is a session's", call -> call.getTargetOwner().isEquivalentTo(SparkSession.class)))
+        .check(CLASSES);
+  }
+
+  @Test
+  void theRunnerLeavesSparksPlannerToTheConnector() {
+    noClasses()
+        .that()
+        .resideInAnyPackage(RUNNER)
+        .and()
+        .doNotHaveSimpleName("OutsideReads")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
-            "io.delta..",
-            "org.apache.spark.sql.delta..",
             "org.apache.spark.sql.execution..",
             "org.apache.spark.sql.classic..",
             "org.apache.spark.sql.internal..",
@@ -86,14 +162,19 @@ class ArchitectureTest {
   void nodesWriteOnlyThroughTheDataSource() {
     noClasses()
         .that()
-        .resideInAnyPackage("io.sluice.run", "io.sluice.cli")
+        .resideInAnyPackage(RUNNER)
         .should()
         .dependOnClassesThat()
-        .resideInAnyPackage("io.sluice.table", "io.sluice.write", "io.sluice.target")
+        .resideInAnyPackage(
+            "io.sluice.source",
+            "io.sluice.statement",
+            "io.sluice.datafile",
+            "io.sluice.format.files",
+            "io.sluice.format.delta.table",
+            "io.sluice.format.delta.log")
         .orShould()
         .dependOnClassesThat()
         .belongToAnyOf(SinkWrite.class)
-        .allowEmptyShould(true)
         .check(CLASSES);
   }
 
@@ -108,7 +189,13 @@ class ArchitectureTest {
         .check(CLASSES);
   }
 
-  private static String packageOf(String name) {
-    return name.isEmpty() ? "io.sluice" : "io.sluice." + name;
+  private static Set<String> usedInModuleBy(String name) {
+    return CLASSES.stream()
+        .filter(type -> type.getPackageName().equals(name))
+        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+        .map(dependency -> dependency.getTargetClass().getBaseComponentType().getPackageName())
+        .filter(used -> !used.equals(name) && PACKAGES.containsKey(used))
+        .filter(used -> PACKAGES.get(used).module().equals(PACKAGES.get(name).module()))
+        .collect(Collectors.toSet());
   }
 }

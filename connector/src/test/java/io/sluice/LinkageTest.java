@@ -2,11 +2,11 @@ package io.sluice;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.io.InputStream;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
@@ -24,13 +24,11 @@ class LinkageTest {
   @Test
   void everyCallAndFieldLinks() throws IOException {
     Set<String> missing = new TreeSet<>();
-    try (Stream<Path> files =
-        Files.walk(
-            Path.of(Sluice.class.getProtectionDomain().getCodeSource().getLocation().getPath()))) {
-      List<Path> classes = files.filter(file -> file.toString().endsWith(".class")).toList();
-      assertThat(classes).isNotEmpty();
-      for (Path file : classes) {
-        new ClassReader(Files.readAllBytes(file)).accept(new Members(missing), 0);
+    JavaClasses classes = ProductClasses.ALL;
+    assertThat(classes).hasSizeGreaterThan(500);
+    for (JavaClass type : classes) {
+      try (InputStream bytes = type.getSource().orElseThrow().getUri().toURL().openStream()) {
+        new ClassReader(bytes).accept(new Members(missing), 0);
       }
     }
     assertThat(missing).isEmpty();

@@ -9,7 +9,7 @@ import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.domain.JavaType;
 import com.tngtech.archunit.core.domain.properties.HasModifiers;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
-import io.sluice.run.Selection;
+import io.sluice.run.exec.Selection;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -52,7 +52,7 @@ class PublicApiTest {
   @Test
   void anInternalTypeInASignatureIsFound() {
     assertThat(leaksOf(List.of(Selection.class)))
-        .contains("io.sluice.run.Selection shows io.sluice.spec.PipelineSpec");
+        .contains("io.sluice.run.exec.Selection shows io.sluice.pipeline.PipelineSpec");
   }
 
   @Test

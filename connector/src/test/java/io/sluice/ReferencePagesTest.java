@@ -16,7 +16,7 @@ import org.junit.jupiter.api.Test;
 /** The reference pages are generated from the code. {@code -Ddocs.update} writes them anew. */
 class ReferencePagesTest {
   private static final String GENERATED =
-      "<!-- Generated: mvn test -pl connector -Dtest=ReferencePagesTest -Ddocs.update -->\n";
+      "<!-- Generated: mvn test -Dtest=ReferencePagesTest -Ddocs.update -->\n";
 
   @Test
   void optionsPageMatchesTheDeclarations() throws IOException {

@@ -23,7 +23,7 @@ final class ShellExamples {
   private static final Pattern FILE =
       Pattern.compile("@?((?:bin|config|examples|docs|\\.ci)/(?!.*(?:target/|\\.sluice|[*:])).*)");
   private static final String POMS =
-      Stream.of("", "connector", "examples", "it-tests")
+      Stream.of("", "connector", "connector/parent", "examples", "it-tests")
           .map(module -> Page.textOf(Page.REPOSITORY.resolve(module).resolve("pom.xml")))
           .collect(Collectors.joining());
 
@@ -58,7 +58,13 @@ final class ShellExamples {
   /** The classes and versions that any block names. */
   static void checkNames(Block block) {
     for (String name : groupsOf("\\b(io\\.sluice(?:\\.[a-z]+)*\\.[A-Z]\\w+)", block.text())) {
-      assertThat(Stream.of("connector", "examples"))
+      assertThat(
+              Stream.of(
+                  "connector/base",
+                  "connector/spark",
+                  "connector/runner",
+                  "connector/cli",
+                  "examples"))
           .as(name)
           .anyMatch(
               module ->

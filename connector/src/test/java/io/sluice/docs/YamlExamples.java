@@ -2,11 +2,11 @@ package io.sluice.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.definition.expand.Extensions;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.fixture.FixtureLoader;
 import io.sluice.docs.Page.Block;
-import io.sluice.load.Extensions;
-import io.sluice.load.FixtureLoader;
-import io.sluice.load.LoadRequest;
-import io.sluice.load.PipelineLoader;
+import io.sluice.frontend.PipelineLoader;
 import io.sluice.testing.TestPipeline;
 import java.io.File;
 import java.io.IOException;

@@ -28,8 +28,9 @@ object Checkout {
   /** What the launcher needs of a fresh clone, with nothing built. */
   def freshCopy(): Path = {
     val copy = newFolder()
-    val poms = tree(home, depth = 2).filter(_.endsWith("pom.xml"))
-    val folders = Seq(".mvn", "bin", "config", "connector/src/main").map(home.resolve)
+    val poms = tree(home, depth = 3).filter(_.endsWith("pom.xml"))
+    val sources = tree(home.resolve("connector"), depth = 3).filter(_.endsWith("src/main"))
+    val folders = Seq(".mvn", "bin", "config").map(home.resolve) ++ sources
     for (file <- poms ++ folders.flatMap(tree(_)) if Files.isRegularFile(file)) {
       val target = copy.resolve(home.relativize(file))
       Files.createDirectories(target.getParent)

@@ -45,7 +45,7 @@ class LauncherSuite extends AnyFunSuite {
       |""".stripMargin)
     def options(command: String, variables: (String, String)*): Seq[String] = {
       val launch = Launch.of(Seq(command), launcher = checkout.resolve("bin/sluice"), mayBuild = true,
-        environment = Map("JAVA_HOME" -> home.toString, "LOADED" -> "io/sluice/bridge/KernelHistory") ++ variables)
+        environment = Map("JAVA_HOME" -> home.toString, "LOADED" -> "io/sluice/format/delta/action/KernelHistory") ++ variables)
       assert(launch.exitCode == 0 && !launch.err.contains("Building"), launch.err)
       eventually(timeout(1.minute))(assert(!Files.exists(output.resolve("class-archive/draft"))))
       Seq("DumpLoadedClassList", "SharedArchiveFile").filter(launch.out.contains)

@@ -1,0 +1,52 @@
+package io.sluice.name;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Optional;
+import java.util.UUID;
+
+/** Keeps a user's name a name where Spark would read it as syntax. */
+public final class Names {
+  /** The key of a text column's metadata that names the interval type which it stands for. */
+  public static final String INTERVAL_AS_TEXT = "sluice.interval";
+
+  /** On a quarantine's column that is wider than its input was: the input's type, as JSON. */
+  public static final String INPUT_TYPE = "sluice.input_type";
+
+  /** On a quarantine's column for the values that another could not hold: that one's name. */
+  public static final String MISFITS_OF = "sluice.misfits_of";
+
+  private Names() {}
+
+  /** As one SQL identifier. */
+  public static String quoted(String name) {
+    return "`" + name.replace("`", "``") + "`";
+  }
+
+  /** As a glob pattern that matches this path alone. */
+  public static String literalGlob(String path) {
+    return path.replaceAll("[\\\\*?\\[\\]{}]", "\\\\$0");
+  }
+
+  /**
+   * A folder named after another. Beside a bucket's root there is only another bucket, which is
+   * nobody's default.
+   */
+  public static Optional<String> beside(String path, String suffix) {
+    return Optional.of(path.replaceFirst("(?<!/)(?<!/\\.)(?:/\\.?)++$", ""))
+        .filter(folder -> !folder.matches("([\\w+.-]+:(//[^/]*)?)?|(.*/)?\\.\\.?"))
+        .map(folder -> folder + suffix);
+  }
+
+  /** A folder's name that any file system takes, and that differs for any two names. */
+  public static String folderFor(String name) {
+    String readable = name.replaceAll("[^A-Za-z0-9]+", "-");
+    return readable.substring(0, Math.min(readable.length(), 40))
+        + "-"
+        + UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8)).toString().substring(0, 13);
+  }
+
+  /** As a SQL string. */
+  public static String literal(String text) {
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'";
+  }
+}

@@ -1,0 +1,108 @@
+package io.sluice.options;
+
+import io.sluice.error.Suggestions;
+import io.sluice.spec.KafkaOptions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+
+/** Checks the {@code kafka.*} settings of a source or a sink. It never repeats a value. */
+public final class KafkaClient {
+  public static final String PREFIX = "kafka.";
+  public static final String SERVERS = KafkaOptions.SERVERS.key();
+
+  private static final String JAAS = "kafka.sasl.jaas.config";
+  private static final Pattern SERVER =
+      Pattern.compile("(?:[\\w+]+://)?(?:\\[[\\w:.%]+]|[\\w.-]+):\\d{1,5}");
+  private static final Pattern TOPIC = Pattern.compile("(?!\\.\\.?$)[A-Za-z0-9._-]{1,249}");
+  private static final String JAAS_WORD =
+      "(?:\"(?:\\\\.|[^\"\\\\\\n])*+\"|'(?:\\\\.|[^'\\\\\\n])*+'|[A-Za-z_$][\\w.$-]*+)";
+  private static final Pattern JAAS_ENTRY =
+      Pattern.compile(
+          "(?i)\\s*[\\w.$]+\\s+(?:required|requisite|sufficient|optional)(?:\\s*%s\\s*=\\s*%s)*+\\s*;\\s*"
+              .formatted(JAAS_WORD, JAAS_WORD));
+
+  /** Kafka passes over a key that it does not know, and a slip in these would go unseen. */
+  private static final List<String> COMMON =
+      List.of(
+          SERVERS,
+          JAAS,
+          "kafka.security.protocol",
+          "kafka.sasl.mechanism",
+          "kafka.isolation.level",
+          "kafka.compression.type",
+          "kafka.ssl.truststore.location",
+          "kafka.ssl.truststore.password",
+          "kafka.ssl.keystore.location",
+          "kafka.ssl.keystore.password");
+
+  /** What is wrong with one key. The description is a clause, and the remedy a sentence. */
+  public record Flaw(String key, String description, String remedy) {}
+
+  private KafkaClient() {}
+
+  /** Takes lower-case keys, and the remedy for each one that cannot be set. */
+  public static List<Flaw> flaws(Map<String, String> options, Map<String, String> refused) {
+    List<Flaw> flaws = new ArrayList<>();
+    new TreeMap<>(options)
+        .forEach(
+            (key, value) -> {
+              if (refused.containsKey(key)) {
+                flaws.add(new Flaw(key, "'%s' cannot be set".formatted(key), refused.get(key)));
+              } else if (key.startsWith(PREFIX)) {
+                flaw(key, value).ifPresent(flaws::add);
+              }
+            });
+    return flaws;
+  }
+
+  public static Optional<Flaw> topicFlaw(String key, String topic) {
+    return TOPIC.matcher(topic).matches()
+        ? Optional.empty()
+        : Optional.of(
+            new Flaw(
+                key,
+                "'%s' is not a topic's name".formatted(topic),
+                "Use up to 249 letters, digits, dots, dashes and underscores."));
+  }
+
+  /** Free of credentials. The brokers stay as typed, so that a secret among them can be hidden. */
+  public static String address(String servers, String topics) {
+    return "kafka://%s/%s".formatted(isServerList(servers) ? servers.strip() : "", topics);
+  }
+
+  private static boolean isServerList(String servers) {
+    return Arrays.stream(servers.split(","))
+        .allMatch(each -> SERVER.matcher(each.strip()).matches());
+  }
+
+  private static Optional<Flaw> flaw(String key, String value) {
+    if (key.equals(SERVERS) && !isServerList(value)) {
+      return Optional.of(
+          new Flaw(
+              key,
+              "'%s' is not a list of host:port".formatted(key),
+              "Write it as broker1:9092,broker2:9092. Credentials go in %s.".formatted(JAAS)));
+    }
+    // Kafka's own error would quote the word at which it stopped, which may be the password.
+    if (key.equals(JAAS) && !value.startsWith("${") && !JAAS_ENTRY.matcher(value).matches()) {
+      return Optional.of(
+          new Flaw(
+              key,
+              "'%s' is not a JAAS entry".formatted(key),
+              "Write the login module's class, the word required, each setting as name=\"value\","
+                  + " and a closing semicolon."));
+    }
+    return Suggestions.slipFor(key, COMMON)
+        .map(
+            meant ->
+                new Flaw(
+                    key,
+                    "'%s' is not a setting of Kafka".formatted(key),
+                    "Did you mean '%s'?".formatted(meant)));
+  }
+}

@@ -1,0 +1,256 @@
+package io.sluice.options;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.spec.Format;
+import io.sluice.spec.Option;
+import io.sluice.spec.ReadOptions;
+import io.sluice.spec.ReadSpec;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TableDirectory;
+import io.sluice.spec.TargetSpec;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+
+/** Turns a read's options into a {@link ReadSpec}, or refuses them. It touches no storage. */
+public final class ReadParser {
+
+  private final ReadRequest request;
+  private final OptionValues values;
+
+  private ReadParser(ReadRequest request) {
+    this.request = request;
+    this.values = new OptionValues(request.options(), "", Refusals.reading(targetOf(request)));
+  }
+
+  public static ReadSpec parse(ReadRequest request, TableDirectory tables) {
+    return new ReadParser(request).parse(tables);
+  }
+
+  /** Refuses the options that a read of any path would. */
+  public static void check(Map<String, String> options, boolean isStream) {
+    parse(
+        new ReadRequest(options, List.of("/table"), Optional.empty(), isStream),
+        TableDirectory.NONE);
+  }
+
+  private static String targetOf(ReadRequest request) {
+    Stream<String> named =
+        Stream.of(ReadOptions.PATH, SinkOptions.TABLE_NAME, ReadOptions.VIEW_NAME)
+            .flatMap(
+                option ->
+                    request.options().entrySet().stream()
+                        .filter(given -> option.match(given.getKey()).isPresent())
+                        .map(Map.Entry::getValue));
+    return Stream.concat(request.paths().stream(), named)
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse("(no path)");
+  }
+
+  private ReadSpec parse(TableDirectory tables) {
+    if (request.paths().size() > 1) {
+      throw values.conflict("load() was given several paths", "Read each one, and union them.");
+    }
+    request.paths().forEach(path -> values.add(ReadOptions.PATH.key(), path));
+    Format format = values.valueOf(ReadOptions.FORMAT);
+    List<Option<?>> readerOptions = readerOptions(format);
+    checkKeys(readerOptions);
+    if (values.given(ReadOptions.AS_STREAM).orElse(request.streaming()) != request.streaming()) {
+      throw values.conflict(
+          "as_stream is %s, but the call is %s".formatted(!request.streaming(), call()),
+          "Remove as_stream, or use the other of read and readStream.");
+    }
+    Optional<String> view = values.given(ReadOptions.VIEW_NAME);
+    if (view.isPresent()) {
+      return view(view.get());
+    }
+    TableNames.locate(values, tables);
+    TargetSpec target = target(format);
+    Map<String, String> options = new HashMap<>();
+    for (Option<?> option : readerOptions) {
+      values.given(option).ifPresent(value -> options.put(option.key(), value.toString()));
+    }
+    return format == Format.DELTA ? delta(target, options) : folder(target, options);
+  }
+
+  private static List<Option<?>> readerOptions(Format format) {
+    if (format == Format.DELTA) {
+      return optionsOf(
+          ReadOptions.DELTA_BATCH, ReadOptions.DELTA_CHANGES, ReadOptions.DELTA_STREAM);
+    }
+    return Stream.concat(
+            FormatOptions.readKeys(format).stream(), FormatOptions.STREAM_KEYS.stream())
+        .<Option<?>>map(ReadOptions::ofFileFormat)
+        .toList();
+  }
+
+  /** Also copies {@code reader_kwargs} into the values, where the rest of the parse finds them. */
+  private void checkKeys(List<Option<?>> readerOptions) {
+    List<Option<?>> known = new ArrayList<>(optionsOf(ReadOptions.TARGET, ReadOptions.WRITER));
+    known.addAll(readerOptions);
+    for (String key : new TreeSet<>(request.options().keySet())) {
+      if (!declares(known, key)) {
+        refuseByName(key);
+        values.requireKnown("", key, known);
+      }
+    }
+    values
+        .family(ReadOptions.READER_KWARG)
+        .forEach(
+            (key, value) -> {
+              values.requireKnown("reader_kwargs.", key, readerOptions);
+              values.add(key, value);
+            });
+  }
+
+  /** A key that is right elsewhere is no typo. */
+  private void refuseByName(String key) {
+
+    if (declares(readerOptions(Format.DELTA), key)) {
+      throw values.conflict("option '%s' is for Delta tables".formatted(key), "Remove it.");
+    }
+    if (SinkOptions.GROUPS.stream().anyMatch(group -> declares(group.options(), key))) {
+      throw values.conflict("option '%s' is for writes".formatted(key), "Remove it from the read.");
+    }
+  }
+
+  private ReadSpec view(String name) {
+    if (values.given(ReadOptions.PATH).isPresent()) {
+      throw values.conflict(
+          "both a path and pipeline_view_name are set", "A read has one target: keep one.");
+    }
+    List<Option<?>> allowed =
+        List.of(
+            ReadOptions.VIEW_NAME,
+            ReadOptions.AS_STREAM,
+            ReadOptions.PIPELINE_NAME,
+            ReadOptions.NODE_NAME);
+    for (String key : new TreeSet<>(request.options().keySet())) {
+      if (!declares(allowed, key)) {
+        throw values.conflict(
+            "option '%s' does not apply to a view".formatted(key),
+            "Set it on the read that the view is defined from.");
+      }
+    }
+    refuseSchema("a view");
+    return new ReadSpec.View(name);
+  }
+
+  private TargetSpec target(Format format) {
+    String path =
+        values
+            .given(ReadOptions.PATH)
+            .orElseThrow(
+                () ->
+                    values.missing(
+                        "the read names no target",
+                        "Pass the table's folder to load(), or set table_name or"
+                            + " pipeline_view_name."));
+    Map<String, String> storage = values.withWholeKeys(ReadOptions.FS_SETTING);
+    storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
+    return TargetSpec.at(path, format, Map.copyOf(storage));
+  }
+
+  private ReadSpec folder(TargetSpec target, Map<String, String> options) {
+    if (!(sharing() instanceof Sharing.Unshared)) {
+      throw values.unsupported(
+          "format '%s' cannot be shared, so it has no writers".formatted(target.format().label()),
+          "Remove the shared options.");
+    }
+    if (!request.streaming()) {
+      refuseInThisCall(FormatOptions.STREAM_KEYS.stream(), options);
+    }
+    return new ReadSpec.Folder(target, Map.copyOf(options));
+  }
+
+  private ReadSpec delta(TargetSpec target, Map<String, String> options) {
+    refuseSchema("a Delta table");
+    SinkOptions.Group otherCall =
+        request.streaming() ? ReadOptions.DELTA_BATCH : ReadOptions.DELTA_STREAM;
+    refuseInThisCall(otherCall.options().stream().map(Option::key), options);
+    refuseTogether(ReadOptions.VERSION_AS_OF, ReadOptions.TIMESTAMP_AS_OF);
+    refuseTogether(ReadOptions.STARTING_VERSION, ReadOptions.STARTING_TIMESTAMP);
+    refuseTogether(ReadOptions.ENDING_VERSION, ReadOptions.ENDING_TIMESTAMP);
+    refuseTogether(ReadOptions.READ_CHANGE_FEED, ReadOptions.READ_CHANGE_DATA);
+    Optional.ofNullable(options.remove(ReadOptions.READ_CHANGE_DATA.key()))
+        .ifPresent(value -> options.put(ReadOptions.READ_CHANGE_FEED.key(), value));
+    ReadSpec.Delta spec = new ReadSpec.Delta(target, sharing(), Map.copyOf(options));
+    if (!request.streaming() && !spec.readsChangeFeed()) {
+      for (Option<?> bound :
+          List.of(
+              ReadOptions.STARTING_VERSION,
+              ReadOptions.STARTING_TIMESTAMP,
+              ReadOptions.ENDING_VERSION,
+              ReadOptions.ENDING_TIMESTAMP)) {
+        if (options.containsKey(bound.key())) {
+          throw values.conflict(
+              "option '%s' bounds a change feed, but readChangeFeed is not true"
+                  .formatted(bound.key()),
+              "Set readChangeFeed, or read one version with versionAsOf.");
+        }
+      }
+    }
+    return spec;
+  }
+
+  private Sharing sharing() {
+    Sharing sharing = SharingParser.parse(values);
+    if (sharing instanceof Sharing.ByColumn
+        && sharing.name().isEmpty()
+        && (values.has(ReadOptions.PIPELINE_NAME.key())
+            || values.has(ReadOptions.NODE_NAME.key()))) {
+      throw values
+          .refusals()
+          .of(
+              ErrorCode.WRITER_ID_MISSING,
+              "only one of pipeline_name and node_name is set",
+              "Set both, or shared.writer_id.");
+    }
+    return sharing;
+  }
+
+  private void refuseInThisCall(Stream<String> keys, Map<String, String> options) {
+    Optional<String> misplaced = keys.filter(options::containsKey).findFirst();
+    if (misplaced.isPresent()) {
+      throw values.conflict(
+          "option '%s' does not apply to %s".formatted(misplaced.get(), call()),
+          "Remove it, or use the other of read and readStream.");
+    }
+  }
+
+  private void refuseTogether(Option<?> first, Option<?> second) {
+    if (values.given(first).isPresent() && values.given(second).isPresent()) {
+      throw values.conflict(
+          "both %s and %s are set".formatted(first.key(), second.key()), "Keep one of them.");
+    }
+  }
+
+  private void refuseSchema(String target) {
+    if (request.schema().isPresent()) {
+      throw values.conflict(
+          "the reader was given a schema, but %s has its own".formatted(target),
+          "Remove schema(), and select or cast the columns.");
+    }
+  }
+
+  private String call() {
+    return request.streaming() ? "readStream" : "read";
+  }
+
+  private static boolean declares(List<Option<?>> options, String key) {
+    return options.stream().anyMatch(option -> option.match(key).isPresent());
+  }
+
+  private static List<Option<?>> optionsOf(SinkOptions.Group... groups) {
+    return Arrays.stream(groups).flatMap(group -> group.options().stream()).toList();
+  }
+}

@@ -1,0 +1,185 @@
+package io.sluice.options;
+
+import io.sluice.error.Refusals;
+import io.sluice.spec.Expectation;
+import io.sluice.spec.Mode;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
+import io.sluice.spec.ViewSpec;
+import io.sluice.spec.WriteSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Turns a write's options into a {@link WriteSpec}, or refuses them. It needs no Spark. */
+public final class WriteParser {
+
+  private final Map<String, String> options;
+  private final OptionValues values;
+  private final TableDirectory tables;
+  private final Map<String, Map<String, String>> stored;
+  private final Frame frame;
+  private final List<SinkSpec> sinks = new ArrayList<>();
+  private final List<ViewSpec> views = new ArrayList<>();
+
+  private WriteParser(
+      Map<String, String> options,
+      Frame frame,
+      TableDirectory tables,
+      Map<String, Map<String, String>> stored) {
+    this.options = options;
+    this.values = valuesOf(options, "");
+    this.frame = frame;
+    this.tables = tables;
+    this.stored = stored;
+  }
+
+  /** The frame's mode applies unless the options name one. */
+  public static WriteSpec parse(Map<String, String> options, Frame frame, TableDirectory tables) {
+    return new WriteParser(new HashMap<>(options), frame, tables, Map.of()).parse();
+  }
+
+  /** The frame that the options describe, for a caller that has none yet. */
+  public static Frame expectedFrame(Map<String, String> options) {
+    OptionValues values = valuesOf(options, "");
+    Optional<Mode> mode = values.given(SinkOptions.MODE);
+    boolean isStream =
+        values
+            .given(SinkOptions.AS_STREAM)
+            .orElseGet(() -> mode.filter(Mode::isForStreamsOnly).isPresent());
+    return isStream ? streamFor(options) : Frame.batch(Mode.ERROR);
+  }
+
+  /** A stream whose output mode is the one that the options name. */
+  public static Frame streamFor(Map<String, String> options) {
+    return Frame.stream(
+        valuesOf(options, "")
+            .given(SinkOptions.MODE)
+            .filter(Mode::isForStreamsOnly)
+            .orElse(Mode.APPEND));
+  }
+
+  private WriteSpec parse() {
+    checkKeys(values);
+    boolean storesView = ViewParser.isStored(values);
+    if (!storesView) {
+      StoredOptions.bind(values, locate(values));
+    }
+    Refresh refresh = new ModeParser(values, frame).refresh();
+    List<Expectation> rules = new ExpectationParser(values).parse();
+    if (storesView) {
+      views.add(ViewParser.parseStored(values, frame));
+    } else if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
+      views.add(ViewParser.parse(values, frame, rules));
+    } else {
+      parseSinks(rules);
+    }
+    return new WriteSpec(
+        List.copyOf(sinks),
+        List.copyOf(views),
+        refresh,
+        checkpoint(),
+        values.given(SinkOptions.STAGING_PATH),
+        frame.purpose(),
+        tables,
+        binder(options, frame, tables));
+  }
+
+  private static WriteSpec.Binder binder(
+      Map<String, String> options, Frame frame, TableDirectory tables) {
+    return stored -> new WriteParser(options, frame, tables, stored).parse();
+  }
+
+  /** Settles a sink's path, and gives the options that are stored there. */
+  private Map<String, String> locate(OptionValues sink) {
+    TableNames.locate(sink, tables);
+    return sink.given(SinkOptions.PATH).map(stored::get).orElse(Map.of());
+  }
+
+  private void parseSinks(List<Expectation> rules) {
+    List<OptionValues> entries = new FurtherSinks(values).entries();
+    // Rejects that have a sink of their own need no table beside the target as well.
+    boolean hasQuarantineSink =
+        entries.stream().anyMatch(entry -> entry.valueOf(SinkOptions.IS_QUARANTINE));
+    SinkSpec first =
+        new SinkParser(values, frame, rules, tables)
+            .parse(!hasQuarantineSink || !values.family(SinkOptions.QUARANTINE).isEmpty());
+    sinks.add(first);
+    for (OptionValues entry : entries) {
+      checkKeys(entry);
+      if (ViewParser.isStored(entry)) {
+        throw entry.conflict(
+            "a stored view is listed in the option sinks", "Give it a write of its own.");
+      }
+      if (entry.given(SinkOptions.VIEW_NAME).isPresent()) {
+        views.add(ViewParser.parse(entry, frame, rules));
+      } else {
+        StoredOptions.bindFurther(entry, locate(entry), rules);
+        FurtherSinks.inherit(entry, first);
+        Mode inherited =
+            first.isExternal() ? values.given(SinkOptions.MODE).orElse(frame.mode()) : first.mode();
+        Frame shown =
+            !FurtherSinks.inheritsMode(entry) && !frame.isStream()
+                ? Frame.batch(Mode.APPEND)
+                : new Frame(inherited, frame.isStream(), frame.purpose());
+        sinks.add(
+            new SinkParser(entry, shown, rules, tables)
+                .parse(false)
+                .with(first.refresh(), first.transaction()));
+      }
+    }
+  }
+
+  private Optional<String> checkpoint() {
+    Optional<String> sparks = values.given(SinkOptions.CHECKPOINT_LOCATION);
+    Optional<String> own = values.given(SinkOptions.CHECKPOINT_PATH);
+    if (sparks.isPresent() && own.isPresent() && !sparks.equals(own)) {
+      throw values.conflict(
+          "checkpointLocation and checkpoint_path name different folders", "Keep one of them.");
+    }
+    return sparks.or(() -> own);
+  }
+
+  private static void checkKeys(OptionValues sink) {
+    List<String> targets =
+        Stream.of(SinkOptions.PATH.key(), SinkOptions.TABLE_NAME.key(), SinkOptions.VIEW_NAME.key())
+            .filter(sink::has)
+            .toList();
+    if (targets.size() > 1) {
+      throw sink.conflict(
+          "one sink has two targets, %s and %s".formatted(targets.get(0), targets.get(1)),
+          "Keep one, and list the other in the option sinks.");
+    }
+    sink.requireKnown(SinkOptions.ALL);
+  }
+
+  public static OptionValues valuesOf(Map<String, String> options, String prefix) {
+    return new OptionValues(options, prefix, refusalsOf(options));
+  }
+
+  /** Errors name the target, whichever kind it is. */
+  public static Refusals refusalsOf(Map<String, String> options) {
+    String target =
+        Stream.of(
+                SinkOptions.PATH,
+                SinkOptions.TABLE_NAME,
+                SinkOptions.VIEW_NAME,
+                SinkOptions.CUSTOM_WRITER)
+            .flatMap(
+                option ->
+                    options.entrySet().stream()
+                        .filter(given -> option.match(given.getKey()).isPresent()))
+            .map(Map.Entry::getValue)
+            .filter(Objects::nonNull)
+            .findFirst()
+            .or(() -> KafkaSinkParser.nameIn(options))
+            .orElse("(no path)");
+    return new Refusals(target);
+  }
+}

@@ -1,0 +1,117 @@
+package io.sluice.cli.output;
+
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.sluice.api.WriteResult;
+import io.sluice.cli.session.SparkLog;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.report.Figures;
+import io.sluice.report.Texts;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.RunResult;
+import io.sluice.stored.Json;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+
+/** The end of a run: its summary on standard output, and its failures on standard error. */
+public record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out, PrintWriter err) {
+  private static final List<String> HEADINGS =
+      List.of("node", "status", "rows in", "written", "quarantined", "dropped", "committer");
+
+  public void print(OutputFormat format) {
+    if (format == OutputFormat.JSON) {
+      out.println(json());
+    } else {
+      TextTable table = new TextTable(HEADINGS, Set.of(2, 3, 4, 5));
+      result.nodes().forEach(outcome -> addRows(table, outcome));
+      err.println();
+      table.print(out);
+    }
+    out.flush();
+    List<NodeOutcome.Failed> failures =
+        result.nodes().stream()
+            .filter(NodeOutcome.Failed.class::isInstance)
+            .map(NodeOutcome.Failed.class::cast)
+            .toList();
+    failures.forEach(failure -> err.printf("%n%s%n", describe(failure, "failed")));
+    if (!failures.isEmpty()) {
+      err.printf("%nThe stack traces are in %s%n", SparkLog.fileOf(pipeline));
+    }
+  }
+
+  public static String describe(NodeOutcome.Failed failure, String verb) {
+    return Texts.visible(
+            "%s: node '%s' %s: [%s] %s"
+                .formatted(
+                    failure.location(),
+                    failure.node(),
+                    verb,
+                    failure.error().code(),
+                    failure.error().problem()))
+        + System.lineSeparator()
+        + "  "
+        + Texts.visible(failure.error().remedy());
+  }
+
+  public static ObjectNode json(NodeOutcome.Failed failure) {
+    return Json.object()
+        .put("location", failure.location())
+        .put("code", failure.error().code().name())
+        .put("message", failure.error().problem())
+        .put("remedy", failure.error().remedy());
+  }
+
+  private ObjectNode json() {
+    ObjectNode json =
+        Json.object()
+            .put("pipeline", pipeline.name())
+            .put("update_id", result.updateId())
+            .put("succeeded", result.succeeded());
+    ArrayNode nodes = json.putArray("nodes");
+    for (NodeOutcome outcome : result.nodes()) {
+      ObjectNode node =
+          nodes.addObject().put("name", outcome.node()).put("status", status(outcome));
+      ArrayNode writes = node.putArray("writes");
+      outcome.writes().forEach(write -> writes.addRawValue(new RawValue(write.toJson())));
+      if (outcome instanceof NodeOutcome.Done done) {
+        node.put("seconds", done.elapsed().toMillis() / 1000.0);
+      } else if (outcome instanceof NodeOutcome.Failed failure) {
+        node.set("error", json(failure));
+      } else if (outcome instanceof NodeOutcome.Skipped skipped) {
+        node.put("failed_node", skipped.failedNode());
+      }
+    }
+    return json;
+  }
+
+  /**
+   * One row for each write that committed, and one for whatever ended the node before it was
+   * through.
+   */
+  private static void addRows(TextTable table, NodeOutcome outcome) {
+    List<WriteResult> writes = outcome.writes();
+    boolean isDone = outcome instanceof NodeOutcome.Done;
+    for (int index = 0; index < writes.size(); index++) {
+      WriteResult write = writes.get(index);
+      table.add(
+          List.of(
+              index == 0 ? outcome.node() : "%s (write %d)".formatted(outcome.node(), index + 1),
+              isDone ? "done" : "committed",
+              Figures.count(write.rowsIn()),
+              Figures.count(write.rowsWritten()),
+              Figures.count(write.rowsQuarantined()),
+              Figures.count(write.rowsDropped()),
+              write.committer()));
+    }
+    if (writes.isEmpty() || !isDone) {
+      table.add(List.of(outcome.node(), status(outcome), "-", "-", "-", "-", "-"));
+    }
+  }
+
+  private static String status(NodeOutcome outcome) {
+    return outcome.getClass().getSimpleName().toLowerCase(Locale.ROOT);
+  }
+}

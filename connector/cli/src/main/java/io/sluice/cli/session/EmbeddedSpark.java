@@ -1,0 +1,71 @@
+package io.sluice.cli.session;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.filesystem.LocalDisk;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.source.Failures;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.spark.SparkConf;
+import org.apache.spark.sql.SparkSession;
+
+/** Starts the Spark session of one command. */
+public final class EmbeddedSpark {
+  private static final String WAREHOUSE = "spark.sql.warehouse.dir";
+  private static final String LOOPBACK = "127.0.0.1";
+
+  private EmbeddedSpark() {}
+
+  public static SparkSession start(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkLogging.settle();
+    SparkLog.open(pipeline);
+    return create(pipeline, settings);
+  }
+
+  /** For a command that must leave no trace: Spark makes its warehouse's folder when it starts. */
+  public static SparkSession startWithoutRoot(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkLogging.settle();
+    SparkLog.discard();
+    Map<String, String> all = new HashMap<>(settings);
+    all.putIfAbsent(WAREHOUSE, System.getProperty(WAREHOUSE, System.getProperty("java.io.tmpdir")));
+    return create(pipeline, all);
+  }
+
+  private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {
+    try {
+      return SparkSession.builder()
+          .config(ConnectorJars.provide(pipeline, configuration(pipeline, settings)))
+          .getOrCreate();
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      throw Failures.explain(failure, ErrorCode.SPARK_FAILED, "Check --master and --conf.");
+    }
+  }
+
+  /** The user's settings win, and then those of spark-submit, which are system properties. */
+  public static SparkConf configuration(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkConf configuration = new SparkConf();
+    settings.forEach(configuration::set);
+    configuration
+        .setIfMissing("spark.master", "local[*]")
+        .setIfMissing("spark.app.name", "sluice " + pipeline.name())
+        .setIfMissing("spark.ui.enabled", "false")
+        .setIfMissing("spark.ui.showConsoleProgress", "false")
+        // Not the folder of the pipeline's tables, which the catalog pipeline has to itself.
+        .setIfMissing(WAREHOUSE, pipeline.root().system().resolve("warehouse").toString());
+    if (configuration.get("spark.master").matches("local(\\[.*])?")) {
+      // The defaults of 200 and 50 partitions are sized for a cluster.
+      int cores = Runtime.getRuntime().availableProcessors();
+      configuration
+          .setIfMissing("spark.driver.host", LOOPBACK)
+          .setIfMissing("spark.driver.bindAddress", LOOPBACK)
+          .setIfMissing("spark.sql.shuffle.partitions", String.valueOf(4 * cores))
+          .setIfMissing("spark.databricks.delta.snapshotPartitions", String.valueOf(cores));
+      LocalDisk.settingsFor(new org.apache.hadoop.conf.Configuration())
+          .forEach((key, value) -> configuration.setIfMissing("spark.hadoop." + key, value));
+    } else {
+      configuration.set(
+          "spark.jars", Jars.setting(configuration.get("spark.jars", ""), Jars.ofLauncher()));
+    }
+    return configuration;
+  }
+}

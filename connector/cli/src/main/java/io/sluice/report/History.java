@@ -1,0 +1,58 @@
+package io.sluice.report;
+
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.event.EventReader;
+import io.sluice.run.event.LoggedEvent;
+import java.time.Instant;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.SparkSession;
+
+/** A pipeline's updates, from its event log. Every list of them has the newest first. */
+public final class History {
+  /** Other causes, such as a reset or a replay, do not judge the sources' rows. */
+  private static final Set<String> RUN_CAUSES = Set.of("run", "execute");
+
+  private final Instant now = Instant.now();
+  private final EventReader events;
+  private final Map<String, LoggedEvent> starts = new LinkedHashMap<>();
+
+  /** Reads only, also while a run is under way. */
+  public History(SparkSession session, PipelineSpec pipeline) {
+    events = new EventReader(session, pipeline);
+    events.starts().forEach(start -> starts.put(start.origin().update(), start));
+  }
+
+  /** The ids of all updates. */
+  public List<String> updates() {
+    return List.copyOf(starts.keySet());
+  }
+
+  /** The ids of those that ran nodes. */
+  public List<String> runs() {
+    return starts.values().stream()
+        .filter(start -> RUN_CAUSES.contains(RunTally.detailsOf(start).path("cause").asText()))
+        .map(start -> start.origin().update())
+        .toList();
+  }
+
+  /** Reads the events of these updates alone, in one scan. */
+  public List<RunRecord> read(List<String> ids) {
+    Map<String, RunTally> tallies = new LinkedHashMap<>();
+    ids.forEach(id -> tallies.put(id, new RunTally(Objects.requireNonNull(starts.get(id)))));
+    events.forEach(
+        tallies.keySet(),
+        event -> Objects.requireNonNull(tallies.get(event.origin().update())).add(event));
+    return tallies.entrySet().stream()
+        .map(
+            tally ->
+                tally
+                    .getValue()
+                    .finish(events.isLive(tally.getKey()) ? Optional.of(now) : Optional.empty()))
+        .toList();
+  }
+}

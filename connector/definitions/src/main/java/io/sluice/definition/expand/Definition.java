@@ -1,0 +1,19 @@
+package io.sluice.definition.expand;
+
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.pipeline.Secrets;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * One pipeline's YAML as plain values: its includes, variables and secrets are in place.
+ *
+ * @param folder where its relative paths start
+ * @param catalog with the schema, what qualifies a bare table name
+ */
+public record Definition(
+    Yaml pipeline,
+    Path folder,
+    Optional<Yaml.Text> catalog,
+    Optional<Yaml.Text> schema,
+    Secrets secrets) {}

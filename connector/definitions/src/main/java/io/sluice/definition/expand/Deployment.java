@@ -1,0 +1,121 @@
+package io.sluice.definition.expand;
+
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.keys.Part;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Sets aside the keys that only matter where Laktory deploys a pipeline, and says so once. */
+public final class Deployment {
+  private static final String PROFILING = "databricks_data_profiling_config";
+  public static final Map<Part, Set<String>> KEYS =
+      Map.of(
+          Part.PIPELINE,
+              Set.of("orchestrator", "dependencies", "imports", "resource_options", PROFILING),
+          Part.NODE, Set.of("ldp_template", "dlt_template", PROFILING),
+          Part.SINK, Set.of(PROFILING, "metadata.tags"),
+          Part.METADATA, Set.of("tags"),
+          Part.COLUMN, Set.of("tags"));
+  private static final List<String> DECLARATIVE =
+      List.of("LAKEFLOW_DECLARATIVE_PIPELINE", "SPARK_DECLARATIVE_PIPELINE", "DATABRICKS_PIPELINE");
+  private static final List<String> ORCHESTRATORS =
+      Stream.concat(DECLARATIVE.stream(), Stream.of("LAKEFLOW_JOB", "DATABRICKS_JOB", "AIRFLOW"))
+          .toList();
+
+  private final Set<String> unused = new LinkedHashSet<>();
+  private final Resolver resolver;
+  private final Problems problems;
+  private Optional<Location> first = Optional.empty();
+  private Optional<Yaml.Text> catalog = Optional.empty();
+  private Optional<Yaml.Text> schema = Optional.empty();
+  private boolean usesPolars;
+
+  Deployment(Resolver resolver, Problems problems) {
+    this.resolver = resolver;
+    this.problems = problems;
+  }
+
+  Optional<Yaml.Text> catalog() {
+    return catalog;
+  }
+
+  Optional<Yaml.Text> schema() {
+    return schema;
+  }
+
+  /** Whether the entry is such a key, whose value is then left as it is written. */
+  boolean takes(Part part, Yaml.Entry entry, VariableScope scope) {
+    String key = entry.key().toLowerCase(Locale.ROOT);
+    if (!KEYS.getOrDefault(part, Set.of()).contains(key)) {
+      return false;
+    }
+    if (!(entry.value() instanceof Yaml.Null)) {
+      unused.add(key.endsWith("tags") ? "table and column tags" : key);
+      first = first.or(() -> Optional.of(entry.location()));
+      if (key.equals("orchestrator")) {
+        resolver
+            .mapping(entry.value(), "'orchestrator'", scope)
+            .ifPresent(keys -> readOrchestrator(keys, scope));
+      }
+    }
+    return true;
+  }
+
+  void notePolars(Location location) {
+    usesPolars = true;
+    first = first.or(() -> Optional.of(location));
+  }
+
+  void giveNotice() {
+    List<String> clauses = new ArrayList<>();
+    if (!unused.isEmpty()) {
+      clauses.add("not used, as they only matter to a deployment: " + String.join(", ", unused));
+    }
+    if (catalog.isPresent() || schema.isPresent()) {
+      clauses.add("the orchestrator's catalog and schema still qualify table names");
+    }
+    if (usesPolars) {
+      clauses.add("dataframe_backend POLARS runs on Spark");
+    }
+    first.ifPresent(location -> problems.notice(location, String.join("; ", clauses)));
+  }
+
+  private void readOrchestrator(Yaml.Mapping orchestrator, VariableScope outer) {
+    VariableScope scope = resolver.enter(orchestrator, outer);
+    boolean isDeclarative =
+        orchestrator
+            .get("type")
+            .flatMap(
+                type ->
+                    problems.choice(
+                        resolver.resolve(type, scope), "the orchestrator's 'type'", ORCHESTRATORS))
+            .filter(DECLARATIVE::contains)
+            .isPresent();
+    if (isDeclarative) {
+      catalog = orchestrator.get("catalog").flatMap(value -> name(value, "catalog", scope));
+      schema =
+          Stream.of("schema", "target", "database")
+              .flatMap(key -> orchestrator.get(key).stream())
+              .findFirst()
+              .flatMap(value -> name(value, "schema", scope));
+    }
+  }
+
+  private Optional<Yaml.Text> name(Yaml value, String key, VariableScope scope) {
+    String what = "the orchestrator's '%s'".formatted(key);
+    Optional<Yaml.Text> name = problems.text(resolver.resolve(value, scope), what);
+    if (name.isPresent() && name.get().isSecret()) {
+      SecretUses.refuse(value.location(), what, problems);
+      return Optional.empty();
+    }
+    return name;
+  }
+}

@@ -1,0 +1,113 @@
+package io.sluice.definition.expand;
+
+import io.sluice.definition.keys.NodeKeys;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.keys.Part;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Turns a pipeline as it is written into plain values. It takes out the keys that objects inherit,
+ * and leaves each {@code func_name} step the {@code dataframe_api} that holds for it.
+ */
+record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
+  private static final String API = "dataframe_api";
+  private static final String BACKEND = "dataframe_backend";
+  private static final Set<String> INHERITED = Set.copyOf(NodeKeys.INHERITED.names());
+
+  /** What an object has from those around it. */
+  private record Inherited(VariableScope scope, boolean isNative, boolean isPolars) {}
+
+  /** The settings are a stack's, and may name an API and a backend. */
+  Yaml expand(Yaml pipeline, Yaml.Mapping settings, VariableScope scope) {
+    Yaml expanded =
+        expand(pipeline, Part.PIPELINE, inherit(settings, new Inherited(scope, false, false)));
+    deployment.giveNotice();
+    return expanded;
+  }
+
+  private Yaml expand(Yaml written, Part part, Inherited outer) {
+    return resolver
+        .budget()
+        .within(
+            written.location(),
+            () -> {
+              Yaml value = resolver.resolve(written, outer.scope());
+              if (value instanceof Yaml.Sequence list) {
+                List<Yaml> items = new ArrayList<>();
+                for (Yaml item : list.items()) {
+                  items.add(expand(item, part.item(), outer));
+                }
+                return new Yaml.Sequence(items, list.location());
+              }
+              return value instanceof Yaml.Mapping mapping
+                  ? expandKeys(mapping, part, outer)
+                  : value;
+            });
+  }
+
+  private Yaml expandKeys(Yaml.Mapping mapping, Part part, Inherited outer) {
+    Inherited own = part.isObject() ? inherit(mapping, enter(mapping, part, outer)) : outer;
+    Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
+    for (Yaml.Entry entry : mapping.entries()) {
+      if ((part.isObject() && INHERITED.contains(entry.key().toLowerCase(Locale.ROOT)))
+          || deployment.takes(part, entry, own.scope())) {
+        continue;
+      }
+      Optional<String> key = resolver.name(entry.key(), entry.location(), "a key", own.scope());
+      Yaml value = expand(entry.value(), part.child(key.orElse("").toLowerCase(Locale.ROOT)), own);
+      if (key.isPresent()
+          && entries.putIfAbsent(key.get(), new Yaml.Entry(key.get(), entry.location(), value))
+              != null) {
+        problems.invalid(entry.location(), "'%s' is set twice".formatted(key.get()), "Keep one.");
+      }
+    }
+    Location location = mapping.location();
+    // Native Polars has the methods that Narwhals copies.
+    if (part == Part.STEP
+        && own.isNative()
+        && !own.isPolars()
+        && mapping.get("func_name").isPresent()) {
+      entries.put(API, new Yaml.Entry(API, location, new Yaml.Text("NATIVE", location)));
+    }
+    return new Yaml.Mapping(List.copyOf(entries.values()), location);
+  }
+
+  private Inherited enter(Yaml.Mapping object, Part part, Inherited outer) {
+    VariableScope scope = resolver.enter(object, outer.scope());
+    if (part == Part.PIPELINE || part == Part.NODE) {
+      scope = scope.inside(part == Part.NODE ? "pipeline_node" : "pipeline", object);
+    }
+    return new Inherited(scope, outer.isNative(), outer.isPolars());
+  }
+
+  private Inherited inherit(Yaml.Mapping object, Inherited outer) {
+    Optional<Boolean> isPolars =
+        choice(object, BACKEND, NodeKeys.INHERITED.words(BACKEND), outer).map("POLARS"::equals);
+    if (isPolars.orElse(false)) {
+      deployment.notePolars(object.get(BACKEND).orElseThrow().location());
+    }
+    return new Inherited(
+        outer.scope(),
+        choice(object, API, NodeKeys.INHERITED.words(API), outer)
+            .map("NATIVE"::equals)
+            .orElse(outer.isNative()),
+        isPolars.orElse(outer.isPolars()));
+  }
+
+  private Optional<String> choice(
+      Yaml.Mapping object, String key, List<String> allowed, Inherited at) {
+    return object
+        .get(key)
+        .flatMap(
+            value ->
+                problems.choice(resolver.resolve(value, at.scope()), "'" + key + "'", allowed));
+  }
+}

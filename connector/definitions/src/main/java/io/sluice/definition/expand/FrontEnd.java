@@ -1,0 +1,17 @@
+package io.sluice.definition.expand;
+
+import io.sluice.definition.yaml.Problems;
+import java.util.Optional;
+
+/** A language in which pipelines are written. */
+public interface FrontEnd {
+  /** Whether the requested file or folder is in this language. It reports no problem. */
+  boolean recognises(LoadRequest request);
+
+  /**
+   * Translates the files into the one form that {@code DefinitionParser} checks.
+   *
+   * @return empty if there is nothing to parse; the problems then say why
+   */
+  Optional<Definition> read(LoadRequest request, Problems problems);
+}

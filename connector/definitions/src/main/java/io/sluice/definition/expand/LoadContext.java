@@ -1,0 +1,14 @@
+package io.sluice.definition.expand;
+
+import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.pipeline.PipelineSpec;
+
+/** What every parser of one pipeline's parts needs. */
+public record LoadContext(
+    String pipelineName,
+    PipelineSpec.Root root,
+    Places places,
+    Warehouse warehouse,
+    Extensions extensions,
+    Problems problems) {}

@@ -1,0 +1,34 @@
+package io.sluice.definition.node;
+
+import io.sluice.definition.yaml.Problems;
+import io.sluice.error.ErrorCode;
+import io.sluice.pipeline.PipelineSpec;
+import java.util.Collection;
+
+/** Refuses what cannot run here, such as Python, only where a command needs it. */
+public final class Availability {
+  private Availability() {}
+
+  /**
+   * Takes the nodes that are to be computed.
+   *
+   * @throws DefinitionException with the reason of each
+   */
+  public static void check(PipelineSpec pipeline, Collection<String> nodes) {
+    Problems problems = new Problems();
+    problems.runWithinLimits(
+        () ->
+            nodes.stream()
+                .flatMap(node -> pipeline.lineageOf(node).unavailable().stream())
+                .forEach(
+                    reason ->
+                        problems.add(
+                            reason.location(),
+                            ErrorCode.UNSUPPORTED,
+                            reason.text().replaceFirst("\\.$", ""),
+                            "--select can leave out the nodes that need it.")));
+    if (problems.count() > 0) {
+      throw problems.toException();
+    }
+  }
+}

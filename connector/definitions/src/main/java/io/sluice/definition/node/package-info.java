@@ -1,0 +1,10 @@
+/**
+ * Parses nodes with their sinks and tests, and builds the graph.
+ *
+ * <p>Of its module it may use {@code definition.expand}, {@code definition.keys}, {@code
+ * definition.source}, {@code definition.step}, {@code definition.yaml} and {@code pipeline}.
+ */
+@NullMarked
+package io.sluice.definition.node;
+
+import org.jspecify.annotations.NullMarked;

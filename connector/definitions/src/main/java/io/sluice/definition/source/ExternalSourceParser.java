@@ -1,0 +1,123 @@
+package io.sluice.definition.source;
+
+import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.pipeline.ExternalSource;
+import io.sluice.pipeline.NamedSource;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Reads a source that is neither files, nor a Delta table, nor a node. */
+public record ExternalSourceParser(LoadContext context) {
+  /** The keys that only such sources have. */
+  public static final List<String> KEYS = List.of("data", "custom_reader");
+
+  private static final List<String> OF_READERS =
+      List.of("format", "reader_kwargs", "reader_methods");
+  private static final List<String> PLACES = List.of("path", "table_name");
+  private static final List<String> SCHEMA = List.of("schema", "schema_definition");
+  private static final List<String> OF_OTHER_ORIGINS =
+      List.of("sql", "schema_name", "catalog_name");
+
+  /** Asked first, before a source is taken for files, a table, a node or a query. */
+  static boolean isMeant(Fields source) {
+    if (KEYS.stream().anyMatch(source::mentions)) {
+      return true;
+    }
+    // With a path, a name that Spark does not know is more likely a misspelt file format.
+    return source.get("format").orElse(null) instanceof Yaml.Text format
+        && !format.text().isBlank()
+        && Stream.of("node_name", "sql").noneMatch(source::mentions)
+        && !DataSourceNames.isFileFormat(format.text())
+        && (format.text().contains(".")
+            || !source.mentions("path")
+            || DataSourceNames.exists(format.text()));
+  }
+
+  Optional<ExternalSource> parse(Fields source, ReaderSettings settings, boolean isStream) {
+    Problems problems = context.problems();
+    int earlier = problems.count();
+    return kind(source, settings, isStream)
+        .<ExternalSource>map(parsed -> parsed)
+        .filter(parsed -> problems.count() == earlier);
+  }
+
+  private Optional<? extends ExternalSource> kind(
+      Fields source, ReaderSettings settings, boolean isStream) {
+    Problems problems = context.problems();
+    if (source.mentions("data")) {
+      source.choice("type", List.of("dataframe"));
+      forbid(source, "inline data", List.of(OF_READERS, PLACES, List.of("custom_reader")));
+      refuseStream(source, isStream, "inline data");
+      return source
+          .get("data")
+          .flatMap(data -> new InlineDataParser(problems).parse(data, settings.schema()));
+    }
+    if (source.mentions("custom_reader")) {
+      source.choice("type", List.of("custom"));
+      forbid(source, "a custom_reader", List.of(OF_READERS, PLACES, SCHEMA));
+      return source.get("custom_reader").flatMap(new CustomReaderParser(context)::parse);
+    }
+    Yaml.Text format = source.text("format").orElseThrow();
+    String name = format.text().toLowerCase(Locale.ROOT);
+    if (!name.equals("jdbc") && !name.equals("kafka")) {
+      return named(source, format, settings);
+    }
+    source.choice("type", List.of(name));
+    forbid(source, "format " + name, List.of(PLACES, SCHEMA));
+    ReaderOptions options = new ReaderOptions(source, settings.options(), problems);
+    if (name.equals("kafka")) {
+      return Optional.of(new KafkaSourceParser(options).parse(isStream));
+    }
+    refuseStream(source, isStream, "a JDBC table");
+    return new JdbcSourceParser(options).parse();
+  }
+
+  private Optional<NamedSource> named(Fields source, Yaml.Text format, ReaderSettings settings) {
+    if (!DataSourceNames.exists(format.text())) {
+      context
+          .problems()
+          .invalid(
+              format.location(),
+              "Spark has no data source '%s'".formatted(format.text()),
+              (format.text().contains(".")
+                      ? ""
+                      : Problems.didYouMean(format.text(), DataSourceNames.all()))
+                  + "If it is a library's, add its jar with --jars.");
+      return Optional.empty();
+    }
+    forbid(source, "format " + format.text(), List.of(List.of("type")));
+    if (source.get("path").isPresent()) {
+      source.forbid(List.of("table_name"), "cannot stand beside a path");
+    }
+    return Optional.of(
+        new NamedSource(
+            format.text(),
+            source
+                .text("path")
+                .flatMap(context.places()::target)
+                .or(() -> source.text("table_name").map(Yaml.Text::text)),
+            new ReaderOptions(source, settings.options(), context.problems()).asTyped(),
+            settings.schema()));
+  }
+
+  private void refuseStream(Fields source, boolean isStream, String kind) {
+    if (isStream) {
+      context
+          .problems()
+          .invalid(
+              source.get("as_stream").map(Yaml::location).orElse(source.location()),
+              kind + " cannot be read as a stream",
+              "Remove as_stream, or write the rows to a table and stream from that.");
+    }
+  }
+
+  private static void forbid(Fields source, String kind, List<List<String>> keys) {
+    Stream.concat(keys.stream(), Stream.of(OF_OTHER_ORIGINS, FileSourceParser.KEYS))
+        .forEach(group -> source.forbid(group, "does not apply to " + kind));
+  }
+}

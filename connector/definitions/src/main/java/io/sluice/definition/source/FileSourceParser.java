@@ -1,0 +1,221 @@
+package io.sluice.definition.source;
+
+import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.name.Names;
+import io.sluice.pipeline.FileSource;
+import io.sluice.spec.FileOptions;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Reads a source of plain files.
+ *
+ * @param written the identity of each table that the pipeline writes
+ */
+public record FileSourceParser(LoadContext context, Set<String> written) {
+  /** The keys that only such sources have. */
+  public static final List<String> KEYS = List.of("has_header", "infer_schema", "schema_location");
+
+  private static final List<String> FORMATS =
+      List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
+  private static final List<String> UNTYPED = List.of("csv", "json", "xml");
+  private static final List<String> WITHOUT_COLUMNS = List.of("text", "binaryfile");
+
+  /** Options that make other columns of the same folder. */
+  private static final List<String> CHOOSING_COLUMNS =
+      List.of(
+          "pathglobfilter",
+          FileOptions.RECURSIVE,
+          "header",
+          "rowtag",
+          "attributeprefix",
+          "valuetag",
+          "excludeattribute",
+          "ignorenamespace");
+
+  static String readerOf(String format) {
+    String lower = format.toLowerCase(Locale.ROOT);
+    return List.of("jsonl", "ndjson").contains(lower) ? "json" : lower;
+  }
+
+  Optional<FileSource> parse(Fields source, ReaderSettings settings, boolean isStream) {
+    Optional<String> chosen = format(source);
+    if (chosen.isEmpty()) {
+      return Optional.empty();
+    }
+    String format = readerOf(chosen.get());
+    Map<String, String> options =
+        new FileOptionParser(context.problems(), source, format, isStream)
+            .parse(settings.options());
+    applyFormat(source, format, options);
+    if (chosen.get().equals("json")) {
+      options.put("layout", "document"); // Only to tell the user when a file is otherwise.
+    }
+    // As in Spark and Auto Loader: only a batch of JSON or XML has types unless they are asked for.
+    options.putIfAbsent(
+        FileOptions.INFER_TYPES, String.valueOf(!isStream && !format.equals("csv")));
+    if (!WITHOUT_COLUMNS.contains(format)) {
+      applyEvolution(source, options, settings.schema().isPresent(), isStream);
+    }
+    applySchemaLocation(source, format, options, isStream);
+    applyCleaning(source, options);
+    settleConflicts(source, options);
+    return source
+        .text("path")
+        .flatMap(path -> context.places().fileSource(path, written))
+        .map(
+            path ->
+                new FileSource(
+                    path, format, options, settings.schema(), isStream, shapedNames(source)));
+  }
+
+  private Optional<String> format(Fields source) {
+    source.required("format", "Set it to one of %s.".formatted(String.join(", ", FORMATS)));
+    if (source.get("format").orElse(null) instanceof Yaml.Text text
+        && text.text().matches("(?i)excel|xlsx?")) {
+      context.problems().unsupported(text.location(), "Excel workbooks", "Save the sheet as CSV.");
+      return Optional.empty();
+    }
+    return source.choice("format", FORMATS);
+  }
+
+  private void applyFormat(Fields source, String format, Map<String, String> options) {
+    String reason = "does not apply to " + format;
+    if (format.equals("csv")) {
+      set(source, "has_header", source.flag("has_header"), "header", options);
+      options.putIfAbsent("header", "true");
+    } else {
+      source.forbid(List.of("has_header"), reason);
+    }
+    if (UNTYPED.contains(format)) {
+      set(source, "infer_schema", source.flag("infer_schema"), FileOptions.INFER_TYPES, options);
+    } else if (WITHOUT_COLUMNS.contains(format)) {
+      source.forbid(List.of("infer_schema"), reason);
+    } else if (!source.flag("infer_schema").orElse(true)) {
+      source.forbid(
+          List.of("infer_schema"), "cannot be false: %s files have types".formatted(format));
+    }
+    if (format.equals("xml") && !options.containsKey("rowtag")) {
+      invalid(
+          source,
+          "an xml source has no rowTag",
+          "Name the element of one row: reader_kwargs: {rowTag: item}.");
+    }
+  }
+
+  private void applyEvolution(
+      Fields source, Map<String, String> options, boolean hasSchema, boolean isStream) {
+    String asked = options.getOrDefault(FileOptions.EVOLUTION, "").toLowerCase(Locale.ROOT);
+    if (hasSchema && asked.equals("addnewcolumns")) {
+      invalid(
+          source,
+          "addNewColumns cannot change a declared schema",
+          "Give the columns as schemaHints instead.");
+    }
+    if (hasSchema && options.containsKey(FileOptions.HINTS)) {
+      invalid(source, "the source has both a schema and schemaHints", "Keep one of them.");
+    }
+    if (asked.equals("rescue") || (isStream && !asked.equals("none"))) {
+      options.putIfAbsent(FileOptions.RESCUED_COLUMN, "_rescued_data");
+    }
+    options.putIfAbsent(FileOptions.EVOLUTION, hasSchema ? "none" : "addnewcolumns");
+  }
+
+  /** Sources may share a location, so each has a file there, named after what it reads. */
+  private void applySchemaLocation(
+      Fields source, String format, Map<String, String> options, boolean isStream) {
+    if (!isStream) {
+      source.forbid(List.of("schema_location"), "applies only to a stream");
+      return;
+    }
+    Optional<Yaml.Text> key = source.text("schema_location");
+    set(source, "schema_location", key.map(Yaml.Text::text), FileOptions.SCHEMA_LOCATION, options);
+    String location = options.remove(FileOptions.SCHEMA_LOCATION);
+    Optional<Yaml.Text> path = source.text("path");
+    if (location != null && path.isPresent()) {
+      Map<String, String> reading = new TreeMap<>(options);
+      reading.keySet().retainAll(CHOOSING_COLUMNS);
+      String name =
+          Names.folderFor(
+              String.join(
+                  "\n",
+                  context.pipelineName(),
+                  context.places().portable(path.get().text()),
+                  format,
+                  reading.toString()));
+      context
+          .places()
+          .target(key.orElse(new Yaml.Text(location, source.location())))
+          .ifPresent(
+              folder ->
+                  options.put(FileOptions.SCHEMA_LOCATION, folder + "/_schemas/" + name + ".json"));
+    }
+  }
+
+  private void applyCleaning(Fields source, Map<String, String> options) {
+    String cleaning = options.getOrDefault(FileOptions.CLEANING, "off");
+    if (cleaning.equalsIgnoreCase("archive") != options.containsKey(FileOptions.ARCHIVE)) {
+      invalid(
+          source,
+          "cleanSource: archive and sourceArchiveDir need one another",
+          "Set both, or neither.");
+    }
+    if (cleaning.equalsIgnoreCase("delete")
+        && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
+      invalid(
+          source,
+          "with ignoreCorruptFiles, cleanSource would delete files that could not be read",
+          "Archive the files instead, or remove ignoreCorruptFiles.");
+    }
+    options.computeIfPresent(
+        FileOptions.ARCHIVE,
+        (key, folder) ->
+            context.places().target(new Yaml.Text(folder, source.location())).orElse(folder));
+  }
+
+  private void settleConflicts(Fields source, Map<String, String> options) {
+    if (options.containsKey("maxfilespertrigger") && options.remove("maxbytespertrigger") != null) {
+      context
+          .problems()
+          .notice(
+              source.location(),
+              "maxBytesPerTrigger has no effect beside maxFilesPerTrigger: Spark takes one limit.");
+    }
+    if (options.getOrDefault("decimalseparator", ".").equals(options.get("thousandsseparator"))) {
+      invalid(
+          source,
+          "thousandsSeparator is also the decimal separator",
+          "Set decimalSeparator to the other sign.");
+    }
+  }
+
+  private static Set<String> shapedNames(Fields source) {
+    Set<String> names = new HashSet<>();
+    if (source.get("renames").orElse(null) instanceof Yaml.Mapping renames) {
+      renames.entries().forEach(entry -> names.add(entry.key()));
+    }
+    if (source.get("drops").orElse(null) instanceof Yaml.Sequence) {
+      source.texts("drops").forEach(name -> names.add(name.text()));
+    }
+    return names;
+  }
+
+  private void invalid(Fields source, String description, String remedy) {
+    context.problems().invalid(source.location(), description, remedy);
+  }
+
+  private static void set(
+      Fields source, String key, Optional<?> value, String option, Map<String, String> options) {
+    String earlier = value.map(given -> options.put(option, given.toString())).orElse(null);
+    if (earlier != null && !earlier.equalsIgnoreCase(value.orElseThrow().toString())) {
+      source.forbid(List.of(key), "contradicts reader_kwargs");
+    }
+  }
+}

@@ -1,0 +1,83 @@
+package io.sluice.definition.step;
+
+import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.yaml.SqlLimits;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.expr.sql.SqlMask;
+import io.sluice.name.Names;
+import io.sluice.pipeline.SqlStep;
+import io.sluice.pipeline.Step;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Splits a step's SQL into statements, and tells its caller of each input that they mention. */
+public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) {
+  // Braces mean nothing in Spark SQL, so whatever they enclose is meant for the runner.
+  private static final Pattern PLACEHOLDER_OR_END = Pattern.compile("\\{[^{}]*}|;|\\z");
+  private static final Pattern NAMED = Pattern.compile("(sources|nodes)\\.(.+)");
+
+  public SqlStep parse(Yaml.Text expression) {
+    SqlLimits.check(expression);
+    IntFunction<Location> locations = expression.locations();
+    String sql = expression.text();
+    String mask = SqlMask.of(sql);
+    List<String> statements = new ArrayList<>();
+    Set<Step.Input> inputs = new LinkedHashSet<>();
+    StringBuilder statement = new StringBuilder();
+    int statementStart = 0;
+    int copied = 0;
+    Matcher found = PLACEHOLDER_OR_END.matcher(mask);
+    while (found.find()) {
+      statement.append(sql, copied, found.start());
+      copied = found.end();
+      if (found.group().startsWith("{")) {
+        Optional<Step.Input> input =
+            input(sql.substring(found.start(), found.end()), locations.apply(found.start()));
+        input.ifPresent(inputs::add);
+        input.ifPresent(each -> statement.append(" " + Names.quoted(each.placeholder())));
+        continue;
+      }
+      if (!mask.substring(statementStart, found.start()).isBlank()) {
+        statements.add(statement.toString());
+      }
+      statement.setLength(0);
+      statementStart = found.end();
+    }
+    if (statements.isEmpty()) {
+      context
+          .problems()
+          .invalid(expression.location(), "the step has no statement", "Give it a SQL query.");
+    }
+    return new SqlStep(expression.location(), statements, List.copyOf(inputs));
+  }
+
+  private Optional<Step.Input> input(String placeholder, Location location) {
+    String inside = placeholder.substring(1, placeholder.length() - 1).strip();
+    Matcher named = NAMED.matcher(inside);
+    Step.Input input;
+    if (inside.equals("df")) {
+      input = new Step.Previous();
+    } else if (named.matches()) {
+      String name = named.group(2);
+      input = named.group(1).equals("nodes") ? new Step.Node(name) : new Step.Source(name);
+    } else {
+      context
+          .problems()
+          .invalid(
+              location,
+              "'%s' names no input".formatted(placeholder),
+              "Write {df}, {sources.<name>} or {nodes.<name>}; a variable is ${vars.<name>}.");
+      return Optional.empty();
+    }
+    onInput.accept(input, location);
+    return Optional.of(input);
+  }
+}

@@ -1,0 +1,10 @@
+/**
+ * Parses a node's steps: SQL, DataFrame methods and the user's functions.
+ *
+ * <p>Of its module it may use {@code definition.expand}, {@code definition.keys}, {@code
+ * definition.yaml} and {@code pipeline}.
+ */
+@NullMarked
+package io.sluice.definition.step;
+
+import org.jspecify.annotations.NullMarked;

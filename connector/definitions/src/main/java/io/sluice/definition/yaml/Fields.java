@@ -1,0 +1,135 @@
+package io.sluice.definition.yaml;
+
+import io.sluice.error.Location;
+import io.sluice.error.Suggestions;
+import io.sluice.keys.Declared;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** One object of a definition, whose keys have been checked. A null value counts as absent. */
+public final class Fields {
+
+  private final Map<String, Yaml.Entry> entries = new HashMap<>();
+  private final Set<String> misspelt = new HashSet<>();
+  private final Yaml.Mapping mapping;
+  private final Keys keys;
+  private final Problems problems;
+
+  /**
+   * The keys of one kind of object.
+   *
+   * @param unsupported keys of the format that this version refuses, each with its remedy
+   */
+  public record Keys(String owner, List<String> known, Map<String, String> unsupported) {
+    public static Keys of(Declared object) {
+      return new Keys(object.owner(), object.names(), Map.of());
+    }
+  }
+
+  private Fields(Yaml.Mapping mapping, Keys keys, Problems problems) {
+    this.mapping = mapping;
+    this.keys = keys;
+    this.problems = problems;
+    mapping.entries().forEach(this::add);
+  }
+
+  public static Optional<Fields> of(Yaml value, Keys keys, Problems problems) {
+    return problems.mapping(value, keys.owner()).map(map -> new Fields(map, keys, problems));
+  }
+
+  public Location location() {
+    return mapping.location();
+  }
+
+  /** Also true for a key that was refused or misspelt, which must not be reported as missing. */
+  public boolean mentions(String key) {
+    return get(key).isPresent() || misspelt.contains(key);
+  }
+
+  public Optional<Yaml> get(String key) {
+    return Optional.ofNullable(entries.get(key.toLowerCase(Locale.ROOT)))
+        .map(Yaml.Entry::value)
+        .filter(value -> !(value instanceof Yaml.Null));
+  }
+
+  public Optional<Yaml> required(String key, String remedy) {
+    if (!mentions(key)) {
+      problems.invalid(location(), "%s has no '%s'".formatted(keys.owner(), key), remedy);
+    }
+    return get(key);
+  }
+
+  public Optional<Yaml.Text> requiredText(String key, String remedy) {
+    return required(key, remedy).flatMap(value -> problems.text(value, quoted(key)));
+  }
+
+  public Optional<Yaml.Text> text(String key) {
+    return get(key).flatMap(value -> problems.text(value, quoted(key)));
+  }
+
+  public Optional<String> choice(String key, List<String> allowed) {
+    return get(key).flatMap(value -> problems.choice(value, quoted(key), allowed));
+  }
+
+  public Optional<Boolean> flag(String key) {
+    return choice(key, List.of("true", "false")).map(Boolean::valueOf);
+  }
+
+  public List<Yaml> items(String key) {
+    return get(key).map(value -> problems.items(value, quoted(key))).orElse(List.of());
+  }
+
+  public List<Yaml.Text> texts(String key) {
+    return get(key).map(value -> problems.texts(value, quoted(key))).orElse(List.of());
+  }
+
+  public List<Yaml.Entry> entries(String key) {
+    return get(key).map(value -> problems.entries(value, quoted(key))).orElse(List.of());
+  }
+
+  /** Reports each of these keys that is set; the reason completes "'key' ...". */
+  public void forbid(List<String> forbidden, String reason) {
+    for (String key : forbidden) {
+      Yaml.Entry entry = entries.get(key.toLowerCase(Locale.ROOT));
+      if (entry != null && get(key).isPresent()) {
+        problems.invalid(entry.location(), quoted(key) + " " + reason, "Remove it.");
+      }
+    }
+  }
+
+  /** Reports each of these keys that has no value, where that must not pass for its absence. */
+  public void forbidEmpty(List<String> checked, String remedy) {
+    for (String key : checked) {
+      Yaml.Entry entry = entries.get(key);
+      if (entry != null && entry.value() instanceof Yaml.Null) {
+        problems.invalid(entry.location(), quoted(key) + " is empty", remedy);
+      }
+    }
+  }
+
+  private void add(Yaml.Entry entry) {
+    String key = entry.key().toLowerCase(Locale.ROOT);
+    String remedy = keys.unsupported().get(key);
+    if (entries.putIfAbsent(key, entry) != null) {
+      problems.invalid(entry.location(), quoted(key) + " is set twice", "Set it once.");
+    } else if (remedy != null) {
+      problems.unsupported(entry.location(), quoted(key), remedy);
+    } else if (!keys.known().contains(key) && !keys.known().contains(entry.key())) {
+      String nearest = Suggestions.nearest(key, keys.known()).orElseThrow();
+      misspelt.add(nearest);
+      problems.invalid(
+          entry.location(),
+          "%s is not a key of %s".formatted(quoted(entry.key()), keys.owner()),
+          "Did you mean %s?".formatted(quoted(nearest)));
+    }
+  }
+
+  private static String quoted(String key) {
+    return "'" + key + "'";
+  }
+}

@@ -1,0 +1,54 @@
+package io.sluice.definition.yaml;
+
+import io.sluice.error.Location;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** Puts together a map of the native format, for something that a user wrote in other words. */
+public final class MappingBuilder {
+  private final List<Yaml.Entry> entries = new ArrayList<>();
+  private final Location location;
+
+  /** Errors about the map, and about values with no line of their own, point at the location. */
+  public MappingBuilder(Location location) {
+    this.location = location;
+  }
+
+  /** A transformer of one step. */
+  public static Yaml transformer(Yaml.Text sql) {
+    return new MappingBuilder(sql.location())
+        .put("nodes", List.of(new MappingBuilder(sql.location()).put("expr", sql).build()))
+        .build();
+  }
+
+  public MappingBuilder put(String key, Yaml value) {
+    entries.add(new Yaml.Entry(key, value.location(), value));
+    return this;
+  }
+
+  public MappingBuilder put(String key, String text) {
+    return put(key, new Yaml.Text(text, location));
+  }
+
+  /** An empty list is left out. */
+  public MappingBuilder put(String key, List<? extends Yaml> items) {
+    return items.isEmpty()
+        ? this
+        : put(key, new Yaml.Sequence(List.copyOf(items), items.get(0).location()));
+  }
+
+  public MappingBuilder put(String key, Optional<? extends Yaml> value) {
+    value.ifPresent(given -> put(key, given));
+    return this;
+  }
+
+  public MappingBuilder putAll(List<Yaml.Entry> others) {
+    entries.addAll(others);
+    return this;
+  }
+
+  public Yaml.Mapping build() {
+    return new Yaml.Mapping(List.copyOf(entries), location);
+  }
+}

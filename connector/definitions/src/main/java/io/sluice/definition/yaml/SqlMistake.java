@@ -1,0 +1,34 @@
+package io.sluice.definition.yaml;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Location;
+
+/** Ends the reading of one statement. The others are still read, so all errors come together. */
+public final class SqlMistake extends RuntimeException {
+  private static final long serialVersionUID = 1L;
+  private final transient Location location;
+  private final ErrorCode code;
+  private final String description;
+  private final String remedy;
+
+  public SqlMistake(Location location, String description, String remedy) {
+    this(location, ErrorCode.DEFINITION_INVALID, description, remedy);
+  }
+
+  private SqlMistake(Location location, ErrorCode code, String description, String remedy) {
+    super(description, null, false, false);
+    this.location = location;
+    this.code = code;
+    this.description = description;
+    this.remedy = remedy;
+  }
+
+  public static SqlMistake unsupported(Location location, String feature, String remedy) {
+    return new SqlMistake(
+        location, ErrorCode.UNSUPPORTED, "this version does not support " + feature, remedy);
+  }
+
+  public void reportTo(Problems problems) {
+    problems.add(location, code, description, remedy);
+  }
+}

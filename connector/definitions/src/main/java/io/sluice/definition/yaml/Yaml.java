@@ -1,0 +1,145 @@
+package io.sluice.definition.yaml;
+
+import io.sluice.error.Location;
+import io.sluice.expr.python.Python;
+import io.sluice.pipeline.BuiltInStep;
+import java.math.BigDecimal;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntFunction;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** A YAML value that knows its line. Scalars stay text: the key decides what they mean. */
+public sealed interface Yaml {
+  Location location();
+
+  /** What is known about a scalar besides its text. */
+  enum Trait {
+    /** Each line of the text is one line of the file. */
+    KEEPS_LINES,
+    /** The text starts with the value of a {@code --var}. */
+    FROM_COMMAND_LINE,
+    /** It was quoted or put together, so it is no number or flag, whatever it looks like. */
+    STRING,
+    /** Its variables are in place, so a dollar and a brace in it are text. */
+    EXPANDED,
+    /** It holds a secret's value. */
+    SECRET
+  }
+
+  /** A scalar. */
+  record Text(String text, Location location, Set<Trait> traits) implements Yaml, Python.Scalar {
+    // No leading zero: 007 is a name.
+    private static final Pattern NUMBER =
+        Pattern.compile(
+            "[-+]?((0|[1-9]\\d{0,99})(\\.\\d{0,99})?|\\.\\d{1,99})([eE][-+]?\\d{1,3})?");
+
+    public Text(String text, Location location, Trait... traits) {
+      this(text, location, Set.of(traits));
+    }
+
+    public boolean is(Trait trait) {
+      return traits.contains(trait);
+    }
+
+    @Override
+    public boolean isSecret() {
+      return is(Trait.SECRET);
+    }
+
+    public boolean fromCommandLine() {
+      return is(Trait.FROM_COMMAND_LINE);
+    }
+
+    /** For the few places where no key says what a scalar means. */
+    @Override
+    public Optional<BigDecimal> number() {
+      return !is(Trait.STRING) && NUMBER.matcher(text).matches()
+          ? Optional.of(new BigDecimal(text))
+          : Optional.empty();
+    }
+
+    /** Likewise; of YAML's many spellings only true and false count. */
+    @Override
+    public Optional<Boolean> flag() {
+      return !is(Trait.STRING) && (text.equalsIgnoreCase("true") || text.equalsIgnoreCase("false"))
+          ? Optional.of(Boolean.valueOf(text))
+          : Optional.empty();
+    }
+
+    public Location locationAt(int offset) {
+      return locations().apply(offset);
+    }
+
+    /** The same, for one who asks about many offsets. */
+    public IntFunction<Location> locations() {
+      int[] breaks =
+          is(Trait.KEEPS_LINES)
+              ? IntStream.iterate(
+                      text.indexOf('\n'), at -> at >= 0, at -> text.indexOf('\n', at + 1))
+                  .toArray()
+              : new int[0];
+      return offset -> {
+        int found = Arrays.binarySearch(breaks, offset);
+        return location.linesBelow(found < 0 ? -found - 1 : found);
+      };
+    }
+  }
+
+  record Sequence(List<Yaml> items, Location location) implements Yaml {}
+
+  record Mapping(List<Entry> entries, Location location) implements Yaml {
+    /** The value of a key of the format, which ignores case. A null counts as absent. */
+    public Optional<Yaml> get(String key) {
+      return entries.stream()
+          .filter(entry -> entry.key().equalsIgnoreCase(key) && !(entry.value() instanceof Null))
+          .map(Entry::value)
+          .findFirst();
+    }
+  }
+
+  record Null(Location location) implements Yaml {}
+
+  /** A step that a front end has made, and that has no spelling in YAML. */
+  record BuiltIn(BuiltInStep step) implements Yaml {
+    @Override
+    public Location location() {
+      return step.location();
+    }
+  }
+
+  /** Stands where an error has been reported, so that it causes no second one. */
+  record Refused(Location location) implements Yaml {}
+
+  /**
+   * Another file, which is read only if its value is needed. A {@code Definition} holds none.
+   *
+   * @param from the file that names it
+   */
+  record Include(Kind kind, String path, YamlFile from, Location location) implements Yaml {
+    /** The tag. */
+    public enum Kind {
+      USE,
+      EXTEND,
+      UPDATE
+    }
+  }
+
+  /** A value with an environment's changes to it. A {@code Definition} holds none. */
+  record Overlay(Yaml base, Yaml changes) implements Yaml {
+    @Override
+    public Location location() {
+      return base.location();
+    }
+  }
+
+  /** The location is the key's. */
+  record Entry(String key, Location location, Yaml value) {
+    public Entry with(Yaml other) {
+      return new Entry(key, location, other);
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package io.sluice.frontend;
+
+import io.sluice.definition.expand.Definition;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.node.DefinitionParser;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.Secrets;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A pipeline that a program has built, as the values that its YAML would have. No text in it is
+ * expanded.
+ */
+public final class CodeDefinition {
+  /** A value, and the line of the program that gave it. */
+  public record At(Location location, Object value) {}
+
+  private CodeDefinition() {}
+
+  /**
+   * The request's pipeline is the folder where relative paths start.
+   *
+   * @throws DefinitionException with every error that it has
+   */
+  public static PipelineSpec load(At pipeline, LoadRequest request) {
+    return new DefinitionParser(request, Map.of(), new Problems())
+        .parse(
+            new Definition(
+                convert(pipeline.value(), pipeline.location()),
+                request.workingDirectory().resolve(request.pipeline()).normalize(),
+                Optional.empty(),
+                Optional.empty(),
+                Secrets.NONE));
+  }
+
+  private static Yaml convert(@Nullable Object value, Location location) {
+    if (value instanceof At at) {
+      return convert(at.value(), at.location());
+    }
+    if (value instanceof Map<?, ?> map) {
+      return new Yaml.Mapping(
+          map.entrySet().stream()
+              .map(
+                  entry -> {
+                    Yaml converted = convert(entry.getValue(), location);
+                    return new Yaml.Entry(
+                        String.valueOf(entry.getKey()), converted.location(), converted);
+                  })
+              .toList(),
+          location);
+    }
+    if (value instanceof Collection<?> items) {
+      return new Yaml.Sequence(
+          items.stream().map(item -> convert(item, location)).toList(), location);
+    }
+    if (value == null) {
+      return new Yaml.Null(location);
+    }
+    return value instanceof String text
+        ? new Yaml.Text(text, location, Yaml.Trait.STRING, Yaml.Trait.EXPANDED)
+        : new Yaml.Text(value.toString(), location, Yaml.Trait.EXPANDED);
+  }
+}

@@ -1,0 +1,22 @@
+package io.sluice.frontend;
+
+import io.sluice.definition.expand.Definition;
+import io.sluice.definition.expand.DefinitionReader;
+import io.sluice.definition.expand.FrontEnd;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.yaml.Problems;
+import java.util.Optional;
+
+/** Sluice's own YAML, and Laktory's pipelines and stacks. */
+final class YamlFrontEnd implements FrontEnd {
+  /** It takes anything, and explains what is missing. */
+  @Override
+  public boolean recognises(LoadRequest request) {
+    return true;
+  }
+
+  @Override
+  public Optional<Definition> read(LoadRequest request, Problems problems) {
+    return new DefinitionReader(request, problems).read();
+  }
+}

@@ -1,0 +1,244 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.yaml.SqlMistake;
+import io.sluice.definition.yaml.SqlTokens;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** Reads the clauses of AUTO CDC and APPLY CHANGES, from FROM on. */
+public final class DltChanges {
+  static final List<String> INTERVAL = List.of("__START_AT", "__END_AT");
+
+  /** Holds a sequence that is no plain column. The target never stores it. */
+  public static final String SEQUENCE = "_sluice_sequence";
+
+  private static final String[] CLAUSES = {
+    "KEYS (",
+    "WHERE",
+    "IGNORE NULL",
+    "APPLY AS",
+    "SEQUENCE BY",
+    "SYSTEM SEQUENCE",
+    "COLUMNS",
+    "STORED AS",
+    "TRACK HISTORY"
+  };
+
+  private final Map<String, Yaml.Entry> options = new LinkedHashMap<>();
+  private final Map<String, Location> seen = new HashMap<>();
+  private final Yaml.Text source;
+  private final Location start;
+  private List<String> keys = List.of();
+  private List<String> excluded = List.of();
+  private Optional<SqlTokens> sequence = Optional.empty();
+  private String filter = "";
+  private String added = "";
+  private boolean keepsHistory;
+
+  /** The options are a sink's {@code merge_cdc_options}. */
+  record Merge(List<String> keys, boolean keepsHistory, Yaml.Mapping options) {}
+
+  DltChanges(SqlTokens sql, Location start) {
+    this.start = start;
+    sql.expect("FROM");
+    this.source = sql.until(ahead -> ahead.at("KEYS (")).text();
+    if (source.text().isEmpty() || sql.isEmpty()) {
+      throw new SqlMistake(
+          start,
+          "the changes have no source or no keys",
+          "Write FROM STREAM(source) KEYS (column, ...).");
+    }
+    while (!sql.isEmpty()) {
+      clause(sql);
+    }
+    check();
+    orderBy(
+        sequence.orElseThrow(
+            () ->
+                new SqlMistake(
+                    start,
+                    "the changes have no SEQUENCE BY",
+                    "Name the column that orders the events of a key.")));
+    if (keepsHistory) {
+      put("scd_type", new Yaml.Text("2", start));
+      put("start_at_column_name", new Yaml.Text(INTERVAL.get(0), start));
+      put("end_at_column_name", new Yaml.Text(INTERVAL.get(1), start));
+    }
+  }
+
+  /** The events. */
+  Yaml.Text query() {
+    return new Yaml.Text(
+        "SELECT *%s FROM %s%s".formatted(added, source.text(), filter),
+        source.location(),
+        source.traits());
+  }
+
+  Merge merge() {
+    return new Merge(keys, keepsHistory, new Yaml.Mapping(List.copyOf(options.values()), start));
+  }
+
+  private void clause(SqlTokens sql) {
+    Location at = sql.location();
+    if (sql.atAny("SYSTEM SEQUENCE", "STORED AS BITEMPORAL")) {
+      throw SqlMistake.unsupported(at, "bitemporal tables", "Store it as SCD TYPE 1 or 2.");
+    } else if (sql.atAny("IGNORE NULL UPDATES ON", "COLUMNS TO UPDATE")) {
+      throw SqlMistake.unsupported(
+          at,
+          "choosing the columns that an event updates",
+          "IGNORE NULL UPDATES without ON applies to all columns.");
+    } else if (starts(sql, "KEYS")) {
+      keys = columns(sql);
+      put("primary_keys", keys, at);
+    } else if (starts(sql, "WHERE")) {
+      filter = " WHERE " + expression(sql).flat();
+    } else if (starts(sql, "IGNORE NULL UPDATES")) {
+      put("ignore_null_updates", new Yaml.Text("true", at));
+    } else if (starts(sql, "APPLY AS DELETE WHEN")) {
+      put("delete_where", new Yaml.Text(expression(sql).flat(), at));
+    } else if (starts(sql, "APPLY AS TRUNCATE WHEN")) {
+      put("truncate_where", new Yaml.Text(expression(sql).flat(), at));
+    } else if (starts(sql, "SEQUENCE BY")) {
+      sequence = Optional.of(expression(sql));
+    } else if (starts(sql, "COLUMNS")) {
+      if (sql.accept("* EXCEPT")) {
+        excluded = columns(sql);
+      } else if (!sql.accept("*")) {
+        put("include_columns", columns(sql), at);
+      }
+    } else if (starts(sql, "STORED AS")) {
+      keepsHistory = sql.accept("SCD TYPE 2");
+      if (!keepsHistory && !sql.accept("SCD TYPE 1")) {
+        throw sql.ahead(sql.at("SCD TYPE") ? 2 : 0).expected("SCD TYPE 1 or SCD TYPE 2");
+      }
+    } else if (starts(sql, "TRACK HISTORY ON")) {
+      if (sql.accept("* EXCEPT")) {
+        put("track_history_except_columns", columns(sql), at);
+      } else if (!sql.accept("*")) {
+        put("track_history_columns", columns(sql), at);
+      }
+    } else {
+      throw sql.expected(
+          "IGNORE NULL UPDATES, APPLY AS DELETE WHEN, APPLY AS TRUNCATE WHEN, SEQUENCE BY, COLUMNS,"
+              + " STORED AS or TRACK HISTORY ON");
+    }
+  }
+
+  private boolean starts(SqlTokens sql, String clause) {
+    Location at = sql.location();
+    if (sql.at(clause) && seen.put(clause, at) != null) {
+      throw new SqlMistake(at, clause + " is there twice", "Keep one.");
+    }
+    return sql.accept(clause);
+  }
+
+  private void check() {
+    Location truncate = seen.get("APPLY AS TRUNCATE WHEN");
+    if (keepsHistory && truncate != null) {
+      throw new SqlMistake(
+          truncate,
+          "APPLY AS TRUNCATE is only for SCD TYPE 1",
+          "Remove it, or send a delete for each key.");
+    }
+    Location tracking = seen.get("TRACK HISTORY ON");
+    if (!keepsHistory && tracking != null) {
+      throw new SqlMistake(
+          tracking,
+          "TRACK HISTORY is only for SCD TYPE 2",
+          "Add STORED AS SCD TYPE 2, or remove it.");
+    }
+  }
+
+  /**
+   * A history gets a copy of its sequence, since DLT tracks a stored sequence column like any
+   * other.
+   */
+  private void orderBy(SqlTokens expression) {
+    Location at = expression.location();
+    Optional<List<String>> columns =
+        keepsHistory ? Optional.empty() : plainColumns(expression.ahead(0));
+    put("order_by", columns.orElse(List.of(SEQUENCE)), at);
+    List<String> left = new ArrayList<>(excluded);
+    if (columns.isEmpty()) {
+      put("order_by_expression", new Yaml.Text(expression.flat(), at));
+      List<SqlTokens> parts = expression.ahead(0).items();
+      added =
+          ", %s(%s) AS %s".formatted(parts.size() > 1 ? "struct" : "", expression.flat(), SEQUENCE);
+      if (!options.containsKey("include_columns")) {
+        left.add(SEQUENCE);
+      }
+    }
+    if (!left.isEmpty()) {
+      put("exclude_columns", left, seen.getOrDefault("COLUMNS", at));
+    }
+  }
+
+  /** One column, or several with or without STRUCT and parentheses. */
+  private static Optional<List<String>> plainColumns(SqlTokens sql) {
+    if (sql.at("STRUCT (")) {
+      sql.accept("STRUCT");
+    }
+    List<SqlTokens> items = (sql.at("(") ? sql.group("the sequence") : sql).items();
+    return sql.isEmpty()
+            && !items.isEmpty()
+            && items.stream()
+                .allMatch(
+                    item ->
+                        item.list().size() == 1 && item.atName() && !item.flat().matches("\\d+"))
+        ? Optional.of(items.stream().map(item -> item.name("a column")).toList())
+        : Optional.empty();
+  }
+
+  private static SqlTokens expression(SqlTokens sql) {
+    int before = sql.list().size();
+    // A column may be named like a clause, so the first word is never one.
+    SqlTokens expression =
+        sql.until(
+            ahead ->
+                ahead.atAny(CLAUSES) && (ahead.list().size() < before || !ahead.at("COLUMNS")));
+    if (expression.isEmpty()) {
+      throw sql.expected("an expression");
+    }
+    return expression;
+  }
+
+  private static List<String> columns(SqlTokens sql) {
+    boolean isEnclosed = sql.at("(");
+    SqlTokens list = isEnclosed ? sql.group("the columns") : sql;
+    List<String> names = new ArrayList<>();
+    do {
+      names.add(list.name("a column"));
+      if (list.at(".")) {
+        throw new SqlMistake(
+            list.location(),
+            "'%s' is followed by a dot, but only a plain column can stand here"
+                .formatted(names.get(names.size() - 1)),
+            "Give the field a column of its own, in a temporary view.");
+      }
+    } while (list.accept(","));
+    if (isEnclosed) {
+      list.expectEnd("',' or ')'");
+    }
+    return names;
+  }
+
+  private void put(String option, List<String> columns, Location at) {
+    put(
+        option,
+        new Yaml.Sequence(
+            columns.stream()
+                .<Yaml>map(column -> new Yaml.Text(DltDeclaration.spelt(column), at))
+                .toList(),
+            at));
+  }
+
+  private void put(String option, Yaml value) {
+    options.put(option, new Yaml.Entry(option, value.location(), value));
+  }
+}

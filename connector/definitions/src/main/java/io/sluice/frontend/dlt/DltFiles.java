@@ -1,0 +1,132 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.definition.yaml.YamlFile;
+import io.sluice.error.Limit;
+import java.io.IOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.PathMatcher;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
+import java.util.stream.Stream;
+
+/** Finds the source files of a SQL pipeline, in the order of their paths. */
+record DltFiles(Problems problems) {
+  private static final Pattern SOURCE = Pattern.compile("(?is).*\\.(sql|ipynb|py|scala)");
+
+  static boolean isSource(Path file) {
+    return SOURCE.matcher(file.toString()).matches();
+  }
+
+  /** Hidden files and folders, such as the pipeline's own root, are passed over. */
+  List<YamlFile> under(YamlFile folder) {
+    List<Path> found = new ArrayList<>();
+    try {
+      Files.walkFileTree(
+          folder.path(),
+          EnumSet.of(FileVisitOption.FOLLOW_LINKS),
+          Integer.MAX_VALUE,
+          new SimpleFileVisitor<>() {
+            @Override
+            public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
+              return !inner.equals(folder.path()) && isHidden(inner)
+                  ? FileVisitResult.SKIP_SUBTREE
+                  : FileVisitResult.CONTINUE;
+            }
+
+            @Override
+            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+              if (isSource(file) && !isHidden(file)) {
+                found.add(file);
+              }
+              return FileVisitResult.CONTINUE;
+            }
+          });
+    } catch (IOException unreadable) {
+      problems.invalid(
+          folder.line(0),
+          "the folder cannot be read: " + unreadable,
+          "Check its links and permissions.");
+    }
+    return found.stream()
+        .sorted()
+        .map(
+            file ->
+                new YamlFile(
+                    folder.shown().resolve(folder.path().relativize(file)).normalize(),
+                    file.normalize(),
+                    List.of()))
+        .toList();
+  }
+
+  /**
+   * What a library of the spec names: a file, a notebook without its ending, a folder or a pattern.
+   */
+  List<YamlFile> matching(YamlFile spec, Yaml.Text library) {
+    Budget.require(Limit.PATH, library.text().length(), library.location());
+    List<YamlFile> found;
+    try {
+      String fixed = library.text().replaceFirst("(?s)[^/]*[*?\\[{].*", "");
+      YamlFile start = spec.include(Path.of(fixed.isEmpty() ? "." : fixed));
+      found =
+          fixed.equals(library.text())
+              ? named(start)
+              : matchingBelow(start, library.text().substring(fixed.length()));
+    } catch (InvalidPathException | PatternSyntaxException invalid) {
+      problems.invalid(
+          library.location(),
+          "'%s' is no path or pattern".formatted(library.text()),
+          "Write a file's path, or folder/**.");
+      return List.of();
+    }
+    if (found.isEmpty()) {
+      problems.invalid(
+          library.location(),
+          "'%s' matches no SQL file or notebook".formatted(library.text()),
+          "Correct it; it starts at the folder of this file.");
+    }
+    return found;
+  }
+
+  private List<YamlFile> named(YamlFile file) {
+    if (Files.isDirectory(file.path())) {
+      return under(file);
+    }
+    return Stream.of("", ".sql", ".ipynb", ".py")
+        .map(
+            ending ->
+                new YamlFile(
+                    Path.of(file.shown() + ending),
+                    Path.of(file.path() + ending).normalize(),
+                    List.of()))
+        .filter(each -> isSource(each.path()) && Files.exists(each.path()))
+        .limit(1)
+        .toList();
+  }
+
+  private List<YamlFile> matchingBelow(YamlFile folder, String glob) {
+    // Java's ** and slash would need a folder there.
+    PathMatcher matcher =
+        folder.path().getFileSystem().getPathMatcher("glob:" + glob.replace("**/", "{**/,}"));
+    return Files.isDirectory(folder.path())
+        ? under(folder).stream()
+            .filter(file -> matcher.matches(folder.path().normalize().relativize(file.path())))
+            .toList()
+        : List.of();
+  }
+
+  private static boolean isHidden(Path path) {
+    return String.valueOf(path.getFileName()).startsWith(".");
+  }
+}

@@ -1,0 +1,20 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.expand.Definition;
+import io.sluice.definition.expand.FrontEnd;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.yaml.Problems;
+import java.util.Optional;
+
+/** The SQL of DLT and of Spark Declarative Pipelines. */
+public final class DltFrontEnd implements FrontEnd {
+  @Override
+  public boolean recognises(LoadRequest request) {
+    return new DltProject(request, new Problems()).exists();
+  }
+
+  @Override
+  public Optional<Definition> read(LoadRequest request, Problems problems) {
+    return new DltProject(request, problems).read();
+  }
+}

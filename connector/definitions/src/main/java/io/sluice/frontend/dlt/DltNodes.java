@@ -1,0 +1,285 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.SqlMistake;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Limit;
+import io.sluice.error.Location;
+import io.sluice.frontend.dlt.DltDataset.Kind;
+import io.sluice.name.Names;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+
+/** Makes a native node of each flow of a SQL pipeline. */
+final class DltNodes {
+  private final Map<DltFlow, DltQuery> queries = new HashMap<>();
+  private final DltCatalog catalog;
+  private final DltReaders readers;
+  private final Problems problems;
+
+  DltNodes(DltCatalog catalog, DltReaders readers, Problems problems) {
+    this.catalog = catalog;
+    this.readers = readers;
+    this.problems = problems;
+  }
+
+  List<Yaml> all() {
+    eachFlow((flow, target) -> queries.put(flow, new DltQuery(flow, target, catalog, readers)));
+    List<Yaml> nodes = new ArrayList<>();
+    Set<DltFlow> accepted = new HashSet<>();
+    eachFlow(
+        (flow, target) -> {
+          DltQuery query = queries.get(flow);
+          if (query != null) {
+            check(flow, target, query);
+            Yaml node = node(flow, target, query);
+            // Each flow repeats what its target declares.
+            problems
+                .budget()
+                .spendLittle(target.declaration().columns().list().size(), flow.location());
+            problems
+                .budget()
+                .spend(target.declaration().columns().expectations().size(), flow.location());
+            nodes.add(node);
+            accepted.add(flow);
+          }
+        });
+    // The readers of a refused view must not miss its node as well.
+    eachFlow(
+        (flow, target) -> {
+          if (!accepted.contains(flow) && target.kind() == Kind.TEMPORARY_VIEW) {
+            nodes.add(
+                new MappingBuilder(flow.location())
+                    .put("name", target.nodeName())
+                    .put("source", new Yaml.Refused(flow.location()))
+                    .put("sinks", List.of(new Yaml.Refused(flow.location())))
+                    .build());
+          }
+        });
+    return nodes;
+  }
+
+  private void eachFlow(BiConsumer<DltFlow, DltDataset> action) {
+    catalog
+        .flows()
+        .forEach(
+            (target, flows) -> {
+              for (DltFlow flow : flows) {
+                try {
+                  action.accept(flow, target);
+                } catch (SqlMistake mistake) {
+                  mistake.reportTo(problems);
+                }
+              }
+            });
+  }
+
+  private void check(DltFlow flow, DltDataset target, DltQuery query) {
+    for (DltQuery.Read read : query.reads()) {
+      DltDataset other = read.dataset();
+      Optional<Boolean> streams =
+          other.kind() == Kind.VIEW
+              ? Optional.of(false)
+              : queryOfView(other).map(DltQuery::isStream);
+      if (other.equals(target)) {
+        throw new SqlMistake(
+            read.location(),
+            target + " reads itself",
+            "Read another table, or give this one another name.");
+      } else if (streams.isPresent() && streams.get() != read.isStream()) {
+        throw new SqlMistake(
+            read.location(),
+            "%s is %s"
+                .formatted(
+                    other,
+                    read.isStream()
+                        ? "a batch, and cannot be streamed"
+                        : "a stream, but is read as a batch"),
+            read.isStream()
+                ? "Read it without STREAM, or stream the tables behind it."
+                : "Write STREAM(%s), or store it in a streaming table first."
+                    .formatted(other.nodeName()));
+      }
+    }
+    if (target.kind() == Kind.STREAMING_TABLE && !query.isStream() && !flow.once()) {
+      throw new SqlMistake(
+          flow.query().location(),
+          target + " is given a batch query",
+          flow.changes().isPresent()
+              ? "Write FROM STREAM(source), or AUTO CDC ONCE."
+              : "Read FROM STREAM(table), make it a MATERIALIZED VIEW, or write the flow as INSERT"
+                  + " ONCE.");
+    }
+    if (query.isStream()
+        && (target.kind() == Kind.MATERIALIZED_VIEW || target.kind() == Kind.VIEW)) {
+      throw new SqlMistake(
+          flow.query().location(),
+          target + " is given a streaming query",
+          "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
+    }
+
+    if (target.kind() == Kind.VIEW
+        && (!target.declaration().columns().expectations().isEmpty() || !query.readsOnlyTables())) {
+      throw new SqlMistake(
+          target.location(),
+          target
+              + " is stored as SQL, so it cannot have expectations, or read files or temporary"
+              + " views",
+          "Make it a TEMPORARY or a MATERIALIZED VIEW.");
+    }
+  }
+
+  private Yaml node(DltFlow flow, DltDataset target, DltQuery query) {
+    Location at = flow.location();
+    MappingBuilder node =
+        new MappingBuilder(at)
+            .put("name", DltCatalog.nodeName(flow, target))
+            .put(
+                "comment",
+                flow.comment()
+                    .filter(text -> !text.text().isBlank())
+                    .or(target.declaration()::comment))
+            .put("tags", List.of(new Yaml.Text(target.nodeName(), at)))
+            .put("configuration", new Yaml.Mapping(settingsOf(flow), at))
+            .put("sources", query.sources())
+            .put("transformer", MappingBuilder.transformer(shaped(query.sql(), target)))
+            .put("expectations", target.declaration().columns().expectations());
+    return (target.kind() == Kind.TEMPORARY_VIEW
+            ? node
+            : node.put("sinks", List.of(sink(flow, target, query))))
+        .build();
+  }
+
+  /** A view is computed in its reader's session, which so takes the view's settings too. */
+  private List<Yaml.Entry> settingsOf(DltFlow flow) {
+    Set<DltFlow> computed = new LinkedHashSet<>();
+    addWithViews(flow, computed, 0);
+    problems.budget().spendLittle(computed.size(), flow.location());
+    Map<String, Yaml.Entry> settings = new LinkedHashMap<>();
+    for (Yaml.Entry setting :
+        computed.stream().flatMap(each -> each.scope().settings().stream()).toList()) {
+      Yaml.Entry first = settings.putIfAbsent(setting.key(), setting);
+      if (first != null && !valueOf(first).equals(valueOf(setting))) {
+        throw new SqlMistake(
+            flow.location(),
+            "%s has one value at %s and another at %s, but a query runs with the settings of its views"
+                .formatted(setting.key(), first.location(), setting.location()),
+            "Give both the same value, or store the view as a table.");
+      }
+    }
+    return List.copyOf(settings.values());
+  }
+
+  private static String valueOf(Yaml.Entry setting) {
+    String value = setting.value() instanceof Yaml.Text text ? text.text() : "";
+    return value.matches("(?i)true|false") ? value.toLowerCase(Locale.ROOT) : value;
+  }
+
+  private void addWithViews(DltFlow flow, Set<DltFlow> found, int views) {
+    Budget.require(Limit.CHAIN, views, flow.location());
+    DltQuery query = queries.get(flow);
+    if (found.add(flow) && query != null) {
+      query.reads().stream()
+          .map(DltQuery.Read::dataset)
+          .filter(read -> read.kind() == Kind.TEMPORARY_VIEW || read.kind() == Kind.VIEW)
+          .flatMap(view -> catalog.flows().getOrDefault(view, List.of()).stream())
+          .forEach(view -> addWithViews(view, found, views + 1));
+    }
+  }
+
+  /**
+   * A list without types names the query's columns in their order. One with types matches them by
+   * name, and where a query is all that there is to a dataset, it must have each of them.
+   */
+  private static Yaml.Text shaped(Yaml.Text query, DltDataset target) {
+    DltColumns declared = target.declaration().columns();
+    String names =
+        declared.list().stream()
+            .filter(column -> !column.isComputed())
+            .map(column -> Names.quoted(column.name()))
+            .collect(Collectors.joining(", "));
+    boolean hasTypes = declared.schema().isPresent();
+    if (names.isEmpty() || (hasTypes && target.kind() == Kind.STREAMING_TABLE)) {
+      return query;
+    }
+    if (hasTypes && target.kind() != Kind.MATERIALIZED_VIEW) {
+      throw new SqlMistake(
+          target.location(),
+          "the columns of %s cannot have types".formatted(target),
+          "Cast them in its query.");
+    }
+    String sql =
+        hasTypes
+            ? "SELECT %2$s, * EXCEPT (%2$s) FROM (%1$s)"
+            : "SELECT * FROM (%s) AS declared(%s)";
+    return new Yaml.Text(sql.formatted(query.text(), names), query.location(), query.traits());
+  }
+
+  private Yaml sink(DltFlow flow, DltDataset target, DltQuery query) {
+    DltDeclaration declared = target.declaration();
+    MappingBuilder sink =
+        new MappingBuilder(flow.location())
+            .putAll(declared.sinkKeys())
+            .put("schema_definition", declared.columns().schema());
+    declared
+        .path()
+        .ifPresentOrElse(
+            path -> sink.put("path", path),
+            () -> sink.put("table_name", String.join(".", target.storedName())));
+    if (target.kind() == Kind.VIEW) {
+      sink.put("table_type", "view");
+    } else if (target.kind() == Kind.STREAMING_TABLE && isComplete(flow, target, query)) {
+      sink.put("mode", "complete");
+    } else if (target.kind() == Kind.STREAMING_TABLE) {
+      // Also a table's only flow, whose checkpoint then stays valid when another is added.
+      sink.put("flow", "true")
+          .put("once", String.valueOf(flow.once()))
+          .put("merge_cdc_options", flow.changes().map(DltChanges.Merge::options));
+    }
+    return sink.build();
+  }
+
+  /**
+   * With no watermark, no group of a stream is ever final. DLT then replaces the table in each
+   * batch.
+   */
+  private boolean isComplete(DltFlow flow, DltDataset target, DltQuery query) {
+    Set<DltQuery> streams = new HashSet<>();
+    Deque<DltQuery> open = new ArrayDeque<>(List.of(query));
+    while (!open.isEmpty()) {
+      DltQuery next = open.pop();
+      if (streams.add(next)) {
+        next.reads().stream()
+            .filter(DltQuery.Read::isStream)
+            .flatMap(read -> queryOfView(read.dataset()).stream())
+            .forEach(open::push);
+      }
+    }
+    return !flow.once()
+        && flow.changes().isEmpty()
+        && catalog.flows().getOrDefault(target, List.of()).size() == 1
+        && streams.stream().anyMatch(DltQuery::aggregatesStream)
+        && streams.stream().noneMatch(DltQuery::hasWatermark);
+  }
+
+  private Optional<DltQuery> queryOfView(DltDataset dataset) {
+    return catalog.flows().getOrDefault(dataset, List.of()).stream()
+        .filter(flow -> dataset.kind() == Kind.TEMPORARY_VIEW)
+        .findFirst()
+        .map(queries::get);
+  }
+}

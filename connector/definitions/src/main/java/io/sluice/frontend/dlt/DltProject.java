@@ -1,0 +1,213 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.expand.Definition;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.expand.SecretStore;
+import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.IdleClauses;
+import io.sluice.definition.yaml.Includes;
+import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.definition.yaml.YamlFile;
+import io.sluice.error.Location;
+import io.sluice.pipeline.DatasetNames;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * The front end for DLT and Spark Declarative Pipelines: SQL files and notebooks, with or without a
+ * spec.
+ */
+final class DltProject {
+  /**
+   * Checkpoints are kept by name, so it must not change when a folder is renamed or one of its
+   * files is run.
+   */
+  private static final String USUAL_NAME = "dlt";
+
+  private static final List<String> SPECS = List.of("spark-pipeline.yml", "spark-pipeline.yaml");
+  private static final List<String> OF_YAML =
+      List.of("pipeline.yaml", "pipeline.yml", "stack.yaml", "stack.yml");
+  private static final Fields.Keys SPEC =
+      new Fields.Keys(
+          "the pipeline spec",
+          List.of("name", "storage", "libraries", "catalog", "database", "schema", "configuration"),
+          Map.of());
+  private static final Fields.Keys LIBRARY =
+      new Fields.Keys("a library", List.of("glob", "file", "notebook"), Map.of());
+
+  private final LoadRequest request;
+  private final Problems problems;
+  private final YamlFile given;
+  private final IdleClauses idle = new IdleClauses();
+
+  DltProject(LoadRequest request, Problems problems) {
+    this.request = request;
+    this.problems = problems;
+    this.given = YamlFile.named(request.pipeline(), request.workingDirectory());
+  }
+
+  /** A spec or a file of SQL, or a folder that has one and no pipeline in YAML. */
+  boolean exists() {
+    Path path = given.path();
+    if (!Files.isDirectory(path)) {
+      return specFile().isPresent() || DltFiles.isSource(path);
+    }
+    return OF_YAML.stream().noneMatch(name -> Files.exists(path.resolve(name)))
+        && (specFile().isPresent() || !sourcesWithoutSpec().isEmpty());
+  }
+
+  Optional<Definition> read() {
+    Optional<YamlFile> file = specFile();
+    Optional<Fields> spec =
+        file.flatMap(
+            yaml ->
+                Fields.of(new Includes(problems).read(yaml, "Correct the path."), SPEC, problems));
+    if (file.isPresent() && spec.isEmpty()) {
+      return Optional.empty();
+    }
+    Location start = file.orElse(given).line(0);
+    String name =
+        spec.flatMap(keys -> keys.requiredText("name", "Add one."))
+            .map(Yaml.Text::text)
+            .orElse(USUAL_NAME);
+    checkSelection(name, start);
+    spec.flatMap(keys -> keys.text("storage"))
+        .ifPresent(
+            storage -> idle.add(storage.location(), "storage (checkpoints are under the root)"));
+    Optional<Yaml.Text> catalog = spec.flatMap(keys -> keys.text("catalog"));
+    Optional<Yaml.Text> schema = spec.flatMap(DltProject::schemaOf);
+    List<Yaml.Entry> configuration =
+        spec.map(keys -> keys.entries("configuration")).orElse(List.of());
+    DltVariables variables = new DltVariables(request, configuration, problems);
+    SecretStore secrets = new SecretStore(request, problems);
+    DltScript script = new DltScript(variables, idle, problems);
+    for (YamlFile source :
+        spec.map(keys -> libraries(file.orElseThrow(), keys)).orElseGet(this::sourcesWithoutSpec)) {
+      script.read(new Notebooks(problems).cellsOf(source));
+    }
+    DltCatalog datasets =
+        new DltCatalog(
+            script,
+            new DatasetNames.Qualifiers(catalog.map(Yaml.Text::text), schema.map(Yaml.Text::text)),
+            problems);
+    List<Yaml> nodes = new DltNodes(datasets, new DltReaders(secrets, idle), problems).all();
+    if (nodes.isEmpty() && problems.count() == 0) {
+      problems.invalid(
+          start,
+          "the pipeline defines no table or view",
+          "Add one, as in CREATE MATERIALIZED VIEW name AS SELECT ...");
+    }
+    MappingBuilder pipeline =
+        new MappingBuilder(start)
+            .put("name", name)
+            .put("nodes", nodes)
+            .put(
+                "configuration",
+                new Yaml.Mapping(
+                    variables.configured().stream().filter(idle::isSparkSetting).toList(), start));
+    variables.noteUnused(start);
+    idle.giveNotice(problems);
+    problems.hide(secrets.used());
+    return nodes.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            new Definition(
+                new SecretUses(problems).check(pipeline.build()),
+                folder(),
+                catalog,
+                schema,
+                secrets.used()));
+  }
+
+  private Optional<YamlFile> specFile() {
+    if (!Files.isDirectory(given.path())) {
+      return Optional.of(given)
+          .filter(
+              file ->
+                  String.valueOf(file.path().getFileName()).matches("spark-pipeline.*\\.ya?ml"));
+    }
+    return SPECS.stream()
+        .map(name -> YamlFile.named(request.pipeline().resolve(name), request.workingDirectory()))
+        .filter(file -> Files.exists(file.path()))
+        .findFirst();
+  }
+
+  private List<YamlFile> sourcesWithoutSpec() {
+    return Files.isDirectory(given.path()) ? new DltFiles(problems).under(given) : List.of(given);
+  }
+
+  private List<YamlFile> libraries(YamlFile file, Fields spec) {
+    spec.required("libraries", "List the sources, as in [{glob: {include: transformations/**}}].");
+    Map<Path, YamlFile> files = new LinkedHashMap<>();
+    for (Fields library :
+        spec.items("libraries").stream()
+            .flatMap(item -> Fields.of(item, LIBRARY, problems).stream())
+            .toList()) {
+      for (String kind : LIBRARY.known()) {
+        String key = kind.equals("glob") ? "include" : "path";
+        library
+            .get(kind)
+            .flatMap(
+                value ->
+                    Fields.of(
+                        value, new Fields.Keys("a " + kind, List.of(key), Map.of()), problems))
+            .flatMap(keys -> keys.requiredText(key, "Name the files."))
+            .ifPresent(
+                path ->
+                    new DltFiles(problems)
+                        .matching(file, path)
+                        .forEach(found -> files.putIfAbsent(found.path(), found)));
+      }
+    }
+    return List.copyOf(files.values());
+  }
+
+  private static Optional<Yaml.Text> schemaOf(Fields spec) {
+    if (spec.get("database").isPresent()) {
+      spec.forbid(List.of("schema"), "is another name of 'database', which is set too");
+    }
+    return spec.text("database").or(() -> spec.text("schema"));
+  }
+
+  private void checkSelection(String name, Location start) {
+    request
+        .selection()
+        .environment()
+        .ifPresent(
+            environment ->
+                problems.invalid(
+                    start,
+                    "--env is '%s', but a SQL pipeline has no environments".formatted(environment),
+                    "Give its values with --var or --var-file."));
+    request
+        .selection()
+        .pipeline()
+        .filter(wanted -> !wanted.equals(name))
+        .ifPresent(
+            wanted ->
+                problems.invalid(
+                    start,
+                    "--pipeline is '%s', but the only pipeline here is '%s'"
+                        .formatted(wanted, name),
+                    "Leave --pipeline out."));
+  }
+
+  private Path folder() {
+    Path folder = Files.isDirectory(given.path()) ? given.path() : given.path().resolveSibling(".");
+    try {
+      return folder.toRealPath();
+    } catch (IOException unreadable) {
+      problems.invalid(
+          given.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
+      return folder;
+    }
+  }
+}

@@ -1,0 +1,210 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.SqlTokens;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.expr.sql.SqlEdits;
+import io.sluice.expr.sql.SqlLexer;
+import io.sluice.expr.sql.SqlLexer.Token;
+import io.sluice.expr.sql.SqlTables;
+import io.sluice.frontend.dlt.DltDataset.Kind;
+import io.sluice.name.Names;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * A flow's query as a native step. Each stream and each call of a reader becomes a named source,
+ * and each name gets the parts that it lacks. All else stays as it was written, on its own line.
+ */
+final class DltQuery {
+  private final List<Yaml> sources = new ArrayList<>();
+  private final List<Read> reads = new ArrayList<>();
+  private final List<Integer> streamStarts = new ArrayList<>();
+  private final SqlEdits edits = new SqlEdits();
+
+  private final DltFlow flow;
+  private final DltCatalog catalog;
+  private final DltReaders readers;
+  private final SqlTokens tokens;
+  private final List<Token> list;
+  private final DltQualifiers qualifiers;
+  private boolean readsOnlyTables = true;
+
+  /** A use of one of the pipeline's own datasets. */
+  record Read(DltDataset dataset, boolean isStream, Location location) {}
+
+  DltQuery(DltFlow flow, DltDataset target, DltCatalog catalog, DltReaders readers) {
+    this.flow = flow;
+    this.catalog = catalog;
+    this.readers = readers;
+    this.tokens = SqlTokens.of(flow.query());
+    this.list = tokens.list();
+    boolean keepsNames =
+        target.kind() == Kind.TEMPORARY_VIEW || target.declaration().mapsColumnNames();
+    // Spark's parser knows neither the readers' calls nor all forms of a table's options.
+    StringBuilder plain = new StringBuilder(flow.query().text());
+    for (int index = 1; index < list.size(); index++) {
+      SqlTokens ahead = tokens.ahead(index);
+      if (ahead.atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
+        call(index, keepsNames, plain);
+      } else if (ahead.accept("WITH") && ahead.at("(")) {
+        ahead.group("the options");
+        overwrite(plain, list.get(index).start(), endBefore(ahead), "WITH(a)");
+      }
+    }
+    List<SqlTables.Mention> tables = SqlTables.in(plain.toString());
+    this.qualifiers = new DltQualifiers(list, tables);
+    tables.forEach(this::table);
+    qualifiers.addTo(edits);
+  }
+
+  List<Yaml> sources() {
+    return sources;
+  }
+
+  List<Read> reads() {
+    return reads;
+  }
+
+  boolean isStream() {
+    return !streamStarts.isEmpty();
+  }
+
+  /** And so no temporary view, and nothing through a call. */
+  boolean readsOnlyTables() {
+    return readsOnlyTables;
+  }
+
+  boolean hasWatermark() {
+    return IntStream.range(0, list.size()).anyMatch(index -> tokens.ahead(index).at("DELAY OF"));
+  }
+
+  boolean aggregatesStream() {
+    return StreamAggregates.occurIn(list, streamStarts);
+  }
+
+  Yaml.Text sql() {
+    Yaml.Text written = flow.query();
+    return new Yaml.Text(edits.applyTo(written.text()), written.location(), written.traits());
+  }
+
+  private void call(int index, boolean keepsNames, StringBuilder plain) {
+    boolean isEnclosed = index > 1 && tokens.ahead(index - 2).at("STREAM (");
+    int first = isEnclosed ? index - 2 : list.get(index - 1).is("STREAM") ? index - 1 : index;
+    boolean isStream = first < index || list.get(index).is("cloud_files");
+    SqlTokens after = tokens.ahead(index);
+    MappingBuilder source =
+        readers.read(after, new DltReaders.Use(isStream, flow.once(), keepsNames));
+    if (isEnclosed) {
+      after.expect(")");
+    }
+    readsOnlyTables = false;
+    replace(list.get(first).start(), after, source, isStream);
+    overwrite(plain, list.get(first).start(), endBefore(after), "{call}");
+  }
+
+  /** All offsets stay as they are. */
+  private static void overwrite(StringBuilder sql, int start, int end, String text) {
+    sql.replace(
+        start,
+        end,
+        end - start < text.length()
+            ? " ".repeat(end - start)
+            : StringUtils.rightPad(text, end - start));
+  }
+
+  private void table(SqlTables.Mention table) {
+    Location at = list.get(indexAt(table.start())).location();
+    Optional<DltDataset> own = catalog.find(table.name(), flow.scope(), at);
+    own.ifPresent(dataset -> reads.add(new Read(dataset, table.isStream(), at)));
+    List<String> name =
+        own.map(DltDataset::storedName)
+            .orElseGet(
+                () -> isPath(table.name()) ? table.name() : flow.scope().qualified(table.name()));
+    Optional<Yaml.Text> path = own.flatMap(dataset -> dataset.declaration().path());
+    boolean isView = own.filter(dataset -> dataset.kind() == Kind.TEMPORARY_VIEW).isPresent();
+    // Native SQL would take a view's name for a table that has it too, and an outside table's for a
+    // flow.
+    boolean isAmbiguous =
+        isView
+            || (own.isEmpty() && catalog.isNodeName(name))
+            || (name.size() == 1 && table.needsQualifier());
+    List<String> known = isView ? List.of("live", name.get(0)) : name;
+    readsOnlyTables &= !isView;
+    if (!table.isStream() && path.isEmpty() && !isAmbiguous) {
+      if (!name.equals(table.name())) {
+        edits.put(
+            table.start(),
+            table.end(),
+            name.stream().map(Names::quoted).collect(Collectors.joining(".")));
+      }
+      if (table.hasModifier() || !table.hasAlias()) {
+        qualifiers.add(
+            table.name(), known, Optional.of(table.end()).filter(end -> !table.hasModifier()));
+      }
+      return;
+    }
+    MappingBuilder source = new MappingBuilder(at);
+    if (isView) {
+      source.put("node_name", name.get(0)).put("whole_sink", "true");
+    } else if (path.isPresent() || isPath(name)) {
+      source
+          .put("path", path.orElse(new Yaml.Text(name.get(name.size() - 1), at)))
+          .put("format", path.isPresent() ? "delta" : name.get(0));
+    } else {
+      source.put("table_name", String.join(".", name));
+    }
+    SqlTokens after = tokens.ahead(indexAt(table.end()));
+    if (after.at("WITH (")) {
+      after.expect("WITH");
+      source.put("reader_kwargs", readers.tableOptions(after.group("the options"), at));
+    }
+    replace(table.start(), after, source, table.isStream());
+    // Columns go on being qualified by the table's name.
+    if (!table.hasAlias()) {
+      int aliasAt = Math.max(table.aliasAt(), endBefore(after));
+      qualifiers.add(table.name(), known, Optional.of(aliasAt));
+      edits.alias(aliasAt, table.name().get(table.name().size() - 1));
+    }
+  }
+
+  /** Puts a source in the place of all from the start up to the tokens that are left. */
+  private void replace(int start, SqlTokens left, MappingBuilder source, boolean isStream) {
+    String name = "input_" + (sources.size() + 1);
+    // What runs once reads all that there is, as a batch does.
+    sources.add(
+        source
+            .put("name", name)
+            .put("as_stream", String.valueOf(isStream && !flow.once()))
+            .build());
+    edits.put(start, endBefore(left), "{sources.%s}".formatted(name));
+    if (isStream) {
+      streamStarts.add(start);
+    }
+  }
+
+  private static boolean isPath(List<String> name) {
+    return name.size() == 2 && name.get(1).contains("/");
+  }
+
+  private int endBefore(SqlTokens left) {
+    return list.get(list.size() - left.list().size() - 1).end();
+  }
+
+  /** Of the first token from this offset on. */
+  private int indexAt(int offset) {
+    int found =
+        Collections.binarySearch(
+            list,
+            new Token(SqlLexer.Kind.WORD, "", offset, flow.location()),
+            Comparator.comparingInt(Token::start));
+    return found < 0 ? -found - 1 : found;
+  }
+}

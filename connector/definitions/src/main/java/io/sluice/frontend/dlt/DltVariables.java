@@ -1,0 +1,172 @@
+package io.sluice.frontend.dlt;
+
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.yaml.Includes;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.SqlMistake;
+import io.sluice.definition.yaml.SqlTokens;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.definition.yaml.YamlFile;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Location;
+import io.sluice.expr.sql.SqlLexer;
+import io.sluice.expr.sql.SqlLexer.Kind;
+import io.sluice.expr.sql.SqlLexer.Token;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.IntFunction;
+import java.util.regex.Matcher;
+import java.util.stream.Stream;
+
+/**
+ * The values of {@code ${key}}. The command line wins over SET, and that over the spec's
+ * configuration.
+ */
+final class DltVariables {
+  private final Map<String, Yaml.Text> ofCommandLine = new HashMap<>();
+  private final Map<String, Yaml.Text> ofSpec = new LinkedHashMap<>();
+  private final Set<String> unused = new TreeSet<>();
+  private final Problems problems;
+
+  DltVariables(LoadRequest request, List<Yaml.Entry> configuration, Problems problems) {
+    this.problems = problems;
+    addAll(configuration, ofSpec);
+    for (Path file : request.selection().variableFiles()) {
+      Yaml values =
+          new Includes(problems)
+              .read(YamlFile.named(file, request.workingDirectory()), "Correct --var-file.");
+      addAll(problems.entries(values, "a file of variables"), ofCommandLine);
+    }
+    Location commandLine = new Location("--var", 0);
+    request
+        .variables()
+        .forEach(
+            (key, value) ->
+                ofCommandLine.put(
+                    key, new Yaml.Text(value, commandLine, Yaml.Trait.FROM_COMMAND_LINE)));
+    unused.addAll(request.variables().keySet());
+  }
+
+  /** The spec's configuration. */
+  List<Yaml.Entry> configured() {
+    return ofSpec.entrySet().stream().map(each -> entry(each.getKey(), each.getValue())).toList();
+  }
+
+  /** A setting, with the command line's value if that has one. */
+  Yaml.Entry entry(String key, Yaml.Text value) {
+    unused.remove(key);
+    return new Yaml.Entry(
+        key,
+        value.location(),
+        new Yaml.Text(ofCommandLine.getOrDefault(key, value).text(), value.location()));
+  }
+
+  /** A misspelt key would otherwise leave the default in place unnoticed. */
+  void noteUnused(Location location) {
+    if (!unused.isEmpty()) {
+      problems.notice(location, "no statement uses --var " + String.join(", ", unused));
+    }
+  }
+
+  /**
+   * The statement with its variables in place. In code a value is SQL, and in a string or a quoted
+   * name it stays text. Empty if one has no value.
+   *
+   * @param set the values that SET has given so far, as they were written
+   */
+  Optional<SqlTokens> expand(SqlTokens statement, Map<String, String> set) {
+    Yaml.Text text = statement.text();
+    if (!text.text().contains("${")) {
+      return Optional.of(statement);
+    }
+    StringBuilder expanded = new StringBuilder();
+    IntFunction<Location> locations = text.locations();
+    boolean isWhole = true;
+    int offset = statement.list().get(0).start();
+    int copied = 0;
+    for (Token token : statement.list()) {
+      Matcher variable = SqlLexer.VARIABLE.matcher(token.text());
+      while (variable.find()) {
+        int start = token.start() - offset + variable.start();
+        Optional<String> value = valueOf(variable.group(1), token, set, locations.apply(start));
+        isWhole &= value.isPresent();
+        problems.budget().spendOnPart(expanded, value.orElse(""), token.location());
+        expanded.append(text.text(), copied, start).append(value.orElse(""));
+        copied = start + variable.group().length();
+      }
+    }
+    expanded.append(text.text(), copied, text.text().length());
+    return isWhole
+        ? Optional.of(
+            SqlTokens.of(new Yaml.Text(expanded.toString(), text.location(), text.traits())))
+        : Optional.empty();
+  }
+
+  /** What a SET gives, without its quotes if it is one string. */
+  static String unquoted(String written) {
+    List<Token> tokens = SqlTokens.tokensOf(new Yaml.Text(written, new Location("", 0)));
+    return tokens.size() == 1 ? tokens.get(0).value() : written;
+  }
+
+  private Optional<String> valueOf(
+      String key, Token around, Map<String, String> set, Location location) {
+    unused.remove(key);
+    Optional<String> value =
+        Optional.ofNullable(ofCommandLine.get(key))
+            .map(Yaml.Text::text)
+            .or(
+                () ->
+                    Optional.ofNullable(set.get(key))
+                        .map(
+                            written ->
+                                around.kind() == Kind.VARIABLE ? written : unquoted(written)))
+            .or(() -> Optional.ofNullable(ofSpec.get(key)).map(Yaml.Text::text));
+    if (value.isEmpty()) {
+      List<String> known =
+          Stream.of(ofCommandLine.keySet(), set.keySet(), ofSpec.keySet())
+              .flatMap(Set::stream)
+              .toList();
+      problems.add(
+          location,
+          ErrorCode.VARIABLE_UNKNOWN,
+          "${%s} has no value".formatted(key),
+          Problems.didYouMean(key, known)
+              + "Give --var %s=VALUE, or SET it earlier in this file.".formatted(key));
+    }
+    return value.map(text -> escaped(text, around));
+  }
+
+  private static String escaped(String value, Token around) {
+    String quote = around.text().substring(around.text().length() - 1);
+    if (around.kind() == Kind.VARIABLE) {
+      return value;
+    }
+    if (around.kind() == Kind.QUOTED_NAME) {
+      return value.replace("`", "``");
+    }
+    if (around.isRaw() && value.contains(quote)) {
+      throw new SqlMistake(
+          around.location(),
+          "a variable's value holds %s, which would end this raw string".formatted(quote),
+          "Take the r off the string.");
+    }
+    return around.isRaw()
+        ? value
+        : value.replace("\\", "\\\\").replace(quote, "\\" + quote).replace("\n", "\\n");
+  }
+
+  private void addAll(List<Yaml.Entry> entries, Map<String, Yaml.Text> values) {
+    for (Yaml.Entry entry : entries) {
+      (entry.value() instanceof Yaml.Text text
+              ? Optional.of(text)
+              : problems.text(entry.value(), "'%s'".formatted(entry.key())))
+          .ifPresent(value -> values.put(entry.key(), value));
+    }
+  }
+}

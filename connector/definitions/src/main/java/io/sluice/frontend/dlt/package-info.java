@@ -1,0 +1,10 @@
+/**
+ * The front end of DLT and Spark Declarative Pipelines SQL.
+ *
+ * <p>Of its module it may use {@code definition.expand}, {@code definition.source}, {@code
+ * definition.yaml} and {@code pipeline}.
+ */
+@NullMarked
+package io.sluice.frontend.dlt;
+
+import org.jspecify.annotations.NullMarked;

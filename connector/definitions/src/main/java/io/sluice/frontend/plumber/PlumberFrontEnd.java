@@ -1,0 +1,83 @@
+package io.sluice.frontend.plumber;
+
+import io.sluice.definition.expand.Definition;
+import io.sluice.definition.expand.FrontEnd;
+import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.expand.SecretStore;
+import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.IdleClauses;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.definition.yaml.YamlFile;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** Lakehouse Plumber's projects. */
+public final class PlumberFrontEnd implements FrontEnd {
+  private static final String FILE = PlumberProject.FILE;
+
+  /** An lhp.yaml, or a folder that has one and no native pipeline. */
+  @Override
+  public boolean recognises(LoadRequest request) {
+    Path given = request.workingDirectory().resolve(request.pipeline());
+    return given.endsWith(FILE)
+        || (Files.exists(given.resolve(FILE))
+            && Stream.of("pipeline.yaml", "pipeline.yml")
+                .noneMatch(name -> Files.exists(given.resolve(name))));
+  }
+
+  @Override
+  public Optional<Definition> read(LoadRequest request, Problems problems) {
+    YamlFile file =
+        YamlFile.named(
+            request.pipeline().endsWith(FILE)
+                ? request.pipeline()
+                : request.pipeline().resolve(FILE),
+            request.workingDirectory());
+    PlumberFiles files = new PlumberFiles(file, problems);
+    SecretStore secrets = new SecretStore(request, problems);
+    try {
+      Optional<Fields> project =
+          Fields.of(files.yaml(new Yaml.Text(FILE, file.line(0))), PlumberProject.KEYS, problems);
+      PlumberSubstitutions substitutions =
+          new PlumberSubstitutions(request, files, file.line(0), secrets, problems);
+      if (project.isEmpty() || problems.count() > 0) {
+        return Optional.empty();
+      }
+      Yaml pipeline =
+          new PlumberProject(
+                  new PlumberContext(
+                      files,
+                      substitutions,
+                      new PlumberMetadata(project.get(), problems),
+                      new PlumberPython(files, request.extensions(), problems),
+                      new PlumberDatasets(problems),
+                      new IdleClauses(),
+                      problems))
+              .translate(project.get(), request);
+      // The native parser would report what is left of a broken action, in words that are not
+      // Plumber's.
+      return problems.count() > 0
+          ? Optional.empty()
+          : Optional.of(
+              new Definition(
+                  secrets.used().pattern().isPresent()
+                      ? new SecretUses(problems).check(pipeline)
+                      : pipeline,
+                  files.folder().toRealPath(),
+                  Optional.empty(),
+                  Optional.empty(),
+                  secrets.used()));
+    } catch (IOException unreadable) {
+      problems.invalid(
+          file.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
+    } finally {
+      problems.hide(secrets.used());
+    }
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,103 @@
+package io.sluice.frontend.plumber;
+
+import io.sluice.api.CustomWriter;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.options.KafkaClient;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * Turns an action that streams to something outside its pipeline into its nodes.
+ *
+ * @param names that of each of its flows
+ */
+record PlumberSinks(
+    PlumberAction action, Fields target, List<String> names, PlumberContext context) {
+  static final Fields.Keys KEYS =
+      PlumberValues.keys(
+          "a sink",
+          "type sink_type sink_name comment description bootstrap_servers topic module_path"
+              + " custom_sink_class batch_handler options");
+
+  private static final List<String> TYPES = List.of("delta", "kafka", "foreachbatch", "custom");
+  private static final String CHECKPOINT = "checkpointLocation";
+
+  static MappingBuilder writer(Yaml.Text className, List<Yaml.Entry> arguments) {
+    return new MappingBuilder(className.location())
+        .put("custom_writer.func_name", className)
+        .put("custom_writer.func_kwargs", new Yaml.Mapping(arguments, className.location()));
+  }
+
+  List<PlumberNode> nodes() {
+    target.required("sink_type", "It takes %s.".formatted(String.join(", ", TYPES)));
+    Optional<Yaml> sink =
+        target.choice("sink_type", TYPES).flatMap(this::sink).map(MappingBuilder::build);
+    List<PlumberNode> nodes = new ArrayList<>();
+    for (String name : names) {
+      PlumberNode node = new PlumberNode(action, name);
+      if (sink.flatMap(keys -> PlumberValues.at(keys, "table_name")).orElse(null)
+          instanceof Yaml.Text table) {
+        context.datasets().addWriter(table.text(), name);
+      }
+      Yaml.Text source = PlumberTransforms.sourcesOf(action).get(nodes.size());
+      context
+          .datasets()
+          .read(node, context.datasets().find(action, source), source.location(), true);
+      context.metadata().addTo(node);
+      node.keys().put("sinks", sink.filter(usable -> action.refusal().isEmpty()).stream().toList());
+      nodes.add(node);
+    }
+    return nodes;
+  }
+
+  private Optional<MappingBuilder> sink(String type) {
+    Yaml.Mapping given = new Yaml.Mapping(target.entries("options"), target.location());
+    // The runner keeps each flow's checkpoint, as a Databricks pipeline does.
+    given.get(CHECKPOINT).ifPresent(unused -> context.ignored().add(unused.location(), CHECKPOINT));
+    Yaml.Mapping options = PlumberValues.without(given, Set.of(CHECKPOINT));
+    return switch (type) {
+      case "delta" -> Optional.of(delta(options));
+      case "kafka" ->
+          Optional.of(
+              new MappingBuilder(target.location())
+                  .put("format", "kafka")
+                  .put("value_format", "raw")
+                  .put(
+                      KafkaClient.SERVERS,
+                      target.required("bootstrap_servers", "List the brokers as host:port."))
+                  .put("topic", target.get("topic"))
+                  .putAll(options.entries()));
+      default ->
+          context
+              .python()
+              .find(
+                  action,
+                  type.equals("custom")
+                      ? PlumberPython.nameOf(target, "module_path", "custom_sink_class")
+                      : target.requiredText("sink_name", "Name it."),
+                  CustomWriter.class)
+              .map(name -> writer(name, options.entries()));
+    };
+  }
+
+  /** Others may write the table too, so a full refresh must not clear it. */
+  private MappingBuilder delta(Yaml.Mapping options) {
+    if (options.get("tableName").isPresent() == options.get("path").isPresent()) {
+      context
+          .problems()
+          .invalid(
+              target.location(),
+              "a delta sink needs one of the options tableName and path",
+              "Set exactly one.");
+    }
+    return new MappingBuilder(target.location())
+        .put("table_name", options.get("tableName"))
+        .putAll(PlumberValues.without(options, Set.of("tableName")).entries())
+        .put("flow", "true")
+        .put("metadata.properties.pipelines.reset.allowed", "false");
+  }
+}

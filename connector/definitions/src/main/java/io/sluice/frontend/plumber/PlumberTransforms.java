@@ -1,0 +1,181 @@
+package io.sluice.frontend.plumber;
+
+import io.sluice.api.Transform;
+import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Limit;
+import io.sluice.expr.sql.SqlEdits;
+import io.sluice.expr.sql.SqlMask;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+
+/** Turns a transform action into its view's node. */
+record PlumberTransforms(PlumberNode node, PlumberContext context) {
+  private static final Pattern SOURCE = Pattern.compile("\\{source}|\\$source\\b");
+
+  /** The keys that are each type's own. */
+  private static final Map<String, List<String>> TYPES =
+      new TreeMap<>(
+          Map.of(
+              "sql", List.of("sql", "sql_path"),
+              "python", List.of("module_path", "function_name", "parameters"),
+              "schema", List.of("schema_inline", "schema_file", "enforcement"),
+              "temp_table", List.of("sql", "sql_path"),
+              "data_quality", List.of("expectations_file", "mode", "quarantine")));
+
+  /** Makes the query the node's step, such that the operational columns can follow it. */
+  static void query(PlumberNode node, Yaml.Text sql, boolean followsViews, PlumberContext context) {
+    Yaml.Text query = context.datasets().query(node, sql, followsViews);
+    if (context.metadata().of(node.action()).values().stream()
+        .anyMatch(PlumberMetadata::readsFile)) {
+      // A view gives its hidden columns only to a query that mentions them.
+      int end = SqlMask.codeOf(query.text()).length();
+      query =
+          PlumberValues.rewritten(
+              query, query.text().substring(0, end) + " |> WHERE true OR _metadata IS NULL");
+    }
+    node.query(query);
+  }
+
+  /** Gives the further nodes that it needs. */
+  List<PlumberNode> fill() {
+    Fields keys = node.action().keys();
+    keys.required("transform_type", "It takes %s.".formatted(String.join(", ", TYPES.keySet())));
+    Optional<String> type = keys.choice("transform_type", List.copyOf(TYPES.keySet()));
+    if (type.isEmpty()) {
+      return List.of();
+    }
+    List<String> own = TYPES.getOrDefault(type.get(), List.of());
+    keys.forbid(
+        TYPES.values().stream().flatMap(List::stream).filter(key -> !own.contains(key)).toList(),
+        "does not apply to a %s transform".formatted(type.get()));
+    switch (type.get()) {
+      case "sql" ->
+          context
+              .query(node.action(), keys)
+              .ifPresent(sql -> query(node, withSource(sql), true, context));
+      case "python" -> python();
+      case "temp_table" -> temporaryTable();
+      case "schema" -> {
+        readSource(node, true, context);
+        new PlumberColumnRules(node, context).add();
+        return List.of();
+      }
+      default -> {
+        return new PlumberQuality(node, context).fill();
+      }
+    }
+    context.metadata().addTo(node);
+    return List.of();
+  }
+
+  /** An action without a readMode takes a view that is a batch as it is. */
+  static void readSource(PlumberNode node, boolean usuallyStreams, PlumberContext context) {
+    List<Yaml.Text> sources = sourcesOf(node.action());
+    if (sources.size() > 1) {
+      context
+          .problems()
+          .invalid(
+              sources.get(1).location(),
+              "this transform takes one source",
+              "Join or unite them in a sql transform first.");
+    }
+    sources.stream()
+        .findFirst()
+        .ifPresent(
+            name -> {
+              PlumberDatasets.Named source = context.datasets().find(node.action(), name);
+              context
+                  .datasets()
+                  .read(
+                      node,
+                      source,
+                      name.location(),
+                      node.action()
+                          .streams()
+                          .orElse(
+                              usuallyStreams && source.kind() != PlumberDatasets.Kind.BATCH_VIEW));
+            });
+  }
+
+  static List<Yaml.Text> sourcesOf(PlumberAction action) {
+    Optional<Yaml> given = action.keys().required("source", "Name the view that it reads.");
+    if (given.flatMap(source -> PlumberValues.at(source, "view")).orElse(null)
+        instanceof Yaml.Text view) {
+      return List.of(view);
+    }
+    return given.orElse(null) instanceof Yaml.Sequence list && list.items().isEmpty()
+        ? action.keys().text("source").stream().toList()
+        : PlumberValues.oneOrMore(action.keys(), "source");
+  }
+
+  /** A query may call its action's first source so. */
+  private Yaml.Text withSource(Yaml.Text sql) {
+    List<MatchResult> mentions = SOURCE.matcher(SqlMask.of(sql.text())).results().toList();
+    Budget.require(Limit.TABLES, mentions.size(), sql.location());
+    SqlEdits edits = new SqlEdits();
+    for (MatchResult mention : mentions) {
+      sourcesOf(node.action()).stream()
+          .findFirst()
+          .ifPresent(
+              name -> {
+                context.problems().budget().spendLittle(name.text().length(), sql.location());
+                edits.put(mention.start(), mention.end(), name.text());
+              });
+    }
+    return PlumberValues.rewritten(sql, edits.applyTo(sql.text()));
+  }
+
+  private void python() {
+    PlumberAction action = node.action();
+    Optional<Yaml.Text> function =
+        context
+            .python()
+            .find(
+                action,
+                PlumberPython.nameOf(action.keys(), "module_path", "function_name"),
+                Transform.class);
+    List<Yaml.Text> frames = new ArrayList<>();
+    for (Yaml.Text name : sourcesOf(action)) {
+      frames.add(
+          new Yaml.Text(
+              context
+                  .datasets()
+                  .read(
+                      node,
+                      context.datasets().find(action, name),
+                      name.location(),
+                      action.streams().orElse(false)),
+              name.location()));
+    }
+    function.ifPresent(name -> node.call(name, frames, action.keys().entries("parameters")));
+  }
+
+  private void temporaryTable() {
+    PlumberAction action = node.action();
+    if (action.keys().mentions("sql") || action.keys().mentions("sql_path")) {
+      context
+          .query(action, action.keys())
+          .ifPresent(sql -> query(node, withSource(sql), action.streams().orElse(false), context));
+    } else {
+      readSource(node, false, context);
+    }
+    node.keys()
+        .put(
+            "sinks",
+            List.of(
+                new MappingBuilder(action.location())
+                    .put(
+                        "table_name",
+                        PlumberTables.temporaryName(
+                            action.pipeline(), action.keys().text("target").orElseThrow().text()))
+                    .build()));
+  }
+}

@@ -1,0 +1,11 @@
+/**
+ * The front end of Lakehouse Plumber projects.
+ *
+ * <p>Of its module it may use {@code definition.expand}, {@code definition.fixture}, {@code
+ * definition.keys}, {@code definition.node}, {@code definition.yaml}, {@code frontend.dlt} and
+ * {@code pipeline}.
+ */
+@NullMarked
+package io.sluice.frontend.plumber;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,62 @@
+package io.sluice.pipeline;
+
+import io.sluice.error.Location;
+import io.sluice.spec.Mode;
+import io.sluice.spec.Refresh;
+import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TargetSpec;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/**
+ * One table, folder or other place that a node fills.
+ *
+ * @param key stands for its target and writer in the runner's state, also after the project has
+ *     moved
+ * @param flowInto the key of its table, if it is one of several flows that fill it and are
+ *     refreshed together
+ * @param once it is written once, and again only after a refresh
+ * @param options its own, which may include credentials
+ * @param spec what the connector makes of those options
+ */
+public record NodeSink(
+    Location location,
+    String key,
+    Optional<String> flowInto,
+    boolean once,
+    Map<String, String> options,
+    SinkSpec spec) {
+  public NodeSink {
+    options = Map.copyOf(options);
+  }
+
+  /** The tables and folders that it fills. */
+  public List<TargetSpec> targets() {
+    return Stream.concat(spec.targetWithPath().stream(), spec.usedQuarantine().stream()).toList();
+  }
+
+  /** Whether the node's rows can be read back from it. */
+  public boolean isReadable() {
+    return spec.hasPath() && !spec.isQuarantine();
+  }
+
+  /** Whether an ordinary run takes away rows that an earlier one wrote. */
+  public boolean replacesRows() {
+    return spec.mode() == Mode.OVERWRITE
+        || spec.mode() == Mode.COMPLETE
+        || (spec.refresh() != Refresh.INCREMENTAL && !spec.isStream());
+  }
+
+  /** Whether it holds rows of earlier runs beside those of the last. */
+  public boolean accumulates() {
+    return spec.overwritesInPart()
+        || (!replacesRows() && (spec.mode() == Mode.APPEND || spec.merge().isPresent()));
+  }
+
+  @Override
+  public String toString() {
+    return spec.target().toString();
+  }
+}

@@ -1,0 +1,67 @@
+package io.sluice.pipeline;
+
+import io.sluice.error.Location;
+import io.sluice.spec.Expectation;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * One node of a pipeline: what it reads, the steps it applies in order, and what it writes.
+ *
+ * @param rules the node's own; its writes have them too
+ */
+public record NodeSpec(
+    String name,
+    Location location,
+    List<SourceSpec> sources,
+    List<Step> steps,
+    List<Expectation> rules,
+    List<NodeWrite> writes,
+    List<NodeView> views,
+    Labels labels,
+    Handling handling) {
+
+  /** What describes a node, and changes none of its rows. */
+  public record Labels(
+      String task, List<String> tags, Optional<String> comment, Optional<String> timeColumn) {}
+
+  /**
+   * When and how a node runs.
+   *
+   * @param configuration Spark's settings for its session
+   * @param onRequest it runs only with the tests, or when it is named
+   * @param unavailable why it cannot run here
+   */
+  public record Handling(
+      Map<String, String> configuration, boolean onRequest, Optional<Notice> unavailable) {}
+
+  public NodeSpec {
+    sources = List.copyOf(sources);
+    steps = List.copyOf(steps);
+    rules = List.copyOf(rules);
+    writes = List.copyOf(writes);
+    views = List.copyOf(views);
+  }
+
+  public boolean isStream() {
+    return sources.stream().anyMatch(SourceSpec::isStream);
+  }
+
+  public List<NodeSink> sinks() {
+    return writes.stream().flatMap(write -> write.sinks().stream()).toList();
+  }
+
+  /** The sink from which other nodes read this one. Without one, they compute it again. */
+  public Optional<NodeSink> primarySink() {
+    return sinks().stream().filter(NodeSink::isReadable).findFirst();
+  }
+
+  /**
+   * Whether a batch below, in the same run, reads this run's rows and not all that the sink holds.
+   */
+  public boolean handsRowsOver() {
+    return !isStream()
+        && primarySink().filter(sink -> sink.accumulates() && !sink.once()).isPresent();
+  }
+}

@@ -1,0 +1,47 @@
+package io.sluice.pipeline;
+
+import io.sluice.error.Location;
+import java.util.List;
+
+/** One step of a node's transformer. */
+public sealed interface Step permits SqlStep, MethodStep, FunctionStep, BuiltInStep {
+  Location location();
+
+  /** The frames that it reads. */
+  List<Input> inputs();
+
+  /** A word for it in a plan. It holds no argument, and so no secret. */
+  default String description() {
+    return "SQL";
+  }
+
+  /** A frame that a step mentions. */
+  sealed interface Input {
+    /** As the user writes it. Views take this name, so Spark's errors speak the user's words. */
+    String placeholder();
+  }
+
+  /** The previous step's output; at first, the first source. */
+  record Previous() implements Input {
+    @Override
+    public String placeholder() {
+      return "{df}";
+    }
+  }
+
+  /** One of the node's sources. */
+  record Source(String name) implements Input {
+    @Override
+    public String placeholder() {
+      return "{sources." + name + "}";
+    }
+  }
+
+  /** Another node's output. */
+  record Node(String name) implements Input {
+    @Override
+    public String placeholder() {
+      return "{nodes." + name + "}";
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package io.sluice.catalyst;
+
+import io.sluice.error.Refusals;
+import io.sluice.error.TaskSecrets;
+import io.sluice.interop.Scala;
+import java.io.IOException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.SparkThrowable;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.AttributeReference;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.CommonExpressionDef;
+import org.apache.spark.sql.catalyst.expressions.CommonExpressionRef;
+import org.apache.spark.sql.catalyst.expressions.EvalMode;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.With;
+import org.apache.spark.sql.catalyst.parser.ParseException;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.util.QuotingUtils;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
+import org.jspecify.annotations.Nullable;
+
+/** Single expressions. They are combined as trees, never as text, so users' text stays text. */
+public final class Expressions {
+  private static final int LONGEST_VALUE = 80;
+  private static final int LONGEST_SAMPLE = 1000;
+
+  private Expressions() {}
+
+  /**
+   * Parses one SQL expression as it stands: a stored one must mean the same in every session.
+   *
+   * @throws IllegalArgumentException with the reason, if the text is not one
+   */
+  public static Column parse(SparkSession session, String sql) {
+    return ExpressionUtils.column(parsed(session, sql));
+  }
+
+  /** The same, with the session's values in place of each ${...}, as Delta reads its options. */
+  public static Column parseWithVariables(SparkSession session, String sql) {
+    return ExpressionUtils.column(parsedBySpark(session, sql));
+  }
+
+  /**
+   * A spelling that is the same for texts that differ in spacing, comments or the case of names.
+   */
+  public static String canonical(SparkSession session, String sql) {
+    return lowerCaseNames(parsed(session, sql)).sql();
+  }
+
+  /** A column by its exact name, which may hold dots and backticks. */
+  public static Column column(String name) {
+    return ExpressionUtils.column(UnresolvedAttribute.quoted(name));
+  }
+
+  /** A constant from a value in Spark's internal form. */
+  public static Column literal(@Nullable Object value, DataType type) {
+    return ExpressionUtils.column(new Literal(value, type));
+  }
+
+  /** A row in Spark's internal form. */
+  public static InternalRow internal(Row row, StructType schema) {
+    return (InternalRow) CatalystTypeConverters.createToCatalystConverter(schema).apply(row);
+  }
+
+  /** The present value of an expression that reads no row. */
+  public static Expression constant(Expression resolved) {
+    LogicalPlan plan =
+        new Project(
+            Scala.seq(
+                List.of(
+                    (NamedExpression)
+                        new Alias(
+                            resolved,
+                            "value",
+                            NamedExpression.newExprId(),
+                            Scala.seq(List.of()),
+                            Scala.none(),
+                            Scala.seq(List.of())))),
+            new OneRowRelation());
+    Project finished =
+        (Project)
+            Sessions.classic(SparkSession.active())
+                .sessionState()
+                .optimizer()
+                .FinishAnalysis()
+                .apply(plan);
+    return new Literal(
+        ((Expression) finished.projectList().head()).eval(InternalRow.empty()),
+        resolved.dataType());
+  }
+
+  /** Reads text as a value in Spark's internal form, or throws. */
+  public static Object valueOf(String text, DataType type, String timeZone) {
+    Literal literal = new Literal(UTF8String.fromString(text), DataTypes.StringType);
+    return new Cast(literal, type, scala.Option.apply(timeZone), EvalMode.ANSI())
+        .eval(InternalRow.empty());
+  }
+
+  /** A row for an error message, cut short. */
+  public static String sample(InternalRow row, StructType schema) {
+    StringJoiner text = new StringJoiner(", ", "{", "}");
+    StructField[] fields = schema.fields();
+    for (int index = 0; index < fields.length; index++) {
+      DataType type = fields[index].dataType();
+      Object value =
+          row.isNullAt(index)
+              ? "NULL"
+              : new Cast(
+                      new Literal(row.get(index, type), type),
+                      DataTypes.StringType,
+                      scala.Option.apply("UTC"))
+                  .eval(row);
+      text.add(
+          fields[index].name()
+              + "="
+              + StringUtils.abbreviate(TaskSecrets.hide(String.valueOf(value)), LONGEST_VALUE));
+    }
+    return StringUtils.abbreviate(text.toString(), LONGEST_SAMPLE);
+  }
+
+  public static boolean canCast(DataType from, DataType to) {
+    return Cast.canTryCast(from, to);
+  }
+
+  /** The parts of a dotted name, in which backticks quote. */
+  public static List<String> nameParts(String name) {
+    return Scala.list(UnresolvedAttribute.parseAttributeName(name));
+  }
+
+  /** The reverse of {@link #nameParts}. */
+  public static String dottedName(List<String> parts) {
+    return parts.stream().map(QuotingUtils::quoteIfNeeded).collect(Collectors.joining("."));
+  }
+
+  /** Whether evaluation failed because of the row's values, rather than the machine or the code. */
+  public static boolean isDataError(Throwable failure) {
+    for (Throwable cause = failure;
+        cause != null && !(cause instanceof IOException);
+        cause = cause.getCause()) {
+      String state =
+          cause instanceof SparkThrowable spark
+              ? Objects.requireNonNullElse(spark.getSqlState(), "")
+              : "";
+      if (state.startsWith("39")) {
+        // A user's function. Its IllegalArgumentException is as likely a bad setting or host name.
+        return isParsingOrArithmetic(cause.getCause());
+      }
+      // SQL's class 22 is "data exception"; P0001 is raise_error and assert_true.
+      if (state.startsWith("22")
+          || state.equals("P0001")
+          || cause instanceof IllegalArgumentException
+          || isParsingOrArithmetic(cause)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * The message of a failed evaluation; for {@code raise_error}, just the text that it was given.
+   */
+  public static String describe(Throwable failure) {
+    String raised =
+        failure instanceof SparkThrowable spark
+            ? spark.getMessageParameters().get("errorMessage")
+            : null;
+    return Refusals.reason(raised == null ? failure : new IllegalArgumentException(raised));
+  }
+
+  /** A resolved expression with its columns as names, to be resolved against other rows. */
+  public static Expression byNames(Expression resolved) {
+    return resolved
+        .transformUp(Plans.everyNode(part -> part instanceof With shared ? inlined(shared) : part))
+        .transformUp(
+            Plans.everyNode(
+                part ->
+                    part instanceof AttributeReference column
+                        ? UnresolvedAttribute.quoted(column.name())
+                        : part));
+  }
+
+  /** BETWEEN and NULLIF share a value through a node that cannot have unresolved parts. */
+  private static Expression inlined(With shared) {
+    return shared
+        .child()
+        .transformUp(
+            Plans.everyNode(
+                part ->
+                    part instanceof CommonExpressionRef reference
+                        ? Scala.list(shared.defs()).stream()
+                            .filter(value -> value.id().equals(reference.id()))
+                            .findFirst()
+                            .map(CommonExpressionDef::child)
+                            .orElse(part)
+                        : part));
+  }
+
+  /** Reads the given top-level columns as NULL. */
+  public static Expression withNulls(Expression expression, List<StructField> columns) {
+    if (!(expression instanceof UnresolvedAttribute attribute)) {
+      return expression.mapChildren(child -> withNulls(child, columns));
+    }
+    List<String> parts = Scala.list(attribute.nameParts());
+    for (StructField column : columns) {
+      if (column.name().equalsIgnoreCase(parts.get(0))) {
+        Expression value = new Literal(null, column.dataType());
+        for (String field : parts.subList(1, parts.size())) {
+          value =
+              new UnresolvedExtractValue(
+                  value, new Literal(UTF8String.fromString(field), DataTypes.StringType));
+        }
+        return value;
+      }
+    }
+    return expression;
+  }
+
+  private static boolean isParsingOrArithmetic(@Nullable Throwable failure) {
+    return failure instanceof NumberFormatException
+        || failure instanceof ArithmeticException
+        || failure instanceof java.time.DateTimeException;
+  }
+
+  private static Expression parsed(SparkSession session, String sql) {
+    return Sessions.parseVerbatim(session, sql, text -> parsedBySpark(session, text));
+  }
+
+  private static Expression parsedBySpark(SparkSession session, String sql) {
+    Expression expression;
+    try {
+      expression = Sessions.classic(session).sessionState().sqlParser().parseExpression(sql);
+    } catch (ParseException malformed) {
+      throw new IllegalArgumentException(Refusals.reason(malformed), malformed);
+    }
+    if (expression instanceof Alias alias) {
+      // The parser reads a stray last word as a column alias, which would drop it silently.
+      throw new IllegalArgumentException(
+          "the word '%s' follows a complete expression".formatted(alias.name()));
+    }
+    return expression;
+  }
+
+  private static Expression lowerCaseNames(Expression expression) {
+    if (expression instanceof UnresolvedAttribute attribute) {
+      return new UnresolvedAttribute(
+          Scala.seq(
+              Scala.list(attribute.nameParts()).stream()
+                  .map(part -> part.toLowerCase(Locale.ROOT))
+                  .toList()));
+    }
+    return expression.mapChildren(Expressions::lowerCaseNames);
+  }
+}

@@ -1,0 +1,159 @@
+package io.sluice.catalyst;
+
+import io.sluice.interop.Scala;
+import io.sluice.shim.SparkShims;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
+import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias$;
+import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
+import org.apache.spark.sql.catalyst.rules.Rule;
+import scala.PartialFunction;
+import scala.runtime.AbstractPartialFunction;
+
+/** Small operations on logical plans that read the same in every Spark 4. */
+public final class Plans {
+  private Plans() {}
+
+  /** Analyzes the plan. */
+  public static Dataset<Row> frame(SparkSession session, LogicalPlan plan) {
+    return org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(Sessions.classic(session), plan);
+  }
+
+  public static LogicalPlan of(Dataset<Row> frame) {
+    return frame.queryExecution().analyzed();
+  }
+
+  /** Spark Connect finds the columns of a client's frame by a tag on the node that it made. */
+  public static LogicalPlan inPlaceOf(LogicalPlan node, Dataset<Row> frame) {
+    LogicalPlan plan = of(frame);
+    scala.Option<Object> id = node.getTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG());
+    if (id.isDefined()) {
+      plan.setTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG(), id.get());
+    }
+    return plan;
+  }
+
+  /** For Spark's tree transformations; the function returns a node that it leaves alone. */
+  public static <T> PartialFunction<T, T> everyNode(UnaryOperator<T> change) {
+    return new AbstractPartialFunction<>() {
+      @Override
+      public boolean isDefinedAt(T node) {
+        return true;
+      }
+
+      @Override
+      public T apply(T node) {
+        return change.apply(node);
+      }
+    };
+  }
+
+  /** A copy with another first field. Nodes gain further fields from one Spark to the next. */
+  public static LogicalPlan withFirstField(LogicalPlan node, Object value) {
+    Object[] fields = new Object[node.productArity()];
+    Arrays.setAll(fields, index -> index == 0 ? value : node.productElement(index));
+    return node.makeCopy(fields);
+  }
+
+  /** A copy with other values in the fields of these names. */
+  public static LogicalPlan with(LogicalPlan node, Map<String, ?> changes) {
+    return node.makeCopy(fields(node, changes));
+  }
+
+  /** The same for a catalog's record. */
+  public static CatalogTable copy(CatalogTable table, Map<String, ?> changes) {
+    return SparkShims.catalogTable(fields(table, changes));
+  }
+
+  /** Empty if this Spark's node has no field of that name. */
+  public static Optional<Object> field(LogicalPlan node, String name) {
+    return IntStream.range(0, node.productArity())
+        .filter(index -> node.productElementName(index).equals(name))
+        .mapToObj(node::productElement)
+        .findFirst();
+  }
+
+  @SuppressWarnings("unchecked")
+  public // Every command keeps its options as text.
+  static Map<String, String> writeOptions(LogicalPlan node) {
+    return field(node, "writeOptions")
+        .map(
+            options ->
+                Sessions.originalOptions((scala.collection.immutable.Map<String, String>) options))
+        .orElse(Map.of());
+  }
+
+  /** So that a query can qualify the plan's columns by the table's name. */
+  public static LogicalPlan named(Catalogs.Name name, LogicalPlan plan) {
+    return SubqueryAlias$.MODULE$.apply(Scala.<String>seq(name.parts()), plan);
+  }
+
+  /** False for a node that a DataFrame call made. */
+  public static boolean isSql(LogicalPlan node) {
+    // Some of Spark's rules copy a CREATE without its origin, but leave its name's alone.
+    return node.origin().sqlText().isDefined()
+        || (node instanceof V2CreateTablePlan create && isSql(create.name()));
+  }
+
+  /** Whether two plans give columns of the same names. */
+  public static boolean isSameColumns(LogicalPlan left, LogicalPlan right) {
+    return Arrays.equals(left.schema().fieldNames(), right.schema().fieldNames());
+  }
+
+  public static Rule<LogicalPlan> rule(UnaryOperator<LogicalPlan> change) {
+    return new Rule<>() {
+      @Override
+      public LogicalPlan apply(LogicalPlan plan) {
+        return change.apply(plan);
+      }
+    };
+  }
+
+  private static Object[] fields(scala.Product node, Map<String, ?> changes) {
+    List<String> names = Scala.list(node.productElementNames().toList());
+    Object[] fields = Scala.list(node.productIterator().toList()).toArray();
+    changes.forEach(
+        (name, value) -> {
+          if (!names.contains(name)) {
+            throw new IllegalArgumentException(
+                "%s has no field %s, only %s".formatted(node.productPrefix(), name, names));
+          }
+          fields[names.indexOf(name)] = value;
+        });
+    return fields;
+  }
+
+  /** Those of its subqueries too. */
+  public static List<LogicalPlan> leaves(LogicalPlan plan) {
+    List<LogicalPlan> leaves = new ArrayList<>();
+    Deque<LogicalPlan> pending = new ArrayDeque<>(List.of(plan));
+    while (!pending.isEmpty()) {
+      LogicalPlan node = pending.pop();
+      if (node.children().isEmpty()) {
+        leaves.add(node);
+      }
+      pending.addAll(inputs(node));
+    }
+    return leaves;
+  }
+
+  /** A node's children, and the plans of its subqueries. */
+  public static List<LogicalPlan> inputs(LogicalPlan node) {
+    List<LogicalPlan> inputs = Scala.list(node.children());
+    inputs.addAll(Scala.list(node.subqueries()));
+    return inputs;
+  }
+}

@@ -1,0 +1,156 @@
+package io.sluice.datafile;
+
+import io.sluice.catalyst.Conversions;
+import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.RowCompiler;
+import io.sluice.filesystem.Folders;
+import io.sluice.schema.SchemaMerger;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.ParquetEncryption;
+import io.sluice.spec.TargetSpec;
+import io.sluice.storage.Garbage;
+import io.sluice.storage.Place;
+import io.sluice.storage.Storage;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Rows that wait in a hidden folder for a second look, so that the source is scanned only once. */
+public final class ScratchFiles extends ReportedFiles {
+  private static final Logger LOG = LoggerFactory.getLogger(ScratchFiles.class);
+  private static final String PREFIX = "_sluice-";
+  private static final long SMALLEST_ROW_GROUP = 1 << 20;
+
+  private final SparkSession session;
+  private final TargetSpec area;
+  private final Place place;
+  private final StructType logical;
+  private final FilePlan plan;
+
+  /** The area is a folder that the driver and the executors can all reach. */
+  public ScratchFiles(SparkSession session, TargetSpec area, TargetInput input) {
+    this.session = session;
+    this.area = area;
+    this.place = new Place(session, area);
+    this.logical = SchemaMerger.asNewSchema(input.schema());
+    // Numbered, since Parquet cannot take every name. It also needs a column when all are VOID.
+    StructType stored = new StructType().add("row", DataTypes.BooleanType);
+    List<Column> values = new ArrayList<>(List.of(functions.lit(true)));
+    for (int index = 0; index < logical.size(); index++) {
+      if (isStored(index)) {
+        stored = stored.add("c" + index, logical.fields()[index].dataType());
+        values.add(input.columns().get(index).value());
+      }
+    }
+    String id = UUID.randomUUID().toString();
+    this.plan =
+        new FilePlan(
+            area.refusals(),
+            new Path(place.root(), PREFIX + id).toUri(),
+            id,
+            new RowCompiler(session, input.rowSchema()).projection(List.of(values)),
+            stored,
+            List.of(),
+            List.of(),
+            List.of(),
+            DataFormat.checked(
+                session,
+                place.storage().configuration(),
+                area.withFileOptions(
+                    ParquetEncryption.forAllColumns(
+                        area.fileOptions(), place.storage().configuration()::get)),
+                stored),
+            StatisticsPlan.ROW_COUNT_ONLY,
+            0,
+            false);
+  }
+
+  /** The folders in an area that have been idle since a time. */
+  public static Garbage abandonedIn(Place area, Instant since) {
+    Storage storage = area.storage();
+    return area.get(
+        () -> Garbage.idle(storage, Garbage.stagingFolders(storage, area.root(), PREFIX), since));
+  }
+
+  @Override
+  public FilePlan plan() {
+    return plan;
+  }
+
+  /** Valid until the files are released. */
+  public Dataset<Row> read() {
+    return asLogical(stored());
+  }
+
+  /** Each task's rows stay in one partition, in the order in which it wrote them. */
+  public Dataset<Row> readInOrder() {
+    if (files().stream().allMatch(file -> file.bytes() < SMALLEST_ROW_GROUP)) {
+      return read();
+    }
+    // Spark would share a file's row groups out among tasks.
+    return asLogical(
+        stored()
+            .select(
+                functions.col("*"),
+                functions.col("_metadata.file_name").as("file"),
+                functions.col("_metadata.row_index").as("position"))
+            .repartition(files().size(), functions.col("file"))
+            .sortWithinPartitions("file", "position"));
+  }
+
+  private Dataset<Row> stored() {
+    return DataFormat.readParquet(session, plan.schema(), paths(), area.readOptions());
+  }
+
+  private Dataset<Row> asLogical(Dataset<Row> stored) {
+    return stored.select(
+        IntStream.range(0, logical.size())
+            .mapToObj(
+                index -> {
+                  StructField field = logical.fields()[index];
+                  return (isStored(index)
+                          ? Expressions.column("c" + index)
+                          : Conversions.nullOf(field.dataType()))
+                      .as(field.name(), field.metadata());
+                })
+            .toArray(Column[]::new));
+  }
+
+  /** Removes the files that were reported, and leaves those that tasks are still writing. */
+  public void forgetWritten() {
+    Folders.deleteQuietly(paths(), place.storage().configuration());
+    written(List.of());
+  }
+
+  @Override
+  public void discard() {
+    try {
+      place.storage().delete(new Path(plan.root()));
+    } catch (IOException failure) {
+      LOG.warn("Staged rows stay in {}", area, failure);
+    }
+  }
+
+  private boolean isStored(int index) {
+    return !(logical.fields()[index].dataType() instanceof NullType);
+  }
+
+  private List<Path> paths() {
+    return files().stream().map(file -> file.under(new Path(plan.root()))).toList();
+  }
+}

@@ -1,0 +1,250 @@
+package io.sluice.format.delta.table;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.protocol.DeltaRules;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.name.Names;
+import io.sluice.schema.DeclaredSchema;
+import io.sluice.schema.LayoutPlanner;
+import io.sluice.schema.Redefinition;
+import io.sluice.schema.Redefinition.Policy;
+import io.sluice.schema.SchemaMerger;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.Layout;
+import io.sluice.spec.TargetSpec;
+import io.sluice.stored.StoredFormat;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Works out what a table's definition is after a write, and refuses one that Delta would. */
+public final class DefinitionPlanner {
+  private final SparkSession session;
+  private final TargetSpec spec;
+  private final Refusals refusals;
+  private final DeclaredSchema declared;
+
+  public DefinitionPlanner(SparkSession session, TargetSpec spec) {
+    this.session = session;
+    this.spec = spec;
+    this.refusals = spec.refusals();
+    this.declared = DeclaredSchema.of(session, spec);
+  }
+
+  /** Names match ignoring case, so two that differ only in case would be one column. */
+  public static void checkInput(StructType input, Refusals refusals) {
+    try {
+      DeltaRules.checkUniqueNames(input);
+    } catch (Exception duplicated) {
+      throw refusals.of(
+          ErrorCode.SCHEMA_INVALID,
+          "the input repeats a column name: " + Refusals.reason(duplicated),
+          "Rename or drop one of the columns; case is ignored.",
+          duplicated);
+    }
+  }
+
+  public TableDefinition plan(DeltaSnapshot snapshot, StructType input, Redefinition how) {
+    Optional<TableDefinition> current = snapshot.definition();
+    StructType schema = withComments(schema(current, input, how));
+    Layout layout =
+        new LayoutPlanner(refusals, schema)
+            .plan(spec.layout(), current.map(TableDefinition::layout), how.policy());
+    Map<String, String> properties =
+        new PropertyPlanner(session, spec).plan(snapshot, how.policy());
+    if (!properties.entrySet().containsAll(how.properties().entrySet())) {
+      // Only in a commit that changes the metadata anyway, for that conflicts with every rival.
+      properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
+      properties.putAll(how.properties());
+    }
+    TableDefinition planned =
+        new TableDefinition(
+            schema,
+            layout,
+            properties,
+            spec.comment()
+                .or(
+                    () ->
+                        current
+                            .filter(table -> how.policy() != Policy.DEFINE)
+                            .flatMap(TableDefinition::comment)));
+    if (!current.equals(Optional.of(planned))) {
+      validate(planned);
+    }
+    return planned;
+  }
+
+  /** Offers a column whose type the table's cannot hold as {@code <name>_as_<type>} instead. */
+  TargetInput withMisfitsRenamed(StructType table, TargetInput input) {
+    return new TargetInput(
+        input.rowSchema(),
+        input.columns().stream()
+            .map(
+                column -> {
+                  StructField field = column.field();
+                  String name = field.name();
+                  while (!accepts(table, name, field)
+                      || (!name.equals(field.name()) && input.find(name).isPresent())) {
+                    name += misfitSuffix(field.dataType());
+                  }
+                  StructField stored =
+                      new StructField(name, field.dataType(), true, field.metadata());
+                  return new TargetInput.Source(
+                      name.equals(field.name())
+                          ? stored
+                          : Columns.marked(stored, Names.MISFITS_OF, field.name()),
+                      column.value());
+                })
+            .toList(),
+        false);
+  }
+
+  private static String misfitSuffix(DataType type) {
+    return "_as_" + type.typeName().replaceAll("\\W+", "_").replaceFirst("_$", "");
+  }
+
+  private boolean accepts(StructType table, String name, StructField offered) {
+    try {
+      Columns.find(table, name)
+          .ifPresent(
+              own ->
+                  new SchemaMerger(refusals, true, declared::has)
+                      .merge(
+                          new StructType().add(own),
+                          new StructType().add(name, offered.dataType())));
+      return true;
+    } catch (PipelineException mismatch) {
+      return false;
+    }
+  }
+
+  private StructType schema(Optional<TableDefinition> current, StructType input, Redefinition how) {
+    boolean evolves = current.isPresent() && how.policy() == Policy.EVOLVE;
+    StructType base = evolves ? current.get().schema() : declared.schema().orElse(new StructType());
+    Optional<StructField> leading =
+        how.leadingColumn()
+            .filter(name -> Columns.find(base, name).isEmpty())
+            .flatMap(name -> Columns.find(input, name));
+    StructType start =
+        Columns.schemaOf(
+            Stream.concat(
+                    leading.map(SchemaMerger::asNewColumn).stream(), Arrays.stream(base.fields()))
+                .toList());
+    StructType merged =
+        new SchemaMerger(refusals, spec.addsColumns() || base.isEmpty(), declared::has)
+            .merge(start, input);
+    boolean replaces = how.policy() == Policy.OVERWRITE || how.policy() == Policy.REPLACE;
+    boolean inherits = current.isPresent() && replaces && declared.schema().isEmpty();
+    return inherits ? keepUnchangedColumns(current.get().schema(), merged) : merged;
+  }
+
+  /** An overwrite with the same columns must not shed NOT NULL, comments or generated columns. */
+  private StructType keepUnchangedColumns(StructType old, StructType replacement) {
+    List<StructField> plain =
+        Arrays.stream(old.fields())
+            .filter(
+                field ->
+                    !Columns.isComputed(field)
+                        || Columns.find(replacement, field.name()).isPresent())
+            .toList();
+    List<StructField> kept =
+        Arrays.stream(replacement.fields())
+            .map(
+                field ->
+                    plain.stream()
+                        .filter(
+                            own ->
+                                own.name().equals(field.name())
+                                    && Columns.sameShape(own.dataType(), field.dataType()))
+                        .findFirst()
+                        .orElse(field))
+            .toList();
+    boolean onlyLacksComputed =
+        plain.size() < old.size() && Set.copyOf(plain).equals(Set.copyOf(kept));
+    return new SchemaMerger(refusals, true, field -> false)
+        .merge(onlyLacksComputed ? old : Columns.schemaOf(kept), replacement);
+  }
+
+  private StructType withComments(StructType schema) {
+    StructType commented = schema;
+    for (Map.Entry<String, String> comment : spec.columnComments().entrySet()) {
+      String name = comment.getKey();
+      commented =
+          withComment(
+              commented,
+              new LayoutPlanner(refusals, schema)
+                  .pathOf(name, "metadata.columns", ErrorCode.OPTION_INVALID),
+              comment.getValue());
+    }
+    return commented;
+  }
+
+  private static StructType withComment(StructType schema, List<String> path, String comment) {
+    StructField[] fields = schema.fields().clone();
+    int index = schema.fieldIndex(path.get(0));
+    fields[index] =
+        path.size() == 1
+            ? fields[index].withComment(comment)
+            : Columns.withType(
+                fields[index],
+                withComment(
+                    (StructType) fields[index].dataType(), path.subList(1, path.size()), comment));
+    return new StructType(fields);
+  }
+
+  private void validate(TableDefinition table) {
+    for (StructField column : table.schema().fields()) {
+      if (!(column.dataType() instanceof NullType)
+          && column
+              .dataType()
+              .existsRecursively(
+                  type ->
+                      type instanceof NullType
+                          || (type instanceof StructType struct && struct.isEmpty()))) {
+        throw refusals.of(
+            ErrorCode.SCHEMA_INVALID,
+            "column %s of type %s has a part with no type"
+                .formatted(column.name(), column.dataType().sql()),
+            "Cast it to the type that it should have.");
+      }
+    }
+    if (Arrays.stream(table.schema().fields())
+        .allMatch(column -> column.dataType() instanceof NullType)) {
+      throw refusals.of(
+          ErrorCode.SCHEMA_INVALID, "the input has no column with a type", "Select at least one.");
+    }
+    check(
+        () -> DeltaRules.checkNames(table),
+        ErrorCode.SCHEMA_INVALID,
+        "Rename the column, or create the table with"
+            + " metadata.properties.delta.columnMapping.mode=name.");
+    check(
+        () -> DeltaRules.checkSchema(session, table),
+        ErrorCode.SCHEMA_INVALID,
+        "Cast, rename or drop the column.");
+    check(
+        () -> DeltaRules.checkLayout(table),
+        ErrorCode.LAYOUT_INVALID,
+        "Choose other columns for partitionBy or clusterBy.");
+  }
+
+  private void check(Runnable rule, ErrorCode code, String remedy) {
+    try {
+      rule.run();
+    } catch (Exception refused) {
+      throw refusals.of(code, Refusals.reason(refused), remedy, refused);
+    }
+  }
+}

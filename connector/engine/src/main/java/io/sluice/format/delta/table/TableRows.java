@@ -1,0 +1,191 @@
+package io.sluice.format.delta.table;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Conversions;
+import io.sluice.catalyst.Expressions;
+import io.sluice.format.delta.action.LiveFile;
+import io.sluice.format.delta.log.FileEdits;
+import io.sluice.format.delta.log.TableFiles;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.schema.RowShape;
+import io.sluice.schema.SchemaMerger;
+import io.sluice.schema.TargetInput;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+
+/**
+ * A table's rows and columns as a merge sees them, under the definition that the merge gives it.
+ */
+public record TableRows(DeltaTarget target, TableDefinition table) {
+  private static final Pattern CHAR = Pattern.compile("char\\((\\d+)\\)");
+  private static final String CHANGE_TYPE = "_change_type";
+
+  /**
+   * What a merge does to rows that were joined with their edits.
+   *
+   * @param values an updated row's, by column; the others stay or are generated anew
+   */
+  public record Edit(Column isUpdate, Column isDelete, Map<String, Column> values) {}
+
+  /** Without metadata or NOT NULL, at any depth. */
+  public static StructField plain(StructField column) {
+    return DataTypes.createStructField(
+        column.name(), SchemaMerger.asNewColumn(column).dataType(), true);
+  }
+
+  public static boolean isLossless(DataType from, DataType to) {
+    return Columns.sameShape(from, to) || Conversions.isLossless(from, to);
+  }
+
+  /** Fails for a value that would change. */
+  public static Column convert(Column value, DataType from, DataType to, String name) {
+    return Conversions.convert(value, from, to, Columns.path("", name));
+  }
+
+  /** A frame's value for a column, which it has under that name or lacks. */
+  public static Column valueIn(Dataset<Row> rows, StructField column) {
+    return Columns.find(rows.schema(), column.name())
+        .map(
+            own ->
+                convert(
+                    Expressions.column(own.name()),
+                    own.dataType(),
+                    column.dataType(),
+                    column.name()))
+        .orElseGet(() -> Conversions.nullOf(column.dataType()))
+        .as(column.name());
+  }
+
+  /** The columns whose values come from a write, and not from the table's own expressions. */
+  public List<StructField> written(TargetInput input) {
+    return Arrays.stream(table.schema().fields())
+        .filter(column -> !(column.dataType() instanceof NullType))
+        .filter(column -> !Columns.isComputed(column) || input.find(column.name()).isPresent())
+        .map(TableRows::plain)
+        .toList();
+  }
+
+  /** An input's value as a read of the table would give it back, so that the two compare equal. */
+  public Column asStored(TargetInput input, StructField column) {
+    Column value =
+        input
+            .find(column.name())
+            .map(
+                source ->
+                    convert(
+                        source.value(),
+                        source.field().dataType(),
+                        column.dataType(),
+                        column.name()))
+            .orElseGet(() -> Conversions.nullOf(column.dataType()));
+    Metadata metadata = table.schema().apply(column.name()).metadata();
+    Matcher fixed =
+        CHAR.matcher(
+            metadata.contains(Columns.RAW_TYPE) ? metadata.getString(Columns.RAW_TYPE) : "");
+    if (fixed.matches()) {
+      int length = Integer.parseInt(fixed.group(1));
+      value =
+          functions
+              .when(functions.length(value).lt(length), functions.rpad(value, length, " "))
+              .otherwise(value);
+    }
+    return RowShape.named(value, column, table);
+  }
+
+  /** Also has the columns of row tracking. */
+  public Dataset<Row> read(List<LiveFile> files) {
+    Dataset<Row> stored = new TableFiles(target.log()).read(files);
+    return stored.select(
+        Stream.concat(
+                Arrays.stream(table.schema().fields())
+                    .map(column -> valueIn(stored, plain(column))),
+                TableFiles.trackingColumns(table).stream().map(Expressions::column))
+            .toArray(Column[]::new));
+  }
+
+  /** The rows are those of {@link #read}, with further columns that the edit uses. */
+  public FileEdits.Part edited(
+      List<LiveFile> files, boolean isOwned, Dataset<Row> rows, Edit edit) {
+    Map<String, Column> generated = new HashMap<>();
+    for (StructField column : table.schema().fields()) {
+      if (Columns.isGenerated(column) && !edit.values().containsKey(column.name())) {
+        generated.put(
+            column.name(), RowShape.computed(target.session(), column, Columns.GENERATION));
+      }
+    }
+    List<String> tracking = TableFiles.trackingColumns(table);
+    // Delta gives a row without a version of its own that of the commit.
+    tracking.stream().skip(1).forEach(version -> generated.put(version, functions.lit(null)));
+    Dataset<Row> after =
+        update(update(rows, edit.isUpdate(), edit.values()), edit.isUpdate(), generated);
+    List<String> names =
+        Arrays.stream(table.schema().fields())
+            .filter(column -> !(column.dataType() instanceof NullType))
+            .map(StructField::name)
+            .toList();
+    Column[] columns = names.stream().map(Expressions::column).toArray(Column[]::new);
+    Optional<Dataset<Row>> changes =
+        Optional.of(rows)
+            .filter(all -> table.hasChangeFeed())
+            .map(
+                before ->
+                    changes(
+                            before.where(edit.isUpdate().or(edit.isDelete())),
+                            columns,
+                            functions.when(edit.isDelete(), "delete").otherwise("update_preimage"))
+                        .union(
+                            changes(
+                                after.where(edit.isUpdate()),
+                                columns,
+                                functions.lit("update_postimage"))));
+    return new FileEdits.Part(
+        files,
+        isOwned,
+        after
+            .where(functions.not(edit.isDelete()))
+            .select(
+                Stream.concat(names.stream(), tracking.stream())
+                    .map(Expressions::column)
+                    .toArray(Column[]::new)),
+        changes);
+  }
+
+  private static Dataset<Row> changes(Dataset<Row> rows, Column[] columns, Column type) {
+    return rows.select(
+        Stream.concat(Arrays.stream(columns), Stream.of(type.as(CHANGE_TYPE)))
+            .toArray(Column[]::new));
+  }
+
+  private static Dataset<Row> update(
+      Dataset<Row> rows, Column isUpdate, Map<String, Column> values) {
+    return rows.select(
+        Arrays.stream(rows.schema().fields())
+            .map(
+                column -> {
+                  Column old = Expressions.column(column.name());
+                  Column value = values.get(column.name());
+                  return value == null
+                      ? old
+                      : functions
+                          .when(isUpdate, value)
+                          .otherwise(old)
+                          .as(column.name(), column.metadata());
+                })
+            .toArray(Column[]::new));
+  }
+}

@@ -1,0 +1,107 @@
+package io.sluice.format.files;
+
+import io.sluice.filesystem.Locations;
+import io.sluice.interop.Scala;
+import io.sluice.name.Names;
+import java.io.File;
+import java.io.IOException;
+import java.net.URI;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.hadoop.fs.GlobExpander;
+import org.apache.hadoop.fs.GlobPattern;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.deploy.SparkHadoopUtil;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.execution.datasources.DataSource;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.PartitioningAwareFileIndex;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * Where a scan of plain files looks. Its index has only what a glob matched when the frame was
+ * loaded. The options still have the glob, unless the frame was loaded from several paths.
+ */
+public record ScanPaths(LogicalPlan leaf, FileIndex index) {
+  /** Whether it reads files of the folder, or would if a rival added some. */
+  public boolean reach(Path folder) {
+    return roots().stream()
+            .anyMatch(root -> Locations.isWithin(root, folder) || descends(root, folder))
+        || glob().filter(glob -> mayMatch(glob, folder)).isPresent();
+  }
+
+  List<Path> roots() {
+    return Scala.list(index.rootPaths());
+  }
+
+  Map<String, String> options() {
+    return leaf instanceof DataSourceV2Relation relation
+        ? relation.options().asCaseSensitiveMap()
+        : Scala.javaMap(((HadoopFsRelation) ((LogicalRelation) leaf).relation()).options());
+  }
+
+  /** The one that the frame was loaded from. */
+  Optional<Path> glob() {
+    CaseInsensitiveStringMap options = new CaseInsensitiveStringMap(options());
+    if (roots().isEmpty() || !options.getBoolean(DataSource.GLOB_PATHS_KEY(), true)) {
+      return Optional.empty();
+    }
+    Path here = new Path(new File("").getAbsolutePath());
+    return Optional.ofNullable(options.get("path"))
+        .map(Path::new)
+        .filter(SparkHadoopUtil.get()::isGlobPath)
+        .map(glob -> glob.makeQualified(roots().get(0).toUri(), here));
+  }
+
+  /** For a frame of several paths: the widest globs that may have given those inside the folder. */
+  List<Path> possibleGlobs(Path folder) {
+    if (new CaseInsensitiveStringMap(options()).containsKey("path")) {
+      return List.of();
+    }
+    return roots().stream()
+        .filter(root -> Locations.isWithin(root, folder))
+        .map(
+            root -> {
+              int depth = Locations.namesBelow(folder, root).size();
+              Path base = above(root, root.depth() - depth);
+              return new Path(Names.literalGlob(base.toString()) + "/*".repeat(depth));
+            })
+        .distinct()
+        .toList();
+  }
+
+  /** Spark passes over most folders below the one that it reads, unless they are partitions. */
+  private boolean descends(Path root, Path folder) {
+    return Locations.isWithin(folder, root)
+        && (Locations.namesBelow(root, folder).stream().allMatch(name -> name.contains("="))
+            || (index instanceof PartitioningAwareFileIndex files && files.recursiveFileLookup())
+            || Arrays.stream(index.inputFiles())
+                .anyMatch(file -> Locations.isWithin(new Path(URI.create(file)), folder)));
+  }
+
+  /** Also a folder that does not exist yet. */
+  private static boolean mayMatch(Path glob, Path folder) {
+    try {
+      for (String choice : GlobExpander.expand(glob.toUri().getPath())) {
+        Path pattern = new Path(null, null, choice);
+        int depth = Math.min(pattern.depth(), folder.depth());
+        if (new GlobPattern(above(pattern, depth).toUri().getPath())
+            .matches(above(folder, depth).toUri().getPath())) {
+          return true;
+        }
+      }
+      return false;
+    } catch (IOException malformed) {
+      return false; // Spark would not have loaded it.
+    }
+  }
+
+  private static Path above(Path path, int depth) {
+    return path.depth() > depth ? above(path.getParent(), depth) : path;
+  }
+}

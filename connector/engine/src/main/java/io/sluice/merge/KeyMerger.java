@@ -1,0 +1,193 @@
+package io.sluice.merge;
+
+import io.sluice.api.MergeResult;
+import io.sluice.catalyst.Expressions;
+import io.sluice.error.ErrorCode;
+import io.sluice.merge.row.Event;
+import io.sluice.merge.row.RowKind;
+import io.sluice.merge.row.RowLayout;
+import io.sluice.merge.row.SequenceText;
+import io.sluice.merge.row.Timeline;
+import io.sluice.merge.row.Version;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.jspecify.annotations.Nullable;
+
+/** Merges one key at a time: works out its rows anew, and writes how they differ. */
+final class KeyMerger {
+  private final MergeTask task;
+  private final RowLayout layout;
+  private final Timeline timeline;
+  private final MergeOutput output;
+  private final EventTally tally;
+  private final @Nullable Object truncatedAt;
+  private final @Nullable Object snapshot;
+
+  /** A row of the target, and the row that it was read from. */
+  private record Current(Version version, InternalRow source) {}
+
+  KeyMerger(MergeTask task, MergeOutput output) {
+    this.task = task;
+    this.layout = task.layout();
+    this.timeline = task.timeline();
+    this.output = output;
+    this.tally = new EventTally(timeline);
+    this.truncatedAt = sequence(task.sweep().truncatedAt());
+    this.snapshot = sequence(task.sweep().snapshot());
+  }
+
+  /** Takes all the rows of one key. */
+  void merge(List<InternalRow> rows) throws IOException {
+    List<Current> current = new ArrayList<>();
+    List<Event> incoming = new ArrayList<>();
+    boolean isWithheld = false;
+    for (InternalRow row : rows) {
+      RowKind kind = layout.kind(row);
+      if (kind == RowKind.VERSION) {
+        current.add(new Current(layout.version(row), row));
+      } else if (kind == RowKind.WITHHELD) {
+        isWithheld = true;
+      } else if (layout.generation(row) == 0) {
+        // Events are staged before it is known which flow was the table's first.
+        Event event = layout.event(row);
+        incoming.add(
+            kind == RowKind.UPSERT
+                ? new Event(timeline.payload().upserts(), event.sequence(), event.values())
+                : event);
+      }
+    }
+    current.sort(
+        (left, right) ->
+            timeline.compareSequences(left.version().start(), right.version().start()));
+    List<Version> before = new ArrayList<>(current.size());
+    current.forEach(row -> before.add(row.version()));
+    timeline.flawOf(before).ifPresent(flaw -> refuse(rows.get(0), flaw));
+    if (snapshot != null
+        && incoming.isEmpty()
+        && !isWithheld
+        && !before.isEmpty()
+        && before.get(before.size() - 1).end() == null) {
+      incoming.add(new Event(RowKind.DELETE, snapshot, timeline.payload().nulls()));
+    }
+    List<Event> stored = stored(rows);
+    List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
+    List<Version> after = timeline.rowsOf(events);
+    writeDifference(rows.get(0), current, after);
+    if (!sameRows(before, after)) {
+      output.changed(rows.get(0), after);
+    }
+    if (task.generation() > 0) {
+      List<Event> needed = sameEvents(events, timeline.eventsOf(after)) ? List.of() : events;
+      if (!sameEvents(needed, stored)) {
+        output.remember(rows.get(0), needed);
+      }
+    }
+  }
+
+  MergeResult result() {
+    return tally.result();
+  }
+
+  /** Only the last merge that wrote the key's state counts. */
+  private List<Event> stored(List<InternalRow> rows) {
+    List<Event> events = new ArrayList<>();
+    long newest = 1;
+    for (InternalRow row : rows) {
+      long generation = layout.generation(row);
+      if (generation > newest) {
+        newest = generation;
+        events.clear();
+      }
+      if (generation == newest && layout.kind(row) != RowKind.FORGOTTEN) {
+        events.add(layout.event(row));
+      }
+    }
+    events.sort(timeline::compare);
+    return events;
+  }
+
+  /** Where the state does not explain the target's rows, someone edited them, and the rows win. */
+  private List<Event> recall(List<Version> rows, List<Event> stored) {
+    if (stored.isEmpty()) {
+      return timeline.eventsOf(rows);
+    }
+    return sameRows(timeline.rowsOf(stored), rows)
+        ? timeline.essentials(stored)
+        : timeline.repair(rows, stored);
+  }
+
+  private List<Event> combine(List<Event> known, List<Event> incoming, boolean hasRow) {
+    List<Event> standing = new ArrayList<>(known);
+    if (task.sweep().truncatesNow()
+        && standing.removeIf(this::isTruncated)
+        && standing.isEmpty()
+        && hasRow) {
+      tally.addDeleted();
+    }
+    List<Event> all = new ArrayList<>(incoming);
+    all.removeIf(this::isTruncated);
+    tally.addLate(incoming.size() - all.size());
+    all.addAll(standing);
+    all.sort(timeline::compare);
+    tally.add(standing, all);
+    return timeline.essentials(all);
+  }
+
+  private boolean isTruncated(Event event) {
+    return truncatedAt != null && timeline.compareSequences(event.sequence(), truncatedAt) <= 0;
+  }
+
+  /** A row is known by its start. */
+  private void writeDifference(InternalRow key, List<Current> before, List<Version> after)
+      throws IOException {
+    int next = 0;
+    for (Current old : before) {
+      Object start = old.version().start();
+      while (next < after.size() && timeline.compareSequences(after.get(next).start(), start) < 0) {
+        output.insert(key, after.get(next++));
+      }
+      if (next < after.size() && timeline.compareSequences(after.get(next).start(), start) == 0) {
+        Version row = after.get(next++);
+        if (!timeline.same(old.version(), row)) {
+          output.update(old.source(), row);
+        }
+      } else {
+        output.delete(old.source(), old.version());
+      }
+    }
+    while (next < after.size()) {
+      output.insert(key, after.get(next++));
+    }
+  }
+
+  private boolean sameRows(List<Version> left, List<Version> right) {
+    return left.size() == right.size()
+        && IntStream.range(0, left.size())
+            .allMatch(index -> timeline.same(left.get(index), right.get(index)));
+  }
+
+  private boolean sameEvents(List<Event> left, List<Event> right) {
+    boolean same = left.size() == right.size();
+    for (int index = 0; same && index < left.size(); index++) {
+      same = timeline.compare(left.get(index), right.get(index)) == 0;
+    }
+    return same;
+  }
+
+  private void refuse(InternalRow key, String flaw) {
+    throw task.inserts()
+        .refusals()
+        .of(
+            ErrorCode.MERGE_TARGET_INVALID,
+            "in the table, key %s %s".formatted(Expressions.sample(key, layout.keys()), flaw),
+            "Check primary_keys. Correct or delete that key's rows, or rebuild the table with"
+                + " refresh=full.");
+  }
+
+  private @Nullable Object sequence(@Nullable String text) {
+    return text == null ? null : SequenceText.read(text, layout.sequenceType());
+  }
+}

@@ -1,0 +1,327 @@
+package io.sluice.merge;
+
+import io.sluice.api.MergeResult;
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.InternalRows;
+import io.sluice.datafile.NewFile;
+import io.sluice.datafile.Staged;
+import io.sluice.error.ErrorCode;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.log.FileEdits;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.format.delta.table.RowSet;
+import io.sluice.format.delta.table.SideFiles;
+import io.sluice.merge.row.RowKind;
+import io.sluice.merge.row.RowLayout;
+import io.sluice.merge.row.SequenceText;
+import io.sluice.merge.row.Values;
+import io.sluice.merge.state.Manifest;
+import io.sluice.merge.state.MergeState;
+import io.sluice.merge.state.StateFolder;
+import io.sluice.merge.state.StateLookup;
+import io.sluice.spec.MergeSpec;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One merge, worked out against one version of its table: new files, edits and the next state, none
+ * of which counts until a commit names them.
+ */
+public final class Merge {
+  private static final Logger LOG = LoggerFactory.getLogger(Merge.class);
+  private static final int MERGES_BETWEEN_SWEEPS = 16;
+
+  private final MergePlan plan;
+  private final DeltaTarget target;
+  private final MergeState state;
+  private final StateRuns runs;
+  private final SideFiles editedRows;
+  private final long id = StateFolder.newId();
+  private final long generation;
+  private MergeTask.Sweep sweep = new MergeTask.Sweep(null, false, null);
+  private MergeResult result = MergeResult.EMPTY;
+  private Optional<FileEdits> edits = Optional.empty();
+  private Optional<Manifest> next = Optional.empty();
+  private Optional<OwnedFiles> read = Optional.empty();
+  private Map<Long, Long> witnesses;
+  private long insertedRows;
+  private long deletedRows;
+
+  public Merge(MergePlan plan, MergeState state) {
+    this.plan = plan;
+    this.target = plan.table().target();
+    this.state = state;
+    this.runs = new StateRuns(plan, state);
+    this.editedRows =
+        new SideFiles(target, state.folder().newStaging(), plan.layout().schema(), 0, null);
+    this.witnesses = state.witnesses();
+    this.generation = state.manifest().map(Manifest::generation).orElse(0L) + 1;
+  }
+
+  /**
+   * Runs the jobs.
+   *
+   * @param staged the events, and a snapshot's withheld keys
+   * @param snapshot empty for a write that starts afresh
+   * @param inserts takes the new rows
+   */
+  public void run(
+      List<SideFiles> staged, Optional<DeltaSnapshot> snapshot, RowSet owned, Staged inserts) {
+    OwnedFiles files =
+        snapshot
+            .map(table -> OwnedFiles.of(plan, owned, table))
+            .orElseGet(() -> new OwnedFiles(plan, owned, List.of()));
+    read = Optional.of(files);
+    snapshot
+        .filter(table -> !files.files().isEmpty())
+        .flatMap(DeltaSnapshot::definition)
+        .ifPresent(this::checkKeys);
+    new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
+    if (state.isInDoubt()
+        && !witnesses.isEmpty()
+        && !Witnesses.agree(witnesses, plan.layout(), files.versions())) {
+      throw StateLookup.lost(
+          target,
+          "rows that the last merge wrote have changed",
+          "its log no longer says whether a RESTORE or CLONE did that");
+    }
+    Dataset<Row> all =
+        staged.stream().map(own -> plan.adapt(own.read())).reduce(Dataset::union).orElseThrow();
+    if (!settleSweep(all)) {
+      result = new MergeResult(0, 0, 0, staged.get(0).rows(), 0, 0, true);
+      return;
+    }
+    runs.compactIfDue();
+    List<NewFile> stagedFiles = staged.stream().flatMap(own -> own.files().stream()).toList();
+    if (stagedFiles.isEmpty() && !sweep.reachesEveryKey()) {
+      return;
+    }
+    SideFiles run = runs.newRun();
+    List<MergeTask.Report> reports =
+        InternalRows.run(
+            new MergeScan(plan, events(all), sweep.reachesEveryKey(), files, runs)
+                .rows(stagedFiles),
+            new MergeTask(
+                plan.layout(),
+                plan.timeline(),
+                sweep,
+                plan.spec().sequenceColumns().isEmpty() ? 0 : generation,
+                Set.copyOf(witnesses.keySet()),
+                inserts.plan(),
+                editedRows.plan(),
+                run.plan()));
+    result = reports.stream().map(MergeTask.Report::events).reduce(result, MergeResult::plus);
+    witnesses =
+        Witnesses.after(witnesses, reports.stream().map(MergeTask.Report::witnesses).toList());
+    inserts.written(gather(reports, MergeTask.Report::inserts));
+    editedRows.written(gather(reports, MergeTask.Report::edits));
+    runs.add(run, gather(reports, MergeTask.Report::state));
+    insertedRows = inserts.files().stream().mapToLong(NewFile::rows).sum();
+    deletedRows = reports.stream().mapToLong(MergeTask.Report::deletedRows).sum();
+    if (editedRows.rows() > 0) {
+      edits =
+          Optional.of(
+              new FileEdits(
+                  files.edit(
+                      Set.copyOf(gather(reports, MergeTask.Report::touched)), editedRows.read()),
+                  target.rewriteOptions()));
+    }
+  }
+
+  public MergeResult result() {
+    return result;
+  }
+
+  /** Empty if no row is updated or deleted. */
+  public Optional<FileEdits> edits() {
+    return edits;
+  }
+
+  /** For the table's history, under the names that Delta gives a MERGE's. */
+  public Map<String, Long> metrics() {
+    return Map.of(
+        "numTargetRowsInserted",
+        insertedRows,
+        "numTargetRowsUpdated",
+        editedRows.rows() - deletedRows,
+        "numTargetRowsDeleted",
+        deletedRows);
+  }
+
+  /**
+   * Whether a later version has the same files of this writer, so that only others have written.
+   */
+  public boolean readTheFilesOf(DeltaSnapshot later) {
+    OwnedFiles files = read.orElseThrow();
+    return files.identities().equals(OwnedFiles.of(plan, files.owned(), later).identities());
+  }
+
+  /** Writes the next state's manifest, and gives the id that the commit must record, if any. */
+  public Optional<Long> writeState(DeltaSnapshot snapshot) {
+    boolean isNumbered =
+        plan.spec().ordering() instanceof MergeSpec.BySnapshot own && own.version().isPresent();
+    boolean changes =
+        insertedRows > 0
+            || edits.isPresent()
+            || sweep.truncatesNow()
+            || isNumbered
+            || !state.isRecorded()
+            || state.isInDoubt()
+            || (state.manifest().isPresent() && !plan.orderBy().equals(state.orderBy()))
+            || !runs.runs().equals(state.runs());
+    if (read.isEmpty() || !changes || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
+      return Optional.empty();
+    }
+    Manifest manifest =
+        new Manifest(
+            snapshot.version(),
+            generation,
+            Manifest.Settings.of(plan.spec()),
+            plan.sequenceColumns(),
+            plan.treatment(),
+            plan.layout().schema().json(),
+            sweep.truncatedAt(),
+            sweep.snapshot(),
+            runs.runs(),
+            state.ages().with(generation, Instant.now()),
+            plan.orderBy(),
+            tableSchemaAfter(snapshot),
+            witnesses);
+    next = Optional.of(manifest);
+    state.folder().write(id, manifest);
+    return Optional.of(id);
+  }
+
+  /** After a commit that names this merge's files. */
+  public void committed() {
+    if (next.isPresent()
+        && (generation % MERGES_BETWEEN_SWEEPS == 0 || plan.spec().pruneBefore().isPresent())) {
+      state.folder().sweep(id, next, StateFolder.retainedSince(plan.table().table()));
+    }
+  }
+
+  /** Removes what no commit would name. */
+  public void release() {
+    editedRows.discard();
+  }
+
+  /** Removes what a commit would have named. */
+  public void discard() {
+    edits.ifPresent(FileEdits::discard);
+    runs.discard();
+    next.ifPresent(manifest -> state.folder().delete(id));
+  }
+
+  /** Null if the commit adds columns under column mapping: it chooses their physical names. */
+  private @Nullable String tableSchemaAfter(DeltaSnapshot snapshot) {
+    TableDefinition after = plan.table().table();
+    boolean isKnown =
+        !after.mapsColumns()
+            || snapshot
+                .definition()
+                .map(TableDefinition::schema)
+                .equals(Optional.of(after.schema()));
+    return isKnown ? after.schema().json() : null;
+  }
+
+  /** False for a snapshot that is not newer than the last. */
+  private boolean settleSweep(Dataset<Row> all) {
+    DataType type = plan.layout().sequenceType();
+    if (plan.spec().isSnapshot()) {
+      String lastText = state.manifest().map(Manifest::snapshot).orElse(null);
+      Object last = lastText == null ? null : SequenceText.read(lastText, type);
+      Object version =
+          new Sequences(plan.spec(), target.refusals())
+              .snapshotVersion(type, last, plan.timeZone());
+      sweep = new MergeTask.Sweep(null, false, SequenceText.write(version, type));
+      boolean isNewer = Values.compare(version, last, type) > 0;
+      if (!isNewer) {
+        LOG.warn(
+            "Snapshot {} of {} is skipped: the table has snapshot {}",
+            sweep.snapshot(),
+            target.refusals().target(),
+            lastText);
+      }
+      return isNewer;
+    }
+    String earlier = state.manifest().map(Manifest::truncatedAt).orElse(null);
+    Optional<String> moved =
+        lastTruncate(all)
+            .filter(
+                text ->
+                    earlier == null
+                        || Values.compare(
+                                SequenceText.read(text, type),
+                                SequenceText.read(earlier, type),
+                                type)
+                            > 0);
+    sweep = new MergeTask.Sweep(moved.orElse(earlier), moved.isPresent(), null);
+    return true;
+  }
+
+  private Optional<String> lastTruncate(Dataset<Row> all) {
+    if (plan.spec().truncateWhere().isEmpty()) {
+      return Optional.empty();
+    }
+    DataType type = plan.layout().sequenceType();
+    Dataset<Row> last =
+        all.where(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND)))
+            .select(RowLayout.SEQUENCE)
+            .orderBy(functions.desc(RowLayout.SEQUENCE))
+            .limit(1);
+    return InternalRows.run(
+            last,
+            rows ->
+                rows.hasNext()
+                    ? new String[] {SequenceText.write(rows.next().get(0, type), type)}
+                    : new String[0])
+        .stream()
+        .flatMap(Arrays::stream)
+        .findFirst();
+  }
+
+  /** Events without a sequence of their own all get one that is after every row's. */
+  private Dataset<Row> events(Dataset<Row> all) {
+    DataType type = plan.layout().sequenceType();
+    return plan.spec().sequenceColumns().isEmpty()
+        ? all.withColumn(
+            RowLayout.SEQUENCE,
+            Expressions.literal(
+                SequenceText.read(Objects.requireNonNullElse(sweep.snapshot(), "0"), type), type))
+        : all.where(functions.not(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND))));
+  }
+
+  private void checkKeys(TableDefinition table) {
+    for (String key : plan.spec().keys()) {
+      if (Columns.find(table.schema(), key).isEmpty()) {
+        throw target
+            .refusals()
+            .of(
+                ErrorCode.SCHEMA_MISMATCH,
+                "it has rows, but not the key column '%s'".formatted(key),
+                "Check primary_keys, or rebuild the table with refresh=full.");
+      }
+    }
+  }
+
+  private static <T> List<T> gather(
+      List<MergeTask.Report> reports, Function<MergeTask.Report, Collection<T>> part) {
+    return reports.stream().flatMap(report -> part.apply(report).stream()).toList();
+  }
+}

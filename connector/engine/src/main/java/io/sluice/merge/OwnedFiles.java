@@ -1,0 +1,163 @@
+package io.sluice.merge;
+
+import io.sluice.catalyst.Expressions;
+import io.sluice.datafile.NewFile;
+import io.sluice.format.delta.action.LiveFile;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.log.FileEdits;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.RowSet;
+import io.sluice.format.delta.table.TableRows;
+import io.sluice.merge.row.RowKind;
+import io.sluice.merge.row.RowLayout;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** The files of a table that may hold one writer's rows, and how a merge reads and edits them. */
+record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
+  private static final String FILE = "file";
+
+  static OwnedFiles of(MergePlan plan, RowSet owned, DeltaSnapshot snapshot) {
+    List<LiveFile> files = new ArrayList<>();
+    snapshot.forEachFile(
+        file -> {
+          if (owned.coverage().apply(file) != RowSet.Coverage.NONE) {
+            files.add(file);
+          }
+        });
+    return new OwnedFiles(plan, owned, files);
+  }
+
+  static Dataset<Row> withoutFile(Dataset<Row> rows) {
+    return rows.withColumn(FILE, functions.lit(""));
+  }
+
+  OwnedFiles with(List<LiveFile> some) {
+    return new OwnedFiles(plan, owned, some);
+  }
+
+  Set<String> identities() {
+    return files.stream().map(LiveFile::identity).collect(Collectors.toSet());
+  }
+
+  List<KeyBounds> bounds() {
+    TableDefinition table = plan.table().table();
+    StructType keys =
+        new StructType(
+            Arrays.stream(plan.layout().keys().fields())
+                .map(
+                    key ->
+                        DataTypes.createStructField(
+                            table.physicalName(table.schema().apply(key.name())),
+                            key.dataType(),
+                            true))
+                .toArray(StructField[]::new));
+    String timeZone = plan.timeZone();
+    return files.stream()
+        .map(file -> KeyBounds.of(keys, file.statistics(), file.partitionValues(), timeZone))
+        .toList();
+  }
+
+  /** The writer's rows in the merge's layout, with their files as a last column. */
+  List<Dataset<Row>> versions() {
+    List<Column> columns =
+        plan.layout()
+            .select(
+                key -> Expressions.column(key.name()),
+                functions.lit(RowKind.VERSION.code()),
+                plan.interval(plan.spec().startColumn()),
+                plan.interval(plan.spec().endColumn()),
+                value -> Expressions.column(value.name()));
+    columns.add(functions.input_file_name().as(FILE));
+    return byOwnership(files).entrySet().stream()
+        .map(
+            group ->
+                plan.table()
+                    .read(group.getValue())
+                    .where(isOwned(group.getKey()))
+                    .select(columns.toArray(Column[]::new)))
+        .toList();
+  }
+
+  /** The touched files are named as {@link #versions} names them. */
+  List<FileEdits.Part> edit(Set<String> touched, Dataset<Row> edits) {
+    Set<Path> paths =
+        touched.stream().map(name -> new Path(URI.create(name))).collect(Collectors.toSet());
+    List<LiveFile> edited =
+        files.stream()
+            .filter(
+                file -> paths.contains(NewFile.resolve(plan.table().target().root(), file.path())))
+            .toList();
+    if (edited.size() != paths.size()) {
+      throw new IllegalStateException("A merge read files that the table's log does not name");
+    }
+    // One column, under a name that no table has.
+    String name = "edit_" + UUID.randomUUID();
+    Column edit = Expressions.column(name);
+    Dataset<Row> packed =
+        edits.select(
+            functions
+                .struct(
+                    Arrays.stream(edits.columns()).map(Expressions::column).toArray(Column[]::new))
+                .as(name));
+    Column sameRow =
+        Arrays.stream(plan.layout().keys().fieldNames())
+            .map(key -> Expressions.column(key).eqNullSafe(edit.getField(RowLayout.keyName(key))))
+            .reduce(Column::and)
+            .orElseThrow();
+    Column match =
+        plan.spec().keepsHistory()
+            ? sameRow.and(
+                plan.interval(plan.spec().startColumn())
+                    .eqNullSafe(edit.getField(RowLayout.SEQUENCE)))
+            : sameRow;
+    Map<String, Column> values = new HashMap<>();
+    for (StructField column : plan.table().written(plan.offered())) {
+      values.put(column.name(), edit.getField(plan.nameOf(column.name())));
+    }
+    Column kind = edit.getField(RowLayout.KIND);
+    TableRows.Edit change =
+        new TableRows.Edit(
+            kind.eqNullSafe(RowKind.UPSERT.code()), kind.eqNullSafe(RowKind.DELETE.code()), values);
+    return byOwnership(edited).entrySet().stream()
+        .map(
+            group ->
+                plan.table()
+                    .edited(
+                        group.getValue(),
+                        group.getKey(),
+                        plan.table()
+                            .read(group.getValue())
+                            .join(packed, match.and(isOwned(group.getKey())), "left"),
+                        change))
+        .toList();
+  }
+
+  /**
+   * True for the files that are the writer's alone, false for those that OPTIMIZE may have mixed.
+   */
+  private Map<Boolean, List<LiveFile>> byOwnership(List<LiveFile> some) {
+    return some.stream()
+        .collect(
+            Collectors.groupingBy(file -> owned.coverage().apply(file) == RowSet.Coverage.ALL));
+  }
+
+  private Column isOwned(boolean wholeFile) {
+    return wholeFile ? functions.lit(true) : owned.condition().get();
+  }
+}

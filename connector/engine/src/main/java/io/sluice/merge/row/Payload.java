@@ -1,0 +1,74 @@
+package io.sluice.merge.row;
+
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the values of events compare and combine.
+ *
+ * @param columns sorted by name, so that a tie does not depend on which column came first
+ * @param filled the ordinals in which a plain upsert's NULL keeps the earlier value
+ * @param tracked the ordinals whose change starts a version
+ * @param upserts the kind that this write's upserts get
+ */
+public record Payload(
+    StructType columns, List<Integer> filled, List<Integer> tracked, RowKind upserts)
+    implements Serializable {
+  public InternalRow nulls() {
+    return new GenericInternalRow(columns.size());
+  }
+
+  int compare(InternalRow left, InternalRow right) {
+    return Values.compare(left, right, columns);
+  }
+
+  public boolean same(InternalRow left, InternalRow right) {
+    return compare(left, right) == 0;
+  }
+
+  boolean sameTracked(InternalRow left, InternalRow right) {
+    for (int ordinal : tracked) {
+      if (Values.compare(get(left, ordinal), get(right, ordinal), type(ordinal)) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Where such an event's NULL keeps the earlier value. Of two lists, one contains the other. */
+  List<Integer> filledIn(RowKind kind) {
+    return switch (kind) {
+      case UPSERT -> filled;
+      case PARTIAL -> IntStream.range(0, columns.size()).boxed().toList();
+      default -> List.of();
+    };
+  }
+
+  /** The values after an upsert; there are no older ones for a new or deleted key. */
+  InternalRow apply(InternalRow newer, @Nullable InternalRow older, List<Integer> open) {
+    if (older == null || open.isEmpty()) {
+      return newer;
+    }
+    Object[] values = new Object[columns.size()];
+    Arrays.setAll(values, ordinal -> get(newer, ordinal));
+    for (int ordinal : open) {
+      values[ordinal] = Values.fill(values[ordinal], get(older, ordinal), type(ordinal));
+    }
+    return new GenericInternalRow(values);
+  }
+
+  @Nullable Object get(InternalRow values, int ordinal) {
+    return Values.get(values, ordinal, type(ordinal));
+  }
+
+  private DataType type(int ordinal) {
+    return columns.fields()[ordinal].dataType();
+  }
+}

@@ -1,0 +1,144 @@
+package io.sluice.merge.row;
+
+import io.sluice.catalyst.Expressions;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The one row format of a merge's events, hidden state and edits: the keys, four columns of its
+ * own, and the values. A table's columns get a prefix, so that no name of a user's can clash.
+ *
+ * @param keys under the table's names, as the values are
+ */
+public record RowLayout(StructType keys, DataType sequenceType, StructType values)
+    implements Serializable {
+  public static final String KIND = "kind";
+
+  /** The merge that wrote a row of the state; 0 for other rows. */
+  public static final String GENERATION = "generation";
+
+  /** Of an event; for a version, its start. */
+  public static final String SEQUENCE = "sequence";
+
+  public static final String END = "end";
+
+  public static final String KEY_PREFIX = "k_";
+  public static final String VALUE_PREFIX = "v_";
+  private static final int OWN_COLUMNS = 4;
+
+  public static String keyName(String column) {
+    return KEY_PREFIX + column.toLowerCase(Locale.ROOT);
+  }
+
+  public static String valueName(String column) {
+    return VALUE_PREFIX + column.toLowerCase(Locale.ROOT);
+  }
+
+  public StructType schema() {
+    StructType schema =
+        keySchema()
+            .add(KIND, DataTypes.IntegerType)
+            .add(GENERATION, DataTypes.LongType)
+            .add(SEQUENCE, sequenceType)
+            .add(END, sequenceType);
+    for (StructField value : values.fields()) {
+      schema = schema.add(valueName(value.name()), value.dataType());
+    }
+    return schema;
+  }
+
+  public StructType keySchema() {
+    return new StructType(
+        Arrays.stream(keys.fields())
+            .map(key -> DataTypes.createStructField(keyName(key.name()), key.dataType(), true))
+            .toArray(StructField[]::new));
+  }
+
+  public Column[] keyColumns() {
+    return Arrays.stream(keySchema().fieldNames()).map(Expressions::column).toArray(Column[]::new);
+  }
+
+  /** The columns of a row in this layout, given a value for each of the table's. */
+  public List<Column> select(
+      Function<StructField, Column> key,
+      Column kind,
+      Column sequence,
+      Column end,
+      Function<StructField, Column> value) {
+    List<Column> columns = new ArrayList<>();
+    Arrays.stream(keys.fields())
+        .forEach(field -> columns.add(key.apply(field).as(keyName(field.name()))));
+    columns.addAll(
+        List.of(
+            kind.as(KIND), functions.lit(0L).as(GENERATION), sequence.as(SEQUENCE), end.as(END)));
+    Arrays.stream(values.fields())
+        .forEach(field -> columns.add(value.apply(field).as(valueName(field.name()))));
+    return columns;
+  }
+
+  public Column noSequence() {
+    return Expressions.literal(null, sequenceType);
+  }
+
+  public RowKind kind(InternalRow row) {
+    return RowKind.of(row.getInt(keys.size()));
+  }
+
+  public long generation(InternalRow row) {
+    return row.getLong(keys.size() + 1);
+  }
+
+  public Event event(InternalRow row) {
+    return new Event(kind(row), Values.get(row, keys.size() + 2, sequenceType), values(row));
+  }
+
+  public Version version(InternalRow row) {
+    return new Version(
+        Values.get(row, keys.size() + 2, sequenceType),
+        Values.get(row, keys.size() + 3, sequenceType),
+        values(row));
+  }
+
+  /** The key is any row in this layout. */
+  public InternalRow row(InternalRow key, RowKind kind, long generation, Version content) {
+    Object[] row = new Object[width()];
+    int at = 0;
+    for (StructField field : keys.fields()) {
+      row[at] = Values.get(key, at, field.dataType());
+      at++;
+    }
+    row[at++] = kind.code();
+    row[at++] = generation;
+    row[at++] = content.start();
+    row[at++] = content.end();
+    StructField[] fields = values.fields();
+    for (int index = 0; index < fields.length; index++) {
+      row[at + index] = Values.get(content.values(), index, fields[index].dataType());
+    }
+    return new GenericInternalRow(row);
+  }
+
+  public int width() {
+    return keys.size() + OWN_COLUMNS + values.size();
+  }
+
+  private InternalRow values(InternalRow row) {
+    StructField[] fields = values.fields();
+    int first = keys.size() + OWN_COLUMNS;
+    Object[] own = new Object[fields.length];
+    Arrays.setAll(own, index -> Values.get(row, first + index, fields[index].dataType()));
+    return new GenericInternalRow(own);
+  }
+}

@@ -1,0 +1,115 @@
+package io.sluice.merge.state;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.spec.MergeSpec;
+import io.sluice.storage.Garbage;
+import java.io.IOException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * The hidden state that belongs to one version of a table. The table names it by a transaction id,
+ * so the commit that changes the rows also switches the state.
+ *
+ * @param folder where the next state goes
+ * @param origin where this one lies: in the source's folder, until a clone's first merge
+ * @param id -1 if there is none
+ * @param isRecorded whether the table's marker names it; not so after a RESTORE or CLONE
+ * @param isInDoubt whether the log has dropped commits after it, which may have been either
+ * @param table its definition in that version; present with a manifest
+ */
+public record MergeState(
+    StateFolder folder,
+    StateFolder origin,
+    long id,
+    Optional<Manifest> manifest,
+    boolean isRecorded,
+    boolean isInDoubt,
+    Optional<TableDefinition> table,
+    Refusals refusals) {
+  static final long NONE = -1;
+
+  /** For a write that starts afresh. */
+  public static MergeState none(DeltaTarget target, StateFolder folder) {
+    return new MergeState(
+        folder, folder, NONE, Optional.empty(), true, false, Optional.empty(), target.refusals());
+  }
+
+  /** After a RESTORE or a CLONE, that of the version which the rows came from. */
+  public static MergeState of(
+      DeltaTarget target, DeltaSnapshot snapshot, StateFolder folder, String marker) {
+    return target.place().get(new StateLookup(target, snapshot, folder, marker)::find);
+  }
+
+  public Optional<StateColumns> columns() {
+    return manifest.map(own -> new StateColumns(own, table.orElseThrow(), refusals));
+  }
+
+  public Map<String, String> treatment() {
+    return columns().map(StateColumns::treatment).orElse(Map.of());
+  }
+
+  public void checkSettings(MergeSpec spec) {
+    Manifest.Settings own = Manifest.Settings.of(spec);
+    Manifest.Settings earlier = columns().map(StateColumns::settings).orElse(own);
+    if (!earlier.equals(own)) {
+      throw refusals.of(
+          ErrorCode.MERGE_STATE_CONFLICT,
+          "it was merged with %s, but this write has %s"
+              .formatted(earlier.describe(), own.describe()),
+          "Keep those options. To change them, " + StateFolder.STARTING_ANEW);
+    }
+  }
+
+  /** The sequence of each node that has merged, and under "" that of other writes. */
+  public Map<String, List<String>> orderBy() {
+    return columns().map(StateColumns::orderBy).orElse(Map.of());
+  }
+
+  public Map<Long, Long> witnesses() {
+    return manifest.map(Manifest::witnesses).orElse(Map.of());
+  }
+
+  /** Otherwise the result would depend on which flow came last. */
+  public void checkTreatment(Map<String, String> own) {
+    treatment()
+        .forEach(
+            (column, earlier) -> {
+              if (!own.getOrDefault(column, earlier).equals(earlier)) {
+                throw refusals.of(
+                    ErrorCode.MERGE_STATE_CONFLICT,
+                    "column %s was %s, but in this write it is %s"
+                        .formatted(column, earlier, own.get(column)),
+                    "Give all flows the same column lists; only one with ignore_null_updates may"
+                        + " send fewer columns. To change them, "
+                        + StateFolder.STARTING_ANEW);
+              }
+            });
+  }
+
+  public Ages ages() {
+    return manifest
+        .map(
+            own ->
+                Objects.requireNonNullElseGet(
+                    own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
+        .orElse(Ages.NONE);
+  }
+
+  /** The files that neither this state needs, nor one that was current since a time. */
+  public Garbage superseded(Instant before) throws IOException {
+    // After a RESTORE, the way back to the state leads through the manifests in between.
+    return isRecorded ? folder.superseded(id, manifest, before) : Garbage.NONE;
+  }
+
+  public List<Manifest.Run> runs() {
+    return manifest.map(Manifest::runs).orElse(List.of());
+  }
+}

@@ -1,0 +1,108 @@
+package io.sluice.schema;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Conversions;
+import io.sluice.catalyst.Expressions;
+import io.sluice.name.Names;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The columns that a write offers a table, and how to get each from a row.
+ *
+ * @param rowSchema the rows that tasks will pass
+ * @param isPlainRow whether the columns are just those of the row
+ */
+public record TargetInput(StructType rowSchema, List<Source> columns, boolean isPlainRow) {
+
+  /** One offered column. */
+  public record Source(StructField field, Column value) {}
+
+  public static TargetInput of(StructType rowSchema) {
+    return new TargetInput(
+        rowSchema,
+        Arrays.stream(rowSchema.fields())
+            .map(field -> new Source(field, Expressions.column(field.name())))
+            .toList(),
+        true);
+  }
+
+  /** Replaces a column of the same name, so that the input cannot forge it. */
+  public TargetInput with(StructField field, Column value) {
+    return new TargetInput(
+        rowSchema,
+        Stream.concat(
+                columns.stream()
+                    .filter(column -> !column.field().name().equalsIgnoreCase(field.name())),
+                Stream.of(new Source(field, value)))
+            .toList(),
+        false);
+  }
+
+  /** Offers each column in the type that a table has for it, where that loses nothing. */
+  public TargetInput widenedTo(StructType table) {
+    return new TargetInput(
+        rowSchema,
+        columns.stream()
+            .map(
+                column -> {
+                  DataType own = column.field().dataType();
+                  return Columns.find(table, column.field().name())
+                      .map(StructField::dataType)
+                      .filter(
+                          wider -> Conversions.isLossless(own, wider) || isShortDecimal(own, wider))
+                      .map(
+                          wider ->
+                              new Source(
+                                  widened(column.field(), wider.asNullable()),
+                                  column.value().cast(wider.asNullable())))
+                      .orElse(column);
+                })
+            .toList(),
+        false);
+  }
+
+  /** A replay must judge the values in the type that the rules saw. */
+  private static StructField widened(StructField field, DataType wider) {
+    return Columns.sameShape(field.dataType(), wider)
+        ? Columns.withType(field, wider)
+        : Columns.marked(
+            Columns.withType(field, wider), Names.INPUT_TYPE, field.dataType().asNullable().json());
+  }
+
+  /** Without the other columns. */
+  public TargetInput only(Set<String> names) {
+    return new TargetInput(
+        rowSchema,
+        columns.stream()
+            .filter(column -> names.stream().anyMatch(column.field().name()::equalsIgnoreCase))
+            .toList(),
+        false);
+  }
+
+  public StructType schema() {
+    return Columns.schemaOf(columns.stream().map(Source::field).toList());
+  }
+
+  public Optional<Source> find(String name) {
+    return columns.stream()
+        .filter(column -> column.field().name().equalsIgnoreCase(name))
+        .findFirst();
+  }
+
+  /** SQL gives each literal a decimal type of its own. Floating point keeps that many digits. */
+  private static boolean isShortDecimal(DataType own, DataType table) {
+    return own instanceof DecimalType decimal
+        && ((table.equals(DataTypes.DoubleType) && decimal.precision() <= 15)
+            || (table.equals(DataTypes.FloatType) && decimal.precision() <= 6));
+  }
+}

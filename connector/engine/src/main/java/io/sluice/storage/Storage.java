@@ -1,0 +1,179 @@
+package io.sluice.storage;
+
+import io.sluice.catalyst.Sessions;
+import io.sluice.filesystem.LocalDisk;
+import io.sluice.format.delta.logstore.ConditionalS3LogStore;
+import io.sluice.format.delta.logstore.HardLinkLogStore;
+import io.sluice.format.delta.logstore.LogStores;
+import io.sluice.stored.StoredFormat;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.util.Iterator;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.ChecksumException;
+import org.apache.hadoop.fs.FSError;
+import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+
+/** A folder with the file system settings and the log store that the user configured for it. */
+public final class Storage {
+  private final SparkSession session;
+  private final Configuration configuration;
+  private final FileSystem files;
+  private final Path root;
+
+  public Storage(SparkSession session, String path, Map<String, String> settings)
+      throws IOException {
+    this.session = session;
+    this.configuration = Sessions.hadoopConfiguration(session, settings);
+    LocalDisk.useIn(configuration);
+    Path given = new Path(path);
+    this.files = given.getFileSystem(configuration);
+    this.root = files.makeQualified(given);
+  }
+
+  public Path root() {
+    return root;
+  }
+
+  public Configuration configuration() {
+    return configuration;
+  }
+
+  public FileSystem files() {
+    return files;
+  }
+
+  public boolean isLocal() {
+    return "file".equals(root.toUri().getScheme());
+  }
+
+  /** Whether it is on a local disk, for which the user has named no log store. */
+  public boolean hasDefaultLocalStore() {
+    return LogStores.chosenFor(session, root) instanceof HardLinkLogStore;
+  }
+
+  /** False on an object store, where an upload is atomic and a rename is a copy. */
+  public boolean renamesAtomically() throws IOException {
+    return LogStores.isPartialWriteVisible(session, root, configuration);
+  }
+
+  /** Refuses, ahead of a write's job, a server on which its commit would be refused. */
+  public void checkCommitsAreSafe() throws IOException {
+    if (!isLocal() && LogStores.chosenFor(session, root) instanceof ConditionalS3LogStore store) {
+      store.checkServer(files, root);
+    }
+  }
+
+  /** A file's first line; empty if it is missing. */
+  public Optional<String> readLine(Path file) throws IOException {
+    return read(file, Storage::firstLine);
+  }
+
+  /** The same for a file that is never replaced, such as a commit, so that a miss is one call. */
+  public Optional<String> readLineOfCreated(Path file) throws IOException {
+    return readIfThere(file, Storage::firstLine);
+  }
+
+  /** All its lines as one text. */
+  Optional<String> readText(Path file) throws IOException {
+    return read(file, lines -> StringUtils.join(lines, '\n'));
+  }
+
+  /** Refuses a record of a newer version. One that is missing or damaged passes. */
+  public void checkFormat(Path file, StoredFormat format) throws IOException {
+    try {
+      readLine(file).ifPresent(text -> format.check(text, file.toString()));
+    } catch (IOException failure) {
+      if (ExceptionUtils.indexOfType(failure, ChecksumException.class) < 0) {
+        throw failure;
+      }
+    }
+  }
+
+  /** Readers see all of the file or none. False if a rival made it first. */
+  public boolean create(Path file, String line) throws IOException {
+    files.mkdirs(file.getParent());
+    try {
+      LogStores.create(session, file, configuration, line);
+      return true;
+    } catch (FileAlreadyExistsException | org.apache.hadoop.fs.FileAlreadyExistsException taken) {
+      return false;
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
+    }
+  }
+
+  /** Readers see the old line or the new, whenever the writer dies. */
+  public void replace(Path file, String line) throws IOException {
+    files.mkdirs(file.getParent());
+    try {
+      if (replacesBySuccessor()) {
+        new FileReplacement(this, file).write(line);
+      } else {
+        LogStores.overwrite(session, files.makeQualified(file), configuration, line);
+      }
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
+    }
+  }
+
+  /** Deletes a file that {@link #replace} wrote, also if its writer died halfway. */
+  public void deleteReplaced(Path file) throws IOException {
+    if (replacesBySuccessor()) {
+      delete(FileReplacement.successorOf(file));
+    }
+    delete(file);
+  }
+
+  /** With all that is in it. One that is missing is no error. */
+  public void delete(Path path) throws IOException {
+    if (!files.delete(path, true) && files.exists(path)) {
+      throw new IOException("Could not delete " + path.getName());
+    }
+  }
+
+  private boolean replacesBySuccessor() throws IOException {
+    // HDFS's store replaces a file in one step.
+    return !isLocal() && !"hdfs".equals(root.toUri().getScheme()) && renamesAtomically();
+  }
+
+  private Optional<String> read(Path file, Function<Iterator<String>, String> content)
+      throws IOException {
+    Optional<String> text = readIfThere(file, content);
+    if (text.isPresent() || !replacesBySuccessor()) {
+      return text;
+    }
+    text = readIfThere(FileReplacement.successorOf(file), content);
+    // The successor may have just taken the file's name.
+    return text.isPresent() ? text : readIfThere(file, content);
+  }
+
+  private Optional<String> readIfThere(Path file, Function<Iterator<String>, String> content)
+      throws IOException {
+    try {
+      return Optional.of(LogStores.read(session, file, configuration, content));
+    } catch (FileNotFoundException missing) {
+      return Optional.empty();
+    } catch (UncheckedIOException | FSError failure) {
+      throw unwrapped(failure);
+    }
+  }
+
+  private static String firstLine(Iterator<String> lines) {
+    return lines.hasNext() ? lines.next() : "";
+  }
+
+  /** Callers decide on an IOException whether a commit has landed, so none may pass in disguise. */
+  private static IOException unwrapped(Throwable failure) {
+    return failure.getCause() instanceof IOException cause ? cause : new IOException(failure);
+  }
+}

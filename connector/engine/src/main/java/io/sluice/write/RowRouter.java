@@ -1,0 +1,87 @@
+package io.sluice.write;
+
+import io.sluice.datafile.NewFile;
+import io.sluice.datafile.TaskOutput;
+import io.sluice.quality.RuleEvaluator;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+
+/** The row path: each row of a task is judged once, and every sink follows that one verdict. */
+public final class RowRouter implements AutoCloseable {
+  private final String writeId;
+  private final RuleEvaluator rules;
+  private final List<TaskOutput> outputs;
+  private final TaskOutput[] forAll;
+  private final TaskOutput[] forKept;
+  private final TaskOutput[] forRejected;
+  private final TaskOutput[] forNotKept;
+  private final GenericInternalRow reasons = new GenericInternalRow(1);
+  private final JoinedRow withReasons = new JoinedRow();
+  private long rowsIn;
+  private long kept;
+  private long rejected;
+
+  RowRouter(TaskPlan plan, int partition, String attempt) {
+    this.writeId = plan.writeId();
+    this.rules = plan.rules().open(partition);
+    this.outputs =
+        plan.outlets().stream().map(outlet -> outlet.files().open(partition, attempt)).toList();
+    this.forAll = select(plan, outputs, TaskPlan.Rows.ALL);
+    this.forKept = select(plan, outputs, TaskPlan.Rows.KEPT);
+    this.forRejected = select(plan, outputs, TaskPlan.Rows.REJECTED);
+    this.forNotKept = select(plan, outputs, TaskPlan.Rows.NOT_KEPT);
+    RunningTasks.enter(writeId);
+  }
+
+  public void route(InternalRow row) throws IOException {
+    rowsIn++;
+    RuleEvaluator.Verdict verdict = rules.evaluate(row);
+    write(forAll, row);
+    if (verdict == RuleEvaluator.Verdict.KEEP) {
+      kept++;
+      write(forKept, row);
+      return;
+    }
+    write(forNotKept, row);
+    if (verdict == RuleEvaluator.Verdict.QUARANTINE) {
+      rejected++;
+      reasons.update(0, rules.brokenRules());
+      write(forRejected, withReasons.apply(row, reasons));
+    }
+  }
+
+  public TaskReport finish() throws IOException {
+    List<List<NewFile>> files = new ArrayList<>();
+    for (TaskOutput output : outputs) {
+      files.add(output.finish());
+    }
+    return new TaskReport(rowsIn, kept, rejected, files, rules.tallies());
+  }
+
+  public void abort() {
+    outputs.forEach(TaskOutput::abort);
+  }
+
+  @Override
+  public void close() {
+    RunningTasks.leave(writeId);
+  }
+
+  private static void write(TaskOutput[] outputs, InternalRow row) throws IOException {
+    for (TaskOutput output : outputs) {
+      output.write(row);
+    }
+  }
+
+  private static TaskOutput[] select(TaskPlan plan, List<TaskOutput> outputs, TaskPlan.Rows rows) {
+    return IntStream.range(0, outputs.size())
+        .filter(index -> plan.outlets().get(index).rows() == rows)
+        .mapToObj(outputs::get)
+        .toArray(TaskOutput[]::new);
+  }
+}

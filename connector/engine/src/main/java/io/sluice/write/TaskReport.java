@@ -1,0 +1,15 @@
+package io.sluice.write;
+
+import io.sluice.datafile.NewFile;
+import io.sluice.quality.RuleTally;
+import java.io.Serializable;
+import java.util.List;
+
+/**
+ * What one successful task attempt did.
+ *
+ * @param files for each outlet of the plan
+ */
+public record TaskReport(
+    long rowsIn, long kept, long rejected, List<List<NewFile>> files, List<RuleTally> tallies)
+    implements Serializable {}

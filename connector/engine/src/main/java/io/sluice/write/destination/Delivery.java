@@ -1,0 +1,31 @@
+package io.sluice.write.destination;
+
+import io.sluice.api.MergeResult;
+import io.sluice.datafile.Staged;
+import io.sluice.storage.CommittedBy;
+import java.util.Optional;
+import org.apache.spark.sql.types.StructType;
+
+/** One sink's part of a planned write: its files, and the commit of them. */
+public interface Delivery {
+  Staged staged();
+
+  /** Takes the rows that the rules did not keep, for a sink that must know of them. */
+  default Optional<Staged> withheld() {
+    return Optional.empty();
+  }
+
+  /** After the commit, for a sink that merged. */
+  default Optional<MergeResult> merged() {
+    return Optional.empty();
+  }
+
+  /** The types in which the sink stores rows. */
+  StructType schema();
+
+  /** Refuses what the commit would, after whatever rivals have done since the plan. */
+  void check();
+
+  /** Commits the rejects and then the sink. Empty if a rival made this write a replay. */
+  Optional<CommittedBy> commit(Rejects rejects);
+}

@@ -1,0 +1,73 @@
+package io.sluice.write.destination;
+
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.Format;
+import io.sluice.spec.SinkKind;
+import io.sluice.spec.TargetSpec;
+import io.sluice.storage.CommittedBy;
+import io.sluice.storage.Marked;
+import io.sluice.storage.Place;
+import io.sluice.write.ownership.Owner;
+import io.sluice.write.ownership.Scope;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** One sink of a write, as it was when the write began. Opening it changes nothing. */
+public sealed interface Destination
+    permits TableDestination, FolderDestination, OutsideDestination {
+  static Destination open(Request request, Supplier<TargetSpec> staging) {
+    SinkKind kind = request.spec().kind();
+    if (kind instanceof SinkKind.Topic topic) {
+      return new KafkaDestination(request, topic.kafka(), staging);
+    }
+    return kind instanceof SinkKind.Custom
+        ? new WriterDestination(request, staging)
+        : stored(request);
+  }
+
+  /** The table or folder at the sink's path, whoever fills it. */
+  static Destination stored(Request request) {
+    return request.spec().target().format() == Format.DELTA
+        ? new TableDestination(request)
+        : new FolderDestination(request);
+  }
+
+  Request request();
+
+  /** Empty for a topic, and for a custom writer that has no path. */
+  Optional<Place> place();
+
+  /** How checkpoints and quarantines know a sink that has no place. */
+  default String name() {
+    return request().refusals().target();
+  }
+
+  Owner owner();
+
+  /** What the target had recorded. */
+  Marked state();
+
+  /** Refuses a mode that does not take an existing target. True if it leaves one alone. */
+  boolean isIgnored();
+
+  /** The scope that the options and the target's layout make of the one that was asked for. */
+  Scope narrow(Scope scope);
+
+  /** Checks the schema, and prepares the tasks' work. Changes nothing. */
+  Delivery plan(TargetInput input, Scope scope);
+
+  /** Refuses what {@link #reset} would. */
+  void checkReset();
+
+  /**
+   * Clears the sink's rows and markers. Unless that is a replay, the given step runs just before.
+   */
+  CommittedBy reset(Runnable before);
+
+  /** An earlier try committed, but may have died before it was through. */
+  default void completeReplay() {}
+
+  default boolean isReplay() {
+    return request().markers(owner()).isReplay(state());
+  }
+}

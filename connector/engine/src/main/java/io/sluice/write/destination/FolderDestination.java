@@ -1,0 +1,215 @@
+package io.sluice.write.destination;
+
+import io.sluice.datafile.Staged;
+import io.sluice.error.ErrorCode;
+import io.sluice.format.delta.table.ReadCheck;
+import io.sluice.format.files.FolderChange;
+import io.sluice.format.files.FolderFiles;
+import io.sluice.format.files.FolderRead;
+import io.sluice.format.files.FolderState;
+import io.sluice.format.files.FolderTarget;
+import io.sluice.schema.Redefinition;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.Layout;
+import io.sluice.storage.CommitTurn;
+import io.sluice.storage.CommittedBy;
+import io.sluice.storage.Marked;
+import io.sluice.storage.Place;
+import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.Owner;
+import io.sluice.write.ownership.Scope;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Function;
+import org.apache.spark.sql.types.StructType;
+
+/** A folder of plain files as a sink. */
+final class FolderDestination implements Destination {
+  private final Request request;
+  private final FolderTarget folder;
+  private final FolderState state;
+  private final Owner owner = new Owner.Sole();
+
+  FolderDestination(Request request) {
+    this.request = request;
+    this.folder = new FolderTarget(request.session(), request.spec().target());
+    this.state = folder.latest();
+    folder.checkLocation(state);
+  }
+
+  @Override
+  public Request request() {
+    return request;
+  }
+
+  @Override
+  public Optional<Place> place() {
+    return Optional.of(folder.place());
+  }
+
+  @Override
+  public Owner owner() {
+    return owner;
+  }
+
+  @Override
+  public Marked state() {
+    return state;
+  }
+
+  @Override
+  public boolean isIgnored() {
+    return isIgnored(state);
+  }
+
+  @Override
+  public Scope narrow(Scope scope) {
+    return request.narrow(
+        scope,
+        new Layout(folder.partitionColumns(state, scope instanceof Scope.Partitions), List.of()));
+  }
+
+  @Override
+  public Delivery plan(TargetInput input, Scope scope) {
+    if (scope instanceof Scope.Matching matching) {
+      throw request
+          .refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "plain files cannot be overwritten where " + matching.text(),
+              "Use format=delta, or partitionOverwriteMode=dynamic.");
+    }
+    boolean redefines = request.policy(scope, owner) != Redefinition.Policy.EVOLVE;
+    checkScope(scope);
+    FolderFiles staged =
+        folder.stage(
+            redefines
+                ? folder.defineAnew(input.schema())
+                : folder.defineAddition(state, input.schema()),
+            input);
+    Function<FolderState, Optional<FolderChange>> change =
+        latest -> change(latest, staged, scope, redefines);
+    return new Delivery() {
+      @Override
+      public Staged staged() {
+        return staged;
+      }
+
+      @Override
+      public StructType schema() {
+        return staged.definition().columns();
+      }
+
+      @Override
+      public void check() {
+        change(folder.latest(), staged, scope, redefines);
+      }
+
+      @Override
+      public Optional<CommittedBy> commit(Rejects rejects) {
+        AtomicBoolean isFirstTry = new AtomicBoolean(true);
+        return Optional.of(
+                folder.commit(
+                    Optional.of(staged),
+                    change.andThen(
+                        next -> {
+                          if (next.isPresent() && isFirstTry.getAndSet(false)) {
+                            rejects.commit();
+                          } else if (next.isPresent()) {
+                            rejects.commitAgainIfCleared();
+                          }
+                          return next;
+                        })))
+            .filter(committer -> committer != CommittedBy.NONE);
+      }
+    };
+  }
+
+  @Override
+  public void checkReset() {
+    folder.checkHoldsOnlyDataFiles();
+  }
+
+  @Override
+  public CommittedBy reset(Runnable before) {
+    if (state.version() < 0 && !folder.hasFiles() && request.drops(owner)) {
+      before.run();
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = folder.place().takeTurn()) {
+      CommittedBy committer = clear(before);
+      if (!request.drops(owner)) {
+        return committer;
+      }
+      folder.drop();
+    }
+    folder.removeEmptyFolder();
+    return CommittedBy.NONE;
+  }
+
+  private CommittedBy clear(Runnable before) {
+    Markers markers = request.markers(owner);
+    return folder.commit(
+        Optional.empty(),
+        latest -> {
+          if (markers.isReplay(latest)) {
+            return Optional.empty();
+          }
+          before.run();
+          return Optional.of(
+              new FolderChange(
+                  Optional.empty(),
+                  FolderChange.Removal.EVERYTHING,
+                  markers.afresh(latest),
+                  "",
+                  ""));
+        });
+  }
+
+  @Override
+  public void completeReplay() {
+    folder.finishLastCommit();
+  }
+
+  private boolean isIgnored(FolderState latest) {
+    return request.ignores(() -> latest.exists() || folder.hasFiles());
+  }
+
+  private void checkScope(Scope scope) {
+    if (!(scope instanceof Scope.Everything)) {
+      folder.checkAddable();
+    }
+    if (!(scope instanceof Scope.Append)) {
+      folder.checkHoldsOnlyDataFiles();
+    }
+  }
+
+  private Optional<FolderChange> change(
+      FolderState latest, FolderFiles staged, Scope scope, boolean redefines) {
+    Markers markers = request.markers(owner);
+    if (markers.isReplay(latest) || isIgnored(latest)) {
+      return Optional.empty();
+    }
+    folder.checkLocation(latest);
+    if (request.dependsOnReads(scope, staged)
+        && !folder
+            .place()
+            .get(() -> request.reads().folders().stream().allMatch(FolderRead::isCurrent))) {
+      throw ReadCheck.conflict(
+          request.refusals(), "added or removed files that it would read", null);
+    }
+    checkScope(scope);
+    FolderChange.Removal partly =
+        scope instanceof Scope.Partitions
+            ? FolderChange.Removal.FILLED_PARTITIONS
+            : FolderChange.Removal.NOTHING;
+    return Optional.of(
+        new FolderChange(
+            Optional.of(redefines ? staged.definition() : folder.defineWith(latest, staged)),
+            scope instanceof Scope.Everything ? FolderChange.Removal.EVERYTHING : partly,
+            request.markersToRecord(owner, latest),
+            "",
+            ""));
+  }
+}

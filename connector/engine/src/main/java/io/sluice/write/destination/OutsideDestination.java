@@ -1,0 +1,88 @@
+package io.sluice.write.destination;
+
+import io.sluice.datafile.ScratchFiles;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.TargetSpec;
+import io.sluice.storage.CommittedBy;
+import io.sluice.storage.Marked;
+import io.sluice.write.ownership.Owner;
+import io.sluice.write.ownership.Scope;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import org.apache.spark.sql.types.StructType;
+
+/** A sink that hands its staged rows to another system, and so knows nothing of what is stored. */
+public abstract sealed class OutsideDestination implements Destination
+    permits WriterDestination, KafkaDestination {
+  private final Request request;
+  private final Supplier<TargetSpec> staging;
+
+  private record Unknown() implements Marked {
+    @Override
+    public boolean exists() {
+      return false;
+    }
+
+    @Override
+    public long marker(String id) {
+      return -1;
+    }
+
+    @Override
+    public Map<String, Long> markers() {
+      return Map.of();
+    }
+  }
+
+  /** Commits the rejects, and then hands the rows over. */
+  interface Handover {
+    CommittedBy run(ScratchFiles staged, Rejects rejects);
+  }
+
+  private record Staging(ScratchFiles staged, StructType schema, Handover handover)
+      implements Delivery {
+    @Override
+    public void check() {}
+
+    @Override
+    public Optional<CommittedBy> commit(Rejects rejects) {
+      return Optional.of(handover.run(staged, rejects));
+    }
+  }
+
+  OutsideDestination(Request request, Supplier<TargetSpec> staging) {
+    this.request = request;
+    this.staging = staging;
+  }
+
+  @Override
+  public final Request request() {
+    return request;
+  }
+
+  @Override
+  public final Owner owner() {
+    return new Owner.Sole();
+  }
+
+  @Override
+  public final Marked state() {
+    return new Unknown();
+  }
+
+  @Override
+  public final boolean isIgnored() {
+    return false;
+  }
+
+  @Override
+  public final Scope narrow(Scope scope) {
+    return scope;
+  }
+
+  final Delivery deliver(TargetInput input, Handover handover) {
+    return new Staging(
+        new ScratchFiles(request.session(), staging.get(), input), input.schema(), handover);
+  }
+}

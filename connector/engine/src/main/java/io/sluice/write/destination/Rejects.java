@@ -1,0 +1,35 @@
+package io.sluice.write.destination;
+
+import io.sluice.datafile.Staged;
+import io.sluice.storage.CommittedBy;
+import java.util.Optional;
+
+/** The quarantine's part of a write. */
+public interface Rejects {
+  /** For a write that leaves the quarantine alone. */
+  Rejects NONE = () -> CommittedBy.NONE;
+
+  CommittedBy commit();
+
+  /**
+   * After the target lost a race: the winner may have been an overwrite that cleared these rejects.
+   */
+  default void commitAgainIfCleared() {
+    commit();
+  }
+
+  /**
+   * After the target's commit failed: removes the rejects that a repeat of the write would add once
+   * more.
+   *
+   * @return whether it did
+   */
+  default boolean takeBack() {
+    return false;
+  }
+
+  /** Empty if the write has no rejects to store, and at most clears earlier ones. */
+  default Optional<Staged> staged() {
+    return Optional.empty();
+  }
+}

@@ -1,0 +1,234 @@
+package io.sluice.write.destination;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.format.delta.table.RowSet;
+import io.sluice.format.delta.table.StagedFiles;
+import io.sluice.merge.state.StateFolder;
+import io.sluice.options.StoredOptions;
+import io.sluice.schema.Redefinition;
+import io.sluice.schema.TargetInput;
+import io.sluice.storage.CommitTurn;
+import io.sluice.storage.CommittedBy;
+import io.sluice.write.ownership.Boundary;
+import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.Owner;
+import io.sluice.write.ownership.Scope;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.types.StructType;
+
+/** A table's part of a write: its files, and the change that commits them. */
+final class TableDelivery implements Delivery {
+  private final Request request;
+  private final DeltaTarget target;
+  private final Owner plannedOwner;
+  private final Map<String, String> plannedOptions;
+  private final TargetInput input;
+  private final Scope scope;
+  private final Set<String> checked = new HashSet<>();
+  private final StagedFiles staged;
+  private final ReadChecks reads;
+
+  TableDelivery(
+      Request request,
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      Owner owner,
+      TargetInput offered,
+      Scope scope) {
+    this.request = request;
+    this.target = target;
+    this.plannedOwner = owner;
+    this.plannedOptions = Binding.storedIn(snapshot);
+    this.input = owner.mark(offered);
+    this.scope = scope;
+    this.reads = new ReadChecks(request, target);
+    List<Boundary> boundaries = new ArrayList<>(owner.boundaries(scope));
+    boundaries.forEach(boundary -> checked.add(boundary.problem()));
+    if (scope instanceof Scope.Matching matching) {
+      boundaries.add(Boundary.of(matching));
+    }
+    this.staged =
+        target.stage(
+            snapshot,
+            define(request, target, snapshot, owner, input.schema(), scope),
+            input,
+            compiler ->
+                boundaries.stream()
+                    .map(boundary -> boundary.compile(compiler, target.refusals()))
+                    .toList());
+  }
+
+  @Override
+  public StagedFiles staged() {
+    return staged;
+  }
+
+  @Override
+  public StructType schema() {
+    return staged.definition().schema();
+  }
+
+  @Override
+  public void check() {
+    change(target.latest());
+  }
+
+  @Override
+  public Optional<CommittedBy> commit(Rejects rejects) {
+    if (request.dependsOnReads(scope, staged)) {
+      check(); // It may have to read rivals' files, and others can commit meanwhile.
+    }
+    try (CommitTurn turn = target.takeTurn()) {
+      DeltaSnapshot snapshot = target.latest();
+      Optional<Change> first = change(snapshot);
+      if (first.isEmpty()) {
+        return Optional.empty();
+      }
+      rejects.commit();
+      Runnable deleteState =
+          scope instanceof Scope.Everything
+              ? request
+                  .markers(plannedOwner)
+                  .retirementOfMergeState(snapshot, new StateFolder(target, plannedOwner.id()))
+              : () -> {};
+      CommittedBy committer =
+          target.commit(
+              snapshot,
+              Optional.of(staged),
+              latest -> latest.equals(snapshot) ? first : afterLostRace(latest, rejects));
+      if (committer != CommittedBy.NONE) {
+        deleteState.run();
+      }
+      return Optional.of(committer)
+          .filter(by -> by != CommittedBy.NONE || staged.files().isEmpty());
+    }
+  }
+
+  /** The last write to commit the target must also be the last to have committed the quarantine. */
+  private Optional<Change> afterLostRace(DeltaSnapshot latest, Rejects rejects) {
+    Optional<Change> change = change(latest);
+    if (change.isPresent()) {
+      rejects.commitAgainIfCleared();
+    }
+    return change;
+  }
+
+  /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
+  Optional<Change> change(DeltaSnapshot snapshot) {
+    if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
+      return Optional.empty();
+    }
+    checkStoredOptions(snapshot);
+    Owner owner = ownerIn(snapshot, request, target, plannedOwner);
+    TableDefinition after = define(request, target, snapshot, owner, input.schema(), scope);
+    if (request.dependsOnReads(scope, staged)) {
+      reads.check(snapshot, owner, after);
+    }
+    for (Boundary boundary : owner.boundaries(scope)) {
+      if (checked.add(boundary.problem())) {
+        boundary.checkStaged(staged.read(), target.refusals());
+      }
+    }
+    Map<String, Long> markers = new HashMap<>(request.markersToRecord(plannedOwner, snapshot));
+    if (scope instanceof Scope.Everything) {
+      Markers own = request.markers(plannedOwner);
+      StateFolder state = new StateFolder(target, plannedOwner.id());
+      after = state.flagged(after, false);
+      markers.putAll(own.clearingMergeState(snapshot, state));
+      if (markers.isEmpty() && staged.files().isEmpty()) {
+        markers.putAll(own.clearingUnrecordedMergeState(snapshot, state));
+      }
+    }
+    return Optional.of(
+        new Change(
+            after,
+            removal(snapshot, owner, after),
+            markers,
+            owner.tags(),
+            request.history(scope, owner)));
+  }
+
+  /** The rows were judged by those that the table had when the write began. */
+  void checkStoredOptions(DeltaSnapshot snapshot) {
+    if (!Binding.storedIn(snapshot).equals(plannedOptions)
+        && !Binding.storedIn(snapshot).equals(StoredOptions.in(staged.definition().properties()))) {
+      throw changed(target, "its stored options");
+    }
+  }
+
+  /** The owner as of a later snapshot, which must still mark its rows the same way. */
+  static Owner ownerIn(DeltaSnapshot snapshot, Request request, DeltaTarget target, Owner planned) {
+    Owner owner =
+        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+    if (!owner.column().equals(planned.column())) {
+      throw changed(target, "its writer column");
+    }
+    return owner;
+  }
+
+  static TableDefinition define(
+      Request request,
+      DeltaTarget target,
+      DeltaSnapshot snapshot,
+      Owner owner,
+      StructType offered,
+      Scope scope) {
+    if (!(scope instanceof Scope.Append)) {
+      target.checkRemovable(snapshot);
+    }
+
+    Map<String, String> properties = new HashMap<>(owner.properties(offered));
+    if (request.spec().isQuarantine()) {
+      properties.putAll(QuarantineSources.registerDirectWrite(snapshot, target.refusals()));
+    }
+    return target.define(
+        snapshot,
+        offered,
+        new Redefinition(request.policy(scope, owner), owner.column(), properties));
+  }
+
+  private Optional<RowSet> removal(DeltaSnapshot snapshot, Owner owner, TableDefinition after) {
+    if (scope instanceof Scope.Append || !snapshot.exists()) {
+      return Optional.empty();
+    }
+    RowSet owned = owner.rows(after);
+    if (scope instanceof Scope.Matching matching) {
+      return Optional.of(
+          owned.and(RowSet.matching(request.session(), after, matching.condition())));
+    }
+    if (scope instanceof Scope.Partitions) {
+      if (!partitionColumns(after).equals(partitionColumns(staged.definition()))) {
+        throw changed(target, "its partitioning");
+      }
+      return Optional.of(
+          owned.and(RowSet.inPartitionsOf(request.session(), after, staged.files())));
+    }
+    return Optional.of(owned);
+  }
+
+  private static List<String> partitionColumns(TableDefinition table) {
+    return table.layout().partitionBy().stream()
+        .map(name -> table.physicalName(table.schema().apply(name)))
+        .toList();
+  }
+
+  private static PipelineException changed(DeltaTarget target, String what) {
+    return target
+        .refusals()
+        .of(
+            ErrorCode.TARGET_CHANGED,
+            "another writer changed %s while this write ran".formatted(what),
+            "Write again.");
+  }
+}

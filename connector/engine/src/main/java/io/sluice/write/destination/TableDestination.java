@@ -1,0 +1,88 @@
+package io.sluice.write.destination;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.Layout;
+import io.sluice.storage.CommittedBy;
+import io.sluice.storage.Marked;
+import io.sluice.storage.Place;
+import io.sluice.write.ownership.Owner;
+import io.sluice.write.ownership.Scope;
+import java.util.Optional;
+
+/** A Delta table as a sink. */
+public final class TableDestination implements Destination {
+  private final Request request;
+  private final DeltaTarget target;
+  private final DeltaSnapshot snapshot;
+  private final Owner owner;
+
+  /** Reads the table's log, and refuses a write that may not touch it. */
+  TableDestination(Request request) {
+    this.request = request;
+    this.target = new DeltaTarget(request.session(), request.spec().target());
+    this.snapshot = request.snapshot().orElseGet(target::latest);
+    target.checkLocation(snapshot);
+    this.owner = Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+  }
+
+  @Override
+  public Request request() {
+    return request;
+  }
+
+  @Override
+  public Optional<Place> place() {
+    return Optional.of(target.place());
+  }
+
+  @Override
+  public Owner owner() {
+    return owner;
+  }
+
+  @Override
+  public Marked state() {
+    return snapshot;
+  }
+
+  @Override
+  public boolean isIgnored() {
+    return request.ignores(snapshot::exists);
+  }
+
+  @Override
+  public Delivery plan(TargetInput input, Scope scope) {
+    if (request.spec().merge().isEmpty()) {
+      return new TableDelivery(request, target, snapshot, owner, input, scope);
+    }
+    if (scope instanceof Scope.Matching || scope instanceof Scope.Partitions) {
+      throw target
+          .refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "it takes change events, but the write overwrites some of its rows",
+              "Send the changes as events, or overwrite the whole table.");
+    }
+    return new MergeDelivery(request, target, snapshot, owner, input.rowSchema(), scope);
+  }
+
+  @Override
+  public Scope narrow(Scope scope) {
+    return request.narrow(
+        scope, snapshot.definition().map(TableDefinition::layout).orElse(Layout.NONE));
+  }
+
+  @Override
+  public void checkReset() {
+    new TableReset(request, target, owner).check(snapshot);
+  }
+
+  @Override
+  public CommittedBy reset(Runnable before) {
+    return new TableReset(request, target, owner).run(before);
+  }
+}

@@ -1,0 +1,246 @@
+package io.sluice.write.quarantine;
+
+import io.sluice.datafile.NewFile;
+import io.sluice.datafile.Staged;
+import io.sluice.error.ErrorCode;
+import io.sluice.format.files.FolderChange;
+import io.sluice.format.files.FolderDefinition;
+import io.sluice.format.files.FolderFiles;
+import io.sluice.format.files.FolderRemoval;
+import io.sluice.format.files.FolderState;
+import io.sluice.format.files.FolderTarget;
+import io.sluice.schema.TargetInput;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.TargetSpec;
+import io.sluice.storage.CommitTurn;
+import io.sluice.storage.CommittedBy;
+import io.sluice.storage.Place;
+import io.sluice.write.destination.Destination;
+import io.sluice.write.destination.Rejects;
+import io.sluice.write.destination.Request;
+import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.Scope;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
+final class FolderQuarantine implements Quarantine {
+  private final Request request;
+  private final FolderTarget folder;
+  private final String source;
+
+  FolderQuarantine(Destination sink, TargetSpec spec) {
+    this.request = sink.request();
+    this.folder = new FolderTarget(request.session(), spec);
+    this.source = Quarantine.nameOf(sink, folder.place());
+  }
+
+  @Override
+  public Place place() {
+    return folder.place();
+  }
+
+  @Override
+  public Rejects plan(
+      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial) {
+    boolean replaces = sinkScope instanceof Scope.Everything;
+    FolderState planned = folder.latest();
+    checkOwn(planned);
+    FolderFiles staged =
+        folder.stage(
+            replaces
+                ? folder.defineAnew(rejected.schema())
+                : folder.defineAddition(planned, rejected.schema()),
+            rejected);
+    return new Rejects() {
+      @Override
+      public CommittedBy commit() {
+        if (partial.isPresent()) {
+          return replace(
+              staged.files().isEmpty() ? partial.get().part() : partial.get().part(staged::read),
+              staged);
+        }
+        return folder.commit(Optional.of(staged), state -> change(state, staged, replaces));
+      }
+
+      @Override
+      public boolean takeBack() {
+        if (!(sinkScope instanceof Scope.Append)
+            || request.transaction().isPresent()
+            || staged.files().isEmpty()) {
+          return false;
+        }
+        List<String> own = staged.files().stream().map(NewFile::path).toList();
+        folder.commit(
+            Optional.empty(),
+            state ->
+                Optional.of(
+                    new FolderChange(
+                        Optional.ofNullable(state.definition()),
+                        FolderChange.Removal.NAMED_FILES,
+                        own,
+                        Map.of(),
+                        source,
+                        "")));
+        return true;
+      }
+
+      /** Its files have left their staging folder, so they cannot be committed twice. */
+      @Override
+      public void commitAgainIfCleared() {}
+
+      @Override
+      public Optional<Staged> staged() {
+        return Optional.of(staged);
+      }
+    };
+  }
+
+  @Override
+  public Optional<KeptRejects.Store> store() {
+    return request
+        .spec()
+        .quarantine()
+        .filter(spec -> isFedBySink(folder.latest()))
+        .map(spec -> new KeptRejects.Store(spec, new Sharing.Unshared(), Optional.empty()));
+  }
+
+  @Override
+  public void checkClear(boolean drops) {
+    if (isFedBySink(folder.latest())) {
+      folder.checkHoldsOnlyDataFiles();
+    }
+  }
+
+  @Override
+  public CommittedBy clear() {
+    return !isFedBySink(folder.latest())
+        ? CommittedBy.NONE
+        : folder.commit(
+            Optional.empty(),
+            state ->
+                Optional.of(
+                    new FolderChange(
+                        Optional.ofNullable(state.definition()),
+                        FolderChange.Removal.EVERYTHING,
+                        markers().withoutOwn().afresh(state),
+                        source,
+                        "")));
+  }
+
+  @Override
+  public CommittedBy clear(PartialOverwrite partial) {
+    FolderState state = folder.latest();
+    FolderDefinition definition = state.definition();
+    if (definition == null || !isFedBySink(state)) {
+      return CommittedBy.NONE;
+    }
+    // For the rejects of other parts that share a file with this one's.
+    FolderFiles staged =
+        folder.stage(
+            folder.defineAddition(state, definition.columns()),
+            TargetInput.of(definition.columns()));
+    try {
+      return replace(partial.part(), staged);
+    } finally {
+      staged.release();
+    }
+  }
+
+  @Override
+  public CommittedBy drop() {
+    if (!isFedBySink(folder.latest())) {
+      return CommittedBy.NONE;
+    }
+    try (CommitTurn turn = place().takeTurn()) {
+      clear();
+      folder.drop();
+    }
+    folder.removeEmptyFolder();
+    return CommittedBy.FILES;
+  }
+
+  /** Puts the staged rejects in the place of the part's earlier ones. */
+  private CommittedBy replace(OverwrittenPart part, FolderFiles staged) {
+    List<NewFile> rejects = staged.files();
+    Map<String, Long> ids = new HashMap<>(markers().own());
+    ids.putAll(part.marker(markers()));
+    return folder.commit(
+        Optional.of(staged),
+        state -> {
+          checkOwn(state);
+          FolderDefinition before = state.definition();
+          Optional<FolderDefinition> after = Optional.of(folder.defineWith(state, staged));
+          if (before == null) {
+            staged.written(rejects);
+            return Optional.of(
+                new FolderChange(
+                    after, FolderChange.Removal.NOTHING, ids, source, markers().name()));
+          }
+          FolderRemoval removal =
+              new FolderRemoval(folder, before, part.rejects(before.columns(), state, markers()));
+          if (rejects.isEmpty() && removal.files().isEmpty()) {
+            return Optional.empty();
+          }
+          staged.written(
+              Stream.concat(rejects.stream(), removal.copyKeptRows(staged).stream()).toList());
+          // Under no transaction's name, so that no retry of an append takes the copies for its
+          // own.
+          return Optional.of(
+              new FolderChange(
+                  after,
+                  removal.takesEveryFile()
+                      ? FolderChange.Removal.EVERYTHING
+                      : FolderChange.Removal.NAMED_FILES,
+                  removal.files(),
+                  ids,
+                  source,
+                  ""));
+        });
+  }
+
+  /** A retry replaces the rejects of a try that failed later on, as it does in a table. */
+  private Optional<FolderChange> change(FolderState state, FolderFiles staged, boolean replaces) {
+    checkOwn(state);
+    Markers markers = markers();
+    boolean isRetry = markers.isReplay(state);
+    if (!replaces
+        && (isRetry
+            ? !state.transaction().equals(markers.name())
+            : staged.files().isEmpty() && state.exists())) {
+      return Optional.empty();
+    }
+    FolderChange.Removal earlierTry =
+        isRetry ? FolderChange.Removal.LAST_COMMIT : FolderChange.Removal.NOTHING;
+    return Optional.of(
+        new FolderChange(
+            Optional.of(replaces ? staged.definition() : folder.defineWith(state, staged)),
+            replaces ? FolderChange.Removal.EVERYTHING : earlierTry,
+            replaces ? markers.afresh(state) : markers.own(),
+            source,
+            markers.name()));
+  }
+
+  private Markers markers() {
+    return Markers.of(List.of(), request.transaction());
+  }
+
+  private boolean isFedBySink(FolderState state) {
+    return state.rejectsOf().equals(source);
+  }
+
+  private void checkOwn(FolderState state) {
+    folder.checkLocation(state);
+    if (!isFedBySink(state) && (state.exists() || folder.hasFiles())) {
+      throw place()
+          .refusals()
+          .of(
+              ErrorCode.QUARANTINE_CONFLICT,
+              "it would be a quarantine, but it holds other rows",
+              "Set quarantine.path to a folder of its own.");
+    }
+  }
+}

@@ -1,0 +1,59 @@
+package io.sluice.ingest.json;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.sluice.ingest.schema.FileScan;
+import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RowReader;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.ingest.text.SavedText;
+import io.sluice.ingest.text.TextLines;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import org.apache.hadoop.conf.Configuration;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a JSON or XML file. */
+public final class JsonRows implements RowReader, ObjectRecords.Visitor {
+  private final ObjectRecords records;
+  private final JsonValues converter;
+  private final Misfits misfits;
+  private @Nullable Object[] row = new Object[0];
+
+  public JsonRows(
+      FileScan scan,
+      boolean[] isNeeded,
+      FilePiece piece,
+      Configuration configuration,
+      Misfits misfits)
+      throws IOException {
+    this.misfits = misfits;
+    converter = new JsonValues(scan, isNeeded, misfits);
+    SavedText text = new SavedText(piece.file(), configuration, scan.options(), new HashSet<>());
+    records = ObjectRecords.of(text, piece, scan.options(), new HashSet<>());
+  }
+
+  @Override
+  public boolean next(@Nullable Object[] values) throws IOException {
+    row = values;
+    return records.next(this);
+  }
+
+  @Override
+  public void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException {
+    misfits.at(line);
+    converter.fill(parser, row);
+  }
+
+  @Override
+  public void malformed(String text, String reason, TextLines.@Nullable Line line) {
+    Arrays.fill(row, null);
+    misfits.at(line);
+    misfits.malformed(text, reason, "Correct it");
+  }
+
+  @Override
+  public void close() throws IOException {
+    records.close();
+  }
+}

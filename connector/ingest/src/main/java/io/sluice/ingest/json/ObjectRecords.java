@@ -1,0 +1,35 @@
+package io.sluice.ingest.json;
+
+import com.fasterxml.jackson.core.JsonParser;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.ingest.text.SavedText;
+import io.sluice.ingest.text.TextLines;
+import io.sluice.spec.FileOptions;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The records of one piece of a JSON or XML file, each as a JSON object. */
+public sealed interface ObjectRecords extends Closeable permits JsonRecords, XmlRecords {
+  /** So many characters may be rescued as one record. */
+  int LONGEST_REST = 16 << 20;
+
+  /** Takes one record. It hears of a malformed one even after it has begun to read that. */
+  interface Visitor {
+    /** The parser stands on the object's start, and must be left on its end. */
+    void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException;
+
+    void malformed(String text, String reason, TextLines.@Nullable Line line);
+  }
+
+  static ObjectRecords of(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
+      throws IOException {
+    return options.format().equals("xml")
+        ? new XmlRecords(text, piece, options, notes)
+        : new JsonRecords(text, piece, options, notes);
+  }
+
+  /** False at the end. */
+  boolean next(Visitor visitor) throws IOException;
+}

@@ -1,0 +1,9 @@
+/**
+ * Reads JSON and XML files.
+ *
+ * <p>Of its module it may use {@code ingest.schema} and {@code ingest.text}.
+ */
+@NullMarked
+package io.sluice.ingest.json;
+
+import org.jspecify.annotations.NullMarked;

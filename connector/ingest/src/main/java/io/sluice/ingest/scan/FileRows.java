@@ -1,0 +1,163 @@
+package io.sluice.ingest.scan;
+
+import io.sluice.ingest.csv.CsvRows;
+import io.sluice.ingest.json.JsonRows;
+import io.sluice.ingest.schema.FileScan;
+import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RowReader;
+import io.sluice.ingest.schema.TextRows;
+import io.sluice.ingest.schema.TextValues;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.ingest.text.SavedText;
+import io.sluice.name.ColumnNames;
+import io.sluice.spec.FileOptions;
+import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Iterator;
+import java.util.List;
+import java.util.NoSuchElementException;
+import java.util.concurrent.atomic.AtomicReference;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.TaskContext;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.util.TaskCompletionListener;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of one piece of a file, with the values of its folders and what was rescued. */
+final class FileRows implements Iterator<InternalRow> {
+  private final FileScan scan;
+  private final int[] wanted;
+  private final Path file;
+  private final Misfits misfits;
+  private final int rescuedPosition;
+  private final @Nullable Object[] values;
+  private final List<FolderValue> folderValues = new ArrayList<>();
+
+  /** The task keeps only this until it ends, so that a finished file's buffers are freed. */
+  private final AtomicReference<@Nullable RowReader> reader = new AtomicReference<>();
+
+  private boolean isFilled;
+
+  /** The value is null if the text does not fit the column. */
+  private record FolderValue(int position, String text, @Nullable Object value) {}
+
+  FileRows(
+      FileScan scan,
+      int[] wanted,
+      boolean[] isNeeded,
+      PartitionedFile part,
+      Configuration configuration,
+      TypedFiles typed) {
+    this.scan = scan;
+    this.wanted = wanted;
+    file = part.toPath();
+    misfits = new Misfits(scan, file, configuration);
+    rescuedPosition = scan.rescuedPosition();
+    values = new Object[scan.schema().size()];
+    if (!scan.landing().folderColumns().isEmpty()) {
+      scan.landing().folderValues(file).forEach(this::addFolderValue);
+    }
+    FilePiece piece =
+        new FilePiece(file, part.start(), part.start() + part.length(), part.fileSize());
+    try {
+      reader.set(
+          switch (scan.options().format()) {
+            case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, misfits);
+            case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
+            case "text" -> new TextRows(scan.options(), piece, configuration);
+            default -> typed.open(scan, isNeeded, part, misfits);
+          });
+    } catch (IOException failure) {
+      throw failed(failure);
+    }
+    closeWithTask(reader);
+  }
+
+  private static void closeWithTask(AtomicReference<@Nullable RowReader> reader) {
+    TaskContext.get()
+        .addTaskCompletionListener(
+            (TaskCompletionListener) task -> IOUtils.closeQuietly(reader.getAndSet(null)));
+  }
+
+  private void addFolderValue(String name, String text) {
+    Integer position = scan.positions().get(ColumnNames.key(name));
+    if (position != null
+        && !text.isEmpty()
+        && scan.landing().folderColumns().stream().anyMatch(name::equalsIgnoreCase)) {
+      Object value;
+      try {
+        value =
+            new TextValues(new FileOptions("csv", scan.options().only("timezone")))
+                .converter(scan.typeOf(position))
+                .apply(text);
+      } catch (RuntimeException misfit) {
+        value = null;
+      }
+      folderValues.add(new FolderValue(position, text, value));
+    }
+  }
+
+  @Override
+  public boolean hasNext() {
+    try {
+      for (RowReader open = reader.get(); !isFilled && open != null; open = reader.get()) {
+        Arrays.fill(values, null);
+        if (open.next(values)) {
+          addFolderValues();
+          isFilled = !misfits.isDropped();
+        } else {
+          reader.set(null);
+          open.close();
+        }
+      }
+      return isFilled;
+    } catch (IOException failure) {
+      throw failed(failure);
+    }
+  }
+
+  /** The file's own value wins; the folder's can still be read from the file's path. */
+  private void addFolderValues() {
+    for (FolderValue folder : folderValues) {
+      if (values[folder.position()] == null) {
+        values[folder.position()] = folder.value();
+        if (folder.value() == null) {
+          misfits.value(
+              scan.schema().fieldNames()[folder.position()],
+              Misfits.json(folder.text()),
+              scan.typeOf(folder.position()));
+        }
+      }
+    }
+  }
+
+  @Override
+  public InternalRow next() {
+    if (!hasNext()) {
+      throw new NoSuchElementException();
+    }
+    isFilled = false;
+    if (rescuedPosition >= 0) {
+      values[rescuedPosition] = misfits.rescued();
+    }
+    @Nullable Object[] row = new Object[wanted.length];
+    for (int index = 0; index < wanted.length; index++) {
+      row[index] = values[wanted[index]];
+    }
+    return new GenericInternalRow(row);
+  }
+
+  /** Unwrapped, since Spark tells a missing file by the exception's class. */
+  private RuntimeException failed(IOException failure) {
+    return failure instanceof CharacterCodingException
+        ? SavedText.wrongEncoding(file)
+        : ExceptionUtils.asRuntimeException(failure);
+  }
+}

@@ -1,0 +1,189 @@
+package io.sluice.ingest.scan;
+
+import io.sluice.catalyst.Serialized;
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.PipelineException;
+import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.Shape;
+import io.sluice.ingest.schema.TextValues;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.interop.Unchecked;
+import io.sluice.spec.FileOptions;
+import java.io.FileNotFoundException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+
+/**
+ * What files hold, and how they were saved.
+ *
+ * @param hasRows known only where the rows were read
+ * @param detected sentences for the run's output
+ * @param doubts a sentence for each column, by key, that stayed text for want of an option
+ */
+public record FileSurvey(
+    StructType columns,
+    boolean hasRows,
+    List<String> detected,
+    Map<String, String> doubts,
+    List<TypedFiles.Group> groups) {
+  static final int MOST_FILES_ON_DRIVER = 32;
+  private static final long MOST_BYTES_ON_DRIVER = 1 << 20;
+
+  /** Without the doubts about columns whose types are settled. */
+  public FileSurvey beyond(StructType settled) {
+    Map<String, String> open = new LinkedHashMap<>(doubts);
+    open.keySet().removeAll(FileSchemas.keys(List.of(settled.fieldNames())));
+    return new FileSurvey(columns, hasRows, detected, open, groups);
+  }
+
+  /** How to look at a source's files. The expected columns are keys, and help to find a header. */
+  public record Surveyor(
+      SparkSession session, FileOptions options, Set<String> expected, DataType smallestInteger) {
+    public Surveyor expecting(StructType known) {
+      return known.isEmpty()
+          ? this
+          : new Surveyor(
+              session, options, FileSchemas.keys(List.of(known.fieldNames())), smallestInteger);
+    }
+
+    /** As little as the read needs when the schema is known. */
+    public FileSurvey glance(List<FileStatus> files) {
+      return TypedFiles.reads(options.format()) ? typed(files) : survey(inspect(files, false));
+    }
+
+    public FileSurvey infer(List<FileStatus> files) {
+      boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
+      return switch (options.format()) {
+        case "csv" -> survey(inspect(files, infersTypes));
+        case "json", "xml" -> survey(inspect(files, true));
+        default -> typed(files);
+      };
+    }
+
+    /** The columns of {@code name=value} folders. */
+    public StructType folderColumns(Landing landing, List<FileStatus> files, boolean infersTypes) {
+      FileOptions plain = new FileOptions("csv", options.only("timezone"));
+      TextValues values = new TextValues(plain);
+      Shape shape = new Shape("");
+      for (FileStatus file : files) {
+        landing
+            .folderValues(file.getPath())
+            .forEach(
+                (name, text) -> shape.field(name).addText(infersTypes ? text : "", values, ""));
+      }
+      return shape.toStruct(plain, smallestInteger);
+    }
+
+    private FileSurvey survey(Findings found) {
+      Shape shape =
+          options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
+      StructType columns =
+          shape.toStruct(
+              options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
+      return new FileSurvey(
+          columns,
+          found.hasRows || found.hasMalformed,
+          found.sentences(),
+          shape.doubts(),
+          List.of());
+    }
+
+    private Findings inspect(List<FileStatus> files, boolean readsRows) {
+      Configuration configuration = Sessions.hadoopConfiguration(session, options.values());
+      JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
+      long bytes = readsRows ? files.stream().mapToLong(FileStatus::getLen).sum() : 0;
+      long step =
+          readsRows
+              ? Math.min(128 << 20, Math.max(4 << 20, bytes / spark.defaultParallelism() + 1))
+              : Long.MAX_VALUE / 2;
+      List<FilePiece> pieces = new ArrayList<>();
+      for (FileStatus file : files) {
+        for (long start = 0; start < file.getLen(); start += step) {
+          pieces.add(new FilePiece(file.getPath(), start, start + step, file.getLen()));
+        }
+      }
+      FileOptions sent = options;
+      Set<String> names = Set.copyOf(expected);
+      if (pieces.size() <= MOST_FILES_ON_DRIVER && bytes <= MOST_BYTES_ON_DRIVER) {
+        return Unchecked.call(
+            () -> inspect(pieces.iterator(), sent, configuration, names, readsRows));
+      }
+      Broadcast<SerializableConfiguration> shared =
+          spark.broadcast(new SerializableConfiguration(configuration));
+      int tasks =
+          (int) Math.min(pieces.size(), Math.max(spark.defaultParallelism() * 2L, bytes / step));
+      List<byte[]> parts =
+          spark
+              .parallelize(pieces.stream().map(Serialized::bytesOf).toList(), tasks)
+              .mapPartitions(
+                  some -> {
+                    List<FilePiece> own = new ArrayList<>();
+                    some.forEachRemaining(piece -> own.add(Serialized.valueIn(piece)));
+                    return List.of(
+                            Serialized.bytesOf(
+                                inspect(
+                                    own.iterator(),
+                                    sent,
+                                    shared.value().value(),
+                                    names,
+                                    readsRows)))
+                        .iterator();
+                  })
+              .collect();
+      return merged(parts);
+    }
+
+    private static Findings inspect(
+        Iterator<FilePiece> pieces,
+        FileOptions options,
+        Configuration configuration,
+        Set<String> expected,
+        boolean readsRows)
+        throws IOException {
+      Findings found = new Findings(options);
+      while (pieces.hasNext()) {
+        try {
+          found.inspect(pieces.next(), configuration, expected, readsRows);
+        } catch (IOException | PipelineException unreadable) {
+          if (!options.isOn(
+              unreadable instanceof FileNotFoundException
+                  ? "ignoremissingfiles"
+                  : "ignorecorruptfiles")) {
+            throw unreadable;
+          }
+        }
+      }
+      return found;
+    }
+
+    private Findings merged(List<byte[]> parts) {
+      Findings all = new Findings(options);
+      parts.forEach(part -> all.addAll(Serialized.valueIn(part)));
+      return all;
+    }
+
+    private FileSurvey typed(List<FileStatus> files) {
+      List<TypedFiles.Group> groups = TypedFiles.groups(session, options, files);
+      StructType columns =
+          groups.stream()
+              .map(TypedFiles.Group::schema)
+              .reduce(new StructType(), FileSchemas::common);
+      return new FileSurvey(columns, !columns.isEmpty(), List.of(), Map.of(), groups);
+    }
+  }
+}

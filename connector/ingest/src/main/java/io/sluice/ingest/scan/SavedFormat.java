@@ -1,0 +1,169 @@
+package io.sluice.ingest.scan;
+
+import io.sluice.catalyst.Plans;
+import io.sluice.ingest.schema.FileScan;
+import io.sluice.interop.Scala;
+import io.sluice.spec.FileOptions;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.api.java.JavaSparkContext;
+import org.apache.spark.broadcast.Broadcast;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.FileIndex;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.InMemoryFileIndex;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
+import org.apache.spark.sql.execution.datasources.NoopCache$;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.sources.Filter;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.util.SerializableConfiguration;
+import scala.Function1;
+import scala.collection.immutable.Seq;
+import scala.jdk.javaapi.CollectionConverters;
+
+/**
+ * Lets Spark's file scan read each file as it was saved. Spark still lists, splits and schedules
+ * the files, and adds partition columns and {@code _metadata}.
+ */
+public final class SavedFormat extends ReadOnlyFormat {
+  private final FileScan scan;
+  private final Supplier<List<TypedFiles.Group>> groups;
+
+  private SavedFormat(FileScan scan, Supplier<List<TypedFiles.Group>> groups) {
+    this.scan = scan;
+    this.groups = groups;
+  }
+
+  /** The files that a frame of Spark's lists, with its partition columns. */
+  public static Dataset<Row> replacing(
+      Dataset<Row> listing, FileScan scan, List<TypedFiles.Group> groups) {
+    HadoopFsRelation listed = relationOf(listing);
+    return frame(
+        listing.sparkSession(),
+        listed.location(),
+        listed.partitionSchema(),
+        new SavedFormat(scan, () -> groups),
+        false);
+  }
+
+  /** Exactly these files, as far as they still exist. */
+  public static Dataset<Row> over(
+      SparkSession session, List<Path> files, FileScan scan, boolean isStreaming) {
+    Map<String, String> options = new HashMap<>(scan.options().values());
+    options.put(FileOptions.RECURSIVE, "true");
+    InMemoryFileIndex index =
+        new InMemoryFileIndex(
+            session,
+            Scala.seq(files),
+            Scala.map(options),
+            Scala.none(),
+            NoopCache$.MODULE$,
+            Scala.none(),
+            Scala.none());
+    SavedFormat format =
+        new SavedFormat(scan, () -> TypedFiles.groups(session, scan.options(), filesOf(index)));
+    return frame(session, index, new StructType(), format, isStreaming);
+  }
+
+  /** The files that a frame of Spark's would read. */
+  public static List<FileStatus> filesOf(Dataset<Row> listing) {
+    return filesOf(relationOf(listing).location());
+  }
+
+  private static List<FileStatus> filesOf(FileIndex index) {
+    return Scala.list(index.listFiles(Scala.seq(List.of()), Scala.seq(List.of()))).stream()
+        .flatMap(folder -> Scala.list(folder.files()).stream())
+        .map(file -> file.fileStatus())
+        .sorted(Comparator.comparing(FileStatus::getPath))
+        .toList();
+  }
+
+  private static HadoopFsRelation relationOf(Dataset<Row> listing) {
+    return (HadoopFsRelation) ((LogicalRelation) Plans.of(listing)).relation();
+  }
+
+  private static Dataset<Row> frame(
+      SparkSession session,
+      FileIndex index,
+      StructType partitions,
+      SavedFormat format,
+      boolean isStreaming) {
+    HadoopFsRelation relation =
+        new HadoopFsRelation(
+            index,
+            partitions,
+            format.scan.schema(),
+            Scala.none(),
+            format,
+            Scala.map(format.scan.options().values()),
+            session);
+    return Plans.frame(
+        session,
+        org.apache.spark.sql.execution.datasources.LogicalRelation$.MODULE$.apply(
+            relation, isStreaming));
+  }
+
+  @Override
+  public boolean isSplitable(
+      SparkSession session, scala.collection.immutable.Map<String, String> options, Path file) {
+    String format = scan.options().format();
+    // A compressed file that is split all the same is read whole by its first piece.
+    return TypedFiles.reads(format)
+        ? !format.equals("binaryfile")
+        : !format.equals("xml")
+            && !scan.options().isOn("multiline")
+            && !file.getName().matches("(?i).*\\.(gz|gzip|bz2|zstd?|lz4|snappy|deflate)");
+  }
+
+  @Override
+  public Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> buildReader(
+      SparkSession session,
+      StructType data,
+      StructType partitions,
+      StructType required,
+      Seq<Filter> filters,
+      scala.collection.immutable.Map<String, String> options,
+      Configuration configuration) {
+    int[] wanted =
+        Arrays.stream(required.fieldNames()).mapToInt(scan.schema()::fieldIndex).toArray();
+    boolean[] isNeeded = new boolean[scan.schema().size()];
+    // Which values are rescued, and which rows dropped, must not depend on what a query selects.
+    Arrays.fill(
+        isNeeded,
+        Arrays.stream(wanted).anyMatch(position -> position == scan.rescuedPosition())
+            || scan.options().is("mode", "dropmalformed"));
+    Arrays.stream(wanted).forEach(position -> isNeeded[position] = true);
+    TypedFiles typed =
+        TypedFiles.prepare(
+            session,
+            scan,
+            isNeeded,
+            TypedFiles.reads(scan.options().format()) ? groups.get() : List.of(),
+            configuration);
+    Broadcast<SerializableConfiguration> shared =
+        JavaSparkContext.fromSparkContext(session.sparkContext())
+            .broadcast(new SerializableConfiguration(configuration));
+    FileScan sent = scan;
+    return (Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> & Serializable)
+        file ->
+            CollectionConverters.asScala(
+                new FileRows(sent, wanted, isNeeded, file, shared.value().value(), typed));
+  }
+
+  @Override
+  public String toString() {
+    return scan.options().format();
+  }
+}

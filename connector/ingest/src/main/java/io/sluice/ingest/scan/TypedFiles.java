@@ -1,0 +1,177 @@
+package io.sluice.ingest.scan;
+
+import io.sluice.catalyst.Sessions;
+import io.sluice.ingest.schema.FileScan;
+import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RowReader;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.interop.Scala;
+import io.sluice.interop.Unchecked;
+import io.sluice.name.ColumnNames;
+import io.sluice.spec.FileOptions;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.execution.datasources.DataSource;
+import org.apache.spark.sql.execution.datasources.FileFormat;
+import org.apache.spark.sql.execution.datasources.PartitionedFile;
+import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import scala.Function1;
+
+/**
+ * Files that Spark's own formats read. Each is read with a schema that fits it, and only then are
+ * its rows fitted to the source's.
+ */
+public final class TypedFiles implements Serializable {
+  private static final long serialVersionUID = 1L;
+
+  /** Files that one schema reads without loss. */
+  public record Group(List<FileStatus> files, StructType schema) {}
+
+  private record Opener(
+      StructType schema, Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> rows)
+      implements Serializable {}
+
+  private final HashMap<String, Opener> byFile = new HashMap<>();
+
+  private TypedFiles() {}
+
+  static boolean reads(String format) {
+    return !List.of("csv", "json", "xml", "text").contains(format);
+  }
+
+  /** Empty files have no schema, and are in no group. */
+  static List<Group> groups(SparkSession session, FileOptions options, List<FileStatus> files) {
+    FileFormat format = lookUp(session, options.format());
+    List<FileStatus> filled = files.stream().filter(file -> file.getLen() > 0).toList();
+    Map<StructType, List<FileStatus>> bySchema = new LinkedHashMap<>();
+    // Merging takes a job, which costs more than a look at each of a few ORC files.
+    if (options.format().equals("orc") && filled.size() <= FileSurvey.MOST_FILES_ON_DRIVER) {
+      filled.forEach(
+          file ->
+              sort(session, format, options.with("mergeschema", "false"), List.of(file), bySchema));
+      if (bySchema.containsValue(filled)) {
+        return List.of(new Group(filled, bySchema.keySet().iterator().next()));
+      }
+      bySchema.clear();
+    }
+    // Avro looks at one file only, however many it is given.
+    for (List<FileStatus> some :
+        options.format().equals("avro")
+            ? filled.stream().map(List::of).toList()
+            : List.of(filled)) {
+      sort(session, format, options, some, bySchema);
+    }
+    return bySchema.entrySet().stream()
+        .map(each -> new Group(each.getValue(), each.getKey()))
+        .toList();
+  }
+
+  /** One job if the files' types agree; halves them until they do. */
+  private static void sort(
+      SparkSession session,
+      FileFormat format,
+      FileOptions options,
+      List<FileStatus> files,
+      Map<StructType, List<FileStatus>> bySchema) {
+    if (files.isEmpty()) {
+      return;
+    }
+    try {
+      Scala.optional(format.inferSchema(session, Scala.map(settings(options)), Scala.seq(files)))
+          .ifPresent(
+              schema ->
+                  bySchema
+                      .computeIfAbsent(schema.asNullable(), first -> new ArrayList<>())
+                      .addAll(files));
+    } catch (Exception failure) {
+      boolean typesDiffer =
+          ExceptionUtils.getThrowableList(failure).stream()
+              .anyMatch(cause -> String.valueOf(cause.getMessage()).contains("CANNOT_MERGE"));
+      if (files.size() == 1 || !typesDiffer) {
+        throw failure;
+      }
+      sort(session, format, options, files.subList(0, files.size() / 2), bySchema);
+      sort(session, format, options, files.subList(files.size() / 2, files.size()), bySchema);
+    }
+  }
+
+  private static Map<String, String> settings(FileOptions options) {
+    Map<String, String> settings = new HashMap<>(options.values());
+    settings.putIfAbsent("mergeschema", "true");
+    settings.put(FileFormat.OPTION_RETURNING_BATCH(), "false");
+    settings.remove("mode");
+    return settings;
+  }
+
+  private static FileFormat lookUp(SparkSession session, String name) {
+    return (FileFormat)
+        Unchecked.call(
+            () -> {
+              Object source =
+                  DataSource.lookupDataSource(name, Sessions.classic(session).sessionState().conf())
+                      .getConstructor()
+                      .newInstance();
+              return source instanceof FileDataSourceV2 newer
+                  ? newer.fallbackFileFormat().getConstructor().newInstance()
+                  : source;
+            });
+  }
+
+  static TypedFiles prepare(
+      SparkSession session,
+      FileScan scan,
+      boolean[] isNeeded,
+      List<Group> groups,
+      Configuration configuration) {
+    TypedFiles typed = new TypedFiles();
+    Map<String, Integer> positions = scan.positions();
+    for (Group group : groups) {
+      StructType read =
+          new StructType(
+              Arrays.stream(group.schema().fields())
+                  .filter(
+                      field -> {
+                        Integer position = positions.get(ColumnNames.key(field.name()));
+                        return position == null || isNeeded[position];
+                      })
+                  .toArray(StructField[]::new));
+      Opener opener =
+          new Opener(
+              read,
+              lookUp(session, scan.options().format())
+                  .buildReaderWithPartitionValues(
+                      session,
+                      group.schema(),
+                      new StructType(),
+                      read,
+                      Scala.seq(List.of()),
+                      Scala.map(settings(scan.options())),
+                      new Configuration(configuration)));
+      group.files().forEach(file -> typed.byFile.put(file.getPath().toString(), opener));
+    }
+    return typed;
+  }
+
+  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, Misfits misfits) {
+    Opener opener = byFile.get(file.toPath().toString());
+    if (opener == null) {
+      throw FilePiece.unreadable(
+          file.toPath(),
+          "its columns could not be read as " + scan.options().format(),
+          "Remove it, or leave it out with pathGlobFilter.");
+    }
+    return new TypedRows(scan, isNeeded, opener.schema(), opener.rows().apply(file), misfits);
+  }
+}

@@ -1,0 +1,10 @@
+/**
+ * Spark's file scan over these readers, and the survey that infers a schema from files.
+ *
+ * <p>Of its module it may use {@code ingest.csv}, {@code ingest.json}, {@code ingest.schema} and
+ * {@code ingest.text}.
+ */
+@NullMarked
+package io.sluice.ingest.scan;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,196 @@
+package io.sluice.run.command;
+
+import io.sluice.definition.node.Availability;
+import io.sluice.error.DefinitionException;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
+import io.sluice.run.RunSettings;
+import io.sluice.run.event.EventLog;
+import io.sluice.run.exec.Agenda;
+import io.sluice.run.exec.ContinuousRun;
+import io.sluice.run.exec.NodeReset;
+import io.sluice.run.exec.NodeRun;
+import io.sluice.run.exec.OrphanedWriters;
+import io.sluice.run.exec.Pass;
+import io.sluice.run.exec.RootFormats;
+import io.sluice.run.exec.Scheduler;
+import io.sluice.run.exec.Selection;
+import io.sluice.run.source.Failures;
+import io.sluice.run.state.NodeSessions;
+import io.sluice.run.state.RunLock;
+import io.sluice.run.state.RunState;
+import io.sluice.run.state.StopSignal;
+import io.sluice.run.update.Update;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.SparkSession;
+
+/** Runs or resets a pipeline, one update at a time. */
+public final class PipelineRunner {
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final StopSignal stop;
+
+  /** For one call of {@link #run} or {@link #reset}. */
+  public PipelineRunner(SparkSession session, PipelineSpec pipeline) {
+    this.session = session;
+    this.pipeline = pipeline;
+    this.stop = new StopSignal(session);
+  }
+
+  /** A node's failure is its outcome. An exception means that the run as a whole was refused. */
+  public RunResult run(RunOptions options) {
+    Set<String> selected = Selection.runnable(pipeline, options);
+    return update(
+        "run",
+        options,
+        update -> {
+          Agenda agenda =
+              Agenda.of(pipeline, update.state(), selected, update.options().isFullRefresh());
+          Availability.check(pipeline, agenda.nodes());
+          agenda.checkAllowed(session, pipeline);
+          update.listener().planned(agenda.nodes());
+          OrphanedWriters.report(update);
+          if (!agenda.refreshes().isEmpty()) {
+            update.events().reached("RESETTING", null);
+          }
+          update.events().reached("RUNNING", null);
+          List<NodeOutcome> outcomes = new Pass(update, agenda).run();
+          return update.options().isContinuous()
+              ? new ContinuousRun(update).follow(outcomes)
+              : outcomes;
+        });
+  }
+
+  /** The streams below keep their rows until a run finds them out of date. */
+  public RunResult reset(RunOptions options) {
+    Set<String> selected = Selection.of(pipeline, options.includingTests());
+    Map<String, Set<String>> fellows = Agenda.fellowFlows(pipeline);
+    for (int known = 0;
+        known < selected.size(); ) { // A flow's table goes with the other flows' rows in it.
+      known = selected.size();
+      List.copyOf(selected).forEach(name -> selected.addAll(fellows.getOrDefault(name, Set.of())));
+    }
+    return update(
+        "reset",
+        options,
+        update -> {
+          Agenda.of(pipeline, update.state(), selected, true).checkAllowed(session, pipeline);
+          List<String> names =
+              pipeline.graph().order().stream().filter(selected::contains).toList();
+          names.stream().map(pipeline::node).forEach(NodeReset::check);
+          update.listener().planned(names);
+          update.events().reached("RESETTING", null);
+          update.willRefresh(names);
+          return Scheduler.run(update, names, name -> NodeReset.run(update, pipeline.node(name)));
+        });
+  }
+
+  /** Judges the selected nodes' rejects again, and moves those that pass to their sinks. */
+  public RunResult replay(RunOptions options) {
+    if (RunSettings.of(options).isFullRefresh() || RunSettings.of(options).isContinuous()) {
+      throw new PipelineException(
+          ErrorCode.OPTION_CONFLICT,
+          "A replay can be neither a full refresh nor continuous.",
+          "Leave that option out.");
+    }
+    Selection.of(pipeline, options); // An unknown node is refused before an update is logged.
+    return update("replay", options, new Quarantines(session, pipeline)::replay);
+  }
+
+  /**
+   * One node alone, with what the caller gives it once it is known whether the node is refreshed.
+   * Streams below it are rebuilt when they next run.
+   */
+  public NodeOutcome execute(
+      NodeSpec node, RunOptions options, Function<Boolean, NodeRun.Task> task) {
+    return update(
+            "execute",
+            options,
+            update -> {
+              Agenda agenda =
+                  Agenda.of(
+                      pipeline,
+                      update.state(),
+                      Set.of(node.name()),
+                      update.options().isFullRefresh());
+              agenda.checkAllowed(session, pipeline);
+              Optional<String> refresh = agenda.refreshOf(node.name());
+              refresh.ifPresent(reason -> checkAlone(node, reason));
+              update.willRefresh(agenda.refreshes().keySet());
+              update.events().reached("RUNNING", null);
+              return Scheduler.run(
+                  update,
+                  List.of(node.name()),
+                  name -> {
+                    update.listener().started(name, refresh);
+                    return new NodeRun(update, node, task.apply(refresh.isPresent())).run();
+                  });
+            })
+        .nodes()
+        .get(0);
+  }
+
+  /** Each flow that was refreshed alone would take the others' rows away. */
+  private void checkAlone(NodeSpec node, String reason) {
+    if (Agenda.fellowFlows(pipeline).getOrDefault(node.name(), Set.of()).size() > 1) {
+      throw new PipelineException(
+          ErrorCode.OPTION_CONFLICT,
+          "Node '%s' would be rebuilt (%s), but it fills its table together with other flows."
+              .formatted(node.name(), reason),
+          "Run the pipeline with this node selected, which refreshes them all.");
+    }
+  }
+
+  /** From any thread. Streams finish their commits, and other jobs are cancelled. */
+  public void stop() {
+    stop.raise();
+  }
+
+  @SuppressWarnings("try") // The lock is only held.
+  private RunResult update(
+      String command, RunOptions options, Function<Update, List<NodeOutcome>> work) {
+    RootFormats.check(session, pipeline);
+    try (RunLock lock = RunLock.take(pipeline);
+        EventLog events =
+            new EventLog(
+                NodeSessions.open(session, pipeline),
+                pipeline,
+                loss -> RunSettings.of(options).listener().noticed(pipeline.name(), loss))) {
+      events.created(command, RunSettings.of(options));
+      FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
+      if (!command.equals("execute")) {
+        FileUtils.deleteQuietly(Update.executedRowsOf(pipeline).toFile());
+      }
+      try {
+        RunResult result =
+            new RunResult(
+                events.updateId(),
+                work.apply(
+                    new Update(session, pipeline, options, RunState.read(pipeline), stop, events)));
+        boolean hasFailed = result.nodes().stream().anyMatch(NodeOutcome.Failed.class::isInstance);
+        events.reached(hasFailed ? "FAILED" : stop.isRaised() ? "CANCELED" : "COMPLETED", null);
+        return result;
+      } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+        PipelineException error =
+            Failures.hide(
+                Failures.explain(
+                    failure, ErrorCode.QUERY_FAILED, "Remove the cause and run again."),
+                pipeline.secrets());
+        events.reached("FAILED", error);
+        throw failure instanceof DefinitionException located ? located : error;
+      } finally {
+        FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
+      }
+    }
+  }
+}

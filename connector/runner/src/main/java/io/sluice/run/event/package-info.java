@@ -1,0 +1,9 @@
+/**
+ * The event log: its writing, its journal and its reading.
+ *
+ * <p>Of its module it may use {@code run}, {@code run.source} and {@code run.step}.
+ */
+@NullMarked
+package io.sluice.run.event;
+
+import org.jspecify.annotations.NullMarked;

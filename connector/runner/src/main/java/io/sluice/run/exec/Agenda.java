@@ -1,0 +1,186 @@
+package io.sluice.run.exec;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.pipeline.Feed;
+import io.sluice.pipeline.NodeSink;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.state.NodeSessions;
+import io.sluice.run.state.RunState;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
+import io.sluice.write.TableUpkeep;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Which nodes a run takes, and which of them it rebuilds. It is settled before anything changes.
+ *
+ * @param nodes each after those that it needs
+ * @param refreshes for each node that is rebuilt, why
+ */
+public record Agenda(List<String> nodes, Map<String, String> refreshes) {
+  private static final String RESET_ALLOWED = "pipelines.reset.allowed";
+
+  /** A refresh reaches the streams below it, whether or not they are selected. */
+  public static Agenda of(
+      PipelineSpec pipeline, RunState state, Set<String> selected, boolean isFull) {
+    Map<String, String> refreshes = new LinkedHashMap<>();
+    Set<String> asked = new HashSet<>();
+    Map<String, Set<String>> fellows = fellowFlows(pipeline);
+    int known;
+    do { // A flow may bring in one that comes before it.
+      known = refreshes.size() + asked.size();
+      for (String name : pipeline.graph().order()) {
+        NodeSpec node = pipeline.node(name);
+        List<Feed> feeds = pipeline.lineageOf(name).feeds();
+        Optional<String> reason =
+            Optional.of(isFull ? "full refresh" : "finishing an earlier refresh")
+                .filter(
+                    why ->
+                        selected.contains(name)
+                            && (isFull || node.writes().stream().anyMatch(state::isPending)))
+                .or(
+                    () ->
+                        feeds.stream()
+                            .map(Feed::node)
+                            .filter(asked::contains)
+                            .findFirst()
+                            .map("%s is refreshed"::formatted))
+                .or(
+                    () ->
+                        fellows.getOrDefault(name, Set.of()).stream()
+                            .filter(other -> !other.equals(name) && refreshes.containsKey(other))
+                            .findFirst()
+                            .map("it fills one table with %s"::formatted));
+        if (reason.isPresent() && !node.writes().isEmpty()) {
+          asked.add(name);
+          refreshes.putIfAbsent(name, reason.get());
+        } else if (selected.contains(name)) {
+          Predicate<Feed> willBeReplaced =
+              feed ->
+                  refreshes.containsKey(feed.node())
+                      || (selected.contains(feed.node()) && overwrites(pipeline, state, feed));
+          outdated(node, feeds, state, willBeReplaced)
+              .ifPresent(why -> refreshes.putIfAbsent(name, why));
+        }
+      }
+    } while (known < refreshes.size() + asked.size());
+    return new Agenda(
+        pipeline.graph().order().stream()
+            .filter(name -> selected.contains(name) || refreshes.containsKey(name))
+            .toList(),
+        refreshes);
+  }
+
+  /** Refuses the run if it would clear a table that forbids it, or a newer Sluice's data. */
+  public void checkAllowed(SparkSession base, PipelineSpec pipeline) {
+    refreshes.forEach(
+        (name, reason) -> {
+          // The node's settings may be the only way to its storage.
+          SparkSession session = NodeSessions.open(base, pipeline, pipeline.node(name));
+          RootFormats.check(session, pipeline.node(name));
+          for (NodeSink sink : pipeline.node(name).sinks()) {
+            sink.targets().stream()
+                .filter(target -> forbidsReset(session, target))
+                .findFirst()
+                .ifPresent(
+                    target -> {
+                      throw new PipelineException(
+                          ErrorCode.RESET_FORBIDDEN,
+                          "%s: node '%s' would have to be rebuilt (%s), but its table %s has %s=false."
+                              .formatted(
+                                  sink.location(),
+                                  name,
+                                  reason,
+                                  pipeline.names().shown(target.path()),
+                                  RESET_ALLOWED),
+                          "Leave it and the nodes that it streams out with --select, or set the"
+                              + " property to true. Nothing was changed.");
+                    });
+          }
+        });
+  }
+
+  public Optional<String> refreshOf(String node) {
+    return Optional.ofNullable(refreshes.get(node));
+  }
+
+  /** For each node that is a flow, all the flows into its tables. */
+  public static Map<String, Set<String>> fellowFlows(PipelineSpec pipeline) {
+    Map<String, Set<String>> byTable = new HashMap<>();
+    pipeline
+        .nodes()
+        .forEach(
+            node ->
+                node.sinks()
+                    .forEach(
+                        sink ->
+                            sink.flowInto()
+                                .ifPresent(
+                                    table ->
+                                        byTable
+                                            .computeIfAbsent(table, first -> new TreeSet<>())
+                                            .add(node.name()))));
+    Map<String, Set<String>> byNode = new HashMap<>();
+    byTable
+        .values()
+        .forEach(
+            flows ->
+                flows.forEach(
+                    flow -> byNode.computeIfAbsent(flow, first -> new TreeSet<>()).addAll(flows)));
+    return byNode;
+  }
+
+  private static Optional<String> outdated(
+      NodeSpec node, List<Feed> feeds, RunState state, Predicate<Feed> willBeReplaced) {
+    for (Feed feed : feeds) {
+      for (NodeWrite write : node.writes()) {
+        if (state.follows(write, feed) && willBeReplaced.test(feed)) {
+          return Optional.of(feed.node() + " replaces its rows");
+        }
+        if (state.isBehind(write, feed)) {
+          return Optional.of(feed.node() + " has replaced its rows");
+        }
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static boolean overwrites(PipelineSpec pipeline, RunState state, Feed feed) {
+    return !feed.takesChanges()
+        && state.hasRun(feed.sink())
+        && pipeline.node(feed.node()).sinks().stream()
+            .anyMatch(sink -> sink.key().equals(feed.sink()) && sink.replacesRows());
+  }
+
+  /**
+   * The definition wins, since the write gives the table its properties. A table that is missing
+   * has nothing to lose.
+   */
+  private static boolean forbidsReset(SparkSession session, TargetSpec target) {
+    return target.format() == Format.DELTA
+        && new TableUpkeep(session, target)
+            .definition()
+            .flatMap(table -> valueIn(target.properties()).or(() -> valueIn(table.properties())))
+            .filter(value -> !value.strip().equalsIgnoreCase("true"))
+            .isPresent();
+  }
+
+  private static Optional<String> valueIn(Map<String, String> properties) {
+    return properties.entrySet().stream()
+        .filter(property -> property.getKey().equalsIgnoreCase(RESET_ALLOWED))
+        .map(Map.Entry::getValue)
+        .findFirst();
+  }
+}

@@ -1,0 +1,309 @@
+package io.sluice.run.exec;
+
+import io.sluice.catalyst.Catalogs;
+import io.sluice.catalyst.Sessions;
+import io.sluice.catalyst.SqlTexts;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.name.TableName;
+import io.sluice.pipeline.ExternalSource;
+import io.sluice.pipeline.FileSource;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.pipeline.Notice;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SourceSpec;
+import io.sluice.pipeline.SqlStep;
+import io.sluice.pipeline.Step;
+import io.sluice.quality.RuleFilters;
+import io.sluice.run.source.ExternalReader;
+import io.sluice.run.source.Failures;
+import io.sluice.run.source.FileSources;
+import io.sluice.run.source.Shaper;
+import io.sluice.run.source.SourceContext;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.state.StoredRows;
+import io.sluice.run.step.Intervals;
+import io.sluice.run.step.MethodSteps;
+import io.sluice.run.step.SqlScope;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * Builds the frames of a pipeline's nodes: what one is about to write, and what others see of it.
+ */
+public final class NodeFrames {
+  private final Map<String, Dataset<Row>> computed = new HashMap<>();
+  private final Set<String> computedForReader = new HashSet<>();
+  private final SparkSession session;
+  private final PipelineSpec pipeline;
+  private final Reading reading;
+  private final StoredRows stored;
+  private final Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns;
+
+  /**
+   * What the frames are for.
+   *
+   * @param mayStore false in a plan or a query, where a step's commands do not run either
+   * @param ofRun for some nodes, the rows that they got in this run
+   * @param planned what a plan expects a table to hold, by its path
+   */
+  public record Reading(
+      boolean mayStore,
+      Consumer<String> notices,
+      Map<String, Supplier<Dataset<Row>>> ofRun,
+      Map<String, StructType> planned) {
+    public static Reading only(Consumer<String> notices) {
+      return new Reading(false, notices, Map.of(), Map.of());
+    }
+  }
+
+  /**
+   * How one node is computed.
+   *
+   * @param asStream false to read all that its streams have, as a batch
+   * @param state what the names of its sources' state folders start with
+   * @param given frames in place of its inputs, or beside them
+   */
+  public record Request(
+      boolean asStream,
+      Optional<String> state,
+      Map<Step.Input, Dataset<Row>> given,
+      boolean appliesSteps) {
+    public static Request of(NodeSpec node, boolean asStream) {
+      return of(node.writes().stream().findFirst().flatMap(NodeWrite::checkpoint), asStream);
+    }
+
+    public static Request of(Optional<String> checkpoint, boolean asStream) {
+      return new Request(
+          asStream, checkpoint.map(folder -> folder + "/sources/sluice"), Map.of(), true);
+    }
+  }
+
+  public NodeFrames(SparkSession session, PipelineSpec pipeline, Reading reading) {
+    this(session, pipeline, reading, Optional.empty());
+  }
+
+  /** With stand-ins, every read is theirs, and no catalog is asked for a name. */
+  public NodeFrames(
+      SparkSession session,
+      PipelineSpec pipeline,
+      Reading reading,
+      Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns) {
+    this.standIns = standIns;
+    this.session = session;
+    this.pipeline = pipeline;
+    this.reading = reading;
+    this.stored = new StoredRows(session, pipeline, reading.planned());
+  }
+
+  /** The node's sources after its steps, before any rule. */
+  public Dataset<Row> compute(NodeSpec node, Request request) {
+    return Sessions.whileActive(session, () -> build(node, request));
+  }
+
+  private Dataset<Row> build(NodeSpec node, Request request) {
+    Notice reason = node.handling().unavailable().orElse(null);
+    if (reason != null) {
+      throw new NodeFailure(
+          reason.location(),
+          new PipelineException(
+              ErrorCode.UNSUPPORTED, reason.text(), "Leave out the nodes that need it."));
+    }
+    Map<Step.Input, Dataset<Row>> inputs = new HashMap<>(request.given());
+    Step.Input previous = new Step.Previous();
+    for (int index = 0; index < node.sources().size(); index++) {
+      SourceSpec source = node.sources().get(index);
+      Optional<Step.Input> name = source.name().map(Step.Source::new);
+      String position = "-" + index;
+      SourceContext context =
+          new SourceContext(
+              session,
+              request.asStream() && source.isStream(),
+              request.state().map(start -> start + position),
+              reading.mayStore(),
+              reading.notices());
+      List<Step.Input> keys = new ArrayList<>(name.stream().toList());
+      if (index == 0) {
+        keys.add(previous);
+      }
+      if (source.origin() instanceof SourceSpec.NodeOutput other) {
+        keys.add(new Step.Node(other.node()));
+      }
+      Optional<Dataset<Row>> given =
+          keys.stream().map(request.given()::get).filter(Objects::nonNull).findFirst();
+      Dataset<Row> rows =
+          NodeFailure.at(
+              source.location(),
+              ErrorCode.SOURCE_FAILED,
+              "Check this source; a relative path starts at the pipeline's folder.",
+              () ->
+                  Shaper.apply(
+                      source.shaping(),
+                      given.orElseGet(() -> read(node, source.origin(), context))));
+      if (index == 0) {
+        inputs.put(previous, rows);
+      }
+      name.ifPresent(input -> inputs.put(input, rows));
+    }
+    for (Step step : request.appliesSteps() ? node.steps() : List.<Step>of()) {
+      inputs.put(
+          previous,
+          NodeFailure.at(
+              step.location(),
+              ErrorCode.QUERY_FAILED,
+              "Correct the step.",
+              () -> apply(node, step, inputs, batch())));
+    }
+    return inputs.getOrDefault(previous, session.emptyDataFrame());
+  }
+
+  /** All that a node has stored in its first sink. With no sink, it is computed again. */
+  public Dataset<Row> output(NodeSpec node, boolean asStream) {
+    return read(
+        new SourceSpec.NodeOutput(node.name(), Map.of(), true),
+        new SourceContext(session, asStream, Optional.empty(), false, reading.notices()));
+  }
+
+  /** What a name in SQL stands for, in a query that is no part of a node. */
+  Dataset<Row> read(SourceSpec.Origin origin) {
+    return read(origin, batch());
+  }
+
+  /** Empty for a name that only Spark can know. */
+  Optional<SourceSpec.Origin> originOf(List<String> name, String reader) {
+    return pipeline
+        .names()
+        .find(name, reader)
+        .filter(
+            origin ->
+                standIns.isPresent()
+                    || !(origin instanceof SourceSpec.Table table)
+                    || stored.isInWarehouse(table)
+                    || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))
+                    || stored
+                        .catalogName(table)
+                        .filter(known -> !known.equals(TableName.of(name).toString()))
+                        .isPresent());
+  }
+
+  private SourceContext batch() {
+    return new SourceContext(session, false, Optional.empty(), false, reading.notices());
+  }
+
+  private Dataset<Row> read(NodeSpec node, SourceSpec.Origin origin, SourceContext context) {
+    return origin instanceof SourceSpec.Query query
+        ? apply(node, query.sql(), new HashMap<>(), context)
+        : read(origin, context);
+  }
+
+  private Dataset<Row> read(SourceSpec.Origin origin, SourceContext context) {
+    if (standIns.isPresent()) {
+      return standIns.get().apply(origin, context);
+    }
+    if (origin instanceof FileSource files) {
+      return FileSources.read(files, context);
+    }
+    if (origin instanceof ExternalSource external) {
+      return ExternalReader.read(external, context);
+    }
+    if (origin instanceof SourceSpec.SparkFiles files) {
+      return session.read().format(files.format()).load(files.path());
+    }
+    return Intervals.restored(
+        origin instanceof SourceSpec.Table table
+            ? stored.of(table, context.isStream())
+            : output((SourceSpec.NodeOutput) origin, context));
+  }
+
+  private Dataset<Row> output(SourceSpec.NodeOutput wanted, SourceContext context) {
+    NodeSpec node = pipeline.node(wanted.node());
+    Supplier<Dataset<Row>> ofRun = reading.ofRun().get(node.name());
+    if (ofRun != null && wanted.takesRowsOfRun() && !context.isStream()) {
+      return Sessions.moved(ofRun.get(), session);
+    }
+    if (node.primarySink().isPresent()) {
+      return stored.of(node.primarySink().get(), wanted.options(), context.isStream());
+    }
+    // Once, or a chain of such nodes that each read the last one twice would take for ever.
+    String key = context.isStream() + " " + node.name();
+    Dataset<Row> rows = computed.get(key);
+    if (rows == null) {
+      computedForReader.add(node.name());
+      Request request = new Request(context.isStream(), context.stateFolder(), Map.of(), true);
+      rows =
+          NodeFailure.at(
+              node.location(),
+              ErrorCode.QUERY_FAILED,
+              "Correct the node's expectations.",
+              () ->
+                  new RuleFilters(
+                          compute(node, request), node.rules(), Refusals.reading(node.name()))
+                      .passing());
+      computed.put(key, rows);
+    }
+    return rows.toDF(rows.columns());
+  }
+
+  /** The context is that of the tables which the SQL streams. */
+  private Dataset<Row> apply(
+      NodeSpec node, Step step, Map<Step.Input, Dataset<Row>> inputs, SourceContext streams) {
+    for (Step.Input input : step.inputs()) {
+      if (input instanceof Step.Node other && !inputs.containsKey(input)) {
+        inputs.put(input, read(new SourceSpec.NodeOutput(other.name(), Map.of(), false), batch()));
+      }
+    }
+    if (!(step instanceof SqlStep sql)) {
+      return MethodSteps.apply(session, step, input -> Objects.requireNonNull(inputs.get(input)));
+    }
+    try (SqlScope scope = new SqlScope(session)) {
+      step.inputs()
+          .forEach(
+              input -> scope.bind(input.placeholder(), Objects.requireNonNull(inputs.get(input))));
+      return scope.run(
+          sql.statements().stream()
+              .map(
+                  statement ->
+                      scope.resolve(
+                          statement,
+                          table -> originOf(table.name(), node.name()),
+                          (origin, isStream) -> read(origin, isStream ? streams : batch())))
+              .filter(statement -> mayRun(node, statement))
+              .toList());
+    } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+      Optional<String> missing = Failures.missingTable(failure);
+      if (missing.isEmpty()) {
+        throw failure;
+      }
+      throw new PipelineException(
+          ErrorCode.QUERY_FAILED,
+          "The step reads %s, which is no node or table.".formatted(missing.get()),
+          PipelineQuery.suggestion(pipeline, missing.get()),
+          failure);
+    }
+  }
+
+  /** A node that stores nothing has had its own turn, and must not write again for each reader. */
+  private boolean mayRun(NodeSpec node, String statement) {
+    boolean isOwnTurn = reading.mayStore() && !computedForReader.contains(node.name());
+    boolean mayRun = isOwnTurn || SqlTexts.staysInSession(session, statement);
+    if (!mayRun && !reading.mayStore()) {
+      reading.notices().accept("a statement that is no query runs only when its node writes");
+    }
+    return mayRun;
+  }
+}

@@ -1,0 +1,93 @@
+package io.sluice.run.exec;
+
+import io.sluice.PipelineSink;
+import io.sluice.Sluice;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.pipeline.NodeSink;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.repair.Replay;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.state.NodeSessions;
+import io.sluice.run.step.Discard;
+import io.sluice.run.update.Repeats;
+import io.sluice.run.update.Update;
+import io.sluice.run.update.WriteOptions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+
+/** Clears a node's sinks and checkpoints. Of a shared table, that is the node's own rows. */
+public final class NodeReset {
+  private NodeReset() {}
+
+  /** Refuses what could only be found halfway through. */
+  public static void check(NodeSpec node) {
+    for (NodeSink sink : node.sinks()) {
+      if (sink.spec().overwritesInPart()) {
+        throw new PipelineException(
+            ErrorCode.OPTION_CONFLICT,
+            "%s: node '%s' overwrites only some rows of its table, but a reset would remove all."
+                .formatted(sink.location(), node.name()),
+            "Leave it out with --select, or let it own its rows with shared.where. Nothing"
+                + " was changed.");
+      }
+    }
+  }
+
+  public static NodeOutcome run(Update update, NodeSpec node) {
+    long start = System.nanoTime();
+    update.listener().started(node.name(), Optional.of("reset"));
+    try {
+      return NodeFailure.at(
+          node.location(),
+          ErrorCode.STORAGE_FAILED,
+          "Remove the cause and reset again.",
+          () -> {
+            SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
+            Replay.finishEarlier(update, node);
+            node.writes().forEach(write -> clear(update, session, node, write));
+            new NodeViews(update.pipeline(), node).drop(session);
+            for (NodeSink sink : node.sinks()) {
+              if (!sink.spec().hasPath() && !Discard.isAt(sink)) {
+                update
+                    .listener()
+                    .noticed(
+                        node.name(), "what was sent to %s cannot be taken back".formatted(sink));
+              }
+            }
+            return new NodeOutcome.Done(
+                node.name(), List.of(), Duration.ofNanos(System.nanoTime() - start));
+          });
+    } catch (NodeFailure failure) {
+      return update.stop().isRaised()
+          ? new NodeOutcome.Stopped(node.name(), List.of())
+          : update.failed(node.name(), List.of(), failure);
+    }
+  }
+
+  /** The write must be pending, so that a later run finishes what this one does not. */
+  static void clear(Update update, SparkSession session, NodeSpec node, NodeWrite write) {
+    PipelineSink sink =
+        Sluice.sink(
+            session,
+            new WriteOptions(write).refreshing(true, update.options().resetMode()).toMap());
+    update.inTurn(
+        write,
+        clears -> {
+          update.state().willWrite(write, List.of());
+          if (write.checkpoint().isPresent()) {
+            sink.purgeCheckpoint();
+          }
+          if (clears && !write.first().spec().overwritesInPart()) {
+            sink.purgeTarget();
+          }
+          new Repeats(session, update.pipeline(), update.state()).forget(node, write);
+          update.state().cleared(write);
+          return clears;
+        });
+  }
+}

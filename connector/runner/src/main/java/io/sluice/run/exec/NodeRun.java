@@ -1,0 +1,138 @@
+package io.sluice.run.exec;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.repair.Replay;
+import io.sluice.run.source.Failures;
+import io.sluice.run.source.NoRowsYet;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.update.Update;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** Runs one node until it is done, or out of retries. */
+public final class NodeRun {
+
+  private static final int RERUNS_AFTER_CONFLICT = 5;
+
+  private final Update update;
+  private final NodeSpec node;
+  private final NodeContext context;
+  private final NodeStrategy strategy;
+  private int conflicts;
+  private boolean isComplete;
+
+  /**
+   * What is special about this time.
+   *
+   * @param handover where the rows are to be left for the nodes below
+   * @param ofRun what the nodes above have left
+   * @param waitingAbove a node above that has had no rows yet
+   * @param inputs changes how the node is computed
+   */
+  public record Task(
+      Optional<String> handover,
+      Map<String, Supplier<Dataset<Row>>> ofRun,
+      Optional<String> waitingAbove,
+      UnaryOperator<NodeFrames.Request> inputs,
+      boolean updatesMetadata) {
+    static final Task PLAIN =
+        new Task(Optional.empty(), Map.of(), Optional.empty(), UnaryOperator.identity(), true);
+  }
+
+  public NodeRun(Update update, NodeSpec node, Task task) {
+    this.update = update;
+    this.node = node;
+    this.context = new NodeContext(update, node, task);
+    this.strategy = NodeStrategy.of(context);
+  }
+
+  public NodeOutcome run() {
+    long start = System.nanoTime();
+    for (int failures = 1; ; failures++) {
+      try {
+        Optional<String> waitsFor = NodeContext.at(node.location(), this::attemptUntilCurrent);
+        if (waitsFor.isPresent()) {
+          return new NodeOutcome.Waiting(
+              node.name(), Failures.hide(waitsFor.get(), update.pipeline().secrets()));
+        }
+        if (!isComplete) {
+          return new NodeOutcome.Stopped(node.name(), strategy.results());
+        }
+        update.done(node.name());
+        return new NodeOutcome.Done(
+            node.name(), strategy.results(), Duration.ofNanos(System.nanoTime() - start));
+      } catch (NodeFailure failure) {
+        if (update.stop().isRaised()) {
+          return new NodeOutcome.Stopped(node.name(), strategy.results());
+        }
+        NodeOutcome.Failed failed = update.failed(node.name(), strategy.results(), failure);
+        if (failures > update.options().retries()) {
+          return failed;
+        }
+        Duration wait = update.options().waitAfter(failures);
+        update.listener().retrying(failed, wait);
+        if (!update.stop().sleep(wait)) {
+          return failed;
+        }
+      }
+    }
+  }
+
+  /**
+   * A node that reads its own target is computed again if a rival changed what it read. That is no
+   * retry, since nothing is wrong. It cannot be done once a batch's first write has had the rows.
+   */
+  private Optional<String> attemptUntilCurrent() {
+    while (true) {
+      try {
+        return attemptOrWait();
+      } catch (NodeFailure failure) {
+        if (failure.error().code() != ErrorCode.READ_CONFLICT
+            || !strategy.mayRecompute()
+            || update.stop().isRaised()
+            || ++conflicts > RERUNS_AFTER_CONFLICT) {
+          throw failure;
+        }
+        update
+            .listener()
+            .noticed(
+                node.name(),
+                "another writer changed what it read of its own target, so it runs again");
+      }
+    }
+  }
+
+  /** Gives the reason if the node has no rows yet. */
+  private Optional<String> attemptOrWait() {
+    SparkSession session = context.openSession();
+    // Its sources store their state in there before the sink has looked at it.
+    RootFormats.checkCheckpoints(session, node);
+    Replay.finishEarlier(update, node);
+    String reason;
+    try {
+      isComplete = strategy.attempt(session);
+      return Optional.empty();
+    } catch (NoRowsYet none) {
+      reason = String.valueOf(none.getMessage());
+    } catch (NodeFailure failure) {
+      Optional<String> above = context.task().waitingAbove();
+      if (above.isEmpty() || failure.error().code() != ErrorCode.TARGET_MISSING) {
+        throw failure;
+      }
+      reason = above.get() + " has no rows yet";
+    }
+    // A refresh of nothing leaves nothing.
+    node.writes().stream()
+        .filter(update.state()::isPending)
+        .forEach(write -> NodeReset.clear(update, session, node, write));
+    return Optional.of(reason);
+  }
+}

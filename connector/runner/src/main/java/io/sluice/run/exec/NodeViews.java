@@ -1,0 +1,187 @@
+package io.sluice.run.exec;
+
+import io.sluice.Sluice;
+import io.sluice.catalyst.Sessions;
+import io.sluice.catalyst.SqlTexts;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.expr.sql.SqlTables;
+import io.sluice.name.Names;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeView;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SourceSpec;
+import io.sluice.pipeline.SqlStep;
+import io.sluice.pipeline.Step;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.state.NodeSessions;
+import io.sluice.run.state.StoredRows;
+import io.sluice.spec.Sharing;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.SinkSpec;
+import io.sluice.write.TableUpkeep;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/** Defines a node's views, each by a write of its own. */
+record NodeViews(PipelineSpec pipeline, NodeSpec node) {
+  /** Virtual views go to the caller's session, where they outlast the run. */
+  void define(SparkSession caller, SparkSession own, Supplier<Dataset<Row>> output) {
+    for (NodeView view : node.views()) {
+      NodeFailure.at(
+          view.location(),
+          ErrorCode.QUERY_FAILED,
+          "Check the node's sources and steps.",
+          () -> {
+            if (view instanceof NodeView.Stored stored) {
+              String sql = definition(own);
+              Map<String, String> options = optionsOf(stored);
+              options.put(SinkOptions.VIEW_DEFINITION.key(), sql);
+              return Sluice.sink(own, options).write(SqlTexts.query(own, sql));
+            }
+            return Sluice.sink(
+                    caller, Map.of(SinkOptions.VIEW_NAME.key(), ((NodeView.Virtual) view).name()))
+                .write(Sessions.moved(output.get(), caller));
+          });
+    }
+  }
+
+  void drop(SparkSession own) {
+    for (NodeView view : node.views()) {
+      if (view instanceof NodeView.Stored stored) {
+        Sluice.sink(own, optionsOf(stored)).purge();
+      }
+    }
+  }
+
+  private Map<String, String> optionsOf(NodeView.Stored view) {
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    options.putAll(view.options());
+    options.put(
+        SinkOptions.TABLE_NAME.key(),
+        NodeSessions.nameInCatalog(pipeline, view.path()).orElseThrow());
+    return options;
+  }
+
+  /** The step's query, in names that any session with this warehouse knows. */
+  private String definition(SparkSession session) {
+    SqlStep step = (SqlStep) node.steps().get(0);
+    StoredRows stored = new StoredRows(session, pipeline, Map.of());
+    String query =
+        SqlTables.replace(
+            step.statements().get(0),
+            table ->
+                pipeline
+                    .names()
+                    .find(table.name(), node.name())
+                    .filter(
+                        origin ->
+                            !(origin instanceof SourceSpec.Table named)
+                                || stored.isInWarehouse(named)
+                                || stored.catalogName(named).isPresent())
+                    .map(origin -> relation(origin, stored)));
+    return step.inputs().isEmpty()
+        ? query
+        : step.inputs().stream()
+            .map(
+                input ->
+                    "%s AS (%s)"
+                        .formatted(Names.quoted(input.placeholder()), queryOf(input, stored)))
+            .collect(
+                Collectors.joining(",\n", "WITH ", "\nSELECT * FROM (\n" + query.strip() + "\n)"));
+  }
+
+  private String queryOf(Step.Input input, StoredRows stored) {
+    if (input instanceof Step.Node other) {
+      return "SELECT * FROM "
+          + relation(new SourceSpec.NodeOutput(other.name(), Map.of(), true), stored);
+    }
+    SourceSpec source =
+        node.sources().stream()
+            .filter(
+                each ->
+                    !(input instanceof Step.Source named)
+                        || each.name().equals(Optional.of(named.name())))
+            .findFirst()
+            .orElseThrow();
+    String columns =
+        source.shaping().selects().stream()
+            .map(
+                column ->
+                    column.expression()
+                        + "\n"
+                        + column.alias().map(alias -> "AS " + Names.quoted(alias)).orElse(""))
+            .collect(Collectors.joining(", "));
+    return "SELECT %s FROM %s%s"
+        .formatted(
+            columns.isEmpty() ? "*" : columns,
+            relation(source.origin(), stored),
+            source.shaping().filter().map(" WHERE %s\n"::formatted).orElse(""));
+  }
+
+  private String relation(SourceSpec.Origin origin, StoredRows stored) {
+    if (origin instanceof SourceSpec.SparkFiles files) {
+      return files.format() + "." + Names.quoted(files.path());
+    }
+    if (origin instanceof SourceSpec.Table table) {
+      return stored.isInWarehouse(table)
+          ? nameOf(table.path())
+          : stored.catalogName(table).orElseGet(() -> nameOf(table.path()));
+    }
+    NodeSpec other = pipeline.node(((SourceSpec.NodeOutput) origin).node());
+    Optional<String> view =
+        other.views().stream()
+            .flatMap(
+                each ->
+                    each instanceof NodeView.Stored own ? Stream.of(own.path()) : Stream.empty())
+            .findFirst();
+    if (view.isPresent()) {
+      return nameOf(view.get());
+    }
+    SinkSpec sink =
+        other
+            .primarySink()
+            .filter(own -> own.spec().hasTable())
+            .orElseThrow(
+                () ->
+                    new PipelineException(
+                        ErrorCode.DEFINITION_INVALID,
+                        "A stored view cannot read node '%s', which has no Delta table."
+                            .formatted(other.name()),
+                        "Give it one, or use pipeline_view_name."))
+            .spec();
+    String table = "delta." + Names.quoted(sink.target().path());
+    if (sink.sharing() instanceof Sharing.ByPredicate shared) {
+      return "(SELECT * FROM %s WHERE %s\n)"
+          .formatted(nameOf(sink.target().path()), shared.predicate());
+    }
+    if (sink.sharing() instanceof Sharing.ByColumn shared) {
+      TableUpkeep upkeep = new TableUpkeep(stored.session(), sink.target());
+      String column =
+          Names.quoted(
+              upkeep
+                  .definition()
+                  .flatMap(upkeep::writerColumn)
+                  .orElse(Sharing.ByColumn.DEFAULT_COLUMN));
+      return "(SELECT * %sFROM %s WHERE %s = %s)"
+          .formatted(
+              nameOf(sink.target().path()).equals(table) ? "EXCEPT (%s) ".formatted(column) : "",
+              nameOf(sink.target().path()),
+              column,
+              Names.literal(shared.writerId().orElseThrow()));
+    }
+    return nameOf(sink.target().path());
+  }
+
+  private String nameOf(String path) {
+    return NodeSessions.nameInCatalog(pipeline, path)
+        .orElseGet(() -> "delta." + Names.quoted(path));
+  }
+}

@@ -1,0 +1,137 @@
+package io.sluice.run.exec;
+
+import io.sluice.PipelineSink;
+import io.sluice.Sluice;
+import io.sluice.api.WriteResult;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.update.Repeats;
+import io.sluice.run.update.Update;
+import io.sluice.write.checkpoint.Checkpoint;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.Trigger;
+
+/** Runs a query for each of a node's writes, one after the other, until it has caught up. */
+final class StreamStrategy implements NodeStrategy {
+  private final NodeContext context;
+  private final Update update;
+  private final NodeSpec node;
+  private final List<WriteResult> results = new ArrayList<>();
+  private final Set<NodeWrite> restarted = new HashSet<>();
+  private int completed;
+
+  StreamStrategy(NodeContext context) {
+    this.context = context;
+    this.update = context.update();
+    this.node = context.node();
+  }
+
+  @Override
+  public List<WriteResult> results() {
+    return List.copyOf(results);
+  }
+
+  @Override
+  public boolean attempt(SparkSession session) {
+    for (; completed < node.writes().size(); completed++) {
+      NodeWrite write = node.writes().get(completed);
+      if (update.stop().isRaised()
+          || !context.inTurn(write, clears -> catchUp(session, write, clears))) {
+        return false;
+      }
+    }
+    context.defineViews(session);
+    return true;
+  }
+
+  /** Starts one write of a stream that has caught up, to keep running. */
+  NodeStream keepRunning(NodeWrite write, Trigger trigger) {
+    SparkSession session = context.openSession();
+    return NodeContext.at(
+        write.first().location(),
+        () ->
+            NodeStream.start(
+                node,
+                write,
+                Sluice.sink(session, context.optionsOf(write, false).toMap()),
+                context.compute(session, write),
+                trigger));
+  }
+
+  /** False if the run was stopped first. */
+  private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
+    PipelineSink sink = Sluice.sink(session, context.optionsOf(write, clears).toMap());
+    Repeats repeats = new Repeats(session, update.pipeline(), update.state());
+    if (update.state().isPending(write) || update.options().keepsRows()) {
+      repeats.forget(node, write);
+    } else {
+      repeats.check(node, write);
+    }
+    // Only once: a retry must know the batch that may have been committed.
+    if (update.state().isPending(write) && !restarted.contains(write)) {
+      sink.purgeCheckpoint();
+      restarted.add(write);
+    }
+    Dataset<Row> rows = context.compute(session, write);
+    update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
+    if (results.size() == completed) {
+      results.add(WriteResult.NOTHING);
+    }
+    NodeStream stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
+    while (!follow(stream)) {
+      rows = context.compute(session, write);
+      stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
+    }
+    if (update.stop().isRaised()) {
+      return false;
+    }
+    if (Checkpoint.progressAt(session, write.checkpoint().orElseThrow())
+        != Checkpoint.Progress.NEW) {
+      update.state().markFilled(node, write);
+    }
+    // With no batch, none has replaced or created the table.
+    if (stream.hasRunNoBatch() && results.get(completed).equals(WriteResult.NOTHING)) {
+      if (clears) {
+        sink.purgeTarget();
+      }
+      sink.create(rows.schema());
+    }
+    update.state().wrote(write);
+    return true;
+  }
+
+  /** To its end. False if it is to be started again, with new columns. */
+  private boolean follow(NodeStream stream) {
+    try (stream) {
+      boolean hasEnded = false;
+      while (!hasEnded) {
+        hasEnded = stream.awaitEnd(update.stop());
+        stream
+            .takeAdded()
+            .ifPresent(
+                added -> {
+                  update.state().wrote(stream.write());
+                  update.state().markFilled(node, stream.write());
+                  results.set(completed, results.get(completed).plus(added));
+                  update.listener().progressed(node.name(), results.get(completed));
+                });
+      }
+      if (stream.needsRestart()) {
+        return false;
+      }
+      Optional<NodeFailure> failure = stream.failure();
+      if (failure.isPresent()) {
+        throw failure.get();
+      }
+      return true;
+    }
+  }
+}

@@ -1,0 +1,101 @@
+package io.sluice.run.repair;
+
+import io.sluice.name.Names;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.state.StateFiles;
+import io.sluice.run.state.StoredRows;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TransactionId;
+import io.sluice.stored.StoredFormat;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * A replay that has judged its rows and not yet moved them all. Its folder holds the verdicts, and
+ * once they are whole, a file that says where they go.
+ */
+public record ReplayJournal(Path folder) {
+  private static final String FILE = "replay.json";
+
+  /**
+   * The file's content.
+   *
+   * @param sinks those that are to get the rows that pass, or none once all have them
+   */
+  record Entry(TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {}
+
+  /** By the quarantine and its writer, so that no renaming of a node or pipeline loses it. */
+  public static ReplayJournal of(PipelineSpec pipeline, NodeRejects rejects) {
+    String root = pipeline.root().folder() + "/";
+    String place = rejects.identity();
+    return new ReplayJournal(
+        folderOf(pipeline)
+            .resolve(
+                Names.folderFor(place.startsWith(root) ? place.substring(root.length()) : place)));
+  }
+
+  /** Spares a run the reading of its quarantines' logs. */
+  static boolean mayBeAnyIn(PipelineSpec pipeline) {
+    return !filesIn(pipeline).isEmpty();
+  }
+
+  /** Of all the pipelines in the root. One that is still judging its rows has not made its file. */
+  public static List<Path> filesIn(PipelineSpec pipeline) {
+    Path all = folderOf(pipeline);
+    return Stream.ofNullable(all.toFile().list())
+        .flatMap(Arrays::stream)
+        .map(name -> all.resolve(name).resolve(FILE))
+        .toList();
+  }
+
+  private static Path folderOf(PipelineSpec pipeline) {
+    return pipeline.root().system().resolve("replays");
+  }
+
+  public boolean isOpen() {
+    return Files.exists(file());
+  }
+
+  /** Stores the verdicts, so that every later step, and every retry, follows the same. */
+  Verdicts stage(Verdicts verdicts) {
+    discard();
+    verdicts
+        .rows()
+        .write()
+        .format("pipeline")
+        .option(SinkOptions.FORMAT.key(), "parquet")
+        .save(folder.resolve("rows").toString());
+    return verdicts(verdicts.rows().sparkSession());
+  }
+
+  Verdicts verdicts(SparkSession session) {
+    return new Verdicts(StoredRows.rowsIn(session, folder.resolve("rows").toString()));
+  }
+
+  Entry read() {
+    return StateFiles.read(
+        file(),
+        StoredFormat.REPLAY,
+        Entry.class,
+        "Restore it, or rebuild the node with --refresh full.");
+  }
+
+  void write(Entry entry) {
+    StateFiles.write(file(), StoredFormat.REPLAY, entry);
+  }
+
+  /** The file goes first: rows without it are never read. */
+  void discard() {
+    StateFiles.delete(file());
+    FileUtils.deleteQuietly(folder.toFile());
+  }
+
+  private Path file() {
+    return folder.resolve(FILE);
+  }
+}

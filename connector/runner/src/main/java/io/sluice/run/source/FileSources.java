@@ -1,0 +1,142 @@
+package io.sluice.run.source;
+
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.ingest.scan.FileSurvey;
+import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.ingest.schema.Landing;
+import io.sluice.pipeline.FileSource;
+import io.sluice.spec.FileOptions;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.types.ArrayType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/** Reads a source of plain files. */
+public final class FileSources {
+  private FileSources() {}
+
+  /** Whether a stream stopped only to be read anew, with the columns that it has found. */
+  public static boolean needsRestart(Throwable failure) {
+    return ExceptionUtils.indexOfType(failure, Landing.NewColumn.class) >= 0;
+  }
+
+  public static Dataset<Row> read(FileSource source, SourceContext context) {
+    Map<String, String> values = new HashMap<>(source.options());
+    values.putIfAbsent("timezone", Sessions.timeZone(context.session()));
+    FileOptions options = new FileOptions(source.format(), values);
+    Optional<StructType> declared = source.schema().map(FileSources::parseSchema);
+    declared.ifPresent(schema -> check(schema, options));
+    try {
+      SourceFiles listed = SourceFiles.list(context.session(), source, options);
+      Dataset<Row> rows =
+          source.isIncremental() || context.isStream()
+              ? new IncrementalFiles(listed, declared, context).read(source.path())
+              : new BatchFiles(listed, declared, context.notices()).read();
+      return options.isOn("keepcolumnnames")
+          ? rows
+          : StorableNames.apply(rows, source.keptNames(), context.notices());
+    } catch (IOException failure) {
+      throw Refusals.reading(source.path())
+          .of(
+              ErrorCode.STORAGE_FAILED,
+              Refusals.reason(failure),
+              "Check that its storage, and the checkpoint's, can be reached.",
+              failure);
+    }
+  }
+
+  /** With every field nullable, and CHAR and VARCHAR as STRING. */
+  public static StructType parseSchema(String text) {
+    StructType schema =
+        text.stripLeading().startsWith("{")
+            ? (StructType) DataType.fromJson(text)
+            : StructType.fromDDL(text);
+    return FileSchemas.readable(schema);
+  }
+
+  private static void check(StructType schema, FileOptions options) {
+    for (StructField field : schema.fields()) {
+      DataType type = field.dataType();
+      boolean isNested =
+          type instanceof StructType || type instanceof ArrayType || type instanceof MapType;
+      if ((options.format().equals("csv") && isNested)
+          || (options.format().equals("text")
+              && field.equals(schema.fields()[0])
+              && !(type instanceof StringType))) {
+        throw new PipelineException(
+            ErrorCode.SOURCE_FAILED,
+            "Column '%s' of %s files cannot be %s."
+                .formatted(field.name(), options.format(), type.sql()),
+            "Read it as STRING, and convert it in a step.");
+      }
+    }
+  }
+
+  /** The columns of a format that always has the same. */
+  public static Optional<StructType> fixedSchema(FileOptions options) {
+    return Optional.ofNullable(
+            Map.of(
+                    "text",
+                    "value STRING",
+                    "binaryfile",
+                    "path STRING, modificationTime TIMESTAMP, length BIGINT, content BINARY")
+                .get(options.format()))
+        .map(StructType::fromDDL);
+  }
+
+  /** A file's own column of that name is rescued like any other that the schema lacks. */
+  public static StructType withRescued(StructType schema, FileOptions options) {
+    check(schema, options);
+    return options
+        .get(FileOptions.RESCUED_COLUMN)
+        .map(name -> FileSchemas.without(schema, List.of(name)).add(name, DataTypes.StringType))
+        .orElse(schema);
+  }
+
+  static FileSurvey.Surveyor surveyor(
+      SourceFiles listed, Optional<StructType> declared, DataType smallestInteger) {
+    return new FileSurvey.Surveyor(listed.session(), listed.options(), Set.of(), smallestInteger)
+        .expecting(declared.orElse(new StructType()));
+  }
+
+  static void report(
+      FileSurvey survey,
+      Optional<StructType> declared,
+      FileOptions options,
+      Consumer<String> notices) {
+    survey.detected().forEach(notices);
+    survey.beyond(SchemaHints.apply(new StructType(), options)).doubts().values().forEach(notices);
+    if (declared.isPresent()
+        && !options.isOff("header")
+        && options.evolution() == FileOptions.Evolution.NONE) {
+      StructType others =
+          FileSchemas.without(survey.columns(), List.of(declared.get().fieldNames()));
+      if (!others.isEmpty()) {
+        notices.accept(
+            "The schema leaves out these columns of the files%s: %s."
+                .formatted(
+                    options
+                        .get(FileOptions.RESCUED_COLUMN)
+                        .map(", which go to "::concat)
+                        .orElse(""),
+                    String.join(", ", others.fieldNames())));
+      }
+    }
+  }
+}

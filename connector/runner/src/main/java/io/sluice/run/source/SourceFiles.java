@@ -1,0 +1,126 @@
+package io.sluice.run.source;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.ingest.scan.SavedFormat;
+import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.ingest.schema.Landing;
+import io.sluice.name.Names;
+import io.sluice.pipeline.FileSource;
+import io.sluice.spec.FileOptions;
+import io.sluice.storage.Storage;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.DataFrameReader;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * The files of a source, in order.
+ *
+ * @param roots patterns for what the source's path matches, without what is hidden
+ * @param partitions the columns that Spark takes from the names of their folders
+ */
+record SourceFiles(
+    SparkSession session,
+    FileOptions options,
+    Landing landing,
+    List<String> roots,
+    List<FileStatus> files,
+    List<String> partitions) {
+  private static final Pattern FROM_FIRST_WILDCARD =
+      Pattern.compile("(?s)^((?:[^\\\\*?\\[{]|\\\\.)*+)(.*)");
+
+  /** Spark's own listing, so that its filtering options are treated as ever. */
+  static SourceFiles list(SparkSession session, FileSource source, FileOptions options)
+      throws IOException {
+    Storage storage = new Storage(session, fixedPart(source.path()), options.values());
+    Landing landing = new Landing(storage.root());
+    FileStatus[] matches = storage.files().globStatus(new Path(source.path()));
+    List<String> roots =
+        Stream.ofNullable(matches)
+            .flatMap(Arrays::stream)
+            .map(FileStatus::getPath)
+            .filter(landing::shows)
+            .map(match -> Names.literalGlob(match.toString()))
+            .toList();
+    SourceFiles none = new SourceFiles(session, options, landing, roots, List.of(), List.of());
+    if (roots.isEmpty()) {
+      if (!source.isIncremental()) {
+        throw Refusals.reading(source.path().replaceAll("\\\\(.)", "$1"))
+            .of(
+                ErrorCode.SOURCE_FAILED,
+                "the path does not exist",
+                "Check it; a relative path starts at the pipeline's folder.");
+      }
+      return none;
+    }
+    // A stream takes its folders' columns itself, since they may be mixed with plain folders.
+    boolean descends = source.isIncremental() && options.get(FileOptions.RECURSIVE).isEmpty();
+    Dataset<Row> listing =
+        none.listing(
+            descends ? options.with(FileOptions.RECURSIVE, "true") : options, new StructType());
+    List<String> columns = List.of(listing.columns());
+    List<FileStatus> files = SavedFormat.filesOf(listing);
+    SourceFiles listed =
+        new SourceFiles(
+            session, options, landing, roots, files, columns.subList(1, columns.size()));
+    if (!source.isIncremental()
+        && options.get(FileOptions.RECURSIVE).isEmpty()
+        && Arrays.stream(matches).anyMatch(FileStatus::isDirectory)) {
+      listed.refuseSkipped();
+    }
+    return listed;
+  }
+
+  /** The folder above the first wildcard, or the whole path if it has none. */
+  private static String fixedPart(String pattern) {
+    Matcher parts = FROM_FIRST_WILDCARD.matcher(pattern);
+    String fixed =
+        parts.matches() && !parts.group(2).isEmpty()
+            ? parts.group(1).replaceFirst("[^/]*$", "")
+            : pattern;
+    return fixed.replaceAll("\\\\(.)", "$1");
+  }
+
+  /** A frame over the files, of which only the listing and the partition columns are of use. */
+  Dataset<Row> listing(FileOptions settings, StructType partitionTypes) {
+    StructType schema =
+        FileSchemas.widened(
+            new StructType().add("not a partition", DataTypes.StringType), partitionTypes);
+    return load(session.read().format("text").options(settings.values()).schema(schema));
+  }
+
+  Dataset<Row> load(DataFrameReader reader) {
+    return reader.load(roots.toArray(String[]::new));
+  }
+
+  /** Spark passes over plain subfolders, and over files that lie beside partition folders. */
+  private void refuseSkipped() {
+    Set<FileStatus> listed = new HashSet<>(files);
+    for (FileStatus file :
+        SavedFormat.filesOf(
+            listing(options.with(FileOptions.RECURSIVE, "true"), new StructType()))) {
+      if (!listed.contains(file)) {
+        throw new PipelineException(
+            ErrorCode.SOURCE_FAILED,
+            "Spark would skip '%s', which lies in the source's folder."
+                .formatted(file.getPath().toUri().getPath()),
+            "Set reader_kwargs: {recursiveFileLookup: true} to read every file, or false to skip"
+                + " it.");
+      }
+    }
+  }
+}

@@ -1,0 +1,92 @@
+package io.sluice.run.state;
+
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.error.TaskSecrets;
+import io.sluice.name.TableName;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.source.Failures;
+import io.sluice.view.SessionViews;
+import io.sluice.view.ViewRule;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
+
+/** Gives each node a session of its own, so that its views and settings meet no other node's. */
+public final class NodeSessions {
+  private static final String PLANNING = "spark.pipeline.planning";
+
+  public static final String CATALOG = SessionViews.CATALOG;
+
+  private NodeSessions() {}
+
+  public static SparkSession open(SparkSession base, PipelineSpec pipeline) {
+    SparkSession session = Sessions.copy(base);
+    session
+        .conf()
+        .set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
+    // Otherwise Spark rewrites ${...} in a query, even inside its strings.
+    session.conf().set("spark.sql.variable.substitute", false);
+    configure(session, pipeline, pipeline.configuration(), "the pipeline");
+    pipeline
+        .secrets()
+        .pattern()
+        .ifPresent(
+            secret -> {
+              String key = TaskSecrets.SETTING;
+              String own =
+                  session.conf().getOption(key).isDefined() ? session.conf().get(key) : null;
+              // The last branch matches nothing. Its word makes Spark hide this setting itself.
+              session
+                  .conf()
+                  .set(key, (own == null ? "" : own + "|") + secret.pattern() + "|(?!)secret");
+            });
+    return session;
+  }
+
+  public static SparkSession open(SparkSession base, PipelineSpec pipeline, NodeSpec node) {
+    SparkSession session = open(base, pipeline);
+    configure(
+        session, pipeline, node.handling().configuration(), "node '%s'".formatted(node.name()));
+    return session;
+  }
+
+  /** The catalog's name for a folder of the warehouse. */
+  public static Optional<String> nameInCatalog(PipelineSpec pipeline, String path) {
+    return pipeline
+        .names()
+        .nameOf(path)
+        .map(parts -> new TableName(Optional.of(CATALOG), parts).toString());
+  }
+
+  private static void configure(
+      SparkSession session, PipelineSpec pipeline, Map<String, String> settings, String owner) {
+    settings.forEach(
+        (key, value) -> {
+          try {
+            session.conf().set(key, value);
+          } catch (Exception refused) { // Scala does not declare AnalysisException.
+            throw Failures.hide(
+                new PipelineException(
+                    ErrorCode.OPTION_INVALID,
+                    "Spark refuses the setting '%s' of %s: %s."
+                        .formatted(key, owner, Refusals.reason(refused)),
+                    "Correct the configuration.",
+                    refused),
+                pipeline.secrets());
+          }
+        });
+  }
+
+  /** From here on, the session's frames are built only to be looked at. */
+  public static void markPlanning(SparkSession session) {
+    session.conf().set(PLANNING, true);
+  }
+
+  public static boolean isPlanning(SparkSession session) {
+    return session.conf().getOption(PLANNING).isDefined();
+  }
+}

@@ -1,0 +1,49 @@
+package io.sluice.run.state;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.filesystem.LockFile;
+import io.sluice.pipeline.PipelineSpec;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * Lets one run or reset of a pipeline go on at a time. The system frees it when its process dies.
+ */
+public record RunLock(LockFile lock) implements AutoCloseable {
+
+  public static RunLock take(PipelineSpec pipeline) {
+    Path wanted = RunState.fileOf(pipeline, ".lock");
+    try {
+      Path file =
+          Files.createDirectories(wanted.getParent()).toRealPath().resolve(wanted.getFileName());
+      Optional<LockFile> lock = LockFile.tryTake(file);
+      if (lock.isPresent()) {
+        return new RunLock(lock.get());
+      }
+    } catch (IOException refused) {
+      throw new PipelineException(
+          ErrorCode.STORAGE_FAILED,
+          "Cannot lock '%s': %s.".formatted(wanted, refused),
+          "Choose a root that you can write to, on a file system with locks.",
+          refused);
+    }
+    throw new PipelineException(
+        ErrorCode.PIPELINE_BUSY,
+        "Pipeline '%s' is already running in %s."
+            .formatted(pipeline.name(), pipeline.root().folder()),
+        "Wait for that run, or stop it. Nothing was changed.");
+  }
+
+  @Override
+  public void close() {
+    try {
+      lock.close();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+}

@@ -1,0 +1,227 @@
+package io.sluice.run.state;
+
+import io.sluice.name.Names;
+import io.sluice.pipeline.Feed;
+import io.sluice.pipeline.NodeSink;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.spec.SinkKind;
+import io.sluice.spec.TransactionId;
+import io.sluice.stored.StoredFormat;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.UUID;
+
+/**
+ * What one run must tell the next: which refreshes are unfinished, and which rows each stream has
+ * followed. A change is on disk before the step that it announces.
+ */
+public final class RunState {
+
+  private final Path file;
+  private final String id;
+  private final Set<String> pending;
+  private final Set<String> writtenOnce;
+  private final Map<String, Generation> generations;
+  private final Map<String, Map<String, Generation>> followed;
+  private final Set<Writer> writers;
+  private final Map<String, String> filled;
+  private long lastVersion;
+
+  /** How often a sink's rows were taken away: by a refresh or reset, and by its own mode. */
+  record Generation(long resets, long overwrites) {
+    static final Generation FIRST = new Generation(0, 0);
+  }
+
+  /** One that the pipeline has had in a shared table. */
+  public record Writer(String table, String id) {}
+
+  /**
+   * The file's content. Sinks stand by their {@link NodeSink#key}, and a write by its first sink's.
+   */
+  record Stored(
+      String id,
+      long lastVersion,
+      Set<String> pending,
+      Set<String> writtenOnce,
+      Map<String, Generation> generations,
+      Map<String, Map<String, Generation>> followed,
+      Set<Writer> writers,
+      Map<String, String> filled) {}
+
+  private RunState(Path file, Stored stored) {
+    this.file = file;
+    this.id = stored.id();
+    this.lastVersion = stored.lastVersion();
+    this.pending = new TreeSet<>(stored.pending());
+    this.writtenOnce = new TreeSet<>(stored.writtenOnce());
+    this.generations = new TreeMap<>(stored.generations());
+    this.followed = new TreeMap<>(stored.followed());
+    this.writers = new LinkedHashSet<>(stored.writers());
+    this.filled = new TreeMap<>(stored.filled());
+  }
+
+  public static Path fileOf(PipelineSpec pipeline, String suffix) {
+    return pipeline
+        .root()
+        .system()
+        .resolve("state")
+        .resolve(Names.folderFor(pipeline.name()) + suffix);
+  }
+
+  /** Writes nothing. */
+  public static RunState read(PipelineSpec pipeline) {
+    Path file = fileOf(pipeline, ".json");
+    if (!Files.exists(file)) {
+      return new RunState(
+          file,
+          new Stored(
+              UUID.randomUUID().toString(),
+              0,
+              Set.of(),
+              Set.of(),
+              Map.of(),
+              Map.of(),
+              Set.of(),
+              Map.of()));
+    }
+    return new RunState(
+        file,
+        StateFiles.read(
+            file,
+            StoredFormat.RUN_STATE,
+            Stored.class,
+            "Restore it; or delete it, and run with --refresh full."));
+  }
+
+  /** The clock keeps the version ahead of the tables' also when this file is an older copy. */
+  public synchronized TransactionId nextTransaction(String node) {
+    lastVersion = Math.max(lastVersion + 1, System.currentTimeMillis());
+    return new TransactionId("sluice-%s-%s".formatted(id, node), lastVersion);
+  }
+
+  public synchronized boolean isPending(NodeWrite write) {
+    return pending.contains(write.first().key());
+  }
+
+  public synchronized boolean hasRun(String sink) {
+    return generations.containsKey(sink);
+  }
+
+  /** Whether the write is a stream that has followed this feed. */
+  public synchronized boolean follows(NodeWrite write, Feed feed) {
+    return followed.getOrDefault(write.first().key(), Map.of()).containsKey(feed.sink());
+  }
+
+  /** Whether rows that the stream took from this feed have been taken away since. */
+  public synchronized boolean isBehind(NodeWrite write, Feed feed) {
+    Generation now = generationOf(feed.sink());
+    Generation then =
+        followed.getOrDefault(write.first().key(), Map.of()).getOrDefault(feed.sink(), now);
+    return feed.takesChanges() ? then.resets() != now.resets() : !then.equals(now);
+  }
+
+  /** From here on, a run that finds one of these nodes refreshes it. */
+  public synchronized void willRefresh(Collection<NodeSpec> nodes) {
+    if (pending.addAll(
+        nodes.stream()
+            .flatMap(node -> node.writes().stream())
+            .map(write -> write.first().key())
+            .toList())) {
+      save();
+    }
+  }
+
+  /** Before a write, which is a refresh or reset if it is pending. */
+  public synchronized void willWrite(NodeWrite write, List<Feed> feeds) {
+    for (NodeSink sink : write.sinks()) {
+      Generation before = generationOf(sink.key());
+      generations.put(
+          sink.key(),
+          new Generation(
+              before.resets() + (isPending(write) ? 1 : 0),
+              before.overwrites() + (sink.replacesRows() && hasRun(sink.key()) ? 1 : 0)));
+    }
+    Map<String, Generation> read = new TreeMap<>();
+    feeds.forEach(feed -> read.put(feed.sink(), generationOf(feed.sink())));
+    followed.compute(write.first().key(), (key, earlier) -> read.isEmpty() ? null : read);
+    save();
+  }
+
+  /** The write has committed, so that its old rows are gone if they were to go. */
+  public synchronized void wrote(NodeWrite write) {
+    boolean isNews = write.first().once() && writtenOnce.add(write.first().key());
+    if (pending.remove(write.first().key()) || isNews) {
+      save();
+    }
+  }
+
+  /** Its sinks are empty, and wait for their first rows. */
+  public synchronized void cleared(NodeWrite write) {
+    pending.remove(write.first().key());
+    writtenOnce.remove(write.first().key());
+    save();
+  }
+
+  /** Whether it was to be written once, and has been. */
+  public synchronized boolean isOver(NodeWrite write) {
+    return write.first().once() && writtenOnce.contains(write.first().key()) && !isPending(write);
+  }
+
+  /** The sinks that have had rows since they were cleared, each with its {@link #placeOf}. */
+  public synchronized Map<String, String> filled() {
+    return Map.copyOf(filled);
+  }
+
+  public synchronized void markFilled(NodeSpec node, NodeWrite write) {
+    int before = filled.size();
+    write.sinks().forEach(sink -> filled.put(sink.key(), placeOf(node, sink)));
+    if (filled.size() > before) {
+      save();
+    }
+  }
+
+  public synchronized void forgetFilled(Collection<String> sinks) {
+    if (filled.keySet().removeAll(sinks)) {
+      save();
+    }
+  }
+
+  public synchronized Set<Writer> writers() {
+    return Set.copyOf(writers);
+  }
+
+  public synchronized void keepWriters(Set<Writer> now) {
+    if (!writers.equals(now)) {
+      writers.clear();
+      writers.addAll(now);
+      save();
+    }
+  }
+
+  private Generation generationOf(String sink) {
+    return generations.getOrDefault(sink, Generation.FIRST);
+  }
+
+  private void save() {
+    StateFiles.write(
+        file,
+        StoredFormat.RUN_STATE,
+        new Stored(id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
+  }
+
+  /** What a sink fills, whatever its node is called and whether or not it is a flow. */
+  public static String placeOf(NodeSpec node, NodeSink sink) {
+    return sink.spec().kind() instanceof SinkKind.Topic
+        ? sink.key().substring(node.name().length())
+        : sink.flowInto().orElse(sink.key());
+  }
+}

@@ -1,0 +1,75 @@
+package io.sluice;
+
+import io.sluice.catalog.NamedTargets;
+import io.sluice.catalyst.Sessions;
+import io.sluice.format.delta.protocol.DeltaExtension;
+import io.sluice.options.Frame;
+import io.sluice.options.WriteParser;
+import io.sluice.shim.Versions;
+import io.sluice.source.LastResult;
+import io.sluice.source.PipelineStream;
+import io.sluice.source.PipelineTable;
+import io.sluice.source.WrittenRelation;
+import io.sluice.spec.Mode;
+import io.sluice.spec.WriteSpec;
+import io.sluice.stream.StreamSink;
+import java.util.Map;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SQLContext;
+import org.apache.spark.sql.SaveMode;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.sources.BaseRelation;
+import org.apache.spark.sql.sources.CreatableRelationProvider;
+import org.apache.spark.sql.types.DataType;
+
+/** The writing half of {@code format("pipeline")}. */
+abstract class WriteProvider extends StreamSink.Provider implements CreatableRelationProvider {
+  /** The sink decides, with an error that names the column. */
+  @Override
+  public boolean supportsDataType(DataType type) {
+    return true;
+  }
+
+  @Override
+  public BaseRelation createRelation(
+      SQLContext context,
+      SaveMode mode,
+      scala.collection.immutable.Map<String, String> options,
+      Dataset<Row> frame) {
+    SparkSession session = frame.sparkSession();
+    LastResult.publish(
+        session,
+        () ->
+            PipelineTable.save(
+                parse(session, Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
+                frame));
+    return new WrittenRelation(context, frame.schema());
+  }
+
+  @Override
+  protected StreamSink openStream(
+      SparkSession session, Map<String, String> options, Mode outputMode) {
+
+    return new PipelineStream(session, parse(session, options, Frame.stream(outputMode)));
+  }
+
+  /** Views need no Delta; every other sink commits through its log stores. */
+  static WriteSpec parse(SparkSession session, Map<String, String> options, Frame frame) {
+    Versions.require();
+    WriteSpec spec = WriteParser.parse(options, frame, new NamedTargets(session));
+    if (!spec.sinks().isEmpty()) {
+      DeltaExtension.require();
+    }
+    return spec;
+  }
+
+  private static Mode modeOf(SaveMode mode) {
+    return switch (mode) {
+      case Append -> Mode.APPEND;
+      case Overwrite -> Mode.OVERWRITE;
+      case ErrorIfExists -> Mode.ERROR;
+      case Ignore -> Mode.IGNORE;
+    };
+  }
+}

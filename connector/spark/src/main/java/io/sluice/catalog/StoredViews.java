@@ -1,0 +1,256 @@
+package io.sluice.catalog;
+
+import io.sluice.catalyst.Catalogs;
+import io.sluice.catalyst.SqlTexts;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.name.Names;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.ViewSpec;
+import io.sluice.storage.Place;
+import io.sluice.stored.StoredFormat;
+import io.sluice.view.SessionViews;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+
+/**
+ * SQL views that outlive the session: a file in the warehouse's folder of their name, or the
+ * session catalog's own.
+ */
+public final class StoredViews {
+  static final String FILE = "_sluice_view";
+
+  private static final ThreadLocal<List<String>> READING = ThreadLocal.withInitial(List::of);
+
+  private final SparkSession session;
+  private final Catalogs.Name name;
+  private final Refusals refusals;
+
+  /** What the file holds. The query's names start in its catalog and namespace. */
+  record Definition(
+      String sql,
+      List<String> namespace,
+      String comment,
+      Map<String, String> properties,
+      Map<String, String> columnComments) {}
+
+  public StoredViews(SparkSession session, Catalogs.Name name) {
+    this.session = session;
+    this.name = name;
+    this.refusals = new Refusals("use", name.toString());
+  }
+
+  public static Optional<Supplier<Dataset<Row>>> find(SparkSession session, Catalogs.Name name) {
+    StoredViews view = new StoredViews(session, name);
+    return view.definition().map(stored -> () -> view.read(stored));
+  }
+
+  /** Refuses a view that cannot be stored, and otherwise gives the step that stores it. */
+  Runnable prepare(ViewSpec.Stored view, Dataset<Row> frame) {
+    String sql =
+        view.sql()
+            .or(() -> SqlTexts.of(frame))
+            .orElseThrow(
+                () ->
+                    refusals.of(
+                        ErrorCode.OPTION_MISSING,
+                        "a stored view is SQL, but the frame is not just a query",
+                        "Set view_definition, or use pipeline_view_name."));
+    Definition definition =
+        new Definition(
+            sql,
+            Catalogs.current(session),
+            view.comment().orElse(""),
+            view.properties(),
+            view.columnComments());
+    String[] columns = read(definition).columns();
+    if (!Arrays.equals(columns, frame.columns())) {
+      throw refusals.of(
+          ErrorCode.SCHEMA_MISMATCH,
+          "view_definition gives the columns %s, but the frame has %s"
+              .formatted(List.of(columns), List.of(frame.columns())),
+          "Write the frame of that query.");
+    }
+    view.columnComments().keySet().stream()
+        .filter(column -> Stream.of(columns).noneMatch(column::equalsIgnoreCase))
+        .findFirst()
+        .ifPresent(
+            column -> {
+              throw refusals.of(
+                  ErrorCode.OPTION_INVALID,
+                  "it has no column '%s' to comment on".formatted(column),
+                  "Remove the comment.");
+            });
+    TableStore store = TableStore.of(session, name);
+    if (!name.isOwn()) {
+      return () -> SqlTexts.run(session, creation(definition, columns));
+    }
+    if (store.isTaken(name.table())) {
+      throw refusals.of(
+          ErrorCode.TARGET_EXISTS,
+          "a table has that name",
+          "Drop the table, or give the view another name.");
+    }
+    Place place = ((WarehouseStore) store).placeFor(name.table());
+    place.run(
+        () ->
+            place.storage().checkFormat(new Path(place.root(), FILE), StoredFormat.CATALOG_ENTRY));
+    return () ->
+        place.run(
+            () ->
+                place
+                    .storage()
+                    .replace(
+                        new Path(place.root(), FILE),
+                        StoredFormat.CATALOG_ENTRY.write(definition)));
+  }
+
+  public boolean exists() {
+    return definition().isPresent();
+  }
+
+  /** False if there was none. */
+  public boolean drop() {
+    if (!name.isOwn()) {
+      SqlTexts.run(session, "DROP VIEW IF EXISTS " + name);
+      return true;
+    }
+    boolean exists = exists();
+    if (exists) {
+      folders().remove(WarehouseStore.partsOf(name.table()), FILE);
+    }
+    return exists;
+  }
+
+  /** As the catalog describes it. */
+  public Optional<Table> describe() {
+    return definition().map(stored -> new Description(this, stored));
+  }
+
+  private Optional<Definition> definition() {
+    List<String> parts = WarehouseStore.partsOf(name.table());
+    if (!WarehouseFolders.isName(parts)) {
+      return Optional.empty();
+    }
+    WarehouseFolders folders = folders();
+    return folders.read(parts, FILE, Definition.class).filter(stored -> !folders.isTable(parts));
+  }
+
+  /**
+   * Apart from the reader's temporary views and current namespace, which must not change its
+   * meaning.
+   */
+  private Dataset<Row> read(Definition view) {
+    List<String> outer = READING.get();
+    List<String> path =
+        Stream.concat(outer.stream(), Stream.of(name.toString().toLowerCase(Locale.ROOT))).toList();
+    if (outer.contains(path.get(outer.size()))) {
+      throw refusals.of(
+          ErrorCode.VIEW_CYCLE,
+          "the view would read itself (%s)".formatted(String.join(" -> ", path)),
+          "Give it another name.");
+    }
+    READING.set(path);
+    try {
+      Dataset<Row> rows =
+          SqlTexts.query(SessionViews.withoutViews(session, view.namespace()), view.sql());
+      return rows.toDF(rows.columns()); // New ids, so that it can be joined with itself.
+    } catch (Exception failure) { // Scala does not declare AnalysisException.
+      throw PipelineException.find(failure)
+          .orElseGet(
+              () ->
+                  refusals.of(
+                      ErrorCode.VIEW_OUTDATED,
+                      "its SQL fails: " + Refusals.reason(failure),
+                      "Define it over tables, files and stored views that exist; it sees no"
+                          + " temporary or virtual view.",
+                      failure));
+    } finally {
+      READING.set(outer);
+    }
+  }
+
+  private String creation(Definition view, String[] columns) {
+    return "CREATE OR REPLACE VIEW %s (%s) COMMENT %s %s AS\n%s"
+        .formatted(
+            name,
+            Stream.of(columns)
+                .map(
+                    column ->
+                        Names.quoted(column)
+                            + commentOn(view, column)
+                                .map(text -> " COMMENT " + Names.literal(text))
+                                .orElse(""))
+                .collect(Collectors.joining(", ")),
+            Names.literal(view.comment()),
+            view.properties().isEmpty()
+                ? ""
+                : view.properties().entrySet().stream()
+                    .map(
+                        each ->
+                            Names.literal(each.getKey()) + " = " + Names.literal(each.getValue()))
+                    .collect(Collectors.joining(", ", "TBLPROPERTIES (", ")")),
+            view.sql());
+  }
+
+  private static Optional<String> commentOn(Definition view, String column) {
+    return view.columnComments().entrySet().stream()
+        .filter(each -> each.getKey().equalsIgnoreCase(column))
+        .map(Map.Entry::getValue)
+        .findFirst();
+  }
+
+  private WarehouseFolders folders() {
+    return new WarehouseFolders(session, name.catalog().name());
+  }
+
+  /** It has no scan: the analyzer has replaced a view's name before a query could ask for one. */
+  private record Description(StoredViews view, Definition stored) implements Table {
+    @Override
+    public String name() {
+      return view.name.toString();
+    }
+
+    @Override
+    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+    public StructType schema() {
+      return new StructType(
+          Stream.of(view.read(stored).schema().fields())
+              .map(field -> commentOn(stored, field.name()).map(field::withComment).orElse(field))
+              .toArray(StructField[]::new));
+    }
+
+    @Override
+    public Map<String, String> properties() {
+      Map<String, String> properties = new TreeMap<>(stored.properties());
+      properties.put(SinkOptions.VIEW_DEFINITION.key(), stored.sql());
+      if (!stored.comment().isEmpty()) {
+        properties.put(TableCatalog.PROP_COMMENT, stored.comment());
+      }
+      return properties;
+    }
+
+    @Override
+    public Set<TableCapability> capabilities() {
+      return Set.of();
+    }
+  }
+}

@@ -1,0 +1,175 @@
+package io.sluice.source;
+
+import io.sluice.api.WriteResult;
+import io.sluice.catalog.Views;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TransactionId;
+import io.sluice.spec.WriteSpec;
+import io.sluice.stream.StreamSink;
+import io.sluice.write.Sink;
+import io.sluice.write.checkpoint.Checkpoint;
+import io.sluice.write.input.InputReads;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.SupportsTruncate;
+import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
+import org.apache.spark.sql.types.StructType;
+
+/** A write's sinks as the sink of one streaming query. */
+public final class PipelineStream implements StreamSink {
+  private final SparkSession session;
+  private final WriteSpec spec;
+  private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
+  private final AtomicReference<WriteResult> total = new AtomicReference<>(WriteResult.NOTHING);
+  private StructType schema = new StructType();
+  private List<InputReads.Target> targets = List.of();
+  private InputReads batchReads = InputReads.NONE;
+  private Optional<TargetSpec> epochArea = Optional.empty();
+
+  /** The spec has the output mode already, so the builder need not learn it. */
+  private record Builder(Write build) implements SupportsTruncate, TakesUpdates {
+    @Override
+    public WriteBuilder truncate() {
+      return this;
+    }
+  }
+
+  public PipelineStream(SparkSession session, WriteSpec spec) {
+    this.session = session;
+    this.spec = spec;
+  }
+
+  /** Every refusal that needs no data comes now, and not from the first batch. */
+  @Override
+  public Optional<String> start(Query query) {
+    schema = query.input().schema();
+    List<Runnable> views =
+        spec.views().stream().map(view -> Views.prepare(view, query.input())).toList();
+    if (query.isContinuous() && (spec.sinks().size() != 1 || spec.first().isExternal())) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.UNSUPPORTED,
+              "a continuous trigger cannot repeat an epoch, so it takes exactly one table or"
+                  + " folder",
+              "Use another trigger, such as ProcessingTime.");
+    }
+    Optional<String> location =
+        spec.sinks().isEmpty() ? Optional.empty() : Optional.of(checkpointOf(query));
+    location.ifPresent(folder -> claim(new Checkpoint(session, spec, folder), query));
+    views.forEach(Runnable::run);
+    return location;
+  }
+
+  @Override
+  public String name() {
+    return "pipeline " + spec.refusals().target();
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public void beforeBatch(
+      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads) {
+    batchReads = reads.apply(targets);
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    InputReads reads = batchReads;
+
+    return new Builder(
+        new Write() {
+          @Override
+          public String description() {
+            return name();
+          }
+
+          @Override
+          public StreamingWrite toStreaming() {
+            return epochArea
+                .<StreamingWrite>map(
+                    area ->
+                        new ContinuousWrite(
+                            session,
+                            spec.refusals(),
+                            info,
+                            area,
+                            (epoch, rows) ->
+                                record(PipelineTable.save(spec.forBatch(epoch), rows))))
+                .orElseGet(
+                    () ->
+                        new PipelineStreamingWrite(
+                            session, spec, info, reads, PipelineStream.this::record));
+          }
+        });
+  }
+
+  /** Each batch's result is reported once: Spark also reports the triggers that found no data. */
+  @Override
+  public Map<String, String> metrics() {
+    return Optional.ofNullable(unreported.getAndSet(null))
+        .map(ProgressMetrics::of)
+        .orElse(Map.of());
+  }
+
+  @Override
+  public WriteResult total() {
+    return Objects.requireNonNull(total.get());
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+
+  private void claim(Checkpoint checkpoint, Query query) {
+    // No query has this id, so the trial plan is never taken for a replay.
+    Sink sink =
+        new Sink(
+            session,
+            spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
+    checkpoint.check(sink);
+    checkpoint.checkNotBehind(sink);
+    checkpoint.warnIfTargetWasReset(sink);
+    sink.plan(schema, sink.requestedScope());
+    checkpoint.claim(sink);
+    targets = sink.targets();
+    if (query.isContinuous()) {
+      checkpoint.catchUpWithContinuous(sink);
+      epochArea = Optional.of(checkpoint.epochArea(spec.first().target()));
+    }
+  }
+
+  public static PipelineException noCheckpoint(Refusals refusals) {
+    return refusals.of(
+        ErrorCode.OPTION_MISSING,
+        "the stream has no checkpoint",
+        "Set checkpointLocation to a folder of its own.");
+  }
+
+  private String checkpointOf(Query query) {
+    return spec.checkpoint().or(query::checkpoint).orElseThrow(() -> noCheckpoint(spec.refusals()));
+  }
+
+  private void record(WriteResult batch) {
+    spec.tables().settle();
+    total.accumulateAndGet(batch, WriteResult::plus);
+    unreported.set(batch);
+  }
+}

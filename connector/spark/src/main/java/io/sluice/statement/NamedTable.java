@@ -1,0 +1,251 @@
+package io.sluice.statement;
+
+import io.sluice.catalog.GovernedTable;
+import io.sluice.catalog.Layouts;
+import io.sluice.catalog.NamedTargets;
+import io.sluice.catalog.TableStore;
+import io.sluice.catalyst.Catalogs;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.format.delta.command.DeltaCommands;
+import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.read.DeltaRead;
+import io.sluice.options.ReadParser;
+import io.sluice.options.ReadRequest;
+import io.sluice.options.StoredOptions;
+import io.sluice.source.Reads;
+import io.sluice.spec.Layout;
+import io.sluice.spec.ReadOptions;
+import io.sluice.spec.ReadSpec;
+import io.sluice.spec.SinkOptions;
+import io.sluice.spec.TableDirectory;
+import io.sluice.spec.TargetSpec;
+import io.sluice.stream.StreamSink;
+import io.sluice.write.TableUpkeep;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.catalog.MetadataColumn;
+import org.apache.spark.sql.connector.catalog.TableCapability;
+import org.apache.spark.sql.connector.catalog.TableCatalog;
+import org.apache.spark.sql.connector.expressions.Transform;
+import org.apache.spark.sql.connector.read.Batch;
+import org.apache.spark.sql.connector.read.Scan;
+import org.apache.spark.sql.connector.read.ScanBuilder;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+
+/**
+ * A catalog's table as Spark sees it: without its writer column, unless a query names that.
+ *
+ * @param travel the read options that select its version; none for the latest
+ */
+public record NamedTable(
+    String name,
+    TargetSpec target,
+    boolean isManaged,
+    TableDefinition definition,
+    StructType schema,
+    Optional<String> writerColumn,
+    boolean isGuarded,
+    Catalogs.Name place,
+    Map<String, String> travel)
+    implements GovernedTable {
+  // Any schema, so that Spark casts nothing and checks nothing before the rules have run.
+  private static final Set<TableCapability> CAPABILITIES =
+      Set.of(
+          TableCapability.BATCH_READ,
+          TableCapability.BATCH_WRITE,
+          TableCapability.STREAMING_WRITE,
+          TableCapability.TRUNCATE,
+          TableCapability.OVERWRITE_BY_FILTER,
+          TableCapability.OVERWRITE_DYNAMIC,
+          TableCapability.ACCEPT_ANY_SCHEMA);
+
+  private record WriterColumn(String name) implements MetadataColumn {
+    @Override
+    public DataType dataType() {
+      return DataTypes.StringType;
+    }
+
+    @Override
+    public String comment() {
+      return "The writer that owns the row";
+    }
+  }
+
+  public static Map<String, String> asOf(String version) {
+    return Map.of(ReadOptions.VERSION_AS_OF.key(), version);
+  }
+
+  public static Map<String, String> asOf(long microseconds) {
+    return Map.of(
+        ReadOptions.TIMESTAMP_AS_OF.key(),
+        Instant.EPOCH.plus(microseconds, ChronoUnit.MICROS).toString());
+  }
+
+  /** Empty if there is no table at the entry's place. */
+  public static Optional<NamedTable> load(
+      SparkSession session,
+      Catalogs.Name name,
+      TableStore.Entry entry,
+      Map<String, String> travel) {
+    TableUpkeep upkeep = new TableUpkeep(session, entry.target());
+    Optional<TableDefinition> definition =
+        travel.isEmpty()
+            ? upkeep.definition()
+            : Optional.of(
+                new DeltaRead(
+                        session,
+                        (ReadSpec.Delta)
+                            ReadParser.parse(
+                                request(entry.target(), travel, false), TableDirectory.NONE),
+                        false)
+                    .definition());
+    return definition.map(
+        table -> {
+          Optional<String> writer = upkeep.writerColumn(table);
+          StructType visible =
+              new StructType(
+                  Arrays.stream(DeltaCommands.visible(session, table.schema()).fields())
+                      .filter(
+                          field ->
+                              !(field.dataType() instanceof NullType)
+                                  && writer.filter(field.name()::equalsIgnoreCase).isEmpty())
+                      .toArray(StructField[]::new));
+          return new NamedTable(
+              name.toString(),
+              entry.target(),
+              entry.isManaged(),
+              table,
+              visible,
+              writer,
+              upkeep.isShared(table)
+                  || StoredOptions.governsRows(StoredOptions.in(table.properties())),
+              name,
+              travel);
+        });
+  }
+
+  @Override
+  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public MetadataColumn[] metadataColumns() {
+    return writerColumn.stream().map(WriterColumn::new).toArray(MetadataColumn[]::new);
+  }
+
+  @Override
+  public Transform[] partitioning() {
+    Layout layout = definition.layout();
+    return Layouts.toTransforms(
+        new Layout(
+            layout.partitionBy().stream().filter(this::isVisible).toList(),
+            layout.clusterBy().stream().filter(this::isVisible).toList()));
+  }
+
+  /** Those with which {@code CREATE TABLE} would make such a table again. */
+  @Override
+  public Map<String, String> properties() {
+    Map<String, String> shown = new HashMap<>(definition.properties());
+    shown.keySet().removeIf(key -> key.startsWith("sluice."));
+    writerColumn
+        .filter(column -> !StoredOptions.shares(shown))
+        .ifPresent(column -> shown.put(SinkOptions.WRITER_COLUMN.key(), column));
+    definition.comment().ifPresent(comment -> shown.put(TableCatalog.PROP_COMMENT, comment));
+    shown.put(TableCatalog.PROP_PROVIDER, "pipeline");
+    shown.put(TableCatalog.PROP_LOCATION, target.toString());
+    shown.put(
+        isManaged ? TableCatalog.PROP_IS_MANAGED_LOCATION : TableCatalog.PROP_EXTERNAL, "true");
+    return shown;
+  }
+
+  @Override
+  public Set<TableCapability> capabilities() {
+    return CAPABILITIES;
+  }
+
+  @Override
+  public Dataset<Row> rows(SparkSession session, Map<String, String> options, boolean streaming) {
+    Map<String, String> all = new HashMap<>(options);
+    all.putAll(travel);
+    return Reads.load(session, request(target, all, streaming));
+  }
+
+  @Override
+  public NamedTargets tables(SparkSession session) {
+    NamedTargets tables = new NamedTargets(session);
+    tables.add(place, new TableStore.Entry(target, isManaged));
+    return tables;
+  }
+
+  @Override
+  public StreamSink streamSink(SparkSession session) {
+    return new TableStream(session, this);
+  }
+
+  /** DESCRIBE EXTENDED builds a scan too, but does not run it. */
+  @Override
+  public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
+    return () ->
+        new Scan() {
+          @Override
+          public StructType readSchema() {
+            return schema;
+          }
+
+          @Override
+          public Batch toBatch() {
+            throw needsExtension();
+          }
+        };
+  }
+
+  @Override
+  public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+    throw needsExtension();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+
+  private boolean isVisible(String column) {
+    return writerColumn.filter(column::equalsIgnoreCase).isEmpty();
+  }
+
+  private static ReadRequest request(
+      TargetSpec target, Map<String, String> options, boolean streaming) {
+    Map<String, String> all = new HashMap<>(target.storageOptions());
+    all.putAll(options);
+    return new ReadRequest(all, List.of(target.path()), Optional.empty(), streaming);
+  }
+
+  private PipelineException needsExtension() {
+    return new Refusals("use", name)
+        .of(
+            ErrorCode.UNSUPPORTED,
+            "the session began without Sluice's extension",
+            "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions"
+                + " if registration is turned off.");
+  }
+}

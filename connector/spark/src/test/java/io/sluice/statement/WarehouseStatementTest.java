@@ -1,0 +1,3 @@
+package io.sluice.statement;
+
+class WarehouseStatementTest extends StatementContract {}

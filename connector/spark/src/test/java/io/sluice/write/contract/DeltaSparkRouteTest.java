@@ -1,0 +1,16 @@
+package io.sluice.write.contract;
+
+import java.util.Map;
+
+/** Kernel refuses a table with a CHECK constraint, so delta-spark commits our files. */
+class DeltaSparkRouteTest extends SinkContract {
+  @Override
+  Map<String, String> forcingOptions() {
+    return Map.of("metadata.properties.delta.constraints.bounded", "id < 1000");
+  }
+
+  @Override
+  String committer() {
+    return "delta-spark";
+  }
+}

@@ -1,5 +1,0 @@
-/** What a pipeline reads and writes, and how its runs went: as records, as diagrams and as HTML. */
-@NullMarked
-package io.sluice.report;
-
-import org.jspecify.annotations.NullMarked;

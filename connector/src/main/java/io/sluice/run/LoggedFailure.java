@@ -1,4 +1,0 @@
-package io.sluice.run;
-
-/** An event's error. The message starts with the code in brackets. */
-public record LoggedFailure(String className, String message, String code) {}

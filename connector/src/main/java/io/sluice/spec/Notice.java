@@ -1,9 +1,0 @@
-package io.sluice.spec;
-
-/** Something that the user should know, and that stops nothing. */
-public record Notice(Location location, String text) {
-  @Override
-  public String toString() {
-    return location + ": note: " + text;
-  }
-}

@@ -1,3 +1,0 @@
-package io.sluice.sql;
-
-class WarehouseStatementTest extends StatementContract {}
