@@ -18,7 +18,7 @@ import io.sluice.run.RunResult;
 import io.sluice.run.RunSettings;
 import io.sluice.shim.Reflective;
 import io.sluice.stored.Json;
-import io.sluice.write.SinkWrite;
+import io.sluice.write.PlannedWrite;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -174,7 +174,7 @@ class ArchitectureTest {
             "io.sluice.format.delta.log")
         .orShould()
         .dependOnClassesThat()
-        .belongToAnyOf(SinkWrite.class)
+        .belongToAnyOf(PlannedWrite.class)
         .check(CLASSES);
   }
 

@@ -6,7 +6,7 @@ import io.sluice.catalog.Views;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
-import io.sluice.options.Frame;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.source.PipelineTable;
 import io.sluice.spec.ReadOptions;
@@ -16,9 +16,9 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.spec.ViewSpec;
 import io.sluice.spec.WriteSpec;
 import io.sluice.write.Ownership;
-import io.sluice.write.Sink;
-import io.sluice.write.checkpoint.Checkpoint;
-import io.sluice.write.destination.Binding;
+import io.sluice.write.WritePlanner;
+import io.sluice.write.checkpoint.StreamCheckpoint;
+import io.sluice.write.destination.EffectiveSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,7 +42,7 @@ public final class PipelineSink {
 
   private final SparkSession session;
   private final Map<String, String> options;
-  private final Frame expected;
+  private final WriteContext expected;
   private final WriteSpec spec;
 
   PipelineSink(SparkSession session, Map<String, String> options) {
@@ -82,7 +82,7 @@ public final class PipelineSink {
     if (spec.sinks().isEmpty()) {
       return input;
     }
-    Sink sink = new Sink(session, spec);
+    WritePlanner sink = new WritePlanner(session, spec);
     StructType stored = sink.plan(input, sink.requestedScope()).schemaOf(sink.spec()).orElse(input);
     return filterWriterRows(session.createDataFrame(List.<Row>of(), stored)).schema();
   }
@@ -174,13 +174,13 @@ public final class PipelineSink {
       purgeTarget();
       return;
     }
-    Sink sink = new Sink(session, asReset());
-    Optional<Checkpoint> checkpoint =
-        checkpoint().map(folder -> new Checkpoint(session, spec, folder));
+    WritePlanner sink = new WritePlanner(session, asReset());
+    Optional<StreamCheckpoint> checkpoint =
+        checkpoint().map(folder -> new StreamCheckpoint(session, spec, folder));
     checkpoint.ifPresent(own -> own.checkDeletable(sink));
     sink.finishWithoutInput();
     sink.done();
-    checkpoint.ifPresent(Checkpoint::delete);
+    checkpoint.ifPresent(StreamCheckpoint::delete);
   }
 
   /**
@@ -189,10 +189,10 @@ public final class PipelineSink {
    */
   public void purgeCheckpoint() {
     checkpoint()
-        .map(folder -> new Checkpoint(session, spec, folder))
+        .map(folder -> new StreamCheckpoint(session, spec, folder))
         .ifPresent(
             own -> {
-              own.checkDeletableFor(new Sink(session, spec));
+              own.checkDeletableFor(new WritePlanner(session, spec));
               own.delete();
             });
   }
@@ -258,7 +258,7 @@ public final class PipelineSink {
 
   /** As the table's stored options and the session's writer complete it. */
   private Optional<SinkSpec> ownSink() {
-    return Binding.of(session, spec).spec().sinks().stream().findFirst();
+    return EffectiveSpec.of(session, spec).spec().sinks().stream().findFirst();
   }
 
   private Optional<Ownership> ownership() {

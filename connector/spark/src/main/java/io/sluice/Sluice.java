@@ -3,8 +3,8 @@ package io.sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.source.LastResult;
 import io.sluice.source.ProgressMetrics;
-import io.sluice.stream.Queries;
 import io.sluice.stream.StreamSink;
+import io.sluice.stream.StreamingQueries;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -44,7 +44,7 @@ public final class Sluice {
    * @throws IllegalArgumentException if it does not write with {@code format("pipeline")}
    */
   public static WriteResult resultOf(StreamingQuery query) {
-    return Queries.sinkOf(query)
+    return StreamingQueries.sinkOf(query)
         .map(StreamSink::total)
         .orElseThrow(
             () ->

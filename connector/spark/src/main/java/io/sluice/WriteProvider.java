@@ -3,7 +3,7 @@ package io.sluice;
 import io.sluice.catalog.NamedTargets;
 import io.sluice.catalyst.Sessions;
 import io.sluice.format.delta.protocol.DeltaExtension;
-import io.sluice.options.Frame;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.shim.Versions;
 import io.sluice.source.LastResult;
@@ -42,7 +42,7 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
         session,
         () ->
             PipelineTable.save(
-                parse(session, Sessions.originalOptions(options), Frame.batch(modeOf(mode))),
+                parse(session, Sessions.originalOptions(options), WriteContext.batch(modeOf(mode))),
                 frame));
     return new WrittenRelation(context, frame.schema());
   }
@@ -51,11 +51,11 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
   protected StreamSink openStream(
       SparkSession session, Map<String, String> options, Mode outputMode) {
 
-    return new PipelineStream(session, parse(session, options, Frame.stream(outputMode)));
+    return new PipelineStream(session, parse(session, options, WriteContext.stream(outputMode)));
   }
 
   /** Views need no Delta; every other sink commits through its log stores. */
-  static WriteSpec parse(SparkSession session, Map<String, String> options, Frame frame) {
+  static WriteSpec parse(SparkSession session, Map<String, String> options, WriteContext frame) {
     Versions.require();
     WriteSpec spec = WriteParser.parse(options, frame, new NamedTargets(session));
     if (!spec.sinks().isEmpty()) {

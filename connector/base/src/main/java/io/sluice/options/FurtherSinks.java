@@ -3,10 +3,10 @@ package io.sluice.options;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Limit;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -31,7 +31,7 @@ record FurtherSinks(OptionValues values) {
       OptionValues sink = WriteParser.valuesOf(distinct, name + ".");
       options.forEach(option -> sink.add(option.getKey(), option.getValue()));
       sink.refuse(
-          Trait.WHOLE_WRITE.options(),
+          OptionTrait.WHOLE_WRITE.options(),
           ErrorCode.OPTION_CONFLICT,
           "belongs to the whole write",
           "Set it beside the option sinks, where it applies to every sink.");

@@ -11,7 +11,7 @@ import io.sluice.spec.SinkOptions;
 import java.util.Optional;
 
 /** Settles a sink's mode and refresh between its options and its frame. */
-record ModeParser(OptionValues values, Frame frame) {
+record ModeParser(OptionValues values, WriteContext frame) {
   Mode mode(SinkKind kind, Format format) {
     if (kind instanceof SinkKind.Custom) {
       return modeForCustomWriter();

@@ -5,10 +5,10 @@ import io.sluice.spec.Format;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.Trait;
 import io.sluice.spec.WriterOptions;
 import java.util.List;
 import java.util.Optional;
@@ -41,8 +41,8 @@ final class SinkLimits {
       return;
     }
     String remedy = "Remove it, or use format=delta.";
-    values.refuse(Trait.OWNER.options(), ErrorCode.UNSUPPORTED, problem, remedy);
-    values.refuse(Trait.DELTA_ONLY.options(), ErrorCode.UNSUPPORTED, problem, remedy);
+    values.refuse(OptionTrait.OWNER.options(), ErrorCode.UNSUPPORTED, problem, remedy);
+    values.refuse(OptionTrait.DELTA_ONLY.options(), ErrorCode.UNSUPPORTED, problem, remedy);
     Optional<String> setting =
         Stream.of(
                 values.valueOf(SinkOptions.SHARED) ? "shared" : "",
@@ -60,7 +60,7 @@ final class SinkLimits {
   static void checkCustomWriter(OptionValues values) {
     String remedy = "Remove it, or hand it to the writer as custom_writer.args.<key>.";
     String problem = "does not apply to a custom_writer";
-    values.refuse(Trait.OWN_WRITER.options(), ErrorCode.OPTION_CONFLICT, problem, remedy);
+    values.refuse(OptionTrait.OWN_WRITER.options(), ErrorCode.OPTION_CONFLICT, problem, remedy);
     values.refuse(
         List.of(SinkOptions.WRITER_KWARG, SinkOptions.WRITER_METHODS),
         ErrorCode.OPTION_CONFLICT,
@@ -82,7 +82,7 @@ final class SinkLimits {
         problem,
         "Name the topic with the option topic, and call save() or start() without a path.");
     values.refuse(
-        Trait.OWN_WRITER.options(),
+        OptionTrait.OWN_WRITER.options(),
         ErrorCode.OPTION_CONFLICT,
         problem,
         "Remove it. The producer's settings start with 'kafka.', and key_columns makes the key.");

@@ -31,11 +31,12 @@ import java.util.stream.Stream;
 /** Reads the options of one sink that stores rows. */
 public final class SinkParser {
   private final OptionValues values;
-  private final Frame frame;
+  private final WriteContext frame;
   private final List<Expectation> rules;
   private final TableDirectory tables;
 
-  SinkParser(OptionValues values, Frame frame, List<Expectation> rules, TableDirectory tables) {
+  SinkParser(
+      OptionValues values, WriteContext frame, List<Expectation> rules, TableDirectory tables) {
     this.tables = tables;
     this.values = values;
     this.frame = frame;
@@ -44,7 +45,7 @@ public final class SinkParser {
 
   /** The one sink of a batch write. The frame's mode applies unless the options name one. */
   public static SinkSpec parse(Map<String, String> options, Mode frameMode) {
-    return WriteParser.parse(options, Frame.batch(frameMode), TableDirectory.NONE).first();
+    return WriteParser.parse(options, WriteContext.batch(frameMode), TableDirectory.NONE).first();
   }
 
   /** Of a write's sinks, at most one keeps the quarantine. */

@@ -1,9 +1,9 @@
 package io.sluice.options;
 
 import io.sluice.spec.Expectation;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.Trait;
 import io.sluice.stored.Json;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ public final class StoredOptions {
 
   /** Credentials never are. */
   public static boolean isStorable(String key) {
-    return (Trait.STORED_FOR_ROWS.covers(key) || Trait.STORED_FOR_TABLE.covers(key))
+    return (OptionTrait.STORED_FOR_ROWS.covers(key) || OptionTrait.STORED_FOR_TABLE.covers(key))
         && !key.matches("(?i)(.*\\.)?(quarantine|writer_kwargs)\\.d?fs\\..*");
   }
 
@@ -34,12 +34,12 @@ public final class StoredOptions {
         stored,
         key ->
             purpose != Purpose.DEFINE
-                && (purpose != Purpose.DELETE || Trait.STORED_FOR_TABLE.covers(key)));
+                && (purpose != Purpose.DELETE || OptionTrait.STORED_FOR_TABLE.covers(key)));
   }
 
   /** Whether any of them judges or routes rows. */
   public static boolean governsRows(Map<String, String> stored) {
-    return stored.keySet().stream().anyMatch(Trait.STORED_FOR_ROWS::covers);
+    return stored.keySet().stream().anyMatch(OptionTrait.STORED_FOR_ROWS::covers);
   }
 
   /** Whether they make every write name its owner. */
@@ -97,11 +97,12 @@ public final class StoredOptions {
     bind(
         entry,
         select(
-            stored, key -> !Trait.RULE.covers(key) && SinkOptions.QUARANTINE.match(key).isEmpty()));
+            stored,
+            key -> !OptionTrait.RULE.covers(key) && SinkOptions.QUARANTINE.match(key).isEmpty()));
   }
 
   private static boolean isSame(String key, String given, String stored) {
-    return Trait.STORED_FOR_TABLE.covers(key)
+    return OptionTrait.STORED_FOR_TABLE.covers(key)
         ? given.equalsIgnoreCase(stored)
         : given.equals(stored);
   }

@@ -5,8 +5,8 @@ import io.sluice.name.TableName;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.Trait;
 import io.sluice.spec.ViewSpec;
 import java.util.List;
 import java.util.Optional;
@@ -16,9 +16,9 @@ final class ViewParser {
 
   private ViewParser() {}
 
-  static ViewSpec parse(OptionValues values, Frame frame, List<Expectation> rules) {
+  static ViewSpec parse(OptionValues values, WriteContext frame, List<Expectation> rules) {
     values.refuseAllBut(
-        Trait.VIRTUAL_VIEW.options(),
+        OptionTrait.VIRTUAL_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a view, which stores no rows",
         "Remove it, or write to a path and list the view in the option sinks.");
@@ -38,9 +38,9 @@ final class ViewParser {
     return isView;
   }
 
-  static ViewSpec parseStored(OptionValues values, Frame frame) {
+  static ViewSpec parseStored(OptionValues values, WriteContext frame) {
     values.refuseAllBut(
-        Trait.STORED_VIEW.options(),
+        OptionTrait.STORED_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a stored view",
         "Remove it: a stored view has a table_name, a query and metadata.");

@@ -24,13 +24,13 @@ public final class WriteParser {
   private final OptionValues values;
   private final TableDirectory tables;
   private final Map<String, Map<String, String>> stored;
-  private final Frame frame;
+  private final WriteContext frame;
   private final List<SinkSpec> sinks = new ArrayList<>();
   private final List<ViewSpec> views = new ArrayList<>();
 
   private WriteParser(
       Map<String, String> options,
-      Frame frame,
+      WriteContext frame,
       TableDirectory tables,
       Map<String, Map<String, String>> stored) {
     this.options = options;
@@ -41,24 +41,25 @@ public final class WriteParser {
   }
 
   /** The frame's mode applies unless the options name one. */
-  public static WriteSpec parse(Map<String, String> options, Frame frame, TableDirectory tables) {
+  public static WriteSpec parse(
+      Map<String, String> options, WriteContext frame, TableDirectory tables) {
     return new WriteParser(new HashMap<>(options), frame, tables, Map.of()).parse();
   }
 
   /** The frame that the options describe, for a caller that has none yet. */
-  public static Frame expectedFrame(Map<String, String> options) {
+  public static WriteContext expectedFrame(Map<String, String> options) {
     OptionValues values = valuesOf(options, "");
     Optional<Mode> mode = values.given(SinkOptions.MODE);
     boolean isStream =
         values
             .given(SinkOptions.AS_STREAM)
             .orElseGet(() -> mode.filter(Mode::isForStreamsOnly).isPresent());
-    return isStream ? streamFor(options) : Frame.batch(Mode.ERROR);
+    return isStream ? streamFor(options) : WriteContext.batch(Mode.ERROR);
   }
 
   /** A stream whose output mode is the one that the options name. */
-  public static Frame streamFor(Map<String, String> options) {
-    return Frame.stream(
+  public static WriteContext streamFor(Map<String, String> options) {
+    return WriteContext.stream(
         valuesOf(options, "")
             .given(SinkOptions.MODE)
             .filter(Mode::isForStreamsOnly)
@@ -92,7 +93,7 @@ public final class WriteParser {
   }
 
   private static WriteSpec.Binder binder(
-      Map<String, String> options, Frame frame, TableDirectory tables) {
+      Map<String, String> options, WriteContext frame, TableDirectory tables) {
     return stored -> new WriteParser(options, frame, tables, stored).parse();
   }
 
@@ -124,10 +125,10 @@ public final class WriteParser {
         FurtherSinks.inherit(entry, first);
         Mode inherited =
             first.isExternal() ? values.given(SinkOptions.MODE).orElse(frame.mode()) : first.mode();
-        Frame shown =
+        WriteContext shown =
             !FurtherSinks.inheritsMode(entry) && !frame.isStream()
-                ? Frame.batch(Mode.APPEND)
-                : new Frame(inherited, frame.isStream(), frame.purpose());
+                ? WriteContext.batch(Mode.APPEND)
+                : new WriteContext(inherited, frame.isStream(), frame.purpose());
         sinks.add(
             new SinkParser(entry, shown, rules, tables)
                 .parse(false)

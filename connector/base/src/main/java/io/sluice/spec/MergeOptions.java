@@ -1,7 +1,7 @@
 package io.sluice.spec;
 
-import static io.sluice.spec.Trait.CDC;
-import static io.sluice.spec.Trait.STORED_FOR_ROWS;
+import static io.sluice.spec.OptionTrait.CDC;
+import static io.sluice.spec.OptionTrait.STORED_FOR_ROWS;
 
 import java.util.List;
 import java.util.stream.Stream;

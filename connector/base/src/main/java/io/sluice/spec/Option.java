@@ -24,7 +24,7 @@ public record Option<T>(
     Optional<T> defaultValue,
     String defaultText,
     String description,
-    List<Trait> traits) {
+    List<OptionTrait> traits) {
 
   private static final Pattern PLACEHOLDER = Pattern.compile("<[a-z]+>");
 
@@ -86,12 +86,12 @@ public record Option<T>(
     return new Option<>(key, accepts, choices, parser, defaultValue, defaultText, text, traits);
   }
 
-  Option<T> with(Trait... own) {
+  Option<T> with(OptionTrait... own) {
     return new Option<>(
         key, accepts, choices, parser, defaultValue, defaultText, description, List.of(own));
   }
 
-  boolean has(Trait trait) {
+  boolean has(OptionTrait trait) {
     return traits.stream().anyMatch(own -> own.implies(trait));
   }
 

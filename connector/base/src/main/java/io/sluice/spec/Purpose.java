@@ -12,7 +12,7 @@ public enum Purpose {
   /** The same with a query, which the new definition binds instead of the old one. */
   DEFINE_AS,
   /** The sink API's create and purge. */
-  CHORE;
+  CREATE_OR_PURGE;
 
   /** Whether the table's earlier properties and comment go. */
   public boolean definesTable() {

@@ -1,18 +1,18 @@
 package io.sluice.spec;
 
-import static io.sluice.spec.Trait.DELTA_ONLY;
-import static io.sluice.spec.Trait.FIXTURE;
-import static io.sluice.spec.Trait.FIXTURE_TARGET;
-import static io.sluice.spec.Trait.FOLDER;
-import static io.sluice.spec.Trait.OWNER;
-import static io.sluice.spec.Trait.OWN_WRITER;
-import static io.sluice.spec.Trait.PER_RUN;
-import static io.sluice.spec.Trait.RULE;
-import static io.sluice.spec.Trait.STORED_FOR_ROWS;
-import static io.sluice.spec.Trait.STORED_FOR_TABLE;
-import static io.sluice.spec.Trait.STORED_VIEW;
-import static io.sluice.spec.Trait.VIRTUAL_VIEW;
-import static io.sluice.spec.Trait.WHOLE_WRITE;
+import static io.sluice.spec.OptionTrait.DELTA_ONLY;
+import static io.sluice.spec.OptionTrait.FIXTURE;
+import static io.sluice.spec.OptionTrait.FIXTURE_TARGET;
+import static io.sluice.spec.OptionTrait.FOLDER;
+import static io.sluice.spec.OptionTrait.OWNER;
+import static io.sluice.spec.OptionTrait.OWN_WRITER;
+import static io.sluice.spec.OptionTrait.PER_RUN;
+import static io.sluice.spec.OptionTrait.RULE;
+import static io.sluice.spec.OptionTrait.STORED_FOR_ROWS;
+import static io.sluice.spec.OptionTrait.STORED_FOR_TABLE;
+import static io.sluice.spec.OptionTrait.STORED_VIEW;
+import static io.sluice.spec.OptionTrait.VIRTUAL_VIEW;
+import static io.sluice.spec.OptionTrait.WHOLE_WRITE;
 
 import java.util.Arrays;
 import java.util.List;

@@ -47,7 +47,7 @@ public record WriteSpec(
         all -> all.map(sink -> sink.with(Refresh.RESET, Optional.empty())),
         views,
         Refresh.RESET,
-        Purpose.CHORE);
+        Purpose.CREATE_OR_PURGE);
   }
 
   /** The same tables and folders, to be made if they are missing. */
@@ -56,7 +56,7 @@ public record WriteSpec(
         all -> all.filter(SinkSpec::hasPath).map(SinkSpec::asCreation),
         List.of(),
         Refresh.INCREMENTAL,
-        Purpose.CHORE);
+        Purpose.CREATE_OR_PURGE);
   }
 
   /** For the errors of the write as a whole. */

@@ -99,13 +99,13 @@ public final class WriterOptions {
 
   private static List<Option<?>> texts(String... keys) {
     return Arrays.stream(keys)
-        .<Option<?>>map(key -> Option.ofAnyText(key).with(Trait.OWN_WRITER))
+        .<Option<?>>map(key -> Option.ofAnyText(key).with(OptionTrait.OWN_WRITER))
         .toList();
   }
 
   private static List<Option<?>> switches(String... keys) {
     return Arrays.stream(keys)
-        .<Option<?>>map(key -> Option.ofBoolean(key).with(Trait.OWN_WRITER))
+        .<Option<?>>map(key -> Option.ofBoolean(key).with(OptionTrait.OWN_WRITER))
         .toList();
   }
 }

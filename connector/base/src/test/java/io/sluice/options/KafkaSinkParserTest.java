@@ -97,7 +97,7 @@ class KafkaSinkParserTest {
     for (String pair : pairs.split(" & ")) {
       options.put(pair.split("=", 2)[0], pair.split("=", 2)[1]);
     }
-    return WriteParser.parse(options, Frame.batch(Mode.ERROR), TableDirectory.NONE);
+    return WriteParser.parse(options, WriteContext.batch(Mode.ERROR), TableDirectory.NONE);
   }
 
   private static KafkaSinkSpec kafkaOf(SinkSpec sink) {

@@ -37,7 +37,7 @@ class TableNamesTest {
     options.values().removeIf(Objects::isNull);
     Supplier<String> located =
         () ->
-            WriteParser.parse(options, Frame.batch(Mode.APPEND), TableName::toString)
+            WriteParser.parse(options, WriteContext.batch(Mode.APPEND), TableName::toString)
                 .first()
                 .target()
                 .path();

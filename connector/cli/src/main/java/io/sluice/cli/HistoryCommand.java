@@ -62,7 +62,7 @@ final class HistoryCommand extends PipelineCommand implements Runnable {
               : "--limit is for the list of runs. Leave it or --run out.");
     }
     PipelineSpec pipeline = arguments.load();
-    LookBack.with(pipeline, arguments, session -> show(session, pipeline));
+    EventLogSession.with(pipeline, arguments, session -> show(session, pipeline));
   }
 
   void show(SparkSession session, PipelineSpec pipeline) {

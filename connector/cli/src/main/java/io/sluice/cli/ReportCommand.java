@@ -62,7 +62,7 @@ final class ReportCommand extends PipelineCommand implements Runnable {
     }
     new OutputFile(output).check("--output", "HTML", "report.html", this::isHtml);
     PipelineSpec pipeline = arguments.load();
-    LookBack.with(pipeline, arguments, session -> write(session, pipeline));
+    EventLogSession.with(pipeline, arguments, session -> write(session, pipeline));
   }
 
   void write(SparkSession session, PipelineSpec pipeline) {

@@ -11,7 +11,7 @@ import io.sluice.report.Dataflow.Kind;
 import io.sluice.report.Dataflow.Link;
 import io.sluice.report.Dataflow.Vertex;
 import io.sluice.run.source.Failures;
-import io.sluice.run.step.Discard;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
@@ -157,7 +157,7 @@ final class DataflowBuilder {
     List<Output> outputs = new ArrayList<>();
     for (NodeSink sink : node.sinks()) {
       SinkSpec spec = sink.spec();
-      if (!Discard.isAt(sink)) {
+      if (!DiscardingWriter.isAt(sink)) {
         outputs.add(outputOf(node, sink));
       }
       spec.usedQuarantine()

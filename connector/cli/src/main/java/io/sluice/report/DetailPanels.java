@@ -9,7 +9,7 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** All about one box, below the graph. The page shows the panel that a link leads to. */
-record DetailPanels(Scene scene, Html html, boolean showsRows) {
+record DetailPanels(ReportModel scene, Html html, boolean showsRows) {
   void write() {
     html.open("div", "id", "details");
     for (NodeRecord node : scene.nodes()) {

@@ -20,14 +20,14 @@ final class GraphSection {
   private static final double TEXT_START = 32;
   private static final double CORNER = 7;
 
-  private final Scene scene;
+  private final ReportModel scene;
   private final Html html;
   private final GraphLayout layout = new GraphLayout();
 
   /** One line of a box. Its icon may be empty. */
   private record Line(String icon, String text, String style) {}
 
-  GraphSection(Scene scene, Html html) {
+  GraphSection(ReportModel scene, Html html) {
     this.scene = scene;
     this.html = html;
   }

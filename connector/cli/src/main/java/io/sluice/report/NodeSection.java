@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Each node's counts, beside a timeline of the run. */
-record NodeSection(Scene scene, Html html) {
+record NodeSection(ReportModel scene, Html html) {
   /** The distances that an axis may have between its marks, in seconds. */
   private static final List<Long> STEPS =
       List.of(

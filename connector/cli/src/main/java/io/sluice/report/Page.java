@@ -18,7 +18,7 @@ import org.apache.commons.codec.digest.DigestUtils;
  * @param updates those to list, newest first
  * @param rejects empty unless values of rows may be shown
  */
-record Page(Scene scene, List<RunRecord> updates, Optional<List<Sample>> rejects) {
+record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> rejects) {
   private static final String STYLE = resource("report.css");
   private static final String SCRIPT = resource("report.js");
 

@@ -54,6 +54,6 @@ public final class Report {
                     .filter(node -> nodes.contains(node.name()))
                     .flatMap(node -> Sample.of(session, pipeline, node, samples).stream())
                     .toList());
-    return new Page(new Scene(Dataflow.of(pipeline, nodes), runs), updates, rejects).render();
+    return new Page(new ReportModel(Dataflow.of(pipeline, nodes), runs), updates, rejects).render();
   }
 }

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Each rule with its counts in the run, and a chart of its pass rate in the runs up to it. */
-record RuleSection(Scene scene, Html html) {
+record RuleSection(ReportModel scene, Html html) {
   /** The lower ends that an axis may have. Most rates lie close to 1. */
   private static final List<Double> FLOORS = List.of(0.999, 0.99, 0.95, 0.9, 0.75, 0.5, 0.0);
 

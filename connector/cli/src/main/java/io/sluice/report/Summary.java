@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The top of the report: how the run went, and what went wrong. */
-record Summary(Scene scene, Html html) {
+record Summary(ReportModel scene, Html html) {
   /** Takes the latest updates, newest first. */
   void heading(List<RunRecord> updates) {
     RunRecord run = scene.run();

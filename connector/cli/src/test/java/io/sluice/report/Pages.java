@@ -66,7 +66,7 @@ final class Pages {
             List.of(MARKUP),
             List.of(List.of(Optional.of(MARKUP))),
             Optional.empty());
-    return new Page(new Scene(flow, runs), runs, Optional.of(List.of(sample))).render();
+    return new Page(new ReportModel(flow, runs), runs, Optional.of(List.of(sample))).render();
   }
 
   /** Forty feeds of five nodes each, which meet in shared tables and joins. */
@@ -157,7 +157,7 @@ final class Pages {
   static String render(
       PipelineSpec pipeline, List<RunRecord> runs, Optional<List<Sample>> rejects) {
     return new Page(
-            new Scene(Dataflow.of(pipeline, pipeline.byName().keySet()), runs), runs, rejects)
+            new ReportModel(Dataflow.of(pipeline, pipeline.byName().keySet()), runs), runs, rejects)
         .render();
   }
 }

@@ -3,7 +3,7 @@ package io.sluice.datafile;
 import java.util.List;
 
 /** Staged files that keep what their tasks reported. */
-public abstract class ReportedFiles implements Staged {
+public abstract class ReportedFiles implements StagedOutput {
   private List<NewFile> files = List.of();
 
   public ReportedFiles() {}

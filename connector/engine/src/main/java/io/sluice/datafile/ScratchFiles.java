@@ -8,9 +8,9 @@ import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Garbage;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -38,7 +38,7 @@ public final class ScratchFiles extends ReportedFiles {
 
   private final SparkSession session;
   private final TargetSpec area;
-  private final Place place;
+  private final TargetLocation place;
   private final StructType logical;
   private final FilePlan plan;
 
@@ -46,7 +46,7 @@ public final class ScratchFiles extends ReportedFiles {
   public ScratchFiles(SparkSession session, TargetSpec area, TargetInput input) {
     this.session = session;
     this.area = area;
-    this.place = new Place(session, area);
+    this.place = new TargetLocation(session, area);
     this.logical = SchemaMerger.asNewSchema(input.schema());
     // Numbered, since Parquet cannot take every name. It also needs a column when all are VOID.
     StructType stored = new StructType().add("row", DataTypes.BooleanType);
@@ -81,10 +81,12 @@ public final class ScratchFiles extends ReportedFiles {
   }
 
   /** The folders in an area that have been idle since a time. */
-  public static Garbage abandonedIn(Place area, Instant since) {
+  public static UnusedFiles abandonedIn(TargetLocation area, Instant since) {
     Storage storage = area.storage();
     return area.get(
-        () -> Garbage.idle(storage, Garbage.stagingFolders(storage, area.root(), PREFIX), since));
+        () ->
+            UnusedFiles.idle(
+                storage, UnusedFiles.stagingFolders(storage, area.root(), PREFIX), since));
   }
 
   @Override

@@ -1,8 +1,8 @@
 package io.sluice.maintenance;
 
 import io.sluice.format.delta.history.FileRewrite;
-import io.sluice.storage.Garbage;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.UnusedFiles;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -22,7 +22,7 @@ final class MaintenanceTally {
   }
 
   /** A step's failure stops no other. */
-  void attempt(Place.Action step) {
+  void attempt(TargetLocation.Action step) {
     try {
       step.run();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
@@ -30,11 +30,11 @@ final class MaintenanceTally {
     }
   }
 
-  void vacuum(Place place, Garbage files) {
+  void vacuum(TargetLocation place, UnusedFiles files) {
     vacuumed += delete(place, files);
   }
 
-  void removeAbandoned(Place place, Garbage files) {
+  void removeAbandoned(TargetLocation place, UnusedFiles files) {
     abandoned += delete(place, files);
   }
 
@@ -66,7 +66,7 @@ final class MaintenanceTally {
         List.copyOf(failures));
   }
 
-  private long delete(Place place, Garbage files) {
+  private long delete(TargetLocation place, UnusedFiles files) {
     if (!isDryRun) {
       files.delete(place);
     }

@@ -5,7 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.log.DeltaSnapshot;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.merge.StatePruning;
 import io.sluice.merge.state.MergeState;
@@ -14,7 +14,7 @@ import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.WriterTransactions;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Collections;
@@ -38,7 +38,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
                 policy.abandonedBefore(),
                 policy.removedBefore(snapshot.definition().orElseThrow())));
     DeltaSnapshot latest = target.latest();
-    for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(latest).entrySet()) {
+    for (Map.Entry<String, Optional<String>> writer :
+        WriterTransactions.mergeStatesIn(latest).entrySet()) {
       tally.vacuum(target.place(), stateOf(latest, writer).superseded(before));
     }
   }
@@ -48,7 +49,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     DeltaSnapshot snapshot = target.latest();
     Set<String> own =
         sinks.stream().flatMap(sink -> idOf(sink).stream()).collect(Collectors.toSet());
-    for (Map.Entry<String, Optional<String>> writer : Markers.mergeStatesIn(snapshot).entrySet()) {
+    for (Map.Entry<String, Optional<String>> writer :
+        WriterTransactions.mergeStatesIn(snapshot).entrySet()) {
       if (writer.getValue().map(own::contains).orElse(!sinks.isEmpty())) {
         StatePruning.of(target, stateOf(snapshot, writer), before)
             .ifPresent(pruning -> prune(pruning, snapshot, writer));
@@ -119,8 +121,8 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
             .isEmpty();
   }
 
-  private static Change change(StatePruning pruning, DeltaSnapshot snapshot, String marker) {
-    return new Change(
+  private static DeltaChange change(StatePruning pruning, DeltaSnapshot snapshot, String marker) {
+    return new DeltaChange(
         snapshot.definition().orElseThrow(),
         Optional.empty(),
         Map.of(marker, pruning.writeState(snapshot.version())),

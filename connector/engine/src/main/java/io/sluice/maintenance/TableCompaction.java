@@ -6,9 +6,9 @@ import io.sluice.format.delta.history.FileRewrite;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.SoleValues;
-import io.sluice.write.ownership.Markers;
 import io.sluice.write.ownership.Owner;
 import io.sluice.write.ownership.StoredSharing;
+import io.sluice.write.ownership.WriterTransactions;
 import io.sluice.write.quarantine.TableRejects;
 import java.io.IOException;
 import java.time.Duration;
@@ -41,7 +41,7 @@ final class TableCompaction {
     this.policy = policy;
     this.compaction = new Compaction(target, snapshot, policy.fileBytes());
     this.sharing = StoredSharing.of(snapshot, target.refusals());
-    this.lastTransactions = Markers.lastTransactionsIn(snapshot);
+    this.lastTransactions = WriterTransactions.lastTransactionsIn(snapshot);
   }
 
   void run(MaintenanceTally tally) throws IOException {

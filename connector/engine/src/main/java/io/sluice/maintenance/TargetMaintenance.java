@@ -10,8 +10,8 @@ import io.sluice.spec.Format;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
-import io.sluice.storage.Garbage;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.UnusedFiles;
 import io.sluice.write.FormatChecks;
 import java.io.IOException;
 import java.time.Duration;
@@ -57,14 +57,14 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
     MaintenanceTally tally = new MaintenanceTally(policy);
     tally.attempt(
         () -> {
-          Place place = new Place(session, area);
+          TargetLocation place = new TargetLocation(session, area);
           tally.removeAbandoned(place, ScratchFiles.abandonedIn(place, policy.abandonedBefore()));
         });
     return tally.result();
   }
 
   private void maintain(FolderTarget folder, MaintenanceTally tally) {
-    Supplier<Garbage> abandoned = () -> folder.abandoned(policy.abandonedBefore());
+    Supplier<UnusedFiles> abandoned = () -> folder.abandoned(policy.abandonedBefore());
     removeAbandoned(folder.place(), abandoned.get(), abandoned, tally);
     if (folder.hasUnfinishedCommit()) {
       tally.note("kept: the staged files of its last commit, which the next write completes");
@@ -139,7 +139,10 @@ public record TargetMaintenance(SparkSession session, MaintenancePolicy policy) 
   /** Looks again in the turn: a write that wakes up then commits first, or finds its files gone. */
   @SuppressWarnings("try") // The turn is only held.
   private void removeAbandoned(
-      Place place, Garbage found, Supplier<Garbage> secondLook, MaintenanceTally tally) {
+      TargetLocation place,
+      UnusedFiles found,
+      Supplier<UnusedFiles> secondLook,
+      MaintenanceTally tally) {
     if (policy.isDryRun() || found.entries().isEmpty()) {
       tally.removeAbandoned(place, found);
       return;

@@ -4,14 +4,14 @@ import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.history.FileHistory;
 import io.sluice.format.delta.history.StreamPosition;
 import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.table.CommitRoute;
 import io.sluice.format.delta.table.DeltaTarget;
-import io.sluice.format.delta.table.Route;
 import io.sluice.format.delta.table.TableFolder;
 import io.sluice.format.files.FolderContents;
 import io.sluice.format.files.FolderJournal;
 import io.sluice.storage.EmptyFolders;
-import io.sluice.storage.Garbage;
 import io.sluice.storage.Storage;
+import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -47,7 +47,7 @@ public final class Vacuum {
    * @param abandoned files that no commit names
    * @param held by stream, how many files would have gone but for it
    */
-  public record Findings(Garbage removed, Garbage abandoned, Map<String, Long> held) {}
+  public record Findings(UnusedFiles removed, UnusedFiles abandoned, Map<String, Long> held) {}
 
   public Vacuum(DeltaTarget target, DeltaSnapshot snapshot) {
     this.target = target;
@@ -58,7 +58,7 @@ public final class Vacuum {
   /** The table's features of which it is not known what they do with files. */
   public static List<String> unknownFeatures(DeltaSnapshot snapshot) {
     return snapshot.protocol().features().stream()
-        .filter(name -> !Route.isKnownFeature(name) && !name.startsWith("variantshredding"))
+        .filter(name -> !CommitRoute.isKnownFeature(name) && !name.startsWith("variantshredding"))
         .sorted()
         .toList();
   }
@@ -78,7 +78,7 @@ public final class Vacuum {
     history.unusedBy(snapshot).forEach(path -> unused.put(path, files.get(path)));
     Instant later = Collections.max(List.of(removedBefore, abandonedBefore));
     if (unused.values().stream().noneMatch(file -> isOlder(file, later))) {
-      return new Findings(Garbage.NONE, Garbage.NONE, Map.of());
+      return new Findings(UnusedFiles.NONE, UnusedFiles.NONE, Map.of());
     }
     List<StreamPosition> readers = streams.get();
     Map<String, FileHistory.Trace> traces =
@@ -109,14 +109,14 @@ public final class Vacuum {
     // A table that was dropped and made anew meanwhile has another log than these files had.
     return target.latest().tableId().equals(snapshot.tableId())
         ? new Findings(
-            Garbage.of(storage, removed),
-            Garbage.of(storage, abandoned(unnamed, abandonedBefore)),
+            UnusedFiles.of(storage, removed),
+            UnusedFiles.of(storage, abandoned(unnamed, abandonedBefore)),
             held)
-        : new Findings(Garbage.NONE, Garbage.NONE, Map.of());
+        : new Findings(UnusedFiles.NONE, UnusedFiles.NONE, Map.of());
   }
 
   /** Without the files of a write that seemed dead, and has committed after all. */
-  public Garbage stillUnused(Garbage abandoned) {
+  public UnusedFiles stillUnused(UnusedFiles abandoned) {
     Set<String> names = abandoned.paths().stream().map(Path::getName).collect(Collectors.toSet());
     FileHistory history = new FileHistory(target.log(), names);
     Set<String> unused = new HashSet<>(history.unusedBy(target.latest()));
@@ -127,7 +127,7 @@ public final class Vacuum {
         .place()
         .get(
             () ->
-                Garbage.of(
+                UnusedFiles.of(
                     storage,
                     abandoned.entries().stream()
                         .filter(file -> unused.contains(file.getPath().getName()))
@@ -135,7 +135,7 @@ public final class Vacuum {
   }
 
   /** Only those of deleted files: any other empty folder may be about to get a write's first. */
-  public void removeEmptyFolders(Garbage deleted) throws IOException {
+  public void removeEmptyFolders(UnusedFiles deleted) throws IOException {
     new EmptyFolders(storage).deleteAbove(deleted.paths());
   }
 
@@ -188,7 +188,7 @@ public final class Vacuum {
   }
 
   private static Stream<String> idsIn(FileStatus file) {
-    return Garbage.WRITE_ID.matcher(file.getPath().getName()).results().map(MatchResult::group);
+    return UnusedFiles.WRITE_ID.matcher(file.getPath().getName()).results().map(MatchResult::group);
   }
 
   private static boolean isOlder(FileStatus file, Instant time) {

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.InternalRows;
-import io.sluice.merge.row.Values;
+import io.sluice.merge.row.InternalValues;
 import io.sluice.stored.Json;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -48,12 +48,12 @@ record KeyBounds(List<Range> columns) implements Serializable {
           low == null
               ? 0
               : Arrays.binarySearch(
-                  values, low, (left, right) -> Values.compare(left, right, type));
+                  values, low, (left, right) -> InternalValues.compare(left, right, type));
       int first = found < 0 ? -found - 1 : found;
       // A string's upper bound may be just the start of a longer value.
       return first < values.length
           && (high == null
-              || Values.compare(values[first], high, type) <= 0
+              || InternalValues.compare(values[first], high, type) <= 0
               || (values[first] instanceof UTF8String text && text.startsWith((UTF8String) high)));
     }
   }
@@ -121,8 +121,8 @@ record KeyBounds(List<Range> columns) implements Serializable {
 
   private static Object[] sorted(List<InternalRow> rows, int column, DataType type) {
     Object[] values = new Object[rows.size()];
-    Arrays.setAll(values, index -> Values.get(rows.get(index), column, type));
-    Arrays.sort(values, (left, right) -> Values.compare(left, right, type));
+    Arrays.setAll(values, index -> InternalValues.get(rows.get(index), column, type));
+    Arrays.sort(values, (left, right) -> InternalValues.compare(left, right, type));
     return values;
   }
 

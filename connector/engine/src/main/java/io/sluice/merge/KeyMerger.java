@@ -6,9 +6,9 @@ import io.sluice.error.ErrorCode;
 import io.sluice.merge.row.Event;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
+import io.sluice.merge.row.RowVersion;
 import io.sluice.merge.row.SequenceText;
 import io.sluice.merge.row.Timeline;
-import io.sluice.merge.row.Version;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -27,7 +27,7 @@ final class KeyMerger {
   private final @Nullable Object snapshot;
 
   /** A row of the target, and the row that it was read from. */
-  private record Current(Version version, InternalRow source) {}
+  private record Current(RowVersion version, InternalRow source) {}
 
   KeyMerger(MergeTask task, MergeOutput output) {
     this.task = task;
@@ -62,7 +62,7 @@ final class KeyMerger {
     current.sort(
         (left, right) ->
             timeline.compareSequences(left.version().start(), right.version().start()));
-    List<Version> before = new ArrayList<>(current.size());
+    List<RowVersion> before = new ArrayList<>(current.size());
     current.forEach(row -> before.add(row.version()));
     timeline.flawOf(before).ifPresent(flaw -> refuse(rows.get(0), flaw));
     if (snapshot != null
@@ -74,7 +74,7 @@ final class KeyMerger {
     }
     List<Event> stored = stored(rows);
     List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
-    List<Version> after = timeline.rowsOf(events);
+    List<RowVersion> after = timeline.rowsOf(events);
     writeDifference(rows.get(0), current, after);
     if (!sameRows(before, after)) {
       output.changed(rows.get(0), after);
@@ -110,7 +110,7 @@ final class KeyMerger {
   }
 
   /** Where the state does not explain the target's rows, someone edited them, and the rows win. */
-  private List<Event> recall(List<Version> rows, List<Event> stored) {
+  private List<Event> recall(List<RowVersion> rows, List<Event> stored) {
     if (stored.isEmpty()) {
       return timeline.eventsOf(rows);
     }
@@ -141,7 +141,7 @@ final class KeyMerger {
   }
 
   /** A row is known by its start. */
-  private void writeDifference(InternalRow key, List<Current> before, List<Version> after)
+  private void writeDifference(InternalRow key, List<Current> before, List<RowVersion> after)
       throws IOException {
     int next = 0;
     for (Current old : before) {
@@ -150,7 +150,7 @@ final class KeyMerger {
         output.insert(key, after.get(next++));
       }
       if (next < after.size() && timeline.compareSequences(after.get(next).start(), start) == 0) {
-        Version row = after.get(next++);
+        RowVersion row = after.get(next++);
         if (!timeline.same(old.version(), row)) {
           output.update(old.source(), row);
         }
@@ -163,7 +163,7 @@ final class KeyMerger {
     }
   }
 
-  private boolean sameRows(List<Version> left, List<Version> right) {
+  private boolean sameRows(List<RowVersion> left, List<RowVersion> right) {
     return left.size() == right.size()
         && IntStream.range(0, left.size())
             .allMatch(index -> timeline.same(left.get(index), right.get(index)));

@@ -5,7 +5,7 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.InternalRows;
 import io.sluice.datafile.NewFile;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.log.FileEdits;
@@ -13,10 +13,10 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.RowSet;
 import io.sluice.format.delta.table.SideFiles;
+import io.sluice.merge.row.InternalValues;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
 import io.sluice.merge.row.SequenceText;
-import io.sluice.merge.row.Values;
 import io.sluice.merge.state.Manifest;
 import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.StateFolder;
@@ -82,7 +82,10 @@ public final class Merge {
    * @param inserts takes the new rows
    */
   public void run(
-      List<SideFiles> staged, Optional<DeltaSnapshot> snapshot, RowSet owned, Staged inserts) {
+      List<SideFiles> staged,
+      Optional<DeltaSnapshot> snapshot,
+      RowSet owned,
+      StagedOutput inserts) {
     OwnedFiles files =
         snapshot
             .map(table -> OwnedFiles.of(plan, owned, table))
@@ -95,7 +98,7 @@ public final class Merge {
     new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
     if (state.isInDoubt()
         && !witnesses.isEmpty()
-        && !Witnesses.agree(witnesses, plan.layout(), files.versions())) {
+        && !RowHashes.agree(witnesses, plan.layout(), files.versions())) {
       throw StateLookup.lost(
           target,
           "rows that the last merge wrote have changed",
@@ -128,7 +131,7 @@ public final class Merge {
                 run.plan()));
     result = reports.stream().map(MergeTask.Report::events).reduce(result, MergeResult::plus);
     witnesses =
-        Witnesses.after(witnesses, reports.stream().map(MergeTask.Report::witnesses).toList());
+        RowHashes.after(witnesses, reports.stream().map(MergeTask.Report::witnesses).toList());
     inserts.written(gather(reports, MergeTask.Report::inserts));
     editedRows.written(gather(reports, MergeTask.Report::edits));
     runs.add(run, gather(reports, MergeTask.Report::state));
@@ -250,7 +253,7 @@ public final class Merge {
           new Sequences(plan.spec(), target.refusals())
               .snapshotVersion(type, last, plan.timeZone());
       sweep = new MergeTask.Sweep(null, false, SequenceText.write(version, type));
-      boolean isNewer = Values.compare(version, last, type) > 0;
+      boolean isNewer = InternalValues.compare(version, last, type) > 0;
       if (!isNewer) {
         LOG.warn(
             "Snapshot {} of {} is skipped: the table has snapshot {}",
@@ -266,7 +269,7 @@ public final class Merge {
             .filter(
                 text ->
                     earlier == null
-                        || Values.compare(
+                        || InternalValues.compare(
                                 SequenceText.read(text, type),
                                 SequenceText.read(earlier, type),
                                 type)

@@ -6,7 +6,7 @@ import io.sluice.merge.row.Event;
 import io.sluice.merge.row.Payload;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
-import io.sluice.merge.row.Version;
+import io.sluice.merge.row.RowVersion;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
@@ -24,12 +24,12 @@ final class MergeOutput {
   private final TaskOutput edits;
   private final TaskOutput state;
   private final Set<UTF8String> touched = new HashSet<>();
-  private final Witnesses witnesses;
+  private final RowHashes witnesses;
   private long deletedRows;
 
   MergeOutput(MergeTask task) {
     this.layout = task.layout();
-    this.witnesses = new Witnesses(layout, task.witnesses());
+    this.witnesses = new RowHashes(layout, task.witnesses());
     this.generation = task.generation();
     this.payload = task.timeline().payload();
     this.inserts = task.inserts().openInCurrentTask();
@@ -37,24 +37,26 @@ final class MergeOutput {
     this.state = task.state().openInCurrentTask();
   }
 
-  void insert(InternalRow key, Version row) throws IOException {
+  void insert(InternalRow key, RowVersion row) throws IOException {
     inserts.write(layout.row(key, RowKind.UPSERT, 0, row));
   }
 
   /** The row is checked now, so that a constraint fails the write before anything commits. */
-  void update(InternalRow old, Version row) throws IOException {
+  void update(InternalRow old, RowVersion row) throws IOException {
     InternalRow edit = layout.row(old, RowKind.UPSERT, 0, row);
     inserts.check(edit);
     edit(old, edit);
   }
 
-  void delete(InternalRow old, Version row) throws IOException {
+  void delete(InternalRow old, RowVersion row) throws IOException {
     deletedRows++;
-    edit(old, layout.row(old, RowKind.DELETE, 0, new Version(row.start(), null, payload.nulls())));
+    edit(
+        old,
+        layout.row(old, RowKind.DELETE, 0, new RowVersion(row.start(), null, payload.nulls())));
   }
 
   /** After the inserts, updates and deletes that have left a key with these rows. */
-  void changed(InternalRow key, List<Version> rows) {
+  void changed(InternalRow key, List<RowVersion> rows) {
     witnesses.changed(key, rows);
   }
 
@@ -64,7 +66,10 @@ final class MergeOutput {
         events.isEmpty() ? List.of(new Event(RowKind.FORGOTTEN, null, payload.nulls())) : events) {
       state.write(
           layout.row(
-              key, event.kind(), generation, new Version(event.sequence(), null, event.values())));
+              key,
+              event.kind(),
+              generation,
+              new RowVersion(event.sequence(), null, event.values())));
     }
   }
 

@@ -8,11 +8,11 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.SideFiles;
 import io.sluice.format.delta.table.TableRows;
-import io.sluice.merge.row.History;
-import io.sluice.merge.row.LatestRow;
 import io.sluice.merge.row.Payload;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
+import io.sluice.merge.row.Scd1Timeline;
+import io.sluice.merge.row.Scd2Timeline;
 import io.sluice.merge.row.Timeline;
 import io.sluice.merge.state.Manifest;
 import io.sluice.merge.state.MergeState;
@@ -291,9 +291,9 @@ public record MergePlan(
       MergeSpec spec, RowLayout layout, List<String> sequenceColumns, Payload payload) {
     StructType values = layout.values();
     if (spec.keepsHistory()) {
-      return new History(payload, layout.sequenceType());
+      return new Scd2Timeline(payload, layout.sequenceType());
     }
-    return new LatestRow(
+    return new Scd1Timeline(
         payload,
         layout.sequenceType(),
         fieldsOf(layout, sequenceColumns).stream()

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * and the target's rows, each of those with its file as a last column.
  *
  * @param generation of the state that it writes; 0 for a merge that keeps none
- * @param witnesses the keys of that state's {@link Witnesses} so far
+ * @param witnesses the keys of that state's {@link RowHashes} so far
  * @param inserts the table's own files
  * @param edits the updates and deletes of the target's rows
  */
@@ -59,7 +59,7 @@ record MergeTask(
       List<NewFile> state,
       Set<String> touched,
       long deletedRows,
-      Witnesses witnesses)
+      RowHashes witnesses)
       implements Serializable {}
 
   @Override

@@ -12,7 +12,7 @@ public final class CommitLoop {
   private CommitLoop() {}
 
   /** An attempt gets its number, from 1, and gives nothing if a rival committed first. */
-  public static <T> T run(Place place, IntFunction<Optional<T>> attempt) {
+  public static <T> T run(TargetLocation place, IntFunction<Optional<T>> attempt) {
     for (int number = 1; number <= ATTEMPTS; number++) {
       Optional<T> outcome = attempt.apply(number);
       if (outcome.isPresent()) {

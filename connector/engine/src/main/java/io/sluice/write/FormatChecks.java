@@ -6,10 +6,10 @@ import io.sluice.format.files.FolderTarget;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.CheckpointLog;
-import io.sluice.storage.Place;
+import io.sluice.storage.StreamCheckpointLog;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.Map;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -38,8 +38,9 @@ public final class FormatChecks {
   public static void ofCheckpoint(SparkSession session, String location) {
     only(
         () -> {
-          Place place = new Place(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
-          place.run(new CheckpointLog(place.storage())::checkFormats);
+          TargetLocation place =
+              new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+          place.run(new StreamCheckpointLog(place.storage())::checkFormats);
         });
   }
 
@@ -47,7 +48,7 @@ public final class FormatChecks {
     // Finding the markers takes a pass over the whole log.
     Path folder = new Path(table.root(), DeltaTarget.MERGE_STATE);
     if (table.place().get(() -> table.place().storage().files().exists(folder))) {
-      Markers.mergeStatesIn(snapshot)
+      WriterTransactions.mergeStatesIn(snapshot)
           .forEach(
               (marker, writer) ->
                   new StateFolder(table, writer).checkFormat(snapshot.marker(marker)));

@@ -5,7 +5,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.spec.Layout;
 import io.sluice.spec.SinkSpec;
 import io.sluice.write.destination.Destination;
-import io.sluice.write.destination.Request;
+import io.sluice.write.destination.SinkRequest;
 import io.sluice.write.ownership.Owner;
 import java.util.Arrays;
 import java.util.Map;
@@ -23,7 +23,7 @@ public final class Ownership {
 
   /** Reads the table's log, which knows the writer column and the other writers' predicates. */
   public Ownership(SparkSession session, SinkSpec sink) {
-    this.owner = Destination.stored(new Request(session, sink)).owner();
+    this.owner = Destination.stored(new SinkRequest(session, sink)).owner();
   }
 
   /** An input column of the writer column's name is replaced, as in a write. */

@@ -15,7 +15,7 @@ final class Reset {
       sink.checkReset();
       Quarantine.of(sink).ifPresent(quarantine -> quarantine.checkClear(drops(sink)));
     }
-    Commits commits = new Commits();
+    CommittedSinks commits = new CommittedSinks();
     List<CommittedBy> committers = new ArrayList<>();
     for (Destination sink : sinks) {
       Runnable quarantineFirst =

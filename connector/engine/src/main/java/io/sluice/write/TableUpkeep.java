@@ -5,10 +5,10 @@ import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
-import io.sluice.options.Frame;
 import io.sluice.options.StoredOptions;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.quality.AggregateRules;
 import io.sluice.quality.Rules;
@@ -21,10 +21,10 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.QuarantineSources;
-import io.sluice.write.ownership.Boundary;
 import io.sluice.write.ownership.ColumnOwner;
+import io.sluice.write.ownership.OverwriteCheck;
 import io.sluice.write.ownership.StoredSharing;
 import io.sluice.write.quarantine.Quarantine;
 import io.sluice.write.quarantine.TableQuarantine;
@@ -108,7 +108,7 @@ public final class TableUpkeep {
         new RowCompiler(session, table.schema())
             .timelessCondition(Expressions.parse(session, claim.where()));
       } catch (IllegalArgumentException invalid) {
-        throw Boundary.invalid(
+        throw OverwriteCheck.invalid(
             target.refusals(), "the predicate of writer " + claim.writer(), claim.where(), invalid);
       }
     }
@@ -131,7 +131,7 @@ public final class TableUpkeep {
   /** Whether every row of another table is a reject of this one. */
   public boolean isOnlySourceOf(TargetSpec quarantine) {
     return TableQuarantine.servesOnly(
-        new DeltaTarget(session, quarantine), new Place(session, target));
+        new DeltaTarget(session, quarantine), new TargetLocation(session, target));
   }
 
   /**
@@ -144,8 +144,9 @@ public final class TableUpkeep {
       return;
     }
     String before =
-        Quarantine.nameOf(new Place(session, target), new Place(session, quarantineBefore));
-    String now = Quarantine.nameOf(new Place(session, to), quarantine.place());
+        Quarantine.nameOf(
+            new TargetLocation(session, target), new TargetLocation(session, quarantineBefore));
+    String now = Quarantine.nameOf(new TargetLocation(session, to), quarantine.place());
     try (CommitTurn turn = quarantine.takeTurn()) {
       quarantine.commit(
           quarantine.latest(),
@@ -159,7 +160,7 @@ public final class TableUpkeep {
                         properties.putAll(
                             QuarantineSources.renaming(
                                 snapshot, quarantine.refusals(), before, now));
-                        return new Change(
+                        return new DeltaChange(
                             new TableDefinition(
                                 table.schema(), table.layout(), properties, table.comment()),
                             Optional.empty(),
@@ -174,7 +175,7 @@ public final class TableUpkeep {
   private SinkSpec sinkOf(TableDefinition table, TableDirectory tables) {
     Map<String, String> options = StoredOptions.in(table.properties());
     options.put(SinkOptions.PATH.key(), target.path());
-    return WriteParser.parse(options, Frame.batch(Mode.APPEND), tables).first();
+    return WriteParser.parse(options, WriteContext.batch(Mode.APPEND), tables).first();
   }
 
   private StoredSharing sharing(TableDefinition table) {

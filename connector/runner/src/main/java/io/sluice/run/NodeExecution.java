@@ -16,7 +16,7 @@ import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.StoredRows;
-import io.sluice.run.step.Discard;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.update.Update;
 import java.util.HashMap;
 import java.util.List;
@@ -146,7 +146,7 @@ public final class NodeExecution {
                     stage,
                     rules.passing(),
                     rules.quarantined(RejectedRows.FAILED_RULES),
-                    writesSinks ? writes : Discard.judge(node, stage).stream().toList(),
+                    writesSinks ? writes : DiscardingWriter.judge(node, stage).stream().toList(),
                     writesSinks);
               });
       pipeline.executed().put(node.name(), output);

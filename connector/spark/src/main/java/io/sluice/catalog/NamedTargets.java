@@ -9,7 +9,7 @@ import io.sluice.spec.Format;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -107,7 +107,7 @@ public final class NamedTargets implements TableDirectory {
   }
 
   private void settle(TableStore store, Identifier name, TableStore.Entry entry) {
-    Place place = new Place(session, entry.target());
+    TargetLocation place = new TargetLocation(session, entry.target());
     boolean exists =
         place.get(() -> place.storage().files().exists(new Path(place.root(), "_delta_log")));
     if (exists && !store.isTaken(name)) {

@@ -1,7 +1,7 @@
 package io.sluice.catalog;
 
 import io.sluice.error.ErrorCode;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import java.util.List;
 import java.util.Locale;
@@ -66,7 +66,7 @@ public final class Namespaces {
 
   /** Creates it, or replaces its properties. */
   public void store(List<String> name, Map<String, String> properties) {
-    Place place = folders.freePlace(name);
+    TargetLocation place = folders.freePlace(name);
     checkApartFromSessionTables(name);
     if (folders.isTable(name)) {
       throw folders

@@ -8,7 +8,7 @@ import io.sluice.error.Refusals;
 import io.sluice.name.Names;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.ViewSpec;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import io.sluice.view.SessionViews;
 import java.util.Arrays;
@@ -109,7 +109,7 @@ public final class StoredViews {
           "a table has that name",
           "Drop the table, or give the view another name.");
     }
-    Place place = ((WarehouseStore) store).placeFor(name.table());
+    TargetLocation place = ((WarehouseStore) store).placeFor(name.table());
     place.run(
         () ->
             place.storage().checkFormat(new Path(place.root(), FILE), StoredFormat.CATALOG_ENTRY));

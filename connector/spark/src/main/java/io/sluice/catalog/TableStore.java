@@ -7,7 +7,7 @@ import io.sluice.format.delta.protocol.DeltaExtension;
 import io.sluice.format.delta.read.Metastore;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -56,6 +56,8 @@ public sealed interface TableStore permits WarehouseStore, SessionStore {
   void rename(Identifier from, Identifier to);
 
   static String qualified(SparkSession session, String path) {
-    return new Place(session, TargetSpec.at(path, Format.DELTA, Map.of())).root().toString();
+    return new TargetLocation(session, TargetSpec.at(path, Format.DELTA, Map.of()))
+        .root()
+        .toString();
   }
 }

@@ -9,7 +9,7 @@ import io.sluice.format.delta.read.Metastore;
 import io.sluice.name.TableName;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import io.sluice.view.SessionViews;
 import java.io.FileNotFoundException;
@@ -41,7 +41,7 @@ final class WarehouseFolders {
 
   private final SparkSession session;
   private final String catalog;
-  private final Place root;
+  private final TargetLocation root;
 
   WarehouseFolders(SparkSession session, String catalog) {
     DeltaExtension.require();
@@ -70,7 +70,7 @@ final class WarehouseFolders {
 
   /** Deletes one of Sluice's files, and the folder if nothing else is in it. */
   void remove(List<String> parts, String file) {
-    Place place = place(parts);
+    TargetLocation place = place(parts);
     place.run(
         () -> {
           place.storage().deleteReplaced(new Path(place.root(), file));
@@ -85,7 +85,7 @@ final class WarehouseFolders {
   }
 
   /** In lower case, because names ignore case. */
-  Place place(List<String> parts) {
+  TargetLocation place(List<String> parts) {
     if (!parts.isEmpty() && parts.get(0).equalsIgnoreCase(SessionViews.NAMESPACE)) {
       throw refusals(parts)
           .of(
@@ -108,8 +108,8 @@ final class WarehouseFolders {
   }
 
   /** The same for something new, which must not lie inside a table. */
-  Place freePlace(List<String> parts) {
-    Place place = place(parts);
+  TargetLocation freePlace(List<String> parts) {
+    TargetLocation place = place(parts);
     for (int depth = 1; depth < parts.size(); depth++) {
       if (isTable(parts.subList(0, depth))) {
         throw refusals(parts)
@@ -127,7 +127,7 @@ final class WarehouseFolders {
     if (parts.isEmpty() || !isName(parts)) {
       return false;
     }
-    Place place = place(parts);
+    TargetLocation place = place(parts);
     return has(parts, LOCATION_FILE)
         || place.get(
             () -> {
@@ -151,7 +151,7 @@ final class WarehouseFolders {
 
   /** The names one level down that have a folder. */
   List<List<String>> children(List<String> parts) {
-    Place place = place(parts);
+    TargetLocation place = place(parts);
     return place.get(() -> Folders.list(place.storage().files(), place.root())).stream()
         .filter(FileStatus::isDirectory)
         .map(entry -> entry.getPath().getName())
@@ -164,7 +164,7 @@ final class WarehouseFolders {
 
   /** Whether one of Sluice's files is there. Refuses a newer one, whose meaning is unknown. */
   boolean has(List<String> parts, String file) {
-    Place place = place(parts);
+    TargetLocation place = place(parts);
     Path path = new Path(place.root(), file);
     Optional<String> text = place.get(() -> place.storage().readLine(path));
     text.ifPresent(line -> StoredFormat.CATALOG_ENTRY.check(line, path.toString()));
@@ -172,14 +172,14 @@ final class WarehouseFolders {
   }
 
   <T> Optional<T> read(List<String> parts, String file, Class<T> type) {
-    Place place = place(parts);
+    TargetLocation place = place(parts);
     Path path = new Path(place.root(), file);
     return place
         .get(() -> place.storage().readLine(path))
         .map(line -> place.get(() -> StoredFormat.CATALOG_ENTRY.read(line, path.toString(), type)));
   }
 
-  private Place placeAt(String path) {
-    return new Place(session, TargetSpec.at(path, Format.DELTA, Map.of()));
+  private TargetLocation placeAt(String path) {
+    return new TargetLocation(session, TargetSpec.at(path, Format.DELTA, Map.of()));
   }
 }

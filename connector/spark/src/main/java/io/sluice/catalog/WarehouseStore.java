@@ -6,7 +6,7 @@ import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import io.sluice.write.FormatChecks;
 import java.io.IOException;
@@ -86,7 +86,7 @@ public final class WarehouseStore implements TableStore {
   @Override
   public void enter(Identifier name, Entry entry) {
     if (!entry.isManaged() && !isTaken(name)) {
-      Place place = freePlace(name);
+      TargetLocation place = freePlace(name);
       place.get(
           () ->
               place
@@ -102,7 +102,7 @@ public final class WarehouseStore implements TableStore {
     find(name)
         .ifPresent(
             entry -> {
-              Place place = folders.place(partsOf(name));
+              TargetLocation place = folders.place(partsOf(name));
               if (entry.isManaged()) {
                 new DeltaTarget(session, entry.target()).drop();
                 place.run(() -> place.storage().delete(place.root()));
@@ -114,8 +114,8 @@ public final class WarehouseStore implements TableStore {
 
   @Override
   public void rename(Identifier from, Identifier to) {
-    Place source = folders.place(partsOf(from));
-    Place destination = freePlace(to);
+    TargetLocation source = folders.place(partsOf(from));
+    TargetLocation destination = freePlace(to);
     FileSystem files = source.storage().files();
     source.run(
         () -> {
@@ -133,8 +133,8 @@ public final class WarehouseStore implements TableStore {
 
   /** Refuses a location that a DROP of the name, or of its namespace, would delete. */
   public void checkExternal(Identifier name, TargetSpec location) {
-    Place own = freePlace(name);
-    Place external = new Place(session, location);
+    TargetLocation own = freePlace(name);
+    TargetLocation external = new TargetLocation(session, location);
     Refusals refusals = folders.refusals(partsOf(name));
     if (folders.place(partsOf(name).subList(0, 1)).contains(external.root())
         || external.contains(own.root())) {
@@ -152,8 +152,8 @@ public final class WarehouseStore implements TableStore {
     }
   }
 
-  private Place freePlace(Identifier name) {
-    Place place = placeFor(name);
+  private TargetLocation freePlace(Identifier name) {
+    TargetLocation place = placeFor(name);
     if (hasView(name)) {
       throw folders
           .refusals(partsOf(name))
@@ -170,9 +170,9 @@ public final class WarehouseStore implements TableStore {
   }
 
   /** The folder of a new table or view. */
-  Place placeFor(Identifier name) {
+  TargetLocation placeFor(Identifier name) {
     List<String> parts = partsOf(name);
-    Place place = folders.freePlace(parts);
+    TargetLocation place = folders.freePlace(parts);
     if (isSessionCatalogs(name)) {
       throw folders
           .refusals(parts)

@@ -7,7 +7,7 @@ import io.sluice.quality.Rules;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
-import io.sluice.stream.Queries;
+import io.sluice.stream.StreamingQueries;
 import io.sluice.write.TaskPlan;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -74,7 +74,7 @@ public final class ContinuousWrite implements StreamingWrite {
 
   @Override
   public void commit(long epoch, WriterCommitMessage[] messages) {
-    Queries.commitEpoch(
+    StreamingQueries.commitEpoch(
         session,
         query.queryId(),
         () -> {

@@ -1,7 +1,7 @@
 package io.sluice.source;
 
 import io.sluice.api.WriteResult;
-import io.sluice.write.SinkWrite;
+import io.sluice.write.PlannedWrite;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.BatchWrite;
 import org.apache.spark.sql.connector.write.DataWriterFactory;
@@ -9,7 +9,8 @@ import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 
 /** The driver's side of a batch write. */
-record PipelineBatchWrite(SinkWrite write, Consumer<WriteResult> onResult) implements BatchWrite {
+record PipelineBatchWrite(PlannedWrite write, Consumer<WriteResult> onResult)
+    implements BatchWrite {
 
   @Override
   public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {

@@ -9,8 +9,8 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
 import io.sluice.stream.StreamSink;
-import io.sluice.write.Sink;
-import io.sluice.write.checkpoint.Checkpoint;
+import io.sluice.write.WritePlanner;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.input.InputReads;
 import java.util.List;
 import java.util.Map;
@@ -67,7 +67,7 @@ public final class PipelineStream implements StreamSink {
     }
     Optional<String> location =
         spec.sinks().isEmpty() ? Optional.empty() : Optional.of(checkpointOf(query));
-    location.ifPresent(folder -> claim(new Checkpoint(session, spec, folder), query));
+    location.ifPresent(folder -> claim(new StreamCheckpoint(session, spec, folder), query));
     views.forEach(Runnable::run);
     return location;
   }
@@ -138,10 +138,10 @@ public final class PipelineStream implements StreamSink {
     return name();
   }
 
-  private void claim(Checkpoint checkpoint, Query query) {
+  private void claim(StreamCheckpoint checkpoint, Query query) {
     // No query has this id, so the trial plan is never taken for a replay.
-    Sink sink =
-        new Sink(
+    WritePlanner sink =
+        new WritePlanner(
             session,
             spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
     checkpoint.check(sink);

@@ -5,9 +5,9 @@ import io.sluice.error.PipelineException;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
-import io.sluice.stream.Queries;
-import io.sluice.write.Sink;
-import io.sluice.write.SinkWrite;
+import io.sluice.stream.StreamingQueries;
+import io.sluice.write.PlannedWrite;
+import io.sluice.write.WritePlanner;
 import io.sluice.write.input.InputReads;
 import java.io.InterruptedIOException;
 import java.io.UncheckedIOException;
@@ -36,7 +36,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   private final InputReads reads;
   private final Consumer<WriteResult> onResult;
   private long batch = -1;
-  private Optional<SinkWrite> write = Optional.empty();
+  private Optional<PlannedWrite> write = Optional.empty();
 
   /** A replayed batch must still run, for the query's state, but its rows are stored already. */
   private record Discard() implements StreamingDataWriterFactory, DataWriter<InternalRow> {
@@ -76,8 +76,8 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   /** The plan is made only now, because Spark builds several writes for each batch that it runs. */
   @Override
   public StreamingDataWriterFactory createStreamingWriterFactory(PhysicalWriteInfo info) {
-    batch = Queries.currentBatch(session);
-    write = stoppable(() -> Queries.undisturbed(this::plan));
+    batch = StreamingQueries.currentBatch(session);
+    write = stoppable(() -> StreamingQueries.undisturbed(this::plan));
     return write
         .<StreamingDataWriterFactory>map(planned -> new PipelineDataWriter.Factory(planned.tasks()))
         .orElseGet(Discard::new);
@@ -95,14 +95,14 @@ public final class PipelineStreamingWrite implements StreamingWrite {
                 .orElse(WriteResult.NOTHING);
     // A user's writer may wait for ever, and a broker for minutes, so stopping must reach them.
     boolean mayWait = spec.sinks().stream().anyMatch(SinkSpec::isExternal);
-    onResult.accept(stoppable(() -> mayWait ? commit.get() : Queries.undisturbed(commit)));
+    onResult.accept(stoppable(() -> mayWait ? commit.get() : StreamingQueries.undisturbed(commit)));
   }
 
   @Override
   public void abort(long epoch, WriterCommitMessage[] messages) {
-    Queries.undisturbed(
+    StreamingQueries.undisturbed(
         () -> {
-          write.ifPresent(SinkWrite::abort);
+          write.ifPresent(PlannedWrite::abort);
           return write;
         });
   }
@@ -112,8 +112,9 @@ public final class PipelineStreamingWrite implements StreamingWrite {
     return "pipeline " + spec.first().target();
   }
 
-  private Optional<SinkWrite> plan() {
-    Sink sink = new Sink(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
+  private Optional<PlannedWrite> plan() {
+    WritePlanner sink =
+        new WritePlanner(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
     return sink.finishWithoutInput().isPresent()
         ? Optional.empty()
         : Optional.of(sink.reading(reads).plan(query.schema(), sink.requestedScope()));

@@ -7,9 +7,9 @@ import io.sluice.catalog.Views;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.WriteSpec;
-import io.sluice.write.Sink;
+import io.sluice.write.WritePlanner;
 import io.sluice.write.input.InputReads;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -34,16 +34,16 @@ public final class PipelineTable implements OpenedWrite {
           TableCapability.ACCEPT_ANY_SCHEMA);
 
   private final List<Runnable> views;
-  private final Sink sink;
+  private final WritePlanner sink;
   private final Dataset<Row> input;
-  private final Scope scope;
+  private final OverwriteScope scope;
   private final AtomicReference<WriteResult> written = new AtomicReference<>();
   private boolean hasBegun;
 
   /** The condition is a statement's, and limits its overwrite. */
-  public PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<Scope> condition) {
+  public PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<OverwriteScope> condition) {
     this.views = prepareViews(spec, frame);
-    Sink opened = new Sink(frame.sparkSession(), spec);
+    WritePlanner opened = new WritePlanner(frame.sparkSession(), spec);
     this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
     this.sink = opened.reading(InputReads.of(input, opened.targets()));
     this.scope = condition.orElseGet(sink::requestedScope);
@@ -79,13 +79,13 @@ public final class PipelineTable implements OpenedWrite {
 
   @Override
   public Statement.Replaces replaces() {
-    if (scope instanceof Scope.Matching) {
+    if (scope instanceof OverwriteScope.Matching) {
       return Statement.Replaces.MATCHING;
     }
-    if (scope instanceof Scope.Append) {
+    if (scope instanceof OverwriteScope.Append) {
       return Statement.Replaces.NOTHING;
     }
-    return scope instanceof Scope.Partitions
+    return scope instanceof OverwriteScope.Partitions
         ? Statement.Replaces.PARTITIONS
         : Statement.Replaces.EVERYTHING;
   }

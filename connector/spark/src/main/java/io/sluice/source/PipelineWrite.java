@@ -2,8 +2,8 @@ package io.sluice.source;
 
 import io.sluice.api.WriteResult;
 import io.sluice.spec.SinkSpec;
-import io.sluice.write.SinkWrite;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.PlannedWrite;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
@@ -17,14 +17,17 @@ import org.jspecify.annotations.Nullable;
 /** A planned write, and its counts for the Spark UI. */
 final class PipelineWrite implements Write {
   private final SinkSpec spec;
-  private final Scope scope;
-  private final @Nullable SinkWrite write;
+  private final OverwriteScope scope;
+  private final @Nullable PlannedWrite write;
   private final Consumer<WriteResult> onResult;
   private final AtomicReference<WriteResult> result = new AtomicReference<>();
 
   /** A write that needs no input has no plan, and Spark never runs it. */
   PipelineWrite(
-      SinkSpec spec, Scope scope, @Nullable SinkWrite write, Consumer<WriteResult> onResult) {
+      SinkSpec spec,
+      OverwriteScope scope,
+      @Nullable PlannedWrite write,
+      Consumer<WriteResult> onResult) {
     this.spec = spec;
     this.scope = scope;
     this.write = write;
@@ -35,7 +38,7 @@ final class PipelineWrite implements Write {
   public String description() {
     return "pipeline "
         + spec.target()
-        + (scope instanceof Scope.Matching rows ? " where " + rows.text() : "");
+        + (scope instanceof OverwriteScope.Matching rows ? " where " + rows.text() : "");
   }
 
   @Override

@@ -1,8 +1,8 @@
 package io.sluice.source;
 
 import io.sluice.api.WriteResult;
-import io.sluice.write.Sink;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.WritePlanner;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
@@ -15,14 +15,17 @@ import org.apache.spark.sql.types.StructType;
 /** Learns from Spark which rows a write replaces. Building has no effect on the table. */
 public final class PipelineWriteBuilder
     implements SupportsTruncate, SupportsOverwrite, SupportsDynamicOverwrite {
-  private final Sink sink;
+  private final WritePlanner sink;
   private final StructType input;
-  private final Scope requested;
+  private final OverwriteScope requested;
   private final Consumer<WriteResult> onResult;
-  private Scope scope = new Scope.Append();
+  private OverwriteScope scope = new OverwriteScope.Append();
 
   public PipelineWriteBuilder(
-      Sink sink, StructType input, Scope requested, Consumer<WriteResult> onResult) {
+      WritePlanner sink,
+      StructType input,
+      OverwriteScope requested,
+      Consumer<WriteResult> onResult) {
     this.sink = sink;
     this.input = input;
     this.requested = requested;
@@ -31,20 +34,20 @@ public final class PipelineWriteBuilder
 
   @Override
   public WriteBuilder truncate() {
-    scope = new Scope.Everything();
+    scope = new OverwriteScope.Everything();
     return this;
   }
 
   @Override
   public WriteBuilder overwriteDynamicPartitions() {
-    scope = new Scope.Partitions();
+    scope = new OverwriteScope.Partitions();
     return this;
   }
 
   /** Filters can hold only a part of some conditions, so the write's own is applied. */
   @Override
   public WriteBuilder overwrite(Filter[] filters) {
-    scope = (Scope.Matching) requested;
+    scope = (OverwriteScope.Matching) requested;
     return this;
   }
 

@@ -11,7 +11,7 @@ import io.sluice.error.Refusals;
 import io.sluice.name.TableName;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.write.Writers;
+import io.sluice.write.SharedWriters;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -91,14 +91,14 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
     if (!name.equals(RESET)) {
       return List.<Scan>of(
               new Result(
-                  Writers.COLUMNS,
-                  new Writers(session, table, Refusals.reading(table.path())).list()))
+                  SharedWriters.COLUMNS,
+                  new SharedWriters(session, table, Refusals.reading(table.path())).list()))
           .iterator();
     }
     Map<String, String> writer =
         arguments.isNullAt(1)
             ? Map.of()
-            : new Writers(session, table, table.refusals()).optionsOf(arguments.getString(1));
+            : new SharedWriters(session, table, table.refusals()).optionsOf(arguments.getString(1));
     boolean changed =
         !Statements.reset(session, table, writer)
             .committer()

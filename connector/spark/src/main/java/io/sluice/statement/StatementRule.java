@@ -56,7 +56,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
   private final SparkSession session;
   private final Statement.Runner runner;
   private final Predicate<String> isOwnOption;
-  private final Definitions definitions;
+  private final CreateCommands definitions;
 
   /**
    * Spark runs a statement as it runs a data source's {@code save()}: once, and not for EXPLAIN.
@@ -88,7 +88,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
     this.session = session;
     this.runner = runner;
     this.isOwnOption = isOwnOption;
-    this.definitions = new Definitions(isOwnFormat, isOwnOption);
+    this.definitions = new CreateCommands(isOwnFormat, isOwnOption);
   }
 
   /** A write of a plain Delta table is Sluice's too if it has an option that Delta would ignore. */

@@ -10,8 +10,8 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.options.Frame;
 import io.sluice.options.StoredOptions;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.source.LastResult;
 import io.sluice.source.PipelineTable;
@@ -24,7 +24,7 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.write.TableUpkeep;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -71,7 +71,9 @@ public final class Statements implements Statement.Runner {
     options.put(SinkOptions.REFRESH.key(), Refresh.RESET.name());
     return PipelineTable.save(
         WriteParser.parse(
-            options, new Frame(Mode.APPEND, false, Purpose.TRUNCATE), new NamedTargets(session)),
+            options,
+            new WriteContext(Mode.APPEND, false, Purpose.TRUNCATE),
+            new NamedTargets(session)),
         session.emptyDataFrame());
   }
 
@@ -146,8 +148,9 @@ public final class Statements implements Statement.Runner {
           SinkOptions.PARTITION_OVERWRITE.key(),
           (isDynamic ? PartitionOverwrite.DYNAMIC : PartitionOverwrite.STATIC).name());
     }
-    Frame frame =
-        Frame.batch(insert.replaces() == Statement.Replaces.NOTHING ? Mode.APPEND : Mode.OVERWRITE);
+    WriteContext frame =
+        WriteContext.batch(
+            insert.replaces() == Statement.Replaces.NOTHING ? Mode.APPEND : Mode.OVERWRITE);
     return write(
         insert.target(),
         options,
@@ -162,7 +165,7 @@ public final class Statements implements Statement.Runner {
     return write(
         target,
         optionsFor(session, target, delete.options()),
-        new Frame(Mode.OVERWRITE, false, Purpose.DELETE),
+        new WriteContext(Mode.OVERWRITE, false, Purpose.DELETE),
         new NamedTargets(session),
         Optional.of(delete.where()),
         noRows(session, delete.table().definition().schema()));
@@ -171,7 +174,7 @@ public final class Statements implements Statement.Runner {
   private static PipelineTable write(
       TargetSpec target,
       Map<String, String> options,
-      Frame frame,
+      WriteContext frame,
       TableDirectory tables,
       Optional<Statement.Condition> where,
       Dataset<Row> rows) {
@@ -188,7 +191,7 @@ public final class Statements implements Statement.Runner {
     return new PipelineTable(
         WriteParser.parse(options, frame, tables),
         rows,
-        where.map(condition -> new Scope.Matching(condition.column(), condition.text())));
+        where.map(condition -> new OverwriteScope.Matching(condition.column(), condition.text())));
   }
 
   static TableDefinition definitionOf(SparkSession session, TargetSpec target) {

@@ -17,7 +17,7 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.FormatChecks;
 import io.sluice.write.TableUpkeep;
 import java.util.ArrayList;
@@ -39,7 +39,7 @@ public final class TableChanges {
   public static void alter(SparkSession session, NamedTable table, List<TableChange> changes) {
     Refusals refusals = new Refusals("alter", table.name());
     TableUpkeep upkeep = new TableUpkeep(session, table.target());
-    try (CommitTurn turn = new Place(session, table.target()).takeTurn()) {
+    try (CommitTurn turn = new TargetLocation(session, table.target()).takeTurn()) {
       TableDefinition before = Statements.definitionOf(session, table.target());
       Map<String, String> properties = new HashMap<>(before.properties());
       List<TableChange> exact = new ArrayList<>();

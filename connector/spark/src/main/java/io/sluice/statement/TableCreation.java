@@ -11,8 +11,8 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.options.Frame;
 import io.sluice.options.TableDeclaration;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.source.PipelineTable;
 import io.sluice.spec.Format;
@@ -126,7 +126,7 @@ public final class TableCreation {
       mode = Mode.APPEND;
     }
     return WriteParser.parse(
-        options, new Frame(replaces() ? Mode.OVERWRITE : mode, false, purpose), tables);
+        options, new WriteContext(replaces() ? Mode.OVERWRITE : mode, false, purpose), tables);
   }
 
   private TableStore.Entry entry() {

@@ -2,12 +2,12 @@ package io.sluice.statement;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.Refusals;
-import io.sluice.options.Frame;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.source.PipelineStream;
 import io.sluice.spec.SinkOptions;
 import io.sluice.stream.StreamSink;
-import io.sluice.write.checkpoint.Checkpoint;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.input.InputReads;
 import java.util.List;
 import java.util.Map;
@@ -40,7 +40,7 @@ final class TableStream implements StreamSink {
     String location =
         starting.checkpoint().orElseThrow(() -> PipelineStream.noCheckpoint(refusals));
     // By the first batch Spark has planned the forgotten one anew, and the gap no longer shows.
-    new Checkpoint(session, refusals, location).checkNotBehind(table.target());
+    new StreamCheckpoint(session, refusals, location).checkNotBehind(table.target());
     return Optional.of(location);
   }
 
@@ -64,7 +64,7 @@ final class TableStream implements StreamSink {
           new PipelineStream(
               session,
               WriteParser.parse(
-                  options, Frame.stream(started.outputMode()), table.tables(session)));
+                  options, WriteContext.stream(started.outputMode()), table.tables(session)));
       opened.start(started);
       stream = Optional.of(opened);
     }

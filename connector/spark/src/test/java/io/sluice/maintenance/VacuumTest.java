@@ -12,17 +12,17 @@ import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.history.StreamPosition;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.StagedFiles;
-import io.sluice.options.Frame;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.Garbage;
+import io.sluice.storage.UnusedFiles;
 import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
@@ -113,8 +113,8 @@ class VacuumTest extends MaintenanceTest {
         List.of(
             new NewFile("spared.parquet", Map.of(), 3, oldest, 1, "{}"),
             new NewFile("gone.parquet", Map.of(), 3, oldest + 1, 1, "{}")));
-    Change append =
-        new Change(
+    DeltaChange append =
+        new DeltaChange(
             definition,
             Optional.empty(),
             Map.of(),
@@ -142,13 +142,13 @@ class VacuumTest extends MaintenanceTest {
     Vacuum vacuum = new Vacuum(target, target.latest());
     Instant later = Instant.now().plus(WEEK);
 
-    Garbage found = vacuum.find(later, later, List::of).abandoned();
+    UnusedFiles found = vacuum.find(later, later, List::of).abandoned();
     for (String commit : commits) {
       Files.move(lake.resolve(commit), log.resolve(commit));
     }
 
     assertThat(found.files()).isEqualTo(2);
-    assertThat(vacuum.stillUnused(found)).isEqualTo(Garbage.NONE);
+    assertThat(vacuum.stillUnused(found)).isEqualTo(UnusedFiles.NONE);
   }
 
   @Test
@@ -208,7 +208,9 @@ class VacuumTest extends MaintenanceTest {
     Map<String, String> options = new HashMap<>(east.options());
     options.put("path", table.path());
     sinks =
-        List.of(WriteParser.parse(options, Frame.batch(Mode.APPEND), TableDirectory.NONE).first());
+        List.of(
+            WriteParser.parse(options, WriteContext.batch(Mode.APPEND), TableDirectory.NONE)
+                .first());
 
     assertThat(maintain(table, WEEK.multipliedBy(9)).prunedKeys()).isZero();
     stateAge = Optional.of(WEEK);

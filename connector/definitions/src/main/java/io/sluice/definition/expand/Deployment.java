@@ -3,7 +3,7 @@ package io.sluice.definition.expand;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
-import io.sluice.keys.Part;
+import io.sluice.keys.ObjectKind;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -16,14 +16,14 @@ import java.util.stream.Stream;
 /** Sets aside the keys that only matter where Laktory deploys a pipeline, and says so once. */
 public final class Deployment {
   private static final String PROFILING = "databricks_data_profiling_config";
-  public static final Map<Part, Set<String>> KEYS =
+  public static final Map<ObjectKind, Set<String>> KEYS =
       Map.of(
-          Part.PIPELINE,
+          ObjectKind.PIPELINE,
               Set.of("orchestrator", "dependencies", "imports", "resource_options", PROFILING),
-          Part.NODE, Set.of("ldp_template", "dlt_template", PROFILING),
-          Part.SINK, Set.of(PROFILING, "metadata.tags"),
-          Part.METADATA, Set.of("tags"),
-          Part.COLUMN, Set.of("tags"));
+          ObjectKind.NODE, Set.of("ldp_template", "dlt_template", PROFILING),
+          ObjectKind.SINK, Set.of(PROFILING, "metadata.tags"),
+          ObjectKind.METADATA, Set.of("tags"),
+          ObjectKind.COLUMN, Set.of("tags"));
   private static final List<String> DECLARATIVE =
       List.of("LAKEFLOW_DECLARATIVE_PIPELINE", "SPARK_DECLARATIVE_PIPELINE", "DATABRICKS_PIPELINE");
   private static final List<String> ORCHESTRATORS =
@@ -52,7 +52,7 @@ public final class Deployment {
   }
 
   /** Whether the entry is such a key, whose value is then left as it is written. */
-  boolean takes(Part part, Yaml.Entry entry, VariableScope scope) {
+  boolean takes(ObjectKind part, Yaml.Entry entry, VariableScope scope) {
     String key = entry.key().toLowerCase(Locale.ROOT);
     if (!KEYS.getOrDefault(part, Set.of()).contains(key)) {
       return false;

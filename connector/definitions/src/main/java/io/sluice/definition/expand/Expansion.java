@@ -4,7 +4,7 @@ import io.sluice.definition.keys.NodeKeys;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
-import io.sluice.keys.Part;
+import io.sluice.keys.ObjectKind;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,12 +28,13 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
   /** The settings are a stack's, and may name an API and a backend. */
   Yaml expand(Yaml pipeline, Yaml.Mapping settings, VariableScope scope) {
     Yaml expanded =
-        expand(pipeline, Part.PIPELINE, inherit(settings, new Inherited(scope, false, false)));
+        expand(
+            pipeline, ObjectKind.PIPELINE, inherit(settings, new Inherited(scope, false, false)));
     deployment.giveNotice();
     return expanded;
   }
 
-  private Yaml expand(Yaml written, Part part, Inherited outer) {
+  private Yaml expand(Yaml written, ObjectKind part, Inherited outer) {
     return resolver
         .budget()
         .within(
@@ -53,7 +54,7 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
             });
   }
 
-  private Yaml expandKeys(Yaml.Mapping mapping, Part part, Inherited outer) {
+  private Yaml expandKeys(Yaml.Mapping mapping, ObjectKind part, Inherited outer) {
     Inherited own = part.isObject() ? inherit(mapping, enter(mapping, part, outer)) : outer;
     Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
     for (Yaml.Entry entry : mapping.entries()) {
@@ -71,7 +72,7 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     }
     Location location = mapping.location();
     // Native Polars has the methods that Narwhals copies.
-    if (part == Part.STEP
+    if (part == ObjectKind.STEP
         && own.isNative()
         && !own.isPolars()
         && mapping.get("func_name").isPresent()) {
@@ -80,10 +81,10 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     return new Yaml.Mapping(List.copyOf(entries.values()), location);
   }
 
-  private Inherited enter(Yaml.Mapping object, Part part, Inherited outer) {
+  private Inherited enter(Yaml.Mapping object, ObjectKind part, Inherited outer) {
     VariableScope scope = resolver.enter(object, outer.scope());
-    if (part == Part.PIPELINE || part == Part.NODE) {
-      scope = scope.inside(part == Part.NODE ? "pipeline_node" : "pipeline", object);
+    if (part == ObjectKind.PIPELINE || part == ObjectKind.NODE) {
+      scope = scope.inside(part == ObjectKind.NODE ? "pipeline_node" : "pipeline", object);
     }
     return new Inherited(scope, outer.isNative(), outer.isPolars());
   }

@@ -1,6 +1,6 @@
 package io.sluice.definition.expand;
 
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
@@ -50,7 +50,7 @@ final class Formula {
   }
 
   private Yaml value(Python expression) {
-    Budget budget = resolver.budget();
+    LoadBudget budget = resolver.budget();
     Yaml value = budget.within(location, () -> compute(expression));
     budget.spend(1, location);
     if (value instanceof Yaml.Text text) {

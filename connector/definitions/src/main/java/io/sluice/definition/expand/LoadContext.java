@@ -1,6 +1,6 @@
 package io.sluice.definition.expand;
 
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.pipeline.PipelineSpec;
 
@@ -8,7 +8,7 @@ import io.sluice.pipeline.PipelineSpec;
 public record LoadContext(
     String pipelineName,
     PipelineSpec.Root root,
-    Places places,
+    DefinitionPaths places,
     Warehouse warehouse,
     Extensions extensions,
     Problems problems) {}

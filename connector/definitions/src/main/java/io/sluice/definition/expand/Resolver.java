@@ -1,7 +1,7 @@
 package io.sluice.definition.expand;
 
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Includes;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlReader;
@@ -21,7 +21,7 @@ final class Resolver {
   /** Each looks at the disk. */
   private static final int VALUES_OF_AN_INCLUDE = 100;
 
-  private final Budget budget;
+  private final LoadBudget budget;
   private final Includes includes;
   private final Variables variables;
   private final Interpolation interpolation;
@@ -43,7 +43,7 @@ final class Resolver {
     return variables;
   }
 
-  Budget budget() {
+  LoadBudget budget() {
     return budget;
   }
 

@@ -1,6 +1,6 @@
 package io.sluice.definition.expand;
 
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.pipeline.DatasetNames;
@@ -78,7 +78,7 @@ public record Warehouse(Path folder, DatasetNames.Qualifiers qualifiers, Problem
 
   /** In lower case, because Spark's table names ignore case. Empty if the name is refused. */
   private static List<String> parts(Yaml.Text name, Problems problems) {
-    if (Places.pathOf(name, problems).isEmpty()) {
+    if (DefinitionPaths.pathOf(name, problems).isEmpty()) {
       return List.of();
     }
     List<String> parts =

@@ -5,19 +5,19 @@ import static io.sluice.definition.keys.NodeKeys.ANY_MAP;
 import static io.sluice.definition.keys.NodeKeys.TEXTS;
 import static io.sluice.definition.keys.NodeKeys.TEXT_MAP;
 import static io.sluice.definition.keys.NodeKeys.VARIABLES;
-import static io.sluice.keys.Declared.key;
-import static io.sluice.keys.Declared.required;
-import static io.sluice.keys.Takes.Plain.FLAG;
-import static io.sluice.keys.Takes.Plain.TEXT;
-import static io.sluice.keys.Takes.either;
-import static io.sluice.keys.Takes.object;
-import static io.sluice.keys.Takes.objects;
-import static io.sluice.keys.Takes.word;
+import static io.sluice.keys.ObjectSchema.key;
+import static io.sluice.keys.ObjectSchema.required;
+import static io.sluice.keys.ValueSchema.Plain.FLAG;
+import static io.sluice.keys.ValueSchema.Plain.TEXT;
+import static io.sluice.keys.ValueSchema.either;
+import static io.sluice.keys.ValueSchema.object;
+import static io.sluice.keys.ValueSchema.objects;
+import static io.sluice.keys.ValueSchema.word;
 
-import io.sluice.keys.Declared;
+import io.sluice.keys.ObjectKind;
+import io.sluice.keys.ObjectSchema;
 import io.sluice.keys.OptionKeys;
-import io.sluice.keys.Part;
-import io.sluice.keys.Takes;
+import io.sluice.keys.ValueSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -27,16 +27,17 @@ public final class EndpointKeys {
   /** Laktory's names of types, in lower case, each with Spark's. */
   public static final Map<String, String> TYPES = types();
 
-  static final Takes ANY_SCHEMA = either(TEXT, object("schema"));
-  private static final Takes ANY_TYPE =
-      either(new Takes.Word(List.copyOf(TYPES.keySet())), TEXT, object("type"));
-  private static final Takes COLUMNS = either(objects("column"), new Takes.MapOf(ANY_TYPE));
+  static final ValueSchema ANY_SCHEMA = either(TEXT, object("schema"));
+  private static final ValueSchema ANY_TYPE =
+      either(new ValueSchema.Word(List.copyOf(TYPES.keySet())), TEXT, object("type"));
+  private static final ValueSchema COLUMNS =
+      either(objects("column"), new ValueSchema.MapOf(ANY_TYPE));
 
-  public static final Declared SOURCE =
-      new Declared(
+  public static final ObjectSchema SOURCE =
+      new ObjectSchema(
           "source",
           "a source",
-          Part.SOURCE,
+          ObjectKind.SOURCE,
           key(
               "path",
               TEXT,
@@ -105,63 +106,63 @@ public final class EndpointKeys {
               "Where a stream stores its schema. Default: its checkpoint."),
           key(
               "data",
-              either(new Takes.ListOf(ANY_MAP), new Takes.MapOf(ANY_LIST)),
+              either(new ValueSchema.ListOf(ANY_MAP), new ValueSchema.MapOf(ANY_LIST)),
               "Inline rows, or a map from each column to its values."),
           key(
               "custom_reader",
               either(TEXT, object("call")),
               "A Java class that implements CustomSource."));
 
-  public static final Declared READER_METHOD =
-      new Declared(
+  public static final ObjectSchema READER_METHOD =
+      new ObjectSchema(
           "reader_method",
           "a reader method",
-          Part.DETAIL,
+          ObjectKind.DETAIL,
           required("name", word("option", "options", "schema"), "The method of Spark's reader."),
           key("args", ANY_LIST, "Its positional arguments."),
           key("kwargs", ANY_MAP, "Its named arguments."),
           VARIABLES);
 
   /** A custom writer takes these keys too. */
-  public static final Declared CALL =
-      new Declared(
+  public static final ObjectSchema CALL =
+      new ObjectSchema(
           "call",
           "a custom_reader",
-          Part.DETAIL,
+          ObjectKind.DETAIL,
           required("func_name", TEXT, "The Java class."),
           key("func_args", ANY_LIST, "Its positional arguments."),
           key("func_kwargs", ANY_MAP, "Its named arguments."));
 
-  public static final Declared SCHEMA =
-      new Declared(
+  public static final ObjectSchema SCHEMA =
+      new ObjectSchema(
           "schema",
           "a schema",
-          Part.DETAIL,
+          ObjectKind.DETAIL,
           required("columns", COLUMNS, "A list, or a map from name to type."));
 
-  public static final Declared COLUMN =
-      new Declared(
+  public static final ObjectSchema COLUMN =
+      new ObjectSchema(
           "column",
           "a column",
-          Part.DATA,
+          ObjectKind.DATA,
           required("name", TEXT, "The column's name."),
           required("dtype", ANY_TYPE, "Its type, such as Int64 or decimal(8, 2)."),
           key("nullable", FLAG, "false makes a sink's column NOT NULL."));
 
-  public static final Declared TYPE =
-      new Declared(
+  public static final ObjectSchema TYPE =
+      new ObjectSchema(
           "type",
           "a type",
-          Part.DATA,
+          ObjectKind.DATA,
           required("name", either(word("List", "Struct"), TEXT), "List, Struct, or a plain type."),
           key("inner", ANY_TYPE, "The type of a List's items."),
           key("fields", COLUMNS, "A Struct's fields."));
 
-  public static final Declared SINK =
-      new Declared(
+  public static final ObjectSchema SINK =
+      new ObjectSchema(
           "sink",
           "a sink",
-          Part.SINK,
+          ObjectKind.SINK,
           key("table_name", TEXT, "A table under the pipeline's root; the name may be dotted."),
           key("schema_name", TEXT, "The table's database."),
           key("catalog_name", TEXT, "The table's catalog."),
@@ -180,15 +181,15 @@ public final class EndpointKeys {
               FLAG,
               "A batch is written in its first run only, and again after each refresh."));
 
-  public static final Declared COLUMN_METADATA =
-      new Declared(
+  public static final ObjectSchema COLUMN_METADATA =
+      new ObjectSchema(
           "column_metadata",
           "a column",
-          Part.COLUMN,
+          ObjectKind.COLUMN,
           required("name", TEXT, "The column; a.b is a field of a struct."),
           key("comment", TEXT, "Its comment."));
 
-  static final List<Declared> ALL =
+  static final List<ObjectSchema> ALL =
       List.of(
           SOURCE,
           READER_METHOD,

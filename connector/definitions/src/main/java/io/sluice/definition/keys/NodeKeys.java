@@ -1,44 +1,44 @@
 package io.sluice.definition.keys;
 
-import static io.sluice.keys.Declared.key;
-import static io.sluice.keys.Declared.required;
-import static io.sluice.keys.Takes.Plain.ANYTHING;
-import static io.sluice.keys.Takes.Plain.FLAG;
-import static io.sluice.keys.Takes.Plain.TEXT;
-import static io.sluice.keys.Takes.either;
-import static io.sluice.keys.Takes.object;
-import static io.sluice.keys.Takes.objects;
-import static io.sluice.keys.Takes.word;
+import static io.sluice.keys.ObjectSchema.key;
+import static io.sluice.keys.ObjectSchema.required;
+import static io.sluice.keys.ValueSchema.Plain.ANYTHING;
+import static io.sluice.keys.ValueSchema.Plain.FLAG;
+import static io.sluice.keys.ValueSchema.Plain.TEXT;
+import static io.sluice.keys.ValueSchema.either;
+import static io.sluice.keys.ValueSchema.object;
+import static io.sluice.keys.ValueSchema.objects;
+import static io.sluice.keys.ValueSchema.word;
 
-import io.sluice.keys.Declared;
+import io.sluice.keys.ObjectKind;
+import io.sluice.keys.ObjectSchema;
 import io.sluice.keys.OptionKeys;
-import io.sluice.keys.Part;
-import io.sluice.keys.Takes;
+import io.sluice.keys.ValueSchema;
 import java.util.List;
 
 /** The keys of a pipeline, and of a node with its steps, rules and tests. */
 public final class NodeKeys {
-  static final Takes TEXTS = new Takes.ListOf(TEXT);
-  static final Takes TEXT_MAP = new Takes.MapOf(TEXT);
-  static final Takes ANY_LIST = new Takes.ListOf(ANYTHING);
-  static final Takes ANY_MAP = new Takes.MapOf(ANYTHING);
-  private static final Takes ONE_OR_MORE = either(TEXT, TEXTS);
-  private static final Takes ON_VIOLATION = word("fail", "warn", "drop");
+  static final ValueSchema TEXTS = new ValueSchema.ListOf(TEXT);
+  static final ValueSchema TEXT_MAP = new ValueSchema.MapOf(TEXT);
+  static final ValueSchema ANY_LIST = new ValueSchema.ListOf(ANYTHING);
+  static final ValueSchema ANY_MAP = new ValueSchema.MapOf(ANYTHING);
+  private static final ValueSchema ONE_OR_MORE = either(TEXT, TEXTS);
+  private static final ValueSchema ON_VIOLATION = word("fail", "warn", "drop");
 
-  static final Declared.Key VARIABLES =
+  static final ObjectSchema.Key VARIABLES =
       key("variables", ANY_MAP, "Values for ${vars.<name>}, here and in all that is inside.");
-  private static final Declared.Key API =
+  private static final ObjectSchema.Key API =
       key(
           "dataframe_api",
           word("NARWHALS", "NATIVE"),
           "Whose methods a func_name step means; NATIVE is PySpark's.");
 
   /** Any object takes these, and hands them on to those inside it. */
-  public static final Declared INHERITED =
-      new Declared(
+  public static final ObjectSchema INHERITED =
+      new ObjectSchema(
           "inherited",
           "any object",
-          Part.DATA,
+          ObjectKind.DATA,
           VARIABLES,
           API,
           key(
@@ -46,11 +46,11 @@ public final class NodeKeys {
               word("PYSPARK", "POLARS"),
               "Laktory's backend. Everything runs on Spark."));
 
-  public static final Declared PIPELINE =
-      new Declared(
+  public static final ObjectSchema PIPELINE =
+      new ObjectSchema(
           "pipeline",
           "the pipeline",
-          Part.PIPELINE,
+          ObjectKind.PIPELINE,
           required("name", TEXT, "Part of each writer's id; it also keys the checkpoints."),
           required("nodes", objects("node"), "They run in the order of what they read."),
           VARIABLES,
@@ -62,11 +62,11 @@ public final class NodeKeys {
           key("configuration", TEXT_MAP, "Spark settings for the nodes' sessions."),
           key("tests", objects("test"), "Data tests, which run with --include-tests."));
 
-  public static final Declared NODE =
-      new Declared(
+  public static final ObjectSchema NODE =
+      new ObjectSchema(
           "node",
           "a node",
-          Part.NODE,
+          ObjectKind.NODE,
           required("name", TEXT, "One that no other node has."),
           key("comment", TEXT, "Shown in the event log."),
           key("source", object("source"), "What the node reads; its first step has it as {df}."),
@@ -102,19 +102,19 @@ public final class NodeKeys {
               objects("test"),
               "Data tests of this node, which run with --include-tests."));
 
-  public static final Declared TRANSFORMER =
-      new Declared(
+  public static final ObjectSchema TRANSFORMER =
+      new ObjectSchema(
           "transformer",
           "a transformer",
-          Part.TRANSFORMER,
+          ObjectKind.TRANSFORMER,
           required("nodes", objects("step"), "Its steps, in order."),
           VARIABLES);
 
-  public static final Declared STEP =
-      new Declared(
+  public static final ObjectSchema STEP =
+      new ObjectSchema(
           "step",
           "a step",
-          Part.STEP,
+          ObjectKind.STEP,
           key(
               "expr",
               TEXT,
@@ -126,11 +126,11 @@ public final class NodeKeys {
           VARIABLES,
           API);
 
-  public static final Declared TEST =
-      new Declared(
+  public static final ObjectSchema TEST =
+      new ObjectSchema(
           "test",
           "a test",
-          Part.DATA,
+          ObjectKind.DATA,
           key("column", TEXT, "For range: the column whose values are bounded."),
           key("columns", ONE_OR_MORE, "For uniqueness: those that no two rows share."),
           key("comment", TEXT, "Shown in the event log."),
@@ -169,19 +169,19 @@ public final class NodeKeys {
           key("tolerance", TEXT, "For row_count: by how many rows the counts may differ."),
           required(
               "type",
-              new Takes.Word(List.copyOf(DataTestQueries.FIELDS.keySet())),
+              new ValueSchema.Word(List.copyOf(DataTestQueries.FIELDS.keySet())),
               "What it checks."));
 
-  public static final Declared TEST_EXPECTATION =
-      new Declared(
+  public static final ObjectSchema TEST_EXPECTATION =
+      new ObjectSchema(
           "test_expectation",
           "a test's expectation",
-          Part.DATA,
+          ObjectKind.DATA,
           required("name", TEXT, "Shown when it fails."),
           required("expression", TEXT, "A SQL condition. Only TRUE passes."),
           key("on_violation", ON_VIOLATION, "Default: the test's."));
 
-  static final List<Declared> ALL =
+  static final List<ObjectSchema> ALL =
       List.of(
           PIPELINE,
           NODE,

@@ -6,9 +6,9 @@ import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.NodeKeys;
 import io.sluice.definition.source.WrittenTables;
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Fields;
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
@@ -50,7 +50,8 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
             .requiredText("name", "Add one: it is part of each writer's id.")
             .map(Yaml.Text::text)
             .orElse("(no name)");
-    Places places = new Places(definition.folder(), request.workingDirectory(), mounts, problems);
+    DefinitionPaths places =
+        new DefinitionPaths(definition.folder(), request.workingDirectory(), mounts, problems);
     PipelineSpec.Root root =
         new PipelineSpec.Root(
             request
@@ -62,7 +63,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
     LoadContext context =
         new LoadContext(name, root, places, warehouse, request.extensions(), problems);
     pipeline.required("nodes", "List at least one.");
-    Budget.requireItems(Limit.NODES, pipeline.items("nodes"));
+    LoadBudget.requireItems(Limit.NODES, pipeline.items("nodes"));
     List<NodeParser> parsers =
         pipeline.items("nodes").stream()
             .flatMap(node -> Fields.of(node, NodeParser.KEYS, problems).stream())

@@ -2,7 +2,7 @@ package io.sluice.definition.node;
 
 import io.sluice.definition.source.GlobReach;
 import io.sluice.definition.source.WrittenTables;
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.error.Limit;
 import io.sluice.error.Location;
@@ -155,7 +155,7 @@ final class GraphBuilder {
   /** A table's folder also holds the files of rows that were replaced or never committed. */
   private List<WrittenTables.Write> filesBehind(
       NodeReads.Read read, String glob, String format, boolean descends) {
-    Budget.require(Limit.PATTERN, (long) GlobReach.countPaths(glob), read.location());
+    LoadBudget.require(Limit.PATTERN, (long) GlobReach.countPaths(glob), read.location());
     List<WrittenTables.Write> writes = tables.reachedBy(glob, format, descends);
     writes.stream()
         .filter(write -> format.equals("parquet") && write.target().format() == Format.DELTA)
@@ -187,7 +187,7 @@ final class GraphBuilder {
       NodeSpec other = node(output.node());
       if (other.primarySink().isEmpty()) {
         int chain = chains.getOrDefault(other.name(), 1);
-        Budget.require(Limit.CHAIN, chain, read.location());
+        LoadBudget.require(Limit.CHAIN, chain, read.location());
         chains.merge(node.name(), chain + 1, Math::max);
         Lineage above = Objects.requireNonNull(lineage.get(other.name()));
         if (above.unavailable().isEmpty()) {

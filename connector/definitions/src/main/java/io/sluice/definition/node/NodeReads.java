@@ -1,6 +1,6 @@
 package io.sluice.definition.node;
 
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
@@ -61,7 +61,8 @@ final class NodeReads {
               : "Give the node such a source, or one with a table_name and as_stream.");
     }
     for (SqlTables.Mention table : tables) {
-      if (Places.pathOf(new Yaml.Text(String.join(".", table.name()), sql.location()), problems)
+      if (DefinitionPaths.pathOf(
+              new Yaml.Text(String.join(".", table.name()), sql.location()), problems)
           .isEmpty()) {
         continue;
       }

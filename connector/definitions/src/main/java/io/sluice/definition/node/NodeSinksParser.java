@@ -1,8 +1,8 @@
 package io.sluice.definition.node;
 
 import io.sluice.definition.expand.LoadContext;
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
@@ -14,11 +14,11 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.MergeOptions;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.Trait;
 import io.sluice.spec.WriteSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,8 +44,8 @@ final class NodeSinksParser {
     this.context = context;
     this.problems = context.problems();
     this.check = new SinkCheck(problems, isStream);
-    Budget.requireItems(Limit.RULES, node.items("expectations"));
-    Budget.requireItems(Limit.SINKS, node.items("sinks"));
+    LoadBudget.requireItems(Limit.RULES, node.items("expectations"));
+    LoadBudget.requireItems(Limit.SINKS, node.items("sinks"));
     this.declaredRules =
         node.items("expectations").stream().map(rule -> checked(rule, rules)).toList();
     this.nodeRoot = node.text("root_path").flatMap(context.places()::target);
@@ -124,7 +124,7 @@ final class NodeSinksParser {
 
   private void addView(SinkKeys sink) {
     if (sink.get(SinkOptions.VIEW_NAME.key()).isPresent()) {
-      if (sink.hasAny(Trait.RULE.options())) {
+      if (sink.hasAny(OptionTrait.RULE.options())) {
         problems.invalid(
             sink.location(),
             "a pipeline view has rules of its own",

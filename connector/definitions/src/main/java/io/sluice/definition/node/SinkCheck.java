@@ -7,7 +7,7 @@ import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
 import io.sluice.options.ExpectationParser;
-import io.sluice.options.Frame;
+import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Mode;
@@ -160,7 +160,7 @@ record SinkCheck(Problems problems, boolean isStream) {
   private WriteSpec parse(Map<String, String> options) {
     return WriteParser.parse(
         options,
-        isStream ? WriteParser.streamFor(options) : Frame.batch(Mode.APPEND),
+        isStream ? WriteParser.streamFor(options) : WriteContext.batch(Mode.APPEND),
         TableDirectory.NONE);
   }
 

@@ -3,8 +3,8 @@ package io.sluice.definition.node;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.Option;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -51,7 +51,7 @@ final class SinkGroups {
                         isInherited(entry.key())
                             ? entry.value() instanceof Yaml.Text text
                                 && first.has(entry.key(), text.text().strip())
-                            : !Trait.WHOLE_WRITE.covers(entry.key()));
+                            : !OptionTrait.WHOLE_WRITE.covers(entry.key()));
     if (fits) {
       quarantine.entries().stream()
           .filter(
@@ -72,9 +72,9 @@ final class SinkGroups {
             || sink.isQuarantine()
             || Stream.of(MergeOptions.DELETE_WHERE, MergeOptions.TRUNCATE_WHERE)
                 .allMatch(option -> sink.text(option.key()).equals(first.text(option.key())));
-    return !sink.hasAny(Trait.WHOLE_WRITE.options())
+    return !sink.hasAny(OptionTrait.WHOLE_WRITE.options())
         && sink.withNested().size() == 1
-        && (sink.isQuarantine() || !first.hasAny(Trait.RULE.options()))
+        && (sink.isQuarantine() || !first.hasAny(OptionTrait.RULE.options()))
         && !first.hasAny(binding)
         && !isPartial(sink)
         && !isPartial(first)

@@ -6,8 +6,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.source.SchemaParser;
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
@@ -15,8 +15,8 @@ import io.sluice.error.Location;
 import io.sluice.options.OptionValues;
 import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Option;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.Trait;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -65,7 +65,7 @@ public final class SinkKeys {
     this.once = removeFlag("once");
     resolveTarget("");
     resolveTarget("quarantine.");
-    Trait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
+    OptionTrait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
     checkWriter();
     for (Yaml further :
         remove("sinks").map(list -> problems.items(list, "'sinks'")).orElse(List.of())) {
@@ -81,7 +81,7 @@ public final class SinkKeys {
                       "List it among the node's sinks.");
                 } else {
                   nested.addAll(keys.withNested());
-                  Budget.require(Limit.SINKS, 1 + nested.size(), keys.location());
+                  LoadBudget.require(Limit.SINKS, 1 + nested.size(), keys.location());
                 }
               });
     }
@@ -173,7 +173,7 @@ public final class SinkKeys {
   }
 
   void put(String key, Location keyLocation, Yaml value) {
-    Budget.require(Limit.OPTIONS, entries.size() + 1, keyLocation);
+    LoadBudget.require(Limit.OPTIONS, entries.size() + 1, keyLocation);
     Yaml.Entry first = entries.putIfAbsent(key, new Yaml.Entry(key, keyLocation, value));
     if (first != null) {
       problems.invalid(

@@ -1,6 +1,6 @@
 package io.sluice.definition.source;
 
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.DefinitionPaths;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -18,7 +18,7 @@ public final class GlobReach {
 
   /**
    * Whether the source may read subfolders is given; the test takes a table's {@link
-   * Places#identity}.
+   * DefinitionPaths#identity}.
    */
   static Predicate<String> of(String glob, boolean descends) {
     try {
@@ -63,7 +63,8 @@ public final class GlobReach {
   private static Predicate<String> ofOne(String glob, boolean descends) {
     List<String> parts = List.of(glob.replaceFirst("/+$", "").split("/", -1));
     int fixed = (int) parts.stream().takeWhile(part -> !WILDCARD.matcher(part).find()).count();
-    String base = Places.identity(unescaped(String.join("/", parts.subList(0, fixed))) + "/");
+    String base =
+        DefinitionPaths.identity(unescaped(String.join("/", parts.subList(0, fixed))) + "/");
     List<GlobPattern> patterns = parts.stream().skip(fixed).map(GlobPattern::new).toList();
     return table ->
         base.startsWith(table)

@@ -1,6 +1,6 @@
 package io.sluice.definition.source;
 
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.error.Location;
 import io.sluice.error.Refusals;
@@ -61,7 +61,8 @@ public final class WrittenTables {
     boolean reported = false;
     for (NodeSink sink : write.sinks()) {
       for (TargetSpec target : sink.targets()) {
-        Write added = new Write(Places.identity(target.path(), realPaths), target, node, sink);
+        Write added =
+            new Write(DefinitionPaths.identity(target.path(), realPaths), target, node, sink);
         // A sink that clashes in its table usually does in its quarantine too: once is enough.
         reported =
             reported
@@ -81,7 +82,7 @@ public final class WrittenTables {
           .ifPresent(
               folder ->
                   claim(
-                      Places.identity(folder, realPaths),
+                      DefinitionPaths.identity(folder, realPaths),
                       new Claim(node, write.first().location()),
                       "checkpoint " + new Refusals(folder).target()));
     }
@@ -90,7 +91,7 @@ public final class WrittenTables {
   public void add(String node, NodeView view) {
     Claim claim = new Claim(node, view.location());
     if (view instanceof NodeView.Stored stored) {
-      String identity = Places.identity(stored.path(), realPaths);
+      String identity = DefinitionPaths.identity(stored.path(), realPaths);
       overlapping(identity).stream()
           .findFirst()
           .ifPresent(
@@ -104,7 +105,7 @@ public final class WrittenTables {
     }
   }
 
-  /** The {@link Places#identity} of each table. */
+  /** The {@link DefinitionPaths#identity} of each table. */
   Set<String> identities() {
     return writes.keySet();
   }
@@ -126,7 +127,7 @@ public final class WrittenTables {
 
   /** The writes of the table which the path is, or lies in. */
   public List<Write> at(String path) {
-    return holding(Places.identity(path, realPaths));
+    return holding(DefinitionPaths.identity(path, realPaths));
   }
 
   /** The writes whose files a pattern picks up. */

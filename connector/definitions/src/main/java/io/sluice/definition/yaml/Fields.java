@@ -2,7 +2,7 @@ package io.sluice.definition.yaml;
 
 import io.sluice.error.Location;
 import io.sluice.error.Suggestions;
-import io.sluice.keys.Declared;
+import io.sluice.keys.ObjectSchema;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -26,7 +26,7 @@ public final class Fields {
    * @param unsupported keys of the format that this version refuses, each with its remedy
    */
   public record Keys(String owner, List<String> known, Map<String, String> unsupported) {
-    public static Keys of(Declared object) {
+    public static Keys of(ObjectSchema object) {
       return new Keys(object.owner(), object.names(), Map.of());
     }
   }

@@ -59,7 +59,8 @@ public final class Includes {
   public Yaml include(Yaml.Include include, String path) {
     Location location = include.location();
     Optional<YamlFile> found =
-        Places.pathOf(new Yaml.Text(path, location), problems).map(include.from()::include);
+        DefinitionPaths.pathOf(new Yaml.Text(path, location), problems)
+            .map(include.from()::include);
     if (found.isEmpty()) {
       return new Yaml.Refused(location);
     }
@@ -139,7 +140,7 @@ public final class Includes {
   public byte[] bytesOf(YamlFile file) throws IOException {
     try (InputStream input = Files.newInputStream(file.path())) {
       byte[] bytes = input.readNBytes(Limit.FILE_BYTES.most() + 1);
-      Budget.require(Limit.FILE_BYTES, bytes.length, file.line(0));
+      LoadBudget.require(Limit.FILE_BYTES, bytes.length, file.line(0));
       problems.budget().spendLittle(bytes.length, file.line(0));
       return bytes;
     }

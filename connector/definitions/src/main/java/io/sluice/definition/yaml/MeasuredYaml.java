@@ -23,7 +23,7 @@ final class MeasuredYaml implements Parser {
   private final Deque<Size> open = new ArrayDeque<>();
   private final Parser parser;
   private final YamlFile file;
-  private final Budget budget;
+  private final LoadBudget budget;
   private long values;
   private int aliases;
 
@@ -34,7 +34,7 @@ final class MeasuredYaml implements Parser {
     private int levels;
   }
 
-  MeasuredYaml(Parser parser, YamlFile file, Budget budget) {
+  MeasuredYaml(Parser parser, YamlFile file, LoadBudget budget) {
     this.parser = parser;
     this.file = file;
     this.budget = budget;
@@ -64,7 +64,7 @@ final class MeasuredYaml implements Parser {
   private void measure(NodeEvent value, Location location) {
     Size size = new Size();
     if (value instanceof AliasEvent) {
-      Budget.require(Limit.ALIASES, ++aliases, location);
+      LoadBudget.require(Limit.ALIASES, ++aliases, location);
       size = anchors.getOrDefault(value.getAnchor(), size);
       if (open.contains(size)) {
         size = new Size(); // Its reader refuses an anchor that contains its own alias.
@@ -74,13 +74,13 @@ final class MeasuredYaml implements Parser {
     }
     if (value instanceof ScalarEvent scalar) {
       size.characters = scalar.getValue().length();
-      Budget.require(Limit.TEXT, size.characters, location);
+      LoadBudget.require(Limit.TEXT, size.characters, location);
     } else if (value instanceof CollectionStartEvent) {
       size.levels = 1;
     }
     values += size.values;
-    Budget.require(Limit.NESTING, open.size() + size.levels, location);
-    Budget.require(Limit.FILE_VALUES, values, location);
+    LoadBudget.require(Limit.NESTING, open.size() + size.levels, location);
+    LoadBudget.require(Limit.FILE_VALUES, values, location);
     budget.spend(size.values, location);
     budget.spendLittle(value instanceof AliasEvent ? size.characters : 0, location);
     if (value instanceof CollectionStartEvent) {

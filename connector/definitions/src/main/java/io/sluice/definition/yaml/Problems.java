@@ -24,7 +24,7 @@ import org.apache.commons.lang3.StringUtils;
 public final class Problems {
   private static final int LONGEST_MESSAGE = 2_000;
 
-  private final Budget budget = new Budget();
+  private final LoadBudget budget = new LoadBudget();
   private final SecretMarks marks = new SecretMarks();
   // A set, because an alias repeats its anchor's mistakes.
   private final Set<Problem> found = new LinkedHashSet<>();
@@ -35,7 +35,7 @@ public final class Problems {
   private long characters;
 
   /** What the load that these problems belong to has used. */
-  public Budget budget() {
+  public LoadBudget budget() {
     return budget;
   }
 
@@ -43,7 +43,7 @@ public final class Problems {
   public <T> Optional<T> withinLimits(Supplier<Optional<T>> part) {
     try {
       return part.get();
-    } catch (Budget.Spent spent) {
+    } catch (LoadBudget.Spent spent) {
       found.add(spent.problem());
       return Optional.empty();
     }
@@ -81,7 +81,7 @@ public final class Problems {
     Problem problem = new Problem(location.file(), location.line(), code, description, remedy);
     if (!found.contains(problem)) {
       // Errors may quote long texts.
-      Budget.require(
+      LoadBudget.require(
           Limit.ERRORS, Math.max(found.size() + 1, characters / (5 * LONGEST_MESSAGE)), location);
       characters += description.length() + remedy.length();
       found.add(problem);

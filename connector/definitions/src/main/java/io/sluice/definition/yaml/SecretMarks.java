@@ -59,7 +59,7 @@ public final class SecretMarks {
     }
     String revealed =
         language == Language.DATABASE_SQL ? inStandardStrings(text) : inStrings(text, language);
-    Budget.require(Limit.TEXT, revealed.length(), text.location());
+    LoadBudget.require(Limit.TEXT, revealed.length(), text.location());
     return revealed;
   }
 

@@ -13,11 +13,11 @@ public final class SqlLimits {
 
   /** For a step, a statement or a query. */
   public static void check(Yaml.Text sql) {
-    Budget.require(Limit.TEXT, sql.text().length(), sql.location());
-    Budget.require(Limit.EXPRESSION, SqlMask.depthOf(sql.text()), sql.location());
+    LoadBudget.require(Limit.TEXT, sql.text().length(), sql.location());
+    LoadBudget.require(Limit.EXPRESSION, SqlMask.depthOf(sql.text()), sql.location());
     // Parsing takes time, and few statements could have so many.
     if (BEFORE_TABLE.matcher(sql.text()).results().count() > Limit.TABLES.most()) {
-      Budget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
+      LoadBudget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
     }
   }
 }

@@ -276,7 +276,7 @@ public final class SqlTokens {
         source.text(),
         source.locations(),
         token -> {
-          Budget.require(Limit.FILE_VALUES, tokens.size() + 1, token.location());
+          LoadBudget.require(Limit.FILE_VALUES, tokens.size() + 1, token.location());
           if (token.kind() == Kind.UNCLOSED) {
             throw unclosed(token);
           }

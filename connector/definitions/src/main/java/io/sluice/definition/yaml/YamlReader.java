@@ -88,7 +88,7 @@ public final class YamlReader {
     // The parser's time grows with the square of a word's length.
     int number = 0;
     for (Iterator<String> lines = text.lines().iterator(); lines.hasNext(); ) {
-      Budget.require(Limit.TEXT, lines.next().length(), file.line(++number));
+      LoadBudget.require(Limit.TEXT, lines.next().length(), file.line(++number));
     }
     // The library's own limits would name no line.
     LoaderOptions options = new LoaderOptions();

@@ -1,6 +1,6 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
@@ -74,7 +74,7 @@ record DltFiles(Problems problems) {
    * What a library of the spec names: a file, a notebook without its ending, a folder or a pattern.
    */
   List<YamlFile> matching(YamlFile spec, Yaml.Text library) {
-    Budget.require(Limit.PATH, library.text().length(), library.location());
+    LoadBudget.require(Limit.PATH, library.text().length(), library.location());
     List<YamlFile> found;
     try {
       String fixed = library.text().replaceFirst("(?s)[^/]*[*?\\[{].*", "");

@@ -1,6 +1,6 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SqlMistake;
@@ -190,7 +190,7 @@ final class DltNodes {
   }
 
   private void addWithViews(DltFlow flow, Set<DltFlow> found, int views) {
-    Budget.require(Limit.CHAIN, views, flow.location());
+    LoadBudget.require(Limit.CHAIN, views, flow.location());
     DltQuery query = queries.get(flow);
     if (found.add(flow) && query != null) {
       query.reads().stream()

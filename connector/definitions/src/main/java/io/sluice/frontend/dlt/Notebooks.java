@@ -4,8 +4,8 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Includes;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
@@ -189,7 +189,8 @@ record Notebooks(Problems problems) {
       while (key.equals("source") && json.currentToken() == JsonToken.VALUE_STRING) {
         lines.add(json.currentTokenLocation().getLineNr());
         source.append(json.getText());
-        Budget.require(Limit.FILE_BYTES, source.length() + lines.size(), file.line(lines.get(0)));
+        LoadBudget.require(
+            Limit.FILE_BYTES, source.length() + lines.size(), file.line(lines.get(0)));
         if (!isList) {
           break;
         }

@@ -11,7 +11,7 @@ import com.hubspot.jinjava.interpret.TemplateError;
 import com.hubspot.jinjava.loader.ResourceNotFoundException;
 import com.hubspot.jinjava.tree.Node;
 import com.hubspot.jinjava.tree.TagNode;
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
@@ -75,14 +75,14 @@ final class Jinja {
         .results()
         .forEach(
             tag ->
-                Budget.require(
+                LoadBudget.require(
                     Limit.EXPRESSION, SqlMask.depthOf(tag.group()), template.location()));
     steps = 0;
     RenderResult result;
     try {
       result = engine.renderForResult(template.text(), values);
     } catch (StackOverflowError deep) { // Its parser has no limit of its own.
-      throw new Budget.Spent(Limit.EXPRESSION, template.location());
+      throw new LoadBudget.Spent(Limit.EXPRESSION, template.location());
     }
     if (steps > Limit.TEMPLATE_STEPS.most()) {
       problems.budget().spend(Limit.TEMPLATE_STEPS.most(), template.location());

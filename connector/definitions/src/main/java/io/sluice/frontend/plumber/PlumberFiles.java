@@ -1,9 +1,9 @@
 package io.sluice.frontend.plumber;
 
 import io.sluice.definition.expand.SecretUses;
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Includes;
-import io.sluice.definition.yaml.Places;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
@@ -93,7 +93,7 @@ final class PlumberFiles {
   Predicate<String> matching(List<Yaml.Text> globs) {
     List<Pattern> patterns = new ArrayList<>();
     for (Yaml.Text glob : globs) {
-      Budget.require(Limit.PATH, glob.text().length(), glob.location());
+      LoadBudget.require(Limit.PATH, glob.text().length(), glob.location());
       try {
         patterns.add(Pattern.compile(regex(glob.text())));
       } catch (PatternSyntaxException invalid) {
@@ -165,7 +165,7 @@ final class PlumberFiles {
       return unused.count() == 0
           ? moved(content, value.location())
           : new Yaml.Refused(value.location());
-    } catch (Budget.Spent spent) {
+    } catch (LoadBudget.Spent spent) {
       throw spent.at(value.location());
     }
   }
@@ -199,7 +199,7 @@ final class PlumberFiles {
       SecretUses.refuse(path.location(), "a file's name", problems);
       return Optional.empty();
     }
-    return Places.pathOf(
+    return DefinitionPaths.pathOf(
             PlumberValues.rewritten(path, path.text().strip().replace('\\', '/')), problems)
         .map(given -> Files.exists(folder.resolve(given)) ? given : inAnyCase(given))
         .map(found -> project.sibling(found.toString()));

@@ -2,8 +2,8 @@ package io.sluice.frontend.plumber;
 
 import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.expand.SecretUses;
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
@@ -198,7 +198,7 @@ final class PlumberProject {
                 PlumberAction action = new PlumberAction(owner, name.get(), type.get(), keys);
                 lacking.forEach(action::refuse);
                 actions.add(action);
-                Budget.require(Limit.NODES, actions.size(), action.location());
+                LoadBudget.require(Limit.NODES, actions.size(), action.location());
               }
             });
   }

@@ -1,7 +1,7 @@
 package io.sluice.frontend.plumber;
 
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Fields;
-import io.sluice.definition.yaml.Places;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
@@ -74,7 +74,7 @@ final class PlumberTemplates {
   }
 
   Rendered render(Yaml.Text name, List<Yaml.Entry> given) {
-    if (Places.pathOf(name, problems).isEmpty()) {
+    if (DefinitionPaths.pathOf(name, problems).isEmpty()) {
       return Rendered.NOTHING;
     }
     Optional<String> path =

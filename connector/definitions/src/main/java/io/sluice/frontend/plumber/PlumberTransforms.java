@@ -1,8 +1,8 @@
 package io.sluice.frontend.plumber;
 
 import io.sluice.api.Transform;
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
@@ -119,7 +119,7 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
   /** A query may call its action's first source so. */
   private Yaml.Text withSource(Yaml.Text sql) {
     List<MatchResult> mentions = SOURCE.matcher(SqlMask.of(sql.text())).results().toList();
-    Budget.require(Limit.TABLES, mentions.size(), sql.location());
+    LoadBudget.require(Limit.TABLES, mentions.size(), sql.location());
     SqlEdits edits = new SqlEdits();
     for (MatchResult mention : mentions) {
       sourcesOf(node.action()).stream()

@@ -1,7 +1,7 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.yaml.Budget;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
@@ -93,7 +93,7 @@ final class PlumberValues {
 
   /** The matcher's text, with the text that its first group names in the place of each match. */
   static String filledIn(
-      Matcher mention, Map<String, Yaml> texts, Budget budget, Location location) {
+      Matcher mention, Map<String, Yaml> texts, LoadBudget budget, Location location) {
     StringBuilder result = new StringBuilder();
     for (mention.reset(); mention.find(); ) {
       String text = ((Yaml.Text) Objects.requireNonNull(texts.get(mention.group(1)))).text();

@@ -1,6 +1,6 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.yaml.Budget;
+import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.error.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -92,7 +92,7 @@ final class PlumberViews {
       PlumberNode view = new PlumberNode(action, nameOf(action));
       nodes = new ArrayList<>(List.of(view));
       making.add(action);
-      Budget.require(Limit.CHAIN, making.size() - 1, action.location());
+      LoadBudget.require(Limit.CHAIN, making.size() - 1, action.location());
       if (action.type().equals("load")) {
         new PlumberLoads(view, context).fill();
       } else {

@@ -5,9 +5,9 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.expand.Deployment;
-import io.sluice.keys.Declared;
-import io.sluice.keys.Part;
-import io.sluice.keys.Takes;
+import io.sluice.keys.ObjectKind;
+import io.sluice.keys.ObjectSchema;
+import io.sluice.keys.ValueSchema;
 import io.sluice.spec.Option;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.WriterOptions;
@@ -27,13 +27,13 @@ final class JsonSchemaWriter {
   private static final String PLACEHOLDER = "<[a-z]+>";
 
   /** Options whose JSON text a pipeline's file may spell out as YAML. */
-  private static final Map<String, Takes> SPELT_OUT =
+  private static final Map<String, ValueSchema> SPELT_OUT =
       Map.of(
           SinkOptions.SCHEMA_DEFINITION.key(), EndpointKeys.ANY_SCHEMA,
-          SinkOptions.EXPECTATIONS.key(), Takes.objects("expectation"),
-          SinkOptions.SINKS.key(), Takes.objects("sink"),
+          SinkOptions.EXPECTATIONS.key(), ValueSchema.objects("expectation"),
+          SinkOptions.SINKS.key(), ValueSchema.objects("sink"),
           SinkOptions.WRITER_METHODS.key(),
-              Takes.either(Takes.Plain.TEXT, Takes.objects("writer_method")));
+              ValueSchema.either(ValueSchema.Plain.TEXT, ValueSchema.objects("writer_method")));
 
   private JsonSchemaWriter() {}
 
@@ -81,10 +81,13 @@ final class JsonSchemaWriter {
     text.append('\n').append(indent).append('}');
   }
 
-  private static ObjectNode object(Declared kind) {
+  private static ObjectNode object(ObjectSchema kind) {
     ObjectNode object = object(kind.part(), kind.keys());
     List<String> required =
-        kind.keys().stream().filter(Declared.Key::isRequired).map(Declared.Key::name).toList();
+        kind.keys().stream()
+            .filter(ObjectSchema.Key::isRequired)
+            .map(ObjectSchema.Key::name)
+            .toList();
     if (!required.isEmpty()) { // The file of a '<<' may have them.
       object.putObject("if").putArray("required").add("<<");
       required.forEach(object.putObject("else").putArray("required")::add);
@@ -93,12 +96,12 @@ final class JsonSchemaWriter {
   }
 
   /** The names of the keys may be dotted, and may hold a placeholder. */
-  private static ObjectNode object(Part part, List<Declared.Key> keys) {
+  private static ObjectNode object(ObjectKind part, List<ObjectSchema.Key> keys) {
     ObjectNode object = JSON.objectNode().put("type", "object");
     ObjectNode properties = object.putObject("properties");
     ObjectNode patterns = object.putObject("patternProperties").put("^<<$|\\$\\{", true);
-    Map<String, List<Declared.Key>> groups = new LinkedHashMap<>();
-    for (Declared.Key key : keys) {
+    Map<String, List<ObjectSchema.Key>> groups = new LinkedHashMap<>();
+    for (ObjectSchema.Key key : keys) {
       ObjectNode value = described(key.takes(), key.description());
       if (key.name().contains("<")) {
         patterns.set(
@@ -110,7 +113,7 @@ final class JsonSchemaWriter {
       if (parts.length == 2) {
         groups
             .computeIfAbsent(parts[0], first -> new ArrayList<>())
-            .add(Declared.key(parts[1], key.takes(), key.description()));
+            .add(ObjectSchema.key(parts[1], key.takes(), key.description()));
       }
     }
     groups.forEach(
@@ -142,31 +145,32 @@ final class JsonSchemaWriter {
     return object.put("additionalProperties", false);
   }
 
-  private static String summary(String name, List<Declared.Key> inner) {
+  private static String summary(String name, List<ObjectSchema.Key> inner) {
     return inner.size() == 1
         ? inner.get(0).description()
         : "The options that start with '%s.', as a map.".formatted(name);
   }
 
   private static ObjectNode sink() {
-    List<Declared.Key> keys = new ArrayList<>(EndpointKeys.SINK.keys());
+    List<ObjectSchema.Key> keys = new ArrayList<>(EndpointKeys.SINK.keys());
     keys.addAll(keysOf(SinkOptions.ALL.stream().filter(option -> !option.key().startsWith("__"))));
     keys.add(
-        Declared.key(
+        ObjectSchema.key(
             "quarantine",
-            Takes.object("quarantine"),
+            ValueSchema.object("quarantine"),
             "Where the rejected rows go. Default: <target>_quarantine."));
     EndpointKeys.CALL
         .keys()
         .forEach(
             key ->
                 keys.add(
-                    Declared.key("custom_writer." + key.name(), key.takes(), key.description())));
-    return object(Part.SINK, keys);
+                    ObjectSchema.key(
+                        "custom_writer." + key.name(), key.takes(), key.description())));
+    return object(ObjectKind.SINK, keys);
   }
 
   private static ObjectNode quarantine() {
-    List<Declared.Key> keys =
+    List<ObjectSchema.Key> keys =
         new ArrayList<>(
             EndpointKeys.SINK.keys().stream()
                 .filter(key -> key.name().matches("schema|.*_name"))
@@ -178,37 +182,37 @@ final class JsonSchemaWriter {
                     SinkOptions.DELTA_FILES.options(),
                     WriterOptions.all())
                 .flatMap(List::stream)));
-    return object(Part.SINK, keys);
+    return object(ObjectKind.SINK, keys);
   }
 
-  private static List<Declared.Key> keysOf(Stream<Option<?>> options) {
-    Map<String, Declared.Key> keys = new LinkedHashMap<>();
+  private static List<ObjectSchema.Key> keysOf(Stream<Option<?>> options) {
+    Map<String, ObjectSchema.Key> keys = new LinkedHashMap<>();
     options.forEach(
         option ->
             keys.putIfAbsent(
-                option.key(), Declared.key(option.key(), takes(option), description(option))));
-    List<Declared.Key> all = new ArrayList<>(keys.values());
+                option.key(), ObjectSchema.key(option.key(), takes(option), description(option))));
+    List<ObjectSchema.Key> all = new ArrayList<>(keys.values());
     all.add(
-        Declared.key(
-            "metadata.columns", Takes.objects("column_metadata"), "The columns' comments."));
+        ObjectSchema.key(
+            "metadata.columns", ValueSchema.objects("column_metadata"), "The columns' comments."));
     return all;
   }
 
-  private static Takes takes(Option<?> option) {
+  private static ValueSchema takes(Option<?> option) {
     if (SPELT_OUT.containsKey(option.key())) {
       return SPELT_OUT.get(option.key());
     }
     if (!option.choices().isEmpty()) {
       return option.choices().equals(List.of("true", "false"))
-          ? Takes.Plain.FLAG
-          : new Takes.Word(option.choices());
+          ? ValueSchema.Plain.FLAG
+          : new ValueSchema.Word(option.choices());
     }
     if (option.key().matches(".*<(key|option)>")) { // The rest of such a key may be nested in turn.
-      return Takes.Plain.ANYTHING;
+      return ValueSchema.Plain.ANYTHING;
     }
     return option.accepts().contains("JSON list")
-        ? Takes.either(Takes.Plain.TEXT, NodeKeys.TEXTS)
-        : Takes.Plain.TEXT;
+        ? ValueSchema.either(ValueSchema.Plain.TEXT, NodeKeys.TEXTS)
+        : ValueSchema.Plain.TEXT;
   }
 
   private static String description(Option<?> option) {
@@ -222,14 +226,14 @@ final class JsonSchemaWriter {
         .replaceAll("\\[([^]]*)]\\([^)]*\\)", "$1");
   }
 
-  private static ObjectNode described(Takes takes, String description) {
+  private static ObjectNode described(ValueSchema takes, String description) {
     ObjectNode value = JSON.objectNode().put("description", description);
     return value.setAll(of(takes));
   }
 
-  private static ObjectNode of(Takes takes) {
+  private static ObjectNode of(ValueSchema takes) {
     ObjectNode value = JSON.objectNode();
-    if (takes != Takes.Plain.ANYTHING) {
+    if (takes != ValueSchema.Plain.ANYTHING) {
       addForms(takes, value.putArray("anyOf"));
       addIndirect(value);
     }
@@ -245,16 +249,16 @@ final class JsonSchemaWriter {
     }
   }
 
-  private static void addForms(Takes takes, ArrayNode forms) {
-    if (takes instanceof Takes.Either either) {
+  private static void addForms(ValueSchema takes, ArrayNode forms) {
+    if (takes instanceof ValueSchema.Either either) {
       either.forms().forEach(form -> addForms(form, forms));
-    } else if (takes instanceof Takes.Named named) {
+    } else if (takes instanceof ValueSchema.Named named) {
       forms.add(reference(named.id()));
-    } else if (takes instanceof Takes.ListOf list) {
+    } else if (takes instanceof ValueSchema.ListOf list) {
       forms.addObject().put("type", "array").set("items", of(list.item()));
-    } else if (takes instanceof Takes.MapOf map) {
+    } else if (takes instanceof ValueSchema.MapOf map) {
       forms.addObject().put("type", "object").set("additionalProperties", of(map.value()));
-    } else if (takes instanceof Takes.Word word) {
+    } else if (takes instanceof ValueSchema.Word word) {
       ArrayNode values = forms.addObject().putArray("enum");
       word.words()
           .forEach(
@@ -264,7 +268,7 @@ final class JsonSchemaWriter {
                           ? JSON.numberNode(Integer.parseInt(each))
                           : JSON.textNode(each)));
       forms.add(inAnyCase(word.words()));
-    } else if (takes == Takes.Plain.FLAG) {
+    } else if (takes == ValueSchema.Plain.FLAG) {
       forms.add(JSON.objectNode().put("type", "boolean")).add(inAnyCase(List.of("true", "false")));
     } else { // The key decides what a scalar means, so 007 and true are text too.
       forms.addObject().putArray("type").add("string").add("number").add("boolean").add("null");

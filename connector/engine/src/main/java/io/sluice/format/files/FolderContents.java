@@ -6,8 +6,8 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
 import io.sluice.spec.Format;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
 import java.io.IOException;
 import java.net.URI;
 import java.util.ArrayList;
@@ -28,7 +28,7 @@ public final class FolderContents {
   private final Format format;
   private final Pattern dataFile;
 
-  FolderContents(Place place, Format format) {
+  FolderContents(TargetLocation place, Format format) {
     this.storage = place.storage();
     this.refusals = place.refusals();
     this.format = format;

@@ -6,8 +6,8 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.Parallel;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -37,7 +37,7 @@ public final class FolderJournal {
   private final Refusals refusals;
   private final Path folder;
 
-  FolderJournal(Place place) {
+  FolderJournal(TargetLocation place) {
     this.storage = place.storage();
     this.refusals = place.refusals();
     this.folder = new Path(storage.root(), FOLDER);

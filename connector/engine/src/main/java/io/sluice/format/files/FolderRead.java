@@ -6,7 +6,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
-import io.sluice.filesystem.Locations;
+import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.interop.Scala;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -121,7 +121,7 @@ public final class FolderRead {
             glob.getFileSystem(Sessions.hadoopConfiguration(session, paths.options()))
                 .globStatus(glob);
         for (FileStatus match : all == null ? new FileStatus[0] : all) {
-          if (isData(match.getPath()) || Locations.isWithin(target, match.getPath())) {
+          if (isData(match.getPath()) || QualifiedPaths.isWithin(target, match.getPath())) {
             found.add(match.getPath());
           }
         }
@@ -142,8 +142,8 @@ public final class FolderRead {
 
   /** A scan may also reach the target's neighbours, and a glob the files that are staged in it. */
   private boolean isData(Path path) {
-    return Locations.isWithin(path, target)
-        && Locations.namesBelow(target, path).stream().noneMatch(Folders::isHidden);
+    return QualifiedPaths.isWithin(path, target)
+        && QualifiedPaths.namesBelow(target, path).stream().noneMatch(Folders::isHidden);
   }
 
   private PipelineException outdated(String change) {

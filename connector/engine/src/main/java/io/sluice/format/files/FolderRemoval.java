@@ -7,7 +7,7 @@ import io.sluice.datafile.FileValues;
 import io.sluice.datafile.NewFile;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Format;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -68,7 +68,7 @@ public final class FolderRemoval {
       return List.of();
     }
     if (folder.spec().format() == Format.PARQUET) {
-      Place place = folder.place();
+      TargetLocation place = folder.place();
       new EncryptedFiles(
               folder.spec().fileOptions(), place.storage().configuration(), place.refusals())
           .checkCopyStaysEncrypted(

@@ -1,6 +1,6 @@
 package io.sluice.format.files;
 
-import io.sluice.storage.Marked;
+import io.sluice.storage.TargetVersion;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +25,7 @@ public record FolderState(
     String staging,
     List<String> added,
     List<String> removed)
-    implements Marked {
+    implements TargetVersion {
 
   static final FolderState NONE =
       new FolderState(-1, null, Map.of(), "", "", "", List.of(), List.of());

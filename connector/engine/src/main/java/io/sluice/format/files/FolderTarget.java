@@ -11,9 +11,9 @@ import io.sluice.storage.CommitLoop;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.EmptyFolders;
-import io.sluice.storage.Garbage;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -36,19 +36,19 @@ public final class FolderTarget {
 
   private final SparkSession session;
   private final TargetSpec spec;
-  private final Place place;
+  private final TargetLocation place;
   private final FolderJournal journal;
   private final FolderContents contents;
 
   public FolderTarget(SparkSession session, TargetSpec spec) {
     this.session = session;
     this.spec = spec;
-    this.place = new Place(session, spec);
+    this.place = new TargetLocation(session, spec);
     this.journal = new FolderJournal(place);
     this.contents = new FolderContents(place, spec.format());
   }
 
-  public Place place() {
+  public TargetLocation place() {
     return place;
   }
 
@@ -213,14 +213,14 @@ public final class FolderTarget {
   }
 
   /** The staging folders that have been idle since a time, and that no commit needs. */
-  public Garbage abandoned(Instant since) {
+  public UnusedFiles abandoned(Instant since) {
     return place.get(
         () -> {
           List<FileStatus> folders =
-              Garbage.stagingFolders(place.storage(), journal.folder(), STAGING);
+              UnusedFiles.stagingFolders(place.storage(), journal.folder(), STAGING);
           // Only the last commit can be unfinished. It is read after the listing, so none slips by.
           String recorded = journal.latest().staging();
-          return Garbage.idle(
+          return UnusedFiles.idle(
               place.storage(),
               folders.stream()
                   .filter(folder -> !folder.getPath().getName().equals(recorded))

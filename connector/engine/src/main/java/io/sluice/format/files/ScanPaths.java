@@ -1,6 +1,6 @@
 package io.sluice.format.files;
 
-import io.sluice.filesystem.Locations;
+import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.interop.Scala;
 import io.sluice.name.Names;
 import java.io.File;
@@ -31,7 +31,7 @@ public record ScanPaths(LogicalPlan leaf, FileIndex index) {
   /** Whether it reads files of the folder, or would if a rival added some. */
   public boolean reach(Path folder) {
     return roots().stream()
-            .anyMatch(root -> Locations.isWithin(root, folder) || descends(root, folder))
+            .anyMatch(root -> QualifiedPaths.isWithin(root, folder) || descends(root, folder))
         || glob().filter(glob -> mayMatch(glob, folder)).isPresent();
   }
 
@@ -64,10 +64,10 @@ public record ScanPaths(LogicalPlan leaf, FileIndex index) {
       return List.of();
     }
     return roots().stream()
-        .filter(root -> Locations.isWithin(root, folder))
+        .filter(root -> QualifiedPaths.isWithin(root, folder))
         .map(
             root -> {
-              int depth = Locations.namesBelow(folder, root).size();
+              int depth = QualifiedPaths.namesBelow(folder, root).size();
               Path base = above(root, root.depth() - depth);
               return new Path(Names.literalGlob(base.toString()) + "/*".repeat(depth));
             })
@@ -77,11 +77,11 @@ public record ScanPaths(LogicalPlan leaf, FileIndex index) {
 
   /** Spark passes over most folders below the one that it reads, unless they are partitions. */
   private boolean descends(Path root, Path folder) {
-    return Locations.isWithin(folder, root)
-        && (Locations.namesBelow(root, folder).stream().allMatch(name -> name.contains("="))
+    return QualifiedPaths.isWithin(folder, root)
+        && (QualifiedPaths.namesBelow(root, folder).stream().allMatch(name -> name.contains("="))
             || (index instanceof PartitioningAwareFileIndex files && files.recursiveFileLookup())
             || Arrays.stream(index.inputFiles())
-                .anyMatch(file -> Locations.isWithin(new Path(URI.create(file)), folder)));
+                .anyMatch(file -> QualifiedPaths.isWithin(new Path(URI.create(file)), folder)));
   }
 
   /** Also a folder that does not exist yet. */

@@ -26,7 +26,7 @@ public record Payload(
   }
 
   int compare(InternalRow left, InternalRow right) {
-    return Values.compare(left, right, columns);
+    return InternalValues.compare(left, right, columns);
   }
 
   public boolean same(InternalRow left, InternalRow right) {
@@ -35,7 +35,7 @@ public record Payload(
 
   boolean sameTracked(InternalRow left, InternalRow right) {
     for (int ordinal : tracked) {
-      if (Values.compare(get(left, ordinal), get(right, ordinal), type(ordinal)) != 0) {
+      if (InternalValues.compare(get(left, ordinal), get(right, ordinal), type(ordinal)) != 0) {
         return false;
       }
     }
@@ -59,13 +59,13 @@ public record Payload(
     Object[] values = new Object[columns.size()];
     Arrays.setAll(values, ordinal -> get(newer, ordinal));
     for (int ordinal : open) {
-      values[ordinal] = Values.fill(values[ordinal], get(older, ordinal), type(ordinal));
+      values[ordinal] = InternalValues.fill(values[ordinal], get(older, ordinal), type(ordinal));
     }
     return new GenericInternalRow(values);
   }
 
   @Nullable Object get(InternalRow values, int ordinal) {
-    return Values.get(values, ordinal, type(ordinal));
+    return InternalValues.get(values, ordinal, type(ordinal));
   }
 
   private DataType type(int ordinal) {

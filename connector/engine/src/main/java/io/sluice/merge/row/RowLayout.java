@@ -101,22 +101,23 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
   }
 
   public Event event(InternalRow row) {
-    return new Event(kind(row), Values.get(row, keys.size() + 2, sequenceType), values(row));
+    return new Event(
+        kind(row), InternalValues.get(row, keys.size() + 2, sequenceType), values(row));
   }
 
-  public Version version(InternalRow row) {
-    return new Version(
-        Values.get(row, keys.size() + 2, sequenceType),
-        Values.get(row, keys.size() + 3, sequenceType),
+  public RowVersion version(InternalRow row) {
+    return new RowVersion(
+        InternalValues.get(row, keys.size() + 2, sequenceType),
+        InternalValues.get(row, keys.size() + 3, sequenceType),
         values(row));
   }
 
   /** The key is any row in this layout. */
-  public InternalRow row(InternalRow key, RowKind kind, long generation, Version content) {
+  public InternalRow row(InternalRow key, RowKind kind, long generation, RowVersion content) {
     Object[] row = new Object[width()];
     int at = 0;
     for (StructField field : keys.fields()) {
-      row[at] = Values.get(key, at, field.dataType());
+      row[at] = InternalValues.get(key, at, field.dataType());
       at++;
     }
     row[at++] = kind.code();
@@ -125,7 +126,7 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
     row[at++] = content.end();
     StructField[] fields = values.fields();
     for (int index = 0; index < fields.length; index++) {
-      row[at + index] = Values.get(content.values(), index, fields[index].dataType());
+      row[at + index] = InternalValues.get(content.values(), index, fields[index].dataType());
     }
     return new GenericInternalRow(row);
   }
@@ -138,7 +139,7 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
     StructField[] fields = values.fields();
     int first = keys.size() + OWN_COLUMNS;
     Object[] own = new Object[fields.length];
-    Arrays.setAll(own, index -> Values.get(row, first + index, fields[index].dataType()));
+    Arrays.setAll(own, index -> InternalValues.get(row, first + index, fields[index].dataType()));
     return new GenericInternalRow(own);
   }
 }

@@ -27,7 +27,7 @@ public final class SequenceText {
       ArrayNode parts = Json.array();
       for (int index = 0; index < struct.size(); index++) {
         DataType own = struct.fields()[index].dataType();
-        Object part = Values.get((InternalRow) value, index, own);
+        Object part = InternalValues.get((InternalRow) value, index, own);
         parts.add(part == null ? null : write(part, own));
       }
       return parts.toString();

@@ -13,28 +13,28 @@ import org.jspecify.annotations.Nullable;
  * The rows that one key's events make, and the way back. Every list of events here is in {@link
  * #compare} order, which is total, so the rows are a function of the set of events.
  */
-public sealed interface Timeline extends Serializable permits LatestRow, History {
+public sealed interface Timeline extends Serializable permits Scd1Timeline, Scd2Timeline {
   Payload payload();
 
   DataType sequenceType();
 
   /** In the order of their starts. */
-  List<Version> rowsOf(List<Event> events);
+  List<RowVersion> rowsOf(List<Event> events);
 
   /** Without the events that can have no effect, whatever else arrives. */
   List<Event> essentials(List<Event> events);
 
   /** The simplest events that make these rows. A key that has just those needs no state. */
-  List<Event> eventsOf(List<Version> rows);
+  List<Event> eventsOf(List<RowVersion> rows);
 
   /** Events that make these rows, with as much of the outdated ones as agrees with them. */
-  List<Event> repair(List<Version> rows, List<Event> outdated);
+  List<Event> repair(List<RowVersion> rows, List<Event> outdated);
 
   /** Why no events could make these rows, if that is so. */
-  Optional<String> flawOf(List<Version> rows);
+  Optional<String> flawOf(List<RowVersion> rows);
 
   default int compareSequences(@Nullable Object left, @Nullable Object right) {
-    return Values.compare(left, right, sequenceType());
+    return InternalValues.compare(left, right, sequenceType());
   }
 
   default int compare(Event left, Event right) {
@@ -49,7 +49,7 @@ public sealed interface Timeline extends Serializable permits LatestRow, History
     return order == 0 ? left.kind().compareTo(right.kind()) : order;
   }
 
-  default boolean same(Version left, Version right) {
+  default boolean same(RowVersion left, RowVersion right) {
     return compareSequences(left.start(), right.start()) == 0
         && compareSequences(left.end(), right.end()) == 0
         && payload().same(left.values(), right.values());

@@ -34,7 +34,7 @@ public record Manifest(
     @Nullable String truncatedAt,
     @Nullable String snapshot,
     List<Run> runs,
-    @Nullable Ages ages,
+    @Nullable GenerationTimes ages,
     @Nullable Map<String, List<String>> orderBy,
     @Nullable String tableSchema,
     @Nullable Map<Long, Long> witnesses) {

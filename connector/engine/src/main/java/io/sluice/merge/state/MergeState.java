@@ -6,7 +6,7 @@ import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.spec.MergeSpec;
-import io.sluice.storage.Garbage;
+import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
@@ -94,19 +94,20 @@ public record MergeState(
             });
   }
 
-  public Ages ages() {
+  public GenerationTimes ages() {
     return manifest
         .map(
             own ->
                 Objects.requireNonNullElseGet(
-                    own.ages(), () -> Ages.NONE.with(own.generation(), StateFolder.timeOf(id))))
-        .orElse(Ages.NONE);
+                    own.ages(),
+                    () -> GenerationTimes.NONE.with(own.generation(), StateFolder.timeOf(id))))
+        .orElse(GenerationTimes.NONE);
   }
 
   /** The files that neither this state needs, nor one that was current since a time. */
-  public Garbage superseded(Instant before) throws IOException {
+  public UnusedFiles superseded(Instant before) throws IOException {
     // After a RESTORE, the way back to the state leads through the manifests in between.
-    return isRecorded ? folder.superseded(id, manifest, before) : Garbage.NONE;
+    return isRecorded ? folder.superseded(id, manifest, before) : UnusedFiles.NONE;
   }
 
   public List<Manifest.Run> runs() {

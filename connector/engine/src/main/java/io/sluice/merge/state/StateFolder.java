@@ -10,9 +10,9 @@ import io.sluice.format.delta.history.Rollback;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.name.Names;
-import io.sluice.storage.Garbage;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.UnusedFiles;
 import io.sluice.stored.StoredFormat;
 import java.io.IOException;
 import java.time.Duration;
@@ -133,8 +133,8 @@ public final class StateFolder {
   }
 
   /** What the merges of any writer staged, and have not touched since a time. */
-  public Garbage abandoned(Instant since) throws IOException {
-    return Garbage.idle(storage, entriesBefore(staging, since), since);
+  public UnusedFiles abandoned(Instant since) throws IOException {
+    return UnusedFiles.idle(storage, entriesBefore(staging, since), since);
   }
 
   Optional<String> writer() {
@@ -211,9 +211,9 @@ public final class StateFolder {
         });
   }
 
-  Garbage superseded(long currentId, Optional<Manifest> current, Instant before)
+  UnusedFiles superseded(long currentId, Optional<Manifest> current, Instant before)
       throws IOException {
-    return Garbage.of(storage, unneeded(currentId, current, before));
+    return UnusedFiles.of(storage, unneeded(currentId, current, before));
   }
 
   private List<FileStatus> unneeded(long currentId, Optional<Manifest> current, Instant before)
@@ -298,7 +298,7 @@ public final class StateFolder {
   }
 
   /** Tidying never fails a write. */
-  private void quietly(Place.Action step) {
+  private void quietly(TargetLocation.Action step) {
     try {
       step.run();
     } catch (IOException | RuntimeException failure) {

@@ -1,17 +1,17 @@
 package io.sluice.write.destination;
 
 import io.sluice.api.MergeResult;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.storage.CommittedBy;
 import java.util.Optional;
 import org.apache.spark.sql.types.StructType;
 
 /** One sink's part of a planned write: its files, and the commit of them. */
 public interface Delivery {
-  Staged staged();
+  StagedOutput staged();
 
   /** Takes the rows that the rules did not keep, for a sink that must know of them. */
-  default Optional<Staged> withheld() {
+  default Optional<StagedOutput> withheld() {
     return Optional.empty();
   }
 

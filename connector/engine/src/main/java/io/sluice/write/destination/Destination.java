@@ -5,17 +5,17 @@ import io.sluice.spec.Format;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Marked;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.TargetVersion;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
 import java.util.Optional;
 import java.util.function.Supplier;
 
 /** One sink of a write, as it was when the write began. Opening it changes nothing. */
 public sealed interface Destination
     permits TableDestination, FolderDestination, OutsideDestination {
-  static Destination open(Request request, Supplier<TargetSpec> staging) {
+  static Destination open(SinkRequest request, Supplier<TargetSpec> staging) {
     SinkKind kind = request.spec().kind();
     if (kind instanceof SinkKind.Topic topic) {
       return new KafkaDestination(request, topic.kafka(), staging);
@@ -26,16 +26,16 @@ public sealed interface Destination
   }
 
   /** The table or folder at the sink's path, whoever fills it. */
-  static Destination stored(Request request) {
+  static Destination stored(SinkRequest request) {
     return request.spec().target().format() == Format.DELTA
         ? new TableDestination(request)
         : new FolderDestination(request);
   }
 
-  Request request();
+  SinkRequest request();
 
   /** Empty for a topic, and for a custom writer that has no path. */
-  Optional<Place> place();
+  Optional<TargetLocation> place();
 
   /** How checkpoints and quarantines know a sink that has no place. */
   default String name() {
@@ -45,16 +45,16 @@ public sealed interface Destination
   Owner owner();
 
   /** What the target had recorded. */
-  Marked state();
+  TargetVersion state();
 
   /** Refuses a mode that does not take an existing target. True if it leaves one alone. */
   boolean isIgnored();
 
   /** The scope that the options and the target's layout make of the one that was asked for. */
-  Scope narrow(Scope scope);
+  OverwriteScope narrow(OverwriteScope scope);
 
   /** Checks the schema, and prepares the tasks' work. Changes nothing. */
-  Delivery plan(TargetInput input, Scope scope);
+  Delivery plan(TargetInput input, OverwriteScope scope);
 
   /** Refuses what {@link #reset} would. */
   void checkReset();

@@ -2,8 +2,8 @@ package io.sluice.write.destination;
 
 import io.sluice.filesystem.Folders;
 import io.sluice.spec.TransactionId;
-import io.sluice.storage.Place;
-import io.sluice.write.ownership.Markers;
+import io.sluice.storage.TargetLocation;
+import io.sluice.write.ownership.WriterTransactions;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
  * Without them, the replay of such a reset would clear the rows that were written since. Each is an
  * empty file in a hidden folder of the table.
  */
-public record EarlyResets(Place table, Markers markers) {
+public record EarlyResets(TargetLocation table, WriterTransactions markers) {
   private static final Logger LOG = LoggerFactory.getLogger(EarlyResets.class);
   private static final String FOLDER = "_sluice_resets";
 

@@ -1,6 +1,6 @@
 package io.sluice.write.destination;
 
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.table.ReadCheck;
 import io.sluice.format.files.FolderChange;
@@ -13,11 +13,11 @@ import io.sluice.schema.TargetInput;
 import io.sluice.spec.Layout;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Marked;
-import io.sluice.storage.Place;
-import io.sluice.write.ownership.Markers;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.TargetVersion;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -26,12 +26,12 @@ import org.apache.spark.sql.types.StructType;
 
 /** A folder of plain files as a sink. */
 final class FolderDestination implements Destination {
-  private final Request request;
+  private final SinkRequest request;
   private final FolderTarget folder;
   private final FolderState state;
   private final Owner owner = new Owner.Sole();
 
-  FolderDestination(Request request) {
+  FolderDestination(SinkRequest request) {
     this.request = request;
     this.folder = new FolderTarget(request.session(), request.spec().target());
     this.state = folder.latest();
@@ -39,12 +39,12 @@ final class FolderDestination implements Destination {
   }
 
   @Override
-  public Request request() {
+  public SinkRequest request() {
     return request;
   }
 
   @Override
-  public Optional<Place> place() {
+  public Optional<TargetLocation> place() {
     return Optional.of(folder.place());
   }
 
@@ -54,7 +54,7 @@ final class FolderDestination implements Destination {
   }
 
   @Override
-  public Marked state() {
+  public TargetVersion state() {
     return state;
   }
 
@@ -64,15 +64,16 @@ final class FolderDestination implements Destination {
   }
 
   @Override
-  public Scope narrow(Scope scope) {
+  public OverwriteScope narrow(OverwriteScope scope) {
     return request.narrow(
         scope,
-        new Layout(folder.partitionColumns(state, scope instanceof Scope.Partitions), List.of()));
+        new Layout(
+            folder.partitionColumns(state, scope instanceof OverwriteScope.Partitions), List.of()));
   }
 
   @Override
-  public Delivery plan(TargetInput input, Scope scope) {
-    if (scope instanceof Scope.Matching matching) {
+  public Delivery plan(TargetInput input, OverwriteScope scope) {
+    if (scope instanceof OverwriteScope.Matching matching) {
       throw request
           .refusals()
           .of(
@@ -92,7 +93,7 @@ final class FolderDestination implements Destination {
         latest -> change(latest, staged, scope, redefines);
     return new Delivery() {
       @Override
-      public Staged staged() {
+      public StagedOutput staged() {
         return staged;
       }
 
@@ -149,7 +150,7 @@ final class FolderDestination implements Destination {
   }
 
   private CommittedBy clear(Runnable before) {
-    Markers markers = request.markers(owner);
+    WriterTransactions markers = request.markers(owner);
     return folder.commit(
         Optional.empty(),
         latest -> {
@@ -176,18 +177,18 @@ final class FolderDestination implements Destination {
     return request.ignores(() -> latest.exists() || folder.hasFiles());
   }
 
-  private void checkScope(Scope scope) {
-    if (!(scope instanceof Scope.Everything)) {
+  private void checkScope(OverwriteScope scope) {
+    if (!(scope instanceof OverwriteScope.Everything)) {
       folder.checkAddable();
     }
-    if (!(scope instanceof Scope.Append)) {
+    if (!(scope instanceof OverwriteScope.Append)) {
       folder.checkHoldsOnlyDataFiles();
     }
   }
 
   private Optional<FolderChange> change(
-      FolderState latest, FolderFiles staged, Scope scope, boolean redefines) {
-    Markers markers = request.markers(owner);
+      FolderState latest, FolderFiles staged, OverwriteScope scope, boolean redefines) {
+    WriterTransactions markers = request.markers(owner);
     if (markers.isReplay(latest) || isIgnored(latest)) {
       return Optional.empty();
     }
@@ -201,13 +202,13 @@ final class FolderDestination implements Destination {
     }
     checkScope(scope);
     FolderChange.Removal partly =
-        scope instanceof Scope.Partitions
+        scope instanceof OverwriteScope.Partitions
             ? FolderChange.Removal.FILLED_PARTITIONS
             : FolderChange.Removal.NOTHING;
     return Optional.of(
         new FolderChange(
             Optional.of(redefines ? staged.definition() : folder.defineWith(latest, staged)),
-            scope instanceof Scope.Everything ? FolderChange.Removal.EVERYTHING : partly,
+            scope instanceof OverwriteScope.Everything ? FolderChange.Removal.EVERYTHING : partly,
             request.markersToRecord(owner, latest),
             "",
             ""));

@@ -6,8 +6,8 @@ import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Place;
-import io.sluice.write.ownership.Scope;
+import io.sluice.storage.TargetLocation;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -30,13 +30,13 @@ final class KafkaDestination extends OutsideDestination {
 
   private final KafkaSinkSpec spec;
 
-  KafkaDestination(Request request, KafkaSinkSpec spec, Supplier<TargetSpec> staging) {
+  KafkaDestination(SinkRequest request, KafkaSinkSpec spec, Supplier<TargetSpec> staging) {
     super(request, staging);
     this.spec = spec;
   }
 
   @Override
-  public Optional<Place> place() {
+  public Optional<TargetLocation> place() {
     return Optional.empty();
   }
 
@@ -47,8 +47,8 @@ final class KafkaDestination extends OutsideDestination {
   }
 
   @Override
-  public Delivery plan(TargetInput input, Scope scope) {
-    Request request = request();
+  public Delivery plan(TargetInput input, OverwriteScope scope) {
+    SinkRequest request = request();
     KafkaRecords records = new KafkaRecords(request.spec(), spec, input.schema());
     Map<String, String> probe = new HashMap<>(spec.client());
     probe.put("subscribe", spec.topic().orElse(ANY_TOPIC));

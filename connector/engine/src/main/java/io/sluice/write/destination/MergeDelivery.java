@@ -4,13 +4,13 @@ import io.sluice.api.MergeResult;
 import io.sluice.catalyst.Columns;
 import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.RowSet;
 import io.sluice.format.delta.table.SideFiles;
@@ -26,8 +26,8 @@ import io.sluice.spec.Purpose;
 import io.sluice.storage.CommitLoop;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -41,10 +41,10 @@ import org.apache.spark.sql.types.StructType;
  * and again only if a rival changed what it read.
  */
 final class MergeDelivery implements Delivery {
-  private final Request request;
+  private final SinkRequest request;
   private final DeltaTarget target;
   private final Owner plannedOwner;
-  private final Scope scope;
+  private final OverwriteScope scope;
   private final EventInput input;
   private final StateFolder folder;
   private final String marker;
@@ -53,7 +53,7 @@ final class MergeDelivery implements Delivery {
   private final SideFiles events;
   private final Optional<SideFiles> withheld;
   private final StructType schema;
-  private final Staged staged = new Events();
+  private final StagedOutput staged = new Events();
   private Round round;
   private long searchedVersion = -1;
   private boolean hasRun;
@@ -64,12 +64,12 @@ final class MergeDelivery implements Delivery {
       DeltaSnapshot snapshot, MergePlan plan, RowSet owned, TableDelivery table, Merge merge) {}
 
   MergeDelivery(
-      Request request,
+      SinkRequest request,
       DeltaTarget target,
       DeltaSnapshot snapshot,
       Owner owner,
       StructType rows,
-      Scope scope) {
+      OverwriteScope scope) {
     this.request = request;
     this.target = target;
     this.plannedOwner = owner;
@@ -89,13 +89,13 @@ final class MergeDelivery implements Delivery {
   }
 
   @Override
-  public Staged staged() {
+  public StagedOutput staged() {
     return staged;
   }
 
   @Override
-  public Optional<Staged> withheld() {
-    return withheld.map(Staged.class::cast);
+  public Optional<StagedOutput> withheld() {
+    return withheld.map(StagedOutput.class::cast);
   }
 
   @Override
@@ -155,7 +155,7 @@ final class MergeDelivery implements Delivery {
               snapshot,
               Optional.of(round.table().staged()),
               latest -> {
-                Optional<Change> change =
+                Optional<DeltaChange> change =
                     Optional.of(latest).filter(this::isValidFor).flatMap(round.table()::change);
                 isValid.set(change.isPresent());
                 return change.map(own -> withMerge(own, latest));
@@ -173,12 +173,12 @@ final class MergeDelivery implements Delivery {
     return Optional.of(committer);
   }
 
-  private Change withMerge(Change change, DeltaSnapshot snapshot) {
+  private DeltaChange withMerge(DeltaChange change, DeltaSnapshot snapshot) {
     Merge merge = round.merge();
     Map<String, Long> markers = new HashMap<>(change.markers());
     Optional<Long> state = merge.writeState(snapshot);
     state.ifPresent(id -> markers.put(marker, id));
-    return new Change(
+    return new DeltaChange(
         state.isPresent() ? folder.flagged(change.definition(), true) : change.definition(),
         change.removal(),
         merge.edits(),
@@ -311,11 +311,11 @@ final class MergeDelivery implements Delivery {
 
   /** The sink API's create has no events, and is no snapshot. */
   private boolean onlyCreates() {
-    return request.purpose() == Purpose.CHORE;
+    return request.purpose() == Purpose.CREATE_OR_PURGE;
   }
 
   private boolean startsAfresh() {
-    return scope instanceof Scope.Everything;
+    return scope instanceof OverwriteScope.Everything;
   }
 
   /** The general refusal would blame the input, which does not have these columns. */
@@ -364,7 +364,7 @@ final class MergeDelivery implements Delivery {
   }
 
   /** The staged events, with which everything else of the merge is cleaned up. */
-  private final class Events implements Staged {
+  private final class Events implements StagedOutput {
     @Override
     public FilePlan plan() {
       return events.plan();

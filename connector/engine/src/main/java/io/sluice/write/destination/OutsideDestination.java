@@ -4,9 +4,9 @@ import io.sluice.datafile.ScratchFiles;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Marked;
+import io.sluice.storage.TargetVersion;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -15,10 +15,10 @@ import org.apache.spark.sql.types.StructType;
 /** A sink that hands its staged rows to another system, and so knows nothing of what is stored. */
 public abstract sealed class OutsideDestination implements Destination
     permits WriterDestination, KafkaDestination {
-  private final Request request;
+  private final SinkRequest request;
   private final Supplier<TargetSpec> staging;
 
-  private record Unknown() implements Marked {
+  private record Unknown() implements TargetVersion {
     @Override
     public boolean exists() {
       return false;
@@ -51,13 +51,13 @@ public abstract sealed class OutsideDestination implements Destination
     }
   }
 
-  OutsideDestination(Request request, Supplier<TargetSpec> staging) {
+  OutsideDestination(SinkRequest request, Supplier<TargetSpec> staging) {
     this.request = request;
     this.staging = staging;
   }
 
   @Override
-  public final Request request() {
+  public final SinkRequest request() {
     return request;
   }
 
@@ -67,7 +67,7 @@ public abstract sealed class OutsideDestination implements Destination
   }
 
   @Override
-  public final Marked state() {
+  public final TargetVersion state() {
     return new Unknown();
   }
 
@@ -77,7 +77,7 @@ public abstract sealed class OutsideDestination implements Destination
   }
 
   @Override
-  public final Scope narrow(Scope scope) {
+  public final OverwriteScope narrow(OverwriteScope scope) {
     return scope;
   }
 

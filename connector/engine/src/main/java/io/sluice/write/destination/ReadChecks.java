@@ -11,10 +11,10 @@ import java.util.Map;
 
 /** Checks that what a write's input has read of a table is still current. */
 final class ReadChecks {
-  private final Request request;
+  private final SinkRequest request;
   private final List<ReadCheck> checks;
 
-  ReadChecks(Request request, DeltaTarget target) {
+  ReadChecks(SinkRequest request, DeltaTarget target) {
     this.request = request;
     this.checks =
         request.reads().tables().stream().map(read -> new ReadCheck(target, read)).toList();

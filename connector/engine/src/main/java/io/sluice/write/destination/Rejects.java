@@ -1,6 +1,6 @@
 package io.sluice.write.destination;
 
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.storage.CommittedBy;
 import java.util.Optional;
 
@@ -29,7 +29,7 @@ public interface Rejects {
   }
 
   /** Empty if the write has no rejects to store, and at most clears earlier ones. */
-  default Optional<Staged> staged() {
+  default Optional<StagedOutput> staged() {
     return Optional.empty();
   }
 }

@@ -4,7 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.RowSet;
 import io.sluice.format.delta.table.StagedFiles;
@@ -14,10 +14,10 @@ import io.sluice.schema.Redefinition;
 import io.sluice.schema.TargetInput;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.write.ownership.Boundary;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.OverwriteCheck;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -29,34 +29,34 @@ import org.apache.spark.sql.types.StructType;
 
 /** A table's part of a write: its files, and the change that commits them. */
 final class TableDelivery implements Delivery {
-  private final Request request;
+  private final SinkRequest request;
   private final DeltaTarget target;
   private final Owner plannedOwner;
   private final Map<String, String> plannedOptions;
   private final TargetInput input;
-  private final Scope scope;
+  private final OverwriteScope scope;
   private final Set<String> checked = new HashSet<>();
   private final StagedFiles staged;
   private final ReadChecks reads;
 
   TableDelivery(
-      Request request,
+      SinkRequest request,
       DeltaTarget target,
       DeltaSnapshot snapshot,
       Owner owner,
       TargetInput offered,
-      Scope scope) {
+      OverwriteScope scope) {
     this.request = request;
     this.target = target;
     this.plannedOwner = owner;
-    this.plannedOptions = Binding.storedIn(snapshot);
+    this.plannedOptions = EffectiveSpec.storedIn(snapshot);
     this.input = owner.mark(offered);
     this.scope = scope;
     this.reads = new ReadChecks(request, target);
-    List<Boundary> boundaries = new ArrayList<>(owner.boundaries(scope));
+    List<OverwriteCheck> boundaries = new ArrayList<>(owner.boundaries(scope));
     boundaries.forEach(boundary -> checked.add(boundary.problem()));
-    if (scope instanceof Scope.Matching matching) {
-      boundaries.add(Boundary.of(matching));
+    if (scope instanceof OverwriteScope.Matching matching) {
+      boundaries.add(OverwriteCheck.of(matching));
     }
     this.staged =
         target.stage(
@@ -91,13 +91,13 @@ final class TableDelivery implements Delivery {
     }
     try (CommitTurn turn = target.takeTurn()) {
       DeltaSnapshot snapshot = target.latest();
-      Optional<Change> first = change(snapshot);
+      Optional<DeltaChange> first = change(snapshot);
       if (first.isEmpty()) {
         return Optional.empty();
       }
       rejects.commit();
       Runnable deleteState =
-          scope instanceof Scope.Everything
+          scope instanceof OverwriteScope.Everything
               ? request
                   .markers(plannedOwner)
                   .retirementOfMergeState(snapshot, new StateFolder(target, plannedOwner.id()))
@@ -116,8 +116,8 @@ final class TableDelivery implements Delivery {
   }
 
   /** The last write to commit the target must also be the last to have committed the quarantine. */
-  private Optional<Change> afterLostRace(DeltaSnapshot latest, Rejects rejects) {
-    Optional<Change> change = change(latest);
+  private Optional<DeltaChange> afterLostRace(DeltaSnapshot latest, Rejects rejects) {
+    Optional<DeltaChange> change = change(latest);
     if (change.isPresent()) {
       rejects.commitAgainIfCleared();
     }
@@ -125,7 +125,7 @@ final class TableDelivery implements Delivery {
   }
 
   /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
-  Optional<Change> change(DeltaSnapshot snapshot) {
+  Optional<DeltaChange> change(DeltaSnapshot snapshot) {
     if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
       return Optional.empty();
     }
@@ -135,14 +135,14 @@ final class TableDelivery implements Delivery {
     if (request.dependsOnReads(scope, staged)) {
       reads.check(snapshot, owner, after);
     }
-    for (Boundary boundary : owner.boundaries(scope)) {
+    for (OverwriteCheck boundary : owner.boundaries(scope)) {
       if (checked.add(boundary.problem())) {
         boundary.checkStaged(staged.read(), target.refusals());
       }
     }
     Map<String, Long> markers = new HashMap<>(request.markersToRecord(plannedOwner, snapshot));
-    if (scope instanceof Scope.Everything) {
-      Markers own = request.markers(plannedOwner);
+    if (scope instanceof OverwriteScope.Everything) {
+      WriterTransactions own = request.markers(plannedOwner);
       StateFolder state = new StateFolder(target, plannedOwner.id());
       after = state.flagged(after, false);
       markers.putAll(own.clearingMergeState(snapshot, state));
@@ -151,7 +151,7 @@ final class TableDelivery implements Delivery {
       }
     }
     return Optional.of(
-        new Change(
+        new DeltaChange(
             after,
             removal(snapshot, owner, after),
             markers,
@@ -161,14 +161,16 @@ final class TableDelivery implements Delivery {
 
   /** The rows were judged by those that the table had when the write began. */
   void checkStoredOptions(DeltaSnapshot snapshot) {
-    if (!Binding.storedIn(snapshot).equals(plannedOptions)
-        && !Binding.storedIn(snapshot).equals(StoredOptions.in(staged.definition().properties()))) {
+    if (!EffectiveSpec.storedIn(snapshot).equals(plannedOptions)
+        && !EffectiveSpec.storedIn(snapshot)
+            .equals(StoredOptions.in(staged.definition().properties()))) {
       throw changed(target, "its stored options");
     }
   }
 
   /** The owner as of a later snapshot, which must still mark its rows the same way. */
-  static Owner ownerIn(DeltaSnapshot snapshot, Request request, DeltaTarget target, Owner planned) {
+  static Owner ownerIn(
+      DeltaSnapshot snapshot, SinkRequest request, DeltaTarget target, Owner planned) {
     Owner owner =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
     if (!owner.column().equals(planned.column())) {
@@ -178,13 +180,13 @@ final class TableDelivery implements Delivery {
   }
 
   static TableDefinition define(
-      Request request,
+      SinkRequest request,
       DeltaTarget target,
       DeltaSnapshot snapshot,
       Owner owner,
       StructType offered,
-      Scope scope) {
-    if (!(scope instanceof Scope.Append)) {
+      OverwriteScope scope) {
+    if (!(scope instanceof OverwriteScope.Append)) {
       target.checkRemovable(snapshot);
     }
 
@@ -199,15 +201,15 @@ final class TableDelivery implements Delivery {
   }
 
   private Optional<RowSet> removal(DeltaSnapshot snapshot, Owner owner, TableDefinition after) {
-    if (scope instanceof Scope.Append || !snapshot.exists()) {
+    if (scope instanceof OverwriteScope.Append || !snapshot.exists()) {
       return Optional.empty();
     }
     RowSet owned = owner.rows(after);
-    if (scope instanceof Scope.Matching matching) {
+    if (scope instanceof OverwriteScope.Matching matching) {
       return Optional.of(
           owned.and(RowSet.matching(request.session(), after, matching.condition())));
     }
-    if (scope instanceof Scope.Partitions) {
+    if (scope instanceof OverwriteScope.Partitions) {
       if (!partitionColumns(after).equals(partitionColumns(staged.definition()))) {
         throw changed(target, "its partitioning");
       }

@@ -7,21 +7,21 @@ import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Layout;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Marked;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
+import io.sluice.storage.TargetVersion;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
 import java.util.Optional;
 
 /** A Delta table as a sink. */
 public final class TableDestination implements Destination {
-  private final Request request;
+  private final SinkRequest request;
   private final DeltaTarget target;
   private final DeltaSnapshot snapshot;
   private final Owner owner;
 
   /** Reads the table's log, and refuses a write that may not touch it. */
-  TableDestination(Request request) {
+  TableDestination(SinkRequest request) {
     this.request = request;
     this.target = new DeltaTarget(request.session(), request.spec().target());
     this.snapshot = request.snapshot().orElseGet(target::latest);
@@ -30,12 +30,12 @@ public final class TableDestination implements Destination {
   }
 
   @Override
-  public Request request() {
+  public SinkRequest request() {
     return request;
   }
 
   @Override
-  public Optional<Place> place() {
+  public Optional<TargetLocation> place() {
     return Optional.of(target.place());
   }
 
@@ -45,7 +45,7 @@ public final class TableDestination implements Destination {
   }
 
   @Override
-  public Marked state() {
+  public TargetVersion state() {
     return snapshot;
   }
 
@@ -55,11 +55,11 @@ public final class TableDestination implements Destination {
   }
 
   @Override
-  public Delivery plan(TargetInput input, Scope scope) {
+  public Delivery plan(TargetInput input, OverwriteScope scope) {
     if (request.spec().merge().isEmpty()) {
       return new TableDelivery(request, target, snapshot, owner, input, scope);
     }
-    if (scope instanceof Scope.Matching || scope instanceof Scope.Partitions) {
+    if (scope instanceof OverwriteScope.Matching || scope instanceof OverwriteScope.Partitions) {
       throw target
           .refusals()
           .of(
@@ -71,7 +71,7 @@ public final class TableDestination implements Destination {
   }
 
   @Override
-  public Scope narrow(Scope scope) {
+  public OverwriteScope narrow(OverwriteScope scope) {
     return request.narrow(
         scope, snapshot.definition().map(TableDefinition::layout).orElse(Layout.NONE));
   }

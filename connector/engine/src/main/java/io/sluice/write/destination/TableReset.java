@@ -3,23 +3,23 @@ package io.sluice.write.destination;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
 /** {@code refresh=reset} of a table: clears a sink's rows and markers, and writes none. */
-record TableReset(Request request, DeltaTarget target, Owner owner) {
+record TableReset(SinkRequest request, DeltaTarget target, Owner owner) {
   /** Empty if there is nothing to do. */
-  Optional<Change> check(DeltaSnapshot snapshot) {
-    Optional<Change> change = change(snapshot);
+  Optional<DeltaChange> check(DeltaSnapshot snapshot) {
+    Optional<DeltaChange> change = change(snapshot);
     if (change.isPresent() && request.drops(owner)) {
       target.checkDroppable(snapshot);
     }
@@ -39,7 +39,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     }
     try (CommitTurn turn = target.takeTurn()) {
       DeltaSnapshot snapshot = target.latest();
-      Optional<Change> first = check(snapshot);
+      Optional<DeltaChange> first = check(snapshot);
       if (first.isEmpty()) {
         return CommittedBy.NONE;
       }
@@ -71,8 +71,8 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     return new EarlyResets(target.place(), request.markers(owner));
   }
 
-  private Optional<Change> change(DeltaSnapshot snapshot) {
-    Markers markers = request.markers(owner);
+  private Optional<DeltaChange> change(DeltaSnapshot snapshot) {
+    WriterTransactions markers = request.markers(owner);
     if (!snapshot.exists() || markers.isReplay(snapshot) || earlyResets().isReplay()) {
       return Optional.empty();
     }
@@ -83,7 +83,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     Owner current =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
     TableDefinition before = snapshot.definition().orElseThrow();
-    Scope everything = new Scope.Everything();
+    OverwriteScope everything = new OverwriteScope.Everything();
     // A predicate that could not be written with must not be deleted with either.
     RowCompiler compiler = new RowCompiler(request.session(), before.schema());
     current
@@ -92,7 +92,7 @@ record TableReset(Request request, DeltaTarget target, Owner owner) {
     Map<String, String> properties = new HashMap<>(before.properties());
     properties.putAll(current.propertiesAfterReset());
     return Optional.of(
-        new Change(
+        new DeltaChange(
             state.flagged(
                 new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
                 false),

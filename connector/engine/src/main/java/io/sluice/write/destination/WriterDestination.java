@@ -10,9 +10,9 @@ import io.sluice.spec.Refresh;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.input.InputReads;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.OverwriteScope;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Modifier;
@@ -46,20 +46,20 @@ final class WriterDestination extends OutsideDestination {
     }
   }
 
-  WriterDestination(Request request, Supplier<TargetSpec> staging) {
+  WriterDestination(SinkRequest request, Supplier<TargetSpec> staging) {
     super(request, staging);
     this.spec = request.spec().customWriter().orElseThrow();
   }
 
   @Override
-  public Optional<Place> place() {
+  public Optional<TargetLocation> place() {
     return Optional.of(request().spec().target())
         .filter(target -> spec.hasTarget())
-        .map(target -> new Place(request().session(), target));
+        .map(target -> new TargetLocation(request().session(), target));
   }
 
   @Override
-  public Delivery plan(TargetInput input, Scope scope) {
+  public Delivery plan(TargetInput input, OverwriteScope scope) {
     Constructor<? extends CustomWriter> constructor = load();
     boolean refreshes = request().spec().refresh() == Refresh.FULL;
     if (refreshes) {
@@ -100,16 +100,16 @@ final class WriterDestination extends OutsideDestination {
         .map(
             sink ->
                 Destination.stored(
-                    new Request(
+                    new SinkRequest(
                         request().session(),
                         sink.with(Refresh.RESET, Optional.empty()),
                         Optional.empty(),
-                        Purpose.CHORE,
+                        Purpose.CREATE_OR_PURGE,
                         request().snapshot(),
                         InputReads.NONE)));
   }
 
-  private Context context(Scope scope) {
+  private Context context(OverwriteScope scope) {
     Map<String, String> arguments = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     arguments.putAll(spec.arguments());
     return new Context(
@@ -117,7 +117,7 @@ final class WriterDestination extends OutsideDestination {
         Optional.of(request().spec().target().path()).filter(path -> spec.hasTarget()),
         request().transaction().map(TransactionId::application),
         request().transaction().stream().mapToLong(TransactionId::version).findFirst(),
-        scope instanceof Scope.Everything);
+        scope instanceof OverwriteScope.Everything);
   }
 
   /** Without initializing the class: a name that is no writer must run no code. */

@@ -2,7 +2,7 @@ package io.sluice.write.input;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
-import io.sluice.filesystem.Locations;
+import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.format.delta.read.TableRead;
 import io.sluice.format.files.FolderRead;
 import io.sluice.interop.Scala;
@@ -58,7 +58,7 @@ final class CachedInputs {
       // With no scan left, Delta has answered from the statistics of a version that is not known.
       long version =
           frame.tables().stream()
-              .filter(scan -> Locations.isSame(scan.root(), read.root()))
+              .filter(scan -> QualifiedPaths.isSame(scan.root(), read.root()))
               .mapToLong(TableRead.Settled::version)
               .min()
               .orElse(-1);

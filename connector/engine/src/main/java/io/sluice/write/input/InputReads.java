@@ -2,7 +2,7 @@ package io.sluice.write.input;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.ScanFilters;
-import io.sluice.filesystem.Locations;
+import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.format.delta.read.TableRead;
 import io.sluice.format.files.FolderRead;
 import io.sluice.format.files.ScanPaths;
@@ -65,7 +65,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
     boolean isReadBy(LogicalPlan leaf) {
       if (leaf instanceof DataSourceV2Relation relation
           && relation.table() instanceof StoredTable table) {
-        return isTable && Locations.isSame(qualified(table.target().path()), root);
+        return isTable && QualifiedPaths.isSame(qualified(table.target().path()), root);
       }
       FileIndex index = indexOf(leaf).orElse(null);
       if (index != null && TableRead.isOfTable(index)) {
@@ -121,8 +121,10 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
   /** Those of one target. */
   public InputReads at(Target target) {
     return new InputReads(
-        tables.stream().filter(read -> Locations.isSame(read.root(), target.root())).toList(),
-        folders.stream().filter(read -> Locations.isSame(read.target(), target.root())).toList(),
+        tables.stream().filter(read -> QualifiedPaths.isSame(read.root(), target.root())).toList(),
+        folders.stream()
+            .filter(read -> QualifiedPaths.isSame(read.target(), target.root()))
+            .toList(),
         isCheckpointed);
   }
 

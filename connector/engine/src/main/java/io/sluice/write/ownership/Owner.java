@@ -63,7 +63,7 @@ public sealed interface Owner permits Owner.Sole, ColumnOwner, PredicateOwner {
   }
 
   /** What each written row must satisfy. */
-  default List<Boundary> boundaries(Scope scope) {
+  default List<OverwriteCheck> boundaries(OverwriteScope scope) {
     return List.of();
   }
 

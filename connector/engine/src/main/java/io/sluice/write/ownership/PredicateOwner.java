@@ -41,7 +41,7 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
     try {
       canonical = Expressions.canonical(session, sharing.predicate());
     } catch (IllegalArgumentException invalid) {
-      throw Boundary.invalid(refusals, "shared.where", sharing.predicate(), invalid);
+      throw OverwriteCheck.invalid(refusals, "shared.where", sharing.predicate(), invalid);
     }
     Claim claim = new Claim(sharing.writerId().orElse(canonical), sharing.predicate());
     List<Claim> claims = stored.predicates().orElse(List.of());
@@ -93,19 +93,19 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
   }
 
   @Override
-  public List<Boundary> boundaries(Scope scope) {
+  public List<OverwriteCheck> boundaries(OverwriteScope scope) {
     if (registered().isPresent()
         && !claims.contains(claim)
-        && !(scope instanceof Scope.Everything)) {
+        && !(scope instanceof OverwriteScope.Everything)) {
       throw refusals.of(
           ErrorCode.SHARING_CONFLICT,
           "writer '%s' owns '%s', but shared.where is '%s'"
               .formatted(claim.writer(), registered().get().where(), claim.where()),
           "Keep the predicate, or change it in a write with refresh=full.");
     }
-    List<Boundary> boundaries = new ArrayList<>();
+    List<OverwriteCheck> boundaries = new ArrayList<>();
     boundaries.add(
-        new Boundary(
+        new OverwriteCheck(
             "shared.where",
             claim.where(),
             parse(claim),
@@ -114,7 +114,7 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
             "Filter the input, or widen the predicate."));
     for (Claim other : others()) {
       boundaries.add(
-          new Boundary(
+          new OverwriteCheck(
               "the predicate of writer " + other.writer(),
               other.where(),
               isNotTrue(other),

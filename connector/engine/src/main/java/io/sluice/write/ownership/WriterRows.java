@@ -119,7 +119,7 @@ public record WriterRows(
       new RowCompiler(session, table.schema())
           .timelessCondition(Expressions.parse(session, sharing.predicate()));
     } catch (IllegalArgumentException invalid) {
-      throw Boundary.invalid(refusals, "shared.where", sharing.predicate(), invalid);
+      throw OverwriteCheck.invalid(refusals, "shared.where", sharing.predicate(), invalid);
     }
     // Unlike a write, a read may name a writer that has an id by its predicate alone.
     List<Claim> claims = stored.predicates().orElseThrow();

@@ -1,7 +1,7 @@
 package io.sluice.write.quarantine;
 
 import io.sluice.datafile.NewFile;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.files.FolderChange;
 import io.sluice.format.files.FolderDefinition;
@@ -14,12 +14,12 @@ import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.Rejects;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Markers;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 
 /** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
 final class FolderQuarantine implements Quarantine {
-  private final Request request;
+  private final SinkRequest request;
   private final FolderTarget folder;
   private final String source;
 
@@ -39,14 +39,17 @@ final class FolderQuarantine implements Quarantine {
   }
 
   @Override
-  public Place place() {
+  public TargetLocation place() {
     return folder.place();
   }
 
   @Override
   public Rejects plan(
-      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial) {
-    boolean replaces = sinkScope instanceof Scope.Everything;
+      TargetInput rejected,
+      long rejectedAt,
+      OverwriteScope sinkScope,
+      Optional<PartialOverwrite> partial) {
+    boolean replaces = sinkScope instanceof OverwriteScope.Everything;
     FolderState planned = folder.latest();
     checkOwn(planned);
     FolderFiles staged =
@@ -68,7 +71,7 @@ final class FolderQuarantine implements Quarantine {
 
       @Override
       public boolean takeBack() {
-        if (!(sinkScope instanceof Scope.Append)
+        if (!(sinkScope instanceof OverwriteScope.Append)
             || request.transaction().isPresent()
             || staged.files().isEmpty()) {
           return false;
@@ -93,7 +96,7 @@ final class FolderQuarantine implements Quarantine {
       public void commitAgainIfCleared() {}
 
       @Override
-      public Optional<Staged> staged() {
+      public Optional<StagedOutput> staged() {
         return Optional.of(staged);
       }
     };
@@ -205,7 +208,7 @@ final class FolderQuarantine implements Quarantine {
   /** A retry replaces the rejects of a try that failed later on, as it does in a table. */
   private Optional<FolderChange> change(FolderState state, FolderFiles staged, boolean replaces) {
     checkOwn(state);
-    Markers markers = markers();
+    WriterTransactions markers = markers();
     boolean isRetry = markers.isReplay(state);
     if (!replaces
         && (isRetry
@@ -224,8 +227,8 @@ final class FolderQuarantine implements Quarantine {
             markers.name()));
   }
 
-  private Markers markers() {
-    return Markers.of(List.of(), request.transaction());
+  private WriterTransactions markers() {
+    return WriterTransactions.of(List.of(), request.transaction());
   }
 
   private boolean isFedBySink(FolderState state) {

@@ -11,8 +11,8 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.QuarantineSources;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -50,8 +50,8 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
             ? storeOf(keeper)
             : Quarantine.of(keeper).flatMap(Quarantine::store);
     boolean mayRepeat =
-        !(scopeOf(keeper) instanceof Scope.Everything)
-            && all.stream().anyMatch(sink -> !(scopeOf(sink) instanceof Scope.Append));
+        !(scopeOf(keeper) instanceof OverwriteScope.Everything)
+            && all.stream().anyMatch(sink -> !(scopeOf(sink) instanceof OverwriteScope.Append));
     List<SinkSpec> sinks = all.stream().map(sink -> sink.request().spec()).toList();
     return store.map(found -> new KeptRejects(found, sinks, mayRepeat));
   }
@@ -88,12 +88,12 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
             functions.array(names).cast(DataTypes.createArrayType(DataTypes.StringType))));
   }
 
-  private static Scope scopeOf(Destination sink) {
+  private static OverwriteScope scopeOf(Destination sink) {
     return sink.narrow(sink.request().scope());
   }
 
   private static Optional<Store> storeOf(Destination sink) {
-    Request request = sink.request();
+    SinkRequest request = sink.request();
     return sink.place()
         .map(
             place ->

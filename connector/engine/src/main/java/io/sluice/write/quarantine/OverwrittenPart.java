@@ -1,8 +1,8 @@
 package io.sluice.write.quarantine;
 
 import io.sluice.quality.RejectedRows;
-import io.sluice.storage.Marked;
-import io.sluice.write.ownership.Markers;
+import io.sluice.storage.TargetVersion;
+import io.sluice.write.ownership.WriterTransactions;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.UUID;
@@ -23,20 +23,20 @@ import org.apache.spark.sql.types.StructType;
  */
 record OverwrittenPart(String name, long rejectedAt, Function<StructType, Column> byValue) {
   /** The rejects of the part's last overwrite, and any others whose values lie in the part. */
-  Column rejects(StructType columns, Marked quarantine, Markers markers) {
+  Column rejects(StructType columns, TargetVersion quarantine, WriterTransactions markers) {
     return ofLastOverwrite(quarantine, markers).or(byValue.apply(columns));
   }
 
-  Column ofLastOverwrite(Marked quarantine, Markers markers) {
+  Column ofLastOverwrite(TargetVersion quarantine, WriterTransactions markers) {
     return RejectedRows.ofWrite(quarantine.marker(id(markers)));
   }
 
   /** The marker to record with this write's rejects. */
-  Map<String, Long> marker(Markers markers) {
+  Map<String, Long> marker(WriterTransactions markers) {
     return Map.of(id(markers), rejectedAt);
   }
 
-  private String id(Markers markers) {
+  private String id(WriterTransactions markers) {
     return markers.prefix()
         + "sluice.part."
         + UUID.nameUUIDFromBytes(name.getBytes(StandardCharsets.UTF_8));

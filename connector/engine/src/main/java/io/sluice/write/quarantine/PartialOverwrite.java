@@ -4,7 +4,7 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.datafile.PartitionKeys;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.StagedFiles;
 import io.sluice.format.files.FolderFiles;
@@ -12,8 +12,8 @@ import io.sluice.quality.RejectedRows;
 import io.sluice.schema.ConvertedRows;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Purpose;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -41,16 +41,21 @@ import org.apache.spark.sql.types.StructType;
  * @param rejectedAt the {@code _quarantined_at} of this write's rejects
  */
 public record PartialOverwrite(
-    Request request,
-    Scope scope,
+    SinkRequest request,
+    OverwriteScope scope,
     TableDefinition target,
-    Staged staged,
+    StagedOutput staged,
     StructType input,
     long rejectedAt) {
   /** Empty for any other write. A DELETE judges no input, so it keeps the quarantine. */
   public static Optional<PartialOverwrite> of(
-      Request request, Scope scope, Staged staged, StructType input, long rejectedAt) {
-    boolean isPartial = scope instanceof Scope.Matching || scope instanceof Scope.Partitions;
+      SinkRequest request,
+      OverwriteScope scope,
+      StagedOutput staged,
+      StructType input,
+      long rejectedAt) {
+    boolean isPartial =
+        scope instanceof OverwriteScope.Matching || scope instanceof OverwriteScope.Partitions;
     if (!isPartial || request.purpose() == Purpose.DELETE) {
       return Optional.empty();
     }
@@ -68,7 +73,7 @@ public record PartialOverwrite(
 
   /** The part of a write that has no rejects. Its tasks must have run. */
   OverwrittenPart part() {
-    return scope instanceof Scope.Matching matching
+    return scope instanceof OverwriteScope.Matching matching
         ? where(matching.condition())
         : partitions(Set.of());
   }
@@ -78,7 +83,9 @@ public record PartialOverwrite(
    * rejected.
    */
   OverwrittenPart part(Supplier<Dataset<Row>> rejects) {
-    return scope instanceof Scope.Matching ? part() : partitions(partitionsOf(rejects.get()));
+    return scope instanceof OverwriteScope.Matching
+        ? part()
+        : partitions(partitionsOf(rejects.get()));
   }
 
   private OverwrittenPart where(Column condition) {

@@ -5,11 +5,11 @@ import io.sluice.error.Refusals;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Format;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.Rejects;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
 import java.net.URI;
 import java.util.List;
 import java.util.Objects;
@@ -18,7 +18,7 @@ import java.util.Optional;
 /** Where a sink's rejects go. It knows which sinks feed it, and is cleared by no other. */
 public sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
   static Optional<Quarantine> of(Destination sink) {
-    Request request = sink.request();
+    SinkRequest request = sink.request();
     return request
         .spec()
         .quarantine()
@@ -29,11 +29,14 @@ public sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
                     : new FolderQuarantine(sink, spec));
   }
 
-  Place place();
+  TargetLocation place();
 
   /** An overwrite replaces earlier rejects: all of the sink's, or those of its part. */
   Rejects plan(
-      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial);
+      TargetInput rejected,
+      long rejectedAt,
+      OverwriteScope sinkScope,
+      Optional<PartialOverwrite> partial);
 
   /** For a partial overwrite that has no quarantine rule: removes the part's earlier rejects. */
   CommittedBy clear(PartialOverwrite partial);
@@ -51,11 +54,11 @@ public sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
   CommittedBy drop();
 
   /** How the quarantine knows a sink: relative to itself, so that the two can move together. */
-  static String nameOf(Destination sink, Place quarantine) {
+  static String nameOf(Destination sink, TargetLocation quarantine) {
     return sink.place().map(target -> nameOf(target, quarantine)).orElseGet(sink::name);
   }
 
-  static String nameOf(Place target, Place quarantine) {
+  static String nameOf(TargetLocation target, TargetLocation quarantine) {
     if (target.contains(quarantine.root()) || quarantine.contains(target.root())) {
       throw target
           .refusals()

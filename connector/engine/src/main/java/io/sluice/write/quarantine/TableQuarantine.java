@@ -5,7 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.RowSet;
 import io.sluice.quality.RejectedRows;
@@ -14,15 +14,15 @@ import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.QuarantineSources;
 import io.sluice.write.destination.QuarantineSources.Source;
 import io.sluice.write.destination.Rejects;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.nio.file.AccessDeniedException;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +36,7 @@ import org.apache.spark.sql.Column;
 /** A sink's quarantine table. */
 public final class TableQuarantine implements Quarantine {
 
-  private final Request request;
+  private final SinkRequest request;
   private final DeltaTarget table;
   private final Source source;
   private final Sharing sharing;
@@ -56,13 +56,16 @@ public final class TableQuarantine implements Quarantine {
   }
 
   @Override
-  public Place place() {
+  public TargetLocation place() {
     return table.place();
   }
 
   @Override
   public Rejects plan(
-      TargetInput rejected, long rejectedAt, Scope sinkScope, Optional<PartialOverwrite> partial) {
+      TargetInput rejected,
+      long rejectedAt,
+      OverwriteScope sinkScope,
+      Optional<PartialOverwrite> partial) {
     return new TableRejects(request, this, rejected, rejectedAt, sinkScope, partial);
   }
 
@@ -77,7 +80,7 @@ public final class TableQuarantine implements Quarantine {
 
   /** Commits the removal of the rows, if any, that the function picks from a snapshot. */
   @SuppressWarnings("try") // The turn is only held.
-  CommittedBy remove(Scope scope, Function<DeltaSnapshot, Optional<RowSet>> rows) {
+  CommittedBy remove(OverwriteScope scope, Function<DeltaSnapshot, Optional<RowSet>> rows) {
     try (CommitTurn turn = table.takeTurn()) {
       return table.commit(
           table.latest(),
@@ -86,7 +89,7 @@ public final class TableQuarantine implements Quarantine {
               rows.apply(snapshot)
                   .map(
                       removed ->
-                          new Change(
+                          new DeltaChange(
                               snapshot.definition().orElseThrow(),
                               Optional.of(removed),
                               Map.of(),
@@ -160,8 +163,8 @@ public final class TableQuarantine implements Quarantine {
   }
 
   /** Two sinks may feed one quarantine under the same transaction id. */
-  Markers markers() {
-    return Markers.of(List.of(source.target(), source.writer()), request.transaction());
+  WriterTransactions markers() {
+    return WriterTransactions.of(List.of(source.target(), source.writer()), request.transaction());
   }
 
   /** The properties that list this sink among the sources. */
@@ -186,7 +189,7 @@ public final class TableQuarantine implements Quarantine {
   }
 
   /** Whether every row of a table is a reject of the sink at this place. */
-  public static boolean servesOnly(DeltaTarget table, Place sink) {
+  public static boolean servesOnly(DeltaTarget table, TargetLocation sink) {
     List<Source> sources = QuarantineSources.of(table.latest(), table.refusals());
     String name = Quarantine.nameOf(sink, table.place());
     return !sources.isEmpty() && sources.stream().allMatch(source -> source.target().equals(name));
@@ -228,12 +231,12 @@ public final class TableQuarantine implements Quarantine {
                       definition -> {
                         checkClearable(snapshot);
                         Owner owner = owner(snapshot);
-                        return new Change(
+                        return new DeltaChange(
                             definition,
                             Optional.of(owner.rows(definition)),
                             markers().withoutOwn().afresh(snapshot),
                             Map.of(),
-                            request.history(new Scope.Everything(), owner));
+                            request.history(new OverwriteScope.Everything(), owner));
                       }));
     }
   }

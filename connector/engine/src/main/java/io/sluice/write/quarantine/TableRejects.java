@@ -1,9 +1,9 @@
 package io.sluice.write.quarantine;
 
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.format.delta.table.Change;
+import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.RowSet;
 import io.sluice.format.delta.table.StagedFiles;
@@ -13,10 +13,10 @@ import io.sluice.schema.TargetInput;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.write.destination.Rejects;
-import io.sluice.write.destination.Request;
-import io.sluice.write.ownership.Markers;
+import io.sluice.write.destination.SinkRequest;
+import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
-import io.sluice.write.ownership.Scope;
+import io.sluice.write.ownership.WriterTransactions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,29 +27,29 @@ public final class TableRejects implements Rejects {
   public static final String WRITE_TAG = "sluice.write";
   public static final String TRANSACTION_TAG = "sluice.transaction";
 
-  private final Request request;
+  private final SinkRequest request;
   private final TableQuarantine quarantine;
   private final DeltaTarget table;
-  private final Scope scope;
+  private final OverwriteScope scope;
   private final Optional<PartialOverwrite> partial;
   private final long rejectedAt;
   private final TargetInput input;
   private final StagedFiles staged;
 
   TableRejects(
-      Request request,
+      SinkRequest request,
       TableQuarantine quarantine,
       TargetInput rejected,
       long rejectedAt,
-      Scope sinkScope,
+      OverwriteScope sinkScope,
       Optional<PartialOverwrite> partial) {
     this.request = request;
     this.quarantine = quarantine;
     this.table = quarantine.table();
     this.scope =
-        sinkScope instanceof Scope.Everything || partial.isPresent()
+        sinkScope instanceof OverwriteScope.Everything || partial.isPresent()
             ? sinkScope
-            : new Scope.Append();
+            : new OverwriteScope.Append();
     this.partial = partial;
     this.rejectedAt = rejectedAt;
     DeltaSnapshot snapshot = table.latest();
@@ -64,7 +64,7 @@ public final class TableRejects implements Rejects {
   }
 
   @Override
-  public Optional<Staged> staged() {
+  public Optional<StagedOutput> staged() {
     return Optional.of(staged);
   }
 
@@ -79,14 +79,14 @@ public final class TableRejects implements Rejects {
 
   @Override
   public boolean takeBack() {
-    if (!(scope instanceof Scope.Append)
+    if (!(scope instanceof OverwriteScope.Append)
         || request.transaction().isPresent()
         || staged.files().isEmpty()) {
       return false;
     }
     RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
     return quarantine.remove(
-            new Scope.Everything(),
+            new OverwriteScope.Everything(),
             snapshot ->
                 TableQuarantine.canGiveUpRows(snapshot) ? Optional.of(own) : Optional.empty())
         != CommittedBy.NONE;
@@ -97,26 +97,26 @@ public final class TableRejects implements Rejects {
     RowSet own = RowSet.tagged(WRITE_TAG, staged.plan().writeId());
     boolean needed =
         staged.files().isEmpty()
-            ? !(scope instanceof Scope.Append)
+            ? !(scope instanceof OverwriteScope.Append)
             : !own.coversAFileOf(table.latest());
     if (needed) {
       commit();
     }
   }
 
-  private Optional<Change> change(DeltaSnapshot snapshot, Optional<OverwrittenPart> part) {
+  private Optional<DeltaChange> change(DeltaSnapshot snapshot, Optional<OverwrittenPart> part) {
     Map<String, String> sources = quarantine.register(snapshot);
     Owner owner = quarantine.owner(snapshot);
     TableDefinition after = define(snapshot, owner, sources);
-    Markers markers = quarantine.markers();
+    WriterTransactions markers = quarantine.markers();
     Map<String, String> tags = new HashMap<>(owner.tags());
     tags.put(WRITE_TAG, staged.plan().writeId());
     request.transaction().ifPresent(own -> tags.put(TRANSACTION_TAG, markers.name()));
     // A marker says that rejects were committed, so a write that has none records none.
-    Markers recorded = staged.files().isEmpty() ? markers.withoutOwn() : markers;
-    if (scope instanceof Scope.Everything) {
+    WriterTransactions recorded = staged.files().isEmpty() ? markers.withoutOwn() : markers;
+    if (scope instanceof OverwriteScope.Everything) {
       return Optional.of(
-          new Change(
+          new DeltaChange(
               after,
               Optional.of(owner.rows(after)),
               recorded.afresh(snapshot),
@@ -138,14 +138,14 @@ public final class TableRejects implements Rejects {
         ids.put(timeOfTry(), rejectedAt);
       }
     }
-    Scope shown = part.isPresent() ? scope : new Scope.Everything();
+    OverwriteScope shown = part.isPresent() ? scope : new OverwriteScope.Everything();
     return Optional.of(
-        new Change(
+        new DeltaChange(
             after,
             replaced,
             ids,
             tags,
-            request.history(replaced.isPresent() ? shown : new Scope.Append(), owner)));
+            request.history(replaced.isPresent() ? shown : new OverwriteScope.Append(), owner)));
   }
 
   /**
@@ -178,7 +178,7 @@ public final class TableRejects implements Rejects {
   }
 
   private TableDefinition define(DeltaSnapshot snapshot, Owner owner, Map<String, String> sources) {
-    if (scope instanceof Scope.Everything) {
+    if (scope instanceof OverwriteScope.Everything) {
       quarantine.checkClearable(snapshot);
     }
     Map<String, String> properties = new HashMap<>(sources);

@@ -2,7 +2,7 @@ package io.sluice.ingest.csv;
 
 import io.sluice.ingest.csv.CsvSyntax.Cells;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.ingest.text.FilePiece;
@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a CSV file by its own header. */
 public final class CsvRows implements RowReader {
   private final FileScan scan;
-  private final Misfits misfits;
+  private final RescuedData misfits;
   private final CsvRecords records;
   private final List<String> names;
   private final int[] targets;
@@ -40,7 +40,7 @@ public final class CsvRows implements RowReader {
       boolean[] isNeeded,
       FilePiece piece,
       Configuration configuration,
-      Misfits misfits)
+      RescuedData misfits)
       throws IOException {
     FileOptions options = scan.options();
     this.scan = scan;
@@ -70,7 +70,7 @@ public final class CsvRows implements RowReader {
         && !misfits.keepsUnknown()) {
       throw text.unreadable(
           "its header (%s) has none of the schema's columns"
-              .formatted(Misfits.shortened(String.join(", ", names))),
+              .formatted(RescuedData.shortened(String.join(", ", names))),
           "Set has_header, or sep or skipRows in reader_kwargs; or leave it out with"
               + " pathGlobFilter.");
     }
@@ -111,7 +111,7 @@ public final class CsvRows implements RowReader {
       if (index >= targets.length) {
         surplus(index, cell);
       } else if (targets[index] < 0) {
-        misfits.unknown(names.get(index), Misfits.json(cell));
+        misfits.unknown(names.get(index), RescuedData.json(cell));
       } else if (isNeeded[targets[index]]) {
         values[targets[index]] = convert(index, cell);
       }
@@ -126,7 +126,7 @@ public final class CsvRows implements RowReader {
       }
       misfits.homeless(
           "_c" + index,
-          Misfits.json(cell),
+          RescuedData.json(cell),
           "has a value beyond its %d columns".formatted(targets.length),
           "Quote values that hold the separator, or set sep or skipRows in reader_kwargs");
     }
@@ -137,7 +137,7 @@ public final class CsvRows implements RowReader {
       return converters.get(index).apply(cell);
     } catch (RuntimeException misfit) {
       StructField column = scan.schema().fields()[targets[index]];
-      misfits.value(column.name(), Misfits.json(cell), column.dataType());
+      misfits.value(column.name(), RescuedData.json(cell), column.dataType());
       return null;
     }
   }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.error.Limit;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
@@ -119,7 +119,7 @@ final class JsonRecords implements ObjectRecords {
       String reason =
           "is not valid JSON (%s)"
               .formatted(
-                  Misfits.shortened(
+                  RescuedData.shortened(
                       broken
                           .getOriginalMessage()
                           .replaceFirst("(?s) ?\\((for |start marker).*", "")

@@ -2,7 +2,7 @@ package io.sluice.ingest.json;
 
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class JsonRows implements RowReader, ObjectRecords.Visitor {
   private final ObjectRecords records;
   private final JsonValues converter;
-  private final Misfits misfits;
+  private final RescuedData misfits;
   private @Nullable Object[] row = new Object[0];
 
   public JsonRows(
@@ -25,7 +25,7 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
       boolean[] isNeeded,
       FilePiece piece,
       Configuration configuration,
-      Misfits misfits)
+      RescuedData misfits)
       throws IOException {
     this.misfits = misfits;
     converter = new JsonValues(scan, isNeeded, misfits);

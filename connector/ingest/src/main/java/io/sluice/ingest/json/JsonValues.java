@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonStreamContext;
 import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
@@ -56,7 +56,7 @@ public final class JsonValues {
   /** As seconds, a larger number lies beyond the year 5000; it is probably milliseconds. */
   private static final long LATEST_SECOND = 100_000_000_000L;
 
-  private final Misfits misfits;
+  private final RescuedData misfits;
   private final TextValues texts;
   private final TextValues numbers;
   private final boolean isXml;
@@ -64,7 +64,7 @@ public final class JsonValues {
   private final Struct root;
   private int rootDepth;
 
-  public JsonValues(FileScan scan, boolean[] isNeeded, Misfits misfits) {
+  public JsonValues(FileScan scan, boolean[] isNeeded, RescuedData misfits) {
     this.misfits = misfits;
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));

@@ -3,7 +3,7 @@ package io.sluice.ingest.json;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.error.Limit;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
@@ -120,7 +120,7 @@ final class XmlRecords implements ObjectRecords {
       String reason =
           "is not valid XML (%s)"
               .formatted(
-                  Misfits.shortened(
+                  RescuedData.shortened(
                       String.valueOf(broken.getMessage()).replaceFirst("(?s).*?Message: ", "")));
       visitor.malformed(line == null ? rest(place, reason) : line, reason, place);
       return true;
@@ -195,7 +195,7 @@ final class XmlRecords implements ObjectRecords {
         visitor.malformed(
             xml.toString(),
             "does not match the XSD (%s)"
-                .formatted(Misfits.shortened(String.valueOf(invalid.getMessage()))),
+                .formatted(RescuedData.shortened(String.valueOf(invalid.getMessage()))),
             place);
         return;
       }

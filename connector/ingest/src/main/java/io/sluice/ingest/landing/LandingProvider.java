@@ -3,7 +3,7 @@ package io.sluice.ingest.landing;
 import io.sluice.catalyst.Sessions;
 import io.sluice.ingest.scan.ReadOnlyFormat;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.interop.Unchecked;
 import io.sluice.spec.FileOptions;
 import io.sluice.stored.Json;
@@ -65,6 +65,6 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
                 new FileScan(
                     new FileOptions(options.apply(FORMAT), own),
                     schema.get(),
-                    Json.read(options.apply(LANDING), Landing.class))));
+                    Json.read(options.apply(LANDING), LandingFolder.class))));
   }
 }

@@ -4,7 +4,7 @@ import io.sluice.catalyst.Sessions;
 import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FolderMoves;
-import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.interop.Scala;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
@@ -76,7 +76,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     }
     if (scan.options().isOff("includeexistingfiles") && !scan.landing().stateFolder().isEmpty()) {
       long now = System.currentTimeMillis();
-      Landing.skipped(session, scan.landing().stateFolder(), scan.options())
+      LandingFolder.skipped(session, scan.landing().stateFolder(), scan.options())
           .read()
           .ifPresent(
               skipped ->

@@ -3,7 +3,7 @@ package io.sluice.ingest.scan;
 import io.sluice.ingest.csv.CsvRows;
 import io.sluice.ingest.json.JsonRows;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.schema.TextRows;
 import io.sluice.ingest.schema.TextValues;
@@ -35,7 +35,7 @@ final class FileRows implements Iterator<InternalRow> {
   private final FileScan scan;
   private final int[] wanted;
   private final Path file;
-  private final Misfits misfits;
+  private final RescuedData misfits;
   private final int rescuedPosition;
   private final @Nullable Object[] values;
   private final List<FolderValue> folderValues = new ArrayList<>();
@@ -58,7 +58,7 @@ final class FileRows implements Iterator<InternalRow> {
     this.scan = scan;
     this.wanted = wanted;
     file = part.toPath();
-    misfits = new Misfits(scan, file, configuration);
+    misfits = new RescuedData(scan, file, configuration);
     rescuedPosition = scan.rescuedPosition();
     values = new Object[scan.schema().size()];
     if (!scan.landing().folderColumns().isEmpty()) {
@@ -131,7 +131,7 @@ final class FileRows implements Iterator<InternalRow> {
         if (folder.value() == null) {
           misfits.value(
               scan.schema().fieldNames()[folder.position()],
-              Misfits.json(folder.text()),
+              RescuedData.json(folder.text()),
               scan.typeOf(folder.position()));
         }
       }

@@ -4,8 +4,8 @@ import io.sluice.catalyst.Serialized;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.schema.FileSchemas;
-import io.sluice.ingest.schema.Landing;
-import io.sluice.ingest.schema.Shape;
+import io.sluice.ingest.schema.InferredType;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.interop.Unchecked;
@@ -76,10 +76,11 @@ public record FileSurvey(
     }
 
     /** The columns of {@code name=value} folders. */
-    public StructType folderColumns(Landing landing, List<FileStatus> files, boolean infersTypes) {
+    public StructType folderColumns(
+        LandingFolder landing, List<FileStatus> files, boolean infersTypes) {
       FileOptions plain = new FileOptions("csv", options.only("timezone"));
       TextValues values = new TextValues(plain);
-      Shape shape = new Shape("");
+      InferredType shape = new InferredType("");
       for (FileStatus file : files) {
         landing
             .folderValues(file.getPath())
@@ -89,8 +90,8 @@ public record FileSurvey(
       return shape.toStruct(plain, smallestInteger);
     }
 
-    private FileSurvey survey(Findings found) {
-      Shape shape =
+    private FileSurvey survey(SchemaFindings found) {
+      InferredType shape =
           options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
       StructType columns =
           shape.toStruct(
@@ -103,7 +104,7 @@ public record FileSurvey(
           List.of());
     }
 
-    private Findings inspect(List<FileStatus> files, boolean readsRows) {
+    private SchemaFindings inspect(List<FileStatus> files, boolean readsRows) {
       Configuration configuration = Sessions.hadoopConfiguration(session, options.values());
       JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
       long bytes = readsRows ? files.stream().mapToLong(FileStatus::getLen).sum() : 0;
@@ -148,14 +149,14 @@ public record FileSurvey(
       return merged(parts);
     }
 
-    private static Findings inspect(
+    private static SchemaFindings inspect(
         Iterator<FilePiece> pieces,
         FileOptions options,
         Configuration configuration,
         Set<String> expected,
         boolean readsRows)
         throws IOException {
-      Findings found = new Findings(options);
+      SchemaFindings found = new SchemaFindings(options);
       while (pieces.hasNext()) {
         try {
           found.inspect(pieces.next(), configuration, expected, readsRows);
@@ -171,8 +172,8 @@ public record FileSurvey(
       return found;
     }
 
-    private Findings merged(List<byte[]> parts) {
-      Findings all = new Findings(options);
+    private SchemaFindings merged(List<byte[]> parts) {
+      SchemaFindings all = new SchemaFindings(options);
       parts.forEach(part -> all.addAll(Serialized.valueIn(part)));
       return all;
     }

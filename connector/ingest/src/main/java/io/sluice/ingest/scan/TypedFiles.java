@@ -2,7 +2,7 @@ package io.sluice.ingest.scan;
 
 import io.sluice.catalyst.Sessions;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.interop.Scala;
@@ -164,7 +164,7 @@ public final class TypedFiles implements Serializable {
     return typed;
   }
 
-  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, Misfits misfits) {
+  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, RescuedData misfits) {
     Opener opener = byFile.get(file.toPath().toString());
     if (opener == null) {
       throw FilePiece.unreadable(

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.ingest.json.JsonPassage;
 import io.sluice.ingest.json.JsonValues;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.name.ColumnNames;
 import java.io.Closeable;
@@ -31,7 +31,7 @@ final class TypedRows implements RowReader {
 
   private final StructField[] fields;
   private final scala.collection.Iterator<InternalRow> rows;
-  private final Misfits misfits;
+  private final RescuedData misfits;
   private final int[] targets;
 
   private final FileScan scan;
@@ -43,7 +43,7 @@ final class TypedRows implements RowReader {
       boolean[] isNeeded,
       StructType schema,
       scala.collection.Iterator<InternalRow> rows,
-      Misfits misfits) {
+      RescuedData misfits) {
     this.fields = schema.fields();
     this.rows = rows;
     this.scan = scan;
@@ -105,7 +105,7 @@ final class TypedRows implements RowReader {
       }
       misfits.value(
           scan.schema().fields()[position].name(),
-          Misfits.json(Base64.getEncoder().encodeToString(bytes)),
+          RescuedData.json(Base64.getEncoder().encodeToString(bytes)),
           type);
       return null;
     }

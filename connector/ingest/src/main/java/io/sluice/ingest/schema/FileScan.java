@@ -17,7 +17,7 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param schema the files' columns, then those from a landing folder's names, then the rescued one
  */
-public record FileScan(FileOptions options, StructType schema, Landing landing)
+public record FileScan(FileOptions options, StructType schema, LandingFolder landing)
     implements Serializable {
   /** -1 if there is no such column. */
   public int rescuedPosition() {

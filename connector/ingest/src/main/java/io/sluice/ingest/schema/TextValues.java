@@ -1,6 +1,6 @@
 package io.sluice.ingest.schema;
 
-import io.sluice.ingest.schema.Shape.Kind;
+import io.sluice.ingest.schema.InferredType.Kind;
 import io.sluice.interop.Scala;
 import io.sluice.spec.FileOptions;
 import java.math.BigDecimal;

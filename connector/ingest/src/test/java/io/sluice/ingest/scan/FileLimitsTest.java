@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.error.Limit;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.RescuedData;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -31,7 +31,7 @@ class FileLimitsTest {
     assertThat(file("json", RESCUING, first + deep).read())
         .satisfiesExactly(
             row -> assertThat(row).doesNotContain("_corrupt_record"),
-            row -> assertThat(row).contains(Misfits.json(deep)));
+            row -> assertThat(row).contains(RescuedData.json(deep)));
     assertThatThrownBy(() -> file("json", "infercolumntypes=false", first + deep).read())
         .hasMessageContainingAll("line 2", "nesting depth", "100");
     assertThat(file("xml", "rowtag=a", "<a>".repeat(most) + "1" + "</a>".repeat(most)).read())

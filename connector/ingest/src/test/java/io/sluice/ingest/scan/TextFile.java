@@ -3,10 +3,10 @@ package io.sluice.ingest.scan;
 import io.sluice.ingest.csv.CsvRows;
 import io.sluice.ingest.json.JsonRows;
 import io.sluice.ingest.schema.FileScan;
-import io.sluice.ingest.schema.Landing;
-import io.sluice.ingest.schema.Misfits;
+import io.sluice.ingest.schema.InferredType;
+import io.sluice.ingest.schema.LandingFolder;
+import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
-import io.sluice.ingest.schema.Shape;
 import io.sluice.ingest.schema.TextRows;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
@@ -46,9 +46,9 @@ record TextFile(Path file, FileOptions options) {
     if (options.format().equals("text")) {
       return new StructType().add("value", DataTypes.StringType);
     }
-    Findings found = new Findings(options);
+    SchemaFindings found = new SchemaFindings(options);
     found.inspect(piece(0, Files.size(file)), HADOOP, Set.of(), true);
-    Shape shape =
+    InferredType shape =
         options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
     shape.doubts();
     return shape.toStruct(options, DataTypes.IntegerType);
@@ -62,8 +62,8 @@ record TextFile(Path file, FileOptions options) {
             .get(FileOptions.RESCUED_COLUMN)
             .map(name -> columns.add(name, DataTypes.StringType))
             .orElse(columns);
-    FileScan scan = new FileScan(options, schema, new Landing(piece.file()));
-    Misfits misfits = new Misfits(scan, piece.file(), HADOOP);
+    FileScan scan = new FileScan(options, schema, new LandingFolder(piece.file()));
+    RescuedData misfits = new RescuedData(scan, piece.file(), HADOOP);
     boolean[] isNeeded = new boolean[schema.size()];
     Arrays.fill(isNeeded, true);
     List<String> rows = new ArrayList<>();

@@ -16,8 +16,8 @@ import io.sluice.run.exec.ContinuousRun;
 import io.sluice.run.exec.NodeReset;
 import io.sluice.run.exec.NodeRun;
 import io.sluice.run.exec.OrphanedWriters;
-import io.sluice.run.exec.Pass;
 import io.sluice.run.exec.RootFormats;
+import io.sluice.run.exec.RunPass;
 import io.sluice.run.exec.Scheduler;
 import io.sluice.run.exec.Selection;
 import io.sluice.run.source.Failures;
@@ -64,7 +64,7 @@ public final class PipelineRunner {
             update.events().reached("RESETTING", null);
           }
           update.events().reached("RUNNING", null);
-          List<NodeOutcome> outcomes = new Pass(update, agenda).run();
+          List<NodeOutcome> outcomes = new RunPass(update, agenda).run();
           return update.options().isContinuous()
               ? new ContinuousRun(update).follow(outcomes)
               : outcomes;

@@ -22,9 +22,9 @@ import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
-import io.sluice.run.step.Discard;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.step.Intervals;
-import io.sluice.run.update.Repeats;
+import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -144,7 +144,7 @@ public final class Planner {
             ErrorCode.STORAGE_FAILED,
             "Check this sink's checkpoint.",
             () -> {
-              new Repeats(own, pipeline, state).check(node, write);
+              new DuplicateGuard(own, pipeline, state).check(node, write);
               return write;
             });
       }
@@ -180,7 +180,7 @@ public final class Planner {
     List<String> sinks = new ArrayList<>();
     for (NodeSink sink : node.sinks()) {
       SinkSpec spec = sink.spec();
-      if (!Discard.isAt(sink)) {
+      if (!DiscardingWriter.isAt(sink)) {
         sinks.add(
             "%s (%s%s%s)"
                 .formatted(

@@ -11,11 +11,11 @@ import io.sluice.run.RunOptions;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.Scheduler;
 import io.sluice.run.exec.Selection;
+import io.sluice.run.repair.JudgedRejects;
 import io.sluice.run.repair.NodeRejects;
-import io.sluice.run.repair.Replay;
+import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.repair.ReplayJournal;
 import io.sluice.run.repair.ReplayLimits;
-import io.sluice.run.repair.Verdicts;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
@@ -93,7 +93,7 @@ public final class Quarantines {
                     .formatted(first.node().name()),
                 "Run or replay the node, which finishes it.");
           }
-          Verdicts verdicts = Verdicts.of(first.kept(), rows);
+          JudgedRejects verdicts = JudgedRejects.of(first.kept(), rows);
           return count(fellows, verdicts.staying(), verdicts.tally().passing());
         });
   }
@@ -126,7 +126,7 @@ public final class Quarantines {
           ErrorCode.QUERY_FAILED,
           "Remove the cause and replay again.",
           () -> {
-            Replay.finishEarlier(update, node);
+            QuarantineReplay.finishEarlier(update, node);
             for (List<NodeRejects> fellows : places) {
               NodeRejects own = fellows.get(0);
               Optional<Dataset<Row>> rows = own.rows().filter(all -> !all.isEmpty());
@@ -134,7 +134,8 @@ public final class Quarantines {
                 new ReplayLimits(pipeline, update.state(), own).check(fellows);
               }
               results.add(
-                  rows.map(all -> new Replay(update, own).run(all)).orElse(WriteResult.NOTHING));
+                  rows.map(all -> new QuarantineReplay(update, own).run(all))
+                      .orElse(WriteResult.NOTHING));
             }
             return new NodeOutcome.Done(
                 node.name(), List.copyOf(results), Duration.ofNanos(System.nanoTime() - start));

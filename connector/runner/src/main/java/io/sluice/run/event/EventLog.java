@@ -12,7 +12,7 @@ import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
 import io.sluice.run.source.Failures;
-import io.sluice.run.step.Discard;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.stored.Json;
 import java.nio.charset.StandardCharsets;
@@ -308,7 +308,7 @@ public final class EventLog implements RunListener, AutoCloseable {
               }
               return sink.replacesRows() ? "COMPLETE" : "APPEND";
             })
-        .orElse(node.sinks().stream().allMatch(Discard::isAt) ? "VIEW" : "APPEND");
+        .orElse(node.sinks().stream().allMatch(DiscardingWriter::isAt) ? "VIEW" : "APPEND");
   }
 
   /** The same in every run. */

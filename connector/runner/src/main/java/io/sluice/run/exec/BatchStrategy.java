@@ -5,7 +5,7 @@ import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
-import io.sluice.run.update.Repeats;
+import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.TransactionId;
@@ -114,7 +114,8 @@ final class BatchStrategy implements NodeStrategy {
       options.handingOver(handover.get());
     }
     if (update.state().isPending(write)) {
-      new Repeats(rows.sparkSession(), update.pipeline(), update.state()).forget(node, write);
+      new DuplicateGuard(rows.sparkSession(), update.pipeline(), update.state())
+          .forget(node, write);
     }
     update.state().willWrite(write, List.of());
     rows.write().format("pipeline").options(options.toMap()).save();

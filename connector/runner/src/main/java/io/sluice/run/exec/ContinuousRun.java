@@ -66,7 +66,7 @@ public final class ContinuousRun {
           agenda.checkAllowed(update.session(), pipeline);
           agenda.nodes().forEach(this::stopStreams);
 
-          new Pass(update, agenda)
+          new RunPass(update, agenda)
               .run().stream()
                   .filter(outcome -> outcomes.containsKey(outcome.node()))
                   .forEach(this::record);

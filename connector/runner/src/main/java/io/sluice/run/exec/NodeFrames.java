@@ -20,8 +20,8 @@ import io.sluice.quality.RuleFilters;
 import io.sluice.run.source.ExternalReader;
 import io.sluice.run.source.Failures;
 import io.sluice.run.source.FileSources;
-import io.sluice.run.source.Shaper;
 import io.sluice.run.source.SourceContext;
+import io.sluice.run.source.SourceProjection;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.StoredRows;
 import io.sluice.run.step.Intervals;
@@ -152,7 +152,7 @@ public final class NodeFrames {
               ErrorCode.SOURCE_FAILED,
               "Check this source; a relative path starts at the pipeline's folder.",
               () ->
-                  Shaper.apply(
+                  SourceProjection.apply(
                       source.shaping(),
                       given.orElseGet(() -> read(node, source.origin(), context))));
       if (index == 0) {

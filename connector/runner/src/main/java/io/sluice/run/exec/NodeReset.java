@@ -8,11 +8,11 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.NodeOutcome;
-import io.sluice.run.repair.Replay;
+import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
-import io.sluice.run.step.Discard;
-import io.sluice.run.update.Repeats;
+import io.sluice.run.step.DiscardingWriter;
+import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
 import java.time.Duration;
@@ -48,11 +48,11 @@ public final class NodeReset {
           "Remove the cause and reset again.",
           () -> {
             SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
-            Replay.finishEarlier(update, node);
+            QuarantineReplay.finishEarlier(update, node);
             node.writes().forEach(write -> clear(update, session, node, write));
             new NodeViews(update.pipeline(), node).drop(session);
             for (NodeSink sink : node.sinks()) {
-              if (!sink.spec().hasPath() && !Discard.isAt(sink)) {
+              if (!sink.spec().hasPath() && !DiscardingWriter.isAt(sink)) {
                 update
                     .listener()
                     .noticed(
@@ -85,7 +85,7 @@ public final class NodeReset {
           if (clears && !write.first().spec().overwritesInPart()) {
             sink.purgeTarget();
           }
-          new Repeats(session, update.pipeline(), update.state()).forget(node, write);
+          new DuplicateGuard(session, update.pipeline(), update.state()).forget(node, write);
           update.state().cleared(write);
           return clears;
         });

@@ -3,7 +3,7 @@ package io.sluice.run.exec;
 import io.sluice.error.ErrorCode;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.run.NodeOutcome;
-import io.sluice.run.repair.Replay;
+import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.source.Failures;
 import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
@@ -115,7 +115,7 @@ public final class NodeRun {
     SparkSession session = context.openSession();
     // Its sources store their state in there before the sink has looked at it.
     RootFormats.checkCheckpoints(session, node);
-    Replay.finishEarlier(update, node);
+    QuarantineReplay.finishEarlier(update, node);
     String reason;
     try {
       isComplete = strategy.attempt(session);

@@ -9,7 +9,7 @@ import io.sluice.run.state.RunState;
 import io.sluice.run.update.Update;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.write.Writers;
+import io.sluice.write.SharedWriters;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -90,7 +90,7 @@ public final class OrphanedWriters {
 
   private static List<Row> writersOf(SparkSession session, TargetSpec target) {
     try {
-      return new Writers(session, target, target.refusals())
+      return new SharedWriters(session, target, target.refusals())
           .list().stream().filter(writer -> !writer.isNullAt(0) && writer.getLong(1) > 0).toList();
     } catch (PipelineException notShared) { // Or not there yet. A write says what is wrong with it.
       return List.of();

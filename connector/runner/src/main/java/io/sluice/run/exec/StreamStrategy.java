@@ -6,9 +6,9 @@ import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.state.NodeFailure;
-import io.sluice.run.update.Repeats;
+import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.Update;
-import io.sluice.write.checkpoint.Checkpoint;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -69,7 +69,7 @@ final class StreamStrategy implements NodeStrategy {
   /** False if the run was stopped first. */
   private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
     PipelineSink sink = Sluice.sink(session, context.optionsOf(write, clears).toMap());
-    Repeats repeats = new Repeats(session, update.pipeline(), update.state());
+    DuplicateGuard repeats = new DuplicateGuard(session, update.pipeline(), update.state());
     if (update.state().isPending(write) || update.options().keepsRows()) {
       repeats.forget(node, write);
     } else {
@@ -93,8 +93,8 @@ final class StreamStrategy implements NodeStrategy {
     if (update.stop().isRaised()) {
       return false;
     }
-    if (Checkpoint.progressAt(session, write.checkpoint().orElseThrow())
-        != Checkpoint.Progress.NEW) {
+    if (StreamCheckpoint.progressAt(session, write.checkpoint().orElseThrow())
+        != StreamCheckpoint.Progress.NEW) {
       update.state().markFilled(node, write);
     }
     // With no batch, none has replaced or created the table.

@@ -8,7 +8,7 @@ import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
-import io.sluice.write.Sink;
+import io.sluice.write.WritePlanner;
 import io.sluice.write.quarantine.KeptRejects;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -26,7 +26,7 @@ public record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, 
     List<NodeRejects> all = new ArrayList<>();
     for (NodeWrite write : node.writes()) {
       Map<String, String> options = new WriteOptions(write).toMap();
-      new Sink(
+      new WritePlanner(
               session,
               WriteParser.parse(options, WriteParser.expectedFrame(options), TableDirectory.NONE))
           .keptRejects()

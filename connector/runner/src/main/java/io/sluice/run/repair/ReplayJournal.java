@@ -27,7 +27,7 @@ public record ReplayJournal(Path folder) {
    *
    * @param sinks those that are to get the rows that pass, or none once all have them
    */
-  record Entry(TransactionId transaction, Verdicts.Tally tally, List<String> sinks) {}
+  record Entry(TransactionId transaction, JudgedRejects.Tally tally, List<String> sinks) {}
 
   /** By the quarantine and its writer, so that no renaming of a node or pipeline loses it. */
   public static ReplayJournal of(PipelineSpec pipeline, NodeRejects rejects) {
@@ -62,7 +62,7 @@ public record ReplayJournal(Path folder) {
   }
 
   /** Stores the verdicts, so that every later step, and every retry, follows the same. */
-  Verdicts stage(Verdicts verdicts) {
+  JudgedRejects stage(JudgedRejects verdicts) {
     discard();
     verdicts
         .rows()
@@ -73,8 +73,8 @@ public record ReplayJournal(Path folder) {
     return verdicts(verdicts.rows().sparkSession());
   }
 
-  Verdicts verdicts(SparkSession session) {
-    return new Verdicts(StoredRows.rowsIn(session, folder.resolve("rows").toString()));
+  JudgedRejects verdicts(SparkSession session) {
+    return new JudgedRejects(StoredRows.rowsIn(session, folder.resolve("rows").toString()));
   }
 
   Entry read() {

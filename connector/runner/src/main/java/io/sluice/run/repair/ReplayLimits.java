@@ -8,15 +8,15 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.run.state.RunState;
-import io.sluice.run.step.Discard;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Format;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
-import io.sluice.spec.Trait;
 import io.sluice.write.TableUpkeep;
-import io.sluice.write.checkpoint.Checkpoint;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.quarantine.KeptRejects;
 import java.util.List;
 import java.util.Optional;
@@ -39,8 +39,8 @@ public record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects re
                   .checkpoint()
                   .filter(
                       folder ->
-                          Checkpoint.progressAt(fellow.session(), folder)
-                              == Checkpoint.Progress.UNFINISHED)
+                          StreamCheckpoint.progressAt(fellow.session(), folder)
+                              == StreamCheckpoint.Progress.UNFINISHED)
                   .isPresent(),
           "the last run of '%s' was not finished, and the next will judge some of them again"
               .formatted(name),
@@ -79,7 +79,8 @@ public record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects re
     List<SinkSpec> sinks =
         rejects.kept().sinks().stream().filter(sink -> !sink.isQuarantine()).toList();
     refuseIf(
-        node.sinks().stream().allMatch(sink -> Discard.isAt(sink) || sink.spec().isQuarantine()),
+        node.sinks().stream()
+            .allMatch(sink -> DiscardingWriter.isAt(sink) || sink.spec().isQuarantine()),
         "it has no sink for them",
         "Give it one, and run it with --refresh full.");
     refuseIf(
@@ -106,7 +107,7 @@ public record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects re
     return sink.hasTable()
         && definitionOf(sink.target()).stream()
             .flatMap(table -> table.properties().keySet().stream())
-            .anyMatch(Trait.RULE::covers);
+            .anyMatch(OptionTrait.RULE::covers);
   }
 
   private Optional<TableDefinition> definitionOf(TargetSpec table) {

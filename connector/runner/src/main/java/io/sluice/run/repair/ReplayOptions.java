@@ -7,9 +7,9 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.step.BuiltIns;
 import io.sluice.spec.Mode;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
-import io.sluice.spec.Trait;
 import io.sluice.spec.TransactionId;
 import io.sluice.stored.Json;
 import java.io.IOException;
@@ -41,7 +41,8 @@ final class ReplayOptions {
     Map<String, String> options = BuiltIns.optionsOf(sink);
     options
         .keySet()
-        .removeIf(key -> Trait.PER_RUN.covers(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
+        .removeIf(
+            key -> OptionTrait.PER_RUN.covers(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
     options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
     options.put(SinkOptions.MODE.key(), (merges ? Mode.MERGE : Mode.APPEND).label());
     return options;
@@ -61,10 +62,10 @@ final class ReplayOptions {
     try {
       for (JsonNode call : Json.read(calls)) {
         if (call.path("kwargs") instanceof ObjectNode keywords) {
-          keywords.properties().removeIf(option -> Trait.PER_RUN.covers(option.getKey()));
+          keywords.properties().removeIf(option -> OptionTrait.PER_RUN.covers(option.getKey()));
         }
         if (!call.path("name").asText().equalsIgnoreCase("option")
-            || !Trait.PER_RUN.covers(call.path("args").path(0).asText())) {
+            || !OptionTrait.PER_RUN.covers(call.path("args").path(0).asText())) {
           kept.add(call);
         }
       }

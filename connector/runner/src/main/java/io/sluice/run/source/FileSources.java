@@ -6,7 +6,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.ingest.scan.FileSurvey;
 import io.sluice.ingest.schema.FileSchemas;
-import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.pipeline.FileSource;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
@@ -33,7 +33,7 @@ public final class FileSources {
 
   /** Whether a stream stopped only to be read anew, with the columns that it has found. */
   public static boolean needsRestart(Throwable failure) {
-    return ExceptionUtils.indexOfType(failure, Landing.NewColumn.class) >= 0;
+    return ExceptionUtils.indexOfType(failure, LandingFolder.NewColumn.class) >= 0;
   }
 
   public static Dataset<Row> read(FileSource source, SourceContext context) {

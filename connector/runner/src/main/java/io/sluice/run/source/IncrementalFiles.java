@@ -7,7 +7,7 @@ import io.sluice.ingest.scan.FileSurvey;
 import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FileSchemas;
-import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.spec.FileOptions;
 import io.sluice.storage.StateFile;
 import io.sluice.storage.Storage;
@@ -45,7 +45,7 @@ final class IncrementalFiles {
 
   /**
    * @param describedUntil the time of the newest file whose traits were reported
-   * @param inspected see {@link Landing}
+   * @param inspected see {@link LandingFolder}
    */
   record Progress(long describedUntil, Set<String> inspected) {}
 
@@ -96,8 +96,8 @@ final class IncrementalFiles {
           markers.stream().map(FileStatus::getPath).toList(),
           Sessions.hadoopConfiguration(context.session(), options.values()));
     }
-    Landing landing =
-        new Landing(
+    LandingFolder landing =
+        new LandingFolder(
             listed.landing().folder(),
             columns.fromFolders(),
             stores ? context.stateFolder().orElseThrow() : "",
@@ -268,10 +268,11 @@ final class IncrementalFiles {
    */
   private void skipExistingFiles() throws IOException {
     String state = context.stateFolder().orElseThrow();
-    StateFile<Landing.Skipped> file = Landing.skipped(context.session(), state, options);
+    StateFile<LandingFolder.Skipped> file =
+        LandingFolder.skipped(context.session(), state, options);
     boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
     List<String> places = listed.landing().places(state);
-    Optional<Landing.Skipped> stored = file.read();
+    Optional<LandingFolder.Skipped> stored = file.read();
     if (stored.isPresent() && hasStarted) {
       return;
     }
@@ -282,7 +283,7 @@ final class IncrementalFiles {
       names =
           listed.files().stream().map(each -> listed.landing().relative(each.getPath())).toList();
     }
-    file.write(new Landing.Skipped(names, places));
+    file.write(new LandingFolder.Skipped(names, places));
     if (!names.isEmpty()) {
       context
           .notices()
@@ -296,7 +297,7 @@ final class IncrementalFiles {
     Storage folder =
         new Storage(
             context.session(),
-            inState(Landing.WIDER_FILES).orElseThrow().toString(),
+            inState(LandingFolder.WIDER_FILES).orElseThrow().toString(),
             options.values());
     return Folders.list(folder.files(), folder.root());
   }

@@ -5,7 +5,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileSchemas;
-import io.sluice.ingest.schema.Landing;
+import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.name.Names;
 import io.sluice.pipeline.FileSource;
 import io.sluice.spec.FileOptions;
@@ -36,7 +36,7 @@ import org.apache.spark.sql.types.StructType;
 record SourceFiles(
     SparkSession session,
     FileOptions options,
-    Landing landing,
+    LandingFolder landing,
     List<String> roots,
     List<FileStatus> files,
     List<String> partitions) {
@@ -47,7 +47,7 @@ record SourceFiles(
   static SourceFiles list(SparkSession session, FileSource source, FileOptions options)
       throws IOException {
     Storage storage = new Storage(session, fixedPart(source.path()), options.values());
-    Landing landing = new Landing(storage.root());
+    LandingFolder landing = new LandingFolder(storage.root());
     FileStatus[] matches = storage.files().globStatus(new Path(source.path()));
     List<String> roots =
         Stream.ofNullable(matches)

@@ -46,7 +46,7 @@ public final class BuiltIns {
   static Map<String, String> optionsOf(BuiltInWriter writer) {
     Class<? extends CustomWriter> type =
         switch (writer) {
-          case DISCARD -> Discard.class;
+          case DISCARD -> DiscardingWriter.class;
           case DEAD_LETTERS -> DeadLetters.Rejected.class;
           case OUTBOX -> DeadLetters.Outbox.class;
         };

@@ -32,7 +32,7 @@ abstract class ExternalTest extends TableTest {
   }
 
   static Dataset<Row> read(SourceSpec source, boolean isStream, boolean mayStore) {
-    return Shaper.apply(
+    return SourceProjection.apply(
         source.shaping(),
         ExternalReader.read(
             (ExternalSource) source.origin(),

@@ -3,8 +3,8 @@ package io.sluice.write.checkpoint;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
-import io.sluice.storage.CheckpointLog;
 import io.sluice.storage.Storage;
+import io.sluice.storage.StreamCheckpointLog;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestStream;
@@ -125,7 +125,7 @@ class CheckpointTest extends TableTest {
     stream.add(1).add(2).run(table.write());
     stream.forgetLastBatch();
 
-    new CheckpointLog(new Storage(TestSpark.session(), stream.location(), Map.of()))
+    new StreamCheckpointLog(new Storage(TestSpark.session(), stream.location(), Map.of()))
         .forgetIncomplete();
 
     assertThat(stream.checkpoint().resolve("offsets/0")).exists();

@@ -1,8 +1,8 @@
 package io.sluice.format.delta.history;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sluice.storage.CheckpointLog;
 import io.sluice.storage.Storage;
+import io.sluice.storage.StreamCheckpointLog;
 import io.sluice.stored.Json;
 import java.io.IOException;
 import java.io.InputStream;
@@ -23,7 +23,7 @@ public record StreamPosition(String reader, String tableId, long version, boolea
 
   /** One for each Delta table that a checkpoint's stream has begun to read. */
   public static List<StreamPosition> in(Storage checkpoint, String reader) throws IOException {
-    CheckpointLog log = new CheckpointLog(checkpoint);
+    StreamCheckpointLog log = new StreamCheckpointLog(checkpoint);
     log.checkFormats();
     List<StreamPosition> done = after(checkpoint, log.lastBatch(), reader);
     List<StreamPosition> planned = after(checkpoint, log.lastPlanned(), reader);

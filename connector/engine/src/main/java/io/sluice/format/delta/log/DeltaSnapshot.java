@@ -2,7 +2,7 @@ package io.sluice.format.delta.log;
 
 import io.sluice.format.delta.action.LiveFile;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.storage.Marked;
+import io.sluice.storage.TargetVersion;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -12,7 +12,7 @@ import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** One version of a Delta table, or its absence, as Kernel or delta-spark reads it. */
-public sealed interface DeltaSnapshot extends Marked permits KernelSnapshot, SparkSnapshot {
+public sealed interface DeltaSnapshot extends TargetVersion permits KernelSnapshot, SparkSnapshot {
   /** -1 if there is no table. */
   long version();
 

@@ -173,7 +173,7 @@ public final class KernelTransaction {
       if (hook.getType() != PostCommitHook.PostCommitHookType.CHECKPOINT) {
         hook.threadSafeInvoke(log.engine());
       } else {
-        Checkpoints.write(log);
+        LogCheckpoints.write(log);
       }
     } catch (Exception | FSError failure) {
       LOG.warn("The commit is done, but its {} step failed", hook.getType(), failure);

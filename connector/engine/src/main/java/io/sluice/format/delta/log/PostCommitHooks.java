@@ -32,7 +32,7 @@ final class PostCommitHooks {
         return;
       }
       try {
-        Checkpoints.write(log.get(), () -> deltas.run(session, done));
+        LogCheckpoints.write(log.get(), () -> deltas.run(session, done));
       } catch (IOException | RuntimeException | FSError failure) {
         LOG.warn("The commit is done, but its checkpoint failed", failure);
       }

@@ -2,7 +2,7 @@ package io.sluice.format.delta.read;
 
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.ScanFilters;
-import io.sluice.filesystem.Locations;
+import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.interop.Scala;
 import io.sluice.spec.Layout;
@@ -109,6 +109,6 @@ public final class TableRead {
   public static boolean follows(FileIndex index, Path root) {
     return index instanceof TahoeLogFileIndex log
         && !log.isTimeTravelQuery()
-        && Locations.isSame(log.path(), root);
+        && QualifiedPaths.isSame(log.path(), root);
   }
 }

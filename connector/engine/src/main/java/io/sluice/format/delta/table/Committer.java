@@ -58,12 +58,12 @@ final class Committer {
     this.files = staged.map(StagedFiles::files).orElse(List.of());
   }
 
-  CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<Change>> plan) {
+  CommittedBy commit(DeltaSnapshot first, Function<DeltaSnapshot, Optional<DeltaChange>> plan) {
     return CommitLoop.run(
         target.place(),
         number -> {
           DeltaSnapshot snapshot = number == 1 ? first : target.latest();
-          Optional<Change> change = plan.apply(snapshot);
+          Optional<DeltaChange> change = plan.apply(snapshot);
           if (change.isEmpty()) {
             return Optional.of(CommittedBy.NONE);
           }
@@ -73,12 +73,12 @@ final class Committer {
   }
 
   /** Empty after a lost race. */
-  private Optional<CommittedBy> attempt(DeltaSnapshot snapshot, Change change) {
+  private Optional<CommittedBy> attempt(DeltaSnapshot snapshot, DeltaChange change) {
     TableDefinition after = change.definition();
-    Route route = Route.choose(target.session(), target.spec(), snapshot, after);
+    CommitRoute route = CommitRoute.choose(target.session(), target.spec(), snapshot, after);
     boolean rewrites =
-        !files.isEmpty() && (route == Route.REWRITE || !staged.orElseThrow().fit(after));
-    if (route == Route.KERNEL
+        !files.isEmpty() && (route == CommitRoute.REWRITE || !staged.orElseThrow().fit(after));
+    if (route == CommitRoute.KERNEL
         && !rewrites
         && change.edits().isEmpty()
         && snapshot instanceof KernelSnapshot kernel) {
@@ -104,7 +104,7 @@ final class Committer {
   }
 
   private Optional<CommittedBy> attemptWithSpark(
-      SparkSnapshot snapshot, Change change, boolean rewrites) {
+      SparkSnapshot snapshot, DeltaChange change, boolean rewrites) {
     Selection selection = Selection.of(snapshot, change.removal());
     if (changesNothing(snapshot, change, selection)) {
       return Optional.of(CommittedBy.NONE);
@@ -135,7 +135,7 @@ final class Committer {
         });
   }
 
-  private boolean changesNothing(DeltaSnapshot snapshot, Change change, Selection selection) {
+  private boolean changesNothing(DeltaSnapshot snapshot, DeltaChange change, Selection selection) {
     return files.isEmpty()
         && change.markers().isEmpty()
         && change.edits().isEmpty()
@@ -144,7 +144,7 @@ final class Committer {
         && snapshot.definition().equals(Optional.of(change.definition()));
   }
 
-  private Commit describe(Change change, Selection selection) {
+  private Commit describe(DeltaChange change, Selection selection) {
     return new Commit(
         UUID.randomUUID().toString(),
         change.definition(),

@@ -5,8 +5,8 @@ import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.history.Rollbacks;
-import io.sluice.format.delta.log.Checkpoints;
 import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.log.LogCheckpoints;
 import io.sluice.format.delta.log.TableLog;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.protocol.UniForm;
@@ -18,7 +18,7 @@ import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.EmptyFolders;
-import io.sluice.storage.Place;
+import io.sluice.storage.TargetLocation;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.List;
@@ -40,7 +40,7 @@ public final class DeltaTarget {
 
   private final SparkSession session;
   private final TargetSpec spec;
-  private final Place place;
+  private final TargetLocation place;
   private final TableLog log;
   private final TableFolder folder;
   private final DefinitionPlanner planner;
@@ -49,12 +49,12 @@ public final class DeltaTarget {
     this.session = session;
     this.spec = spec;
     this.planner = new DefinitionPlanner(session, spec);
-    this.place = new Place(session, spec);
+    this.place = new TargetLocation(session, spec);
     this.log = place.get(() -> new TableLog(session, spec, place.storage()));
     this.folder = new TableFolder(place);
   }
 
-  public Place place() {
+  public TargetLocation place() {
     return place;
   }
 
@@ -129,7 +129,7 @@ public final class DeltaTarget {
   public CommittedBy commit(
       DeltaSnapshot snapshot,
       Optional<StagedFiles> files,
-      Function<DeltaSnapshot, Optional<Change>> plan) {
+      Function<DeltaSnapshot, Optional<DeltaChange>> plan) {
     CommittedBy committer = place.get(() -> new Committer(this, files).commit(snapshot, plan));
     if (committer != CommittedBy.NONE) {
       Sessions.refreshCachedFrames(session, root());
@@ -187,13 +187,13 @@ public final class DeltaTarget {
 
   /** Whether its last checkpoint lacks tombstones, or hides a file that was restored. */
   public boolean hasFaultyCheckpoint() {
-    return place.get(() -> Checkpoints.needRepair(log));
+    return place.get(() -> LogCheckpoints.needRepair(log));
   }
 
   @SuppressWarnings("try") // The turn is only held.
   public void repairCheckpoint() {
     try (CommitTurn turn = takeTurn()) {
-      place.run(() -> Checkpoints.repair(log));
+      place.run(() -> LogCheckpoints.repair(log));
     }
   }
 

@@ -6,7 +6,7 @@ import io.sluice.catalyst.RowCompiler;
 import io.sluice.datafile.DataFormat;
 import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
-import io.sluice.datafile.Staged;
+import io.sluice.datafile.StagedOutput;
 import io.sluice.datafile.StatisticsPlan;
 import io.sluice.error.ErrorCode;
 import io.sluice.filesystem.Folders;
@@ -46,7 +46,7 @@ import org.slf4j.LoggerFactory;
  * The data files of one write to one table, from their plan to their commit or removal. They are
  * written in the table's folder, where no reader sees them until a commit names them.
  */
-public final class StagedFiles implements Staged {
+public final class StagedFiles implements StagedOutput {
   private static final Logger LOG = LoggerFactory.getLogger(StagedFiles.class);
   private static final Duration SLOW_WRITE = Duration.ofHours(1);
 
@@ -78,7 +78,8 @@ public final class StagedFiles implements Staged {
     this.tableId = snapshot.tableId();
     this.folderExisted = snapshot.exists() || target.folder().exists();
     this.definition = definition;
-    this.forRewrite = Route.choose(session, target.spec(), snapshot, definition) == Route.REWRITE;
+    this.forRewrite =
+        CommitRoute.choose(session, target.spec(), snapshot, definition) == CommitRoute.REWRITE;
     RowShape shape = RowShape.of(session, input, definition);
     StructType row = shape.schema();
     this.physical =

@@ -8,8 +8,8 @@ import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.files.FolderContents;
 import io.sluice.format.files.FolderJournal;
-import io.sluice.storage.Place;
 import io.sluice.storage.Storage;
+import io.sluice.storage.TargetLocation;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -34,7 +34,7 @@ public final class TableFolder {
   private final Path root;
   private final FileSystem files;
 
-  TableFolder(Place place) {
+  TableFolder(TargetLocation place) {
     this.storage = place.storage();
     this.refusals = place.refusals();
     this.root = storage.root();

@@ -1,0 +1,95 @@
+package io.sluice.storage;
+
+import io.sluice.filesystem.Folders;
+import io.sluice.shim.SparkShims;
+import io.sluice.stored.Json;
+import io.sluice.stored.StoredFormat;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.stream.LongStream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+
+/** What Spark has recorded in a stream's checkpoint. */
+public record StreamCheckpointLog(Storage storage) {
+  /** In a file source's folder: the files to skip. It outlives the rest of the checkpoint. */
+  public static final String SKIPPED_FILES = "skipped.json";
+
+  /** Sluice's own file, whose version stands for the whole checkpoint. */
+  public static final String CLAIMS = "sluice-sinks";
+
+  /** Refuses a checkpoint in which a newer Sluice's sink or source has left its state. */
+  public void checkFormats() throws IOException {
+    storage.checkFormat(new Path(storage.root(), CLAIMS), StoredFormat.CHECKPOINT);
+    checkSources(new Path(storage.root(), "sources"));
+  }
+
+  /** Empty until a query has started there. It stays the same across restarts. */
+  public Optional<String> queryId() throws IOException {
+    Optional<String> metadata = storage.readLine(new Path(storage.root(), "metadata"));
+    return metadata.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Json.read(metadata.get()).path("id").asText());
+  }
+
+  /** The last batch that Spark knows to be complete; -1 if none is. */
+  public long lastBatch() throws IOException {
+    return batchesIn(commits()).max().orElse(-1);
+  }
+
+  /** The last batch whose input Spark has fixed; -1 if none's is. */
+  public long lastPlanned() throws IOException {
+    return batchesIn(offsets()).max().orElse(-1);
+  }
+
+  /** A continuous query would keep these entries, although it cuts their epochs anew. */
+  public void forgetIncomplete() throws IOException {
+    long complete = lastBatch();
+    for (long epoch : batchesIn(offsets()).filter(batch -> batch > complete).toArray()) {
+      storage.delete(new Path(offsets(), Long.toString(epoch)));
+    }
+  }
+
+  /**
+   * Spark starts batch 0 only if the folder of offsets is empty, and a first start that died there
+   * has left its draft. That batch has not begun, so the draft means nothing.
+   */
+  public void forgetFirstDrafts() throws IOException {
+    for (FileStatus entry : Folders.list(storage.files(), offsets())) {
+      if (entry.getPath().getName().matches("\\.\\.?0\\..+\\.tmp(\\.crc)?")) {
+        storage.delete(entry.getPath());
+      }
+    }
+  }
+
+  /** Records a batch of a query without state as complete. */
+  public void complete(SparkSession session, long batch) {
+    SparkShims.commitBatch(session, commits().toString(), batch);
+  }
+
+  private void checkSources(Path folder) throws IOException {
+    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+      if (entry.isDirectory()) {
+        checkSources(entry.getPath());
+      } else if (entry.getPath().getName().endsWith(".json")) {
+        storage.checkFormat(entry.getPath(), StoredFormat.SOURCE_STATE);
+      }
+    }
+  }
+
+  private Path commits() {
+    return new Path(storage.root(), "commits");
+  }
+
+  private Path offsets() {
+    return new Path(storage.root(), "offsets");
+  }
+
+  private LongStream batchesIn(Path log) throws IOException {
+    return Folders.list(storage.files(), log).stream()
+        .map(entry -> entry.getPath().getName())
+        .filter(name -> name.matches("\\d{1,18}"))
+        .mapToLong(Long::parseLong);
+  }
+}

@@ -1,0 +1,356 @@
+package io.sluice.write.checkpoint;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.filesystem.Folders;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.spec.Format;
+import io.sluice.spec.ParquetEncryption;
+import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TransactionId;
+import io.sluice.spec.WriteSpec;
+import io.sluice.storage.Storage;
+import io.sluice.storage.StreamCheckpointLog;
+import io.sluice.storage.TargetLocation;
+import io.sluice.stored.StoredFormat;
+import io.sluice.write.WritePlanner;
+import io.sluice.write.destination.Destination;
+import io.sluice.write.ownership.WriterTransactions;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.SparkSession;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * A stream's checkpoint, and whose it is. With another sink's, Spark would skip the batches that
+ * went there, and the target would lack their rows for good.
+ */
+public final class StreamCheckpoint {
+  private static final Logger LOG = LoggerFactory.getLogger(StreamCheckpoint.class);
+
+  private static final String CLAIMS = StreamCheckpointLog.CLAIMS;
+  private static final String EPOCHS = "sluice-epochs";
+  private static final Set<String> ENTRIES =
+      Set.of("metadata", "offsets", "commits", "sources", "state", CLAIMS, EPOCHS);
+
+  private final SparkSession session;
+  private final Refusals refusals;
+  private final TargetLocation place;
+  private final StreamCheckpointLog log;
+
+  /** What the file holds. */
+  record Claims(List<Claim> sinks) {}
+
+  /** One sink that the checkpoint's batches went to. The writer is "" if it is not shared. */
+  record Claim(String target, String writer) {
+    static Claim of(Destination sink) {
+      return new Claim(
+          sink.place()
+              .map(place -> new Refusals(place.root().toString()).target())
+              .orElseGet(sink::name),
+          sink.owner().id().orElse(""));
+    }
+
+    @Override
+    public String toString() {
+      return writer.isEmpty()
+          ? "'%s'".formatted(target)
+          : "writer '%s' of '%s'".formatted(writer, target);
+    }
+  }
+
+  /** As in Spark, a checkpoint is reached with the session's file system settings alone. */
+  public StreamCheckpoint(SparkSession session, WriteSpec spec, String location) {
+    this(session, spec.refusals(), location);
+  }
+
+  /** For a stream whose options are not known yet. */
+  public StreamCheckpoint(SparkSession session, Refusals refusals, String location) {
+    this.session = session;
+    this.refusals = refusals;
+    this.place = new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    this.log = new StreamCheckpointLog(place.storage());
+  }
+
+  /** How far a stream has come. */
+  public enum Progress {
+    NEW,
+    /** Its last batch may have reached some sinks, and will be run again. */
+    UNFINISHED,
+    SETTLED
+  }
+
+  public static Progress progressAt(SparkSession session, String location) {
+    TargetLocation place =
+        new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    StreamCheckpointLog log = new StreamCheckpointLog(place.storage());
+    long planned = place.get(log::lastPlanned);
+    if (planned < 0) {
+      return Progress.NEW;
+    }
+    return planned > place.get(log::lastBatch) ? Progress.UNFINISHED : Progress.SETTLED;
+  }
+
+  /** The batch that a query on this checkpoint runs first. */
+  public long nextBatch() {
+    return place.get(log::lastBatch) + 1;
+  }
+
+  /** Where the tasks of a continuous query stage their rows. */
+  public TargetSpec epochArea(TargetSpec sink) {
+    return TargetSpec.at(new Path(place.root(), EPOCHS).toString(), Format.PARQUET, Map.of())
+        .withFileOptions(ParquetEncryption.in(sink.fileOptions()));
+  }
+
+  /** Refuses the checkpoint unless each sink has had its batches. */
+  public void check(WritePlanner sink) {
+    check(sink.destinations());
+  }
+
+  private void check(List<Destination> sinks) {
+    place.run(log::checkFormats);
+    Optional<String> query = place.get(log::queryId);
+    Optional<List<Claim>> claims = claims();
+    long lastBatch = nextBatch() - 1;
+    for (Destination destination : sinks) {
+      checkOutside(destination);
+      // A marker proves it, also after a move, or where Delta's own sink began the stream.
+      boolean hasBatches =
+          query.isEmpty() || (lastBatch >= 0 && hasBatch(destination, query.get(), lastBatch));
+      boolean isClaimed =
+          claims.map(known -> known.contains(Claim.of(destination))).orElse(lastBatch < 0);
+      if (!hasBatches && !isClaimed) {
+        throw destination
+            .request()
+            .refusals()
+            .of(
+                ErrorCode.CHECKPOINT_CONFLICT,
+                "checkpoint '%s' belongs to %s, not to %s"
+                    .formatted(
+                        place.refusals().target(),
+                        claims
+                            .map(
+                                known ->
+                                    known.stream()
+                                        .map(Claim::toString)
+                                        .collect(Collectors.joining(" and ")))
+                            .orElse("another stream"),
+                        Claim.of(destination)),
+                "Give this stream a checkpoint of its own. A sink that is added to a stream needs a"
+                    + " new one, with refresh=full.");
+      }
+    }
+  }
+
+  /** Spark would fill a batch that it has forgotten with other rows, and those would be skipped. */
+  public void checkNotBehind(WritePlanner sink) {
+    Optional<String> query = place.get(log::queryId);
+    long unknown = place.get(log::lastPlanned) + 1;
+    for (Destination destination : sink.destinations()) {
+      if (query.filter(id -> hasBatch(destination, id, unknown)).isPresent()) {
+        throw behind(destination.request().refusals(), unknown);
+      }
+    }
+  }
+
+  /**
+   * The same for a table whose writer is not known yet. Any writer's batches of this query count.
+   */
+  public void checkNotBehind(TargetSpec table) {
+    Optional<String> query = place.get(log::queryId);
+    if (query.isEmpty()) {
+      return;
+    }
+    long unknown = place.get(log::lastPlanned) + 1;
+    for (Map.Entry<String, Long> marker :
+        new DeltaTarget(session, table).latest().markers().entrySet()) {
+      if (marker.getKey().endsWith(query.get()) && marker.getValue() >= unknown) {
+        throw behind(table.refusals(), unknown);
+      }
+    }
+  }
+
+  private PipelineException behind(Refusals ofTarget, long batch) {
+    return ofTarget.of(
+        ErrorCode.CHECKPOINT_CONFLICT,
+        "it has batch %d of the stream, which checkpoint '%s' no longer knows"
+            .formatted(batch, place.refusals().target()),
+        "Restore the checkpoint's latest state, or use a new one with refresh=full.");
+  }
+
+  /** The user has asked for those rows to go, so the stream goes on, as Delta's would. */
+  public void warnIfTargetWasReset(WritePlanner sink) {
+    Optional<String> query = place.get(log::queryId);
+    long lastBatch = nextBatch() - 1;
+    if (query.isEmpty() || lastBatch < 0) {
+      return;
+    }
+    for (Destination destination : sink.destinations()) {
+      if (!destination.request().spec().isExternal() && !hasBatch(destination, query.get(), 0)) {
+        LOG.warn(
+            "{} was reset after its stream's batch {}, and the stream goes on from there",
+            Claim.of(destination),
+            lastBatch);
+      }
+    }
+  }
+
+  /** Records the sinks before a query starts, and clears what would keep it from starting. */
+  public void claim(WritePlanner sink) {
+    if (!isInUse()) {
+      place.run(log::forgetFirstDrafts);
+    }
+    List<Claim> own = sink.destinations().stream().map(Claim::of).toList();
+    if (!claims().equals(Optional.of(own))) {
+      place.run(
+          () ->
+              place
+                  .storage()
+                  .replace(
+                      new Path(place.root(), CLAIMS),
+                      StoredFormat.CHECKPOINT.write(new Claims(own))));
+    }
+  }
+
+  /**
+   * A continuous query cuts its epochs anew after a restart, so one that reached the sink cannot be
+   * skipped as a replay. Spark is told instead that it was completed, and goes on from its end.
+   */
+  public void catchUpWithContinuous(WritePlanner sink) {
+    long epoch = nextBatch();
+    if (place
+        .get(log::queryId)
+        .filter(query -> hasBatch(sink.destinations().get(0), query, epoch))
+        .isPresent()) {
+      sink.destinations().get(0).completeReplay();
+      log.complete(session, epoch);
+    }
+    if (!isInUse()) {
+      place.run(log::forgetIncomplete);
+    }
+    place.run(() -> place.storage().delete(new Path(place.root(), EPOCHS)));
+  }
+
+  /** Refuses what {@link #delete} must not remove. */
+  public void checkDeletable(WritePlanner sink) {
+    check(sink);
+    checkIdle();
+  }
+
+  /** The same where all its sinks start anew, so that it need only be the first one's. */
+  public void checkDeletableFor(WritePlanner sink) {
+    check(sink.destinations().subList(0, 1));
+    checkIdle();
+  }
+
+  private boolean isInUse() {
+    return place.get(log::queryId).filter(query -> Sessions.isRunning(session, query)).isPresent();
+  }
+
+  private void checkIdle() {
+    if (isInUse()) {
+      throw refusals.of(
+          ErrorCode.CHECKPOINT_CONFLICT,
+          "a stream is running on checkpoint '%s'".formatted(place.refusals().target()),
+          "Stop it first.");
+    }
+    for (FileStatus entry : place.get(() -> Folders.list(place.storage().files(), place.root()))) {
+      String name = entry.getPath().getName();
+      if (!ENTRIES.contains(name) && !name.startsWith(".")) {
+        throw refusals.of(
+            ErrorCode.CHECKPOINT_CONFLICT,
+            "checkpoint '%s' holds '%s', which is no part of a checkpoint"
+                .formatted(place.refusals().target(), name),
+            "Name the stream's own folder, or move that away.");
+      }
+    }
+  }
+
+  /** But for the lists of files that its sources skip, without which they would skip all. */
+  public void delete() {
+    place.run(
+        () -> {
+          Storage storage = place.storage();
+          Path sources = new Path(place.root(), "sources");
+          List<Path> kept = new ArrayList<>();
+          for (FileStatus source : Folders.list(storage.files(), sources)) {
+            Path list = new Path(source.getPath(), StreamCheckpointLog.SKIPPED_FILES);
+            if (source.isDirectory() && storage.files().exists(list)) {
+              kept.addAll(List.of(place.root(), sources, source.getPath(), list));
+            }
+          }
+          deleteExcept(place.root(), kept);
+        });
+  }
+
+  private void deleteExcept(Path path, List<Path> kept) throws IOException {
+    if (!kept.contains(path)) {
+      place.storage().delete(path);
+    } else if (!path.getName().equals(StreamCheckpointLog.SKIPPED_FILES)) {
+      for (FileStatus entry : Folders.list(place.storage().files(), path)) {
+        deleteExcept(entry.getPath(), kept);
+      }
+    }
+  }
+
+  private static boolean hasBatch(Destination sink, String query, long batch) {
+    return WriterTransactions.of(
+            sink.owner().id().stream().toList(), Optional.of(new TransactionId(query, batch)))
+        .isReplay(sink.state());
+  }
+
+  /**
+   * Readers of files, and VACUUM, pass over a folder inside the target only if its name is hidden.
+   */
+  private void checkOutside(Destination sink) {
+    for (TargetLocation target : sink.place().stream().toList()) {
+      boolean isHidden =
+          Stream.iterate(place.root(), Objects::nonNull, Path::getParent)
+              .anyMatch(
+                  folder ->
+                      target.root().equals(folder.getParent())
+                          && Folders.isHidden(folder.getName()));
+      if (target.contains(place.root()) && !isHidden) {
+        throw target
+            .refusals()
+            .of(
+                ErrorCode.CHECKPOINT_CONFLICT,
+                "checkpoint '%s' would be taken for its data".formatted(place.refusals().target()),
+                "Keep it outside the target, or in a folder whose name starts with _.");
+      }
+    }
+  }
+
+  private Optional<List<Claim>> claims() {
+    return place.get(
+        () -> {
+          Path file = new Path(place.root(), CLAIMS);
+          Optional<String> text = place.storage().readLine(file);
+          try {
+            return text.isEmpty()
+                ? Optional.empty()
+                : Optional.of(
+                    StoredFormat.CHECKPOINT
+                        .read(text.get(), file.toString(), Claims.class)
+                        .sinks());
+          } catch (JsonProcessingException torn) {
+            // Some stores write it in place. The sinks' markers still tell whose checkpoint it is.
+            LOG.warn("The list of sinks in {} is damaged", place.refusals().target(), torn);
+            return Optional.empty();
+          }
+        });
+  }
+}

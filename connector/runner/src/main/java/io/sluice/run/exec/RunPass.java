@@ -1,0 +1,80 @@
+package io.sluice.run.exec;
+
+import io.sluice.name.Names;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.state.StoredRows;
+import io.sluice.run.update.Update;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+
+/** One pass over some nodes: a whole run, or one round of a continuous one. */
+public final class RunPass {
+  private final Update update;
+  private final Agenda agenda;
+
+  private final Set<String> waiting = ConcurrentHashMap.newKeySet();
+
+  public RunPass(Update update, Agenda agenda) {
+    this.update = update;
+    this.agenda = agenda;
+  }
+
+  public List<NodeOutcome> run() {
+    update.willRefresh(agenda.refreshes().keySet());
+    return Scheduler.run(update, agenda.nodes(), this::runNode);
+  }
+
+  private NodeOutcome runNode(String name) {
+    NodeSpec node = update.pipeline().node(name);
+    boolean handsOver =
+        node.handsRowsOver() && agenda.nodes().stream().anyMatch(reader -> takes(reader, name));
+    update.listener().started(name, agenda.refreshOf(name));
+    List<String> taken = update.handedOver().stream().filter(above -> takes(name, above)).toList();
+    NodeOutcome outcome =
+        new NodeRun(
+                update,
+                node,
+                new NodeRun.Task(
+                    handsOver ? Optional.of(folderOf(name)) : Optional.empty(),
+                    taken.stream()
+                        .collect(
+                            Collectors.toMap(
+                                Function.identity(),
+                                above ->
+                                    () -> StoredRows.rowsIn(update.session(), folderOf(above)))),
+                    update.pipeline().graph().above(Set.of(name)).stream()
+                        .filter(waiting::contains)
+                        .findFirst(),
+                    UnaryOperator.identity(),
+                    true))
+            .run();
+    if (outcome instanceof NodeOutcome.Waiting) {
+      waiting.add(name);
+    } else if (handsOver && outcome instanceof NodeOutcome.Done) {
+      update.handedOver().add(name);
+    }
+    return outcome;
+  }
+
+  /** A node that is rebuilt needs all the rows, which only another rebuilt one hands over. */
+  private boolean takes(String reader, String above) {
+    return update.pipeline().lineageOf(reader).handedOver().contains(above)
+        && (agenda.refreshOf(reader).isEmpty()
+            || (agenda.refreshOf(above).isPresent()
+                && isReplacedWhole(update.pipeline().node(above))));
+  }
+
+  private static boolean isReplacedWhole(NodeSpec node) {
+    return !node.primarySink().orElseThrow().spec().overwritesInPart();
+  }
+
+  private String folderOf(String node) {
+    return Update.handoverOf(update.pipeline()).resolve(Names.folderFor(node)).toString();
+  }
+}
