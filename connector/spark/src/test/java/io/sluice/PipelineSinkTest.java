@@ -20,8 +20,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class PipelineSinkTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -73,6 +75,7 @@ class PipelineSinkTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void streamDrainsAndResumesAndOnlyPurgeForgetsItsCheckpoint() {
     TestStream source = TestStream.in(lake).add(1, -1).add(2);
     PipelineSink sink =

@@ -30,10 +30,12 @@ import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Raises one version in the current archive, and tries all that would read or change that data. */
+@Tag("slow")
 class NewerFormatTest {
   private static final RunOptions RUN = RunOptions.defaults();
   private static final MaintenancePolicy POLICY =

@@ -17,12 +17,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Goes on with what earlier releases stored. {@code -Dformats.update} adds this one's archive. */
+@Tag("slow")
 class StoredFormatsTest {
   @TempDir Path folder;
 
@@ -41,6 +43,7 @@ class StoredFormatsTest {
   }
 
   @Test
+  @Tag("quick")
   void currentVersionsAreArchivedAndDocumented() {
     assertThat(StoredLake.currentArchive()).as("-Dformats.update writes it").exists();
     for (StoredFormat format : StoredFormat.values()) {
@@ -74,6 +77,7 @@ class StoredFormatsTest {
 
   @ParameterizedTest
   @MethodSource("archives")
+  @Tag("quick")
   void lateEventMeetsItsTombstoneAndAFolderKnowsItsMarkers(Path archive) throws IOException {
     StoredLake lake = StoredLake.unpack(archive, folder);
 

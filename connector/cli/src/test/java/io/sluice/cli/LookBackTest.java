@@ -20,11 +20,13 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import picocli.CommandLine;
 
 /** History and report, after a failed run, a run of one node, and an update of an unknown cause. */
+@Tag("slow")
 class LookBackTest {
   private static final String DEFINITION =
       """

@@ -18,10 +18,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Any definition loads, or is refused with a file and a line. */
+@Tag("slow")
 class DefinitionFuzzTest {
   private static final Path EXAMPLES = Path.of("../examples");
   private static final Path SEEDS = Path.of("definitions/src/test/resources/fuzz");

@@ -26,9 +26,11 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Any options, Python expression or SQL give a result or a refusal. No file is touched. */
+@Tag("slow")
 class OptionFuzzTest {
   private static final List<String> WRITES =
       List.of(

@@ -24,11 +24,11 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class LimitsTest {
   @TempDir Path directory;
 
   @Test
-  @Tag("slow")
   void bothSidesOfEachLimitFitIntoASmallHeap() throws IOException, InterruptedException {
     Path output = directory.resolve("output");
     Process loader =

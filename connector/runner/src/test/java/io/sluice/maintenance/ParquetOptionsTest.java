@@ -35,9 +35,11 @@ import org.apache.parquet.io.LocalInputFile;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A write's Parquet options hold in every file, whoever writes it on the write's behalf. */
+@Tag("slow")
 public class ParquetOptionsTest extends MaintenanceTest {
   private static final Map<String, String> BLOOM_FILTER =
       Map.of(

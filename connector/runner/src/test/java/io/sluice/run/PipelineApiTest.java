@@ -9,8 +9,10 @@ import io.sluice.testing.TestTable;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class PipelineApiTest extends RunTest {
   private PipelineBuilder builder() {
     return Pipeline.builder("shop", project.folder().resolve(".sluice"));

@@ -26,10 +26,12 @@ import org.apache.spark.sql.DataFrameWriter;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class ColumnarParquetTest extends TableTest {
   private static final long SEED = Long.getLong("seed", 7);
 
@@ -89,6 +91,7 @@ class ColumnarParquetTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void soDoParquetsOwn() {
     assertSameBytes(
         rows(600, FLAT), Map.of("writer_kwargs.parquet.bloom.filter.enabled#c4", "true"));
@@ -110,6 +113,7 @@ class ColumnarParquetTest extends TableTest {
 
   /** Otherwise the tests above would compare Spark's writer with itself. */
   @Test
+  @Tag("quick")
   void itIsTheWriterUnlessParquetHasOtherSettings() throws IOException {
     assertThat(writerFor(Map.of())).isEqualTo(ColumnarParquet.class);
     assertThat(writerFor(Map.of("parquet.block.size", "100000"))).isEqualTo(ColumnarParquet.class);

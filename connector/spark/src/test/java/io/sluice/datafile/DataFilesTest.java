@@ -24,6 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 
 @ExtendWith(GeneratedCode.class)
+@Tag("slow")
 class DataFilesTest extends TableTest {
 
   @Override
@@ -79,7 +80,6 @@ class DataFilesTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void tenThousandInterleavedPartitionsNeedOnlyAFewOpenFiles() {
     Dataset<Row> rows = session().range(0, 20_000, 1, 1).selectExpr("id", "id % 10000 AS p");
 

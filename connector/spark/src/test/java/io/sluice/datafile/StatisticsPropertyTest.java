@@ -30,6 +30,7 @@ import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.stats.DataFiltersBuilder;
 import org.apache.spark.sql.delta.stats.DeltaDataSkippingType;
 import org.apache.spark.sql.delta.stats.StatsColumn;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -41,6 +42,7 @@ import scala.jdk.javaapi.CollectionConverters;
  * is read lies in the files that Delta's data skipping keeps.
  */
 @ExtendWith(GeneratedCode.class)
+@Tag("slow")
 class StatisticsPropertyTest extends TableTest {
   private static final long SEED = Long.getLong("seed", 2013);
   private static final int FILES = 12;

@@ -18,11 +18,13 @@ import org.apache.commons.io.function.IOConsumer;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.delta.DeltaLog;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The process dies at each call that changes a file, in turn. */
+@Tag("slow")
 class CutShortTest {
   @TempDir private Path folder;
 
@@ -59,6 +61,7 @@ class CutShortTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"", "remote:"})
+  @Tag("quick")
   void aStateFileIsTheOldOneOrTheNew(String scheme) throws IOException {
     Path prepared = Files.createDirectory(folder.resolve("prepared"));
     Files.writeString(prepared.resolve("state"), "the old state\n");

@@ -16,6 +16,7 @@ import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,6 +28,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * -Dseed=N} changes. {@code -Dfaults=all} runs every trial, and {@code -Dfaults=merge,stream} those
  * of some writes.
  */
+@Tag("slow")
 class FileSystemFaultsTest {
   private static final long SEED = Long.getLong("seed", 20_261_230);
   private static final String EXHAUSTIVE = System.getProperty("faults", "");
@@ -108,6 +110,7 @@ class FileSystemFaultsTest {
     "stream, CRASH, CREATE orders/_delta_log, COMMIT_OUTCOME_UNKNOWN",
     "checkpoint, FULL, WRITE orders/_delta_log/.4.checkpoint, no error"
   })
+  @Tag("quick")
   void theAnswerIsTrueAroundACommit(String scenario, Kind kind, String call, String ending)
       throws IOException {
     assertThat(trialsOf(scenario).run(kind.at(call)).ending()).isEqualTo(ending);

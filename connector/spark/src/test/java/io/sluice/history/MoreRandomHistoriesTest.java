@@ -7,8 +7,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The set-ups that {@link RandomHistoryTest} leaves. */
-@Tag("slow")
 @DisabledIfSystemProperty(named = "seed", matches = ".+")
+@Tag("slow")
 class MoreRandomHistoriesTest extends TableTest {
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(longs = {6, 7, 8, 9, 10, 11})

@@ -14,6 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  *
  * <p>With -Dseed=N it runs only that history, and with -Dmodel.histories=N so many from there on.
  */
+@Tag("slow")
 class RandomHistoryTest extends TableTest {
   static LongStream seeds() {
     long first = Long.getLong("seed", 0);
@@ -26,7 +27,6 @@ class RandomHistoryTest extends TableTest {
     new RandomHistory(seed, lake).run();
   }
 
-  @Tag("slow")
   @DisabledIfSystemProperty(named = "seed", matches = ".+")
   @ParameterizedTest(name = "seed {0}")
   @ValueSource(longs = {1, 2, 3, 4, 5})

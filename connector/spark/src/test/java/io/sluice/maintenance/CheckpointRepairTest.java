@@ -20,11 +20,13 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.delta.DeltaLog;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checkpoints meet Delta's protocol, also where Kernel's own writer made the one before. */
+@Tag("slow")
 class CheckpointRepairTest extends MaintenanceTest {
   @Override
   protected TestTable tableAt(Path folder) {
@@ -32,6 +34,7 @@ class CheckpointRepairTest extends MaintenanceTest {
   }
 
   @Test
+  @Tag("quick")
   void deltasVacuumKeepsAFileThatWasRemovedWithinTheRetention() throws IOException {
     table.write().append(rows(1));
     Files.setLastModifiedTime(

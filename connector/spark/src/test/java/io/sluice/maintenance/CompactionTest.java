@@ -19,8 +19,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class CompactionTest extends MaintenanceTest {
   @Test
   void predicateWritersKeepTheirOwnFilesAndTags() {
@@ -112,6 +114,7 @@ class CompactionTest extends MaintenanceTest {
   }
 
   @Test
+  @Tag("quick")
   void aCommitWhoseAnswerIsLostKeepsItsFiles() {
     table.write("metadata.properties.delta.appendOnly", "true").clusterBy("id").append(rows(2));
     table.write().append(rows(1));

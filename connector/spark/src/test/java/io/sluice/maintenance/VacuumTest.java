@@ -36,8 +36,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class VacuumTest extends MaintenanceTest {
   @Test
   void onlyTheFilesOfDeadWritesAreAbandoned() {
@@ -174,6 +176,7 @@ class VacuumTest extends MaintenanceTest {
   }
 
   @Test
+  @Tag("quick")
   void vacuumWaitsForTheRetentionAndForEachKindOfStream() {
     table.write().append(rows(1));
     table.write().append(rows(2));

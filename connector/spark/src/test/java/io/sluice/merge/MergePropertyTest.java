@@ -25,6 +25,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Random events, shuffled, split and replayed, against {@link MergeModel}. Takes -Dseed=N. */
+@Tag("slow")
 class MergePropertyTest extends TableTest {
   private static final long SEED = Long.getLong("seed", 20_260_105);
   private static final int KEYS = 400;
@@ -81,7 +82,6 @@ class MergePropertyTest extends TableTest {
 
   @ParameterizedTest
   @CsvSource({"1, true", "1, false", "2, true", "2, false"})
-  @Tag("slow")
   void flowsMayDifferInIgnoringNullsWhicheverComesFirst(int type, boolean firstIgnores) {
     random = new Random(SEED + type);
     Set<String> traits = Set.of(firstIgnores ? "stores" : "includes");

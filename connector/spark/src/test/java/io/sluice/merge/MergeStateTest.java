@@ -245,6 +245,7 @@ class MergeStateTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void otherSettingsAndLostStateAreRefused() throws IOException {
     cdc(table.write()).append(events("1 red @1"));
     Dataset<Row> next = events("1 blue @2");

@@ -238,6 +238,7 @@ class MergeTargetsTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void aStreamMergesEachBatchOnce() {
     TestStream stream = TestStream.in(lake).add(15, 21).add(13);
     Dataset<Row> changes =

@@ -13,11 +13,13 @@ import io.sluice.testing.TableTest;
 import io.sluice.testing.TestWrite;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The examples of DLT's manual, and the cases that similar tools get wrong. */
+@Tag("slow")
 class WorkedExamplesTest extends TableTest {
   private static final String USERS =
       """
@@ -28,6 +30,7 @@ class WorkedExamplesTest extends TableTest {
       """;
 
   @Test
+  @Tag("quick")
   void usersAsType1AndThenTruncated() {
     WriteResult result = users(USERS, "truncate_where", "operation = 'TRUNCATE'");
 
@@ -45,6 +48,7 @@ class WorkedExamplesTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void usersAsType2() {
     users(USERS, "scd_type", "2");
 
@@ -112,6 +116,7 @@ class WorkedExamplesTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void snapshotsWithOneTrackedColumn() {
     TestWrite write = snapshots("scd_type", "2", "track_history_columns", "a");
     merge(write, "snapshot_version", "1")
@@ -129,6 +134,7 @@ class WorkedExamplesTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void aTombstoneStopsALateUpsertAndAStaleDeleteLoses() {
     cdc(table.write()).append(events("3 @8, 2 blue @20"));
     WriteResult result = cdc(table.write()).append(events("3 red @6, 2 @15"));
@@ -139,6 +145,7 @@ class WorkedExamplesTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void aLateEventSplitsCollapsedOnes() {
     cdc(table.write(), "scd_type", "2").append(events("1 red @1, 1 red @3, 2 red @5"));
     cdc(table.write(), "scd_type", "2").append(events("1 blue @2, 2 blue @3"));

@@ -10,10 +10,12 @@ import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestStream;
 import io.sluice.testing.TestWrite;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class AggregateRuleTest extends TableTest {
   @Test
   void aggregatesSeeTheWholeInputAndKeepTheirPlaceInTheResult() {
@@ -42,6 +44,7 @@ class AggregateRuleTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void failedAggregateCommitsNothingAndShowsItsValues() {
     TestWrite write =
         table.write(

@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -24,9 +25,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(GeneratedCode.class)
+@Tag("slow")
 class ExpectationTest extends TableTest {
 
   @Test
+  @Tag("quick")
   void everyRowIsAccountedForAndTheResultIsPublished() {
     WriteResult result =
         table
@@ -87,6 +90,7 @@ class ExpectationTest extends TableTest {
           current_date() > DATE '2020-01-01'           | 2
           NULL = 1                                     | 0
           """)
+  @Tag("quick")
   void onlyTruePasses(String rule, long passed) {
     WriteResult result =
         table
@@ -111,6 +115,7 @@ class ExpectationTest extends TableTest {
           id IN (SELECT 1)                | more than one row
           explode(array(true))            | more than one row
           """)
+  @Tag("quick")
   void badRuleIsRefusedBeforeAnyTask(String rule, String reason) {
     table.refusesAtOnce(
         ErrorCode.EXPRESSION_INVALID,
@@ -128,6 +133,7 @@ class ExpectationTest extends TableTest {
           "abs": 29   | "abs": 28
           "rel": 0.29 | "rel": 0.289
           """)
+  @Tag("quick")
   void failToleranceCountsAcrossTasks(String enough, String tooLittle) {
     String rule =
         "[{\"name\": \"most\", \"expr\": \"id %% 50 >= 15 OR id = 0\", \"action\": \"FAIL\","

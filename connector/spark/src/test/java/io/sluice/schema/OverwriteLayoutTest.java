@@ -9,10 +9,12 @@ import io.sluice.testing.TestTable;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class OverwriteLayoutTest extends TableTest {
   private final Dataset<Row> rows = values("id, day", "(1, 1), (2, 2)");
 

@@ -23,12 +23,14 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 @ExtendWith(GeneratedCode.class)
+@Tag("slow")
 class SchemaTest extends TableTest {
 
   private static Dataset<Row> select(String columns) {
@@ -62,6 +64,7 @@ class SchemaTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void appendAddsColumnsWithoutRewritingItsFiles() {
     table.write().append(select("1 id, named_struct('a', 1) box, 'x' old"));
     Dataset<Row> wider = select("2 id, named_struct('b', 2) box, true fresh");
@@ -91,6 +94,7 @@ class SchemaTest extends TableTest {
           array(1)       | array(1L)
           array(1)       | 1
           """)
+  @Tag("quick")
   void typeThatCouldLoseDataIsRefused(String stored, String offered) {
     table.write().append(select(stored + " AS v"));
 

@@ -34,10 +34,12 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class ReadTest extends TableTest {
   private static final String WRITER = "shared.writer_id";
 
@@ -190,6 +192,7 @@ class ReadTest extends TableTest {
           read   | shared=false,shared.writer_id=a  | OPTION_CONFLICT   | shared is false
           read   | shared=true,node_name=a          | WRITER_ID_MISSING | pipeline_name
           """)
+  @Tag("quick")
   void badOptionsAreRefused(String call, String options, ErrorCode code, String mention) {
     String[] pairs = options.split("[=,]");
     assertFails(
@@ -244,6 +247,7 @@ class ReadTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void aTemporaryViewCanUseTheFormat() {
     table.writer("east").append(1);
     table.writer("west").append(2);

@@ -32,8 +32,10 @@ import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.StreamingQueryListener;
 import org.apache.spark.sql.streaming.StreamingQueryProgress;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class StreamTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -46,6 +48,7 @@ class StreamTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void replayedBatchDoublesNeitherRowsNorRejects() {
     TestWrite write = table.write(POSITIVE, "id > 0");
     stream.add(7, 8, -1).run(write);
@@ -161,6 +164,7 @@ class StreamTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void crashBetweenTheQuarantineAndTheTargetLosesAndDoublesNothing() {
     TestWrite write = table.write("expect_or_quarantine.lucky", "rand() < 0.5");
     stream.add(IntStream.range(0, 40).toArray());
@@ -178,6 +182,7 @@ class StreamTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void fullRefreshResetsOnceAndOnlyTheWritersRows() {
     table.writer("east").with(POSITIVE, "id > 0").append(90, -90);
     table.writer("west").append(99);

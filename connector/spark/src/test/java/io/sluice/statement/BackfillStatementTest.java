@@ -2,8 +2,10 @@ package io.sluice.statement;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class BackfillStatementTest extends SqlTest {
   @Test
   void partialOverwritesReplaceTheirRejectsAndDeleteKeepsThem() {

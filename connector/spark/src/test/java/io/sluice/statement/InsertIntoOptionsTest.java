@@ -15,11 +15,13 @@ import org.apache.spark.sql.connector.catalog.Table;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The options of {@code insertInto}, which Spark by itself keeps from most session tables. */
+@Tag("slow")
 class InsertIntoOptionsTest extends SqlTest {
   private static final String RULE = "expect_or_drop.positive";
 

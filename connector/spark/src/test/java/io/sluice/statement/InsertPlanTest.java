@@ -24,9 +24,11 @@ import org.apache.spark.sql.execution.QueryExecution;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.util.QueryExecutionListener;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An insert is Spark's own V2 write, from its analysis to its tasks. */
+@Tag("slow")
 class InsertPlanTest extends SqlTest {
   private static final String CREATE =
       "CREATE TABLE $t (id INT, p STRING) USING pipeline PARTITIONED BY (p)";

@@ -12,8 +12,10 @@ import java.util.Map;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class NamedTargetRecoveryTest extends SqlTest {
   @Test
   void toTableRefusesACheckpointThatIsBehindItsTable() throws Exception {

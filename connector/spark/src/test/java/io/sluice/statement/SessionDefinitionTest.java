@@ -1,5 +1,6 @@
 package io.sluice.statement;
 
+@Tag("slow")
 class SessionDefinitionTest extends DefinitionContract {
   @Override
   protected String catalog() {

@@ -1,5 +1,6 @@
 package io.sluice.statement;
 
+@Tag("slow")
 class SessionInsertPlanTest extends InsertPlanTest {
   @Override
   protected String catalog() {

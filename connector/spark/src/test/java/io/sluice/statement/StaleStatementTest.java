@@ -9,11 +9,13 @@ import io.sluice.testing.TestStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Statements that read their own table, while another inserts a row. */
+@Tag("slow")
 class StaleStatementTest extends SqlTest {
   @ParameterizedTest
   @ValueSource(

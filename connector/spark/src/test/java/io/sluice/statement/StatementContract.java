@@ -21,6 +21,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What statements do to rows, the same in each catalog. */
@@ -56,6 +57,7 @@ abstract class StatementContract extends SqlTest {
   }
 
   @Test
+  @Tag("quick")
   void storedRulesComeBeforeCastsAndNullChecks() {
     sql(
         """

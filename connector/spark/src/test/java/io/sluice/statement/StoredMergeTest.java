@@ -3,9 +3,11 @@ package io.sluice.statement;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A catalog table that stores merge options takes its events by SQL. */
+@Tag("slow")
 class StoredMergeTest extends SqlTest {
   @Test
   void insertsMergeAndTheStateMovesAndGoesWithTheTable() {

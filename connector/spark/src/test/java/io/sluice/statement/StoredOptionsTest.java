@@ -10,9 +10,11 @@ import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Options among a table's properties bind the writes that name it by its path too. */
+@Tag("slow")
 class StoredOptionsTest extends TableTest {
   private static final String RULE = "metadata.properties.expect_or_drop.pos";
 

@@ -1,3 +1,4 @@
 package io.sluice.statement;
 
+@Tag("slow")
 class WarehouseStatementTest extends StatementContract {}

@@ -30,8 +30,10 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ViewTest extends TableTest {
   private final SparkSession spark = TestSpark.session();
 
@@ -42,6 +44,7 @@ class ViewTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void runsNoJobFollowsItsTableAndPassesFiltersThrough() {
     table.write().append(values("id, note", "(1, 'a')"));
     Dataset<Row> frame = Reading.read(table).where("id > 0");
@@ -305,6 +308,7 @@ class ViewTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void rulesLetOnlyTruePass() {
     String folder = lake.resolve("raw").toString();
     values(

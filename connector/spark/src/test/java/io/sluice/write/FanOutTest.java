@@ -21,10 +21,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class FanOutTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -39,6 +41,7 @@ class FanOutTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void oneScanAndOneVerdictFeedEveryKindOfSinkInItsOwnMode() {
     table.write().append(-7);
     export.write("format", "json").append(-7);
@@ -110,6 +113,7 @@ class FanOutTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void checkOfTheLastSinkComesBeforeTheFirstCommit() {
     copy.write("delta.constraints.small", "id < 9").append(1);
     table.write(POSITIVE, "id > 0").append(1, -1);
@@ -210,6 +214,7 @@ class FanOutTest extends TableTest {
           {'path': '$copy'}, {'path': '$copy/json'}        | OPTION_CONFLICT | also fills
           {'path': '$copy/../orders_quarantine'}           | OPTION_CONFLICT | also fills
           """)
+  @Tag("quick")
   void badSinkIsRefusedBeforeAnyWork(String entries, ErrorCode code, String mention) {
     table.refusesWithoutNaming(
         code, () -> table.write(POSITIVE, "id > 0", "sinks", sinks(entries)).append(1), mention);

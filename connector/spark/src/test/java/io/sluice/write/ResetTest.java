@@ -15,8 +15,10 @@ import io.sluice.testing.TestWrite;
 import java.io.IOException;
 import java.nio.file.Files;
 import org.apache.spark.sql.RowFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ResetTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -65,6 +67,7 @@ class ResetTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void truncateKeepsTheSchemaAndPartitioning() {
     table.write().partitionBy("p").append(values("id, p", "(1L, 'a')"));
 
@@ -75,6 +78,7 @@ class ResetTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void resetDropsTheTableAndItsQuarantineWithoutReadingTheInput() {
     table.write(POSITIVE, "id > 0").append(1, -1);
     assertThat(table.ids()).containsExactly(1);

@@ -15,12 +15,14 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.StructType;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
  * Any bytes give rows or an error that names the file, and as many rows in two pieces as in one.
  */
+@Tag("slow")
 class FileFuzzTest {
   private static final List<Charset> ENCODINGS =
       List.of(StandardCharsets.UTF_16, StandardCharsets.UTF_16LE, StandardCharsets.ISO_8859_1);

@@ -9,9 +9,11 @@ import java.nio.file.Path;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class DltRunTest {
   private SqlProject project;
 
@@ -159,6 +161,7 @@ class DltRunTest {
   }
 
   @Test
+  @Tag("quick")
   void namesKeepTheirMeaningAndViewsTheirSettings() {
     project
         .with(

@@ -252,6 +252,7 @@ class PlumberRunTest {
   }
 
   @Test
+  @Tag("quick")
   void aBackfillSetsTheNullsThatItsTablesStreamIgnores() {
     project.write(
         "in/1.json",

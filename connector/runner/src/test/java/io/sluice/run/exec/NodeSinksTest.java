@@ -15,8 +15,10 @@ import io.sluice.testing.TestTable;
 import java.time.Duration;
 import java.util.List;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class NodeSinksTest extends RunTest {
   @Test
   void batchBelowAnAppendGetsThisRunsRowsUnlessItAsksForAll() {

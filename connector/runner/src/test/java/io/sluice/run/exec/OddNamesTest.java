@@ -26,10 +26,12 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A name is only ever text, whatever SQL, a path, a glob or a format string would make of it. */
+@Tag("slow")
 class OddNamesTest {
   /** Delta takes these characters in any column's name. */
   private static final String PLAIN = "../../'\"`.%s%2F*?[a]\\$1:#";

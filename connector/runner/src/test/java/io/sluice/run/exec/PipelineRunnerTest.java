@@ -16,9 +16,11 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class PipelineRunnerTest {
   // A session of its own for each test, because a query leaves its views behind.
   private final SparkSession session = TestSpark.session().newSession();
@@ -83,6 +85,7 @@ class PipelineRunnerTest {
   }
 
   @Test
+  @Tag("quick")
   void everySinkGetsTheSameRowsAndRejectsAreKeptOnce() {
     List<NodeOutcome> outcomes =
         run(
@@ -101,6 +104,7 @@ class PipelineRunnerTest {
   }
 
   @Test
+  @Tag("quick")
   void failureNamesItsLineAndSkipsEveryNodeBelow() {
     PipelineSpec pipeline =
         project.withNodes(

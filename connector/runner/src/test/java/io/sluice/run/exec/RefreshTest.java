@@ -52,6 +52,7 @@ class RefreshTest extends RunTest {
   }
 
   @Test
+  @Tag("quick")
   void refreshThatDiesHalfwayKeepsOldRowsAndIsFinishedByTheNextRun() {
     inbox.write().append(1);
     succeed(load(CHAIN.formatted("")), options);
@@ -143,6 +144,7 @@ class RefreshTest extends RunTest {
   }
 
   @Test
+  @Tag("quick")
   void sharedWriterIsResetAloneAndItsRenamingIsReported() {
     String nodes =
         """

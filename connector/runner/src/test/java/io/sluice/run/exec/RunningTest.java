@@ -33,6 +33,7 @@ class RunningTest extends RunTest {
       "- {name: %s, source: {data: {id: [1]}}, transformer: {nodes: [{func_name: call}]}}\n";
 
   @Test
+  @Tag("quick")
   void independentNodesRunAtOnceAndASecondRunIsRefusedMeanwhile() {
     CyclicBarrier both = new CyclicBarrier(2);
     List<Throwable> refusals = new CopyOnWriteArrayList<>();
@@ -87,6 +88,7 @@ class RunningTest extends RunTest {
   }
 
   @Test
+  @Tag("quick")
   void eventLogHasDltsEventsInOneCommitAndNoSecret() throws IOException {
     project.write("secrets/db/salt", "hunter2");
     loading = loading.secrets(project.folder().resolve("secrets"));

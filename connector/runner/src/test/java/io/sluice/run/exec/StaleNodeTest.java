@@ -18,9 +18,11 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Nodes that read their own table, while a writer outside the pipeline changes it. */
+@Tag("slow")
 class StaleNodeTest extends RunTest {
   private static final String OWN_RULES = "expectations: [{name: any, expr: id > 0, action: drop}]";
 

@@ -268,6 +268,7 @@ class ReplayTest extends RunTest {
   }
 
   @Test
+  @Tag("quick")
   void rowsAreJudgedAndMovedAsTheirInputWas() {
     session
         .sql(

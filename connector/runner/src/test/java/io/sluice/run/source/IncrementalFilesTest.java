@@ -14,12 +14,14 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class IncrementalFilesTest {
   private static final String CSV = "path: in, as_stream: true, format: csv";
   private static final String JSON = "path: in, as_stream: true, format: jsonl";
@@ -33,6 +35,7 @@ class IncrementalFilesTest {
   }
 
   @Test
+  @Tag("quick")
   void eachFileIsReadOnceByItsOwnHeaderAndNewColumnsWidenTheRun() throws Exception {
     String source = CSV + ", reader_kwargs: {cloudFiles.schemaHints: 'bin INT NOT NULL'}";
     project

@@ -12,11 +12,13 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a landing folder's stream keeps and removes, over several runs of a pipeline. */
+@Tag("slow")
 class LandingLifeTest extends RunTest {
   private static final String NODE =
       "- {name: a, source: {path: '%s', format: csv, as_stream: true, reader_kwargs: {%s}},"

@@ -25,10 +25,12 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class FileSinkTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -99,6 +101,7 @@ class FileSinkTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void dynamicOverwriteReplacesOnlyTheFilledPartitions() {
     values("id, p", "(1, 'a'), (2, 'b'), (3, NULL)").write().partitionBy("p").json(table.path());
 
@@ -254,6 +257,7 @@ class FileSinkTest extends TableTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"append", "overwrite"})
+  @Tag("quick")
   void commitThatDiesBetweenTwoMovesIsCompletedByItsRetry(String mode) {
     TestWrite write = table.write("format", "json", "maxRecordsPerFile", "1");
     write.append(1);

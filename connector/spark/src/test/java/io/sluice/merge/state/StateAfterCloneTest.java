@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A clone or a copy of a table judges late events as its source did, or refuses to merge. */
+@Tag("slow")
 class StateAfterCloneTest extends TableTest {
   private static final String LATE = "1 stale @1, 2 stale @1";
 
@@ -44,7 +45,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aCloneOverATableReplacesItsStateUntilARestore() {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     cdc(clone.write()).append(events("3 @9"));
@@ -59,7 +59,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void eachWriterOfACloneOfACloneKeepsItsStateUnlessItOverwrote() {
     cdc(table.writer("east")).append(events("1 red @5, 2 @5"));
     cdc(table.writer("west")).append(events("1 red @5, 2 @5"));
@@ -76,7 +75,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void anOverwriteOfSomePartitionsKeepsTheClonesState() {
     cdc(table.write()).partitionBy("id").append(events("1 red @5, 2 @5"));
     cloneInto(clone, table);
@@ -90,7 +88,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @ParameterizedTest
-  @Tag("slow")
   @ValueSource(strings = {"reset", "full"})
   void clearingACloneWithoutRowsForgetsItsTombstones(String refresh) {
     cdc(table.write()).append(events("2 @5"));
@@ -103,7 +100,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aSourceIsFoundByItsNameAndRefusedOnceThatIsGone() {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     TestTable orphan = TestTable.local(lake.resolve("orphan"));
@@ -121,7 +117,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aCloneWhoseSourceHasLostTheStateIsRefused() throws IOException {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     cloneInto(clone, table);
@@ -131,7 +126,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aCloneWhoseFirstCommitHasExpiredIsRefused() throws IOException {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     cloneInto(clone, table);
@@ -147,7 +141,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aCloneOfAnExpiredVersionIsAdoptedIfItsSourceNeverHadState() throws IOException {
     table.write("delta.checkpointInterval", "1").append(events("1 red @5").select("id", "colour"));
     cloneInto(clone, table);
@@ -165,7 +158,6 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aCloneOfATableWithoutStateIsAdopted() {
     table.write().append(events("1 red @5").select("id", "colour"));
     cloneInto(clone, table);
@@ -176,7 +168,7 @@ class StateAfterCloneTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
+  @Tag("quick")
   void aCopyOfTheFolderNeedsTheState() throws IOException {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     TestTable partial = TestTable.local(lake.resolve("partial"));

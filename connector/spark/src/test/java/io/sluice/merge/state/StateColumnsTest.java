@@ -19,11 +19,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The hidden state follows the table's columns, and keeps to the sequence that ordered it. */
+@Tag("slow")
 class StateColumnsTest extends TableTest {
   private static final String MAPPING = "delta.columnMapping.mode";
 
   @Test
-  @Tag("slow")
   void aCommentOnANestedFieldIsNoChangeOfTheColumns() {
     TestWrite write =
         cdc(table.write("schema_definition", "id INT, home STRUCT<city: STRING COMMENT 'town'>"));
@@ -35,7 +35,6 @@ class StateColumnsTest extends TableTest {
 
   /** The late event's value shows only if the state has forgotten the dropped column's. */
   @ParameterizedTest
-  @Tag("slow")
   @CsvSource(
       quoteCharacter = '"',
       value = {"DATE, DATE'2024-01-02', 2024-01-02", "STRING, 'new', new"})
@@ -54,7 +53,6 @@ class StateColumnsTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aColumnThatPlainDeltaRewroteInAnotherTypeStartsAnew() {
     cdc(table.write()).append(events("1 red @5, 2 @5"));
     values("id, colour", "(1, DATE'2024-01-02')")
@@ -71,7 +69,6 @@ class StateColumnsTest extends TableTest {
 
   /** Only the state knows that a came at 1 and the box at 5, so that an event at 3 sets a alone. */
   @ParameterizedTest
-  @Tag("slow")
   @ValueSource(booleans = {true, false})
   void renamedKeysColumnsAndFieldsKeepTheirState(boolean isMappedAtFirst) {
     cdc(table.write(MAPPING, isMappedAtFirst ? "name" : "none"), "ignore_null_updates", "true")
@@ -98,7 +95,6 @@ class StateColumnsTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aHistoryKeepsItsCollapsedEventsUnderRenamedColumns() {
     TestWrite write = cdc(table.write(MAPPING, "name"), "scd_type", "2");
     write.append(events("1 red @1, 1 red @3"));
@@ -112,7 +108,6 @@ class StateColumnsTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void aStoredSequenceMayBeRenamedButNotDropped() {
     TestWrite write = merge(table.write(MAPPING, "name"), "primary_keys", "id");
     merge(write, "order_by", "seq").append(values("id, a, seq", "(1, 'red', 5)"));
@@ -151,7 +146,6 @@ class StateColumnsTest extends TableTest {
   }
 
   @Test
-  @Tag("slow")
   void eachNodeNamesTheSequenceItsOwnWayButCannotChangeIt() {
     TestWrite live = cdc(table.write("node_name", "live"));
     TestWrite backfill =

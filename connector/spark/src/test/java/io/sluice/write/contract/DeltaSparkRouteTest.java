@@ -3,6 +3,7 @@ package io.sluice.write.contract;
 import java.util.Map;
 
 /** Kernel refuses a table with a CHECK constraint, so delta-spark commits our files. */
+@Tag("slow")
 class DeltaSparkRouteTest extends SinkContract {
   @Override
   Map<String, String> forcingOptions() {

@@ -17,8 +17,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class CustomWriterTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
@@ -44,6 +46,7 @@ class CustomWriterTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void writerGetsTheCheckedRowsInTheirOwnTypesWithItsArguments() {
     Dataset<Row> rows =
         values("id", "(1), (-1), (9)")

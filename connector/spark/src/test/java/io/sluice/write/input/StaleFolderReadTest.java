@@ -15,12 +15,14 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Writes whose input reads their own folder of plain files, while another writer changes it. */
+@Tag("slow")
 class StaleFolderReadTest extends TableTest {
   @Test
   void aFolderIsListedAgainAndConflictsByPartition() {

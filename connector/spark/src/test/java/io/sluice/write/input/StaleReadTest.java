@@ -22,11 +22,13 @@ import java.util.List;
 import java.util.Locale;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Writes whose input reads their own target, while another writer changes it. */
+@Tag("slow")
 class StaleReadTest extends TableTest {
   @Override
   protected TestTable tableAt(Path folder) {
@@ -53,6 +55,7 @@ class StaleReadTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void aRewriteFromItselfDoesNotBringBackWhatDeltaDeleted() {
     table.write().append(ids(1, 2).coalesce(1));
     ScriptedLogStore.beforeNextCommit(table, () -> table.sql("DELETE FROM $t WHERE id = 2"));

@@ -21,12 +21,15 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class SharingTest extends TableTest {
   private static final String WHERE = "shared.where";
 
   @Test
+  @Tag("quick")
   void writerColumnComesFirstAndCannotBeForged() {
     table
         .write("shared", "true", "pipeline_name", "sales", "node_name", "east")
@@ -77,6 +80,7 @@ class SharingTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void ownerlessWritesAreRefusedNamingTheWriters() {
     table.writer("east").append(1);
     table.writer("west").append(2);
@@ -135,6 +139,7 @@ class SharingTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void markersBelongToTheirWriter() {
     table.writer("east").txn("a", 0).append(1);
     table.writer("west").txn("a", 0).append(2);
@@ -211,6 +216,7 @@ class SharingTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void concurrentWritersOnALocalDiskNeverFailOneAnother() throws Exception {
     ExecutorService threads = Executors.newFixedThreadPool(4);
     CyclicBarrier start = new CyclicBarrier(4);

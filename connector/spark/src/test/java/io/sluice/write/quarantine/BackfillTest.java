@@ -16,12 +16,14 @@ import java.util.List;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A partial overwrite replaces the rejects of its part, and no others. */
+@Tag("slow")
 class BackfillTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
   private static final String DATED = "expect_or_quarantine.dated";
@@ -150,6 +152,7 @@ class BackfillTest extends TableTest {
   }
 
   @Test
+  @Tag("quick")
   void otherSinksOfOneQuarantineKeepTheirRejects() {
     String[] options = {
       POSITIVE, "id > 0", WHERE, "day = 1", "quarantine.path", table.quarantine().path()

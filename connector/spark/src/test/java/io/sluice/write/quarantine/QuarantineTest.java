@@ -14,15 +14,18 @@ import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
 import java.io.IOException;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class QuarantineTest extends TableTest {
   private static final String POSITIVE = "expect_or_quarantine.positive";
 
   @Test
+  @Tag("quick")
   void rejectKeepsItsColumnsAndNamesEveryRuleItBroke() {
     table
         .write(

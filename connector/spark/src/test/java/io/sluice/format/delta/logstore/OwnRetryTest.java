@@ -10,11 +10,13 @@ import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Path;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A store repeats an upload whose answer it lost, and reports that the file is there already. */
+@Tag("slow")
 class OwnRetryTest extends TableTest {
   @Override
   protected TestTable tableAt(Path folder) {

@@ -11,9 +11,11 @@ import java.nio.file.Files;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A Delta table as the input of a write. */
+@Tag("slow")
 class DeltaInputTest extends TableTest {
   private TestTable source;
 

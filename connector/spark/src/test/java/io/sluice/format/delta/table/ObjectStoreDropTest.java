@@ -34,6 +34,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** A dropping reset on a store that deletes one object at a time, cut short before each delete. */
+@Tag("slow")
 public class ObjectStoreDropTest {
   private static final String STORE = "spark.delta.logStore.bucket.impl";
   private static volatile IORunnable beforeDelete = () -> {};
@@ -99,14 +100,12 @@ public class ObjectStoreDropTest {
   }
 
   @Test
-  @Tag("slow")
   void alsoWithAnOlderCheckpointAndTimesInCommits() throws IOException {
     checkCuts(
         4, 2, Map.of("delta.checkpointInterval", "2", "delta.enableInCommitTimestamps", "true"));
   }
 
   @Test
-  @Tag("slow")
   void alsoAfterManyCommitsWithoutACheckpoint() throws IOException {
     checkCuts(105, 60, Map.of("delta.checkpointInterval", "1000"));
   }
