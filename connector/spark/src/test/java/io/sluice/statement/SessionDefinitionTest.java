@@ -1,5 +1,7 @@
 package io.sluice.statement;
 
+import org.junit.jupiter.api.Tag;
+
 @Tag("slow")
 class SessionDefinitionTest extends DefinitionContract {
   @Override

@@ -1,5 +1,7 @@
 package io.sluice.statement;
 
+import org.junit.jupiter.api.Tag;
+
 @Tag("slow")
 class SessionInsertPlanTest extends InsertPlanTest {
   @Override

@@ -1,6 +1,7 @@
 package io.sluice.write.contract;
 
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 
 /** Kernel refuses a table with a CHECK constraint, so delta-spark commits our files. */
 @Tag("slow")
