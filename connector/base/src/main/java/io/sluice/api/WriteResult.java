@@ -13,7 +13,7 @@ import java.util.stream.Stream;
  * What one write did. Always {@code rowsIn == rowsWritten + rowsQuarantined + rowsDropped}.
  *
  * @param committer {@code kernel} or {@code delta-spark} for a Delta table, {@code files} or {@code
- *     custom} for other sinks; {@code none} when the target needed no commit, as on a replay
+ *     custom} for other sinks; {@code none} when the target needed no commit, as on a repeat
  * @param merge what became of the written rows as change events, added up over the sinks that merge
  */
 public record WriteResult(

@@ -7,7 +7,7 @@ public sealed interface SinkKind {
     return target.format() == Format.DELTA ? new Table() : new Folder();
   }
 
-  /** Whether Kafka or a custom writer stores the rows, so that Sluice cannot skip a replay. */
+  /** Whether Kafka or a custom writer stores the rows, so that Sluice cannot skip a repeat. */
   default boolean isExternal() {
     return this instanceof Topic || this instanceof Custom;
   }

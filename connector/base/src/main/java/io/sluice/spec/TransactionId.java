@@ -1,4 +1,4 @@
 package io.sluice.spec;
 
-/** Delta's {@code txnAppId} and {@code txnVersion}: what makes a repeated write a replay. */
+/** Delta's {@code txnAppId} and {@code txnVersion}: what makes a write idempotent. */
 public record TransactionId(String application, long version) {}

@@ -71,8 +71,8 @@ record PlannedSink(
   }
 
   /**
-   * The sink commits last, so its marker means that all is done. Empty if a rival made this a
-   * replay.
+   * The sink commits last, so its marker means that all is done. Empty if a rival has committed the
+   * same transaction.
    */
   Optional<CommittedBy> commit(CommittedSinks commits) {
     Rejects noted =

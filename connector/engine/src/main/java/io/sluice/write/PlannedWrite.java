@@ -38,24 +38,24 @@ import org.apache.spark.sql.types.StructType;
 public final class PlannedWrite {
   private final SinkRequest request;
   private final List<PlannedSink> parts;
-  private final List<Destination> replayed;
+  private final List<Destination> committed;
   private final AggregateRules aggregates;
   private final Optional<ScratchFiles> forAggregates;
   private final List<StagedOutput> staged;
   private final TaskPlan tasks;
 
-  /** The replayed sinks got their rows in an earlier try. */
+  /** The committed sinks got their rows in an earlier try. */
   PlannedWrite(
       SinkRequest request,
       StructType input,
       List<PlannedSink> parts,
-      List<Destination> replayed,
+      List<Destination> committed,
       Supplier<TargetSpec> staging) {
     SparkSession session = request.session();
     List<Expectation> rules = request.spec().expectations();
     this.request = request;
     this.parts = parts;
-    this.replayed = replayed;
+    this.committed = committed;
     this.aggregates = new AggregateRules(session, request.refusals(), input, rules);
     this.forAggregates =
         Optional.of(aggregates.columns())
@@ -215,7 +215,7 @@ public final class PlannedWrite {
   }
 
   private Stream<SinkSpec> sinks() {
-    return Stream.concat(parts.stream().map(PlannedSink::sink), replayed.stream())
+    return Stream.concat(parts.stream().map(PlannedSink::sink), committed.stream())
         .map(sink -> sink.request().spec());
   }
 }

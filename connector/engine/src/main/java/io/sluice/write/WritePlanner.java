@@ -37,13 +37,14 @@ public final class WritePlanner {
 
   /** Reads each target's log, and refuses a write that may not touch it. Changes nothing. */
   public WritePlanner(SparkSession session, WriteSpec asked) {
-    EffectiveSpec binding = EffectiveSpec.of(session, asked);
+    EffectiveSpec effective = EffectiveSpec.of(session, asked);
     this.session = session;
-    this.spec = binding.spec();
+    this.spec = effective.spec();
     this.destinations =
         spec.sinks().stream()
             .map(
-                sink -> Destination.open(SinkRequest.of(session, sink, binding), this::stagingArea))
+                sink ->
+                    Destination.open(SinkRequest.of(session, sink, effective), this::stagingArea))
             .toList();
     if (destinations.size() > 1) {
       checkApart();
@@ -90,7 +91,7 @@ public final class WritePlanner {
 
   /** Whether an earlier try of this transaction has reached one of the tables or folders. */
   public boolean hasCommittedBefore() {
-    return destinations.stream().anyMatch(Destination::isReplay);
+    return destinations.stream().anyMatch(Destination::isAlreadyCommitted);
   }
 
   /** False for a write that {@link #finishWithoutInput} will finish. */
@@ -98,10 +99,12 @@ public final class WritePlanner {
     return spec.refresh() != Refresh.RESET && !pending().isEmpty();
   }
 
-  /** Finishes a replay, an ignored write or a reset; none of them reads the input. */
+  /** Finishes a write that is already committed, is ignored or resets; none reads the input. */
   public Optional<WriteResult> finishWithoutInput() {
     List<Destination> pending = pending();
-    destinations.stream().filter(Destination::isReplay).forEach(Destination::completeReplay);
+    destinations.stream()
+        .filter(Destination::isAlreadyCommitted)
+        .forEach(Destination::finishEarlierCommit);
     if (pending.isEmpty()) {
       return Optional.of(WriteResult.NOTHING);
     }
@@ -132,7 +135,7 @@ public final class WritePlanner {
         destinations.get(0).request(),
         input,
         parts,
-        destinations.stream().filter(Destination::isReplay).toList(),
+        destinations.stream().filter(Destination::isAlreadyCommitted).toList(),
         this::stagingArea);
   }
 
@@ -160,7 +163,7 @@ public final class WritePlanner {
     if (knownPending == null) {
       knownPending =
           destinations.stream()
-              .filter(sink -> !sink.isReplay() && !sink.isIgnored())
+              .filter(sink -> !sink.isAlreadyCommitted() && !sink.isIgnored())
               .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
               .toList();
     }
@@ -170,7 +173,7 @@ public final class WritePlanner {
   /** What the write's own sink does must not turn into something else for the others. */
   private void checkNothingIsLost(OverwriteScope scope) {
     Destination own = destinations.get(0);
-    if (!own.isReplay()
+    if (!own.isAlreadyCommitted()
         && own.isIgnored()
         && spec().quarantinesRows()
         && spec().quarantine().isPresent()) {

@@ -227,7 +227,7 @@ public final class StreamCheckpoint {
 
   /**
    * A continuous query cuts its epochs anew after a restart, so one that reached the sink cannot be
-   * skipped as a replay. Spark is told instead that it was completed, and goes on from its end.
+   * skipped as a repeat. Spark is told instead that it was completed, and goes on from its end.
    */
   public void catchUpWithContinuous(WritePlanner sink) {
     long epoch = nextBatch();
@@ -235,7 +235,7 @@ public final class StreamCheckpoint {
         .get(log::queryId)
         .filter(query -> hasBatch(sink.destinations().get(0), query, epoch))
         .isPresent()) {
-      sink.destinations().get(0).completeReplay();
+      sink.destinations().get(0).finishEarlierCommit();
       log.complete(session, epoch);
     }
     if (!isInUse()) {
@@ -309,7 +309,7 @@ public final class StreamCheckpoint {
   private static boolean hasBatch(Destination sink, String query, long batch) {
     return WriterTransactions.of(
             sink.owner().id().stream().toList(), Optional.of(new TransactionId(query, batch)))
-        .isReplay(sink.state());
+        .isAlreadyCommitted(sink.state());
   }
 
   /**

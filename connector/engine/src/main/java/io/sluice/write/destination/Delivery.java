@@ -26,6 +26,6 @@ public interface Delivery {
   /** Refuses what the commit would, after whatever rivals have done since the plan. */
   void check();
 
-  /** Commits the rejects and then the sink. Empty if a rival made this write a replay. */
+  /** Commits the rejects and then the sink. Empty if a rival committed this transaction. */
   Optional<CommittedBy> commit(Rejects rejects);
 }

@@ -60,14 +60,15 @@ public sealed interface Destination
   void checkReset();
 
   /**
-   * Clears the sink's rows and markers. Unless that is a replay, the given step runs just before.
+   * Clears the sink's rows and markers. Unless that is already committed, the given step runs just
+   * before.
    */
   CommittedBy reset(Runnable before);
 
   /** An earlier try committed, but may have died before it was through. */
-  default void completeReplay() {}
+  default void finishEarlierCommit() {}
 
-  default boolean isReplay() {
-    return request().markers(owner()).isReplay(state());
+  default boolean isAlreadyCommitted() {
+    return request().markers(owner()).isAlreadyCommitted(state());
   }
 }

@@ -17,7 +17,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * The transaction ids of one writer's resets that found no table, and so no log to record them in.
- * Without them, the replay of such a reset would clear the rows that were written since. Each is an
+ * Without them, a repeat of such a reset would clear the rows that were written since. Each is an
  * empty file in a hidden folder of the table.
  */
 public record EarlyResets(TargetLocation table, WriterTransactions markers) {
@@ -25,7 +25,7 @@ public record EarlyResets(TargetLocation table, WriterTransactions markers) {
   private static final String FOLDER = "_sluice_resets";
 
   /** Whether this transaction, or a later one of its application, was such a reset. */
-  boolean isReplay() {
+  boolean isAlreadyCommitted() {
     if (markers.transaction().isEmpty()) {
       return false;
     }

@@ -154,7 +154,7 @@ final class FolderDestination implements Destination {
     return folder.commit(
         Optional.empty(),
         latest -> {
-          if (markers.isReplay(latest)) {
+          if (markers.isAlreadyCommitted(latest)) {
             return Optional.empty();
           }
           before.run();
@@ -169,7 +169,7 @@ final class FolderDestination implements Destination {
   }
 
   @Override
-  public void completeReplay() {
+  public void finishEarlierCommit() {
     folder.finishLastCommit();
   }
 
@@ -189,7 +189,7 @@ final class FolderDestination implements Destination {
   private Optional<FolderChange> change(
       FolderState latest, FolderFiles staged, OverwriteScope scope, boolean redefines) {
     WriterTransactions markers = request.markers(owner);
-    if (markers.isReplay(latest) || isIgnored(latest)) {
+    if (markers.isAlreadyCommitted(latest) || isIgnored(latest)) {
       return Optional.empty();
     }
     folder.checkLocation(latest);

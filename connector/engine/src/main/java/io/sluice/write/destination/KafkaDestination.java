@@ -20,7 +20,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * A Kafka topic as a sink. Rows are sent once all of them are staged and checked. Kafka keeps no
- * marker, so a replay sends them again.
+ * marker, so a repeated write sends them again.
  */
 final class KafkaDestination extends OutsideDestination {
   private static final Logger LOG = LoggerFactory.getLogger(KafkaDestination.class);

@@ -189,7 +189,8 @@ final class MergeDelivery implements Delivery {
 
   /** Brings the merge up to a snapshot. False if there is nothing to commit, not even rejects. */
   private boolean prepare(DeltaSnapshot snapshot) {
-    if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
+    if (request.markers(plannedOwner).isAlreadyCommitted(snapshot)
+        || request.ignores(snapshot::exists)) {
       return false;
     }
     checkNotEmptySnapshot();

@@ -38,7 +38,7 @@ final class ReadChecks {
   /** A node may give the rows that it computed once to two writers of one shared table. */
   private boolean isFromSameInput(DataChanges commit) {
     Map<String, String> node = request.nodeTags();
-    return request.reads().isCheckpointed()
+    return request.reads().isMaterialized()
         && !node.isEmpty()
         && commit.tags().entrySet().containsAll(node.entrySet());
   }

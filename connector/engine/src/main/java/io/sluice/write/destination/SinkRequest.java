@@ -51,8 +51,8 @@ public record SinkRequest(
         InputReads.NONE);
   }
 
-  public static SinkRequest of(SparkSession session, SinkSpec spec, EffectiveSpec binding) {
-    Purpose purpose = binding.spec().purpose();
+  public static SinkRequest of(SparkSession session, SinkSpec spec, EffectiveSpec effective) {
+    Purpose purpose = effective.spec().purpose();
     return new SinkRequest(
         session,
         spec,
@@ -63,7 +63,7 @@ public record SinkRequest(
                         ? sessionTransaction(session, spec)
                         : Optional.empty()),
         purpose,
-        Optional.ofNullable(binding.snapshots().get(spec.target().path())),
+        Optional.ofNullable(effective.snapshots().get(spec.target().path())),
         InputReads.NONE);
   }
 
@@ -152,7 +152,7 @@ public record SinkRequest(
   }
 
   /**
-   * A transaction id needs a target to be recorded in, or its replay would delete later rows.
+   * A transaction id needs a target to be recorded in, or its repeat would delete later rows.
    * Stored options need one to bind the next write.
    */
   public boolean drops(Owner owner) {

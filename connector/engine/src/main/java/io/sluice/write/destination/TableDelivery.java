@@ -126,7 +126,8 @@ final class TableDelivery implements Delivery {
 
   /** Everything is decided again from the snapshot: rivals may have committed since the plan. */
   Optional<DeltaChange> change(DeltaSnapshot snapshot) {
-    if (request.markers(plannedOwner).isReplay(snapshot) || request.ignores(snapshot::exists)) {
+    if (request.markers(plannedOwner).isAlreadyCommitted(snapshot)
+        || request.ignores(snapshot::exists)) {
       return Optional.empty();
     }
     checkStoredOptions(snapshot);

@@ -28,7 +28,7 @@ record TableReset(SinkRequest request, DeltaTarget target, Owner owner) {
 
   CommittedBy run(Runnable before) {
     if (!target.latest().exists()) {
-      if (!earlyResets().isReplay()) {
+      if (!earlyResets().isAlreadyCommitted()) {
         before.run();
         if (request.drops(owner)) {
           target.finishDrop();
@@ -73,7 +73,9 @@ record TableReset(SinkRequest request, DeltaTarget target, Owner owner) {
 
   private Optional<DeltaChange> change(DeltaSnapshot snapshot) {
     WriterTransactions markers = request.markers(owner);
-    if (!snapshot.exists() || markers.isReplay(snapshot) || earlyResets().isReplay()) {
+    if (!snapshot.exists()
+        || markers.isAlreadyCommitted(snapshot)
+        || earlyResets().isAlreadyCommitted()) {
       return Optional.empty();
     }
     target.checkRemovable(snapshot);

@@ -35,13 +35,13 @@ import org.apache.spark.sql.execution.datasources.v2.FileTable;
  * What a write's input reads of the write's own targets: the read set that its commit must find
  * unchanged. Time travel and a stream's source are not part of it, since no commit changes them.
  *
- * @param isCheckpointed whether the rows were computed earlier, for several writes of one node
+ * @param isMaterialized whether the rows were computed earlier, for several writes of one node
  */
-public record InputReads(List<TableRead> tables, List<FolderRead> folders, boolean isCheckpointed) {
+public record InputReads(List<TableRead> tables, List<FolderRead> folders, boolean isMaterialized) {
   /** Of a blind write. */
   public static final InputReads NONE = new InputReads(List.of(), List.of(), false);
 
-  private static final Map<RDD<?>, InputReads> CHECKPOINTED =
+  private static final Map<RDD<?>, InputReads> MATERIALIZED =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   /** A catalog's table that is not yet replaced by Delta's scan. */
@@ -93,7 +93,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
           session, Plans.frame(session, Plans.of(input)).queryExecution().normalized(), targets);
     }
     for (LogicalPlan leaf : leaves) {
-      InputReads earlier = leaf instanceof LogicalRDD rows ? CHECKPOINTED.get(rows.rdd()) : null;
+      InputReads earlier = leaf instanceof LogicalRDD rows ? MATERIALIZED.get(rows.rdd()) : null;
       if (earlier != null) {
         return earlier;
       }
@@ -101,15 +101,15 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
     return NONE;
   }
 
-  /** Checkpoints a frame so that writes of the result still know what it has read. */
-  public static Dataset<Row> checkpoint(
-      Dataset<Row> input, List<Target> targets, UnaryOperator<Dataset<Row>> checkpoint) {
+  /** Materializes a frame so that writes of the result still know what it has read. */
+  public static Dataset<Row> materialize(
+      Dataset<Row> input, List<Target> targets, UnaryOperator<Dataset<Row>> compute) {
     InputReads reads = of(input, targets);
     if (reads.isEmpty()) {
-      return checkpoint.apply(input);
+      return compute.apply(input);
     }
-    Dataset<Row> rows = checkpoint.apply(Plans.frame(input.sparkSession(), Plans.of(input)));
-    CHECKPOINTED.put(
+    Dataset<Row> rows = compute.apply(Plans.frame(input.sparkSession(), Plans.of(input)));
+    MATERIALIZED.put(
         ((LogicalRDD) Plans.of(rows)).rdd(), new InputReads(reads.tables, reads.folders, true));
     return rows;
   }
@@ -125,7 +125,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
         folders.stream()
             .filter(read -> QualifiedPaths.isSame(read.target(), target.root()))
             .toList(),
-        isCheckpointed);
+        isMaterialized);
   }
 
   public static InputReads of(SparkSession session, LogicalPlan query, List<Target> targets) {

@@ -19,7 +19,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /**
- * One writer's replay markers in one target, kept as Delta transaction ids under a prefix. An
+ * One writer's idempotency markers in one target, kept as Delta transaction ids under a prefix. An
  * unshared target has no prefix, so its markers are the ones that plain Delta writes and honours.
  */
 public record WriterTransactions(String prefix, Optional<TransactionId> transaction) {
@@ -48,7 +48,7 @@ public record WriterTransactions(String prefix, Optional<TransactionId> transact
         .orElse(-1);
   }
 
-  public boolean isReplay(TargetVersion snapshot) {
+  public boolean isAlreadyCommitted(TargetVersion snapshot) {
     return progress(snapshot) >= 0;
   }
 

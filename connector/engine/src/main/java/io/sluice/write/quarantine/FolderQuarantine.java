@@ -209,7 +209,7 @@ final class FolderQuarantine implements Quarantine {
   private Optional<FolderChange> change(FolderState state, FolderFiles staged, boolean replaces) {
     checkOwn(state);
     WriterTransactions markers = markers();
-    boolean isRetry = markers.isReplay(state);
+    boolean isRetry = markers.isAlreadyCommitted(state);
     if (!replaces
         && (isRetry
             ? !state.transaction().equals(markers.name())

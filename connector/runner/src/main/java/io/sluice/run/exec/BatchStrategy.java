@@ -72,7 +72,7 @@ final class BatchStrategy implements NodeStrategy {
       Dataset<Row> rows = context.compute(session, node.writes().get(0));
       kept =
           node.writes().size() > 1
-              ? InputReads.checkpoint(rows, targets(session), BatchStrategy::fixed)
+              ? InputReads.materialize(rows, targets(session), BatchStrategy::fixed)
               : rows;
     }
     return kept;

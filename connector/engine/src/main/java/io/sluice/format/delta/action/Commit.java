@@ -63,7 +63,8 @@ public record Commit(
   }
 
   /**
-   * The end of the name of a marker that is no replay marker, but the version of a merge's state.
+   * The end of the name of a marker that is no idempotency marker, but the version of a merge's
+   * state.
    */
   public static final String MERGE_STATE = "sluice.merge_state";
 

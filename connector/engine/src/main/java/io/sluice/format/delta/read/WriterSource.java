@@ -32,7 +32,7 @@ import scala.collection.Iterator;
  * Delta's stream source, following one writer of a shared table.
  *
  * <p>Delta decides about each commit in one method, both when it plans a batch and when it reads or
- * replays one. Deciding there, from the commit alone, keeps Delta's offsets exact under every rate
+ * repeats one. Deciding there, from the commit alone, keeps Delta's offsets exact under every rate
  * limit and restart.
  */
 final class WriterSource extends DeltaSource {
