@@ -50,7 +50,7 @@ public final class SparkShims {
 
   /** From its leading fields; the others get their defaults. */
   public static CatalogTable catalogTable(Object... fields) {
-    return SparkShims.catalogTable(fields);
+    return Reflective.construct(CatalogTable.class, fields);
   }
 
   /** Adds a batch without a watermark to a stream's commit log. */
