@@ -34,7 +34,7 @@ public final class FolderRead {
   private final StructType partitions;
   private final List<Expression> partitionFilters;
   private final Set<String> files;
-  private final List<Path> globs;
+
   private final Set<Path> matches;
 
   /**
@@ -65,9 +65,8 @@ public final class FolderRead {
                         .allMatch(column -> names.contains(column.name())))
             .toList();
     this.files = listed(index);
-    this.globs = paths.glob().map(List::of).orElseGet(() -> paths.possibleGlobs(target));
-    this.matches = Set.copyOf(paths.glob().isPresent() ? roots() : matchesNow());
-    if (paths.glob().isPresent() && hasNewMatch()) {
+    this.matches = Set.copyOf(paths.glob().isPresent() ? roots() : matchesOf(globs(true)));
+    if (paths.glob().isPresent() && readsMore(globs(true), matches)) {
       throw outdated("files that the input's glob matches have been added");
     }
   }
@@ -85,15 +84,44 @@ public final class FolderRead {
     return Set.copyOf(List.of(index.inputFiles()));
   }
 
-  /** Lists the folder. False if a partition that was read has gained, lost or replaced a file. */
-  public boolean isCurrent() {
-    index.refresh();
-    return listed(index).equals(files) && !hasNewMatch();
+  /**
+   * Before an overwrite. A frame of several files may come from globs, and so lack a file that was
+   * added beside them after the load, which the overwrite would delete unread.
+   */
+  public void checkMissesNoFile(boolean replacesAll) {
+    List<Path> globs = ScanPaths.globsAround(paths.severalFilesIn(target), target, replacesAll);
+    if (readsMore(globs, Set.copyOf(roots()))) {
+      throw Refusals.reading(target.toString())
+          .of(
+              ErrorCode.READ_CONFLICT,
+              "the overwrite's input was loaded from several files or globs, and lacks files that"
+                  + " it could delete",
+              "Load the input again, and repeat the write. To leave those files out on purpose,"
+                  + " load each path by itself and union the frames.");
+    }
   }
 
-  /** Whether the frame would read more of the target if it were loaded again. */
-  private boolean hasNewMatch() {
-    List<Path> added = matchesNow().stream().filter(path -> !matches.contains(path)).toList();
+  /** Lists the folder. False if a partition that was read has gained, lost or replaced a file. */
+  public boolean isCurrent(boolean replacesAll) {
+    index.refresh();
+    return listed(index).equals(files) && !readsMore(globs(replacesAll), matches);
+  }
+
+  /**
+   * Spark does not keep the globs of several paths, so they are guessed. Other partitions count
+   * only for a write that would delete them, or writers of their own would fail one another.
+   */
+  private List<Path> globs(boolean replacesAll) {
+    if (paths.glob().isPresent()) {
+      return List.of(paths.glob().get());
+    }
+    List<Path> given = replacesAll ? paths.severalIn(target) : paths.severalFilesIn(target);
+    return ScanPaths.globsAround(given, target, replacesAll);
+  }
+
+  /** Whether the frame would read more of the target if it were loaded from these globs. */
+  private boolean readsMore(List<Path> globs, Set<Path> known) {
+    List<Path> added = matchesOf(globs).stream().filter(path -> !known.contains(path)).toList();
     if (added.isEmpty()) {
       return false;
     }
@@ -113,7 +141,7 @@ public final class FolderRead {
     }
   }
 
-  private List<Path> matchesNow() {
+  private List<Path> matchesOf(List<Path> globs) {
     List<Path> found = new ArrayList<>();
     for (Path glob : globs) {
       try {

@@ -10,6 +10,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.hadoop.fs.GlobExpander;
 import org.apache.hadoop.fs.GlobPattern;
 import org.apache.hadoop.fs.Path;
@@ -58,17 +60,37 @@ public record ScanPaths(LogicalPlan leaf, FileIndex index) {
         .map(glob -> glob.makeQualified(roots().get(0).toUri(), here));
   }
 
-  /** For a frame of several paths: the widest globs that may have given those inside the folder. */
-  List<Path> possibleGlobs(Path folder) {
+  /** For a frame of several paths: those below the folder, which globs may have given. */
+  List<Path> severalIn(Path folder) {
     if (new CaseInsensitiveStringMap(options()).containsKey("path")) {
       return List.of();
     }
     return roots().stream()
         .filter(root -> QualifiedPaths.isWithin(root, folder))
+        .filter(root -> !QualifiedPaths.namesBelow(folder, root).isEmpty())
+        .toList();
+  }
+
+  /** The same without partitions. A file that has been deleted since the load is one too. */
+  List<Path> severalFilesIn(Path folder) {
+    Set<Path> files =
+        Arrays.stream(index.inputFiles())
+            .map(file -> new Path(URI.create(file)))
+            .collect(Collectors.toSet());
+    return severalIn(folder).stream()
+        .filter(root -> files.contains(root) || !root.getName().contains("="))
+        .toList();
+  }
+
+  /**
+   * Globs for what lies beside some paths: in their own folders, or at their depth in the target.
+   */
+  static List<Path> globsAround(List<Path> paths, Path target, boolean inWholeTarget) {
+    return paths.stream()
         .map(
-            root -> {
-              int depth = QualifiedPaths.namesBelow(folder, root).size();
-              Path base = above(root, root.depth() - depth);
+            path -> {
+              int depth = inWholeTarget ? QualifiedPaths.namesBelow(target, path).size() : 1;
+              Path base = above(path, path.depth() - depth);
               return new Path(Names.literalGlob(base.toString()) + "/*".repeat(depth));
             })
         .distinct()

@@ -83,6 +83,11 @@ final class FolderDestination implements Destination {
     }
     boolean redefines = request.policy(scope, owner) != Redefinition.Policy.EVOLVE;
     checkScope(scope);
+    if (!(scope instanceof OverwriteScope.Append)) {
+      for (FolderRead read : request.reads().folders()) {
+        read.checkMissesNoFile(scope instanceof OverwriteScope.Everything);
+      }
+    }
     FolderFiles staged =
         folder.stage(
             redefines
@@ -193,10 +198,14 @@ final class FolderDestination implements Destination {
       return Optional.empty();
     }
     folder.checkLocation(latest);
+    boolean replacesAll = scope instanceof OverwriteScope.Everything;
     if (request.dependsOnReads(scope, staged)
         && !folder
             .place()
-            .get(() -> request.reads().folders().stream().allMatch(FolderRead::isCurrent))) {
+            .get(
+                () ->
+                    request.reads().folders().stream()
+                        .allMatch(read -> read.isCurrent(replacesAll)))) {
       throw ReadCheck.conflict(
           request.refusals(), "added or removed files that it would read", null);
     }
@@ -208,7 +217,7 @@ final class FolderDestination implements Destination {
     return Optional.of(
         new FolderChange(
             Optional.of(redefines ? staged.definition() : folder.defineWith(latest, staged)),
-            scope instanceof OverwriteScope.Everything ? FolderChange.Removal.EVERYTHING : partly,
+            replacesAll ? FolderChange.Removal.EVERYTHING : partly,
             request.markersToRecord(owner, latest),
             "",
             ""));

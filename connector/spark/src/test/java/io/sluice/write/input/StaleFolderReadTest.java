@@ -86,13 +86,59 @@ class StaleFolderReadTest extends TableTest {
     Runnable copy =
         kind.equals("dynamic")
             ? () -> write.with("partitionOverwriteMode", "dynamic").overwrite(loaded)
-            : () -> write.append(loaded);
+            : kind.equals("several") ? () -> write.overwrite(loaded) : () -> write.append(loaded);
 
     Rival.during(copy, () -> write.append(values("id, p", "(3, 'x')")));
     assertConflict(() -> Rival.during(copy, () -> write.append(values("id, p", "(4, 'c')"))));
 
     assertThat(session().read().parquet(folder.path()).count())
-        .isEqualTo(kind.equals("dynamic") ? 4 : 6);
+        .isEqualTo(Map.of("append", 6, "dynamic", 4, "several", 3).get(kind).longValue());
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"dynamic", "static"})
+  void severalGlobsThatMissedAFileMustBeLoadedAgain(String mode) {
+    TestTable folder = TestTable.local(lake.resolve("files"));
+    TestWrite write = folder.write("format", "parquet").partitionBy("p");
+    TestWrite replace = write.with("partitionOverwriteMode", mode);
+    write.append(values("id, p", "(1, 'a'), (2, 'b')"));
+    Dataset<Row> loaded = partitionsAAndB(folder, "/*.parquet");
+    write.append(values("id, p", "(3, 'a')"));
+
+    folder.refusesAtOnce(
+        ErrorCode.READ_CONFLICT, () -> replace.overwrite(loaded), "Load the input again");
+
+    Dataset<Row> again = Rival.in(partitionsAAndB(folder, "/*.parquet"));
+    assertConflict(
+        () ->
+            Rival.during(
+                () -> replace.overwrite(again), () -> write.append(values("id, p", "(4, 'b')"))));
+    replace.overwrite(partitionsAAndB(folder, "/*.parquet"));
+    assertThat(TestTable.text(session().read().parquet(folder.path())))
+        .containsExactly("1 a", "2 b", "3 a", "4 b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "/*.parquet"})
+  void aWriterOfItsOwnPartitionsIgnoresOthers(String files) {
+    TestTable folder = TestTable.local(lake.resolve("files"));
+    TestWrite write = folder.write("format", "parquet").partitionBy("p");
+    TestWrite replace = write.with("partitionOverwriteMode", "dynamic");
+    write.append(values("id, p", "(1, 'a'), (2, 'b'), (3, 'c')"));
+    Dataset<Row> own = Rival.in(partitionsAAndB(folder, files));
+
+    Rival.during(
+        () -> replace.overwrite(own), () -> write.append(values("id, p", "(4, 'c'), (5, 'd')")));
+
+    assertThat(TestTable.text(session().read().parquet(folder.path())))
+        .containsExactly("1 a", "2 b", "3 c", "4 c", "5 d");
+  }
+
+  private static Dataset<Row> partitionsAAndB(TestTable folder, String files) {
+    return session()
+        .read()
+        .option("basePath", folder.path())
+        .parquet(folder.path() + "/p=a" + files, folder.path() + "/p=b" + files);
   }
 
   @Test
