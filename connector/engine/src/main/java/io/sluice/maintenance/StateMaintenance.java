@@ -5,6 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.merge.StatePruning;
@@ -26,7 +27,7 @@ import java.util.stream.Collectors;
 
 /** Tidies and prunes the CDC state in a table's folder. */
 record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, MaintenanceTally tally) {
-  /** For every writer, since no state that counts is touched. */
+  /** For every writer, since no state that counts is changed. */
   void tidy(DeltaSnapshot snapshot) throws IOException {
     tally.removeAbandoned(
         target.place(),
@@ -40,7 +41,33 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     DeltaSnapshot latest = target.latest();
     for (Map.Entry<String, Optional<String>> writer :
         WriterTransactions.mergeStatesIn(latest).entrySet()) {
-      tally.vacuum(target.place(), stateOf(latest, writer).superseded(before));
+      MergeState state = stateOf(latest, writer);
+      tally.vacuum(target.place(), state.superseded(before));
+      if (state.manifest().isPresent() && !policy.isDryRun()) {
+        flag(state.folder(), latest, writer);
+      }
+    }
+  }
+
+  /** A merge does so only if it changes the table's definition anyway. */
+  @SuppressWarnings("try") // The turn is only held.
+  private void flag(
+      StateFolder folder, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
+    if (folder.isFlaggedIn(read.definition().orElseThrow())) {
+      return;
+    }
+    try (CommitTurn turn = target.takeTurn()) {
+      target.commit(
+          target.latest(),
+          Optional.empty(),
+          latest ->
+              latest.marker(writer.getKey()) >= 0 && !isReplaced(read, latest, writer)
+                  ? Optional.of(
+                      change(
+                          folder.flagged(latest.definition().orElseThrow(), true),
+                          Map.of(),
+                          "flagged"))
+                  : Optional.empty());
     }
   }
 
@@ -79,6 +106,7 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
   @SuppressWarnings("try") // The turn is only held.
   private boolean commit(
       StatePruning pruning, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
+    String marker = writer.getKey();
     boolean mayHaveLanded = false;
     try {
       pruning.writeRows();
@@ -89,9 +117,14 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
                     target.latest(),
                     Optional.empty(),
                     latest ->
-                        Optional.of(latest)
-                            .filter(later -> hasSameState(read, later, writer))
-                            .map(later -> change(pruning, later, writer.getKey())))
+                        latest.marker(marker) == read.marker(marker)
+                                && !isReplaced(read, latest, writer)
+                            ? Optional.of(
+                                change(
+                                    latest.definition().orElseThrow(),
+                                    Map.of(marker, pruning.writeState(latest.version())),
+                                    "pruned"))
+                            : Optional.empty())
                 != CommittedBy.NONE;
       }
       return mayHaveLanded;
@@ -105,12 +138,10 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     }
   }
 
-  private boolean hasSameState(
+  private boolean isReplaced(
       DeltaSnapshot read, DeltaSnapshot later, Map.Entry<String, Optional<String>> writer) {
-    String marker = writer.getKey();
-    return later.tableId().equals(read.tableId())
-        && later.marker(marker) == read.marker(marker)
-        && target
+    return !later.tableId().equals(read.tableId())
+        || target
             .place()
             .get(
                 () ->
@@ -118,17 +149,20 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
                         .rollbacks()
                         .lastOrOverwriteAmong(
                             read.version() + 1, later.version(), writer.getValue()))
-            .isEmpty();
+            .isPresent();
   }
 
-  private static DeltaChange change(StatePruning pruning, DeltaSnapshot snapshot, String marker) {
+  private static DeltaChange change(TableDefinition table, Map<String, Long> markers, String verb) {
     return new DeltaChange(
-        snapshot.definition().orElseThrow(),
+        table,
         Optional.empty(),
-        Map.of(marker, pruning.writeState(snapshot.version())),
+        markers,
         Map.of(),
         new Commit.History(
-            false, Optional.empty(), Optional.of("sluice maintain: pruned CDC state"), Map.of()));
+            false,
+            Optional.empty(),
+            Optional.of("sluice maintain: %s CDC state".formatted(verb)),
+            Map.of()));
   }
 
   private MergeState stateOf(DeltaSnapshot snapshot, Map.Entry<String, Optional<String>> writer) {

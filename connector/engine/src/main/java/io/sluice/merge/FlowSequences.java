@@ -27,6 +27,11 @@ import org.apache.spark.sql.types.StructField;
 record FlowSequences(MergeState state, MergeSpec spec) {
   private static final String UNNAMED = "";
 
+  /**
+   * Before a node that a list of flows has left out. It is not missed, but may still be running.
+   */
+  private static final String UNLISTED = "unlisted:";
+
   /** As the next manifest records them. */
   Map<String, List<String>> with(Optional<String> name) {
     Map<String, List<String>> recorded = state.orderBy();
@@ -42,7 +47,9 @@ record FlowSequences(MergeState state, MergeSpec spec) {
       throw refusal(earlier.toString(), "");
     }
     for (Map.Entry<String, List<String>> flow : recorded.entrySet()) {
-      if (!isKnown && !goesOn(flow.getKey(), flow.getValue(), flows)) {
+      if (!isKnown
+          && !flow.getKey().startsWith(UNLISTED)
+          && !goesOn(flow.getKey(), flow.getValue(), flows)) {
         throw refusal(
             flow.getValue().toString(),
             " If it is a further flow on the same scale, keep %s beside it for its first merge: in"
@@ -53,9 +60,14 @@ record FlowSequences(MergeState state, MergeSpec spec) {
     }
     Map<String, List<String>> next = new TreeMap<>(recorded);
     next.putIfAbsent(node, own.name());
+    next.remove(UNLISTED + node);
     if (!own.flows().isEmpty() && next.values().containsAll(flows.values())) {
-      // No new sequence has come in place of those that are gone.
-      next.keySet().retainAll(flows.keySet());
+      // No new sequence has come in place of those that are gone. Theirs stay known.
+      for (String other : recorded.keySet()) {
+        if (!flows.containsKey(other) && !other.startsWith(UNLISTED)) {
+          next.put(UNLISTED + other, next.remove(other));
+        }
+      }
     }
     return next;
   }

@@ -54,12 +54,14 @@ public final class Merge {
   private final SideFiles editedRows;
   private final long id = StateFolder.newId();
   private final long generation;
+  private final boolean needsRenewal;
   private MergeTask.Sweep sweep = new MergeTask.Sweep(null, false, null);
   private MergeResult result = MergeResult.EMPTY;
   private Optional<FileEdits> edits = Optional.empty();
   private Optional<Manifest> next = Optional.empty();
   private Optional<OwnedFiles> read = Optional.empty();
   private Map<Long, Long> witnesses;
+  private boolean isEdited;
   private long insertedRows;
   private long deletedRows;
 
@@ -71,6 +73,7 @@ public final class Merge {
     this.editedRows =
         new SideFiles(target, state.folder().newStaging(), plan.layout().schema(), 0, null);
     this.witnesses = state.witnesses();
+    this.needsRenewal = state.needsRenewal();
     this.generation = state.manifest().map(Manifest::generation).orElse(0L) + 1;
   }
 
@@ -91,14 +94,13 @@ public final class Merge {
             .map(table -> OwnedFiles.of(plan, owned, table))
             .orElseGet(() -> new OwnedFiles(plan, owned, List.of()));
     read = Optional.of(files);
-    snapshot
-        .filter(table -> !files.files().isEmpty())
-        .flatMap(DeltaSnapshot::definition)
-        .ifPresent(this::checkKeys);
+    if (!files.files().isEmpty()) {
+      snapshot.flatMap(DeltaSnapshot::definition).ifPresent(this::checkKeys);
+    }
     new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
     if (state.isInDoubt()
         && !witnesses.isEmpty()
-        && !RowHashes.agree(witnesses, plan.layout(), files.versions())) {
+        && !RowHashes.read(witnesses, plan.layoutOf(state), files).equals(witnesses)) {
       throw StateLookup.lost(
           target,
           "rows that the last merge wrote have changed",
@@ -113,6 +115,7 @@ public final class Merge {
     runs.compactIfDue();
     List<NewFile> stagedFiles = staged.stream().flatMap(own -> own.files().stream()).toList();
     if (stagedFiles.isEmpty() && !sweep.reachesEveryKey()) {
+      updateHashes(List.of(), files);
       return;
     }
     SideFiles run = runs.newRun();
@@ -130,8 +133,7 @@ public final class Merge {
                 editedRows.plan(),
                 run.plan()));
     result = reports.stream().map(MergeTask.Report::events).reduce(result, MergeResult::plus);
-    witnesses =
-        RowHashes.after(witnesses, reports.stream().map(MergeTask.Report::witnesses).toList());
+
     inserts.written(gather(reports, MergeTask.Report::inserts));
     editedRows.written(gather(reports, MergeTask.Report::edits));
     runs.add(run, gather(reports, MergeTask.Report::state));
@@ -145,6 +147,30 @@ public final class Merge {
                       Set.copyOf(gather(reports, MergeTask.Report::touched)), editedRows.read()),
                   target.rewriteOptions()));
     }
+    updateHashes(reports.stream().map(MergeTask.Report::witnesses).toList(), files);
+  }
+
+  /** Hashes that are carried on must be true of the rows and columns as they are now. */
+  private void updateHashes(List<RowHashes> tasks, OwnedFiles files) {
+    if (!witnesses.isEmpty() && tasks.stream().noneMatch(RowHashes::replacesEarlier)) {
+      // In doubt, they have just been compared with the rows.
+      isEdited = !state.isInDoubt() && state.mayBeEdited();
+      if (isEdited || (changesState() && !plan.layoutOf(state).equals(plan.layout()))) {
+        witnesses = RowHashes.read(witnesses, plan.layout(), files);
+      }
+    }
+    witnesses = RowHashes.after(witnesses, tasks);
+  }
+
+  private boolean changesState() {
+    return insertedRows > 0
+        || edits.isPresent()
+        || sweep.truncatesNow()
+        || (plan.spec().ordering() instanceof MergeSpec.BySnapshot own && own.version().isPresent())
+        || isEdited
+        || needsRenewal
+        || (state.manifest().isPresent() && !plan.orderBy().equals(state.orderBy()))
+        || !runs.runs().equals(state.runs());
   }
 
   public MergeResult result() {
@@ -177,18 +203,9 @@ public final class Merge {
 
   /** Writes the next state's manifest, and gives the id that the commit must record, if any. */
   public Optional<Long> writeState(DeltaSnapshot snapshot) {
-    boolean isNumbered =
-        plan.spec().ordering() instanceof MergeSpec.BySnapshot own && own.version().isPresent();
-    boolean changes =
-        insertedRows > 0
-            || edits.isPresent()
-            || sweep.truncatesNow()
-            || isNumbered
-            || !state.isRecorded()
-            || state.isInDoubt()
-            || (state.manifest().isPresent() && !plan.orderBy().equals(state.orderBy()))
-            || !runs.runs().equals(state.runs());
-    if (read.isEmpty() || !changes || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
+    if (read.isEmpty()
+        || !changesState()
+        || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
       return Optional.empty();
     }
     Manifest manifest =

@@ -140,16 +140,16 @@ public record MergePlan(
 
   /** Where tasks put the keys of a snapshot's rejected rows. */
   public Optional<SideFiles> stageWithheld(StateFolder folder) {
-    return Optional.of(folder)
-        .filter(own -> spec().isSnapshot())
-        .map(
-            own ->
-                new SideFiles(
-                    table.target(),
-                    own.newStaging(),
-                    layout.schema(),
-                    0,
-                    events.withheldProgram(layout, table, offered)));
+    if (!spec().isSnapshot()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new SideFiles(
+            table.target(),
+            folder.newStaging(),
+            layout.schema(),
+            0,
+            events.withheldProgram(layout, table, offered)));
   }
 
   /** The table's columns, as a row of the merge's tasks holds them. */
@@ -184,6 +184,28 @@ public record MergePlan(
                   : ""));
     }
     return columns;
+  }
+
+  /** With the values of a state's last merge, whose input may have had other computed columns. */
+  RowLayout layoutOf(MergeState state) {
+    List<String> stored = List.of(state.columns().orElseThrow().rowSchema().fieldNames());
+    // A column that seems dropped may have been renamed, if only the log had its physical name.
+    boolean lostOne = stored.stream().anyMatch(name -> name.startsWith(StateColumns.DROPPED));
+    Predicate<StructField> mayBeRenamed =
+        column ->
+            lostOne
+                && !Columns.isComputed(column)
+                && Columns.find(layout.values(), column.name()).isPresent();
+    return new RowLayout(
+        layout.keys(),
+        layout.sequenceType(),
+        new StructType(
+            Arrays.stream(table.table().schema().fields())
+                .filter(
+                    mayBeRenamed.or(column -> stored.contains(RowLayout.valueName(column.name()))))
+                .map(TableRows::plain)
+                .sorted(Comparator.comparing(StructField::name, String.CASE_INSENSITIVE_ORDER))
+                .toArray(StructField[]::new)));
   }
 
   /** Of a table's column, in the layout. */

@@ -75,14 +75,18 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
 
   /** The writer's rows in the merge's layout, with their files as a last column. */
   List<Dataset<Row>> versions() {
+    return versions(plan.layout());
+  }
+
+  /** The same with other columns of the table as values. */
+  List<Dataset<Row>> versions(RowLayout layout) {
     List<Column> columns =
-        plan.layout()
-            .select(
-                key -> Expressions.column(key.name()),
-                functions.lit(RowKind.VERSION.code()),
-                plan.interval(plan.spec().startColumn()),
-                plan.interval(plan.spec().endColumn()),
-                value -> Expressions.column(value.name()));
+        layout.select(
+            key -> Expressions.column(key.name()),
+            functions.lit(RowKind.VERSION.code()),
+            plan.interval(plan.spec().startColumn()),
+            plan.interval(plan.spec().endColumn()),
+            value -> Expressions.column(value.name()));
     columns.add(functions.input_file_name().as(FILE));
     return byOwnership(files).entrySet().stream()
         .map(

@@ -30,7 +30,8 @@ import org.jspecify.annotations.Nullable;
  * RESTORE that takes the rows back undoes these first, and an OPTIMIZE leaves them, so they tell
  * the two apart once the log has dropped both.
  *
- * <p>The hashes are stored. They outlast added, renamed and widened columns.
+ * <p>The hashes are stored. They cover the columns of their manifest's schema, and outlast added,
+ * renamed and widened ones.
  */
 final class RowHashes implements Serializable {
   private static final long serialVersionUID = 1L;
@@ -84,8 +85,13 @@ final class RowHashes implements Serializable {
     return next;
   }
 
-  /** Reads all of a writer's rows, which are in the layout. */
-  static boolean agree(Map<Long, Long> witnesses, RowLayout layout, List<Dataset<Row>> table) {
+  /** Whether {@link #after} takes nothing from the earlier hashes. */
+  boolean replacesEarlier() {
+    return !withRows.isEmpty();
+  }
+
+  /** The hashes that the same keys have in the table. Reads all of a writer's rows. */
+  static Map<Long, Long> read(Map<Long, Long> witnesses, RowLayout layout, OwnedFiles files) {
     Set<Long> keys = Set.copyOf(witnesses.keySet());
     InternalRows.Task<HashMap<Long, Long>> search =
         rows -> {
@@ -99,14 +105,14 @@ final class RowHashes implements Serializable {
               });
           return sums;
         };
-    Map<Long, Long> found = new HashMap<>();
+    Map<Long, Long> found = new TreeMap<>();
     keys.forEach(key -> found.put(key, NO_ROWS));
-    for (Dataset<Row> rows : table) {
+    for (Dataset<Row> rows : files.versions(layout)) {
       for (Map<Long, Long> sums : InternalRows.run(rows, search)) {
         sums.forEach((key, sum) -> found.merge(key, sum, Long::sum));
       }
     }
-    return found.equals(witnesses);
+    return found;
   }
 
   /** Flows may list the keys in any order. */

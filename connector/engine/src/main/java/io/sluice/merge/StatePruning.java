@@ -82,8 +82,11 @@ public final class StatePruning {
         .write(
             id,
             new Manifest(
-                // Only a merge can settle a doubt, and a later version would hide it.
-                state.isInDoubt() ? manifest.readVersion() : readVersion,
+                // Only a merge can settle a doubt or hash edited rows; a later version would hide
+                // both.
+                state.isInDoubt() || (state.isRecorded() && state.mayBeEdited())
+                    ? manifest.readVersion()
+                    : readVersion,
                 manifest.generation(),
                 manifest.settings(),
                 manifest.sequenceColumns(),

@@ -232,6 +232,21 @@ class VacuumTest extends MaintenanceTest {
     assertThat(table.rows()).containsExactly("east 1");
   }
 
+  @Test
+  void maintenanceFlagsTheStateThatAMergeDidNot() {
+    merge("east").append(values("id, seq, op", "(1, 5, 'U')"));
+    Map<String, String> before = table.properties();
+    merge("west").append(values("id, seq, op", "(1, 5, 'U')"));
+    assertThat(table.properties()).isEqualTo(before);
+
+    maintain(table, WEEK);
+
+    assertThat(table.properties().entrySet())
+        .filteredOn(property -> property.getKey().startsWith("sluice.has_merge_state"))
+        .extracting(Map.Entry::getValue)
+        .containsExactly("true", "true");
+  }
+
   private TestWrite merge(String writer) {
     return table
         .writer(writer)

@@ -48,6 +48,17 @@ class FlowSequencesTest extends TableTest {
   }
 
   @Test
+  void anOutsideJobIsStillAcceptedAfterAPipelineThatDoesNotListIt() {
+    node("live", "lsn", "live", "lsn").append(event("red", 1));
+    node("b", "version", "live", "lsn").append(event("pink", 9002));
+    node("live", "lsn", "live", "lsn").append(event("green", 3));
+
+    node("b", "version").append(event("blue", 9004));
+
+    assertThat(table.rows("colour")).containsExactly("blue");
+  }
+
+  @Test
   void aFirstVersionStateRefusesAColumnOfTheTableThatWasNotItsSequence() throws IOException {
     TestWrite write = merge(table.write(), "primary_keys", "id", "exclude_columns", "lsn");
     merge(write, "order_by", "lsn").append(event("red", 1));

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * One version of a writer's hidden state, as its JSON file has it.
  *
  * @param readVersion the table's version before the commit that switched to this one
- * @param treatment for each column, how its values combined; stored events are replayed that way
+ * @param treatment for each column, how its values combined; stored events combine that way again
  * @param schema of the runs' files, as Spark's JSON
  * @param truncatedAt in {@code SequenceText}'s form, as the snapshot is
  * @param runs oldest first; for each key, the rows of the highest generation count
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param orderBy the sequence of each node that has merged, and under "" that of writes without a
  *     node; null in version 1 of the format
  * @param tableSchema with the columns' physical names; null if only the table's log has those
- * @param witnesses as {@code Witnesses} keeps them; null in version 1 of the format
+ * @param witnesses as {@code RowHashes} keeps them; null in version 1 of the format
  */
 public record Manifest(
     long readVersion,

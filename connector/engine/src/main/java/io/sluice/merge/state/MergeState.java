@@ -8,6 +8,7 @@ import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.spec.MergeSpec;
 import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ import java.util.Optional;
  * @param id -1 if there is none
  * @param isRecorded whether the table's marker names it; not so after a RESTORE or CLONE
  * @param isInDoubt whether the log has dropped commits after it, which may have been either
+ * @param later the commits after it, in the table where it lies
  * @param table its definition in that version; present with a manifest
  */
 public record MergeState(
@@ -32,14 +34,31 @@ public record MergeState(
     Optional<Manifest> manifest,
     boolean isRecorded,
     boolean isInDoubt,
+    LaterCommits later,
     Optional<TableDefinition> table,
     Refusals refusals) {
   static final long NONE = -1;
 
+  /** Delta cleans its log by whole days. */
+  private static final Duration RENEWAL = Duration.ofDays(1);
+
   /** For a write that starts afresh. */
   public static MergeState none(DeltaTarget target, StateFolder folder) {
+    return none(target, folder, true);
+  }
+
+  static MergeState none(DeltaTarget target, StateFolder folder, boolean isRecorded) {
+    LaterCommits later = new LaterCommits(target, folder.writer(), 0, -1);
     return new MergeState(
-        folder, folder, NONE, Optional.empty(), true, false, Optional.empty(), target.refusals());
+        folder,
+        folder,
+        NONE,
+        Optional.empty(),
+        isRecorded,
+        false,
+        later,
+        Optional.empty(),
+        target.refusals());
   }
 
   /** After a RESTORE or a CLONE, that of the version which the rows came from. */
@@ -75,6 +94,23 @@ public record MergeState(
 
   public Map<Long, Long> witnesses() {
     return manifest.map(Manifest::witnesses).orElse(Map.of());
+  }
+
+  /** Whether its hashes may be outdated by something other than a merge. Reads the log. */
+  public boolean mayBeEdited() {
+    return !witnesses().isEmpty() && (!isRecorded || later.mayEditRows());
+  }
+
+  /**
+   * Whether a merge must write a manifest even if it changes nothing. Having seen that no later
+   * commit is a RESTORE, it must say so before the log drops them.
+   */
+  public boolean needsRenewal() {
+    return !isRecorded
+        || isInDoubt
+        || (later.exist()
+            && ages().lastBefore(Instant.now().minus(RENEWAL))
+                >= manifest.orElseThrow().generation());
   }
 
   /** Otherwise the result would depend on which flow came last. */

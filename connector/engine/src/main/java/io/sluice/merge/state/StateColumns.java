@@ -29,6 +29,9 @@ import org.apache.spark.sql.types.StructType;
  * is known by its physical name, which a rename keeps, and which one that is added again lacks.
  */
 public final class StateColumns {
+  /** Starts the name that {@link #rowSchema} gives to what the table no longer has. */
+  public static final String DROPPED = "_sluice_dropped_";
+
   private static final StructType UNKNOWN = new StructType();
 
   private final Manifest manifest;
@@ -208,7 +211,7 @@ public final class StateColumns {
   }
 
   private static StructField dropped(StructField stored, int position) {
-    return named("_sluice_dropped_" + position, stored.dataType());
+    return named(DROPPED + position, stored.dataType());
   }
 
   private static StructField named(String name, DataType type) {

@@ -96,7 +96,7 @@ public final class StateFolder {
    * moves with a RESTORE or CLONE. It names no version, since each change conflicts with rivals.
    */
   public TableDefinition flagged(TableDefinition table, boolean hasState) {
-    if (table.isEnabled(flag()) == hasState) {
+    if (isFlaggedIn(table) == hasState) {
       return table;
     }
     Map<String, String> properties = new HashMap<>(table.properties());
@@ -113,7 +113,11 @@ public final class StateFolder {
     return new TableDefinition(table.schema(), table.layout(), properties, table.comment());
   }
 
-  String flag() {
+  public boolean isFlaggedIn(TableDefinition table) {
+    return table.isEnabled(flag());
+  }
+
+  private String flag() {
     return FLAG + writer.map(name -> "." + Names.folderFor(name)).orElse("");
   }
 

@@ -83,6 +83,7 @@ public final class StateLookup {
         manifest,
         lineage.isEmpty(),
         version > commit && !log.hasCommit(commit + 1),
+        new LaterCommits(table, folder.writer(), commit + 1, version),
         snapshot.definition(),
         target.refusals());
   }
@@ -141,7 +142,7 @@ public final class StateLookup {
 
   /**
    * Once the log has dropped a RESTORE or CLONE, the table's flag tells of the state that its rows
-   * had. Version 1 of the state set none, so there only files in a source's folder do.
+   * had. Where it has not been set, only files in a source's folder do.
    */
   private void checkHadNoState() throws IOException {
     Set<Path> folders = new HashSet<>();
@@ -164,7 +165,7 @@ public final class StateLookup {
         throw lost("its log no longer says of which version");
       }
     }
-    if (snapshot.definition().orElseThrow().isEnabled(folder.flag())) {
+    if (folder.isFlaggedIn(snapshot.definition().orElseThrow())) {
       note("restored or cloned from a version with CDC state");
       throw lost("its log no longer says from which");
     }
@@ -174,15 +175,7 @@ public final class StateLookup {
     // Even an empty state is worth a commit if it saves the next merge a long search of the log.
     boolean isRecorded =
         snapshot.marker(marker) == MergeState.NONE && snapshot.version() < LONG_LOG;
-    return new MergeState(
-        folder,
-        folder,
-        MergeState.NONE,
-        Optional.empty(),
-        isRecorded,
-        false,
-        Optional.empty(),
-        target.refusals());
+    return MergeState.none(target, folder, isRecorded);
   }
 
   private void note(String step) {

@@ -105,8 +105,8 @@ final class MergeDelivery implements Delivery {
 
   @Override
   public Optional<MergeResult> merged() {
-    return Optional.of(round.merge().result())
-        .filter(result -> mayHaveLanded || result.snapshotSkipped());
+    MergeResult result = round.merge().result();
+    return mayHaveLanded || result.snapshotSkipped() ? Optional.of(result) : Optional.empty();
   }
 
   @Override
@@ -156,7 +156,7 @@ final class MergeDelivery implements Delivery {
               Optional.of(round.table().staged()),
               latest -> {
                 Optional<DeltaChange> change =
-                    Optional.of(latest).filter(this::isValidFor).flatMap(round.table()::change);
+                    isValidFor(latest) ? round.table().change(latest) : Optional.empty();
                 isValid.set(change.isPresent());
                 return change.map(own -> withMerge(own, latest));
               });
@@ -175,11 +175,15 @@ final class MergeDelivery implements Delivery {
 
   private DeltaChange withMerge(DeltaChange change, DeltaSnapshot snapshot) {
     Merge merge = round.merge();
+    TableDefinition after = change.definition();
     Map<String, Long> markers = new HashMap<>(change.markers());
     Optional<Long> state = merge.writeState(snapshot);
     state.ifPresent(id -> markers.put(marker, id));
+    // A change of properties fails plain Delta's running appends, so the flag waits for another.
+    boolean redefines = !snapshot.definition().equals(Optional.of(after));
+    boolean mayFlag = redefines || (startsAfresh() && plannedOwner.id().isEmpty());
     return new DeltaChange(
-        state.isPresent() ? folder.flagged(change.definition(), true) : change.definition(),
+        state.isPresent() && mayFlag ? folder.flagged(after, true) : after,
         change.removal(),
         merge.edits(),
         markers,
@@ -263,9 +267,7 @@ final class MergeDelivery implements Delivery {
         new Merge(plan, state));
   }
 
-  /**
-   * Other writers' commits leave a merge valid, so that they cost it only another try to commit.
-   */
+  /** Other writers' commits leave a merge valid, and cost it only another try to commit. */
   private boolean isValidFor(DeltaSnapshot later) {
     DeltaSnapshot read = round.snapshot();
     return isSame(later)

@@ -3,14 +3,19 @@ package io.sluice.merge.state;
 import static io.sluice.merge.Merges.cdc;
 import static io.sluice.merge.Merges.events;
 import static io.sluice.merge.Merges.expireLog;
+import static io.sluice.testing.TestSpark.session;
 import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.delta.tables.DeltaTable;
 import io.sluice.error.ErrorCode;
+import io.sluice.testing.Rival;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -101,6 +106,82 @@ class StateAfterLogExpiryTest extends TableTest {
 
     assertThat(table.rows("_pipeline_writer", "id", "colour"))
         .containsExactly("east 1 red", "north 2 late", "south 2 late", "west 2 late", "west 9 new");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"", "2 red @5", "2 @6"})
+  void anOutsideEditThatAMergeHasSeenStopsNoLaterOne(String between) throws IOException {
+    cdc(table.write()).append(events("1 red @5, 2 red @5, 3 red @5"));
+    table.sql("UPDATE $t SET colour = 'edited' WHERE id = 1");
+    table.sql("DELETE FROM $t WHERE id = 3");
+    cdc(table.write()).append(events(between));
+    expireLog(table);
+
+    cdc(table.write()).append(events("2 stale @1"));
+
+    assertThat(table.rows())
+        .isEqualTo(between.equals("2 @6") ? List.of("1 edited") : List.of("1 edited", "2 red"));
+  }
+
+  @Test
+  void aMergeThatChangesNothingRenewsAnOldStateOnce() throws IOException {
+    TestWrite write = cdc(table.write());
+    write.append(events("1 red @5"));
+    table.sql("ALTER TABLE $t SET TBLPROPERTIES ('team' = 'a')");
+    write.append(events(""));
+    assertThat(table.commits()).isEqualTo(2);
+    for (String name : table.entries()) {
+      if (name.matches("_sluice_cdc/state/\\d+\\.json")) {
+        Path file = table.folder().resolve(name);
+        Files.writeString(
+            file, Files.readString(file).replaceAll("\"millis\":\\d+", "\"millis\":1"));
+        Files.deleteIfExists(file.resolveSibling("." + file.getFileName() + ".crc"));
+      }
+    }
+
+    write.append(events(""));
+    write.append(events(""));
+
+    assertThat(table.commits()).isEqualTo(3);
+  }
+
+  @Test
+  void mergesMayDifferInSupplyingAGeneratedColumn() throws IOException {
+    DeltaTable.create(session())
+        .location(table.path())
+        .addColumn("id", "INT")
+        .addColumn("colour", "STRING")
+        .addColumn(
+            DeltaTable.columnBuilder(session(), "loud")
+                .dataType("STRING")
+                .generatedAlwaysAs("upper(colour)")
+                .build())
+        .execute();
+    TestWrite write = cdc(table.write());
+    write.append(events("1 red @5, 2 @5").selectExpr("*", "upper(colour) AS loud"));
+    expireLog(table);
+    write.append(events(LATE));
+    expireLog(table);
+
+    write.append(events(LATE).selectExpr("*", "upper(colour) AS loud"));
+
+    assertThat(table.rows()).containsExactly("1 red RED");
+  }
+
+  @Test
+  void aFirstMergeLetsAPlainAppendCommit() {
+    table.write().append(values("id, colour", "(1, 'red')"));
+
+    Rival.during(
+        () ->
+            Rival.in(values("id, colour", "(2, 'blue')"))
+                .write()
+                .format("delta")
+                .mode("append")
+                .save(table.path()),
+        () -> cdc(table.write()).append(events("1 pink @5")));
+
+    assertThat(table.rows()).containsExactly("1 pink", "2 blue");
   }
 
   private static void rewriteFiles(TestTable table) {

@@ -139,20 +139,20 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
             .map(StructField::name)
             .toList();
     Column[] columns = names.stream().map(Expressions::column).toArray(Column[]::new);
-    Optional<Dataset<Row>> changes =
-        Optional.of(rows)
-            .filter(all -> table.hasChangeFeed())
-            .map(
-                before ->
-                    changes(
-                            before.where(edit.isUpdate().or(edit.isDelete())),
-                            columns,
-                            functions.when(edit.isDelete(), "delete").otherwise("update_preimage"))
-                        .union(
-                            changes(
-                                after.where(edit.isUpdate()),
-                                columns,
-                                functions.lit("update_postimage"))));
+    Optional<Dataset<Row>> changes = Optional.empty();
+    if (table.hasChangeFeed()) {
+      changes =
+          Optional.of(
+              changes(
+                      rows.where(edit.isUpdate().or(edit.isDelete())),
+                      columns,
+                      functions.when(edit.isDelete(), "delete").otherwise("update_preimage"))
+                  .union(
+                      changes(
+                          after.where(edit.isUpdate()),
+                          columns,
+                          functions.lit("update_postimage"))));
+    }
     return new FileEdits.Part(
         files,
         isOwned,
