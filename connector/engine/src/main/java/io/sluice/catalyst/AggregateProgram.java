@@ -2,7 +2,6 @@ package io.sluice.catalyst;
 
 import io.sluice.error.Refusals;
 import io.sluice.interop.Scala;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -19,7 +18,6 @@ import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.StructType;
-import scala.runtime.BoxedUnit;
 
 /** Conditions over all rows of a frame, evaluated by Spark. */
 public final class AggregateProgram {
@@ -63,16 +61,9 @@ public final class AggregateProgram {
   }
 
   private static List<Expression> aggregatesOf(LogicalPlan plan) {
-    List<Expression> found = new ArrayList<>();
-    for (Expression column : Scala.list(plan.expressions())) {
-      column.foreach(
-          part -> {
-            if (part instanceof AggregateExpression) {
-              found.add(part);
-            }
-            return BoxedUnit.UNIT;
-          });
-    }
-    return found;
+    return Scala.list(plan.expressions()).stream()
+        .flatMap(column -> Scala.list(column.<Expression>map(part -> part)).stream())
+        .filter(AggregateExpression.class::isInstance)
+        .toList();
   }
 }

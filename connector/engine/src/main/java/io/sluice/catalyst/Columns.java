@@ -4,6 +4,8 @@ import io.sluice.error.Suggestions;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
@@ -26,6 +28,19 @@ public final class Columns {
 
   public static StructType schemaOf(List<StructField> fields) {
     return new StructType(fields.toArray(StructField[]::new));
+  }
+
+  /** The columns of these exact names, in the names' order. */
+  public static StructType select(StructType schema, List<String> names) {
+    return schemaOf(names.stream().map(schema::apply).toList());
+  }
+
+  public static StructType filter(StructType schema, Predicate<StructField> wanted) {
+    return schemaOf(Arrays.stream(schema.fields()).filter(wanted).toList());
+  }
+
+  public static StructType map(StructType schema, UnaryOperator<StructField> change) {
+    return schemaOf(Arrays.stream(schema.fields()).map(change).toList());
   }
 
   public static StructField withType(StructField field, DataType type) {

@@ -86,19 +86,7 @@ public final class Expressions {
 
   /** The present value of an expression that reads no row. */
   public static Expression constant(Expression resolved) {
-    LogicalPlan plan =
-        new Project(
-            Scala.seq(
-                List.of(
-                    (NamedExpression)
-                        new Alias(
-                            resolved,
-                            "value",
-                            NamedExpression.newExprId(),
-                            Scala.seq(List.of()),
-                            Scala.none(),
-                            Scala.seq(List.of())))),
-            new OneRowRelation());
+    LogicalPlan plan = project(resolved, "value", new OneRowRelation());
     Project finished =
         (Project)
             Sessions.classic(SparkSession.active())
@@ -109,6 +97,19 @@ public final class Expressions {
     return new Literal(
         ((Expression) finished.projectList().head()).eval(InternalRow.empty()),
         resolved.dataType());
+  }
+
+  /** Selects one named value, without analysis. */
+  static LogicalPlan project(Expression value, String name, LogicalPlan source) {
+    Alias named =
+        new Alias(
+            value,
+            name,
+            NamedExpression.newExprId(),
+            Scala.seq(List.of()),
+            Scala.none(),
+            Scala.seq(List.of()));
+    return new Project(Scala.seq(List.of(named)), source);
   }
 
   /** Reads text as a value in Spark's internal form, or throws. */

@@ -72,8 +72,7 @@ public final class GuardedCondition {
           Sessions.classic(session)
               .expression(clocks.getOrDefault(name, Expressions.column(name))));
     }
-    this.input =
-        new StructType(used.stream().map(timed.schema()::apply).toArray(StructField[]::new));
+    this.input = Columns.select(timed.schema(), used);
     this.program = new RowCompiler(session, input).condition(overArguments);
     this.deterministic = Plans.of(frame.select(condition)).expressions().head().deterministic();
   }
@@ -111,7 +110,7 @@ public final class GuardedCondition {
     if (part instanceof UnresolvedFunction function) {
       name = function.nameParts().last();
     } else if (part instanceof UnresolvedAttribute keyword
-        && Arrays.stream(schema.fieldNames()).noneMatch(keyword.name()::equalsIgnoreCase)) {
+        && Columns.find(schema, keyword.name()).isEmpty()) {
       name = keyword.name();
     } else if (part.containsPattern(TreePattern.CURRENT_LIKE())) {
       name = part.prettyName();

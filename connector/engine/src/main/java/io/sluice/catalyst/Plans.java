@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -34,6 +35,15 @@ public final class Plans {
 
   public static LogicalPlan of(Dataset<Row> frame) {
     return frame.queryExecution().analyzed();
+  }
+
+  /** Each stage selects from the one before it. */
+  public static Dataset<Row> select(Dataset<Row> rows, List<List<Column>> stages) {
+    Dataset<Row> selected = rows;
+    for (List<Column> stage : stages) {
+      selected = selected.select(stage.toArray(Column[]::new));
+    }
+    return selected;
   }
 
   /** Spark Connect finds the columns of a client's frame by a tag on the node that it made. */
@@ -86,9 +96,8 @@ public final class Plans {
         .findFirst();
   }
 
-  @SuppressWarnings("unchecked")
-  public // Every command keeps its options as text.
-  static Map<String, String> writeOptions(LogicalPlan node) {
+  @SuppressWarnings("unchecked") // Every command keeps its options as text.
+  public static Map<String, String> writeOptions(LogicalPlan node) {
     return field(node, "writeOptions")
         .map(
             options ->

@@ -5,8 +5,6 @@ import io.sluice.interop.Scala;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.BindReferences;
@@ -102,11 +100,7 @@ public final class RowCompiler {
 
   private LogicalPlan analyze(List<List<Column>> stages) {
     try {
-      Dataset<Row> frame = org.apache.spark.sql.classic.Dataset$.MODULE$.ofRows(session, input);
-      for (List<Column> stage : stages) {
-        frame = frame.select(stage.toArray(Column[]::new));
-      }
-      return frame.queryExecution().analyzed();
+      return Plans.of(Plans.select(Plans.frame(session, input), stages));
     } catch (Exception invalid) { // Scala does not declare AnalysisException.
       throw new IllegalArgumentException(Refusals.reason(invalid), invalid);
     } catch (StackOverflowError deep) {

@@ -10,19 +10,16 @@ import java.util.function.Predicate;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.CurrentTimestampLike;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.LocalTimestamp;
-import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
 import org.apache.spark.sql.catalyst.expressions.UserDefinedExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.OneRowRelation;
-import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation$;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
@@ -89,16 +86,8 @@ public final class ScanFilters {
     if (!(part instanceof CurrentTimestampLike || part instanceof LocalTimestamp)) {
       return part;
     }
-    Alias now =
-        new Alias(
-            part,
-            "now",
-            NamedExpression.newExprId(),
-            Scala.seq(List.of()),
-            Scala.none(),
-            Scala.seq(List.of()));
     return SparkShims.scalarSubquery(
-        new Project(Scala.seq(List.of(now)), stubOf(session, new OneRowRelation())));
+        Expressions.project(part, "now", stubOf(session, new OneRowRelation())));
   }
 
   /** A plan that is not optimized has fewer filters at its scans, which errs on the safe side. */

@@ -1,5 +1,6 @@
 package io.sluice.datafile;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.interop.Scala;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -31,7 +32,6 @@ import org.apache.parquet.schema.MessageType;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.ProjectingInternalRow;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetWriteSupport;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -160,10 +160,7 @@ final class ColumnarParquet implements DataFormat.Output {
 
   private static Others othersOf(Shared shared, List<Integer> ordinals) {
     StructType schema =
-        new StructType(
-            ordinals.stream()
-                .map(ordinal -> shared.schema.fields()[ordinal])
-                .toArray(StructField[]::new));
+        Columns.schemaOf(ordinals.stream().map(at -> shared.schema.fields()[at]).toList());
     Configuration own = new Configuration(shared.configuration);
     ParquetWriteSupport.setSchema(schema, own);
     ParquetWriteSupport support = new ParquetWriteSupport();

@@ -158,33 +158,20 @@ public final class DataFormat implements Serializable {
   }
 
   public Opener openInTask() {
-    Configuration configuration = new Configuration(false);
-    settings.forEach(configuration::set);
-    return new Opener(
-        new TaskAttemptContextImpl(configuration, new TaskAttemptID()),
-        factory,
-        schema,
-        isColumnar);
+    return new Opener();
   }
 
   /** Creates one task's files. */
-  public static final class Opener {
+  public final class Opener {
     private final TaskAttemptContext context;
-    private final OutputWriterFactory factory;
-    private final StructType schema;
-
     private final Optional<ColumnarParquet.Shared> columnar;
 
-    private Opener(
-        TaskAttemptContext context,
-        OutputWriterFactory factory,
-        StructType schema,
-        boolean isColumnar) {
-      this.columnar =
+    private Opener() {
+      Configuration configuration = new Configuration(false);
+      settings.forEach(configuration::set);
+      context = new TaskAttemptContextImpl(configuration, new TaskAttemptID());
+      columnar =
           isColumnar ? Optional.of(new ColumnarParquet.Shared(context, schema)) : Optional.empty();
-      this.context = context;
-      this.factory = factory;
-      this.schema = schema;
     }
 
     public Configuration configuration() {

@@ -9,6 +9,7 @@ import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.io.api.Binary;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.PrimitiveType;
+import org.apache.parquet.schema.PrimitiveType.PrimitiveTypeName;
 import org.apache.parquet.schema.Type;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
@@ -109,7 +110,7 @@ final class FlatColumn {
 
   /** Hands over the first values, and forgets them. */
   void drain(ColumnWriter writer, int count) {
-    PrimitiveType.PrimitiveTypeName physical = stored.getPrimitiveTypeName();
+    PrimitiveTypeName physical = stored.getPrimitiveTypeName();
     int start = 0;
     for (int index = 0; index < count; index++) {
       if (isNull[index]) {
@@ -133,16 +134,13 @@ final class FlatColumn {
   }
 
   private static Optional<Kind> kindOf(DataType type, PrimitiveType stored) {
-    PrimitiveType.PrimitiveTypeName physical = stored.getPrimitiveTypeName();
+    PrimitiveTypeName physical = stored.getPrimitiveTypeName();
     if (type instanceof StringType) {
       return Optional.of(Kind.STRING);
     }
     if (type instanceof DecimalType) {
-      return Optional.of(Kind.DECIMAL)
-          .filter(
-              kind ->
-                  physical == PrimitiveType.PrimitiveTypeName.INT32
-                      || physical == PrimitiveType.PrimitiveTypeName.INT64);
+      boolean isWhole = physical == PrimitiveTypeName.INT32 || physical == PrimitiveTypeName.INT64;
+      return isWhole ? Optional.of(Kind.DECIMAL) : Optional.empty();
     }
     if (type.equals(DataTypes.DateType)) {
       return unlessRebased(Kind.INT, "datetime");
@@ -150,7 +148,7 @@ final class FlatColumn {
     if (!type.equals(DataTypes.TimestampType)) {
       return Optional.ofNullable(KINDS.get(type));
     }
-    if (physical == PrimitiveType.PrimitiveTypeName.INT96) {
+    if (physical == PrimitiveTypeName.INT96) {
       return unlessRebased(Kind.INT96, "int96");
     }
     return LogicalTypeAnnotation.timestampType(true, LogicalTypeAnnotation.TimeUnit.MICROS)

@@ -31,9 +31,7 @@ public record PartitionKeys(SparkSession session, TableDefinition target) {
   /** The keys of the partitions that new files fill. */
   public Set<String> of(List<NewFile> files) {
     PartitionValues values = new PartitionValues(session, target);
-    StructType columns =
-        Columns.schemaOf(
-            target.layout().partitionBy().stream().map(target.schema()::apply).toList());
+    StructType columns = Columns.select(target.schema(), target.layout().partitionBy());
     UnaryOperator<InternalRow> key =
         new RowCompiler(session, columns).projection(List.of(List.of(key()))).openProjection(0);
     return files.stream()

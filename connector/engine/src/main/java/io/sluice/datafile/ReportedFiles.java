@@ -6,10 +6,8 @@ import java.util.List;
 public abstract class ReportedFiles implements StagedOutput {
   private List<NewFile> files = List.of();
 
-  public ReportedFiles() {}
-
   @Override
-  public final void written(List<NewFile> byTasks) {
+  public void written(List<NewFile> byTasks) {
     files = List.copyOf(byTasks);
   }
 

@@ -15,8 +15,10 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -57,6 +59,9 @@ public final class ScratchFiles extends ReportedFiles {
         values.add(input.columns().get(index).value());
       }
     }
+    Configuration configuration = place.storage().configuration();
+    Map<String, String> options =
+        ParquetEncryption.forAllColumns(area.fileOptions(), configuration::get);
     String id = UUID.randomUUID().toString();
     this.plan =
         new FilePlan(
@@ -68,13 +73,7 @@ public final class ScratchFiles extends ReportedFiles {
             List.of(),
             List.of(),
             List.of(),
-            DataFormat.checked(
-                session,
-                place.storage().configuration(),
-                area.withFileOptions(
-                    ParquetEncryption.forAllColumns(
-                        area.fileOptions(), place.storage().configuration()::get)),
-                stored),
+            DataFormat.checked(session, configuration, area.withFileOptions(options), stored),
             StatisticsPlan.ROW_COUNT_ONLY,
             0,
             false);

@@ -5,7 +5,6 @@ import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -24,11 +23,9 @@ public record StatisticsPlan(List<Indexed> columns, int stringPrefixLength)
 
   public static StatisticsPlan of(
       SparkSession session, TableDefinition table, StructType row, StructType physical) {
+    List<String> partitionBy = table.layout().partitionBy();
     StructType dataColumns =
-        Columns.schemaOf(
-            Arrays.stream(table.schema().fields())
-                .filter(field -> !table.layout().partitionBy().contains(field.name()))
-                .toList());
+        Columns.filter(table.schema(), field -> !partitionBy.contains(field.name()));
     return new StatisticsPlan(
         select(row, physical, DeltaRules.indexedColumns(table, dataColumns)),
         DeltaRules.stringPrefixLength(session, table));

@@ -2,6 +2,7 @@ package io.sluice.maintenance;
 
 import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.PartitionValues;
+import io.sluice.format.delta.action.LiveFile;
 import io.sluice.format.delta.history.FileFacts;
 import io.sluice.format.delta.history.FileRewrite;
 import io.sluice.format.delta.log.DeltaSnapshot;
@@ -91,22 +92,20 @@ public final class Compaction {
   public List<FileRewrite.Bin> pack(
       List<FileFacts> partition, Function<FileFacts, Optional<Kind>> kindOf) {
     Map<Kind, List<FileFacts>> kinds = new LinkedHashMap<>();
-    partition.forEach(
-        file ->
-            kindOf
-                .apply(file)
-                .ifPresent(
-                    kind -> kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(file)));
+    for (FileFacts file : partition) {
+      kindOf
+          .apply(file)
+          .ifPresent(kind -> kinds.computeIfAbsent(kind, first -> new ArrayList<>()).add(file));
+    }
     List<FileRewrite.Bin> bins = new ArrayList<>();
-    kinds.forEach(
-        (kind, files) ->
-            split(files).stream()
-                .filter(Compaction::isWorthRewriting)
-                .forEach(
-                    bin ->
-                        bins.add(
-                            new FileRewrite.Bin(
-                                bin.stream().map(FileFacts::file).toList(), kind.tags()))));
+    for (Map.Entry<Kind, List<FileFacts>> kind : kinds.entrySet()) {
+      for (List<FileFacts> bin : split(kind.getValue())) {
+        if (isWorthRewriting(bin)) {
+          List<LiveFile> files = bin.stream().map(FileFacts::file).toList();
+          bins.add(new FileRewrite.Bin(files, kind.getKey().tags()));
+        }
+      }
+    }
     return bins;
   }
 

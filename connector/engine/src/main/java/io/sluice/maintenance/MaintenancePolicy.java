@@ -33,12 +33,11 @@ public record MaintenancePolicy(
 
   /** The table's own retention, if this policy's is under it without leave. */
   Optional<Duration> brokenLimitOf(TableDefinition table) {
-    return retention
-        .filter(asked -> !allowsShortRetention)
-        .flatMap(
-            asked ->
-                Optional.of(FileHistory.retentionOf(table))
-                    .filter(limit -> asked.compareTo(limit) < 0));
+    if (retention.isEmpty() || allowsShortRetention) {
+      return Optional.empty();
+    }
+    Duration limit = FileHistory.retentionOf(table);
+    return retention.get().compareTo(limit) < 0 ? Optional.of(limit) : Optional.empty();
   }
 
   Instant removedBefore(TableDefinition table) {

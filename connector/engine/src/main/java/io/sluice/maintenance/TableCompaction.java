@@ -98,13 +98,10 @@ final class TableCompaction {
   /** A write that is retried, or still committing, finds its rejects by their files' tags. */
   private boolean mayBeLookedFor(FileFacts facts) {
     String transaction = facts.file().tags().get(TableRejects.TRANSACTION_TAG);
-    return transaction != null
-        ? lastTransactions.contains(transaction)
-        : facts
-            .modified()
-            .isAfter(
-                policy
-                    .now()
-                    .minus(Collections.min(List.of(LONGEST_COMMIT, policy.abandonedAfter()))));
+    if (transaction != null) {
+      return lastTransactions.contains(transaction);
+    }
+    Duration wait = Collections.min(List.of(LONGEST_COMMIT, policy.abandonedAfter()));
+    return facts.modified().isAfter(policy.now().minus(wait));
   }
 }

@@ -72,7 +72,7 @@ public final class Vacuum {
       Instant removedBefore, Instant abandonedBefore, Supplier<List<StreamPosition>> streams)
       throws IOException {
     Map<String, FileStatus> files = new TreeMap<>();
-    list(Folders.list(storage.files(), storage.root()), "", files);
+    list(storage.list(storage.root()), "", files);
     Map<String, FileStatus> unused = new TreeMap<>();
     FileHistory history = new FileHistory(target.log(), files.keySet());
     history.unusedBy(snapshot).forEach(path -> unused.put(path, files.get(path)));
@@ -123,15 +123,11 @@ public final class Vacuum {
     // No snapshot has its change files, nor those that a later commit has removed already.
     unused.retainAll(
         Set.copyOf(target.place().get(() -> history.unnamedAfter(snapshot.version()))));
-    return target
-        .place()
-        .get(
-            () ->
-                UnusedFiles.of(
-                    storage,
-                    abandoned.entries().stream()
-                        .filter(file -> unused.contains(file.getPath().getName()))
-                        .toList()));
+    List<FileStatus> files =
+        abandoned.entries().stream()
+            .filter(file -> unused.contains(file.getPath().getName()))
+            .toList();
+    return target.place().get(() -> UnusedFiles.of(storage, files));
   }
 
   /** Only those of deleted files: any other empty folder may be about to get a write's first. */
@@ -148,15 +144,7 @@ public final class Vacuum {
             .collect(Collectors.toSet());
     Pattern folders = TableFolder.dataFolders(snapshot.definition().orElseThrow());
     return unnamed.entrySet().stream()
-        .filter(
-            entry ->
-                folders
-                    .matcher(
-                        entry
-                            .getKey()
-                            .replaceFirst("^" + CHANGE_DATA + "/", "")
-                            .replaceFirst("[^/]*$", ""))
-                    .matches())
+        .filter(entry -> folders.matcher(dataFolderOf(entry.getKey())).matches())
         .map(Map.Entry::getValue)
         .filter(file -> isOlder(file, before) && idsIn(file).noneMatch(alive::contains))
         // Any other name is that of a file which somebody has put there.
@@ -172,7 +160,7 @@ public final class Vacuum {
         continue;
       }
       if (entry.isDirectory()) {
-        List<FileStatus> inside = Folders.list(storage.files(), entry.getPath());
+        List<FileStatus> inside = storage.list(entry.getPath());
         if (inside.stream().noneMatch(Vacuum::marksAnotherTarget)) {
           list(inside, prefix + name + "/", found);
         }
@@ -180,6 +168,11 @@ public final class Vacuum {
         found.put(prefix + name, entry);
       }
     }
+  }
+
+  /** Change files lie in the same folders as data files, one level down. */
+  private static String dataFolderOf(String path) {
+    return path.replaceFirst("^" + CHANGE_DATA + "/", "").replaceFirst("[^/]*$", "");
   }
 
   private static boolean marksAnotherTarget(FileStatus entry) {

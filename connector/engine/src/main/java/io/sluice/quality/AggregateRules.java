@@ -88,14 +88,11 @@ public final class AggregateRules {
                 .formatted(rule.name(), rule.sql(), rowCount, why),
             "Nothing was committed. Correct the input, or give the rule the action warn.");
       }
-      fault.ifPresent(
-          why -> LOG.warn("Rule '{}' (warn) of {} failed", rule.name(), refusals.target()));
-      results.add(
-          new ExpectationResult(
-              rule.name(),
-              rule.action().label(),
-              fault.isEmpty() ? 1 : 0,
-              fault.isEmpty() ? 0 : 1));
+      if (fault.isPresent()) {
+        LOG.warn("Rule '{}' (warn) of {} failed", rule.name(), refusals.target());
+      }
+      int failed = fault.isPresent() ? 1 : 0;
+      results.add(new ExpectationResult(rule.name(), rule.action().label(), 1 - failed, failed));
     }
     return results;
   }
@@ -120,7 +117,8 @@ public final class AggregateRules {
         throw failure;
       }
       if (conditions.size() == 1) {
-        return List.of(Optional.of(Expressions.describe(failure)).filter(error -> rowCount > 0));
+        return List.of(
+            rowCount > 0 ? Optional.of(Expressions.describe(failure)) : Optional.empty());
       }
       return conditions.stream()
           .map(condition -> faults(rows, List.of(condition), rowCount).get(0))

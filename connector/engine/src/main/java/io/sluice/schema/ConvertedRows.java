@@ -4,6 +4,7 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Conversions;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.GuardedCondition;
+import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.name.Names;
@@ -70,11 +71,7 @@ public final class ConvertedRows {
 
   /** The wanted columns of those rejects that satisfy the condition. */
   public Dataset<Row> select(Dataset<Row> rejects, Column condition) {
-    Dataset<Row> rows = rejects.where(satisfy(condition));
-    for (List<Column> stage : stages) {
-      rows = rows.select(stage.toArray(Column[]::new));
-    }
-    return rows;
+    return Plans.select(rejects.where(satisfy(condition)), stages);
   }
 
   private List<StructField> withInputsOfGenerated(List<String> wanted) {
@@ -112,9 +109,7 @@ public final class ConvertedRows {
       return functions.coalesce(
           sources.stream().map(source -> converted(source, field)).toArray(Column[]::new));
     }
-    return field.metadata().contains(Columns.DEFAULT)
-        ? RowShape.computed(session, field, Columns.DEFAULT)
-        : Conversions.nullOf(field.dataType());
+    return RowShape.defaultOf(session, field);
   }
 
   private Column converted(StructField source, StructField field) {

@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.when;
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Conversions;
 import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.catalyst.RowProgram;
 import io.sluice.error.ErrorCode;
@@ -114,28 +115,26 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
   }
 
   public Dataset<Row> apply(Dataset<Row> rows) {
-    Dataset<Row> shaped = rows;
-    for (List<Column> stage : stages) {
-      shaped = shaped.select(stage.toArray(Column[]::new));
-    }
-    return shaped;
+    return Plans.select(rows, stages);
   }
 
   private static Column value(SparkSession session, TargetInput input, StructField field) {
-    return input
-        .find(field.name())
-        .map(
-            source ->
-                Conversions.convert(
-                    source.value(),
-                    source.field().dataType(),
-                    field.dataType(),
-                    Columns.path("", field.name())))
-        .orElseGet(
-            () ->
-                field.metadata().contains(Columns.DEFAULT)
-                    ? computed(session, field, Columns.DEFAULT)
-                    : Conversions.nullOf(field.dataType()));
+    TargetInput.Source source = input.find(field.name()).orElse(null);
+    if (source == null) {
+      return defaultOf(session, field);
+    }
+    return Conversions.convert(
+        source.value(),
+        source.field().dataType(),
+        field.dataType(),
+        Columns.path("", field.name()));
+  }
+
+  /** The value of a column that the input lacks. */
+  static Column defaultOf(SparkSession session, StructField field) {
+    return field.metadata().contains(Columns.DEFAULT)
+        ? computed(session, field, Columns.DEFAULT)
+        : Conversions.nullOf(field.dataType());
   }
 
   /** Delta reads an empty partition value as NULL, so constraints must see it as NULL too. */

@@ -8,7 +8,6 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.name.Names;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -22,18 +21,13 @@ import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Fits an input's columns into a schema, adding the new ones and refusing what would lose data. */
-public final class SchemaMerger {
-  private final Refusals refusals;
-  private final boolean addsColumns;
-  private final Predicate<StructField> checksValues;
-
-  /** For the top-level columns that it picks, a lossy type is accepted and each value checked. */
-  public SchemaMerger(Refusals refusals, boolean addsColumns, Predicate<StructField> checksValues) {
-    this.refusals = refusals;
-    this.addsColumns = addsColumns;
-    this.checksValues = checksValues;
-  }
+/**
+ * Fits an input's columns into a schema, adding the new ones and refusing what would lose data.
+ *
+ * @param checksValues picks the top-level columns that accept a lossy type, and check each value
+ */
+public record SchemaMerger(
+    Refusals refusals, boolean addsColumns, Predicate<StructField> checksValues) {
 
   /** An input's field as a new column: nullable, and without another table's metadata. */
   public static StructField asNewColumn(StructField field) {
@@ -43,7 +37,7 @@ public final class SchemaMerger {
   }
 
   public static StructType asNewSchema(StructType schema) {
-    return Columns.schemaOf(Arrays.stream(schema.fields()).map(SchemaMerger::asNewColumn).toList());
+    return Columns.map(schema, SchemaMerger::asNewColumn);
   }
 
   public StructType merge(StructType table, StructType input) {
@@ -70,13 +64,11 @@ public final class SchemaMerger {
       Optional<StructField> offered = Columns.find(input, field.name());
       checkPresence(field, offered.isPresent(), path);
       boolean lenient = parent.isEmpty() ? checksValues.test(field) : checked;
-      merged.add(
-          offered
-              .map(
-                  own ->
-                      Columns.withType(
-                          field, mergeTypes(field.dataType(), own.dataType(), path, lenient)))
-              .orElse(field));
+      DataType type =
+          offered.isEmpty()
+              ? field.dataType()
+              : mergeTypes(field.dataType(), offered.get().dataType(), path, lenient);
+      merged.add(Columns.withType(field, type));
     }
     for (StructField field : input.fields()) {
       if (Columns.find(table, field.name()).isEmpty()) {

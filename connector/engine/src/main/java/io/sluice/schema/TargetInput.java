@@ -38,55 +38,44 @@ public record TargetInput(StructType rowSchema, List<Source> columns, boolean is
 
   /** Replaces a column of the same name, so that the input cannot forge it. */
   public TargetInput with(StructField field, Column value) {
-    return new TargetInput(
-        rowSchema,
+    return offering(
         Stream.concat(
-                columns.stream()
-                    .filter(column -> !column.field().name().equalsIgnoreCase(field.name())),
-                Stream.of(new Source(field, value)))
-            .toList(),
-        false);
+            columns.stream()
+                .filter(column -> !column.field().name().equalsIgnoreCase(field.name())),
+            Stream.of(new Source(field, value))));
   }
 
   /** Offers each column in the type that a table has for it, where that loses nothing. */
   public TargetInput widenedTo(StructType table) {
-    return new TargetInput(
-        rowSchema,
-        columns.stream()
-            .map(
-                column -> {
-                  DataType own = column.field().dataType();
-                  return Columns.find(table, column.field().name())
-                      .map(StructField::dataType)
-                      .filter(
-                          wider -> Conversions.isLossless(own, wider) || isShortDecimal(own, wider))
-                      .map(
-                          wider ->
-                              new Source(
-                                  widened(column.field(), wider.asNullable()),
-                                  column.value().cast(wider.asNullable())))
-                      .orElse(column);
-                })
-            .toList(),
-        false);
+    return offering(columns.stream().map(column -> widened(column, table)));
   }
 
-  /** A replay must judge the values in the type that the rules saw. */
-  private static StructField widened(StructField field, DataType wider) {
-    return Columns.sameShape(field.dataType(), wider)
-        ? Columns.withType(field, wider)
-        : Columns.marked(
-            Columns.withType(field, wider), Names.INPUT_TYPE, field.dataType().asNullable().json());
+  private static Source widened(Source column, StructType table) {
+    DataType own = column.field().dataType();
+    DataType stored =
+        Columns.find(table, column.field().name()).map(StructField::dataType).orElse(null);
+    if (stored == null || !(Conversions.isLossless(own, stored) || isShortDecimal(own, stored))) {
+      return column;
+    }
+    DataType wider = stored.asNullable();
+    StructField field = Columns.withType(column.field(), wider);
+    if (!Columns.sameShape(own, wider)) {
+      // A replay must judge the values in the type that the rules saw.
+      field = Columns.marked(field, Names.INPUT_TYPE, own.asNullable().json());
+    }
+    return new Source(field, column.value().cast(wider));
   }
 
   /** Without the other columns. */
   public TargetInput only(Set<String> names) {
-    return new TargetInput(
-        rowSchema,
+    return offering(
         columns.stream()
-            .filter(column -> names.stream().anyMatch(column.field().name()::equalsIgnoreCase))
-            .toList(),
-        false);
+            .filter(column -> names.stream().anyMatch(column.field().name()::equalsIgnoreCase)));
+  }
+
+  /** Other columns, from the same rows. */
+  public TargetInput offering(Stream<Source> others) {
+    return new TargetInput(rowSchema, others.toList(), false);
   }
 
   public StructType schema() {

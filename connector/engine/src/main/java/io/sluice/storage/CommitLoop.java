@@ -20,11 +20,7 @@ public final class CommitLoop {
       }
       // Random, so that writers in other processes fall out of step.
       long pause = ThreadLocalRandom.current().nextLong(Math.min(10L * number, 250));
-      place.get(
-          () -> {
-            Thread.sleep(pause);
-            return pause;
-          });
+      place.run(() -> Thread.sleep(pause));
     }
     throw place
         .refusals()

@@ -1,6 +1,5 @@
 package io.sluice.storage;
 
-import io.sluice.filesystem.Folders;
 import java.io.IOException;
 import java.nio.file.DirectoryNotEmptyException;
 import java.nio.file.Files;
@@ -28,7 +27,7 @@ public record EmptyFolders(Storage storage) {
   /** The folder, and those directly in it. */
   public void deleteWithChildren(Path folder) throws IOException {
     if (storage.isLocal()) {
-      for (FileStatus entry : Folders.list(storage.files(), folder)) {
+      for (FileStatus entry : storage.list(folder)) {
         if (entry.isDirectory()) {
           deleteIfEmpty(entry.getPath());
         }
@@ -57,7 +56,7 @@ public record EmptyFolders(Storage storage) {
   }
 
   private void deleteIn(Path folder, Predicate<String> removable) throws IOException {
-    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+    for (FileStatus entry : storage.list(folder)) {
       if (entry.isDirectory() && removable.test(entry.getPath().getName())) {
         deleteIn(entry.getPath(), removable);
         deleteIfEmpty(entry.getPath());

@@ -19,7 +19,7 @@ record FileReplacement(Storage storage, Path file) {
   /** A rival that replaces it at the same time may take either file away, so this tries again. */
   void write(String line) throws IOException {
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      if (storage.files().exists(successorOf(file))) {
+      if (storage.exists(successorOf(file))) {
         finish(); // That of a writer that died.
       }
       if (storage.create(successorOf(file), line) && finish()) {

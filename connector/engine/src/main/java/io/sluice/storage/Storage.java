@@ -1,6 +1,7 @@
 package io.sluice.storage;
 
 import io.sluice.catalyst.Sessions;
+import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.LocalDisk;
 import io.sluice.format.delta.logstore.ConditionalS3LogStore;
 import io.sluice.format.delta.logstore.HardLinkLogStore;
@@ -11,6 +12,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -19,6 +21,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.FSError;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -71,6 +74,15 @@ public final class Storage {
     if (!isLocal() && LogStores.chosenFor(session, root) instanceof ConditionalS3LogStore store) {
       store.checkServer(files, root);
     }
+  }
+
+  public boolean exists(Path path) throws IOException {
+    return files.exists(path);
+  }
+
+  /** A folder that is missing is empty. */
+  public List<FileStatus> list(Path folder) throws IOException {
+    return Folders.list(files, folder);
   }
 
   /** A file's first line; empty if it is missing. */
@@ -138,6 +150,13 @@ public final class Storage {
   public void delete(Path path) throws IOException {
     if (!files.delete(path, true) && files.exists(path)) {
       throw new IOException("Could not delete " + path.getName());
+    }
+  }
+
+  /** It looks first and deletes after; on a local disk {@link EmptyFolders} needs no look. */
+  public void deleteIfEmpty(Path folder) throws IOException {
+    if (list(folder).isEmpty()) {
+      files.delete(folder, false);
     }
   }
 

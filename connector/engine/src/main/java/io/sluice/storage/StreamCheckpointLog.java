@@ -1,6 +1,5 @@
 package io.sluice.storage;
 
-import io.sluice.filesystem.Folders;
 import io.sluice.shim.SparkShims;
 import io.sluice.stored.Json;
 import io.sluice.stored.StoredFormat;
@@ -56,7 +55,7 @@ public record StreamCheckpointLog(Storage storage) {
    * has left its draft. That batch has not begun, so the draft means nothing.
    */
   public void forgetFirstDrafts() throws IOException {
-    for (FileStatus entry : Folders.list(storage.files(), offsets())) {
+    for (FileStatus entry : storage.list(offsets())) {
       if (entry.getPath().getName().matches("\\.\\.?0\\..+\\.tmp(\\.crc)?")) {
         storage.delete(entry.getPath());
       }
@@ -69,7 +68,7 @@ public record StreamCheckpointLog(Storage storage) {
   }
 
   private void checkSources(Path folder) throws IOException {
-    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+    for (FileStatus entry : storage.list(folder)) {
       if (entry.isDirectory()) {
         checkSources(entry.getPath());
       } else if (entry.getPath().getName().endsWith(".json")) {
@@ -87,7 +86,7 @@ public record StreamCheckpointLog(Storage storage) {
   }
 
   private LongStream batchesIn(Path log) throws IOException {
-    return Folders.list(storage.files(), log).stream()
+    return storage.list(log).stream()
         .map(entry -> entry.getPath().getName())
         .filter(name -> name.matches("\\d{1,18}"))
         .mapToLong(Long::parseLong);

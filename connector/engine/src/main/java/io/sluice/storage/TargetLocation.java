@@ -2,8 +2,10 @@ package io.sluice.storage;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import java.io.IOException;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FSError;
@@ -22,7 +24,7 @@ public final class TargetLocation {
 
   /** Work on storage. */
   public interface Action {
-    void run() throws IOException;
+    void run() throws IOException, InterruptedException;
   }
 
   public TargetLocation(SparkSession session, TargetSpec spec) {
@@ -32,6 +34,13 @@ public final class TargetLocation {
     } catch (IOException | RuntimeException unusable) {
       throw spec.refusals().ofStorage(unusable);
     }
+  }
+
+  /**
+   * As in Spark, a stream's checkpoint is reached with the session's file system settings alone.
+   */
+  public static TargetLocation ofCheckpoint(SparkSession session, String path) {
+    return new TargetLocation(session, TargetSpec.at(path, Format.PARQUET, Map.of()));
   }
 
   public Storage storage() {
@@ -44,6 +53,10 @@ public final class TargetLocation {
 
   public Refusals refusals() {
     return spec.refusals();
+  }
+
+  public boolean exists(Path path) {
+    return get(() -> storage.exists(path));
   }
 
   /** Whether the other folder is this one, or somewhere inside it. */

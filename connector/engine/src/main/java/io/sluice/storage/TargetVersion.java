@@ -7,7 +7,9 @@ public interface TargetVersion {
   boolean exists();
 
   /** The last version recorded for a transaction id; -1 if there is none. */
-  long marker(String id);
+  default long marker(String id) {
+    return markers().getOrDefault(id, -1L);
+  }
 
   Map<String, Long> markers();
 }

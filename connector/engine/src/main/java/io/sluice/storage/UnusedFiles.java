@@ -1,6 +1,5 @@
 package io.sluice.storage;
 
-import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.Parallel;
 import java.io.IOException;
 import java.time.Instant;
@@ -51,7 +50,7 @@ public record UnusedFiles(List<FileStatus> entries, long files, long bytes) {
   public static List<FileStatus> stagingFolders(Storage storage, Path parent, String prefix)
       throws IOException {
     Pattern name = Pattern.compile(Pattern.quote(prefix) + ID);
-    return Folders.list(storage.files(), parent).stream()
+    return storage.list(parent).stream()
         .filter(entry -> entry.isDirectory() && name.matcher(entry.getPath().getName()).matches())
         .toList();
   }
@@ -69,7 +68,7 @@ public record UnusedFiles(List<FileStatus> entries, long files, long bytes) {
       return List.of(entry);
     }
     List<FileStatus> files = new ArrayList<>();
-    for (FileStatus child : Folders.list(storage.files(), entry.getPath())) {
+    for (FileStatus child : storage.list(entry.getPath())) {
       files.addAll(filesIn(storage, child));
     }
     return files;

@@ -10,7 +10,6 @@ import io.sluice.storage.StreamCheckpointLog;
 import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import io.sluice.write.ownership.WriterTransactions;
-import java.util.Map;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 
@@ -38,8 +37,7 @@ public final class FormatChecks {
   public static void ofCheckpoint(SparkSession session, String location) {
     only(
         () -> {
-          TargetLocation place =
-              new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+          TargetLocation place = TargetLocation.ofCheckpoint(session, location);
           place.run(new StreamCheckpointLog(place.storage())::checkFormats);
         });
   }
@@ -47,7 +45,7 @@ public final class FormatChecks {
   public static void ofMergeStates(DeltaTarget table, DeltaSnapshot snapshot) {
     // Finding the markers takes a pass over the whole log.
     Path folder = new Path(table.root(), DeltaTarget.MERGE_STATE);
-    if (table.place().get(() -> table.place().storage().files().exists(folder))) {
+    if (table.place().exists(folder)) {
       WriterTransactions.mergeStatesIn(snapshot)
           .forEach(
               (marker, writer) ->

@@ -28,18 +28,16 @@ public final class Ownership {
 
   /** An input column of the writer column's name is replaced, as in a write. */
   public Dataset<Row> mark(Dataset<Row> rows) {
-    return owner
-        .column()
-        .map(
-            name ->
-                rows.select(
-                    Stream.concat(
-                            Stream.of(functions.lit(owner.id().orElseThrow()).as(name)),
-                            Arrays.stream(rows.columns())
-                                .filter(column -> !column.equalsIgnoreCase(name))
-                                .map(Expressions::column))
-                        .toArray(Column[]::new)))
-        .orElse(rows);
+    if (owner.column().isEmpty()) {
+      return rows;
+    }
+    String name = owner.column().get();
+    Column writer = functions.lit(owner.id().orElseThrow()).as(name);
+    Stream<Column> others =
+        Arrays.stream(rows.columns())
+            .filter(column -> !column.equalsIgnoreCase(name))
+            .map(Expressions::column);
+    return rows.select(Stream.concat(Stream.of(writer), others).toArray(Column[]::new));
   }
 
   public Dataset<Row> filter(Dataset<Row> rows) {

@@ -90,7 +90,9 @@ record PlannedSink(
           }
         };
     Optional<CommittedBy> committer = commits.during(sink, () -> commitOrTakeBack(noted, commits));
-    committer.filter(by -> by != CommittedBy.NONE).ifPresent(by -> commits.ofSink(sink));
+    if (committer.orElse(CommittedBy.NONE) != CommittedBy.NONE) {
+      commits.ofSink(sink);
+    }
     if (committer.isPresent()
         && sink instanceof TableDestination
         && sink.request().spec().refresh() == Refresh.FULL) {

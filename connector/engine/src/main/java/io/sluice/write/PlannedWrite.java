@@ -25,12 +25,15 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
@@ -57,12 +60,12 @@ public final class PlannedWrite {
     this.parts = parts;
     this.committed = committed;
     this.aggregates = new AggregateRules(session, request.refusals(), input, rules);
+    Set<String> judged = aggregates.columns();
     this.forAggregates =
-        Optional.of(aggregates.columns())
-            .filter(columns -> !columns.isEmpty())
-            .map(
-                columns ->
-                    new ScratchFiles(session, staging.get(), TargetInput.of(input).only(columns)));
+        judged.isEmpty()
+            ? Optional.empty()
+            : Optional.of(
+                new ScratchFiles(session, staging.get(), TargetInput.of(input).only(judged)));
     Map<StagedOutput, TaskPlan.Rows> outlets = new LinkedHashMap<>();
     parts.forEach(part -> outlets.putAll(part.outlets()));
     forAggregates.ifPresent(files -> outlets.put(files, TaskPlan.Rows.ALL));
@@ -152,16 +155,12 @@ public final class PlannedWrite {
     // Spark makes empty batches by itself, and a stream could never get past one that failed.
     boolean isIdleBatch =
         rowsIn == 0 && request.spec().isStream() && request.spec().refresh() != Refresh.FULL;
-    results.addAll(
-        isIdleBatch
-            ? aggregates.unjudged()
-            : aggregates.judge(
-                () ->
-                    forAggregates
-                        .map(ScratchFiles::read)
-                        .orElseGet(
-                            () -> request.session().range(0, rowsIn, 1, 1).select(new Column[0])),
-                rowsIn));
+    Supplier<Dataset<Row>> input =
+        () ->
+            forAggregates
+                .map(ScratchFiles::read)
+                .orElseGet(() -> request.session().range(0, rowsIn, 1, 1).select(new Column[0]));
+    results.addAll(isIdleBatch ? aggregates.unjudged() : aggregates.judge(input, rowsIn));
     List<String> order = request.spec().expectations().stream().map(Expectation::name).toList();
     results.sort(Comparator.comparingInt(result -> order.indexOf(result.name())));
     return results;

@@ -54,10 +54,7 @@ public final class SharedWriters {
    */
   public List<Row> list() {
     Map<String, String> predicates = new HashMap<>();
-    sharing
-        .predicates()
-        .orElse(List.of())
-        .forEach(claim -> predicates.put(claim.writer(), claim.where()));
+    sharing.claims().forEach(claim -> predicates.put(claim.writer(), claim.where()));
     Dataset<Row> counts =
         session
             .read()

@@ -20,7 +20,6 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.CommitTurn;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.QuarantineSources;
 import io.sluice.write.ownership.ColumnOwner;
@@ -30,7 +29,6 @@ import io.sluice.write.quarantine.Quarantine;
 import io.sluice.write.quarantine.TableQuarantine;
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -43,14 +41,7 @@ import org.apache.spark.sql.types.StructType;
  * What a catalog must know about a table's rules, writers and quarantine to define, move or drop
  * it.
  */
-public final class TableUpkeep {
-  private final SparkSession session;
-  private final TargetSpec target;
-
-  public TableUpkeep(SparkSession session, TargetSpec target) {
-    this.session = session;
-    this.target = target;
-  }
+public record TableUpkeep(SparkSession session, TargetSpec target) {
 
   /** Empty if there is no table. */
   public Optional<TableDefinition> definition() {
@@ -72,17 +63,13 @@ public final class TableUpkeep {
 
   /** A new table's columns, with the writer's in front if its properties share it. */
   public static StructType withWriterColumn(StructType columns, Map<String, String> properties) {
-    return ColumnOwner.columnFor(properties)
-        .filter(name -> Columns.find(columns, name).isEmpty())
-        .map(
-            name ->
-                new StructType(
-                    Stream.concat(
-                            Stream.of(
-                                DataTypes.createStructField(name, DataTypes.StringType, true)),
-                            Arrays.stream(columns.fields()))
-                        .toArray(StructField[]::new)))
-        .orElse(columns);
+    Optional<String> name = ColumnOwner.columnFor(properties);
+    if (name.isEmpty() || Columns.find(columns, name.get()).isPresent()) {
+      return columns;
+    }
+    StructField writer = DataTypes.createStructField(name.get(), DataTypes.StringType, true);
+    return Columns.schemaOf(
+        Stream.concat(Stream.of(writer), Arrays.stream(columns.fields())).toList());
   }
 
   /** Refuses a definition under which no write could run. */
@@ -90,20 +77,18 @@ public final class TableUpkeep {
     SinkSpec sink = sinkOf(table, tables);
     // Rules see the input, and an INSERT's has none of the columns that the table fills in.
     StructType input =
-        new StructType(
-            Arrays.stream(table.schema().fields())
-                .filter(
-                    field ->
-                        !isFilledIn(field)
-                            && writerColumn(table).filter(field.name()::equalsIgnoreCase).isEmpty())
-                .toArray(StructField[]::new));
+        Columns.filter(
+            table.schema(),
+            field ->
+                !isFilledIn(field)
+                    && writerColumn(table).filter(field.name()::equalsIgnoreCase).isEmpty());
     new AggregateRules(session, target.refusals(), input, sink.expectations());
     Rules.compile(
         session,
         target.refusals(),
         input,
         sink.expectations().stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList());
-    for (StoredSharing.Claim claim : sharing(table).predicates().orElse(List.of())) {
+    for (StoredSharing.Claim claim : sharing(table).claims()) {
       try {
         new RowCompiler(session, table.schema())
             .timelessCondition(Expressions.parse(session, claim.where()));
@@ -147,29 +132,21 @@ public final class TableUpkeep {
         Quarantine.nameOf(
             new TargetLocation(session, target), new TargetLocation(session, quarantineBefore));
     String now = Quarantine.nameOf(new TargetLocation(session, to), quarantine.place());
-    try (CommitTurn turn = quarantine.takeTurn()) {
-      quarantine.commit(
-          quarantine.latest(),
-          Optional.empty(),
-          snapshot ->
-              snapshot
-                  .definition()
-                  .map(
-                      table -> {
-                        Map<String, String> properties = new HashMap<>(table.properties());
-                        properties.putAll(
-                            QuarantineSources.renaming(
-                                snapshot, quarantine.refusals(), before, now));
-                        return new DeltaChange(
-                            new TableDefinition(
-                                table.schema(), table.layout(), properties, table.comment()),
-                            Optional.empty(),
-                            Map.of(),
-                            Map.of(),
-                            new Commit.History(
-                                false, Optional.empty(), Optional.empty(), Map.of()));
-                      }));
-    }
+    quarantine.commitInTurn(
+        Optional.empty(),
+        snapshot -> {
+          if (!snapshot.exists()) {
+            return Optional.empty();
+          }
+          TableDefinition table = snapshot.definition().orElseThrow();
+          Map<String, String> properties = new HashMap<>(table.properties());
+          properties.putAll(
+              QuarantineSources.renaming(snapshot, quarantine.refusals(), before, now));
+          TableDefinition after =
+              new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+          return Optional.of(
+              new DeltaChange(after, Optional.empty(), Map.of(), Map.of(), Commit.History.UPKEEP));
+        });
   }
 
   private SinkSpec sinkOf(TableDefinition table, TableDirectory tables) {

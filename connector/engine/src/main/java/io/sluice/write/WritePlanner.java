@@ -7,7 +7,6 @@ import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriteSpec;
-import io.sluice.storage.CommittedBy;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.EffectiveSpec;
@@ -55,10 +54,6 @@ public final class WritePlanner {
     this.session = opened.session;
     this.spec = opened.spec;
     this.destinations = destinations;
-  }
-
-  private static WriteResult withoutRows(CommittedBy committer) {
-    return new WriteResult(0, 0, 0, 0, committer.label(), List.of());
   }
 
   /** The write's own sink, which also stands for the others in errors and plans. */
@@ -109,7 +104,7 @@ public final class WritePlanner {
       return Optional.of(WriteResult.NOTHING);
     }
     return spec.refresh() == Refresh.RESET
-        ? Optional.of(withoutRows(Reset.run(pending)))
+        ? Optional.of(new WriteResult(0, 0, 0, 0, Reset.run(pending).label(), List.of()))
         : Optional.empty();
   }
 
@@ -120,16 +115,11 @@ public final class WritePlanner {
    */
   public PlannedWrite plan(StructType input, OverwriteScope scope) {
     DefinitionPlanner.checkInput(input, spec().target().refusals());
-    List<PlannedSink> parts =
-        pending().stream()
-            .map(
-                sink ->
-                    PlannedSink.plan(
-                        sink,
-                        input,
-                        sink.narrow(
-                            sink.equals(destinations.get(0)) ? scope : sink.request().scope())))
-            .toList();
+    List<PlannedSink> parts = new ArrayList<>();
+    for (Destination sink : pending()) {
+      OverwriteScope asked = sink.equals(destinations.get(0)) ? scope : sink.request().scope();
+      parts.add(PlannedSink.plan(sink, input, sink.narrow(asked)));
+    }
     checkNothingIsLost(scope);
     return new PlannedWrite(
         destinations.get(0).request(),
@@ -230,17 +220,17 @@ public final class WritePlanner {
   private TargetSpec stagingArea() {
     String folder =
         spec.stagingPath()
-            .or(
-                () ->
-                    destinations.stream()
-                        .flatMap(sink -> sink.place().stream())
-                        .findFirst()
-                        .map(
-                            place ->
-                                Objects.requireNonNullElse(place.root().getParent(), place.root())
-                                    .toString()))
+            .or(this::besideFirstTarget)
             .orElseGet(() -> session.conf().get("spark.sql.warehouse.dir"));
     return spec().target().stagingAt(folder);
+  }
+
+  private Optional<String> besideFirstTarget() {
+    return destinations.stream()
+        .flatMap(sink -> sink.place().stream())
+        .findFirst()
+        .map(
+            place -> Objects.requireNonNullElse(place.root().getParent(), place.root()).toString());
   }
 
   /** The rejects of earlier writes; empty if the write has no quarantine yet. Changes nothing. */

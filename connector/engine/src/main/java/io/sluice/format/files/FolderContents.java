@@ -50,7 +50,7 @@ public final class FolderContents {
         folder != null;
         folder = folder.getName().contains("=") ? folder.getParent() : null) {
       for (String log : TABLE_FORMATS) {
-        if (storage.files().exists(new Path(folder, log))) {
+        if (storage.exists(new Path(folder, log))) {
           throw refused.of(
               ErrorCode.TARGET_NOT_FILES,
               "it belongs to a table with a %s, but the format is '%s'"
@@ -62,7 +62,7 @@ public final class FolderContents {
   }
 
   boolean hasSparkLog() throws IOException {
-    return storage.files().exists(new Path(storage.root(), SPARK_LOG));
+    return storage.exists(new Path(storage.root(), SPARK_LOG));
   }
 
   /** Relative and URI-encoded. Refuses a folder with anything else that a reader would see. */
@@ -85,7 +85,7 @@ public final class FolderContents {
   }
 
   private void collect(Path folder, String above, List<String> found) throws IOException {
-    for (FileStatus entry : Folders.list(storage.files(), folder)) {
+    for (FileStatus entry : storage.list(folder)) {
       String name = entry.getPath().getName();
       if (entry.getPath().equals(storage.root())) {
         throw foreign(name);

@@ -54,16 +54,12 @@ public final class FolderFiles extends ReportedFiles {
     this.target = target;
     this.definition = definition;
     Storage storage = target.place().storage();
-    this.folderExisted = storage.files().exists(storage.root());
+    this.folderExisted = storage.exists(storage.root());
     TableDefinition table = definition.asTable();
     List<String> partitionBy = definition.partitionBy();
     RowShape shape = RowShape.ofFiles(session, input, table);
     StructType row = shape.schema();
-    StructType stored =
-        Columns.schemaOf(
-            Arrays.stream(row.fields())
-                .filter(field -> !partitionBy.contains(field.name()))
-                .toList());
+    StructType stored = Columns.filter(row, field -> !partitionBy.contains(field.name()));
     List<RowCheck> checks =
         new ArrayList<>(RowCheck.constraints(session, spec.refusals(), table, row, input));
     DataFormat format = DataFormat.checked(session, storage.configuration(), spec, stored);

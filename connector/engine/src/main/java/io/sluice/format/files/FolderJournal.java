@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.datafile.NewFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
-import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.Parallel;
 import io.sluice.storage.Storage;
 import io.sluice.storage.TargetLocation;
@@ -103,7 +102,7 @@ public final class FolderJournal {
   }
 
   private List<Path> entries() throws IOException {
-    return Folders.list(storage.files(), folder).stream()
+    return storage.list(folder).stream()
         .map(FileStatus::getPath)
         .filter(path -> ENTRY.matcher(path.getName()).matches())
         .sorted(Comparator.comparing(Path::getName))

@@ -71,22 +71,20 @@ record FolderPlanner(SparkSession session, TargetSpec spec) {
         spec.format() == Format.TEXT || "false".equals(spec.fileOptions().get("header"));
     StructType found =
         isNameless ? SchemaMerger.asNewSchema(input) : FolderReader.infer(session, spec);
-    List<StructField> fields =
-        Arrays.stream(found.fields())
-            .map(
-                field ->
-                    Columns.find(input, field.name())
-                        .filter(own -> spec.format().isText() || partitionBy.contains(field.name()))
-                        .map(own -> Columns.withType(field, own.dataType().asNullable()))
-                        .orElse(field))
-            .toList();
-    StructType schema = Columns.schemaOf(fields);
-    return FolderDefinition.of(
-        spec,
-        schema,
+    StructType schema =
+        Columns.map(
+            found,
+            field -> {
+              Optional<StructField> own = Columns.find(input, field.name());
+              boolean isUntyped = spec.format().isText() || partitionBy.contains(field.name());
+              return own.isPresent() && isUntyped
+                  ? Columns.withType(field, own.get().dataType().asNullable())
+                  : field;
+            });
+    Layout layout =
         new LayoutPlanner(spec.refusals(), schema)
-            .plan(
-                new Layout(partitionBy, List.of()), Optional.empty(), Redefinition.Policy.EVOLVE));
+            .plan(new Layout(partitionBy, List.of()), Optional.empty(), Redefinition.Policy.EVOLVE);
+    return FolderDefinition.of(spec, schema, layout);
   }
 
   /** Whether files of one definition read rightly under another. */

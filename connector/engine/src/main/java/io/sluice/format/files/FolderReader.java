@@ -39,10 +39,7 @@ public final class FolderReader {
     FolderState state = folder.latest();
     Refusals refusals = Refusals.reading(target.path());
     folder.checkLocation(state, refusals);
-    if (!streaming
-        && !folder
-            .place()
-            .get(() -> folder.place().storage().files().exists(folder.place().root()))) {
+    if (!streaming && !folder.place().exists(folder.place().root())) {
       throw refusals.of(
           ErrorCode.TARGET_MISSING,
           "there is no such folder",
@@ -69,14 +66,11 @@ public final class FolderReader {
                 .load(path)
             : columns.map(batch::schema).orElse(batch).load(path);
     // Spark moves the partition columns to the end.
-    return columns
-        .map(StructType::fieldNames)
-        .filter(
-            names -> names.length == rows.columns().length && !Arrays.equals(names, rows.columns()))
-        .map(
-            names ->
-                rows.select(Arrays.stream(names).map(Expressions::column).toArray(Column[]::new)))
-        .orElse(rows);
+    String[] names = columns.map(StructType::fieldNames).orElseGet(rows::columns);
+    if (names.length != rows.columns().length || Arrays.equals(names, rows.columns())) {
+      return rows;
+    }
+    return rows.select(Arrays.stream(names).map(Expressions::column).toArray(Column[]::new));
   }
 
   /** Reads exactly these files below a root, so faithfully that their rows can be written again. */

@@ -34,9 +34,4 @@ public record FolderState(
   public boolean exists() {
     return definition != null;
   }
-
-  @Override
-  public long marker(String id) {
-    return markers.getOrDefault(id, -1L);
-  }
 }

@@ -4,14 +4,12 @@ import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
-import io.sluice.filesystem.Folders;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommitLoop;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.EmptyFolders;
-import io.sluice.storage.Storage;
 import io.sluice.storage.TargetLocation;
 import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
@@ -89,10 +87,7 @@ public final class FolderTarget {
     if (known != null || !mayList) {
       return known == null ? List.of() : known.partitionBy();
     }
-    return place.get(contents::dataFiles).stream()
-        .findFirst()
-        .map(FolderContents::partitionColumns)
-        .orElse(List.of());
+    return anyDataFile().map(FolderContents::partitionColumns).orElse(List.of());
   }
 
   /** What the folder holds once the input has replaced its files. */
@@ -103,14 +98,13 @@ public final class FolderTarget {
   /** What the folder holds once the input is added. A folder with a journal is not even listed. */
   public FolderDefinition defineAddition(FolderState state, StructType input) {
     FolderPlanner planner = new FolderPlanner(session, spec);
+    Optional<FolderDefinition> known = Optional.ofNullable(state.definition());
     return planner.plan(
-        Optional.ofNullable(state.definition())
-            .or(
-                () ->
-                    place.get(contents::dataFiles).stream()
-                        .findFirst()
-                        .map(file -> planner.adopt(file, input))),
-        input);
+        known.or(() -> anyDataFile().map(file -> planner.adopt(file, input))), input);
+  }
+
+  private Optional<String> anyDataFile() {
+    return place.get(contents::dataFiles).stream().findFirst();
   }
 
   /**
@@ -202,14 +196,10 @@ public final class FolderTarget {
 
   /** After a drop, once the turn is given up: its lock file is in the folder. */
   public void removeEmptyFolder() {
-    place.run(
-        () -> {
-          removeIfUnused(true);
-          Storage storage = place.storage();
-          if (!storage.isLocal() && Folders.list(storage.files(), place.root()).isEmpty()) {
-            storage.files().delete(place.root(), false);
-          }
-        });
+    place.run(() -> removeIfUnused(true));
+    if (!place.storage().isLocal()) {
+      place.run(() -> place.storage().deleteIfEmpty(place.root()));
+    }
   }
 
   /** The staging folders that have been idle since a time, and that no commit needs. */
@@ -231,9 +221,7 @@ public final class FolderTarget {
 
   public boolean hasUnfinishedCommit() {
     FolderState last = latest();
-    return last.version() >= 0
-        && place.get(
-            () -> place.storage().files().exists(new Path(journal.folder(), last.staging())));
+    return last.version() >= 0 && place.exists(new Path(journal.folder(), last.staging()));
   }
 
   Path staging(String writeId) {
@@ -274,10 +262,7 @@ public final class FolderTarget {
     markers.putAll(change.markers());
     markers.values().removeIf(version -> version < 0);
     Path staging =
-        staging(
-            staged
-                .map(files -> files.plan().writeId())
-                .orElseGet(() -> UUID.randomUUID().toString()));
+        staging(staged.isPresent() ? staged.get().plan().writeId() : UUID.randomUUID().toString());
     // A file, because on an object store a folder is gone once its last file has moved out.
     place.storage().files().create(new Path(staging, "_unfinished"), true).close();
     return new FolderState(

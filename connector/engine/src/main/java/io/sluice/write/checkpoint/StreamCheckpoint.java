@@ -12,7 +12,6 @@ import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
-import io.sluice.storage.Storage;
 import io.sluice.storage.StreamCheckpointLog;
 import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
@@ -26,8 +25,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
@@ -72,7 +71,6 @@ public final class StreamCheckpoint {
     }
   }
 
-  /** As in Spark, a checkpoint is reached with the session's file system settings alone. */
   public StreamCheckpoint(SparkSession session, WriteSpec spec, String location) {
     this(session, spec.refusals(), location);
   }
@@ -81,7 +79,7 @@ public final class StreamCheckpoint {
   public StreamCheckpoint(SparkSession session, Refusals refusals, String location) {
     this.session = session;
     this.refusals = refusals;
-    this.place = new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    this.place = TargetLocation.ofCheckpoint(session, location);
     this.log = new StreamCheckpointLog(place.storage());
   }
 
@@ -94,8 +92,7 @@ public final class StreamCheckpoint {
   }
 
   public static Progress progressAt(SparkSession session, String location) {
-    TargetLocation place =
-        new TargetLocation(session, TargetSpec.at(location, Format.PARQUET, Map.of()));
+    TargetLocation place = TargetLocation.ofCheckpoint(session, location);
     StreamCheckpointLog log = new StreamCheckpointLog(place.storage());
     long planned = place.get(log::lastPlanned);
     if (planned < 0) {
@@ -116,14 +113,14 @@ public final class StreamCheckpoint {
   }
 
   /** Refuses the checkpoint unless each sink has had its batches. */
-  public void check(WritePlanner sink) {
-    check(sink.destinations());
+  public void check(WritePlanner write) {
+    check(write.destinations());
   }
 
   private void check(List<Destination> sinks) {
     place.run(log::checkFormats);
     Optional<String> query = place.get(log::queryId);
-    Optional<List<Claim>> claims = claims();
+    Optional<List<Claim>> claims = place.get(this::claims);
     long lastBatch = nextBatch() - 1;
     for (Destination destination : sinks) {
       checkOutside(destination);
@@ -133,22 +130,15 @@ public final class StreamCheckpoint {
       boolean isClaimed =
           claims.map(known -> known.contains(Claim.of(destination))).orElse(lastBatch < 0);
       if (!hasBatches && !isClaimed) {
+        String owners =
+            claims.map(known -> StringUtils.join(known, " and ")).orElse("another stream");
         throw destination
             .request()
             .refusals()
             .of(
                 ErrorCode.CHECKPOINT_CONFLICT,
                 "checkpoint '%s' belongs to %s, not to %s"
-                    .formatted(
-                        place.refusals().target(),
-                        claims
-                            .map(
-                                known ->
-                                    known.stream()
-                                        .map(Claim::toString)
-                                        .collect(Collectors.joining(" and ")))
-                            .orElse("another stream"),
-                        Claim.of(destination)),
+                    .formatted(place.refusals().target(), owners, Claim.of(destination)),
                 "Give this stream a checkpoint of its own. A sink that is added to a stream needs a"
                     + " new one, with refresh=full.");
       }
@@ -156,10 +146,10 @@ public final class StreamCheckpoint {
   }
 
   /** Spark would fill a batch that it has forgotten with other rows, and those would be skipped. */
-  public void checkNotBehind(WritePlanner sink) {
+  public void checkNotBehind(WritePlanner write) {
     Optional<String> query = place.get(log::queryId);
     long unknown = place.get(log::lastPlanned) + 1;
-    for (Destination destination : sink.destinations()) {
+    for (Destination destination : write.destinations()) {
       if (query.filter(id -> hasBatch(destination, id, unknown)).isPresent()) {
         throw behind(destination.request().refusals(), unknown);
       }
@@ -192,13 +182,13 @@ public final class StreamCheckpoint {
   }
 
   /** The user has asked for those rows to go, so the stream goes on, as Delta's would. */
-  public void warnIfTargetWasReset(WritePlanner sink) {
+  public void warnIfTargetWasReset(WritePlanner write) {
     Optional<String> query = place.get(log::queryId);
     long lastBatch = nextBatch() - 1;
     if (query.isEmpty() || lastBatch < 0) {
       return;
     }
-    for (Destination destination : sink.destinations()) {
+    for (Destination destination : write.destinations()) {
       if (!destination.request().spec().isExternal() && !hasBatch(destination, query.get(), 0)) {
         LOG.warn(
             "{} was reset after its stream's batch {}, and the stream goes on from there",
@@ -209,19 +199,14 @@ public final class StreamCheckpoint {
   }
 
   /** Records the sinks before a query starts, and clears what would keep it from starting. */
-  public void claim(WritePlanner sink) {
+  public void claim(WritePlanner write) {
     if (!isInUse()) {
       place.run(log::forgetFirstDrafts);
     }
-    List<Claim> own = sink.destinations().stream().map(Claim::of).toList();
-    if (!claims().equals(Optional.of(own))) {
-      place.run(
-          () ->
-              place
-                  .storage()
-                  .replace(
-                      new Path(place.root(), CLAIMS),
-                      StoredFormat.CHECKPOINT.write(new Claims(own))));
+    List<Claim> own = write.destinations().stream().map(Claim::of).toList();
+    if (!place.get(this::claims).equals(Optional.of(own))) {
+      String text = StoredFormat.CHECKPOINT.write(new Claims(own));
+      place.run(() -> place.storage().replace(new Path(place.root(), CLAIMS), text));
     }
   }
 
@@ -229,13 +214,11 @@ public final class StreamCheckpoint {
    * A continuous query cuts its epochs anew after a restart, so one that reached the sink cannot be
    * skipped as a repeat. Spark is told instead that it was completed, and goes on from its end.
    */
-  public void catchUpWithContinuous(WritePlanner sink) {
+  public void catchUpWithContinuous(WritePlanner write) {
     long epoch = nextBatch();
-    if (place
-        .get(log::queryId)
-        .filter(query -> hasBatch(sink.destinations().get(0), query, epoch))
-        .isPresent()) {
-      sink.destinations().get(0).finishEarlierCommit();
+    Destination sink = write.destinations().get(0);
+    if (place.get(log::queryId).filter(query -> hasBatch(sink, query, epoch)).isPresent()) {
+      sink.finishEarlierCommit();
       log.complete(session, epoch);
     }
     if (!isInUse()) {
@@ -245,14 +228,14 @@ public final class StreamCheckpoint {
   }
 
   /** Refuses what {@link #delete} must not remove. */
-  public void checkDeletable(WritePlanner sink) {
-    check(sink);
+  public void checkDeletable(WritePlanner write) {
+    check(write);
     checkIdle();
   }
 
   /** The same where all its sinks start anew, so that it need only be the first one's. */
-  public void checkDeletableFor(WritePlanner sink) {
-    check(sink.destinations().subList(0, 1));
+  public void checkDeletableFor(WritePlanner write) {
+    check(write.destinations().subList(0, 1));
     checkIdle();
   }
 
@@ -267,7 +250,7 @@ public final class StreamCheckpoint {
           "a stream is running on checkpoint '%s'".formatted(place.refusals().target()),
           "Stop it first.");
     }
-    for (FileStatus entry : place.get(() -> Folders.list(place.storage().files(), place.root()))) {
+    for (FileStatus entry : place.get(() -> place.storage().list(place.root()))) {
       String name = entry.getPath().getName();
       if (!ENTRIES.contains(name) && !name.startsWith(".")) {
         throw refusals.of(
@@ -281,26 +264,26 @@ public final class StreamCheckpoint {
 
   /** But for the lists of files that its sources skip, without which they would skip all. */
   public void delete() {
-    place.run(
-        () -> {
-          Storage storage = place.storage();
-          Path sources = new Path(place.root(), "sources");
-          List<Path> kept = new ArrayList<>();
-          for (FileStatus source : Folders.list(storage.files(), sources)) {
-            Path list = new Path(source.getPath(), StreamCheckpointLog.SKIPPED_FILES);
-            if (source.isDirectory() && storage.files().exists(list)) {
-              kept.addAll(List.of(place.root(), sources, source.getPath(), list));
-            }
-          }
-          deleteExcept(place.root(), kept);
-        });
+    place.run(() -> deleteExcept(place.root(), pathsToSkipLists()));
+  }
+
+  private List<Path> pathsToSkipLists() throws IOException {
+    Path sources = new Path(place.root(), "sources");
+    List<Path> kept = new ArrayList<>();
+    for (FileStatus source : place.storage().list(sources)) {
+      Path list = new Path(source.getPath(), StreamCheckpointLog.SKIPPED_FILES);
+      if (source.isDirectory() && place.storage().exists(list)) {
+        kept.addAll(List.of(place.root(), sources, source.getPath(), list));
+      }
+    }
+    return kept;
   }
 
   private void deleteExcept(Path path, List<Path> kept) throws IOException {
     if (!kept.contains(path)) {
       place.storage().delete(path);
     } else if (!path.getName().equals(StreamCheckpointLog.SKIPPED_FILES)) {
-      for (FileStatus entry : Folders.list(place.storage().files(), path)) {
+      for (FileStatus entry : place.storage().list(path)) {
         deleteExcept(entry.getPath(), kept);
       }
     }
@@ -334,23 +317,19 @@ public final class StreamCheckpoint {
     }
   }
 
-  private Optional<List<Claim>> claims() {
-    return place.get(
-        () -> {
-          Path file = new Path(place.root(), CLAIMS);
-          Optional<String> text = place.storage().readLine(file);
-          try {
-            return text.isEmpty()
-                ? Optional.empty()
-                : Optional.of(
-                    StoredFormat.CHECKPOINT
-                        .read(text.get(), file.toString(), Claims.class)
-                        .sinks());
-          } catch (JsonProcessingException torn) {
-            // Some stores write it in place. The sinks' markers still tell whose checkpoint it is.
-            LOG.warn("The list of sinks in {} is damaged", place.refusals().target(), torn);
-            return Optional.empty();
-          }
-        });
+  private Optional<List<Claim>> claims() throws IOException {
+    Path file = new Path(place.root(), CLAIMS);
+    Optional<String> text = place.storage().readLine(file);
+    if (text.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.of(
+          StoredFormat.CHECKPOINT.read(text.get(), file.toString(), Claims.class).sinks());
+    } catch (JsonProcessingException torn) {
+      // Some stores write it in place. The sinks' markers still tell whose checkpoint it is.
+      LOG.warn("The list of sinks in {} is damaged", place.refusals().target(), torn);
+      return Optional.empty();
+    }
   }
 }

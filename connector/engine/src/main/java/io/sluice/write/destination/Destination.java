@@ -28,8 +28,8 @@ public sealed interface Destination
   /** The table or folder at the sink's path, whoever fills it. */
   static Destination stored(SinkRequest request) {
     return request.spec().target().format() == Format.DELTA
-        ? new TableDestination(request)
-        : new FolderDestination(request);
+        ? TableDestination.open(request)
+        : FolderDestination.open(request);
   }
 
   SinkRequest request();

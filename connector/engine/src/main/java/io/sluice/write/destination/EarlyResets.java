@@ -1,6 +1,5 @@
 package io.sluice.write.destination;
 
-import io.sluice.filesystem.Folders;
 import io.sluice.spec.TransactionId;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.ownership.WriterTransactions;
@@ -54,8 +53,8 @@ public record EarlyResets(TargetLocation table, WriterTransactions markers) {
       for (Path file : files) {
         table.storage().delete(file);
       }
-      if (!files.isEmpty() && Folders.list(table.storage().files(), folder()).isEmpty()) {
-        table.storage().files().delete(folder(), false);
+      if (!files.isEmpty()) {
+        table.storage().deleteIfEmpty(folder());
       }
     } catch (IOException | FSError failure) {
       LOG.warn(
@@ -64,7 +63,7 @@ public record EarlyResets(TargetLocation table, WriterTransactions markers) {
   }
 
   private List<Path> files() throws IOException {
-    return Folders.list(table.storage().files(), folder()).stream()
+    return table.storage().list(folder()).stream()
         .map(FileStatus::getPath)
         .filter(file -> file.getName().startsWith(hash(markers.prefix())))
         .toList();

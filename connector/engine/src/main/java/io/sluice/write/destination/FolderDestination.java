@@ -14,48 +14,28 @@ import io.sluice.spec.Layout;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.TargetLocation;
-import io.sluice.storage.TargetVersion;
 import io.sluice.write.ownership.OverwriteScope;
 import io.sluice.write.ownership.Owner;
 import io.sluice.write.ownership.WriterTransactions;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 import org.apache.spark.sql.types.StructType;
 
 /** A folder of plain files as a sink. */
-final class FolderDestination implements Destination {
-  private final SinkRequest request;
-  private final FolderTarget folder;
-  private final FolderState state;
-  private final Owner owner = new Owner.Sole();
+record FolderDestination(SinkRequest request, FolderTarget folder, FolderState state, Owner owner)
+    implements Destination {
 
-  FolderDestination(SinkRequest request) {
-    this.request = request;
-    this.folder = new FolderTarget(request.session(), request.spec().target());
-    this.state = folder.latest();
+  static FolderDestination open(SinkRequest request) {
+    FolderTarget folder = new FolderTarget(request.session(), request.spec().target());
+    FolderState state = folder.latest();
     folder.checkLocation(state);
-  }
-
-  @Override
-  public SinkRequest request() {
-    return request;
+    return new FolderDestination(request, folder, state, new Owner.Sole());
   }
 
   @Override
   public Optional<TargetLocation> place() {
     return Optional.of(folder.place());
-  }
-
-  @Override
-  public Owner owner() {
-    return owner;
-  }
-
-  @Override
-  public TargetVersion state() {
-    return state;
   }
 
   @Override
@@ -65,10 +45,9 @@ final class FolderDestination implements Destination {
 
   @Override
   public OverwriteScope narrow(OverwriteScope scope) {
-    return request.narrow(
-        scope,
-        new Layout(
-            folder.partitionColumns(state, scope instanceof OverwriteScope.Partitions), List.of()));
+    List<String> columns =
+        folder.partitionColumns(state, scope instanceof OverwriteScope.Partitions);
+    return request.narrow(scope, new Layout(columns, List.of()));
   }
 
   @Override
@@ -94,8 +73,7 @@ final class FolderDestination implements Destination {
                 ? folder.defineAnew(input.schema())
                 : folder.defineAddition(state, input.schema()),
             input);
-    Function<FolderState, Optional<FolderChange>> change =
-        latest -> change(latest, staged, scope, redefines);
+
     return new Delivery() {
       @Override
       public StagedOutput staged() {
@@ -115,19 +93,19 @@ final class FolderDestination implements Destination {
       @Override
       public Optional<CommittedBy> commit(Rejects rejects) {
         AtomicBoolean isFirstTry = new AtomicBoolean(true);
-        return Optional.of(
-                folder.commit(
-                    Optional.of(staged),
-                    change.andThen(
-                        next -> {
-                          if (next.isPresent() && isFirstTry.getAndSet(false)) {
-                            rejects.commit();
-                          } else if (next.isPresent()) {
-                            rejects.commitAgainIfCleared();
-                          }
-                          return next;
-                        })))
-            .filter(committer -> committer != CommittedBy.NONE);
+        CommittedBy committer =
+            folder.commit(
+                Optional.of(staged),
+                latest -> {
+                  Optional<FolderChange> next = change(latest, staged, scope, redefines);
+                  if (next.isPresent() && isFirstTry.getAndSet(false)) {
+                    rejects.commit();
+                  } else if (next.isPresent()) {
+                    rejects.commitAgainIfCleared();
+                  }
+                  return next;
+                });
+        return committer == CommittedBy.NONE ? Optional.empty() : Optional.of(committer);
       }
     };
   }

@@ -25,11 +25,6 @@ public abstract sealed class OutsideDestination implements Destination
     }
 
     @Override
-    public long marker(String id) {
-      return -1;
-    }
-
-    @Override
     public Map<String, Long> markers() {
       return Map.of();
     }

@@ -39,6 +39,7 @@ public record SinkRequest(
     InputReads reads) {
   private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
   private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
+  private static final String USER_METADATA = "spark.databricks.delta.commitInfo.userMetadata";
 
   /** For a look at a target, or a step that no transaction id covers. */
   public SinkRequest(SparkSession session, SinkSpec spec) {
@@ -53,15 +54,11 @@ public record SinkRequest(
 
   public static SinkRequest of(SparkSession session, SinkSpec spec, EffectiveSpec effective) {
     Purpose purpose = effective.spec().purpose();
+    boolean asksSession = spec.transaction().isEmpty() && purpose.takesSessionTransaction();
     return new SinkRequest(
         session,
         spec,
-        spec.transaction()
-            .or(
-                () ->
-                    purpose.takesSessionTransaction()
-                        ? sessionTransaction(session, spec)
-                        : Optional.empty()),
+        asksSession ? sessionTransaction(session, spec) : spec.transaction(),
         purpose,
         Optional.ofNullable(effective.snapshots().get(spec.target().path())),
         InputReads.NONE);
@@ -183,11 +180,7 @@ public record SinkRequest(
             scope instanceof OverwriteScope.Matching matching
                 ? Optional.of(matching.text())
                 : Optional.empty(),
-            spec.userMetadata()
-                .or(
-                    () ->
-                        Sessions.setting(
-                            session, "spark.databricks.delta.commitInfo.userMetadata")),
+            spec.userMetadata().or(() -> Sessions.setting(session, USER_METADATA)),
             tags);
     return reads.isEmpty() ? history : history.afterReadingTable();
   }

@@ -14,34 +14,23 @@ import io.sluice.write.ownership.Owner;
 import java.util.Optional;
 
 /** A Delta table as a sink. */
-public final class TableDestination implements Destination {
-  private final SinkRequest request;
-  private final DeltaTarget target;
-  private final DeltaSnapshot snapshot;
-  private final Owner owner;
+public record TableDestination(
+    SinkRequest request, DeltaTarget target, DeltaSnapshot snapshot, Owner owner)
+    implements Destination {
 
   /** Reads the table's log, and refuses a write that may not touch it. */
-  TableDestination(SinkRequest request) {
-    this.request = request;
-    this.target = new DeltaTarget(request.session(), request.spec().target());
-    this.snapshot = request.snapshot().orElseGet(target::latest);
+  static TableDestination open(SinkRequest request) {
+    DeltaTarget target = new DeltaTarget(request.session(), request.spec().target());
+    DeltaSnapshot snapshot = request.snapshot().orElseGet(target::latest);
     target.checkLocation(snapshot);
-    this.owner = Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
-  }
-
-  @Override
-  public SinkRequest request() {
-    return request;
+    Owner owner =
+        Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
+    return new TableDestination(request, target, snapshot, owner);
   }
 
   @Override
   public Optional<TargetLocation> place() {
     return Optional.of(target.place());
-  }
-
-  @Override
-  public Owner owner() {
-    return owner;
   }
 
   @Override

@@ -53,9 +53,9 @@ final class WriterDestination extends OutsideDestination {
 
   @Override
   public Optional<TargetLocation> place() {
-    return Optional.of(request().spec().target())
-        .filter(target -> spec.hasTarget())
-        .map(target -> new TargetLocation(request().session(), target));
+    return spec.hasTarget()
+        ? Optional.of(new TargetLocation(request().session(), request().spec().target()))
+        : Optional.empty();
   }
 
   @Override
@@ -95,18 +95,18 @@ final class WriterDestination extends OutsideDestination {
 
   /** With no transaction id, since the writer may use that one for what it stores there. */
   private Optional<Destination> target() {
-    return Optional.of(request().spec())
-        .filter(sink -> spec.hasTarget())
-        .map(
-            sink ->
-                Destination.stored(
-                    new SinkRequest(
-                        request().session(),
-                        sink.with(Refresh.RESET, Optional.empty()),
-                        Optional.empty(),
-                        Purpose.CREATE_OR_PURGE,
-                        request().snapshot(),
-                        InputReads.NONE)));
+    if (!spec.hasTarget()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        Destination.stored(
+            new SinkRequest(
+                request().session(),
+                request().spec().with(Refresh.RESET, Optional.empty()),
+                Optional.empty(),
+                Purpose.CREATE_OR_PURGE,
+                request().snapshot(),
+                InputReads.NONE)));
   }
 
   private Context context(OverwriteScope scope) {
@@ -114,7 +114,7 @@ final class WriterDestination extends OutsideDestination {
     arguments.putAll(spec.arguments());
     return new Context(
         Collections.unmodifiableMap(arguments),
-        Optional.of(request().spec().target().path()).filter(path -> spec.hasTarget()),
+        spec.hasTarget() ? Optional.of(request().spec().target().path()) : Optional.empty(),
         request().transaction().map(TransactionId::application),
         request().transaction().stream().mapToLong(TransactionId::version).findFirst(),
         scope instanceof OverwriteScope.Everything);

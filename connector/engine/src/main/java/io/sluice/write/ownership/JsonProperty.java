@@ -15,20 +15,18 @@ public final class JsonProperty {
 
   public static <T> Optional<T> read(
       Optional<TableDefinition> table, String key, TypeReference<T> type, Refusals refusals) {
-    return table
-        .map(known -> known.properties().get(key))
-        .map(
-            text -> {
-              try {
-                return Json.reader().forType(type).<T>readValue(text);
-              } catch (JsonProcessingException malformed) {
-                throw refusals.of(
-                    ErrorCode.SHARING_CONFLICT,
-                    "its property %s cannot be read: %s".formatted(key, text),
-                    "Restore the value from the table's history, or use the version of Sluice that"
-                        + " wrote it.",
-                    malformed);
-              }
-            });
+    String text = table.map(known -> known.properties().get(key)).orElse(null);
+    if (text == null) {
+      return Optional.empty();
+    }
+    try {
+      return Optional.ofNullable(Json.reader().forType(type).<T>readValue(text));
+    } catch (JsonProcessingException malformed) {
+      throw refusals.of(
+          ErrorCode.SHARING_CONFLICT,
+          "its property %s cannot be read: %s".formatted(key, text),
+          "Restore the value from the table's history, or use the version of Sluice that wrote it.",
+          malformed);
+    }
   }
 }

@@ -30,13 +30,7 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
 
   static PredicateOwner of(
       SparkSession session, Refusals refusals, Sharing.ByPredicate sharing, StoredSharing stored) {
-    if (stored.column().isPresent()) {
-      throw refusals.of(
-          ErrorCode.SHARING_CONFLICT,
-          "it is shared by column '%s', but the write uses shared.where"
-              .formatted(stored.column().get()),
-          "Name the writer with shared.writer_id alone.");
-    }
+    stored.checkTakesPredicates(refusals, "write");
     String canonical;
     try {
       canonical = Expressions.canonical(session, sharing.predicate());
@@ -44,7 +38,7 @@ record PredicateOwner(SparkSession session, Refusals refusals, Claim claim, List
       throw OverwriteCheck.invalid(refusals, "shared.where", sharing.predicate(), invalid);
     }
     Claim claim = new Claim(sharing.writerId().orElse(canonical), sharing.predicate());
-    List<Claim> claims = stored.predicates().orElse(List.of());
+    List<Claim> claims = stored.claims();
     for (Claim known : claims) {
       if (Expressions.canonical(session, known.where()).equals(canonical)) {
         if (!known.writer().equals(claim.writer())) {

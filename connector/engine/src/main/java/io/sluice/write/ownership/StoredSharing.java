@@ -3,6 +3,7 @@ package io.sluice.write.ownership;
 import com.fasterxml.jackson.core.type.TypeReference;
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
+import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.action.LiveFile;
 import io.sluice.format.delta.log.DeltaSnapshot;
@@ -47,34 +48,45 @@ public record StoredSharing(Optional<String> column, Optional<List<Claim>> predi
   public static StoredSharing of(Optional<TableDefinition> definition, Refusals refusals) {
     Optional<List<Claim>> predicates =
         JsonProperty.read(definition, PREDICATES, new TypeReference<>() {}, refusals);
-    Optional<String> laktory =
-        definition
-            .filter(table -> predicates.isEmpty() && !table.isEnabled(UNSHARED))
-            .flatMap(table -> Columns.find(table.schema(), LAKTORY_COLUMN))
-            .map(StructField::name);
     return new StoredSharing(
-        definition
-            .map(table -> table.properties().get(COLUMN))
-            .or(
-                () ->
-                    definition
-                        .filter(table -> predicates.isEmpty())
-                        .flatMap(StoredSharing::declaredColumn))
-            .or(() -> laktory),
-        predicates);
+        definition.flatMap(table -> columnOf(table, predicates.isPresent())), predicates);
   }
 
-  /** A table that was created as shared has its column before any writer has recorded it. */
-  private static Optional<String> declaredColumn(TableDefinition table) {
-    return ColumnOwner.columnFor(table.properties())
-        .flatMap(name -> Columns.find(table.schema(), name))
-        .map(StructField::name);
+  private static Optional<String> columnOf(TableDefinition table, boolean hasPredicates) {
+    String recorded = table.properties().get(COLUMN);
+    if (recorded != null || hasPredicates) {
+      return Optional.ofNullable(recorded);
+    }
+    // A table that was created as shared has its column before any writer has recorded it.
+    Optional<StructField> column =
+        ColumnOwner.columnFor(table.properties())
+            .flatMap(name -> Columns.find(table.schema(), name));
+    if (column.isEmpty() && !table.isEnabled(UNSHARED)) {
+      column = Columns.find(table.schema(), LAKTORY_COLUMN);
+    }
+    return column.map(StructField::name);
+  }
+
+  /** None if it is not shared by predicates. */
+  public List<Claim> claims() {
+    return predicates.orElse(List.of());
+  }
+
+  /** Refuses a read or write with {@code shared.where} of a table that has a writer column. */
+  void checkTakesPredicates(Refusals refusals, String operation) {
+    if (column.isPresent()) {
+      throw refusals.of(
+          ErrorCode.SHARING_CONFLICT,
+          "it is shared by column '%s', but the %s uses shared.where"
+              .formatted(column.get(), operation),
+          "Name the writer with shared.writer_id alone.");
+    }
   }
 
   /** The options by which a write names this writer, with its predicate if it has one. */
   public Map<String, String> optionsOf(String writer) {
     Map<String, String> options = new HashMap<>(Map.of(SinkOptions.WRITER_ID.key(), writer));
-    predicates.orElse(List.of()).stream()
+    claims().stream()
         .filter(claim -> claim.writer().equals(writer))
         .forEach(claim -> options.put(SinkOptions.WRITER_PREDICATE.key(), claim.where()));
     return options;
@@ -83,7 +95,7 @@ public record StoredSharing(Optional<String> column, Optional<List<Claim>> predi
   /** Each row's writer; NULL if it has none. */
   public Column ownerOfRow(SparkSession session) {
     Column owner = functions.lit(null).cast(DataTypes.StringType);
-    List<Claim> claims = predicates.orElse(List.of());
+    List<Claim> claims = claims();
     // Backwards, since a row that two predicates match stays with the earlier writer.
     for (int index = claims.size() - 1; index >= 0; index--) {
       Claim claim = claims.get(index);
@@ -115,20 +127,13 @@ public record StoredSharing(Optional<String> column, Optional<List<Claim>> predi
   /** " by a, b", from the log alone: a refusal runs no job. */
   String describeWriters(DeltaSnapshot snapshot) {
     Set<String> writers = new TreeSet<>();
-    predicates
-        .orElse(List.of())
-        .forEach(claim -> writers.add(claim.writer() + " (" + claim.where() + ")"));
-    snapshot
-        .definition()
-        .ifPresent(
-            table ->
-                column
-                    .flatMap(name -> Columns.find(table.schema(), name))
-                    .ifPresent(
-                        field ->
-                            snapshot.forEachFile(
-                                file ->
-                                    writers.addAll(writersOf(file, table.physicalName(field))))));
+    claims().forEach(claim -> writers.add(claim.writer() + " (" + claim.where() + ")"));
+    TableDefinition table = snapshot.definition().orElse(null);
+    if (table != null && column.isPresent()) {
+      Columns.find(table.schema(), column.get())
+          .map(table::physicalName)
+          .ifPresent(name -> snapshot.forEachFile(file -> writers.addAll(writersOf(file, name))));
+    }
     String shown = writers.stream().limit(WRITERS_SHOWN).collect(Collectors.joining(", "));
     return writers.isEmpty() ? "" : " by writers that include " + shown;
   }

@@ -57,21 +57,18 @@ public record WriterRows(
                   named.column().get()),
           "Remove shared.column.");
     }
-    List<Claim> claims = stored.predicates().orElse(List.of());
-    return named
-        .writerId()
-        .map(
-            writer ->
-                stored.column().isPresent()
-                    ? byColumn(refusals, writer, stored.column().get(), table)
-                    : new WriterRows(
-                        Optional.of(writer),
-                        claimOf(writer, claims)
-                            .map(
-                                claim ->
-                                    new PredicateOwner(session, refusals, claim, claims)
-                                        .condition()),
-                        Optional.empty()));
+    if (named.writerId().isEmpty()) {
+      return Optional.empty();
+    }
+    String writer = named.writerId().get();
+    if (stored.column().isPresent()) {
+      return Optional.of(byColumn(refusals, writer, stored.column().get(), table));
+    }
+    List<Claim> claims = stored.claims();
+    Optional<Column> condition =
+        claimOf(writer, claims)
+            .map(claim -> new PredicateOwner(session, refusals, claim, claims).condition());
+    return Optional.of(new WriterRows(named.writerId(), condition, Optional.empty()));
   }
 
   /** Of the table's rows, this writer's. */
@@ -106,13 +103,7 @@ public record WriterRows(
       Sharing.ByPredicate sharing,
       StoredSharing stored,
       TableDefinition table) {
-    if (stored.column().isPresent()) {
-      throw refusals.of(
-          ErrorCode.SHARING_CONFLICT,
-          "it is shared by column '%s', but the read uses shared.where"
-              .formatted(stored.column().get()),
-          "Name the writer with shared.writer_id alone.");
-    }
+    stored.checkTakesPredicates(refusals, "read");
     String canonical;
     try {
       canonical = Expressions.canonical(session, sharing.predicate());
@@ -123,17 +114,14 @@ public record WriterRows(
     }
     // Unlike a write, a read may name a writer that has an id by its predicate alone.
     List<Claim> claims = stored.predicates().orElseThrow();
-    Optional<String> writer =
-        sharing
-            .writerId()
-            .or(
-                () ->
-                    claims.stream()
-                        .filter(
-                            known ->
-                                Expressions.canonical(session, known.where()).equals(canonical))
-                        .map(Claim::writer)
-                        .findFirst());
+    Optional<String> writer = sharing.writerId();
+    if (writer.isEmpty()) {
+      writer =
+          claims.stream()
+              .filter(known -> Expressions.canonical(session, known.where()).equals(canonical))
+              .map(Claim::writer)
+              .findFirst();
+    }
     PredicateOwner owner =
         PredicateOwner.of(
             session, refusals, new Sharing.ByPredicate(writer, sharing.predicate()), stored);

@@ -72,14 +72,11 @@ public record WriterTransactions(String prefix, Optional<TransactionId> transact
   /** This transaction's marker, in place of all that the writer had. */
   public Map<String, Long> afresh(TargetVersion snapshot) {
     Map<String, Long> markers = new HashMap<>();
-    snapshot
-        .markers()
-        .forEach(
-            (id, version) -> {
-              if (id.startsWith(prefix) && version != FORGOTTEN) {
-                markers.put(id, FORGOTTEN);
-              }
-            });
+    for (Map.Entry<String, Long> marker : snapshot.markers().entrySet()) {
+      if (marker.getKey().startsWith(prefix) && marker.getValue() != FORGOTTEN) {
+        markers.put(marker.getKey(), FORGOTTEN);
+      }
+    }
     markers.putAll(own());
     return markers;
   }
@@ -95,18 +92,13 @@ public record WriterTransactions(String prefix, Optional<TransactionId> transact
    */
   public static Map<String, Optional<String>> mergeStatesIn(TargetVersion snapshot) {
     Map<String, Optional<String>> writers = new TreeMap<>();
-    snapshot
-        .markers()
-        .forEach(
-            (id, version) -> {
-              Matcher state = MERGE_STATE.matcher(id);
-              if (state.matches()) {
-                writers.put(
-                    id,
-                    Optional.ofNullable(state.group(1))
-                        .map(name -> URLDecoder.decode(name, StandardCharsets.UTF_8)));
-              }
-            });
+    for (String id : snapshot.markers().keySet()) {
+      Matcher state = MERGE_STATE.matcher(id);
+      if (state.matches()) {
+        Optional<String> encoded = Optional.ofNullable(state.group(1));
+        writers.put(id, encoded.map(name -> URLDecoder.decode(name, StandardCharsets.UTF_8)));
+      }
+    }
     return writers;
   }
 

@@ -4,6 +4,7 @@ import io.sluice.datafile.NewFile;
 import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.files.FolderChange;
+import io.sluice.format.files.FolderChange.Removal;
 import io.sluice.format.files.FolderDefinition;
 import io.sluice.format.files.FolderFiles;
 import io.sluice.format.files.FolderRemoval;
@@ -24,6 +25,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** A quarantine of plain files. With no writer column to tell rows apart, it serves one sink. */
@@ -77,17 +79,7 @@ final class FolderQuarantine implements Quarantine {
           return false;
         }
         List<String> own = staged.files().stream().map(NewFile::path).toList();
-        folder.commit(
-            Optional.empty(),
-            state ->
-                Optional.of(
-                    new FolderChange(
-                        Optional.ofNullable(state.definition()),
-                        FolderChange.Removal.NAMED_FILES,
-                        own,
-                        Map.of(),
-                        source,
-                        "")));
+        remove(Removal.NAMED_FILES, own, state -> Map.of());
         return true;
       }
 
@@ -104,11 +96,13 @@ final class FolderQuarantine implements Quarantine {
 
   @Override
   public Optional<KeptRejects.Store> store() {
-    return request
-        .spec()
-        .quarantine()
-        .filter(spec -> isFedBySink(folder.latest()))
-        .map(spec -> new KeptRejects.Store(spec, new Sharing.Unshared(), Optional.empty()));
+    return isFedBySink(folder.latest())
+        ? Optional.of(
+            new KeptRejects.Store(
+                request.spec().quarantine().orElseThrow(),
+                new Sharing.Unshared(),
+                Optional.empty()))
+        : Optional.empty();
   }
 
   @Override
@@ -120,18 +114,9 @@ final class FolderQuarantine implements Quarantine {
 
   @Override
   public CommittedBy clear() {
-    return !isFedBySink(folder.latest())
-        ? CommittedBy.NONE
-        : folder.commit(
-            Optional.empty(),
-            state ->
-                Optional.of(
-                    new FolderChange(
-                        Optional.ofNullable(state.definition()),
-                        FolderChange.Removal.EVERYTHING,
-                        markers().withoutOwn().afresh(state),
-                        source,
-                        "")));
+    return isFedBySink(folder.latest())
+        ? remove(Removal.EVERYTHING, List.of(), markers().withoutOwn()::afresh)
+        : CommittedBy.NONE;
   }
 
   @Override
@@ -166,6 +151,16 @@ final class FolderQuarantine implements Quarantine {
     return CommittedBy.FILES;
   }
 
+  private CommittedBy remove(
+      Removal removal, List<String> files, Function<FolderState, Map<String, Long>> ids) {
+    return folder.commit(
+        Optional.empty(),
+        state -> {
+          Optional<FolderDefinition> same = Optional.ofNullable(state.definition());
+          return Optional.of(new FolderChange(same, removal, files, ids.apply(state), source, ""));
+        });
+  }
+
   /** Puts the staged rejects in the place of the part's earlier ones. */
   private CommittedBy replace(OverwrittenPart part, FolderFiles staged) {
     List<NewFile> rejects = staged.files();
@@ -180,8 +175,7 @@ final class FolderQuarantine implements Quarantine {
           if (before == null) {
             staged.written(rejects);
             return Optional.of(
-                new FolderChange(
-                    after, FolderChange.Removal.NOTHING, ids, source, markers().name()));
+                new FolderChange(after, Removal.NOTHING, ids, source, markers().name()));
           }
           FolderRemoval removal =
               new FolderRemoval(folder, before, part.rejects(before.columns(), state, markers()));
@@ -195,9 +189,7 @@ final class FolderQuarantine implements Quarantine {
           return Optional.of(
               new FolderChange(
                   after,
-                  removal.takesEveryFile()
-                      ? FolderChange.Removal.EVERYTHING
-                      : FolderChange.Removal.NAMED_FILES,
+                  removal.takesEveryFile() ? Removal.EVERYTHING : Removal.NAMED_FILES,
                   removal.files(),
                   ids,
                   source,
@@ -216,12 +208,11 @@ final class FolderQuarantine implements Quarantine {
             : staged.files().isEmpty() && state.exists())) {
       return Optional.empty();
     }
-    FolderChange.Removal earlierTry =
-        isRetry ? FolderChange.Removal.LAST_COMMIT : FolderChange.Removal.NOTHING;
+    Removal earlierTry = isRetry ? Removal.LAST_COMMIT : Removal.NOTHING;
     return Optional.of(
         new FolderChange(
             Optional.of(replaces ? staged.definition() : folder.defineWith(state, staged)),
-            replaces ? FolderChange.Removal.EVERYTHING : earlierTry,
+            replaces ? Removal.EVERYTHING : earlierTry,
             replaces ? markers.afresh(state) : markers.own(),
             source,
             markers.name()));

@@ -94,16 +94,13 @@ public record KeptRejects(Store store, List<SinkSpec> sinks, boolean mayRepeat) 
 
   private static Optional<Store> storeOf(Destination sink) {
     SinkRequest request = sink.request();
-    return sink.place()
-        .map(
-            place ->
-                new Store(
-                    request.spec().target(),
-                    request.spec().sharing(),
-                    request
-                        .snapshot()
-                        .flatMap(
-                            table ->
-                                QuarantineSources.rivalOfDirectWrite(table, place.refusals()))));
+    if (sink.place().isEmpty()) {
+      return Optional.empty();
+    }
+    Optional<String> rival =
+        request
+            .snapshot()
+            .flatMap(table -> QuarantineSources.rivalOfDirectWrite(table, request.refusals()));
+    return Optional.of(new Store(request.spec().target(), request.spec().sharing(), rival));
   }
 }

@@ -28,7 +28,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -98,8 +97,7 @@ public record PartialOverwrite(
                 .sorted()
                 .toList();
     // Over these columns alone, so that the name outlives changes to the others.
-    StructType used =
-        new StructType(columns.stream().map(target.schema()::apply).toArray(StructField[]::new));
+    StructType used = Columns.select(target.schema(), columns);
     String name = columns + new RowCompiler(session, used).condition(condition).fingerprint();
     return new OverwrittenPart(
         name,

@@ -4,11 +4,11 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
 import io.sluice.write.destination.Rejects;
-import io.sluice.write.destination.SinkRequest;
 import io.sluice.write.ownership.OverwriteScope;
 import java.net.URI;
 import java.util.List;
@@ -18,15 +18,14 @@ import java.util.Optional;
 /** Where a sink's rejects go. It knows which sinks feed it, and is cleared by no other. */
 public sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
   static Optional<Quarantine> of(Destination sink) {
-    SinkRequest request = sink.request();
-    return request
-        .spec()
-        .quarantine()
-        .map(
-            spec ->
-                spec.format() == Format.DELTA
-                    ? new TableQuarantine(sink, spec)
-                    : new FolderQuarantine(sink, spec));
+    TargetSpec spec = sink.request().spec().quarantine().orElse(null);
+    if (spec == null) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        spec.format() == Format.DELTA
+            ? new TableQuarantine(sink, spec)
+            : new FolderQuarantine(sink, spec));
   }
 
   TargetLocation place();

@@ -12,7 +12,6 @@ import io.sluice.quality.RejectedRows;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
-import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.destination.Destination;
@@ -79,23 +78,19 @@ public final class TableQuarantine implements Quarantine {
   }
 
   /** Commits the removal of the rows, if any, that the function picks from a snapshot. */
-  @SuppressWarnings("try") // The turn is only held.
   CommittedBy remove(OverwriteScope scope, Function<DeltaSnapshot, Optional<RowSet>> rows) {
-    try (CommitTurn turn = table.takeTurn()) {
-      return table.commit(
-          table.latest(),
-          Optional.empty(),
-          snapshot ->
-              rows.apply(snapshot)
-                  .map(
-                      removed ->
-                          new DeltaChange(
-                              snapshot.definition().orElseThrow(),
-                              Optional.of(removed),
-                              Map.of(),
-                              Map.of(),
-                              request.history(scope, owner(snapshot)))));
-    }
+    return table.commitInTurn(
+        Optional.empty(),
+        snapshot -> rows.apply(snapshot).map(removed -> removal(snapshot, removed, scope)));
+  }
+
+  private DeltaChange removal(DeltaSnapshot snapshot, RowSet rows, OverwriteScope scope) {
+    return new DeltaChange(
+        snapshot.definition().orElseThrow(),
+        Optional.of(rows),
+        Map.of(),
+        Map.of(),
+        request.history(scope, owner(snapshot)));
   }
 
   /** Empty if the table does not exist, or is append-only. */
@@ -129,14 +124,11 @@ public final class TableQuarantine implements Quarantine {
 
   @Override
   public void checkClear(boolean drops) {
-    ifFedBySink()
-        .ifPresent(
-            snapshot -> {
-              checkClearable(snapshot);
-              if (drops) {
-                table.checkDroppable(snapshot);
-              }
-            });
+    Optional<DeltaSnapshot> fed = ifFedBySink();
+    fed.ifPresent(this::checkClearable);
+    if (drops) {
+      fed.ifPresent(table::checkDroppable);
+    }
   }
 
   @Override
@@ -220,25 +212,19 @@ public final class TableQuarantine implements Quarantine {
     if (ifFedBySink().isEmpty()) {
       return CommittedBy.NONE;
     }
-    try (CommitTurn turn = table.takeTurn()) {
-      return table.commit(
-          table.latest(),
-          Optional.empty(),
-          snapshot ->
-              snapshot
-                  .definition()
-                  .map(
-                      definition -> {
-                        checkClearable(snapshot);
-                        Owner owner = owner(snapshot);
-                        return new DeltaChange(
-                            definition,
-                            Optional.of(owner.rows(definition)),
-                            markers().withoutOwn().afresh(snapshot),
-                            Map.of(),
-                            request.history(new OverwriteScope.Everything(), owner));
-                      }));
-    }
+    return table.commitInTurn(
+        Optional.empty(), snapshot -> snapshot.definition().map(same -> clearing(snapshot, same)));
+  }
+
+  private DeltaChange clearing(DeltaSnapshot snapshot, TableDefinition definition) {
+    checkClearable(snapshot);
+    Owner owner = owner(snapshot);
+    return new DeltaChange(
+        definition,
+        Optional.of(owner.rows(definition)),
+        markers().withoutOwn().afresh(snapshot),
+        Map.of(),
+        request.history(new OverwriteScope.Everything(), owner));
   }
 
   private Optional<DeltaSnapshot> ifFedBySink() {

@@ -10,7 +10,6 @@ import io.sluice.format.delta.table.StagedFiles;
 import io.sluice.quality.RejectedRows;
 import io.sluice.schema.Redefinition;
 import io.sluice.schema.TargetInput;
-import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
 import io.sluice.write.destination.Rejects;
 import io.sluice.write.destination.SinkRequest;
@@ -72,9 +71,7 @@ public final class TableRejects implements Rejects {
   public CommittedBy commit() {
     Optional<OverwrittenPart> part =
         partial.map(write -> staged.files().isEmpty() ? write.part() : write.part(staged::read));
-    try (CommitTurn turn = table.takeTurn()) {
-      return table.commit(table.latest(), Optional.of(staged), snapshot -> change(snapshot, part));
-    }
+    return table.commitInTurn(Optional.of(staged), snapshot -> change(snapshot, part));
   }
 
   @Override

@@ -40,6 +40,10 @@ public record Commit(
       Map<String, String> tags,
       Optional<Map<String, Long>> merge,
       boolean readsTable) {
+    /** Of a commit that is no writer's write. */
+    public static final History UPKEEP =
+        new History(false, Optional.empty(), Optional.empty(), Map.of());
+
     /** Of a commit that is no merge, and whose input does not read the table. */
     public History(
         boolean overwrite,
@@ -74,14 +78,8 @@ public record Commit(
 
   /** One that is no writer's write, and so has no owner's tag. */
   public static Commit ofUpkeep(TableDefinition table) {
-    return new Commit(
-        UUID.randomUUID().toString(),
-        table,
-        List.of(),
-        Map.of(),
-        List.of(),
-        Map.of(),
-        new History(false, Optional.empty(), Optional.empty(), Map.of()));
+    String id = UUID.randomUUID().toString();
+    return new Commit(id, table, List.of(), Map.of(), List.of(), Map.of(), History.UPKEEP);
   }
 
   /** A table may let its markers expire by this time, and the state's must not. */

@@ -7,7 +7,6 @@ import io.sluice.format.delta.log.TableFiles;
 import io.sluice.format.delta.log.TableLog;
 import io.sluice.format.delta.logstore.LogStores;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.interop.Scala;
 import java.io.IOException;
 import java.net.URI;
 import java.time.Duration;
@@ -34,8 +33,12 @@ import org.apache.spark.sql.delta.actions.DeletionVectorDescriptor;
 import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.actions.RemoveFile;
 
-/** What a table's log remembers about the files in its folder. */
-public final class FileHistory {
+/**
+ * What a table's log remembers about the files in its folder.
+ *
+ * @param listed the files that a listing found, by relative paths that are not encoded
+ */
+public record FileHistory(TableLog log, Set<String> listed) {
   private static final Duration DEFAULT_RETENTION = Duration.ofDays(7);
   private static final Pattern COMMIT_FILE = Pattern.compile("\\d{20}\\.json");
   private static final int COMMITS_AT_ONCE = 256;
@@ -45,9 +48,6 @@ public final class FileHistory {
    * absolute, or the file system may spell it in another case or encoding, so the name decides.
    */
   private static final String ANY_FOLDER = "//";
-
-  private final TableLog log;
-  private final Set<String> listed;
 
   /**
    * The last that the log has heard of a file.
@@ -64,12 +64,6 @@ public final class FileHistory {
           Math.max(lastVersion, other.lastVersion),
           Math.max(lastChange, other.lastChange));
     }
-  }
-
-  /** For the files that a listing found, by relative paths that are not encoded. */
-  public FileHistory(TableLog log, Set<String> listed) {
-    this.log = log;
-    this.listed = listed;
   }
 
   /** How long the table promises to keep the files that it has removed. */
@@ -104,7 +98,7 @@ public final class FileHistory {
    * a given version and until every path is found.
    */
   public Map<String, Trace> trace(List<String> paths, long backTo) throws IOException {
-    Snapshot snapshot = log.sparkLog().update(false, Scala.none(), Scala.none());
+    Snapshot snapshot = log.sparkSnapshot();
     snapshot.deltaLog().protocolWrite(snapshot.protocol());
     Map<String, List<String>> wanted = new HashMap<>();
     paths.forEach(

@@ -1,6 +1,5 @@
 package io.sluice.format.delta.history;
 
-import io.sluice.catalyst.Plans;
 import io.sluice.datafile.NewFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -15,11 +14,11 @@ import io.sluice.format.delta.log.SparkTransaction;
 import io.sluice.format.delta.log.TableFiles;
 import io.sluice.format.delta.log.TableLog;
 import io.sluice.format.delta.log.TraceableTransaction;
+import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.shim.DeltaActions;
 import io.sluice.interop.Scala;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -32,14 +31,10 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.delta.DeltaOperations;
-import org.apache.spark.sql.delta.RowTracking;
-import org.apache.spark.sql.delta.RowTracking$;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.Metadata;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.apache.spark.sql.functions;
 
 /**
@@ -67,7 +62,7 @@ public final class FileRewrite {
   public FileRewrite(TableLog log, DeltaSnapshot planned) {
     this.log = log;
     this.planned = planned;
-    this.source = latest();
+    this.source = log.sparkSnapshot();
   }
 
   /** Leaves no file behind if it fails. */
@@ -90,7 +85,7 @@ public final class FileRewrite {
    * @return empty after a lost race, when it may be called again
    */
   public Optional<Outcome> commit() {
-    Snapshot snapshot = latest();
+    Snapshot snapshot = log.sparkSnapshot();
     DeltaSnapshot now = log.latest();
     if (now.version() != snapshot.version()) {
       return Optional.empty();
@@ -113,29 +108,16 @@ public final class FileRewrite {
   private List<AddFile> write(TraceableTransaction writer, Bin bin, ParquetOptions options) {
     log.checkCopyStaysEncrypted(bin.files(), options);
     List<AddFile> inputs = bin.files().stream().map(TableFiles::actionOf).toList();
-    Dataset<Row> stored =
-        options.decrypting(
-            log.session(),
-            source.deltaLog().createDataFrame(source, Scala.seq(inputs), false, Scala.none()));
-    Dataset<Row> rows =
-        Plans.frame(log.session(), Plans.of(RowTracking.preserveRowTrackingColumns(stored, source)))
-            .coalesce(1);
+    Dataset<Row> rows = new TableFiles(log).read(source, inputs, options).coalesce(1);
     Column[] order =
         planned.definition().orElseThrow().layout().clusterBy().stream()
             .map(functions::col)
             .toArray(Column[]::new);
+    Dataset<Row> sorted = order.length == 0 ? rows : rows.sortWithinPartitions(order);
     List<AddFile> outputs =
-        Scala.list(
-                writer.writeFiles(
-                    order.length == 0 ? rows : rows.sortWithinPartitions(order),
-                    Scala.none(),
-                    true,
-                    Scala.seq(List.of())))
-            .stream()
-            .map(
-                file ->
-                    SparkTransaction.tagged(
-                        DeltaActions.withoutDataChange((AddFile) file), bin.tags()))
+        Scala.list(writer.writeFiles(sorted, Scala.none(), true, Scala.seq(List.of()))).stream()
+            .map(file -> DeltaActions.withoutDataChange((AddFile) file))
+            .map(file -> SparkTransaction.tagged(file, bin.tags()))
             .toList();
     checkRows(rowsOf(inputs), rowsOf(outputs));
     return outputs;
@@ -165,30 +147,26 @@ public final class FileRewrite {
     removed.forEach(file -> actions.add(file.removeWithTimestamp(now, false)));
     TraceableTransaction transaction = new TraceableTransaction(log, snapshot);
     transaction.trackFilesRead(Scala.seq(removed));
-    transaction.registerSQLMetrics(
-        log.session(),
-        Scala.map(
-            Map.of(
-                "numAddedFiles", metric(added.size()),
-                "numRemovedFiles", metric(removed.size()),
-                "numAddedBytes", metric(added.stream().mapToLong(AddFile::size).sum()),
-                "numRemovedBytes", metric(removed.stream().mapToLong(AddFile::size).sum()))));
+    transaction.registerMetrics(
+        Map.of(
+            "numAddedFiles",
+            (long) added.size(),
+            "numRemovedFiles",
+            (long) removed.size(),
+            "numAddedBytes",
+            added.stream().mapToLong(AddFile::size).sum(),
+            "numRemovedBytes",
+            removed.stream().mapToLong(AddFile::size).sum()));
+    DeltaOperations.Operation optimize =
+        new DeltaOperations.Optimize(
+            Scala.seq(List.of()), Scala.seq(List.of()), false, Scala.none(), false);
     Commit commit = Commit.ofUpkeep(planned.definition().orElseThrow());
     Map<Bin, List<AddFile>> offered = Map.copyOf(written);
     written.clear(); // From here on the commit may land, and its files must stay.
+    Runnable step =
+        () -> transaction.commit(commit, actions, optimize, transaction.tagsKeepingRowIds(commit));
     try {
-      if (log.publish(
-          commit,
-          snapshot.version(),
-          () ->
-              transaction.commit(
-                  commit,
-                  actions,
-                  new DeltaOperations.Optimize(
-                      Scala.seq(List.of()), Scala.seq(List.of()), false, Scala.none(), false),
-                  Scala.javaMap(
-                      RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
-                          snapshot, Scala.map(commit.tags())))))) {
+      if (log.publish(commit, snapshot.version(), step)) {
         return Optional.of(new Outcome(removed.size(), added.size()));
       }
     } catch (PipelineException failure) {
@@ -212,9 +190,7 @@ public final class FileRewrite {
   }
 
   private static Map<String, String> deltaProperties(Metadata metadata) {
-    Map<String, String> properties = new HashMap<>(Scala.javaMap(metadata.configuration()));
-    properties.keySet().removeIf(key -> !key.startsWith("delta."));
-    return properties;
+    return TableDefinition.deltaProperties(Scala.javaMap(metadata.configuration()));
   }
 
   private void discard(Bin bin) {
@@ -223,16 +199,6 @@ public final class FileRewrite {
             .map(file -> NewFile.resolve(log.root(), file.path()))
             .toList(),
         log.configuration());
-  }
-
-  private Snapshot latest() {
-    return log.sparkLog().update(false, Scala.none(), Scala.none());
-  }
-
-  private SQLMetric metric(long value) {
-    SQLMetric metric = SQLMetrics.createMetric(log.session().sparkContext(), "compaction");
-    metric.set(value);
-    return metric;
   }
 
   private static OptionalLong rowsOf(List<AddFile> files) {

@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
  * Finds a table's last RESTORE, CLONE or REPLACE, and reads the versions that those lead to. Delta
  * neither rolls transaction ids back nor copies them to a clone.
  */
-public final class Rollbacks {
+public record Rollbacks(TableLog log) {
   /** Tags the commit of a dynamic partition overwrite, which otherwise looks like a full one. */
   public static final String SOME_PARTITIONS_TAG = "sluice.some_partitions";
 
@@ -42,12 +42,6 @@ public final class Rollbacks {
   private static final int READ_ONE_BY_ONE = 32;
 
   private static final int PAGE = 256;
-
-  private final TableLog log;
-
-  public Rollbacks(TableLog log) {
-    this.log = log;
-  }
 
   /** The last among some commits. Empty if there is none, as far as the log still tells. */
   public Optional<Rollback> lastAmong(long first, long last) throws IOException {

@@ -1,6 +1,5 @@
 package io.sluice.format.delta.log;
 
-import io.delta.kernel.TableManager;
 import io.delta.kernel.data.ColumnVector;
 import io.delta.kernel.data.Row;
 import io.delta.kernel.exceptions.TableNotFoundException;
@@ -82,8 +81,7 @@ public final class KernelSnapshot implements DeltaSnapshot {
 
   public static KernelSnapshot load(TableLog log) {
     try {
-      SnapshotImpl snapshot =
-          (SnapshotImpl) TableManager.loadSnapshot(log.root().toString()).build(log.engine());
+      SnapshotImpl snapshot = log.kernelSnapshot();
       // Kernel parses the schema lazily; a type that it lacks must show now, not in mid-write.
       snapshot.getSchema();
       return new KernelSnapshot(log, Optional.of(snapshot));

@@ -44,17 +44,9 @@ import org.slf4j.LoggerFactory;
  * One commit through Delta Kernel. It can create a table and set properties, but not change a
  * schema, layout or comment.
  */
-public final class KernelTransaction {
+public record KernelTransaction(TableLog log, Transaction transaction) {
   private static final Logger LOG = LoggerFactory.getLogger(KernelTransaction.class);
   private static final String ENGINE = "Sluice";
-
-  private final TableLog log;
-  private final Transaction transaction;
-
-  private KernelTransaction(TableLog log, Transaction transaction) {
-    this.log = log;
-    this.transaction = transaction;
-  }
 
   static Optional<KernelTransaction> begin(
       TableLog log, Optional<SnapshotImpl> snapshot, TableDefinition after) {
@@ -110,16 +102,14 @@ public final class KernelTransaction {
             .withMaxRetries(0);
     Layout layout = table.layout();
     if (!layout.partitionBy().isEmpty()) {
-      builder =
-          builder.withDataLayoutSpec(
-              DataLayoutSpec.partitioned(layout.partitionBy().stream().map(Column::new).toList()));
+      List<Column> columns = layout.partitionBy().stream().map(Column::new).toList();
+      builder = builder.withDataLayoutSpec(DataLayoutSpec.partitioned(columns));
     } else if (!layout.clusterBy().isEmpty()) {
-      builder =
-          builder.withDataLayoutSpec(
-              DataLayoutSpec.clustered(
-                  layout.clusterBy().stream()
-                      .map(name -> new Column(Expressions.nameParts(name).toArray(String[]::new)))
-                      .toList()));
+      List<Column> columns =
+          layout.clusterBy().stream()
+              .map(name -> new Column(Expressions.nameParts(name).toArray(String[]::new)))
+              .toList();
+      builder = builder.withDataLayoutSpec(DataLayoutSpec.clustered(columns));
     }
     return builder.build(log.engine());
   }
@@ -127,14 +117,11 @@ public final class KernelTransaction {
   private List<Row> actions(Commit commit) {
     Optional<Long> now = Optional.of(System.currentTimeMillis());
     List<Row> actions = new ArrayList<>();
-    commit
-        .markers()
-        .forEach(
-            (id, version) ->
-                actions.add(
-                    SingleAction.createTxnSingleAction(
-                        new SetTransaction(id, version, Optional.of(Commit.lastUpdated(id)))
-                            .toRow())));
+    for (Map.Entry<String, Long> marker : commit.markers().entrySet()) {
+      Optional<Long> time = Optional.of(Commit.lastUpdated(marker.getKey()));
+      SetTransaction action = new SetTransaction(marker.getKey(), marker.getValue(), time);
+      actions.add(SingleAction.createTxnSingleAction(action.toRow()));
+    }
     for (LiveFile file : commit.removed()) {
       actions.add(
           SingleAction.createRemoveFileSingleAction(

@@ -1,6 +1,5 @@
 package io.sluice.format.delta.log;
 
-import io.delta.kernel.TableManager;
 import io.delta.kernel.exceptions.KernelException;
 import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.kernel.internal.TableConfig;
@@ -34,8 +33,7 @@ public final class LogCheckpoints {
   /** For the table's latest version. */
   private LogCheckpoints(TableLog log) throws IOException {
     this.log = log;
-    this.snapshot =
-        (SnapshotImpl) TableManager.loadSnapshot(log.root().toString()).build(log.engine());
+    this.snapshot = log.kernelSnapshot();
     this.segment = snapshot.getLogSegment();
     this.verified = new VerifiedCheckpoint(log, segment);
   }

@@ -1,6 +1,5 @@
 package io.sluice.format.delta.log;
 
-import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.Parallel;
 import io.sluice.interop.Scala;
 import io.sluice.storage.Storage;
@@ -75,7 +74,7 @@ public record LogRemoval(TableLog log) {
    * any other state: a table may have outlived its drop, and the mark with it.
    */
   boolean deleteRemains() throws IOException {
-    if (!log.storage().files().exists(markIn(log.root()))) {
+    if (!log.storage().exists(markIn(log.root()))) {
       return false;
     }
     List<Path> files = files();
@@ -108,7 +107,7 @@ public record LogRemoval(TableLog log) {
   }
 
   private List<Path> files() throws IOException {
-    return Folders.list(log.storage().files(), log.commitFile(0).getParent()).stream()
+    return log.storage().list(log.commitFile(0).getParent()).stream()
         .filter(FileStatus::isFile)
         .map(FileStatus::getPath)
         .toList();
@@ -129,7 +128,7 @@ public record LogRemoval(TableLog log) {
 
   private Snapshot load() {
     log.forget();
-    return log.sparkLog().update(false, Scala.none(), Scala.none());
+    return log.sparkSnapshot();
   }
 
   private static boolean needsCheckpoint(Snapshot latest) {

@@ -2,9 +2,9 @@ package io.sluice.format.delta.log;
 
 import io.sluice.catalyst.Expressions;
 import io.sluice.format.delta.action.LiveFile;
+import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.interop.Scala;
-import io.sluice.spec.Layout;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +14,6 @@ import java.util.function.Supplier;
 import org.apache.hadoop.fs.FSError;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.Metadata;
 import org.apache.spark.sql.delta.actions.Protocol;
 import org.apache.spark.sql.delta.skipping.clustering.ClusteredTableUtils;
 import org.apache.spark.sql.delta.skipping.clustering.ClusteringColumnInfo;
@@ -59,7 +58,7 @@ public final class SparkSnapshot implements DeltaSnapshot {
 
   SparkSnapshot(TableLog log) {
     this.log = log;
-    this.snapshot = log.sparkLog().update(false, Scala.none(), Scala.none());
+    this.snapshot = log.sparkSnapshot();
   }
 
   public SparkTransaction begin() {
@@ -81,19 +80,14 @@ public final class SparkSnapshot implements DeltaSnapshot {
     if (!exists()) {
       return Optional.empty();
     }
-    Metadata metadata = snapshot.metadata();
+
     List<String> clusterBy =
         ClusteredTableUtils.isSupported(snapshot.protocol())
             ? Scala.list(ClusteringColumnInfo.extractLogicalNames(snapshot)).stream()
                 .map(name -> Expressions.dottedName(Expressions.nameParts(name)))
                 .toList()
             : List.of();
-    return Optional.of(
-        new TableDefinition(
-            metadata.schema(),
-            new Layout(Scala.list(metadata.partitionColumns()), clusterBy),
-            Scala.javaMap(metadata.configuration()),
-            Optional.ofNullable(metadata.description())));
+    return Optional.of(DeltaRules.definitionOf(snapshot.metadata(), clusterBy));
   }
 
   @Override
@@ -106,11 +100,6 @@ public final class SparkSnapshot implements DeltaSnapshot {
         protocol.minReaderVersion(),
         protocol.minWriterVersion(),
         CollectionConverters.asJava(protocol.readerAndWriterFeatureNames()));
-  }
-
-  @Override
-  public long marker(String id) {
-    return markers().getOrDefault(id, -1L);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.sluice.format.delta.log;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
@@ -33,18 +34,16 @@ import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaOperations;
 import org.apache.spark.sql.delta.DummySnapshot;
 import org.apache.spark.sql.delta.OptimisticTransaction;
-import org.apache.spark.sql.delta.RowTracking$;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
 import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.delta.actions.Metadata;
 import org.apache.spark.sql.delta.actions.SetTransaction;
 import org.apache.spark.sql.delta.commands.DeleteCommand;
 import org.apache.spark.sql.delta.skipping.clustering.ClusteredTableUtils;
-import org.apache.spark.sql.execution.metric.SQLMetric;
-import org.apache.spark.sql.execution.metric.SQLMetrics;
+import org.apache.spark.sql.delta.skipping.clustering.temp.ClusterBySpec;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.types.StructField;
 
 /** One commit through delta-spark's {@link OptimisticTransaction}. */
@@ -119,15 +118,12 @@ public final class SparkTransaction {
       // Delta must not slip this commit in after a rival's rows that it has not accounted for.
       transaction.readWholeTable();
     }
-    commit
-        .markers()
-        .forEach(
-            (id, version) -> {
-              transaction.txnVersion(
-                  id); // Reading a marker makes a rival's write of it a conflict.
-              actions.add(
-                  new SetTransaction(id, version, scala.Option.apply(Commit.lastUpdated(id))));
-            });
+    for (Map.Entry<String, Long> marker : commit.markers().entrySet()) {
+      String id = marker.getKey();
+      transaction.txnVersion(id); // Reading a marker makes a rival's write of it a conflict.
+      actions.add(
+          new SetTransaction(id, marker.getValue(), scala.Option.apply(Commit.lastUpdated(id))));
+    }
     edits.ifPresent(own -> actions.addAll(own.actions(log, transaction, commit.fileTags())));
     UnaryOperator<String> filter = log.fileOptions().statisticsFilter(log.configuration());
     List<AddFile> added =
@@ -144,17 +140,14 @@ public final class SparkTransaction {
     }
     feedInserts(added);
     if (rewrite.isEmpty() || commit.history().merge().isPresent()) {
-      registerMetrics(commit);
+      transaction.registerMetrics(commit.metrics());
     }
   }
 
-  /** A merge keeps the ids of the rows that it copies, and Delta must be told so. */
   private Map<String, String> tags(Commit commit) {
     return commit.history().merge().isEmpty()
         ? commit.tags()
-        : Scala.javaMap(
-            RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
-                transaction.snapshot(), Scala.map(commit.tags())));
+        : transaction.tagsKeepingRowIds(commit);
   }
 
   private void redefine(Commit commit) {
@@ -185,14 +178,10 @@ public final class SparkTransaction {
       transaction.updateMetadata(metadata, false);
     }
     if (changesLayout(after)) {
+      scala.Option<ClusterBySpec> spec =
+          clusters ? scala.Option.apply(DeltaRules.clusterSpec(clusterBy)) : Scala.none();
       actions.addAll(
-          Scala.list(
-              ClusteredTableUtils.getDomainMetadataFromTransaction(
-                  Scala.option(
-                      Optional.of(clusterBy)
-                          .filter(columns -> clusters)
-                          .map(DeltaRules::clusterSpec)),
-                  transaction)));
+          Scala.list(ClusteredTableUtils.getDomainMetadataFromTransaction(spec, transaction)));
     }
   }
 
@@ -214,34 +203,21 @@ public final class SparkTransaction {
 
   /** Empty if Delta's data skipping shows that none of the mixed files has a row to remove. */
   private Optional<DeleteCommand> deleteIfNeeded(MixedFiles mixed) {
-    LogicalPlan table =
-        Plans.of(
-            log.fileOptions()
-                .decrypting(
-                    session,
-                    session.baseRelationToDataFrame(
-                        sparkLog.createRelation(
-                            Scala.seq(List.of()),
-                            scala.Option.apply(transaction.snapshot()),
-                            Scala.none(),
-                            false))));
+    BaseRelation relation =
+        sparkLog.createRelation(
+            Scala.seq(List.of()), scala.Option.apply(transaction.snapshot()), Scala.none(), false);
+    LogicalPlan table = Plans.of(decrypting(session.baseRelationToDataFrame(relation)));
     // The rows that are there have no value in a column that this commit adds.
     List<StructField> added =
         Arrays.stream(transaction.metadata().schema().fields())
-            .filter(
-                column ->
-                    Arrays.stream(table.schema().fieldNames())
-                        .noneMatch(column.name()::equalsIgnoreCase))
+            .filter(column -> Columns.find(table.schema(), column.name()).isEmpty())
             .toList();
     Expression condition = Expressions.withNulls(session.expression(mixed.condition()), added);
     LogicalPlan plan =
         session.sessionState().analyzer().execute(new DeleteFromTable(table, condition));
     session.sessionState().analyzer().checkAnalysis(plan);
     DeleteCommand delete = (DeleteCommand) plan;
-    Set<String> paths =
-        mixed.files().stream()
-            .map(file -> ((SparkSnapshot.Entry) file).action().path())
-            .collect(Collectors.toSet());
+    Set<String> paths = mixed.files().stream().map(LiveFile::path).collect(Collectors.toSet());
     boolean needed =
         Scala.list(transaction.filterFiles(delete.condition().toList(), false)).stream()
             .anyMatch(file -> paths.contains(file.path()));
@@ -262,28 +238,13 @@ public final class SparkTransaction {
   private void feedInserts(List<AddFile> added) {
     if (!added.isEmpty() && actions.stream().anyMatch(AddCDCFile.class::isInstance)) {
       DummySnapshot after = DeltaActions.emptySnapshotAfter(transaction);
-      List<FileAction> inserts =
-          Scala.list(
-              transaction.writeFiles(
-                  log.fileOptions()
-                      .decrypting(
-                          session,
-                          sparkLog.createDataFrame(after, Scala.seq(added), false, Scala.none()))
-                      .withColumn("_change_type", functions.lit("insert"))));
-      actions.addAll(inserts);
+      Dataset<Row> rows = sparkLog.createDataFrame(after, Scala.seq(added), false, Scala.none());
+      Dataset<Row> inserts = decrypting(rows).withColumn("_change_type", functions.lit("insert"));
+      actions.addAll(Scala.list(transaction.writeFiles(inserts)));
     }
   }
 
-  private void registerMetrics(Commit commit) {
-    Map<String, SQLMetric> metrics = new HashMap<>();
-    commit
-        .metrics()
-        .forEach(
-            (name, value) -> {
-              SQLMetric metric = SQLMetrics.createMetric(session.sparkContext(), name);
-              metric.set(value.longValue());
-              metrics.put(name, metric);
-            });
-    transaction.registerSQLMetrics(session, Scala.map(metrics));
+  private Dataset<Row> decrypting(Dataset<Row> scan) {
+    return log.fileOptions().decrypting(session, scan);
   }
 }

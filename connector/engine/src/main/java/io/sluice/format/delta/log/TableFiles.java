@@ -10,41 +10,35 @@ import java.util.Objects;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.RowTracking;
+import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 
 /** Reads chosen files of a table by Delta's own scan, with deletion vectors and column mapping. */
-public final class TableFiles {
-  private final TableLog log;
-
-  public TableFiles(TableLog log) {
-    this.log = log;
-  }
+public record TableFiles(TableLog log) {
 
   /** The table's columns, and then those that {@link #trackingColumns} names. */
   public Dataset<Row> read(List<LiveFile> files) {
-    DeltaLog sparkLog = log.sparkLog();
-    org.apache.spark.sql.delta.Snapshot snapshot =
-        sparkLog.update(false, Scala.none(), Scala.none());
-    Dataset<Row> rows =
-        sparkLog.createDataFrame(
-            snapshot,
-            Scala.seq(files.stream().map(TableFiles::actionOf).toList()),
-            false,
-            Scala.none());
+    return read(
+        log.sparkSnapshot(), files.stream().map(TableFiles::actionOf).toList(), log.fileOptions());
+  }
+
+  /** The same for a given version, with the keys that the options name. */
+  public Dataset<Row> read(Snapshot snapshot, List<AddFile> files, ParquetOptions options) {
+    Dataset<Row> stored =
+        snapshot.deltaLog().createDataFrame(snapshot, Scala.seq(files), false, Scala.none());
+    Dataset<Row> rows = options.decrypting(log.session(), stored);
     return Plans.frame(
-        log.session(),
-        Plans.of(
-            RowTracking.preserveRowTrackingColumns(
-                log.fileOptions().decrypting(log.session(), rows), snapshot)));
+        log.session(), Plans.of(RowTracking.preserveRowTrackingColumns(rows, snapshot)));
   }
 
   /** A row's id and then the version that last changed it; none without row tracking. */
   public static List<String> trackingColumns(TableDefinition table) {
+    if (!table.isEnabled("delta.enableRowTracking")) {
+      return List.of();
+    }
     return Stream.of("RowId", "RowCommitVersion")
-        .filter(name -> table.isEnabled("delta.enableRowTracking"))
         .map(name -> table.properties().get("delta.rowTracking.materialized" + name + "ColumnName"))
         .filter(Objects::nonNull)
         .toList();

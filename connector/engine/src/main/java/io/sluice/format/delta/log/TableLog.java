@@ -1,7 +1,9 @@
 package io.sluice.format.delta.log;
 
+import io.delta.kernel.TableManager;
 import io.delta.kernel.engine.Engine;
 import io.delta.kernel.exceptions.InvalidTableException;
+import io.delta.kernel.internal.SnapshotImpl;
 import io.delta.storage.CloseableIterator;
 import io.delta.storage.LogStore;
 import io.sluice.datafile.EncryptedFiles;
@@ -34,6 +36,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaThrowable;
+import org.apache.spark.sql.delta.Snapshot;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -44,9 +47,9 @@ public final class TableLog {
 
   private final SparkSession session;
   private final TargetSpec target;
-  private final Configuration configuration;
+
   private final Storage storage;
-  private final Path root;
+
   private final LogStore store;
   private final Engine engine;
 
@@ -58,26 +61,21 @@ public final class TableLog {
     }
   }
 
-  public TableLog(SparkSession session, TargetSpec target) throws IOException {
-    this(session, target, new Storage(session, target.path(), target.storageOptions()));
-  }
-
   public TableLog(SparkSession session, TargetSpec target, Storage storage) {
     this.session = session;
     this.target = target;
     this.storage = storage;
-    this.configuration = storage.configuration();
-    this.root = storage.root();
+
     this.store = LogStores.of(session);
     this.engine = KernelEngine.of(store, storage, UnaryOperator.identity());
   }
 
   public Path root() {
-    return root;
+    return storage.root();
   }
 
   public Configuration configuration() {
-    return configuration;
+    return storage.configuration();
   }
 
   /** Kernel reads without a Spark job; delta-spark reads the types and features that it cannot. */
@@ -134,7 +132,7 @@ public final class TableLog {
 
   /** After the folder was deleted, so that delta-spark does not serve the old table. */
   public void forget() {
-    DeltaLog.invalidateCache(session, root);
+    DeltaLog.invalidateCache(session, root());
   }
 
   public SparkSession session() {
@@ -147,9 +145,9 @@ public final class TableLog {
 
   /** Before the rows of these files are copied under the given options. */
   public void checkCopyStaysEncrypted(List<LiveFile> files, ParquetOptions options) {
-    new EncryptedFiles(options.options(), configuration, refusals())
+    new EncryptedFiles(options.options(), configuration(), refusals())
         .checkCopyStaysEncrypted(
-            files.stream().map(file -> NewFile.resolve(root, file.path())).toList());
+            files.stream().map(file -> NewFile.resolve(root(), file.path())).toList());
   }
 
   Storage storage() {
@@ -169,7 +167,17 @@ public final class TableLog {
   }
 
   public DeltaLog sparkLog() {
-    return DeltaLog.forTable(session, root, Scala.map(target.storageOptions()));
+    return DeltaLog.forTable(session, root(), Scala.map(target.storageOptions()));
+  }
+
+  /** The latest version as delta-spark has it, with none of the checks of {@link #latest}. */
+  public Snapshot sparkSnapshot() {
+    return sparkLog().update(false, Scala.none(), Scala.none());
+  }
+
+  /** The same as Kernel has it. */
+  SnapshotImpl kernelSnapshot() {
+    return (SnapshotImpl) TableManager.loadSnapshot(root().toString()).build(engine);
   }
 
   /**
@@ -180,7 +188,7 @@ public final class TableLog {
   }
 
   public Path commitFile(long version) {
-    return new Path(root, String.format(Locale.ROOT, "_delta_log/%020d.json", version));
+    return new Path(root(), String.format(Locale.ROOT, "_delta_log/%020d.json", version));
   }
 
   /**
@@ -254,7 +262,7 @@ public final class TableLog {
   private boolean contains(String commitId, long fromVersion) throws IOException {
     Iterator<FileStatus> files;
     try {
-      files = store.listFrom(commitFile(fromVersion), configuration);
+      files = store.listFrom(commitFile(fromVersion), configuration());
     } catch (FileNotFoundException noLog) {
       return false;
     }
@@ -262,7 +270,7 @@ public final class TableLog {
       Path file = files.next().getPath();
       if (COMMIT_FILE.matcher(file.getName()).matches()) {
         // Both committers write commitInfo, and its tags, first.
-        try (CloseableIterator<String> lines = store.read(file, configuration)) {
+        try (CloseableIterator<String> lines = store.read(file, configuration())) {
           if (lines.hasNext() && lines.next().contains(commitId)) {
             return true;
           }

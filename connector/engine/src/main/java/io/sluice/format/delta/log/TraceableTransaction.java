@@ -27,6 +27,7 @@ import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.IsolationLevel;
 import org.apache.spark.sql.delta.NoMapping$;
 import org.apache.spark.sql.delta.OptimisticTransaction;
+import org.apache.spark.sql.delta.RowTracking$;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
@@ -36,6 +37,8 @@ import org.apache.spark.sql.delta.files.DelayedCommitProtocol;
 import org.apache.spark.sql.delta.hooks.AutoCompact$;
 import org.apache.spark.sql.delta.hooks.CheckpointHook$;
 import org.apache.spark.sql.delta.hooks.PostCommitHook;
+import org.apache.spark.sql.execution.metric.SQLMetric;
+import org.apache.spark.sql.execution.metric.SQLMetrics;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import scala.Tuple2;
@@ -145,6 +148,23 @@ public final class TraceableTransaction extends OptimisticTransaction {
   List<FileAction> write(SparkSession session, Dataset<Row> rows, Map<String, String> further) {
     DeltaOptions parsed = new ParquetOptions(further).forDelta(session);
     return Scala.list(writeFiles(rows, scala.Option.apply(parsed)));
+  }
+
+  public void registerMetrics(Map<String, Long> values) {
+    Map<String, SQLMetric> metrics = new HashMap<>();
+    for (Map.Entry<String, Long> value : values.entrySet()) {
+      SQLMetric metric = SQLMetrics.createMetric(log.session().sparkContext(), value.getKey());
+      metric.set(value.getValue().longValue());
+      metrics.put(value.getKey(), metric);
+    }
+    registerSQLMetrics(log.session(), Scala.map(metrics));
+  }
+
+  /** For a commit that keeps the ids of the rows that it copies: Delta must be told so. */
+  public Map<String, String> tagsKeepingRowIds(Commit commit) {
+    return Scala.javaMap(
+        RowTracking$.MODULE$.addPreservedRowTrackingTagIfNotSet(
+            snapshot(), Scala.map(commit.tags())));
   }
 
   /** Runs writes whose files outlive this transaction, and gives the step that deletes them. */

@@ -111,12 +111,14 @@ public final class LocalLogListing {
     if (LAST_SEEN.size() >= MOST_TABLES) {
       LAST_SEEN.clear();
     }
-    IntStream.iterate(names.size() - 1, index -> index >= 0, index -> index - 1)
-        .mapToObj(names::get)
-        .filter(COMMIT_NAME.asMatchPredicate())
-        .findFirst()
-        .filter(last -> isOnOwnDisk())
-        .ifPresent(last -> LAST_SEEN.put(folder, versionOf(last)));
+    Optional<String> last =
+        IntStream.iterate(names.size() - 1, index -> index >= 0, index -> index - 1)
+            .mapToObj(names::get)
+            .filter(COMMIT_NAME.asMatchPredicate())
+            .findFirst();
+    if (last.isPresent() && isOnOwnDisk()) {
+      LAST_SEEN.put(folder, versionOf(last.get()));
+    }
     return Optional.of(names.stream().map(this::statusOf).flatMap(Optional::stream).iterator());
   }
 

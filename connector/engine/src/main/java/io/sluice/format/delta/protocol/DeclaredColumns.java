@@ -1,10 +1,10 @@
 package io.sluice.format.delta.protocol;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.SqlTexts;
 import io.sluice.interop.Scala;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -16,6 +16,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTable;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTableAsSelectPlan;
 import org.apache.spark.sql.connector.catalog.CatalogV2Util;
+import org.apache.spark.sql.connector.catalog.Column;
+import org.apache.spark.sql.connector.catalog.IdentityColumnSpec;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.MapType;
@@ -29,24 +31,22 @@ public final class DeclaredColumns {
   private DeclaredColumns() {}
 
   /** A table's columns with the metadata by which Delta knows generated and identity columns. */
-  public static StructType schemaOf(List<org.apache.spark.sql.connector.catalog.Column> columns) {
-    StructField[] fields =
-        CatalogV2Util.v2ColumnsToStructType(
-                Scala.<org.apache.spark.sql.connector.catalog.Column>seq(columns))
-            .fields();
+  public static StructType schemaOf(List<Column> columns) {
+    StructField[] fields = CatalogV2Util.v2ColumnsToStructType(Scala.<Column>seq(columns)).fields();
     for (int index = 0; index < fields.length; index++) {
       StructField field = fields[index];
       MetadataBuilder metadata = new MetadataBuilder().withMetadata(field.metadata());
-      Optional.ofNullable(columns.get(index).generationExpression())
-          .ifPresent(sql -> metadata.putString("delta.generationExpression", sql));
-      Optional.ofNullable(columns.get(index).identityColumnSpec())
-          .ifPresent(
-              identity ->
-                  metadata
-                      .putLong("delta.identity.start", identity.getStart())
-                      .putLong("delta.identity.step", identity.getStep())
-                      .putBoolean(
-                          "delta.identity.allowExplicitInsert", identity.isAllowExplicitInsert()));
+      String generation = columns.get(index).generationExpression();
+      if (generation != null) {
+        metadata.putString(Columns.GENERATION, generation);
+      }
+      IdentityColumnSpec identity = columns.get(index).identityColumnSpec();
+      if (identity != null) {
+        metadata
+            .putLong("delta.identity.start", identity.getStart())
+            .putLong("delta.identity.step", identity.getStep())
+            .putBoolean("delta.identity.allowExplicitInsert", identity.isAllowExplicitInsert());
+      }
       fields[index] =
           new StructField(
               field.name(),
@@ -76,16 +76,8 @@ public final class DeclaredColumns {
    */
   private static DataType withDefaultCollation(DataType type) {
     if (type instanceof StructType struct) {
-      return new StructType(
-          Arrays.stream(struct.fields())
-              .map(
-                  field ->
-                      new StructField(
-                          field.name(),
-                          withDefaultCollation(field.dataType()),
-                          field.nullable(),
-                          field.metadata()))
-              .toArray(StructField[]::new));
+      return Columns.map(
+          struct, field -> Columns.withType(field, withDefaultCollation(field.dataType())));
     }
     if (type instanceof ArrayType array) {
       return new ArrayType(withDefaultCollation(array.elementType()), array.containsNull());

@@ -3,6 +3,7 @@ package io.sluice.format.delta.protocol;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Sessions;
 import io.sluice.interop.Scala;
+import io.sluice.spec.Layout;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -48,6 +49,15 @@ public final class DeltaRules {
 
   /** The constraints that a table's definition states. Each NOT NULL is a path of field names. */
   public record TableConstraints(List<List<String>> notNull, List<Check> checks) {}
+
+  /** The clustering columns are not part of Delta's metadata. */
+  public static TableDefinition definitionOf(Metadata metadata, List<String> clusterBy) {
+    return new TableDefinition(
+        metadata.schema(),
+        new Layout(Scala.list(metadata.partitionColumns()), clusterBy),
+        Scala.javaMap(metadata.configuration()),
+        Optional.ofNullable(metadata.description()));
+  }
 
   /** CHAR and VARCHAR become strings with a length in their metadata. */
   public static StructType withoutCharTypes(StructType schema) {
@@ -128,8 +138,9 @@ public final class DeltaRules {
 
   /** The same columns in the same order, with the names and ids that data files must carry. */
   public static StructType physicalSchema(TableDefinition table, StructType columns) {
+    Metadata metadata = metadata(table.schema(), table.layout(), table.properties());
     return DeltaColumnMapping.createPhysicalSchema(
-        columns, table.schema(), metadata(table, table.properties()).columnMappingMode(), true);
+        columns, table.schema(), metadata.columnMappingMode(), true);
   }
 
   /** The part of a schema for which the table's properties ask for statistics. */
@@ -170,22 +181,18 @@ public final class DeltaRules {
     Map<String, String> properties = new HashMap<>(table.properties());
     properties.remove("delta.columnMapping.mode");
     return metadata(
-        new TableDefinition(
-            DeltaColumnMapping.dropColumnMappingMetadata(table.schema()),
-            table.layout(),
-            Map.of(),
-            Optional.empty()),
-        properties);
+        DeltaColumnMapping.dropColumnMappingMetadata(table.schema()), table.layout(), properties);
   }
 
-  private static Metadata metadata(TableDefinition table, Map<String, String> properties) {
+  private static Metadata metadata(
+      StructType schema, Layout layout, Map<String, String> properties) {
     return new Metadata(
         "",
         null,
         null,
         new Format("parquet", Scala.map(Map.of())),
-        table.schema().json(),
-        Scala.seq(table.layout().partitionBy()),
+        schema.json(),
+        Scala.seq(layout.partitionBy()),
         Scala.map(properties),
         Scala.none());
   }

@@ -1,6 +1,7 @@
 package io.sluice.format.delta.protocol;
 
 import io.sluice.spec.Layout;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.types.StructField;
@@ -35,5 +36,12 @@ public record TableDefinition(
     return mapsColumns() && column.metadata().contains(key)
         ? column.metadata().getString(key)
         : column.name();
+  }
+
+  /** Those of a table's properties that are Delta's own. */
+  public static Map<String, String> deltaProperties(Map<String, String> properties) {
+    Map<String, String> own = new HashMap<>(properties);
+    own.keySet().removeIf(key -> !key.startsWith("delta."));
+    return own;
   }
 }

@@ -4,9 +4,9 @@ import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.interop.Scala;
-import io.sluice.spec.Layout;
 import io.sluice.spec.ReadSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.stored.StoredFormat;
@@ -66,12 +66,7 @@ public final class DeltaRead {
 
   /** Of the version that a batch reads; for a stream or a change feed, of the latest. */
   public TableDefinition definition() {
-    Metadata metadata = metadata();
-    return new TableDefinition(
-        metadata.schema(),
-        new Layout(Scala.list(metadata.partitionColumns()), List.of()),
-        Scala.javaMap(metadata.configuration()),
-        Optional.ofNullable(metadata.description()));
+    return DeltaRules.definitionOf(metadata(), List.of());
   }
 
   /**

@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaTableUtils;
 import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
@@ -105,17 +106,11 @@ public final class InputScans {
   private Optional<TahoeBatchFileIndex> list(TahoeLogFileIndex index, Snapshot snapshot) {
     List<AddFile> files = new ArrayList<>();
     try {
+      DeltaLog log = index.deltaLog();
       Storage storage =
-          new Storage(
-              session,
-              index.deltaLog().dataPath().toString(),
-              Scala.javaMap(index.deltaLog().options()));
-      KernelSnapshot same =
-          KernelSnapshot.load(
-              new TableLog(
-                  session,
-                  TargetSpec.at(storage.root().toString(), Format.DELTA, Map.of()),
-                  storage));
+          new Storage(session, log.dataPath().toString(), Scala.javaMap(log.options()));
+      TargetSpec table = TargetSpec.at(storage.root().toString(), Format.DELTA, Map.of());
+      KernelSnapshot same = KernelSnapshot.load(new TableLog(session, table, storage));
       if (same.version() != snapshot.version()
           || !same.tableId().equals(snapshot.metadata().id())) {
         return Optional.empty();

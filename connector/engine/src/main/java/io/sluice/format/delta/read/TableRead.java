@@ -3,12 +3,11 @@ package io.sluice.format.delta.read;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.ScanFilters;
 import io.sluice.filesystem.QualifiedPaths;
+import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.interop.Scala;
-import io.sluice.spec.Layout;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
@@ -55,11 +54,7 @@ public final class TableRead {
 
   /** Of the version that was read, without its clustering. */
   public TableDefinition definition() {
-    return new TableDefinition(
-        metadata.schema(),
-        new Layout(Scala.list(metadata.partitionColumns()), List.of()),
-        Scala.javaMap(metadata.configuration()),
-        Optional.ofNullable(metadata.description()));
+    return DeltaRules.definitionOf(metadata, List.of());
   }
 
   /**

@@ -120,16 +120,13 @@ public enum CommitRoute {
     }
     boolean sameLayout =
         before.map(table -> sameSchema && table.layout().equals(after.layout())).orElse(true);
+    Map<String, String> earlier = before.map(TableDefinition::properties).orElse(Map.of());
     boolean sameSettings =
         before.flatMap(TableDefinition::comment).equals(after.comment())
-            && before
-                .map(CommitRoute::deltaProperties)
-                .orElse(Map.of())
-                .equals(deltaProperties(after));
+            && TableDefinition.deltaProperties(earlier)
+                .equals(TableDefinition.deltaProperties(after.properties()));
     // Kernel's transactions are only told of the properties that they add or change.
-    boolean removesProperty =
-        before.isPresent()
-            && !after.properties().keySet().containsAll(before.get().properties().keySet());
+    boolean removesProperty = !after.properties().keySet().containsAll(earlier.keySet());
     return sameLayout && sameSettings && !removesProperty ? KERNEL : ADOPT;
   }
 
@@ -148,12 +145,6 @@ public enum CommitRoute {
       return KERNEL;
     }
     return adopt.contains(name) ? ADOPT : REWRITE;
-  }
-
-  private static Map<String, String> deltaProperties(TableDefinition table) {
-    return table.properties().entrySet().stream()
-        .filter(property -> property.getKey().startsWith("delta."))
-        .collect(Collectors.toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   private static Set<String> lowerCase(String... names) {

@@ -11,6 +11,8 @@ import io.sluice.format.delta.log.KernelSnapshot;
 import io.sluice.format.delta.log.KernelTransaction;
 import io.sluice.format.delta.log.SparkSnapshot;
 import io.sluice.format.delta.log.SparkTransaction;
+import io.sluice.format.delta.log.SparkTransaction.MixedFiles;
+import io.sluice.format.delta.log.SparkTransaction.Rewrite;
 import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.RowSet.Coverage;
@@ -116,21 +118,15 @@ final class Committer {
         () -> {
           SparkTransaction transaction = snapshot.begin();
           Commit commit = describe(change, selection);
-          Optional<SparkTransaction.Rewrite> rewrite =
+          Optional<Rewrite> rewrite =
               rewrites
-                  ? staged.map(
-                      rows ->
-                          new SparkTransaction.Rewrite(rows.rowsFor(change.definition()), options))
+                  ? staged.map(rows -> new Rewrite(rows.rowsFor(change.definition()), options))
                   : Optional.empty();
-          Optional<SparkTransaction.MixedFiles> mixed =
-              selection.undecided().isEmpty()
+          List<LiveFile> undecided = selection.undecided();
+          Optional<MixedFiles> mixed =
+              undecided.isEmpty()
                   ? Optional.empty()
-                  : change
-                      .removal()
-                      .map(
-                          rows ->
-                              new SparkTransaction.MixedFiles(
-                                  selection.undecided(), rows.condition().get()));
+                  : change.removal().map(rows -> new MixedFiles(undecided, rows.condition().get()));
           return transaction.commit(commit, rewrite, mixed, change.edits());
         });
   }

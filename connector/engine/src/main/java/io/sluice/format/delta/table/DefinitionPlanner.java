@@ -69,17 +69,12 @@ public final class DefinitionPlanner {
       properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
       properties.putAll(how.properties());
     }
+    Optional<String> kept =
+        how.policy() == Policy.DEFINE
+            ? Optional.empty()
+            : current.flatMap(TableDefinition::comment);
     TableDefinition planned =
-        new TableDefinition(
-            schema,
-            layout,
-            properties,
-            spec.comment()
-                .or(
-                    () ->
-                        current
-                            .filter(table -> how.policy() != Policy.DEFINE)
-                            .flatMap(TableDefinition::comment)));
+        new TableDefinition(schema, layout, properties, spec.comment().or(() -> kept));
     if (!current.equals(Optional.of(planned))) {
       validate(planned);
     }
@@ -88,27 +83,21 @@ public final class DefinitionPlanner {
 
   /** Offers a column whose type the table's cannot hold as {@code <name>_as_<type>} instead. */
   TargetInput withMisfitsRenamed(StructType table, TargetInput input) {
-    return new TargetInput(
-        input.rowSchema(),
-        input.columns().stream()
-            .map(
-                column -> {
-                  StructField field = column.field();
-                  String name = field.name();
-                  while (!accepts(table, name, field)
-                      || (!name.equals(field.name()) && input.find(name).isPresent())) {
-                    name += misfitSuffix(field.dataType());
-                  }
-                  StructField stored =
-                      new StructField(name, field.dataType(), true, field.metadata());
-                  return new TargetInput.Source(
-                      name.equals(field.name())
-                          ? stored
-                          : Columns.marked(stored, Names.MISFITS_OF, field.name()),
-                      column.value());
-                })
-            .toList(),
-        false);
+    return input.offering(input.columns().stream().map(column -> fitting(column, table, input)));
+  }
+
+  private TargetInput.Source fitting(
+      TargetInput.Source column, StructType table, TargetInput input) {
+    StructField field = column.field();
+    String name = field.name();
+    while (!accepts(table, name, field)
+        || (!name.equals(field.name()) && input.find(name).isPresent())) {
+      name += misfitSuffix(field.dataType());
+    }
+    StructField stored = new StructField(name, field.dataType(), true, field.metadata());
+    return new TargetInput.Source(
+        name.equals(field.name()) ? stored : Columns.marked(stored, Names.MISFITS_OF, field.name()),
+        column.value());
   }
 
   private static String misfitSuffix(DataType type) {
@@ -180,13 +169,10 @@ public final class DefinitionPlanner {
   private StructType withComments(StructType schema) {
     StructType commented = schema;
     for (Map.Entry<String, String> comment : spec.columnComments().entrySet()) {
-      String name = comment.getKey();
-      commented =
-          withComment(
-              commented,
-              new LayoutPlanner(refusals, schema)
-                  .pathOf(name, "metadata.columns", ErrorCode.OPTION_INVALID),
-              comment.getValue());
+      List<String> path =
+          new LayoutPlanner(refusals, schema)
+              .pathOf(comment.getKey(), "metadata.columns", ErrorCode.OPTION_INVALID);
+      commented = withComment(commented, path, comment.getValue());
     }
     return commented;
   }

@@ -137,6 +137,15 @@ public final class DeltaTarget {
     return committer;
   }
 
+  /** The same for a caller that does not have the turn. */
+  @SuppressWarnings("try") // The turn is only held.
+  public CommittedBy commitInTurn(
+      Optional<StagedFiles> files, Function<DeltaSnapshot, Optional<DeltaChange>> plan) {
+    try (CommitTurn turn = takeTurn()) {
+      return commit(latest(), files, plan);
+    }
+  }
+
   /** Deletes the table with its history. */
   public void drop() {
     try (CommitTurn turn = takeTurn()) {

@@ -12,6 +12,7 @@ import io.sluice.spec.TargetSpec;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
 
 /** Works out a table's properties after a write. */
@@ -27,12 +28,9 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
           "delta.enableIcebergCompat");
 
   Map<String, String> plan(DeltaSnapshot snapshot, Redefinition.Policy policy) {
+    Optional<TableDefinition> table = snapshot.definition();
     Map<String, String> properties =
-        new HashMap<>(
-            snapshot
-                .definition()
-                .map(TableDefinition::properties)
-                .orElseGet(this::sessionDefaults));
+        new HashMap<>(table.map(TableDefinition::properties).orElseGet(this::sessionDefaults));
     if (policy == Redefinition.Policy.DEFINE) {
       // Delta's settings describe the files and the log, which the table keeps.
       properties.keySet().removeIf(key -> !key.matches("sluice\\..*|delta\\.(?!constraints\\.).*"));

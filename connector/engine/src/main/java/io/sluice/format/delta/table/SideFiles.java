@@ -7,11 +7,15 @@ import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
 import io.sluice.datafile.ReportedFiles;
 import io.sluice.datafile.StatisticsPlan;
+import io.sluice.datafile.StatisticsPlan.Indexed;
 import io.sluice.spec.ParquetEncryption;
+import io.sluice.storage.TargetLocation;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -41,10 +45,23 @@ public final class SideFiles extends ReportedFiles {
     this.target = target;
     this.folder = folder;
     StructField[] fields = schema.fields();
+    Map<String, String> options = target.spec().fileOptions();
+    Configuration configuration = target.log().configuration();
     // Statistics are stored in the clear.
-    boolean isEncrypted =
-        ParquetEncryption.columns(target.spec().fileOptions(), target.log().configuration()::get)
-            .isPresent();
+    boolean isEncrypted = ParquetEncryption.columns(options, configuration::get).isPresent();
+    List<Indexed> columns =
+        IntStream.range(0, isEncrypted ? 0 : indexed)
+            .mapToObj(at -> new Indexed(at, fields[at].name(), fields[at].dataType(), List.of()))
+            .toList();
+    TargetLocation place = target.place();
+    DataFormat format =
+        place.get(
+            () ->
+                DataFormat.ofTable(
+                    target.session(),
+                    configuration,
+                    schema,
+                    ParquetEncryption.forAllColumns(options, configuration::get)));
     this.plan =
         new FilePlan(
             target.refusals(),
@@ -55,24 +72,8 @@ public final class SideFiles extends ReportedFiles {
             List.of(),
             List.of(),
             List.of(),
-            target
-                .place()
-                .get(
-                    () ->
-                        DataFormat.ofTable(
-                            target.session(),
-                            target.log().configuration(),
-                            schema,
-                            ParquetEncryption.forAllColumns(
-                                target.spec().fileOptions(), target.log().configuration()::get))),
-            new StatisticsPlan(
-                IntStream.range(0, isEncrypted ? 0 : indexed)
-                    .mapToObj(
-                        at ->
-                            new StatisticsPlan.Indexed(
-                                at, fields[at].name(), fields[at].dataType(), List.of()))
-                    .toList(),
-                STRING_PREFIX),
+            format,
+            new StatisticsPlan(columns, STRING_PREFIX),
             0,
             false);
   }

@@ -6,7 +6,7 @@ import io.sluice.catalyst.RowCompiler;
 import io.sluice.datafile.DataFormat;
 import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
-import io.sluice.datafile.StagedOutput;
+import io.sluice.datafile.ReportedFiles;
 import io.sluice.datafile.StatisticsPlan;
 import io.sluice.error.ErrorCode;
 import io.sluice.filesystem.Folders;
@@ -46,7 +46,7 @@ import org.slf4j.LoggerFactory;
  * The data files of one write to one table, from their plan to their commit or removal. They are
  * written in the table's folder, where no reader sees them until a commit names them.
  */
-public final class StagedFiles implements StagedOutput {
+public final class StagedFiles extends ReportedFiles {
   private static final Logger LOG = LoggerFactory.getLogger(StagedFiles.class);
   private static final Duration SLOW_WRITE = Duration.ofHours(1);
 
@@ -58,7 +58,7 @@ public final class StagedFiles implements StagedOutput {
   private final boolean forRewrite;
   private final StructType physical;
   private final FilePlan plan;
-  private List<NewFile> files = List.of();
+
   private int holds;
   private boolean hasLookedAtAll;
 
@@ -121,13 +121,8 @@ public final class StagedFiles implements StagedOutput {
   }
 
   @Override
-  public List<NewFile> files() {
-    return files;
-  }
-
-  @Override
   public void written(List<NewFile> byTasks) {
-    files = List.copyOf(byTasks);
+    super.written(byTasks);
     hasLookedAtAll = false;
   }
 
@@ -148,7 +143,7 @@ public final class StagedFiles implements StagedOutput {
 
   @Override
   public void release() {
-    if (!files.isEmpty()) {
+    if (!files().isEmpty()) {
       cleanUp(this::paths);
     }
   }
@@ -197,7 +192,7 @@ public final class StagedFiles implements StagedOutput {
   void checkSurvived(DeltaSnapshot snapshot) throws IOException {
     boolean sameTable = snapshot.exists() && snapshot.tableId().equals(tableId);
     if (!sameTable
-        && !files.isEmpty()
+        && !files().isEmpty()
         && !new HashSet<>(target.folder().filesOf(plan.writeId())).containsAll(paths())) {
       throw target
           .refusals()
@@ -220,18 +215,18 @@ public final class StagedFiles implements StagedOutput {
    * takes long enough to lose every race.
    */
   private List<NewFile> filesAtRisk() {
-    Optional<NewFile> oldest = files.stream().min(Comparator.comparingLong(NewFile::modified));
+    Optional<NewFile> oldest = files().stream().min(Comparator.comparingLong(NewFile::modified));
     long slowBefore = Instant.now().minus(SLOW_WRITE).toEpochMilli();
     boolean looksAtAll =
         !hasLookedAtAll
             && (target.place().storage().isLocal()
                 || oldest.filter(file -> file.modified() < slowBefore).isPresent());
     hasLookedAtAll |= looksAtAll;
-    return looksAtAll ? files : oldest.stream().toList();
+    return looksAtAll ? files() : oldest.stream().toList();
   }
 
   private void checkExists(NewFile file) throws IOException {
-    if (!target.place().storage().files().exists(file.under(target.root()))) {
+    if (!target.place().storage().exists(file.under(target.root()))) {
       throw target
           .refusals()
           .of(
@@ -249,7 +244,7 @@ public final class StagedFiles implements StagedOutput {
   }
 
   private List<Path> paths() {
-    return files.stream().map(file -> file.under(target.root())).toList();
+    return files().stream().map(file -> file.under(target.root())).toList();
   }
 
   private void cleanUp(Listing uncommitted) {

@@ -1,6 +1,5 @@
 package io.sluice.format.delta.table;
 
-import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.log.LogRemoval;
 import io.sluice.format.delta.log.TableLog;
 import io.sluice.storage.CommitTurn;
@@ -39,7 +38,7 @@ record TableDrop(Storage storage, TableFolder folder) {
       new LogRemoval(log).run();
       storage.delete(logFolder);
     } else if (!storage.files().rename(logFolder, new Path(mark, "log"))
-        && storage.files().exists(logFolder)) {
+        && storage.exists(logFolder)) {
       throw new IOException("Could not move %s away".formatted(TableFolder.DELTA_LOG));
     }
     delete(contents);
@@ -53,7 +52,7 @@ record TableDrop(Storage storage, TableFolder folder) {
   }
 
   private List<Path> contents() throws IOException {
-    return Folders.list(storage.files(), storage.root()).stream()
+    return storage.list(storage.root()).stream()
         .filter(this::isTheTables)
         .map(FileStatus::getPath)
         .toList();
@@ -73,8 +72,8 @@ record TableDrop(Storage storage, TableFolder folder) {
     }
     storage.delete(new Path(markFile(storage).getParent(), "log"));
     storage.delete(markFile(storage).getParent());
-    if (!storage.isLocal() && Folders.list(storage.files(), storage.root()).isEmpty()) {
-      storage.files().delete(storage.root(), false);
+    if (!storage.isLocal()) {
+      storage.deleteIfEmpty(storage.root());
     }
   }
 
