@@ -1,5 +1,6 @@
 package io.sluice.spec;
 
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import java.util.HashMap;
 import java.util.Map;
@@ -23,7 +24,8 @@ public record TargetSpec(
     Map<String, String> columnComments,
     Map<String, String> fileOptions,
     Map<String, String> storageOptions,
-    Optional<Boolean> optimizeWrite) {
+    Optional<Boolean> optimizeWrite)
+    implements Refusable {
 
   /** A target of which only the place matters, as when it is read. */
   public static TargetSpec at(String path, Format format, Map<String, String> storageOptions) {
@@ -89,6 +91,7 @@ public record TargetSpec(
     return mergeSchema.or(SinkOptions.MERGE_SCHEMA::defaultValue).orElseThrow();
   }
 
+  @Override
   public Refusals refusals() {
     return new Refusals(path);
   }

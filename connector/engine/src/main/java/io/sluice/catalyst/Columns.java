@@ -65,6 +65,11 @@ public final class Columns {
     return DataType.equalsIgnoreNullability(left, right);
   }
 
+  /** The same for two columns, whose own names count too. */
+  public static boolean sameShape(StructField left, StructField right) {
+    return left.name().equals(right.name()) && sameShape(left.dataType(), right.dataType());
+  }
+
   public static String path(String parent, String name) {
     String quoted = Expressions.dottedName(List.of(name));
     return parent.isEmpty() ? quoted : parent + "." + quoted;

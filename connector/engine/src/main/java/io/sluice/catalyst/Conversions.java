@@ -12,6 +12,7 @@ import static org.apache.spark.sql.functions.when;
 
 import java.util.Arrays;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
@@ -20,6 +21,7 @@ import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Converts a value to a table's type: fields by name, and never into a different value. */
@@ -74,23 +76,9 @@ public final class Conversions {
       return value;
     }
     if (from instanceof StructType source && to instanceof StructType target) {
-      return when(
-          value.isNotNull(),
-          struct(
-              Arrays.stream(target.fields())
-                  .map(
-                      field ->
-                          Columns.find(source, field.name())
-                              .map(
-                                  own ->
-                                      convert(
-                                          value.getField(own.name()),
-                                          own.dataType(),
-                                          field.dataType(),
-                                          Columns.path(path, field.name())))
-                              .orElseGet(() -> nullOf(field.dataType()))
-                              .as(field.name()))
-                  .toArray(Column[]::new)));
+      Stream<Column> fields =
+          Arrays.stream(target.fields()).map(field -> field(value, source, field, path));
+      return when(value.isNotNull(), struct(fields.toArray(Column[]::new)));
     }
     if (from instanceof ArrayType source && to instanceof ArrayType target) {
       return elements(
@@ -118,6 +106,15 @@ public final class Conversions {
 
   public static Column nullOf(DataType type) {
     return Expressions.literal(null, type.asNullable());
+  }
+
+  private static Column field(Column struct, StructType from, StructField to, String parent) {
+    StructField own = Columns.find(from, to.name()).orElse(null);
+    if (own == null) {
+      return nullOf(to.dataType()).as(to.name());
+    }
+    String path = Columns.path(parent, to.name());
+    return convert(struct.getField(own.name()), own.dataType(), to.dataType(), path).as(to.name());
   }
 
   private static Column elements(

@@ -4,10 +4,13 @@ import io.sluice.error.Refusals;
 import io.sluice.error.TaskSecrets;
 import io.sluice.interop.Scala;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkThrowable;
@@ -21,7 +24,6 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedExtractValue;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Cast;
-import org.apache.spark.sql.catalyst.expressions.CommonExpressionDef;
 import org.apache.spark.sql.catalyst.expressions.CommonExpressionRef;
 import org.apache.spark.sql.catalyst.expressions.EvalMode;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -125,20 +127,19 @@ public final class Expressions {
     StructField[] fields = schema.fields();
     for (int index = 0; index < fields.length; index++) {
       DataType type = fields[index].dataType();
-      Object value =
-          row.isNullAt(index)
-              ? "NULL"
-              : new Cast(
-                      new Literal(row.get(index, type), type),
-                      DataTypes.StringType,
-                      scala.Option.apply("UTC"))
-                  .eval(row);
+      Object value = row.isNullAt(index) ? "NULL" : castToText(row.get(index, type), type);
       text.add(
           fields[index].name()
               + "="
               + StringUtils.abbreviate(TaskSecrets.hide(String.valueOf(value)), LONGEST_VALUE));
     }
     return StringUtils.abbreviate(text.toString(), LONGEST_SAMPLE);
+  }
+
+  /** Spark's text for a value in its internal form, with times in UTC. */
+  static Object castToText(Object value, DataType type) {
+    return new Cast(new Literal(value, type), DataTypes.StringType, scala.Option.apply("UTC"))
+        .eval(InternalRow.empty());
   }
 
   public static boolean canCast(DataType from, DataType to) {
@@ -204,18 +205,14 @@ public final class Expressions {
 
   /** BETWEEN and NULLIF share a value through a node that cannot have unresolved parts. */
   private static Expression inlined(With shared) {
-    return shared
-        .child()
-        .transformUp(
-            Plans.everyNode(
-                part ->
-                    part instanceof CommonExpressionRef reference
-                        ? Scala.list(shared.defs()).stream()
-                            .filter(value -> value.id().equals(reference.id()))
-                            .findFirst()
-                            .map(CommonExpressionDef::child)
-                            .orElse(part)
-                        : part));
+    Map<Object, Expression> values = new HashMap<>();
+    Scala.list(shared.defs()).forEach(value -> values.putIfAbsent(value.id(), value.child()));
+    UnaryOperator<Expression> inline =
+        part ->
+            part instanceof CommonExpressionRef reference
+                ? values.getOrDefault(reference.id(), part)
+                : part;
+    return shared.child().transformUp(Plans.everyNode(inline));
   }
 
   /** Reads the given top-level columns as NULL. */

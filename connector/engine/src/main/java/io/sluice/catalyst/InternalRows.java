@@ -9,11 +9,8 @@ import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.Cast;
-import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.util.TypeUtils;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 
 /** A frame's rows in Spark's internal form, which no conversion slows down or alters. */
 public final class InternalRows {
@@ -40,8 +37,6 @@ public final class InternalRows {
 
   /** A value that is not NULL, as the text that {@link Expressions#valueOf} reads in UTC. */
   public static String text(Object value, DataType type) {
-    return new Cast(new Literal(value, type), DataTypes.StringType, scala.Option.apply("UTC"))
-        .eval(InternalRow.empty())
-        .toString();
+    return Expressions.castToText(value, type).toString();
   }
 }

@@ -80,22 +80,18 @@ public final class DataFormat implements Serializable {
       if (!format.supportDataType(column.dataType())
           || !format.supportFieldName(column.name())
           || (target.format() == Format.CSV && column.dataType() instanceof VariantType)) {
-        throw target
-            .refusals()
-            .of(
-                ErrorCode.SCHEMA_INVALID,
-                "format '%s' cannot store column %s of type %s"
-                    .formatted(label, column.name(), column.dataType().sql()),
-                "Cast, rename or drop the column; to_json makes text of a nested one.");
+        throw target.refusal(
+            ErrorCode.SCHEMA_INVALID,
+            "format '%s' cannot store column %s of type %s"
+                .formatted(label, column.name(), column.dataType().sql()),
+            "Cast, rename or drop the column; to_json makes text of a nested one.");
       }
     }
     if (schema.isEmpty() || (target.format() == Format.TEXT && schema.size() > 1)) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.SCHEMA_INVALID,
-              "format '%s' cannot store %d columns".formatted(label, schema.size()),
-              "Select at least one, and for text exactly one, apart from the partition columns.");
+      throw target.refusal(
+          ErrorCode.SCHEMA_INVALID,
+          "format '%s' cannot store %d columns".formatted(label, schema.size()),
+          "Select at least one, and for text exactly one, apart from the partition columns.");
     }
     Map<String, String> options = new HashMap<>(target.fileOptions());
     if (target.format() == Format.CSV && schema.size() == 1) {
@@ -105,13 +101,11 @@ public final class DataFormat implements Serializable {
     try {
       return new DataFormat(session, storage, format, schema, options);
     } catch (Exception refused) { // Scala does not declare AnalysisException.
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.OPTION_INVALID,
-              "the %s writer refuses the write: %s".formatted(label, Refusals.reason(refused)),
-              "Check the format's options.",
-              refused);
+      throw target.refusal(
+          ErrorCode.OPTION_INVALID,
+          "the %s writer refuses the write: %s".formatted(label, Refusals.reason(refused)),
+          "Check the format's options.",
+          refused);
     }
   }
 
@@ -126,15 +120,13 @@ public final class DataFormat implements Serializable {
           ? newer.fallbackFileFormat().getConstructor().newInstance()
           : (FileFormat) source;
     } catch (Exception missing) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "Spark has no writer for format '%s' on its class path"
-                  .formatted(target.format().label()),
-              "Add --packages org.apache.spark:spark-%s_2.13:%s."
-                  .formatted(target.format().source(), session.version()),
-              missing);
+      throw target.refusal(
+          ErrorCode.UNSUPPORTED,
+          "Spark has no writer for format '%s' on its class path"
+              .formatted(target.format().label()),
+          "Add --packages org.apache.spark:spark-%s_2.13:%s."
+              .formatted(target.format().source(), session.version()),
+          missing);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.sluice.datafile;
 
 import io.sluice.catalyst.RowProgram;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.schema.RowCheck;
 import io.sluice.spec.SinkOptions;
@@ -39,7 +40,7 @@ public record FilePlan(
     StatisticsPlan statistics,
     long maxRowsPerFile,
     boolean isPlain)
-    implements Serializable {
+    implements Refusable, Serializable {
 
   /**
    * In the name of every data file of a table: tells a rival's uncommitted files from a stranger's

@@ -103,12 +103,11 @@ final class PartitionedFiles {
       Object value = key.get(index, column.dataType());
       Object text = value instanceof byte[] bytes ? UTF8String.fromBytes(bytes) : value;
       if (text instanceof UTF8String string && !string.isValid()) {
-        throw plan.refusals()
-            .of(
-                ErrorCode.VALUE_INVALID,
-                "partition column %s has a value that is not UTF-8, which no log or folder name can hold"
-                    .formatted(column.name()),
-                "Partition by its hex() instead.");
+        throw plan.refusal(
+            ErrorCode.VALUE_INVALID,
+            "partition column %s has a value that is not UTF-8, which no log or folder name can hold"
+                .formatted(column.name()),
+            "Partition by its hex() instead.");
       }
       values.put(
           plan.partitionNames().get(index),

@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
@@ -119,17 +118,14 @@ public final class ScratchFiles extends ReportedFiles {
   }
 
   private Dataset<Row> asLogical(Dataset<Row> stored) {
-    return stored.select(
-        IntStream.range(0, logical.size())
-            .mapToObj(
-                index -> {
-                  StructField field = logical.fields()[index];
-                  return (isStored(index)
-                          ? Expressions.column("c" + index)
-                          : Conversions.nullOf(field.dataType()))
-                      .as(field.name(), field.metadata());
-                })
-            .toArray(Column[]::new));
+    Column[] columns = new Column[logical.size()];
+    for (int index = 0; index < columns.length; index++) {
+      StructField field = logical.fields()[index];
+      Column value =
+          isStored(index) ? Expressions.column("c" + index) : Conversions.nullOf(field.dataType());
+      columns[index] = value.as(field.name(), field.metadata());
+    }
+    return stored.select(columns);
   }
 
   /** Removes the files that were reported, and leaves those that tasks are still writing. */

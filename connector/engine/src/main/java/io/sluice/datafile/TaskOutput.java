@@ -54,12 +54,11 @@ public final class TaskOutput {
       if (!Expressions.isDataError(failure)) {
         throw failure;
       }
-      throw plan.refusals()
-          .of(
-              ErrorCode.VALUE_INVALID,
-              Expressions.describe(failure),
-              "Cast or round it in the query, or add a rule that drops or quarantines such rows.",
-              failure);
+      throw plan.refusal(
+          ErrorCode.VALUE_INVALID,
+          Expressions.describe(failure),
+          "Cast or round it in the query, or add a rule that drops or quarantines such rows.",
+          failure);
     }
   }
 
@@ -78,11 +77,10 @@ public final class TaskOutput {
     RowCheck check = plan.checks().get(index);
     String reason =
         dataError == null ? "" : " (evaluating it failed: " + Expressions.describe(dataError) + ")";
-    throw plan.refusals()
-        .of(
-            check.code(),
-            check.problem() + reason + ": " + Expressions.sample(row, plan.schema()),
-            check.remedy(),
-            dataError);
+    throw plan.refusal(
+        check.code(),
+        check.problem() + reason + ": " + Expressions.sample(row, plan.schema()),
+        check.remedy(),
+        dataError);
   }
 }

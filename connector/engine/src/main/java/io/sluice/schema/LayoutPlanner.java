@@ -17,7 +17,6 @@ import org.apache.spark.sql.types.StructType;
  * Resolves {@code partitionBy} and {@code clusterBy} against a schema and the table's own layout.
  */
 public record LayoutPlanner(Refusals refusals, StructType schema) {
-
   public Layout plan(Layout requested, Optional<Layout> current, Redefinition.Policy policy) {
     Layout resolved =
         new Layout(
@@ -73,16 +72,16 @@ public record LayoutPlanner(Refusals refusals, StructType schema) {
 
   /** Without its partitioning, the table would lose all its rows to the next dynamic overwrite. */
   private String keptPartitionColumn(String name) {
-    return Columns.find(schema, name)
-        .map(StructField::name)
-        .orElseThrow(
-            () ->
-                refusals.of(
-                    ErrorCode.LAYOUT_INVALID,
-                    "the overwrite would remove column '%s', by which the table is partitioned"
-                        .formatted(name),
-                    "Keep the column, or name another layout. To drop the partitioning too, use"
-                        + " refresh=full or overwriteSchema=true."));
+    Optional<StructField> column = Columns.find(schema, name);
+    if (column.isEmpty()) {
+      throw refusals.of(
+          ErrorCode.LAYOUT_INVALID,
+          "the overwrite would remove column '%s', by which the table is partitioned"
+              .formatted(name),
+          "Keep the column, or name another layout. To drop the partitioning too, use"
+              + " refresh=full or overwriteSchema=true.");
+    }
+    return column.get().name();
   }
 
   private String clusteringColumn(String name) {

@@ -35,7 +35,6 @@ import org.jspecify.annotations.Nullable;
  * @param stages each selects from the one before; none if the offered row already fits
  */
 public record RowShape(StructType schema, List<List<Column>> stages) {
-
   public static RowShape of(SparkSession session, TargetInput input, TableDefinition table) {
     List<StructField> stored =
         Arrays.stream(table.schema().fields())

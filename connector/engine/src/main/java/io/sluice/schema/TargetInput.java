@@ -23,7 +23,6 @@ import org.apache.spark.sql.types.StructType;
  * @param isPlainRow whether the columns are just those of the row
  */
 public record TargetInput(StructType rowSchema, List<Source> columns, boolean isPlainRow) {
-
   /** One offered column. */
   public record Source(StructField field, Column value) {}
 

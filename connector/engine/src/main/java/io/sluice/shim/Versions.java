@@ -54,29 +54,21 @@ public final class Versions {
   public static Optional<PipelineException> problem(
       String spark, String deltaJar, Optional<String> delta) {
     if (!SPARK.contains(minorOf(spark))) {
-      return Optional.of(
-          new PipelineException(
-              ErrorCode.SPARK_UNSUPPORTED,
-              "Sluice does not run on Spark %s:".formatted(spark),
-              "install Spark %s, with Delta %s."
-                  .formatted(String.join(" or ", SPARK), NEWEST_DELTA)));
+      return unsupported(
+          "Sluice does not run on Spark %s:".formatted(spark),
+          "install Spark %s, with Delta %s.".formatted(String.join(" or ", SPARK), NEWEST_DELTA));
     }
     if (delta.isPresent() && !DELTA.contains(minorOf(delta.get()))) {
-      return Optional.of(
-          new PipelineException(
-              ErrorCode.SPARK_UNSUPPORTED,
-              "Sluice does not run on Delta %s:".formatted(delta.get()),
-              "install a Delta from %s.0 to %s.x, such as %s."
-                  .formatted(DELTA.get(0), DELTA.get(DELTA.size() - 1), deltaPackage(spark))));
+      return unsupported(
+          "Sluice does not run on Delta %s:".formatted(delta.get()),
+          "install a Delta from %s.0 to %s.x, such as %s."
+              .formatted(DELTA.get(0), DELTA.get(DELTA.size() - 1), deltaPackage(spark)));
     }
     Matcher built = DELTA_JAR.matcher(deltaJar);
     return built.find() && !built.group(1).equals(minorOf(spark))
-        ? Optional.of(
-            new PipelineException(
-                ErrorCode.SPARK_UNSUPPORTED,
-                "Delta's jar is for Spark %s, but this is Spark %s:"
-                    .formatted(built.group(1), spark),
-                "replace it with %s.".formatted(deltaPackage(spark))))
+        ? unsupported(
+            "Delta's jar is for Spark %s, but this is Spark %s:".formatted(built.group(1), spark),
+            "replace it with %s.".formatted(deltaPackage(spark)))
         : Optional.empty();
   }
 
@@ -94,6 +86,10 @@ public final class Versions {
             version ->
                 "--packages io.delta:delta-kernel-defaults:" + version.replaceFirst("-.*", ""))
         .orElseGet(() -> deltaPackage(spark()));
+  }
+
+  private static Optional<PipelineException> unsupported(String problem, String remedy) {
+    return Optional.of(new PipelineException(ErrorCode.SPARK_UNSUPPORTED, problem, remedy));
   }
 
   private static String deltaPackage(String spark) {

@@ -20,13 +20,15 @@ public final class CommitLoop {
       }
       // Random, so that writers in other processes fall out of step.
       long pause = ThreadLocalRandom.current().nextLong(Math.min(10L * number, 250));
-      place.run(() -> Thread.sleep(pause));
+      place.get(
+          () -> {
+            Thread.sleep(pause);
+            return pause;
+          });
     }
-    throw place
-        .refusals()
-        .of(
-            ErrorCode.COMMIT_CONTENDED,
-            "other writers committed first %d times in a row".formatted(ATTEMPTS),
-            "The write changed nothing. Repeat it, or let fewer writers commit at once.");
+    throw place.refusal(
+        ErrorCode.COMMIT_CONTENDED,
+        "other writers committed first %d times in a row".formatted(ATTEMPTS),
+        "The write changed nothing. Repeat it, or let fewer writers commit at once.");
   }
 }

@@ -1,6 +1,7 @@
 package io.sluice.storage;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
@@ -13,7 +14,7 @@ import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 
 /** Where a target is stored. It turns the failures of storage into errors that name the target. */
-public final class TargetLocation {
+public final class TargetLocation implements Refusable {
   private final TargetSpec spec;
   private final Storage storage;
 
@@ -24,7 +25,7 @@ public final class TargetLocation {
 
   /** Work on storage. */
   public interface Action {
-    void run() throws IOException, InterruptedException;
+    void run() throws IOException;
   }
 
   public TargetLocation(SparkSession session, TargetSpec spec) {
@@ -51,6 +52,7 @@ public final class TargetLocation {
     return storage.root();
   }
 
+  @Override
   public Refusals refusals() {
     return spec.refusals();
   }
@@ -84,12 +86,11 @@ public final class TargetLocation {
       throw refusals().explain(failure);
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
-      throw refusals()
-          .of(
-              ErrorCode.COMMIT_FAILED,
-              "it was interrupted while it waited to commit",
-              "The target is unchanged. Write again.",
-              interrupted);
+      throw refusal(
+          ErrorCode.COMMIT_FAILED,
+          "it was interrupted while it waited to commit",
+          "The target is unchanged. Write again.",
+          interrupted);
     }
   }
 }

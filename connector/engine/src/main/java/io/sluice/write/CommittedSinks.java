@@ -5,6 +5,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.storage.CommittedBy;
 import io.sluice.write.destination.Destination;
+import io.sluice.write.destination.SinkRequest;
 import io.sluice.write.quarantine.Quarantine;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -44,19 +45,15 @@ final class CommittedSinks {
     try {
       return step.get();
     } catch (Exception | FSError failure) { // Scala does not declare SparkException.
+      SinkRequest request = sink.request();
       if (done.isEmpty()) {
-        throw sink.request().refusals().explain(failure);
+        throw request.refusals().explain(failure);
       }
+      String remedy = "Remove the cause and write again.";
       PipelineException own =
           PipelineException.find(failure)
               .orElseGet(
-                  () ->
-                      sink.request()
-                          .refusals()
-                          .of(
-                              ErrorCode.COMMIT_FAILED,
-                              Refusals.reason(failure),
-                              "Remove the cause and write again."));
+                  () -> request.refusal(ErrorCode.COMMIT_FAILED, Refusals.reason(failure), remedy));
       throw new PipelineException(
           own.code(),
           own.problem() + " " + String.join(" ", done),

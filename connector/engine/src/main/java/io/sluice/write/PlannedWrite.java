@@ -198,12 +198,10 @@ public final class PlannedWrite {
             .distinct()
             .count()
         > 1) {
-      throw request
-          .refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "the write has rules, and its sinks differ in delete_where or truncate_where",
-              "Give them the same conditions, or write them one by one.");
+      throw request.refusal(
+          ErrorCode.OPTION_CONFLICT,
+          "the write has rules, and its sinks differ in delete_where or truncate_where",
+          "Give them the same conditions, or write them one by one.");
     }
     return Optional.of(
         new EventInput(request.session(), request.refusals(), merges.get(0), input)::exemptFrom);

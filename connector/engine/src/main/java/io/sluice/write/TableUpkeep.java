@@ -42,7 +42,6 @@ import org.apache.spark.sql.types.StructType;
  * it.
  */
 public record TableUpkeep(SparkSession session, TargetSpec target) {
-
   /** Empty if there is no table. */
   public Optional<TableDefinition> definition() {
     return new DeltaTarget(session, target).latest().definition();

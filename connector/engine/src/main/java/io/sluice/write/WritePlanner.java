@@ -168,8 +168,7 @@ public final class WritePlanner {
         && spec().quarantinesRows()
         && spec().quarantine().isPresent()) {
       throw own.request()
-          .refusals()
-          .of(
+          .refusal(
               ErrorCode.OPTION_CONFLICT,
               "the mode 'ignore' leaves it and its quarantine alone, so the rejects of the other"
                   + " sinks would be lost",
@@ -182,8 +181,7 @@ public final class WritePlanner {
           && other.narrow(dynamic) instanceof OverwriteScope.Everything) {
         throw other
             .request()
-            .refusals()
-            .of(
+            .refusal(
                 ErrorCode.OPTION_MISSING,
                 "the session makes the write replace only some partitions, but this sink has none"
                     + " and would lose all its rows",
@@ -202,13 +200,11 @@ public final class WritePlanner {
     for (TargetLocation outer : places) {
       for (TargetLocation inner : places) {
         if (!outer.equals(inner) && outer.contains(inner.root())) {
-          throw inner
-              .refusals()
-              .of(
-                  ErrorCode.OPTION_CONFLICT,
-                  "the same write also fills '%s', which is or holds this folder"
-                      .formatted(outer.refusals().target()),
-                  "Give each sink, and the quarantine, a folder of its own.");
+          throw inner.refusal(
+              ErrorCode.OPTION_CONFLICT,
+              "the same write also fills '%s', which is or holds this folder"
+                  .formatted(outer.refusals().target()),
+              "Give each sink, and the quarantine, a folder of its own.");
         }
       }
     }

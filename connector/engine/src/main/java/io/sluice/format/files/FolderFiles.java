@@ -133,11 +133,10 @@ public final class FolderFiles extends ReportedFiles {
     FileSystem storage = target.place().storage().files();
     for (NewFile file : files()) {
       if (!storage.exists(file.under(new Path(plan.root())))) {
-        throw plan.refusals()
-            .of(
-                ErrorCode.TARGET_CHANGED,
-                "the folder was cleared while the write ran, and its staged files with it",
-                "Write again.");
+        throw plan.refusal(
+            ErrorCode.TARGET_CHANGED,
+            "the folder was cleared while the write ran, and its staged files with it",
+            "Write again.");
       }
     }
     return files().stream().map(NewFile::path).toList();

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.BinaryType;
@@ -90,18 +91,15 @@ record FolderPlanner(SparkSession session, TargetSpec spec) {
   /** Whether files of one definition read rightly under another. */
   static boolean fits(FolderDefinition files, FolderDefinition folder) {
     StructType columns = folder.columns();
+    Predicate<StructField> isKept =
+        own ->
+            Columns.find(columns, own.name())
+                .filter(found -> Columns.sameShape(own, found))
+                .isPresent();
     return files.partitionBy().equals(folder.partitionBy())
         && (files.source().equals(Format.CSV.source())
             ? Columns.sameShape(files.columns(), columns)
-            : Arrays.stream(files.columns().fields())
-                .allMatch(
-                    own ->
-                        Columns.find(columns, own.name())
-                            .filter(
-                                found ->
-                                    found.name().equals(own.name())
-                                        && Columns.sameShape(own.dataType(), found.dataType()))
-                            .isPresent()));
+            : Arrays.stream(files.columns().fields()).allMatch(isKept));
   }
 
   private void checkPartitions(StructType schema, Layout layout) {
@@ -111,27 +109,24 @@ record FolderPlanner(SparkSession session, TargetSpec spec) {
       if (!(type instanceof AtomicType)
           || type instanceof VariantType
           || type instanceof BinaryType) {
-        throw spec.refusals()
-            .of(
-                ErrorCode.LAYOUT_INVALID,
-                "a folder cannot be named after column %s of type %s".formatted(name, type.sql()),
-                "Choose other columns for partitionBy.");
+        throw spec.refusal(
+            ErrorCode.LAYOUT_INVALID,
+            "a folder cannot be named after column %s of type %s".formatted(name, type.sql()),
+            "Choose other columns for partitionBy.");
       }
       if (name.startsWith(".")) {
-        throw spec.refusals()
-            .of(
-                ErrorCode.LAYOUT_INVALID,
-                "folders named after column '%s' would be hidden from every reader".formatted(name),
-                "Give the column a name that does not start with a dot.");
+        throw spec.refusal(
+            ErrorCode.LAYOUT_INVALID,
+            "folders named after column '%s' would be hidden from every reader".formatted(name),
+            "Give the column a name that does not start with a dot.");
       }
     }
     if (Set.copyOf(columns).size() < columns.size()
         || (!columns.isEmpty() && columns.size() == schema.size())) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.LAYOUT_INVALID,
-              "partitionBy %s repeats a column, or leaves none for the files".formatted(columns),
-              "Choose other columns for partitionBy.");
+      throw spec.refusal(
+          ErrorCode.LAYOUT_INVALID,
+          "partitionBy %s repeats a column, or leaves none for the files".formatted(columns),
+          "Choose other columns for partitionBy.");
     }
   }
 

@@ -107,14 +107,12 @@ public final class FolderReader {
           .load(Names.literalGlob(target.path()))
           .schema();
     } catch (Exception unreadable) { // Scala does not declare SparkException.
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.TARGET_NOT_FILES,
-              "its files cannot be read as %s: %s"
-                  .formatted(target.format().label(), Refusals.reason(unreadable)),
-              "Choose another folder, or overwrite this one.",
-              unreadable);
+      throw target.refusal(
+          ErrorCode.TARGET_NOT_FILES,
+          "its files cannot be read as %s: %s"
+              .formatted(target.format().label(), Refusals.reason(unreadable)),
+          "Choose another folder, or overwrite this one.",
+          unreadable);
     }
   }
 

@@ -117,23 +117,21 @@ public final class FolderTarget {
     }
     FolderDefinition merged = defineAddition(state, planned.columns());
     if (!FolderPlanner.fits(planned, merged)) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.TARGET_CHANGED,
-              "another writer changed its columns or partitioning while this write ran",
-              "Write again.");
+      throw spec.refusal(
+          ErrorCode.TARGET_CHANGED,
+          "another writer changed its columns or partitioning while this write ran",
+          "Write again.");
     }
     return merged;
   }
 
   public void checkAddable() {
     if (place.get(contents::hasSparkLog)) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.TARGET_NOT_FILES,
-              "Spark's own stream sink writes it, so readers would not see files that its %s does not list"
-                  .formatted(FolderContents.SPARK_LOG),
-              "Choose another folder, or overwrite this one.");
+      throw spec.refusal(
+          ErrorCode.TARGET_NOT_FILES,
+          "Spark's own stream sink writes it, so readers would not see files that its %s does not list"
+              .formatted(FolderContents.SPARK_LOG),
+          "Choose another folder, or overwrite this one.");
     }
   }
 
@@ -290,13 +288,12 @@ public final class FolderTarget {
       }
       return true;
     } catch (IOException | RuntimeException failure) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.COMMIT_OUTCOME_UNKNOWN,
-              "the commit is recorded, but not all files are in place: " + Refusals.reason(failure),
-              "The next write to the folder completes it. Repeat an append only with the same"
-                  + " txnAppId and txnVersion.",
-              failure);
+      throw spec.refusal(
+          ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+          "the commit is recorded, but not all files are in place: " + Refusals.reason(failure),
+          "The next write to the folder completes it. Repeat an append only with the same"
+              + " txnAppId and txnVersion.",
+          failure);
     }
   }
 
@@ -316,22 +313,20 @@ public final class FolderTarget {
         }
         if (place.storage().isLocal()) {
           staged.ifPresent(files -> files.setRecorded(false));
-          throw spec.refusals()
-              .of(
-                  ErrorCode.COMMIT_FAILED,
-                  "the commit failed: " + Refusals.reason(failure),
-                  "The folder is unchanged. Remove the cause and write again.",
-                  failure);
+          throw spec.refusal(
+              ErrorCode.COMMIT_FAILED,
+              "the commit failed: " + Refusals.reason(failure),
+              "The folder is unchanged. Remove the cause and write again.",
+              failure);
         }
       } catch (IOException unreadable) {
         failure.addSuppressed(unreadable);
       }
-      throw spec.refusals()
-          .of(
-              ErrorCode.COMMIT_OUTCOME_UNKNOWN,
-              "storage failed during the commit: " + Refusals.reason(failure),
-              "Its files were kept. Repeat the write with the same txnAppId and txnVersion.",
-              failure);
+      throw spec.refusal(
+          ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+          "storage failed during the commit: " + Refusals.reason(failure),
+          "Its files were kept. Repeat the write with the same txnAppId and txnVersion.",
+          failure);
     }
   }
 }

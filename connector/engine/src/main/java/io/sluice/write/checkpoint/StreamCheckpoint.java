@@ -134,8 +134,7 @@ public final class StreamCheckpoint {
             claims.map(known -> StringUtils.join(known, " and ")).orElse("another stream");
         throw destination
             .request()
-            .refusals()
-            .of(
+            .refusal(
                 ErrorCode.CHECKPOINT_CONFLICT,
                 "checkpoint '%s' belongs to %s, not to %s"
                     .formatted(place.refusals().target(), owners, Claim.of(destination)),
@@ -307,12 +306,10 @@ public final class StreamCheckpoint {
                       target.root().equals(folder.getParent())
                           && Folders.isHidden(folder.getName()));
       if (target.contains(place.root()) && !isHidden) {
-        throw target
-            .refusals()
-            .of(
-                ErrorCode.CHECKPOINT_CONFLICT,
-                "checkpoint '%s' would be taken for its data".formatted(place.refusals().target()),
-                "Keep it outside the target, or in a folder whose name starts with _.");
+        throw target.refusal(
+            ErrorCode.CHECKPOINT_CONFLICT,
+            "checkpoint '%s' would be taken for its data".formatted(place.refusals().target()),
+            "Keep it outside the target, or in a folder whose name starts with _.");
       }
     }
   }

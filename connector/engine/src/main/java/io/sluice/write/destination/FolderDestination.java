@@ -4,6 +4,7 @@ import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.table.ReadCheck;
 import io.sluice.format.files.FolderChange;
+import io.sluice.format.files.FolderChange.Removal;
 import io.sluice.format.files.FolderFiles;
 import io.sluice.format.files.FolderRead;
 import io.sluice.format.files.FolderState;
@@ -25,7 +26,6 @@ import org.apache.spark.sql.types.StructType;
 /** A folder of plain files as a sink. */
 record FolderDestination(SinkRequest request, FolderTarget folder, FolderState state, Owner owner)
     implements Destination {
-
   static FolderDestination open(SinkRequest request) {
     FolderTarget folder = new FolderTarget(request.session(), request.spec().target());
     FolderState state = folder.latest();
@@ -53,12 +53,10 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
   @Override
   public Delivery plan(TargetInput input, OverwriteScope scope) {
     if (scope instanceof OverwriteScope.Matching matching) {
-      throw request
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "plain files cannot be overwritten where " + matching.text(),
-              "Use format=delta, or partitionOverwriteMode=dynamic.");
+      throw request.refusal(
+          ErrorCode.UNSUPPORTED,
+          "plain files cannot be overwritten where " + matching.text(),
+          "Use format=delta, or partitionOverwriteMode=dynamic.");
     }
     boolean redefines = request.policy(scope, owner) != Redefinition.Policy.EVOLVE;
     checkScope(scope);
@@ -73,7 +71,6 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
                 ? folder.defineAnew(input.schema())
                 : folder.defineAddition(state, input.schema()),
             input);
-
     return new Delivery() {
       @Override
       public StagedOutput staged() {
@@ -143,11 +140,7 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
           before.run();
           return Optional.of(
               new FolderChange(
-                  Optional.empty(),
-                  FolderChange.Removal.EVERYTHING,
-                  markers.afresh(latest),
-                  "",
-                  ""));
+                  Optional.empty(), Removal.EVERYTHING, markers.afresh(latest), "", ""));
         });
   }
 
@@ -177,25 +170,21 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
     }
     folder.checkLocation(latest);
     boolean replacesAll = scope instanceof OverwriteScope.Everything;
+    List<FolderRead> reads = request.reads().folders();
     if (request.dependsOnReads(scope, staged)
         && !folder
             .place()
-            .get(
-                () ->
-                    request.reads().folders().stream()
-                        .allMatch(read -> read.isCurrent(replacesAll)))) {
+            .get(() -> reads.stream().allMatch(read -> read.isCurrent(replacesAll)))) {
       throw ReadCheck.conflict(
           request.refusals(), "added or removed files that it would read", null);
     }
     checkScope(scope);
-    FolderChange.Removal partly =
-        scope instanceof OverwriteScope.Partitions
-            ? FolderChange.Removal.FILLED_PARTITIONS
-            : FolderChange.Removal.NOTHING;
+    Removal partly =
+        scope instanceof OverwriteScope.Partitions ? Removal.FILLED_PARTITIONS : Removal.NOTHING;
     return Optional.of(
         new FolderChange(
             Optional.of(redefines ? staged.definition() : folder.defineWith(latest, staged)),
-            replacesAll ? FolderChange.Removal.EVERYTHING : partly,
+            replacesAll ? Removal.EVERYTHING : partly,
             request.markersToRecord(owner, latest),
             "",
             ""));

@@ -7,7 +7,6 @@ import io.sluice.error.Refusals;
 import io.sluice.spec.Connector;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.math.NumberUtils;
@@ -73,8 +72,7 @@ public final class KafkaProbe {
       return true;
     } catch (Exception | AssertionError failure) { // Spark asserts that a pattern has matched.
       if (failure instanceof AssertionError
-          || cause(failure, "UnknownTopicOrPartitionException|TopicAuthorizationException")
-              .isPresent()) {
+          || hasCause(failure, "UnknownTopicOrPartitionException|TopicAuthorizationException")) {
         return false;
       }
       throw explain(failure, refusals);
@@ -84,7 +82,7 @@ public final class KafkaProbe {
   /** A failure of Kafka's client as an error that holds no credential. */
   public static PipelineException explain(Throwable failure, Refusals refusals) {
     String reason = Credentials.hide(Refusals.reason(ExceptionUtils.getRootCause(failure)));
-    if (cause(failure, "TimeoutException").isPresent()) {
+    if (hasCause(failure, "TimeoutException")) {
       return refusals.of(
           ErrorCode.SERVER_FAILED,
           "Kafka did not answer in time (%s)".formatted(reason),
@@ -92,7 +90,7 @@ public final class KafkaProbe {
               + " kafka.security.protocol.",
           failure);
     }
-    return cause(failure, "AuthenticationException|AuthorizationException").isPresent()
+    return hasCause(failure, "AuthenticationException|AuthorizationException")
         ? refusals.of(
             ErrorCode.SERVER_FAILED,
             "Kafka refused the client (%s)".formatted(reason),
@@ -105,14 +103,9 @@ public final class KafkaProbe {
             failure);
   }
 
-  private static Optional<Throwable> cause(Throwable failure, String names) {
+  private static boolean hasCause(Throwable failure, String names) {
+    String pattern = "org\\.apache\\.kafka\\..*(%s)".formatted(names);
     return ExceptionUtils.getThrowableList(failure).stream()
-        .filter(
-            cause ->
-                cause
-                    .getClass()
-                    .getName()
-                    .matches("org\\.apache\\.kafka\\..*(%s)".formatted(names)))
-        .findFirst();
+        .anyMatch(cause -> cause.getClass().getName().matches(pattern));
   }
 }

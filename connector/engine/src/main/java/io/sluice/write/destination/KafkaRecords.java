@@ -15,6 +15,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -68,16 +69,14 @@ final class KafkaRecords {
       record.put(KEY, keys.size() == 1 ? text(keys.get(0)) : json(keys));
     }
     if (spec.topic().isEmpty()) {
-      record.put(
-          TOPIC,
-          text(
-              Columns.find(input, TOPIC)
-                  .orElseThrow(
-                      () ->
-                          refusals.of(
-                              ErrorCode.OPTION_MISSING,
-                              "neither an option nor a column names the topic",
-                              "Set the option topic."))));
+      Optional<StructField> topic = Columns.find(input, TOPIC);
+      if (topic.isEmpty()) {
+        throw refusals.of(
+            ErrorCode.OPTION_MISSING,
+            "neither an option nor a column names the topic",
+            "Set the option topic.");
+      }
+      record.put(TOPIC, text(topic.get()));
     }
     if (spec.valueFormat().isEmpty() && !unsent().isEmpty()) {
       throw refusals.of(
@@ -125,19 +124,17 @@ final class KafkaRecords {
     if (isQuarantine) {
       Column verdict =
           functions
-              .array(
-                  VERDICT.stream()
-                      .map(
-                          name ->
-                              functions.struct(
-                                  functions.lit(name), text(required(name, "is_quarantine"))))
-                      .toArray(Column[]::new))
+              .array(VERDICT.stream().map(this::header).toArray(Column[]::new))
               .cast(HEADERS_TYPE);
       record.merge(
           HEADERS,
           verdict,
           (own, added) -> functions.coalesce(functions.concat(own, added), added));
     }
+  }
+
+  private Column header(String column) {
+    return functions.struct(functions.lit(column), text(required(column, "is_quarantine")));
   }
 
   private Column typed(StructField field, DataType type) {

@@ -4,6 +4,7 @@ import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Sessions;
 import io.sluice.datafile.StagedOutput;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.history.Rollbacks;
@@ -36,7 +37,8 @@ public record SinkRequest(
     Optional<TransactionId> transaction,
     Purpose purpose,
     Optional<DeltaSnapshot> snapshot,
-    InputReads reads) {
+    InputReads reads)
+    implements Refusable {
   private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
   private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
   private static final String USER_METADATA = "spark.databricks.delta.commitInfo.userMetadata";
@@ -69,6 +71,7 @@ public record SinkRequest(
     return new SinkRequest(session, spec, transaction, purpose, snapshot, ofTarget);
   }
 
+  @Override
   public Refusals refusals() {
     return spec.target().refusals();
   }
@@ -139,11 +142,10 @@ public record SinkRequest(
       return false;
     }
     if (spec.mode() == Mode.ERROR) {
-      throw refusals()
-          .of(
-              ErrorCode.TARGET_EXISTS,
-              "the target already exists, and the mode is 'error' (Spark's default)",
-              "Choose the mode append, overwrite or ignore.");
+      throw refusal(
+          ErrorCode.TARGET_EXISTS,
+          "the target already exists, and the mode is 'error' (Spark's default)",
+          "Choose the mode append, overwrite or ignore.");
     }
     return true;
   }
@@ -218,8 +220,7 @@ public record SinkRequest(
         Sessions.setting(session, TXN_VERSION).map(text -> Long.valueOf(text.strip()));
     if (application.isPresent() != version.isPresent()) {
       throw spec.target()
-          .refusals()
-          .of(
+          .refusal(
               ErrorCode.OPTION_MISSING,
               "the session sets only one of %s and %s".formatted(TXN_APP_ID, TXN_VERSION),
               "Set both, or neither.");

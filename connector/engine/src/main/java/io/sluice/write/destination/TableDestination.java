@@ -17,7 +17,6 @@ import java.util.Optional;
 public record TableDestination(
     SinkRequest request, DeltaTarget target, DeltaSnapshot snapshot, Owner owner)
     implements Destination {
-
   /** Reads the table's log, and refuses a write that may not touch it. */
   static TableDestination open(SinkRequest request) {
     DeltaTarget target = new DeltaTarget(request.session(), request.spec().target());
@@ -49,12 +48,10 @@ public record TableDestination(
       return new TableDelivery(request, target, snapshot, owner, input, scope);
     }
     if (scope instanceof OverwriteScope.Matching || scope instanceof OverwriteScope.Partitions) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "it takes change events, but the write overwrites some of its rows",
-              "Send the changes as events, or overwrite the whole table.");
+      throw target.refusal(
+          ErrorCode.OPTION_CONFLICT,
+          "it takes change events, but the write overwrites some of its rows",
+          "Send the changes as events, or overwrite the whole table.");
     }
     return new MergeDelivery(request, target, snapshot, owner, input.rowSchema(), scope);
   }

@@ -140,8 +140,7 @@ final class WriterDestination extends OutsideDestination {
       problem = "has no public constructor without arguments";
     }
     throw request()
-        .refusals()
-        .of(
+        .refusal(
             ErrorCode.CUSTOM_WRITER_FAILED,
             "custom_writer '%s' %s".formatted(spec.name(), problem),
             "Give the class's full name, with $ before a nested one, and add its jar with --jars.");
@@ -159,8 +158,7 @@ final class WriterDestination extends OutsideDestination {
         Thread.currentThread().interrupt();
       }
       throw request()
-          .refusals()
-          .of(
+          .refusal(
               ErrorCode.CUSTOM_WRITER_FAILED,
               "custom_writer '%s' %s: %s".formatted(spec.name(), what, Refusals.reason(cause)),
               "Sluice cannot undo what the writer has stored. Remove the cause and write again.",

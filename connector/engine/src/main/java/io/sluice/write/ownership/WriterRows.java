@@ -16,6 +16,7 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
 
 /**
  * One writer's rows in one version of a shared table, for a read.
@@ -82,15 +83,14 @@ public record WriterRows(
 
   private static WriterRows byColumn(
       Refusals refusals, String writer, String column, TableDefinition table) {
-    String name =
-        Columns.find(table.schema(), column)
-            .orElseThrow(
-                () ->
-                    refusals.of(
-                        ErrorCode.SHARING_CONFLICT,
-                        "its writer column '%s' is gone".formatted(column),
-                        "Restore the column, or read without naming a writer."))
-            .name();
+    Optional<StructField> field = Columns.find(table.schema(), column);
+    if (field.isEmpty()) {
+      throw refusals.of(
+          ErrorCode.SHARING_CONFLICT,
+          "its writer column '%s' is gone".formatted(column),
+          "Restore the column, or read without naming a writer.");
+    }
+    String name = field.get().name();
     return new WriterRows(
         Optional.of(writer),
         Optional.of(Expressions.column(name).equalTo(lit(writer))),

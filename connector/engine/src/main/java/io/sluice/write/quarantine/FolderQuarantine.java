@@ -230,8 +230,7 @@ final class FolderQuarantine implements Quarantine {
     folder.checkLocation(state);
     if (!isFedBySink(state) && (state.exists() || folder.hasFiles())) {
       throw place()
-          .refusals()
-          .of(
+          .refusal(
               ErrorCode.QUARANTINE_CONFLICT,
               "it would be a quarantine, but it holds other rows",
               "Set quarantine.path to a folder of its own.");

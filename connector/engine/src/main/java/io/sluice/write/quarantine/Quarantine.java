@@ -59,13 +59,11 @@ public sealed interface Quarantine permits TableQuarantine, FolderQuarantine {
 
   static String nameOf(TargetLocation target, TargetLocation quarantine) {
     if (target.contains(quarantine.root()) || quarantine.contains(target.root())) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.QUARANTINE_CONFLICT,
-              "its quarantine '%s' is the table itself, or one is inside the other"
-                  .formatted(quarantine.refusals().target()),
-              "Set quarantine.path to a folder of its own.");
+      throw target.refusal(
+          ErrorCode.QUARANTINE_CONFLICT,
+          "its quarantine '%s' is the table itself, or one is inside the other"
+              .formatted(quarantine.refusals().target()),
+          "Set quarantine.path to a folder of its own.");
     }
     return relative(quarantine.root().toUri(), target.root().toUri());
   }

@@ -169,12 +169,10 @@ public final class TableQuarantine implements Quarantine {
             .isPresent();
     boolean hasStrangersRows = sources.isEmpty() && snapshot.hasFiles();
     if (hasStrangersRows && !holdsRejects) {
-      throw table
-          .refusals()
-          .of(
-              ErrorCode.QUARANTINE_CONFLICT,
-              "it would be a quarantine, but it is a table with other rows",
-              "Set quarantine.path to a folder of its own.");
+      throw table.refusal(
+          ErrorCode.QUARANTINE_CONFLICT,
+          "it would be a quarantine, but it is a table with other rows",
+          "Set quarantine.path to a folder of its own.");
     }
     return QuarantineSources.listing(
         hasStrangersRows ? List.of(QuarantineSources.DIRECT_WRITES) : sources, source);
@@ -191,12 +189,10 @@ public final class TableQuarantine implements Quarantine {
     table.checkRemovable(snapshot);
     Optional<Source> rival = rivalIn(snapshot);
     if (rival.isPresent()) {
-      throw table
-          .refusals()
-          .of(
-              ErrorCode.QUARANTINE_CONFLICT,
-              "clearing it would also remove the rejects of '%s'".formatted(rival.get().target()),
-              "Give each target a quarantine.path of its own.");
+      throw table.refusal(
+          ErrorCode.QUARANTINE_CONFLICT,
+          "clearing it would also remove the rejects of '%s'".formatted(rival.get().target()),
+          "Give each target a quarantine.path of its own.");
     }
   }
 

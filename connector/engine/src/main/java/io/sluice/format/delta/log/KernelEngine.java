@@ -8,6 +8,7 @@ import io.delta.kernel.engine.Engine;
 import io.delta.kernel.engine.MetricsReporter;
 import io.delta.kernel.internal.util.Utils;
 import io.delta.kernel.utils.CloseableIterator;
+import io.delta.kernel.utils.FileStatus;
 import io.delta.storage.LogStore;
 import io.sluice.filesystem.LocalDisk;
 import io.sluice.format.delta.logstore.LocalLogListing;
@@ -31,9 +32,8 @@ final class KernelEngine {
     return new DefaultEngine(
         new HadoopFileIO(configuration) {
           @Override
-          public CloseableIterator<io.delta.kernel.utils.FileStatus> listFrom(String path)
-              throws IOException {
-            Optional<Iterator<io.delta.kernel.utils.FileStatus>> quick =
+          public CloseableIterator<FileStatus> listFrom(String path) throws IOException {
+            Optional<Iterator<FileStatus>> quick =
                 isPlainDisk ? LocalLogListing.from(new Path(path)) : Optional.empty();
             if (quick.isPresent()) {
               return Utils.toCloseableIterator(quick.get());
@@ -41,7 +41,7 @@ final class KernelEngine {
             return Utils.toCloseableIterator(store.listFrom(new Path(path), configuration))
                 .map(
                     file ->
-                        io.delta.kernel.utils.FileStatus.of(
+                        FileStatus.of(
                             file.getPath().toString(), file.getLen(), file.getModificationTime()));
           }
 

@@ -80,7 +80,6 @@ public final class SparkSnapshot implements DeltaSnapshot {
     if (!exists()) {
       return Optional.empty();
     }
-
     List<String> clusterBy =
         ClusteredTableUtils.isSupported(snapshot.protocol())
             ? Scala.list(ClusteringColumnInfo.extractLogicalNames(snapshot)).stream()

@@ -17,7 +17,6 @@ import org.apache.spark.sql.delta.actions.AddFile;
 
 /** Reads chosen files of a table by Delta's own scan, with deletion vectors and column mapping. */
 public record TableFiles(TableLog log) {
-
   /** The table's columns, and then those that {@link #trackingColumns} names. */
   public Dataset<Row> read(List<LiveFile> files) {
     return read(

@@ -47,9 +47,7 @@ public final class TableLog {
 
   private final SparkSession session;
   private final TargetSpec target;
-
   private final Storage storage;
-
   private final LogStore store;
   private final Engine engine;
 
@@ -65,7 +63,6 @@ public final class TableLog {
     this.session = session;
     this.target = target;
     this.storage = storage;
-
     this.store = LogStores.of(session);
     this.engine = KernelEngine.of(store, storage, UnaryOperator.identity());
   }
@@ -99,13 +96,11 @@ public final class TableLog {
     try {
       snapshot = new SparkSnapshot(this);
     } catch (Exception | FSError failure) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.STORAGE_FAILED,
-              "its Delta log cannot be read: " + Refusals.reason(failure),
-              "Check that the storage is reachable, and that plain Delta reads the table.",
-              failure);
+      throw target.refusal(
+          ErrorCode.STORAGE_FAILED,
+          "its Delta log cannot be read: " + Refusals.reason(failure),
+          "Check that the storage is reachable, and that plain Delta reads the table.",
+          failure);
     }
     return known(snapshot);
   }
@@ -220,27 +215,23 @@ public final class TableLog {
       }
       // A remote store may still complete a request that timed out.
       if (storage.isLocal() || failure instanceof DeltaThrowable) {
-        throw target
-            .refusals()
-            .of(
-                ErrorCode.COMMIT_FAILED,
-                "the commit failed: " + reason(failure),
-                "The table is unchanged. Remove the cause and write again.",
-                failure);
+        throw target.refusal(
+            ErrorCode.COMMIT_FAILED,
+            "the commit failed: " + reason(failure),
+            "The table is unchanged. Remove the cause and write again.",
+            failure);
       }
       throw unknownOutcome(failure);
     }
   }
 
   private PipelineException unknownOutcome(Throwable failure) {
-    return target
-        .refusals()
-        .of(
-            ErrorCode.COMMIT_OUTCOME_UNKNOWN,
-            "storage failed during the commit: " + reason(failure),
-            "Its files were kept. Look at the table's history, or repeat the write with the same"
-                + " txnAppId and txnVersion.",
-            failure);
+    return target.refusal(
+        ErrorCode.COMMIT_OUTCOME_UNKNOWN,
+        "storage failed during the commit: " + reason(failure),
+        "Its files were kept. Look at the table's history, or repeat the write with the same"
+            + " txnAppId and txnVersion.",
+        failure);
   }
 
   /** Kernel's own words are about the retries that it was told not to make. */

@@ -59,13 +59,11 @@ final class VerifiedCheckpoint {
       return history;
     }
     long oldest = NONE;
-    try (CloseableIterator<FileStatus> files =
-        log.engine()
-            .getFileSystemClient()
-            .listFrom(
-                FileNames.listingPrefix(
-                    new io.delta.kernel.internal.fs.Path(file.getParent().toString()),
-                    Math.max(verified, 0)))) {
+    String first =
+        FileNames.listingPrefix(
+            new io.delta.kernel.internal.fs.Path(file.getParent().toString()),
+            Math.max(verified, 0));
+    try (CloseableIterator<FileStatus> files = log.engine().getFileSystemClient().listFrom(first)) {
       while (files.hasNext()) {
         FileStatus next = files.next();
         String path = next.getPath();

@@ -121,23 +121,17 @@ public final class InputScans {
           .info("Kernel cannot list an input: {}", Refusals.reason(unreadable));
       return Optional.empty();
     }
-    return files.size() != snapshot.checksumOpt().get().numFiles()
-        ? Optional.empty()
-        : Optional.of(
-            new TahoeBatchFileIndex(
-                session,
-                "read",
-                Scala.seq(files),
-                index.deltaLog(),
-                index.path(),
-                snapshot,
-                false) {
-              @Override
-              public Seq<AddFile> matchingFiles(
-                  Seq<Expression> ofPartitions, Seq<Expression> ofData) {
-                return addFiles();
-              }
-            });
+    if (files.size() != snapshot.checksumOpt().get().numFiles()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        new TahoeBatchFileIndex(
+            session, "read", Scala.seq(files), index.deltaLog(), index.path(), snapshot, false) {
+          @Override
+          public Seq<AddFile> matchingFiles(Seq<Expression> ofPartitions, Seq<Expression> ofData) {
+            return addFiles();
+          }
+        });
   }
 
   /** Through JSON, because the class gains fields from one Delta to the next. */

@@ -148,11 +148,10 @@ public record Metastore(SparkSession session) {
     Map<String, String> settings = new HashMap<>(Scala.javaMap(table.storage().properties()));
     settings.keySet().removeIf(key -> !key.matches("d?fs\\..*"));
     return new Entry(
-        Optional.of(table)
-            .filter(DeltaTableUtils::isDeltaTable)
-            .map(
-                delta ->
-                    TargetSpec.at(new Path(delta.location()).toString(), Format.DELTA, settings)),
+        DeltaTableUtils.isDeltaTable(table)
+            ? Optional.of(
+                TargetSpec.at(new Path(table.location()).toString(), Format.DELTA, settings))
+            : Optional.empty(),
         table.tableType().equals(CatalogTableType.MANAGED()),
         table.properties().contains(MARK),
         () ->

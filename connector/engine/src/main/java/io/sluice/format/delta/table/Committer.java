@@ -172,13 +172,11 @@ final class Committer {
           DeltaRules.isViolation(beforeTheLogWasTouched)
               ? ErrorCode.CONSTRAINT_VIOLATED
               : ErrorCode.COMMIT_FAILED;
-      throw target
-          .refusals()
-          .of(
-              code,
-              "the commit could not be prepared: " + Refusals.reason(beforeTheLogWasTouched),
-              "The table is unchanged. Remove the cause and write again.",
-              beforeTheLogWasTouched);
+      throw target.refusal(
+          code,
+          "the commit could not be prepared: " + Refusals.reason(beforeTheLogWasTouched),
+          "The table is unchanged. Remove the cause and write again.",
+          beforeTheLogWasTouched);
     }
   }
 }

@@ -17,6 +17,7 @@ import io.sluice.schema.TargetInput;
 import io.sluice.spec.Layout;
 import io.sluice.spec.TargetSpec;
 import io.sluice.stored.StoredFormat;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -106,13 +107,9 @@ public final class DefinitionPlanner {
 
   private boolean accepts(StructType table, String name, StructField offered) {
     try {
-      Columns.find(table, name)
-          .ifPresent(
-              own ->
-                  new SchemaMerger(refusals, true, declared::has)
-                      .merge(
-                          new StructType().add(own),
-                          new StructType().add(name, offered.dataType())));
+      SchemaMerger merger = new SchemaMerger(refusals, true, declared::has);
+      StructType input = new StructType().add(name, offered.dataType());
+      Columns.find(table, name).ifPresent(own -> merger.merge(new StructType().add(own), input));
       return true;
     } catch (PipelineException mismatch) {
       return false;
@@ -148,18 +145,11 @@ public final class DefinitionPlanner {
                     !Columns.isComputed(field)
                         || Columns.find(replacement, field.name()).isPresent())
             .toList();
-    List<StructField> kept =
-        Arrays.stream(replacement.fields())
-            .map(
-                field ->
-                    plain.stream()
-                        .filter(
-                            own ->
-                                own.name().equals(field.name())
-                                    && Columns.sameShape(own.dataType(), field.dataType()))
-                        .findFirst()
-                        .orElse(field))
-            .toList();
+    List<StructField> kept = new ArrayList<>();
+    for (StructField field : replacement.fields()) {
+      kept.add(
+          plain.stream().filter(own -> Columns.sameShape(own, field)).findFirst().orElse(field));
+    }
     boolean onlyLacksComputed =
         plain.size() < old.size() && Set.copyOf(plain).equals(Set.copyOf(kept));
     return new SchemaMerger(refusals, true, field -> false)
@@ -192,17 +182,11 @@ public final class DefinitionPlanner {
 
   private void validate(TableDefinition table) {
     for (StructField column : table.schema().fields()) {
-      if (!(column.dataType() instanceof NullType)
-          && column
-              .dataType()
-              .existsRecursively(
-                  type ->
-                      type instanceof NullType
-                          || (type instanceof StructType struct && struct.isEmpty()))) {
+      DataType type = column.dataType();
+      if (!(type instanceof NullType) && type.existsRecursively(DefinitionPlanner::isUntyped)) {
         throw refusals.of(
             ErrorCode.SCHEMA_INVALID,
-            "column %s of type %s has a part with no type"
-                .formatted(column.name(), column.dataType().sql()),
+            "column %s of type %s has a part with no type".formatted(column.name(), type.sql()),
             "Cast it to the type that it should have.");
       }
     }
@@ -224,6 +208,10 @@ public final class DefinitionPlanner {
         () -> DeltaRules.checkLayout(table),
         ErrorCode.LAYOUT_INVALID,
         "Choose other columns for partitionBy or clusterBy.");
+  }
+
+  private static boolean isUntyped(DataType type) {
+    return type instanceof NullType || (type instanceof StructType struct && struct.isEmpty());
   }
 
   private void check(Runnable rule, ErrorCode code, String remedy) {

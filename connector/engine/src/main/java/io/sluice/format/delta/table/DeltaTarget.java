@@ -3,6 +3,7 @@ package io.sluice.format.delta.table;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.history.Rollbacks;
 import io.sluice.format.delta.log.DeltaSnapshot;
@@ -32,7 +33,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One Delta table as a write's destination. It need not exist yet. */
-public final class DeltaTarget {
+public final class DeltaTarget implements Refusable {
   /** The folder, inside the table's, of its merges' hidden state. */
   public static final String MERGE_STATE = "_sluice_cdc";
 
@@ -58,6 +59,7 @@ public final class DeltaTarget {
     return place;
   }
 
+  @Override
   public Refusals refusals() {
     return spec.refusals();
   }
@@ -91,11 +93,10 @@ public final class DeltaTarget {
 
   public void checkRemovable(DeltaSnapshot snapshot) {
     if (snapshot.definition().filter(TableDefinition::isAppendOnly).isPresent()) {
-      throw refusals()
-          .of(
-              ErrorCode.TARGET_APPEND_ONLY,
-              "the write removes rows, but the table has delta.appendOnly=true",
-              "Append instead, or unset the property with ALTER TABLE.");
+      throw refusal(
+          ErrorCode.TARGET_APPEND_ONLY,
+          "the write removes rows, but the table has delta.appendOnly=true",
+          "Append instead, or unset the property with ALTER TABLE.");
     }
   }
 
@@ -228,12 +229,11 @@ public final class DeltaTarget {
                 isEncrypted ->
                     table.layout().partitionBy().stream().filter(isEncrypted).findFirst());
     if (column.isPresent()) {
-      throw refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "column %s is encrypted, but its values would stand in the log and in folder names, since it is a partition column"
-                  .formatted(column.get()),
-              "Partition by another column, or take it out of parquet.encryption.column.keys.");
+      throw refusal(
+          ErrorCode.OPTION_CONFLICT,
+          "column %s is encrypted, but its values would stand in the log and in folder names, since it is a partition column"
+              .formatted(column.get()),
+          "Partition by another column, or take it out of parquet.encryption.column.keys.");
     }
   }
 

@@ -46,11 +46,10 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
               if (snapshot.exists()
                   && NEED_ALTER_TABLE.stream()
                       .anyMatch(start -> key.regionMatches(true, 0, start, 0, start.length()))) {
-                throw spec.refusals()
-                    .of(
-                        ErrorCode.OPTION_INVALID,
-                        "a write cannot set %s to '%s' on an existing table".formatted(key, value),
-                        "Set it with ALTER TABLE, which also deals with the rows that are there.");
+                throw spec.refusal(
+                    ErrorCode.OPTION_INVALID,
+                    "a write cannot set %s to '%s' on an existing table".formatted(key, value),
+                    "Set it with ALTER TABLE, which also deals with the rows that are there.");
               }
               properties.put(key, value);
             });
@@ -83,13 +82,12 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
           try {
             normalized.putAll(DeltaRules.normalize(Map.of(key, value)));
           } catch (Exception refused) {
-            throw spec.refusals()
-                .of(
-                    ErrorCode.OPTION_INVALID,
-                    "table property '%s' cannot be '%s': %s"
-                        .formatted(key, value, Refusals.reason(refused)),
-                    "Check it against Delta's list of table properties.",
-                    refused);
+            throw spec.refusal(
+                ErrorCode.OPTION_INVALID,
+                "table property '%s' cannot be '%s': %s"
+                    .formatted(key, value, Refusals.reason(refused)),
+                "Check it against Delta's list of table properties.",
+                refused);
           }
         });
     return normalized;

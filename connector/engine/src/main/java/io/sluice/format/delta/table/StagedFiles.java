@@ -58,7 +58,6 @@ public final class StagedFiles extends ReportedFiles {
   private final boolean forRewrite;
   private final StructType physical;
   private final FilePlan plan;
-
   private int holds;
   private boolean hasLookedAtAll;
 
@@ -194,12 +193,10 @@ public final class StagedFiles extends ReportedFiles {
     if (!sameTable
         && !files().isEmpty()
         && !new HashSet<>(target.folder().filesOf(plan.writeId())).containsAll(paths())) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.TARGET_CHANGED,
-              "the table was dropped while the write ran, and its files with it",
-              "Write again.");
+      throw target.refusal(
+          ErrorCode.TARGET_CHANGED,
+          "the table was dropped while the write ran, and its files with it",
+          "Write again.");
     }
     List<NewFile> atRisk = filesAtRisk();
     if (atRisk.size() == 1) {
@@ -227,13 +224,11 @@ public final class StagedFiles extends ReportedFiles {
 
   private void checkExists(NewFile file) throws IOException {
     if (!target.place().storage().exists(file.under(target.root()))) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.TARGET_CHANGED,
-              "its files were deleted while the write ran",
-              "Write again. Let maintain's --abandoned-after, and VACUUM's retention, exceed the"
-                  + " longest write.");
+      throw target.refusal(
+          ErrorCode.TARGET_CHANGED,
+          "its files were deleted while the write ran",
+          "Write again. Let maintain's --abandoned-after, and VACUUM's retention, exceed the"
+              + " longest write.");
     }
   }
 

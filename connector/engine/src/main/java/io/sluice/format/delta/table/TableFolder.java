@@ -80,19 +80,16 @@ public final class TableFolder {
 
   void checkHoldsOnlyTheTable(TableDefinition table) throws IOException {
     Pattern deltasFolders = dataFolders(table);
+    Predicate<Path> isDeltasOwn =
+        folder -> root.equals(folder.getParent()) && DELTA_FOLDERS.contains(folder.getName());
+    Predicate<Path> isInDataFolder =
+        file -> deltasFolders.matcher(relative(file).replaceFirst("[^/]*$", "")).matches();
     Optional<Path> foreign =
         findFile(
             root,
-            folder ->
-                !isKeptAside(folder)
-                    && !(root.equals(folder.getParent())
-                        && DELTA_FOLDERS.contains(folder.getName())),
+            folder -> !isKeptAside(folder) && !isDeltasOwn.test(folder),
             (file, modified) ->
-                !isHidden(file)
-                    && !(isDataFile(file)
-                        && deltasFolders
-                            .matcher(relative(file).replaceFirst("[^/]*$", ""))
-                            .matches()));
+                !isHidden(file) && !(isDataFile(file) && isInDataFolder.test(file)));
     if (foreign.isPresent()) {
       throw notDelta(
           foreign.get(),
