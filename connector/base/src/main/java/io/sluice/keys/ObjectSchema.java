@@ -8,20 +8,20 @@ import java.util.List;
  * @param id its name in the schema
  * @param owner as errors call it
  */
-public record ObjectSchema(String id, String owner, ObjectKind part, List<Key> keys) {
+public record ObjectSchema(String id, String owner, ObjectKind kind, List<Key> keys) {
   /** One of its keys. */
-  public record Key(String name, ValueSchema takes, boolean isRequired, String description) {}
+  public record Key(String name, ValueSchema value, boolean isRequired, String description) {}
 
-  public ObjectSchema(String id, String owner, ObjectKind part, Key... keys) {
-    this(id, owner, part, List.of(keys));
+  public ObjectSchema(String id, String owner, ObjectKind kind, Key... keys) {
+    this(id, owner, kind, List.of(keys));
   }
 
-  public static Key key(String name, ValueSchema takes, String description) {
-    return new Key(name, takes, false, description);
+  public static Key key(String name, ValueSchema value, String description) {
+    return new Key(name, value, false, description);
   }
 
-  public static Key required(String name, ValueSchema takes, String description) {
-    return new Key(name, takes, true, description);
+  public static Key required(String name, ValueSchema value, String description) {
+    return new Key(name, value, true, description);
   }
 
   public List<String> names() {
@@ -32,7 +32,7 @@ public record ObjectSchema(String id, String owner, ObjectKind part, List<Key> k
   public List<String> words(String name) {
     return keys.stream()
         .filter(key -> key.name().equals(name))
-        .map(key -> ((ValueSchema.Word) key.takes()).words())
+        .map(key -> ((ValueSchema.Word) key.value()).words())
         .findFirst()
         .orElseThrow();
   }

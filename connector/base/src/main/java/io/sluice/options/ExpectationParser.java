@@ -52,19 +52,15 @@ public final class ExpectationParser {
                     .sorted(Comparator.comparing(Expectation::name)))
             .toList();
     if (rules.size() > Limit.RULES.most()) {
-      throw values
-          .refusals()
-          .of(ErrorCode.OPTION_INVALID, Limit.RULES.problem(), Limit.RULES.remedy());
+      throw values.refusal(ErrorCode.OPTION_INVALID, Limit.RULES.problem(), Limit.RULES.remedy());
     }
     Set<String> names = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     for (Expectation rule : rules) {
       if (SqlMask.depthOf(rule.sql()) > Limit.EXPRESSION.most()) {
-        throw values
-            .refusals()
-            .of(
-                ErrorCode.OPTION_INVALID,
-                "in rule '%s', %s".formatted(rule.name(), Limit.EXPRESSION.problem()),
-                Limit.EXPRESSION.remedy());
+        throw values.refusal(
+            ErrorCode.OPTION_INVALID,
+            "in rule '%s', %s".formatted(rule.name(), Limit.EXPRESSION.problem()),
+            Limit.EXPRESSION.remedy());
       }
       if (!names.add(rule.name())) {
         throw values.conflict(

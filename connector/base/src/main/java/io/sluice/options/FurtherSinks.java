@@ -1,7 +1,6 @@
 package io.sluice.options;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.sluice.error.ErrorCode;
 import io.sluice.error.Limit;
 import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Refresh;
@@ -30,9 +29,8 @@ record FurtherSinks(OptionValues values) {
       options.forEach(option -> distinct.putIfAbsent(option.getKey(), option.getValue()));
       OptionValues sink = WriteParser.valuesOf(distinct, name + ".");
       options.forEach(option -> sink.add(option.getKey(), option.getValue()));
-      sink.refuse(
+      sink.forbid(
           OptionTrait.WHOLE_WRITE.options(),
-          ErrorCode.OPTION_CONFLICT,
           "belongs to the whole write",
           "Set it beside the option sinks, where it applies to every sink.");
       entries.add(sink);

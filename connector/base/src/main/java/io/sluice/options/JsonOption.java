@@ -85,18 +85,16 @@ record JsonOption(OptionValues values, Option<String> option) {
 
   /** The allowed word that equals the given one, ignoring case. */
   String choice(String word, String what, List<String> allowed) {
-    return allowed.stream()
-        .filter(word::equalsIgnoreCase)
-        .findFirst()
-        .orElseThrow(
-            () ->
-                values.invalid(
-                    option,
-                    "%s cannot be '%s'".formatted(what, word),
-                    "Did you mean '%s'? It takes %s."
-                        .formatted(
-                            Suggestions.nearest(word, allowed).orElseThrow(),
-                            String.join(", ", allowed))));
+    for (String each : allowed) {
+      if (each.equalsIgnoreCase(word)) {
+        return each;
+      }
+    }
+    String nearest = Suggestions.nearest(word, allowed).orElseThrow();
+    throw values.invalid(
+        option,
+        "%s cannot be '%s'".formatted(what, word),
+        "Did you mean '%s'? It takes %s.".formatted(nearest, String.join(", ", allowed)));
   }
 
   PipelineException invalid(String problem) {

@@ -34,13 +34,11 @@ record KafkaSinkParser(OptionValues values) {
             given.put(
                 key.replaceFirst("(?i)^writer_kwargs\\.", ""),
                 Objects.toString(value, "").strip()));
-    return Optional.ofNullable(given.get(SinkOptions.FORMAT.key()))
-        .filter(Format.KAFKA.label()::equalsIgnoreCase)
-        .map(
-            format ->
-                KafkaClient.address(
-                    given.getOrDefault(KafkaClient.SERVERS, ""),
-                    given.getOrDefault(KafkaOptions.TOPIC.key(), "")));
+    if (!Format.KAFKA.label().equalsIgnoreCase(given.get(SinkOptions.FORMAT.key()))) {
+      return Optional.empty();
+    }
+    String topic = given.getOrDefault(KafkaOptions.TOPIC.key(), "");
+    return Optional.of(KafkaClient.address(given.getOrDefault(KafkaClient.SERVERS, ""), topic));
   }
 
   /** Its path is the topic's address. The writer's options must be among the values by now. */
@@ -64,9 +62,7 @@ record KafkaSinkParser(OptionValues values) {
             .findFirst()
             .or(() -> topic.flatMap(name -> KafkaClient.topicFlaw(KafkaOptions.TOPIC.key(), name)));
     if (flaw.isPresent()) {
-      throw values
-          .refusals()
-          .of(ErrorCode.OPTION_INVALID, flaw.get().description(), flaw.get().remedy());
+      throw values.refusal(ErrorCode.OPTION_INVALID, flaw.get().description(), flaw.get().remedy());
     }
     if (values.given(KafkaOptions.SERVERS).isEmpty()) {
       throw values.missing(

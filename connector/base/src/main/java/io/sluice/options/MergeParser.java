@@ -34,14 +34,14 @@ record MergeParser(OptionValues values) {
     if (keepsHistory) {
       checkHistory(spec);
     } else {
-      refuse(
-          "applies to scd_type=2 only",
-          "Set scd_type=2, or remove it.",
+      values.forbid(
           List.of(
               MergeOptions.TRACK,
               MergeOptions.TRACK_EXCEPT,
               MergeOptions.START_COLUMN,
-              MergeOptions.END_COLUMN));
+              MergeOptions.END_COLUMN),
+          "applies to scd_type=2 only",
+          "Set scd_type=2, or remove it.");
     }
     for (String key : spec.keys()) {
       if (!spec.stored().only() && !spec.stored().contains(key)) {
@@ -61,12 +61,9 @@ record MergeParser(OptionValues values) {
     List<String> own = ColumnList.parse(values, MergeOptions.KEYS);
     List<String> ofSink = ColumnList.parse(values, MergeOptions.SINK_KEYS);
     if (own.isEmpty() && ofSink.isEmpty()) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "the modes 'merge' and 'update' match rows by key, but no key is set",
-              "Name the key columns in primary_keys.");
+      throw values.missing(
+          "the modes 'merge' and 'update' match rows by key, but no key is set",
+          "Name the key columns in primary_keys.");
     }
     boolean same =
         own.size() == ofSink.size() && own.stream().allMatch(key -> MergeSpec.isAmong(key, ofSink));
@@ -80,16 +77,16 @@ record MergeParser(OptionValues values) {
 
   private MergeSpec.Ordering ordering(boolean isStream) {
     if (values.valueOf(MergeOptions.FROM_SNAPSHOT)) {
-      refuse(
-          "is for change events, but from_snapshot is true",
-          "Remove it: snapshot_version orders snapshots, and a missing key is a delete.",
+      values.forbid(
           List.of(
               MergeOptions.ORDER_BY,
               MergeOptions.ORDER_BY_EXPRESSION,
               MergeOptions.FLOWS,
               MergeOptions.DELETE_WHERE,
               MergeOptions.TRUNCATE_WHERE,
-              MergeOptions.PRUNE_BEFORE));
+              MergeOptions.PRUNE_BEFORE),
+          "is for change events, but from_snapshot is true",
+          "Remove it: snapshot_version orders snapshots, and a missing key is a delete.");
       if (isStream) {
         throw values.conflict(
             "from_snapshot is true, but a stream's batch is not the whole data set",
@@ -99,17 +96,14 @@ record MergeParser(OptionValues values) {
           values.given(MergeOptions.SNAPSHOT_VERSION).map(String::strip),
           values.valueOf(MergeOptions.ALLOW_EMPTY_SNAPSHOT));
     }
-    refuse(
+    values.forbid(
+        List.of(MergeOptions.SNAPSHOT_VERSION, MergeOptions.ALLOW_EMPTY_SNAPSHOT),
         "is set, but from_snapshot is not true",
-        "Set merge_cdc_options.from_snapshot=true, or remove it.",
-        List.of(MergeOptions.SNAPSHOT_VERSION, MergeOptions.ALLOW_EMPTY_SNAPSHOT));
+        "Set merge_cdc_options.from_snapshot=true, or remove it.");
     List<String> sequence = ColumnList.parse(values, MergeOptions.ORDER_BY);
     if (!sequence.isEmpty()) {
-      String sql =
-          values
-              .given(MergeOptions.ORDER_BY_EXPRESSION)
-              .orElseGet(
-                  () -> sequence.stream().map(Names::quoted).collect(Collectors.joining(", ")));
+      String columns = sequence.stream().map(Names::quoted).collect(Collectors.joining(", "));
+      String sql = values.given(MergeOptions.ORDER_BY_EXPRESSION).orElse(columns);
       return new MergeSpec.BySequence(
           sequence, sql, nameOf(sql, MergeOptions.ORDER_BY_EXPRESSION), flows());
     }
@@ -148,17 +142,14 @@ record MergeParser(OptionValues values) {
 
   private void checkHistory(MergeSpec spec) {
     if (spec.ordering() instanceof MergeSpec.ByArrival) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "scd_type is 2, but nothing orders the versions",
-              "Set merge_cdc_options.order_by, or from_snapshot.");
+      throw values.missing(
+          "scd_type is 2, but nothing orders the versions",
+          "Set merge_cdc_options.order_by, or from_snapshot.");
     }
-    refuse(
+    values.forbid(
+        List.of(MergeOptions.TRUNCATE_WHERE),
         "applies to scd_type=1 only",
-        "Remove it, or send a delete for each key.",
-        List.of(MergeOptions.TRUNCATE_WHERE));
+        "Remove it, or send a delete for each key.");
     if (spec.startColumn().equalsIgnoreCase(spec.endColumn())) {
       throw values.conflict(
           "the start and the end column are both '%s'".formatted(spec.endColumn()),
@@ -188,9 +179,5 @@ record MergeParser(OptionValues values) {
           "both %s and %s are set".formatted(only.key(), except.key()), "Keep one of them.");
     }
     return new MergeSpec.Selection(!listed.isEmpty(), listed.isEmpty() ? left : listed);
-  }
-
-  private void refuse(String problem, String remedy, List<Option<?>> options) {
-    values.refuse(options, ErrorCode.OPTION_CONFLICT, problem, remedy);
   }
 }

@@ -10,8 +10,8 @@ import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import java.util.Optional;
 
-/** Settles a sink's mode and refresh between its options and its frame. */
-record ModeParser(OptionValues values, WriteContext frame) {
+/** Settles a sink's mode and refresh between its options and what Spark says of the write. */
+record ModeParser(OptionValues values, WriteContext context) {
   Mode mode(SinkKind kind, Format format) {
     if (kind instanceof SinkKind.Custom) {
       return modeForCustomWriter();
@@ -33,17 +33,17 @@ record ModeParser(OptionValues values, WriteContext frame) {
 
   private Mode agreedMode(Mode mode) {
     checkKindOfFrame();
-    if (frame.isStream() && mode == Mode.MERGE) {
-      return frame.mode();
+    if (context.isStream() && mode == Mode.MERGE) {
+      return context.mode();
     }
-    if (frame.isStream() && mode != frame.mode()) {
+    if (context.isStream() && mode != context.mode()) {
       throw values.conflict(
           "mode '%s' differs from the stream's outputMode '%s'"
-              .formatted(mode.label(), frame.mode().label()),
+              .formatted(mode.label(), context.mode().label()),
           "Remove the option mode, or call outputMode to match. refresh=full makes a stream's first"
               + " batch replace.");
     }
-    if (!frame.isStream() && mode.isForStreamsOnly()) {
+    if (!context.isStream() && mode.isForStreamsOnly()) {
       throw values.conflict(
           "mode '%s' is for streams, but the frame is a batch".formatted(mode.label()),
           "Use append or overwrite.");
@@ -72,25 +72,25 @@ record ModeParser(OptionValues values, WriteContext frame) {
           "Use the output mode append or update.");
     }
     boolean overwritesStored = mode == Mode.OVERWRITE && !asksForMerge();
-    if (!frame.isStream()
+    if (!context.isStream()
         && given.isPresent()
         && mode != Mode.MERGE
         && !overwritesStored
-        && !frame.purpose().definesTable()) {
+        && !context.purpose().definesTable()) {
       throw values.conflict(
           "merge_cdc_options imply the mode 'merge', but the option mode is '%s'"
               .formatted(mode.label()),
           "Remove the mode. refresh=full rebuilds the table from the input's events.");
     }
-    return Optional.of(new MergeParser(values).parse(frame.isStream()));
+    return Optional.of(new MergeParser(values).parse(context.isStream()));
   }
 
   /** A table's stored options make its appends merges, and leave the other modes their meaning. */
   private Mode impliedMode() {
-    boolean appends = frame.mode() == Mode.APPEND || frame.mode() == Mode.ERROR;
-    return !frame.purpose().definesTable() && (asksForMerge() || (isMergeImplied() && appends))
+    boolean appends = context.mode() == Mode.APPEND || context.mode() == Mode.ERROR;
+    return !context.purpose().definesTable() && (asksForMerge() || (isMergeImplied() && appends))
         ? Mode.MERGE
-        : frame.mode();
+        : context.mode();
   }
 
   private boolean isMergeImplied() {
@@ -104,18 +104,16 @@ record ModeParser(OptionValues values, WriteContext frame) {
   /** The writer decides what becomes of earlier rows. Spark's default mode asks for nothing. */
   private Mode modeForCustomWriter() {
     checkKindOfFrame();
-    if (values
-            .given(SinkOptions.MODE)
-            .filter(mode -> !frame.isStream() || mode != frame.mode())
-            .isPresent()
-        || frame.mode() == Mode.OVERWRITE
-        || frame.mode() == Mode.IGNORE) {
+    Optional<Mode> given = values.given(SinkOptions.MODE);
+    if ((given.isPresent() && (!context.isStream() || given.get() != context.mode()))
+        || context.mode() == Mode.OVERWRITE
+        || context.mode() == Mode.IGNORE) {
       throw values.conflict(
           "custom_writer decides how rows are written, but the mode '%s' is set too"
-              .formatted(values.given(SinkOptions.MODE).orElse(frame.mode()).label()),
+              .formatted(given.orElse(context.mode()).label()),
           "Remove the mode. refresh=full clears the sink's path before the writer runs.");
     }
-    return frame.mode() == Mode.COMPLETE ? Mode.COMPLETE : Mode.APPEND;
+    return context.mode() == Mode.COMPLETE ? Mode.COMPLETE : Mode.APPEND;
   }
 
   /** A topic only grows. Spark's default mode asks for nothing, as in its own Kafka sink. */
@@ -123,7 +121,7 @@ record ModeParser(OptionValues values, WriteContext frame) {
     Mode asked =
         values
             .given(SinkOptions.MODE)
-            .orElse(frame.mode() == Mode.ERROR ? Mode.APPEND : frame.mode());
+            .orElse(context.mode() == Mode.ERROR ? Mode.APPEND : context.mode());
     if (asked != Mode.APPEND && !asked.isForStreamsOnly()) {
       throw unsupported(
           asked,
@@ -152,10 +150,10 @@ record ModeParser(OptionValues values, WriteContext frame) {
   }
 
   private void checkKindOfFrame() {
-    if (values.given(SinkOptions.AS_STREAM).orElse(frame.isStream()) != frame.isStream()) {
+    if (values.given(SinkOptions.AS_STREAM).orElse(context.isStream()) != context.isStream()) {
       throw values.conflict(
           "as_stream is %s, but the frame is a %s"
-              .formatted(!frame.isStream(), frame.isStream() ? "stream" : "batch"),
+              .formatted(!context.isStream(), context.isStream() ? "stream" : "batch"),
           "Remove as_stream, or read the source the other way.");
     }
   }

@@ -12,6 +12,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -101,6 +102,11 @@ public final class OptionValues {
     return values.containsKey(key);
   }
 
+  /** Refuses the first of these options that is set, as one that conflicts with another. */
+  void forbid(List<Option<?>> options, String problem, String remedy) {
+    refuse(options, ErrorCode.OPTION_CONFLICT, problem, remedy);
+  }
+
   /** Refuses the first of these options that is set. The problem follows the option's name. */
   void refuse(List<Option<?>> options, ErrorCode code, String problem, String remedy) {
     refuseKeys(key -> isAmong(key, options), code, problem, remedy);
@@ -133,6 +139,17 @@ public final class OptionValues {
       }
     }
     return false;
+  }
+
+  /** The first of these that is set, among options that are not checked yet. */
+  static Optional<String> firstOf(List<Option<?>> keys, Map<String, String> options) {
+    return keys.stream()
+        .flatMap(
+            key ->
+                options.entrySet().stream().filter(given -> key.match(given.getKey()).isPresent()))
+        .map(Map.Entry::getValue)
+        .filter(Objects::nonNull)
+        .findFirst();
   }
 
   /** The value that the user gave, if any. */
@@ -222,18 +239,21 @@ public final class OptionValues {
     return refusals.of(ErrorCode.OPTION_CONFLICT, problem, remedy);
   }
 
+  PipelineException refusal(ErrorCode code, String problem, String remedy) {
+    return refusals.of(code, problem, remedy);
+  }
+
   private <T> T parse(Option<T> option, String key, String text) {
-    return option
-        .parser()
-        .apply(text)
-        .orElseThrow(
-            () ->
-                refusals.of(
-                    ErrorCode.OPTION_INVALID,
-                    "option '%s%s' cannot be '%s'".formatted(prefix, key, text),
-                    Suggestions.nearest(text, option.choices())
-                            .map("Did you mean '%s'? "::formatted)
-                            .orElse("")
-                        + "It takes %s.".formatted(option.accepts())));
+    Optional<T> value = option.parser().apply(text);
+    if (value.isEmpty()) {
+      throw refusals.of(
+          ErrorCode.OPTION_INVALID,
+          "option '%s%s' cannot be '%s'".formatted(prefix, key, text),
+          Suggestions.nearest(text, option.choices())
+                  .map("Did you mean '%s'? "::formatted)
+                  .orElse("")
+              + "It takes %s.".formatted(option.accepts()));
+    }
+    return value.get();
   }
 }

@@ -43,16 +43,11 @@ public final class ReadParser {
   }
 
   private static String targetOf(ReadRequest request) {
-    Stream<String> named =
-        Stream.of(ReadOptions.PATH, SinkOptions.TABLE_NAME, ReadOptions.VIEW_NAME)
-            .flatMap(
-                option ->
-                    request.options().entrySet().stream()
-                        .filter(given -> option.match(given.getKey()).isPresent())
-                        .map(Map.Entry::getValue));
-    return Stream.concat(request.paths().stream(), named)
+    List<Option<?>> keys = List.of(ReadOptions.PATH, SinkOptions.TABLE_NAME, ReadOptions.VIEW_NAME);
+    return request.paths().stream()
         .filter(Objects::nonNull)
         .findFirst()
+        .or(() -> OptionValues.firstOf(keys, request.options()))
         .orElse("(no path)");
   }
 
@@ -98,7 +93,7 @@ public final class ReadParser {
     List<Option<?>> known = new ArrayList<>(optionsOf(ReadOptions.TARGET, ReadOptions.WRITER));
     known.addAll(readerOptions);
     for (String key : new TreeSet<>(request.options().keySet())) {
-      if (!declares(known, key)) {
+      if (!OptionValues.isAmong(key, known)) {
         refuseByName(key);
         values.requireKnown("", key, known);
       }
@@ -115,10 +110,10 @@ public final class ReadParser {
   /** A key that is right elsewhere is no typo. */
   private void refuseByName(String key) {
 
-    if (declares(readerOptions(Format.DELTA), key)) {
+    if (OptionValues.isAmong(key, readerOptions(Format.DELTA))) {
       throw values.conflict("option '%s' is for Delta tables".formatted(key), "Remove it.");
     }
-    if (SinkOptions.GROUPS.stream().anyMatch(group -> declares(group.options(), key))) {
+    if (SinkOptions.GROUPS.stream().anyMatch(group -> OptionValues.isAmong(key, group.options()))) {
       throw values.conflict("option '%s' is for writes".formatted(key), "Remove it from the read.");
     }
   }
@@ -135,7 +130,7 @@ public final class ReadParser {
             ReadOptions.PIPELINE_NAME,
             ReadOptions.NODE_NAME);
     for (String key : new TreeSet<>(request.options().keySet())) {
-      if (!declares(allowed, key)) {
+      if (!OptionValues.isAmong(key, allowed)) {
         throw values.conflict(
             "option '%s' does not apply to a view".formatted(key),
             "Set it on the read that the view is defined from.");
@@ -146,18 +141,13 @@ public final class ReadParser {
   }
 
   private TargetSpec target(Format format) {
-    String path =
-        values
-            .given(ReadOptions.PATH)
-            .orElseThrow(
-                () ->
-                    values.missing(
-                        "the read names no target",
-                        "Pass the table's folder to load(), or set table_name or"
-                            + " pipeline_view_name."));
-    Map<String, String> storage = values.withWholeKeys(ReadOptions.FS_SETTING);
-    storage.putAll(values.withWholeKeys(SinkOptions.DFS_SETTING));
-    return TargetSpec.at(path, format, Map.copyOf(storage));
+    Optional<String> path = values.given(ReadOptions.PATH);
+    if (path.isEmpty()) {
+      throw values.missing(
+          "the read names no target",
+          "Pass the table's folder to load(), or set table_name or pipeline_view_name.");
+    }
+    return TargetSpec.at(path.get(), format, TargetParser.storageOptions(values, Map.of()));
   }
 
   private ReadSpec folder(TargetSpec target, Map<String, String> options) {
@@ -208,12 +198,10 @@ public final class ReadParser {
         && sharing.name().isEmpty()
         && (values.has(ReadOptions.PIPELINE_NAME.key())
             || values.has(ReadOptions.NODE_NAME.key()))) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.WRITER_ID_MISSING,
-              "only one of pipeline_name and node_name is set",
-              "Set both, or shared.writer_id.");
+      throw values.refusal(
+          ErrorCode.WRITER_ID_MISSING,
+          "only one of pipeline_name and node_name is set",
+          "Set both, or shared.writer_id.");
     }
     return sharing;
   }
@@ -244,10 +232,6 @@ public final class ReadParser {
 
   private String call() {
     return request.streaming() ? "readStream" : "read";
-  }
-
-  private static boolean declares(List<Option<?>> options, String key) {
-    return options.stream().anyMatch(option -> option.match(key).isPresent());
   }
 
   private static List<Option<?>> optionsOf(SinkOptions.Group... groups) {

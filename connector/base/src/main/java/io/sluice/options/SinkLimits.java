@@ -25,9 +25,8 @@ final class SinkLimits {
           "format 'kafka' is not supported for a quarantine",
           "Give the rejects an entry of sinks, with format=kafka and is_quarantine.");
     }
-    values.refuse(
+    values.forbid(
         KafkaOptions.ALL,
-        ErrorCode.OPTION_CONFLICT,
         "is set, but the format is '%s'".formatted(format.label()),
         "Set format=kafka, or remove it.");
     String problem = "is not supported for format '%s'".formatted(format.label());
@@ -60,12 +59,8 @@ final class SinkLimits {
   static void checkCustomWriter(OptionValues values) {
     String remedy = "Remove it, or hand it to the writer as custom_writer.args.<key>.";
     String problem = "does not apply to a custom_writer";
-    values.refuse(OptionTrait.OWN_WRITER.options(), ErrorCode.OPTION_CONFLICT, problem, remedy);
-    values.refuse(
-        List.of(SinkOptions.WRITER_KWARG, SinkOptions.WRITER_METHODS),
-        ErrorCode.OPTION_CONFLICT,
-        problem,
-        remedy);
+    values.forbid(OptionTrait.OWN_WRITER.options(), problem, remedy);
+    values.forbid(List.of(SinkOptions.WRITER_KWARG, SinkOptions.WRITER_METHODS), problem, remedy);
     if (KafkaSinkParser.isMeant(values)) {
       throw values.conflict("both format 'kafka' and a custom_writer are set", "Keep one of them.");
     }
@@ -76,14 +71,12 @@ final class SinkLimits {
 
   static void checkKafka(OptionValues values) {
     String problem = "does not apply to format 'kafka'";
-    values.refuse(
+    values.forbid(
         List.of(SinkOptions.PATH),
-        ErrorCode.OPTION_CONFLICT,
         problem,
         "Name the topic with the option topic, and call save() or start() without a path.");
-    values.refuse(
+    values.forbid(
         OptionTrait.OWN_WRITER.options(),
-        ErrorCode.OPTION_CONFLICT,
         problem,
         "Remove it. The producer's settings start with 'kafka.', and key_columns makes the key.");
     if (values.valueOf(SinkOptions.SHARED)) {
@@ -93,9 +86,8 @@ final class SinkLimits {
   }
 
   static void checkStream(OptionValues values, Refresh refresh) {
-    values.refuse(
+    values.forbid(
         List.of(SinkOptions.TXN_APP_ID, SinkOptions.TXN_VERSION),
-        ErrorCode.OPTION_CONFLICT,
         "is set, but a stream's transaction id is its query and batch",
         "Remove it.");
     if (refresh == Refresh.RESET) {

@@ -29,23 +29,12 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Reads the options of one sink that stores rows. */
-public final class SinkParser {
-  private final OptionValues values;
-  private final WriteContext frame;
-  private final List<Expectation> rules;
-  private final TableDirectory tables;
+public record SinkParser(
+    OptionValues values, WriteContext context, List<Expectation> rules, TableDirectory tables) {
 
-  SinkParser(
-      OptionValues values, WriteContext frame, List<Expectation> rules, TableDirectory tables) {
-    this.tables = tables;
-    this.values = values;
-    this.frame = frame;
-    this.rules = rules;
-  }
-
-  /** The one sink of a batch write. The frame's mode applies unless the options name one. */
-  public static SinkSpec parse(Map<String, String> options, Mode frameMode) {
-    return WriteParser.parse(options, WriteContext.batch(frameMode), TableDirectory.NONE).first();
+  /** The one sink of a batch write. Spark's mode applies unless the options name one. */
+  public static SinkSpec parse(Map<String, String> options, Mode saveMode) {
+    return WriteParser.parse(options, WriteContext.batch(saveMode), TableDirectory.NONE).first();
   }
 
   /** Of a write's sinks, at most one keeps the quarantine. */
@@ -62,7 +51,7 @@ public final class SinkParser {
             .<SinkKind>map(SinkKind.Custom::new)
             .or(() -> kafka.map(SinkKind.Topic::new))
             .orElse(SinkKind.storing(target));
-    ModeParser modes = new ModeParser(values, frame);
+    ModeParser modes = new ModeParser(values, context);
     Mode mode = modes.mode(kind, target.format());
     SinkSpec spec =
         new SinkSpec(
@@ -70,7 +59,7 @@ public final class SinkParser {
             kind,
             keepsQuarantine ? quarantine(target) : Optional.empty(),
             values.valueOf(SinkOptions.IS_QUARANTINE),
-            frame.isStream(),
+            context.isStream(),
             mode,
             kind.isExternal() ? Optional.empty() : modes.merge(mode),
             modes.refresh(),
@@ -84,7 +73,7 @@ public final class SinkParser {
             values.given(SinkOptions.USER_METADATA),
             values.given(SinkOptions.PIPELINE_NAME),
             values.given(SinkOptions.NODE_NAME));
-    if (frame.isStream()) {
+    if (context.isStream()) {
       SinkLimits.checkStream(values, spec.refresh());
     }
     checkPartialOverwrite(spec);
@@ -101,15 +90,15 @@ public final class SinkParser {
           "is set, but the format is not 'kafka'",
           "Set the option format=kafka.");
     }
-    return values
-        .given(SinkOptions.PATH)
-        .or(() -> customWriter.map(CustomWriterSpec::name))
-        .orElseThrow(
-            () ->
-                values.missing(
-                    "the write names no target",
-                    "Set path, as save(path) and start(path) do, or table_name,"
-                        + " pipeline_view_name or custom_writer."));
+    Optional<String> path =
+        values.given(SinkOptions.PATH).or(() -> customWriter.map(CustomWriterSpec::name));
+    if (path.isEmpty()) {
+      throw values.missing(
+          "the write names no target",
+          "Set path, as save(path) and start(path) do, or table_name, pipeline_view_name or"
+              + " custom_writer.");
+    }
+    return path.get();
   }
 
   private Optional<KafkaSinkSpec> kafka(TargetParser targets) {
@@ -198,12 +187,10 @@ public final class SinkParser {
       return;
     }
     if (!(spec.sharing() instanceof Sharing.Unshared)) {
-      throw values
-          .refusals()
-          .of(
-              ErrorCode.SHARING_CONFLICT,
-              "overwriteSchema would redefine other writers' rows",
-              "Remove it: a shared table can only gain columns.");
+      throw values.refusal(
+          ErrorCode.SHARING_CONFLICT,
+          "overwriteSchema would redefine other writers' rows",
+          "Remove it: a shared table can only gain columns.");
     }
     boolean overwrites =
         spec.mode() == Mode.OVERWRITE

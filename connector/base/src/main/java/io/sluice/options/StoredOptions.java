@@ -1,5 +1,6 @@
 package io.sluice.options;
 
+import com.fasterxml.jackson.databind.node.ArrayNode;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Purpose;
@@ -61,18 +62,12 @@ public final class StoredOptions {
           if (given.isEmpty()) {
             values.addStored(key, value);
           } else if (SinkOptions.EXPECTATIONS.match(key).isPresent()) {
-            values.replace(
-                key,
-                Json.array()
-                    .addAll(
-                        Stream.of(new OptionValues(stored, "", values.refusals()), values)
-                            .flatMap(
-                                each ->
-                                    new JsonOption(each, SinkOptions.EXPECTATIONS)
-                                        .entries().stream())
-                            .distinct()
-                            .toList())
-                    .toString());
+            ArrayNode rules = Json.array();
+            Stream.of(new OptionValues(stored, "", values.refusals()), values)
+                .flatMap(each -> new JsonOption(each, SinkOptions.EXPECTATIONS).entries().stream())
+                .distinct()
+                .forEach(rules::add);
+            values.replace(key, rules.toString());
           } else if (!isSame(key, given.get().strip(), value.strip())) {
             throw values.conflict(
                 "the table stores option '%s' as '%s', but the write sets it to '%s'"
@@ -109,12 +104,8 @@ public final class StoredOptions {
 
   private static Map<String, String> select(Map<String, String> options, Predicate<String> wanted) {
     Map<String, String> selected = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.forEach(
-        (key, value) -> {
-          if (wanted.test(key)) {
-            selected.put(key, value);
-          }
-        });
+    selected.putAll(options);
+    selected.keySet().removeIf(wanted.negate());
     return selected;
   }
 }

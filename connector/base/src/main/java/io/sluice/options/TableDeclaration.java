@@ -110,14 +110,9 @@ public final class TableDeclaration {
     }
     OptionValues quarantine =
         new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", refusals);
-    if (quarantine
-            .text(SinkOptions.PATH.key())
-            .filter(path -> !new Refusals(path).target().equals(path))
-            .isPresent()
-        || quarantine
-            .text(SinkOptions.WRITER_METHODS.key())
-            .filter(json -> json.matches("(?is).*\"d?fs\\..*"))
-            .isPresent()) {
+    String path = quarantine.text(SinkOptions.PATH.key()).orElse("");
+    String methods = quarantine.text(SinkOptions.WRITER_METHODS.key()).orElse("");
+    if (!new Refusals(path).target().equals(path) || methods.matches("(?is).*\"d?fs\\..*")) {
       throw refusals.of(
           ErrorCode.OPTION_INVALID,
           "the quarantine's options hold a credential, which cannot be stored",

@@ -47,9 +47,9 @@ public final class TableNames {
     List<String> table = parts(values, SinkOptions.TABLE_NAME);
     List<String> schema = parts(values, SinkOptions.SCHEMA_NAME);
     Optional<String> catalog =
-        values
-            .given(SinkOptions.CATALOG_NAME)
-            .map(name -> String.join(".", parts(values, SinkOptions.CATALOG_NAME)));
+        values.has(SinkOptions.CATALOG_NAME.key())
+            ? Optional.of(String.join(".", parts(values, SinkOptions.CATALOG_NAME)))
+            : Optional.empty();
     List<String> parts = new ArrayList<>(table);
     if (table.size() == 1) {
       parts.addAll(0, schema);

@@ -10,6 +10,7 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriterOptions;
 import io.sluice.stored.Json;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -80,14 +81,13 @@ final class TargetParser {
           "It takes %s.".formatted(String.join(", ", WriterOptions.codecs(format))));
     }
     Map<String, String> files = WriterOptions.defaults(format);
-    Stream.concat(
-            WriterOptions.of(format).stream(),
-            Stream.<Option<?>>of(SinkOptions.COMPRESSION, SinkOptions.MAX_RECORDS_PER_FILE))
-        .forEach(
-            option ->
-                values
-                    .family(option)
-                    .forEach((name, value) -> files.put(option.keyFor(name), value.toString())));
+    List<Option<?>> options = new ArrayList<>(WriterOptions.of(format));
+    options.addAll(List.of(SinkOptions.COMPRESSION, SinkOptions.MAX_RECORDS_PER_FILE));
+    for (Option<?> option : options) {
+      values
+          .family(option)
+          .forEach((name, value) -> files.put(option.keyFor(name), value.toString()));
+    }
     return Map.copyOf(files);
   }
 

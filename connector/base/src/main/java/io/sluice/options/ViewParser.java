@@ -16,46 +16,42 @@ final class ViewParser {
 
   private ViewParser() {}
 
-  static ViewSpec parse(OptionValues values, WriteContext frame, List<Expectation> rules) {
+  static ViewSpec parse(OptionValues values, WriteContext context, List<Expectation> rules) {
     values.refuseAllBut(
         OptionTrait.VIRTUAL_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a view, which stores no rows",
         "Remove it, or write to a path and list the view in the option sinks.");
-    new ModeParser(values, frame).checkForView();
+    new ModeParser(values, context).checkForView();
     return new ViewSpec(values.given(SinkOptions.VIEW_NAME).orElseThrow(), rules);
   }
 
   static boolean isStored(OptionValues values) {
     boolean isView = values.valueOf(SinkOptions.TABLE_TYPE).equals("view");
     if (!isView) {
-      values.refuse(
+      values.forbid(
           List.of(SinkOptions.VIEW_DEFINITION),
-          ErrorCode.OPTION_CONFLICT,
           "is set, but table_type is not view",
           "Set table_type=view, or remove it.");
     }
     return isView;
   }
 
-  static ViewSpec parseStored(OptionValues values, WriteContext frame) {
+  static ViewSpec parseStored(OptionValues values, WriteContext context) {
     values.refuseAllBut(
         OptionTrait.STORED_VIEW.options(),
         ErrorCode.UNSUPPORTED,
         "does not apply to a stored view",
         "Remove it: a stored view has a table_name, a query and metadata.");
-    Mode mode = new ModeParser(values, frame).mode(Format.DELTA);
-    if (frame.isStream()
-        || mode == Mode.IGNORE
-        || values
-            .given(SinkOptions.MODE)
-            .filter(given -> given != Mode.OVERWRITE && given != Mode.APPEND)
-            .isPresent()) {
+    Mode mode = new ModeParser(values, context).mode(Format.DELTA);
+    if (context.isStream()) {
+      throw values.conflict("a stored view cannot be a stream", "Use pipeline_view_name.");
+    }
+    Mode given = values.given(SinkOptions.MODE).orElse(Mode.APPEND);
+    if (mode == Mode.IGNORE || (given != Mode.OVERWRITE && given != Mode.APPEND)) {
       throw values.conflict(
-          frame.isStream()
-              ? "a stored view cannot be a stream"
-              : "a write replaces a stored view, but the mode is '%s'".formatted(mode.label()),
-          frame.isStream() ? "Use pipeline_view_name." : "Remove the mode.");
+          "a write replaces a stored view, but the mode is '%s'".formatted(mode.label()),
+          "Remove the mode.");
     }
     TableName name =
         TableNames.parse(values)

@@ -3,6 +3,7 @@ package io.sluice.options;
 import io.sluice.error.Refusals;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Mode;
+import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
@@ -13,7 +14,6 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -24,46 +24,41 @@ public final class WriteParser {
   private final OptionValues values;
   private final TableDirectory tables;
   private final Map<String, Map<String, String>> stored;
-  private final WriteContext frame;
+  private final WriteContext context;
   private final List<SinkSpec> sinks = new ArrayList<>();
   private final List<ViewSpec> views = new ArrayList<>();
 
   private WriteParser(
       Map<String, String> options,
-      WriteContext frame,
+      WriteContext context,
       TableDirectory tables,
       Map<String, Map<String, String>> stored) {
     this.options = options;
     this.values = valuesOf(options, "");
-    this.frame = frame;
+    this.context = context;
     this.tables = tables;
     this.stored = stored;
   }
 
-  /** The frame's mode applies unless the options name one. */
+  /** Spark's mode applies unless the options name one. */
   public static WriteSpec parse(
-      Map<String, String> options, WriteContext frame, TableDirectory tables) {
-    return new WriteParser(new HashMap<>(options), frame, tables, Map.of()).parse();
+      Map<String, String> options, WriteContext context, TableDirectory tables) {
+    return new WriteParser(new HashMap<>(options), context, tables, Map.of()).parse();
   }
 
-  /** The frame that the options describe, for a caller that has none yet. */
+  /** The context that the options describe, for a caller that has none yet. */
   public static WriteContext expectedFrame(Map<String, String> options) {
     OptionValues values = valuesOf(options, "");
     Optional<Mode> mode = values.given(SinkOptions.MODE);
-    boolean isStream =
-        values
-            .given(SinkOptions.AS_STREAM)
-            .orElseGet(() -> mode.filter(Mode::isForStreamsOnly).isPresent());
+    boolean impliesStream = mode.filter(Mode::isForStreamsOnly).isPresent();
+    boolean isStream = values.given(SinkOptions.AS_STREAM).orElse(impliesStream);
     return isStream ? streamFor(options) : WriteContext.batch(Mode.ERROR);
   }
 
   /** A stream whose output mode is the one that the options name. */
   public static WriteContext streamFor(Map<String, String> options) {
-    return WriteContext.stream(
-        valuesOf(options, "")
-            .given(SinkOptions.MODE)
-            .filter(Mode::isForStreamsOnly)
-            .orElse(Mode.APPEND));
+    Optional<Mode> mode = valuesOf(options, "").given(SinkOptions.MODE);
+    return WriteContext.stream(mode.filter(Mode::isForStreamsOnly).orElse(Mode.APPEND));
   }
 
   private WriteSpec parse() {
@@ -72,12 +67,12 @@ public final class WriteParser {
     if (!storesView) {
       StoredOptions.bind(values, locate(values));
     }
-    Refresh refresh = new ModeParser(values, frame).refresh();
+    Refresh refresh = new ModeParser(values, context).refresh();
     List<Expectation> rules = new ExpectationParser(values).parse();
     if (storesView) {
-      views.add(ViewParser.parseStored(values, frame));
+      views.add(ViewParser.parseStored(values, context));
     } else if (values.given(SinkOptions.VIEW_NAME).isPresent()) {
-      views.add(ViewParser.parse(values, frame, rules));
+      views.add(ViewParser.parse(values, context, rules));
     } else {
       parseSinks(rules);
     }
@@ -87,14 +82,14 @@ public final class WriteParser {
         refresh,
         checkpoint(),
         values.given(SinkOptions.STAGING_PATH),
-        frame.purpose(),
+        context.purpose(),
         tables,
-        binder(options, frame, tables));
+        binder(options, context, tables));
   }
 
   private static WriteSpec.Binder binder(
-      Map<String, String> options, WriteContext frame, TableDirectory tables) {
-    return stored -> new WriteParser(options, frame, tables, stored).parse();
+      Map<String, String> options, WriteContext context, TableDirectory tables) {
+    return stored -> new WriteParser(options, context, tables, stored).parse();
   }
 
   /** Settles a sink's path, and gives the options that are stored there. */
@@ -109,7 +104,7 @@ public final class WriteParser {
     boolean hasQuarantineSink =
         entries.stream().anyMatch(entry -> entry.valueOf(SinkOptions.IS_QUARANTINE));
     SinkSpec first =
-        new SinkParser(values, frame, rules, tables)
+        new SinkParser(values, context, rules, tables)
             .parse(!hasQuarantineSink || !values.family(SinkOptions.QUARANTINE).isEmpty());
     sinks.add(first);
     for (OptionValues entry : entries) {
@@ -119,16 +114,18 @@ public final class WriteParser {
             "a stored view is listed in the option sinks", "Give it a write of its own.");
       }
       if (entry.given(SinkOptions.VIEW_NAME).isPresent()) {
-        views.add(ViewParser.parse(entry, frame, rules));
+        views.add(ViewParser.parse(entry, context, rules));
       } else {
         StoredOptions.bindFurther(entry, locate(entry), rules);
         FurtherSinks.inherit(entry, first);
         Mode inherited =
-            first.isExternal() ? values.given(SinkOptions.MODE).orElse(frame.mode()) : first.mode();
+            first.isExternal()
+                ? values.given(SinkOptions.MODE).orElse(context.mode())
+                : first.mode();
         WriteContext shown =
-            !FurtherSinks.inheritsMode(entry) && !frame.isStream()
+            !FurtherSinks.inheritsMode(entry) && !context.isStream()
                 ? WriteContext.batch(Mode.APPEND)
-                : new WriteContext(inherited, frame.isStream(), frame.purpose());
+                : new WriteContext(inherited, context.isStream(), context.purpose());
         sinks.add(
             new SinkParser(entry, shown, rules, tables)
                 .parse(false)
@@ -166,21 +163,15 @@ public final class WriteParser {
 
   /** Errors name the target, whichever kind it is. */
   public static Refusals refusalsOf(Map<String, String> options) {
-    String target =
-        Stream.of(
-                SinkOptions.PATH,
-                SinkOptions.TABLE_NAME,
-                SinkOptions.VIEW_NAME,
-                SinkOptions.CUSTOM_WRITER)
-            .flatMap(
-                option ->
-                    options.entrySet().stream()
-                        .filter(given -> option.match(given.getKey()).isPresent()))
-            .map(Map.Entry::getValue)
-            .filter(Objects::nonNull)
-            .findFirst()
+    List<Option<?>> keys =
+        List.of(
+            SinkOptions.PATH,
+            SinkOptions.TABLE_NAME,
+            SinkOptions.VIEW_NAME,
+            SinkOptions.CUSTOM_WRITER);
+    return new Refusals(
+        OptionValues.firstOf(keys, options)
             .or(() -> KafkaSinkParser.nameIn(options))
-            .orElse("(no path)");
-    return new Refusals(target);
+            .orElse("(no path)"));
   }
 }

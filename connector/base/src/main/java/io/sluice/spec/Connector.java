@@ -77,10 +77,13 @@ public enum Connector {
 
   /** Whether the thread's class loader has it, as Spark would look for it. */
   public boolean isPresent() {
+    return classLoader().getResource(className.replace('.', '/') + ".class") != null;
+  }
+
+  /** The thread's, to which spark-submit adds its {@code --jars}. */
+  public static ClassLoader classLoader() {
     return Objects.requireNonNullElse(
-                Thread.currentThread().getContextClassLoader(), Connector.class.getClassLoader())
-            .getResource(className.replace('.', '/') + ".class")
-        != null;
+        Thread.currentThread().getContextClassLoader(), Connector.class.getClassLoader());
   }
 
   /** Refuses to go on without it. */

@@ -9,6 +9,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Everything that Sluice stores, each with the version that it writes. A later version is refused,
@@ -92,12 +93,10 @@ public enum StoredFormat {
 
   /** For a caller that gets past other failures: throws this one, if it is a version's refusal. */
   public static void rethrowIfNewer(Throwable failure) {
-    PipelineException.find(failure)
-        .filter(own -> own.code() == ErrorCode.FORMAT_NEWER)
-        .ifPresent(
-            own -> {
-              throw own;
-            });
+    Optional<PipelineException> own = PipelineException.find(failure);
+    if (own.isPresent() && own.get().code() == ErrorCode.FORMAT_NEWER) {
+      throw own.get();
+    }
   }
 
   private void checkVersion(String found, String place) {

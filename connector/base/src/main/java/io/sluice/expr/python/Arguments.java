@@ -54,6 +54,20 @@ public final class Arguments {
     return keyword(name).map(Arguments::flag).orElse(byDefault);
   }
 
+  public String requiredText(String name) {
+    return text(required(name));
+  }
+
+  /** The items of the next parameter; none if it is absent. */
+  public List<Python> optionalItems(String name) {
+    return optional(name).map(Arguments::items).orElse(List.of());
+  }
+
+  /** The next parameter as one of these words, of which the first is the default. */
+  public String optionalChoice(String name, String... allowed) {
+    return optional(name).map(word -> choice(word, allowed)).orElse(allowed[0]);
+  }
+
   /** The remaining arguments without names, with lists spread out. */
   public List<Python> rest() {
     return restAsGiven().stream().flatMap(each -> items(each).stream()).toList();

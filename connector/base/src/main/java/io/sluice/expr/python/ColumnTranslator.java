@@ -163,7 +163,7 @@ public final class ColumnTranslator {
 
   private ColumnSql method(ColumnSql owner, String name, Arguments arguments) {
     if (name.equals("alias")) {
-      return arguments.finish(owner.named(Arguments.text(arguments.required("name"))));
+      return arguments.finish(owner.named(arguments.requiredText("name")));
     }
     if (name.equals("cast") || name.equals("try_cast") || name.equals("astype")) {
       Python type = arguments.required(owner.api() == Api.SPARK ? "dataType" : "dtype");
@@ -177,18 +177,14 @@ public final class ColumnTranslator {
         owner.api() == Api.SPARK
             ? spark.translate(name).or(() -> narwhals.translate(name))
             : narwhals.translate(name).or(() -> spark.translate(name));
-    return arguments.finish(
-        result.orElseThrow(
-            () ->
-                new Python.Refusal(
-                    "the column method '%s' is not supported; the nearest is '%s'",
-                    name,
-                    Suggestions.nearest(
-                            name,
-                            owner.api() == Api.SPARK
-                                ? SparkMethods.names()
-                                : NarwhalsMethods.names())
-                        .orElseThrow())));
+    if (result.isEmpty()) {
+      List<String> known =
+          owner.api() == Api.SPARK ? SparkMethods.names() : NarwhalsMethods.names();
+      throw new Python.Refusal(
+          "the column method '%s' is not supported; the nearest is '%s'",
+          name, Suggestions.nearest(name, known).orElseThrow());
+    }
+    return arguments.finish(result.get());
   }
 
   private ColumnSql receiver(Python expression) {

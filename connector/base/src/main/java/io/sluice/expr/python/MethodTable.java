@@ -49,34 +49,29 @@ final class MethodTable {
     }
     Map<String, Python> given = new HashMap<>();
     for (Python parameter : template.signature().arguments()) {
-      given.put(
-          ColumnTranslator.path(parameter), arguments.required(ColumnTranslator.path(parameter)));
+      String key = ColumnTranslator.path(parameter);
+      given.put(key, arguments.required(key));
     }
-    template
-        .signature()
-        .named()
-        .forEach(
-            (parameter, byDefault) ->
-                given.put(parameter, arguments.optional(parameter).orElse(byDefault)));
+    Map<String, Python> defaults = template.signature().named();
+    defaults.forEach((key, byDefault) -> given.put(key, arguments.optional(key).orElse(byDefault)));
     // Each is translated once, however often the template has it.
     Map<String, ColumnSql> parts = new LinkedHashMap<>(Map.of("", owner));
-    String sql =
-        PLACE
-            .matcher(template.sql())
-            .replaceAll(
-                place -> {
-                  ColumnSql part =
-                      parts.computeIfAbsent(
-                          place.group(2),
-                          parameter -> {
-                            Python value = Objects.requireNonNull(given.get(parameter));
-                            return place.group(1).isEmpty()
-                                ? translator.value(value)
-                                : translator.column(value, owner.api());
-                          });
-                  return Matcher.quoteReplacement(part.marked());
-                });
-    ColumnSql result = ColumnSql.of(sql, owner.api(), List.copyOf(parts.values()));
+    StringBuilder sql = new StringBuilder();
+    Matcher place = PLACE.matcher(template.sql());
+    while (place.find()) {
+      ColumnSql part = parts.get(place.group(2));
+      if (part == null) {
+        Python value = Objects.requireNonNull(given.get(place.group(2)));
+        part =
+            place.group(1).isEmpty()
+                ? translator.value(value)
+                : translator.column(value, owner.api());
+        parts.put(place.group(2), part);
+      }
+      place.appendReplacement(sql, Matcher.quoteReplacement(part.marked()));
+    }
+    place.appendTail(sql);
+    ColumnSql result = ColumnSql.of(sql.toString(), owner.api(), List.copyOf(parts.values()));
     return Optional.of(
         template.sql().contains(ColumnSql.WINDOW) ? result.readingRows(false) : result);
   }

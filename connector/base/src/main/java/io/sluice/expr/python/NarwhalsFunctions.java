@@ -13,7 +13,7 @@ record NarwhalsFunctions(ColumnTranslator translator, Arguments arguments) {
       case "all" -> ColumnSql.column("*", Api.NARWHALS);
       case "lit" -> literal();
       case "sql_expr", "laktory.sql_expr", "expr" ->
-          ColumnSql.enclosing(Arguments.text(arguments.required("sql")), Api.NARWHALS);
+          ColumnSql.enclosing(arguments.requiredText("sql"), Api.NARWHALS);
       case "len" -> constant("count(1)" + ColumnSql.WINDOW).named("len");
       case "laktory.current_timestamp" ->
           constant("current_timestamp()").named("current_timestamp");

@@ -147,13 +147,13 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
         yield aggregate("percentile", fraction);
       }
       case "struct.field" -> {
-        String field = text("name");
+        String field = arguments.requiredText("name");
         yield ColumnSql.of(
                 owner.marked() + "." + ColumnSql.identifier(field), owner.api(), List.of(owner))
             .named(field);
       }
-      case "name.prefix" -> owner.named(text("prefix") + ownName());
-      case "name.suffix" -> owner.named(ownName() + text("suffix"));
+      case "name.prefix" -> owner.named(arguments.requiredText("prefix") + ownName());
+      case "name.suffix" -> owner.named(ownName() + arguments.requiredText("suffix"));
       default -> null;
     };
   }
@@ -169,7 +169,8 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
         ColumnSql replacement = value("value");
         yield call(isLiteral() ? "replace" : "regexp_replace", pattern, replacement);
       }
-      case "str.split" -> call("split", ColumnSql.string(Pattern.quote(text("by"))));
+      case "str.split" ->
+          call("split", ColumnSql.string(Pattern.quote(arguments.requiredText("by"))));
       case "str.to_date" ->
           arguments
               .optional("format")
@@ -188,8 +189,8 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
               .orElseGet(() -> call("to_timestamp"));
       case "dt.to_string", "dt.strftime" ->
           call("date_format", pattern(arguments.required("format")));
-      case "dt.truncate" -> owner.map(TimeFormats.truncation(text("every")));
-      case "dt.offset_by" -> owner.map(TimeFormats.offset(text("by")));
+      case "dt.truncate" -> owner.map(TimeFormats.truncation(arguments.requiredText("every")));
+      case "dt.offset_by" -> owner.map(TimeFormats.offset(arguments.requiredText("by")));
       default -> null;
     };
   }
@@ -227,11 +228,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
   private ColumnSql isBetween() {
     ColumnSql lower = translator.column(arguments.required("lower_bound"), owner.api());
     ColumnSql upper = translator.column(arguments.required("upper_bound"), owner.api());
-    String closed =
-        arguments
-            .optional("closed")
-            .map(given -> Arguments.choice(given, "both", "left", "right", "none"))
-            .orElse("both");
+    String closed = arguments.optionalChoice("closed", "both", "left", "right", "none");
     return ColumnOperators.binary(
         "&",
         ColumnOperators.binary(closed.matches("both|left") ? ">=" : ">", owner, lower),
@@ -260,10 +257,6 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
 
   private ColumnSql value(String parameter) {
     return translator.value(arguments.required(parameter));
-  }
-
-  private String text(String parameter) {
-    return Arguments.text(arguments.required(parameter));
   }
 
   private static ColumnSql pattern(Python format) {

@@ -55,9 +55,8 @@ public sealed interface Python {
   final class Refusal extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    @SuppressWarnings("AnnotateFormatMethod")
-    public // That annotation is no dependency of ours.
-    Refusal(String format, Object... arguments) {
+    @SuppressWarnings("AnnotateFormatMethod") // That annotation is no dependency of ours.
+    public Refusal(String format, Object... arguments) {
       super(arguments.length == 0 ? format : format.formatted(arguments));
     }
 

@@ -84,11 +84,9 @@ record SparkFunctions(ColumnTranslator translator, Arguments arguments) {
       return column("col").ordered(name);
     }
     return switch (name) {
-      case "col", "column" ->
-          ColumnSql.column(Arguments.text(arguments.required("col")), Api.SPARK);
+      case "col", "column" -> ColumnSql.column(arguments.requiredText("col"), Api.SPARK);
       case "lit" -> call("%s", List.of(translator.value(arguments.required("col"))));
-      case "expr", "sql_expr" ->
-          ColumnSql.enclosing(Arguments.text(arguments.required("str")), Api.SPARK);
+      case "expr", "sql_expr" -> ColumnSql.enclosing(arguments.requiredText("str"), Api.SPARK);
       case "countDistinct", "count_distinct" ->
           call("count(DISTINCT %s)", translator.columns(arguments.several("col"), Api.SPARK));
       case "sumDistinct", "sum_distinct" -> call("sum(DISTINCT %s)", List.of(column("col")));

@@ -1,6 +1,7 @@
 package io.sluice.expr.python;
 
 import io.sluice.expr.python.ColumnSql.Api;
+import io.sluice.expr.sql.SortKey;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -47,7 +48,7 @@ record SparkMethods(ColumnTranslator translator, ColumnSql owner, Arguments argu
     }
     return switch (name) {
       case "getField" ->
-          Optional.of(with("." + ColumnSql.identifier(Arguments.text(arguments.required("name")))));
+          Optional.of(with("." + ColumnSql.identifier(arguments.requiredText("name"))));
       case "isin" ->
           Optional.of(
               isIn(owner, arguments.rest().stream().map(translator::value).toList(), "FALSE"));
@@ -107,15 +108,15 @@ record SparkMethods(ColumnTranslator translator, ColumnSql owner, Arguments argu
   }
 
   private static String sortKey(ColumnSql key) {
-    return key.order()
-        .map(
-            order ->
-                "%s %s NULLS %s"
-                    .formatted(
-                        order.sql(),
-                        order.isDescending() ? "DESC" : "ASC",
-                        order.nullsLast() ? "LAST" : "FIRST"))
-        .orElseGet(key::sql);
+    if (key.order().isEmpty()) {
+      return key.sql();
+    }
+    SortKey order = key.order().get();
+    return "%s %s NULLS %s"
+        .formatted(
+            order.sql(),
+            order.isDescending() ? "DESC" : "ASC",
+            order.nullsLast() ? "LAST" : "FIRST");
   }
 
   private static String bound(Python bound) {

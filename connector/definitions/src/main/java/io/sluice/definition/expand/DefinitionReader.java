@@ -3,7 +3,6 @@ package io.sluice.definition.expand;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -97,7 +96,11 @@ public final class DefinitionReader {
       }
     }
     return new Definition(
-        pipeline, folder(), deployment.catalog(), deployment.schema(), secrets.used());
+        pipeline,
+        file.realFolder(problems),
+        deployment.catalog(),
+        deployment.schema(),
+        secrets.used());
   }
 
   private void checkName(Yaml.Mapping pipeline) {
@@ -112,20 +115,8 @@ public final class DefinitionReader {
   }
 
   private Optional<YamlFile> beside(String name) {
-    return Optional.of(name)
-        .filter(plain -> plain.matches("[\\w.-]+"))
-        .map(file::sibling)
-        .filter(found -> Files.exists(found.path()));
-  }
-
-  private Path folder() {
-    Path folder = file.path().resolveSibling(".");
-    try {
-      return folder.toRealPath();
-    } catch (IOException unreadable) {
-      problems.invalid(
-          file.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
-      return folder;
-    }
+    return name.matches("[\\w.-]+")
+        ? Optional.of(file.sibling(name)).filter(found -> Files.exists(found.path()))
+        : Optional.empty();
   }
 }

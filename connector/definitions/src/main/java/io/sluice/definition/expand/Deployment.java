@@ -52,9 +52,9 @@ public final class Deployment {
   }
 
   /** Whether the entry is such a key, whose value is then left as it is written. */
-  boolean takes(ObjectKind part, Yaml.Entry entry, VariableScope scope) {
+  boolean takes(ObjectKind kind, Yaml.Entry entry, VariableScope scope) {
     String key = entry.key().toLowerCase(Locale.ROOT);
-    if (!KEYS.getOrDefault(part, Set.of()).contains(key)) {
+    if (!KEYS.getOrDefault(kind, Set.of()).contains(key)) {
       return false;
     }
     if (!(entry.value() instanceof Yaml.Null)) {
@@ -90,16 +90,12 @@ public final class Deployment {
 
   private void readOrchestrator(Yaml.Mapping orchestrator, VariableScope outer) {
     VariableScope scope = resolver.enter(orchestrator, outer);
-    boolean isDeclarative =
+    Optional<String> type =
         orchestrator
             .get("type")
-            .flatMap(
-                type ->
-                    problems.choice(
-                        resolver.resolve(type, scope), "the orchestrator's 'type'", ORCHESTRATORS))
-            .filter(DECLARATIVE::contains)
-            .isPresent();
-    if (isDeclarative) {
+            .map(value -> resolver.resolve(value, scope))
+            .flatMap(value -> problems.choice(value, "the orchestrator's 'type'", ORCHESTRATORS));
+    if (type.filter(DECLARATIVE::contains).isPresent()) {
       catalog = orchestrator.get("catalog").flatMap(value -> name(value, "catalog", scope));
       schema =
           Stream.of("schema", "target", "database")
@@ -111,11 +107,6 @@ public final class Deployment {
 
   private Optional<Yaml.Text> name(Yaml value, String key, VariableScope scope) {
     String what = "the orchestrator's '%s'".formatted(key);
-    Optional<Yaml.Text> name = problems.text(resolver.resolve(value, scope), what);
-    if (name.isPresent() && name.get().isSecret()) {
-      SecretUses.refuse(value.location(), what, problems);
-      return Optional.empty();
-    }
-    return name;
+    return SecretUses.name(resolver.resolve(value, scope), what, value.location(), problems);
   }
 }

@@ -34,7 +34,7 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     return expanded;
   }
 
-  private Yaml expand(Yaml written, ObjectKind part, Inherited outer) {
+  private Yaml expand(Yaml written, ObjectKind kind, Inherited outer) {
     return resolver
         .budget()
         .within(
@@ -44,26 +44,26 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
               if (value instanceof Yaml.Sequence list) {
                 List<Yaml> items = new ArrayList<>();
                 for (Yaml item : list.items()) {
-                  items.add(expand(item, part.item(), outer));
+                  items.add(expand(item, kind.item(), outer));
                 }
                 return new Yaml.Sequence(items, list.location());
               }
               return value instanceof Yaml.Mapping mapping
-                  ? expandKeys(mapping, part, outer)
+                  ? expandKeys(mapping, kind, outer)
                   : value;
             });
   }
 
-  private Yaml expandKeys(Yaml.Mapping mapping, ObjectKind part, Inherited outer) {
-    Inherited own = part.isObject() ? inherit(mapping, enter(mapping, part, outer)) : outer;
+  private Yaml expandKeys(Yaml.Mapping mapping, ObjectKind kind, Inherited outer) {
+    Inherited own = kind.isObject() ? inherit(mapping, enter(mapping, kind, outer)) : outer;
     Map<String, Yaml.Entry> entries = new LinkedHashMap<>();
     for (Yaml.Entry entry : mapping.entries()) {
-      if ((part.isObject() && INHERITED.contains(entry.key().toLowerCase(Locale.ROOT)))
-          || deployment.takes(part, entry, own.scope())) {
+      if ((kind.isObject() && INHERITED.contains(entry.key().toLowerCase(Locale.ROOT)))
+          || deployment.takes(kind, entry, own.scope())) {
         continue;
       }
       Optional<String> key = resolver.name(entry.key(), entry.location(), "a key", own.scope());
-      Yaml value = expand(entry.value(), part.child(key.orElse("").toLowerCase(Locale.ROOT)), own);
+      Yaml value = expand(entry.value(), kind.child(key.orElse("").toLowerCase(Locale.ROOT)), own);
       if (key.isPresent()
           && entries.putIfAbsent(key.get(), new Yaml.Entry(key.get(), entry.location(), value))
               != null) {
@@ -72,7 +72,7 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     }
     Location location = mapping.location();
     // Native Polars has the methods that Narwhals copies.
-    if (part == ObjectKind.STEP
+    if (kind == ObjectKind.STEP
         && own.isNative()
         && !own.isPolars()
         && mapping.get("func_name").isPresent()) {
@@ -81,34 +81,29 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     return new Yaml.Mapping(List.copyOf(entries.values()), location);
   }
 
-  private Inherited enter(Yaml.Mapping object, ObjectKind part, Inherited outer) {
+  private Inherited enter(Yaml.Mapping object, ObjectKind kind, Inherited outer) {
     VariableScope scope = resolver.enter(object, outer.scope());
-    if (part == ObjectKind.PIPELINE || part == ObjectKind.NODE) {
-      scope = scope.inside(part == ObjectKind.NODE ? "pipeline_node" : "pipeline", object);
+    if (kind == ObjectKind.PIPELINE || kind == ObjectKind.NODE) {
+      scope = scope.inside(kind == ObjectKind.NODE ? "pipeline_node" : "pipeline", object);
     }
     return new Inherited(scope, outer.isNative(), outer.isPolars());
   }
 
   private Inherited inherit(Yaml.Mapping object, Inherited outer) {
-    Optional<Boolean> isPolars =
-        choice(object, BACKEND, NodeKeys.INHERITED.words(BACKEND), outer).map("POLARS"::equals);
+    Optional<Boolean> isPolars = choice(object, BACKEND, outer).map("POLARS"::equals);
     if (isPolars.orElse(false)) {
       deployment.notePolars(object.get(BACKEND).orElseThrow().location());
     }
     return new Inherited(
         outer.scope(),
-        choice(object, API, NodeKeys.INHERITED.words(API), outer)
-            .map("NATIVE"::equals)
-            .orElse(outer.isNative()),
+        choice(object, API, outer).map("NATIVE"::equals).orElse(outer.isNative()),
         isPolars.orElse(outer.isPolars()));
   }
 
-  private Optional<String> choice(
-      Yaml.Mapping object, String key, List<String> allowed, Inherited at) {
+  private Optional<String> choice(Yaml.Mapping object, String key, Inherited at) {
     return object
         .get(key)
-        .flatMap(
-            value ->
-                problems.choice(resolver.resolve(value, at.scope()), "'" + key + "'", allowed));
+        .map(value -> resolver.resolve(value, at.scope()))
+        .flatMap(value -> problems.choice(value, "'" + key + "'", NodeKeys.INHERITED.words(key)));
   }
 }

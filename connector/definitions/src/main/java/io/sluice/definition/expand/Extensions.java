@@ -3,6 +3,7 @@ package io.sluice.definition.expand;
 import io.sluice.api.Transform;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.spec.Connector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,10 +28,7 @@ public final class Extensions {
 
   /** With the thread's context loader, to which spark-submit adds its {@code --jars}. */
   public static Extensions onClassPath() {
-    return new Extensions(
-        Objects.requireNonNullElse(
-            Thread.currentThread().getContextClassLoader(), Extensions.class.getClassLoader()),
-        Map.of());
+    return new Extensions(Connector.classLoader(), Map.of());
   }
 
   /** The same loader, with these objects by their names. */
@@ -74,16 +72,14 @@ public final class Extensions {
 
   private synchronized <T> List<T> services(Class<T> type) {
     try {
-      return services
-          .computeIfAbsent(
+      List<?> found =
+          services.computeIfAbsent(
               type,
               missing ->
                   ServiceLoader.load(type, loader).stream()
                       .map(ServiceLoader.Provider::get)
-                      .toList())
-          .stream()
-          .map(type::cast)
-          .toList();
+                      .toList());
+      return found.stream().map(type::cast).toList();
     } catch (ServiceConfigurationError | LinkageError broken) {
       throw unusable("a registered " + type.getSimpleName(), broken);
     }

@@ -125,17 +125,14 @@ final class Formula {
     String name = values.text(key);
     String label = ((Python.Name) owner).name();
     Optional<Yaml> written = object.keys().get(name);
-    if (written.isEmpty() && !OPTIONAL_KEYS.contains(name)) {
+    if (written.isPresent()) {
+      VariableScope inside = object.scope().inside(label, object.keys());
+      return resolver.variables().resolveNamed(label + "." + name, written.get(), inside);
+    }
+    if (!OPTIONAL_KEYS.contains(name)) {
       throw new Python.Refusal("%s has no '%s'", label, name);
     }
-    return written
-        .map(
-            each ->
-                resolver
-                    .variables()
-                    .resolveNamed(
-                        label + "." + name, each, object.scope().inside(label, object.keys())))
-        .orElse(new Yaml.Null(location));
+    return new Yaml.Null(location);
   }
 
   private Yaml binary(Python.Binary binary) {

@@ -43,9 +43,7 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
       }
       Yaml value = evaluate(text.substring(start + 2, end), location, scope);
       if (start == 0 && end == text.length() - 1) {
-        resolver
-            .budget()
-            .spendLittle(value instanceof Yaml.Text whole ? whole.text().length() : 0, location);
+        resolver.budget().spendLittle(value.wordAt().length(), location);
         return whole(value, location);
       }
       if (value instanceof Yaml.Text part) {
@@ -71,13 +69,8 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
 
   /** A text that names something, and so may hold no secret. */
   Optional<String> name(String written, Location location, String what, VariableScope scope) {
-    Optional<Yaml.Text> name =
-        problems.text(resolver.resolve(new Yaml.Text(written, location), scope), what);
-    if (name.isPresent() && name.get().is(Trait.SECRET)) {
-      SecretUses.refuse(location, what, problems);
-      return Optional.empty();
-    }
-    return name.map(Yaml.Text::text);
+    Yaml name = resolver.resolve(new Yaml.Text(written, location), scope);
+    return SecretUses.name(name, what, location, problems).map(Yaml.Text::text);
   }
 
   /** Errors belong where a value is used, unless it has lines of its own to point at. */

@@ -64,14 +64,12 @@ final class Resolver {
 
   /** The scope inside an object that may declare {@code variables}. */
   VariableScope enter(Yaml.Mapping object, VariableScope outer) {
-    return object
-        .get("variables")
-        .map(
-            declared -> {
-              budget.spend(outer.variables().size() / 4, declared.location());
-              return outer.with(variables.declare(declared, outer));
-            })
-        .orElse(outer);
+    Optional<Yaml> declared = object.get("variables");
+    if (declared.isEmpty()) {
+      return outer;
+    }
+    budget.spend(outer.variables().size() / 4, declared.get().location());
+    return outer.with(variables.declare(declared.get(), outer));
   }
 
   private Yaml resolveOnce(Yaml value, VariableScope scope) {

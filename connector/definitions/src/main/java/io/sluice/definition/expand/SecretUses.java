@@ -55,6 +55,16 @@ public record SecretUses(Problems problems) {
         "Use a variable here. Secrets belong in the options of a source or a sink.");
   }
 
+  /** A text that names something, and so may hold no secret. */
+  static Optional<Yaml.Text> name(Yaml value, String what, Location location, Problems problems) {
+    Optional<Yaml.Text> name = problems.text(value, what);
+    if (name.isPresent() && name.get().isSecret()) {
+      refuse(location, what, problems);
+      return Optional.empty();
+    }
+    return name;
+  }
+
   /** The pipeline with the values of its secrets, and without those that are refused. */
   public Yaml check(Yaml pipeline) {
     return check(pipeline, "", false);
@@ -74,15 +84,10 @@ public record SecretUses(Problems problems) {
       }
       return revealed(text, place);
     } else if (value instanceof Yaml.Sequence list) {
-      return new Yaml.Sequence(
-          list.items().stream().map(item -> check(item, place, inView)).toList(), list.location());
+      return list.map(item -> check(item, place, inView));
     } else if (value instanceof Yaml.Mapping keys) {
       boolean isView = inView || (place.equals("nodes") && storesView(keys));
-      return new Yaml.Mapping(
-          keys.entries().stream()
-              .map(entry -> entry.with(check(entry.value(), inside(place, keys, entry), isView)))
-              .toList(),
-          keys.location());
+      return keys.map(entry -> check(entry.value(), inside(place, keys, entry), isView));
     }
     return value;
   }
@@ -119,9 +124,7 @@ public record SecretUses(Problems problems) {
       Optional<Yaml> option =
           object.get("args").orElse(null) instanceof Yaml.Sequence arguments
               ? arguments.items().stream().findFirst()
-              : object.get("kwargs").orElse(null) instanceof Yaml.Mapping named
-                  ? named.get("key")
-                  : Optional.empty();
+              : object.at("kwargs", "key");
       if (option.orElse(null) instanceof Yaml.Text name && name.isSecret()) {
         return place + ".args";
       }
@@ -133,10 +136,7 @@ public record SecretUses(Problems problems) {
   private static boolean storesView(Yaml.Mapping node) {
     return node.get("sinks").orElse(null) instanceof Yaml.Sequence sinks
         && sinks.items().stream()
-            .anyMatch(
-                sink ->
-                    sink instanceof Yaml.Mapping keys
-                        && word(keys.get("table_type")).equalsIgnoreCase("view"));
+            .anyMatch(sink -> word(sink.at("table_type")).equalsIgnoreCase("view"));
   }
 
   private static String word(Optional<Yaml> value) {

@@ -4,34 +4,21 @@ import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** Finds the chosen pipeline in a Laktory stack, as the chosen environment has it. */
 record StackFile(LoadRequest.Selection selection, Resolver resolver, Problems problems) {
   private static final Fields.Keys STACK =
-      keys(
+      Fields.Keys.of(
           "a stack",
-          "name",
-          "description",
-          "organization",
-          "backend",
-          "iac_backend",
-          "terraform",
-          "settings",
-          "variables",
-          "resources",
-          "environments");
+          "name description organization backend iac_backend terraform settings variables resources"
+              + " environments");
   private static final Fields.Keys ENVIRONMENT =
-      keys("an environment", "variables", "resources", "terraform");
+      Fields.Keys.of("an environment", "variables resources terraform");
   private static final Fields.Keys SETTINGS =
-      keys(
+      Fields.Keys.of(
           "a stack's settings",
-          "dataframe_backend",
-          "dataframe_api",
-          "workspace_root",
-          "runtime_root",
-          "build_root");
+          "dataframe_backend dataframe_api workspace_root runtime_root build_root");
 
   /** A pipeline as it is written, and what it has from around it. */
   record Chosen(Yaml pipeline, Yaml.Mapping settings, VariableScope scope, boolean isOfStack) {}
@@ -52,12 +39,9 @@ record StackFile(LoadRequest.Selection selection, Resolver resolver, Problems pr
     VariableScope outer = resolver.enter(stack, VariableScope.EMPTY);
     Yaml.Mapping settings = part(stack, "settings", outer);
     Fields.of(settings, SETTINGS, problems);
-    resolver
-        .variables()
-        .addSetting("workspace_root", new Yaml.Text("/.laktory/", stack.location()));
-    settings
-        .entries()
-        .forEach(entry -> resolver.variables().addSetting(entry.key(), entry.value()));
+    Variables variables = resolver.variables();
+    variables.addSetting("workspace_root", new Yaml.Text("/.laktory/", stack.location()));
+    settings.entries().forEach(entry -> variables.addSetting(entry.key(), entry.value()));
 
     int earlier = problems.count();
     Optional<Yaml.Mapping> environment = environment(part(stack, "environments", outer), outer);
@@ -82,11 +66,8 @@ record StackFile(LoadRequest.Selection selection, Resolver resolver, Problems pr
     Yaml.Mapping none = new Yaml.Mapping(List.of(), environments.location());
     if (selection.environment().isEmpty()) {
       for (Yaml.Entry each : environments.entries()) {
-        if (each.value() instanceof Yaml.Mapping keys
-            && keys.get("variables").orElse(null) instanceof Yaml.Mapping variables) {
-          variables
-              .entries()
-              .forEach(variable -> resolver.variables().addHint(variable.key(), each.key()));
+        if (each.value().at("variables").orElse(null) instanceof Yaml.Mapping variables) {
+          variables.entries().forEach(own -> resolver.variables().addHint(own.key(), each.key()));
         }
       }
       return Optional.of(none);
@@ -141,9 +122,5 @@ record StackFile(LoadRequest.Selection selection, Resolver resolver, Problems pr
         .get(key)
         .flatMap(value -> resolver.mapping(value, "'" + key + "'", scope))
         .orElse(new Yaml.Mapping(List.of(), object.location()));
-  }
-
-  private static Fields.Keys keys(String owner, String... known) {
-    return new Fields.Keys(owner, List.of(known), Map.of());
   }
 }

@@ -69,15 +69,15 @@ public final class Variables {
 
   public static void checkAreMentioned(
       Set<String> arguments, Set<String> mentioned, Location whole, Problems problems) {
-    arguments.stream()
-        .filter(name -> !mentioned.contains(name))
-        .forEach(
-            name ->
-                problems.add(
-                    whole,
-                    ErrorCode.VARIABLE_UNKNOWN,
-                    "--var sets '%s', which the pipeline never mentions".formatted(name),
-                    Problems.didYouMean(name, mentioned) + "Correct it, or leave it out."));
+    for (String name : arguments) {
+      if (!mentioned.contains(name)) {
+        problems.add(
+            whole,
+            ErrorCode.VARIABLE_UNKNOWN,
+            "--var sets '%s', which the pipeline never mentions".formatted(name),
+            Problems.didYouMean(name, mentioned) + "Correct it, or leave it out.");
+      }
+    }
   }
 
   Yaml valueOf(String name, Location location, VariableScope scope) {

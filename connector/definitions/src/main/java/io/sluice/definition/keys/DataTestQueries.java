@@ -111,14 +111,12 @@ public record DataTestQueries(
       reference = table("reference");
     }
     Optional<Yaml.Text> tolerance = test.text("tolerance");
-    tolerance
-        .filter(rows -> !rows.text().matches("\\d{1,18}"))
-        .ifPresent(
-            rows ->
-                problems.invalid(
-                    rows.location(),
-                    "'tolerance' cannot be '%s'".formatted(rows.text()),
-                    "It takes a number of rows, 0 or more."));
+    if (tolerance.isPresent() && !tolerance.get().text().matches("\\d{1,18}")) {
+      problems.invalid(
+          tolerance.get().location(),
+          "'tolerance' cannot be '%s'".formatted(tolerance.get().text()),
+          "It takes a number of rows, 0 or more.");
+    }
     return new Query(
         source,
         text(
@@ -130,19 +128,15 @@ public record DataTestQueries(
 
   private Query uniqueness() {
     String columns = String.join(", ", columns("columns"));
-    test.text("filter")
-        .filter(condition -> SqlMask.of(condition.text()).contains(";"))
-        .ifPresent(
-            condition ->
-                problems.invalid(
-                    condition.location(),
-                    "a test only reads, so its 'filter' must be one condition",
-                    "Remove the ';'."));
+    Optional<Yaml.Text> condition = test.text("filter");
+    if (condition.isPresent() && SqlMask.of(condition.get().text()).contains(";")) {
+      problems.invalid(
+          condition.get().location(),
+          "a test only reads, so its 'filter' must be one condition",
+          "Remove the ';'.");
+    }
     // The line break ends a comment in the filter.
-    String filter =
-        test.text("filter")
-            .map(condition -> " WHERE (%s\n)".formatted(condition.text()))
-            .orElse("");
+    String filter = condition.map(sql -> " WHERE (%s\n)".formatted(sql.text())).orElse("");
     return query(
         "SELECT %s, count(*) AS rows_with_this_key FROM {df}%s GROUP BY %s HAVING count(*) > 1"
             .formatted(columns, filter, columns),
@@ -163,11 +157,8 @@ public record DataTestQueries(
     Optional<Yaml.Text> least = test.text("min_value");
     Optional<Yaml.Text> most = test.text("max_value");
     Optional<BigDecimal> ceiling = most.flatMap(Yaml.Text::number);
-    if (ceiling.isPresent()
-        && least
-            .flatMap(Yaml.Text::number)
-            .filter(floor -> floor.compareTo(ceiling.get()) > 0)
-            .isPresent()) {
+    Optional<BigDecimal> floor = least.flatMap(Yaml.Text::number);
+    if (floor.isPresent() && ceiling.isPresent() && floor.get().compareTo(ceiling.get()) > 0) {
       problems.invalid(test.location(), "min_value is greater than max_value", "Swap them.");
     }
     return offenders(
@@ -225,10 +216,7 @@ public record DataTestQueries(
     // In a subquery Spark's grammar has no place for a command, whatever the check above misses.
     return new Query(
         code.contains(SUBJECT) ? source() : test.text("source").map(this::table),
-        new Yaml.Text(
-            "SELECT * FROM (%s)".formatted(sql.text().substring(0, code.length())),
-            sql.location(),
-            sql.traits()),
+        sql.withText("SELECT * FROM (%s)".formatted(sql.text().substring(0, code.length()))),
         Optional.empty());
   }
 
@@ -259,11 +247,7 @@ public record DataTestQueries(
       problems.invalid(
           list.location(), "'%s' is empty".formatted(key), "List at least one column.");
     }
-    return (given.orElse(null) instanceof Yaml.Text
-            ? test.text(key).stream()
-            : test.texts(key).stream())
-        .map(DataTestQueries::dotted)
-        .toList();
+    return test.oneOrMore(key).stream().map(DataTestQueries::dotted).toList();
   }
 
   /** Dots part a name, except between backticks. */

@@ -2,8 +2,10 @@ package io.sluice.definition.node;
 
 import io.sluice.definition.yaml.Problems;
 import io.sluice.error.ErrorCode;
+import io.sluice.pipeline.Notice;
 import io.sluice.pipeline.PipelineSpec;
 import java.util.Collection;
+import java.util.List;
 
 /** Refuses what cannot run here, such as Python, only where a command needs it. */
 public final class Availability {
@@ -16,19 +18,17 @@ public final class Availability {
    */
   public static void check(PipelineSpec pipeline, Collection<String> nodes) {
     Problems problems = new Problems();
-    problems.runWithinLimits(
-        () ->
-            nodes.stream()
-                .flatMap(node -> pipeline.lineageOf(node).unavailable().stream())
-                .forEach(
-                    reason ->
-                        problems.add(
-                            reason.location(),
-                            ErrorCode.UNSUPPORTED,
-                            reason.text().replaceFirst("\\.$", ""),
-                            "--select can leave out the nodes that need it.")));
-    if (problems.count() > 0) {
-      throw problems.toException();
-    }
+    List<Notice> reasons =
+        nodes.stream().flatMap(node -> pipeline.lineageOf(node).unavailable().stream()).toList();
+    problems.runAndThrow(
+        () -> {
+          for (Notice reason : reasons) {
+            problems.add(
+                reason.location(),
+                ErrorCode.UNSUPPORTED,
+                reason.text().replaceFirst("\\.$", ""),
+                "--select can leave out the nodes that need it.");
+          }
+        });
   }
 }

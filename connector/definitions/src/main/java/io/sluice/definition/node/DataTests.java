@@ -44,11 +44,11 @@ final class DataTests {
       return withoutTests(pipeline);
     }
     DataTests tests = new DataTests(problems);
-    declared
-        .items()
-        .forEach(node -> nameOf(node).ifPresent(name -> tests.nodeNames.add(name.text())));
     for (Yaml node : declared.items()) {
-      if (node instanceof Yaml.Mapping owner && nameOf(owner).isPresent()) {
+      node.textAt("name").ifPresent(name -> tests.nodeNames.add(name.text()));
+    }
+    for (Yaml node : declared.items()) {
+      if (node instanceof Yaml.Mapping owner && owner.textAt("name").isPresent()) {
         tests.addAll(owner, Optional.of(owner));
       }
     }
@@ -60,11 +60,7 @@ final class DataTests {
                 .toList(),
             declared.location());
     return withoutTests(
-        new Yaml.Mapping(
-            keys.entries().stream()
-                .map(entry -> entry.key().equalsIgnoreCase("nodes") ? entry.with(nodes) : entry)
-                .toList(),
-            keys.location()));
+        keys.map(entry -> entry.key().equalsIgnoreCase("nodes") ? nodes : entry.value()));
   }
 
   private static Yaml withoutTests(Yaml value) {
@@ -75,29 +71,20 @@ final class DataTests {
         : value;
   }
 
-  private static Optional<Yaml.Text> nameOf(Yaml node) {
-    return node instanceof Yaml.Mapping keys
-            && keys.get("name").orElse(null) instanceof Yaml.Text name
-        ? Optional.of(name)
-        : Optional.empty();
-  }
-
   private void addAll(Yaml.Mapping holder, Optional<Yaml.Mapping> owner) {
     for (Yaml test :
         holder.get(KEY).map(list -> problems.items(list, "'tests'")).orElse(List.of())) {
       int earlier = problems.count();
-      Fields.of(test, TEST, problems)
-          .flatMap(fields -> node(fields, owner))
-          .filter(node -> problems.count() == earlier)
-          .ifPresent(added::add);
+      Optional<Yaml> node = Fields.of(test, TEST, problems).flatMap(fields -> node(fields, owner));
+      if (problems.count() == earlier) {
+        node.ifPresent(added::add);
+      }
     }
   }
 
   private Optional<Yaml> node(Fields test, Optional<Yaml.Mapping> owner) {
     Optional<Yaml.Text> name = test.requiredText("name", "Name it.");
-    test.required(
-        "type", "It takes %s.".formatted(String.join(", ", DataTestQueries.FIELDS.keySet())));
-    Optional<String> type = test.choice("type", List.copyOf(DataTestQueries.FIELDS.keySet()));
+    Optional<String> type = test.requiredChoice("type", DataTestQueries.FIELDS.keySet());
     String action = test.choice("on_violation", ACTIONS).orElse("fail");
     if (name.isEmpty() || type.isEmpty()) {
       return Optional.empty();
@@ -106,16 +93,15 @@ final class DataTests {
     test.forbid(
         TEST.known().stream().filter(key -> !COMMON.contains(key) && !own.contains(key)).toList(),
         "does not apply to a %s test".formatted(type.get()));
-    Optional<Yaml.Text> ownerName = owner.flatMap(DataTests::nameOf);
+    Optional<Yaml.Text> ownerName = owner.flatMap(node -> node.textAt("name"));
     DataTestQueries.Query query =
         new DataTestQueries(test, ownerName.isPresent(), nodeNames, problems).of(type.get());
+    Optional<Yaml.Text> condition =
+        query.condition().map(sql -> new Yaml.Text(sql, test.location()));
     List<Yaml> rules =
-        query
-            .condition()
-            .map(
-                condition ->
-                    List.of(rule(name.get(), new Yaml.Text(condition, test.location()), action)))
-            .orElseGet(() -> ownRules(test, type.get(), action));
+        condition.isPresent()
+            ? List.of(MappingBuilder.rule(name.get(), condition.get(), action))
+            : ownRules(test, type.get(), action);
     MappingBuilder node =
         new MappingBuilder(test.location())
             .put("name", ownerName.map(above -> above.text() + ".").orElse("") + name.get().text())
@@ -165,23 +151,14 @@ final class DataTests {
           "List at least one, with a name and an expression.");
     }
     List<Yaml> rules = new ArrayList<>();
-    for (Fields rule :
-        declared.stream().flatMap(item -> Fields.of(item, RULE, problems).stream()).toList()) {
+    for (Fields rule : test.objects("expectations", RULE)) {
       Optional<Yaml.Text> name = rule.requiredText("name", "Name it.");
       Optional<Yaml.Text> expression = rule.requiredText("expression", "Give it a SQL condition.");
       String own = rule.choice("on_violation", ACTIONS).orElse(action);
       if (name.isPresent() && expression.isPresent()) {
-        rules.add(rule(name.get(), expression.get(), own));
+        rules.add(MappingBuilder.rule(name.get(), expression.get(), own));
       }
     }
     return rules;
-  }
-
-  private static Yaml rule(Yaml.Text name, Yaml.Text condition, String action) {
-    return new MappingBuilder(name.location())
-        .put("name", name)
-        .put("expr", condition)
-        .put("action", action)
-        .build();
   }
 }

@@ -22,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 
 /**
  * Checks what a front end has read, and builds the model from it.
@@ -35,13 +36,15 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
    * @throws DefinitionException with every error that it has, also those of the front end
    */
   public PipelineSpec parse(Definition definition) {
-    return problems
-        .withinLimits(
+    Optional<PipelineSpec> parsed =
+        problems.withinLimits(
             () ->
                 Fields.of(DataTests.desugar(definition.pipeline(), problems), KEYS, problems)
-                    .map(pipeline -> parse(pipeline, definition)))
-        .filter(pipeline -> problems.count() == 0)
-        .orElseThrow(problems::toException);
+                    .map(pipeline -> parse(pipeline, definition)));
+    if (parsed.isEmpty() || problems.count() > 0) {
+      throw problems.toException();
+    }
+    return parsed.get();
   }
 
   private PipelineSpec parse(Fields pipeline, Definition definition) {
@@ -50,18 +53,18 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
             .requiredText("name", "Add one: it is part of each writer's id.")
             .map(Yaml.Text::text)
             .orElse("(no name)");
-    DefinitionPaths places =
+    DefinitionPaths paths =
         new DefinitionPaths(definition.folder(), request.workingDirectory(), mounts, problems);
     PipelineSpec.Root root =
         new PipelineSpec.Root(
             request
                 .root()
                 .map(given -> request.workingDirectory().resolve(given).normalize())
-                .or(() -> pipeline.text("root_path").flatMap(places::localFolder))
+                .or(() -> pipeline.text("root_path").flatMap(paths::localFolder))
                 .orElse(definition.folder().resolve(".sluice")));
     Warehouse warehouse = Warehouse.of(root.tables(), definition, problems);
     LoadContext context =
-        new LoadContext(name, root, places, warehouse, request.extensions(), problems);
+        new LoadContext(name, root, paths, warehouse, request.extensions(), problems);
     pipeline.required("nodes", "List at least one.");
     LoadBudget.requireItems(Limit.NODES, pipeline.items("nodes"));
     List<NodeParser> parsers =
@@ -83,7 +86,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
             tables.byPath(),
             tables.virtualViews(),
             nodeNames,
-            path -> places.mounted(new Yaml.Text(path, pipeline.location())).text());
+            path -> paths.mounted(new Yaml.Text(path, pipeline.location())).text());
     List<NodeParser.Parsed> nodes = parsers.stream().map(parser -> parser.parse(tables)).toList();
     Map<String, NodeSpec> whole = new HashMap<>();
     nodes.stream()
@@ -103,7 +106,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
         graph,
         builder.lineage(),
         names,
-        pipeline.texts("select").stream().map(Yaml.Text::text).toList(),
+        pipeline.strings("select"),
         NodeParser.configuration(pipeline, problems),
         problems.notices(),
         definition.secrets());

@@ -2,17 +2,16 @@ package io.sluice.definition.node;
 
 import io.sluice.definition.yaml.Problems;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.SqlEdits;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.spec.MergeSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -92,6 +91,6 @@ final class FlowMerges {
   }
 
   private static Set<String> lowerCase(List<String> names) {
-    return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).collect(Collectors.toSet());
+    return Set.copyOf(SqlEdits.keyOf(names));
   }
 }

@@ -4,6 +4,7 @@ import io.sluice.definition.source.GlobReach;
 import io.sluice.definition.source.WrittenTables;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
 import io.sluice.error.Location;
 import io.sluice.pipeline.DatasetNames;
@@ -111,10 +112,9 @@ final class GraphBuilder {
           .filter(writer -> !writer.equals(node.spec().name()))
           .forEach(needed::add);
     }
-    node.after()
-        .forEach(
-            name ->
-                find(name.text(), name.location()).ifPresent(other -> needed.add(other.name())));
+    for (Yaml.Text name : node.after()) {
+      find(name.text(), name.location()).ifPresent(other -> needed.add(other.name()));
+    }
     problems.budget().spend(needed.size(), node.spec().location());
     return needed;
   }
@@ -157,16 +157,16 @@ final class GraphBuilder {
       NodeReads.Read read, String glob, String format, boolean descends) {
     LoadBudget.require(Limit.PATTERN, (long) GlobReach.countPaths(glob), read.location());
     List<WrittenTables.Write> writes = tables.reachedBy(glob, format, descends);
-    writes.stream()
-        .filter(write -> format.equals("parquet") && write.target().format() == Format.DELTA)
-        .findFirst()
-        .ifPresent(
-            write ->
-                problems.invalid(
-                    read.location(),
-                    "the path reaches into the Delta table '%s' of node '%s', whose files include replaced rows"
-                        .formatted(write.target(), write.node()),
-                    "Read the table's folder with 'format: delta', or narrow the path."));
+    for (WrittenTables.Write write : writes) {
+      if (format.equals("parquet") && write.target().format() == Format.DELTA) {
+        problems.invalid(
+            read.location(),
+            "the path reaches into the Delta table '%s' of node '%s', whose files include replaced rows"
+                .formatted(write.target(), write.node()),
+            "Read the table's folder with 'format: delta', or narrow the path.");
+        break;
+      }
+    }
     return writes;
   }
 
@@ -194,7 +194,7 @@ final class GraphBuilder {
           checkComputed(read, output, other);
         }
         unavailable.addAll(above.unavailable());
-        above.feeds().stream().filter(feed -> read.isStream()).forEach(feeds::add);
+        feeds.addAll(read.isStream() ? above.feeds() : List.of());
         handedOver.addAll(above.handedOver());
       } else if (read.isStream()) {
         feeds.add(feed(node, read, other.name(), other.primarySink().get()));

@@ -124,10 +124,7 @@ final class NodeParser {
   static Map<String, String> configuration(Fields owner, Problems problems) {
     Map<String, String> settings = new LinkedHashMap<>();
     for (Yaml.Entry setting : owner.entries("configuration")) {
-      (setting.value() instanceof Yaml.Text text
-              ? Optional.of(text)
-              : problems.text(setting.value(), "'%s'".formatted(setting.key())))
-          .ifPresent(value -> settings.put(setting.key(), value.text()));
+      problems.scalar(setting).ifPresent(value -> settings.put(setting.key(), value.text()));
     }
     return settings;
   }
@@ -144,10 +141,10 @@ final class NodeParser {
       node.texts("primary_keys"); // Only a merge uses them, but a mistake is one all the same.
     }
     return new NodeSpec.Labels(
-        node.text("execution_task_name").map(Yaml.Text::text).orElse("node-" + name),
-        node.texts("tags").stream().map(Yaml.Text::text).toList(),
-        node.text("comment").map(Yaml.Text::text),
-        node.text("time_column").map(Yaml.Text::text));
+        node.string("execution_task_name").orElse("node-" + name),
+        node.strings("tags"),
+        node.string("comment"),
+        node.string("time_column"));
   }
 
   private List<Yaml> declaredSources() {

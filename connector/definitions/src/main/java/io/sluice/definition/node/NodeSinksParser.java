@@ -20,10 +20,10 @@ import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.WriteSpec;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /** Turns a node's sinks and expectations into the writes that it makes. */
 final class NodeSinksParser {
@@ -48,7 +48,7 @@ final class NodeSinksParser {
     LoadBudget.requireItems(Limit.SINKS, node.items("sinks"));
     this.declaredRules =
         node.items("expectations").stream().map(rule -> checked(rule, rules)).toList();
-    this.nodeRoot = node.text("root_path").flatMap(context.places()::target);
+    this.nodeRoot = node.text("root_path").flatMap(context.paths()::target);
     parse();
   }
 
@@ -67,18 +67,13 @@ final class NodeSinksParser {
   private void parse() {
     List<SinkKeys> sinks = new ArrayList<>();
     for (Yaml item : node.items("sinks")) {
-      problems
-          .mapping(item, "a sink")
-          .map(keys -> new SinkKeys(keys, context))
-          .ifPresent(
-              sink -> {
-                if (sink.isView()) {
-                  addView(sink);
-                } else {
-                  sink.withNested().forEach(this::addDefaults);
-                  sinks.add(sink);
-                }
-              });
+      Optional<SinkKeys> sink = SinkKeys.of(item, context);
+      if (sink.filter(SinkKeys::isView).isPresent()) {
+        addView(sink.get());
+      } else if (sink.isPresent()) {
+        sink.get().withNested().forEach(this::addDefaults);
+        sinks.add(sink.get());
+      }
     }
     if (sinks.isEmpty()
         && !declaredRules.isEmpty()
@@ -99,7 +94,9 @@ final class NodeSinksParser {
         first.isPresent()
             && quarantine.isPresent()
             && SinkGroups.adopt(first.get(), quarantine.get());
-    quarantine.filter(sink -> adopted).ifPresent(sinks::remove);
+    if (adopted) {
+      sinks.remove(quarantine.get());
+    }
     for (List<SinkKeys> group : SinkGroups.of(sinks, check.isStream(), !declaredRules.isEmpty())) {
       boolean adopts = adopted && first.equals(Optional.of(group.get(0)));
       // With a quarantine sink the rejects are kept there, not once more beside every other sink.
@@ -132,9 +129,8 @@ final class NodeSinksParser {
       }
       check
           .check(sink)
-          .ifPresent(
-              write ->
-                  views.add(new NodeView.Virtual(sink.location(), write.views().get(0).name())));
+          .map(write -> new NodeView.Virtual(sink.location(), write.views().get(0).name()))
+          .ifPresent(views::add);
       return;
     }
     sink.get(SinkOptions.VIEW_DEFINITION.key())
@@ -151,10 +147,9 @@ final class NodeSinksParser {
     } else if (path.isPresent()) {
       sink.remove("path");
       sink.putDefault("table_name", "view");
-      check
-          .check(sink)
-          .ifPresent(
-              write -> views.add(new NodeView.Stored(sink.location(), path.get(), sink.options())));
+      if (check.check(sink).isPresent()) {
+        views.add(new NodeView.Stored(sink.location(), path.get(), sink.options()));
+      }
     }
   }
 
@@ -174,7 +169,7 @@ final class NodeSinksParser {
       sink.putDefault("quarantine.path", context.warehouse().locate(List.of(name)));
     }
     node.text("expectations_checkpoint_path")
-        .flatMap(context.places()::target)
+        .flatMap(context.paths()::target)
         .ifPresent(path -> sink.putDefault(SinkOptions.CHECKPOINT_PATH.key(), path));
     return sink;
   }
@@ -201,13 +196,9 @@ final class NodeSinksParser {
     first.putDefault("pipeline_name", context.pipelineName());
     first.putDefault("node_name", nodeName);
     List<Yaml> all = new ArrayList<>(nodeRules);
-    first
-        .remove("expectations")
-        .ifPresent(
-            own ->
-                problems
-                    .items(own, "'expectations'")
-                    .forEach(rule -> all.add(checked(rule, new ArrayList<>()))));
+    for (Yaml rule : first.removeItems("expectations")) {
+      all.add(checked(rule, new ArrayList<>()));
+    }
     if (!all.isEmpty()) {
       Location last = all.get(all.size() - 1).location();
       first.put("expectations", last, new Yaml.Sequence(all, last));
@@ -230,22 +221,22 @@ final class NodeSinksParser {
             : check.whole(
                 group.get(group.size() - 1).location(),
                 NodeWrite.joined(group.stream().map(SinkKeys::options).toList()));
-    return whole.map(
-        write -> {
-          List<NodeSink> sinks =
-              IntStream.range(0, group.size())
-                  .mapToObj(index -> sinkOf(group.get(index), write.sinks().get(index), index == 0))
-                  .toList();
-          return new NodeWrite(
-              sinks,
-              check.isStream()
-                  ? write.checkpoint().or(() -> Optional.of(checkpointOf(sinks.get(0))))
-                  : Optional.empty());
-        });
+    if (whole.isEmpty()) {
+      return Optional.empty();
+    }
+    List<NodeSink> sinks = new ArrayList<>();
+    for (SinkKeys keys : group) {
+      sinks.add(sinkOf(keys, whole.get().sinks().get(sinks.size()), sinks.isEmpty()));
+    }
+    Optional<String> checkpoint =
+        check.isStream()
+            ? whole.get().checkpoint().or(() -> Optional.of(checkpointOf(sinks.get(0))))
+            : Optional.empty();
+    return Optional.of(new NodeWrite(sinks, checkpoint));
   }
 
   private NodeSink sinkOf(SinkKeys keys, SinkSpec spec, boolean isFirst) {
-    Optional<String> table = Optional.of(keyOf(spec)).filter(key -> keys.isFlow());
+    Optional<String> table = keys.isFlow() ? Optional.of(keyOf(spec)) : Optional.empty();
     NodeSink sink =
         new NodeSink(
             keys.location(),
@@ -290,22 +281,14 @@ final class NodeSinksParser {
                   ? topic.kafka().identity()
                   : sink.target().toString());
     }
-    return (path.startsWith(root) ? path.substring(root.length()) : context.places().portable(path))
+    return (path.startsWith(root) ? path.substring(root.length()) : context.paths().portable(path))
         + sink.sharing().name().map(writer -> " as " + writer).orElse("");
   }
 
   private String checkpointOf(NodeSink sink) {
-    return nodeRoot
-            .map(root -> root + "/checkpoints")
-            .orElseGet(
-                () ->
-                    context
-                        .root()
-                        .checkpoints()
-                        .resolve(Names.folderFor(context.pipelineName()))
-                        .toString())
-        + "/"
-        + Names.folderFor(sink.key());
+    Path usual = context.root().checkpoints().resolve(Names.folderFor(context.pipelineName()));
+    String folder = nodeRoot.map(root -> root + "/checkpoints").orElse(usual.toString());
+    return folder + "/" + Names.folderFor(sink.key());
   }
 
   private Yaml checked(Yaml rule, List<Expectation> accepted) {

@@ -32,6 +32,8 @@ import java.util.stream.Stream;
  */
 record SinkCheck(Problems problems, boolean isStream) {
   private static final String ANY_PATH = "/table";
+  private static final List<String> TARGET_KEYS =
+      List.of("path", "table_name", "pipeline_view_name", "custom_writer");
 
   /** Each key that is tried, and each error, costs a parse of all the options. */
   private static final int MOST_TRIES = 50;
@@ -111,11 +113,7 @@ record SinkCheck(Problems problems, boolean isStream) {
         report(location, refusal, options);
       }
       whole = false;
-      explained |=
-          meant
-              .filter(
-                  List.of("path", "table_name", "pipeline_view_name", "custom_writer")::contains)
-              .isPresent();
+      explained |= meant.filter(TARGET_KEYS::contains).isPresent();
       if (key.isEmpty()) {
         break;
       }

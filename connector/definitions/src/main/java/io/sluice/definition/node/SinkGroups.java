@@ -88,11 +88,9 @@ final class SinkGroups {
         || sink.once()
         || sink.has("mode", "ignore")
         || sink.entries().stream()
+            .map(Yaml.Entry::key)
             .anyMatch(
-                entry ->
-                    entry
-                        .key()
-                        .matches("(?i)(writer_kwargs\\.)?(replaceWhere|partitionOverwriteMode)"));
+                key -> key.matches("(?i)(writer_kwargs\\.)?(replaceWhere|partitionOverwriteMode)"));
   }
 
   private static String outputMode(SinkKeys sink) {

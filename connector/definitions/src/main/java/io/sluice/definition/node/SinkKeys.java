@@ -25,7 +25,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A sink's YAML as the connector's options: dotted keys, with absolute paths for targets. */
@@ -67,23 +66,8 @@ public final class SinkKeys {
     resolveTarget("quarantine.");
     OptionTrait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
     checkWriter();
-    for (Yaml further :
-        remove("sinks").map(list -> problems.items(list, "'sinks'")).orElse(List.of())) {
-      problems
-          .mapping(further, "a sink")
-          .map(keys -> new SinkKeys(keys, context))
-          .ifPresent(
-              keys -> {
-                if (keys.isView()) {
-                  problems.invalid(
-                      keys.location(),
-                      "a view stands inside another sink",
-                      "List it among the node's sinks.");
-                } else {
-                  nested.addAll(keys.withNested());
-                  LoadBudget.require(Limit.SINKS, 1 + nested.size(), keys.location());
-                }
-              });
+    for (Yaml further : removeItems("sinks")) {
+      of(further, context).ifPresent(this::addNested);
     }
   }
 
@@ -95,6 +79,20 @@ public final class SinkKeys {
     this.isFlow = other.isFlow;
     this.once = other.once;
     entries.putAll(other.entries);
+  }
+
+  static Optional<SinkKeys> of(Yaml sink, LoadContext context) {
+    return context.problems().mapping(sink, "a sink").map(keys -> new SinkKeys(keys, context));
+  }
+
+  private void addNested(SinkKeys sink) {
+    if (sink.isView()) {
+      problems.invalid(
+          sink.location(), "a view stands inside another sink", "List it among the node's sinks.");
+    } else {
+      nested.addAll(sink.withNested());
+      LoadBudget.require(Limit.SINKS, 1 + nested.size(), sink.location());
+    }
   }
 
   /** A further sink as a write of its own, so that its keys can be judged one by one. */
@@ -172,6 +170,10 @@ public final class SinkKeys {
     return Optional.ofNullable(entries.remove(key)).map(Yaml.Entry::value);
   }
 
+  List<Yaml> removeItems(String key) {
+    return remove(key).map(list -> problems.items(list, "'%s'".formatted(key))).orElse(List.of());
+  }
+
   void put(String key, Location keyLocation, Yaml value) {
     LoadBudget.require(Limit.OPTIONS, entries.size() + 1, keyLocation);
     Yaml.Entry first = entries.putIfAbsent(key, new Yaml.Entry(key, keyLocation, value));
@@ -244,9 +246,9 @@ public final class SinkKeys {
           .forEach(entry -> put(argument.keyFor(entry.key()), entry.location(), entry.value()));
     } else if (key.endsWith(".func_args")) {
       List<Yaml> items = problems.items(value, "'func_args'");
-      IntStream.range(0, items.size())
-          .forEach(
-              index -> put(argument.keyFor(String.valueOf(index)), keyLocation, items.get(index)));
+      for (int index = 0; index < items.size(); index++) {
+        put(argument.keyFor(String.valueOf(index)), keyLocation, items.get(index));
+      }
     } else {
       put(key.endsWith(".func_name") ? SinkOptions.CUSTOM_WRITER.key() : key, keyLocation, value);
     }
@@ -269,17 +271,13 @@ public final class SinkKeys {
 
   private void resolvePlace(String key) {
     Location at = locationOf(key);
-    remove(key)
-        .ifPresent(
-            given ->
-                put(
-                    key,
-                    at,
-                    problems
-                        .text(given, "'%s'".formatted(key))
-                        .flatMap(context.places()::target)
-                        .<Yaml>map(path -> new Yaml.Text(path, at))
-                        .orElse(new Yaml.Refused(at))));
+    if (get(key).isPresent()) {
+      putPath(key, at, removeText(key).flatMap(context.paths()::target));
+    }
+  }
+
+  private void putPath(String key, Location at, Optional<String> path) {
+    put(key, at, path.isPresent() ? new Yaml.Text(path.get(), at) : new Yaml.Refused(at));
   }
 
   private void flattenColumn(String key, Yaml column) {
@@ -310,17 +308,12 @@ public final class SinkKeys {
     if (given.isEmpty()) {
       return;
     }
-    Location at = given.get().location();
-    Optional<Yaml> resolved =
-        problems
-            .text(given.get(), "the target")
-            .flatMap(
-                text ->
-                    path.isPresent()
-                        ? context.places().target(text)
-                        : context.warehouse().locate(text, schema, catalog))
-            .map(text -> new Yaml.Text(text, at));
-    put(prefix + "path", at, resolved.orElse(new Yaml.Refused(at)));
+    Optional<Yaml.Text> text = problems.text(given.get(), "the target");
+    Optional<String> resolved =
+        path.isPresent()
+            ? text.flatMap(context.paths()::target)
+            : text.flatMap(name -> context.warehouse().locate(name, schema, catalog));
+    putPath(prefix + "path", given.get().location(), resolved);
   }
 
   private boolean removeFlag(String key) {

@@ -63,13 +63,11 @@ record CustomReaderParser(LoadContext context) {
       Optional<CustomSource> found =
           context.extensions().find(CustomSource.class, name.text(), CustomSource::name);
       if (found.isEmpty()) {
-        context
-            .problems()
-            .invalid(
-                name.location(),
-                "custom_reader '%s' is no Java class on the class path".formatted(name.text()),
-                "Python cannot run here. Implement io.sluice.api.CustomSource, and add its jar with"
-                    + " --jars.");
+        context.invalid(
+            name.location(),
+            "custom_reader '%s' is no Java class on the class path".formatted(name.text()),
+            "Python cannot run here. Implement io.sluice.api.CustomSource, and add its jar with"
+                + " --jars.");
       }
       return found;
     } catch (PipelineException unusable) {

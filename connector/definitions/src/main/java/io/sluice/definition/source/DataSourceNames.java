@@ -3,10 +3,10 @@ package io.sluice.definition.source;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.spec.Connector;
 import io.sluice.spec.Format;
 import java.util.Arrays;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.ServiceConfigurationError;
 import java.util.ServiceLoader;
 import java.util.Set;
@@ -48,7 +48,7 @@ final class DataSourceNames {
     Set<String> names = new TreeSet<>(OF_FILES);
     names.addAll(USUAL);
     try {
-      ServiceLoader.load(DataSourceRegister.class, loader())
+      ServiceLoader.load(DataSourceRegister.class, Connector.classLoader())
           .forEach(provider -> names.add(provider.shortName().toLowerCase(Locale.ROOT)));
     } catch (ServiceConfigurationError | LinkageError broken) {
       throw new PipelineException(
@@ -62,11 +62,6 @@ final class DataSourceNames {
   }
 
   private static boolean hasClass(String name) {
-    return loader().getResource(name.replace('.', '/') + ".class") != null;
-  }
-
-  private static ClassLoader loader() {
-    return Objects.requireNonNullElse(
-        Thread.currentThread().getContextClassLoader(), DataSourceNames.class.getClassLoader());
+    return Connector.classLoader().getResource(name.replace('.', '/') + ".class") != null;
   }
 }

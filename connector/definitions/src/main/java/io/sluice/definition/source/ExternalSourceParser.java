@@ -38,12 +38,12 @@ public record ExternalSourceParser(LoadContext context) {
             || DataSourceNames.exists(format.text()));
   }
 
-  Optional<ExternalSource> parse(Fields source, ReaderSettings settings, boolean isStream) {
+  Optional<? extends ExternalSource> parse(
+      Fields source, ReaderSettings settings, boolean isStream) {
     Problems problems = context.problems();
     int earlier = problems.count();
-    return kind(source, settings, isStream)
-        .<ExternalSource>map(parsed -> parsed)
-        .filter(parsed -> problems.count() == earlier);
+    Optional<? extends ExternalSource> parsed = kind(source, settings, isStream);
+    return problems.count() == earlier ? parsed : Optional.empty();
   }
 
   private Optional<? extends ExternalSource> kind(
@@ -79,40 +79,32 @@ public record ExternalSourceParser(LoadContext context) {
 
   private Optional<NamedSource> named(Fields source, Yaml.Text format, ReaderSettings settings) {
     if (!DataSourceNames.exists(format.text())) {
-      context
-          .problems()
-          .invalid(
-              format.location(),
-              "Spark has no data source '%s'".formatted(format.text()),
-              (format.text().contains(".")
-                      ? ""
-                      : Problems.didYouMean(format.text(), DataSourceNames.all()))
-                  + "If it is a library's, add its jar with --jars.");
+      context.invalid(
+          format.location(),
+          "Spark has no data source '%s'".formatted(format.text()),
+          (format.text().contains(".")
+                  ? ""
+                  : Problems.didYouMean(format.text(), DataSourceNames.all()))
+              + "If it is a library's, add its jar with --jars.");
       return Optional.empty();
     }
     forbid(source, "format " + format.text(), List.of(List.of("type")));
     if (source.get("path").isPresent()) {
       source.forbid(List.of("table_name"), "cannot stand beside a path");
     }
+    Optional<String> location =
+        source.text("path").flatMap(context.paths()::target).or(() -> source.string("table_name"));
+    ReaderOptions options = new ReaderOptions(source, settings.options(), context.problems());
     return Optional.of(
-        new NamedSource(
-            format.text(),
-            source
-                .text("path")
-                .flatMap(context.places()::target)
-                .or(() -> source.text("table_name").map(Yaml.Text::text)),
-            new ReaderOptions(source, settings.options(), context.problems()).asTyped(),
-            settings.schema()));
+        new NamedSource(format.text(), location, options.asTyped(), settings.schema()));
   }
 
   private void refuseStream(Fields source, boolean isStream, String kind) {
     if (isStream) {
-      context
-          .problems()
-          .invalid(
-              source.get("as_stream").map(Yaml::location).orElse(source.location()),
-              kind + " cannot be read as a stream",
-              "Remove as_stream, or write the rows to a table and stream from that.");
+      context.invalid(
+          source.get("as_stream").map(Yaml::location).orElse(source.location()),
+          kind + " cannot be read as a stream",
+          "Remove as_stream, or write the rows to a table and stream from that.");
     }
   }
 

@@ -20,30 +20,28 @@ record FileOptionParser(Problems problems, Fields source, String format, boolean
 
   Map<String, String> parse(Map<String, String> given) {
     Map<String, String> options = new HashMap<>();
-    new TreeMap<>(given)
-        .forEach(
-            (spelt, value) -> {
-              String bare = PREFIX.matcher(spelt).replaceFirst("");
-              if (bare.equals(spelt) && spelt.contains(".")) {
-                options.put(spelt, value); // A setting of Hadoop's or Parquet's.
-                return;
-              }
-              String lower = bare.toLowerCase(Locale.ROOT);
-              String key = FileOptionKeys.ALIASES.getOrDefault(lower, lower);
-              Optional<Yaml.Entry> entry = entry(spelt);
-              Location location = entry.map(Yaml.Entry::location).orElse(source.location());
-              String name = entry.map(Yaml.Entry::key).orElse(spelt);
-              if (isKnown(lower, name, location) && isValid(key, value, name, location)) {
-                String earlier = options.put(key, value);
-                if (earlier != null && !earlier.equalsIgnoreCase(value)) {
-                  problems.invalid(
-                      location,
-                      "'%s' is also set under another name".formatted(name),
-                      "Set it once.");
-                }
-              }
-            });
+    new TreeMap<>(given).forEach((spelt, value) -> add(spelt, value, options));
     return options;
+  }
+
+  private void add(String spelt, String value, Map<String, String> options) {
+    String bare = PREFIX.matcher(spelt).replaceFirst("");
+    if (bare.equals(spelt) && spelt.contains(".")) {
+      options.put(spelt, value); // A setting of Hadoop's or Parquet's.
+      return;
+    }
+    String lower = bare.toLowerCase(Locale.ROOT);
+    String key = FileOptionKeys.ALIASES.getOrDefault(lower, lower);
+    Optional<Yaml.Entry> entry = entry(spelt);
+    Location location = entry.map(Yaml.Entry::location).orElse(source.location());
+    String name = entry.map(Yaml.Entry::key).orElse(spelt);
+    if (isKnown(lower, name, location) && isValid(key, value, name, location)) {
+      String earlier = options.put(key, value);
+      if (earlier != null && !earlier.equalsIgnoreCase(value)) {
+        problems.invalid(
+            location, "'%s' is also set under another name".formatted(name), "Set it once.");
+      }
+    }
   }
 
   private Optional<Yaml.Entry> entry(String key) {

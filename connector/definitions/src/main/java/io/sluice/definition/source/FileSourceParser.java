@@ -69,7 +69,7 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     settleConflicts(source, options);
     return source
         .text("path")
-        .flatMap(path -> context.places().fileSource(path, written))
+        .flatMap(path -> context.paths().fileSource(path, written))
         .map(
             path ->
                 new FileSource(
@@ -103,8 +103,8 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
           List.of("infer_schema"), "cannot be false: %s files have types".formatted(format));
     }
     if (format.equals("xml") && !options.containsKey("rowtag")) {
-      invalid(
-          source,
+      context.invalid(
+          source.location(),
           "an xml source has no rowTag",
           "Name the element of one row: reader_kwargs: {rowTag: item}.");
     }
@@ -114,13 +114,14 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
       Fields source, Map<String, String> options, boolean hasSchema, boolean isStream) {
     String asked = options.getOrDefault(FileOptions.EVOLUTION, "").toLowerCase(Locale.ROOT);
     if (hasSchema && asked.equals("addnewcolumns")) {
-      invalid(
-          source,
+      context.invalid(
+          source.location(),
           "addNewColumns cannot change a declared schema",
           "Give the columns as schemaHints instead.");
     }
     if (hasSchema && options.containsKey(FileOptions.HINTS)) {
-      invalid(source, "the source has both a schema and schemaHints", "Keep one of them.");
+      context.invalid(
+          source.location(), "the source has both a schema and schemaHints", "Keep one of them.");
     }
     if (asked.equals("rescue") || (isStream && !asked.equals("none"))) {
       options.putIfAbsent(FileOptions.RESCUED_COLUMN, "_rescued_data");
@@ -147,11 +148,11 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
               String.join(
                   "\n",
                   context.pipelineName(),
-                  context.places().portable(path.get().text()),
+                  context.paths().portable(path.get().text()),
                   format,
                   reading.toString()));
       context
-          .places()
+          .paths()
           .target(key.orElse(new Yaml.Text(location, source.location())))
           .ifPresent(
               folder ->
@@ -162,22 +163,22 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
   private void applyCleaning(Fields source, Map<String, String> options) {
     String cleaning = options.getOrDefault(FileOptions.CLEANING, "off");
     if (cleaning.equalsIgnoreCase("archive") != options.containsKey(FileOptions.ARCHIVE)) {
-      invalid(
-          source,
+      context.invalid(
+          source.location(),
           "cleanSource: archive and sourceArchiveDir need one another",
           "Set both, or neither.");
     }
     if (cleaning.equalsIgnoreCase("delete")
         && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
-      invalid(
-          source,
+      context.invalid(
+          source.location(),
           "with ignoreCorruptFiles, cleanSource would delete files that could not be read",
           "Archive the files instead, or remove ignoreCorruptFiles.");
     }
     options.computeIfPresent(
         FileOptions.ARCHIVE,
         (key, folder) ->
-            context.places().target(new Yaml.Text(folder, source.location())).orElse(folder));
+            context.paths().target(new Yaml.Text(folder, source.location())).orElse(folder));
   }
 
   private void settleConflicts(Fields source, Map<String, String> options) {
@@ -189,8 +190,8 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
               "maxBytesPerTrigger has no effect beside maxFilesPerTrigger: Spark takes one limit.");
     }
     if (options.getOrDefault("decimalseparator", ".").equals(options.get("thousandsseparator"))) {
-      invalid(
-          source,
+      context.invalid(
+          source.location(),
           "thousandsSeparator is also the decimal separator",
           "Set decimalSeparator to the other sign.");
     }
@@ -205,10 +206,6 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
       source.texts("drops").forEach(name -> names.add(name.text()));
     }
     return names;
-  }
-
-  private void invalid(Fields source, String description, String remedy) {
-    context.problems().invalid(source.location(), description, remedy);
   }
 
   private static void set(

@@ -62,23 +62,7 @@ record JdbcSourceParser(ReaderOptions options) {
 
   Optional<JdbcSource> parse() {
     Map<String, String> passed = new HashMap<>();
-    options
-        .values()
-        .forEach(
-            (key, value) -> {
-              boolean isKnown = KNOWN.stream().anyMatch(key::equalsIgnoreCase);
-              passed.put(isKnown ? key : options.spelling(key), value);
-              // A driver passes over a key that it does not know.
-              Suggestions.slipFor(key, KNOWN)
-                  .or(() -> Optional.of("dbtable").filter(meant -> key.equals("table")))
-                  .ifPresent(
-                      meant ->
-                          options.invalid(
-                              key,
-                              "'%s' is not an option of format jdbc"
-                                  .formatted(options.spelling(key)),
-                              "Did you mean '%s'?".formatted(meant)));
-            });
+    options.values().forEach((key, value) -> passed.put(checkedKey(key), value));
     if (options.get("table").isEmpty()) {
       options.requireOne(RELATIONS, "Name a table with dbtable, or give a SELECT as query.");
     }
@@ -94,6 +78,15 @@ record JdbcSourceParser(ReaderOptions options) {
     return options
         .requireOne(List.of("url"), "Set it as in jdbc:postgresql://host:5432/database.")
         .map(key -> new JdbcSource(Objects.requireNonNull(passed.remove(key)), passed));
+  }
+
+  /** A driver passes over a key that it does not know, and may mind the case of its own. */
+  private String checkedKey(String key) {
+    String meant = Suggestions.slipFor(key, KNOWN).orElse(key.equals("table") ? "dbtable" : null);
+    if (meant != null) {
+      options.unknown(key, "jdbc", meant);
+    }
+    return KNOWN.stream().anyMatch(key::equalsIgnoreCase) ? key : options.spelling(key);
   }
 
   private void checkPartitions() {

@@ -83,10 +83,7 @@ record KafkaSourceParser(ReaderOptions options) {
                         key.contains(".")
                             ? KafkaClient.PREFIX + key
                             : Suggestions.nearest(key, KNOWN).orElseThrow());
-    options.invalid(
-        key,
-        "'%s' is not an option of format kafka".formatted(options.spelling(key)),
-        "Did you mean '%s'?".formatted(meant));
+    options.unknown(key, "kafka", meant);
   }
 
   private String topics(String selector) {

@@ -100,6 +100,13 @@ final class ReaderOptions {
         remedy);
   }
 
+  void unknown(String key, String format, String meant) {
+    invalid(
+        key,
+        "'%s' is not an option of format %s".formatted(spelling(key), format),
+        "Did you mean '%s'?".formatted(meant));
+  }
+
   /** A key is that of a map, or the first argument of a call. */
   private void findKeys(Yaml value) {
     if (value instanceof Yaml.Mapping map) {

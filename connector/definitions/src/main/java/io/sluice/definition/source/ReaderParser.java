@@ -32,9 +32,7 @@ final class ReaderParser {
     source.get("schema").ifPresent(parser.schemas::add);
     source.get("schema_definition").ifPresent(parser.schemas::add);
     source.entries("reader_kwargs").forEach(parser::addOption);
-    source
-        .items("reader_methods")
-        .forEach(method -> Fields.of(method, METHOD, problems).ifPresent(parser::call));
+    source.objects("reader_methods", METHOD).forEach(parser::call);
     return new ReaderSettings(parser.options, parser.schema());
   }
 
@@ -77,10 +75,9 @@ final class ReaderParser {
     String key = option.key().contains(".") ? option.key() : option.key().toLowerCase(Locale.ROOT);
     if (key.equals("path") || key.equals("paths") || options.containsKey(key)) {
       problems.invalid(option.location(), "'%s' is set twice".formatted(key), "Set it once.");
-    } else if (option.value() instanceof Yaml.Text value) {
-      options.put(key, value.text()); // May be blank: a tab is a separator.
     } else {
-      problems.text(option.value(), "'%s'".formatted(option.key()));
+      // May be blank: a tab is a separator.
+      problems.scalar(option).ifPresent(value -> options.put(key, value.text()));
     }
   }
 

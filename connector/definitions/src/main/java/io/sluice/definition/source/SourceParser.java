@@ -1,6 +1,7 @@
 package io.sluice.definition.source;
 
 import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.step.SqlParser;
 import io.sluice.definition.yaml.Fields;
@@ -63,7 +64,7 @@ public record SourceParser(
 
   private Optional<SourceSpec> parse(Fields source) {
     boolean isStream = source.flag("as_stream").orElse(false);
-    Optional<String> name = source.text("name").map(Yaml.Text::text);
+    Optional<String> name = source.string("name");
     Shaping shaping = shaping(source);
     return origin(source, isStream)
         .map(origin -> new SourceSpec(name, source.location(), origin, isStream, shaping));
@@ -79,22 +80,16 @@ public record SourceParser(
       if (given.size() > 1
           || Stream.concat(ORIGINS.stream(), ExternalSourceParser.KEYS.stream())
               .noneMatch(source::mentions)) {
-        context
-            .problems()
-            .invalid(
-                source.location(),
-                "a source has "
-                    + (given.isEmpty() ? "nothing to read" : String.join(" and ", given)),
-                "Give it one of path, table_name, node_name, sql and data.");
+        context.invalid(
+            source.location(),
+            "a source has " + (given.isEmpty() ? "nothing to read" : String.join(" and ", given)),
+            "Give it one of path, table_name, node_name, sql and data.");
       }
       return Optional.empty();
     }
     return switch (given.get(0)) {
       case "path" ->
-          source
-                  .text("format")
-                  .filter(format -> format.text().equalsIgnoreCase("delta"))
-                  .isPresent()
+          source.string("format").orElse("").equalsIgnoreCase("delta")
               ? delta(source, isStream)
               : files(source, isStream);
       case "table_name" -> table(source, isStream);
@@ -106,44 +101,29 @@ public record SourceParser(
   private Optional<Origin> node(Fields source, boolean isStream) {
     source.choice("type", List.of("pipeline_node"));
     allowOnly(source, "a node_name source", List.of("node_name", "whole_sink"), READER_KEYS);
-    Map<String, String> options =
-        tableOptions(
-            source,
-            source
-                .text("node_name")
-                .flatMap(node -> written.formatOf(node.text()))
-                .orElse(Format.DELTA),
-            isStream);
-    return source
-        .text("node_name")
-        .map(
-            node ->
-                new SourceSpec.NodeOutput(
-                    node.text(), options, source.flag("whole_sink").orElse(false)));
+    Optional<String> node = source.string("node_name");
+    Format format = node.flatMap(written::formatOf).orElse(Format.DELTA);
+    Map<String, String> options = tableOptions(source, format, isStream);
+    return node.map(
+        name -> new SourceSpec.NodeOutput(name, options, source.flag("whole_sink").orElse(false)));
   }
 
   private Optional<Origin> query(Fields source) {
     source.choice("type", List.of("sql"));
     allowOnly(source, "a query", List.of("sql"), List.of());
-    return source
-        .text("sql")
-        .map(
-            new SqlParser(
-                    context,
-                    (input, location) -> {
-                      if (input instanceof Step.Node) {
-                        onInput.accept(input, location);
-                      } else {
-                        context
-                            .problems()
-                            .invalid(
-                                location,
-                                "a source's query cannot read " + input.placeholder(),
-                                "Move it to a step of the transformer.");
-                      }
-                    })
-                ::parse)
-        .map(SourceSpec.Query::new);
+    SqlParser parser = new SqlParser(context, this::checkInputOfQuery);
+    return source.text("sql").map(parser::parse).map(SourceSpec.Query::new);
+  }
+
+  private void checkInputOfQuery(Step.Input input, Location location) {
+    if (input instanceof Step.Node) {
+      onInput.accept(input, location);
+    } else {
+      context.invalid(
+          location,
+          "a source's query cannot read " + input.placeholder(),
+          "Move it to a step of the transformer.");
+    }
   }
 
   private Optional<Origin> table(Fields source, boolean isStream) {
@@ -157,25 +137,25 @@ public record SourceParser(
         source
             .choice("format", List.of("delta", "parquet", "orc", "avro"))
             .map(name -> Format.valueOf(name.toUpperCase(Locale.ROOT)));
-    return source
-        .text("table_name")
-        .flatMap(
-            table ->
-                context
-                    .warehouse()
-                    .name(table, source.text("schema_name"), source.text("catalog_name")))
-        .map(
-            name -> {
-              String path = context.warehouse().locate(name);
-              Origin own = written.byPath().get(path);
-              Format format =
-                  given.orElse(
-                      own instanceof SourceSpec.Table table ? table.format() : Format.DELTA);
-              Map<String, String> options = tableOptions(source, format, isStream);
-              return own instanceof SourceSpec.NodeOutput view
-                  ? new SourceSpec.NodeOutput(view.node(), options, true)
-                  : new SourceSpec.Table(path, format, options, own == null ? name : List.of());
-            });
+    Warehouse warehouse = context.warehouse();
+    Optional<List<String>> name =
+        source
+            .text("table_name")
+            .flatMap(
+                table ->
+                    warehouse.name(table, source.text("schema_name"), source.text("catalog_name")));
+    if (name.isEmpty()) {
+      return Optional.empty();
+    }
+    String path = warehouse.locate(name.get());
+    Origin own = written.byPath().get(path);
+    Format format =
+        given.orElse(own instanceof SourceSpec.Table table ? table.format() : Format.DELTA);
+    Map<String, String> options = tableOptions(source, format, isStream);
+    return Optional.of(
+        own instanceof SourceSpec.NodeOutput view
+            ? new SourceSpec.NodeOutput(view.node(), options, true)
+            : new SourceSpec.Table(path, format, options, own == null ? name.get() : List.of()));
   }
 
   private Optional<Origin> delta(Fields source, boolean isStream) {
@@ -184,7 +164,7 @@ public record SourceParser(
     Map<String, String> options = tableOptions(source, Format.DELTA, isStream);
     return source
         .text("path")
-        .flatMap(path -> context.places().deltaSource(path, written.identities()))
+        .flatMap(path -> context.paths().deltaSource(path, written.identities()))
         .map(path -> new SourceSpec.Table(path, Format.DELTA, options, List.of()));
   }
 
@@ -208,12 +188,10 @@ public record SourceParser(
     }
     ReaderSettings settings = settings(source);
     if (settings.schema().isPresent()) {
-      context
-          .problems()
-          .invalid(
-              given.get().location(),
-              "a table has its own schema",
-              "Remove it, and cast the columns in selects.");
+      context.invalid(
+          given.get().location(),
+          "a table has its own schema",
+          "Remove it, and cast the columns in selects.");
     }
     Map<String, String> options = new HashMap<>(settings.options());
     options.put(ReadOptions.FORMAT.key(), format.label());
@@ -254,10 +232,10 @@ public record SourceParser(
           .ifPresent(name -> renames.put(rename.key(), name.text()));
     }
     return new Shaping(
-        source.text("filter").map(Yaml.Text::text),
+        source.string("filter"),
         selects(source),
         renames,
-        words(source, "drops"),
+        source.strings("drops"),
         duplicates(source));
   }
 
@@ -271,19 +249,15 @@ public record SourceParser(
                       context.problems().text(entry.value(), "an alias").map(Yaml.Text::text)))
           .toList();
     }
-    return words(source, "selects").stream()
+    return source.strings("selects").stream()
         .map(expression -> new Selection(expression, Optional.empty()))
         .toList();
   }
 
   private static Optional<List<String>> duplicates(Fields source) {
     if (source.get("drop_duplicates").orElse(null) instanceof Yaml.Sequence) {
-      return Optional.of(words(source, "drop_duplicates")).filter(columns -> !columns.isEmpty());
+      return Optional.of(source.strings("drop_duplicates")).filter(columns -> !columns.isEmpty());
     }
     return source.flag("drop_duplicates").orElse(false) ? Optional.of(List.of()) : Optional.empty();
-  }
-
-  private static List<String> words(Fields source, String key) {
-    return source.texts(key).stream().map(Yaml.Text::text).toList();
   }
 }

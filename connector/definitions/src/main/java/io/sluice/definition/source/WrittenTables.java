@@ -76,15 +76,12 @@ public final class WrittenTables {
                 target.path(), target.format(), target.storageOptions(), List.of()));
       }
     }
-    if (!reported) {
-      write
-          .checkpoint()
-          .ifPresent(
-              folder ->
-                  claim(
-                      DefinitionPaths.identity(folder, realPaths),
-                      new Claim(node, write.first().location()),
-                      "checkpoint " + new Refusals(folder).target()));
+    if (!reported && write.checkpoint().isPresent()) {
+      String folder = write.checkpoint().get();
+      claim(
+          DefinitionPaths.identity(folder, realPaths),
+          new Claim(node, write.first().location()),
+          "checkpoint " + new Refusals(folder).target());
     }
   }
 
@@ -201,19 +198,14 @@ public final class WrittenTables {
   private static Optional<String> sharingRemedy(NodeSink first, NodeSink second) {
     if (first.flowInto().isPresent() && first.flowInto().equals(second.flowInto())) {
       // The flow that commits first clears the rejects for all.
-      if (!first
-          .spec()
-          .quarantine()
-          .map(TargetSpec::path)
-          .equals(second.spec().quarantine().map(TargetSpec::path))) {
+      if (!quarantineOf(first).equals(quarantineOf(second))) {
         return Optional.of("Give all flows into a table the same quarantine.");
       }
-      return Optional.of(
-              "Let all flows into a table append, or all merge, each from a node of its own.")
-          .filter(
-              remedy ->
-                  first.key().equals(second.key())
-                      || first.spec().merge().isPresent() != second.spec().merge().isPresent());
+      boolean mergeAlike = first.spec().merge().isPresent() == second.spec().merge().isPresent();
+      return mergeAlike && !first.key().equals(second.key())
+          ? Optional.empty()
+          : Optional.of(
+              "Let all flows into a table append, or all merge, each from a node of its own.");
     }
     Sharing one = first.spec().sharing();
     Sharing two = second.spec().sharing();
@@ -231,5 +223,9 @@ public final class WrittenTables {
         one instanceof Sharing.Unshared || two instanceof Sharing.Unshared
             ? "Set 'shared: true' on both sinks, so that each owns its rows, or use two tables."
             : "Share it in one way: by a writer column, or by shared.where.");
+  }
+
+  private static Optional<String> quarantineOf(NodeSink sink) {
+    return sink.spec().quarantine().map(TargetSpec::path);
   }
 }

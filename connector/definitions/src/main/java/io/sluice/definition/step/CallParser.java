@@ -43,9 +43,7 @@ final class CallParser {
     this.extensions = context.extensions();
     this.problems = context.problems();
     boolean isNative =
-        step.choice("dataframe_api", List.of("narwhals", "native"))
-            .filter("native"::equals)
-            .isPresent();
+        step.choice("dataframe_api", List.of("narwhals", "native")).equals(Optional.of("native"));
     this.reader = new StepArguments(isNative ? Api.SPARK : Api.NARWHALS, onInput, problems);
     reader.use(new Step.Previous(), step.location());
   }
@@ -73,7 +71,8 @@ final class CallParser {
   private Optional<Step> checked(String name, Supplier<Optional<Step>> parse) {
     int earlier = problems.count();
     try {
-      return parse.get().filter(parsed -> problems.count() == earlier);
+      Optional<Step> parsed = parse.get();
+      return problems.count() == earlier ? parsed : Optional.empty();
     } catch (Python.Refusal refusal) {
       problems.invalid(
           step.location(),
@@ -142,7 +141,7 @@ final class CallParser {
   private Optional<Arguments> arguments(Fields call) {
     int earlier = problems.count();
     call.forbid(List.of("expr", "type"), "does not apply to a step with a func_name");
-    Optional<String> name = call.text("func_name").map(Yaml.Text::text);
+    Optional<String> name = call.string("func_name");
     boolean takesMap = name.filter(TAKING_MAPS::contains).isPresent();
     List<Yaml> written =
         call.get("func_args").orElse(null) instanceof Yaml.Text single
@@ -158,8 +157,9 @@ final class CallParser {
           call.mentions(key)
               == call.get(key).filter(value -> !(value instanceof Yaml.Refused)).isPresent();
     }
-    return name.filter(given -> hasAllArguments && problems.count() == earlier)
-        .map(given -> new Arguments(given, positional, named));
+    return hasAllArguments && problems.count() == earlier
+        ? name.map(given -> new Arguments(given, positional, named))
+        : Optional.empty();
   }
 
   private static Yaml unwrapped(Yaml argument, boolean takesMap) {

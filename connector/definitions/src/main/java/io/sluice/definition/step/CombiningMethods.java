@@ -57,13 +57,7 @@ record CombiningMethods(Arguments given, StepArguments reader) {
     Step.Input other = other();
     List<String> on = FrameMethods.names(given.optional("on"));
     String how =
-        given
-            .optional("how")
-            .map(
-                word ->
-                    Arguments.choice(
-                        word, "inner", "left", "right", "full", "cross", "semi", "anti"))
-            .orElse("inner");
+        given.optionalChoice("how", "inner", "left", "right", "full", "cross", "semi", "anti");
     List<String> left = FrameMethods.names(given.keyword("left_on"));
     List<String> right = FrameMethods.names(given.keyword("right_on"));
     String suffix = given.keyword("suffix").map(Arguments::text).orElse("_right");
@@ -82,33 +76,28 @@ record CombiningMethods(Arguments given, StepArguments reader) {
 
   private Operation nativeJoin() {
     Step.Input other = other();
-    List<Python> on = given.optional("on").map(Arguments::items).orElse(List.of());
+    List<Python> on = given.optionalItems("on");
     String how =
-        given
-            .optional("how")
-            .map(
-                word ->
-                    Arguments.choice(
-                        word,
-                        "inner",
-                        "cross",
-                        "outer",
-                        "full",
-                        "fullouter",
-                        "full_outer",
-                        "left",
-                        "leftouter",
-                        "left_outer",
-                        "right",
-                        "rightouter",
-                        "right_outer",
-                        "semi",
-                        "leftsemi",
-                        "left_semi",
-                        "anti",
-                        "leftanti",
-                        "left_anti"))
-            .orElse("inner");
+        given.optionalChoice(
+            "how",
+            "inner",
+            "cross",
+            "outer",
+            "full",
+            "fullouter",
+            "full_outer",
+            "left",
+            "leftouter",
+            "left_outer",
+            "right",
+            "rightouter",
+            "right_outer",
+            "semi",
+            "leftsemi",
+            "left_semi",
+            "anti",
+            "leftanti",
+            "left_anti");
     long conditions = on.stream().map(Arguments::text).filter(ColumnTranslator::isPython).count();
     if (conditions == 0) {
       return new Operation.Join(

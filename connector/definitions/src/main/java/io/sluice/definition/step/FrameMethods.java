@@ -50,7 +50,8 @@ record FrameMethods(Arguments given, StepArguments reader) {
         "withColumn",
         call ->
             withColumns(
-                call.reader.named(Map.of(call.text("colName"), call.given.required("col")))));
+                call.reader.named(
+                    Map.of(call.given.requiredText("colName"), call.given.required("col")))));
     add.accept(
         "withColumns",
         call -> withColumns(call.reader.named(Arguments.entries(call.given.required("colsMap")))));
@@ -60,7 +61,10 @@ record FrameMethods(Arguments given, StepArguments reader) {
     add.accept("withColumnsRenamed", call -> new Operation.Rename(call.renames("colsMap"), false));
     add.accept(
         "withColumnRenamed",
-        call -> new Operation.Rename(Map.of(call.text("existing"), call.text("new")), false));
+        call ->
+            new Operation.Rename(
+                Map.of(call.given.requiredText("existing"), call.given.requiredText("new")),
+                false));
     add.accept(
         "toDF",
         call ->
@@ -79,7 +83,9 @@ record FrameMethods(Arguments given, StepArguments reader) {
     add.accept("fillna na.fill", FrameMethods::fill);
     add.accept(
         "withWatermark",
-        call -> new Operation.Watermark(call.text("eventTime"), call.text("delayThreshold")));
+        call ->
+            new Operation.Watermark(
+                call.given.requiredText("eventTime"), call.given.requiredText("delayThreshold")));
     add.accept("explode", FrameMethods::explode);
     add.accept("unpivot melt", FrameMethods::unpivot);
     add.accept("repartition", FrameMethods::repartition);
@@ -87,7 +93,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
         "coalesce",
         call -> new Operation.Coalesce(Arguments.positive(call.given.required("numPartitions"))));
     add.accept("sample", FrameMethods::sample);
-    add.accept("alias", call -> new Operation.Alias(call.text("alias")));
+    add.accept("alias", call -> new Operation.Alias(call.given.requiredText("alias")));
     return all;
   }
 
@@ -128,19 +134,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
     }
     List<ColumnSql> conditions = new ArrayList<>(reader.expressions(written));
     if (!reader.isNative()) {
-      given
-          .restByName()
-          .forEach(
-              (name, value) -> {
-                ColumnSql wanted =
-                    Arguments.scalar(value) instanceof String text
-                            && !ColumnTranslator.isPython(text)
-                        ? ColumnSql.string(text)
-                        : reader.columns(List.of(value)).get(0);
-                conditions.add(
-                    ColumnOperators.binary(
-                        "==", ColumnSql.column(name, ColumnSql.Api.NARWHALS), wanted));
-              });
+      given.restByName().forEach((name, value) -> conditions.add(equality(name, value)));
     }
     if (conditions.isEmpty()) {
       throw new Python.Refusal("%s needs a condition", given.function());
@@ -153,6 +147,14 @@ record FrameMethods(Arguments given, StepArguments reader) {
         sql, Pattern.compile("(?i)\\bOVER\\s*\\(").matcher(SqlMask.of(sql)).find());
   }
 
+  private ColumnSql equality(String column, Python value) {
+    ColumnSql wanted =
+        Arguments.scalar(value) instanceof String text && !ColumnTranslator.isPython(text)
+            ? ColumnSql.string(text)
+            : reader.columns(List.of(value)).get(0);
+    return ColumnOperators.binary("==", ColumnSql.column(column, ColumnSql.Api.NARWHALS), wanted);
+  }
+
   private Operation drop() {
     List<String> names =
         given.several(reader.isNative() ? "cols" : "columns").stream()
@@ -162,17 +164,10 @@ record FrameMethods(Arguments given, StepArguments reader) {
   }
 
   private Operation dropMissing() {
-    boolean needsOne =
-        given
-            .optional("how")
-            .map(how -> Arguments.choice(how, "any", "all").equals("all"))
-            .orElse(false);
+    boolean needsOne = given.optionalChoice("how", "any", "all").equals("all");
+    OptionalInt usual = needsOne ? OptionalInt.of(1) : OptionalInt.empty();
     OptionalInt fewest =
-        given
-            .optional("thresh")
-            .map(Arguments::count)
-            .map(OptionalInt::of)
-            .orElse(needsOne ? OptionalInt.of(1) : OptionalInt.empty());
+        given.optional("thresh").map(Arguments::count).map(OptionalInt::of).orElse(usual);
     return new Operation.DropMissing(subset(given), fewest);
   }
 
@@ -199,8 +194,8 @@ record FrameMethods(Arguments given, StepArguments reader) {
       return new Operation.Unpivot(
           names(given.optional("ids")),
           names(given.optional("values")),
-          text("variableColumnName"),
-          text("valueColumnName"));
+          given.requiredText("variableColumnName"),
+          given.requiredText("valueColumnName"));
     }
     List<String> values = names(given.optional("on"));
     return new Operation.Unpivot(
@@ -277,9 +272,5 @@ record FrameMethods(Arguments given, StepArguments reader) {
     }
     throw new Python.Refusal(
         "a column's name is expected, not an expression; compute it in an earlier step");
-  }
-
-  private String text(String parameter) {
-    return Arguments.text(given.required(parameter));
   }
 }

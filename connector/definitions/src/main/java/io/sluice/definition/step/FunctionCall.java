@@ -83,12 +83,10 @@ record FunctionCall(
     List<Argument> columns = new ArrayList<>();
     for (ColumnSql column : reader.columns(List.of(value))) {
       String sql = column.sql();
+      Optional<String> alias = column.name();
       columns.add(
           frames ->
-              column
-                  .name()
-                  .map(alias -> functions.expr(sql).alias(alias))
-                  .orElseGet(() -> functions.expr(sql)));
+              alias.isPresent() ? functions.expr(sql).alias(alias.get()) : functions.expr(sql));
     }
     return columns.size() == 1 ? columns.get(0) : frames -> values(columns, frames);
   }

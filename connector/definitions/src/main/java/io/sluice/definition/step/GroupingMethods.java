@@ -29,8 +29,7 @@ record GroupingMethods(StepArguments reader) {
     if (given.function().equals("agg")) {
       return Optional.of(aggregate(Grouping.PLAIN, List.of(), results(given), false));
     }
-    List<ColumnSql> keys =
-        reader.columns(given.optional("groupby_columns").map(Arguments::items).orElse(List.of()));
+    List<ColumnSql> keys = reader.columns(given.optionalItems("groupby_columns"));
     return Optional.of(
         aggregate(
             Grouping.PLAIN, keys, reader.expressions(given.several("agg_expressions")), false));

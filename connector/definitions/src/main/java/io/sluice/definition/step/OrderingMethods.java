@@ -135,9 +135,7 @@ record OrderingMethods(Arguments given, StepArguments reader) {
   }
 
   private List<String> partitions() {
-    return reader
-        .columns(given.optional("partition_by").map(Arguments::items).orElse(List.of()))
-        .stream()
+    return reader.columns(given.optionalItems("partition_by")).stream()
         .map(ColumnSql::sql)
         .toList();
   }

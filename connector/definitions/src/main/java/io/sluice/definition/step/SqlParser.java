@@ -52,9 +52,7 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
       statementStart = found.end();
     }
     if (statements.isEmpty()) {
-      context
-          .problems()
-          .invalid(expression.location(), "the step has no statement", "Give it a SQL query.");
+      context.invalid(expression.location(), "the step has no statement", "Give it a SQL query.");
     }
     return new SqlStep(expression.location(), statements, List.copyOf(inputs));
   }
@@ -69,12 +67,10 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
       String name = named.group(2);
       input = named.group(1).equals("nodes") ? new Step.Node(name) : new Step.Source(name);
     } else {
-      context
-          .problems()
-          .invalid(
-              location,
-              "'%s' names no input".formatted(placeholder),
-              "Write {df}, {sources.<name>} or {nodes.<name>}; a variable is ${vars.<name>}.");
+      context.invalid(
+          location,
+          "'%s' names no input".formatted(placeholder),
+          "Write {df}, {sources.<name>} or {nodes.<name>}; a variable is ${vars.<name>}.");
       return Optional.empty();
     }
     onInput.accept(input, location);

@@ -72,8 +72,6 @@ public record StepParser(LoadContext context, BiConsumer<Step.Input, Location> o
   }
 
   private static boolean calls(Yaml step, List<String> methods) {
-    return step instanceof Yaml.Mapping keys
-        && keys.get("func_name").orElse(null) instanceof Yaml.Text name
-        && methods.contains(name.text());
+    return methods.contains(step.wordAt("func_name"));
   }
 }

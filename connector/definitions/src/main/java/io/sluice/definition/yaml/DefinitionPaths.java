@@ -15,25 +15,16 @@ import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
 
-/** Makes the paths of a definition absolute. A relative one starts at the pipeline's folder. */
-public final class DefinitionPaths {
+/**
+ * Makes the paths of a definition absolute. A relative one starts at the pipeline's folder.
+ *
+ * @param mounts each gives the folder or URI that stands for the paths under a prefix
+ */
+public record DefinitionPaths(
+    Path folder, Path workingDirectory, Map<String, String> mounts, Problems problems) {
   private static final Pattern URI = Pattern.compile("[A-Za-z][A-Za-z0-9+.-]*:/.*", Pattern.DOTALL);
   private static final Pattern LOCAL_SCHEME = Pattern.compile("(?i)^file:/+");
   private static final Pattern FROM_FIRST_WILDCARD = Pattern.compile("[^/]*[*?\\[{].*");
-
-  private final Path folder;
-  private final Path workingDirectory;
-  private final Map<String, String> mounts;
-  private final Problems problems;
-
-  /** Each mount gives the folder or URI that stands for the paths under a prefix. */
-  public DefinitionPaths(
-      Path folder, Path workingDirectory, Map<String, String> mounts, Problems problems) {
-    this.mounts = mounts;
-    this.folder = folder;
-    this.workingDirectory = workingDirectory;
-    this.problems = problems;
-  }
 
   public Optional<String> target(Yaml.Text given) {
     Yaml.Text path = mounted(given);

@@ -3,6 +3,7 @@ package io.sluice.definition.yaml;
 import io.sluice.error.Location;
 import io.sluice.error.Suggestions;
 import io.sluice.keys.ObjectSchema;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -26,8 +27,17 @@ public final class Fields {
    * @param unsupported keys of the format that this version refuses, each with its remedy
    */
   public record Keys(String owner, List<String> known, Map<String, String> unsupported) {
+    public Keys(String owner, List<String> known) {
+      this(owner, known, Map.of());
+    }
+
     public static Keys of(ObjectSchema object) {
-      return new Keys(object.owner(), object.names(), Map.of());
+      return new Keys(object.owner(), object.names());
+    }
+
+    /** The keys are parted by spaces. */
+    public static Keys of(String owner, String known) {
+      return new Keys(owner, List.of(known.split(" ", -1)));
     }
   }
 
@@ -72,7 +82,16 @@ public final class Fields {
     return get(key).flatMap(value -> problems.text(value, quoted(key)));
   }
 
-  public Optional<String> choice(String key, List<String> allowed) {
+  public Optional<String> string(String key) {
+    return text(key).map(Yaml.Text::text);
+  }
+
+  public Optional<String> requiredChoice(String key, Collection<String> allowed) {
+    required(key, "It takes %s.".formatted(String.join(", ", allowed)));
+    return choice(key, allowed);
+  }
+
+  public Optional<String> choice(String key, Collection<String> allowed) {
     return get(key).flatMap(value -> problems.choice(value, quoted(key), allowed));
   }
 
@@ -86,6 +105,23 @@ public final class Fields {
 
   public List<Yaml.Text> texts(String key) {
     return get(key).map(value -> problems.texts(value, quoted(key))).orElse(List.of());
+  }
+
+  public List<String> strings(String key) {
+    return texts(key).stream().map(Yaml.Text::text).toList();
+  }
+
+  /** For a key that takes one value or a list of them. */
+  public List<Yaml.Text> oneOrMore(String key) {
+    return get(key).orElse(null) instanceof Yaml.Text ? text(key).stream().toList() : texts(key);
+  }
+
+  public Optional<Fields> object(String key, Keys inner) {
+    return get(key).flatMap(value -> of(value, inner, problems));
+  }
+
+  public List<Fields> objects(String key, Keys inner) {
+    return items(key).stream().flatMap(item -> of(item, inner, problems).stream()).toList();
   }
 
   public List<Yaml.Entry> entries(String key) {

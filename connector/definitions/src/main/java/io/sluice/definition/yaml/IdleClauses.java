@@ -22,13 +22,10 @@ public final class IdleClauses {
   }
 
   public void giveNotice(Problems problems) {
-    firstUses.values().stream()
-        .findFirst()
-        .ifPresent(
-            first ->
-                problems.notice(
-                    first,
-                    "these are accepted, and have no effect here: "
-                        + String.join(", ", firstUses.keySet())));
+    if (!firstUses.isEmpty()) {
+      problems.notice(
+          firstUses.values().iterator().next(),
+          "these are accepted, and have no effect here: " + String.join(", ", firstUses.keySet()));
+    }
   }
 }

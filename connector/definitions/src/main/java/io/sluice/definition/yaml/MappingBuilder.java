@@ -2,6 +2,7 @@ package io.sluice.definition.yaml;
 
 import io.sluice.error.Location;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 
@@ -19,6 +20,15 @@ public final class MappingBuilder {
   public static Yaml transformer(Yaml.Text sql) {
     return new MappingBuilder(sql.location())
         .put("nodes", List.of(new MappingBuilder(sql.location()).put("expr", sql).build()))
+        .build();
+  }
+
+  /** An entry of {@code expectations}. */
+  public static Yaml rule(Yaml.Text name, Yaml.Text condition, String action) {
+    return new MappingBuilder(name.location())
+        .put("name", name)
+        .put("expr", condition)
+        .put("action", action)
         .build();
   }
 
@@ -41,6 +51,15 @@ public final class MappingBuilder {
   public MappingBuilder put(String key, Optional<? extends Yaml> value) {
     value.ifPresent(given -> put(key, given));
     return this;
+  }
+
+  /** A list of texts; an empty one is left out. */
+  public MappingBuilder putTexts(String key, Collection<String> texts) {
+    return put(key, texts.stream().map(text -> new Yaml.Text(text, location)).toList());
+  }
+
+  public MappingBuilder putMap(String key, Collection<Yaml.Entry> inner) {
+    return put(key, new Yaml.Mapping(List.copyOf(inner), location));
   }
 
   public MappingBuilder putAll(List<Yaml.Entry> others) {

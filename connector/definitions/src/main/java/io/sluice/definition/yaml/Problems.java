@@ -49,12 +49,20 @@ public final class Problems {
     }
   }
 
-  public void runWithinLimits(Runnable part) {
+  /**
+   * Runs all of a load or check.
+   *
+   * @throws DefinitionException if there are problems afterwards
+   */
+  public void runAndThrow(Runnable whole) {
     withinLimits(
         () -> {
-          part.run();
+          whole.run();
           return Optional.empty();
         });
+    if (count() > 0) {
+      throw toException();
+    }
   }
 
   /** Keeps these out of every error and notice, also the earlier ones. */
@@ -142,6 +150,13 @@ public final class Problems {
     return List.of();
   }
 
+  /** The entry's value, which may be blank. */
+  public Optional<Yaml.Text> scalar(Yaml.Entry entry) {
+    return entry.value() instanceof Yaml.Text text
+        ? Optional.of(text)
+        : text(entry.value(), "'%s'".formatted(entry.key()));
+  }
+
   public List<Yaml.Text> texts(Yaml value, String what) {
     return items(value, what).stream()
         .flatMap(item -> text(item, "an item of " + what).stream())
@@ -158,6 +173,11 @@ public final class Problems {
 
   public List<Yaml.Entry> entries(Yaml value, String what) {
     return mapping(value, what).map(Yaml.Mapping::entries).orElse(List.of());
+  }
+
+  /** Those of the map under a key, in a value whose own keys are not checked. */
+  public List<Yaml.Entry> entriesAt(Yaml owner, String key) {
+    return owner.at(key).map(map -> entries(map, "'%s'".formatted(key))).orElse(List.of());
   }
 
   /** The allowed word that equals the value, ignoring case. */
@@ -177,6 +197,11 @@ public final class Problems {
   /** The start of a remedy; empty when there is nothing to suggest. */
   public static String didYouMean(String word, Collection<String> candidates) {
     return Suggestions.nearest(word, candidates).map("Did you mean '%s'? "::formatted).orElse("");
+  }
+
+  /** The same, but only for a mere slip. */
+  public static String didYouSlip(String word, Collection<String> candidates) {
+    return Suggestions.slipFor(word, candidates).map("Did you mean '%s'? "::formatted).orElse("");
   }
 
   private void wrongShape(Yaml value, String what, String shape, String remedy) {

@@ -8,7 +8,6 @@ public final class SqlMistake extends RuntimeException {
   private static final long serialVersionUID = 1L;
   private final transient Location location;
   private final ErrorCode code;
-  private final String description;
   private final String remedy;
 
   public SqlMistake(Location location, String description, String remedy) {
@@ -19,7 +18,6 @@ public final class SqlMistake extends RuntimeException {
     super(description, null, false, false);
     this.location = location;
     this.code = code;
-    this.description = description;
     this.remedy = remedy;
   }
 
@@ -29,6 +27,6 @@ public final class SqlMistake extends RuntimeException {
   }
 
   public void reportTo(Problems problems) {
-    problems.add(location, code, description, remedy);
+    problems.add(location, code, String.valueOf(getMessage()), remedy);
   }
 }

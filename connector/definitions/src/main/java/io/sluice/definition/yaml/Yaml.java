@@ -8,13 +8,45 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
 /** A YAML value that knows its line. Scalars stay text: the key decides what they mean. */
 public sealed interface Yaml {
   Location location();
+
+  /** What lies under these keys, one inside the other. A wrong shape is not reported. */
+  default Optional<Yaml> at(String... keys) {
+    Optional<Yaml> found = Optional.of(this);
+    for (String key : keys) {
+      found = found.orElse(null) instanceof Mapping map ? map.get(key) : Optional.empty();
+    }
+    return found;
+  }
+
+  /** Likewise, if it is a scalar. */
+  default Optional<Text> textAt(String... keys) {
+    return at(keys).filter(Text.class::isInstance).map(Text.class::cast);
+  }
+
+  /** Likewise; empty text for anything but a scalar. */
+  default String wordAt(String... keys) {
+    return textAt(keys).map(Text::text).orElse("");
+  }
+
+  /** The same tree with another value for each scalar. Keys stay as they are. */
+  default Yaml mapTexts(Function<Text, Yaml> change) {
+    if (this instanceof Text text) {
+      return change.apply(text);
+    }
+    if (this instanceof Sequence list) {
+      return list.map(item -> item.mapTexts(change));
+    }
+    return this instanceof Mapping map ? map.map(entry -> entry.value().mapTexts(change)) : this;
+  }
 
   /** What is known about a scalar besides its text. */
   enum Trait {
@@ -43,6 +75,11 @@ public sealed interface Yaml {
 
     public boolean is(Trait trait) {
       return traits.contains(trait);
+    }
+
+    /** Other text in the same place, which is a secret if this is. */
+    public Text withText(String other) {
+      return new Text(other, location, traits);
     }
 
     @Override
@@ -89,7 +126,11 @@ public sealed interface Yaml {
     }
   }
 
-  record Sequence(List<Yaml> items, Location location) implements Yaml {}
+  record Sequence(List<Yaml> items, Location location) implements Yaml {
+    public Sequence map(UnaryOperator<Yaml> change) {
+      return new Sequence(items.stream().map(change).toList(), location);
+    }
+  }
 
   record Mapping(List<Entry> entries, Location location) implements Yaml {
     /** The value of a key of the format, which ignores case. A null counts as absent. */
@@ -98,6 +139,24 @@ public sealed interface Yaml {
           .filter(entry -> entry.key().equalsIgnoreCase(key) && !(entry.value() instanceof Null))
           .map(Entry::value)
           .findFirst();
+    }
+
+    /** With a new value for each entry. */
+    public Mapping map(Function<Entry, Yaml> change) {
+      return new Mapping(
+          entries.stream().map(entry -> entry.with(change.apply(entry))).toList(), location);
+    }
+
+    public Mapping with(String key, Yaml value) {
+      return new MappingBuilder(location)
+          .putAll(without(Set.of(key)).entries())
+          .put(key, value)
+          .build();
+    }
+
+    public Mapping without(Set<String> keys) {
+      return new Mapping(
+          entries.stream().filter(entry -> !keys.contains(entry.key())).toList(), location);
     }
   }
 

@@ -1,8 +1,17 @@
 package io.sluice.definition.yaml;
 
 import io.sluice.error.Location;
+import java.io.IOException;
+import java.nio.file.FileVisitOption;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.EnumSet;
 import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /**
@@ -33,5 +42,40 @@ public record YamlFile(Path shown, Path path, List<YamlFile> includedBy) {
 
   public Location line(int line) {
     return new Location(shown.toString(), line);
+  }
+
+  /** The real path of the folder that it is, or lies in. */
+  public Path realFolder(Problems problems) {
+    Path folder = Files.isDirectory(path) ? path : path.resolveSibling(".");
+    try {
+      return folder.toRealPath();
+    } catch (IOException unreadable) {
+      problems.invalid(
+          line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
+      return folder;
+    }
+  }
+
+  /** Hands over each file below a folder, through links. A folder that is skipped is not opened. */
+  public static void walk(Path start, Predicate<Path> skipsFolder, Consumer<Path> reader)
+      throws IOException {
+    Files.walkFileTree(
+        start,
+        EnumSet.of(FileVisitOption.FOLLOW_LINKS),
+        Integer.MAX_VALUE,
+        new SimpleFileVisitor<>() {
+          @Override
+          public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
+            return skipsFolder.test(inner)
+                ? FileVisitResult.SKIP_SUBTREE
+                : FileVisitResult.CONTINUE;
+          }
+
+          @Override
+          public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+            reader.accept(file);
+            return FileVisitResult.CONTINUE;
+          }
+        });
   }
 }

@@ -151,11 +151,10 @@ public final class YamlReader {
   }
 
   private Yaml malformed(Location location, String reason) {
-    problems.invalid(
+    return problems.refuse(
         location,
         "the YAML is malformed: " + reason,
         "Check the indentation, and quote text that holds ': ', or { or [ inside [...] or {...}.");
-    return new Yaml.Refused(location);
   }
 
   private Yaml convert(Node node) {
@@ -170,8 +169,7 @@ public final class YamlReader {
   private Yaml convertOnce(Node node) {
     Location location = at(node.getStartMark());
     if (node.isTwoStepsConstruction()) {
-      problems.invalid(location, "an anchor contains its own alias", "Remove that alias.");
-      return new Yaml.Refused(location);
+      return problems.refuse(location, "an anchor contains its own alias", "Remove that alias.");
     }
     if (!PLAIN_TAGS.contains(node.getTag())) {
       return include(node, location);

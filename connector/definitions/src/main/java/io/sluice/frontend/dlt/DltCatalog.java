@@ -16,8 +16,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** The datasets of a SQL pipeline with their flows, and what a name in a statement means. */
 final class DltCatalog {
@@ -45,19 +43,23 @@ final class DltCatalog {
         mistake.reportTo(problems);
       }
     }
-    flows.keySet().stream()
-        .filter(dataset -> !fed.contains(dataset) && !script.mayHaveLost(dataset.name()))
-        .forEach(
-            dataset ->
-                problems.invalid(
-                    dataset.location(),
-                    dataset + " has no query, and no flow writes to it",
-                    "Add AS SELECT ..., or a CREATE FLOW or APPLY CHANGES into it."));
+    for (DltDataset dataset : flows.keySet()) {
+      if (!fed.contains(dataset) && !script.mayHaveLost(dataset.name())) {
+        problems.invalid(
+            dataset.location(),
+            dataset + " has no query, and no flow writes to it",
+            "Add AS SELECT ..., or a CREATE FLOW or APPLY CHANGES into it.");
+      }
+    }
   }
 
   /** In the order of their statements. */
   Map<DltDataset, List<DltFlow>> flows() {
     return flows;
+  }
+
+  List<DltFlow> flowsInto(DltDataset target) {
+    return flows.getOrDefault(target, List.of());
   }
 
   static String nodeName(DltFlow flow, DltDataset target) {
@@ -155,16 +157,8 @@ final class DltCatalog {
               .formatted(target, first.location()),
           "Create the target of AUTO CDC without a query, and send it only changes.");
     }
-    Function<DltChanges.Merge, Set<String>> keys =
-        merge ->
-            merge.keys().stream()
-                .map(key -> key.toLowerCase(Locale.ROOT))
-                .collect(Collectors.toSet());
-    if (!first.changes().map(keys).equals(flow.changes().map(keys))
-        || !first
-            .changes()
-            .map(DltChanges.Merge::keepsHistory)
-            .equals(flow.changes().map(DltChanges.Merge::keepsHistory))) {
+    if (flow.changes().isPresent()
+        && !flow.changes().get().agreesWith(first.changes().orElseThrow())) {
       throw new SqlMistake(
           flow.location(),
           "the flow at %s gives %s other KEYS or another SCD type"

@@ -4,12 +4,15 @@ import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.SqlEdits;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
 
 /** Reads the clauses of AUTO CDC and APPLY CHANGES, from FROM on. */
 public final class DltChanges {
@@ -42,7 +45,12 @@ public final class DltChanges {
   private boolean keepsHistory;
 
   /** The options are a sink's {@code merge_cdc_options}. */
-  record Merge(List<String> keys, boolean keepsHistory, Yaml.Mapping options) {}
+  record Merge(List<String> keys, boolean keepsHistory, Yaml.Mapping options) {
+    boolean agreesWith(Merge other) {
+      return keepsHistory == other.keepsHistory
+          && Set.copyOf(SqlEdits.keyOf(keys)).equals(Set.copyOf(SqlEdits.keyOf(other.keys)));
+    }
+  }
 
   DltChanges(SqlTokens sql, Location start) {
     this.start = start;
@@ -58,13 +66,13 @@ public final class DltChanges {
       clause(sql);
     }
     check();
-    orderBy(
-        sequence.orElseThrow(
-            () ->
-                new SqlMistake(
-                    start,
-                    "the changes have no SEQUENCE BY",
-                    "Name the column that orders the events of a key.")));
+    if (sequence.isEmpty()) {
+      throw new SqlMistake(
+          start,
+          "the changes have no SEQUENCE BY",
+          "Name the column that orders the events of a key.");
+    }
+    orderBy(sequence.get());
     if (keepsHistory) {
       put("scd_type", new Yaml.Text("2", start));
       put("start_at_column_name", new Yaml.Text(INTERVAL.get(0), start));
@@ -74,10 +82,7 @@ public final class DltChanges {
 
   /** The events. */
   Yaml.Text query() {
-    return new Yaml.Text(
-        "SELECT *%s FROM %s%s".formatted(added, source.text(), filter),
-        source.location(),
-        source.traits());
+    return source.withText("SELECT *%s FROM %s%s".formatted(added, source.text(), filter));
   }
 
   Merge merge() {
@@ -185,12 +190,9 @@ public final class DltChanges {
       sql.accept("STRUCT");
     }
     List<SqlTokens> items = (sql.at("(") ? sql.group("the sequence") : sql).items();
-    return sql.isEmpty()
-            && !items.isEmpty()
-            && items.stream()
-                .allMatch(
-                    item ->
-                        item.list().size() == 1 && item.atName() && !item.flat().matches("\\d+"))
+    Predicate<SqlTokens> isColumn =
+        item -> item.list().size() == 1 && item.atName() && !item.flat().matches("\\d+");
+    return sql.isEmpty() && !items.isEmpty() && items.stream().allMatch(isColumn)
         ? Optional.of(items.stream().map(item -> item.name("a column")).toList())
         : Optional.empty();
   }
@@ -229,13 +231,9 @@ public final class DltChanges {
   }
 
   private void put(String option, List<String> columns, Location at) {
-    put(
-        option,
-        new Yaml.Sequence(
-            columns.stream()
-                .<Yaml>map(column -> new Yaml.Text(DltDeclaration.spelt(column), at))
-                .toList(),
-            at));
+    List<Yaml> names =
+        columns.stream().<Yaml>map(name -> new Yaml.Text(DltDeclaration.spelt(name), at)).toList();
+    put(option, new Yaml.Sequence(names, at));
   }
 
   private void put(String option, Yaml value) {

@@ -67,16 +67,14 @@ final class DltColumns {
 
   /** Empty if the list gives no types. */
   Optional<Yaml.Text> schema() {
-    return columns.stream()
-        .findFirst()
-        .filter(first -> !first.definition().isEmpty())
-        .map(
-            first ->
-                new Yaml.Text(
-                    columns.stream()
-                        .map(column -> Names.quoted(column.name()) + " " + column.definition())
-                        .collect(Collectors.joining(", ")),
-                    first.location()));
+    if (columns.isEmpty() || columns.get(0).definition().isEmpty()) {
+      return Optional.empty();
+    }
+    String ddl =
+        columns.stream()
+            .map(column -> Names.quoted(column.name()) + " " + column.definition())
+            .collect(Collectors.joining(", "));
+    return Optional.of(new Yaml.Text(ddl, columns.get(0).location()));
   }
 
   void read(SqlTokens list) {
@@ -91,16 +89,13 @@ final class DltColumns {
         column(item);
       }
     }
-    boolean hasTypes = columns.stream().anyMatch(column -> !column.definition().isEmpty());
-    columns.stream()
-        .filter(column -> hasTypes && column.definition().isEmpty())
-        .findFirst()
-        .ifPresent(
-            bare ->
-                problems.invalid(
-                    bare.location(),
-                    "column '%s' has no type, but others have".formatted(bare.name()),
-                    "Give each column a type, or none."));
+    List<Column> bare = columns.stream().filter(column -> column.definition().isEmpty()).toList();
+    if (!bare.isEmpty() && bare.size() < columns.size()) {
+      problems.invalid(
+          bare.get(0).location(),
+          "column '%s' has no type, but others have".formatted(bare.get(0).name()),
+          "Give each column a type, or none.");
+    }
   }
 
   private void column(SqlTokens sql) {
@@ -115,15 +110,11 @@ final class DltColumns {
       } else if (sql.accept("NOT NULL")) {
         definition.append(" NOT NULL");
       } else if (sql.accept("COMMENT")) {
-        Optional.of(sql.string("a comment"))
-            .filter(text -> !text.text().isBlank())
-            .ifPresent(
-                text ->
-                    comments.add(
-                        new Yaml.Entry(
-                            "metadata.columns.%s.comment".formatted(DltDeclaration.spelt(name)),
-                            optionAt,
-                            text)));
+        Yaml.Text comment = sql.string("a comment");
+        String key = "metadata.columns.%s.comment".formatted(DltDeclaration.spelt(name));
+        if (!comment.text().isBlank()) {
+          comments.add(new Yaml.Entry(key, optionAt, comment));
+        }
       } else if (sql.accept("MASK")) {
         problems.unsupported(
             optionAt,
@@ -153,13 +144,11 @@ final class DltColumns {
     Optional<String> name =
         sql.accept("CONSTRAINT") ? Optional.of(sql.name("a constraint's name")) : Optional.empty();
     if (sql.accept("EXPECT")) {
-      expectation(
-          sql,
-          name.orElseThrow(
-              () ->
-                  new SqlMistake(
-                      at, "the expectation has no name", "Write CONSTRAINT name EXPECT (...).")),
-          at);
+      if (name.isEmpty()) {
+        throw new SqlMistake(
+            at, "the expectation has no name", "Write CONSTRAINT name EXPECT (...).");
+      }
+      expectation(sql, name.get(), at);
     } else if (sql.accept("PRIMARY KEY", "FOREIGN KEY", "REFERENCES", "UNIQUE")) {
       idle.add(at, "key constraints (Databricks does not enforce them either)");
       sql.until(ahead -> ahead.atAny("CONSTRAINT", "COMMENT", "NOT NULL", "MASK", "GENERATED"));
@@ -185,11 +174,8 @@ final class DltColumns {
     }
     if (ruleNames.add(name)) {
       expectations.add(
-          new MappingBuilder(at)
-              .put("name", name)
-              .put("expr", condition.flat())
-              .put("action", action)
-              .build());
+          MappingBuilder.rule(
+              new Yaml.Text(name, at), new Yaml.Text(condition.flat(), at), action));
     } else {
       problems.invalid(
           at, "two expectations are named '%s'".formatted(name), "Give each its own name.");

@@ -185,17 +185,13 @@ final class DltDeclaration {
       throw new SqlMistake(
           at, "the table is both partitioned and clustered", "Keep one of the two.");
     }
-    List<Yaml> names = new ArrayList<>();
+    List<String> names = new ArrayList<>();
     for (SqlTokens column : sql.group("the columns").items()) {
-      names.add(
-          new Yaml.Text(
-              column.dottedName("a column").stream()
-                  .map(DltDeclaration::spelt)
-                  .collect(Collectors.joining(".")),
-              at));
+      List<String> parts = column.dottedName("a column");
+      names.add(parts.stream().map(DltDeclaration::spelt).collect(Collectors.joining(".")));
       column.expectEnd("',' or ')' after a column's name");
     }
-    Yaml call = new MappingBuilder(at).put("name", method).put("args", names).build();
+    Yaml call = new MappingBuilder(at).put("name", method).putTexts("args", names).build();
     sinkKeys.add(new Yaml.Entry("writer_methods", at, new Yaml.Sequence(List.of(call), at)));
   }
 

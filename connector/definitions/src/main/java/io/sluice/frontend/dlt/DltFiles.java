@@ -6,16 +6,11 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Limit;
 import java.io.IOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -33,26 +28,8 @@ record DltFiles(Problems problems) {
   List<YamlFile> under(YamlFile folder) {
     List<Path> found = new ArrayList<>();
     try {
-      Files.walkFileTree(
-          folder.path(),
-          EnumSet.of(FileVisitOption.FOLLOW_LINKS),
-          Integer.MAX_VALUE,
-          new SimpleFileVisitor<>() {
-            @Override
-            public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
-              return !inner.equals(folder.path()) && isHidden(inner)
-                  ? FileVisitResult.SKIP_SUBTREE
-                  : FileVisitResult.CONTINUE;
-            }
-
-            @Override
-            public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-              if (isSource(file) && !isHidden(file)) {
-                found.add(file);
-              }
-              return FileVisitResult.CONTINUE;
-            }
-          });
+      YamlFile.walk(
+          folder.path(), inner -> !inner.equals(folder.path()) && isHidden(inner), found::add);
     } catch (IOException unreadable) {
       problems.invalid(
           folder.line(0),
@@ -60,13 +37,11 @@ record DltFiles(Problems problems) {
           "Check its links and permissions.");
     }
     return found.stream()
+        .filter(file -> isSource(file) && !isHidden(file))
         .sorted()
         .map(
             file ->
-                new YamlFile(
-                    folder.shown().resolve(folder.path().relativize(file)).normalize(),
-                    file.normalize(),
-                    List.of()))
+                fileAt(folder.shown().resolve(folder.path().relativize(file)).normalize(), file))
         .toList();
   }
 
@@ -104,12 +79,7 @@ record DltFiles(Problems problems) {
       return under(file);
     }
     return Stream.of("", ".sql", ".ipynb", ".py")
-        .map(
-            ending ->
-                new YamlFile(
-                    Path.of(file.shown() + ending),
-                    Path.of(file.path() + ending).normalize(),
-                    List.of()))
+        .map(ending -> fileAt(Path.of(file.shown() + ending), Path.of(file.path() + ending)))
         .filter(each -> isSource(each.path()) && Files.exists(each.path()))
         .limit(1)
         .toList();
@@ -124,6 +94,10 @@ record DltFiles(Problems problems) {
             .filter(file -> matcher.matches(folder.path().normalize().relativize(file.path())))
             .toList()
         : List.of();
+  }
+
+  private static YamlFile fileAt(Path shown, Path path) {
+    return new YamlFile(shown, path.normalize(), List.of());
   }
 
   private static boolean isHidden(Path path) {

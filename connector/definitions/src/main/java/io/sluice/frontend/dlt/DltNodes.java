@@ -6,7 +6,6 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
-import io.sluice.error.Location;
 import io.sluice.frontend.dlt.DltDataset.Kind;
 import io.sluice.name.Names;
 import java.util.ArrayDeque;
@@ -48,12 +47,9 @@ final class DltNodes {
             check(flow, target, query);
             Yaml node = node(flow, target, query);
             // Each flow repeats what its target declares.
-            problems
-                .budget()
-                .spendLittle(target.declaration().columns().list().size(), flow.location());
-            problems
-                .budget()
-                .spend(target.declaration().columns().expectations().size(), flow.location());
+            DltColumns declared = target.declaration().columns();
+            problems.budget().spendLittle(declared.list().size(), flow.location());
+            problems.budget().spend(declared.expectations().size(), flow.location());
             nodes.add(node);
             accepted.add(flow);
           }
@@ -74,18 +70,15 @@ final class DltNodes {
   }
 
   private void eachFlow(BiConsumer<DltFlow, DltDataset> action) {
-    catalog
-        .flows()
-        .forEach(
-            (target, flows) -> {
-              for (DltFlow flow : flows) {
-                try {
-                  action.accept(flow, target);
-                } catch (SqlMistake mistake) {
-                  mistake.reportTo(problems);
-                }
-              }
-            });
+    for (Map.Entry<DltDataset, List<DltFlow>> target : catalog.flows().entrySet()) {
+      for (DltFlow flow : target.getValue()) {
+        try {
+          action.accept(flow, target.getKey());
+        } catch (SqlMistake mistake) {
+          mistake.reportTo(problems);
+        }
+      }
+    }
   }
 
   private void check(DltFlow flow, DltDataset target, DltQuery query) {
@@ -100,19 +93,17 @@ final class DltNodes {
             read.location(),
             target + " reads itself",
             "Read another table, or give this one another name.");
-      } else if (streams.isPresent() && streams.get() != read.isStream()) {
+      } else if (read.isStream() && !streams.orElse(true)) {
         throw new SqlMistake(
             read.location(),
-            "%s is %s"
-                .formatted(
-                    other,
-                    read.isStream()
-                        ? "a batch, and cannot be streamed"
-                        : "a stream, but is read as a batch"),
-            read.isStream()
-                ? "Read it without STREAM, or stream the tables behind it."
-                : "Write STREAM(%s), or store it in a streaming table first."
-                    .formatted(other.nodeName()));
+            other + " is a batch, and cannot be streamed",
+            "Read it without STREAM, or stream the tables behind it.");
+      } else if (!read.isStream() && streams.orElse(false)) {
+        throw new SqlMistake(
+            read.location(),
+            other + " is a stream, but is read as a batch",
+            "Write STREAM(%s), or store it in a streaming table first."
+                .formatted(other.nodeName()));
       }
     }
     if (target.kind() == Kind.STREAMING_TABLE && !query.isStream() && !flow.once()) {
@@ -144,24 +135,20 @@ final class DltNodes {
   }
 
   private Yaml node(DltFlow flow, DltDataset target, DltQuery query) {
-    Location at = flow.location();
+    Optional<Yaml.Text> comment = flow.comment().filter(text -> !text.text().isBlank());
     MappingBuilder node =
-        new MappingBuilder(at)
+        new MappingBuilder(flow.location())
             .put("name", DltCatalog.nodeName(flow, target))
-            .put(
-                "comment",
-                flow.comment()
-                    .filter(text -> !text.text().isBlank())
-                    .or(target.declaration()::comment))
-            .put("tags", List.of(new Yaml.Text(target.nodeName(), at)))
-            .put("configuration", new Yaml.Mapping(settingsOf(flow), at))
+            .put("comment", comment.or(target.declaration()::comment))
+            .putTexts("tags", List.of(target.nodeName()))
+            .putMap("configuration", settingsOf(flow))
             .put("sources", query.sources())
             .put("transformer", MappingBuilder.transformer(shaped(query.sql(), target)))
             .put("expectations", target.declaration().columns().expectations());
-    return (target.kind() == Kind.TEMPORARY_VIEW
-            ? node
-            : node.put("sinks", List.of(sink(flow, target, query))))
-        .build();
+    if (target.kind() != Kind.TEMPORARY_VIEW) {
+      node.put("sinks", List.of(sink(flow, target, query)));
+    }
+    return node.build();
   }
 
   /** A view is computed in its reader's session, which so takes the view's settings too. */
@@ -185,7 +172,7 @@ final class DltNodes {
   }
 
   private static String valueOf(Yaml.Entry setting) {
-    String value = setting.value() instanceof Yaml.Text text ? text.text() : "";
+    String value = setting.value().wordAt();
     return value.matches("(?i)true|false") ? value.toLowerCase(Locale.ROOT) : value;
   }
 
@@ -196,7 +183,7 @@ final class DltNodes {
       query.reads().stream()
           .map(DltQuery.Read::dataset)
           .filter(read -> read.kind() == Kind.TEMPORARY_VIEW || read.kind() == Kind.VIEW)
-          .flatMap(view -> catalog.flows().getOrDefault(view, List.of()).stream())
+          .flatMap(view -> catalog.flowsInto(view).stream())
           .forEach(view -> addWithViews(view, found, views + 1));
     }
   }
@@ -226,7 +213,7 @@ final class DltNodes {
         hasTypes
             ? "SELECT %2$s, * EXCEPT (%2$s) FROM (%1$s)"
             : "SELECT * FROM (%s) AS declared(%s)";
-    return new Yaml.Text(sql.formatted(query.text(), names), query.location(), query.traits());
+    return query.withText(sql.formatted(query.text(), names));
   }
 
   private Yaml sink(DltFlow flow, DltDataset target, DltQuery query) {
@@ -271,15 +258,14 @@ final class DltNodes {
     }
     return !flow.once()
         && flow.changes().isEmpty()
-        && catalog.flows().getOrDefault(target, List.of()).size() == 1
+        && catalog.flowsInto(target).size() == 1
         && streams.stream().anyMatch(DltQuery::aggregatesStream)
         && streams.stream().noneMatch(DltQuery::hasWatermark);
   }
 
   private Optional<DltQuery> queryOfView(DltDataset dataset) {
-    return catalog.flows().getOrDefault(dataset, List.of()).stream()
-        .filter(flow -> dataset.kind() == Kind.TEMPORARY_VIEW)
-        .findFirst()
-        .map(queries::get);
+    return dataset.kind() == Kind.TEMPORARY_VIEW
+        ? catalog.flowsInto(dataset).stream().findFirst().map(queries::get)
+        : Optional.empty();
   }
 }

@@ -13,7 +13,6 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Location;
 import io.sluice.pipeline.DatasetNames;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -36,12 +35,10 @@ final class DltProject {
   private static final List<String> OF_YAML =
       List.of("pipeline.yaml", "pipeline.yml", "stack.yaml", "stack.yml");
   private static final Fields.Keys SPEC =
-      new Fields.Keys(
-          "the pipeline spec",
-          List.of("name", "storage", "libraries", "catalog", "database", "schema", "configuration"),
-          Map.of());
+      Fields.Keys.of(
+          "the pipeline spec", "name storage libraries catalog database schema configuration");
   private static final Fields.Keys LIBRARY =
-      new Fields.Keys("a library", List.of("glob", "file", "notebook"), Map.of());
+      new Fields.Keys("a library", List.of("glob", "file", "notebook"));
 
   private final LoadRequest request;
   private final Problems problems;
@@ -105,34 +102,29 @@ final class DltProject {
           "the pipeline defines no table or view",
           "Add one, as in CREATE MATERIALIZED VIEW name AS SELECT ...");
     }
+    List<Yaml.Entry> settings =
+        variables.configured().stream().filter(idle::isSparkSetting).toList();
     MappingBuilder pipeline =
         new MappingBuilder(start)
             .put("name", name)
             .put("nodes", nodes)
-            .put(
-                "configuration",
-                new Yaml.Mapping(
-                    variables.configured().stream().filter(idle::isSparkSetting).toList(), start));
+            .putMap("configuration", settings);
     variables.noteUnused(start);
     idle.giveNotice(problems);
     problems.hide(secrets.used());
-    return nodes.isEmpty()
-        ? Optional.empty()
-        : Optional.of(
-            new Definition(
-                new SecretUses(problems).check(pipeline.build()),
-                folder(),
-                catalog,
-                schema,
-                secrets.used()));
+    if (nodes.isEmpty()) {
+      return Optional.empty();
+    }
+    Yaml checked = new SecretUses(problems).check(pipeline.build());
+    return Optional.of(
+        new Definition(checked, given.realFolder(problems), catalog, schema, secrets.used()));
   }
 
   private Optional<YamlFile> specFile() {
     if (!Files.isDirectory(given.path())) {
-      return Optional.of(given)
-          .filter(
-              file ->
-                  String.valueOf(file.path().getFileName()).matches("spark-pipeline.*\\.ya?ml"));
+      boolean isSpec =
+          String.valueOf(given.path().getFileName()).matches("spark-pipeline.*\\.ya?ml");
+      return isSpec ? Optional.of(given) : Optional.empty();
     }
     return SPECS.stream()
         .map(name -> YamlFile.named(request.pipeline().resolve(name), request.workingDirectory()))
@@ -147,24 +139,15 @@ final class DltProject {
   private List<YamlFile> libraries(YamlFile file, Fields spec) {
     spec.required("libraries", "List the sources, as in [{glob: {include: transformations/**}}].");
     Map<Path, YamlFile> files = new LinkedHashMap<>();
-    for (Fields library :
-        spec.items("libraries").stream()
-            .flatMap(item -> Fields.of(item, LIBRARY, problems).stream())
-            .toList()) {
+    for (Fields library : spec.objects("libraries", LIBRARY)) {
       for (String kind : LIBRARY.known()) {
         String key = kind.equals("glob") ? "include" : "path";
         library
-            .get(kind)
-            .flatMap(
-                value ->
-                    Fields.of(
-                        value, new Fields.Keys("a " + kind, List.of(key), Map.of()), problems))
+            .object(kind, Fields.Keys.of("a " + kind, key))
             .flatMap(keys -> keys.requiredText(key, "Name the files."))
-            .ifPresent(
-                path ->
-                    new DltFiles(problems)
-                        .matching(file, path)
-                        .forEach(found -> files.putIfAbsent(found.path(), found)));
+            .map(path -> new DltFiles(problems).matching(file, path))
+            .orElse(List.of())
+            .forEach(found -> files.putIfAbsent(found.path(), found));
       }
     }
     return List.copyOf(files.values());
@@ -178,36 +161,19 @@ final class DltProject {
   }
 
   private void checkSelection(String name, Location start) {
-    request
-        .selection()
-        .environment()
-        .ifPresent(
-            environment ->
-                problems.invalid(
-                    start,
-                    "--env is '%s', but a SQL pipeline has no environments".formatted(environment),
-                    "Give its values with --var or --var-file."));
-    request
-        .selection()
-        .pipeline()
-        .filter(wanted -> !wanted.equals(name))
-        .ifPresent(
-            wanted ->
-                problems.invalid(
-                    start,
-                    "--pipeline is '%s', but the only pipeline here is '%s'"
-                        .formatted(wanted, name),
-                    "Leave --pipeline out."));
-  }
-
-  private Path folder() {
-    Path folder = Files.isDirectory(given.path()) ? given.path() : given.path().resolveSibling(".");
-    try {
-      return folder.toRealPath();
-    } catch (IOException unreadable) {
+    Optional<String> environment = request.selection().environment();
+    if (environment.isPresent()) {
       problems.invalid(
-          given.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
-      return folder;
+          start,
+          "--env is '%s', but a SQL pipeline has no environments".formatted(environment.get()),
+          "Give its values with --var or --var-file.");
+    }
+    String wanted = request.selection().pipeline().orElse(name);
+    if (!wanted.equals(name)) {
+      problems.invalid(
+          start,
+          "--pipeline is '%s', but the only pipeline here is '%s'".formatted(wanted, name),
+          "Leave --pipeline out.");
     }
   }
 }

@@ -91,8 +91,7 @@ final class DltQuery {
   }
 
   Yaml.Text sql() {
-    Yaml.Text written = flow.query();
-    return new Yaml.Text(edits.applyTo(written.text()), written.location(), written.traits());
+    return flow.query().withText(edits.applyTo(flow.query().text()));
   }
 
   private void call(int index, boolean keepsNames, StringBuilder plain) {
@@ -140,14 +139,12 @@ final class DltQuery {
     readsOnlyTables &= !isView;
     if (!table.isStream() && path.isEmpty() && !isAmbiguous) {
       if (!name.equals(table.name())) {
-        edits.put(
-            table.start(),
-            table.end(),
-            name.stream().map(Names::quoted).collect(Collectors.joining(".")));
+        String quoted = name.stream().map(Names::quoted).collect(Collectors.joining("."));
+        edits.put(table.start(), table.end(), quoted);
       }
       if (table.hasModifier() || !table.hasAlias()) {
         qualifiers.add(
-            table.name(), known, Optional.of(table.end()).filter(end -> !table.hasModifier()));
+            table.name(), known, table.hasModifier() ? Optional.empty() : Optional.of(table.end()));
       }
       return;
     }
@@ -179,11 +176,8 @@ final class DltQuery {
   private void replace(int start, SqlTokens left, MappingBuilder source, boolean isStream) {
     String name = "input_" + (sources.size() + 1);
     // What runs once reads all that there is, as a batch does.
-    sources.add(
-        source
-            .put("name", name)
-            .put("as_stream", String.valueOf(isStream && !flow.once()))
-            .build());
+    boolean asStream = isStream && !flow.once();
+    sources.add(source.put("name", name).put("as_stream", String.valueOf(asStream)).build());
     edits.put(start, endBefore(left), "{sources.%s}".formatted(name));
     if (isStream) {
       streamStarts.add(start);

@@ -8,12 +8,14 @@ import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.options.KafkaClient;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
@@ -80,30 +82,16 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
           key,
           option.isEmpty() ? SqlTokens.of(new Yaml.Text("true", option.location())) : option);
     }
-    return mapping(options, at);
+    return new Yaml.Mapping(List.copyOf(options.values()), at);
   }
 
   private MappingBuilder files(
       Map<String, Yaml.Entry> options, boolean isReadFiles, Use use, Location at) {
-    Yaml.Text path =
-        take(options, "path")
-            .orElseThrow(
-                () -> new SqlMistake(at, "the call has no path", "Give it as the first argument."));
-    Yaml.Text given =
-        take(options, "format")
-            .or(
-                () ->
-                    ENDING
-                        .matcher(path.text())
-                        .results()
-                        .findFirst()
-                        .map(ending -> new Yaml.Text(ending.group(1), at)))
-            .orElseThrow(
-                () ->
-                    new SqlMistake(
-                        at,
-                        "the call names no format",
-                        "Add one, as in read_files(path, format => 'csv')."));
+    Yaml.Text path = take(options, "path").orElse(null);
+    if (path == null) {
+      throw new SqlMistake(at, "the call has no path", "Give it as the first argument.");
+    }
+    Yaml.Text given = take(options, "format").orElseGet(() -> formatByEnding(path, at));
     String format = given.text().toLowerCase(Locale.ROOT);
     if (!FORMATS.contains(format)) {
       throw new SqlMistake(
@@ -130,7 +118,16 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
         .put(
             "format", format.equals("json") && !is(options, "multiLine", "true") ? "jsonl" : format)
         .put("schema", schema)
-        .put("reader_kwargs", mapping(options, at));
+        .putMap("reader_kwargs", options.values());
+  }
+
+  private static Yaml.Text formatByEnding(Yaml.Text path, Location at) {
+    Matcher ending = ENDING.matcher(path.text());
+    if (!ending.find()) {
+      throw new SqlMistake(
+          at, "the call names no format", "Add one, as in read_files(path, format => 'csv').");
+    }
+    return new Yaml.Text(ending.group(1), at);
   }
 
   /** Databricks passes over an option that is meant for another format, or for a stream. */
@@ -155,10 +152,10 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     Yaml.Entry servers = options.remove("bootstrapServers");
     if (servers != null) {
       options.put(
-          "kafka.bootstrap.servers",
-          new Yaml.Entry("kafka.bootstrap.servers", servers.location(), servers.value()));
+          KafkaClient.SERVERS,
+          new Yaml.Entry(KafkaClient.SERVERS, servers.location(), servers.value()));
     }
-    return new MappingBuilder(at).put("format", "kafka").put("reader_kwargs", mapping(options, at));
+    return new MappingBuilder(at).put("format", "kafka").putMap("reader_kwargs", options.values());
   }
 
   private void addMap(Map<String, Yaml.Entry> options, SqlTokens sql) {
@@ -227,15 +224,11 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     options.putIfAbsent(key, new Yaml.Entry(key, at, new Yaml.Text(value, at)));
   }
 
-  private static Yaml mapping(Map<String, Yaml.Entry> options, Location at) {
-    return new Yaml.Mapping(List.copyOf(options.values()), at);
+  private static boolean isAmong(String key, List<String> keys) {
+    return keys.stream().anyMatch(key::equalsIgnoreCase);
   }
 
   private static String bare(String key) {
     return key.replaceFirst("(?i)^cloudFiles\\.", "");
-  }
-
-  private static boolean isAmong(String key, List<String> keys) {
-    return keys.stream().anyMatch(key::equalsIgnoreCase);
   }
 }

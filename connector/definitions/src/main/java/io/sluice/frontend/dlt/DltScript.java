@@ -93,11 +93,8 @@ final class DltScript {
     SqlLimits.check(sql.text());
     Location start = sql.location();
     if (sql.accept("USE CATALOG", "SET CATALOG")) {
-      scope =
-          scope.inCatalog(
-              sql.at(SqlLexer.Kind.STRING)
-                  ? sql.string("a catalog").text()
-                  : sql.name("a catalog"));
+      boolean isString = sql.at(SqlLexer.Kind.STRING);
+      scope = scope.inCatalog(isString ? sql.string("a catalog").text() : sql.name("a catalog"));
     } else if (sql.accept("USE SCHEMA", "USE DATABASE", "USE NAMESPACE", "USE")) {
       scope = scope.inSchema(name(sql, "a schema", 2));
     } else if (sql.accept("SET TIME ZONE")) {
@@ -113,13 +110,11 @@ final class DltScript {
         dataset(sql, start);
       }
     } else {
+      String first =
+          sql.at(SqlLexer.Kind.STRING) ? "a string" : "'" + sql.take("a statement").text() + "'";
       throw new SqlMistake(
           start,
-          "a pipeline cannot have a statement that starts with %s"
-              .formatted(
-                  sql.at(SqlLexer.Kind.STRING)
-                      ? "a string"
-                      : "'" + sql.take("a statement").text() + "'"),
+          "a pipeline cannot have a statement that starts with " + first,
           "Its statements are CREATE, APPLY CHANGES, SET and USE. Take any other out of its"
               + " sources.");
     }

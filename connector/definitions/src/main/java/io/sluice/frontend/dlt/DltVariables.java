@@ -44,12 +44,11 @@ final class DltVariables {
       addAll(problems.entries(values, "a file of variables"), ofCommandLine);
     }
     Location commandLine = new Location("--var", 0);
-    request
-        .variables()
-        .forEach(
-            (key, value) ->
-                ofCommandLine.put(
-                    key, new Yaml.Text(value, commandLine, Yaml.Trait.FROM_COMMAND_LINE)));
+    for (Map.Entry<String, String> given : request.variables().entrySet()) {
+      ofCommandLine.put(
+          given.getKey(),
+          new Yaml.Text(given.getValue(), commandLine, Yaml.Trait.FROM_COMMAND_LINE));
+    }
     unused.addAll(request.variables().keySet());
   }
 
@@ -103,8 +102,7 @@ final class DltVariables {
     }
     expanded.append(text.text(), copied, text.text().length());
     return isWhole
-        ? Optional.of(
-            SqlTokens.of(new Yaml.Text(expanded.toString(), text.location(), text.traits())))
+        ? Optional.of(SqlTokens.of(text.withText(expanded.toString())))
         : Optional.empty();
   }
 
@@ -118,15 +116,11 @@ final class DltVariables {
       String key, Token around, Map<String, String> set, Location location) {
     unused.remove(key);
     Optional<String> value =
-        Optional.ofNullable(ofCommandLine.get(key))
-            .map(Yaml.Text::text)
-            .or(
-                () ->
-                    Optional.ofNullable(set.get(key))
-                        .map(
-                            written ->
-                                around.kind() == Kind.VARIABLE ? written : unquoted(written)))
-            .or(() -> Optional.ofNullable(ofSpec.get(key)).map(Yaml.Text::text));
+        Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key))).map(Yaml.Text::text);
+    String written = set.get(key);
+    if (written != null && !ofCommandLine.containsKey(key)) {
+      value = Optional.of(around.kind() == Kind.VARIABLE ? written : unquoted(written));
+    }
     if (value.isEmpty()) {
       List<String> known =
           Stream.of(ofCommandLine.keySet(), set.keySet(), ofSpec.keySet())
@@ -163,10 +157,7 @@ final class DltVariables {
 
   private void addAll(List<Yaml.Entry> entries, Map<String, Yaml.Text> values) {
     for (Yaml.Entry entry : entries) {
-      (entry.value() instanceof Yaml.Text text
-              ? Optional.of(text)
-              : problems.text(entry.value(), "'%s'".formatted(entry.key())))
-          .ifPresent(value -> values.put(entry.key(), value));
+      problems.scalar(entry).ifPresent(value -> values.put(entry.key(), value));
     }
   }
 }

@@ -57,13 +57,9 @@ record Notebooks(Problems problems) {
               Yaml.Trait.KEEPS_LINES),
           name.endsWith(".py") ? "a Python file" : "a Scala file");
     } catch (JacksonException malformed) {
+      int line = malformed.getLocation() == null ? 0 : malformed.getLocation().getLineNr();
       problems.invalid(
-          file.line(
-              malformed.getLocation() == null
-                  ? 0
-                  : Math.max(0, malformed.getLocation().getLineNr())),
-          "the notebook is not valid JSON",
-          "Export it again.");
+          file.line(Math.max(0, line)), "the notebook is not valid JSON", "Export it again.");
     } catch (IOException unreadable) {
       problems.invalid(
           file.line(0),
@@ -113,20 +109,22 @@ record Notebooks(Problems problems) {
   private Optional<Yaml.Text> sqlOf(Yaml.Text cell, String usualLanguage) {
     Matcher magic = LANGUAGE.matcher(cell.text());
     if (!magic.find()) {
-      if (!usualLanguage.equalsIgnoreCase("sql")) {
-        refuseCode(cell, "a %s cell".formatted(usualLanguage));
+      if (usualLanguage.equalsIgnoreCase("sql")) {
+        return Optional.of(cell);
       }
-      return Optional.of(cell).filter(sql -> usualLanguage.equalsIgnoreCase("sql"));
+      refuseCode(cell, "a %s cell".formatted(usualLanguage));
+      return Optional.empty();
     }
     String language = magic.group(1).toLowerCase(Locale.ROOT);
-    if (!language.equals("sql") && !language.startsWith("md")) {
+    if (language.equals("sql")) {
+      String sql = cell.text().substring(magic.end());
+      return Optional.of(new Yaml.Text(sql, cell.locationAt(magic.end()), cell.traits()));
+    }
+    if (!language.startsWith("md")) {
       problems.unsupported(
           cell.locationAt(magic.start(1)), "a %%%s cell".formatted(language), REMEDY);
     }
-    return Optional.of(
-            new Yaml.Text(
-                cell.text().substring(magic.end()), cell.locationAt(magic.end()), cell.traits()))
-        .filter(sql -> language.equals("sql"));
+    return Optional.empty();
   }
 
   private void refuseCode(Yaml.Text text, String what) {

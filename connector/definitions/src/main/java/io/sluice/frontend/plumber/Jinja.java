@@ -25,6 +25,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -71,12 +72,9 @@ final class Jinja {
   Optional<String> render(Yaml.Text template, Map<String, Yaml> parameters, Problems problems) {
     Map<String, @Nullable Object> values = new HashMap<>();
     parameters.forEach((name, value) -> values.put(name, plain(value)));
-    TAG.matcher(template.text())
-        .results()
-        .forEach(
-            tag ->
-                LoadBudget.require(
-                    Limit.EXPRESSION, SqlMask.depthOf(tag.group()), template.location()));
+    for (Matcher tag = TAG.matcher(template.text()); tag.find(); ) {
+      LoadBudget.require(Limit.EXPRESSION, SqlMask.depthOf(tag.group()), template.location());
+    }
     steps = 0;
     RenderResult result;
     try {
@@ -102,17 +100,15 @@ final class Jinja {
                     error.getSeverity() == TemplateError.ErrorType.FATAL
                         || error.getItem() != TemplateError.ErrorItem.PROPERTY)
             .toList();
-    errors.stream()
-        .findFirst()
-        .ifPresent(
-            error ->
-                problems.invalid(
-                    template.is(Yaml.Trait.KEEPS_LINES)
-                        ? template.location().linesBelow(Math.max(0, error.getLineno() - 1))
-                        : template.location(),
-                    "the Jinja cannot be rendered: "
-                        + String.valueOf(error.getMessage()).lines().findFirst().orElse(""),
-                    "Correct it. It can use its parameters, and no file or Java class."));
+    if (!errors.isEmpty()) {
+      TemplateError first = errors.get(0);
+      int linesBelow = template.is(Yaml.Trait.KEEPS_LINES) ? Math.max(0, first.getLineno() - 1) : 0;
+      problems.invalid(
+          template.location().linesBelow(linesBelow),
+          "the Jinja cannot be rendered: "
+              + String.valueOf(first.getMessage()).lines().findFirst().orElse(""),
+          "Correct it. It can use its parameters, and no file or Java class.");
+    }
     // Jinjava renders these as nothing.
     List<String> unknown =
         result.getContext().getResolvedValues().stream()

@@ -15,7 +15,7 @@ final class PlumberAction {
           + " min_value max_value lookup_table lookup_columns lookup_result_columns expectations"
           + " on_violation";
   static final Fields.Keys KEYS =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "an action",
           "name type source target description readMode write_target transform_type sql sql_path"
               + " operational_metadata expectations_file mode quarantine once module_path"
@@ -92,6 +92,10 @@ final class PlumberAction {
   /** It loads all the same, and stops only a command that needs it. The first reason is kept. */
   void refuse(Notice reason) {
     refusal = refusal.or(() -> Optional.of(reason));
+  }
+
+  void refuse(Location location, String reason) {
+    refuse(new Notice(location, reason));
   }
 
   Optional<Notice> refusal() {

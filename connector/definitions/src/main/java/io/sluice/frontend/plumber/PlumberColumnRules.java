@@ -27,7 +27,7 @@ final class PlumberColumnRules {
       Pattern.compile(
           "([\\p{L}\\p{N}_$]++)\\s*+(?:->\\s*+([\\p{L}\\p{N}_]++)\\s*+)?(?::\\s*+(\\S.*+))?");
   private static final Fields.Keys FILE =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "a file of column rules",
           "columns column_mapping type_casting enforcement name version description");
 
@@ -60,15 +60,11 @@ final class PlumberColumnRules {
                 List.of(word(old, name.location()), word(name.text(), name.location())),
                 List.of()));
     casts.forEach(
-        (column, type) ->
-            node.withColumn(
-                column,
-                word(
-                    "F.expr(%s)"
-                        .formatted(
-                            Names.literal(
-                                "CAST(%s AS %s)".formatted(Names.quoted(column), type.text()))),
-                    type.location())));
+        (column, type) -> {
+          String sql = "CAST(%s AS %s)".formatted(Names.quoted(column), type.text());
+          node.withColumn(
+              column, word("F.expr(%s)".formatted(Names.literal(sql)), type.location()));
+        });
     if (keys.choice("enforcement", List.of("strict", "permissive")).equals(Optional.of("strict"))) {
       node.add(
           new BuiltInStep.KeepColumns(
@@ -81,11 +77,8 @@ final class PlumberColumnRules {
   private void readInline(Yaml.Text rules) {
     Yaml structured = context.files().inline(rules);
     if (Stream.of("columns", "column_mapping", "type_casting")
-        .anyMatch(
-            key ->
-                PlumberValues.at(structured, key)
-                    .filter(value -> !(value instanceof Yaml.Text))
-                    .isPresent())) {
+        .flatMap(key -> structured.at(key).stream())
+        .anyMatch(value -> !(value instanceof Yaml.Text))) {
       readFile(structured);
       return;
     }
@@ -97,46 +90,36 @@ final class PlumberColumnRules {
   }
 
   private void readFile(Yaml content) {
-    Fields.of(content, FILE, problems)
-        .ifPresent(
-            file -> {
-              if (file.mentions("columns")) {
-                file.forbid(
-                    List.of("column_mapping", "type_casting"), "cannot stand beside 'columns'");
-              } else if (!file.mentions("column_mapping") && !file.mentions("type_casting")) {
-                file.required("columns", "List rules such as 'a -> b: INT'.");
-              }
-              file.get("enforcement")
-                  .ifPresent(
-                      unused ->
-                          problems.notice(
-                              unused.location(), "'enforcement' counts only on the action"));
-              for (Yaml rule : file.items("columns")) {
-                // Without quotes, YAML takes a rule with a type for a map.
-                problems
-                    .text(
-                        rule instanceof Yaml.Mapping pair
-                                && pair.entries().size() == 1
-                                && pair.entries().get(0).value() instanceof Yaml.Text type
-                            ? PlumberValues.rewritten(
-                                type, pair.entries().get(0).key() + ": " + type.text())
-                            : rule,
-                        "a rule")
-                    .ifPresent(this::readRule);
-              }
-              file.entries("column_mapping")
-                  .forEach(
-                      entry ->
-                          problems
-                              .text(entry.value(), "a column's new name")
-                              .ifPresent(name -> rename(entry.key(), name)));
-              file.entries("type_casting")
-                  .forEach(
-                      entry ->
-                          problems
-                              .text(entry.value(), "a type")
-                              .ifPresent(type -> cast(entry.key(), type)));
-            });
+    Fields file = Fields.of(content, FILE, problems).orElse(null);
+    if (file == null) {
+      return;
+    }
+    if (file.mentions("columns")) {
+      file.forbid(List.of("column_mapping", "type_casting"), "cannot stand beside 'columns'");
+    } else if (!file.mentions("column_mapping") && !file.mentions("type_casting")) {
+      file.required("columns", "List rules such as 'a -> b: INT'.");
+    }
+    file.get("enforcement")
+        .map(Yaml::location)
+        .ifPresent(at -> problems.notice(at, "'enforcement' counts only on the action"));
+    for (Yaml rule : file.items("columns")) {
+      problems.text(asWritten(rule), "a rule").ifPresent(this::readRule);
+    }
+    for (Yaml.Entry entry : file.entries("column_mapping")) {
+      problems.text(entry.value(), "a column's new name").ifPresent(to -> rename(entry.key(), to));
+    }
+    for (Yaml.Entry entry : file.entries("type_casting")) {
+      problems.text(entry.value(), "a type").ifPresent(type -> cast(entry.key(), type));
+    }
+  }
+
+  /** Without quotes, YAML takes a rule with a type for a map. */
+  private static Yaml asWritten(Yaml rule) {
+    return rule instanceof Yaml.Mapping pair
+            && pair.entries().size() == 1
+            && pair.entries().get(0).value() instanceof Yaml.Text type
+        ? type.withText(pair.entries().get(0).key() + ": " + type.text())
+        : rule;
   }
 
   private void readRule(Yaml.Text rule) {

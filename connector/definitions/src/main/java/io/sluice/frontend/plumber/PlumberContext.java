@@ -4,10 +4,12 @@ import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,6 +31,10 @@ record PlumberContext(
     keys.forEach(key -> owner.get(key).ifPresent(value -> ignored.add(value.location(), key)));
   }
 
+  void invalid(Location location, String description, String remedy) {
+    problems.invalid(location, description, remedy);
+  }
+
   /** The query in {@code sql}, or in the file that {@code sql_path} names. */
   Optional<Yaml.Text> query(PlumberAction action, Fields owner) {
     if (!owner.mentions("sql_path")) {
@@ -48,23 +54,22 @@ record PlumberContext(
 
   /** A YAML or JSON file, likewise. */
   Yaml yaml(PlumberAction action, Yaml.Text path) {
-    return PlumberValues.mapTexts(
-        files.yaml(path), text -> substitutions.applyToFile(text, action::refuse));
+    return files.yaml(path).mapTexts(text -> substitutions.applyToFile(text, action::refuse));
   }
 
   /** The keys of a part that has a {@code type}, by which they differ. */
   Optional<Map.Entry<String, Fields>> typed(
       Yaml part, String what, Map<String, Fields.Keys> kinds) {
     Optional<Yaml.Mapping> keys = problems.mapping(part, what);
+    Set<String> types = new TreeSet<>(kinds.keySet());
     if (keys.isPresent() && keys.get().get("type").isEmpty()) {
-      problems.invalid(
+      invalid(
           part.location(),
           what + " has no 'type'",
-          "It takes %s.".formatted(String.join(", ", new TreeSet<>(kinds.keySet()))));
+          "It takes %s.".formatted(String.join(", ", types)));
     }
     return keys.flatMap(map -> map.get("type"))
-        .flatMap(
-            type -> problems.choice(type, "the type of " + what, new TreeSet<>(kinds.keySet())))
+        .flatMap(type -> problems.choice(type, "the type of " + what, types))
         .flatMap(
             type ->
                 Fields.of(part, Objects.requireNonNull(kinds.get(type)), problems)
@@ -76,10 +81,10 @@ record PlumberContext(
     boolean isOld =
         owner.mentions("database") && !(owner.mentions("catalog") && owner.mentions("schema"));
     Optional<Yaml.Text> schema = owner.text(isOld ? "database" : "schema");
-    Optional<Yaml.Text> catalog =
-        owner
-            .text("catalog")
-            .filter(given -> schema.filter(both -> both.text().contains(".")).isEmpty());
+    Optional<Yaml.Text> catalog = owner.text("catalog");
+    if (schema.isPresent() && schema.get().text().contains(".")) {
+      catalog = Optional.empty();
+    }
     if (catalog.isPresent()) {
       owner.required(isOld ? "database" : "schema", "A catalog needs a schema.");
     }
@@ -87,13 +92,7 @@ record PlumberContext(
         Stream.of(catalog, schema, owner.requiredText("table", "Name it."))
             .flatMap(Optional::stream)
             .toList();
-    return owner
-        .text("table")
-        .map(
-            table ->
-                PlumberValues.derived(
-                    parts.stream().map(Yaml.Text::text).collect(Collectors.joining(".")),
-                    table.location(),
-                    parts));
+    String name = parts.stream().map(Yaml.Text::text).collect(Collectors.joining("."));
+    return owner.text("table").map(table -> PlumberValues.derived(name, table.location(), parts));
   }
 }

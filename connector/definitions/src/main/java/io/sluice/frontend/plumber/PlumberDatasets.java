@@ -9,7 +9,6 @@ import io.sluice.expr.sql.SqlTables;
 import io.sluice.name.Names;
 import io.sluice.name.TableName;
 import io.sluice.pipeline.DatasetNames;
-import io.sluice.pipeline.Notice;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -161,15 +161,19 @@ final class PlumberDatasets {
     return name.text().contains(".") ? find(reader, name) : stored(reader, name.text());
   }
 
+  /** Lets the node read what a name means to its action, and gives the new source's placeholder. */
+  String read(PlumberNode node, Yaml.Text name, boolean asStream) {
+    return read(node, find(node.action(), name), name.location(), asStream);
+  }
+
   /** Gives the placeholder of the new source. A view that is no stream cannot be read as one. */
   String read(PlumberNode node, Named dataset, Location location, boolean asStream) {
     if (asStream && dataset.kind() == Kind.BATCH_VIEW) {
       node.action()
           .refuse(
-              new Notice(
-                  location,
-                  "action '%s' streams the view '%s', which is a batch; give its load 'readMode: stream', or write a materialized_view or with 'once: true'"
-                      .formatted(node.action().name(), dataset.name())));
+              location,
+              "action '%s' streams the view '%s', which is a batch; give its load 'readMode: stream', or write a materialized_view or with 'once: true'"
+                  .formatted(node.action().name(), dataset.name()));
     }
     return node.read(source(dataset, location), asStream && dataset.kind() != Kind.BATCH_VIEW);
   }
@@ -206,7 +210,7 @@ final class PlumberDatasets {
         action,
         sql,
         (table, dataset) ->
-            Optional.of(inSql(unhidden(dataset, table))).filter(name -> table.isStream()));
+            table.isStream() ? Optional.of(inSql(unhidden(dataset, table))) : Optional.empty());
   }
 
   private Yaml.Text rewrite(
@@ -214,21 +218,17 @@ final class PlumberDatasets {
       Yaml.Text sql,
       BiFunction<SqlTables.Mention, Named, Optional<String>> streamed) {
     IntFunction<Location> locations = sql.locations();
-    return PlumberValues.rewritten(
-        sql,
-        SqlTables.replace(
-            sql.text(),
-            table -> {
-              String name = String.join(".", table.name());
-              Named dataset = find(action, new Yaml.Text(name, locations.apply(table.start())));
-              return streamed
-                  .apply(table, dataset)
-                  .or(
-                      () ->
-                          Optional.of(dataset)
-                              .filter(found -> found.isNode() || !found.name().equals(name))
-                              .map(found -> inSql(unhidden(found, table))));
-            }));
+    Function<SqlTables.Mention, Optional<String>> replacement =
+        table -> {
+          String name = String.join(".", table.name());
+          Named dataset = find(action, new Yaml.Text(name, locations.apply(table.start())));
+          Optional<String> stream = streamed.apply(table, dataset);
+          boolean keepsName = !dataset.isNode() && dataset.name().equals(name);
+          return stream.isPresent() || keepsName
+              ? stream
+              : Optional.of(inSql(unhidden(dataset, table)));
+        };
+    return sql.withText(SqlTables.replace(sql.text(), replacement));
   }
 
   /** In the place of {@code LIVE.t}, a bare {@code t} could mean a common table expression. */

@@ -11,14 +11,9 @@ import io.sluice.definition.yaml.YamlReader;
 import io.sluice.error.Limit;
 import io.sluice.error.Location;
 import java.io.IOException;
-import java.nio.file.FileVisitOption;
-import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.SimpleFileVisitor;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,8 +42,8 @@ final class PlumberFiles {
     this.problems = problems;
   }
 
-  Path folder() {
-    return folder;
+  Path realFolder() {
+    return new YamlFile(project.shown(), folder, List.of()).realFolder(problems);
   }
 
   boolean has(String path) {
@@ -57,36 +52,23 @@ final class PlumberFiles {
 
   /** The YAML files under a folder, in order. Hidden folders are left out. */
   List<String> yamlUnder(String start) {
-    List<String> found = new ArrayList<>();
+    List<Path> found = new ArrayList<>();
     try {
       if (Files.isDirectory(folder.resolve(start))) {
-        Files.walkFileTree(
+        YamlFile.walk(
             folder.resolve(start),
-            EnumSet.of(FileVisitOption.FOLLOW_LINKS),
-            Integer.MAX_VALUE,
-            new SimpleFileVisitor<>() {
-              @Override
-              public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
-                return !inner.equals(folder) && inner.getFileName().toString().startsWith(".")
-                    ? FileVisitResult.SKIP_SUBTREE
-                    : FileVisitResult.CONTINUE;
-              }
-
-              @Override
-              public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-                String path = folder.relativize(file).toString().replace('\\', '/');
-                if (path.endsWith(".yaml") || path.endsWith(".yml")) {
-                  found.add(path);
-                }
-                return FileVisitResult.CONTINUE;
-              }
-            });
+            inner -> !inner.equals(folder) && inner.getFileName().toString().startsWith("."),
+            found::add);
       }
     } catch (IOException unreadable) {
       problems.invalid(
           project.line(0), "the project cannot be read: " + unreadable, "Check its permissions.");
     }
-    return found.stream().sorted().toList();
+    return found.stream()
+        .map(file -> folder.relativize(file).toString().replace('\\', '/'))
+        .filter(path -> path.endsWith(".yaml") || path.endsWith(".yml"))
+        .sorted()
+        .toList();
   }
 
   /** As in Plumber, a star also matches a slash, and a plain name matches in any folder. */
@@ -136,9 +118,7 @@ final class PlumberFiles {
     List<Yaml> documents =
         parse(
             file.get(),
-            path.text().endsWith(".json")
-                ? PlumberValues.rewritten(text, text.text().replace('\t', ' '))
-                : text);
+            path.text().endsWith(".json") ? text.withText(text.text().replace('\t', ' ')) : text);
     Yaml content =
         documents.size() > 1
             ? problems.refuse(
@@ -199,8 +179,7 @@ final class PlumberFiles {
       SecretUses.refuse(path.location(), "a file's name", problems);
       return Optional.empty();
     }
-    return DefinitionPaths.pathOf(
-            PlumberValues.rewritten(path, path.text().strip().replace('\\', '/')), problems)
+    return DefinitionPaths.pathOf(path.withText(path.text().strip().replace('\\', '/')), problems)
         .map(given -> Files.exists(folder.resolve(given)) ? given : inAnyCase(given))
         .map(found -> project.sibling(found.toString()));
   }

@@ -7,7 +7,6 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Limit;
-import io.sluice.error.Suggestions;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,7 +19,6 @@ import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 
 /**
  * Finds the flowgroups of a Lakehouse Plumber project, also those of blueprints, with their
@@ -30,11 +28,11 @@ final class PlumberFlowgroups {
   private static final String FOLDER = "pipelines";
   private static final Pattern VARIABLE = Pattern.compile("%\\{(\\w+)}");
   private static final Fields.Keys BLUEPRINT =
-      PlumberValues.keys("a blueprint", "name version description author parameters flowgroups");
+      Fields.Keys.of("a blueprint", "name version description author parameters flowgroups");
   private static final Fields.Keys INSTANCE =
-      PlumberValues.keys("a blueprint's instance", "use_blueprint parameters");
+      Fields.Keys.of("a blueprint's instance", "use_blueprint parameters");
   private static final Fields.Keys LIST =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "a list of flowgroups",
           "flowgroups pipeline use_template presets operational_metadata job_name description");
 
@@ -55,10 +53,7 @@ final class PlumberFlowgroups {
         if (document.get(FixtureLoader.KEY).isPresent()) {
           continue; // A pattern without a folder also matches among the tests.
         }
-        Fields.of(document, BLUEPRINT, problems)
-            .ifPresent(
-                blueprint ->
-                    PlumberPresets.register(blueprint, "blueprint", all.blueprints, problems));
+        PlumberPresets.register(document, BLUEPRINT, "blueprint", all.blueprints, problems);
       }
     }
     List<Yaml.Text> include = project.texts("include");
@@ -101,35 +96,21 @@ final class PlumberFlowgroups {
       return;
     }
     for (Yaml item : Fields.of(document, LIST, problems).orElseThrow().items("flowgroups")) {
-      problems
-          .mapping(item, "a flowgroup")
-          .ifPresent(
-              own -> {
-                Set<String> replaced =
-                    own.entries().stream()
-                        .map(Yaml.Entry::key)
-                        .collect(Collectors.toCollection(HashSet::new));
-                replaced.add("flowgroups");
-                add(
-                    new MappingBuilder(own.location())
-                        .putAll(own.entries())
-                        .putAll(PlumberValues.without(document, replaced).entries())
-                        .build(),
-                    Map.of());
-              });
+      if (problems.mapping(item, "a flowgroup").isPresent() && item instanceof Yaml.Mapping own) {
+        Set<String> replaced = new HashSet<>(Set.of("flowgroups"));
+        own.entries().forEach(entry -> replaced.add(entry.key()));
+        MappingBuilder flowgroup = new MappingBuilder(own.location()).putAll(own.entries());
+        add(flowgroup.putAll(document.without(replaced).entries()).build(), Map.of());
+      }
     }
   }
 
   /** The older form has {@code blueprint}, and its parameters beside it. */
   private void addInstance(Yaml.Mapping document) {
-    Optional<Fields> instance =
-        Optional.of(document)
-            .filter(keys -> keys.get("use_blueprint").isPresent())
-            .flatMap(keys -> Fields.of(keys, INSTANCE, problems));
     List<Yaml.Entry> given =
-        instance
-            .map(keys -> keys.entries("parameters"))
-            .orElseGet(() -> PlumberValues.without(document, Set.of("blueprint")).entries());
+        document.get("use_blueprint").isPresent()
+            ? Fields.of(document, INSTANCE, problems).orElseThrow().entries("parameters")
+            : document.without(Set.of("blueprint")).entries();
     Optional<Yaml.Text> name =
         document
             .get("use_blueprint")
@@ -142,17 +123,16 @@ final class PlumberFlowgroups {
     }
     List<String> declared =
         blueprint.get().items("parameters").stream()
-            .map(parameter -> PlumberValues.wordAt(parameter, "name"))
+            .map(parameter -> parameter.wordAt("name"))
             .toList();
-    given.stream()
-        .filter(entry -> !declared.contains(entry.key()))
-        .forEach(
-            entry ->
-                problems.invalid(
-                    entry.location(),
-                    "the blueprint has no parameter '%s'".formatted(entry.key()),
-                    Problems.didYouMean(entry.key(), declared)
-                        + "Declare it there, or remove it."));
+    for (Yaml.Entry entry : given) {
+      if (!declared.contains(entry.key())) {
+        problems.invalid(
+            entry.location(),
+            "the blueprint has no parameter '%s'".formatted(entry.key()),
+            Problems.didYouMean(entry.key(), declared) + "Declare it there, or remove it.");
+      }
+    }
     PlumberTemplates.bind(blueprint.get(), name.orElseThrow(), given, problems)
         .ifPresent(
             values ->
@@ -163,16 +143,13 @@ final class PlumberFlowgroups {
     problems.budget().spendOn(flowgroup);
     problems.budget().spendLittle(parameters.size(), flowgroup.location());
     Map<String, Yaml> variables = new HashMap<>(parameters);
-    PlumberValues.at(flowgroup, "variables")
-        .ifPresent(
-            own ->
-                problems
-                    .entries(own, "'variables'")
-                    .forEach(entry -> variables.put(entry.key(), entry.value())));
+    for (Yaml.Entry own : problems.entriesAt(flowgroup, "variables")) {
+      variables.put(own.key(), own.value());
+    }
     found.add(
         variables.isEmpty()
             ? flowgroup
-            : PlumberValues.mapTexts(flowgroup, text -> withVariables(text, variables)));
+            : flowgroup.mapTexts(text -> withVariables(text, variables)));
   }
 
   /** Round by round, because a variable may hold others. */
@@ -191,9 +168,7 @@ final class PlumberFlowgroups {
             value.locationAt(Math.max(0, value.text().indexOf("%{" + unknown.get()))),
             ErrorCode.VARIABLE_UNKNOWN,
             "variable '%s' has no text as its value".formatted(unknown.get()),
-            Suggestions.slipFor(unknown.get(), variables.keySet())
-                    .map("Did you mean '%s'? "::formatted)
-                    .orElse("")
+            Problems.didYouSlip(unknown.get(), variables.keySet())
                 + "Set it under 'variables', or as a parameter of the blueprint.");
         return new Yaml.Refused(value.location());
       }
@@ -208,6 +183,6 @@ final class PlumberFlowgroups {
       }
       text = PlumberValues.filledIn(mention, variables, problems.budget(), value.location());
     }
-    return PlumberValues.rewritten(value, text);
+    return value.withText(text);
   }
 }

@@ -10,7 +10,6 @@ import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -48,36 +47,29 @@ public final class PlumberFrontEnd implements FrontEnd {
       if (project.isEmpty() || problems.count() > 0) {
         return Optional.empty();
       }
-      Yaml pipeline =
-          new PlumberProject(
-                  new PlumberContext(
-                      files,
-                      substitutions,
-                      new PlumberMetadata(project.get(), problems),
-                      new PlumberPython(files, request.extensions(), problems),
-                      new PlumberDatasets(problems),
-                      new IdleClauses(),
-                      problems))
-              .translate(project.get(), request);
+      PlumberContext context =
+          new PlumberContext(
+              files,
+              substitutions,
+              new PlumberMetadata(project.get(), problems),
+              new PlumberPython(files, request.extensions(), problems),
+              new PlumberDatasets(problems),
+              new IdleClauses(),
+              problems);
+      Yaml pipeline = new PlumberProject(context).translate(project.get(), request);
       // The native parser would report what is left of a broken action, in words that are not
       // Plumber's.
-      return problems.count() > 0
-          ? Optional.empty()
-          : Optional.of(
-              new Definition(
-                  secrets.used().pattern().isPresent()
-                      ? new SecretUses(problems).check(pipeline)
-                      : pipeline,
-                  files.folder().toRealPath(),
-                  Optional.empty(),
-                  Optional.empty(),
-                  secrets.used()));
-    } catch (IOException unreadable) {
-      problems.invalid(
-          file.line(0), "its folder cannot be read: " + unreadable, "Check its permissions.");
+      if (problems.count() > 0) {
+        return Optional.empty();
+      }
+      if (secrets.used().pattern().isPresent()) {
+        pipeline = new SecretUses(problems).check(pipeline);
+      }
+      return Optional.of(
+          new Definition(
+              pipeline, files.realFolder(), Optional.empty(), Optional.empty(), secrets.used()));
     } finally {
       problems.hide(secrets.used());
     }
-    return Optional.empty();
   }
 }

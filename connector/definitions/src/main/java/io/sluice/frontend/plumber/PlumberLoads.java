@@ -68,12 +68,10 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
             .or(() -> source.choice("readMode", List.of("batch", "stream")).map("stream"::equals));
     boolean isFixed = List.of("cloudfiles", "kafka", "jdbc").contains(type);
     if (isFixed && streams.equals(Optional.of(type.equals("jdbc")))) {
-      context
-          .problems()
-          .invalid(
-              node.action().keys().get("readMode").map(Yaml::location).orElse(source.location()),
-              "a %s load is always a %s".formatted(type, type.equals("jdbc") ? "batch" : "stream"),
-              "Remove its readMode.");
+      context.invalid(
+          node.action().keys().get("readMode").map(Yaml::location).orElse(source.location()),
+          "a %s load is always a %s".formatted(type, type.equals("jdbc") ? "batch" : "stream"),
+          "Remove its readMode.");
     }
     switch (type) {
       case "cloudfiles" -> node.read(files(source), true);
@@ -87,31 +85,21 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
               .ifPresent(sql -> PlumberTransforms.query(node, sql, true, context));
       case "jdbc" -> node.read(jdbc(source), false);
       case "kafka" -> node.read(kafka(source), true);
-      case "python" ->
-          context
-              .python()
-              .read(
-                  node,
-                  source
-                      .requiredText("module_path", "Name the Python file.")
-                      .map(
-                          file ->
-                              PlumberPython.nameOf(
-                                  file,
-                                  source
-                                      .text("function_name")
-                                      .map(Yaml.Text::text)
-                                      .orElse("get_df"))),
-                  source.entries("parameters"),
-                  streams.orElse(false));
-      default ->
-          context
-              .python()
-              .read(
-                  node,
-                  PlumberPython.nameOf(source, "module_path", "custom_datasource_class"),
-                  source.entries("options"),
-                  streams.orElse(true));
+      case "python" -> {
+        Optional<Yaml.Text> function =
+            source
+                .requiredText("module_path", "Name the Python file.")
+                .map(
+                    file ->
+                        PlumberPython.nameOf(
+                            file, source.string("function_name").orElse("get_df")));
+        context.python().read(node, function, source.entries("parameters"), streams.orElse(false));
+      }
+      default -> {
+        Optional<Yaml.Text> reader =
+            PlumberPython.nameOf(source, "module_path", "custom_datasource_class");
+        context.python().read(node, reader, source.entries("options"), streams.orElse(true));
+      }
     }
   }
 
@@ -120,29 +108,18 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
         source.requiredText("format", "Name the files' format, such as csv.");
     PlumberSchemas schemas = new PlumberSchemas(node.action(), context);
     Map<String, Yaml.Entry> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    OLD_OPTIONS.forEach(
-        (old, name) ->
-            source
-                .get(old)
-                .ifPresent(
-                    value ->
-                        options.put(
-                            "cloudFiles." + name,
-                            new Yaml.Entry("cloudFiles." + name, value.location(), value))));
+    for (Map.Entry<String, String> old : OLD_OPTIONS.entrySet()) {
+      String key = "cloudFiles." + old.getValue();
+      source
+          .get(old.getKey())
+          .ifPresent(value -> options.put(key, new Yaml.Entry(key, value.location(), value)));
+    }
     for (String section : List.of("options", "reader_options", "format_options")) {
+      String own = section.equals("format_options") ? format.map(Yaml.Text::text).orElse("") : "";
+      String prefix = "(?i)^%s\\.".formatted(Pattern.quote(own));
       for (Yaml.Entry option : source.entries(section)) {
         String key =
-            option
-                .key()
-                .replaceFirst(
-                    "(?i)^%s\\."
-                        .formatted(
-                            Pattern.quote(
-                                section.equals("format_options")
-                                    ? format.map(Yaml.Text::text).orElse("")
-                                    : "")),
-                    "")
-                .replace("rescueDataColumn", "rescuedDataColumn");
+            option.key().replaceFirst(prefix, "").replace("rescueDataColumn", "rescuedDataColumn");
         Yaml value =
             key.equalsIgnoreCase("cloudFiles.schemaHints")
                 ? schemas.hints(option.value())
@@ -157,7 +134,7 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
     Optional<Yaml> schema =
         source
             .get("schema")
-            .map(given -> PlumberValues.at(given, "file").orElse(given))
+            .map(given -> given.at("file").orElse(given))
             .or(() -> source.get("schema_file"))
             .map(schemas::hints);
     Yaml path =
@@ -169,7 +146,7 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
         .put("path", path)
         .put("format", format.<Yaml>map(given -> given).orElse(new Yaml.Refused(source.location())))
         .put("schema", schema)
-        .put("reader_kwargs", new Yaml.Mapping(List.copyOf(options.values()), source.location()));
+        .putMap("reader_kwargs", options.values());
   }
 
   /** Unless its globber is strict, Auto Loader lets {@code /*.csv} match in every subfolder too. */
@@ -178,46 +155,40 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
     Matcher names = FILE_NAMES.matcher(path.text());
     if (!names.matches()
         || options.containsKey(NAME_FILTER)
-        || (strict != null && PlumberValues.wordAt(strict.value()).equalsIgnoreCase("true"))) {
+        || (strict != null && strict.value().wordAt().equalsIgnoreCase("true"))) {
       return path;
     }
     options.put(
-        NAME_FILTER,
-        new Yaml.Entry(
-            NAME_FILTER, path.location(), PlumberValues.rewritten(path, names.group(2))));
-    return PlumberValues.rewritten(path, names.group(1));
+        NAME_FILTER, new Yaml.Entry(NAME_FILTER, path.location(), path.withText(names.group(2))));
+    return path.withText(names.group(1));
   }
 
   private MappingBuilder delta(Fields source, Yaml.Text table) {
     if (table.isSecret()) {
       SecretUses.refuse(table.location(), "a table's name", context.problems());
     }
-    List<Yaml.Text> conditions = PlumberValues.oneOrMore(source, "where_clause");
+    List<Yaml.Text> conditions = source.oneOrMore("where_clause");
     List<Yaml.Entry> options = source.entries("options");
-    return PlumberDatasets.source(context.datasets().table(node.action(), table), table.location())
-        .put("reader_kwargs", source.get("options").filter(given -> !options.isEmpty()))
-        // The line break ends a comment.
-        .put(
-            "filter",
-            conditions.stream()
-                .findFirst()
-                .map(
-                    first ->
-                        PlumberValues.derived(
-                            conditions.stream()
-                                .map(condition -> "(" + condition.text() + "\n)")
-                                .collect(Collectors.joining(" AND ")),
-                            first.location(),
-                            conditions)))
-        .put("selects", source.texts("select_columns"));
+    MappingBuilder read =
+        PlumberDatasets.source(context.datasets().table(node.action(), table), table.location());
+    if (!options.isEmpty()) {
+      read.put("reader_kwargs", source.get("options"));
+    }
+    if (!conditions.isEmpty()) {
+      // The line break ends a comment.
+      String filter =
+          conditions.stream()
+              .map(condition -> "(" + condition.text() + "\n)")
+              .collect(Collectors.joining(" AND "));
+      read.put("filter", PlumberValues.derived(filter, conditions.get(0).location(), conditions));
+    }
+    return read.put("selects", source.texts("select_columns"));
   }
 
   private static MappingBuilder jdbc(Fields source) {
-    MappingBuilder options =
-        new MappingBuilder(source.location())
-            .put(
-                "url",
-                source.required("url", "Set it as in jdbc:postgresql://host:5432/database."));
+    MappingBuilder options = new MappingBuilder(source.location());
+    options.put(
+        "url", source.required("url", "Set it as in jdbc:postgresql://host:5432/database."));
     List.of("user", "password", "driver", "query")
         .forEach(key -> options.put(key, source.get(key)));
     if (!source.mentions("query")) {
@@ -229,11 +200,10 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
   }
 
   private static MappingBuilder kafka(Fields source) {
-    MappingBuilder options =
-        new MappingBuilder(source.location())
-            .put(
-                KafkaClient.SERVERS,
-                source.required("bootstrap_servers", "List the brokers as host:port."));
+    MappingBuilder options = new MappingBuilder(source.location());
+    options.put(
+        KafkaClient.SERVERS,
+        source.required("bootstrap_servers", "List the brokers as host:port."));
     List.of("subscribe", "subscribePattern", "assign")
         .forEach(key -> options.put(key, source.get(key)));
     return new MappingBuilder(source.location())
@@ -242,6 +212,6 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
   }
 
   private static Fields.Keys keys(String type, String own) {
-    return PlumberValues.keys("a %s source".formatted(type), "type readMode " + own);
+    return Fields.Keys.of("a %s source".formatted(type), "type readMode " + own);
   }
 }

@@ -15,9 +15,9 @@ import java.util.stream.Stream;
  */
 final class PlumberMetadata {
   private static final Fields.Keys SECTION =
-      PlumberValues.keys("'operational_metadata'", "columns presets defaults");
+      Fields.Keys.of("'operational_metadata'", "columns presets defaults");
   private static final Fields.Keys COLUMN =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "an operational column", "expression description applies_to enabled additional_imports");
   private static final Map<String, String> USUAL =
       Map.of(
@@ -38,14 +38,10 @@ final class PlumberMetadata {
 
   PlumberMetadata(Fields project, Problems problems) {
     this.problems = problems;
-    project
-        .get("operational_metadata")
-        .flatMap(section -> Fields.of(section, SECTION, problems))
-        .ifPresent(
-            section ->
-                section
-                    .entries("columns")
-                    .forEach(column -> columns.put(column.key(), expression(column.value()))));
+    Optional<Fields> section = project.object("operational_metadata", SECTION);
+    for (Yaml.Entry column : section.map(keys -> keys.entries("columns")).orElse(List.of())) {
+      columns.put(column.key(), expression(column.value()));
+    }
     if (columns.isEmpty()) {
       USUAL.forEach(
           (name, python) ->
@@ -95,37 +91,30 @@ final class PlumberMetadata {
       }
       columns
           .getOrDefault(name.text(), Optional.empty())
-          .ifPresent(
-              python ->
-                  chosen.put(
-                      name.text(),
-                      PlumberValues.rewritten(
-                          python,
-                          python
-                              .text()
-                              .replace("${pipeline_name}", escaped(action.pipeline()))
-                              .replace("${flowgroup_name}", escaped(action.flowgroup().name())))));
+          .ifPresent(python -> chosen.put(name.text(), filledIn(python, action)));
     }
     return chosen;
   }
 
   private Optional<Yaml.Text> expression(Yaml column) {
-    Optional<Yaml.Text> python =
-        column instanceof Yaml.Text text
-            ? Optional.of(text)
-            : Fields.of(column, COLUMN, problems)
-                .filter(
-                    keys ->
-                        keys.flag("enabled").orElse(true)
-                            && keys.texts("applies_to").stream()
-                                .anyMatch(kind -> kind.text().equals("view")))
-                .flatMap(
-                    keys ->
-                        keys.requiredText(
-                            "expression",
-                            "Give it one of PySpark's, such as F.current_timestamp()."));
-    return python.map(
-        text -> PlumberValues.rewritten(text, ALL_COLUMNS.matcher(text.text()).replaceAll("'*'")));
+    Optional<Yaml.Text> python = column.textAt();
+    if (python.isEmpty()) {
+      python =
+          Fields.of(column, COLUMN, problems)
+              .filter(keys -> keys.flag("enabled").orElse(true))
+              .filter(keys -> keys.strings("applies_to").contains("view"))
+              .flatMap(
+                  keys ->
+                      keys.requiredText(
+                          "expression",
+                          "Give it one of PySpark's, such as F.current_timestamp()."));
+    }
+    return python.map(text -> text.withText(ALL_COLUMNS.matcher(text.text()).replaceAll("'*'")));
+  }
+
+  private static Yaml.Text filledIn(Yaml.Text python, PlumberAction action) {
+    String text = python.text().replace("${pipeline_name}", escaped(action.pipeline()));
+    return python.withText(text.replace("${flowgroup_name}", escaped(action.flowgroup().name())));
   }
 
   private static String escaped(String name) {

@@ -5,13 +5,12 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.pipeline.BuiltInStep;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** A native node that is being put together for an action. */
 final class PlumberNode {
   private final List<Yaml> sources = new ArrayList<>();
   private final List<Yaml> steps = new ArrayList<>();
-  private final List<Yaml> after = new ArrayList<>();
+  private final List<String> after = new ArrayList<>();
   private final MappingBuilder keys;
   private final PlumberAction action;
   private final String name;
@@ -62,7 +61,7 @@ final class PlumberNode {
             .put("func_name", function)
             .put("dataframe_api", "native")
             .put("func_args", arguments)
-            .put("func_kwargs", new Yaml.Mapping(named, function.location()))
+            .putMap("func_kwargs", named)
             .build());
   }
 
@@ -79,24 +78,19 @@ final class PlumberNode {
   }
 
   void after(String other) {
-    after.add(new Yaml.Text(other, action.location()));
+    after.add(other);
   }
 
   Yaml build() {
-    return new MappingBuilder(action.location())
-        .put("name", name)
-        .put("tags", action.tags())
-        .put("sources", sources)
-        .put(
-            "transformer",
-            Optional.of(steps)
-                .filter(all -> !all.isEmpty() && action.refusal().isEmpty())
-                .map(all -> new MappingBuilder(action.location()).put("nodes", all).build()))
-        .put("depends_on", after)
-        .put(
-            "unavailable",
-            action.refusal().map(reason -> new Yaml.Text(reason.text(), reason.location())))
-        .putAll(keys.build().entries())
-        .build();
+    MappingBuilder node = new MappingBuilder(action.location());
+    node.put("name", name).put("tags", action.tags()).put("sources", sources);
+    if (!steps.isEmpty() && action.refusal().isEmpty()) {
+      node.put("transformer", new MappingBuilder(action.location()).put("nodes", steps).build());
+    }
+    node.putTexts("depends_on", after);
+    action
+        .refusal()
+        .ifPresent(why -> node.put("unavailable", new Yaml.Text(why.text(), why.location())));
+    return node.putAll(keys.build().entries()).build();
   }
 }

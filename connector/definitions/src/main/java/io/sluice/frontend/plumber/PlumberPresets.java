@@ -14,7 +14,7 @@ import java.util.TreeMap;
 /** The presets of a Lakehouse Plumber project, and what they do to an action. */
 final class PlumberPresets {
   private static final Fields.Keys PRESET =
-      PlumberValues.keys("a preset", "name version description author extends defaults");
+      Fields.Keys.of("a preset", "name version description author extends defaults");
   private static final List<String> SUFFIXES = List.of("schema_suffix", "database_suffix");
 
   private static final Set<String> ADDING = Set.of("operational_metadata");
@@ -25,28 +25,28 @@ final class PlumberPresets {
   PlumberPresets(PlumberFiles files, Problems problems) {
     this.problems = problems;
     for (String path : files.yamlUnder("presets")) {
-      for (Yaml document : files.documents(path)) {
-        Fields.of(document, PRESET, problems)
-            .ifPresent(preset -> register(preset, "preset", byName, problems));
+      for (Yaml.Mapping document : files.documents(path)) {
+        register(document, PRESET, "preset", byName, problems);
       }
     }
   }
 
   /** Keeps a preset or a blueprint under its {@code name}. */
   static void register(
-      Fields definition, String kind, Map<String, Fields> known, Problems problems) {
-    definition
-        .requiredText("name", "Name it.")
-        .ifPresent(
-            name -> {
-              Fields first = known.putIfAbsent(name.text(), definition);
-              if (first != null) {
-                problems.invalid(
-                    name.location(),
-                    "%s already has a %s named '%s'".formatted(first.location(), kind, name.text()),
-                    "Give each its own name.");
-              }
-            });
+      Yaml.Mapping document,
+      Fields.Keys keys,
+      String kind,
+      Map<String, Fields> known,
+      Problems problems) {
+    Fields definition = Fields.of(document, keys, problems).orElseThrow();
+    Optional<Yaml.Text> name = definition.requiredText("name", "Name it.");
+    Fields first = name.map(own -> known.putIfAbsent(own.text(), definition)).orElse(null);
+    if (first != null) {
+      problems.invalid(
+          name.get().location(),
+          "%s already has a %s named '%s'".formatted(first.location(), kind, name.get().text()),
+          "Give each its own name.");
+    }
   }
 
   static Optional<Fields> find(
@@ -75,19 +75,15 @@ final class PlumberPresets {
    * In a source or a write target the preset wins, as it does in the code that Plumber generates.
    */
   static Yaml apply(Yaml defaults, Yaml action) {
-    return switch (PlumberValues.wordAt(action, "type")) {
+    return switch (action.wordAt("type")) {
       case "load" -> applyTo("source", "load_actions", defaults, action);
       case "write" -> applyTo("write_target", "write_actions", defaults, action);
       case "transform" ->
-          PlumberValues.at(
-                  defaults, "transform_actions", PlumberValues.wordAt(action, "transform_type"))
-              .filter(Yaml.Mapping.class::isInstance)
-              .<Yaml>map(
-                  usual ->
-                      new Yaml.Mapping(
-                          ((Yaml.Mapping) PlumberValues.merged(usual, action)).entries(),
-                          action.location()))
-              .orElse(action);
+          defaults.at("transform_actions", action.wordAt("transform_type")).orElse(null)
+                  instanceof Yaml.Mapping usual
+              ? new Yaml.Mapping(
+                  ((Yaml.Mapping) PlumberValues.merged(usual, action)).entries(), action.location())
+              : action;
       default -> action;
     };
   }
@@ -95,16 +91,14 @@ final class PlumberPresets {
   private static Yaml applyTo(String key, String section, Yaml defaults, Yaml action) {
     if (!(action instanceof Yaml.Mapping keys
         && keys.get(key).orElse(null) instanceof Yaml.Mapping own
-        && PlumberValues.at(defaults, section, PlumberValues.wordAt(own, "type")).orElse(null)
-            instanceof Yaml.Mapping preset)) {
+        && defaults.at(section, own.wordAt("type")).orElse(null) instanceof Yaml.Mapping preset)) {
       return action;
     }
     Yaml.Mapping merged =
-        (Yaml.Mapping)
-            PlumberValues.merged(own, PlumberValues.without(preset, Set.copyOf(SUFFIXES)));
+        (Yaml.Mapping) PlumberValues.merged(own, preset.without(Set.copyOf(SUFFIXES)));
     String suffix =
         SUFFIXES.stream()
-            .map(name -> PlumberValues.wordAt(preset, name))
+            .map(name -> preset.wordAt(name))
             .filter(text -> !text.isEmpty())
             .findFirst()
             .orElse("");
@@ -113,10 +107,9 @@ final class PlumberPresets {
             ? "database"
             : "schema";
     if (!suffix.isEmpty() && merged.get(schema).orElse(null) instanceof Yaml.Text name) {
-      merged =
-          PlumberValues.with(merged, schema, PlumberValues.rewritten(name, name.text() + suffix));
+      merged = merged.with(schema, name.withText(name.text() + suffix));
     }
-    return PlumberValues.with(keys, key, merged);
+    return keys.with(key, merged);
   }
 
   private Yaml defaultsOf(Yaml.Text name, Set<String> extending) {
@@ -129,20 +122,18 @@ final class PlumberPresets {
           "Remove one 'extends'.");
       return nothing;
     }
-    return find(name, "preset", byName, problems)
-        .map(
-            preset ->
-                PlumberValues.merged(
-                    preset
-                        .text("extends")
-                        .map(
-                            base ->
-                                problems
-                                    .budget()
-                                    .within(base.location(), () -> defaultsOf(base, extending)))
-                        .orElse(nothing),
-                    new Yaml.Mapping(preset.entries("defaults"), preset.location()),
-                    ADDING))
-        .orElse(nothing);
+    Fields preset = find(name, "preset", byName, problems).orElse(null);
+    if (preset == null) {
+      return nothing;
+    }
+    Yaml inherited =
+        preset
+            .text("extends")
+            .map(
+                base ->
+                    problems.budget().within(base.location(), () -> defaultsOf(base, extending)))
+            .orElse(nothing);
+    Yaml own = new Yaml.Mapping(preset.entries("defaults"), preset.location());
+    return PlumberValues.merged(inherited, own, ADDING);
   }
 }

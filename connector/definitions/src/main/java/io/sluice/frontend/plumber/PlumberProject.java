@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -31,13 +32,13 @@ final class PlumberProject {
   private static final List<String> IDLE =
       List.of("event_log", "monitoring", "test_reporting", "uc_tagging", "wheel", "sandbox");
   static final Fields.Keys KEYS =
-      PlumberValues.keys(
+      Fields.Keys.of(
           FILE,
           "name include blueprint_include instance_include operational_metadata version description"
               + " author created_date required_lhp_version apply_formatting "
               + String.join(" ", IDLE));
   private static final Fields.Keys FLOWGROUP =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "a flowgroup",
           "pipeline flowgroup actions variables presets use_template template_parameters"
               + " operational_metadata job_name description");
@@ -87,22 +88,12 @@ final class PlumberProject {
           Problems.didYouMean(chosen.get(), pipelines).strip());
     }
     // Each environment has its own tables, and so its own checkpoints.
+    String suffix = "." + context.substitutions().environment();
+    Optional<Yaml.Text> name = project.requiredText("name", "Name the project.");
     MappingBuilder pipeline =
         new MappingBuilder(project.location())
-            .put(
-                "name",
-                project
-                    .requiredText("name", "Name the project.")
-                    .map(
-                        name ->
-                            PlumberValues.rewritten(
-                                name, name.text() + "." + context.substitutions().environment())))
-            .put(
-                "select",
-                chosen
-                    .map(name -> new Yaml.Text(PlumberAction.tagOf(name), project.location()))
-                    .stream()
-                    .toList());
+            .put("name", name.map(own -> own.withText(own.text() + suffix)))
+            .putTexts("select", chosen.map(PlumberAction::tagOf).stream().toList());
     if (!request.secretSources().sparkSettings().containsKey(ANSI)
         && System.getProperty(ANSI) == null) {
       // Projects count on a bad cast or index giving NULL, as it does in the pipelines that they
@@ -137,7 +128,7 @@ final class PlumberProject {
                 .strip());
       }
     }
-    return PlumberValues.without(keys, stray);
+    return keys.without(stray);
   }
 
   private void addActions(Fields flowgroup) {
@@ -160,7 +151,7 @@ final class PlumberProject {
             .toList();
     List<Yaml.Text> metadata =
         Stream.concat(
-                defaults.stream().map(preset -> PlumberValues.at(preset, "operational_metadata")),
+                defaults.stream().map(preset -> preset.at("operational_metadata")),
                 Stream.of(flowgroup.get("operational_metadata")))
             .flatMap(names -> PlumberMetadata.namesIn(names, problems).stream())
             .toList();
@@ -179,28 +170,25 @@ final class PlumberProject {
     List<Notice> lacking = new ArrayList<>();
     Yaml plain = withoutProse(written);
     // As in Plumber, a test needs its tokens only when it runs.
-    if (PlumberValues.wordAt(plain, "type").equals("test")) {
+    if (plain.wordAt("type").equals("test")) {
       context.substitutions().firstMissing(plain).ifPresent(lacking::add);
     }
-    Fields.of(
-            lacking.isEmpty() ? context.substitutions().apply(plain, lacking::add) : plain,
-            PlumberAction.KEYS,
-            problems)
-        .ifPresent(
-            keys -> {
-              keys.required("type", "It takes load, transform, write or test.");
-              Optional<String> type =
-                  keys.choice("type", List.of("load", "transform", "write", "test"));
-              Optional<Yaml.Text> name = keys.requiredText("name", "Name it.");
-              if (type.isPresent()
-                  && name.isPresent()
-                  && isNew(name.get(), "action", List.of(owner.pipeline(), owner.name()))) {
-                PlumberAction action = new PlumberAction(owner, name.get(), type.get(), keys);
-                lacking.forEach(action::refuse);
-                actions.add(action);
-                LoadBudget.require(Limit.NODES, actions.size(), action.location());
-              }
-            });
+    Yaml expanded = lacking.isEmpty() ? context.substitutions().apply(plain, lacking::add) : plain;
+    Fields keys = Fields.of(expanded, PlumberAction.KEYS, problems).orElse(null);
+    if (keys == null) {
+      return;
+    }
+    keys.required("type", "It takes load, transform, write or test.");
+    Optional<String> type = keys.choice("type", List.of("load", "transform", "write", "test"));
+    Optional<Yaml.Text> name = keys.requiredText("name", "Name it.");
+    if (type.isPresent()
+        && name.isPresent()
+        && isNew(name.get(), "action", List.of(owner.pipeline(), owner.name()))) {
+      PlumberAction action = new PlumberAction(owner, name.get(), type.get(), keys);
+      lacking.forEach(action::refuse);
+      actions.add(action);
+      LoadBudget.require(Limit.NODES, actions.size(), action.location());
+    }
   }
 
   /** Leaves out what is never used, and may have braces that are no tokens. */
@@ -208,34 +196,24 @@ final class PlumberProject {
     if (!(action instanceof Yaml.Mapping keys)) {
       return action;
     }
-    Yaml.Mapping plain = PlumberValues.without(keys, Set.of("description"));
+    Yaml.Mapping plain = keys.without(Set.of("description"));
     return keys.get("write_target").orElse(null) instanceof Yaml.Mapping target
-        ? PlumberValues.with(
-            plain,
-            "write_target",
-            PlumberValues.without(target, Set.of("description", "batch_handler")))
+        ? plain.with("write_target", target.without(Set.of("description", "batch_handler")))
         : plain;
   }
 
   private Optional<Yaml.Text> nameIn(Fields flowgroup, String key) {
-    return flowgroup
-        .required(key, "Name it.")
-        .flatMap(
-            name ->
-                problems.text(
-                    context
-                        .substitutions()
-                        .apply(
-                            name,
-                            secret -> SecretUses.refuse(secret.location(), "a name", problems)),
-                    "'%s'".formatted(key)))
-        .filter(
-            name -> {
-              if (name.isSecret()) {
-                SecretUses.refuse(name.location(), "a name", problems);
-              }
-              return !name.isSecret();
-            });
+    Consumer<Notice> onSecret = secret -> SecretUses.refuse(secret.location(), "a name", problems);
+    Optional<Yaml.Text> name =
+        flowgroup
+            .required(key, "Name it.")
+            .map(written -> context.substitutions().apply(written, onSecret))
+            .flatMap(value -> problems.text(value, "'%s'".formatted(key)));
+    if (name.isPresent() && name.get().isSecret()) {
+      SecretUses.refuse(name.get().location(), "a name", problems);
+      return Optional.empty();
+    }
+    return name;
   }
 
   private boolean isNew(Yaml.Text name, String kind, List<String> within) {
@@ -259,20 +237,14 @@ final class PlumberProject {
     PlumberTables tables = new PlumberTables(views.names(), context);
     List<PlumberSinks> sinks = new ArrayList<>();
     for (PlumberAction action : ofType("write").toList()) {
-      action
-          .keys()
-          .required("write_target", "Say what it writes.")
-          .flatMap(target -> context.typed(target, "a write_target", TARGETS))
-          .ifPresent(
-              typed -> {
-                if (typed.getKey().equals("sink")) {
-                  sinks.add(
-                      new PlumberSinks(
-                          action, typed.getValue(), tables.flowNames(action), context));
-                } else {
-                  tables.add(action, typed.getKey(), typed.getValue());
-                }
-              });
+      Optional<Yaml> given = action.keys().required("write_target", "Say what it writes.");
+      Map.Entry<String, Fields> target =
+          given.flatMap(keys -> context.typed(keys, "a write_target", TARGETS)).orElse(null);
+      if (target != null && target.getKey().equals("sink")) {
+        sinks.add(new PlumberSinks(action, target.getValue(), tables.flowNames(action), context));
+      } else if (target != null) {
+        tables.add(action, target.getKey(), target.getValue());
+      }
     }
     tables.declare();
     List<PlumberNode> nodes = new ArrayList<>(views.nodes());

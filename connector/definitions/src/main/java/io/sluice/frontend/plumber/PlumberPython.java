@@ -8,7 +8,6 @@ import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.PipelineException;
-import io.sluice.pipeline.Notice;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,18 +16,16 @@ import java.util.Optional;
 /** Finds the Java class that the user has put in place of a project's Python. */
 final class PlumberPython {
   private static final String FILE = "sluice.yaml";
-  private static final Fields.Keys KEYS = PlumberValues.keys(FILE, "python");
+  private static final Fields.Keys KEYS = Fields.Keys.of(FILE, "python");
 
   private final Map<String, Yaml.Text> classes = new HashMap<>();
   private final Extensions extensions;
 
   PlumberPython(PlumberFiles files, Extensions extensions, Problems problems) {
     this.extensions = extensions;
-    for (Yaml document : files.has(FILE) ? files.documents(FILE) : List.<Yaml>of()) {
-      for (Yaml.Entry entry :
-          Fields.of(document, KEYS, problems)
-              .map(keys -> keys.entries("python"))
-              .orElse(List.of())) {
+    for (Yaml.Mapping document :
+        files.has(FILE) ? files.documents(FILE) : List.<Yaml.Mapping>of()) {
+      for (Yaml.Entry entry : Fields.of(document, KEYS, problems).orElseThrow().entries("python")) {
         problems
             .text(entry.value(), "the class for '%s'".formatted(entry.key()))
             .ifPresent(name -> classes.put(entry.key(), name));
@@ -56,25 +53,16 @@ final class PlumberPython {
 
   /** Without a class, the action is refused wherever it is needed. */
   Optional<Yaml.Text> find(PlumberAction action, Optional<Yaml.Text> python, Class<?> type) {
-    Optional<Yaml.Text> found =
-        python.flatMap(
-            name ->
-                Optional.ofNullable(classes.get(name.text()))
-                    .or(
-                        () ->
-                            python.filter(
-                                same ->
-                                    type.equals(Transform.class) && isRegistered(same.text()))));
+    Optional<Yaml.Text> found = python.map(name -> classes.get(name.text()));
+    if (found.isEmpty() && type.equals(Transform.class)) {
+      found = python.filter(name -> isRegistered(name.text()));
+    }
     if (found.isEmpty()) {
       action.refuse(
-          new Notice(
-              python.map(Yaml.Text::location).orElse(action.location()),
-              "action '%s' is Python, which is never run; implement %s, and name the class in %s as python: {%s: CLASS}"
-                  .formatted(
-                      action.name(),
-                      type.getName(),
-                      FILE,
-                      python.map(Yaml.Text::text).orElse("NAME"))));
+          python.map(Yaml.Text::location).orElse(action.location()),
+          "action '%s' is Python, which is never run; implement %s, and name the class in %s as python: {%s: CLASS}"
+              .formatted(
+                  action.name(), type.getName(), FILE, python.map(Yaml.Text::text).orElse("NAME")));
     }
     return found;
   }
@@ -84,14 +72,10 @@ final class PlumberPython {
       PlumberNode node, Optional<Yaml.Text> python, List<Yaml.Entry> arguments, boolean asStream) {
     MappingBuilder source = new MappingBuilder(node.action().location());
     Optional<Yaml.Text> reader = find(node.action(), python, CustomSource.class);
-    reader.ifPresent(
-        name ->
-            source.put(
-                "custom_reader",
-                new MappingBuilder(name.location())
-                    .put("func_name", name)
-                    .put("func_kwargs", new Yaml.Mapping(arguments, name.location()))
-                    .build()));
+    if (reader.isPresent()) {
+      MappingBuilder call = new MappingBuilder(reader.get().location()).put("func_name", reader);
+      source.put("custom_reader", call.putMap("func_kwargs", arguments).build());
+    }
     if (reader.isPresent() || node.action().type().equals("load")) {
       node.read(source, asStream);
     }

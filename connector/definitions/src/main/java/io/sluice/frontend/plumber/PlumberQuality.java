@@ -4,10 +4,10 @@ import io.sluice.definition.expand.SecretUses;
 import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.pipeline.BuiltInStep;
-import io.sluice.pipeline.Notice;
 import io.sluice.spec.BuiltInWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -21,9 +21,9 @@ import java.util.stream.Stream;
  */
 record PlumberQuality(PlumberNode view, PlumberContext context) {
   private static final Fields.Keys QUARANTINE =
-      PlumberValues.keys("'quarantine'", "dlq_table source_table");
+      Fields.Keys.of("'quarantine'", "dlq_table source_table");
   private static final Fields.Keys RULE =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "an expectation",
           "name message expression constraint failureAction action type description");
   private static final List<String> ACTIONS = List.of("warn", "drop", "fail");
@@ -31,11 +31,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
 
   private record Rule(String name, Yaml.Text condition, String action) {
     Yaml as(String chosen) {
-      return new MappingBuilder(condition.location())
-          .put("name", name)
-          .put("expr", condition)
-          .put("action", chosen)
-          .build();
+      return MappingBuilder.rule(new Yaml.Text(name, condition.location()), condition, chosen);
     }
   }
 
@@ -83,10 +79,9 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     PlumberTransforms.readSource(checker, true, context);
     if (!checker.isStream()) {
       action.refuse(
-          new Notice(
-              location,
-              "action '%s' quarantines a batch; give it and its load 'readMode: stream'"
-                  .formatted(action.name())));
+          location,
+          "action '%s' quarantines a batch; give it and its load 'readMode: stream'"
+              .formatted(action.name()));
       view.read(new MappingBuilder(location).put("node_name", checker.name()), true);
       return List.of(checker);
     }
@@ -94,38 +89,27 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     metadata.entrySet().stream()
         .filter(column -> PlumberMetadata.readsFile(column.getValue()))
         .forEach(column -> checker.withColumn(column.getKey(), column.getValue()));
+    List<Yaml> quarantining = rules.stream().map(rule -> rule.as("quarantine")).toList();
     MappingBuilder details =
         new MappingBuilder(location)
             .putAll(tables.entries(location))
-            .put("rules", rules.stream().map(rule -> rule.as("quarantine")).toList())
-            .put(
-                "unhashed",
-                context.metadata().names().stream()
-                    .map(name -> new Yaml.Text(name, location))
-                    .toList());
-    checker
-        .keys()
-        .put("expectations", rules.stream().map(rule -> rule.as("quarantine")).toList())
-        .put(
-            "sinks",
-            List.of(
-                writer(BuiltInWriter.DEAD_LETTERS, details.build().entries())
-                    .put("is_quarantine", "true")
-                    .build()));
+            .put("rules", quarantining)
+            .putTexts("unhashed", context.metadata().names());
+    MappingBuilder letters =
+        writer(BuiltInWriter.DEAD_LETTERS, details.build().entries()).put("is_quarantine", "true");
+    checker.keys().put("expectations", quarantining).put("sinks", List.of(letters.build()));
 
     PlumberNode recycler = new PlumberNode(action, view.name() + ".fixes");
     context.datasets().addQuarantine(recycler, tables.folder(), tables.source());
     recycler.read(new MappingBuilder(location).put("node_name", checker.name()), true);
     recycler.add(new BuiltInStep.ReadFixes(location, tables.folder(), tables.source()));
-    recycler
-        .keys()
-        .put(
-            "expectations",
-            rules.stream()
-                .filter(rule -> !rule.condition().text().contains("_rescued_data"))
-                .map(rule -> rule.as("drop"))
-                .toList())
-        .put("sinks", List.of(writer(BuiltInWriter.OUTBOX, tables.entries(location)).build()));
+    List<Yaml> dropping =
+        rules.stream()
+            .filter(rule -> !rule.condition().text().contains("_rescued_data"))
+            .map(rule -> rule.as("drop"))
+            .toList();
+    Yaml outbox = writer(BuiltInWriter.OUTBOX, tables.entries(location)).build();
+    recycler.keys().put("expectations", dropping).put("sinks", List.of(outbox));
 
     view.read(new MappingBuilder(location).put("node_name", checker.name()), true);
     view.add(new BuiltInStep.AddRecycled(location, tables.folder(), tables.source()));
@@ -154,8 +138,9 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
   }
 
   private List<Rule> rulesIn(Yaml file) {
-    Yaml listed = PlumberValues.at(file, "expectations").orElse(file);
+    Yaml listed = file.at("expectations").orElse(file);
     List<Rule> rules = new ArrayList<>();
+    Problems problems = context.problems();
     int declared = 0;
     if (listed instanceof Yaml.Mapping byCondition) {
       for (Yaml.Entry entry : byCondition.entries()) {
@@ -164,16 +149,14 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
             context
                 .substitutions()
                 .applyToFile(new Yaml.Text(entry.key(), entry.location()), view.action()::refuse);
-        Fields.of(entry.value(), RULE, context.problems())
-            .flatMap(
-                keys ->
-                    context.problems().text(condition, "a condition").map(text -> rule(keys, text)))
+        Fields.of(entry.value(), RULE, problems)
+            .flatMap(keys -> problems.text(condition, "a condition").map(text -> rule(keys, text)))
             .ifPresent(rules::add);
       }
     } else {
-      for (Yaml item : context.problems().items(listed, "the expectations")) {
+      for (Yaml item : problems.items(listed, "the expectations")) {
         declared++;
-        Fields.of(item, RULE, context.problems())
+        Fields.of(item, RULE, problems)
             .flatMap(
                 keys ->
                     keys.text("constraint")
@@ -185,9 +168,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
     if (declared == 0
         && !(listed instanceof Yaml.Refused)
         && view.action().keys().mentions("quarantine")) {
-      context
-          .problems()
-          .invalid(file.location(), "a quarantine has no expectations", "List at least one.");
+      context.invalid(file.location(), "a quarantine has no expectations", "List at least one.");
     }
     return rules;
   }

@@ -3,10 +3,10 @@ package io.sluice.frontend.plumber;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
-import io.sluice.error.Location;
 import io.sluice.expr.sql.SqlMask;
 import io.sluice.name.Names;
 import io.sluice.pipeline.Notice;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -18,20 +18,17 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
   private static final Pattern FILE = Pattern.compile("(?i)[^\\n,]*\\.(ya?ml|json|ddl|sql)\\s*");
   private static final Pattern MASK = Pattern.compile("(?i)[\\w)>']\\s+MASK\\s+[\\w']");
   private static final Fields.Keys COLUMN =
-      PlumberValues.keys("a column", "name type nullable comment description tags");
+      Fields.Keys.of("a column", "name type nullable comment description tags");
 
   /** For a table, with NOT NULL and comments. Empty if the caller is told of a mask. */
   Optional<Yaml> table(Yaml given, Consumer<Notice> onMask) {
     Yaml ddl = ddl(given, true);
-    Optional<Location> mask =
-        ddl instanceof Yaml.Text text
-            ? MASK.matcher(SqlMask.of(text.text()))
-                .results()
-                .findFirst()
-                .map(found -> text.locationAt(found.end()))
-            : Optional.empty();
-    mask.ifPresent(location -> onMask.accept(PlumberTables.accessRule(location, "a column mask")));
-    return Optional.of(ddl).filter(plain -> mask.isEmpty());
+    Matcher mask = MASK.matcher(SqlMask.of(ddl.wordAt()));
+    if (ddl instanceof Yaml.Text text && mask.find()) {
+      onMask.accept(PlumberTables.accessRule(text.locationAt(mask.end()), "a column mask"));
+      return Optional.empty();
+    }
+    return Optional.of(ddl);
   }
 
   /** For files, which take names and types only. */
@@ -40,20 +37,14 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
   }
 
   private Yaml ddl(Yaml given, boolean ofTable) {
-    Optional<Yaml.Text> ddl =
-        context
-            .problems()
-            .text(given, "a schema")
-            .flatMap(
-                text -> {
-                  Matcher file = FILE.matcher(text.text());
-                  if (!file.matches()) {
-                    return Optional.of(text);
-                  }
-                  return file.group(1).matches("(?i)ddl|sql")
-                      ? context.text(action, text)
-                      : columns(context.yaml(action, text), ofTable);
-                });
+    Optional<Yaml.Text> ddl = context.problems().text(given, "a schema");
+    Matcher file = FILE.matcher(given.wordAt());
+    if (ddl.isPresent() && file.matches()) {
+      ddl =
+          file.group(1).matches("(?i)ddl|sql")
+              ? context.text(action, ddl.get())
+              : columns(context.yaml(action, ddl.get()), ofTable);
+    }
     return ddl.<Yaml>map(text -> text).orElse(new Yaml.Refused(given.location()));
   }
 
@@ -63,25 +54,22 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
       return Optional.empty();
     }
     List<Yaml> declared =
-        PlumberValues.at(file, "columns")
-            .map(list -> problems.items(list, "'columns'"))
-            .orElse(List.of());
+        file.at("columns").map(list -> problems.items(list, "'columns'")).orElse(List.of());
     if (declared.isEmpty()) {
       problems.invalid(
           file.location(),
           "the schema has no columns",
           "List them under 'columns', each with a name and a type.");
     }
-    List<String> columns =
-        declared.stream()
-            .flatMap(
-                column ->
-                    Fields.of(column, COLUMN, problems)
-                        .flatMap(keys -> column(keys, ofTable))
-                        .stream())
-            .toList();
-    return Optional.of(new Yaml.Text(String.join(", ", columns), file.location()))
-        .filter(ddl -> !columns.isEmpty() && columns.size() == declared.size());
+    List<String> columns = new ArrayList<>();
+    for (Yaml each : declared) {
+      Fields.of(each, COLUMN, problems)
+          .flatMap(keys -> column(keys, ofTable))
+          .ifPresent(columns::add);
+    }
+    return columns.isEmpty() || columns.size() < declared.size()
+        ? Optional.empty()
+        : Optional.of(new Yaml.Text(String.join(", ", columns), file.location()));
   }
 
   private Optional<String> column(Fields column, boolean ofTable) {
@@ -93,11 +81,9 @@ record PlumberSchemas(PlumberAction action, PlumberContext context) {
             ? " COMMENT " + Names.literal(text.text())
             : "";
     String rest = (column.flag("nullable").orElse(true) ? "" : " NOT NULL") + comment;
-    return column
-        .requiredText("name", "Name it.")
-        .flatMap(
-            name ->
-                type.map(
-                    own -> Names.quoted(name.text()) + " " + own.text() + (ofTable ? rest : "")));
+    Optional<String> name =
+        column.requiredText("name", "Name it.").map(Yaml.Text::text).map(Names::quoted);
+    return name.flatMap(
+        quoted -> type.map(own -> quoted + " " + own.text() + (ofTable ? rest : "")));
   }
 }

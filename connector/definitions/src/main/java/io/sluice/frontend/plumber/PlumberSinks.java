@@ -18,7 +18,7 @@ import java.util.Set;
 record PlumberSinks(
     PlumberAction action, Fields target, List<String> names, PlumberContext context) {
   static final Fields.Keys KEYS =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "a sink",
           "type sink_type sink_name comment description bootstrap_servers topic module_path"
               + " custom_sink_class batch_handler options");
@@ -29,26 +29,23 @@ record PlumberSinks(
   static MappingBuilder writer(Yaml.Text className, List<Yaml.Entry> arguments) {
     return new MappingBuilder(className.location())
         .put("custom_writer.func_name", className)
-        .put("custom_writer.func_kwargs", new Yaml.Mapping(arguments, className.location()));
+        .putMap("custom_writer.func_kwargs", arguments);
   }
 
   List<PlumberNode> nodes() {
-    target.required("sink_type", "It takes %s.".formatted(String.join(", ", TYPES)));
     Optional<Yaml> sink =
-        target.choice("sink_type", TYPES).flatMap(this::sink).map(MappingBuilder::build);
+        target.requiredChoice("sink_type", TYPES).flatMap(this::sink).map(MappingBuilder::build);
     List<PlumberNode> nodes = new ArrayList<>();
     for (String name : names) {
       PlumberNode node = new PlumberNode(action, name);
-      if (sink.flatMap(keys -> PlumberValues.at(keys, "table_name")).orElse(null)
-          instanceof Yaml.Text table) {
-        context.datasets().addWriter(table.text(), name);
-      }
+      sink.flatMap(keys -> keys.textAt("table_name"))
+          .ifPresent(table -> context.datasets().addWriter(table.text(), name));
       Yaml.Text source = PlumberTransforms.sourcesOf(action).get(nodes.size());
-      context
-          .datasets()
-          .read(node, context.datasets().find(action, source), source.location(), true);
+      context.datasets().read(node, source, true);
       context.metadata().addTo(node);
-      node.keys().put("sinks", sink.filter(usable -> action.refusal().isEmpty()).stream().toList());
+      if (action.refusal().isEmpty()) {
+        node.keys().put("sinks", sink.stream().toList());
+      }
       nodes.add(node);
     }
     return nodes;
@@ -58,7 +55,7 @@ record PlumberSinks(
     Yaml.Mapping given = new Yaml.Mapping(target.entries("options"), target.location());
     // The runner keeps each flow's checkpoint, as a Databricks pipeline does.
     given.get(CHECKPOINT).ifPresent(unused -> context.ignored().add(unused.location(), CHECKPOINT));
-    Yaml.Mapping options = PlumberValues.without(given, Set.of(CHECKPOINT));
+    Yaml.Mapping options = given.without(Set.of(CHECKPOINT));
     return switch (type) {
       case "delta" -> Optional.of(delta(options));
       case "kafka" ->
@@ -71,32 +68,30 @@ record PlumberSinks(
                       target.required("bootstrap_servers", "List the brokers as host:port."))
                   .put("topic", target.get("topic"))
                   .putAll(options.entries()));
-      default ->
-          context
-              .python()
-              .find(
-                  action,
-                  type.equals("custom")
-                      ? PlumberPython.nameOf(target, "module_path", "custom_sink_class")
-                      : target.requiredText("sink_name", "Name it."),
-                  CustomWriter.class)
-              .map(name -> writer(name, options.entries()));
+      default -> {
+        Optional<Yaml.Text> python =
+            type.equals("custom")
+                ? PlumberPython.nameOf(target, "module_path", "custom_sink_class")
+                : target.requiredText("sink_name", "Name it.");
+        yield context
+            .python()
+            .find(action, python, CustomWriter.class)
+            .map(name -> writer(name, options.entries()));
+      }
     };
   }
 
   /** Others may write the table too, so a full refresh must not clear it. */
   private MappingBuilder delta(Yaml.Mapping options) {
     if (options.get("tableName").isPresent() == options.get("path").isPresent()) {
-      context
-          .problems()
-          .invalid(
-              target.location(),
-              "a delta sink needs one of the options tableName and path",
-              "Set exactly one.");
+      context.invalid(
+          target.location(),
+          "a delta sink needs one of the options tableName and path",
+          "Set exactly one.");
     }
     return new MappingBuilder(target.location())
         .put("table_name", options.get("tableName"))
-        .putAll(PlumberValues.without(options, Set.of("tableName")).entries())
+        .putAll(options.without(Set.of("tableName")).entries())
         .put("flow", "true")
         .put("metadata.properties.pipelines.reset.allowed", "false");
   }

@@ -9,7 +9,6 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
-import io.sluice.error.Suggestions;
 import io.sluice.pipeline.Notice;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -73,14 +73,11 @@ final class PlumberSubstitutions {
     Yaml content = file.map(path -> files.yaml(new Yaml.Text(path, project))).orElse(secrets);
     declare(content, "global");
     for (String name : List.of("workspace_env", "logical_env")) {
-      declared.put(
-          name,
-          new Yaml.Text(
-              request.environment().getOrDefault(name.toUpperCase(Locale.ROOT), environment),
-              project));
+      String value = request.environment().getOrDefault(name.toUpperCase(Locale.ROOT), environment);
+      declared.put(name, new Yaml.Text(value, project));
     }
     declare(content, environment);
-    PlumberValues.at(content, "secrets").ifPresent(section -> secrets = section);
+    content.at("secrets").ifPresent(section -> secrets = section);
     for (Path given : request.selection().variableFiles()) {
       Yaml values =
           new Includes(problems)
@@ -99,7 +96,7 @@ final class PlumberSubstitutions {
 
   /** For a value of the YAML. The caller hears of each secret that has no value. */
   Yaml apply(Yaml value, Consumer<Notice> lacking) {
-    return PlumberValues.mapTexts(value, text -> apply(text, false, lacking));
+    return value.mapTexts(text -> apply(text, false, lacking));
   }
 
   /** For a file's text, where a bare name in braces that is no token stays as it is. */
@@ -110,23 +107,14 @@ final class PlumberSubstitutions {
   /** Reports nothing. */
   Optional<Notice> firstMissing(Yaml value) {
     List<Notice> missing = new ArrayList<>();
-    PlumberValues.mapTexts(
-        value,
+    value.mapTexts(
         text -> {
-          if (text.text().indexOf('{') >= 0) {
-            TOKEN
-                .matcher(text.text())
-                .results()
-                .forEach(
-                    found -> {
-                      String name = Objects.requireNonNullElse(found.group(1), found.group(2));
-                      if (!isKnown(name) && missing.isEmpty()) {
-                        missing.add(
-                            new Notice(
-                                text.locationAt(found.start()),
-                                "token '%s' has no value. %s".formatted(name, remedyFor(name))));
-                      }
-                    });
+          for (Matcher found = TOKEN.matcher(text.text()); found.find(); ) {
+            String name = Objects.requireNonNullElse(found.group(1), found.group(2));
+            if (!isKnown(name) && missing.isEmpty()) {
+              String reason = "token '%s' has no value. %s".formatted(name, remedyFor(name));
+              missing.add(new Notice(text.locationAt(found.start()), reason));
+            }
           }
           return text;
         });
@@ -140,12 +128,7 @@ final class PlumberSubstitutions {
   }
 
   private void declare(Yaml content, String section) {
-    PlumberValues.at(content, section)
-        .ifPresent(
-            tokens ->
-                problems
-                    .entries(tokens, "'%s'".formatted(section))
-                    .forEach(token -> declared.put(token.key(), token.value())));
+    problems.entriesAt(content, section).forEach(token -> declared.put(token.key(), token.value()));
   }
 
   private Yaml apply(Yaml.Text value, boolean isFile, Consumer<Notice> lacking) {
@@ -153,7 +136,7 @@ final class PlumberSubstitutions {
       return value;
     }
     return withTokens(value, isFile)
-        .map(text -> withSecrets(PlumberValues.rewritten(value, text), lacking))
+        .map(text -> withSecrets(value.withText(text), lacking))
         .orElseGet(() -> new Yaml.Refused(value.location()));
   }
 
@@ -222,9 +205,7 @@ final class PlumberSubstitutions {
   }
 
   private String remedyFor(String name) {
-    return Suggestions.slipFor(name, declared.keySet())
-            .map("Did you mean '%s'? "::formatted)
-            .orElse("")
+    return Problems.didYouSlip(name, declared.keySet())
         + "Set it in %s/%s.yaml, or pass --var %s=VALUE.".formatted(FOLDER, environment, name);
   }
 
@@ -247,8 +228,7 @@ final class PlumberSubstitutions {
   /** One without a value stops only the nodes that need it, since a project has many pipelines. */
   private String secret(String reference, Location location, Consumer<Notice> lacking) {
     int slash = reference.indexOf('/');
-    String alias =
-        slash < 0 ? PlumberValues.wordAt(secrets, "default_scope") : reference.substring(0, slash);
+    String alias = slash < 0 ? secrets.wordAt("default_scope") : reference.substring(0, slash);
     if (alias.isEmpty()) {
       problems.invalid(
           location,
@@ -256,17 +236,12 @@ final class PlumberSubstitutions {
           "Write ${secret:scope/key}, or set secrets.default_scope.");
       return "***";
     }
-    String scope = PlumberValues.wordAt(secrets, "scopes", alias);
+    String scope = secrets.wordAt("scopes", alias);
     String name = (scope.isEmpty() ? alias : scope) + "/" + reference.substring(slash + 1);
-    return store.valueOf(
-                name,
-                location,
-                (flaw, remedy) ->
-                    lacking.accept(
-                        new Notice(location, flaw + ". " + remedy.replaceFirst("\\.$", ""))))
-            instanceof Yaml.Text value
-        ? value.text()
-        : "***";
+    BiConsumer<String, String> onMissing =
+        (flaw, remedy) ->
+            lacking.accept(new Notice(location, flaw + ". " + remedy.replaceFirst("\\.$", "")));
+    return store.valueOf(name, location, onMissing) instanceof Yaml.Text mark ? mark.text() : "***";
   }
 
   private static String nameOf(String path) {

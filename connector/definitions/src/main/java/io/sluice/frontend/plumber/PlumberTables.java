@@ -56,7 +56,7 @@ final class PlumberTables {
   }
 
   static Fields.Keys keys(String type, String own) {
-    return PlumberValues.keys(
+    return Fields.Keys.of(
         "a " + type,
         "type catalog schema database table create_table comment description table_properties tags"
             + " tags_file partition_columns cluster_columns cluster_by_auto spark_conf table_schema"
@@ -86,19 +86,18 @@ final class PlumberTables {
         type.equals("materialized_view")
             ? type
             : target.choice("mode", List.of("standard", "cdc", "snapshot_cdc")).orElse("standard");
-    context
-        .tableName(target)
-        .ifPresent(
-            table -> {
-              String key = PlumberDatasets.keyOf(table.text());
-              List<String> nodes =
-                  type.equals("materialized_view") || mode.equals("snapshot_cdc")
-                      ? List.of(free(action, key.substring(key.lastIndexOf('.') + 1), key))
-                      : flowNames(action);
-              byTable
-                  .computeIfAbsent(action.qualified(key), first -> new ArrayList<>())
-                  .add(new Write(action, target, table, mode, nodes));
-            });
+    Optional<Yaml.Text> table = context.tableName(target);
+    if (table.isEmpty()) {
+      return;
+    }
+    String key = PlumberDatasets.keyOf(table.get().text());
+    List<String> nodes =
+        type.equals("materialized_view") || mode.equals("snapshot_cdc")
+            ? List.of(free(action, key.substring(key.lastIndexOf('.') + 1), key))
+            : flowNames(action);
+    byTable
+        .computeIfAbsent(action.qualified(key), first -> new ArrayList<>())
+        .add(new Write(action, target, table.get(), mode, nodes));
   }
 
   /** A flow's checkpoint goes by its name, so that name depends on no other action. */
@@ -128,37 +127,23 @@ final class PlumberTables {
       String name = creator.table().text();
       check(writes, creator);
       List<String> nodes = writes.stream().flatMap(write -> write.nodes().stream()).toList();
+      PlumberDatasets datasets = context.datasets();
       if (isTemporary(creator) && !nodes.isEmpty()) {
-        Stream.of(name, name.substring(name.lastIndexOf('.') + 1))
-            .forEach(
-                each ->
-                    context
-                        .datasets()
-                        .addLocal(
-                            pipeline,
-                            each,
-                            () ->
-                                new PlumberDatasets.Named(
-                                    nodes.get(0), true, PlumberDatasets.Kind.STORED)));
-      } else if (owners
-          .computeIfAbsent(PlumberDatasets.keyOf(name), first -> pipeline)
-          .equals(pipeline)) {
+        PlumberDatasets.Named table =
+            new PlumberDatasets.Named(nodes.get(0), true, PlumberDatasets.Kind.STORED);
+        datasets.addLocal(pipeline, name, () -> table);
+        datasets.addLocal(pipeline, name.substring(name.lastIndexOf('.') + 1), () -> table);
+        continue;
+      }
+      String owner = owners.computeIfAbsent(PlumberDatasets.keyOf(name), first -> pipeline);
+      if (owner.equals(pipeline)) {
         nodes.forEach(
-            node ->
-                context
-                    .datasets()
-                    .addTable(pipeline, name, node, creator.target().mentions("path")));
+            node -> datasets.addTable(pipeline, name, node, creator.target().mentions("path")));
       } else {
-        writes.forEach(
-            write ->
-                write
-                    .action()
-                    .refuse(
-                        new Notice(
-                            write.table().location(),
-                            "pipeline '%s' writes '%s', which belongs to pipeline '%s'; give it a table of its own, or leave one of them out with 'include'"
-                                .formatted(
-                                    pipeline, name, owners.get(PlumberDatasets.keyOf(name))))));
+        String reason =
+            "pipeline '%s' writes '%s', which belongs to pipeline '%s'; give it a table of its own, or leave one of them out with 'include'"
+                .formatted(pipeline, name, owner);
+        writes.forEach(write -> write.action().refuse(write.table().location(), reason));
       }
     }
   }
@@ -167,27 +152,19 @@ final class PlumberTables {
     List<PlumberNode> nodes = new ArrayList<>();
     for (List<Write> writes : byTable.values()) {
       Write creator = creatorOf(writes);
-      boolean isOwn =
-          isTemporary(creator)
-              || creator
-                  .action()
-                  .pipeline()
-                  .equals(owners.get(PlumberDatasets.keyOf(creator.table().text())));
+      String owner = owners.get(PlumberDatasets.keyOf(creator.table().text()));
+      boolean isOwn = isTemporary(creator) || creator.action().pipeline().equals(owner);
       Consumer<Notice> refuseAll = reason -> writes.forEach(write -> write.action().refuse(reason));
-      writes.forEach(
-          write ->
-              write
-                  .target()
-                  .get("row_filter")
-                  .ifPresent(
-                      filter -> refuseAll.accept(accessRule(filter.location(), "a row filter"))));
-      Optional<List<Yaml.Entry>> declaration =
-          Optional.of(declarationOf(creator, refuseAll)).filter(keys -> isOwn);
-      writes.forEach(
-          write ->
-              nodes.addAll(
-                  new PlumberWrites(write, declaration, creator.target().get("spark_conf"), context)
-                      .nodes()));
+      for (Write write : writes) {
+        Optional<Yaml> filter = write.target().get("row_filter");
+        filter.ifPresent(given -> refuseAll.accept(accessRule(given.location(), "a row filter")));
+      }
+      List<Yaml.Entry> keys = declarationOf(creator, refuseAll);
+      Optional<List<Yaml.Entry>> declaration = isOwn ? Optional.of(keys) : Optional.empty();
+      Optional<Yaml> settings = creator.target().get("spark_conf");
+      for (Write write : writes) {
+        nodes.addAll(new PlumberWrites(write, declaration, settings, context).nodes());
+      }
     }
     return nodes;
   }
@@ -246,48 +223,34 @@ final class PlumberTables {
     MappingBuilder sink = new MappingBuilder(target.location());
     if (target.mentions("path")) {
       sink.put("path", target.get("path"));
+    } else if (isTemporary(creator)) {
+      String name = temporaryName(creator.action().pipeline(), creator.table().text());
+      sink.put("table_name", creator.table().withText(name));
     } else {
-      sink.put(
-          "table_name",
-          isTemporary(creator)
-              ? PlumberValues.rewritten(
-                  creator.table(),
-                  temporaryName(creator.action().pipeline(), creator.table().text()))
-              : creator.table());
+      sink.put("table_name", creator.table());
     }
     // Beside the older 'database', 'schema' holds the columns.
+    boolean isOld = target.mentions("database") && !target.mentions("catalog");
     Optional<Yaml> columns =
-        target
-            .get("table_schema")
-            .or(
-                () ->
-                    target
-                        .get("schema")
-                        .filter(ddl -> target.mentions("database") && !target.mentions("catalog")));
+        target.get("table_schema").or(() -> isOld ? target.get("schema") : Optional.empty());
     List<Yaml> layout = new ArrayList<>();
     Map.of("partition_columns", "partitionBy", "cluster_columns", "clusterBy")
         .forEach(
             (key, method) -> {
-              if (!target.texts(key).isEmpty()) {
-                layout.add(
-                    new MappingBuilder(target.texts(key).get(0).location())
-                        .put("name", method)
-                        .put("args", target.texts(key))
-                        .build());
+              List<Yaml.Text> names = target.texts(key);
+              if (!names.isEmpty()) {
+                MappingBuilder call = new MappingBuilder(names.get(0).location());
+                layout.add(call.put("name", method).put("args", names).build());
               }
             });
-    return sink.put(
-            "schema_definition",
-            columns.flatMap(
-                given -> new PlumberSchemas(creator.action(), context).table(given, refuse)))
-        .put(
-            "metadata.comment",
-            target
-                .get("comment")
-                .filter(comment -> !(comment instanceof Yaml.Text text && text.text().isBlank())))
-        .put(
-            "metadata.properties",
-            new Yaml.Mapping(target.entries("table_properties"), target.location()))
+    PlumberSchemas schemas = new PlumberSchemas(creator.action(), context);
+    Optional<Yaml> comment =
+        target
+            .get("comment")
+            .filter(given -> !(given instanceof Yaml.Text text && text.text().isBlank()));
+    return sink.put("schema_definition", columns.flatMap(given -> schemas.table(given, refuse)))
+        .put("metadata.comment", comment)
+        .putMap("metadata.properties", target.entries("table_properties"))
         .put("writer_methods", layout)
         .build()
         .entries();

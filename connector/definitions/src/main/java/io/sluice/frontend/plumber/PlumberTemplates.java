@@ -23,8 +23,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class PlumberTemplates {
   private static final Fields.Keys TEMPLATE =
-      PlumberValues.keys(
-          "a template", "name version description author presets parameters actions");
+      Fields.Keys.of("a template", "name version description author presets parameters actions");
   private static final Pattern PLAIN = Pattern.compile("\\{\\{\\s*([A-Za-z_]\\w*)\\s*}}");
   private static final Pattern JINJA = Pattern.compile("\\{[{%#]");
   private static final Pattern COLLECTION = Pattern.compile("(?s)\\[.*]|\\{}|\\{\\s*['\"].*:.*}");
@@ -53,12 +52,12 @@ final class PlumberTemplates {
     given.forEach(entry -> values.put(entry.key(), entry.value()));
     boolean isWhole = true;
     for (Yaml parameter : owner.items("parameters")) {
-      String name = PlumberValues.wordAt(parameter, "name");
+      String name = parameter.wordAt("name");
       if (name.isEmpty()) {
         problems.invalid(
             parameter.location(), "a parameter has no 'name'", "Write it as '- name: table'.");
       } else if (!values.containsKey(name)
-          && PlumberValues.wordAt(parameter, "required").equalsIgnoreCase("true")) {
+          && parameter.wordAt("required").equalsIgnoreCase("true")) {
         problems.invalid(
             use.location(),
             "'%s' needs the parameter '%s'".formatted(use.text(), name),
@@ -67,8 +66,7 @@ final class PlumberTemplates {
                 .orElse("Give it a value."));
         isWhole = false;
       }
-      values.putIfAbsent(
-          name, PlumberValues.at(parameter, "default").orElse(new Yaml.Null(parameter.location())));
+      values.putIfAbsent(name, parameter.at("default").orElse(new Yaml.Null(parameter.location())));
     }
     return isWhole ? Optional.of(values) : Optional.empty();
   }
@@ -94,21 +92,17 @@ final class PlumberTemplates {
               + "A template is named by its file under templates/.");
       return Rendered.NOTHING;
     }
-    return Fields.of(files.yaml(PlumberValues.rewritten(name, path.get())), TEMPLATE, problems)
-        .flatMap(
-            template ->
-                bind(template, name, given, problems)
-                    .map(
-                        values ->
-                            new Rendered(
-                                template.items("actions").stream()
-                                    .map(
-                                        action ->
-                                            PlumberValues.mapTexts(
-                                                action, text -> render(text, values)))
-                                    .toList(),
-                                template.texts("presets"))))
-        .orElse(Rendered.NOTHING);
+    Optional<Fields> template =
+        Fields.of(files.yaml(name.withText(path.get())), TEMPLATE, problems);
+    Optional<Map<String, Yaml>> values = template.flatMap(own -> bind(own, name, given, problems));
+    if (values.isEmpty()) {
+      return Rendered.NOTHING;
+    }
+    List<Yaml> actions =
+        template.get().items("actions").stream()
+            .map(action -> action.mapTexts(text -> render(text, values.get())))
+            .toList();
+    return new Rendered(actions, template.get().texts("presets"));
   }
 
   private Yaml render(Yaml.Text value, Map<String, Yaml> parameters) {
@@ -134,7 +128,7 @@ final class PlumberTemplates {
                 PlumberValues.filledIn(plain, parameters, problems.budget(), value.location()))
             : withJinja(value, parameters);
     return rendered
-        .map(text -> typed(PlumberValues.rewritten(value, text)))
+        .map(text -> typed(value.withText(text)))
         .orElseGet(() -> new Yaml.Refused(value.location()));
   }
 
@@ -142,15 +136,13 @@ final class PlumberTemplates {
     if (!value.text().contains("{%")) {
       IntFunction<Location> locations = value.locations();
       // A statement could define the name.
-      PLAIN
-          .matcher(value.text())
-          .results()
-          .filter(found -> !parameters.containsKey(found.group(1)))
-          .forEach(
-              found ->
-                  problems.notice(
-                      locations.apply(found.start()),
-                      "'%s' is no parameter, so it is left empty".formatted(found.group(1))));
+      for (Matcher found = PLAIN.matcher(value.text()); found.find(); ) {
+        if (!parameters.containsKey(found.group(1))) {
+          problems.notice(
+              locations.apply(found.start()),
+              "'%s' is no parameter, so it is left empty".formatted(found.group(1)));
+        }
+      }
     }
     if (jinja == null) {
       jinja = new Jinja();

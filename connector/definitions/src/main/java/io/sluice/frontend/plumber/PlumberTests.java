@@ -7,6 +7,7 @@ import io.sluice.definition.yaml.Yaml;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 
 /** Turns a test action into a native test, which has the same fields. */
 record PlumberTests(PlumberAction action, PlumberContext context) {
@@ -32,9 +33,7 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
   private Optional<Yaml> test() {
     Fields keys = action.keys();
     context.ignore(keys, List.of("test_id"));
-    keys.required(
-        "test_type", "It takes %s.".formatted(String.join(", ", DataTestQueries.FIELDS.keySet())));
-    Optional<String> type = keys.choice("test_type", List.copyOf(DataTestQueries.FIELDS.keySet()));
+    Optional<String> type = keys.requiredChoice("test_type", DataTestQueries.FIELDS.keySet());
     if (type.isEmpty()) {
       return Optional.empty();
     }
@@ -43,18 +42,9 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
             .put("name", name())
             .put("type", type.get())
             .put("tags", action.tags());
-    DATASETS.forEach(
-        key ->
-            test.put(
-                key,
-                keys.get(key)
-                    .map(
-                        names ->
-                            PlumberValues.mapTexts(
-                                names,
-                                name ->
-                                    PlumberValues.rewritten(
-                                        name, context.datasets().find(action, name).name())))));
+    Function<Yaml.Text, Yaml> resolved =
+        name -> name.withText(context.datasets().find(action, name).name());
+    DATASETS.forEach(key -> test.put(key, keys.get(key).map(names -> names.mapTexts(resolved))));
     COPIED.stream()
         .filter(key -> !DATASETS.contains(key) && !key.equals("expectations"))
         .forEach(key -> test.put(key, keys.get(key)));
@@ -67,11 +57,7 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
           context.query(action, keys).map(sql -> context.datasets().batchQuery(action, sql)));
     }
 
-    test.put(
-        "depends_on",
-        context.datasets().dependenciesOf(action).stream()
-            .map(node -> new Yaml.Text(node, action.location()))
-            .toList());
+    test.putTexts("depends_on", context.datasets().dependenciesOf(action));
     return Optional.of(test.build());
   }
 
@@ -80,9 +66,9 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
     if (!(rule instanceof Yaml.Mapping given)) {
       return rule;
     }
-    Yaml.Mapping keys = PlumberValues.without(given, Set.of("description"));
+    Yaml.Mapping keys = given.without(Set.of("description"));
     return keys.get("on_violation").isPresent()
         ? keys
-        : PlumberValues.with(keys, "on_violation", new Yaml.Text("fail", rule.location()));
+        : keys.with("on_violation", new Yaml.Text("fail", rule.location()));
   }
 }

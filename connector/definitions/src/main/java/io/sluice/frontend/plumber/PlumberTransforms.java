@@ -38,8 +38,7 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
       // A view gives its hidden columns only to a query that mentions them.
       int end = SqlMask.codeOf(query.text()).length();
       query =
-          PlumberValues.rewritten(
-              query, query.text().substring(0, end) + " |> WHERE true OR _metadata IS NULL");
+          query.withText(query.text().substring(0, end) + " |> WHERE true OR _metadata IS NULL");
     }
     node.query(query);
   }
@@ -47,8 +46,7 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
   /** Gives the further nodes that it needs. */
   List<PlumberNode> fill() {
     Fields keys = node.action().keys();
-    keys.required("transform_type", "It takes %s.".formatted(String.join(", ", TYPES.keySet())));
-    Optional<String> type = keys.choice("transform_type", List.copyOf(TYPES.keySet()));
+    Optional<String> type = keys.requiredChoice("transform_type", TYPES.keySet());
     if (type.isEmpty()) {
       return List.of();
     }
@@ -80,40 +78,27 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
   static void readSource(PlumberNode node, boolean usuallyStreams, PlumberContext context) {
     List<Yaml.Text> sources = sourcesOf(node.action());
     if (sources.size() > 1) {
-      context
-          .problems()
-          .invalid(
-              sources.get(1).location(),
-              "this transform takes one source",
-              "Join or unite them in a sql transform first.");
+      context.invalid(
+          sources.get(1).location(),
+          "this transform takes one source",
+          "Join or unite them in a sql transform first.");
     }
-    sources.stream()
-        .findFirst()
-        .ifPresent(
-            name -> {
-              PlumberDatasets.Named source = context.datasets().find(node.action(), name);
-              context
-                  .datasets()
-                  .read(
-                      node,
-                      source,
-                      name.location(),
-                      node.action()
-                          .streams()
-                          .orElse(
-                              usuallyStreams && source.kind() != PlumberDatasets.Kind.BATCH_VIEW));
-            });
+    if (!sources.isEmpty()) {
+      PlumberDatasets.Named source = context.datasets().find(node.action(), sources.get(0));
+      boolean byDefault = usuallyStreams && source.kind() != PlumberDatasets.Kind.BATCH_VIEW;
+      boolean asStream = node.action().streams().orElse(byDefault);
+      context.datasets().read(node, source, sources.get(0).location(), asStream);
+    }
   }
 
   static List<Yaml.Text> sourcesOf(PlumberAction action) {
     Optional<Yaml> given = action.keys().required("source", "Name the view that it reads.");
-    if (given.flatMap(source -> PlumberValues.at(source, "view")).orElse(null)
-        instanceof Yaml.Text view) {
+    if (given.flatMap(source -> source.at("view")).orElse(null) instanceof Yaml.Text view) {
       return List.of(view);
     }
     return given.orElse(null) instanceof Yaml.Sequence list && list.items().isEmpty()
         ? action.keys().text("source").stream().toList()
-        : PlumberValues.oneOrMore(action.keys(), "source");
+        : action.keys().oneOrMore("source");
   }
 
   /** A query may call its action's first source so. */
@@ -122,38 +107,25 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
     LoadBudget.require(Limit.TABLES, mentions.size(), sql.location());
     SqlEdits edits = new SqlEdits();
     for (MatchResult mention : mentions) {
-      sourcesOf(node.action()).stream()
-          .findFirst()
-          .ifPresent(
-              name -> {
-                context.problems().budget().spendLittle(name.text().length(), sql.location());
-                edits.put(mention.start(), mention.end(), name.text());
-              });
+      List<Yaml.Text> sources = sourcesOf(node.action());
+      if (!sources.isEmpty()) {
+        String name = sources.get(0).text();
+        context.problems().budget().spendLittle(name.length(), sql.location());
+        edits.put(mention.start(), mention.end(), name);
+      }
     }
-    return PlumberValues.rewritten(sql, edits.applyTo(sql.text()));
+    return sql.withText(edits.applyTo(sql.text()));
   }
 
   private void python() {
     PlumberAction action = node.action();
-    Optional<Yaml.Text> function =
-        context
-            .python()
-            .find(
-                action,
-                PlumberPython.nameOf(action.keys(), "module_path", "function_name"),
-                Transform.class);
+    Optional<Yaml.Text> python =
+        PlumberPython.nameOf(action.keys(), "module_path", "function_name");
+    Optional<Yaml.Text> function = context.python().find(action, python, Transform.class);
     List<Yaml.Text> frames = new ArrayList<>();
     for (Yaml.Text name : sourcesOf(action)) {
-      frames.add(
-          new Yaml.Text(
-              context
-                  .datasets()
-                  .read(
-                      node,
-                      context.datasets().find(action, name),
-                      name.location(),
-                      action.streams().orElse(false)),
-              name.location()));
+      String placeholder = context.datasets().read(node, name, action.streams().orElse(false));
+      frames.add(new Yaml.Text(placeholder, name.location()));
     }
     function.ifPresent(name -> node.call(name, frames, action.keys().entries("parameters")));
   }
@@ -167,15 +139,10 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
     } else {
       readSource(node, false, context);
     }
-    node.keys()
-        .put(
-            "sinks",
-            List.of(
-                new MappingBuilder(action.location())
-                    .put(
-                        "table_name",
-                        PlumberTables.temporaryName(
-                            action.pipeline(), action.keys().text("target").orElseThrow().text()))
-                    .build()));
+    String table =
+        PlumberTables.temporaryName(
+            action.pipeline(), action.keys().string("target").orElseThrow());
+    Yaml sink = new MappingBuilder(action.location()).put("table_name", table).build();
+    node.keys().put("sinks", List.of(sink));
   }
 }

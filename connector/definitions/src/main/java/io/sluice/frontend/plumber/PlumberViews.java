@@ -1,6 +1,7 @@
 package io.sluice.frontend.plumber;
 
 import io.sluice.definition.yaml.LoadBudget;
+import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -28,32 +30,24 @@ final class PlumberViews {
   }
 
   void declare(PlumberAction action) {
-    action
-        .keys()
-        .requiredText("target", "Name the view that it gives.")
-        .ifPresent(
-            target -> {
-              PlumberAction first =
-                  declared.putIfAbsent(
-                      action.qualified(PlumberDatasets.keyOf(target.text())), action);
-              if (first != null) {
-                context
-                    .problems()
-                    .invalid(
-                        target.location(),
-                        "action '%s' (%s) already gives the view '%s' in pipeline '%s'"
-                            .formatted(
-                                first.name(), first.location(), target.text(), action.pipeline()),
-                        "Give each its own target.");
-                return;
-              }
-              context
-                  .datasets()
-                  .addLocal(
-                      action.pipeline(),
-                      target.text(),
-                      () -> new PlumberDatasets.Named(nameOf(action), true, kindOf(action)));
-            });
+    Yaml.Text target =
+        action.keys().requiredText("target", "Name the view that it gives.").orElse(null);
+    if (target == null) {
+      return;
+    }
+    PlumberAction first =
+        declared.putIfAbsent(action.qualified(PlumberDatasets.keyOf(target.text())), action);
+    if (first != null) {
+      context.invalid(
+          target.location(),
+          "action '%s' (%s) already gives the view '%s' in pipeline '%s'"
+              .formatted(first.name(), first.location(), target.text(), action.pipeline()),
+          "Give each its own target.");
+      return;
+    }
+    Supplier<PlumberDatasets.Named> view =
+        () -> new PlumberDatasets.Named(nameOf(action), true, kindOf(action));
+    context.datasets().addLocal(action.pipeline(), target.text(), view);
   }
 
   /** Those of their nodes, in lower case. */
@@ -72,11 +66,7 @@ final class PlumberViews {
   }
 
   private PlumberDatasets.Kind kindOf(PlumberAction action) {
-    if (action
-        .keys()
-        .text("transform_type")
-        .filter(type -> type.text().equalsIgnoreCase("temp_table"))
-        .isPresent()) {
+    if (action.keys().string("transform_type").orElse("").equalsIgnoreCase("temp_table")) {
       return PlumberDatasets.Kind.STORED;
     }
     // In a cycle, which the graph reports, no further error is of use.

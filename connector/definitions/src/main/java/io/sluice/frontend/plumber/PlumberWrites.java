@@ -7,7 +7,6 @@ import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.frontend.dlt.DltChanges;
-import io.sluice.pipeline.Notice;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -28,29 +27,26 @@ record PlumberWrites(
   private static final String HISTORY =
       "track_history_column_list track_history_except_column_list";
   private static final Fields.Keys CDC =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "'cdc_config'",
           "keys sequence_by scd_type ignore_null_updates apply_as_deletes apply_as_truncates"
               + " column_list except_column_list "
               + HISTORY);
   private static final Fields.Keys SNAPSHOT =
-      PlumberValues.keys(
+      Fields.Keys.of(
           "'snapshot_cdc_config'", "source source_function keys stored_as_scd_type " + HISTORY);
   private static final Fields.Keys FUNCTION =
-      PlumberValues.keys("'source_function'", "file function parameters");
+      Fields.Keys.of("'source_function'", "file function parameters");
 
   /** What all merges into one table must have in common. */
   static List<String> agreed(PlumberTables.Write write) {
-    return Stream.of(("scd_type keys sequence_by " + HISTORY).split(" ", -1))
-        .map(
-            key ->
-                write
-                    .target()
-                    .get("cdc_config")
-                    .flatMap(config -> PlumberValues.at(config, key))
-                    .flatMap(SinkKeys::optionValue)
-                    .orElse(key.equals("scd_type") ? "1" : ""))
-        .toList();
+    Optional<Yaml> config = write.target().get("cdc_config");
+    List<String> values = new ArrayList<>();
+    for (String key : ("scd_type keys sequence_by " + HISTORY).split(" ", -1)) {
+      Optional<String> value = config.flatMap(keys -> keys.at(key)).flatMap(SinkKeys::optionValue);
+      values.add(value.orElse(key.equals("scd_type") ? "1" : ""));
+    }
+    return values;
   }
 
   List<PlumberNode> nodes() {
@@ -70,9 +66,10 @@ record PlumberWrites(
         case "snapshot_cdc" -> config(SNAPSHOT).ifPresent(config -> snapshot(node, sink, config));
         default -> flow(node, sink, PlumberTransforms.sourcesOf(write.action()).get(nodes.size()));
       }
-      node.keys()
-          .put("sinks", table.map(own -> sink.build()).stream().toList())
-          .put("configuration", settings);
+      if (table.isPresent()) {
+        node.keys().put("sinks", List.of(sink.build()));
+      }
+      node.keys().put("configuration", settings);
       nodes.add(node);
     }
     return nodes;
@@ -88,14 +85,12 @@ record PlumberWrites(
     }
     List<Yaml.Text> sources = PlumberTransforms.sourcesOf(write.action());
     if (sources.size() > 1) {
-      context
-          .problems()
-          .invalid(
-              sources.get(1).location(),
-              "a materialized view takes one source",
-              "Join or unite them in its 'sql'.");
+      context.invalid(
+          sources.get(1).location(),
+          "a materialized view takes one source",
+          "Join or unite them in its 'sql'.");
     }
-    sources.stream().findFirst().ifPresent(source -> read(node, source, false));
+    sources.stream().findFirst().ifPresent(source -> context.datasets().read(node, source, false));
   }
 
   private void flow(PlumberNode node, MappingBuilder sink, Yaml.Text source) {
@@ -109,12 +104,11 @@ record PlumberWrites(
                     == PlumberDatasets.Kind.BATCH_VIEW);
     if (isBatch && !once && !merges) {
       action.refuse(
-          new Notice(
-              action.location(),
-              "action '%s' would append all of a batch again in each run; add 'once: true', or write a materialized_view"
-                  .formatted(action.name())));
+          action.location(),
+          "action '%s' would append all of a batch again in each run; add 'once: true', or write a materialized_view"
+              .formatted(action.name()));
     }
-    read(node, source, !once && !isBatch);
+    context.datasets().read(node, source, !once && !isBatch);
     sink.put("flow", "true").put("once", String.valueOf(once));
     if (merges) {
       config(CDC).ifPresent(config -> sink.put("merge_cdc_options", changes(node, config)));
@@ -124,7 +118,7 @@ record PlumberWrites(
   /** As in {@link DltChanges}, a history is ordered by a copy, so a stored sequence is tracked. */
   private static Yaml changes(PlumberNode node, Fields config) {
     MappingBuilder options = merge(config, "scd_type");
-    List<Yaml.Text> sequence = PlumberValues.oneOrMore(config, "sequence_by");
+    List<Yaml.Text> sequence = config.oneOrMore("sequence_by");
     List<Yaml.Text> included = config.texts("column_list");
     List<Yaml.Text> excluded = new ArrayList<>(config.texts("except_column_list"));
     boolean keepsHistory = options.build().get("scd_type").isPresent();
@@ -133,17 +127,11 @@ record PlumberWrites(
       String columns =
           sequence.stream().map(DataTestQueries::dotted).collect(Collectors.joining(", "));
       options.put("order_by_expression", PlumberValues.derived(columns, at, sequence));
-      node.query(
-          PlumberValues.derived(
-              "SELECT *, %s(%s) AS %s FROM {df}"
-                  .formatted(
-                      config.get("sequence_by").orElse(null) instanceof Yaml.Sequence
-                          ? "struct"
-                          : "",
-                      columns,
-                      DltChanges.SEQUENCE),
-              at,
-              sequence));
+      String function =
+          config.get("sequence_by").orElse(null) instanceof Yaml.Sequence ? "struct" : "";
+      String sql =
+          "SELECT *, %s(%s) AS %s FROM {df}".formatted(function, columns, DltChanges.SEQUENCE);
+      node.query(PlumberValues.derived(sql, at, sequence));
       sequence = List.of(new Yaml.Text(DltChanges.SEQUENCE, at));
       if (included.isEmpty()) {
         excluded.addAll(sequence);
@@ -162,22 +150,15 @@ record PlumberWrites(
   private void snapshot(PlumberNode node, MappingBuilder sink, Fields config) {
     if (config.mentions("source_function")) {
       config.forbid(List.of("source"), "cannot stand beside 'source_function'");
-      config
-          .get("source_function")
-          .flatMap(given -> Fields.of(given, FUNCTION, context.problems()))
-          .ifPresent(
-              function ->
-                  context
-                      .python()
-                      .read(
-                          node,
-                          PlumberPython.nameOf(function, "file", "function"),
-                          function.entries("parameters"),
-                          false));
+      Optional<Fields> function = config.object("source_function", FUNCTION);
+      if (function.isPresent()) {
+        Optional<Yaml.Text> python = PlumberPython.nameOf(function.get(), "file", "function");
+        context.python().read(node, python, function.get().entries("parameters"), false);
+      }
     } else {
       config
           .requiredText("source", "Name a table or a view, or give a 'source_function'.")
-          .ifPresent(source -> read(node, source, false));
+          .ifPresent(source -> context.datasets().read(node, source, false));
     }
     sink.put(
         "merge_cdc_options",
@@ -187,8 +168,7 @@ record PlumberWrites(
   private static MappingBuilder merge(Fields config, String typeKey) {
     config.required("keys", "List the columns that identify a row.");
     MappingBuilder options =
-        new MappingBuilder(config.location())
-            .put("primary_keys", PlumberValues.oneOrMore(config, "keys"));
+        new MappingBuilder(config.location()).put("primary_keys", config.oneOrMore("keys"));
     // Type 1 keeps no history, and Plumber passes over the lists there.
     return config.choice(typeKey, List.of("1", "2")).equals(Optional.of("2"))
         ? options
@@ -201,15 +181,8 @@ record PlumberWrites(
   }
 
   private Optional<Fields> config(Fields.Keys keys) {
-    return write
-        .target()
-        .required(write.mode() + "_config", "Give it at least the 'keys'.")
-        .flatMap(config -> Fields.of(config, keys, context.problems()));
-  }
-
-  private void read(PlumberNode node, Yaml.Text source, boolean asStream) {
-    context
-        .datasets()
-        .read(node, context.datasets().find(write.action(), source), source.location(), asStream);
+    String key = write.mode() + "_config";
+    write.target().required(key, "Give it at least the 'keys'.");
+    return write.target().object(key, keys);
   }
 }

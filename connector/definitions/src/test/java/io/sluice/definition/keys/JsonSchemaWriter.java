@@ -51,7 +51,7 @@ final class JsonSchemaWriter {
     definitions.set("quarantine", quarantine());
     NodeKeys.INHERITED
         .keys()
-        .forEach(key -> definitions.set(key.name(), described(key.takes(), key.description())));
+        .forEach(key -> definitions.set(key.name(), described(key.value(), key.description())));
     ObjectNode indirect =
         definitions
             .putObject(INDIRECT)
@@ -82,7 +82,7 @@ final class JsonSchemaWriter {
   }
 
   private static ObjectNode object(ObjectSchema kind) {
-    ObjectNode object = object(kind.part(), kind.keys());
+    ObjectNode object = object(kind.kind(), kind.keys());
     List<String> required =
         kind.keys().stream()
             .filter(ObjectSchema.Key::isRequired)
@@ -102,7 +102,7 @@ final class JsonSchemaWriter {
     ObjectNode patterns = object.putObject("patternProperties").put("^<<$|\\$\\{", true);
     Map<String, List<ObjectSchema.Key>> groups = new LinkedHashMap<>();
     for (ObjectSchema.Key key : keys) {
-      ObjectNode value = described(key.takes(), key.description());
+      ObjectNode value = described(key.value(), key.description());
       if (key.name().contains("<")) {
         patterns.set(
             "^" + key.name().replace(".", "\\.").replaceFirst(PLACEHOLDER, ".+") + "$", value);
@@ -113,7 +113,7 @@ final class JsonSchemaWriter {
       if (parts.length == 2) {
         groups
             .computeIfAbsent(parts[0], first -> new ArrayList<>())
-            .add(ObjectSchema.key(parts[1], key.takes(), key.description()));
+            .add(ObjectSchema.key(parts[1], key.value(), key.description()));
       }
     }
     groups.forEach(
@@ -165,7 +165,7 @@ final class JsonSchemaWriter {
             key ->
                 keys.add(
                     ObjectSchema.key(
-                        "custom_writer." + key.name(), key.takes(), key.description())));
+                        "custom_writer." + key.name(), key.value(), key.description())));
     return object(ObjectKind.SINK, keys);
   }
 
