@@ -22,7 +22,7 @@ final class SequenceNames {
     List<Token> tokens = new ArrayList<>();
     SqlLexer.scan(text, tokens::add);
     if (SqlMask.depthOf(text) > Limit.EXPRESSION.most()) {
-      throw new IllegalArgumentException("it has too many levels of parentheses");
+      throw new IllegalArgumentException("it has too many levels of parentheses or comments");
     }
     return partsOf(tokens).stream().map(SequenceNames::nameOf).toList();
   }

@@ -156,6 +156,10 @@ final class FormatLimitCases {
                         + view
                         + "AS SELECT 1")),
         new Case(
+            "DLT's comments",
+            EXPRESSION,
+            size -> sql(nested("/* ", "", " */", size) + view + "AS SELECT 1")),
+        new Case(
             "calls",
             EXPRESSION,
             size ->
@@ -250,6 +254,10 @@ final class FormatLimitCases {
                     "sinks=[{\"path\": \"/u\", \"metadata.comment\": "
                         + nested("[", "", "]", size - 2)
                         + "}]")),
+        new Case(
+            "a rule's comments",
+            EXPRESSION,
+            size -> options("expect.r=true " + nested("/* ", "", " */", size))),
         new Case(
             "a rule's parentheses",
             EXPRESSION,

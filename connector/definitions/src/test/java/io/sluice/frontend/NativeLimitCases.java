@@ -139,6 +139,14 @@ final class NativeLimitCases {
                     "sinks: [{path: t, metadata: {properties: {"
                         + lines(size, "k%d: 1,")
                         + "}}}]")),
+        new Case(
+            "comments", EXPRESSION, size -> step("SELECT 1 " + nested("/* ", "", " */", size))),
+        new Case(
+            "comments without an end",
+            EXPRESSION,
+            0,
+            100_000,
+            size -> step("SELECT 1 " + "/* ".repeat(size))),
         new Case("parentheses", EXPRESSION, size -> step("SELECT " + nested("(", "1", ")", size))),
         new Case(
             "tables", Limit.TABLES, size -> step("SELECT 1 FROM t" + lines(size - 1, ", t%d"))),

@@ -5,7 +5,6 @@ import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.antlr.v4.runtime.CharStreams;
 import org.apache.spark.sql.catalyst.parser.SqlBaseLexer;
 import org.apache.spark.sql.catalyst.util.SparkParserUtils$;
 
@@ -89,8 +88,20 @@ public final class SqlLexer {
     }
   }
 
+  /** How many bracketed comments are open at most. */
+  public static int commentDepthOf(String sql) {
+    if (!sql.contains("/*")) {
+      return 0;
+    }
+    CommentLexer lexer = ofSpark(sql);
+    while (lexer.nextToken().getType() != SqlBaseLexer.EOF) {
+      // It counts as it goes.
+    }
+    return lexer.deepest();
+  }
+
   /** Its tokens' offsets are those of the text, but their own text is not. */
-  static SqlBaseLexer ofSpark(String sql) {
+  static CommentLexer ofSpark(String sql) {
     char[] text = sql.toCharArray();
     for (int index = 0; index < text.length; index++) {
       // The grammar is in upper case, counts a surrogate pair as one character, and in some
@@ -100,9 +111,7 @@ public final class SqlLexer {
               ? '\1'
               : Character.toUpperCase(text[index]);
     }
-    SqlBaseLexer lexer = new SqlBaseLexer(CharStreams.fromString(new String(text)));
-    lexer.removeErrorListeners();
-    return lexer;
+    return new CommentLexer(new String(text));
   }
 
   /**

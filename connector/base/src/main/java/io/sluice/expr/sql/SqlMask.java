@@ -31,11 +31,11 @@ public final class SqlMask {
     return StringUtils.stripEnd(of(sql), "; ");
   }
 
-  /** How many parentheses and brackets are open at most. */
+  /** How many parentheses and brackets, or how many comments, are open at most. */
   public static int depthOf(String sql) {
     String code = of(sql);
     int depth = 0;
-    int deepest = 0;
+    int deepest = SqlLexer.commentDepthOf(sql);
     for (int index = 0; index < code.length(); index++) {
       char next = code.charAt(index);
       if (next == '(' || next == '[') {

@@ -3,6 +3,7 @@ package io.sluice.definition.source;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.SqlLimits;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.name.Names;
 import java.util.ArrayList;
@@ -21,7 +22,8 @@ public record SchemaParser(Problems problems) {
   private static final Map<String, String> TYPES = EndpointKeys.TYPES;
 
   public Optional<String> parse(Yaml schema) {
-    if (schema instanceof Yaml.Text) {
+    if (schema instanceof Yaml.Text ddl) {
+      SqlLimits.checkComments(ddl);
       return problems.text(schema, "a schema").map(Yaml.Text::text);
     }
     return Fields.of(schema, SCHEMA, problems)

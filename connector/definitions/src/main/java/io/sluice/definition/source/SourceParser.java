@@ -5,6 +5,7 @@ import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.step.SqlParser;
 import io.sluice.definition.yaml.Fields;
+import io.sluice.definition.yaml.SqlLimits;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
@@ -231,6 +232,7 @@ public record SourceParser(
           .text(rename.value(), "the new name of '%s'".formatted(rename.key()))
           .ifPresent(name -> renames.put(rename.key(), name.text()));
     }
+    source.text("filter").ifPresent(SqlLimits::checkComments);
     return new Shaping(
         source.string("filter"),
         selects(source),

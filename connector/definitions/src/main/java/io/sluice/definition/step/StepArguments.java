@@ -3,6 +3,7 @@ package io.sluice.definition.step;
 import io.sluice.definition.expand.SecretUses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SecretMarks;
+import io.sluice.definition.yaml.SqlLimits;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
@@ -161,6 +162,7 @@ final class StepArguments {
       throw new Python.Refusal("a column or an expression is expected, not a list or a map");
     }
     Yaml.Text text = (Yaml.Text) written.scalar();
+    SqlLimits.checkComments(text);
     try {
       List<ColumnSql> columns = reader.apply(text);
       columns.forEach(

@@ -1,6 +1,7 @@
 package io.sluice.definition.yaml;
 
 import io.sluice.error.Limit;
+import io.sluice.expr.sql.SqlLexer;
 import io.sluice.expr.sql.SqlMask;
 import io.sluice.expr.sql.SqlTables;
 import java.util.regex.Pattern;
@@ -19,5 +20,10 @@ public final class SqlLimits {
     if (BEFORE_TABLE.matcher(sql.text()).results().count() > Limit.TABLES.most()) {
       LoadBudget.require(Limit.TABLES, SqlTables.in(sql.text()).size(), sql.location());
     }
+  }
+
+  /** For any other text that Spark will parse. */
+  public static void checkComments(Yaml.Text sql) {
+    LoadBudget.require(Limit.EXPRESSION, SqlLexer.commentDepthOf(sql.text()), sql.location());
   }
 }

@@ -271,6 +271,7 @@ public final class SqlTokens {
    * @throws SqlMistake if a string, a quoted name or a comment has no end
    */
   public static List<Token> tokensOf(Yaml.Text source) {
+    SqlLimits.checkComments(source);
     List<Token> tokens = new ArrayList<>();
     SqlLexer.scan(
         source.text(),
