@@ -48,7 +48,7 @@ public final class PipelineSink {
   PipelineSink(SparkSession session, Map<String, String> options) {
 
     this.session = session;
-    this.expected = WriteParser.expectedFrame(options);
+    this.expected = WriteParser.expectedContext(options);
     this.spec = WriteProvider.parse(session, options, expected);
     this.options = Map.copyOf(options);
   }

@@ -11,7 +11,6 @@ import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -77,20 +76,21 @@ public final class ReadParser {
     return format == Format.DELTA ? delta(target, options) : folder(target, options);
   }
 
+  /** Spark's reader for a file format checks the values itself. */
   private static List<Option<?>> readerOptions(Format format) {
     if (format == Format.DELTA) {
-      return optionsOf(
+      return SinkOptions.of(
           ReadOptions.DELTA_BATCH, ReadOptions.DELTA_CHANGES, ReadOptions.DELTA_STREAM);
     }
     return Stream.concat(
             FormatOptions.readKeys(format).stream(), FormatOptions.STREAM_KEYS.stream())
-        .<Option<?>>map(ReadOptions::ofFileFormat)
+        .<Option<?>>map(Option::ofAnyText)
         .toList();
   }
 
   /** Also copies {@code reader_kwargs} into the values, where the rest of the parse finds them. */
   private void checkKeys(List<Option<?>> readerOptions) {
-    List<Option<?>> known = new ArrayList<>(optionsOf(ReadOptions.TARGET, ReadOptions.WRITER));
+    List<Option<?>> known = new ArrayList<>(SinkOptions.of(ReadOptions.TARGET, ReadOptions.WRITER));
     known.addAll(readerOptions);
     for (String key : new TreeSet<>(request.options().keySet())) {
       if (!OptionValues.isAmong(key, known)) {
@@ -232,9 +232,5 @@ public final class ReadParser {
 
   private String call() {
     return request.streaming() ? "readStream" : "read";
-  }
-
-  private static List<Option<?>> optionsOf(SinkOptions.Group... groups) {
-    return Arrays.stream(groups).flatMap(group -> group.options().stream()).toList();
   }
 }

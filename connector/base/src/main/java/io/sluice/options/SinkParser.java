@@ -12,7 +12,6 @@ import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
-import io.sluice.spec.Option;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
@@ -40,7 +39,7 @@ public record SinkParser(
   /** Of a write's sinks, at most one keeps the quarantine. */
   SinkSpec parse(boolean keepsQuarantine) {
     Optional<CustomWriterSpec> customWriter = customWriter();
-    TargetParser targets = new TargetParser(values, optionsOf(DELTA_WRITE, DELTA_FILES));
+    TargetParser targets = new TargetParser(values, SinkOptions.of(DELTA_WRITE, DELTA_FILES));
     Optional<KafkaSinkSpec> kafka = kafka(targets);
     TargetSpec target =
         kafka
@@ -136,7 +135,8 @@ public record SinkParser(
         new OptionValues(values.family(SinkOptions.QUARANTINE), "quarantine.", values.refusals());
     own.requireKnown(
         Stream.concat(
-                optionsOf(SinkOptions.TARGET, DELTA_FILES).stream(), WriterOptions.all().stream())
+                SinkOptions.of(SinkOptions.TARGET, DELTA_FILES).stream(),
+                WriterOptions.all().stream())
             .toList());
     TableNames.locate(own, tables);
     Optional<String> beside =
@@ -234,9 +234,5 @@ public record SinkParser(
           "is_quarantine is true, but no rule quarantines rows",
           "Add an expect_or_quarantine rule.");
     }
-  }
-
-  private static List<Option<?>> optionsOf(SinkOptions.Group first, SinkOptions.Group second) {
-    return Stream.concat(first.options().stream(), second.options().stream()).toList();
   }
 }

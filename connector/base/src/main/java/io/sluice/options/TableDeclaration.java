@@ -41,8 +41,7 @@ public final class TableDeclaration {
    */
   private static final List<Option<?>> DELTAS =
       Stream.of(
-              SinkOptions.DELTA_WRITE.options(),
-              SinkOptions.DELTA_FILES.options(),
+              SinkOptions.of(SinkOptions.DELTA_WRITE, SinkOptions.DELTA_FILES),
               WriterOptions.all(),
               List.<Option<?>>of(
                   SinkOptions.PATH,

@@ -47,7 +47,7 @@ public final class WriteParser {
   }
 
   /** The context that the options describe, for a caller that has none yet. */
-  public static WriteContext expectedFrame(Map<String, String> options) {
+  public static WriteContext expectedContext(Map<String, String> options) {
     OptionValues values = valuesOf(options, "");
     Optional<Mode> mode = values.given(SinkOptions.MODE);
     boolean impliesStream = mode.filter(Mode::isForStreamsOnly).isPresent();

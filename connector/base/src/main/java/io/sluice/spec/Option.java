@@ -34,7 +34,7 @@ public record Option<T>(
   }
 
   /** Text that may be empty. */
-  static Option<String> ofAnyText(String key) {
+  public static Option<String> ofAnyText(String key) {
     return of(key, "text", List.of(), Optional::of);
   }
 

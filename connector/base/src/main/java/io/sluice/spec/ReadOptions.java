@@ -134,11 +134,6 @@ public final class ReadOptions {
 
   private ReadOptions() {}
 
-  /** An option of Spark's reader for a file format, which checks the value itself. */
-  public static Option<String> ofFileFormat(String key) {
-    return Option.ofAnyText(key);
-  }
-
   /** The options that select the rows which a sink owns. */
   public static Map<String, String> naming(Sharing sharing) {
     Map<String, String> options = new HashMap<>();

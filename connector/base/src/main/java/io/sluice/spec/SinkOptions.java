@@ -379,4 +379,8 @@ public final class SinkOptions {
           .toList();
 
   private SinkOptions() {}
+
+  public static List<Option<?>> of(Group... groups) {
+    return Arrays.stream(groups).flatMap(group -> group.options().stream()).toList();
+  }
 }

@@ -19,7 +19,7 @@ public record ViewSpec(String name, List<Expectation> expectations, Optional<Sto
   /**
    * A SQL view of a catalog.
    *
-   * @param sql empty if it is the frame's own
+   * @param sql empty if it is the DataFrame's own
    */
   public record Stored(
       TableName name,

@@ -3,11 +3,13 @@ package io.sluice.frontend;
 import io.sluice.definition.expand.Definition;
 import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.node.DefinitionParser;
+import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.Secrets;
+import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Optional;
@@ -29,14 +31,10 @@ public final class CodeDefinition {
    * @throws DefinitionException with every error that it has
    */
   public static PipelineSpec load(At pipeline, LoadRequest request) {
+    Yaml keys = convert(pipeline.value(), pipeline.location());
+    Path folder = request.workingDirectory().resolve(request.pipeline()).normalize();
     return new DefinitionParser(request, Map.of(), new Problems())
-        .parse(
-            new Definition(
-                convert(pipeline.value(), pipeline.location()),
-                request.workingDirectory().resolve(request.pipeline()).normalize(),
-                Optional.empty(),
-                Optional.empty(),
-                Secrets.NONE));
+        .parse(new Definition(keys, folder, Optional.empty(), Optional.empty(), Secrets.NONE));
   }
 
   private static Yaml convert(@Nullable Object value, Location location) {
@@ -44,16 +42,9 @@ public final class CodeDefinition {
       return convert(at.value(), at.location());
     }
     if (value instanceof Map<?, ?> map) {
-      return new Yaml.Mapping(
-          map.entrySet().stream()
-              .map(
-                  entry -> {
-                    Yaml converted = convert(entry.getValue(), location);
-                    return new Yaml.Entry(
-                        String.valueOf(entry.getKey()), converted.location(), converted);
-                  })
-              .toList(),
-          location);
+      MappingBuilder keys = new MappingBuilder(location);
+      map.forEach((key, each) -> keys.put(String.valueOf(key), convert(each, location)));
+      return keys.build();
     }
     if (value instanceof Collection<?> items) {
       return new Yaml.Sequence(

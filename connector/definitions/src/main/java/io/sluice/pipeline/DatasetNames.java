@@ -71,27 +71,20 @@ public record DatasetNames(
       return Optional.of(atPath(first, mounted.apply(name.get(1))));
     }
     Optional<String> path =
-        Optional.of(name)
-            .filter(parts -> parts.stream().allMatch(DatasetNames::isPart))
-            .map(
-                parts ->
-                    warehouse.resolve(String.join("/", qualifiers.foldersOf(parts))).toString());
+        name.stream().allMatch(DatasetNames::isPart)
+            ? Optional.of(
+                warehouse.resolve(String.join("/", qualifiers.foldersOf(name))).toString())
+            : Optional.empty();
     // To Spark, pipeline.t is the catalog's table t.
     Optional<String> inCatalog =
         path.isPresent() && name.size() == 2 && first.equals("pipeline")
             ? Optional.of(warehouse.resolve(name.get(1).toLowerCase(Locale.ROOT)).toString())
             : Optional.empty();
+    Optional<String> other = node(name).filter(node -> !node.equals(reader));
     return path.map(written::get)
         .or(() -> inCatalog.map(written::get))
-        .or(
-            () ->
-                node(name)
-                    .filter(node -> !node.equals(reader))
-                    .map(node -> new SourceSpec.NodeOutput(node, Map.of(), true)))
-        .or(
-            () ->
-                path.map(
-                    unwritten -> new SourceSpec.Table(unwritten, Format.DELTA, Map.of(), name)));
+        .or(() -> other.map(node -> new SourceSpec.NodeOutput(node, Map.of(), true)))
+        .or(() -> path.map(outside -> new SourceSpec.Table(outside, Format.DELTA, Map.of(), name)));
   }
 
   /** The node that a bare name, or {@code live.name}, stands for. */

@@ -19,6 +19,11 @@ public sealed interface Step permits SqlStep, MethodStep, FunctionStep, BuiltInS
   sealed interface Input {
     /** As the user writes it. Views take this name, so Spark's errors speak the user's words. */
     String placeholder();
+
+    /** Takes the parts of {@code sources.name} or {@code nodes.name}. */
+    static Input named(String kind, String name) {
+      return kind.equals("nodes") ? new Node(name) : new Source(name);
+    }
   }
 
   /** The previous step's output; at first, the first source. */

@@ -84,7 +84,7 @@ class OptionFuzzTest {
         WRITES,
         keys,
         options ->
-            WriteParser.parse(options, WriteParser.expectedFrame(options), TABLES).toString());
+            WriteParser.parse(options, WriteParser.expectedContext(options), TABLES).toString());
   }
 
   @Test

@@ -34,14 +34,12 @@ public final class Arguments {
   }
 
   public Python required(String name) {
-    return take(name)
-        .orElseThrow(
-            () ->
-                new Python.Refusal(
-                    "%s needs the argument '%s'%s",
-                    function,
-                    name,
-                    named.isEmpty() ? "" : ", and has " + String.join(", ", named.keySet())));
+    Optional<Python> value = take(name);
+    if (value.isEmpty()) {
+      String others = named.isEmpty() ? "" : ", and has " + String.join(", ", named.keySet());
+      throw new Python.Refusal("%s needs the argument '%s'%s", function, name, others);
+    }
+    return value.get();
   }
 
   /** A parameter that can only be given by name. */
@@ -61,6 +59,10 @@ public final class Arguments {
   /** The items of the next parameter; none if it is absent. */
   public List<Python> optionalItems(String name) {
     return optional(name).map(Arguments::items).orElse(List.of());
+  }
+
+  public int optionalCount(String name, int byDefault) {
+    return optional(name).map(Arguments::count).orElse(byDefault);
   }
 
   /** The next parameter as one of these words, of which the first is the default. */

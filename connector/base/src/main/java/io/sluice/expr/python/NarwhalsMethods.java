@@ -113,19 +113,14 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
   }
 
   Optional<ColumnSql> translate(String name) {
-    return TABLE
-        .translate(name, owner, arguments, translator)
-        .or(
-            () ->
-                Optional.ofNullable(
-                    name.startsWith("str.") || name.startsWith("dt.")
-                        ? textOrTime(name)
-                        : general(name)))
-        .map(
-            result ->
-                GIVES_TEXT.matcher(name).matches() || (name.equals("fill_null") && owner.isText())
-                    ? result.asText()
-                    : result);
+    Optional<ColumnSql> result = TABLE.translate(name, owner, arguments, translator);
+    if (result.isEmpty()) {
+      boolean isTextOrTime = name.startsWith("str.") || name.startsWith("dt.");
+      result = Optional.ofNullable(isTextOrTime ? textOrTime(name) : general(name));
+    }
+    boolean givesText =
+        GIVES_TEXT.matcher(name).matches() || (name.equals("fill_null") && owner.isText());
+    return givesText ? result.map(ColumnSql::asText) : result;
   }
 
   private @Nullable ColumnSql general(String name) {
@@ -134,7 +129,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
       case "is_in" -> isIn();
       case "is_between" -> isBetween();
       case "std", "var" -> {
-        int freedom = arguments.optional("ddof").map(Arguments::count).orElse(1);
+        int freedom = arguments.optionalCount("ddof", 1);
         if (freedom > 1) {
           throw new Python.Refusal("%s takes a ddof of 0 or 1", name);
         }
@@ -176,17 +171,14 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
               .optional("format")
               .map(format -> call("to_date", pattern(format)))
               .orElseGet(() -> call("to_date"));
-      case "str.to_datetime" ->
-          arguments
-              .optional("format")
-              .map(
-                  format ->
-                      call(
-                          Arguments.text(format).matches(".*%:?z.*")
-                              ? "to_timestamp"
-                              : "to_timestamp_ntz",
-                          pattern(format)))
-              .orElseGet(() -> call("to_timestamp"));
+      case "str.to_datetime" -> {
+        Optional<Python> format = arguments.optional("format");
+        if (format.isEmpty()) {
+          yield call("to_timestamp");
+        }
+        boolean hasZone = Arguments.text(format.get()).matches(".*%:?z.*");
+        yield call(hasZone ? "to_timestamp" : "to_timestamp_ntz", pattern(format.get()));
+      }
       case "dt.to_string", "dt.strftime" ->
           call("date_format", pattern(arguments.required("format")));
       case "dt.truncate" -> owner.map(TimeFormats.truncation(arguments.requiredText("every")));

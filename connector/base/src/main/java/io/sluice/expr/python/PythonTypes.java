@@ -85,11 +85,8 @@ final class PythonTypes {
       case "Decimal", "DecimalType" ->
           "DECIMAL(%d, %d)"
               .formatted(
-                  arguments
-                      .optional("precision")
-                      .map(Arguments::count)
-                      .orElse(name.equals("Decimal") ? 38 : 10),
-                  arguments.optional("scale").map(Arguments::count).orElse(0));
+                  arguments.optionalCount("precision", name.equals("Decimal") ? 38 : 10),
+                  arguments.optionalCount("scale", 0));
       case "List" -> "ARRAY<%s>".formatted(sql(arguments.required("inner")));
       case "ArrayType" -> "ARRAY<%s>".formatted(sql(arguments.required("elementType")));
       case "MapType" ->

@@ -12,6 +12,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /**
  * Turns a pipeline as it is written into plain values. It takes out the keys that objects inherit,
@@ -35,23 +36,19 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
   }
 
   private Yaml expand(Yaml written, ObjectKind kind, Inherited outer) {
-    return resolver
-        .budget()
-        .within(
-            written.location(),
-            () -> {
-              Yaml value = resolver.resolve(written, outer.scope());
-              if (value instanceof Yaml.Sequence list) {
-                List<Yaml> items = new ArrayList<>();
-                for (Yaml item : list.items()) {
-                  items.add(expand(item, kind.item(), outer));
-                }
-                return new Yaml.Sequence(items, list.location());
-              }
-              return value instanceof Yaml.Mapping mapping
-                  ? expandKeys(mapping, kind, outer)
-                  : value;
-            });
+    Supplier<Yaml> expansion =
+        () -> {
+          Yaml value = resolver.resolve(written, outer.scope());
+          if (value instanceof Yaml.Sequence list) {
+            List<Yaml> items = new ArrayList<>();
+            for (Yaml item : list.items()) {
+              items.add(expand(item, kind.item(), outer));
+            }
+            return new Yaml.Sequence(items, list.location());
+          }
+          return value instanceof Yaml.Mapping keys ? expandKeys(keys, kind, outer) : value;
+        };
+    return resolver.budget().within(written.location(), expansion);
   }
 
   private Yaml expandKeys(Yaml.Mapping mapping, ObjectKind kind, Inherited outer) {

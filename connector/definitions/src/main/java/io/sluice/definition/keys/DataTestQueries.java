@@ -96,7 +96,7 @@ public record DataTestQueries(
     Optional<String> source;
     String reference;
     if (test.get("source").orElse(null) instanceof Yaml.Sequence pair) {
-      test.forbid(List.of("reference"), "cannot stand beside a list of sources");
+      test.forbid("reference", "cannot stand beside a list of sources");
       List<String> names = test.texts("source").stream().map(this::table).toList();
       if (pair.items().size() != 2) {
         problems.invalid(

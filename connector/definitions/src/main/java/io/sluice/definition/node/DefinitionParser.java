@@ -33,6 +33,8 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
   private static final Fields.Keys KEYS = Fields.Keys.of(NodeKeys.PIPELINE);
 
   /**
+   * The pipeline, ready to run.
+   *
    * @throws DefinitionException with every error that it has, also those of the front end
    */
   public PipelineSpec parse(Definition definition) {

@@ -150,7 +150,7 @@ final class NodeParser {
   private List<Yaml> declaredSources() {
     Optional<Yaml> single = node.get("source");
     if (single.isPresent()) {
-      node.forbid(List.of("sources"), "cannot stand beside 'source'");
+      node.forbid("sources", "cannot stand beside 'source'");
       return List.of(single.get());
     }
     hasAllSources =

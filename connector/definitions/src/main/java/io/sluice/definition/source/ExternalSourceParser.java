@@ -90,7 +90,7 @@ public record ExternalSourceParser(LoadContext context) {
     }
     forbid(source, "format " + format.text(), List.of(List.of("type")));
     if (source.get("path").isPresent()) {
-      source.forbid(List.of("table_name"), "cannot stand beside a path");
+      source.forbid("table_name", "cannot stand beside a path");
     }
     Optional<String> location =
         source.text("path").flatMap(context.paths()::target).or(() -> source.string("table_name"));

@@ -92,15 +92,14 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
       set(source, "has_header", source.flag("has_header"), "header", options);
       options.putIfAbsent("header", "true");
     } else {
-      source.forbid(List.of("has_header"), reason);
+      source.forbid("has_header", reason);
     }
     if (UNTYPED.contains(format)) {
       set(source, "infer_schema", source.flag("infer_schema"), FileOptions.INFER_TYPES, options);
     } else if (WITHOUT_COLUMNS.contains(format)) {
-      source.forbid(List.of("infer_schema"), reason);
+      source.forbid("infer_schema", reason);
     } else if (!source.flag("infer_schema").orElse(true)) {
-      source.forbid(
-          List.of("infer_schema"), "cannot be false: %s files have types".formatted(format));
+      source.forbid("infer_schema", "cannot be false: %s files have types".formatted(format));
     }
     if (format.equals("xml") && !options.containsKey("rowtag")) {
       context.invalid(
@@ -133,7 +132,7 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
   private void applySchemaLocation(
       Fields source, String format, Map<String, String> options, boolean isStream) {
     if (!isStream) {
-      source.forbid(List.of("schema_location"), "applies only to a stream");
+      source.forbid("schema_location", "applies only to a stream");
       return;
     }
     Optional<Yaml.Text> key = source.text("schema_location");

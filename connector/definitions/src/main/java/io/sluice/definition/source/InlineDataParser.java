@@ -98,10 +98,8 @@ public record InlineDataParser(Problems problems) {
     Map<String, List<Yaml>> columns = new LinkedHashMap<>();
     for (Yaml.Mapping map : maps) {
       for (Yaml.Entry entry : map.entries()) {
-        columns
-            .computeIfAbsent(
-                spellings.computeIfAbsent(entry.key(), key -> key), key -> new ArrayList<>())
-            .add(entry.value());
+        String spelling = spellings.computeIfAbsent(entry.key(), key -> key);
+        columns.computeIfAbsent(spelling, key -> new ArrayList<>()).add(entry.value());
       }
     }
     return columns.entrySet().stream()
@@ -120,12 +118,12 @@ public record InlineDataParser(Problems problems) {
         values.stream()
             .filter(value -> !value.getClass().equals(values.get(0).getClass()))
             .findFirst();
-    odd.ifPresent(
-        value ->
-            problems.invalid(
-                value.location(),
-                "'%s' mixes single values, lists and maps".formatted(column),
-                "Give it the same shape in every row."));
+    if (odd.isPresent()) {
+      problems.invalid(
+          odd.get().location(),
+          "'%s' mixes single values, lists and maps".formatted(column),
+          "Give it the same shape in every row.");
+    }
     if (values.isEmpty() || odd.isPresent()) {
       return "STRING";
     }
@@ -133,13 +131,9 @@ public record InlineDataParser(Problems problems) {
       return "STRUCT<%s>".formatted(fields(values.stream().map(Yaml.Mapping.class::cast).toList()));
     }
     if (values.get(0) instanceof Yaml.Sequence) {
-      return "ARRAY<%s>"
-          .formatted(
-              type(
-                  column,
-                  values.stream()
-                      .flatMap(list -> ((Yaml.Sequence) list).items().stream())
-                      .toList()));
+      List<Yaml> items =
+          values.stream().flatMap(list -> ((Yaml.Sequence) list).items().stream()).toList();
+      return "ARRAY<%s>".formatted(type(column, items));
     }
     return scalarType(values.stream().map(Yaml.Text.class::cast).toList());
   }

@@ -72,13 +72,13 @@ public record SchemaParser(Problems problems) {
     Optional<Yaml.Text> name = type.requiredText("name", "Write List or Struct.");
     String kind = name.map(given -> given.text().toLowerCase(Locale.ROOT)).orElse("");
     if (kind.equals("list")) {
-      type.forbid(List.of("fields"), "belongs to a Struct");
+      type.forbid("fields", "belongs to a Struct");
       return type.required("inner", "Give the type of its items.")
           .flatMap(this::type)
           .map("ARRAY<%s>"::formatted);
     }
     if (kind.equals("struct")) {
-      type.forbid(List.of("inner"), "belongs to a List");
+      type.forbid("inner", "belongs to a List");
       return type.required("fields", "List them.")
           .flatMap(this::columns)
           .map("STRUCT<%s>"::formatted);

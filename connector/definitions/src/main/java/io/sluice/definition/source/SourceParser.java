@@ -52,11 +52,8 @@ public record SourceParser(
   public static boolean streams(Yaml source) {
     return source instanceof Yaml.Mapping keys
         && keys.entries().stream()
-            .anyMatch(
-                entry ->
-                    entry.key().equalsIgnoreCase("as_stream")
-                        && entry.value() instanceof Yaml.Text flag
-                        && flag.text().equalsIgnoreCase("true"));
+            .filter(entry -> entry.key().equalsIgnoreCase("as_stream"))
+            .anyMatch(entry -> entry.value().wordAt().equalsIgnoreCase("true"));
   }
 
   public Optional<SourceSpec> parse(Yaml source) {

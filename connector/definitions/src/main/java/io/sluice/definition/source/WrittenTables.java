@@ -131,18 +131,18 @@ public final class WrittenTables {
   public List<Write> reachedBy(String glob, String format, boolean descends) {
     List<Write> inside = at(GlobReach.unescaped(glob));
     Predicate<String> reaches = GlobReach.of(glob, descends);
-    return !inside.isEmpty()
-        ? inside
-        : writes.entrySet().stream()
-            .filter(table -> reaches.test(table.getKey()))
-            .flatMap(table -> table.getValue().stream())
-            .filter(
-                write ->
-                    (write.target().format() == Format.DELTA
-                            ? "parquet"
-                            : write.target().format().source())
-                        .equals(format))
-            .toList();
+    if (!inside.isEmpty()) {
+      return inside;
+    }
+    return writes.entrySet().stream()
+        .filter(table -> reaches.test(table.getKey()))
+        .flatMap(table -> table.getValue().stream())
+        .filter(write -> readerOfFiles(write.target().format()).equals(format))
+        .toList();
+  }
+
+  private static String readerOfFiles(Format format) {
+    return format == Format.DELTA ? "parquet" : format.source();
   }
 
   private List<Write> holding(String identity) {

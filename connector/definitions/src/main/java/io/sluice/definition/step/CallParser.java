@@ -110,6 +110,7 @@ final class CallParser {
     }
     Optional<Transform> function = extensions.transform(name);
     if (function.isEmpty()) {
+      String prefix = name.substring(0, name.indexOf('.') + 1);
       List<String> known =
           Stream.of(
                   FrameMethods.names(),
@@ -119,11 +120,7 @@ final class CallParser {
                   GroupingMethods.WHOLE,
                   extensions.transformNames())
               .flatMap(Collection::stream)
-              .filter(
-                  each ->
-                      each.contains(".") == name.contains(".")
-                          && (!name.contains(".")
-                              || each.startsWith(name.substring(0, name.indexOf('.') + 1))))
+              .filter(each -> prefix.isEmpty() ? !each.contains(".") : each.startsWith(prefix))
               .toList();
       problems.add(
           location,

@@ -113,7 +113,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
   private Operation limit() {
     int rows =
         given.function().equals("head")
-            ? given.optional("n").map(Arguments::count).orElse(reader.isNative() ? 1 : 5)
+            ? given.optionalCount("n", reader.isNative() ? 1 : 5)
             : Arguments.count(given.keyword("n").orElseGet(() -> given.required("num")));
     return new Operation.Limit(rows, List.of());
   }

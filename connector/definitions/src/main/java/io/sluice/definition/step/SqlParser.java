@@ -64,8 +64,7 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
     if (inside.equals("df")) {
       input = new Step.Previous();
     } else if (named.matches()) {
-      String name = named.group(2);
-      input = named.group(1).equals("nodes") ? new Step.Node(name) : new Step.Source(name);
+      input = Step.Input.named(named.group(1), named.group(2));
     } else {
       context.invalid(
           location,

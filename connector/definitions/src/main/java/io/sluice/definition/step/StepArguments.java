@@ -68,13 +68,10 @@ final class StepArguments {
     if (!frame.matches()) {
       return Optional.empty();
     }
-    Step.Input input = new Step.Previous();
-    if (frame.group(1) != null) {
-      input =
-          frame.group(1).equals("nodes")
-              ? new Step.Node(frame.group(2))
-              : new Step.Source(frame.group(2));
-    }
+    Step.Input input =
+        frame.group(1) == null
+            ? new Step.Previous()
+            : Step.Input.named(frame.group(1), frame.group(2));
     return Optional.of(use(input, written.scalar().location()));
   }
 

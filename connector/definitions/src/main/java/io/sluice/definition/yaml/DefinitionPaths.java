@@ -59,20 +59,15 @@ public record DefinitionPaths(
   /** A glob pattern. Only what the user wrote may hold wildcards, never the folders above it. */
   public Optional<String> fileSource(Yaml.Text given, Set<String> written) {
     Yaml.Text path = mounted(given);
-    if (isUri(path.text())) {
-      return uri(path);
-    }
-    return local(path)
-        .map(
-            local -> {
-              Path base = base(path, written);
-              return Files.exists(base.resolve(local))
-                  ? Names.literalGlob(base.resolve(local).normalize().toString())
-                  : Path.of(Names.literalGlob(base.toString()))
-                      .resolve(local)
-                      .normalize()
-                      .toString();
-            });
+    return isUri(path.text())
+        ? uri(path)
+        : local(path).map(local -> glob(base(path, written), local));
+  }
+
+  private static String glob(Path base, Path local) {
+    return Files.exists(base.resolve(local))
+        ? Names.literalGlob(base.resolve(local).normalize().toString())
+        : Path.of(Names.literalGlob(base.toString())).resolve(local).normalize().toString();
   }
 
   /** Equal for two spellings of one absolute location, and a prefix of what lies inside it. */

@@ -130,11 +130,13 @@ public final class Fields {
 
   /** Reports each of these keys that is set; the reason completes "'key' ...". */
   public void forbid(List<String> forbidden, String reason) {
-    for (String key : forbidden) {
-      Yaml.Entry entry = entries.get(key.toLowerCase(Locale.ROOT));
-      if (entry != null && get(key).isPresent()) {
-        problems.invalid(entry.location(), quoted(key) + " " + reason, "Remove it.");
-      }
+    forbidden.forEach(key -> forbid(key, reason));
+  }
+
+  public void forbid(String key, String reason) {
+    Yaml.Entry entry = entries.get(key.toLowerCase(Locale.ROOT));
+    if (entry != null && get(key).isPresent()) {
+      problems.invalid(entry.location(), quoted(key) + " " + reason, "Remove it.");
     }
   }
 

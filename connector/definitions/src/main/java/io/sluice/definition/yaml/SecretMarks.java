@@ -103,19 +103,19 @@ public final class SecretMarks {
       parts[index] =
           index % 2 == 0
               ? withoutMarks(parts[index], text.location())
-              : replace(
-                  parts[index],
-                  value -> {
-                    if (value.contains("\\")) {
-                      throw new SqlMistake(
-                          text.location(),
-                          "a secret with a backslash cannot be part of a database's SQL",
-                          "Compare it in the source's filter instead.");
-                    }
-                    return value.replace("'", "''");
-                  });
+              : replace(parts[index], value -> inStandardString(value, text.location()));
     }
     return String.join("'", parts);
+  }
+
+  private static String inStandardString(String value, Location location) {
+    if (value.contains("\\")) {
+      throw new SqlMistake(
+          location,
+          "a secret with a backslash cannot be part of a database's SQL",
+          "Compare it in the source's filter instead.");
+    }
+    return value.replace("'", "''");
   }
 
   private String withoutMarks(String code, Location location) {

@@ -211,14 +211,12 @@ public final class SqlTokens {
 
   /** The rest as it was written, with the comments inside it. */
   public Yaml.Text text() {
-    return new Yaml.Text(
+    String all = source.text();
+    String rest =
         isEmpty()
             ? ""
-            : source
-                .text()
-                .substring(tokens.get(next).start(), tokens.get(tokens.size() - 1).end()),
-        location(),
-        source.traits());
+            : all.substring(tokens.get(next).start(), tokens.get(tokens.size() - 1).end());
+    return new Yaml.Text(rest, location(), source.traits());
   }
 
   /** The rest with one space for each gap, and so without comments. */
@@ -235,12 +233,11 @@ public final class SqlTokens {
   /** Passes one token, a pair of parentheses, or a type with its angle brackets. */
   private void skip() {
     if (at("(")) {
-      next =
-          afterPartner(next, "(", ")")
-              .orElseThrow(
-                  () ->
-                      new SqlMistake(
-                          location(), "a parenthesis is never closed", "Add the missing ')'."));
+      Optional<Integer> after = afterPartner(next, "(", ")");
+      if (after.isEmpty()) {
+        throw new SqlMistake(location(), "a parenthesis is never closed", "Add the missing ')'.");
+      }
+      next = after.get();
     } else if (at(")")) {
       throw new SqlMistake(location(), "a parenthesis was never opened", "Remove this ')'.");
     } else {

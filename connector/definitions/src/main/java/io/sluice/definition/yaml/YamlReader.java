@@ -34,7 +34,7 @@ import org.yaml.snakeyaml.reader.StreamReader;
 public final class YamlReader {
 
   private static final String MERGE = "<<";
-  private static final Pattern FRAME = Pattern.compile("df|(nodes|sources)\\..+");
+  private static final Pattern PLACEHOLDER = Pattern.compile("df|(nodes|sources)\\..+");
   private static final Map<String, Yaml.Include.Kind> INCLUDES =
       Map.of(
           "!use",
@@ -108,13 +108,14 @@ public final class YamlReader {
     try {
       return parse.apply(composerOf(text, reader));
     } catch (ReaderException control) {
+      int before =
+          (int)
+              text.chars()
+                  .takeWhile(c -> c != control.getCodePoint())
+                  .filter(c -> c == '\n')
+                  .count();
       return problems.refuse(
-          start.linesBelow(
-              (int)
-                  text.chars()
-                      .takeWhile(c -> c != control.getCodePoint())
-                      .filter(c -> c == '\n')
-                      .count()),
+          start.linesBelow(before),
           "YAML does not allow the character U+%04X".formatted(control.getCodePoint()),
           "Remove it, and save the file as UTF-8.");
     } catch (MarkedYAMLException malformed) {
@@ -176,12 +177,12 @@ public final class YamlReader {
     }
     if (node instanceof MappingNode mapping) {
       List<Yaml.Entry> entries = entries(mapping);
-      boolean isFrame =
+      boolean isPlaceholder =
           mapping.getFlowStyle() == FlowStyle.FLOW
               && entries.size() == 1
               && entries.get(0).value() instanceof Yaml.Null
-              && FRAME.matcher(entries.get(0).key()).matches();
-      return isFrame
+              && PLACEHOLDER.matcher(entries.get(0).key()).matches();
+      return isPlaceholder
           ? new Yaml.Text("{" + entries.get(0).key() + "}", location)
           : new Yaml.Mapping(entries, location);
     }

@@ -155,7 +155,7 @@ final class DltProject {
 
   private static Optional<Yaml.Text> schemaOf(Fields spec) {
     if (spec.get("database").isPresent()) {
-      spec.forbid(List.of("schema"), "is another name of 'database', which is set too");
+      spec.forbid("schema", "is another name of 'database', which is set too");
     }
     return spec.text("database").or(() -> spec.text("schema"));
   }

@@ -36,6 +36,9 @@ final class DltScript {
   private DltScope scope = DltScope.START;
   private boolean hasRefusedCell;
 
+  /** What a statement says of a flow before its query. */
+  private record Head(Optional<String> name, Optional<Yaml.Text> comment, Location start) {}
+
   DltScript(DltVariables variables, IdleClauses idle, Problems problems) {
     this.variables = variables;
     this.idle = idle;
@@ -102,7 +105,7 @@ final class DltScript {
     } else if (sql.accept("SET")) {
       set(sql, start);
     } else if (sql.accept(CHANGES)) {
-      flows.add(changes(sql, Optional.empty(), Optional.empty(), start));
+      flows.add(changes(sql, unnamed(start)));
     } else if (sql.accept("CREATE OR REFRESH", "CREATE OR REPLACE", "CREATE")) {
       if (sql.accept("FLOW")) {
         flows.add(flow(sql, start));
@@ -165,7 +168,7 @@ final class DltScript {
     if (kind == Kind.STREAMING_TABLE && sql.accept("FLOW")) {
       own = Optional.of(inlineFlow(sql, written, start));
     } else if (sql.accept("AS")) {
-      own = Optional.of(appending(sql, Optional.empty(), written, false, Optional.empty(), start));
+      own = Optional.of(appending(sql, unnamed(start), written, false));
     } else if (kind != Kind.STREAMING_TABLE || !sql.isEmpty()) {
       throw sql.expected("a clause such as COMMENT or TBLPROPERTIES, or AS and a query");
     }
@@ -193,21 +196,22 @@ final class DltScript {
   private DltFlow inlineFlow(SqlTokens sql, List<String> target, Location start) {
     if (sql.accept(CHANGES)) {
       boolean once = sql.accept("ONCE");
-      return merging(sql, Optional.empty(), target, once, Optional.empty(), start);
+      return merging(sql, unnamed(start), target, once);
     }
     sql.expect("INSERT");
     boolean once = sql.accept("ONCE");
     sql.expect("BY NAME");
-    return appending(sql, Optional.empty(), target, once, Optional.empty(), start);
+    return appending(sql, unnamed(start), target, once);
   }
 
   private DltFlow flow(SqlTokens sql, Location start) {
     Optional<String> name = Optional.of(name(sql, "a flow's name", 1).get(0));
     Optional<Yaml.Text> comment =
         sql.accept("COMMENT") ? Optional.of(sql.string("a comment")) : Optional.empty();
+    Head head = new Head(name, comment, start);
     sql.expect("AS");
     if (sql.accept(CHANGES)) {
-      return changes(sql, name, comment, start);
+      return changes(sql, head);
     }
     if (!sql.accept("INSERT")) {
       throw sql.expected("INSERT INTO or AUTO CDC INTO");
@@ -221,13 +225,16 @@ final class DltScript {
           "a flow inserts by name, and must say so",
           "Write INSERT INTO %s BY NAME before the query.".formatted(String.join(".", target)));
     }
-    return appending(sql, name, target, once, comment, start);
+    return appending(sql, head, target, once);
   }
 
-  private DltFlow changes(
-      SqlTokens sql, Optional<String> name, Optional<Yaml.Text> comment, Location start) {
+  private DltFlow changes(SqlTokens sql, Head head) {
     boolean once = once(sql);
-    return merging(sql, name, name(sql, "a streaming table", 3), once, comment, start);
+    return merging(sql, head, name(sql, "a streaming table", 3), once);
+  }
+
+  private static Head unnamed(Location start) {
+    return new Head(Optional.empty(), Optional.empty(), start);
   }
 
   /** Reads INTO, with ONCE before or after it. A table may be named once too. */
@@ -237,30 +244,20 @@ final class DltScript {
     return before || (!sql.atAny("ONCE BY NAME", "ONCE FROM", "ONCE .") && sql.accept("ONCE"));
   }
 
-  private DltFlow appending(
-      SqlTokens sql,
-      Optional<String> name,
-      List<String> target,
-      boolean once,
-      Optional<Yaml.Text> comment,
-      Location start) {
+  private DltFlow appending(SqlTokens sql, Head head, List<String> target, boolean once) {
     if (!sql.atAny("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(")) {
       throw sql.expected("a query");
     }
+    Yaml.Text query = query(sql.rest()).text();
     return new DltFlow(
-        name, target, start, scope, comment, once, query(sql.rest()).text(), Optional.empty());
+        head.name, target, head.start, scope, head.comment, once, query, Optional.empty());
   }
 
-  private DltFlow merging(
-      SqlTokens sql,
-      Optional<String> name,
-      List<String> target,
-      boolean once,
-      Optional<Yaml.Text> comment,
-      Location start) {
-    DltChanges changes = new DltChanges(query(sql.rest()), start);
+  private DltFlow merging(SqlTokens sql, Head head, List<String> target, boolean once) {
+    DltChanges changes = new DltChanges(query(sql.rest()), head.start);
+    Optional<DltChanges.Merge> merge = Optional.of(changes.merge());
     return new DltFlow(
-        name, target, start, scope, comment, once, changes.query(), Optional.of(changes.merge()));
+        head.name, target, head.start, scope, head.comment, once, changes.query(), merge);
   }
 
   /** Refuses what Spark's parser would find only at run time, and explain badly. */

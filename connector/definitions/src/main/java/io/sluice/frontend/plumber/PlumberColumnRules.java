@@ -47,7 +47,7 @@ final class PlumberColumnRules {
   void add() {
     Fields keys = node.action().keys();
     if (keys.mentions("schema_file")) {
-      keys.forbid(List.of("schema_inline"), "cannot stand beside 'schema_file'");
+      keys.forbid("schema_inline", "cannot stand beside 'schema_file'");
       keys.text("schema_file").ifPresent(path -> readFile(context.yaml(node.action(), path)));
     } else {
       keys.requiredText("schema_inline", "Give it rules such as 'a -> b: INT', or a 'schema_file'.")

@@ -40,7 +40,7 @@ record PlumberContext(
     if (!owner.mentions("sql_path")) {
       return owner.requiredText("sql", "Give it a query, or a file with 'sql_path'.");
     }
-    owner.forbid(List.of("sql"), "cannot stand beside 'sql_path'");
+    owner.forbid("sql", "cannot stand beside 'sql_path'");
     return owner.text("sql_path").flatMap(path -> text(action, path));
   }
 

@@ -128,7 +128,7 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
       }
     }
     if (source.mentions("schema")) {
-      source.forbid(List.of("schema_file"), "cannot stand beside 'schema'");
+      source.forbid("schema_file", "cannot stand beside 'schema'");
     }
 
     Optional<Yaml> schema =

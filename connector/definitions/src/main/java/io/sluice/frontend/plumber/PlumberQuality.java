@@ -62,7 +62,7 @@ record PlumberQuality(PlumberNode view, PlumberContext context) {
         return quarantine(rules, tables.get());
       }
     } else {
-      keys.forbid(List.of("quarantine"), "needs 'mode: quarantine'");
+      keys.forbid("quarantine", "needs 'mode: quarantine'");
     }
     PlumberTransforms.readSource(view, true, context);
     context.metadata().addTo(view);

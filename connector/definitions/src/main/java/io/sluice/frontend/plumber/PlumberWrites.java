@@ -149,7 +149,7 @@ record PlumberWrites(
 
   private void snapshot(PlumberNode node, MappingBuilder sink, Fields config) {
     if (config.mentions("source_function")) {
-      config.forbid(List.of("source"), "cannot stand beside 'source_function'");
+      config.forbid("source", "cannot stand beside 'source_function'");
       Optional<Fields> function = config.object("source_function", FUNCTION);
       if (function.isPresent()) {
         Optional<Yaml.Text> python = PlumberPython.nameOf(function.get(), "file", "function");

@@ -28,7 +28,7 @@ public record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, 
       Map<String, String> options = new WriteOptions(write).toMap();
       new WritePlanner(
               session,
-              WriteParser.parse(options, WriteParser.expectedFrame(options), TableDirectory.NONE))
+              WriteParser.parse(options, WriteParser.expectedContext(options), TableDirectory.NONE))
           .keptRejects()
           .ifPresent(kept -> all.add(new NodeRejects(session, node, write, kept)));
     }
