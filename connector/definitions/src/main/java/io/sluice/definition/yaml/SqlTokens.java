@@ -265,6 +265,8 @@ public final class SqlTokens {
   }
 
   /**
+   * All tokens of a text.
+   *
    * @throws SqlMistake if a string, a quoted name or a comment has no end
    */
   public static List<Token> tokensOf(Yaml.Text source) {
