@@ -94,7 +94,7 @@ public final class PipelineCatalog implements Catalogs.Own, SupportsNamespaces, 
     require(parent);
     Stream<List<String>> stored =
         isLive(parent) ? Stream.empty() : namespaces().list(List.of(parent)).stream();
-    return Stream.concat(stored, Stream.of(List.of(LIVE)).filter(live -> parent.length == 0))
+    return Stream.concat(stored, parent.length == 0 ? Stream.of(List.of(LIVE)) : Stream.empty())
         .map(parts -> parts.toArray(String[]::new))
         .toArray(String[][]::new);
   }
@@ -270,8 +270,10 @@ public final class PipelineCatalog implements Catalogs.Own, SupportsNamespaces, 
 
   @Override
   public Identifier[] listProcedures(String[] namespace) {
+    if (!String.join(".", namespace).equalsIgnoreCase(Procedure.NAMESPACE)) {
+      return new Identifier[0];
+    }
     return Procedure.NAMES.stream()
-        .filter(all -> String.join(".", namespace).equalsIgnoreCase(Procedure.NAMESPACE))
         .map(procedure -> Identifier.of(namespace, procedure))
         .toArray(Identifier[]::new);
   }

@@ -44,12 +44,14 @@ public final class PipelineSink {
   private final Map<String, String> options;
   private final WriteContext expected;
   private final WriteSpec spec;
+  private final Refusals refusals;
 
   PipelineSink(SparkSession session, Map<String, String> options) {
 
     this.session = session;
     this.expected = WriteParser.expectedContext(options);
     this.spec = WriteProvider.parse(session, options, expected);
+    this.refusals = spec.refusals();
     this.options = Map.copyOf(options);
   }
 
@@ -82,8 +84,9 @@ public final class PipelineSink {
     if (spec.sinks().isEmpty()) {
       return input;
     }
-    WritePlanner sink = new WritePlanner(session, spec);
-    StructType stored = sink.plan(input, sink.requestedScope()).schemaOf(sink.spec()).orElse(input);
+    WritePlanner planner = new WritePlanner(session, spec);
+    StructType stored =
+        planner.plan(input, planner.requestedScope()).schemaOf(planner.spec()).orElse(input);
     return filterWriterRows(session.createDataFrame(List.<Row>of(), stored)).schema();
   }
 
@@ -106,12 +109,11 @@ public final class PipelineSink {
       throw PipelineException.find(failure)
           .orElseGet(
               () ->
-                  spec.refusals()
-                      .of(
-                          ErrorCode.QUERY_FAILED,
-                          "its stream failed: " + Refusals.reason(failure.cause()),
-                          "Remove the cause and write again; the stream resumes at its checkpoint.",
-                          failure));
+                  refusals.of(
+                      ErrorCode.QUERY_FAILED,
+                      "its stream failed: " + Refusals.reason(failure.cause()),
+                      "Remove the cause and write again; the stream resumes at its checkpoint.",
+                      failure));
     } finally {
       stop(query); // The caller may have been interrupted.
     }
@@ -120,18 +122,16 @@ public final class PipelineSink {
   /** Starts a stream, which the caller stops. The option {@code mode} is its output mode. */
   public StreamingQuery start(Dataset<Row> rows, Trigger trigger) {
     if (!rows.isStreaming()) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "a stream was asked for, but the frame is a batch",
-              "Call write instead.");
+      throw refusals.of(
+          ErrorCode.OPTION_CONFLICT,
+          "a stream was asked for, but the frame is a batch",
+          "Call write instead.");
     }
     if (!spec.sinks().isEmpty() && checkpoint().isEmpty()) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.OPTION_MISSING,
-              "the stream has no checkpoint, and no path to keep one beside",
-              "Set checkpoint_path to a folder of its own.");
+      throw refusals.of(
+          ErrorCode.OPTION_MISSING,
+          "the stream has no checkpoint, and no path to keep one beside",
+          "Set checkpoint_path to a folder of its own.");
     }
     Optional<String> checkpoint = checkpoint();
     definePreMergeView(rows);
@@ -174,12 +174,12 @@ public final class PipelineSink {
       purgeTarget();
       return;
     }
-    WritePlanner sink = new WritePlanner(session, asReset());
+    WritePlanner planner = new WritePlanner(session, asReset());
     Optional<StreamCheckpoint> checkpoint =
         checkpoint().map(folder -> new StreamCheckpoint(session, spec, folder));
-    checkpoint.ifPresent(own -> own.checkDeletable(sink));
-    sink.finishWithoutInput();
-    sink.done();
+    checkpoint.ifPresent(own -> own.checkDeletable(planner));
+    planner.finishWithoutInput();
+    planner.done();
     checkpoint.ifPresent(StreamCheckpoint::delete);
   }
 
@@ -188,13 +188,12 @@ public final class PipelineSink {
    * further sinks may have changed.
    */
   public void purgeCheckpoint() {
-    checkpoint()
-        .map(folder -> new StreamCheckpoint(session, spec, folder))
-        .ifPresent(
-            own -> {
-              own.checkDeletableFor(new WritePlanner(session, spec));
-              own.delete();
-            });
+    Optional<String> folder = checkpoint();
+    if (folder.isPresent()) {
+      StreamCheckpoint own = new StreamCheckpoint(session, spec, folder.get());
+      own.checkDeletableFor(new WritePlanner(session, spec));
+      own.delete();
+    }
   }
 
   /**
@@ -237,7 +236,7 @@ public final class PipelineSink {
 
   @Override
   public String toString() {
-    return "pipeline sink " + spec.refusals().target();
+    return "pipeline sink " + refusals.target();
   }
 
   private void definePreMergeView(Dataset<Row> rows) {
@@ -246,12 +245,11 @@ public final class PipelineSink {
 
   private WriteSpec asReset() {
     if (spec.sinks().stream().anyMatch(SinkSpec::overwritesInPart)) {
-      throw spec.refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "the sink overwrites some rows, but a purge removes all of them",
-              "Purge a sink without replaceWhere and partitionOverwriteMode, or own the rows with"
-                  + " shared.where.");
+      throw refusals.of(
+          ErrorCode.OPTION_CONFLICT,
+          "the sink overwrites some rows, but a purge removes all of them",
+          "Purge a sink without replaceWhere and partitionOverwriteMode, or own the rows with"
+              + " shared.where.");
     }
     return spec.asReset();
   }
@@ -295,11 +293,10 @@ public final class PipelineSink {
   }
 
   private PipelineException timedOut(TimeoutException failure) {
-    return spec.refusals()
-        .of(
-            ErrorCode.QUERY_FAILED,
-            "a query on its checkpoint did not stop in time",
-            "Raise spark.sql.streaming.stopTimeout.",
-            failure);
+    return refusals.of(
+        ErrorCode.QUERY_FAILED,
+        "a query on its checkpoint did not stop in time",
+        "Raise spark.sql.streaming.stopTimeout.",
+        failure);
   }
 }

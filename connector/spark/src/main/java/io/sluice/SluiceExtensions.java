@@ -1,23 +1,19 @@
 package io.sluice;
 
 import io.sluice.catalog.StoredViewRule;
-import io.sluice.catalog.StoredViews;
 import io.sluice.catalog.Views;
 import io.sluice.format.delta.command.DeltaCommands;
 import io.sluice.format.delta.protocol.DeltaExtension;
 import io.sluice.format.delta.read.InputScans;
 import io.sluice.format.delta.read.Metastore;
 import io.sluice.ingest.scan.HiddenColumns;
-import io.sluice.options.TableDeclaration;
 import io.sluice.shim.HintRules;
 import io.sluice.shim.Versions;
 import io.sluice.source.PipelineTable;
 import io.sluice.source.ReadRule;
-import io.sluice.source.Reads;
 import io.sluice.statement.InsertIntoOptions;
 import io.sluice.statement.SessionTables;
 import io.sluice.statement.StatementRule;
-import io.sluice.statement.Statements;
 import io.sluice.statement.TableReadRule;
 import io.sluice.stream.MicroBatchReads;
 import io.sluice.stream.StreamStarts;
@@ -76,16 +72,15 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
       StreamStarts.install(extensions);
       HintRules.restoreIfMissing(extensions);
       HiddenColumns.install(extensions);
-      ReadRule.install(extensions, Reads::load);
+      ReadRule.install(extensions);
       ViewRule.install(extensions, PipelineCatalog.class, Views::read);
       if (DeltaExtension.isAvailable()) {
-        InsertIntoOptions.install(extensions, PipelineCatalog.class, TableDeclaration::isOwnOption);
-        StoredViewRule.install(extensions, StoredViews::find);
+        InsertIntoOptions.install(extensions, PipelineCatalog.class);
+        StoredViewRule.install(extensions);
         Metastore.install(extensions, SessionTables::new);
         DeltaCommands.install(extensions);
         // First, so that an insert notes the version that it reads before any scan is made.
-        StatementRule.install(
-            extensions, new Statements(), isOwnFormat, TableDeclaration::isOwnOption);
+        StatementRule.install(extensions, isOwnFormat);
         TableReadRule.install(extensions);
         MicroBatchReads.install(extensions);
         InputScans.install(extensions, PipelineTable.class);

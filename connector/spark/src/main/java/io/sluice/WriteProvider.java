@@ -38,12 +38,10 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
       scala.collection.immutable.Map<String, String> options,
       Dataset<Row> frame) {
     SparkSession session = frame.sparkSession();
+    WriteContext batch = WriteContext.batch(modeOf(mode));
     LastResult.publish(
         session,
-        () ->
-            PipelineTable.save(
-                parse(session, Sessions.originalOptions(options), WriteContext.batch(modeOf(mode))),
-                frame));
+        () -> PipelineTable.save(parse(session, Sessions.originalOptions(options), batch), frame));
     return new WrittenRelation(context, frame.schema());
   }
 
@@ -55,9 +53,9 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
   }
 
   /** Views need no Delta; every other sink commits through its log stores. */
-  static WriteSpec parse(SparkSession session, Map<String, String> options, WriteContext frame) {
+  static WriteSpec parse(SparkSession session, Map<String, String> options, WriteContext context) {
     Versions.require();
-    WriteSpec spec = WriteParser.parse(options, frame, new NamedTargets(session));
+    WriteSpec spec = WriteParser.parse(options, context, new NamedTargets(session));
     if (!spec.sinks().isEmpty()) {
       DeltaExtension.require();
     }

@@ -29,7 +29,7 @@ import picocli.CommandLine.Option;
       "  sluice history shop --run last --format json",
       "  sluice history shop --node orders"
     })
-final class HistoryCommand extends PipelineCommand implements Runnable {
+final class HistoryCommand extends EventLogCommand {
   private static final int DEFAULT_LIMIT = 20;
 
   @Option(
@@ -54,28 +54,27 @@ final class HistoryCommand extends PipelineCommand implements Runnable {
   OutputFormat format = OutputFormat.TEXT;
 
   @Override
-  public void run() {
+  public Integer call() {
     if (limit != null && (limit < 1 || run != null)) {
       throw new UsageException(
           run == null
               ? "--limit takes a number from 1 up."
               : "--limit is for the list of runs. Leave it or --run out.");
     }
-    PipelineSpec pipeline = arguments.load();
-    EventLogSession.with(pipeline, arguments, session -> show(session, pipeline));
+    return withEventLog(this::show);
   }
 
   void show(SparkSession session, PipelineSpec pipeline) {
     History history = new History(session, pipeline);
     List<String> all = history.updates();
     if (all.isEmpty()) {
-      throw Runs.none(pipeline, arguments);
+      throw notRun(pipeline);
     }
     List<RunRecord> runs =
         history.read(
             run == null
                 ? all.stream().limit(Objects.requireNonNullElse(limit, DEFAULT_LIMIT)).toList()
-                : List.of(RunChoice.find(run, history, pipeline, arguments)));
+                : List.of(findRun(run, history, pipeline)));
     Optional<String> only = Optional.ofNullable(node).map(name -> nodeNamed(name, pipeline, runs));
     PrintWriter out = out();
     if (format == OutputFormat.JSON) {

@@ -4,7 +4,6 @@ import io.sluice.cli.output.Amounts;
 import io.sluice.cli.output.MaintenanceReport;
 import io.sluice.cli.output.OutputFormat;
 import io.sluice.cli.output.UsageException;
-import io.sluice.cli.session.EmbeddedSpark;
 import io.sluice.maintenance.MaintenancePolicy;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Texts;
@@ -15,10 +14,10 @@ import java.io.PrintWriter;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,7 +35,7 @@ import picocli.CommandLine.Option;
       "  sluice maintain shop --dry-run",
       "  sluice maintain shop --select orders --retain 14d --prune-cdc 90d"
     })
-final class MaintainCommand extends PipelineCommand implements Callable<Integer> {
+final class MaintainCommand extends PipelineCommand {
   private static final String CONSENT = "--allow-short-retention";
 
   @Option(names = "--dry-run", description = "Show what would happen, and change nothing.")
@@ -95,15 +94,7 @@ final class MaintainCommand extends PipelineCommand implements Callable<Integer>
   public Integer call() {
     PipelineSpec pipeline = arguments.load();
     RunOptions options = check(pipeline);
-    SparkSession session =
-        isDryRun
-            ? EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings())
-            : EmbeddedSpark.start(pipeline, arguments.sparkSettings());
-    try {
-      return maintain(session, pipeline, options);
-    } finally {
-      session.stop();
-    }
+    return withSpark(pipeline, !isDryRun, session -> maintain(session, pipeline, options));
   }
 
   /** Refuses what needs no Spark to be seen. */
@@ -114,43 +105,37 @@ final class MaintainCommand extends PipelineCommand implements Callable<Integer>
           "--abandoned-after is under %s, so a write that is still running could lose its files. If none runs that long, add %s."
               .formatted(Amounts.age(MaintenancePolicy.SAFE_AGE), CONSENT));
     }
-    Runs.require(pipeline, arguments);
+    requireRun(pipeline);
     return options;
   }
 
   int maintain(SparkSession session, PipelineSpec pipeline, RunOptions options) {
     PrintWriter err = err();
-    Maintenance maintenance =
-        new Maintenance(
-            session,
-            pipeline,
-            options,
-            new MaintenancePolicy(
-                Instant.now(),
-                Optional.ofNullable(retention),
-                allowsShortRetention,
-                abandonedAfter,
-                Optional.ofNullable(stateAge),
-                fileBytes,
-                isDryRun));
-    maintenance.brokenLimits().entrySet().stream()
-        .max(Map.Entry.comparingByValue())
-        .ifPresent(
-            table -> {
-              throw new UsageException(
-                  "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
-                      .formatted(
-                          Amounts.age(table.getValue()),
-                          Failures.hide(table.getKey(), pipeline.secrets()),
-                          CONSENT));
-            });
-    MaintenanceReport report =
-        new MaintenanceReport(
-            pipeline,
-            maintenance.run(
-                name ->
-                    err.println((isDryRun ? "Examining " : "Maintaining ") + Texts.visible(name))),
+    MaintenancePolicy policy =
+        new MaintenancePolicy(
+            Instant.now(),
+            Optional.ofNullable(retention),
+            allowsShortRetention,
+            abandonedAfter,
+            Optional.ofNullable(stateAge),
+            fileBytes,
             isDryRun);
+    Maintenance maintenance = new Maintenance(session, pipeline, options, policy);
+    Map<String, Duration> limits = maintenance.brokenLimits();
+    if (!limits.isEmpty()) {
+      Map.Entry<String, Duration> table =
+          Collections.max(limits.entrySet(), Map.Entry.comparingByValue());
+      throw new UsageException(
+          "--retain is under the %s for which %s keeps its removed files, so queries, time travel and other jobs' streams could break. Retain that much, or add %s."
+              .formatted(
+                  Amounts.age(table.getValue()),
+                  Failures.hide(table.getKey(), pipeline.secrets()),
+                  CONSENT));
+    }
+    String verb = isDryRun ? "Examining " : "Maintaining ";
+    List<Maintenance.Outcome> outcomes =
+        maintenance.run(name -> err.println(verb + Texts.visible(name)));
+    MaintenanceReport report = new MaintenanceReport(pipeline, outcomes, isDryRun);
     report.print(format, out(), err);
     return report.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
   }

@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.cli.output.RunReport;
 import io.sluice.cli.output.UsageException;
-import io.sluice.cli.session.EmbeddedSpark;
+import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Dataflow;
 import io.sluice.report.Diagrams;
@@ -18,12 +18,10 @@ import io.sluice.stored.Json;
 import java.io.PrintWriter;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import java.util.function.BiConsumer;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.StructField;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -39,7 +37,7 @@ import picocli.CommandLine.Option;
       "  sluice plan shop --refresh full --select orders",
       "  sluice plan shop --format dot | dot -Tsvg > shop.svg"
     })
-final class PlanCommand extends PipelineCommand implements Callable<Integer> {
+final class PlanCommand extends PipelineCommand {
   @Mixin SelectionArguments selection = new SelectionArguments();
 
   @Option(
@@ -65,8 +63,7 @@ final class PlanCommand extends PipelineCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    PrintWriter out = out();
-    PrintWriter err = err();
+
     PipelineSpec pipeline = arguments.load();
     boolean isDiagram = format == PlanFormat.MERMAID || format == PlanFormat.DOT;
     if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {
@@ -78,25 +75,26 @@ final class PlanCommand extends PipelineCommand implements Callable<Integer> {
     printNotices(pipeline.notices());
     if (isDiagram) {
       Dataflow flow = Dataflow.of(pipeline, Selection.of(pipeline, options));
-      out.println(format == PlanFormat.MERMAID ? Diagrams.mermaid(flow) : Diagrams.dot(flow));
+      out().println(format == PlanFormat.MERMAID ? Diagrams.mermaid(flow) : Diagrams.dot(flow));
       return ExitCode.OK;
     }
-    SparkSession session = EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
-    try {
-      List<NodePlan> plans = new Planner(session, pipeline).plan(options);
-      if (format == PlanFormat.JSON) {
-        out.println(json(pipeline, plans));
-      } else {
-        IntStream.range(0, plans.size()).forEach(index -> print(index + 1, plans.get(index), out));
-      }
-      out.flush();
-      List<NodeOutcome.Failed> failures =
-          plans.stream().flatMap(plan -> plan.failure().stream()).toList();
-      failures.forEach(failure -> err.printf("%n%s%n", RunReport.describe(failure, "would fail")));
-      return failures.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
-    } finally {
-      session.stop();
+    return withSpark(
+        pipeline, false, session -> print(pipeline, new Planner(session, pipeline).plan(options)));
+  }
+
+  /** Gives the exit code. */
+  private int print(PipelineSpec pipeline, List<NodePlan> plans) {
+    PrintWriter out = out();
+    if (format == PlanFormat.JSON) {
+      out.println(json(pipeline, plans));
+    } else {
+      IntStream.range(0, plans.size()).forEach(index -> print(index + 1, plans.get(index), out));
     }
+    out.flush();
+    List<NodeOutcome.Failed> failures =
+        plans.stream().flatMap(plan -> plan.failure().stream()).toList();
+    failures.forEach(failure -> err().printf("%n%s%n", RunReport.describe(failure, "would fail")));
+    return failures.isEmpty() ? ExitCode.OK : ExitCode.USAGE;
   }
 
   private static void print(int number, NodePlan plan, PrintWriter out) {
@@ -106,21 +104,9 @@ final class PlanCommand extends PipelineCommand implements Callable<Integer> {
         (label, text) -> out.printf("   %-8s %s%n", label, Texts.visible(text));
     plan.inputs().forEach(input -> fact.accept("reads", input));
     plan.sinks().forEach(sink -> fact.accept("writes", sink));
-    plan.refresh()
-        .ifPresent(
-            reason ->
-                fact.accept(
-                    "resets",
-                    "its sinks%s: %s"
-                        .formatted(plan.isStream() ? " and checkpoints" : "", reason)));
-    plan.columns()
-        .ifPresent(
-            columns ->
-                fact.accept(
-                    "columns",
-                    Stream.of(columns.fields())
-                        .map(field -> field.name() + " " + field.dataType().catalogString())
-                        .collect(Collectors.joining(", "))));
+    String cleared = plan.isStream() ? "its sinks and checkpoints: " : "its sinks: ";
+    plan.refresh().ifPresent(reason -> fact.accept("resets", cleared + reason));
+    plan.columns().ifPresent(columns -> fact.accept("columns", FileSchemas.describe(columns)));
     plan.notices().forEach(notice -> fact.accept("note", notice));
     plan.failure().ifPresent(failure -> fact.accept("fails", "at " + failure.location()));
   }
@@ -139,17 +125,12 @@ final class PlanCommand extends PipelineCommand implements Callable<Integer> {
       plan.inputs().forEach(node.putArray("inputs")::add);
       plan.sinks().forEach(node.putArray("sinks")::add);
       plan.notices().forEach(node.putArray("notices")::add);
-      plan.columns()
-          .ifPresent(
-              columns -> {
-                ArrayNode list = node.putArray("columns");
-                Stream.of(columns.fields())
-                    .forEach(
-                        field ->
-                            list.addObject()
-                                .put("name", field.name())
-                                .put("type", field.dataType().catalogString()));
-              });
+      if (plan.columns().isPresent()) {
+        ArrayNode list = node.putArray("columns");
+        for (StructField field : plan.columns().get().fields()) {
+          list.addObject().put("name", field.name()).put("type", field.dataType().catalogString());
+        }
+      }
       plan.failure().ifPresent(failure -> node.set("error", RunReport.json(failure)));
     }
     Set<String> planned = plans.stream().map(NodePlan::node).collect(Collectors.toSet());

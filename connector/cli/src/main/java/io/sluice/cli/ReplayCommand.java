@@ -1,7 +1,6 @@
 package io.sluice.cli;
 
 import io.sluice.cli.output.RejectCounts;
-import io.sluice.cli.session.EmbeddedSpark;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
@@ -10,7 +9,6 @@ import io.sluice.run.command.Quarantines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
@@ -40,20 +38,20 @@ final class ReplayCommand extends UpdateCommand {
     }
     PipelineSpec pipeline = arguments.load();
     RunOptions options = options(pipeline);
-    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
-    try {
-      new RejectCounts(new Quarantines(session, pipeline).preview(options), true)
-          .print(format, out());
-      return ExitCode.OK;
-    } finally {
-      session.stop();
-    }
+    return withSpark(
+        pipeline,
+        true,
+        session -> {
+          List<Quarantines.Count> counts = new Quarantines(session, pipeline).preview(options);
+          new RejectCounts(counts, true).print(format, out());
+          return ExitCode.OK;
+        });
   }
 
   @Override
   RunOptions options(PipelineSpec pipeline) {
     RunOptions options = SelectionArguments.checked(pipeline, arguments, selects);
-    Runs.require(pipeline, arguments);
+    requireRun(pipeline);
     return options;
   }
 

@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
     description =
         "Write a run's lineage, counts, rules and errors as one HTML file that works offline.",
     footer = {"%nExample:", "  sluice report shop --output shop.html --samples 10"})
-final class ReportCommand extends PipelineCommand implements Runnable {
+final class ReportCommand extends EventLogCommand {
   private static final int MOST_SAMPLES = 1000;
 
   @Option(
@@ -53,7 +53,7 @@ final class ReportCommand extends PipelineCommand implements Runnable {
   int limit = 30;
 
   @Override
-  public void run() {
+  public Integer call() {
     if (samples < 0 || samples > MOST_SAMPLES) {
       throw new UsageException("--samples takes a number from 0 to %d.".formatted(MOST_SAMPLES));
     }
@@ -61,16 +61,15 @@ final class ReportCommand extends PipelineCommand implements Runnable {
       throw new UsageException("--limit takes a number from 1 up.");
     }
     new OutputFile(output).check("--output", "HTML", "report.html", this::isHtml);
-    PipelineSpec pipeline = arguments.load();
-    EventLogSession.with(pipeline, arguments, session -> write(session, pipeline));
+    return withEventLog(this::write);
   }
 
   void write(SparkSession session, PipelineSpec pipeline) {
     History history = new History(session, pipeline);
     String id =
         run == null
-            ? history.runs().stream().findFirst().orElseThrow(() -> Runs.none(pipeline, arguments))
-            : RunChoice.find(run, history, pipeline, arguments);
+            ? history.runs().stream().findFirst().orElseThrow(() -> notRun(pipeline))
+            : findRun(run, history, pipeline);
     try {
       new OutputFile(output).save(Report.of(session, pipeline, history, id, limit, samples));
     } catch (IOException refused) {

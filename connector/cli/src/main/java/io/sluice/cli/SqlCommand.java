@@ -1,7 +1,6 @@
 package io.sluice.cli;
 
 import io.sluice.cli.output.RowPrinter;
-import io.sluice.cli.session.EmbeddedSpark;
 import io.sluice.cli.session.SparkLog;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -15,6 +14,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -23,7 +23,7 @@ import picocli.CommandLine.Parameters;
     name = "sql",
     description = "Query what a pipeline has written.",
     footer = {"%nExample:", "  sluice sql shop \"SELECT * FROM event_log ORDER BY timestamp\""})
-final class SqlCommand extends PipelineCommand implements Runnable {
+final class SqlCommand extends PipelineCommand {
   private static final Pattern MAY_CREATE = Pattern.compile("(?i)\\bcreate\\b");
 
   @Parameters(
@@ -39,36 +39,27 @@ final class SqlCommand extends PipelineCommand implements Runnable {
   RowPrinter.Format format = RowPrinter.Format.TABLE;
 
   @Override
-  public void run() {
+  public Integer call() {
     PipelineSpec pipeline = arguments.load();
     // The root may be mistyped, so only a statement that needs Spark's warehouse there starts one.
-    SparkSession session =
-        Files.isDirectory(pipeline.root().system()) || MAY_CREATE.matcher(query).find()
-            ? EmbeddedSpark.start(pipeline, arguments.sparkSettings())
-            : EmbeddedSpark.startWithoutRoot(pipeline, arguments.sparkSettings());
-    try {
-      query(session, pipeline);
-    } finally {
-      session.stop();
-    }
+    boolean usesRoot =
+        Files.isDirectory(pipeline.root().system()) || MAY_CREATE.matcher(query).find();
+    return withSpark(pipeline, usesRoot, session -> query(session, pipeline));
   }
 
   /** Before any run, a query may still read sources, or make the tables that the run needs. */
-  void query(SparkSession session, PipelineSpec pipeline) {
+  int query(SparkSession session, PipelineSpec pipeline) {
     try {
       new RowPrinter(out(), err()).print(new PipelineQuery(session, pipeline).sql(query), format);
+      return ExitCode.OK;
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      if (lacksTable(failure) && !Runs.exist(pipeline)) {
-        throw Runs.none(pipeline, arguments);
+      if (lacksTable(failure) && !hasRun(pipeline)) {
+        throw notRun(pipeline);
       }
       LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
       Path log = SparkLog.fileOf(pipeline);
-      throw Failures.hide(
-          Failures.explain(
-              failure,
-              ErrorCode.QUERY_FAILED,
-              Files.exists(log) ? "The stack trace is in " + log : "Correct the query."),
-          pipeline.secrets());
+      String remedy = Files.exists(log) ? "The stack trace is in " + log : "Correct the query.";
+      throw Failures.shown(failure, remedy, pipeline.secrets());
     }
   }
 

@@ -26,7 +26,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.Callable;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +41,7 @@ import picocli.CommandLine.Option;
             + " and checks what comes out. Nothing real is read or written, under --root or"
             + " elsewhere.",
     footer = {"%nExample:", "  sluice test shop --select orders --junit results.xml"})
-final class TestCommand extends PipelineCommand implements Callable<Integer> {
+final class TestCommand extends PipelineCommand {
   private static final String MASTER = "spark.master";
 
   @Option(

@@ -4,7 +4,6 @@ import io.sluice.cli.output.OutputFormat;
 import io.sluice.cli.output.Progress;
 import io.sluice.cli.output.RunReport;
 import io.sluice.cli.output.Screen;
-import io.sluice.cli.session.EmbeddedSpark;
 import io.sluice.cli.session.Interrupts;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Texts;
@@ -13,13 +12,12 @@ import io.sluice.run.RunResult;
 import io.sluice.run.command.PipelineRunner;
 import java.io.PrintWriter;
 import java.util.Optional;
-import java.util.concurrent.Callable;
 import org.apache.spark.sql.SparkSession;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Option;
 
 /** What the commands that write share: they show their progress, end on Ctrl-C, and sum up. */
-abstract class UpdateCommand extends PipelineCommand implements Callable<Integer> {
+abstract class UpdateCommand extends PipelineCommand {
 
   @Option(
       names = "--format",
@@ -41,30 +39,30 @@ abstract class UpdateCommand extends PipelineCommand implements Callable<Integer
 
   @Override
   public Integer call() {
-    PrintWriter err = err();
+
     PipelineSpec pipeline = arguments.load();
     RunOptions options = options(pipeline);
     printNotices(pipeline.notices());
-    err.printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());
-    SparkSession session = EmbeddedSpark.start(pipeline, arguments.sparkSettings());
-    try {
-      PipelineRunner runner = new PipelineRunner(session, pipeline);
-      RunResult result;
-      try (Screen screen = Screen.of(err, System.getenv("SLUICE_TERMINAL"))) {
-        Interrupts.onFirst(
-            () -> {
-              screen.line(
-                  "Stopping. Press Ctrl-C again to quit at once; the next run recovers from"
-                      + " either.");
-              runner.stop();
-            });
-        result = update(runner, options.listener(new Progress(screen)));
-      }
-      new RunReport(pipeline, result, out(), err).print(format);
-      closingLine(result).ifPresent(line -> err.printf("%n%s%n", Texts.visible(line)));
-      return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
-    } finally {
-      session.stop();
+    err().printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());
+    return withSpark(pipeline, true, session -> update(session, pipeline, options));
+  }
+
+  private int update(SparkSession session, PipelineSpec pipeline, RunOptions options) {
+    PrintWriter err = err();
+    PipelineRunner runner = new PipelineRunner(session, pipeline);
+    RunResult result;
+    try (Screen screen = Screen.of(err, System.getenv("SLUICE_TERMINAL"))) {
+      Interrupts.onFirst(
+          () -> {
+            screen.line(
+                "Stopping. Press Ctrl-C again to quit at once; the next run recovers from"
+                    + " either.");
+            runner.stop();
+          });
+      result = update(runner, options.listener(new Progress(screen)));
     }
+    new RunReport(pipeline, result, out(), err).print(format);
+    closingLine(result).ifPresent(line -> err.printf("%n%s%n", Texts.visible(line)));
+    return result.succeeded() ? ExitCode.OK : ExitCode.SOFTWARE;
   }
 }

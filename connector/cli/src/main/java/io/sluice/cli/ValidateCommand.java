@@ -9,7 +9,6 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Texts;
 import io.sluice.stored.Json;
 import java.io.PrintWriter;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.Mixin;
@@ -20,7 +19,7 @@ import picocli.CommandLine.Option;
     name = "validate",
     description = "Report every error in the definition, without starting Spark.",
     footer = {"%nExample:", "  sluice validate shop --var day=2024-01-31"})
-final class ValidateCommand extends PipelineCommand implements Callable<Integer> {
+final class ValidateCommand extends PipelineCommand {
   @Mixin SelectionArguments selection = new SelectionArguments();
 
   @Option(
@@ -60,14 +59,12 @@ final class ValidateCommand extends PipelineCommand implements Callable<Integer>
           .forEach(notice -> at(notices, notice.location()).put("message", notice.text()));
     } catch (DefinitionException invalid) {
       json.put("valid", false);
-      invalid
-          .problems()
-          .forEach(
-              problem ->
-                  at(errors, new Location(problem.file(), problem.line()))
-                      .put("code", problem.code().name())
-                      .put("message", problem.description())
-                      .put("remedy", problem.remedy()));
+      for (DefinitionException.Problem problem : invalid.problems()) {
+        at(errors, new Location(problem.file(), problem.line()))
+            .put("code", problem.code().name())
+            .put("message", problem.description())
+            .put("remedy", problem.remedy());
+      }
     }
     out.println(json);
     return errors.isEmpty() ? ExitCode.OK : ExitCode.USAGE;

@@ -41,20 +41,22 @@ final class DataflowBuilder {
    *
    * @param owner tells apart what only shares a name, such as two nodes' inline data
    */
-  private record Place(Kind kind, String name, String detail, String owner) {}
+  private record Place(Kind kind, String name, String detail, String owner) {
+    Place(Kind kind, String name, String detail) {
+      this(kind, name, detail, "");
+    }
+  }
 
   private record Output(String node, Place place, Optional<String> mode, Optional<String> writer) {}
 
   DataflowBuilder(PipelineSpec pipeline, Set<String> chosen) {
     this.pipeline = pipeline;
     this.chosen = chosen;
-    pipeline.nodes().stream()
-        .flatMap(node -> outputsOf(node).stream())
-        .forEach(
-            output ->
-                written
-                    .computeIfAbsent(output.place().name(), first -> new ArrayList<>())
-                    .add(output));
+    for (NodeSpec node : pipeline.nodes()) {
+      for (Output output : outputsOf(node)) {
+        written.computeIfAbsent(output.place().name(), first -> new ArrayList<>()).add(output);
+      }
+    }
   }
 
   Dataflow build() {
@@ -71,24 +73,15 @@ final class DataflowBuilder {
     for (String input : pipeline.lineageOf(node.name()).inputs()) {
       reached.addAll(read(node, input));
     }
-    pipeline.graph().upstreamOf(node.name()).stream()
-        .filter(above -> chosen.contains(above) && !reached.contains(above))
-        .forEach(
-            above ->
-                link(
-                    placeOf(pipeline.node(above)),
-                    own,
-                    Link.PRECEDES,
-                    Optional.empty(),
-                    Optional.empty()));
+    for (String above : pipeline.graph().upstreamOf(node.name())) {
+      if (chosen.contains(above) && !reached.contains(above)) {
+        link(placeOf(pipeline.node(above)), own, Link.PRECEDES, Optional.empty(), Optional.empty());
+      }
+    }
     idOf(own);
     for (Output output : outputsOf(node)) {
-      link(
-          own,
-          canonical(output.place()),
-          output.place().kind() == Kind.QUARANTINE ? Link.REJECTS : Link.WRITES,
-          output.mode(),
-          output.writer());
+      Link link = output.place().kind() == Kind.QUARANTINE ? Link.REJECTS : Link.WRITES;
+      link(own, canonical(output.place()), link, output.mode(), output.writer());
     }
   }
 
@@ -100,23 +93,17 @@ final class DataflowBuilder {
     if (isNode(reader, input, behind)) {
       NodeSpec above = pipeline.node(input);
       Optional<Output> output =
-          above
-              .primarySink()
-              .map(sink -> outputOf(above, sink))
-              .or(
-                  () ->
-                      outputsOf(above).stream()
-                          .filter(each -> each.place().kind() == Kind.VIEW)
-                          .findFirst());
+          above.primarySink().isPresent()
+              ? Optional.of(outputOf(above, above.primarySink().get()))
+              : outputsOf(above).stream()
+                  .filter(each -> each.place().kind() == Kind.VIEW)
+                  .findFirst();
       if (output.isEmpty()) {
-        link(
+        from =
             chosen.contains(input)
                 ? placeOf(above)
-                : new Place(Kind.SOURCE, input, "unselected node", ""),
-            placeOf(reader),
-            Link.READS,
-            Optional.empty(),
-            Optional.empty());
+                : new Place(Kind.SOURCE, input, "unselected node");
+        link(from, placeOf(reader), Link.READS, Optional.empty(), Optional.empty());
         return List.of(input);
       }
       from = canonical(output.get().place());
@@ -160,25 +147,17 @@ final class DataflowBuilder {
       if (!DiscardingWriter.isAt(sink)) {
         outputs.add(outputOf(node, sink));
       }
-      spec.usedQuarantine()
-          .ifPresent(
-              table ->
-                  outputs.add(
-                      new Output(
-                          node.name(),
-                          new Place(
-                              Kind.QUARANTINE,
-                              pipeline.names().shown(table.path()),
-                              "quarantine",
-                              ""),
-                          Optional.empty(),
-                          spec.sharing().name())));
+      if (spec.usedQuarantine().isPresent()) {
+        String name = pipeline.names().shown(spec.usedQuarantine().get().path());
+        Place place = new Place(Kind.QUARANTINE, name, "quarantine");
+        outputs.add(new Output(node.name(), place, Optional.empty(), spec.sharing().name()));
+      }
     }
     for (NodeView view : node.views()) {
       Place place =
           view instanceof NodeView.Stored stored
-              ? new Place(Kind.VIEW, pipeline.names().shown(stored.path()), "stored view", "")
-              : new Place(Kind.VIEW, "live." + ((NodeView.Virtual) view).name(), "view", "");
+              ? new Place(Kind.VIEW, pipeline.names().shown(stored.path()), "stored view")
+              : new Place(Kind.VIEW, "live." + ((NodeView.Virtual) view).name(), "view");
       outputs.add(new Output(node.name(), place, Optional.empty(), Optional.empty()));
     }
     return outputs;
@@ -189,28 +168,17 @@ final class DataflowBuilder {
     String name = pipeline.names().shown(spec.target().path());
     Place place;
     if (spec.isQuarantine()) {
-      place = new Place(Kind.QUARANTINE, name, "quarantine", "");
+      place = new Place(Kind.QUARANTINE, name, "quarantine");
     } else if (!spec.hasPath()) {
-      place =
-          new Place(
-              Kind.SINK,
-              name,
-              spec.kind() instanceof SinkKind.Topic ? "Kafka topic" : "custom writer",
-              "");
+      String what = spec.kind() instanceof SinkKind.Topic ? "Kafka topic" : "custom writer";
+      place = new Place(Kind.SINK, name, what);
     } else {
       String what = spec.hasTable() ? "table" : spec.target().format().label() + " files";
-      place =
-          new Place(
-              Kind.TABLE,
-              name,
-              (spec.sharing() instanceof Sharing.Unshared ? "" : "shared ") + what,
-              "");
+      String shared = spec.sharing() instanceof Sharing.Unshared ? "" : "shared ";
+      place = new Place(Kind.TABLE, name, shared + what);
     }
-    return new Output(
-        node.name(),
-        place,
-        Optional.of(spec.merge().isPresent() ? "merge" : spec.mode().label()),
-        spec.sharing().name());
+    String mode = spec.merge().isPresent() ? "merge" : spec.mode().label();
+    return new Output(node.name(), place, Optional.of(mode), spec.sharing().name());
   }
 
   /** One name is one vertex, also if its writers describe it differently. */
@@ -219,7 +187,7 @@ final class DataflowBuilder {
   }
 
   private static Place placeOf(NodeSpec node) {
-    return new Place(Kind.NODE, node.name(), node.isStream() ? "stream" : "batch", "");
+    return new Place(Kind.NODE, node.name(), node.isStream() ? "stream" : "batch");
   }
 
   private void link(
@@ -230,15 +198,9 @@ final class DataflowBuilder {
   private String idOf(Place place) {
     String id = "v" + (vertices.size() + 1);
     // A node's name is its key in the event log, where it stands as it is.
+    String name = place.kind() == Kind.NODE ? place.name() : hide(place.name());
     return vertices
-        .computeIfAbsent(
-            place,
-            first ->
-                new Vertex(
-                    id,
-                    place.kind(),
-                    place.kind() == Kind.NODE ? place.name() : hide(place.name()),
-                    place.detail()))
+        .computeIfAbsent(place, first -> new Vertex(id, place.kind(), name, place.detail()))
         .id();
   }
 

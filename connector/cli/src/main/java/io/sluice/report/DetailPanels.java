@@ -9,26 +9,24 @@ import java.util.Set;
 import java.util.function.Function;
 
 /** All about one box, below the graph. The page shows the panel that a link leads to. */
-record DetailPanels(ReportModel scene, Html html, boolean showsRows) {
+record DetailPanels(ReportModel model, Html html, boolean showsRows) {
   void write() {
     html.open("div", "id", "details");
-    for (NodeRecord node : scene.nodes()) {
+    for (NodeRecord node : model.nodes()) {
       node(node);
     }
-    scene.boxes().stream().filter(box -> box.kind() != Kind.NODE).forEach(this::dataset);
+    model.boxes().stream().filter(box -> box.kind() != Kind.NODE).forEach(this::dataset);
     html.element(
-        "p",
-        "Choose a box for its rows, rules and columns. In the graph, the arrow keys move, Enter"
-            + " chooses, Escape lets go, and + and − zoom.",
-        "id",
-        "keys",
-        "class",
-        "muted");
+            "p",
+            "Choose a box for its rows, rules and columns. In the graph, the arrow keys move, Enter"
+                + " chooses, Escape lets go, and + and − zoom.")
+        .with("id", "keys")
+        .with("class", "muted");
     html.close();
   }
 
   private void node(NodeRecord node) {
-    String id = scene.anchorOf(node.name());
+    String id = model.anchorOf(node.name());
     html.open("article", "id", id, "tabindex", -1)
         .open("h3")
         .element("span", node.name(), "class", "name")
@@ -40,27 +38,27 @@ record DetailPanels(ReportModel scene, Html html, boolean showsRows) {
       fact("Rows", "%s in: %s written, %s quarantined, %s dropped".formatted(counts.toArray()));
     }
     node.duration().ifPresent(length -> fact("Duration", Figures.duration(length)));
-    if (scene.isDefined(id)) {
-      fact("Kind", scene.vertex(id).detail());
+    if (model.isDefined(id)) {
+      fact("Kind", model.vertex(id).detail());
     } else {
       fact("Note", "The definition no longer has this node.");
     }
-    ends("Reads", scene.into(id), Set.of(Link.READS), Edge::from);
-    ends("Runs after", scene.into(id), Set.of(Link.PRECEDES), Edge::from);
-    ends("Writes", scene.outOf(id), Set.of(Link.WRITES), Edge::to);
-    ends("Rejects to", scene.outOf(id), Set.of(Link.REJECTS), Edge::to);
+    ends("Reads", model.into(id), Set.of(Link.READS), Edge::from);
+    ends("Runs after", model.into(id), Set.of(Link.PRECEDES), Edge::from);
+    ends("Writes", model.outOf(id), Set.of(Link.WRITES), Edge::to);
+    ends("Rejects to", model.outOf(id), Set.of(Link.REJECTS), Edge::to);
     node.notes().forEach(note -> fact("Note", showsRows ? note : RowValues.without(note)));
-    node.errors().stream()
-        .filter(error -> !error.wasRetried())
-        .forEach(
-            error ->
-                html.element("dt", "Error")
-                    .open("dd")
-                    .element("a", error.code(), "href", "#errors")
-                    .close());
+    for (RunError error : node.errors()) {
+      if (!error.wasRetried()) {
+        html.element("dt", "Error")
+            .open("dd")
+            .element("a", error.code(), "href", "#errors")
+            .close();
+      }
+    }
     html.close();
     rules(node);
-    columns(node.name());
+    model.lastDefined(node.name()).ifPresent(age -> columns(node.name(), age));
     html.close().close();
   }
 
@@ -71,45 +69,34 @@ record DetailPanels(ReportModel scene, Html html, boolean showsRows) {
         html.open("tr")
             .element("td", rule.name(), "class", "name")
             .element("td", rule.action())
-            .numbers(List.of(Figures.count(rule, rule.failed()), Figures.passRate(rule)))
+            .numbers(Figures.counts(rule).subList(1, 3))
             .close();
       }
       html.closeTable();
     }
   }
 
-  private void columns(String name) {
-    scene
-        .lastDefined(name)
-        .ifPresent(
-            age -> {
-              html.table(
-                  "Columns of " + name,
-                  age == 0 ? "Column" : "Column, as of run " + scene.runs().get(age).shortId(),
-                  "Type");
-              scene
-                  .node(name, age)
-                  .orElseThrow()
-                  .columns()
-                  .forEach(
-                      column ->
-                          html.open("tr")
-                              .element("td", column.name(), "class", "name")
-                              .element("td", column.type(), "class", "name muted")
-                              .close());
-              html.closeTable();
-            });
+  private void columns(String name, int age) {
+    String heading = age == 0 ? "Column" : "Column, as of run " + model.runs().get(age).shortId();
+    html.table("Columns of " + name, heading, "Type");
+    for (NodeRecord.Column column : model.node(name, age).orElseThrow().columns()) {
+      html.open("tr")
+          .element("td", column.name(), "class", "name")
+          .element("td", column.type(), "class", "name muted")
+          .close();
+    }
+    html.closeTable();
   }
 
   private void dataset(Vertex dataset) {
     html.open("article", "id", dataset.id(), "tabindex", -1)
         .open("h3")
         .element("span", dataset.name(), "class", "name")
-        .element("span", scene.describe(dataset), "class", "muted")
+        .element("span", model.describe(dataset), "class", "muted")
         .close()
         .open("dl");
-    ends("Written by", scene.into(dataset.id()), Set.of(Link.WRITES, Link.REJECTS), Edge::from);
-    ends("Read by", scene.outOf(dataset.id()), Set.of(Link.READS), Edge::to);
+    ends("Written by", model.into(dataset.id()), Set.of(Link.WRITES, Link.REJECTS), Edge::from);
+    ends("Read by", model.outOf(dataset.id()), Set.of(Link.READS), Edge::to);
     html.close().close();
   }
 
@@ -120,9 +107,9 @@ record DetailPanels(ReportModel scene, Html html, boolean showsRows) {
       html.element("dt", title);
     }
     for (Edge edge : chosen) {
-      Vertex other = scene.vertex(farEnd.apply(edge));
+      Vertex other = model.vertex(farEnd.apply(edge));
       html.open("dd")
-          .element("a", other.name(), "href", "#" + scene.boxOf(other.id()), "class", "name")
+          .element("a", other.name(), "href", "#" + model.boxOf(other.id()), "class", "name")
           .element("span", " " + edge.label(), "class", "muted")
           .close();
     }

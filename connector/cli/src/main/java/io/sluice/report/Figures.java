@@ -68,9 +68,11 @@ public final class Figures {
             + "%";
   }
 
-  /** A rule's count; a dash if it saw no row. */
-  public static String count(NodeRecord.Rule rule, long count) {
-    return rule.passRate().isEmpty() ? "-" : count(count);
+  /** Passed, failed and the pass rate; a dash for each count of a rule that saw no row. */
+  public static List<String> counts(NodeRecord.Rule rule) {
+    return rule.passRate().isEmpty()
+        ? List.of("-", "-", passRate(rule))
+        : List.of(count(rule.passed()), count(rule.failed()), passRate(rule));
   }
 
   static String plural(long count, String noun) {

@@ -20,15 +20,19 @@ final class GraphSection {
   private static final double TEXT_START = 32;
   private static final double CORNER = 7;
 
-  private final ReportModel scene;
+  private final ReportModel model;
   private final Html html;
   private final GraphLayout layout = new GraphLayout();
 
   /** One line of a box. Its icon may be empty. */
-  private record Line(String icon, String text, String style) {}
+  private record Line(String icon, String text, String style) {
+    double width() {
+      return widthOf(text, style.equals("title") ? NAME_CHARACTER : SMALL_CHARACTER);
+    }
+  }
 
-  GraphSection(ReportModel scene, Html html) {
-    this.scene = scene;
+  GraphSection(ReportModel model, Html html) {
+    this.model = model;
     this.html = html;
   }
 
@@ -40,81 +44,56 @@ final class GraphSection {
     html.open("div", "class", "card");
     toolbar();
     html.open("div", "id", "viewport");
-    html.open(
-        "svg",
-        "id",
-        "graph",
-        "width",
-        whole.width(),
-        "height",
-        whole.height(),
-        "viewBox",
-        "0 0 %s %s".formatted(Html.rounded(whole.width()), Html.rounded(whole.height())),
-        "role",
-        "group",
-        "aria-label",
-        "Lineage graph",
-        "aria-describedby",
-        "keys");
-    html.open("defs")
-        .open(
-            "marker",
-            "id",
-            "head",
+    html.open("svg")
+        .with("id", "graph")
+        .with("width", whole.width())
+        .with("height", whole.height())
+        .with(
             "viewBox",
-            "0 0 8 8",
-            "refX",
-            7.5,
-            "refY",
-            4,
-            "markerWidth",
-            8,
-            "markerHeight",
-            8,
-            "markerUnits",
-            "userSpaceOnUse",
-            "orient",
-            "auto")
+            "0 0 %s %s".formatted(Html.rounded(whole.width()), Html.rounded(whole.height())))
+        .with("role", "group")
+        .with("aria-label", "Lineage graph")
+        .with("aria-describedby", "keys");
+    html.open("defs")
+        .open("marker")
+        .with("id", "head")
+        .with("viewBox", "0 0 8 8")
+        .with("refX", 7.5)
+        .with("refY", 4)
+        .with("markerWidth", 8)
+        .with("markerHeight", 8)
+        .with("markerUnits", "userSpaceOnUse")
+        .with("orient", "auto")
         .empty("path", "d", "M0 .5L8 4 0 7.5z")
         .close()
         .close();
     arrows.forEach(this::arrow);
-    scene.boxes().forEach(this::box);
+    model.boxes().forEach(this::box);
     html.close().close();
-    new DetailPanels(scene, html, showsRows).write();
+    new DetailPanels(model, html, showsRows).write();
     html.close().close();
   }
 
   private Area arrange(List<Edge> arrows) {
-    for (Vertex box : scene.boxes()) {
+    for (Vertex box : model.boxes()) {
       List<Line> lines = linesOf(box);
-      double widest =
-          lines.stream()
-              .mapToDouble(
-                  line ->
-                      widthOf(
-                          line.text(),
-                          line.style().equals("title") ? NAME_CHARACTER : SMALL_CHARACTER))
-              .max()
-              .orElseThrow();
+      double widest = lines.stream().mapToDouble(Line::width).max().orElseThrow();
       layout.addBox(box.id(), Math.ceil(TEXT_START + widest + 12), lines.size() * LINE + 14);
     }
-    arrows.forEach(
-        edge ->
-            layout.addArrow(
-                edge,
-                edge.writer().isEmpty() ? 0 : widthOf(labelOf(edge), SMALL_CHARACTER) + 12,
-                LINE));
+    for (Edge edge : arrows) {
+      double width = edge.writer().isEmpty() ? 0 : widthOf(labelOf(edge), SMALL_CHARACTER) + 12;
+      layout.addArrow(edge, width, LINE);
+    }
     return layout.arrange();
   }
 
   private List<Edge> arrows() {
-    return scene.flow().edges().stream()
-        .filter(edge -> scene.boxOf(edge.to()).equals(edge.to()))
+    return model.flow().edges().stream()
+        .filter(edge -> model.boxOf(edge.to()).equals(edge.to()))
         .map(
             edge ->
                 new Edge(
-                    scene.boxOf(edge.from()),
+                    model.boxOf(edge.from()),
                     edge.to(),
                     edge.link(),
                     Optional.empty(),
@@ -125,7 +104,7 @@ final class GraphSection {
 
   private void toolbar() {
     html.open("div", "class", "toolbar").open("ul", "class", "legend", "aria-label", "Legend");
-    scene.flow().vertices().stream()
+    model.flow().vertices().stream()
         .map(Vertex::kind)
         .filter(kind -> kind != Kind.NODE)
         .distinct()
@@ -133,7 +112,7 @@ final class GraphSection {
         .forEach(
             kind ->
                 html.open("li", "class", kind.key()).icon(Icons.of(kind)).text(kind.key()).close());
-    scene.nodes().stream()
+    model.nodes().stream()
         .map(NodeRecord::status)
         .distinct()
         .sorted()
@@ -145,71 +124,59 @@ final class GraphSection {
   }
 
   private List<Line> linesOf(Vertex box) {
-    String name = Texts.shortened(Texts.visible(box.name()), LONGEST_NAME);
+    String name = nameOf(box);
     if (box.kind() != Kind.NODE) {
       Line title = new Line(Icons.of(box.kind()), name, "title");
       return box.kind() == Kind.SOURCE
           ? List.of(title)
-          : List.of(title, new Line("", scene.describe(box), "small"));
+          : List.of(title, new Line("", model.describe(box), "small"));
     }
-    NodeRecord node = scene.node(box.name());
+    NodeRecord node = model.node(box.name());
     List<Line> lines = new ArrayList<>();
     lines.add(new Line(Icons.of(node.status()), name, "title"));
-    lines.add(
-        new Line(
-            "",
-            node.status().label()
-                + node.rows().map(rows -> ", " + Figures.plural(rows.written(), "row")).orElse(""),
-            "state"));
-    node.rows()
-        .filter(rows -> rows.written() < rows.in())
-        .ifPresent(
-            rows ->
-                lines.add(
-                    new Line(
-                        "", Figures.count(rows.in() - rows.written()) + " rejected", "rejected")));
-    scene
+    String written =
+        node.rows().map(rows -> ", " + Figures.plural(rows.written(), "row")).orElse("");
+    lines.add(new Line("", node.status().label() + written, "state"));
+    long rejected = node.rows().map(rows -> rows.in() - rows.written()).orElse(0L);
+    if (rejected > 0) {
+      lines.add(new Line("", Figures.count(rejected) + " rejected", "rejected"));
+    }
+    model
         .ownOutput(box.id())
-        .ifPresent(
-            output ->
-                lines.add(
-                    new Line(
-                        Icons.of(output.kind()),
-                        Texts.shortened(Texts.visible(output.name()), LONGEST_NAME),
-                        "small")));
+        .ifPresent(output -> lines.add(new Line(Icons.of(output.kind()), nameOf(output), "small")));
     return lines;
+  }
+
+  private static String nameOf(Vertex box) {
+    return Texts.shortened(Texts.visible(box.name()), LONGEST_NAME);
   }
 
   private void box(Vertex box) {
     Area area = layout.box(box.id());
     List<Line> lines = linesOf(box);
     boolean isNode = box.kind() == Kind.NODE;
-    String whole = box.name() + ": " + (isNode ? lines.get(1).text() : scene.describe(box));
-    html.open(
-        "a",
-        "href",
-        "#" + box.id(),
-        "data-id",
-        box.id(),
-        "data-name",
-        box.name() + scene.ownOutput(box.id()).map(output -> " " + output.name()).orElse(""),
-        "class",
-        "box " + box.kind().key() + (isNode ? " " + scene.node(box.name()).status().key() : ""),
-        "aria-label",
-        whole);
+    String whole = box.name() + ": " + (isNode ? lines.get(1).text() : model.describe(box));
+    html.open("a")
+        .with("href", "#" + box.id())
+        .with("data-id", box.id())
+        .with(
+            "data-name",
+            box.name() + model.ownOutput(box.id()).map(output -> " " + output.name()).orElse(""))
+        .with(
+            "class",
+            "box " + box.kind().key() + (isNode ? " " + model.node(box.name()).status().key() : ""))
+        .with("aria-label", whole);
     html.element("title", whole);
     rectangle(area, isNode ? 10 : 3);
     double top = area.y() + 7;
     for (Line line : lines) {
       if (!line.icon().isEmpty()) {
-        html.empty(
-            "path",
-            "d",
-            line.icon(),
-            "class",
-            line.style(),
-            "transform",
-            "translate(%s %s)".formatted(Html.rounded(area.x() + 10), Html.rounded(top + 1)));
+        html.empty("path")
+            .with("d", line.icon())
+            .with("class", line.style())
+            .with(
+                "transform",
+                "translate(%s %s)".formatted(Html.rounded(area.x() + 10), Html.rounded(top + 1)));
       }
       html.element(
           "text", line.text(), "x", area.x() + TEXT_START, "y", top + 13.5, "class", line.style());
@@ -219,45 +186,27 @@ final class GraphSection {
   }
 
   private void arrow(Edge edge) {
-    html.open(
-        "g",
-        "class",
-        "edge " + edge.link().key(),
-        "data-from",
-        edge.from(),
-        "data-to",
-        edge.to(),
-        "aria-hidden",
-        true);
+    html.open("g")
+        .with("class", "edge " + edge.link().key())
+        .with("data-from", edge.from())
+        .with("data-to", edge.to())
+        .with("aria-hidden", true);
     html.empty("path", "d", pathOf(layout.route(edge)), "marker-end", "url(#head)");
-    layout
-        .label(edge)
-        .ifPresent(
-            area ->
-                rectangle(area, LINE / 2)
-                    .element(
-                        "text",
-                        labelOf(edge),
-                        "x",
-                        area.x() + area.width() / 2,
-                        "y",
-                        area.y() + 13));
+    Area area = layout.label(edge).orElse(null);
+    if (area != null) {
+      rectangle(area, LINE / 2);
+      html.element("text", labelOf(edge), "x", area.x() + area.width() / 2, "y", area.y() + 13);
+    }
     html.close();
   }
 
-  private Html rectangle(Area area, double radius) {
-    return html.empty(
-        "rect",
-        "x",
-        area.x(),
-        "y",
-        area.y(),
-        "width",
-        area.width(),
-        "height",
-        area.height(),
-        "rx",
-        radius);
+  private void rectangle(Area area, double radius) {
+    html.empty("rect")
+        .with("x", area.x())
+        .with("y", area.y())
+        .with("width", area.width())
+        .with("height", area.height())
+        .with("rx", radius);
   }
 
   private static String labelOf(Edge edge) {
@@ -269,12 +218,9 @@ final class GraphSection {
     StringBuilder path = new StringBuilder("M" + pair(route.get(0)));
     for (int index = 1; index < route.size() - 1; index++) {
       Point corner = route.get(index);
-      path.append(
-          "L%sQ%s %s"
-              .formatted(
-                  pair(toward(corner, route.get(index - 1))),
-                  pair(corner),
-                  pair(toward(corner, route.get(index + 1)))));
+      String before = pair(toward(corner, route.get(index - 1)));
+      String after = pair(toward(corner, route.get(index + 1)));
+      path.append("L%sQ%s %s".formatted(before, pair(corner), after));
     }
     return path + "L" + pair(route.get(route.size() - 1));
   }

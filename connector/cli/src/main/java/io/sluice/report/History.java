@@ -4,6 +4,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.event.EventReader;
 import io.sluice.run.event.LoggedEvent;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -47,12 +48,10 @@ public final class History {
     events.forEach(
         tallies.keySet(),
         event -> Objects.requireNonNull(tallies.get(event.origin().update())).add(event));
-    return tallies.entrySet().stream()
-        .map(
-            tally ->
-                tally
-                    .getValue()
-                    .finish(events.isLive(tally.getKey()) ? Optional.of(now) : Optional.empty()))
-        .toList();
+    List<RunRecord> runs = new ArrayList<>();
+    tallies.forEach(
+        (id, tally) ->
+            runs.add(tally.finish(events.isLive(id) ? Optional.of(now) : Optional.empty())));
+    return runs;
   }
 }

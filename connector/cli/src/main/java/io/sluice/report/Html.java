@@ -8,12 +8,24 @@ import java.util.List;
 /** Writes markup. Tags and attribute names are constants; every value and text is escaped. */
 final class Html {
   private final StringBuilder markup = new StringBuilder();
+  private int lastTagEnd;
   private final Deque<String> open = new ArrayDeque<>();
 
   /** Takes the attributes as names and values in turn. */
   Html open(String tag, Object... attributes) {
     start(tag, attributes).append('>');
     open.push(tag);
+    return this;
+  }
+
+  /** Gives the element that was begun last one more attribute, unless its value is empty. */
+  Html with(Object name, Object value) {
+    String text = value instanceof Double number ? rounded(number) : value.toString();
+    if (!text.isEmpty()) {
+      String attribute = " " + name + "=\"" + escaped(text) + '"';
+      markup.insert(lastTagEnd, attribute);
+      lastTagEnd += attribute.length();
+    }
     return this;
   }
 
@@ -55,13 +67,9 @@ final class Html {
     openHeadings(label);
     for (String heading : headings) {
       boolean isNumber = heading.startsWith("#");
-      element(
-          "th",
-          heading.substring(isNumber ? 1 : 0),
-          "scope",
-          "col",
-          "class",
-          isNumber ? "number" : "");
+      element("th", heading.substring(isNumber ? 1 : 0))
+          .with("scope", "col")
+          .with("class", isNumber ? "number" : "");
     }
     return close().close().open("tbody");
   }
@@ -100,18 +108,9 @@ final class Html {
   }
 
   private StringBuilder start(String tag, Object... attributes) {
-    markup.append('<').append(tag);
+    lastTagEnd = markup.append('<').append(tag).length();
     for (int index = 0; index < attributes.length; index += 2) {
-      Object value = attributes[index + 1];
-      String text = value instanceof Double number ? rounded(number) : value.toString();
-      if (!text.isEmpty()) {
-        markup
-            .append(' ')
-            .append(attributes[index])
-            .append("=\"")
-            .append(escaped(text))
-            .append('"');
-      }
+      with(attributes[index], attributes[index + 1]);
     }
     return markup;
   }

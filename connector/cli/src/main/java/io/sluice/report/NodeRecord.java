@@ -30,7 +30,6 @@ public record NodeRecord(
 
   /** Always {@code in == written + quarantined + dropped}. */
   public record Rows(long in, long written, long quarantined, long dropped) {
-    static final Rows NONE = new Rows(0, 0, 0, 0);
 
     Rows plus(Rows more) {
       return new Rows(
@@ -60,6 +59,11 @@ public record NodeRecord(
       return passed + failed == 0
           ? OptionalDouble.empty()
           : OptionalDouble.of((double) passed / (passed + failed));
+    }
+
+    Rule plus(long morePassed, long moreFailed, boolean endedNode) {
+      return new Rule(
+          name, dataset, action, sql, passed + morePassed, failed + moreFailed, endedNode);
     }
 
     boolean isBroken() {

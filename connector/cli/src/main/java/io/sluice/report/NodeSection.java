@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Each node's counts, beside a timeline of the run. */
-record NodeSection(ReportModel scene, Html html) {
+record NodeSection(ReportModel model, Html html) {
   /** The distances that an axis may have between its marks, in seconds. */
   private static final List<Long> STEPS =
       List.of(
@@ -28,21 +28,13 @@ record NodeSection(ReportModel scene, Html html) {
         .forEach(heading -> html.element("th", heading, "scope", "col", "class", "number"));
     html.open("th", "scope", "col", "class", "timeline")
         .open("svg", "role", "img", "aria-label", "Timeline");
-    marks()
-        .forEach(
-            second ->
-                html.element(
-                    "text",
-                    labelOf(second),
-                    "x",
-                    share(Duration.ofSeconds(second)),
-                    "y",
-                    22,
-                    "dx",
-                    3));
+    for (long second : marks()) {
+      String place = share(Duration.ofSeconds(second));
+      html.element("text", labelOf(second), "x", place, "y", 22, "dx", 3);
+    }
     grid();
     html.close().close().close().close().open("tbody");
-    scene.nodes().stream()
+    model.nodes().stream()
         .sorted(
             Comparator.comparing(
                 node -> node.spans().isEmpty() ? Instant.MAX : node.spans().get(0).start()))
@@ -51,7 +43,7 @@ record NodeSection(ReportModel scene, Html html) {
   }
 
   private void row(NodeRecord node) {
-    scene
+    model
         .link(html.open("tr", "data-name", node.name()).open("th", "scope", "row"), node.name())
         .close();
     html.open("td")
@@ -59,12 +51,11 @@ record NodeSection(ReportModel scene, Html html) {
         .close()
         .numbers(Figures.counts(node.rows()))
         .numbers(List.of(Figures.duration(node)));
-    Instant start = scene.run().start();
+    Instant start = model.run().start();
     html.open("td", "class", "timeline " + node.status().key())
-        .open(
-            "svg",
-            "role",
-            "img",
+        .open("svg")
+        .with("role", "img")
+        .with(
             "aria-label",
             node.spans().isEmpty()
                 ? "did not start"
@@ -72,18 +63,15 @@ record NodeSection(ReportModel scene, Html html) {
                     + Figures.duration(Duration.between(start, node.spans().get(0).start())));
     grid();
     for (NodeRecord.Span span : node.spans()) {
-      html.empty(
-          "rect",
-          "x",
-          share(Duration.between(start, span.start())),
-          "y",
-          10,
-          "height",
-          14,
-          "rx",
-          3,
-          "width",
-          Html.rounded(Math.max(0.3, percentOf(Duration.between(span.start(), span.end())))) + "%");
+      html.empty("rect")
+          .with("x", share(Duration.between(start, span.start())))
+          .with("y", 10)
+          .with("height", 14)
+          .with("rx", 3)
+          .with(
+              "width",
+              Html.rounded(Math.max(0.3, percentOf(Duration.between(span.start(), span.end()))))
+                  + "%");
     }
     html.close().close().close();
   }
@@ -97,7 +85,7 @@ record NodeSection(ReportModel scene, Html html) {
 
   /** In seconds. The last leaves room for its label. */
   private List<Long> marks() {
-    long whole = (long) (scene.run().duration().toMillis() * 0.9 / 1000);
+    long whole = (long) (model.run().duration().toMillis() * 0.9 / 1000);
     long step =
         STEPS.stream()
             .filter(each -> whole / each < MOST_MARKS)
@@ -118,6 +106,6 @@ record NodeSection(ReportModel scene, Html html) {
   }
 
   private double percentOf(Duration length) {
-    return 100.0 * length.toMillis() / Math.max(1, scene.run().duration().toMillis());
+    return 100.0 * length.toMillis() / Math.max(1, model.run().duration().toMillis());
   }
 }

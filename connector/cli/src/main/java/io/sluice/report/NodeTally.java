@@ -63,25 +63,17 @@ final class NodeTally {
   }
 
   private NodeRecord.Rule judged(NodeRecord.Rule rule) {
-    return new NodeRecord.Rule(
-        rule.name(),
-        rule.dataset(),
-        rule.action(),
-        rule.sql(),
-        rule.passed(),
-        rule.failed(),
-        errors.stream().anyMatch(error -> !error.wasRetried() && error.isOfRule(rule.name())));
+    boolean failedNode =
+        errors.stream().anyMatch(error -> !error.wasRetried() && error.isOfRule(rule.name()));
+    return rule.plus(0, 0, failedNode);
   }
 
   private void define(JsonNode details) {
     columns.clear();
-    details
-        .path("schema")
-        .forEach(
-            column ->
-                columns.add(
-                    new NodeRecord.Column(
-                        column.path("name").asText(), column.path("data_type").asText())));
+    for (JsonNode column : details.path("schema")) {
+      String type = column.path("data_type").asText();
+      columns.add(new NodeRecord.Column(column.path("name").asText(), type));
+    }
     details.path("expectations").forEach(this::addRule);
   }
 
@@ -144,15 +136,13 @@ final class NodeTally {
   private void count(JsonNode details) {
     if (details.has("metrics")) {
       JsonNode quality = details.path("data_quality");
-      rows =
-          Optional.of(
-              rows.orElse(NodeRecord.Rows.NONE)
-                  .plus(
-                      new NodeRecord.Rows(
-                          details.at("/metrics/num_input_rows").asLong(),
-                          details.at("/metrics/num_output_rows").asLong(),
-                          quality.path("quarantined_records").asLong(),
-                          quality.path("dropped_records").asLong())));
+      NodeRecord.Rows added =
+          new NodeRecord.Rows(
+              details.at("/metrics/num_input_rows").asLong(),
+              details.at("/metrics/num_output_rows").asLong(),
+              quality.path("quarantined_records").asLong(),
+              quality.path("dropped_records").asLong());
+      rows = Optional.of(rows.map(added::plus).orElse(added));
       quality.path("expectations").forEach(this::addRule);
     }
   }
@@ -171,14 +161,6 @@ final class NodeTally {
     rules.merge(
         List.of(added.name(), added.dataset()),
         added,
-        (known, more) ->
-            new NodeRecord.Rule(
-                known.name(),
-                known.dataset(),
-                known.action(),
-                known.sql(),
-                known.passed() + more.passed(),
-                known.failed() + more.failed(),
-                false));
+        (known, more) -> known.plus(more.passed(), more.failed(), false));
   }
 }

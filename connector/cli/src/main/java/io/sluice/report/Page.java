@@ -18,7 +18,7 @@ import org.apache.commons.codec.digest.DigestUtils;
  * @param updates those to list, newest first
  * @param rejects empty unless values of rows may be shown
  */
-record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> rejects) {
+record Page(ReportModel model, List<RunRecord> updates, Optional<List<Sample>> rejects) {
   private static final String STYLE = resource("report.css");
   private static final String SCRIPT = resource("report.js");
 
@@ -32,15 +32,14 @@ record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> r
         new Html().open("html", "lang", "en").open("head").empty("meta", "charset", "utf-8");
     html.empty("meta", "http-equiv", "Content-Security-Policy", "content", POLICY);
     html.empty("meta", "name", "viewport", "content", "width=device-width, initial-scale=1");
+    RunRecord run = model.run();
     html.element(
         "title",
-        "%s: run %s, %s"
-            .formatted(
-                scene.flow().pipeline(), scene.run().shortId(), scene.run().status().label()));
+        "%s: run %s, %s".formatted(model.flow().pipeline(), run.shortId(), run.status().label()));
     html.resource("style", STYLE).close().open("body");
 
-    Summary summary = new Summary(scene, html);
-    RuleSection rules = new RuleSection(scene, html);
+    Summary summary = new Summary(model, html);
+    RuleSection rules = new RuleSection(model, html);
     List<String> parts =
         new ArrayList<>(List.of("Errors", "Lineage", "Nodes", "Rules", "Rejects", "Runs"));
     parts.removeIf(
@@ -54,8 +53,8 @@ record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> r
     if (summary.hasErrors()) {
       summary.errors(rejects.isPresent());
     }
-    new GraphSection(scene, html).write(rejects.isPresent());
-    new NodeSection(scene, html).write();
+    new GraphSection(model, html).write(rejects.isPresent());
+    new NodeSection(model, html).write();
     if (!rules.isEmpty()) {
       rules.write();
     }
@@ -70,16 +69,11 @@ record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> r
     html.open("nav", "aria-label", "Report").element("strong", "Sluice");
     parts.forEach(part -> html.element("a", part, "href", "#" + part.toLowerCase(Locale.ROOT)));
     html.open("div", "class", "scripted").element("output", "", "id", "found", "class", "muted");
-    html.empty(
-        "input",
-        "id",
-        "find",
-        "type",
-        "search",
-        "placeholder",
-        "Find a node or rule  ( / )",
-        "aria-label",
-        "Find a node or rule");
+    html.empty("input")
+        .with("id", "find")
+        .with("type", "search")
+        .with("placeholder", "Find a node or rule  ( / )")
+        .with("aria-label", "Find a node or rule");
     html.element("button", "Theme", "id", "theme", "aria-label", "Switch between light and dark")
         .close()
         .close();
@@ -87,27 +81,23 @@ record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> r
 
   private boolean hasRejects() {
     return rejects.isPresent()
-        || scene.flow().vertices().stream()
+        || model.flow().vertices().stream()
             .anyMatch(vertex -> vertex.kind() == Dataflow.Kind.QUARANTINE);
   }
 
   private void rejects(Html html) {
-    html.section(
-        "rejects",
-        "Rejected rows",
-        rejects
-            .map(
-                samples ->
-                    samples.isEmpty()
-                        ? "No quarantine holds a row."
-                        : "The newest rows that each node has in quarantine now, from whichever"
-                            + " run.")
-            .orElse(
-                "This report holds no rows. Write it with --samples 10 to see those in"
-                    + " quarantine."));
+    String explanation =
+        "The newest rows that each node has in quarantine now, from whichever run.";
+    if (rejects.isEmpty()) {
+      explanation =
+          "This report holds no rows. Write it with --samples 10 to see those in quarantine.";
+    } else if (rejects.get().isEmpty()) {
+      explanation = "No quarantine holds a row.";
+    }
+    html.section("rejects", "Rejected rows", explanation);
     for (Sample sample : rejects.orElse(List.of())) {
       html.open("div", "class", "sample", "data-name", sample.node() + " " + sample.table());
-      scene
+      model
           .link(html.open("h3"), sample.node())
           .element("span", "in " + sample.table(), "class", "muted")
           .close();
@@ -148,7 +138,7 @@ record Page(ReportModel scene, List<RunRecord> updates, Optional<List<Sample>> r
         "#Dropped",
         "Nodes");
     for (RunRecord run : updates) {
-      html.open("tr", "aria-current", run.id().equals(scene.run().id()) ? "true" : "");
+      html.open("tr", "aria-current", run.id().equals(model.run().id()) ? "true" : "");
       html.element("th", run.shortId(), "scope", "row", "class", "name")
           .element("td", Figures.time(run.start()))
           .element("td", run.kind());

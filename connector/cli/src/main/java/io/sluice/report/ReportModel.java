@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
@@ -29,13 +28,7 @@ final class ReportModel {
     this.vertices = flow.byId();
     this.incoming = flow.edges().stream().collect(Collectors.groupingBy(Edge::to));
     this.outgoing = flow.edges().stream().collect(Collectors.groupingBy(Edge::from));
-    this.nodesOfRuns =
-        runs.stream()
-            .map(
-                run ->
-                    run.nodes().stream()
-                        .collect(Collectors.toMap(NodeRecord::name, Function.identity())))
-            .toList();
+    this.nodesOfRuns = runs.stream().map(RunRecord::byName).toList();
     flow.vertices().stream()
         .filter(vertex -> vertex.kind() == Kind.NODE)
         .forEach(node -> anchors.put(node.name(), node.id()));

@@ -8,7 +8,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Each rule with its counts in the run, and a chart of its pass rate in the runs up to it. */
-record RuleSection(ReportModel scene, Html html) {
+record RuleSection(ReportModel model, Html html) {
   /** The lower ends that an axis may have. Most rates lie close to 1. */
   private static final List<Double> FLOORS = List.of(0.999, 0.99, 0.95, 0.9, 0.75, 0.5, 0.0);
 
@@ -18,26 +18,24 @@ record RuleSection(ReportModel scene, Html html) {
   private static final double BOTTOM = 42;
 
   /** The rule is its latest form, which an earlier run has if this one did not reach the node. */
-  private record Entry(String node, Rule rule, Optional<Rule> now) {}
+  private record Entry(String node, Rule rule, Optional<Rule> now) {
+    double rank() {
+      return now.map(own -> own.failedNode() ? -1 : own.passRate().orElse(2)).orElse(2.0);
+    }
+  }
 
   /** The rule in one run. */
   private record Mark(int age, Rule rule, String text) {}
 
   private List<Entry> entries() {
     List<Entry> entries = new ArrayList<>();
-    for (NodeRecord node : scene.nodes()) {
-      int age = scene.lastDefined(node.name()).orElse(0);
-      scene.node(node.name(), age).stream()
+    for (NodeRecord node : model.nodes()) {
+      int age = model.lastDefined(node.name()).orElse(0);
+      model.node(node.name(), age).stream()
           .flatMap(latest -> latest.rules().stream())
           .forEach(rule -> entries.add(new Entry(node.name(), rule, find(node.name(), rule, 0))));
     }
-    entries.sort(
-        Comparator.comparingDouble(
-            entry ->
-                entry
-                    .now()
-                    .map(rule -> rule.failedNode() ? -1 : rule.passRate().orElse(2))
-                    .orElse(2.0)));
+    entries.sort(Comparator.comparingDouble(Entry::rank));
     return entries;
   }
 
@@ -58,7 +56,7 @@ record RuleSection(ReportModel scene, Html html) {
         "#Passed",
         "#Failed",
         "#Pass rate",
-        "Over " + Figures.plural(scene.runs().size(), "run"));
+        "Over " + Figures.plural(model.runs().size(), "run"));
     for (Entry entry : entries()) {
       Rule rule = entry.rule();
       html.open("tr", "data-name", entry.node() + " " + rule.name());
@@ -66,17 +64,8 @@ record RuleSection(ReportModel scene, Html html) {
           .element("span", rule.name(), "class", "name")
           .element("code", rule.sql())
           .close();
-      scene.link(html.open("td"), entry.node()).close().element("td", rule.action());
-      html.numbers(
-          entry
-              .now()
-              .map(
-                  now ->
-                      List.of(
-                          Figures.count(now, now.passed()),
-                          Figures.count(now, now.failed()),
-                          Figures.passRate(now)))
-              .orElse(List.of("-", "-", "-")));
+      model.link(html.open("td"), entry.node()).close().element("td", rule.action());
+      html.numbers(entry.now().map(Figures::counts).orElse(List.of("-", "-", "-")));
       html.open("td");
       chart(marksOf(entry));
       html.close().close();
@@ -85,7 +74,7 @@ record RuleSection(ReportModel scene, Html html) {
   }
 
   private Optional<Rule> find(String node, Rule rule, int age) {
-    return scene.node(node, age).stream()
+    return model.node(node, age).stream()
         .flatMap(own -> own.rules().stream())
         .filter(other -> other.name().equals(rule.name()) && other.dataset().equals(rule.dataset()))
         .findFirst();
@@ -94,19 +83,15 @@ record RuleSection(ReportModel scene, Html html) {
   /** Oldest first. A run in which the rule saw no row has none. */
   private List<Mark> marksOf(Entry entry) {
     List<Mark> marks = new ArrayList<>();
-    for (int age = scene.runs().size() - 1; age >= 0; age--) {
+    for (int age = model.runs().size() - 1; age >= 0; age--) {
       Optional<Rule> rule =
           find(entry.node(), entry.rule(), age)
               .filter(own -> own.failedNode() || own.passRate().isPresent());
       if (rule.isPresent()) {
-        RunRecord run = scene.runs().get(age);
-        marks.add(
-            new Mark(
-                age,
-                rule.get(),
-                "%s (%s): %s"
-                    .formatted(
-                        Figures.time(run.start()), run.shortId(), Figures.passRate(rule.get()))));
+        RunRecord run = model.runs().get(age);
+        String rate = Figures.passRate(rule.get());
+        String text = "%s (%s): %s".formatted(Figures.time(run.start()), run.shortId(), rate);
+        marks.add(new Mark(age, rule.get(), text));
       }
     }
     return marks;
@@ -122,34 +107,31 @@ record RuleSection(ReportModel scene, Html html) {
         rated.stream().mapToDouble(mark -> mark.rule().passRate().orElseThrow()).min().orElse(0);
     double floor =
         FLOORS.stream().filter(candidate -> candidate <= lowest).findFirst().orElseThrow();
-    html.open(
-        "svg",
-        "class",
-        "chart",
-        "width",
-        300,
-        "height",
-        50,
-        "role",
-        "img",
-        "aria-label",
-        marks.stream()
-            .map(mark -> Figures.passRate(mark.rule()))
-            .collect(Collectors.joining(", ", "Pass rates, oldest first: ", "")));
+    html.open("svg")
+        .with("class", "chart")
+        .with("width", 300)
+        .with("height", 50)
+        .with("role", "img")
+        .with(
+            "aria-label",
+            marks.stream()
+                .map(mark -> Figures.passRate(mark.rule()))
+                .collect(Collectors.joining(", ", "Pass rates, oldest first: ", "")));
     axis("100%", TOP);
     axis(Html.rounded(floor * 100) + "%", BOTTOM);
-    html.empty(
-        "polyline",
-        "points",
-        rated.stream()
-            .map(mark -> Html.rounded(xOf(mark)) + "," + Html.rounded(yOf(mark, floor)))
-            .collect(Collectors.joining(" ")));
+    html.empty("polyline")
+        .with(
+            "points",
+            rated.stream()
+                .map(mark -> Html.rounded(xOf(mark)) + "," + Html.rounded(yOf(mark, floor)))
+                .collect(Collectors.joining(" ")));
     for (Mark mark : marks) {
       if (mark.rule().failedNode()) {
-        html.open(
-            "path",
-            "d",
-            "M%s %sl8 8m0-8l-8 8".formatted(Html.rounded(xOf(mark) - 4), Html.rounded(BOTTOM - 4)));
+        html.open("path")
+            .with(
+                "d",
+                "M%s %sl8 8m0-8l-8 8"
+                    .formatted(Html.rounded(xOf(mark) - 4), Html.rounded(BOTTOM - 4)));
       } else {
         html.open(
             "circle", "cx", xOf(mark), "cy", yOf(mark, floor), "r", mark.age() == 0 ? 4.0 : 2.5);
@@ -165,7 +147,7 @@ record RuleSection(ReportModel scene, Html html) {
   }
 
   private double xOf(Mark mark) {
-    return RIGHT - mark.age() * (RIGHT - LEFT) / Math.max(1, scene.runs().size() - 1);
+    return RIGHT - mark.age() * (RIGHT - LEFT) / Math.max(1, model.runs().size() - 1);
   }
 
   private static double yOf(Mark mark, double floor) {

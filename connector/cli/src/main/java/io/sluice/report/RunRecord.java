@@ -3,6 +3,7 @@ package io.sluice.report;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
@@ -30,10 +31,7 @@ public record RunRecord(
 
   /** Enough to find it by. */
   public String shortId() {
-    return shortened(id);
-  }
 
-  static String shortened(String id) {
     return id.substring(0, Math.min(8, id.length()));
   }
 
@@ -43,6 +41,10 @@ public record RunRecord(
 
   public Optional<NodeRecord> node(String name) {
     return nodes.stream().filter(node -> node.name().equals(name)).findFirst();
+  }
+
+  Map<String, NodeRecord> byName() {
+    return nodes.stream().collect(Collectors.toMap(NodeRecord::name, node -> node));
   }
 
   /** The sums of its nodes. */

@@ -49,26 +49,20 @@ record Sample(
       SinkSpec spec = sink.spec();
       Optional<TargetSpec> quarantine =
           spec.isQuarantine() ? spec.targetWithPath() : spec.usedQuarantine();
-      quarantine.ifPresent(
-          table -> {
-            String name = hide.apply(pipeline.names().shown(table.path()));
-            try {
-              samples.putIfAbsent(
-                  name, read(node.name(), name, open(session, spec, table), most, hide));
-            } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-              PipelineException error = Failures.explain(failure, ErrorCode.SOURCE_FAILED, "");
-              if (error.code() != ErrorCode.TARGET_MISSING) {
-                samples.put(
-                    name,
-                    new Sample(
-                        node.name(),
-                        name,
-                        List.of(),
-                        List.of(),
-                        Optional.of(hide.apply(error.problem()))));
-              }
-            }
-          });
+      if (quarantine.isEmpty()) {
+        continue;
+      }
+      TargetSpec table = quarantine.get();
+      String name = hide.apply(pipeline.names().shown(table.path()));
+      try {
+        samples.putIfAbsent(name, read(node.name(), name, open(session, spec, table), most, hide));
+      } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
+        PipelineException error = Failures.explain(failure, ErrorCode.SOURCE_FAILED, "");
+        if (error.code() != ErrorCode.TARGET_MISSING) {
+          Optional<String> problem = Optional.of(hide.apply(error.problem()));
+          samples.put(name, new Sample(node.name(), name, List.of(), List.of(), problem));
+        }
+      }
     }
     return samples.values().stream()
         .filter(sample -> !sample.rows().isEmpty() || sample.problem().isPresent())
@@ -109,22 +103,16 @@ record Sample(
                     .map(name -> Expressions.column(name).cast("string"))
                     .toArray(Column[]::new))
             .collectAsList();
-    // Secrets are hidden first: a shortened one would no longer be found.
-    return new Sample(
-        node,
-        table,
-        columns.stream().map(hide).toList(),
-        rows.stream()
-            .map(
-                row ->
-                    IntStream.range(0, row.size())
-                        .mapToObj(
-                            index ->
-                                Optional.ofNullable(row.getString(index))
-                                    .map(hide)
-                                    .map(value -> Texts.shortened(value, LONGEST_VALUE)))
-                        .toList())
-            .toList(),
-        Optional.empty());
+
+    List<List<Optional<String>>> cells = rows.stream().map(row -> cellsOf(row, hide)).toList();
+    return new Sample(node, table, columns.stream().map(hide).toList(), cells, Optional.empty());
+  }
+
+  /** Secrets are hidden first: a shortened one would no longer be found. */
+  private static List<Optional<String>> cellsOf(Row row, UnaryOperator<String> hide) {
+    return IntStream.range(0, row.size())
+        .mapToObj(index -> Optional.ofNullable(row.getString(index)))
+        .map(cell -> cell.map(hide).map(value -> Texts.shortened(value, LONGEST_VALUE)))
+        .toList();
   }
 }

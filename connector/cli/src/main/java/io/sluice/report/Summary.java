@@ -6,13 +6,13 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** The top of the report: how the run went, and what went wrong. */
-record Summary(ReportModel scene, Html html) {
+record Summary(ReportModel model, Html html) {
   /** Takes the latest updates, newest first. */
   void heading(List<RunRecord> updates) {
-    RunRecord run = scene.run();
+    RunRecord run = model.run();
     html.open("header")
         .open("h1")
-        .element("span", scene.flow().pipeline())
+        .element("span", model.flow().pipeline())
         .status(run.status())
         .close();
     html.open("p", "class", "muted")
@@ -53,15 +53,15 @@ record Summary(ReportModel scene, Html html) {
   }
 
   boolean hasErrors() {
-    return scene.run().error().isPresent()
-        || scene.run().nodes().stream().anyMatch(node -> !node.errors().isEmpty());
+    return model.run().error().isPresent()
+        || model.run().nodes().stream().anyMatch(node -> !node.errors().isEmpty());
   }
 
   void errors(boolean showsRows) {
     html.open("section", "id", "errors", "aria-label", "Errors").element("h2", "Errors");
-    scene.run().error().ifPresent(error -> error(Optional.empty(), error, showsRows));
+    model.run().error().ifPresent(error -> error(Optional.empty(), error, showsRows));
     for (boolean wasRetried : List.of(false, true)) {
-      for (NodeRecord node : scene.run().nodes()) {
+      for (NodeRecord node : model.run().nodes()) {
         node.errors().stream()
             .filter(error -> error.wasRetried() == wasRetried)
             .forEach(error -> error(Optional.of(node.name()), error, showsRows));
@@ -71,7 +71,7 @@ record Summary(ReportModel scene, Html html) {
   }
 
   private List<String> notices(List<RunRecord> updates) {
-    RunRecord run = scene.run();
+    RunRecord run = model.run();
     List<String> notices = new ArrayList<>();
     if (run.status() == Status.RUNNING) {
       notices.add(
@@ -106,20 +106,16 @@ record Summary(ReportModel scene, Html html) {
   }
 
   private void error(Optional<String> node, RunError error, boolean showsRows) {
-    html.open(
-            "div",
-            "class",
-            error.wasRetried() ? "card error retried" : "card error",
-            "data-name",
-            node.orElse(""))
+    html.open("div")
+        .with("class", error.wasRetried() ? "card error retried" : "card error")
+        .with("data-name", node.orElse(""))
         .open("h3");
-    node.ifPresentOrElse(name -> scene.link(html, name), () -> html.element("span", "The run"));
+    node.ifPresentOrElse(name -> model.link(html, name), () -> html.element("span", "The run"));
     html.element("code", error.code());
     html.element(
             "span",
-            error.wasRetried() ? "an attempt that was retried" : error.location().orElse(""),
-            "class",
-            "muted")
+            error.wasRetried() ? "an attempt that was retried" : error.location().orElse(""))
+        .with("class", "muted")
         .close();
     String problem = showsRows ? error.problem() : RowValues.without(error);
     html.open("p").text(problem);

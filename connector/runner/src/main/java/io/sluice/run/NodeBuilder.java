@@ -94,13 +94,8 @@ public final class NodeBuilder {
     String name = "with " + sources.size();
     source(Map.of("name", name, "node_name", other, "whole_sink", true));
     Transform function = (rows, call) -> step.apply(rows, call.frame(0));
-    return add(
-        steps,
-        Map.of(
-            "func_name",
-            register.apply(function),
-            "func_args",
-            List.of(new Step.Source(name).placeholder())));
+    List<String> arguments = List.of(new Step.Source(name).placeholder());
+    return add(steps, Map.of("func_name", register.apply(function), "func_args", arguments));
   }
 
   /** Counts the rows for which the SQL condition is not TRUE. */

@@ -18,14 +18,13 @@ import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.StoredRows;
 import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.update.Update;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Function;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -96,17 +95,16 @@ public final class NodeExecution {
     inputsOfNode()
         .forEach(input -> inputs.put(input.placeholder().replaceAll("^\\{|}$", ""), input));
     frames.forEach(
-        (name, rows) ->
-            named.put(
-                Optional.ofNullable(inputs.get(name))
-                    .orElseThrow(
-                        () ->
-                            new PipelineException(
-                                ErrorCode.OPTION_INVALID,
-                                "Node '%s' has no input named '%s'.".formatted(node.name(), name),
-                                "Its inputs are %s."
-                                    .formatted(String.join(", ", inputs.keySet())))),
-                rows));
+        (name, rows) -> {
+          Step.Input input = inputs.get(name);
+          if (input == null) {
+            throw new PipelineException(
+                ErrorCode.OPTION_INVALID,
+                "Node '%s' has no input named '%s'.".formatted(node.name(), name),
+                "Its inputs are %s.".formatted(String.join(", ", inputs.keySet())));
+          }
+          named.put(input, rows);
+        });
     return this;
   }
 
@@ -131,24 +129,7 @@ public final class NodeExecution {
               node.location(),
               ErrorCode.QUERY_FAILED,
               "Check the node's sources, steps and rules.",
-              () -> {
-                Dataset<Row> stage =
-                    new NodeFrames(
-                            session,
-                            pipeline.spec(),
-                            new NodeFrames.Reading(false, notice -> {}, task.ofRun(), Map.of()))
-                        .compute(
-                            node,
-                            task.inputs().apply(NodeFrames.Request.of(node, node.isStream())));
-                RuleFilters rules =
-                    new RuleFilters(stage, node.rules(), Refusals.reading(node.name()));
-                return new Output(
-                    stage,
-                    rules.passing(),
-                    rules.quarantined(RejectedRows.FAILED_RULES),
-                    writesSinks ? writes : DiscardingWriter.judge(node, stage).stream().toList(),
-                    writesSinks);
-              });
+              () -> compute(session, task, writes));
       pipeline.executed().put(node.name(), output);
       return output;
     } catch (NodeFailure failure) {
@@ -163,6 +144,20 @@ public final class NodeExecution {
               "It has no columns yet: %s.".formatted(none.getMessage()),
               "Give the source a file, or a schema."));
     }
+  }
+
+  private Output compute(SparkSession session, NodeRun.Task task, List<WriteResult> writes) {
+    NodeFrames.Reading reading =
+        new NodeFrames.Reading(false, notice -> {}, task.ofRun(), Map.of());
+    NodeFrames.Request request = task.inputs().apply(NodeFrames.Request.of(node, node.isStream()));
+    Dataset<Row> stage = new NodeFrames(session, pipeline.spec(), reading).compute(node, request);
+    RuleFilters rules = new RuleFilters(stage, node.rules(), Refusals.reading(node.name()));
+    return new Output(
+        stage,
+        rules.passing(),
+        rules.quarantined(RejectedRows.FAILED_RULES),
+        writesSinks ? writes : DiscardingWriter.judge(node, stage).stream().toList(),
+        writesSinks);
   }
 
   private List<WriteResult> write() {
@@ -187,28 +182,27 @@ public final class NodeExecution {
   private NodeRun.Task task(boolean isRefreshed) {
     Map<Step.Input, Dataset<Row>> given = new HashMap<>();
     Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
-    pipeline
-        .executed()
-        .forEach(
-            (name, earlier) -> {
-              boolean isStreamed =
-                  node.sources().stream()
-                      .anyMatch(
-                          source ->
-                              source.isStream()
-                                  && source.origin() instanceof SourceSpec.NodeOutput other
-                                  && other.node().equals(name));
-              if (!earlier.isStored() && earlier.output().isStreaming() == isStreamed) {
-                given.put(new Step.Node(name), earlier.output());
-              } else if (pipeline.spec().lineageOf(node.name()).handedOver().contains(name)
-                  && !isRefreshed) {
-                ofRun.put(
-                    name,
-                    earlier.isStored()
-                        ? () -> StoredRows.rowsIn(pipeline.session(), folderOf(name))
-                        : earlier::output);
-              }
-            });
+    for (Map.Entry<String, Output> executed : pipeline.executed().entrySet()) {
+      String name = executed.getKey();
+      Output earlier = executed.getValue();
+      boolean isStreamed =
+          node.sources().stream()
+              .anyMatch(
+                  source ->
+                      source.isStream()
+                          && source.origin() instanceof SourceSpec.NodeOutput other
+                          && other.node().equals(name));
+      if (!earlier.isStored() && earlier.output().isStreaming() == isStreamed) {
+        given.put(new Step.Node(name), earlier.output());
+      } else if (pipeline.spec().lineageOf(node.name()).handedOver().contains(name)
+          && !isRefreshed) {
+        ofRun.put(
+            name,
+            earlier.isStored()
+                ? () -> StoredRows.rowsIn(pipeline.session(), folderOf(name))
+                : earlier::output);
+      }
+    }
     given.putAll(named);
     boolean handsOver =
         pipeline.spec().lineage().values().stream()
@@ -222,20 +216,16 @@ public final class NodeExecution {
         updatesMetadata);
   }
 
-  private Stream<Step.Input> inputsOfNode() {
-    return Stream.of(
-            Stream.<Step.Input>of(new Step.Previous()),
-            node.sources().stream()
-                .flatMap(source -> source.name().stream())
-                .<Step.Input>map(Step.Source::new),
-            node.sources().stream()
-                .flatMap(
-                    source ->
-                        source.origin() instanceof SourceSpec.NodeOutput other
-                            ? Stream.<Step.Input>of(new Step.Node(other.node()))
-                            : Stream.empty()),
-            node.steps().stream().flatMap(step -> step.inputs().stream()))
-        .flatMap(Function.identity());
+  private List<Step.Input> inputsOfNode() {
+    List<Step.Input> inputs = new ArrayList<>(List.of(new Step.Previous()));
+    for (SourceSpec source : node.sources()) {
+      source.name().map(Step.Source::new).ifPresent(inputs::add);
+      if (source.origin() instanceof SourceSpec.NodeOutput other) {
+        inputs.add(new Step.Node(other.node()));
+      }
+    }
+    node.steps().forEach(step -> inputs.addAll(step.inputs()));
+    return inputs;
   }
 
   private PipelineException located(String location, PipelineException error) {

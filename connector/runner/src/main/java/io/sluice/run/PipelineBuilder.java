@@ -10,6 +10,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 
 /**
@@ -67,26 +68,19 @@ public final class PipelineBuilder {
             LoadRequest.Selection.NONE,
             LoadRequest.SecretSources.NONE,
             Extensions.onClassPath().with(code));
-    return new Pipeline(
-        session,
-        CodeDefinition.load(
-            Caller.gave(
-                Map.of(
-                    "name", name, "nodes", nodes.stream().map(NodeBuilder::definition).toList())),
-            request));
+    List<CodeDefinition.At> defined = nodes.stream().map(NodeBuilder::definition).toList();
+    CodeDefinition.At definition = Caller.gave(Map.of("name", name, "nodes", defined));
+    return new Pipeline(session, CodeDefinition.load(definition, request));
   }
 
   private NodeBuilder add(String node, NodeBuilder.Kind kind, String target) {
-    NodeBuilder added =
-        new NodeBuilder(
-                node,
-                kind,
-                function -> {
-                  String key = "%s#%d".formatted(node, code.size());
-                  code.put(key, function);
-                  return key;
-                })
-            .option(target, node);
+    Function<Object, String> register =
+        function -> {
+          String key = "%s#%d".formatted(node, code.size());
+          code.put(key, function);
+          return key;
+        };
+    NodeBuilder added = new NodeBuilder(node, kind, register).option(target, node);
     nodes.add(added);
     return added;
   }

@@ -1,6 +1,5 @@
 package io.sluice.catalog;
 
-import java.util.concurrent.Callable;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.catalyst.analysis.NamespaceAlreadyExistsException;
 import org.apache.spark.sql.catalyst.analysis.NoSuchNamespaceException;
@@ -35,14 +34,5 @@ public final class CatalogErrors {
 
   public static RuntimeException namespaceNotEmpty(String[] namespace) {
     return ExceptionUtils.rethrow(new NonEmptyNamespaceException(namespace));
-  }
-
-  /** Passes them on from another catalog. */
-  public static <T> T unchecked(Callable<T> call) {
-    try {
-      return call.call();
-    } catch (Exception failure) {
-      return ExceptionUtils.rethrow(failure);
-    }
   }
 }

@@ -14,8 +14,8 @@ import org.apache.spark.sql.connector.catalog.SupportsWrite;
 
 /**
  * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: a rule puts
- * Delta's scan or an {@link OpenedWrite} in its place, so a use that the rules miss fails instead
- * of skipping the table's checks.
+ * Delta's scan or Sluice's write in its place, so a use that the rules miss fails instead of
+ * skipping the table's checks.
  */
 public interface GovernedTable
     extends InputReads.StoredTable,

@@ -21,8 +21,7 @@ public final class GovernedTables {
    * nothing.
    */
   public static Optional<GovernedTable> find(SparkSession session, List<String> parts) {
-    if (Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts))
-        && AnalysisContext.get().catalogAndNamespace().isEmpty()) {
+    if (isTempView(session, parts) && AnalysisContext.get().catalogAndNamespace().isEmpty()) {
       return Optional.empty();
     }
     return find(Catalogs.inPlan(session, parts));
@@ -37,6 +36,10 @@ public final class GovernedTables {
     return load(name)
         .filter(table -> table instanceof GovernedTable || Metastore.targetOf(table).isPresent())
         .isPresent();
+  }
+
+  public static boolean isTempView(SparkSession session, List<String> parts) {
+    return Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts));
   }
 
   private static Optional<Table> load(Catalogs.Name name) {

@@ -1,7 +1,6 @@
 package io.sluice.catalog;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.sluice.catalyst.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
@@ -9,6 +8,7 @@ import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.name.Names;
 import io.sluice.spec.Layout;
 import io.sluice.spec.SinkOptions;
+import io.sluice.stored.Json;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -48,7 +48,7 @@ public final class Layouts {
         columns
             .computeIfAbsent(
                 (clusters ? SinkOptions.SPARK_CLUSTER_BY : SinkOptions.SPARK_PARTITION_BY).key(),
-                key -> JsonNodeFactory.instance.arrayNode())
+                key -> Json.array())
             .add(
                 argument instanceof NamedReference column
                     ? Expressions.dottedName(List.of(column.fieldNames()))

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Identifier;
@@ -57,27 +58,16 @@ public final class NamedTargets implements TableDirectory {
 
   @Override
   public synchronized String locate(TableName given) {
-    return located
-        .computeIfAbsent(
-            given,
-            unknown -> {
-              Catalogs.Name name = resolve(session, given);
-              TableStore store = TableStore.of(session, name);
-              return new Located(
-                  name,
-                  store,
-                  store
-                      .find(name.table())
-                      .orElseGet(
-                          () ->
-                              new TableStore.Entry(
-                                  TargetSpec.at(
-                                      store.defaultLocation(name.table()), Format.DELTA, Map.of()),
-                                  true)));
-            })
-        .entry()
-        .target()
-        .path();
+    return located.computeIfAbsent(given, this::find).entry().target().path();
+  }
+
+  private Located find(TableName given) {
+    Catalogs.Name name = resolve(session, given);
+    TableStore store = TableStore.of(session, name);
+    Identifier table = name.table();
+    TableStore.Entry entry =
+        store.find(table).orElseGet(() -> new TableStore.Entry(store.defaultLocation(table), true));
+    return new Located(name, store, entry);
   }
 
   /** For a statement, which has resolved its table already. */
@@ -92,16 +82,13 @@ public final class NamedTargets implements TableDirectory {
       if (!(table.name().isOwn() && table.entry().isManaged())) {
         settle(table.store(), table.name().table(), table.entry());
         Identifier quarantine = table.name().withSuffix(SinkSpec.QUARANTINE_SUFFIX).table();
-        Names.beside(table.entry().target().path(), SinkSpec.QUARANTINE_SUFFIX)
-            .ifPresent(
-                path ->
-                    settle(
-                        table.store(),
-                        quarantine,
-                        new TableStore.Entry(
-                            TargetSpec.at(
-                                path, Format.DELTA, table.entry().target().storageOptions()),
-                            table.entry().isManaged())));
+        TargetSpec target = table.entry().target();
+        Optional<String> path = Names.beside(target.path(), SinkSpec.QUARANTINE_SUFFIX);
+        if (path.isPresent()) {
+          TargetSpec beside = TargetSpec.at(path.get(), Format.DELTA, target.storageOptions());
+          settle(
+              table.store(), quarantine, new TableStore.Entry(beside, table.entry().isManaged()));
+        }
       }
     }
   }

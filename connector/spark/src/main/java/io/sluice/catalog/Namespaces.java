@@ -2,31 +2,24 @@ package io.sluice.catalog;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.storage.TargetLocation;
-import io.sluice.stored.StoredFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.SupportsNamespaces;
 
 /** A warehouse's namespaces: the folders that were created as one, or that hold a table. */
-public final class Namespaces {
+public record Namespaces(WarehouseFolders folders) {
   public static final String DEFAULT = "default";
-
-  private final WarehouseFolders folders;
 
   /** What the file holds. */
   record Stored(Map<String, String> properties) {}
 
   public Namespaces(SparkSession session, String catalog) {
     this(new WarehouseFolders(session, catalog));
-  }
-
-  Namespaces(WarehouseFolders folders) {
-    this.folders = folders;
   }
 
   public boolean exists(List<String> name) {
@@ -45,19 +38,15 @@ public final class Namespaces {
   }
 
   public List<List<String>> list(List<String> parent) {
-    return Stream.concat(
-            Stream.of(List.of(DEFAULT)).filter(always -> parent.isEmpty()),
-            folders.children(parent).stream().filter(this::exists))
+    Stream<List<String>> always = parent.isEmpty() ? Stream.of(List.of(DEFAULT)) : Stream.empty();
+    return Stream.concat(always, folders.children(parent).stream().filter(this::exists))
         .distinct()
         .toList();
   }
 
   public Map<String, String> properties(List<String> name) {
-    return new TreeMap<>(
-        folders
-            .read(name, WarehouseFolders.NAMESPACE_FILE, Stored.class)
-            .map(Stored::properties)
-            .orElse(Map.of()));
+    Optional<Stored> stored = folders.read(name, WarehouseFolders.NAMESPACE_FILE, Stored.class);
+    return new TreeMap<>(stored.map(Stored::properties).orElse(Map.of()));
   }
 
   public String location(List<String> name) {
@@ -69,9 +58,7 @@ public final class Namespaces {
     TargetLocation place = folders.freePlace(name);
     checkApartFromSessionTables(name);
     if (folders.isTable(name)) {
-      throw folders
-          .refusals(name)
-          .of(ErrorCode.NAME_INVALID, "it is a table", "Choose another name for the namespace.");
+      throw folders.invalidName(name, "it is a table", "Choose another name for the namespace.");
     }
     if (properties.containsKey(SupportsNamespaces.PROP_LOCATION)) {
       throw folders
@@ -81,13 +68,7 @@ public final class Namespaces {
               "a namespace is always a folder of the warehouse",
               "Give its tables a LOCATION instead.");
     }
-    place.run(
-        () ->
-            place
-                .storage()
-                .replace(
-                    new Path(place.root(), WarehouseFolders.NAMESPACE_FILE),
-                    StoredFormat.CATALOG_ENTRY.write(new Stored(properties))));
+    WarehouseFolders.write(place, WarehouseFolders.NAMESPACE_FILE, new Stored(properties));
   }
 
   /** Once it holds no table. Files that are no table's stay, and their folder with them. */
@@ -111,13 +92,11 @@ public final class Namespaces {
     if (folders.children(List.of()).contains(List.of(top.get(0).toLowerCase(Locale.ROOT)))
         && !exists(top)
         && folders.isSessionTable(top.get(0))) {
-      throw folders
-          .refusals(name)
-          .of(
-              ErrorCode.NAME_INVALID,
-              "its folder would lie in that of the session catalog's table default.%s"
-                  .formatted(top.get(0)),
-              "Choose another namespace, or set spark.sql.catalog.pipeline.warehouse.");
+      throw folders.invalidName(
+          name,
+          "its folder would lie in that of the session catalog's table default.%s"
+              .formatted(top.get(0)),
+          "Choose another namespace, or set spark.sql.catalog.pipeline.warehouse.");
     }
   }
 }

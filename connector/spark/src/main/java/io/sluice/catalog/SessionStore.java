@@ -3,6 +3,7 @@ package io.sluice.catalog;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.read.Metastore;
+import io.sluice.spec.TargetSpec;
 import java.util.Optional;
 import org.apache.spark.sql.connector.catalog.Identifier;
 
@@ -15,21 +16,15 @@ record SessionStore(Metastore metastore) implements TableStore {
 
   @Override
   public Optional<Entry> find(Identifier name) {
-    return metastore
-        .find(name)
-        .map(
-            entry ->
-                new Entry(
-                    entry
-                        .target()
-                        .orElseThrow(
-                            () ->
-                                refusals(name)
-                                    .of(
-                                        ErrorCode.TARGET_NOT_DELTA,
-                                        "it is a view, or a table of another format",
-                                        "Drop it first, or choose another name.")),
-                    entry.isManaged()));
+    Optional<Metastore.Entry> found = metastore.find(name);
+    if (found.isPresent() && found.get().target().isEmpty()) {
+      throw refusals(name)
+          .of(
+              ErrorCode.TARGET_NOT_DELTA,
+              "it is a view, or a table of another format",
+              "Drop it first, or choose another name.");
+    }
+    return found.map(entry -> new Entry(entry.target().orElseThrow(), entry.isManaged()));
   }
 
   /** The metastore would refuse such a name only once the rows were written. */
@@ -66,13 +61,7 @@ record SessionStore(Metastore metastore) implements TableStore {
 
   @Override
   public boolean isAt(Identifier name, String path) {
-    return metastore
-        .find(name)
-        .flatMap(Metastore.Entry::target)
-        .filter(
-            target ->
-                TableStore.qualified(metastore.session(), target.path())
-                    .equals(TableStore.qualified(metastore.session(), path)))
-        .isPresent();
+    Optional<TargetSpec> target = metastore.find(name).flatMap(Metastore.Entry::target);
+    return target.isPresent() && TableStore.isSame(metastore.session(), target.get().path(), path);
   }
 }

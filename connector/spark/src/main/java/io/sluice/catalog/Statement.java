@@ -6,21 +6,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.types.StructType;
 
 /** A command on a catalog's table, from SQL or from a DataFrame writer. */
 public sealed interface Statement {
-  /** Carries statements out. */
-  interface Runner {
-    /** The input is the statement's query, or a frame without columns. */
-    void run(Statement statement, Dataset<Row> input);
-
-    /** For Spark to plan, and then to run or only to explain. */
-    OpenedWrite open(Insert insert, Dataset<Row> query, boolean willRun);
-  }
 
   /** Which rows a write replaces. */
   enum Replaces {

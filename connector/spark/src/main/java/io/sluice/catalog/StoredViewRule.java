@@ -22,45 +22,30 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
  * Resolves the SQL views of Sluice's catalog. Spark itself asks no other catalog than its own for
  * views.
  */
-public final class StoredViewRule {
-  /** Gives what reads the view of this name, if there is one. */
-  public interface Finder {
-    Optional<Supplier<Dataset<Row>>> find(SparkSession session, Catalogs.Name name);
-  }
-
-  private final SparkSession session;
-  private final Finder views;
-
-  private StoredViewRule(SparkSession session, Finder views) {
-    this.session = session;
-    this.views = views;
-  }
-
+public record StoredViewRule(SparkSession session) {
   /** As a hint rule, since only those run before Spark looks a name up in its catalogs. */
-  public static void install(SparkSessionExtensions extensions, Finder views) {
+  public static void install(SparkSessionExtensions extensions) {
     extensions.injectHintResolutionRule(
         session -> {
-          StoredViewRule rule = new StoredViewRule(session, views);
+          StoredViewRule rule = new StoredViewRule(session);
           return Plans.rule(plan -> plan.resolveOperatorsUp(Plans.everyNode(rule::resolve)));
         });
   }
 
   private LogicalPlan resolve(LogicalPlan node) {
     if (node instanceof DropView drop && drop.child() instanceof UnresolvedIdentifier name) {
+      Catalogs.Name own = ownName(name.nameParts()).orElse(null);
       boolean drops =
-          ownName(name.nameParts())
-              .filter(
-                  own ->
-                      views.find(session, own).isPresent()
-                          || (drop.ifExists() && !GovernedTables.isDelta(own)))
-              .isPresent();
+          own != null
+              && (StoredViews.find(session, own).isPresent()
+                  || (drop.ifExists() && !GovernedTables.isDelta(own)));
       return drops ? new DropTable(name, drop.ifExists(), false) : node;
     }
     if (!(node instanceof UnresolvedRelation relation)) {
       return node;
     }
     return ownName(relation.multipartIdentifier())
-        .flatMap(name -> views.find(session, name).map(rows -> read(relation, name, rows)))
+        .flatMap(name -> StoredViews.find(session, name).map(rows -> read(relation, name, rows)))
         .orElse(node);
   }
 

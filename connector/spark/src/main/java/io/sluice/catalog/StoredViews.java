@@ -1,6 +1,7 @@
 package io.sluice.catalog;
 
 import io.sluice.catalyst.Catalogs;
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -16,19 +17,16 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.catalog.TableCatalog;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -65,15 +63,13 @@ public final class StoredViews {
 
   /** Refuses a view that cannot be stored, and otherwise gives the step that stores it. */
   Runnable prepare(ViewSpec.Stored view, Dataset<Row> frame) {
-    String sql =
-        view.sql()
-            .or(() -> SqlTexts.of(frame))
-            .orElseThrow(
-                () ->
-                    refusals.of(
-                        ErrorCode.OPTION_MISSING,
-                        "a stored view is SQL, but the frame is not just a query",
-                        "Set view_definition, or use pipeline_view_name."));
+    String sql = view.sql().or(() -> SqlTexts.of(frame)).orElse(null);
+    if (sql == null) {
+      throw refusals.of(
+          ErrorCode.OPTION_MISSING,
+          "a stored view is SQL, but the frame is not just a query",
+          "Set view_definition, or use pipeline_view_name.");
+    }
     Definition definition =
         new Definition(
             sql,
@@ -89,16 +85,14 @@ public final class StoredViews {
               .formatted(List.of(columns), List.of(frame.columns())),
           "Write the frame of that query.");
     }
-    view.columnComments().keySet().stream()
-        .filter(column -> Stream.of(columns).noneMatch(column::equalsIgnoreCase))
-        .findFirst()
-        .ifPresent(
-            column -> {
-              throw refusals.of(
-                  ErrorCode.OPTION_INVALID,
-                  "it has no column '%s' to comment on".formatted(column),
-                  "Remove the comment.");
-            });
+    for (String column : view.columnComments().keySet()) {
+      if (Stream.of(columns).noneMatch(column::equalsIgnoreCase)) {
+        throw refusals.of(
+            ErrorCode.OPTION_INVALID,
+            "it has no column '%s' to comment on".formatted(column),
+            "Remove the comment.");
+      }
+    }
     TableStore store = TableStore.of(session, name);
     if (!name.isOwn()) {
       return () -> SqlTexts.run(session, creation(definition, columns));
@@ -113,14 +107,7 @@ public final class StoredViews {
     place.run(
         () ->
             place.storage().checkFormat(new Path(place.root(), FILE), StoredFormat.CATALOG_ENTRY));
-    return () ->
-        place.run(
-            () ->
-                place
-                    .storage()
-                    .replace(
-                        new Path(place.root(), FILE),
-                        StoredFormat.CATALOG_ENTRY.write(definition)));
+    return () -> WarehouseFolders.write(place, FILE, definition);
   }
 
   public boolean exists() {
@@ -142,7 +129,23 @@ public final class StoredViews {
 
   /** As the catalog describes it. */
   public Optional<Table> describe() {
-    return definition().map(stored -> new Description(this, stored));
+    return definition().map(this::describe);
+  }
+
+  private Table describe(Definition stored) {
+    Map<String, String> properties = new TreeMap<>(stored.properties());
+    properties.put(SinkOptions.VIEW_DEFINITION.key(), stored.sql());
+    if (!stored.comment().isEmpty()) {
+      properties.put(TableCatalog.PROP_COMMENT, stored.comment());
+    }
+    return new DescribedView(name.toString(), () -> schemaOf(stored), properties);
+  }
+
+  private StructType schemaOf(Definition stored) {
+    return Columns.schemaOf(
+        Stream.of(read(stored).schema().fields())
+            .map(field -> commentOn(stored, field.name()).map(field::withComment).orElse(field))
+            .toList());
   }
 
   private Optional<Definition> definition() {
@@ -151,7 +154,8 @@ public final class StoredViews {
       return Optional.empty();
     }
     WarehouseFolders folders = folders();
-    return folders.read(parts, FILE, Definition.class).filter(stored -> !folders.isTable(parts));
+    Optional<Definition> stored = folders.read(parts, FILE, Definition.class);
+    return stored.isPresent() && folders.isTable(parts) ? Optional.empty() : stored;
   }
 
   /**
@@ -189,26 +193,16 @@ public final class StoredViews {
   }
 
   private String creation(Definition view, String[] columns) {
+    StringJoiner list = new StringJoiner(", ");
+    for (String column : columns) {
+      Optional<String> comment = commentOn(view, column).map(Names::literal);
+      list.add(Names.quoted(column) + comment.map(" COMMENT "::concat).orElse(""));
+    }
+    StringJoiner properties = new StringJoiner(", ", "TBLPROPERTIES (", ")").setEmptyValue("");
+    view.properties()
+        .forEach((key, value) -> properties.add(Names.literal(key) + " = " + Names.literal(value)));
     return "CREATE OR REPLACE VIEW %s (%s) COMMENT %s %s AS\n%s"
-        .formatted(
-            name,
-            Stream.of(columns)
-                .map(
-                    column ->
-                        Names.quoted(column)
-                            + commentOn(view, column)
-                                .map(text -> " COMMENT " + Names.literal(text))
-                                .orElse(""))
-                .collect(Collectors.joining(", ")),
-            Names.literal(view.comment()),
-            view.properties().isEmpty()
-                ? ""
-                : view.properties().entrySet().stream()
-                    .map(
-                        each ->
-                            Names.literal(each.getKey()) + " = " + Names.literal(each.getValue()))
-                    .collect(Collectors.joining(", ", "TBLPROPERTIES (", ")")),
-            view.sql());
+        .formatted(name, list, Names.literal(view.comment()), properties, view.sql());
   }
 
   private static Optional<String> commentOn(Definition view, String column) {
@@ -220,37 +214,5 @@ public final class StoredViews {
 
   private WarehouseFolders folders() {
     return new WarehouseFolders(session, name.catalog().name());
-  }
-
-  /** It has no scan: the analyzer has replaced a view's name before a query could ask for one. */
-  private record Description(StoredViews view, Definition stored) implements Table {
-    @Override
-    public String name() {
-      return view.name.toString();
-    }
-
-    @Override
-    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
-    public StructType schema() {
-      return new StructType(
-          Stream.of(view.read(stored).schema().fields())
-              .map(field -> commentOn(stored, field.name()).map(field::withComment).orElse(field))
-              .toArray(StructField[]::new));
-    }
-
-    @Override
-    public Map<String, String> properties() {
-      Map<String, String> properties = new TreeMap<>(stored.properties());
-      properties.put(SinkOptions.VIEW_DEFINITION.key(), stored.sql());
-      if (!stored.comment().isEmpty()) {
-        properties.put(TableCatalog.PROP_COMMENT, stored.comment());
-      }
-      return properties;
-    }
-
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of();
-    }
   }
 }

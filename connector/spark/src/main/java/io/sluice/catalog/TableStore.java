@@ -34,7 +34,11 @@ public sealed interface TableStore permits WarehouseStore, SessionStore {
   }
 
   /** One table's place. A managed table's folder is deleted and moved with its name. */
-  record Entry(TargetSpec target, boolean isManaged) {}
+  record Entry(TargetSpec target, boolean isManaged) {
+    Entry(String path, boolean isManaged) {
+      this(TargetSpec.at(path, Format.DELTA, Map.of()), isManaged);
+    }
+  }
 
   /** Whether a table or view of any format has the name. */
   boolean isTaken(Identifier name);
@@ -54,6 +58,10 @@ public sealed interface TableStore permits WarehouseStore, SessionStore {
   void drop(Identifier name);
 
   void rename(Identifier from, Identifier to);
+
+  static boolean isSame(SparkSession session, String path, String other) {
+    return qualified(session, path).equals(qualified(session, other));
+  }
 
   static String qualified(SparkSession session, String path) {
     return new TargetLocation(session, TargetSpec.at(path, Format.DELTA, Map.of()))

@@ -22,7 +22,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.connector.catalog.Table;
-import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.types.StructType;
 
 /** A session's virtual views. */
@@ -88,7 +87,21 @@ public final class Views {
 
   /** A view as the catalog describes it; empty if the session has none of that name. */
   public static Optional<Table> describe(SparkSession session, String name) {
-    return new SessionViews(session).find(name).map(view -> new Description(session, view));
+    return new SessionViews(session).find(name).map(view -> describe(session, view));
+  }
+
+  private static Table describe(SparkSession session, View view) {
+    Map<String, String> properties = Map.of("streaming", Boolean.toString(view.streaming()));
+    return new DescribedView(view.spec().name(), () -> schemaOf(session, view), properties);
+  }
+
+  /** An outdated view can still be described, and dropped. */
+  private static StructType schemaOf(SparkSession session, View view) {
+    try {
+      return read(session, view.spec().name(), view.streaming()).schema();
+    } catch (PipelineException outdated) {
+      return view.schema();
+    }
   }
 
   private static void checkColumns(Dataset<Row> frame, Refusals refusals) {
@@ -122,11 +135,10 @@ public final class Views {
   }
 
   private static void checkInput(SessionViews views, String name, boolean streaming) {
-    View input =
-        views
-            .find(name)
-            .orElseThrow(
-                () -> new IllegalArgumentException("view '%s' was dropped".formatted(name)));
+    View input = views.find(name).orElse(null);
+    if (input == null) {
+      throw new IllegalArgumentException("view '%s' was dropped".formatted(name));
+    }
     if (input.streaming() != streaming) {
       throw new IllegalArgumentException(
           "'%s' is now a %s view".formatted(name, kind(input.streaming())));
@@ -146,34 +158,5 @@ public final class Views {
 
   private static String kind(boolean streaming) {
     return streaming ? "streaming" : "batch";
-  }
-
-  /** It has no scan: the analyzer has replaced a view's name before a query could ask for one. */
-  private record Description(SparkSession session, View view) implements Table {
-    @Override
-    public String name() {
-      return view.spec().name();
-    }
-
-    /** An outdated view can still be described, and dropped. */
-    @Override
-    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
-    public StructType schema() {
-      try {
-        return read(session, name(), view.streaming()).schema();
-      } catch (PipelineException outdated) {
-        return view.schema();
-      }
-    }
-
-    @Override
-    public Map<String, String> properties() {
-      return Map.of("streaming", Boolean.toString(view.streaming()));
-    }
-
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of();
-    }
   }
 }

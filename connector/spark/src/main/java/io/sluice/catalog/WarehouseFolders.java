@@ -2,6 +2,7 @@ package io.sluice.catalog;
 
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.protocol.DeltaExtension;
@@ -13,6 +14,7 @@ import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
 import io.sluice.view.SessionViews;
 import java.io.FileNotFoundException;
+import java.io.IOException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -84,6 +86,10 @@ final class WarehouseFolders {
     return new Refusals("use", new TableName(Optional.of(catalog), parts).toString());
   }
 
+  PipelineException invalidName(List<String> parts, String problem, String remedy) {
+    return refusals(parts).of(ErrorCode.NAME_INVALID, problem, remedy);
+  }
+
   /** In lower case, because names ignore case. */
   TargetLocation place(List<String> parts) {
     if (!parts.isEmpty() && parts.get(0).equalsIgnoreCase(SessionViews.NAMESPACE)) {
@@ -94,12 +100,11 @@ final class WarehouseFolders {
               "Use another namespace, or define a view with pipeline_view_name.");
     }
     if (!isName(parts)) {
-      throw refusals(parts)
-          .of(
-              ErrorCode.NAME_INVALID,
-              "each part of a name is a folder in the warehouse",
-              "Begin it with a letter or digit, and go on with up to 127 of those, '_', '-' or"
-                  + " spaces. LOCATION gives a table any other folder.");
+      throw invalidName(
+          parts,
+          "each part of a name is a folder in the warehouse",
+          "Begin it with a letter or digit, and go on with up to 127 of those, '_', '-' or"
+              + " spaces. LOCATION gives a table any other folder.");
     }
     return parts.isEmpty()
         ? root
@@ -112,11 +117,10 @@ final class WarehouseFolders {
     TargetLocation place = place(parts);
     for (int depth = 1; depth < parts.size(); depth++) {
       if (isTable(parts.subList(0, depth))) {
-        throw refusals(parts)
-            .of(
-                ErrorCode.NAME_INVALID,
-                "'%s' is a table, not a namespace".formatted(TableName.of(parts.subList(0, depth))),
-                "Choose another namespace.");
+        throw invalidName(
+            parts,
+            "'%s' is a table, not a namespace".formatted(TableName.of(parts.subList(0, depth))),
+            "Choose another namespace.");
       }
     }
     return place;
@@ -128,25 +132,22 @@ final class WarehouseFolders {
       return false;
     }
     TargetLocation place = place(parts);
-    return has(parts, LOCATION_FILE)
-        || place.get(
-            () -> {
-              try {
-                RemoteIterator<FileStatus> log =
-                    place
-                        .storage()
-                        .files()
-                        .listStatusIterator(new Path(place.root(), "_delta_log"));
-                while (log.hasNext()) {
-                  if (log.next().getPath().getName().matches("\\d{20}\\..*")) {
-                    return true;
-                  }
-                }
-                return false;
-              } catch (FileNotFoundException noLog) {
-                return false;
-              }
-            });
+    return has(parts, LOCATION_FILE) || place.get(() -> hasCommit(place));
+  }
+
+  private static boolean hasCommit(TargetLocation place) throws IOException {
+    try {
+      Path folder = new Path(place.root(), "_delta_log");
+      RemoteIterator<FileStatus> log = place.storage().files().listStatusIterator(folder);
+      while (log.hasNext()) {
+        if (log.next().getPath().getName().matches("\\d{20}\\..*")) {
+          return true;
+        }
+      }
+      return false;
+    } catch (FileNotFoundException noLog) {
+      return false;
+    }
   }
 
   /** The names one level down that have a folder. */
@@ -177,6 +178,11 @@ final class WarehouseFolders {
     return place
         .get(() -> place.storage().readLine(path))
         .map(line -> place.get(() -> StoredFormat.CATALOG_ENTRY.read(line, path.toString(), type)));
+  }
+
+  static void write(TargetLocation place, String file, Object content) {
+    Path path = new Path(place.root(), file);
+    place.run(() -> place.storage().replace(path, StoredFormat.CATALOG_ENTRY.write(content)));
   }
 
   private TargetLocation placeAt(String path) {

@@ -4,7 +4,6 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.table.DeltaTarget;
-import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
@@ -12,7 +11,6 @@ import io.sluice.write.FormatChecks;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileSystem;
@@ -23,16 +21,13 @@ import org.apache.spark.sql.connector.catalog.Identifier;
 /**
  * Table names as folders, with no metastore. The folder of a table with a LOCATION holds only that.
  */
-public final class WarehouseStore implements TableStore {
-  private final SparkSession session;
-  private final WarehouseFolders folders;
+public record WarehouseStore(SparkSession session, WarehouseFolders folders) implements TableStore {
 
   /** What the file of a table with a LOCATION holds. */
   record External(String location) {}
 
   public WarehouseStore(SparkSession session, String catalog) {
-    this.session = session;
-    this.folders = new WarehouseFolders(session, catalog);
+    this(session, new WarehouseFolders(session, catalog));
   }
 
   public List<Identifier> list(String[] namespace) {
@@ -64,13 +59,8 @@ public final class WarehouseStore implements TableStore {
         folders
             .read(partsOf(name), WarehouseFolders.LOCATION_FILE, External.class)
             .map(External::location);
-    return Optional.of(
-        new Entry(
-            TargetSpec.at(
-                location.orElseGet(() -> folders.place(partsOf(name)).root().toString()),
-                Format.DELTA,
-                Map.of()),
-            location.isEmpty()));
+    String path = location.orElseGet(() -> folders.place(partsOf(name)).root().toString());
+    return Optional.of(new Entry(path, location.isEmpty()));
   }
 
   @Override
@@ -87,29 +77,22 @@ public final class WarehouseStore implements TableStore {
   public void enter(Identifier name, Entry entry) {
     if (!entry.isManaged() && !isTaken(name)) {
       TargetLocation place = freePlace(name);
-      place.get(
-          () ->
-              place
-                  .storage()
-                  .create(
-                      new Path(place.root(), WarehouseFolders.LOCATION_FILE),
-                      StoredFormat.CATALOG_ENTRY.write(new External(entry.target().path()))));
+      Path file = new Path(place.root(), WarehouseFolders.LOCATION_FILE);
+      External content = new External(entry.target().path());
+      place.get(() -> place.storage().create(file, StoredFormat.CATALOG_ENTRY.write(content)));
     }
   }
 
   @Override
   public void drop(Identifier name) {
-    find(name)
-        .ifPresent(
-            entry -> {
-              TargetLocation place = folders.place(partsOf(name));
-              if (entry.isManaged()) {
-                new DeltaTarget(session, entry.target()).drop();
-                place.run(() -> place.storage().delete(place.root()));
-              } else {
-                folders.remove(partsOf(name), WarehouseFolders.LOCATION_FILE);
-              }
-            });
+    Optional<Entry> entry = find(name);
+    if (entry.isPresent() && entry.get().isManaged()) {
+      TargetLocation place = folders.place(partsOf(name));
+      new DeltaTarget(session, entry.get().target()).drop();
+      place.run(() -> place.storage().delete(place.root()));
+    } else if (entry.isPresent()) {
+      folders.remove(partsOf(name), WarehouseFolders.LOCATION_FILE);
+    }
   }
 
   @Override
@@ -155,12 +138,8 @@ public final class WarehouseStore implements TableStore {
   private TargetLocation freePlace(Identifier name) {
     TargetLocation place = placeFor(name);
     if (hasView(name)) {
-      throw folders
-          .refusals(partsOf(name))
-          .of(
-              ErrorCode.NAME_INVALID,
-              "it is a stored view",
-              "Drop the view, or choose another name.");
+      throw folders.invalidName(
+          partsOf(name), "it is a stored view", "Drop the view, or choose another name.");
     }
     return place;
   }
@@ -174,19 +153,15 @@ public final class WarehouseStore implements TableStore {
     List<String> parts = partsOf(name);
     TargetLocation place = folders.freePlace(parts);
     if (isSessionCatalogs(name)) {
-      throw folders
-          .refusals(parts)
-          .of(
-              ErrorCode.NAME_INVALID,
-              "a table without a namespace would share its folder with a table of the session"
-                  + " catalog",
-              "Add a namespace, such as default.");
+      throw folders.invalidName(
+          parts,
+          "a table without a namespace would share its folder with a table of the session"
+              + " catalog",
+          "Add a namespace, such as default.");
     }
     new Namespaces(folders).checkApartFromSessionTables(parts);
     if (new Namespaces(folders).exists(parts)) {
-      throw folders
-          .refusals(parts)
-          .of(ErrorCode.NAME_INVALID, "it is a namespace", "Choose another name.");
+      throw folders.invalidName(parts, "it is a namespace", "Choose another name.");
     }
     return place;
   }

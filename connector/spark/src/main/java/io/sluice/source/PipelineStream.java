@@ -102,20 +102,16 @@ public final class PipelineStream implements StreamSink {
 
           @Override
           public StreamingWrite toStreaming() {
-            return epochArea
-                .<StreamingWrite>map(
-                    area ->
-                        new ContinuousWrite(
-                            session,
-                            spec.refusals(),
-                            info,
-                            area,
-                            (epoch, rows) ->
-                                record(PipelineTable.save(spec.forBatch(epoch), rows))))
-                .orElseGet(
-                    () ->
-                        new PipelineStreamingWrite(
-                            session, spec, info, reads, PipelineStream.this::record));
+            if (epochArea.isEmpty()) {
+              return new PipelineStreamingWrite(
+                  session, spec, info, reads, PipelineStream.this::record);
+            }
+            return new ContinuousWrite(
+                session,
+                spec.refusals(),
+                info,
+                epochArea.get(),
+                (epoch, rows) -> record(PipelineTable.save(spec.forBatch(epoch), rows)));
           }
         });
   }
@@ -139,19 +135,17 @@ public final class PipelineStream implements StreamSink {
   }
 
   private void claim(StreamCheckpoint checkpoint, Query query) {
-    // No query has this id, so the trial plan is never taken for a replay.
-    WritePlanner sink =
-        new WritePlanner(
-            session,
-            spec.forBatch(new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch())));
-    checkpoint.check(sink);
-    checkpoint.checkNotBehind(sink);
-    checkpoint.warnIfTargetWasReset(sink);
-    sink.plan(schema, sink.requestedScope());
-    checkpoint.claim(sink);
-    targets = sink.targets();
+    // No query has this id, so the trial plan is never taken for a repeated batch.
+    TransactionId trial = new TransactionId(UUID.randomUUID().toString(), checkpoint.nextBatch());
+    WritePlanner planner = new WritePlanner(session, spec.forBatch(trial));
+    checkpoint.check(planner);
+    checkpoint.checkNotBehind(planner);
+    checkpoint.warnIfTargetWasReset(planner);
+    planner.plan(schema, planner.requestedScope());
+    checkpoint.claim(planner);
+    targets = planner.targets();
     if (query.isContinuous()) {
-      checkpoint.catchUpWithContinuous(sink);
+      checkpoint.catchUpWithContinuous(planner);
       epochArea = Optional.of(checkpoint.epochArea(spec.first().target()));
     }
   }

@@ -38,7 +38,7 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   private long batch = -1;
   private Optional<PlannedWrite> write = Optional.empty();
 
-  /** A replayed batch must still run, for the query's state, but its rows are stored already. */
+  /** A repeated batch must still run, for the query's state, but its rows are stored already. */
   private record Discard() implements StreamingDataWriterFactory, DataWriter<InternalRow> {
     @Override
     public DataWriter<InternalRow> createWriter(int partition, long task, long epoch) {
@@ -113,11 +113,11 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   }
 
   private Optional<PlannedWrite> plan() {
-    WritePlanner sink =
+    WritePlanner planner =
         new WritePlanner(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
-    return sink.finishWithoutInput().isPresent()
+    return planner.finishWithoutInput().isPresent()
         ? Optional.empty()
-        : Optional.of(sink.reading(reads).plan(query.schema(), sink.requestedScope()));
+        : Optional.of(planner.reading(reads).plan(query.schema(), planner.requestedScope()));
   }
 
   /**

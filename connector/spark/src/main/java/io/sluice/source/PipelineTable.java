@@ -1,10 +1,11 @@
 package io.sluice.source;
 
 import io.sluice.api.WriteResult;
-import io.sluice.catalog.OpenedWrite;
-import io.sluice.catalog.Statement;
 import io.sluice.catalog.Views;
+import io.sluice.catalyst.Plans;
 import io.sluice.error.PipelineException;
+import io.sluice.interop.Scala;
+import io.sluice.shim.SparkShims;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.WriteSpec;
 import io.sluice.write.WritePlanner;
@@ -17,13 +18,20 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructType;
 
-/** One batch write as a V2 table: settled without the input if it can be, else written by Spark. */
-public final class PipelineTable implements OpenedWrite {
+/**
+ * One batch write as a V2 table: settled without the input if it can be, else written by Spark.
+ * Opening it reads the target's log and changes nothing.
+ */
+public final class PipelineTable implements SupportsWrite {
   // Any schema: rules must see the input before anything is cast or checked for NULL.
   private static final Set<TableCapability> WRITABLE =
       Set.of(
@@ -34,7 +42,7 @@ public final class PipelineTable implements OpenedWrite {
           TableCapability.ACCEPT_ANY_SCHEMA);
 
   private final List<Runnable> views;
-  private final WritePlanner sink;
+  private final WritePlanner planner;
   private final Dataset<Row> input;
   private final OverwriteScope scope;
   private final AtomicReference<WriteResult> written = new AtomicReference<>();
@@ -45,8 +53,8 @@ public final class PipelineTable implements OpenedWrite {
     this.views = prepareViews(spec, frame);
     WritePlanner opened = new WritePlanner(frame.sparkSession(), spec);
     this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
-    this.sink = opened.reading(InputReads.of(input, opened.targets()));
-    this.scope = condition.orElseGet(sink::requestedScope);
+    this.planner = opened.reading(InputReads.of(input, opened.targets()));
+    this.scope = condition.orElseGet(planner::requestedScope);
   }
 
   public static WriteResult save(WriteSpec spec, Dataset<Row> frame) {
@@ -59,40 +67,41 @@ public final class PipelineTable implements OpenedWrite {
 
   /** Issues Spark's command itself. */
   public WriteResult save() {
-    return run(() -> WriteCommands.run(this));
+    // Building a frame from a command executes it.
+    return run(() -> Plans.frame(input.sparkSession(), command()));
   }
 
-  @Override
-  public void runStatement(Runnable command) {
+  /** Carries the write out around Spark's command, which it runs only if it needs the input. */
+  void runStatement(Runnable command) {
     LastResult.publish(input.sparkSession(), () -> run(command));
   }
 
-  @Override
-  public boolean hasBegun() {
+  /** True while Spark plans a command that the write itself has issued. */
+  boolean hasBegun() {
     return hasBegun;
   }
 
-  @Override
-  public Dataset<Row> input() {
-    return input;
-  }
-
-  @Override
-  public Statement.Replaces replaces() {
-    if (scope instanceof OverwriteScope.Matching) {
-      return Statement.Replaces.MATCHING;
-    }
+  /**
+   * Spark's DataSource V2 command. The write keeps its condition, and FALSE stands for it there:
+   * Spark would refuse a condition that its filters cannot hold, or hand over only a part of it.
+   */
+  public LogicalPlan command() {
+    DataSourceV2Relation table = DataSourceV2Relation.create(this, Scala.none(), Scala.none());
+    LogicalPlan query = Plans.of(input);
     if (scope instanceof OverwriteScope.Append) {
-      return Statement.Replaces.NOTHING;
+      return SparkShims.append(table, query);
     }
-    return scope instanceof OverwriteScope.Partitions
-        ? Statement.Replaces.PARTITIONS
-        : Statement.Replaces.EVERYTHING;
+    if (scope instanceof OverwriteScope.Partitions) {
+      return SparkShims.overwritePartitions(table, query);
+    }
+    boolean isWhole = !(scope instanceof OverwriteScope.Matching);
+    return SparkShims.overwrite(
+        table, query, isWhole ? Literal.TrueLiteral() : Literal.FalseLiteral());
   }
 
   @Override
   public String name() {
-    return sink.spec().target().toString();
+    return planner.spec().target().toString();
   }
 
   @Override
@@ -108,7 +117,8 @@ public final class PipelineTable implements OpenedWrite {
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    return new PipelineWriteBuilder(sink, info.schema(), scope, written::set);
+    return new PipelineWriteBuilder(
+        planner, info.schema(), scope, new OverwriteScope.Append(), written::set);
   }
 
   @Override
@@ -128,8 +138,8 @@ public final class PipelineTable implements OpenedWrite {
 
   private WriteResult run(Runnable command) {
     hasBegun = true;
-    WriteResult result = sink.finishWithoutInput().orElseGet(() -> write(command));
-    sink.done();
+    WriteResult result = planner.finishWithoutInput().orElseGet(() -> write(command));
+    planner.done();
     views.forEach(Runnable::run);
     return result;
   }

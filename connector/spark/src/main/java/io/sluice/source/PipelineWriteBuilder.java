@@ -13,47 +13,37 @@ import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.StructType;
 
 /** Learns from Spark which rows a write replaces. Building has no effect on the table. */
-public final class PipelineWriteBuilder
+record PipelineWriteBuilder(
+    WritePlanner planner,
+    StructType input,
+    OverwriteScope requested,
+    OverwriteScope scope,
+    Consumer<WriteResult> onResult)
     implements SupportsTruncate, SupportsOverwrite, SupportsDynamicOverwrite {
-  private final WritePlanner sink;
-  private final StructType input;
-  private final OverwriteScope requested;
-  private final Consumer<WriteResult> onResult;
-  private OverwriteScope scope = new OverwriteScope.Append();
-
-  public PipelineWriteBuilder(
-      WritePlanner sink,
-      StructType input,
-      OverwriteScope requested,
-      Consumer<WriteResult> onResult) {
-    this.sink = sink;
-    this.input = input;
-    this.requested = requested;
-    this.onResult = onResult;
-  }
 
   @Override
   public WriteBuilder truncate() {
-    scope = new OverwriteScope.Everything();
-    return this;
+    return replacing(new OverwriteScope.Everything());
   }
 
   @Override
   public WriteBuilder overwriteDynamicPartitions() {
-    scope = new OverwriteScope.Partitions();
-    return this;
+    return replacing(new OverwriteScope.Partitions());
   }
 
   /** Filters can hold only a part of some conditions, so the write's own is applied. */
   @Override
   public WriteBuilder overwrite(Filter[] filters) {
-    scope = (OverwriteScope.Matching) requested;
-    return this;
+    return replacing((OverwriteScope.Matching) requested);
   }
 
   @Override
   public Write build() {
     return new PipelineWrite(
-        sink.spec(), scope, sink.needsInput() ? sink.plan(input, scope) : null, onResult);
+        planner.spec(), scope, planner.needsInput() ? planner.plan(input, scope) : null, onResult);
+  }
+
+  private WriteBuilder replacing(OverwriteScope rows) {
+    return new PipelineWriteBuilder(planner, input, requested, rows, onResult);
   }
 }

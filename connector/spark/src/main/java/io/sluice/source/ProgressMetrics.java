@@ -30,13 +30,8 @@ public final class ProgressMetrics {
       metrics.put("passed." + rule.name(), Long.toString(rule.passed()));
       metrics.put("failed." + rule.name(), Long.toString(rule.failed()));
     }
-    result
-        .merge()
-        .ifPresent(
-            events ->
-                events
-                    .counts()
-                    .forEach((name, count) -> metrics.put("merge." + name, count.toString())));
+    Map<String, Long> merged = result.merge().map(MergeResult::counts).orElse(Map.of());
+    merged.forEach((name, count) -> metrics.put("merge." + name, count.toString()));
     metrics.put(RESULT, result.toJson());
     return metrics;
   }

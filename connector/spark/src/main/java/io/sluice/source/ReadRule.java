@@ -12,9 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiFunction;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -24,6 +21,7 @@ import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /**
@@ -33,7 +31,6 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
  */
 public final class ReadRule extends Rule<LogicalPlan> {
   private final SparkSession session;
-  private final BiFunction<SparkSession, ReadRequest, Dataset<Row>> reader;
 
   /** What the data source hands Spark for a read. Its schema is the user's, or has no columns. */
   public interface Placeholder extends SupportsRead {
@@ -48,19 +45,15 @@ public final class ReadRule extends Rule<LogicalPlan> {
     }
   }
 
-  private ReadRule(
-      SparkSession session, BiFunction<SparkSession, ReadRequest, Dataset<Row>> reader) {
+  private ReadRule(SparkSession session) {
     this.session = session;
-    this.reader = reader;
   }
 
   /**
    * It runs just after Spark has looked the format up, before any column is resolved against that.
    */
-  public static void install(
-      SparkSessionExtensions extensions,
-      BiFunction<SparkSession, ReadRequest, Dataset<Row>> reader) {
-    extensions.injectResolutionRule(session -> new ReadRule(session, reader));
+  public static void install(SparkSessionExtensions extensions) {
+    extensions.injectResolutionRule(ReadRule::new);
   }
 
   public static void requireInstalled() {
@@ -94,15 +87,9 @@ public final class ReadRule extends Rule<LogicalPlan> {
         Optional.ofNullable(options.remove("paths"))
             .map(json -> List.of(Unchecked.call(() -> Json.read(json, String[].class))))
             .orElse(List.of());
-    return Plans.inPlaceOf(
-        node,
-        reader.apply(
-            session,
-            new ReadRequest(
-                options,
-                paths,
-                Optional.of(node.schema()).filter(schema -> !schema.isEmpty()),
-                node.isStreaming())));
+    Optional<StructType> schema = Optional.of(node.schema()).filter(own -> !own.isEmpty());
+    ReadRequest request = new ReadRequest(options, paths, schema, node.isStreaming());
+    return Plans.inPlaceOf(node, Reads.load(session, request));
   }
 
   private static PipelineException missing() {

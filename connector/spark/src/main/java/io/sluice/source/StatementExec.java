@@ -1,6 +1,5 @@
 package io.sluice.source;
 
-import io.sluice.catalog.OpenedWrite;
 import io.sluice.catalyst.Sessions;
 import io.sluice.interop.Scala;
 import java.util.List;
@@ -19,14 +18,15 @@ import scala.collection.immutable.Seq;
 
 /**
  * Stands above Spark's own V2 write of an insert, for the two things that a {@code BatchWrite}
- * cannot do: end without a job, as a replay does, and throw a task's error without Spark's wrapper.
+ * cannot do: end without a job, as a repeated transaction does, and throw a task's error without
+ * Spark's wrapper.
  */
 public final class StatementExec extends V2CommandExec {
   private final SparkPlan command;
-  private final transient OpenedWrite write;
+  private final transient PipelineTable write;
 
   /** Spark copies a node by reflection. */
-  public StatementExec(SparkPlan command, OpenedWrite write) {
+  public StatementExec(SparkPlan command, PipelineTable write) {
     this.command = command;
     this.write = write;
   }
@@ -37,7 +37,7 @@ public final class StatementExec extends V2CommandExec {
       public Seq<SparkPlan> apply(LogicalPlan plan) {
         if (plan instanceof V2WriteCommand command
             && command.table() instanceof DataSourceV2Relation relation
-            && relation.table() instanceof OpenedWrite write
+            && relation.table() instanceof PipelineTable write
             && !write.hasBegun()) {
           SparkPlan sparks = new DataSourceV2Strategy(Sessions.classic(session)).apply(plan).head();
           return Scala.seq(List.of(new StatementExec(sparks, write)));

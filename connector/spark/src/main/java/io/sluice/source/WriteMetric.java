@@ -1,13 +1,13 @@
 package io.sluice.source;
 
+import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.spec.SinkSpec;
 import io.sluice.storage.CommittedBy;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Function;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.Map;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
@@ -16,6 +16,9 @@ import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 public final class WriteMetric extends CustomSumMetric {
   private static final List<String> COUNTS =
       List.of("rows in", "rows written", "rows quarantined", "rows dropped");
+
+  private static final List<String> COMMITTERS =
+      List.of(CommittedBy.KERNEL.label(), CommittedBy.DELTA_SPARK.label());
 
   private final String name;
 
@@ -30,40 +33,34 @@ public final class WriteMetric extends CustomSumMetric {
     this.name = name;
   }
 
+  /** Those that a write of the sink will report. */
   static CustomMetric[] declare(SinkSpec sink) {
-    return Stream.of(
-            COUNTS.stream(),
-            sink.merge().stream()
-                .flatMap(merge -> MergeResult.EMPTY.counts().keySet().stream())
-                .map(WriteMetric::events),
-            sink.expectations().stream().map(rule -> failuresOf(rule.name())),
-            Stream.of(CommittedBy.KERNEL, CommittedBy.DELTA_SPARK)
-                .map(committer -> commitsBy(committer.label())))
-        .flatMap(Function.identity())
-        .map(WriteMetric::new)
-        .toArray(CustomMetric[]::new);
+    List<String> names = new ArrayList<>(COUNTS);
+    if (sink.merge().isPresent()) {
+      MergeResult.EMPTY.counts().keySet().forEach(outcome -> names.add(events(outcome)));
+    }
+    sink.expectations().forEach(rule -> names.add(failuresOf(rule.name())));
+    COMMITTERS.forEach(committer -> names.add(commitsBy(committer)));
+    return names.stream().map(WriteMetric::new).toArray(CustomMetric[]::new);
   }
 
   static CustomTaskMetric[] report(WriteResult result) {
     long[] counts = {
       result.rowsIn(), result.rowsWritten(), result.rowsQuarantined(), result.rowsDropped()
     };
-    return Stream.of(
-            IntStream.range(0, counts.length)
-                .mapToObj(index -> new Value(COUNTS.get(index), counts[index])),
-            result.merge().stream()
-                .flatMap(merge -> merge.counts().entrySet().stream())
-                .map(count -> new Value(events(count.getKey()), count.getValue())),
-            result.expectations().stream()
-                .map(rule -> new Value(failuresOf(rule.name()), rule.failed())),
-            Stream.of(CommittedBy.KERNEL, CommittedBy.DELTA_SPARK)
-                .map(CommittedBy::label)
-                .map(
-                    committer ->
-                        new Value(
-                            commitsBy(committer), committer.equals(result.committer()) ? 1 : 0)))
-        .flatMap(Function.identity())
-        .toArray(CustomTaskMetric[]::new);
+    List<Value> values = new ArrayList<>();
+    for (int index = 0; index < counts.length; index++) {
+      values.add(new Value(COUNTS.get(index), counts[index]));
+    }
+    Map<String, Long> merged = result.merge().map(MergeResult::counts).orElse(Map.of());
+    merged.forEach((outcome, count) -> values.add(new Value(events(outcome), count)));
+    for (ExpectationResult rule : result.expectations()) {
+      values.add(new Value(failuresOf(rule.name()), rule.failed()));
+    }
+    for (String committer : COMMITTERS) {
+      values.add(new Value(commitsBy(committer), committer.equals(result.committer()) ? 1 : 0));
+    }
+    return values.toArray(CustomTaskMetric[]::new);
   }
 
   @Override

@@ -8,6 +8,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.DeclaredColumns;
 import io.sluice.interop.Scala;
+import io.sluice.options.TableDeclaration;
 import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
 import java.util.List;
@@ -15,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
@@ -29,7 +29,7 @@ import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.internal.SQLConf;
 
 /** Reads Spark's commands that create or replace a table, and picks those that are Sluice's. */
-record CreateCommands(Predicate<String> isOwnFormat, Predicate<String> isOwnOption) {
+record CreateCommands(Predicate<String> isOwnFormat) {
   private static final String DELTA = "delta";
 
   Optional<Statement.Define> of(LogicalPlan node) {
@@ -69,22 +69,21 @@ record CreateCommands(Predicate<String> isOwnFormat, Predicate<String> isOwnOpti
     if (node.nodeName().equals("SaveAsV1TableCommand")
         && node.productElement(0) instanceof CatalogTable table) {
       Catalogs.Name name = Catalogs.resolve(session, Scala.list(table.identifier().nameParts()));
+      Refusals refusals = new Refusals(name.toString());
       if (Scala.optional(table.provider()).filter(isOwnFormat).isPresent()
           && !node.productElement(1).equals(SaveMode.Ignore)) {
-        throw new Refusals(name.toString())
-            .of(
-                ErrorCode.TARGET_NOT_DELTA,
-                "it is not a Delta table",
-                "Drop it first, or choose another name.");
+        throw refusals.of(
+            ErrorCode.TARGET_NOT_DELTA,
+            "it is not a Delta table",
+            "Drop it first, or choose another name.");
       }
       if (node.productElement(1).equals(SaveMode.Overwrite)
           && GovernedTables.find(name).isPresent()) {
-        throw new Refusals(name.toString())
-            .of(
-                ErrorCode.UNSUPPORTED,
-                "saveAsTable in another format would drop it, with its rules and every writer's"
-                    + " rows",
-                "Use format(\"pipeline\"), or drop the table first.");
+        throw refusals.of(
+            ErrorCode.UNSUPPORTED,
+            "saveAsTable in another format would drop it, with its rules and every writer's"
+                + " rows",
+            "Use format(\"pipeline\"), or drop the table first.");
       }
     }
   }
@@ -97,15 +96,18 @@ record CreateCommands(Predicate<String> isOwnFormat, Predicate<String> isOwnOpti
     }
     boolean isDelta = format.filter(DELTA::equalsIgnoreCase).isPresent();
     boolean replaces = node instanceof ReplaceTable || node instanceof ReplaceTableAsSelect;
-    return name.isInSession()
-        && ((replaces && GovernedTables.find(name).isPresent())
-            || (isDelta
-                && node instanceof V2CreateTableAsSelectPlan
-                && Stream.concat(
-                        options.keySet().stream(),
-                        Scala.javaMap(spec.properties()).keySet().stream())
-                    .anyMatch(
-                        key -> key.matches("(?i)(expect|shared).*") && isOwnOption.test(key))));
+    if (!name.isInSession()) {
+      return false;
+    }
+    return (replaces && GovernedTables.find(name).isPresent())
+        || (isDelta
+            && node instanceof V2CreateTableAsSelectPlan
+            && (hasRules(options) || hasRules(Scala.javaMap(spec.properties()))));
+  }
+
+  private static boolean hasRules(Map<String, String> options) {
+    return options.keySet().stream()
+        .anyMatch(key -> key.matches("(?i)(expect|shared).*") && TableDeclaration.isOwnOption(key));
   }
 
   private void checkClauses(Catalogs.Name name, TableSpec spec, LogicalPlan node) {

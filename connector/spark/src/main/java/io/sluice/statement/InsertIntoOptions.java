@@ -1,6 +1,5 @@
 package io.sluice.statement;
 
-import io.sluice.catalog.CatalogErrors;
 import io.sluice.catalog.GovernedTables;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Plans;
@@ -10,6 +9,8 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.shim.DelegatingParser;
 import io.sluice.interop.Scala;
+import io.sluice.interop.Unchecked;
+import io.sluice.options.TableDeclaration;
 import io.sluice.shim.CallStack;
 import io.sluice.view.SessionViews;
 import io.sluice.view.ViewRule;
@@ -17,7 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -77,11 +77,9 @@ public final class InsertIntoOptions {
   }
 
   /** The catalog must ask {@link #placeholder} first. */
-  public static void install(
-      SparkSessionExtensions extensions, Class<?> catalog, Predicate<String> isOwnOption) {
+  public static void install(SparkSessionExtensions extensions, Class<?> catalog) {
     extensions.injectParser((session, parser) -> new Parser(session, parser, catalog.getName()));
-    extensions.injectHintResolutionRule(
-        session -> Plans.rule(plan -> rebuild(session, plan, isOwnOption)));
+    extensions.injectHintResolutionRule(session -> Plans.rule(plan -> rebuild(session, plan)));
   }
 
   /** Empty for the name of a real table. */
@@ -92,16 +90,17 @@ public final class InsertIntoOptions {
   }
 
   /** For a write that Sluice will not carry out. Other options may be meant for another source. */
-  static void refuseRules(
-      String table, Map<String, String> options, Predicate<String> isOwnOption) {
-    Optional<String> rule = ruleAmong(options.keySet(), isOwnOption);
+  static void refuseRules(String table, Map<String, String> options) {
+    Optional<String> rule = ruleAmong(options.keySet());
     if (rule.isPresent()) {
       throw notDelta(table, rule.get());
     }
   }
 
-  private static Optional<String> ruleAmong(Set<String> keys, Predicate<String> isOwnOption) {
-    return keys.stream().filter(RULE.asMatchPredicate()).filter(isOwnOption).findFirst();
+  private static Optional<String> ruleAmong(Set<String> keys) {
+    return keys.stream()
+        .filter(key -> RULE.matcher(key).matches() && TableDeclaration.isOwnOption(key))
+        .findFirst();
   }
 
   private static PipelineException notDelta(String table, String option) {
@@ -112,11 +111,10 @@ public final class InsertIntoOptions {
             "Name a Delta table, or write plain files with format(\"pipeline\") and save(path).");
   }
 
-  private static LogicalPlan rebuild(
-      SparkSession session, LogicalPlan plan, Predicate<String> isOwnOption) {
+  private static LogicalPlan rebuild(SparkSession session, LogicalPlan plan) {
     if (plan instanceof InsertIntoStatement insert
         && insert.table() instanceof UnresolvedRelation target) {
-      checkSqlOptions(session, target, isOwnOption);
+      checkSqlOptions(session, target);
     }
     if (!(plan instanceof V2WriteCommand write
         && write.table() instanceof DataSourceV2Relation relation
@@ -131,8 +129,8 @@ public final class InsertIntoOptions {
     writer.format(needsV2Command(session, table.name(), options) ? "delta" : "parquet");
     LogicalPlan command = sparksCommand(writer, table.name());
     if (command instanceof InsertIntoStatement insert) {
-      refuseRulesForView(session, (UnresolvedRelation) insert.table(), options, isOwnOption);
-      refuseRules(table.name(), options, isOwnOption);
+      refuseRulesForView(session, (UnresolvedRelation) insert.table(), options);
+      refuseRules(table.name(), options);
     }
     return command;
   }
@@ -148,12 +146,10 @@ public final class InsertIntoOptions {
 
   /** Spark writes through a temporary view without the options, whatever lies beneath it. */
   private static void refuseRulesForView(
-      SparkSession session,
-      UnresolvedRelation target,
-      Map<String, String> options,
-      Predicate<String> isOwnOption) {
-    Optional<String> rule = ruleAmong(options.keySet(), isOwnOption);
-    if (rule.isPresent() && isTempView(session, Scala.list(target.multipartIdentifier()))) {
+      SparkSession session, UnresolvedRelation target, Map<String, String> options) {
+    Optional<String> rule = ruleAmong(options.keySet());
+    if (rule.isPresent()
+        && GovernedTables.isTempView(session, Scala.list(target.multipartIdentifier()))) {
       throw new Refusals(target.tableName())
           .of(
               ErrorCode.TARGET_NOT_DELTA,
@@ -163,13 +159,12 @@ public final class InsertIntoOptions {
   }
 
   /** Those of {@code INSERT INTO t WITH (...)}, which a table of plain files would ignore. */
-  private static void checkSqlOptions(
-      SparkSession session, UnresolvedRelation target, Predicate<String> isOwnOption) {
-    Optional<String> rule = ruleAmong(target.options().keySet(), isOwnOption);
+  private static void checkSqlOptions(SparkSession session, UnresolvedRelation target) {
+    Optional<String> rule = ruleAmong(target.options().keySet());
     if (rule.isEmpty()) {
       return;
     }
-    refuseRulesForView(session, target, target.options().asCaseSensitiveMap(), isOwnOption);
+    refuseRulesForView(session, target, target.options().asCaseSensitiveMap());
     Catalogs.Name name = Catalogs.resolve(session, Scala.list(target.multipartIdentifier()));
     if (name.isInSession() && exists(name) && !GovernedTables.isDelta(name)) {
       throw notDelta(name.toString(), rule.get());
@@ -186,13 +181,8 @@ public final class InsertIntoOptions {
       return false;
     }
     ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
-    List<String> parts =
-        Scala.list(CatalogErrors.unchecked(() -> parser.parseMultipartIdentifier(table)));
-    return !isTempView(session, parts) && exists(Catalogs.resolve(session, parts));
-  }
-
-  private static boolean isTempView(SparkSession session, List<String> parts) {
-    return Sessions.classic(session).sessionState().catalog().isTempView(Scala.seq(parts));
+    List<String> parts = Scala.list(Unchecked.call(() -> parser.parseMultipartIdentifier(table)));
+    return !GovernedTables.isTempView(session, parts) && exists(Catalogs.resolve(session, parts));
   }
 
   private static boolean exists(Catalogs.Name name) {
@@ -222,7 +212,7 @@ public final class InsertIntoOptions {
         return parts;
       }
       boolean meansHiddenTable =
-          isTempView(session, Scala.list(parts)) && exists(name) && !meansView(text);
+          GovernedTables.isTempView(session, Scala.list(parts)) && exists(name) && !meansView(text);
       return Scala.seq(List.of(ownCatalog(), NAMESPACE, meansHiddenTable ? name.toString() : text));
     }
 
@@ -251,22 +241,24 @@ public final class InsertIntoOptions {
       }
       return sparksCommand(writer, text) instanceof InsertIntoStatement insert
           && insert.table() instanceof UnresolvedRelation target
-          && isTempView(session, Scala.list(target.multipartIdentifier()));
+          && GovernedTables.isTempView(session, Scala.list(target.multipartIdentifier()));
     }
 
     /** Directly, or through the parsers of other extensions. */
     private static boolean isCalledByInsertInto() {
-      return !IS_REBUILDING.get()
-          && StackWalker.getInstance()
+      if (IS_REBUILDING.get()) {
+        return false;
+      }
+      Optional<String> caller =
+          StackWalker.getInstance()
               .walk(
                   frames ->
                       frames
                           .skip(1)
-                          .dropWhile(
-                              frame -> frame.getMethodName().startsWith("parseMultipartIdentifier"))
-                          .findFirst())
-              .filter(caller -> caller.getMethodName().equals(COMMAND_METHOD))
-              .isPresent();
+                          .map(StackWalker.StackFrame::getMethodName)
+                          .dropWhile(method -> method.startsWith("parseMultipartIdentifier"))
+                          .findFirst());
+      return caller.equals(Optional.of(COMMAND_METHOD));
     }
   }
 }

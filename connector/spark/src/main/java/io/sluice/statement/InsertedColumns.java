@@ -4,9 +4,11 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.interop.Scala;
 import io.sluice.write.TableUpkeep;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Optional;
+import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -37,18 +39,13 @@ record InsertedColumns(
           "Select one for each, or list the columns after the table's name.");
     }
     Dataset<Row> named = query.toDF(visible.fieldNames());
-    return named.select(
-        Arrays.stream(named.schema().fields())
-            .map(
-                field -> {
-                  DataType renamed =
-                      withNamesOf(field.dataType(), visible.apply(field.name()).dataType());
-                  Column value = Expressions.column(field.name());
-                  return renamed.equals(field.dataType())
-                      ? value
-                      : value.cast(renamed).as(field.name());
-                })
-            .toArray(Column[]::new));
+    List<Column> columns = new ArrayList<>();
+    for (StructField field : named.schema().fields()) {
+      DataType renamed = withNamesOf(field.dataType(), visible.apply(field.name()).dataType());
+      Column value = Expressions.column(field.name());
+      columns.add(renamed.equals(field.dataType()) ? value : value.cast(renamed).as(field.name()));
+    }
+    return named.select(columns.toArray(Column[]::new));
   }
 
   /** With the default of each column that is left out, since a rule may read it. */
@@ -58,9 +55,8 @@ record InsertedColumns(
       if (Columns.find(rows.schema(), field.name()).isEmpty()
           && Columns.find(stored, field.name()).filter(TableUpkeep::isFilledIn).isEmpty()) {
         Column value =
-            Optional.of(field.getCurrentDefaultValue())
-                .filter(sql -> sql.isDefined())
-                .map(sql -> Expressions.parse(session, sql.get()))
+            Scala.optional(field.getCurrentDefaultValue())
+                .map(sql -> Expressions.parse(session, sql))
                 .orElse(functions.lit(null));
         all = all.withColumn(field.name(), value.cast(field.dataType().asNullable()));
       }

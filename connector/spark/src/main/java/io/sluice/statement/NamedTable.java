@@ -5,6 +5,7 @@ import io.sluice.catalog.Layouts;
 import io.sluice.catalog.NamedTargets;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalyst.Catalogs;
+import io.sluice.catalyst.Columns;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -106,40 +107,37 @@ public record NamedTable(
       TableStore.Entry entry,
       Map<String, String> travel) {
     TableUpkeep upkeep = new TableUpkeep(session, entry.target());
-    Optional<TableDefinition> definition =
+    TableDefinition table =
         travel.isEmpty()
-            ? upkeep.definition()
-            : Optional.of(
-                new DeltaRead(
-                        session,
-                        (ReadSpec.Delta)
-                            ReadParser.parse(
-                                request(entry.target(), travel, false), TableDirectory.NONE),
-                        false)
-                    .definition());
-    return definition.map(
-        table -> {
-          Optional<String> writer = upkeep.writerColumn(table);
-          StructType visible =
-              new StructType(
-                  Arrays.stream(DeltaCommands.visible(session, table.schema()).fields())
-                      .filter(
-                          field ->
-                              !(field.dataType() instanceof NullType)
-                                  && writer.filter(field.name()::equalsIgnoreCase).isEmpty())
-                      .toArray(StructField[]::new));
-          return new NamedTable(
-              name.toString(),
-              entry.target(),
-              entry.isManaged(),
-              table,
-              visible,
-              writer,
-              upkeep.isShared(table)
-                  || StoredOptions.governsRows(StoredOptions.in(table.properties())),
-              name,
-              travel);
-        });
+            ? upkeep.definition().orElse(null)
+            : definitionAsOf(session, entry, travel);
+    if (table == null) {
+      return Optional.empty();
+    }
+    Optional<String> writer = upkeep.writerColumn(table);
+    List<StructField> visible =
+        Arrays.stream(DeltaCommands.visible(session, table.schema()).fields())
+            .filter(field -> !(field.dataType() instanceof NullType))
+            .filter(field -> writer.filter(field.name()::equalsIgnoreCase).isEmpty())
+            .toList();
+    return Optional.of(
+        new NamedTable(
+            name.toString(),
+            entry.target(),
+            entry.isManaged(),
+            table,
+            Columns.schemaOf(visible),
+            writer,
+            upkeep.isShared(table)
+                || StoredOptions.governsRows(StoredOptions.in(table.properties())),
+            name,
+            travel));
+  }
+
+  private static TableDefinition definitionAsOf(
+      SparkSession session, TableStore.Entry entry, Map<String, String> travel) {
+    ReadSpec read = ReadParser.parse(request(entry.target(), travel, false), TableDirectory.NONE);
+    return new DeltaRead(session, (ReadSpec.Delta) read, false).definition();
   }
 
   @Override
@@ -167,9 +165,9 @@ public record NamedTable(
   public Map<String, String> properties() {
     Map<String, String> shown = new HashMap<>(definition.properties());
     shown.keySet().removeIf(key -> key.startsWith("sluice."));
-    writerColumn
-        .filter(column -> !StoredOptions.shares(shown))
-        .ifPresent(column -> shown.put(SinkOptions.WRITER_COLUMN.key(), column));
+    if (writerColumn.isPresent() && !StoredOptions.shares(shown)) {
+      shown.put(SinkOptions.WRITER_COLUMN.key(), writerColumn.get());
+    }
     definition.comment().ifPresent(comment -> shown.put(TableCatalog.PROP_COMMENT, comment));
     shown.put(TableCatalog.PROP_PROVIDER, "pipeline");
     shown.put(TableCatalog.PROP_LOCATION, target.toString());

@@ -89,22 +89,16 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
     SparkSession session = SparkSession.active();
     TargetSpec table = locate(session, arguments.isNullAt(0) ? "" : arguments.getString(0));
     if (!name.equals(RESET)) {
-      return List.<Scan>of(
-              new Result(
-                  SharedWriters.COLUMNS,
-                  new SharedWriters(session, table, Refusals.reading(table.path())).list()))
-          .iterator();
+      List<Row> writers = new SharedWriters(session, table, Refusals.reading(table.path())).list();
+      return List.<Scan>of(new Result(SharedWriters.COLUMNS, writers)).iterator();
     }
     Map<String, String> writer =
         arguments.isNullAt(1)
             ? Map.of()
             : new SharedWriters(session, table, table.refusals()).optionsOf(arguments.getString(1));
-    boolean changed =
-        !Statements.reset(session, table, writer)
-            .committer()
-            .equals(WriteResult.NOTHING.committer());
-    return List.<Scan>of(
-            new Result(StructType.fromDDL("changed BOOLEAN"), List.of(RowFactory.create(changed))))
+    WriteResult reset = Statements.reset(session, table, writer);
+    Row changed = RowFactory.create(!reset.committer().equals(WriteResult.NOTHING.committer()));
+    return List.<Scan>of(new Result(StructType.fromDDL("changed BOOLEAN"), List.of(changed)))
         .iterator();
   }
 
@@ -135,13 +129,12 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
               .formatted(catalog, session.catalog().currentCatalog()),
           "Put the catalog's name in front.");
     }
-    return found.stream()
-        .findFirst()
-        .orElseThrow(
-            () ->
-                refusals.of(
-                    ErrorCode.TARGET_MISSING,
-                    "there is no such table",
-                    "Give its name, as in 'pipeline.sales.orders', or its path."));
+    if (found.isEmpty()) {
+      throw refusals.of(
+          ErrorCode.TARGET_MISSING,
+          "there is no such table",
+          "Give its name, as in 'pipeline.sales.orders', or its path.");
+    }
+    return found.get(0);
   }
 }

@@ -1,9 +1,9 @@
 package io.sluice.statement;
 
-import io.sluice.catalog.CatalogErrors;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.format.delta.read.Metastore;
+import io.sluice.interop.Unchecked;
 import io.sluice.options.StoredOptions;
 import io.sluice.stored.StoredFormat;
 import java.util.List;
@@ -32,31 +32,32 @@ public final class SessionTables extends DelegatingCatalogExtension {
 
   @Override
   public Table loadTable(Identifier name) {
-    Table plain = CatalogErrors.unchecked(() -> super.loadTable(name));
-    return governed(name, plain, Map.of()).<Table>map(table -> table).orElse(plain);
+    Table plain = Unchecked.call(() -> super.loadTable(name));
+    return governed(name, plain, Map.of()).map(Table.class::cast).orElse(plain);
   }
 
   @Override
   public Table loadTable(Identifier name, String version) {
     return governed(name, NamedTable.asOf(version))
         .<Table>map(table -> table)
-        .orElseGet(() -> CatalogErrors.unchecked(() -> super.loadTable(name, version)));
+        .orElseGet(() -> Unchecked.call(() -> super.loadTable(name, version)));
   }
 
   @Override
   public Table loadTable(Identifier name, long timestamp) {
     return governed(name, NamedTable.asOf(timestamp))
         .<Table>map(table -> table)
-        .orElseGet(() -> CatalogErrors.unchecked(() -> super.loadTable(name, timestamp)));
+        .orElseGet(() -> Unchecked.call(() -> super.loadTable(name, timestamp)));
   }
 
   @Override
   public Table alterTable(Identifier name, TableChange... changes) {
     Optional<NamedTable> table = governed(name, Map.of());
-    table.ifPresent(own -> TableChanges.alter(session, own, List.of(changes)));
-    return table.isPresent()
-        ? loadTable(name)
-        : CatalogErrors.unchecked(() -> super.alterTable(name, changes));
+    if (table.isEmpty()) {
+      return Unchecked.call(() -> super.alterTable(name, changes));
+    }
+    TableChanges.alter(session, table.get(), List.of(changes));
+    return loadTable(name);
   }
 
   @Override
@@ -74,7 +75,7 @@ public final class SessionTables extends DelegatingCatalogExtension {
     if (governed(from, Map.of()).isPresent()) {
       TableChanges.rename(session, new Catalogs.Name(this, from), to);
     } else {
-      CatalogErrors.unchecked(
+      Unchecked.call(
           () -> {
             super.renameTable(from, to);
             return to;
@@ -98,20 +99,16 @@ public final class SessionTables extends DelegatingCatalogExtension {
   }
 
   private Optional<NamedTable> governed(Identifier name, Map<String, String> travel) {
-    return governed(name, CatalogErrors.unchecked(() -> super.loadTable(name)), travel);
+    return governed(name, Unchecked.call(() -> super.loadTable(name)), travel);
   }
 
   private Optional<NamedTable> governed(Identifier name, Table plain, Map<String, String> travel) {
-    return new Metastore(session)
-        .entryOf(plain)
-        .filter(entry -> entry.target().isPresent() && (entry.isMarked() || storesOptions(entry)))
-        .flatMap(
-            entry ->
-                NamedTable.load(
-                    session,
-                    new Catalogs.Name(this, name),
-                    new TableStore.Entry(entry.target().orElseThrow(), entry.isManaged()),
-                    travel));
+    Metastore.Entry entry = new Metastore(session).entryOf(plain).orElse(null);
+    if (entry == null || entry.target().isEmpty() || !(entry.isMarked() || storesOptions(entry))) {
+      return Optional.empty();
+    }
+    TableStore.Entry place = new TableStore.Entry(entry.target().get(), entry.isManaged());
+    return NamedTable.load(session, new Catalogs.Name(this, name), place, travel);
   }
 
   private static boolean storesOptions(Metastore.Entry entry) {

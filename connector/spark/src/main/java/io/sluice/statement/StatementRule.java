@@ -5,10 +5,12 @@ import io.sluice.catalog.Statement;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import io.sluice.format.delta.read.Metastore;
 import io.sluice.interop.Scala;
+import io.sluice.options.TableDeclaration;
+import io.sluice.source.PipelineTable;
 import io.sluice.source.StatementExec;
-import io.sluice.source.WriteCommands;
 import io.sluice.source.WrittenRelation;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
@@ -54,22 +56,20 @@ import org.apache.spark.sql.sources.CreatableRelationProvider;
  */
 public final class StatementRule extends Rule<LogicalPlan> {
   private final SparkSession session;
-  private final Statement.Runner runner;
-  private final Predicate<String> isOwnOption;
+
   private final CreateCommands definitions;
 
   /**
    * Spark runs a statement as it runs a data source's {@code save()}: once, and not for EXPLAIN.
    */
-  private record Command(Statement statement, Statement.Runner runner)
-      implements CreatableRelationProvider {
+  private record Command(Statement statement) implements CreatableRelationProvider {
     @Override
     public BaseRelation createRelation(
         SQLContext context,
         SaveMode mode,
         scala.collection.immutable.Map<String, String> options,
         Dataset<Row> input) {
-      runner.run(statement, input);
+      Statements.run(statement, input);
       return new WrittenRelation(context, input.schema());
     }
 
@@ -80,27 +80,16 @@ public final class StatementRule extends Rule<LogicalPlan> {
     }
   }
 
-  private StatementRule(
-      SparkSession session,
-      Statement.Runner runner,
-      Predicate<String> isOwnFormat,
-      Predicate<String> isOwnOption) {
+  private StatementRule(SparkSession session, Predicate<String> isOwnFormat) {
     this.session = session;
-    this.runner = runner;
-    this.isOwnOption = isOwnOption;
-    this.definitions = new CreateCommands(isOwnFormat, isOwnOption);
+    this.definitions = new CreateCommands(isOwnFormat);
   }
 
   /** A write of a plain Delta table is Sluice's too if it has an option that Delta would ignore. */
-  public static void install(
-      SparkSessionExtensions extensions,
-      Statement.Runner runner,
-      Predicate<String> isOwnFormat,
-      Predicate<String> isOwnOption) {
-    extensions.injectPostHocResolutionRule(
-        session -> new StatementRule(session, runner, isOwnFormat, isOwnOption));
+  public static void install(SparkSessionExtensions extensions, Predicate<String> isOwnFormat) {
+    extensions.injectPostHocResolutionRule(session -> new StatementRule(session, isOwnFormat));
     extensions.injectPlanNormalizationRule(
-        session -> Plans.rule(new StatementRule(session, runner, isOwnFormat, isOwnOption)::open));
+        session -> Plans.rule(new StatementRule(session, isOwnFormat)::open));
     extensions.injectPlannerStrategy(StatementExec::strategy);
   }
 
@@ -119,8 +108,10 @@ public final class StatementRule extends Rule<LogicalPlan> {
       return plan;
     }
     return insert(write)
-        .map(insert -> runner.open(insert, Plans.frame(session, write.query()), isRunningAWrite()))
-        .map(WriteCommands::of)
+        .map(
+            insert ->
+                Statements.open(insert, Plans.frame(session, write.query()), isRunningAWrite()))
+        .map(PipelineTable::command)
         .orElse(plan);
   }
 
@@ -145,21 +136,18 @@ public final class StatementRule extends Rule<LogicalPlan> {
       return command(new Statement.Truncate(table.target()), new OneRowRelation());
     }
     definitions.checkV1Write(session, node);
-    return definitions
-        .of(node)
-        .map(
-            define ->
-                command(
-                    define,
-                    node instanceof V2CreateTableAsSelectPlan select
-                        ? select.query()
-                        : new OneRowRelation()))
-        .orElse(node);
+    Optional<Statement.Define> define = definitions.of(node);
+    if (define.isEmpty()) {
+      return node;
+    }
+    return command(
+        define.get(),
+        node instanceof V2CreateTableAsSelectPlan select ? select.query() : new OneRowRelation());
   }
 
   private LogicalPlan command(Statement statement, LogicalPlan query) {
     return new SaveIntoDataSourceCommand(
-        query, new Command(statement, runner), Scala.map(Map.of()), SaveMode.Append);
+        query, new Command(statement), Scala.map(Map.of()), SaveMode.Append);
   }
 
   private Optional<Statement.Insert> insert(V2WriteCommand write) {
@@ -169,13 +157,14 @@ public final class StatementRule extends Rule<LogicalPlan> {
     LogicalPlan node = (LogicalPlan) write;
     Map<String, String> options = optionsOf(relation);
     options.putAll(Plans.writeOptions(node));
-    Optional<TargetSpec> target =
-        relation.table() instanceof GovernedTable governed
-            ? Optional.of(governed.target())
-            : Metastore.targetOf(relation.table())
-                .filter(plain -> options.keySet().stream().anyMatch(isOwnOption));
+    Optional<GovernedTable> governed =
+        relation.table() instanceof GovernedTable table ? Optional.of(table) : Optional.empty();
+    Optional<TargetSpec> target = governed.map(GovernedTable::target);
+    if (target.isEmpty() && options.keySet().stream().anyMatch(TableDeclaration::isOwnOption)) {
+      target = Metastore.targetOf(relation.table());
+    }
     if (target.isEmpty() && relation.catalog().isDefined()) {
-      InsertIntoOptions.refuseRules(relation.name(), options, isOwnOption);
+      InsertIntoOptions.refuseRules(relation.name(), options);
     }
     Expression where =
         write instanceof OverwriteByExpression overwrite
@@ -197,7 +186,7 @@ public final class StatementRule extends Rule<LogicalPlan> {
     return Optional.of(
         new Statement.Insert(
             target.get(),
-            relation.table() instanceof GovernedTable table ? Optional.of(table) : Optional.empty(),
+            governed,
             ((LogicalPlan) relation).schema(),
             options,
             write.isByName(),
@@ -233,23 +222,20 @@ public final class StatementRule extends Rule<LogicalPlan> {
 
   /** By names again, so that it applies to the input's rows as well as to the table's. */
   private static Statement.Condition condition(TargetSpec target, Expression resolved) {
+    Refusals refusals = target.refusals();
     if (SubqueryExpression.hasSubquery(resolved)) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.UNSUPPORTED,
-              "the condition has a subquery",
-              "Put the subquery's result into a variable with SET VAR, and use that, as in"
-                  + " array_contains(ids, id).");
+      throw refusals.of(
+          ErrorCode.UNSUPPORTED,
+          "the condition has a subquery",
+          "Put the subquery's result into a variable with SET VAR, and use that, as in"
+              + " array_contains(ids, id).");
     }
     Expression byNames = Expressions.byNames(resolved);
     if (!resolved.deterministic()) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.EXPRESSION_INVALID,
-              "the condition cannot be '%s': it is not deterministic".formatted(byNames.sql()),
-              "Write a deterministic SQL condition on one row of the table.");
+      throw refusals.of(
+          ErrorCode.EXPRESSION_INVALID,
+          "the condition cannot be '%s': it is not deterministic".formatted(byNames.sql()),
+          "Write a deterministic SQL condition on one row of the table.");
     }
     return new Statement.Condition(ExpressionUtils.column(byNames), byNames.sql());
   }

@@ -1,12 +1,12 @@
 package io.sluice.statement;
 
 import io.sluice.api.WriteResult;
-import io.sluice.catalog.GovernedTable;
 import io.sluice.catalog.NamedTargets;
-import io.sluice.catalog.OpenedWrite;
 import io.sluice.catalog.Statement;
 import io.sluice.catalog.TableStore;
+import io.sluice.catalyst.Columns;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
@@ -25,11 +25,11 @@ import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.write.TableUpkeep;
 import io.sluice.write.ownership.OverwriteScope;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -37,17 +37,19 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Runs each statement as a write like any other. */
-public final class Statements implements Statement.Runner {
-  @Override
-  public OpenedWrite open(Statement.Insert insert, Dataset<Row> query, boolean willRun) {
+public final class Statements {
+  private Statements() {}
+
+  /** For Spark to plan, and then to run or only to explain. */
+  static PipelineTable open(Statement.Insert insert, Dataset<Row> query, boolean willRun) {
     if (willRun) {
       LastResult.clear(query.sparkSession()); // It may fail while Spark plans it.
     }
     return insert(insert, query);
   }
 
-  @Override
-  public void run(Statement statement, Dataset<Row> input) {
+  /** The input is the statement's query, or a frame without columns. */
+  static void run(Statement statement, Dataset<Row> input) {
     SparkSession session = input.sparkSession();
     LastResult.publish(
         session,
@@ -84,47 +86,33 @@ public final class Statements implements Statement.Runner {
     options.putAll(target.storageOptions());
     options.putAll(given);
     String path = options.put(SinkOptions.PATH.key(), target.path());
-    if (path != null
-        && !TableStore.qualified(session, path)
-            .equals(TableStore.qualified(session, target.path()))) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "the table is there, but the write names another path",
-              "Remove the option path.");
+    if (path != null && !TableStore.isSame(session, path, target.path())) {
+      throw conflict(
+          target,
+          "the table is there, but the write names another path",
+          "Remove the option path.");
     }
-    if (!options
-        .getOrDefault(SinkOptions.FORMAT.key(), Format.DELTA.label())
-        .strip()
-        .equalsIgnoreCase(Format.DELTA.label())) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "a catalog's table is a Delta table",
-              "Remove the option format.");
+    String format = options.getOrDefault(SinkOptions.FORMAT.key(), Format.DELTA.label());
+    if (!format.strip().equalsIgnoreCase(Format.DELTA.label())) {
+      throw conflict(target, "a catalog's table is a Delta table", "Remove the option format.");
     }
     return options;
   }
 
   /** No rows, in the columns that a write must offer a table. */
   static Dataset<Row> noRows(SparkSession session, StructType table) {
-    return session.createDataFrame(
-        List.<Row>of(),
-        new StructType(
-            Arrays.stream(DeltaRules.withoutCharTypes(table).fields())
-                .filter(field -> !TableUpkeep.isFilledIn(field))
-                .toArray(StructField[]::new)));
+    StructField[] fields = DeltaRules.withoutCharTypes(table).fields();
+    List<StructField> offered =
+        Stream.of(fields).filter(field -> !TableUpkeep.isFilledIn(field)).toList();
+    return session.createDataFrame(List.<Row>of(), Columns.schemaOf(offered));
   }
 
   private static PipelineTable insert(Statement.Insert insert, Dataset<Row> query) {
     SparkSession session = query.sparkSession();
     TableDefinition table =
-        insert
-            .table()
-            .map(GovernedTable::definition)
-            .orElseGet(() -> definitionOf(session, insert.target()));
+        insert.table().isPresent()
+            ? insert.table().get().definition()
+            : definitionOf(session, insert.target());
     Map<String, String> options = optionsFor(session, insert.target(), insert.options());
     InsertedColumns columns =
         new InsertedColumns(session, insert.target().refusals(), insert.columns(), table.schema());
@@ -148,16 +136,10 @@ public final class Statements implements Statement.Runner {
           SinkOptions.PARTITION_OVERWRITE.key(),
           (isDynamic ? PartitionOverwrite.DYNAMIC : PartitionOverwrite.STATIC).name());
     }
-    WriteContext frame =
-        WriteContext.batch(
-            insert.replaces() == Statement.Replaces.NOTHING ? Mode.APPEND : Mode.OVERWRITE);
-    return write(
-        insert.target(),
-        options,
-        frame,
-        insert.table().map(own -> own.tables(session)).orElseGet(() -> new NamedTargets(session)),
-        insert.where(),
-        rows);
+    Mode mode = insert.replaces() == Statement.Replaces.NOTHING ? Mode.APPEND : Mode.OVERWRITE;
+    TableDirectory tables =
+        insert.table().map(own -> own.tables(session)).orElseGet(() -> new NamedTargets(session));
+    return write(insert.target(), options, WriteContext.batch(mode), tables, insert.where(), rows);
   }
 
   private static PipelineTable delete(SparkSession session, Statement.Delete delete) {
@@ -174,24 +156,26 @@ public final class Statements implements Statement.Runner {
   private static PipelineTable write(
       TargetSpec target,
       Map<String, String> options,
-      WriteContext frame,
+      WriteContext context,
       TableDirectory tables,
       Optional<Statement.Condition> where,
       Dataset<Row> rows) {
     // Only so that the parser refuses what contradicts a conditional overwrite; it is not applied.
     if (where.isPresent()
         && options.put(SinkOptions.REPLACE_WHERE.key(), where.get().text()) != null) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.OPTION_CONFLICT,
-              "the statement has a condition, and the option replaceWhere another",
-              "Keep one of them.");
+      throw conflict(
+          target,
+          "the statement has a condition, and the option replaceWhere another",
+          "Keep one of them.");
     }
     return new PipelineTable(
-        WriteParser.parse(options, frame, tables),
+        WriteParser.parse(options, context, tables),
         rows,
         where.map(condition -> new OverwriteScope.Matching(condition.column(), condition.text())));
+  }
+
+  private static PipelineException conflict(TargetSpec target, String problem, String remedy) {
+    return target.refusals().of(ErrorCode.OPTION_CONFLICT, problem, remedy);
   }
 
   static TableDefinition definitionOf(SparkSession session, TargetSpec target) {

@@ -95,7 +95,7 @@ public final class TableChanges {
         found.filter(entry -> hasOwnQuarantine(session, store, name, entry)).isPresent();
     store.drop(name.table());
     if (withQuarantine) {
-      store.drop(name.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table());
+      store.drop(quarantineOf(name));
     }
   }
 
@@ -106,17 +106,13 @@ public final class TableChanges {
     List<String> namespace = List.of(newName.namespace());
     boolean hasCatalog =
         namespace.size() > 1 && namespace.get(0).equalsIgnoreCase(from.catalog().name());
-    Catalogs.Name to =
-        new Catalogs.Name(
-            from.catalog(),
-            Identifier.of(
-                namespace.subList(hasCatalog ? 1 : 0, namespace.size()).toArray(String[]::new),
-                newName.name()));
+    String[] own = namespace.stream().skip(hasCatalog ? 1 : 0).toArray(String[]::new);
+    Catalogs.Name to = new Catalogs.Name(from.catalog(), Identifier.of(own, newName.name()));
     TableStore.Entry entry =
         store.find(from.table()).orElseThrow(() -> CatalogErrors.noSuchTable(from.table()));
     TableUpkeep upkeep = new TableUpkeep(session, entry.target());
     boolean withQuarantine = hasOwnQuarantine(session, store, from, entry);
-    Identifier quarantineTo = to.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table();
+    Identifier quarantineTo = quarantineOf(to);
     for (Identifier needed :
         withQuarantine ? List.of(to.table(), quarantineTo) : List.of(to.table())) {
       if (store.isTaken(needed)) {
@@ -127,14 +123,12 @@ public final class TableChanges {
     Optional<TargetSpec> stored = upkeep.quarantine(new NamedTargets(session));
     Optional<TargetSpec> beside =
         withQuarantine
-            ? store
-                .find(from.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table())
-                .map(TableStore.Entry::target)
+            ? store.find(quarantineOf(from)).map(TableStore.Entry::target)
             : Optional.empty();
     store.rename(from.table(), to.table());
     TargetSpec moved = store.find(to.table()).orElseThrow().target();
     if (beside.isPresent()) {
-      store.rename(from.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table(), quarantineTo);
+      store.rename(quarantineOf(from), quarantineTo);
       upkeep.moved(moved, beside.get(), store.find(quarantineTo).orElseThrow().target());
     }
     stored.ifPresent(quarantine -> upkeep.moved(moved, quarantine, quarantine));
@@ -142,14 +136,16 @@ public final class TableChanges {
 
   private static boolean hasOwnQuarantine(
       SparkSession session, TableStore store, Catalogs.Name name, TableStore.Entry entry) {
-    return Names.beside(entry.target().path(), SinkSpec.QUARANTINE_SUFFIX)
-        .filter(path -> store.isAt(name.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table(), path))
-        .filter(
-            path ->
-                new TableUpkeep(session, entry.target())
-                    .isOnlySourceOf(
-                        TargetSpec.at(path, Format.DELTA, entry.target().storageOptions())))
-        .isPresent();
+    TargetSpec table = entry.target();
+    Optional<String> path = Names.beside(table.path(), SinkSpec.QUARANTINE_SUFFIX);
+    return path.isPresent()
+        && store.isAt(quarantineOf(name), path.get())
+        && new TableUpkeep(session, table)
+            .isOnlySourceOf(TargetSpec.at(path.get(), Format.DELTA, table.storageOptions()));
+  }
+
+  private static Identifier quarantineOf(Catalogs.Name table) {
+    return table.withSuffix(SinkSpec.QUARANTINE_SUFFIX).table();
   }
 
   /** Options ignore case, but Delta's properties do not. */

@@ -92,15 +92,15 @@ public final class TableCreation {
         && (!entry.isManaged() || define.existing() == Statement.Existing.KEEP)) {
       return adopt(entry, current.get(), parse(options, Purpose.WRITE).first().target());
     }
-    if (replaces()
-        && (define.isSql() || define.columns().isPresent())
+    boolean redefines = replaces() && (define.isSql() || define.columns().isPresent());
+    if (redefines
         && current.filter(new TableUpkeep(session, entry.target())::isShared).isPresent()) {
       throw refusals.of(
           ErrorCode.SHARING_CONFLICT,
           "it is shared, and REPLACE would remove every writer's rows",
           "Replace one writer's rows with INSERT OVERWRITE, or drop the table first.");
     }
-    if (replaces() && (define.isSql() || define.columns().isPresent())) {
+    if (redefines) {
       options.putIfAbsent(SinkOptions.PARTITION_OVERWRITE.key(), PartitionOverwrite.STATIC.name());
     }
     if (define.columns().isPresent()) {
@@ -134,10 +134,10 @@ public final class TableCreation {
     Optional<String> location = define.location().map(path -> TableStore.qualified(session, path));
     Optional<TableStore.Entry> existing = store.find(name);
     if (existing.isPresent()) {
-      if (location
-          .filter(
-              path -> !path.equals(TableStore.qualified(session, existing.get().target().path())))
-          .isPresent()) {
+      if (location.isPresent()
+          && !location
+              .get()
+              .equals(TableStore.qualified(session, existing.get().target().path()))) {
         throw refusals.of(
             ErrorCode.OPTION_CONFLICT,
             "it is at '%s', but the statement names another location"

@@ -57,14 +57,15 @@ public final class TableReadRule {
             .allMatch(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES()::equalsIgnoreCase)) {
       return write;
     }
-    return GovernedTables.find(session, Scala.list(target.multipartIdentifier()))
-        .map(
-            table ->
-                Plans.withFirstField(
-                    write,
-                    DataSourceV2Relation.create(
-                        table, Scala.none(), Scala.none(), target.options(), Scala.none())))
-        .orElse(write);
+    GovernedTable table =
+        GovernedTables.find(session, Scala.list(target.multipartIdentifier())).orElse(null);
+    if (table == null) {
+      return write;
+    }
+    return Plans.withFirstField(
+        write,
+        DataSourceV2Relation.create(
+            table, Scala.none(), Scala.none(), target.options(), Scala.none()));
   }
 
   private static LogicalPlan byName(SparkSession session, LogicalPlan node) {
@@ -77,21 +78,17 @@ public final class TableReadRule {
       return node;
     }
     List<String> parts = Scala.list(relation.multipartIdentifier());
-    return GovernedTables.find(session, parts)
-        .map(
-            table -> {
-              Dataset<Row> rows =
-                  table.rows(
-                      session, relation.options().asCaseSensitiveMap(), relation.isStreaming());
-              for (MetadataColumn hidden : table.metadataColumns()) {
-                rows = rows.drop(Expressions.column(hidden.name()));
-              }
-              return Plans.inPlaceOf(
-                  node,
-                  Plans.frame(
-                      session, Plans.named(Catalogs.inPlan(session, parts), Plans.of(rows))));
-            })
-        .orElse(node);
+    GovernedTable table = GovernedTables.find(session, parts).orElse(null);
+    if (table == null) {
+      return node;
+    }
+    Dataset<Row> rows =
+        table.rows(session, relation.options().asCaseSensitiveMap(), relation.isStreaming());
+    for (MetadataColumn hidden : table.metadataColumns()) {
+      rows = rows.drop(Expressions.column(hidden.name()));
+    }
+    LogicalPlan named = Plans.named(Catalogs.inPlan(session, parts), Plans.of(rows));
+    return Plans.inPlaceOf(node, Plans.frame(session, named));
   }
 
   private static LogicalPlan scan(SparkSession session, LogicalPlan node) {

@@ -41,6 +41,7 @@ import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataType$;
 import org.apache.spark.sql.types.NumericType;
+import scala.PartialFunction;
 
 /**
  * Brings an analyzed plan up to date: it lists folders again, repeats Sluice's reads, and swaps
@@ -131,12 +132,11 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
       }
     } else {
       for (Attribute old : before) {
-        Attribute column =
-            namesake(old, now)
-                .orElseThrow(
-                    () ->
-                        new IllegalArgumentException(
-                            "'%s' no longer has column '%s'".formatted(source, old.name())));
+        Attribute column = namesake(old, now).orElse(null);
+        if (column == null) {
+          throw new IllegalArgumentException(
+              "'%s' no longer has column '%s'".formatted(source, old.name()));
+        }
         columns.add(inPlaceOf(old, column, source, leeway));
       }
     }
@@ -181,21 +181,17 @@ record ViewRebinding(SparkSession session, ViewPlan.Reader reader) {
       Scala.list(child.output()).forEach(column -> input.put(column.exprId(), column));
     }
     Scala.list(node.expressions()).forEach(expression -> checkUses(expression, input));
-    LogicalPlan retyped =
-        node.mapExpressions(
-            expression ->
-                expression.transformUp(
-                    Plans.<Expression>everyNode(
-                        part -> {
-                          if (!(part instanceof AttributeReference reference)) {
-                            return part;
-                          }
-                          Attribute column = input.getOrDefault(reference.exprId(), reference);
-                          return reference
-                              .withDataType(column.dataType())
-                              .withNullability(column.nullable());
-                        })));
+    PartialFunction<Expression, Expression> current = Plans.everyNode(part -> retype(part, input));
+    LogicalPlan retyped = node.mapExpressions(expression -> expression.transformUp(current));
     return retyped.resolved() ? retyped : Plans.of(Plans.frame(session, retyped));
+  }
+
+  private static Expression retype(Expression part, Map<ExprId, Attribute> input) {
+    if (!(part instanceof AttributeReference reference)) {
+      return part;
+    }
+    Attribute column = input.getOrDefault(reference.exprId(), reference);
+    return reference.withDataType(column.dataType()).withNullability(column.nullable());
   }
 
   /**

@@ -102,11 +102,9 @@ public final class ViewRule extends Rule<LogicalPlan> {
     if (relation.options().containsKey(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES())) {
       refuseWrite(name);
     }
-    relation
-        .options()
-        .asCaseSensitiveMap()
-        .keySet()
-        .forEach(key -> refuseOption(name, "option '%s'".formatted(key)));
+    for (String key : relation.options().asCaseSensitiveMap().keySet()) {
+      refuseOption(name, "option '%s'".formatted(key));
+    }
     return Plans.inPlaceOf(relation, reader.read(session, name, relation.isStreaming()));
   }
 
@@ -117,7 +115,7 @@ public final class ViewRule extends Rule<LogicalPlan> {
     }
     List<String> parts = Scala.list(identifier.nameParts());
     return view(identifier.nameParts())
-        .or(() -> qualifiedView(parts).filter(name -> parts.size() == 3 && ifExists))
+        .or(() -> parts.size() == 3 && ifExists ? qualifiedView(parts) : Optional.empty())
         .map(name -> new DropTable(inCatalog(target, name), ifExists, false));
   }
 

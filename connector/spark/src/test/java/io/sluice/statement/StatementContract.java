@@ -7,8 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.Sluice;
-import io.sluice.catalog.CatalogErrors;
 import io.sluice.error.ErrorCode;
+import io.sluice.interop.Unchecked;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestStream;
 import io.sluice.testing.TestTable;
@@ -220,7 +220,7 @@ abstract class StatementContract extends SqlTest {
             rows -> rows.write().mode("overwrite").insertInto(name),
             rows -> rows.writeTo(name).using("pipeline").createOrReplace(),
             rows ->
-                CatalogErrors.unchecked(
+                Unchecked.call(
                     () -> {
                       rows.writeTo(name).overwrite(functions.lit(true));
                       return rows;
@@ -239,7 +239,7 @@ abstract class StatementContract extends SqlTest {
         .format("pipeline")
         .option("expect_or_drop.small", "id < 9")
         .insertInto(name);
-    CatalogErrors.unchecked(
+    Unchecked.call(
         () -> {
           TestSpark.ids(-1, 4).writeTo(name).append();
           return name;

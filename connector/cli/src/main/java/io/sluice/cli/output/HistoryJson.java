@@ -83,8 +83,8 @@ public final class HistoryJson {
           .put("dataset", rule.dataset())
           .put("action", rule.action())
           .put("expr", rule.sql())
-          .put("passed", node.rows().map(counted -> rule.passed()).orElse(null))
-          .put("failed", node.rows().map(counted -> rule.failed()).orElse(null))
+          .put("passed", node.rows().isPresent() ? rule.passed() : null)
+          .put("failed", node.rows().isPresent() ? rule.failed() : null)
           .put("failed_node", rule.failedNode());
     }
     ArrayNode columns = json.putArray("columns");

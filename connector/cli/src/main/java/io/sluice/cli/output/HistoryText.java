@@ -69,13 +69,10 @@ public record HistoryText(PrintWriter out) {
     run.notes().forEach(note -> paragraph("note: " + note));
     for (NodeRecord node : nodes) {
       node.notes().forEach(note -> paragraph(node.name() + ": note: " + note));
-      node.errors()
-          .forEach(
-              error ->
-                  error(
-                      "node '%s' failed%s"
-                          .formatted(node.name(), error.wasRetried() ? " and was retried" : ""),
-                      error));
+      for (RunError error : node.errors()) {
+        String retried = error.wasRetried() ? " and was retried" : "";
+        error("node '%s' failed%s".formatted(node.name(), retried), error);
+      }
     }
     run.error().ifPresent(error -> error("The %s failed".formatted(run.cause()), error));
   }
@@ -105,15 +102,8 @@ public record HistoryText(PrintWriter out) {
             Set.of(4, 5, 6));
     for (NodeRecord node : nodes) {
       for (NodeRecord.Rule rule : node.rules()) {
-        table.add(
-            List.of(
-                node.name(),
-                rule.dataset(),
-                rule.name(),
-                rule.action(),
-                Figures.count(rule, rule.passed()),
-                Figures.count(rule, rule.failed()),
-                Figures.passRate(rule)));
+        List<String> names = List.of(node.name(), rule.dataset(), rule.name(), rule.action());
+        table.add(joined(names, Figures.counts(rule), List.of()));
       }
     }
     if (nodes.stream().anyMatch(node -> !node.rules().isEmpty())) {
@@ -123,13 +113,8 @@ public record HistoryText(PrintWriter out) {
   }
 
   private void error(String what, RunError error) {
-    paragraph(
-        "%s%s: [%s] %s"
-            .formatted(
-                error.location().map(place -> place + ": ").orElse(""),
-                what,
-                error.code(),
-                error.problem()));
+    String place = error.location().map(location -> location + ": ").orElse("");
+    paragraph("%s%s: [%s] %s".formatted(place, what, error.code(), error.problem()));
     if (!error.remedy().isEmpty()) {
       line("  " + error.remedy());
     }

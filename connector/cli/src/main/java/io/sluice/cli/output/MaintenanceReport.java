@@ -3,6 +3,7 @@ package io.sluice.cli.output;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.cli.session.SparkLog;
+import io.sluice.error.PipelineException;
 import io.sluice.maintenance.MaintenanceResult;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Figures;
@@ -37,16 +38,9 @@ public record MaintenanceReport(
     }
     out.flush();
     for (Maintenance.Outcome outcome : outcomes) {
-      outcome
-          .errors()
-          .forEach(
-              error ->
-                  err.printf(
-                      "%n%s%n  %s%n",
-                      Texts.visible(
-                          "%s failed: [%s] %s"
-                              .formatted(outcome.name(), error.code(), error.problem())),
-                      Texts.visible(error.remedy())));
+      for (PipelineException error : outcome.errors()) {
+        err.printf("%n%s%n", RunReport.describe(outcome.name() + " failed", error));
+      }
     }
     if (isDryRun) {
       err.printf("%nThis was a dry run: nothing was changed.%n");
@@ -101,16 +95,7 @@ public record MaintenanceReport(
               .put("bytes_freed", result.freedBytes())
               .put("keys_pruned", result.prunedKeys());
       notesOf(outcome).forEach(table.putArray("notes")::add);
-      ArrayNode errors = table.putArray("errors");
-      outcome
-          .errors()
-          .forEach(
-              error ->
-                  errors
-                      .addObject()
-                      .put("code", error.code().name())
-                      .put("message", error.problem())
-                      .put("remedy", error.remedy()));
+      outcome.errors().stream().map(RunReport::json).forEach(table.putArray("errors")::add);
     }
     return json;
   }

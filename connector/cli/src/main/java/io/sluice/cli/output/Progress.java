@@ -1,5 +1,7 @@
 package io.sluice.cli.output;
 
+import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.report.Figures;
 import io.sluice.run.NodeOutcome;
@@ -11,10 +13,10 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.StringJoiner;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
 
 /** Shows each node as it starts and ends, and on a terminal those that are at work. */
 public final class Progress implements RunListener {
@@ -42,8 +44,7 @@ public final class Progress implements RunListener {
   public void started(String node, Optional<String> refresh) {
     active.put(node, new Active(System.nanoTime(), ""));
     if (!screen.isLive() || refresh.isPresent()) {
-      screen.line(
-          "%s%s: running%s".formatted(indent(), node, refresh.map(" (%s)"::formatted).orElse("")));
+      line(node, "running" + refresh.map(" (%s)"::formatted).orElse(""));
     }
   }
 
@@ -56,35 +57,31 @@ public final class Progress implements RunListener {
   public void streamed(String node, WriteResult added) {
     streaming.merge(node, added.rowsIn(), Long::sum);
     if (!screen.isLive() && added.rowsIn() > 0) {
-      screen.line("%s%s: %s more rows".formatted(indent(), node, Figures.count(added.rowsIn())));
+      line(node, Figures.count(added.rowsIn()) + " more rows");
     }
-    details(List.of(added), node + ": ");
+    brokenRules(List.of(added), node + ": ");
   }
 
   @Override
   public void noticed(String node, String text) {
-    screen.line("%s%s: note: %s".formatted(indent(), node, text));
+    line(node, "note: " + text);
   }
 
   @Override
   public void retrying(NodeOutcome.Failed failure, Duration wait) {
     remark(failure.node(), "retrying");
-    screen.line(
-        "%s%s: failed, retrying in %d s: %s"
-            .formatted(indent(), failure.node(), wait.toSeconds(), failure.error().problem()));
+    String problem = failure.error().problem();
+    line(failure.node(), "failed, retrying in %d s: %s".formatted(wait.toSeconds(), problem));
   }
 
   @Override
   public void finished(NodeOutcome outcome) {
     active.remove(outcome.node());
     boolean isFirst = finished.add(outcome.node());
-    screen.line(
-        "%s%s: %s"
-            .formatted(
-                isFirst ? "[%d/%d] ".formatted(finished.size(), total) : indent(),
-                outcome.node(),
-                stateOf(outcome)));
-    details(outcome.writes(), "");
+    String count = isFirst ? "[%d/%d] ".formatted(finished.size(), total) : indent();
+    screen.line(count + outcome.node() + ": " + stateOf(outcome));
+    brokenRules(outcome.writes(), "");
+    outcome.writes().forEach(write -> write.merge().ifPresent(this::merged));
   }
 
   private static String stateOf(NodeOutcome outcome) {
@@ -102,34 +99,26 @@ public final class Progress implements RunListener {
         : "stopped";
   }
 
-  private void details(List<WriteResult> writes, String prefix) {
-    writes.stream()
-        .flatMap(write -> write.expectations().stream())
-        .filter(rule -> rule.failed() > 0)
-        .distinct()
-        .forEach(
-            rule ->
-                screen.line(
-                    "%s%s%s (%s): %s of %s rows failed"
-                        .formatted(
-                            indent(),
-                            prefix,
-                            rule.name(),
-                            rule.action(),
-                            Figures.count(rule.failed()),
-                            Figures.count(rule.failed() + rule.passed()))));
-    if (!prefix.isEmpty()) {
-      return;
+  private void brokenRules(List<WriteResult> writes, String prefix) {
+    for (ExpectationResult rule :
+        writes.stream().flatMap(write -> write.expectations().stream()).distinct().toList()) {
+      if (rule.failed() > 0) {
+        String all = Figures.count(rule.failed() + rule.passed());
+        line(
+            "%s%s (%s)".formatted(prefix, rule.name(), rule.action()),
+            "%s of %s rows failed".formatted(Figures.count(rule.failed()), all));
+      }
     }
-    writes.stream()
-        .flatMap(write -> write.merge().stream())
-        .forEach(
-            events ->
-                screen.line(
-                    indent()
-                        + events.counts().entrySet().stream()
-                            .map(kind -> Figures.count(kind.getValue()) + " " + kind.getKey())
-                            .collect(Collectors.joining(", ", "merged: ", ""))));
+  }
+
+  private void merged(MergeResult events) {
+    StringJoiner counts = new StringJoiner(", ");
+    events.counts().forEach((kind, count) -> counts.add(Figures.count(count) + " " + kind));
+    line("merged", counts.toString());
+  }
+
+  private void line(String subject, String text) {
+    screen.line(indent() + subject + ": " + text);
   }
 
   private void remark(String node, String text) {
@@ -138,22 +127,16 @@ public final class Progress implements RunListener {
 
   private List<String> status() {
     int filled = total == 0 ? 0 : Math.min(BAR, BAR * finished.size() / total);
-    List<String> lines =
-        new ArrayList<>(
-            List.of(
-                "[%s%s] %d of %d nodes"
-                    .formatted(
-                        "=".repeat(filled), " ".repeat(BAR - filled), finished.size(), total)));
+    String bar = "=".repeat(filled) + " ".repeat(BAR - filled);
+    List<String> lines = new ArrayList<>();
+    lines.add("[%s] %d of %d nodes".formatted(bar, finished.size(), total));
     long now = System.nanoTime();
+    char spinner = "|/-\\".charAt(Math.floorMod(TimeUnit.NANOSECONDS.toMillis(now) / 200, 4));
     active.forEach(
-        (node, own) ->
-            lines.add(
-                "%c %s  %d s  %s"
-                    .formatted(
-                        "|/-\\".charAt(Math.floorMod(TimeUnit.NANOSECONDS.toMillis(now) / 200, 4)),
-                        node,
-                        TimeUnit.NANOSECONDS.toSeconds(now - own.start()),
-                        own.remark())));
+        (node, own) -> {
+          long seconds = TimeUnit.NANOSECONDS.toSeconds(now - own.start());
+          lines.add("%c %s  %d s  %s".formatted(spinner, node, seconds, own.remark()));
+        });
     streaming.forEach(
         (node, rows) ->
             lines.add("~ %s  streaming, %s more rows".formatted(node, Figures.count(rows))));

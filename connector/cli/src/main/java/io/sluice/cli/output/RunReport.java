@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.sluice.api.WriteResult;
 import io.sluice.cli.session.SparkLog;
+import io.sluice.error.PipelineException;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Figures;
 import io.sluice.report.Texts;
@@ -43,25 +44,24 @@ public record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out
   }
 
   public static String describe(NodeOutcome.Failed failure, String verb) {
-    return Texts.visible(
-            "%s: node '%s' %s: [%s] %s"
-                .formatted(
-                    failure.location(),
-                    failure.node(),
-                    verb,
-                    failure.error().code(),
-                    failure.error().problem()))
-        + System.lineSeparator()
-        + "  "
-        + Texts.visible(failure.error().remedy());
+    return describe(
+        "%s: node '%s' %s".formatted(failure.location(), failure.node(), verb), failure.error());
+  }
+
+  static String describe(String what, PipelineException error) {
+    String problem = "%s: [%s] %s".formatted(what, error.code(), error.problem());
+    return "%s%n  %s".formatted(Texts.visible(problem), Texts.visible(error.remedy()));
   }
 
   public static ObjectNode json(NodeOutcome.Failed failure) {
+    return Json.object().put("location", failure.location()).setAll(json(failure.error()));
+  }
+
+  static ObjectNode json(PipelineException error) {
     return Json.object()
-        .put("location", failure.location())
-        .put("code", failure.error().code().name())
-        .put("message", failure.error().problem())
-        .put("remedy", failure.error().remedy());
+        .put("code", error.code().name())
+        .put("message", error.problem())
+        .put("remedy", error.remedy());
   }
 
   private ObjectNode json() {

@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads a CSV file by its own header. */
 public final class CsvRows implements RowReader {
   private final FileScan scan;
-  private final RescuedData misfits;
+  private final RescuedData rescuedData;
   private final CsvRecords records;
   private final List<String> names;
   private final int[] targets;
@@ -40,12 +40,12 @@ public final class CsvRows implements RowReader {
       boolean[] isNeeded,
       FilePiece piece,
       Configuration configuration,
-      RescuedData misfits)
+      RescuedData rescuedData)
       throws IOException {
     FileOptions options = scan.options();
     this.scan = scan;
     this.isNeeded = isNeeded;
-    this.misfits = misfits;
+    this.rescuedData = rescuedData;
     this.startsWithinFile = piece.start() > 0;
     this.nullValue = options.get("nullvalue").orElse("");
     this.refusesShortRows = options.is("mode", "failfast") || options.is("mode", "dropmalformed");
@@ -59,7 +59,7 @@ public final class CsvRows implements RowReader {
     TextValues values = new TextValues(options);
     for (int index = 0; index < targets.length; index++) {
       if (targets[index] < 0) {
-        misfits.newColumn(names.get(index));
+        rescuedData.newColumn(names.get(index));
       }
       converters.add(
           values.converter(
@@ -67,7 +67,7 @@ public final class CsvRows implements RowReader {
     }
     if (targets.length > 0
         && Arrays.stream(targets).allMatch(target -> target < 0)
-        && !misfits.keepsUnknown()) {
+        && !rescuedData.keepsUnknown()) {
       throw text.unreadable(
           "its header (%s) has none of the schema's columns"
               .formatted(RescuedData.shortened(String.join(", ", names))),
@@ -83,13 +83,13 @@ public final class CsvRows implements RowReader {
     if (record == null) {
       return false;
     }
-    misfits.at(record.first());
+    rescuedData.at(record.first());
     if (record.quoting() == CsvSyntax.Quoting.REFUSED) {
-      misfits.malformed(record.text(), CsvSyntax.REFUSAL, "Correct it, or change that option");
+      rescuedData.malformed(record.text(), CsvSyntax.REFUSAL, "Correct it, or change that option");
       return true;
     }
     if (records.isMalformed(record)) {
-      misfits.malformed(
+      rescuedData.malformed(
           record.text(),
           "has a quote that is not closed, or not doubled",
           "Correct it, or set quote: '' in reader_kwargs if quotes are plain text"
@@ -98,7 +98,7 @@ public final class CsvRows implements RowReader {
     }
     @Nullable String[] cells = record.values();
     if (refusesShortRows && cells.length < targets.length) {
-      misfits.malformed(
+      rescuedData.malformed(
           record.text(),
           "has only %d of %d values".formatted(cells.length, targets.length),
           "Correct it");
@@ -111,7 +111,7 @@ public final class CsvRows implements RowReader {
       if (index >= targets.length) {
         surplus(index, cell);
       } else if (targets[index] < 0) {
-        misfits.unknown(names.get(index), RescuedData.json(cell));
+        rescuedData.unknown(names.get(index), RescuedData.json(cell));
       } else if (isNeeded[targets[index]]) {
         values[targets[index]] = convert(index, cell);
       }
@@ -122,9 +122,9 @@ public final class CsvRows implements RowReader {
   private void surplus(int index, String cell) {
     if (!cell.isBlank()) {
       if (!hasHeader) {
-        misfits.newColumn("_c" + index);
+        rescuedData.newColumn("_c" + index);
       }
-      misfits.homeless(
+      rescuedData.homeless(
           "_c" + index,
           RescuedData.json(cell),
           "has a value beyond its %d columns".formatted(targets.length),
@@ -137,7 +137,7 @@ public final class CsvRows implements RowReader {
       return converters.get(index).apply(cell);
     } catch (RuntimeException misfit) {
       StructField column = scan.schema().fields()[targets[index]];
-      misfits.value(column.name(), RescuedData.json(cell), column.dataType());
+      rescuedData.value(column.name(), RescuedData.json(cell), column.dataType());
       return null;
     }
   }

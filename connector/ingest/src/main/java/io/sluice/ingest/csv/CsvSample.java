@@ -10,6 +10,7 @@ import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -85,16 +86,12 @@ public record CsvSample(
     if (mostKnown > 0) {
       return best;
     }
+    Map<Integer, Long> byWidth =
+        records.stream().collect(Collectors.groupingBy(Cells::width, Collectors.counting()));
     int width =
-        records.stream()
-            .collect(Collectors.groupingBy(Cells::width, Collectors.counting()))
-            .entrySet()
-            .stream()
-            .filter(each -> each.getKey() > 1)
-            .max(
-                Map.Entry.<Integer, Long>comparingByValue()
-                    .thenComparing(Map.Entry.comparingByKey()))
-            .map(Map.Entry::getKey)
+        byWidth.keySet().stream()
+            .filter(each -> each > 1)
+            .max(Comparator.<Integer, Long>comparing(byWidth::get).thenComparing(each -> each))
             .orElse(1);
     int fullest =
         records.stream()
@@ -129,13 +126,7 @@ public record CsvSample(
     List<Cells> below = records.subList(index + 1, records.size());
     boolean headsFigures =
         IntStream.range(0, header.width())
-            .anyMatch(
-                column ->
-                    2
-                            * below.stream()
-                                .filter(row -> row.width() > 1 && isFigure(row.trimmed(column)))
-                                .count()
-                        > below.size());
+            .anyMatch(column -> 2 * figuresIn(below, column) > below.size());
     boolean isProse =
         records.subList(0, index).stream()
                 .allMatch(row -> filled(row).size() == 1 && !row.trimmed(0).isEmpty())
@@ -143,6 +134,10 @@ public record CsvSample(
     return headsFigures
         || ((isProse || (isSetApart && filled(records.get(0)).size() <= 2))
             && !mayBeOneColumn(records, index));
+  }
+
+  private static long figuresIn(List<Cells> rows, int column) {
+    return rows.stream().filter(row -> row.width() > 1 && isFigure(row.trimmed(column))).count();
   }
 
   /** Whether the record may be just the first value of a single column that holds the separator. */

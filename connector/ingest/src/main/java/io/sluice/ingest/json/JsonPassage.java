@@ -1,10 +1,11 @@
 package io.sluice.ingest.json;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.interop.Scala;
 import java.io.StringWriter;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -32,15 +33,11 @@ public final class JsonPassage {
   public JsonPassage(StructType own, FileScan scan) {
     StructType written = (StructType) writable(own, scan.schema());
     String zone = scan.options().get("timezone").orElse("UTC");
+    BoundReference row = new BoundReference(0, own, false);
     cast =
         written.equals(own)
             ? Optional.empty()
-            : Optional.of(
-                new Cast(
-                    new BoundReference(0, own, false),
-                    written,
-                    scala.Option.apply(zone),
-                    EvalMode.LEGACY()));
+            : Optional.of(new Cast(row, written, scala.Option.apply(zone), EvalMode.LEGACY()));
     Map<String, String> exact =
         Map.of(
             "timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXXXX",
@@ -69,18 +66,12 @@ public final class JsonPassage {
   private static DataType writable(DataType own, DataType wanted) {
     if (own instanceof StructType struct) {
       StructType known = wanted instanceof StructType other ? other : struct;
-      return new StructType(
-          Arrays.stream(struct.fields())
-              .map(
-                  field ->
-                      field.copy(
-                          field.name(),
-                          writable(
-                              field.dataType(),
-                              FileSchemas.find(known, field.name()).orElse(field).dataType()),
-                          field.nullable(),
-                          field.metadata()))
-              .toArray(StructField[]::new));
+      List<StructField> fields = new ArrayList<>();
+      for (StructField field : struct.fields()) {
+        DataType other = FileSchemas.find(known, field.name()).orElse(field).dataType();
+        fields.add(Columns.withType(field, writable(field.dataType(), other)));
+      }
+      return Columns.schemaOf(fields);
     }
     if (own instanceof ArrayType array) {
       ArrayType known = wanted instanceof ArrayType other ? other : array;

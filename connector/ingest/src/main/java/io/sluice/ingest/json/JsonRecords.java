@@ -14,12 +14,10 @@ import io.sluice.interop.Scala;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.io.Reader;
-import java.io.StringWriter;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.commons.io.IOUtils;
 import org.apache.spark.sql.catalyst.json.JSONOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -116,14 +114,12 @@ final class JsonRecords implements ObjectRecords {
       return token != null;
     } catch (JsonProcessingException broken) {
       TextLines.Line place = line == null ? placeOf(current.currentLocation()) : line;
-      String reason =
-          "is not valid JSON (%s)"
-              .formatted(
-                  RescuedData.shortened(
-                      broken
-                          .getOriginalMessage()
-                          .replaceFirst("(?s) ?\\((for |start marker).*", "")
-                          .replaceFirst(", from `[^`]*`", "")));
+      String message =
+          broken
+              .getOriginalMessage()
+              .replaceFirst("(?s) ?\\((for |start marker).*", "")
+              .replaceFirst(", from `[^`]*`", "");
+      String reason = "is not valid JSON (%s)".formatted(RescuedData.shortened(message));
       closeParser();
       visitor.malformed(line == null ? rest(start, place, reason) : line.text(), reason, place);
       return true;
@@ -139,11 +135,7 @@ final class JsonRecords implements ObjectRecords {
    */
   private String rest(long start, TextLines.Line place, String reason) throws IOException {
     try (Reader whole = text.reader()) {
-      StringWriter rest = new StringWriter();
-      if (IOUtils.copyLarge(whole, rest, Math.max(start, 0), LONGEST_REST) == LONGEST_REST) {
-        throw text.unreadable(place.place() + " " + reason, "Correct the file.");
-      }
-      return rest.toString();
+      return ObjectRecords.rest(text, whole, Math.max(start, 0), place.place() + " " + reason);
     }
   }
 

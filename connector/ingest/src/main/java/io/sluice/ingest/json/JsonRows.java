@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class JsonRows implements RowReader, ObjectRecords.Visitor {
   private final ObjectRecords records;
   private final JsonValues converter;
-  private final RescuedData misfits;
+  private final RescuedData rescuedData;
   private @Nullable Object[] row = new Object[0];
 
   public JsonRows(
@@ -25,10 +25,10 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
       boolean[] isNeeded,
       FilePiece piece,
       Configuration configuration,
-      RescuedData misfits)
+      RescuedData rescuedData)
       throws IOException {
-    this.misfits = misfits;
-    converter = new JsonValues(scan, isNeeded, misfits);
+    this.rescuedData = rescuedData;
+    converter = new JsonValues(scan, isNeeded, rescuedData);
     SavedText text = new SavedText(piece.file(), configuration, scan.options(), new HashSet<>());
     records = ObjectRecords.of(text, piece, scan.options(), new HashSet<>());
   }
@@ -41,15 +41,15 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
 
   @Override
   public void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException {
-    misfits.at(line);
+    rescuedData.at(line);
     converter.fill(parser, row);
   }
 
   @Override
   public void malformed(String text, String reason, TextLines.@Nullable Line line) {
     Arrays.fill(row, null);
-    misfits.at(line);
-    misfits.malformed(text, reason, "Correct it");
+    rescuedData.at(line);
+    rescuedData.malformed(text, reason, "Correct it");
   }
 
   @Override

@@ -56,7 +56,7 @@ public final class JsonValues {
   /** As seconds, a larger number lies beyond the year 5000; it is probably milliseconds. */
   private static final long LATEST_SECOND = 100_000_000_000L;
 
-  private final RescuedData misfits;
+  private final RescuedData rescuedData;
   private final TextValues texts;
   private final TextValues numbers;
   private final boolean isXml;
@@ -64,8 +64,8 @@ public final class JsonValues {
   private final Struct root;
   private int rootDepth;
 
-  public JsonValues(FileScan scan, boolean[] isNeeded, RescuedData misfits) {
-    this.misfits = misfits;
+  public JsonValues(FileScan scan, boolean[] isNeeded, RescuedData rescuedData) {
+    this.rescuedData = rescuedData;
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));
     isXml = scan.options().format().equals("xml");
@@ -105,7 +105,7 @@ public final class JsonValues {
           unknown(parser, isNull);
         } else if (!isNull && values[position] != null) {
           String column = path(parser);
-          misfits.homeless(
+          rescuedData.homeless(
               column,
               raw(parser),
               "has the key '%s' twice".formatted(column),
@@ -130,13 +130,13 @@ public final class JsonValues {
 
   /** A key with no value yet says nothing about its type, so it does not widen the schema. */
   private void unknown(JsonParser parser, boolean isNull) throws IOException {
-    if (isNull || !misfits.keepsUnknown()) {
+    if (isNull || !rescuedData.keepsUnknown()) {
       parser.skipChildren();
       return;
     }
     String column = path(parser);
-    misfits.newColumn(column);
-    misfits.unknown(column, raw(parser));
+    rescuedData.newColumn(column);
+    rescuedData.unknown(column, raw(parser));
   }
 
   private Converter converter(DataType type) {
@@ -206,7 +206,7 @@ public final class JsonValues {
         boolean isNull = parser.nextToken() == JsonToken.VALUE_NULL;
         if (name == null || entries.containsKey(name)) {
           String column = path(parser);
-          misfits.homeless(
+          rescuedData.homeless(
               column,
               raw(parser),
               "has the repeated or unfit key '%s'".formatted(column),
@@ -255,7 +255,7 @@ public final class JsonValues {
       Variant variant = VariantBuilder.parseJson(json, false);
       return new VariantVal(variant.getValue(), variant.getMetadata());
     } catch (RuntimeException unfit) { // It repeats a key, or is too large.
-      misfits.value(path(parser), json, DataTypes.VariantType);
+      rescuedData.value(path(parser), json, DataTypes.VariantType);
       return null;
     }
   }
@@ -272,7 +272,7 @@ public final class JsonValues {
             && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
     // A map rescues its own unfit key, together with the value.
     if (!isEmpty && token != JsonToken.FIELD_NAME) {
-      misfits.value(path(parser), raw(parser), type);
+      rescuedData.value(path(parser), raw(parser), type);
     }
     return null;
   }

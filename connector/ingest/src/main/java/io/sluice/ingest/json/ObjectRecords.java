@@ -7,7 +7,10 @@ import io.sluice.ingest.text.TextLines;
 import io.sluice.spec.FileOptions;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.Reader;
+import java.io.StringWriter;
 import java.util.Set;
+import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one piece of a JSON or XML file, each as a JSON object. */
@@ -28,6 +31,15 @@ public sealed interface ObjectRecords extends Closeable permits JsonRecords, Xml
     return options.format().equals("xml")
         ? new XmlRecords(text, piece, options, notes)
         : new JsonRecords(text, piece, options, notes);
+  }
+
+  /** The text from an offset on, as the one record that a broken document ends with. */
+  static String rest(SavedText text, Reader whole, long offset, String problem) throws IOException {
+    StringWriter rest = new StringWriter();
+    if (IOUtils.copyLarge(whole, rest, offset, LONGEST_REST) == LONGEST_REST) {
+      throw text.unreadable(problem, "Correct the file.");
+    }
+    return rest.toString();
   }
 
   /** False at the end. */

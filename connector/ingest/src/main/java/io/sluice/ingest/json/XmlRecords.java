@@ -117,11 +117,8 @@ final class XmlRecords implements ObjectRecords {
       TextLines.Line place =
           placeOf(
               broken.getLocation() == null ? lineOfLastRow : broken.getLocation().getLineNumber());
-      String reason =
-          "is not valid XML (%s)"
-              .formatted(
-                  RescuedData.shortened(
-                      String.valueOf(broken.getMessage()).replaceFirst("(?s).*?Message: ", "")));
+      String message = String.valueOf(broken.getMessage()).replaceFirst("(?s).*?Message: ", "");
+      String reason = "is not valid XML (%s)".formatted(RescuedData.shortened(message));
       visitor.malformed(line == null ? rest(place, reason) : line, reason, place);
       return true;
     }
@@ -192,11 +189,8 @@ final class XmlRecords implements ObjectRecords {
       try {
         validator.get().validate(new StreamSource(new StringReader(xml.toString())));
       } catch (SAXException invalid) {
-        visitor.malformed(
-            xml.toString(),
-            "does not match the XSD (%s)"
-                .formatted(RescuedData.shortened(String.valueOf(invalid.getMessage()))),
-            place);
+        String reason = RescuedData.shortened(String.valueOf(invalid.getMessage()));
+        visitor.malformed(xml.toString(), "does not match the XSD (%s)".formatted(reason), place);
         return;
       }
     }
@@ -217,11 +211,7 @@ final class XmlRecords implements ObjectRecords {
       while (number < lineOfLastRow && whole.readLine() != null) {
         number++;
       }
-      StringWriter rest = new StringWriter();
-      if (IOUtils.copyLarge(whole, rest, 0, LONGEST_REST) == LONGEST_REST) {
-        throw text.unreadable(place.place() + " " + reason, "Correct the file.");
-      }
-      return rest.toString();
+      return ObjectRecords.rest(text, whole, 0, place.place() + " " + reason);
     }
   }
 

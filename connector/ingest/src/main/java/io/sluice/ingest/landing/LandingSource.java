@@ -76,21 +76,20 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     }
     if (scan.options().isOff("includeexistingfiles") && !scan.landing().stateFolder().isEmpty()) {
       long now = System.currentTimeMillis();
-      LandingFolder.skipped(session, scan.landing().stateFolder(), scan.options())
-          .read()
-          .ifPresent(
-              skipped ->
-                  skipped.files().forEach(file -> markAsRead(scan.landing().resolve(file), now)));
+      Optional<LandingFolder.Skipped> skipped =
+          LandingFolder.skipped(session, scan.landing().stateFolder(), scan.options()).read();
+      for (String file : skipped.map(LandingFolder.Skipped::files).orElse(List.of())) {
+        markAsRead(scan.landing().resolve(file), now);
+      }
     }
   }
 
   /** Spark compares paths as text, and a listing may spell one as file:/a or as file:///a. */
   private void markAsRead(Path file, long time) {
     String spelt = SparkPath.fromPath(file).urlEncoded();
-    files.seenFiles().add(SparkPath.fromUrlString(spelt), time);
-    files
-        .seenFiles()
-        .add(SparkPath.fromUrlString(spelt.replaceFirst("^([^:/]+):/(?!/)", "$1:///")), time);
+    for (String url : List.of(spelt, spelt.replaceFirst("^([^:/]+):/(?!/)", "$1:///"))) {
+      files.seenFiles().add(SparkPath.fromUrlString(url), time);
+    }
   }
 
   @Override

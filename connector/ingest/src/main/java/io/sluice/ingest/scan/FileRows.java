@@ -35,7 +35,7 @@ final class FileRows implements Iterator<InternalRow> {
   private final FileScan scan;
   private final int[] wanted;
   private final Path file;
-  private final RescuedData misfits;
+  private final RescuedData rescuedData;
   private final int rescuedPosition;
   private final @Nullable Object[] values;
   private final List<FolderValue> folderValues = new ArrayList<>();
@@ -58,7 +58,7 @@ final class FileRows implements Iterator<InternalRow> {
     this.scan = scan;
     this.wanted = wanted;
     file = part.toPath();
-    misfits = new RescuedData(scan, file, configuration);
+    rescuedData = new RescuedData(scan, file, configuration);
     rescuedPosition = scan.rescuedPosition();
     values = new Object[scan.schema().size()];
     if (!scan.landing().folderColumns().isEmpty()) {
@@ -69,10 +69,10 @@ final class FileRows implements Iterator<InternalRow> {
     try {
       reader.set(
           switch (scan.options().format()) {
-            case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, misfits);
-            case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, misfits);
+            case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, rescuedData);
+            case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, rescuedData);
             case "text" -> new TextRows(scan.options(), piece, configuration);
-            default -> typed.open(scan, isNeeded, part, misfits);
+            default -> typed.open(scan, isNeeded, part, rescuedData);
           });
     } catch (IOException failure) {
       throw failed(failure);
@@ -111,7 +111,7 @@ final class FileRows implements Iterator<InternalRow> {
         Arrays.fill(values, null);
         if (open.next(values)) {
           addFolderValues();
-          isFilled = !misfits.isDropped();
+          isFilled = !rescuedData.isDropped();
         } else {
           reader.set(null);
           open.close();
@@ -129,7 +129,7 @@ final class FileRows implements Iterator<InternalRow> {
       if (values[folder.position()] == null) {
         values[folder.position()] = folder.value();
         if (folder.value() == null) {
-          misfits.value(
+          rescuedData.value(
               scan.schema().fieldNames()[folder.position()],
               RescuedData.json(folder.text()),
               scan.typeOf(folder.position()));
@@ -145,7 +145,7 @@ final class FileRows implements Iterator<InternalRow> {
     }
     isFilled = false;
     if (rescuedPosition >= 0) {
-      values[rescuedPosition] = misfits.rescued();
+      values[rescuedPosition] = rescuedData.rescued();
     }
     @Nullable Object[] row = new Object[wanted.length];
     for (int index = 0; index < wanted.length; index++) {

@@ -13,7 +13,6 @@ import io.sluice.spec.FileOptions;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -80,27 +79,28 @@ public record FileSurvey(
         LandingFolder landing, List<FileStatus> files, boolean infersTypes) {
       FileOptions plain = new FileOptions("csv", options.only("timezone"));
       TextValues values = new TextValues(plain);
-      InferredType shape = new InferredType("");
+      InferredType inferred = new InferredType("");
       for (FileStatus file : files) {
-        landing
-            .folderValues(file.getPath())
-            .forEach(
-                (name, text) -> shape.field(name).addText(infersTypes ? text : "", values, ""));
+        Map<String, String> folders = landing.folderValues(file.getPath());
+        folders.forEach(
+            (name, text) -> inferred.field(name).addText(infersTypes ? text : "", values, ""));
       }
-      return shape.toStruct(plain, smallestInteger);
+      return inferred.toStruct(plain, smallestInteger);
     }
 
     private FileSurvey survey(SchemaFindings found) {
-      InferredType shape =
-          options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
+      InferredType inferred =
+          options.format().equals("xml")
+              ? found.inferred.asXml(options.valueTag())
+              : found.inferred;
       StructType columns =
-          shape.toStruct(
+          inferred.toStruct(
               options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
       return new FileSurvey(
           columns,
           found.hasRows || found.hasMalformed,
           found.sentences(),
-          shape.doubts(),
+          inferred.doubts(),
           List.of());
     }
 
@@ -121,8 +121,7 @@ public record FileSurvey(
       FileOptions sent = options;
       Set<String> names = Set.copyOf(expected);
       if (pieces.size() <= MOST_FILES_ON_DRIVER && bytes <= MOST_BYTES_ON_DRIVER) {
-        return Unchecked.call(
-            () -> inspect(pieces.iterator(), sent, configuration, names, readsRows));
+        return Unchecked.call(() -> inspect(pieces, sent, configuration, names, readsRows));
       }
       Broadcast<SerializableConfiguration> shared =
           spark.broadcast(new SerializableConfiguration(configuration));
@@ -135,47 +134,35 @@ public record FileSurvey(
                   some -> {
                     List<FilePiece> own = new ArrayList<>();
                     some.forEachRemaining(piece -> own.add(Serialized.valueIn(piece)));
-                    return List.of(
-                            Serialized.bytesOf(
-                                inspect(
-                                    own.iterator(),
-                                    sent,
-                                    shared.value().value(),
-                                    names,
-                                    readsRows)))
-                        .iterator();
+                    SchemaFindings found =
+                        inspect(own, sent, shared.value().value(), names, readsRows);
+                    return List.of(Serialized.bytesOf(found)).iterator();
                   })
               .collect();
-      return merged(parts);
+      SchemaFindings all = new SchemaFindings(options);
+      parts.forEach(part -> all.addAll(Serialized.valueIn(part)));
+      return all;
     }
 
     private static SchemaFindings inspect(
-        Iterator<FilePiece> pieces,
+        List<FilePiece> pieces,
         FileOptions options,
         Configuration configuration,
         Set<String> expected,
         boolean readsRows)
         throws IOException {
       SchemaFindings found = new SchemaFindings(options);
-      while (pieces.hasNext()) {
+      for (FilePiece piece : pieces) {
         try {
-          found.inspect(pieces.next(), configuration, expected, readsRows);
+          found.inspect(piece, configuration, expected, readsRows);
         } catch (IOException | PipelineException unreadable) {
-          if (!options.isOn(
-              unreadable instanceof FileNotFoundException
-                  ? "ignoremissingfiles"
-                  : "ignorecorruptfiles")) {
+          boolean isMissing = unreadable instanceof FileNotFoundException;
+          if (!options.isOn(isMissing ? "ignoremissingfiles" : "ignorecorruptfiles")) {
             throw unreadable;
           }
         }
       }
       return found;
-    }
-
-    private SchemaFindings merged(List<byte[]> parts) {
-      SchemaFindings all = new SchemaFindings(options);
-      parts.forEach(part -> all.addAll(Serialized.valueIn(part)));
-      return all;
     }
 
     private FileSurvey typed(List<FileStatus> files) {

@@ -37,7 +37,7 @@ final class SchemaFindings implements Serializable {
   /** The first file with some trait, and how many have it. */
   private record Count(String file, int files) implements Serializable {}
 
-  final InferredType shape = new InferredType("");
+  final InferredType inferred = new InferredType("");
   private final LinkedHashMap<String, Count> traits = new LinkedHashMap<>();
   private final FileOptions options;
   private final boolean infersTypes;
@@ -58,11 +58,13 @@ final class SchemaFindings implements Serializable {
       SavedText text = new SavedText(piece.file(), configuration, options, notes);
       if (options.format().equals("csv")) {
         CsvLayout layout = CsvLayout.detect(text, options, expected, notes);
-        List<InferredType> columns = layout.columns().stream().map(shape::field).toList();
+        List<InferredType> columns = layout.columns().stream().map(inferred::field).toList();
         if (readsRows) {
-          addCsv(new CsvRecords(text, layout, piece, options), columns, piece.file().getName())
-              .filter(last -> piece.isLast())
-              .ifPresent(last -> CsvSample.noteTotals(last, notes));
+          CsvRecords records = new CsvRecords(text, layout, piece, options);
+          Optional<Cells> last = addCsv(records, columns, piece.file().getName());
+          if (last.isPresent() && piece.isLast()) {
+            CsvSample.noteTotals(last.get(), notes);
+          }
         }
       } else if (!options.format().equals("text")) {
         addObjects(
@@ -125,7 +127,7 @@ final class SchemaFindings implements Serializable {
   /** The parser stands on the start of a record. */
   private void addObject(JsonParser parser, TextValues values, String file) throws IOException {
     for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
-      InferredType column = fieldOf(shape, name, file);
+      InferredType column = fieldOf(inferred, name, file);
       parser.nextToken();
       if (options.format().equals("xml")) {
         addXml(parser, column, values, file);
@@ -181,7 +183,7 @@ final class SchemaFindings implements Serializable {
     }
   }
 
-  /** An element has one shape, whether it is alone or repeated; see {@link InferredType#asXml}. */
+  /** An element has one type, whether it is alone or repeated; see {@link InferredType#asXml}. */
   private void addXml(JsonParser parser, InferredType into, TextValues values, String file)
       throws IOException {
     JsonToken token = parser.currentToken();
@@ -223,7 +225,7 @@ final class SchemaFindings implements Serializable {
   }
 
   void addAll(SchemaFindings other) {
-    shape.addAll(other.shape);
+    inferred.addAll(other.inferred);
     other.traits.forEach(this::count);
     hasRows |= other.hasRows;
     hasMalformed |= other.hasMalformed;
@@ -239,16 +241,13 @@ final class SchemaFindings implements Serializable {
     Map<Count, List<String>> together = new LinkedHashMap<>();
     traits.forEach(
         (trait, count) -> together.computeIfAbsent(count, first -> new ArrayList<>()).add(trait));
-    return together.entrySet().stream()
-        .map(
-            each ->
-                "Detected in '%s'%s: %s."
-                    .formatted(
-                        each.getKey().file(),
-                        each.getKey().files() == 1
-                            ? ""
-                            : " and %d more".formatted(each.getKey().files() - 1),
-                        String.join("; ", each.getValue())))
-        .toList();
+    List<String> sentences = new ArrayList<>();
+    together.forEach(
+        (count, found) -> {
+          String more = count.files() == 1 ? "" : " and %d more".formatted(count.files() - 1);
+          sentences.add(
+              "Detected in '%s'%s: %s.".formatted(count.file(), more, String.join("; ", found)));
+        });
+    return sentences;
   }
 }

@@ -1,5 +1,6 @@
 package io.sluice.ingest.scan;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Sessions;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
@@ -11,7 +12,6 @@ import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -89,12 +89,13 @@ public final class TypedFiles implements Serializable {
       return;
     }
     try {
-      Scala.optional(format.inferSchema(session, Scala.map(settings(options)), Scala.seq(files)))
-          .ifPresent(
-              schema ->
-                  bySchema
-                      .computeIfAbsent(schema.asNullable(), first -> new ArrayList<>())
-                      .addAll(files));
+      scala.Option<StructType> schema =
+          format.inferSchema(session, Scala.map(settings(options)), Scala.seq(files));
+      if (schema.isDefined()) {
+        bySchema
+            .computeIfAbsent(schema.get().asNullable(), first -> new ArrayList<>())
+            .addAll(files);
+      }
     } catch (Exception failure) {
       boolean typesDiffer =
           ExceptionUtils.getThrowableList(failure).stream()
@@ -138,15 +139,14 @@ public final class TypedFiles implements Serializable {
     TypedFiles typed = new TypedFiles();
     Map<String, Integer> positions = scan.positions();
     for (Group group : groups) {
-      StructType read =
-          new StructType(
-              Arrays.stream(group.schema().fields())
-                  .filter(
-                      field -> {
-                        Integer position = positions.get(ColumnNames.key(field.name()));
-                        return position == null || isNeeded[position];
-                      })
-                  .toArray(StructField[]::new));
+      List<StructField> needed = new ArrayList<>();
+      for (StructField field : group.schema().fields()) {
+        Integer position = positions.get(ColumnNames.key(field.name()));
+        if (position == null || isNeeded[position]) {
+          needed.add(field);
+        }
+      }
+      StructType read = Columns.schemaOf(needed);
       Opener opener =
           new Opener(
               read,
@@ -164,7 +164,7 @@ public final class TypedFiles implements Serializable {
     return typed;
   }
 
-  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, RescuedData misfits) {
+  RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, RescuedData rescuedData) {
     Opener opener = byFile.get(file.toPath().toString());
     if (opener == null) {
       throw FilePiece.unreadable(
@@ -172,6 +172,6 @@ public final class TypedFiles implements Serializable {
           "its columns could not be read as " + scan.options().format(),
           "Remove it, or leave it out with pathGlobFilter.");
     }
-    return new TypedRows(scan, isNeeded, opener.schema(), opener.rows().apply(file), misfits);
+    return new TypedRows(scan, isNeeded, opener.schema(), opener.rows().apply(file), rescuedData);
   }
 }

@@ -31,7 +31,7 @@ final class TypedRows implements RowReader {
 
   private final StructField[] fields;
   private final scala.collection.Iterator<InternalRow> rows;
-  private final RescuedData misfits;
+  private final RescuedData rescuedData;
   private final int[] targets;
 
   private final FileScan scan;
@@ -43,24 +43,24 @@ final class TypedRows implements RowReader {
       boolean[] isNeeded,
       StructType schema,
       scala.collection.Iterator<InternalRow> rows,
-      RescuedData misfits) {
+      RescuedData rescuedData) {
     this.fields = schema.fields();
     this.rows = rows;
     this.scan = scan;
-    this.misfits = misfits;
+    this.rescuedData = rescuedData;
     targets = new int[fields.length];
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
       Integer position = free.remove(ColumnNames.key(fields[index].name()));
       if (position == null) {
-        misfits.newColumn(fields[index].name());
+        rescuedData.newColumn(fields[index].name());
       }
       targets[index] =
           position != null && isPassedOn(fields[index].dataType(), scan.typeOf(position))
               ? position
               : -1;
     }
-    converter = new JsonValues(scan, isNeeded, misfits);
+    converter = new JsonValues(scan, isNeeded, rescuedData);
     others =
         Arrays.stream(targets).allMatch(target -> target >= 0)
             ? null
@@ -73,7 +73,7 @@ final class TypedRows implements RowReader {
       return false;
     }
     InternalRow row = rows.next();
-    misfits.at(null);
+    rescuedData.at(null);
     @Nullable Object[] differing = new Object[others == null ? 0 : fields.length];
     for (int index = 0; index < fields.length; index++) {
       Object value = row.isNullAt(index) ? null : row.get(index, fields[index].dataType());
@@ -103,7 +103,7 @@ final class TypedRows implements RowReader {
       if (text.isValid()) {
         return text;
       }
-      misfits.value(
+      rescuedData.value(
           scan.schema().fields()[position].name(),
           RescuedData.json(Base64.getEncoder().encodeToString(bytes)),
           type);

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -81,6 +82,12 @@ public final class FileSchemas {
             .toArray(StructField[]::new));
   }
 
+  /** The first's columns as they are, and then those that only the second has. */
+  public static StructType union(StructType first, StructType second) {
+    StructType more = without(second, List.of(first.fieldNames()));
+    return new StructType(ArrayUtils.addAll(first.fields(), more.fields()));
+  }
+
   public static Optional<StructField> find(StructType schema, String name) {
     return Arrays.stream(schema.fields())
         .filter(field -> ColumnNames.key(field.name()).equals(ColumnNames.key(name)))
@@ -95,12 +102,13 @@ public final class FileSchemas {
     List<String> paths = new ArrayList<>();
     if (before instanceof StructType old && after instanceof StructType wider) {
       for (StructField field : wider.fields()) {
-        find(old, field.name())
-            .ifPresentOrElse(
-                known ->
-                    added(known.dataType(), field.dataType())
-                        .forEach(path -> paths.add(field.name() + "." + path)),
-                () -> paths.add(field.name()));
+        Optional<StructField> known = find(old, field.name());
+        if (known.isEmpty()) {
+          paths.add(field.name());
+        } else {
+          added(known.get().dataType(), field.dataType())
+              .forEach(path -> paths.add(field.name() + "." + path));
+        }
       }
     }
     return paths;
@@ -112,6 +120,13 @@ public final class FileSchemas {
             org.apache.spark.sql.catalyst.util.CharVarcharUtils.replaceCharVarcharWithString(
                 declared))
         .asNullable();
+  }
+
+  /** Such as "id int, name string". */
+  public static String describe(StructType schema) {
+    return Arrays.stream(schema.fields())
+        .map(field -> field.name() + " " + field.dataType().catalogString())
+        .collect(Collectors.joining(", "));
   }
 
   public static Set<String> keys(Collection<String> names) {

@@ -28,9 +28,8 @@ public record FolderMoves(List<String> folders, String route) {
     String route = route(checkpoint, folder);
     Optional<FolderMoves> stored = file.read();
     List<String> folders =
-        new ArrayList<>(
-            stored.filter(earlier -> hasRead).map(FolderMoves::folders).orElse(List.of()));
-    String here = withoutPassword(folder);
+        new ArrayList<>(hasRead && stored.isPresent() ? stored.get().folders() : List.of());
+    String here = withoutPassword(folder.toString());
     if (!folders.isEmpty() && !folders.get(folders.size() - 1).equals(here)) {
       Path before = new Path(folders.get(folders.size() - 1));
       if (!stored.orElseThrow().route().equals(route)
@@ -59,8 +58,8 @@ public record FolderMoves(List<String> folders, String route) {
         .toString();
   }
 
-  private static String withoutPassword(Path path) {
-    return path.toString().replaceFirst("(://[^/:@]*):[^@/]*@", "$1@");
+  static String withoutPassword(String path) {
+    return path.replaceFirst("(://[^/:@]*):[^@/]*@", "$1@");
   }
 
   public boolean hasMoved() {
@@ -69,7 +68,7 @@ public record FolderMoves(List<String> folders, String route) {
 
   /** Where a file is now that was listed under any of the folders. */
   public Path now(Path file) {
-    String path = withoutPassword(file);
+    String path = withoutPassword(file.toString());
     return folders.stream()
         .filter(folder -> hasMoved() && (path + "/").startsWith(folder + "/"))
         .max(Comparator.comparingInt(String::length))

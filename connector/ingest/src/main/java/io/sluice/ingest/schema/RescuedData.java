@@ -73,13 +73,8 @@ public final class RescuedData {
     }
     StringJoiner object = new StringJoiner(",", "{", "}");
     rescued.forEach((column, value) -> object.add(json(column) + ":" + value));
-    object.add(
-        "\"_file_path\":"
-            + json(
-                file.toUri()
-                    .toString()
-                    .replaceFirst("^file:///", "file:/")
-                    .replaceFirst("(://[^/:@]*):[^@/]*@", "$1@")));
+    String path = file.toUri().toString().replaceFirst("^file:///", "file:/");
+    object.add("\"_file_path\":" + json(FolderMoves.withoutPassword(path)));
     return UTF8String.fromString(object.toString());
   }
 

@@ -66,20 +66,18 @@ public final class TextValues {
             .map(sign -> sign.charAt(0))
             .or(() -> local.map(DecimalFormatSymbols::getDecimalSeparator))
             .orElse('.');
+    Optional<String> localGroups =
+        local
+            .map(DecimalFormatSymbols::getGroupingSeparator)
+            .filter(sign -> sign != point)
+            .map(String::valueOf);
     grouped =
         options
             .get("thousandsseparator")
-            .or(
-                () ->
-                    local
-                        .map(DecimalFormatSymbols::getGroupingSeparator)
-                        .filter(sign -> sign != point)
-                        .map(String::valueOf))
+            .or(() -> localGroups)
             .map(sign -> sign.matches("\\h") ? "\\h" : Pattern.quote(sign))
-            .map(
-                sign ->
-                    Pattern.compile(
-                        "([-+]?[1-9]\\d{0,2}(?:%s\\d{3})+)([%s]\\d*)?".formatted(sign, point)))
+            .map(sign -> "([-+]?[1-9]\\d{0,2}(?:%s\\d{3})+)([%s]\\d*)?".formatted(sign, point))
+            .map(Pattern::compile)
             .orElse(null);
     for (String word : List.of("Infinity", "infinity", "inf")) {
       specials.put(word, Double.POSITIVE_INFINITY);

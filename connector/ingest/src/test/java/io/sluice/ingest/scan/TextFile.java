@@ -49,7 +49,7 @@ record TextFile(Path file, FileOptions options) {
     SchemaFindings found = new SchemaFindings(options);
     found.inspect(piece(0, Files.size(file)), HADOOP, Set.of(), true);
     InferredType shape =
-        options.format().equals("xml") ? found.shape.asXml(options.valueTag()) : found.shape;
+        options.format().equals("xml") ? found.inferred.asXml(options.valueTag()) : found.inferred;
     shape.doubts();
     return shape.toStruct(options, DataTypes.IntegerType);
   }

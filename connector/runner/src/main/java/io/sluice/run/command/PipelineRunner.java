@@ -23,7 +23,6 @@ import io.sluice.run.exec.Selection;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunLock;
-import io.sluice.run.state.RunState;
 import io.sluice.run.state.StopSignal;
 import io.sluice.run.update.Update;
 import java.util.List;
@@ -35,40 +34,32 @@ import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** Runs or resets a pipeline, one update at a time. */
-public final class PipelineRunner {
-  private final SparkSession session;
-  private final PipelineSpec pipeline;
-  private final StopSignal stop;
+public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSignal signal) {
 
   /** For one call of {@link #run} or {@link #reset}. */
   public PipelineRunner(SparkSession session, PipelineSpec pipeline) {
-    this.session = session;
-    this.pipeline = pipeline;
-    this.stop = new StopSignal(session);
+    this(session, pipeline, new StopSignal(session));
   }
 
   /** A node's failure is its outcome. An exception means that the run as a whole was refused. */
   public RunResult run(RunOptions options) {
     Set<String> selected = Selection.runnable(pipeline, options);
-    return update(
-        "run",
-        options,
-        update -> {
-          Agenda agenda =
-              Agenda.of(pipeline, update.state(), selected, update.options().isFullRefresh());
-          Availability.check(pipeline, agenda.nodes());
-          agenda.checkAllowed(session, pipeline);
-          update.listener().planned(agenda.nodes());
-          OrphanedWriters.report(update);
-          if (!agenda.refreshes().isEmpty()) {
-            update.events().reached("RESETTING", null);
-          }
-          update.events().reached("RUNNING", null);
-          List<NodeOutcome> outcomes = new RunPass(update, agenda).run();
-          return update.options().isContinuous()
-              ? new ContinuousRun(update).follow(outcomes)
-              : outcomes;
-        });
+    return update("run", RunSettings.of(options), update -> run(update, selected));
+  }
+
+  private List<NodeOutcome> run(Update update, Set<String> selected) {
+    Agenda agenda =
+        Agenda.of(pipeline, update.state(), selected, update.settings().isFullRefresh());
+    Availability.check(pipeline, agenda.nodes());
+    agenda.checkAllowed(session, pipeline);
+    update.listener().planned(agenda.nodes());
+    OrphanedWriters.report(update);
+    if (!agenda.refreshes().isEmpty()) {
+      update.events().reached("RESETTING", null);
+    }
+    update.events().reached("RUNNING", null);
+    List<NodeOutcome> outcomes = new RunPass(update, agenda).run();
+    return update.settings().isContinuous() ? new ContinuousRun(update).follow(outcomes) : outcomes;
   }
 
   /** The streams below keep their rows until a run finds them out of date. */
@@ -82,7 +73,7 @@ public final class PipelineRunner {
     }
     return update(
         "reset",
-        options,
+        RunSettings.of(options),
         update -> {
           Agenda.of(pipeline, update.state(), selected, true).checkAllowed(session, pipeline);
           List<String> names =
@@ -97,14 +88,15 @@ public final class PipelineRunner {
 
   /** Judges the selected nodes' rejects again, and moves those that pass to their sinks. */
   public RunResult replay(RunOptions options) {
-    if (RunSettings.of(options).isFullRefresh() || RunSettings.of(options).isContinuous()) {
+    RunSettings settings = RunSettings.of(options);
+    if (settings.isFullRefresh() || settings.isContinuous()) {
       throw new PipelineException(
           ErrorCode.OPTION_CONFLICT,
           "A replay can be neither a full refresh nor continuous.",
           "Leave that option out.");
     }
-    Selection.of(pipeline, options); // An unknown node is refused before an update is logged.
-    return update("replay", options, new Quarantines(session, pipeline)::replay);
+    Selection.of(pipeline, settings); // An unknown node is refused before an update is logged.
+    return update("replay", settings, new Quarantines(session, pipeline)::replay);
   }
 
   /**
@@ -113,31 +105,27 @@ public final class PipelineRunner {
    */
   public NodeOutcome execute(
       NodeSpec node, RunOptions options, Function<Boolean, NodeRun.Task> task) {
-    return update(
-            "execute",
-            options,
-            update -> {
-              Agenda agenda =
-                  Agenda.of(
-                      pipeline,
-                      update.state(),
-                      Set.of(node.name()),
-                      update.options().isFullRefresh());
-              agenda.checkAllowed(session, pipeline);
-              Optional<String> refresh = agenda.refreshOf(node.name());
-              refresh.ifPresent(reason -> checkAlone(node, reason));
-              update.willRefresh(agenda.refreshes().keySet());
-              update.events().reached("RUNNING", null);
-              return Scheduler.run(
-                  update,
-                  List.of(node.name()),
-                  name -> {
-                    update.listener().started(name, refresh);
-                    return new NodeRun(update, node, task.apply(refresh.isPresent())).run();
-                  });
-            })
-        .nodes()
-        .get(0);
+    RunResult result =
+        update("execute", RunSettings.of(options), update -> execute(update, node, task));
+    return result.nodes().get(0);
+  }
+
+  private List<NodeOutcome> execute(
+      Update update, NodeSpec node, Function<Boolean, NodeRun.Task> task) {
+    Agenda agenda =
+        Agenda.of(pipeline, update.state(), Set.of(node.name()), update.settings().isFullRefresh());
+    agenda.checkAllowed(session, pipeline);
+    Optional<String> refresh = agenda.refreshOf(node.name());
+    refresh.ifPresent(reason -> checkAlone(node, reason));
+    update.willRefresh(agenda.refreshes().keySet());
+    update.events().reached("RUNNING", null);
+    return Scheduler.run(
+        update,
+        List.of(node.name()),
+        name -> {
+          update.listener().started(name, refresh);
+          return new NodeRun(update, node, task.apply(refresh.isPresent())).run();
+        });
   }
 
   /** Each flow that was refreshed alone would take the others' rows away. */
@@ -153,39 +141,33 @@ public final class PipelineRunner {
 
   /** From any thread. Streams finish their commits, and other jobs are cancelled. */
   public void stop() {
-    stop.raise();
+    signal.raise();
   }
 
   @SuppressWarnings("try") // The lock is only held.
   private RunResult update(
-      String command, RunOptions options, Function<Update, List<NodeOutcome>> work) {
+      String command, RunSettings settings, Function<Update, List<NodeOutcome>> work) {
     RootFormats.check(session, pipeline);
     try (RunLock lock = RunLock.take(pipeline);
         EventLog events =
             new EventLog(
                 NodeSessions.open(session, pipeline),
                 pipeline,
-                loss -> RunSettings.of(options).listener().noticed(pipeline.name(), loss))) {
-      events.created(command, RunSettings.of(options));
+                loss -> settings.listener().noticed(pipeline.name(), loss))) {
+      events.created(command, settings);
       FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
       if (!command.equals("execute")) {
         FileUtils.deleteQuietly(Update.executedRowsOf(pipeline).toFile());
       }
       try {
-        RunResult result =
-            new RunResult(
-                events.updateId(),
-                work.apply(
-                    new Update(session, pipeline, options, RunState.read(pipeline), stop, events)));
+        Update update = new Update(session, pipeline, settings, signal, events);
+        RunResult result = new RunResult(events.updateId(), work.apply(update));
         boolean hasFailed = result.nodes().stream().anyMatch(NodeOutcome.Failed.class::isInstance);
-        events.reached(hasFailed ? "FAILED" : stop.isRaised() ? "CANCELED" : "COMPLETED", null);
+        events.reached(hasFailed ? "FAILED" : signal.isRaised() ? "CANCELED" : "COMPLETED", null);
         return result;
       } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
         PipelineException error =
-            Failures.hide(
-                Failures.explain(
-                    failure, ErrorCode.QUERY_FAILED, "Remove the cause and run again."),
-                pipeline.secrets());
+            Failures.shown(failure, "Remove the cause and run again.", pipeline.secrets());
         events.reached("FAILED", error);
         throw failure instanceof DefinitionException located ? located : error;
       } finally {

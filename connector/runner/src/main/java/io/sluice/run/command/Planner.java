@@ -1,6 +1,7 @@
 package io.sluice.run.command;
 
 import io.sluice.Sluice;
+import io.sluice.catalyst.Columns;
 import io.sluice.definition.node.Availability;
 import io.sluice.error.ErrorCode;
 import io.sluice.pipeline.NodeSink;
@@ -64,20 +65,17 @@ public final class Planner {
 
   /** In the order of the run. Refuses what the run as a whole would. */
   public List<NodePlan> plan(RunOptions options) {
-    Agenda agenda =
-        Agenda.of(
-            pipeline,
-            state,
-            Selection.runnable(pipeline, options),
-            RunSettings.of(options).isFullRefresh());
+    RunSettings settings = RunSettings.of(options);
+    Set<String> selected = Selection.runnable(pipeline, options);
+    Agenda agenda = Agenda.of(pipeline, state, selected, settings.isFullRefresh());
     Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     return agenda.nodes().stream()
-        .map(name -> plan(pipeline.node(name), agenda.refreshOf(name), options))
+        .map(name -> plan(pipeline.node(name), agenda.refreshOf(name), settings))
         .toList();
   }
 
-  private NodePlan plan(NodeSpec node, Optional<String> refresh, RunOptions options) {
+  private NodePlan plan(NodeSpec node, Optional<String> refresh, RunSettings settings) {
     Set<String> notices = new LinkedHashSet<>();
     Optional<StructType> columns = Optional.empty();
     Optional<NodeOutcome.Failed> failure = Optional.empty();
@@ -87,7 +85,7 @@ public final class Planner {
       if (above.isPresent()) {
         notices.add("its columns are unknown until those of %s are".formatted(above.get()));
       } else {
-        columns = Optional.of(resolve(node, refresh.isPresent(), options, notices::add));
+        columns = Optional.of(resolve(node, refresh.isPresent(), settings, notices::add));
       }
     } catch (NoRowsYet none) {
       notices.add(String.valueOf(none.getMessage()));
@@ -113,7 +111,7 @@ public final class Planner {
   }
 
   private StructType resolve(
-      NodeSpec node, boolean isRefresh, RunOptions options, Consumer<String> notices) {
+      NodeSpec node, boolean isRefresh, RunSettings settings, Consumer<String> notices) {
     SparkSession own =
         NodeFailure.at(
             node.location(),
@@ -126,41 +124,31 @@ public final class Planner {
         isRefresh
             ? NodeFrames.Request.of(Optional.empty(), node.isStream())
             : NodeFrames.Request.of(node, node.isStream());
-    StructType input =
-        Intervals.stored(
-                node,
-                new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables))
-                    .compute(node, request),
-                notices)
-            .schema();
+    NodeFrames frames =
+        new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables));
+    StructType input = Intervals.stored(node, frames.compute(node, request), notices).schema();
     NodeChecks.checkNames(pipeline, node, input);
     if (node.handsRowsOver()) {
       ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
     }
     for (NodeWrite write : node.writes()) {
-      if (!isRefresh && !RunSettings.of(options).keepsRows()) {
-        NodeFailure.at(
+      if (!isRefresh && !settings.keepsRows()) {
+        NodeFailure.run(
             write.first().location(),
             ErrorCode.STORAGE_FAILED,
             "Check this sink's checkpoint.",
-            () -> {
-              new DuplicateGuard(own, pipeline, state).check(node, write);
-              return write;
-            });
+            () -> new DuplicateGuard(own, pipeline, state).check(node, write));
       }
+      WriteOptions options =
+          new WriteOptions(write)
+              .amongFlowsOf(pipeline)
+              .refreshing(isRefresh, settings.resetMode());
       StructType stored =
           NodeFailure.at(
               write.first().location(),
               ErrorCode.QUERY_FAILED,
               "Check this sink.",
-              () ->
-                  Sluice.sink(
-                          own,
-                          new WriteOptions(write)
-                              .amongFlowsOf(pipeline)
-                              .refreshing(isRefresh, RunSettings.of(options).resetMode())
-                              .toMap())
-                      .check(input));
+              () -> Sluice.sink(own, options.toMap()).check(input));
       for (NodeSink sink : write.sinks()) {
         for (TargetSpec target : sink.targets()) {
           boolean takesRejects = sink.spec().isQuarantine() || !target.equals(sink.spec().target());
@@ -192,26 +180,23 @@ public final class Planner {
       spec.usedQuarantine()
           .ifPresent(table -> sinks.add(pipeline.names().shown(table.path()) + " (quarantine)"));
     }
-    node.views()
-        .forEach(
-            view ->
-                sinks.add(
-                    view instanceof NodeView.Stored stored
-                        ? pipeline.names().shown(stored.path()) + " (stored view)"
-                        : "live.%s (view)".formatted(((NodeView.Virtual) view).name())));
+    for (NodeView view : node.views()) {
+      sinks.add(
+          view instanceof NodeView.Stored stored
+              ? pipeline.names().shown(stored.path()) + " (stored view)"
+              : "live.%s (view)".formatted(((NodeView.Virtual) view).name()));
+    }
     return sinks;
   }
 
   /** Each writer of a shared table may add columns. */
   private static StructType union(StructType first, StructType second) {
-    return new StructType(
-        Stream.concat(
-                Stream.of(first.fields()),
-                Stream.of(second.fields())
-                    .filter(
-                        field ->
-                            Stream.of(first.fieldNames())
-                                .noneMatch(field.name()::equalsIgnoreCase)))
-            .toArray(StructField[]::new));
+    List<StructField> fields = new ArrayList<>(List.of(first.fields()));
+    for (StructField field : second.fields()) {
+      if (Stream.of(first.fieldNames()).noneMatch(field.name()::equalsIgnoreCase)) {
+        fields.add(field);
+      }
+    }
+    return Columns.schemaOf(fields);
   }
 }

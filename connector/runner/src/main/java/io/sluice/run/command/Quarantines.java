@@ -8,6 +8,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.quality.RejectedRows;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
+import io.sluice.run.RunSettings;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.Scheduler;
 import io.sluice.run.exec.Selection;
@@ -17,12 +18,10 @@ import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.repair.ReplayJournal;
 import io.sluice.run.repair.ReplayLimits;
 import io.sluice.run.source.Failures;
-import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
 import io.sluice.run.update.Update;
 import io.sluice.spec.BuiltInWriter;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -34,7 +33,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BiFunction;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -44,9 +42,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StringType;
 
 /** The rejects of a pipeline's nodes. */
-public final class Quarantines {
-  private final SparkSession session;
-  private final PipelineSpec pipeline;
+public record Quarantines(SparkSession session, PipelineSpec pipeline) {
 
   /**
    * The rejects in one place.
@@ -58,11 +54,6 @@ public final class Quarantines {
    */
   public record Count(
       List<String> nodes, String table, long rows, Map<String, Long> byRule, long passing) {}
-
-  public Quarantines(SparkSession session, PipelineSpec pipeline) {
-    this.session = session;
-    this.pipeline = pipeline;
-  }
 
   /** Plumber keeps its rejects in tables of another layout, and recycles them in its own way. */
   public static boolean hasDeadLetters(PipelineSpec pipeline) {
@@ -93,20 +84,17 @@ public final class Quarantines {
                     .formatted(first.node().name()),
                 "Run or replay the node, which finishes it.");
           }
-          JudgedRejects verdicts = JudgedRejects.of(first.kept(), rows);
-          return count(fellows, verdicts.staying(), verdicts.tally().passing());
+          JudgedRejects judged = JudgedRejects.of(first.kept(), rows);
+          return count(fellows, judged.staying(), judged.tally().passing());
         });
   }
 
   /** One outcome for each selected node that has a quarantine, and for only one of some flows. */
   List<NodeOutcome> replay(Update update) {
-    Map<String, List<List<NodeRejects>>> byNode =
-        find(update.asked()).stream()
-            .collect(
-                Collectors.groupingBy(
-                    fellows -> fellows.get(0).node().name(),
-                    LinkedHashMap::new,
-                    Collectors.toList()));
+    Map<String, List<List<NodeRejects>>> byNode = new LinkedHashMap<>();
+    for (List<NodeRejects> fellows : find(update.settings())) {
+      byNode.computeIfAbsent(fellows.get(0).node().name(), first -> new ArrayList<>()).add(fellows);
+    }
     List<String> nodes = List.copyOf(byNode.keySet());
     update.listener().planned(nodes);
     update.events().reached("RUNNING", null);
@@ -117,58 +105,44 @@ public final class Quarantines {
   }
 
   private NodeOutcome replay(Update update, NodeSpec node, List<List<NodeRejects>> places) {
-    long start = System.nanoTime();
     update.listener().started(node.name(), Optional.empty());
-    List<WriteResult> results = new ArrayList<>();
-    try {
-      return NodeFailure.at(
-          node.location(),
-          ErrorCode.QUERY_FAILED,
-          "Remove the cause and replay again.",
-          () -> {
-            QuarantineReplay.finishEarlier(update, node);
-            for (List<NodeRejects> fellows : places) {
-              NodeRejects own = fellows.get(0);
-              Optional<Dataset<Row>> rows = own.rows().filter(all -> !all.isEmpty());
-              if (rows.isPresent()) {
-                new ReplayLimits(pipeline, update.state(), own).check(fellows);
-              }
-              results.add(
-                  rows.map(all -> new QuarantineReplay(update, own).run(all))
-                      .orElse(WriteResult.NOTHING));
-            }
-            return new NodeOutcome.Done(
-                node.name(), List.copyOf(results), Duration.ofNanos(System.nanoTime() - start));
-          });
-    } catch (NodeFailure failure) {
-      return update.stop().isRaised()
-          ? new NodeOutcome.Stopped(node.name(), List.copyOf(results))
-          : update.failed(node.name(), results, failure);
+    return update.once(
+        node,
+        ErrorCode.QUERY_FAILED,
+        "Remove the cause and replay again.",
+        results -> {
+          QuarantineReplay.finishEarlier(update, node);
+          places.forEach(fellows -> results.add(replay(update, fellows)));
+        });
+  }
+
+  private WriteResult replay(Update update, List<NodeRejects> fellows) {
+    NodeRejects own = fellows.get(0);
+    Optional<Dataset<Row>> rows = own.rows().filter(all -> !all.isEmpty());
+    if (rows.isEmpty()) {
+      return WriteResult.NOTHING;
     }
+    new ReplayLimits(pipeline, update.state(), own).check(fellows);
+    return new QuarantineReplay(update, own).run(rows.get());
   }
 
   private List<Count> counts(
       RunOptions options, BiFunction<List<NodeRejects>, Dataset<Row>, Count> count) {
     try {
       List<Count> counts = new ArrayList<>();
-      for (List<NodeRejects> fellows : find(options)) {
-        fellows
-            .get(0)
-            .rows()
-            .filter(rows -> !rows.isEmpty())
-            .ifPresent(rows -> counts.add(count.apply(fellows, rows)));
+      for (List<NodeRejects> fellows : find(RunSettings.of(options))) {
+        Optional<Dataset<Row>> stored = fellows.get(0).rows().filter(rows -> !rows.isEmpty());
+        stored.ifPresent(rows -> counts.add(count.apply(fellows, rows)));
       }
       return counts;
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      throw Failures.hide(
-          Failures.explain(failure, ErrorCode.QUERY_FAILED, "Remove the cause and try again."),
-          pipeline.secrets());
+      throw Failures.shown(failure, "Remove the cause and try again.", pipeline.secrets());
     }
   }
 
   /** For each place, the writes whose rejects lie there, a selected one first. */
-  private List<List<NodeRejects>> find(RunOptions options) {
-    Set<String> selected = Selection.of(pipeline, options);
+  private List<List<NodeRejects>> find(RunSettings settings) {
+    Set<String> selected = Selection.of(pipeline, settings);
     Map<String, Set<String>> flows = Agenda.fellowFlows(pipeline);
     Set<String> names = new LinkedHashSet<>(pipeline.graph().order());
     names.retainAll(selected);

@@ -3,17 +3,21 @@ package io.sluice.run.event;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.api.ExpectationResult;
+import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
-import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
 import io.sluice.run.source.Failures;
+import io.sluice.run.state.StoredRows;
 import io.sluice.run.step.DiscardingWriter;
 import io.sluice.spec.Expectation;
+import io.sluice.spec.Format;
+import io.sluice.spec.TargetSpec;
 import io.sluice.stored.Json;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -25,7 +29,6 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -45,35 +48,30 @@ public final class EventLog implements RunListener, AutoCloseable {
     this.table = new EventTable(session, pipeline, updateId, onLoss);
   }
 
+  public static TargetSpec targetOf(PipelineSpec pipeline) {
+    return TargetSpec.at(pipeline.root().eventLog().toString(), Format.DELTA, Map.of());
+  }
+
   public String updateId() {
     return updateId;
   }
 
-  public void created(String command, RunSettings options) {
+  public void created(String command, RunSettings settings) {
     ObjectNode details =
         Json.object()
             .put("cause", command)
-            .put("full_refresh", options.isFullRefresh())
-            .put("continuous", options.isContinuous());
-    options.selects().forEach(details.putArray("selection")::add);
-    add(
-        "create_update",
-        null,
-        "INFO",
-        "Update %s started by %s.".formatted(updateId, command),
-        details,
-        null);
+            .put("full_refresh", settings.isFullRefresh())
+            .put("continuous", settings.isContinuous());
+    settings.selects().forEach(details.putArray("selection")::add);
+    String message = "Update %s started by %s.".formatted(updateId, command);
+    add("create_update", null, "INFO", message, details, null);
     reached("INITIALIZING", null);
   }
 
   public void reached(String state, @Nullable PipelineException error) {
-    add(
-        "update_progress",
-        null,
-        state.equals("FAILED") ? "ERROR" : "INFO",
-        "Update %s is %s.".formatted(updateId, state),
-        Json.object().put("state", state),
-        error);
+    String level = state.equals("FAILED") ? "ERROR" : "INFO";
+    String message = "Update %s is %s.".formatted(updateId, state);
+    add("update_progress", null, level, message, Json.object().put("state", state), error);
   }
 
   /** Whenever a node's columns are new. */
@@ -109,13 +107,8 @@ public final class EventLog implements RunListener, AutoCloseable {
             .put("expr", hide(rule.sql()));
       }
     }
-    add(
-        "flow_definition",
-        node.name(),
-        "INFO",
-        "Flow '%s' defined as %s.".formatted(node.name(), flowTypeOf(node)),
-        details,
-        null);
+    String message = "Flow '%s' defined as %s.".formatted(node.name(), flowTypeOf(node));
+    add("flow_definition", node.name(), "INFO", message, details, null);
   }
 
   @Override
@@ -183,13 +176,9 @@ public final class EventLog implements RunListener, AutoCloseable {
     if (!remark.isEmpty()) {
       details.put("remark", hide(remark));
     }
-    add(
-        "flow_progress",
-        node,
-        level,
-        "Flow '%s' is %s%s.".formatted(node, status, remark.isEmpty() ? "" : ": " + remark),
-        details,
-        error);
+    String message =
+        "Flow '%s' is %s%s.".formatted(node, status, remark.isEmpty() ? "" : ": " + remark);
+    add("flow_progress", node, level, message, details, error);
   }
 
   /** Every write has the same input, so the rows are those of the first. */
@@ -200,13 +189,11 @@ public final class EventLog implements RunListener, AutoCloseable {
             .putObject("metrics")
             .put("num_input_rows", write.rowsIn())
             .put("num_output_rows", write.rowsWritten());
-    write
-        .merge()
-        .ifPresent(
-            merge ->
-                metrics
-                    .put("num_upserted_rows", merge.inserted() + merge.updated())
-                    .put("num_deleted_rows", merge.deleted()));
+    if (write.merge().isPresent()) {
+      MergeResult merge = write.merge().get();
+      metrics.put("num_upserted_rows", merge.inserted() + merge.updated());
+      metrics.put("num_deleted_rows", merge.deleted());
+    }
     ArrayNode rules =
         details
             .putObject("data_quality")
@@ -285,30 +272,21 @@ public final class EventLog implements RunListener, AutoCloseable {
   private String datasetOf(NodeSpec node) {
     return node.primarySink()
         .map(sink -> sink.spec().target().path())
-        .or(
-            () ->
-                node.views().stream()
-                    .flatMap(
-                        view ->
-                            view instanceof NodeView.Stored stored
-                                ? Stream.of(stored.path())
-                                : Stream.empty())
-                    .findFirst())
+        .or(() -> StoredRows.viewOf(node))
         .map(pipeline.names()::shown)
         .map(this::hide)
         .orElse(node.name());
   }
 
   private static String flowTypeOf(NodeSpec node) {
-    return node.primarySink()
-        .map(
-            sink -> {
-              if (sink.spec().merge().isPresent()) {
-                return sink.spec().merge().get().isSnapshot() ? "SNAPSHOT_CHANGE" : "CHANGE";
-              }
-              return sink.replacesRows() ? "COMPLETE" : "APPEND";
-            })
-        .orElse(node.sinks().stream().allMatch(DiscardingWriter::isAt) ? "VIEW" : "APPEND");
+    NodeSink sink = node.primarySink().orElse(null);
+    if (sink == null) {
+      return node.sinks().stream().allMatch(DiscardingWriter::isAt) ? "VIEW" : "APPEND";
+    }
+    if (sink.spec().merge().isPresent()) {
+      return sink.spec().merge().get().isSnapshot() ? "SNAPSHOT_CHANGE" : "CHANGE";
+    }
+    return sink.replacesRows() ? "COMPLETE" : "APPEND";
   }
 
   /** The same in every run. */

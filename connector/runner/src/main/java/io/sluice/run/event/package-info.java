@@ -1,7 +1,8 @@
 /**
  * The event log: its writing, its journal and its reading.
  *
- * <p>Of its module it may use {@code run}, {@code run.source} and {@code run.step}.
+ * <p>Of its module it may use {@code run}, {@code run.source}, {@code run.state} and {@code
+ * run.step}.
  */
 @NullMarked
 package io.sluice.run.event;

@@ -44,25 +44,22 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
       for (String name : pipeline.graph().order()) {
         NodeSpec node = pipeline.node(name);
         List<Feed> feeds = pipeline.lineageOf(name).feeds();
-        Optional<String> reason =
-            Optional.of(isFull ? "full refresh" : "finishing an earlier refresh")
-                .filter(
-                    why ->
-                        selected.contains(name)
-                            && (isFull || node.writes().stream().anyMatch(state::isPending)))
-                .or(
-                    () ->
-                        feeds.stream()
-                            .map(Feed::node)
-                            .filter(asked::contains)
-                            .findFirst()
-                            .map("%s is refreshed"::formatted))
-                .or(
-                    () ->
-                        fellows.getOrDefault(name, Set.of()).stream()
-                            .filter(other -> !other.equals(name) && refreshes.containsKey(other))
-                            .findFirst()
-                            .map("it fills one table with %s"::formatted));
+        Optional<String> reason;
+        if (selected.contains(name)
+            && (isFull || node.writes().stream().anyMatch(state::isPending))) {
+          reason = Optional.of(isFull ? "full refresh" : "finishing an earlier refresh");
+        } else {
+          Optional<String> above =
+              feeds.stream().map(Feed::node).filter(asked::contains).findFirst();
+          Optional<String> fellow =
+              fellows.getOrDefault(name, Set.of()).stream()
+                  .filter(other -> !other.equals(name) && refreshes.containsKey(other))
+                  .findFirst();
+          reason =
+              above
+                  .map("%s is refreshed"::formatted)
+                  .or(() -> fellow.map("it fills one table with %s"::formatted));
+        }
         if (reason.isPresent() && !node.writes().isEmpty()) {
           asked.add(name);
           refreshes.putIfAbsent(name, reason.get());
@@ -85,31 +82,28 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
 
   /** Refuses the run if it would clear a table that forbids it, or a newer Sluice's data. */
   public void checkAllowed(SparkSession base, PipelineSpec pipeline) {
-    refreshes.forEach(
-        (name, reason) -> {
-          // The node's settings may be the only way to its storage.
-          SparkSession session = NodeSessions.open(base, pipeline, pipeline.node(name));
-          RootFormats.check(session, pipeline.node(name));
-          for (NodeSink sink : pipeline.node(name).sinks()) {
-            sink.targets().stream()
-                .filter(target -> forbidsReset(session, target))
-                .findFirst()
-                .ifPresent(
-                    target -> {
-                      throw new PipelineException(
-                          ErrorCode.RESET_FORBIDDEN,
-                          "%s: node '%s' would have to be rebuilt (%s), but its table %s has %s=false."
-                              .formatted(
-                                  sink.location(),
-                                  name,
-                                  reason,
-                                  pipeline.names().shown(target.path()),
-                                  RESET_ALLOWED),
-                          "Leave it and the nodes that it streams out with --select, or set the"
-                              + " property to true. Nothing was changed.");
-                    });
+    for (String name : refreshes.keySet()) {
+      // The node's settings may be the only way to its storage.
+      SparkSession session = NodeSessions.open(base, pipeline, pipeline.node(name));
+      RootFormats.check(session, pipeline.node(name));
+      for (NodeSink sink : pipeline.node(name).sinks()) {
+        for (TargetSpec target : sink.targets()) {
+          if (forbidsReset(session, target)) {
+            throw new PipelineException(
+                ErrorCode.RESET_FORBIDDEN,
+                "%s: node '%s' would have to be rebuilt (%s), but its table %s has %s=false."
+                    .formatted(
+                        sink.location(),
+                        name,
+                        refreshes.get(name),
+                        pipeline.names().shown(target.path()),
+                        RESET_ALLOWED),
+                "Leave it and the nodes that it streams out with --select, or set the"
+                    + " property to true. Nothing was changed.");
           }
-        });
+        }
+      }
+    }
   }
 
   public Optional<String> refreshOf(String node) {
@@ -119,26 +113,17 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
   /** For each node that is a flow, all the flows into its tables. */
   public static Map<String, Set<String>> fellowFlows(PipelineSpec pipeline) {
     Map<String, Set<String>> byTable = new HashMap<>();
-    pipeline
-        .nodes()
-        .forEach(
-            node ->
-                node.sinks()
-                    .forEach(
-                        sink ->
-                            sink.flowInto()
-                                .ifPresent(
-                                    table ->
-                                        byTable
-                                            .computeIfAbsent(table, first -> new TreeSet<>())
-                                            .add(node.name()))));
+    for (NodeSpec node : pipeline.nodes()) {
+      for (NodeSink sink : node.sinks()) {
+        if (sink.flowInto().isPresent()) {
+          byTable.computeIfAbsent(sink.flowInto().get(), first -> new TreeSet<>()).add(node.name());
+        }
+      }
+    }
     Map<String, Set<String>> byNode = new HashMap<>();
-    byTable
-        .values()
-        .forEach(
-            flows ->
-                flows.forEach(
-                    flow -> byNode.computeIfAbsent(flow, first -> new TreeSet<>()).addAll(flows)));
+    for (Set<String> flows : byTable.values()) {
+      flows.forEach(flow -> byNode.computeIfAbsent(flow, first -> new TreeSet<>()).addAll(flows));
+    }
     return byNode;
   }
 

@@ -100,15 +100,13 @@ final class BatchStrategy implements NodeStrategy {
 
   private WriteResult save(Dataset<Row> rows, NodeWrite write, boolean clears) {
     TransactionId transaction = update.transactionOf(node.name());
-    // Any version makes version 0 a replay, until a refresh forgets it.
-    WriteOptions options =
-        context
-            .optionsOf(write, clears)
-            .as(
-                write.first().once()
-                    ? new TransactionId(
-                        "sluice-once-" + write.first().key(), clears ? transaction.version() : 0)
-                    : transaction);
+    if (write.first().once()) {
+      // Any version makes version 0 a repeated commit, until a refresh forgets it.
+      transaction =
+          new TransactionId(
+              "sluice-once-" + write.first().key(), clears ? transaction.version() : 0);
+    }
+    WriteOptions options = context.optionsOf(write, clears).as(transaction);
     Optional<String> handover = context.task().handover();
     if (handover.isPresent() && write.sinks().contains(node.primarySink().orElseThrow())) {
       options.handingOver(handover.get());

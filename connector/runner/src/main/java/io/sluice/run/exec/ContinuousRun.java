@@ -8,7 +8,6 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
-import io.sluice.run.state.NodeSessions;
 import io.sluice.run.update.Update;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +20,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.streaming.Trigger;
 
@@ -66,10 +64,11 @@ public final class ContinuousRun {
           agenda.checkAllowed(update.session(), pipeline);
           agenda.nodes().forEach(this::stopStreams);
 
-          new RunPass(update, agenda)
-              .run().stream()
-                  .filter(outcome -> outcomes.containsKey(outcome.node()))
-                  .forEach(this::record);
+          for (NodeOutcome outcome : new RunPass(update, agenda).run()) {
+            if (outcomes.containsKey(outcome.node())) {
+              record(outcome);
+            }
+          }
         }
       }
     } finally {
@@ -90,7 +89,7 @@ public final class ContinuousRun {
   private boolean mayGoOn() {
     boolean hasFailed = outcomes.values().stream().anyMatch(NodeOutcome.Failed.class::isInstance);
     return !update.stop().isRaised()
-        && !(hasFailed && update.options().retries() == 0)
+        && !(hasFailed && update.settings().retries() == 0)
         && outcomes.keySet().stream()
             .anyMatch(name -> NodeStrategy.of(contextOf(name)) instanceof StreamStrategy);
   }
@@ -101,7 +100,7 @@ public final class ContinuousRun {
           .forEach(index -> add(outcome.node(), index, outcome.writes().get(index)));
     }
     if (outcome instanceof NodeOutcome.Failed) {
-      nextRetry = System.nanoTime() + update.options().waitAfter(++failures).toNanos();
+      nextRetry = System.nanoTime() + update.settings().waitAfter(++failures).toNanos();
     }
     // Stopping is how such a run ends, and no failure of a node that had caught up before.
     if (!(outcome instanceof NodeOutcome.Stopped
@@ -111,12 +110,9 @@ public final class ContinuousRun {
   }
 
   private void add(String node, int write, WriteResult added) {
-    List<WriteResult> sums =
-        totals.computeIfAbsent(
-            node,
-            first ->
-                new ArrayList<>(
-                    Collections.nCopies(pipeline.node(node).writes().size(), WriteResult.NOTHING)));
+    List<WriteResult> none =
+        Collections.nCopies(pipeline.node(node).writes().size(), WriteResult.NOTHING);
+    List<WriteResult> sums = totals.computeIfAbsent(node, first -> new ArrayList<>(none));
     sums.set(write, sums.get(write).plus(added));
   }
 
@@ -194,15 +190,10 @@ public final class ContinuousRun {
       failures = 0;
     }
     changed.addAll(due);
-    Set<String> held =
-        pipeline
-            .graph()
-            .below(
-                outcomes.keySet().stream()
-                    .filter(
-                        name ->
-                            outcomes.get(name) instanceof NodeOutcome.Failed && !due.contains(name))
-                    .collect(Collectors.toSet()));
+    Set<String> failed = new HashSet<>(outcomes.keySet());
+    failed.removeIf(
+        name -> !(outcomes.get(name) instanceof NodeOutcome.Failed) || due.contains(name));
+    Set<String> held = pipeline.graph().below(failed);
     for (String name : pipeline.graph().below(changed)) {
       if (outcomes.get(name) instanceof NodeOutcome.Done
           && !held.contains(name)
@@ -226,10 +217,7 @@ public final class ContinuousRun {
   private boolean hasRows(String name) {
     NodeSpec node = pipeline.node(name);
     try {
-      new NodeFrames(
-              NodeSessions.open(update.session(), pipeline, node),
-              pipeline,
-              NodeFrames.Reading.only(notice -> {}))
+      new NodeFrames(update.sessionFor(node), pipeline, NodeFrames.Reading.only(notice -> {}))
           .compute(node, NodeFrames.Request.of(node, node.isStream()));
       return true;
     } catch (NoRowsYet none) {

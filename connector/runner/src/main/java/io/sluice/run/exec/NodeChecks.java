@@ -1,7 +1,6 @@
 package io.sluice.run.exec;
 
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.state.NodeFailure;
@@ -17,12 +16,11 @@ public final class NodeChecks {
     if (rows.isStreaming() != node.isStream()) {
       throw new NodeFailure(
           node.location(),
-          new PipelineException(
-              ErrorCode.DEFINITION_INVALID,
-              node.isStream()
-                  ? "The node has a source with as_stream, but its steps give a batch."
-                  : "The node's steps give a stream, but no source has as_stream.",
-              "Let the stream come from a source with as_stream, and reach the last step."));
+          ErrorCode.DEFINITION_INVALID,
+          node.isStream()
+              ? "The node has a source with as_stream, but its steps give a batch."
+              : "The node's steps give a stream, but no source has as_stream.",
+          "Let the stream come from a source with as_stream, and reach the last step.");
     }
     checkNames(pipeline, node, rows.schema());
   }
@@ -36,10 +34,9 @@ public final class NodeChecks {
         .isPresent()) {
       throw new NodeFailure(
           node.location(),
-          new PipelineException(
-              ErrorCode.SCHEMA_INVALID,
-              "The name of a column holds a secret.",
-              "Name it with AS."));
+          ErrorCode.SCHEMA_INVALID,
+          "The name of a column holds a secret.",
+          "Name it with AS.");
     }
   }
 }

@@ -6,7 +6,6 @@ import io.sluice.error.Location;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.state.NodeFailure;
-import io.sluice.run.state.NodeSessions;
 import io.sluice.run.step.Intervals;
 import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
@@ -31,10 +30,6 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
     return at(write.first().location(), () -> update.inTurn(write, work));
   }
 
-  SparkSession openSession() {
-    return NodeSessions.open(update.session(), update.pipeline(), node);
-  }
-
   /** Over the node's rows, computed again. */
   void defineViews(SparkSession session) {
     defineViews(session, () -> frames(session, false).output(node, node.isStream()));
@@ -47,24 +42,24 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
   Dataset<Row> compute(SparkSession session, NodeWrite write) {
     Dataset<Row> rows =
         Sessions.moved(
-            frames(session, true)
-                .compute(
-                    node,
-                    task.inputs()
-                        .apply(NodeFrames.Request.of(write.checkpoint(), node.isStream()))),
-            session);
+            compute(session, NodeFrames.Request.of(write.checkpoint(), node.isStream())), session);
     NodeChecks.check(update.pipeline(), node, rows);
     update.events().defined(node, rows.schema());
-    return Intervals.stored(node, rows, text -> update.listener().noticed(node.name(), text));
+    return Intervals.stored(node, rows, text -> update.notice(node, text));
   }
 
-  NodeFrames frames(SparkSession session, boolean mayStore) {
+  /** With the task's changes to the request. */
+  Dataset<Row> compute(SparkSession session, NodeFrames.Request request) {
+    return frames(session, true).compute(node, task.inputs().apply(request));
+  }
+
+  private NodeFrames frames(SparkSession session, boolean mayStore) {
     return new NodeFrames(
         session,
         update.pipeline(),
         new NodeFrames.Reading(
             mayStore,
-            text -> update.listener().noticed(node.name(), text),
+            text -> update.notice(node, text),
             task.ofRun(),
             OwnTables.emptied(session, update, node)));
   }
@@ -72,7 +67,7 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
   WriteOptions optionsOf(NodeWrite write, boolean clears) {
     return new WriteOptions(write)
         .amongFlowsOf(update.pipeline())
-        .refreshing(clears, update.options().resetMode())
+        .refreshing(clears, update.settings().resetMode())
         .withMetadata(task.updatesMetadata());
   }
 }

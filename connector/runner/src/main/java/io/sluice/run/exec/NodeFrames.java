@@ -121,8 +121,9 @@ public final class NodeFrames {
     if (reason != null) {
       throw new NodeFailure(
           reason.location(),
-          new PipelineException(
-              ErrorCode.UNSUPPORTED, reason.text(), "Leave out the nodes that need it."));
+          ErrorCode.UNSUPPORTED,
+          reason.text(),
+          "Leave out the nodes that need it.");
     }
     Map<Step.Input, Dataset<Row>> inputs = new HashMap<>(request.given());
     Step.Input previous = new Step.Previous();
@@ -271,19 +272,21 @@ public final class NodeFrames {
       return MethodSteps.apply(session, step, input -> Objects.requireNonNull(inputs.get(input)));
     }
     try (SqlScope scope = new SqlScope(session)) {
-      step.inputs()
-          .forEach(
-              input -> scope.bind(input.placeholder(), Objects.requireNonNull(inputs.get(input))));
-      return scope.run(
-          sql.statements().stream()
-              .map(
-                  statement ->
-                      scope.resolve(
-                          statement,
-                          table -> originOf(table.name(), node.name()),
-                          (origin, isStream) -> read(origin, isStream ? streams : batch())))
-              .filter(statement -> mayRun(node, statement))
-              .toList());
+      for (Step.Input input : step.inputs()) {
+        scope.bind(input.placeholder(), Objects.requireNonNull(inputs.get(input)));
+      }
+      List<String> statements = new ArrayList<>();
+      for (String statement : sql.statements()) {
+        String resolved =
+            scope.resolve(
+                statement,
+                table -> originOf(table.name(), node.name()),
+                (origin, isStream) -> read(origin, isStream ? streams : batch()));
+        if (mayRun(node, resolved)) {
+          statements.add(resolved);
+        }
+      }
+      return scope.run(statements);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       Optional<String> missing = Failures.missingTable(failure);
       if (missing.isEmpty()) {

@@ -9,13 +9,10 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.repair.QuarantineReplay;
-import io.sluice.run.state.NodeFailure;
-import io.sluice.run.state.NodeSessions;
 import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
-import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.SparkSession;
@@ -39,42 +36,30 @@ public final class NodeReset {
   }
 
   public static NodeOutcome run(Update update, NodeSpec node) {
-    long start = System.nanoTime();
     update.listener().started(node.name(), Optional.of("reset"));
-    try {
-      return NodeFailure.at(
-          node.location(),
-          ErrorCode.STORAGE_FAILED,
-          "Remove the cause and reset again.",
-          () -> {
-            SparkSession session = NodeSessions.open(update.session(), update.pipeline(), node);
-            QuarantineReplay.finishEarlier(update, node);
-            node.writes().forEach(write -> clear(update, session, node, write));
-            new NodeViews(update.pipeline(), node).drop(session);
-            for (NodeSink sink : node.sinks()) {
-              if (!sink.spec().hasPath() && !DiscardingWriter.isAt(sink)) {
-                update
-                    .listener()
-                    .noticed(
-                        node.name(), "what was sent to %s cannot be taken back".formatted(sink));
-              }
-            }
-            return new NodeOutcome.Done(
-                node.name(), List.of(), Duration.ofNanos(System.nanoTime() - start));
-          });
-    } catch (NodeFailure failure) {
-      return update.stop().isRaised()
-          ? new NodeOutcome.Stopped(node.name(), List.of())
-          : update.failed(node.name(), List.of(), failure);
+    return update.once(
+        node,
+        ErrorCode.STORAGE_FAILED,
+        "Remove the cause and reset again.",
+        results -> reset(update, node));
+  }
+
+  private static void reset(Update update, NodeSpec node) {
+    SparkSession session = update.sessionFor(node);
+    QuarantineReplay.finishEarlier(update, node);
+    node.writes().forEach(write -> clear(update, session, node, write));
+    new NodeViews(update.pipeline(), node).drop(session);
+    for (NodeSink sink : node.sinks()) {
+      if (!sink.spec().hasPath() && !DiscardingWriter.isAt(sink)) {
+        update.notice(node, "what was sent to %s cannot be taken back".formatted(sink));
+      }
     }
   }
 
   /** The write must be pending, so that a later run finishes what this one does not. */
   static void clear(Update update, SparkSession session, NodeSpec node, NodeWrite write) {
-    PipelineSink sink =
-        Sluice.sink(
-            session,
-            new WriteOptions(write).refreshing(true, update.options().resetMode()).toMap());
+    WriteOptions options = new WriteOptions(write).refreshing(true, update.settings().resetMode());
+    PipelineSink sink = Sluice.sink(session, options.toMap());
     update.inTurn(
         write,
         clears -> {

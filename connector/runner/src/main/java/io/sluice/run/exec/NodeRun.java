@@ -74,10 +74,10 @@ public final class NodeRun {
           return new NodeOutcome.Stopped(node.name(), strategy.results());
         }
         NodeOutcome.Failed failed = update.failed(node.name(), strategy.results(), failure);
-        if (failures > update.options().retries()) {
+        if (failures > update.settings().retries()) {
           return failed;
         }
-        Duration wait = update.options().waitAfter(failures);
+        Duration wait = update.settings().waitAfter(failures);
         update.listener().retrying(failed, wait);
         if (!update.stop().sleep(wait)) {
           return failed;
@@ -101,18 +101,15 @@ public final class NodeRun {
             || ++conflicts > RERUNS_AFTER_CONFLICT) {
           throw failure;
         }
-        update
-            .listener()
-            .noticed(
-                node.name(),
-                "another writer changed what it read of its own target, so it runs again");
+        update.notice(
+            node, "another writer changed what it read of its own target, so it runs again");
       }
     }
   }
 
   /** Gives the reason if the node has no rows yet. */
   private Optional<String> attemptOrWait() {
-    SparkSession session = context.openSession();
+    SparkSession session = update.sessionFor(node);
     // Its sources store their state in there before the sink has looked at it.
     RootFormats.checkCheckpoints(session, node);
     QuarantineReplay.finishEarlier(update, node);

@@ -43,9 +43,7 @@ sealed interface NodeStrategy permits BatchStrategy, StreamStrategy, NodeStrateg
     @Override
     public boolean attempt(SparkSession session) {
       NodeSpec node = context.node();
-      NodeFrames.Request request = NodeFrames.Request.of(node, node.isStream());
-      Dataset<Row> rows =
-          context.frames(session, true).compute(node, context.task().inputs().apply(request));
+      Dataset<Row> rows = context.compute(session, NodeFrames.Request.of(node, node.isStream()));
       NodeChecks.checkNames(context.update().pipeline(), node, rows.schema());
       context.update().events().defined(node, rows.schema());
       context.defineViews(session, () -> rows);

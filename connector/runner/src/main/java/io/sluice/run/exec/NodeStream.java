@@ -76,7 +76,7 @@ final class NodeStream implements AutoCloseable {
     return write;
   }
 
-  /** A batch that turned out to be a replay counts too: its rows are in the sink. */
+  /** A batch that had been committed before counts too: its rows are in the sink. */
   boolean hasRunNoBatch() {
     return Stream.of(query.recentProgress())
         .allMatch(progress -> Sluice.resultOf(progress).isEmpty());
@@ -159,11 +159,8 @@ final class NodeStream implements AutoCloseable {
     return query.exception().isEmpty()
         ? Stream.empty()
         : ExceptionUtils.getThrowableList(query.exception().get()).stream()
-            .flatMap(
-                cause ->
-                    cause instanceof SparkThrowable known
-                        ? Stream.ofNullable(known.getCondition())
-                        : Stream.empty());
+            .filter(SparkThrowable.class::isInstance)
+            .flatMap(cause -> Stream.ofNullable(((SparkThrowable) cause).getCondition()));
   }
 
   private static WriteResult negated(WriteResult total) {
@@ -173,23 +170,22 @@ final class NodeStream implements AutoCloseable {
         -total.rowsQuarantined(),
         -total.rowsDropped(),
         WriteResult.NOTHING.committer(),
-        total.expectations().stream()
-            .map(
-                rule ->
-                    new ExpectationResult(
-                        rule.name(), rule.action(), -rule.passed(), -rule.failed()))
-            .toList(),
-        total
-            .merge()
-            .map(
-                events ->
-                    new MergeResult(
-                        -events.inserted(),
-                        -events.updated(),
-                        -events.deleted(),
-                        -events.late(),
-                        -events.tied(),
-                        -events.unchanged(),
-                        false)));
+        total.expectations().stream().map(NodeStream::negated).toList(),
+        total.merge().map(NodeStream::negated));
+  }
+
+  private static ExpectationResult negated(ExpectationResult rule) {
+    return new ExpectationResult(rule.name(), rule.action(), -rule.passed(), -rule.failed());
+  }
+
+  private static MergeResult negated(MergeResult events) {
+    return new MergeResult(
+        -events.inserted(),
+        -events.updated(),
+        -events.deleted(),
+        -events.late(),
+        -events.tied(),
+        -events.unchanged(),
+        false);
   }
 }

@@ -7,6 +7,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.expr.sql.SqlTables;
 import io.sluice.name.Names;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
@@ -25,7 +26,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -35,7 +35,7 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
   /** Virtual views go to the caller's session, where they outlast the run. */
   void define(SparkSession caller, SparkSession own, Supplier<Dataset<Row>> output) {
     for (NodeView view : node.views()) {
-      NodeFailure.at(
+      NodeFailure.run(
           view.location(),
           ErrorCode.QUERY_FAILED,
           "Check the node's sources and steps.",
@@ -44,11 +44,11 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
               String sql = definition(own);
               Map<String, String> options = optionsOf(stored);
               options.put(SinkOptions.VIEW_DEFINITION.key(), sql);
-              return Sluice.sink(own, options).write(SqlTexts.query(own, sql));
+              Sluice.sink(own, options).write(SqlTexts.query(own, sql));
+            } else if (view instanceof NodeView.Virtual virtual) {
+              Sluice.sink(caller, Map.of(SinkOptions.VIEW_NAME.key(), virtual.name()))
+                  .write(Sessions.moved(output.get(), caller));
             }
-            return Sluice.sink(
-                    caller, Map.of(SinkOptions.VIEW_NAME.key(), ((NodeView.Virtual) view).name()))
-                .write(Sessions.moved(output.get(), caller));
           });
     }
   }
@@ -136,48 +136,31 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
           : stored.catalogName(table).orElseGet(() -> nameOf(table.path()));
     }
     NodeSpec other = pipeline.node(((SourceSpec.NodeOutput) origin).node());
-    Optional<String> view =
-        other.views().stream()
-            .flatMap(
-                each ->
-                    each instanceof NodeView.Stored own ? Stream.of(own.path()) : Stream.empty())
-            .findFirst();
+    Optional<String> view = StoredRows.viewOf(other);
     if (view.isPresent()) {
       return nameOf(view.get());
     }
-    SinkSpec sink =
-        other
-            .primarySink()
-            .filter(own -> own.spec().hasTable())
-            .orElseThrow(
-                () ->
-                    new PipelineException(
-                        ErrorCode.DEFINITION_INVALID,
-                        "A stored view cannot read node '%s', which has no Delta table."
-                            .formatted(other.name()),
-                        "Give it one, or use pipeline_view_name."))
-            .spec();
+    SinkSpec sink = other.primarySink().map(NodeSink::spec).filter(SinkSpec::hasTable).orElse(null);
+    if (sink == null) {
+      throw new PipelineException(
+          ErrorCode.DEFINITION_INVALID,
+          "A stored view cannot read node '%s', which has no Delta table.".formatted(other.name()),
+          "Give it one, or use pipeline_view_name.");
+    }
+    String name = nameOf(sink.target().path());
     String table = "delta." + Names.quoted(sink.target().path());
     if (sink.sharing() instanceof Sharing.ByPredicate shared) {
-      return "(SELECT * FROM %s WHERE %s\n)"
-          .formatted(nameOf(sink.target().path()), shared.predicate());
+      return "(SELECT * FROM %s WHERE %s\n)".formatted(name, shared.predicate());
     }
     if (sink.sharing() instanceof Sharing.ByColumn shared) {
       TableUpkeep upkeep = new TableUpkeep(stored.session(), sink.target());
-      String column =
-          Names.quoted(
-              upkeep
-                  .definition()
-                  .flatMap(upkeep::writerColumn)
-                  .orElse(Sharing.ByColumn.DEFAULT_COLUMN));
+      Optional<String> stated = upkeep.definition().flatMap(upkeep::writerColumn);
+      String column = Names.quoted(stated.orElse(Sharing.ByColumn.DEFAULT_COLUMN));
+      String except = name.equals(table) ? "EXCEPT (%s) ".formatted(column) : "";
       return "(SELECT * %sFROM %s WHERE %s = %s)"
-          .formatted(
-              nameOf(sink.target().path()).equals(table) ? "EXCEPT (%s) ".formatted(column) : "",
-              nameOf(sink.target().path()),
-              column,
-              Names.literal(shared.writerId().orElseThrow()));
+          .formatted(except, name, column, Names.literal(shared.writerId().orElseThrow()));
     }
-    return nameOf(sink.target().path());
+    return name;
   }
 
   private String nameOf(String path) {

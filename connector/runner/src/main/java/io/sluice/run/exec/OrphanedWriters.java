@@ -15,7 +15,9 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -34,57 +36,49 @@ public final class OrphanedWriters {
     Map<String, TargetSpec> tables = new HashMap<>();
     for (NodeSpec node : pipeline.nodes()) {
       for (NodeSink sink : node.sinks()) {
-        sink.spec()
-            .sharing()
-            .name()
-            .ifPresent(
-                id -> {
-                  String table = pipeline.names().shown(sink.spec().target().path());
-                  owners.put(new RunState.Writer(table, id), node);
-                  tables.put(table, sink.spec().target());
-                });
+        Optional<String> id = sink.spec().sharing().name();
+        if (id.isPresent()) {
+          String table = pipeline.names().shown(sink.spec().target().path());
+          owners.put(new RunState.Writer(table, id.get()), node);
+          tables.put(table, sink.spec().target());
+        }
       }
     }
     Set<RunState.Writer> known = update.state().writers();
     Set<RunState.Writer> kept = new HashSet<>(owners.keySet());
-    Stream.concat(
-            known.stream().filter(writer -> !owners.containsKey(writer)),
-            owners.keySet().stream().filter(writer -> !known.contains(writer)))
-        .map(RunState.Writer::table)
-        .distinct()
-        .sorted()
-        .forEach(
-            table -> {
-              TargetSpec target =
-                  tables.getOrDefault(
-                      table, TargetSpec.at(pipeline.names().pathOf(table), Format.DELTA, Map.of()));
-              String node =
-                  owners.entrySet().stream()
-                      .filter(owner -> owner.getKey().table().equals(table))
-                      .map(owner -> owner.getValue().name())
-                      .findFirst()
-                      .orElse(pipeline.name());
-              for (Row found : writersOf(update.session(), target)) {
-                RunState.Writer writer = new RunState.Writer(table, found.getString(0));
-                if (!owners.containsKey(writer)
-                    && (known.contains(writer) || writer.id().startsWith(pipeline.name() + "."))) {
-                  kept.add(writer);
-                  update
-                      .listener()
-                      .noticed(
-                          node,
-                          ("%s has %d rows of writer '%s', which no node owns any more. Give a sink"
-                                  + " that shared.writer_id, or remove them with the query CALL"
-                                  + " pipeline.system.reset(%s, %s)")
-                              .formatted(
-                                  table,
-                                  found.getLong(1),
-                                  writer.id(),
-                                  Names.literal(target.toString()),
-                                  Names.literal(writer.id())));
-                }
-              }
-            });
+    Set<String> changed = new TreeSet<>();
+    Stream.concat(known.stream(), kept.stream())
+        .filter(writer -> known.contains(writer) != kept.contains(writer))
+        .forEach(writer -> changed.add(writer.table()));
+    for (String table : changed) {
+      TargetSpec target =
+          tables.getOrDefault(
+              table, TargetSpec.at(pipeline.names().pathOf(table), Format.DELTA, Map.of()));
+      String node =
+          owners.entrySet().stream()
+              .filter(owner -> owner.getKey().table().equals(table))
+              .map(owner -> owner.getValue().name())
+              .findFirst()
+              .orElse(pipeline.name());
+      for (Row found : writersOf(update.session(), target)) {
+        RunState.Writer writer = new RunState.Writer(table, found.getString(0));
+        if (!owners.containsKey(writer)
+            && (known.contains(writer) || writer.id().startsWith(pipeline.name() + "."))) {
+          kept.add(writer);
+          String notice =
+              ("%s has %d rows of writer '%s', which no node owns any more. Give a sink"
+                      + " that shared.writer_id, or remove them with the query CALL"
+                      + " pipeline.system.reset(%s, %s)")
+                  .formatted(
+                      table,
+                      found.getLong(1),
+                      writer.id(),
+                      Names.literal(target.toString()),
+                      Names.literal(writer.id()));
+          update.listener().noticed(node, notice);
+        }
+      }
+    }
     update.state().keepWriters(kept);
   }
 

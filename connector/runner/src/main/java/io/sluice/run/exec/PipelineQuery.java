@@ -10,13 +10,12 @@ import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.step.SqlScope;
 import io.sluice.spec.Format;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.function.Function;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -68,15 +67,10 @@ public final class PipelineQuery {
   }
 
   static String suggestion(PipelineSpec pipeline, String missing) {
-    List<String> known =
-        Stream.of(
-                pipeline.graph().order().stream(),
-                pipeline.names().written().keySet().stream()
-                    .sorted()
-                    .flatMap(path -> pipeline.names().nameOf(path).stream())
-                    .map(parts -> String.join(".", parts)))
-            .flatMap(Function.identity())
-            .toList();
+    List<String> known = new ArrayList<>(pipeline.graph().order());
+    for (String path : new TreeSet<>(pipeline.names().written().keySet())) {
+      pipeline.names().nameOf(path).ifPresent(parts -> known.add(String.join(".", parts)));
+    }
     return Suggestions.nearest(missing.replace("`", ""), known)
         .map("Did you mean %s?"::formatted)
         .orElse("Add a node.");
@@ -92,15 +86,10 @@ public final class PipelineQuery {
               pipeline.root().eventLog().toString(), Format.DELTA, Map.of(), List.of()));
     }
     // A query's own paths start where the user stands, as they do in any Spark.
-    return node.or(
-        () ->
-            Optional.of(name)
-                .filter(parts -> parts.stream().noneMatch(part -> part.contains("/")))
-                .flatMap(
-                    parts ->
-                        frames.originOf(
-                            parts.size() == 1 ? List.of(parts.get(0).split("\\.", -1)) : parts,
-                            "")));
+    if (node.isPresent() || name.stream().anyMatch(part -> part.contains("/"))) {
+      return node;
+    }
+    return frames.originOf(name.size() == 1 ? List.of(name.get(0).split("\\.", -1)) : name, "");
   }
 
   private Dataset<Row> open(SourceSpec.Origin origin) {

@@ -3,17 +3,15 @@ package io.sluice.run.exec;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.event.EventJournal;
+import io.sluice.run.event.EventLog;
 import io.sluice.run.repair.ReplayJournal;
 import io.sluice.run.state.RunState;
-import io.sluice.spec.Format;
-import io.sluice.spec.TargetSpec;
 import io.sluice.stored.StoredFormat;
 import io.sluice.write.FormatChecks;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
@@ -33,8 +31,7 @@ public final class RootFormats {
     } catch (IOException unreadable) {
       LoggerFactory.getLogger(RootFormats.class).debug("No journal can be listed", unreadable);
     }
-    FormatChecks.ofTarget(
-        session, TargetSpec.at(pipeline.root().eventLog().toString(), Format.DELTA, Map.of()));
+    FormatChecks.ofTarget(session, EventLog.targetOf(pipeline));
   }
 
   /** All that a refresh of the node would clear. */

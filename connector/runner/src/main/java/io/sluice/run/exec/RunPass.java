@@ -5,13 +5,16 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.state.StoredRows;
 import io.sluice.run.update.Update;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 
 /** One pass over some nodes: a whole run, or one round of a continuous one. */
 public final class RunPass {
@@ -35,25 +38,20 @@ public final class RunPass {
     boolean handsOver =
         node.handsRowsOver() && agenda.nodes().stream().anyMatch(reader -> takes(reader, name));
     update.listener().started(name, agenda.refreshOf(name));
-    List<String> taken = update.handedOver().stream().filter(above -> takes(name, above)).toList();
-    NodeOutcome outcome =
-        new NodeRun(
-                update,
-                node,
-                new NodeRun.Task(
-                    handsOver ? Optional.of(folderOf(name)) : Optional.empty(),
-                    taken.stream()
-                        .collect(
-                            Collectors.toMap(
-                                Function.identity(),
-                                above ->
-                                    () -> StoredRows.rowsIn(update.session(), folderOf(above)))),
-                    update.pipeline().graph().above(Set.of(name)).stream()
-                        .filter(waiting::contains)
-                        .findFirst(),
-                    UnaryOperator.identity(),
-                    true))
-            .run();
+    Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
+    for (String above : update.handedOver()) {
+      if (takes(name, above)) {
+        ofRun.put(above, () -> StoredRows.rowsIn(update.session(), folderOf(above)));
+      }
+    }
+    Optional<String> handover = handsOver ? Optional.of(folderOf(name)) : Optional.empty();
+    Optional<String> waitingAbove =
+        update.pipeline().graph().above(Set.of(name)).stream()
+            .filter(waiting::contains)
+            .findFirst();
+    NodeRun.Task task =
+        new NodeRun.Task(handover, ofRun, waitingAbove, UnaryOperator.identity(), true);
+    NodeOutcome outcome = new NodeRun(update, node, task).run();
     if (outcome instanceof NodeOutcome.Waiting) {
       waiting.add(name);
     } else if (handsOver && outcome instanceof NodeOutcome.Done) {

@@ -19,14 +19,12 @@ import java.util.function.Function;
 /** Runs nodes in parallel, each after those that it needs. A failure skips the nodes below it. */
 public final class Scheduler {
   private final Update update;
-  private final Graph graph;
   private final Set<String> chosen;
   private final Function<String, NodeOutcome> work;
   private final Map<String, NodeOutcome> outcomes = new ConcurrentHashMap<>();
 
   private Scheduler(Update update, List<String> nodes, Function<String, NodeOutcome> work) {
     this.update = update;
-    this.graph = update.pipeline().graph();
     this.chosen = Set.copyOf(nodes);
     this.work = work;
   }
@@ -42,9 +40,10 @@ public final class Scheduler {
   }
 
   private void runAll() {
+    Graph graph = update.pipeline().graph();
     ExecutorService threads =
         Executors.newFixedThreadPool(
-            update.options().parallelism(), task -> new Thread(task, "sluice-node"));
+            update.settings().parallelism(), task -> new Thread(task, "sluice-node"));
     try {
       // Each gives the failed node at or above it. One that is not chosen only keeps the order.
       Map<String, CompletableFuture<Optional<String>>> ends = new HashMap<>();

@@ -32,7 +32,11 @@ public final class Selection {
 
   /** A test comes with the node that it reads. */
   public static Set<String> of(PipelineSpec pipeline, RunOptions options) {
-    Set<String> chosen = matching(pipeline, RunSettings.of(options).selects());
+    return of(pipeline, RunSettings.of(options));
+  }
+
+  public static Set<String> of(PipelineSpec pipeline, RunSettings settings) {
+    Set<String> chosen = matching(pipeline, settings.selects());
     Set<String> allowed = matching(pipeline, pipeline.selects());
     if (chosen.retainAll(allowed) && chosen.isEmpty()) {
       throw new PipelineException(
@@ -43,8 +47,8 @@ public final class Selection {
     }
     for (NodeSpec node : pipeline.nodes()) {
       if (node.handling().onRequest()
-          && !RunSettings.of(options).includesTests()
-          && !RunSettings.of(options).selects().contains(node.name())) {
+          && !settings.includesTests()
+          && !settings.selects().contains(node.name())) {
         chosen.remove(node.name());
       } else if (node.handling().onRequest()
           && allowed.contains(node.name())

@@ -54,7 +54,7 @@ final class StreamStrategy implements NodeStrategy {
 
   /** Starts one write of a stream that has caught up, to keep running. */
   NodeStream keepRunning(NodeWrite write, Trigger trigger) {
-    SparkSession session = context.openSession();
+    SparkSession session = update.sessionFor(node);
     return NodeContext.at(
         write.first().location(),
         () ->
@@ -69,11 +69,11 @@ final class StreamStrategy implements NodeStrategy {
   /** False if the run was stopped first. */
   private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
     PipelineSink sink = Sluice.sink(session, context.optionsOf(write, clears).toMap());
-    DuplicateGuard repeats = new DuplicateGuard(session, update.pipeline(), update.state());
-    if (update.state().isPending(write) || update.options().keepsRows()) {
-      repeats.forget(node, write);
+    DuplicateGuard duplicates = new DuplicateGuard(session, update.pipeline(), update.state());
+    if (update.state().isPending(write) || update.settings().keepsRows()) {
+      duplicates.forget(node, write);
     } else {
-      repeats.check(node, write);
+      duplicates.check(node, write);
     }
     // Only once: a retry must know the batch that may have been committed.
     if (update.state().isPending(write) && !restarted.contains(write)) {
@@ -114,15 +114,13 @@ final class StreamStrategy implements NodeStrategy {
       boolean hasEnded = false;
       while (!hasEnded) {
         hasEnded = stream.awaitEnd(update.stop());
-        stream
-            .takeAdded()
-            .ifPresent(
-                added -> {
-                  update.state().wrote(stream.write());
-                  update.state().markFilled(node, stream.write());
-                  results.set(completed, results.get(completed).plus(added));
-                  update.listener().progressed(node.name(), results.get(completed));
-                });
+        Optional<WriteResult> added = stream.takeAdded();
+        if (added.isPresent()) {
+          update.state().wrote(stream.write());
+          update.state().markFilled(node, stream.write());
+          results.set(completed, results.get(completed).plus(added.get()));
+          update.listener().progressed(node.name(), results.get(completed));
+        }
       }
       if (stream.needsRestart()) {
         return false;

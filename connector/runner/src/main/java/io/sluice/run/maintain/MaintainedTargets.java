@@ -1,11 +1,13 @@
 package io.sluice.run.maintain;
 
 import io.sluice.error.PipelineException;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunSettings;
+import io.sluice.run.event.EventLog;
 import io.sluice.run.exec.Selection;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.step.DeadLetterTable;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 
 /** The tables, folders and staging areas of some of a pipeline's nodes, each once. */
@@ -52,11 +55,9 @@ final class MaintainedTargets {
       }
     }
     if (RunSettings.of(options).selects().isEmpty()) {
-      TargetSpec log = TargetSpec.at(pipeline.root().eventLog().toString(), Format.DELTA, Map.of());
-      targets.put(
-          log.path(),
-          new Entry(
-              "event_log", "event_log", strict(NodeSessions.open(base, pipeline)), log, List.of()));
+      TargetSpec log = EventLog.targetOf(pipeline);
+      SparkSession session = strict(NodeSessions.open(base, pipeline));
+      targets.put(log.path(), new Entry("event_log", "event_log", session, log, List.of()));
     }
   }
 
@@ -78,11 +79,8 @@ final class MaintainedTargets {
   private void add(SparkSession session, NodeWrite write) {
     write.sinks().forEach(sink -> add(session, sink.spec()));
     TargetSpec area = stagingAreaOf(write);
-    areas.computeIfAbsent(
-        area.path(),
-        path ->
-            new Entry(
-                pipeline.names().shown(path) + "/_sluice-*", "staging", session, area, List.of()));
+    String name = pipeline.names().shown(area.path()) + "/_sluice-*";
+    areas.putIfAbsent(area.path(), new Entry(name, "staging", session, area, List.of()));
   }
 
   private void add(SparkSession session, SinkSpec sink) {
@@ -154,12 +152,11 @@ final class MaintainedTargets {
             .or(
                 () ->
                     write.sinks().stream()
-                        .filter(sink -> sink.spec().hasPath())
+                        .map(NodeSink::spec)
+                        .filter(SinkSpec::hasPath)
                         .findFirst()
-                        .map(sink -> new org.apache.hadoop.fs.Path(sink.spec().target().path()))
-                        .map(
-                            target ->
-                                Objects.requireNonNullElse(target.getParent(), target).toString()))
+                        .map(sink -> new Path(sink.target().path()))
+                        .map(path -> Objects.requireNonNullElse(path.getParent(), path).toString()))
             .orElseGet(() -> pipeline.root().system().resolve("warehouse").toString());
     return TargetSpec.at(folder, Format.PARQUET, write.first().spec().target().storageOptions());
   }

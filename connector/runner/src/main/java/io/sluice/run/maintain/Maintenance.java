@@ -92,13 +92,11 @@ public final class Maintenance {
     for (MaintainedTargets.Entry entry : chosen.targets()) {
       started.accept(Failures.hide(entry.name(), pipeline.secrets()));
       TargetSpec target = entry.target();
-      outcomes.add(
-          outcome(
+      MaintenanceResult result =
+          inSessionOf(
               entry,
-              inSessionOf(
-                  entry,
-                  upkeep ->
-                      upkeep.run(target, entry.sinks(), id -> streams.of(target.path(), id)))));
+              upkeep -> upkeep.run(target, entry.sinks(), id -> streams.of(target.path(), id)));
+      outcomes.add(outcome(entry, result));
     }
     for (MaintainedTargets.Entry area : chosen.stagingAreas()) {
       MaintenanceResult result = inSessionOf(area, upkeep -> upkeep.sweep(area.target()));
@@ -127,16 +125,13 @@ public final class Maintenance {
   private Outcome outcome(MaintainedTargets.Entry entry, MaintenanceResult result) {
     String name = Failures.hide(entry.name(), pipeline.secrets());
     result.failures().forEach(failure -> LOG.error("The maintenance of {} failed", name, failure));
-    return new Outcome(
-        name,
-        entry.role(),
-        result,
-        result.failures().stream()
-            .map(
-                failure ->
-                    Failures.explain(
-                        failure, ErrorCode.STORAGE_FAILED, "Remove the cause and maintain again."))
-            .map(error -> Failures.hide(error, pipeline.secrets()))
-            .toList());
+    List<PipelineException> errors = new ArrayList<>();
+    for (Throwable failure : result.failures()) {
+      PipelineException error =
+          Failures.explain(
+              failure, ErrorCode.STORAGE_FAILED, "Remove the cause and maintain again.");
+      errors.add(Failures.hide(error, pipeline.secrets()));
+    }
+    return new Outcome(name, entry.role(), result, List.copyOf(errors));
   }
 }

@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.history.StreamPosition;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
@@ -63,14 +64,10 @@ final class StreamPositions {
         }
       }
     }
-    others.forEach(
-        checkpoint ->
-            positions.addAll(
-                read(
-                    () -> base,
-                    checkpoint,
-                    "the stream of " + pipeline.names().shown(checkpoint),
-                    tableId)));
+    for (String checkpoint : others) {
+      String reader = "the stream of " + pipeline.names().shown(checkpoint);
+      positions.addAll(read(() -> base, checkpoint, reader, tableId));
+    }
     return positions;
   }
 
@@ -89,11 +86,9 @@ final class StreamPositions {
   /** Empty unless the source reads that table itself. */
   private Optional<Map<String, String>> optionsOf(SourceSpec source, String path) {
     if (source.origin() instanceof SourceSpec.NodeOutput output) {
-      return pipeline
-          .node(output.node())
-          .primarySink()
-          .filter(sink -> sink.spec().target().path().equals(path))
-          .map(sink -> output.options());
+      Optional<NodeSink> sink = pipeline.node(output.node()).primarySink();
+      boolean isThere = sink.isPresent() && sink.get().spec().target().path().equals(path);
+      return isThere ? Optional.of(output.options()) : Optional.empty();
     }
     return source.origin() instanceof SourceSpec.Table table && table.path().equals(path)
         ? Optional.of(table.options())

@@ -3,6 +3,7 @@ package io.sluice.run.repair;
 import io.sluice.catalyst.Expressions;
 import io.sluice.name.Names;
 import io.sluice.quality.RejectedRows;
+import io.sluice.run.step.NamedColumns;
 import io.sluice.spec.Expectation;
 import io.sluice.write.quarantine.KeptRejects;
 import java.util.Arrays;
@@ -151,14 +152,7 @@ public record JudgedRejects(Dataset<Row> rows) {
             .isEmpty()) {
           // Without the mark, which would be untrue in a sink.
           rows =
-              rows.select(
-                  Arrays.stream(rows.columns())
-                      .map(
-                          name ->
-                              name.equals(field.name())
-                                  ? narrow.as(name, Metadata.empty())
-                                  : Expressions.column(name))
-                      .toArray(Column[]::new));
+              NamedColumns.replace(rows, field.name(), narrow.as(field.name(), Metadata.empty()));
         }
       }
     }

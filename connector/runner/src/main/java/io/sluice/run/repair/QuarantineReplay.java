@@ -9,9 +9,9 @@ import io.sluice.options.WriteParser;
 import io.sluice.pipeline.Lineage;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.run.source.Failures;
-import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
 import io.sluice.run.update.Update;
+import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
@@ -26,15 +26,9 @@ import org.apache.spark.sql.Row;
  * Moves the rejects that now pass to their sinks. The sinks commit first and the quarantine last,
  * all under one transaction id, so that a crash leaves a row in both places until the next try.
  */
-public final class QuarantineReplay {
-  private final Update update;
-  private final NodeRejects rejects;
-  private final ReplayJournal journal;
-
+public record QuarantineReplay(Update update, NodeRejects rejects, ReplayJournal journal) {
   public QuarantineReplay(Update update, NodeRejects rejects) {
-    this.update = update;
-    this.rejects = rejects;
-    this.journal = ReplayJournal.of(update.pipeline(), rejects);
+    this(update, rejects, ReplayJournal.of(update.pipeline(), rejects));
   }
 
   /**
@@ -43,7 +37,7 @@ public final class QuarantineReplay {
   public static void finishEarlier(Update update, NodeSpec node) {
     if (ReplayJournal.mayBeAnyIn(update.pipeline())) {
       synchronized (update.replayTurn()) { // Flows share a journal.
-        NodeRejects.of(NodeSessions.open(update.session(), update.pipeline(), node), node)
+        NodeRejects.of(update.sessionFor(node), node)
             .forEach(rejects -> new QuarantineReplay(update, rejects).resume());
       }
     }
@@ -86,7 +80,7 @@ public final class QuarantineReplay {
         List.of());
   }
 
-  /** Verdicts that no sink has followed are forgotten, as the rules may have changed since. */
+  /** Judgements that no sink has followed are forgotten, as the rules may have changed since. */
   private void resume() {
     if (update.state().isPending(rejects.write()) || !journal.isOpen()) {
       journal.discard();
@@ -110,18 +104,14 @@ public final class QuarantineReplay {
   private void finish(ReplayJournal.Entry begun) {
     ReplayJournal.Entry entry = begun;
     try {
-      JudgedRejects verdicts = journal.verdicts(rejects.session());
+      JudgedRejects judged = journal.staged(rejects.session());
       if (!entry.sinks().isEmpty()) {
-        verdicts
-            .passing()
-            .write()
-            .format("pipeline")
-            .options(ReplayOptions.of(rejects, entry.transaction()))
-            .save();
+        Map<String, String> options = ReplayOptions.of(rejects, entry.transaction());
+        judged.passing().write().format("pipeline").options(options).save();
         entry = new ReplayJournal.Entry(entry.transaction(), entry.tally(), List.of());
         journal.write(entry);
       }
-      keepTheRest(verdicts, entry);
+      keepTheRest(judged, entry);
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw explain(failure, entry);
     }
@@ -129,16 +119,16 @@ public final class QuarantineReplay {
   }
 
   /** Rows that were rejected since the verdict are left alone. */
-  private void keepTheRest(JudgedRejects verdicts, ReplayJournal.Entry entry) {
-    String judged = "%s <= %d".formatted(JudgedRejects.timeSql(), entry.tally().newest());
-    verdicts
-        .applyTo(rejects.rows().orElseThrow().where(judged))
+  private void keepTheRest(JudgedRejects judged, ReplayJournal.Entry entry) {
+    String condition = "%s <= %d".formatted(JudgedRejects.timeSql(), entry.tally().newest());
+    judged
+        .applyTo(rejects.rows().orElseThrow().where(condition))
         .write()
         .format("pipeline")
         .mode("overwrite")
         .options(rejects.options())
-        .options(ReplayOptions.naming(entry.transaction()))
-        .option(SinkOptions.REPLACE_WHERE.key(), judged)
+        .options(WriteOptions.naming(entry.transaction()))
+        .option(SinkOptions.REPLACE_WHERE.key(), condition)
         .save(rejects.path());
   }
 

@@ -16,8 +16,8 @@ import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * A replay that has judged its rows and not yet moved them all. Its folder holds the verdicts, and
- * once they are whole, a file that says where they go.
+ * A replay that has judged its rows and not yet moved them all. Its folder holds the judged rows,
+ * and once they are whole, a file that says where they go.
  */
 public record ReplayJournal(Path folder) {
   private static final String FILE = "replay.json";
@@ -61,19 +61,19 @@ public record ReplayJournal(Path folder) {
     return Files.exists(file());
   }
 
-  /** Stores the verdicts, so that every later step, and every retry, follows the same. */
-  JudgedRejects stage(JudgedRejects verdicts) {
+  /** Stores the judged rows, so that every later step, and every retry, follows the same. */
+  JudgedRejects stage(JudgedRejects judged) {
     discard();
-    verdicts
+    judged
         .rows()
         .write()
         .format("pipeline")
         .option(SinkOptions.FORMAT.key(), "parquet")
         .save(folder.resolve("rows").toString());
-    return verdicts(verdicts.rows().sparkSession());
+    return staged(judged.rows().sparkSession());
   }
 
-  JudgedRejects verdicts(SparkSession session) {
+  JudgedRejects staged(SparkSession session) {
     return new JudgedRejects(StoredRows.rowsIn(session, folder.resolve("rows").toString()));
   }
 

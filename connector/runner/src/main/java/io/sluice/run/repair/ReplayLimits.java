@@ -32,16 +32,9 @@ public record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects re
     checkReaders();
     for (NodeRejects fellow : fellows) {
       String name = fellow.node().name();
+
       refuseIf(
-          state.isPending(fellow.write())
-              || fellow
-                  .write()
-                  .checkpoint()
-                  .filter(
-                      folder ->
-                          StreamCheckpoint.progressAt(fellow.session(), folder)
-                              == StreamCheckpoint.Progress.UNFINISHED)
-                  .isPresent(),
+          state.isPending(fellow.write()) || isUnfinished(fellow),
           "the last run of '%s' was not finished, and the next will judge some of them again"
               .formatted(name),
           "Run it first.");
@@ -51,6 +44,13 @@ public record ReplayLimits(PipelineSpec pipeline, RunState state, NodeRejects re
           "those of '%s' lie among them, and it has other rules or sinks".formatted(name),
           rebuild());
     }
+  }
+
+  private static boolean isUnfinished(NodeRejects fellow) {
+    Optional<String> checkpoint = fellow.write().checkpoint();
+    return checkpoint.isPresent()
+        && StreamCheckpoint.progressAt(fellow.session(), checkpoint.get())
+            == StreamCheckpoint.Progress.UNFINISHED;
   }
 
   private void checkStore() {

@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.step.BuiltIns;
+import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.Mode;
 import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
@@ -33,7 +34,7 @@ final class ReplayOptions {
       }
     }
     Map<String, String> options = NodeWrite.joined(sinks);
-    options.putAll(naming(transaction));
+    options.putAll(WriteOptions.naming(transaction));
     return options;
   }
 
@@ -46,14 +47,6 @@ final class ReplayOptions {
     options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
     options.put(SinkOptions.MODE.key(), (merges ? Mode.MERGE : Mode.APPEND).label());
     return options;
-  }
-
-  static Map<String, String> naming(TransactionId transaction) {
-    return Map.of(
-        SinkOptions.TXN_APP_ID.key(),
-        transaction.application(),
-        SinkOptions.TXN_VERSION.key(),
-        Long.toString(transaction.version()));
   }
 
   /** The calls were checked when the pipeline was loaded. */

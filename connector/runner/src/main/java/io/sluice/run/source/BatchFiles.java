@@ -14,7 +14,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
@@ -61,7 +60,9 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
           "Check its path, or give it a schema to read it as empty.");
     }
     if (isPlain() && declared.isEmpty() && survey.groups().size() == 1) {
-      return bySpark(Optional.of(withPartitions(survey.groups().get(0).schema(), partitions)));
+      StructType inFiles =
+          FileSchemas.without(survey.groups().get(0).schema(), listed.partitions());
+      return bySpark(Optional.of(FileSchemas.union(inFiles, partitions)));
     }
     StructType own = FileSchemas.without(schema, listed.partitions());
     StructType partitionTypes =
@@ -69,14 +70,14 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileScan scan = new FileScan(options, FileSources.withRescued(own, options), listed.landing());
     Dataset<Row> rows =
         SavedFormat.replacing(listed.listing(options, partitionTypes), scan, survey.groups());
-    return partitions.isEmpty() || !options.format().equals("csv")
-        ? rows
-        : inOrder(
-            rows,
-            declared.orElseGet(
-                () ->
-                    FileSchemas.widened(
-                        surveyor.glance(listed.files().subList(0, 1)).columns(), partitions)));
+    if (partitions.isEmpty() || !options.format().equals("csv")) {
+      return rows;
+    }
+    if (declared.isPresent()) {
+      return inOrder(rows, declared.get());
+    }
+    StructType firstFile = surveyor.glance(listed.files().subList(0, 1)).columns();
+    return inOrder(rows, FileSchemas.widened(firstFile, partitions));
   }
 
   /** These columns first. Spark would put those of the folders last, whatever a schema says. */
@@ -108,20 +109,10 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
         && options.evolution() != FileOptions.Evolution.FAILONNEWCOLUMNS;
   }
 
-  private StructType withPartitions(StructType own, StructType partitions) {
-    return new StructType(
-        Stream.of(FileSchemas.without(own, listed.partitions()), partitions)
-            .flatMap(each -> Arrays.stream(each.fields()))
-            .toArray(StructField[]::new));
-  }
-
   private Dataset<Row> bySpark(Optional<StructType> schema) {
+    FileOptions options = listed.options();
     DataFrameReader reader =
-        listed
-            .session()
-            .read()
-            .format(listed.options().format())
-            .options(listed.options().values());
+        listed.session().read().format(options.format()).options(options.values());
     return listed.load(schema.map(reader::schema).orElse(reader));
   }
 

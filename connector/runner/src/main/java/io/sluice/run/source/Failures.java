@@ -36,6 +36,11 @@ public final class Failures {
             error.code(), hide(error.problem(), secrets), hide(error.remedy(), secrets));
   }
 
+  /** Explained as a failed query, and without secrets. */
+  public static PipelineException shown(Throwable failure, String remedy, Secrets secrets) {
+    return hide(explain(failure, ErrorCode.QUERY_FAILED, remedy), secrets);
+  }
+
   /** The quoted name, if the failure is that a query names a table which Spark does not know. */
   public static Optional<String> missingTable(Throwable failure) {
     return failure instanceof SparkThrowable known
@@ -60,13 +65,9 @@ public final class Failures {
 
   /** The outer message says what Spark was doing, and the innermost what went wrong. */
   private static String reason(Throwable failure) {
-    Throwable innermost = failure;
-    while (innermost.getCause() != null) {
-      innermost = innermost.getCause();
-    }
+
     String outer = Refusals.reason(failure);
-    String inner = Refusals.reason(innermost);
-    String reason = outer.contains(inner) ? outer : outer + ": " + inner;
-    return Credentials.hide(reason);
+    String inner = Refusals.reason(ExceptionUtils.getRootCause(failure));
+    return Credentials.hide(outer.contains(inner) ? outer : outer + ": " + inner);
   }
 }

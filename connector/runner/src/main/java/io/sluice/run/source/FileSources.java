@@ -90,14 +90,14 @@ public final class FileSources {
 
   /** The columns of a format that always has the same. */
   public static Optional<StructType> fixedSchema(FileOptions options) {
-    return Optional.ofNullable(
-            Map.of(
-                    "text",
-                    "value STRING",
-                    "binaryfile",
-                    "path STRING, modificationTime TIMESTAMP, length BIGINT, content BINARY")
-                .get(options.format()))
-        .map(StructType::fromDDL);
+    return switch (options.format()) {
+      case "text" -> Optional.of(StructType.fromDDL("value STRING"));
+      case "binaryfile" ->
+          Optional.of(
+              StructType.fromDDL(
+                  "path STRING, modificationTime TIMESTAMP, length BIGINT, content BINARY"));
+      default -> Optional.empty();
+    };
   }
 
   /** A file's own column of that name is rescued like any other that the schema lacks. */
@@ -128,14 +128,11 @@ public final class FileSources {
       StructType others =
           FileSchemas.without(survey.columns(), List.of(declared.get().fieldNames()));
       if (!others.isEmpty()) {
+        String rescued =
+            options.get(FileOptions.RESCUED_COLUMN).map(", which go to "::concat).orElse("");
         notices.accept(
             "The schema leaves out these columns of the files%s: %s."
-                .formatted(
-                    options
-                        .get(FileOptions.RESCUED_COLUMN)
-                        .map(", which go to "::concat)
-                        .orElse(""),
-                    String.join(", ", others.fieldNames())));
+                .formatted(rescued, String.join(", ", others.fieldNames())));
       }
     }
   }

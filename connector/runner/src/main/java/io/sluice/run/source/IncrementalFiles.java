@@ -13,7 +13,6 @@ import io.sluice.storage.StateFile;
 import io.sluice.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -21,6 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
@@ -53,6 +53,7 @@ final class IncrementalFiles {
   private final FileOptions options;
   private final Optional<StructType> declared;
   private final SourceContext context;
+  private final Consumer<String> notices;
   private final FileSurvey.Surveyor surveyor;
 
   IncrementalFiles(SourceFiles listed, Optional<StructType> declared, SourceContext context) {
@@ -60,6 +61,7 @@ final class IncrementalFiles {
     this.options = listed.options();
     this.declared = declared;
     this.context = context;
+    this.notices = context.notices();
     // Later files will have larger numbers than the first.
     this.surveyor = FileSources.surveyor(listed, declared, DataTypes.LongType);
   }
@@ -131,21 +133,15 @@ final class IncrementalFiles {
   }
 
   private Columns inferred(Set<String> wider, boolean stores) throws IOException {
+    Optional<Path> location = options.get(FileOptions.SCHEMA_LOCATION).map(Path::new);
     Optional<StateFile<StoredSchema>> file =
-        file(
-            options
-                .get(FileOptions.SCHEMA_LOCATION)
-                .map(Path::new)
-                .or(() -> inState("schema.json")),
-            StoredSchema.class);
+        file(location.or(() -> inState("schema.json")), StoredSchema.class);
     Optional<StoredSchema> stored = read(file);
     boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
     if (stored.filter(each -> each.hasInferredTypes() != infersTypes).isPresent()) {
-      context
-          .notices()
-          .accept(
-              "The stored schema keeps its types, though infer_schema has changed. A full refresh"
-                  + " infers them anew, unless they are in a schema_location.");
+      notices.accept(
+          "The stored schema keeps its types, though infer_schema has changed. A full refresh"
+              + " infers them anew, unless they are in a schema_location.");
     }
     StructType before =
         stored.map(each -> (StructType) DataType.fromJson(each.schema())).orElse(new StructType());
@@ -157,7 +153,7 @@ final class IncrementalFiles {
     boolean isKnown = stored.isPresent();
     if (!sample.isEmpty()) {
       FileSurvey survey = surveyor.expecting(before).infer(sample);
-      FileSources.report(survey.beyond(before), declared, options, context.notices());
+      FileSources.report(survey.beyond(before), declared, options, notices);
       // A header alone says nothing about types, which would then be text for good.
       isKnown |= !survey.columns().isEmpty() && (survey.hasRows() || !infersTypes);
       schema = isKnown ? FileSchemas.widened(before, survey.columns()) : before;
@@ -177,18 +173,12 @@ final class IncrementalFiles {
     }
     boolean isWidened = !schema.equals(before);
     if (isWidened && stores) {
-      file.orElseThrow()
-          .write(
-              new StoredSchema(
-                  schema.json(),
-                  List.copyOf(fromFolders),
-                  stored.map(StoredSchema::hasInferredTypes).orElse(infersTypes)));
+      boolean hasTypes = stored.map(StoredSchema::hasInferredTypes).orElse(infersTypes);
+      file.orElseThrow().write(new StoredSchema(schema.json(), List.copyOf(fromFolders), hasTypes));
       if (stored.isPresent()) {
-        context
-            .notices()
-            .accept(
-                "The schema gained %s."
-                    .formatted(String.join(", ", FileSchemas.added(before, schema))));
+        notices.accept(
+            "The schema gained %s."
+                .formatted(String.join(", ", FileSchemas.added(before, schema))));
       }
     }
     return new Columns(hinted, List.copyOf(fromFolders), !sample.isEmpty(), isWidened);
@@ -198,22 +188,18 @@ final class IncrementalFiles {
     StructType found =
         surveyor.folderColumns(
             listed.landing(), listed.files(), options.isOn(FileOptions.INFER_TYPES));
-    return options
-        .get("partitioncolumns")
-        .map(
-            names ->
-                new StructType(
-                    Arrays.stream(names.split(",", -1))
-                        .map(String::strip)
-                        .filter(name -> !name.isEmpty())
-                        .map(
-                            name ->
-                                FileSchemas.find(found, name)
-                                    .orElse(
-                                        DataTypes.createStructField(
-                                            name, DataTypes.StringType, true)))
-                        .toArray(StructField[]::new)))
-        .orElse(found);
+    if (options.get("partitioncolumns").isEmpty()) {
+      return found;
+    }
+    StructType asked = new StructType();
+    for (String given : options.get("partitioncolumns").get().split(",", -1)) {
+      String name = given.strip();
+      if (!name.isEmpty()) {
+        StructField text = DataTypes.createStructField(name, DataTypes.StringType, true);
+        asked = asked.add(FileSchemas.find(found, name).orElse(text));
+      }
+    }
+    return asked;
   }
 
   /** The files that stopped the stream, and later ones, so that one restart serves them all. */
@@ -235,10 +221,7 @@ final class IncrementalFiles {
   private void describe(long until) {
     if (List.of("csv", "json", "xml", "text").contains(options.format())) {
       FileSources.report(
-          surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED)),
-          declared,
-          options,
-          context.notices());
+          surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED)), declared, options, notices);
     }
   }
 
@@ -285,20 +268,15 @@ final class IncrementalFiles {
     }
     file.write(new LandingFolder.Skipped(names, places));
     if (!names.isEmpty()) {
-      context
-          .notices()
-          .accept(
-              "includeExistingFiles is false: the stream skips %d %s from before its first run."
-                  .formatted(names.size(), names.size() == 1 ? "file" : "files"));
+      notices.accept(
+          "includeExistingFiles is false: the stream skips %d %s from before its first run."
+              .formatted(names.size(), names.size() == 1 ? "file" : "files"));
     }
   }
 
   private List<FileStatus> markers() throws IOException {
-    Storage folder =
-        new Storage(
-            context.session(),
-            inState(LandingFolder.WIDER_FILES).orElseThrow().toString(),
-            options.values());
+    Path wider = inState(LandingFolder.WIDER_FILES).orElseThrow();
+    Storage folder = new Storage(context.session(), wider.toString(), options.values());
     return Folders.list(folder.files(), folder.root());
   }
 

@@ -12,7 +12,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
 import java.time.ZoneId;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -29,6 +29,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -45,29 +46,24 @@ public record InlineRows(ZoneId zone) {
   private Row row(InlineData.Struct row, StructType schema) {
     List<String> names = List.of(schema.fieldNames());
     Map<String, Optional<InlineData.Value>> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    row.fields()
-        .forEach(
-            (name, value) -> {
-              if (names.stream().noneMatch(name::equalsIgnoreCase)) {
-                throw refuse(
-                    row,
-                    "the schema has no column '%s'".formatted(name),
-                    "It has %s.".formatted(String.join(", ", names)));
-              }
-              if (fields.put(name, value) != null) {
-                throw refuse(
-                    row, "'%s' is set twice".formatted(name), "Set it once: names ignore case.");
-              }
-            });
-    return RowFactory.create(
-        Arrays.stream(schema.fields())
-            .map(
-                field ->
-                    orNull(
-                        fields.getOrDefault(field.name(), Optional.empty()),
-                        field.name(),
-                        field.dataType()))
-            .toArray());
+    for (Map.Entry<String, Optional<InlineData.Value>> field : row.fields().entrySet()) {
+      String name = field.getKey();
+      if (names.stream().noneMatch(name::equalsIgnoreCase)) {
+        throw refuse(
+            row,
+            "the schema has no column '%s'".formatted(name),
+            "It has %s.".formatted(String.join(", ", names)));
+      }
+      if (fields.put(name, field.getValue()) != null) {
+        throw refuse(row, "'%s' is set twice".formatted(name), "Set it once: names ignore case.");
+      }
+    }
+    List<@Nullable Object> values = new ArrayList<>();
+    for (StructField field : schema.fields()) {
+      Optional<InlineData.Value> value = fields.getOrDefault(field.name(), Optional.empty());
+      values.add(orNull(value, field.name(), field.dataType()));
+    }
+    return RowFactory.create(values.toArray());
   }
 
   private @Nullable Object orNull(Optional<InlineData.Value> value, String column, DataType type) {
@@ -80,13 +76,11 @@ public record InlineRows(ZoneId zone) {
     }
     if (value instanceof InlineData.Struct struct && type instanceof MapType map) {
       Map<Object, @Nullable Object> entries = new LinkedHashMap<>();
-      struct
-          .fields()
-          .forEach(
-              (key, item) ->
-                  entries.put(
-                      convert(new InlineData.Scalar(key, struct.location()), column, map.keyType()),
-                      orNull(item, column, map.valueType())));
+      for (Map.Entry<String, Optional<InlineData.Value>> item : struct.fields().entrySet()) {
+        InlineData.Scalar key = new InlineData.Scalar(item.getKey(), struct.location());
+        entries.put(
+            convert(key, column, map.keyType()), orNull(item.getValue(), column, map.valueType()));
+      }
       return entries;
     }
     if (value instanceof InlineData.Items list && type instanceof ArrayType array) {

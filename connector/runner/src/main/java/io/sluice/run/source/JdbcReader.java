@@ -13,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -44,14 +43,12 @@ record JdbcReader(SparkSession session, JdbcSource source) {
     Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     options.putAll(source.options());
     options.put("url", source.url());
-    source
-        .connector()
-        .ifPresent(
-            driver -> {
-              // DriverManager does not see a driver that came with --jars.
-              options.putIfAbsent("driver", driver.className());
-              DEFAULTS.getOrDefault(driver, Map.of()).forEach(options::putIfAbsent);
-            });
+    if (source.connector().isPresent()) {
+      Connector driver = source.connector().get();
+      // DriverManager does not see a driver that came with --jars.
+      options.putIfAbsent("driver", driver.className());
+      DEFAULTS.getOrDefault(driver, Map.of()).forEach(options::putIfAbsent);
+    }
     // Spark partitions only what it takes for a table. The line break ends a closing comment.
     Optional.ofNullable(options.remove("query"))
         .map(query -> query.replaceFirst("[;\\s]+$", ""))
@@ -94,11 +91,9 @@ record JdbcReader(SparkSession session, JdbcSource source) {
         "(SELECT MIN(%s) AS low, MAX(%s) AS high FROM %s) sluice_bounds"
             .formatted(name, name, whole.get("dbtable")));
     String type = column.dataType() instanceof NumericType ? "BIGINT" : column.dataType().sql();
+    String text = "CAST(try_cast(%s AS %s) AS STRING)";
     return load(options)
-        .selectExpr(
-            Stream.of("low", "high")
-                .map(bound -> "CAST(try_cast(%s AS %s) AS STRING)".formatted(bound, type))
-                .toArray(String[]::new))
+        .selectExpr(text.formatted("low", type), text.formatted("high", type))
         .collectAsList()
         .get(0);
   }
@@ -114,17 +109,15 @@ record JdbcReader(SparkSession session, JdbcSource source) {
                         || field.dataType() instanceof TimestampType)
             .toList();
     String bare = name.replaceFirst("^[\"`](.*)[\"`]$", "$1");
-    return usable.stream()
-        .filter(field -> field.name().equalsIgnoreCase(bare))
-        .findFirst()
-        .orElseThrow(
-            () ->
-                refusals.of(
-                    ErrorCode.OPTION_INVALID,
-                    "partitionColumn '%s' is not a column of numbers, dates or timestamps"
-                        .formatted(name),
-                    "Name one of those: %s."
-                        .formatted(usable.stream().map(StructField::name).toList())));
+    for (StructField field : usable) {
+      if (field.name().equalsIgnoreCase(bare)) {
+        return field;
+      }
+    }
+    throw refusals.of(
+        ErrorCode.OPTION_INVALID,
+        "partitionColumn '%s' is not a column of numbers, dates or timestamps".formatted(name),
+        "Name one of those: %s.".formatted(usable.stream().map(StructField::name).toList()));
   }
 
   private Dataset<Row> load(Map<String, String> options) {
@@ -134,10 +127,7 @@ record JdbcReader(SparkSession session, JdbcSource source) {
   /** By the SQL standard's classes of state: 08 is the connection, and 28 the login. */
   private static PipelineException explain(Exception failure, Refusals refusals) {
     Optional<SQLException> database =
-        ExceptionUtils.getThrowableList(failure).stream()
-            .filter(SQLException.class::isInstance)
-            .map(SQLException.class::cast)
-            .findFirst();
+        Optional.ofNullable(ExceptionUtils.throwableOfType(failure, SQLException.class));
     String reason =
         Credentials.hide(Refusals.reason(database.map(Throwable.class::cast).orElse(failure)));
     String state = database.map(SQLException::getSQLState).orElse("");

@@ -4,7 +4,6 @@ import io.sluice.ingest.scan.HiddenColumns;
 import io.sluice.name.ColumnNames;
 import io.sluice.name.Names;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -74,16 +73,12 @@ public final class StorableNames {
   private static DataType storable(DataType type, Set<String> changes) {
     if (type instanceof StructType struct) {
       Map<String, String> names = renamed(struct, Set.of(), changes);
-      return new StructType(
-          Arrays.stream(struct.fields())
-              .map(
-                  field ->
-                      new StructField(
-                          names.get(field.name()),
-                          storable(field.dataType(), changes),
-                          field.nullable(),
-                          field.metadata()))
-              .toArray(StructField[]::new));
+      StructType stored = new StructType();
+      for (StructField field : struct.fields()) {
+        DataType inner = storable(field.dataType(), changes);
+        stored = stored.add(names.get(field.name()), inner, field.nullable(), field.metadata());
+      }
+      return stored;
     }
     if (type instanceof ArrayType array) {
       return new ArrayType(storable(array.elementType(), changes), array.containsNull());

@@ -26,6 +26,22 @@ public final class NodeFailure extends RuntimeException {
     this.error = error;
   }
 
+  public NodeFailure(Location location, ErrorCode code, String problem, String remedy) {
+    this(location, new PipelineException(code, problem, remedy));
+  }
+
+  /** As {@link #at}, for work without a result. */
+  public static void run(Location location, ErrorCode code, String remedy, Runnable work) {
+    at(
+        location,
+        code,
+        remedy,
+        () -> {
+          work.run();
+          return location;
+        });
+  }
+
   /** Runs the work. The code and the remedy are for a failure that does not bring its own. */
   public static <T> T at(Location location, ErrorCode code, String remedy, Supplier<T> work) {
     try {

@@ -13,6 +13,7 @@ import io.sluice.view.SessionViews;
 import io.sluice.view.ViewRule;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.SparkSession;
 
 /** Gives each node a session of its own, so that its views and settings meet no other node's. */
@@ -21,29 +22,23 @@ public final class NodeSessions {
 
   public static final String CATALOG = SessionViews.CATALOG;
 
+  public static final String WAREHOUSE = ViewRule.CATALOG_SETTING + ".warehouse";
+
   private NodeSessions() {}
 
   public static SparkSession open(SparkSession base, PipelineSpec pipeline) {
     SparkSession session = Sessions.copy(base);
-    session
-        .conf()
-        .set(ViewRule.CATALOG_SETTING + ".warehouse", pipeline.root().tables().toString());
+    session.conf().set(WAREHOUSE, pipeline.root().tables().toString());
     // Otherwise Spark rewrites ${...} in a query, even inside its strings.
     session.conf().set("spark.sql.variable.substitute", false);
     configure(session, pipeline, pipeline.configuration(), "the pipeline");
-    pipeline
-        .secrets()
-        .pattern()
-        .ifPresent(
-            secret -> {
-              String key = TaskSecrets.SETTING;
-              String own =
-                  session.conf().getOption(key).isDefined() ? session.conf().get(key) : null;
-              // The last branch matches nothing. Its word makes Spark hide this setting itself.
-              session
-                  .conf()
-                  .set(key, (own == null ? "" : own + "|") + secret.pattern() + "|(?!)secret");
-            });
+    Optional<Pattern> secret = pipeline.secrets().pattern();
+    if (secret.isPresent()) {
+      String key = TaskSecrets.SETTING;
+      String own = session.conf().getOption(key).isDefined() ? session.conf().get(key) + "|" : "";
+      // The last branch matches nothing. Its word makes Spark hide this setting itself.
+      session.conf().set(key, own + secret.get().pattern() + "|(?!)secret");
+    }
     return session;
   }
 

@@ -4,9 +4,12 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.name.TableName;
 import io.sluice.pipeline.NodeSink;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.spec.Format;
+import io.sluice.spec.Option;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.TargetSpec;
@@ -60,8 +63,7 @@ public record StoredRows(
 
   /** A name that the warehouse lacks is looked up in the session's catalogs. */
   public Dataset<Row> of(SourceSpec.Table table, boolean asStream) {
-    Optional<String> elsewhere =
-        Optional.of(table).filter(named -> !isInWarehouse(named)).flatMap(this::catalogName);
+    Optional<String> elsewhere = isInWarehouse(table) ? Optional.empty() : catalogName(table);
     if (elsewhere.isPresent()) {
       return asStream
           ? session.readStream().options(table.options()).table(elsewhere.get())
@@ -112,12 +114,9 @@ public record StoredRows(
     options.put(ReadOptions.FORMAT.key(), format.label());
     if (!asStream) {
       // A batch reads all of what a stream would take bit by bit.
-      options
-          .keySet()
-          .removeIf(
-              key ->
-                  ReadOptions.DELTA_STREAM.options().stream()
-                      .anyMatch(option -> option.match(key).isPresent()));
+      for (Option<?> option : ReadOptions.DELTA_STREAM.options()) {
+        options.keySet().removeIf(key -> option.match(key).isPresent());
+      }
     }
     return asStream
         ? session.readStream().format("pipeline").options(options).load(path)
@@ -151,16 +150,22 @@ public record StoredRows(
     return pipeline.nodes().stream()
         .flatMap(node -> node.sinks().stream())
         .filter(sink -> sink.targets().stream().anyMatch(target -> target.path().equals(path)))
-        .flatMap(
-            sink ->
-                sink.spec().sharing() instanceof Sharing.ByColumn shared
-                    ? Stream.of(shared.column().orElse(Sharing.ByColumn.DEFAULT_COLUMN))
-                    : Stream.empty())
+        .map(sink -> sink.spec().sharing())
+        .filter(Sharing.ByColumn.class::isInstance)
+        .map(shared -> ((Sharing.ByColumn) shared).column().orElse(Sharing.ByColumn.DEFAULT_COLUMN))
         .findFirst();
   }
 
   /** What a node has handed over. */
   public static Dataset<Row> rowsIn(SparkSession session, String folder) {
     return session.read().format("pipeline").option("format", "parquet").load(folder);
+  }
+
+  /** The path of the node's first stored view. */
+  public static Optional<String> viewOf(NodeSpec node) {
+    return node.views().stream()
+        .filter(NodeView.Stored.class::isInstance)
+        .map(view -> ((NodeView.Stored) view).path())
+        .findFirst();
   }
 }

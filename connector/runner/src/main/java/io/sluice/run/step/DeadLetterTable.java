@@ -3,7 +3,6 @@ package io.sluice.run.step;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
-import io.sluice.view.ViewRule;
 import io.sluice.write.TableUpkeep;
 import java.nio.file.Path;
 import java.util.List;
@@ -56,7 +55,7 @@ public record DeadLetterTable(SparkSession session, String path, String columns)
     return rows.where(functions.col(SOURCE).equalTo(source));
   }
 
-  /** A key that is there stays as it is, so a replay changes nothing and undoes no fix. */
+  /** A key that is there stays as it is, so a repeated batch changes nothing and undoes no fix. */
   void insert(String source, Dataset<Row> rows) {
     create();
     if (rows.isEmpty()) {
@@ -76,7 +75,7 @@ public record DeadLetterTable(SparkSession session, String path, String columns)
   private static DeadLetterTable at(SparkSession session, String folder, String own) {
     return new DeadLetterTable(
         session,
-        Path.of(session.conf().get(ViewRule.CATALOG_SETTING + ".warehouse"), folder).toString(),
+        Path.of(session.conf().get(NodeSessions.WAREHOUSE), folder).toString(),
         "%s STRING, %s STRING, %s".formatted(KEY, SOURCE, own));
   }
 

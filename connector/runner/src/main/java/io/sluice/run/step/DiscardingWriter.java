@@ -1,7 +1,6 @@
 package io.sluice.run.step;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.Sluice;
 import io.sluice.api.CustomWriter;
@@ -11,6 +10,7 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.SinkOptions;
+import io.sluice.stored.Json;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
@@ -38,19 +38,12 @@ public final class DiscardingWriter implements CustomWriter {
 
   /** The option {@code expectations} for a write that keeps no rejects. */
   public static String rulesOf(NodeSpec node) {
-    ArrayNode rules = JsonNodeFactory.instance.arrayNode();
+    ArrayNode rules = Json.array();
     for (Expectation rule : node.rules()) {
-      ObjectNode json =
-          rules
-              .addObject()
-              .put("name", rule.name())
-              .put("type", rule.type().name())
-              .put(
-                  "action",
-                  (rule.action() == Expectation.Action.QUARANTINE
-                          ? Expectation.Action.DROP
-                          : rule.action())
-                      .label());
+      Expectation.Action action =
+          rule.action() == Expectation.Action.QUARANTINE ? Expectation.Action.DROP : rule.action();
+      ObjectNode json = rules.addObject().put("name", rule.name()).put("type", rule.type().name());
+      json.put("action", action.label());
       json.putObject("expr").put("expr", rule.sql()).put("type", "sql");
       if (rule.tolerance() instanceof Expectation.Tolerance.Fraction part) {
         json.putObject("tolerance").put("rel", part.fraction());

@@ -5,12 +5,12 @@ import io.sluice.name.Names;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.spec.Format;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -35,18 +35,11 @@ public final class Intervals {
         notices.accept(
             "Delta has no type %s, so column '%s' is stored as text; other nodes read it as an interval"
                 .formatted(field.dataType().sql(), field.name()));
-        result =
-            replace(
-                result,
-                field,
-                Expressions.column(field.name())
-                    .cast(DataTypes.StringType)
-                    .as(
-                        field.name(),
-                        new MetadataBuilder()
-                            .withMetadata(field.metadata())
-                            .putString(TYPE, field.dataType().sql())
-                            .build()));
+        String type = field.dataType().sql();
+        Metadata marked =
+            new MetadataBuilder().withMetadata(field.metadata()).putString(TYPE, type).build();
+        Column text = Expressions.column(field.name()).cast(DataTypes.StringType);
+        result = NamedColumns.replace(result, field.name(), text.as(field.name(), marked));
       }
     }
     return result;
@@ -56,22 +49,10 @@ public final class Intervals {
     Dataset<Row> result = rows;
     for (StructField field : rows.schema().fields()) {
       if (field.metadata().contains(TYPE) && field.dataType() instanceof StringType) {
-        result =
-            replace(
-                result,
-                field,
-                Expressions.column(field.name())
-                    .cast(field.metadata().getString(TYPE))
-                    .as(field.name()));
+        Column interval = Expressions.column(field.name()).cast(field.metadata().getString(TYPE));
+        result = NamedColumns.replace(result, field.name(), interval.as(field.name()));
       }
     }
     return result;
-  }
-
-  private static Dataset<Row> replace(Dataset<Row> rows, StructField field, Column value) {
-    return rows.select(
-        Stream.of(rows.columns())
-            .map(name -> name.equals(field.name()) ? value : Expressions.column(name))
-            .toArray(Column[]::new));
   }
 }

@@ -77,13 +77,10 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
           explode.name(), functions.explode_outer(NamedColumns.column(explode.name())));
     } else if (operation instanceof Operation.Unpivot unpivot) {
       Column[] ids = NamedColumns.columns(unpivot.ids());
-      return unpivot.values().isEmpty()
+      Column[] values = NamedColumns.columns(unpivot.values());
+      return values.length == 0
           ? rows.unpivot(ids, unpivot.variableName(), unpivot.valueName())
-          : rows.unpivot(
-              ids,
-              NamedColumns.columns(unpivot.values()),
-              unpivot.variableName(),
-              unpivot.valueName());
+          : rows.unpivot(ids, values, unpivot.variableName(), unpivot.valueName());
     } else if (operation instanceof Operation.Repartition repartition) {
       return repartition(repartition);
     } else if (operation instanceof Operation.Coalesce coalesce) {
@@ -154,12 +151,7 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
 
   private static Column[] columns(List<Output> outputs) {
     return outputs.stream()
-        .map(
-            output ->
-                output
-                    .name()
-                    .map(name -> expr(output.sql()).alias(name))
-                    .orElseGet(() -> expr(output.sql())))
+        .map(output -> output.name().map(expr(output.sql())::alias).orElse(expr(output.sql())))
         .toArray(Column[]::new);
   }
 }

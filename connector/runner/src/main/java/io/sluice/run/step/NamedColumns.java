@@ -1,5 +1,6 @@
 package io.sluice.run.step;
 
+import io.sluice.catalyst.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.name.Names;
@@ -7,13 +8,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 
 /** A frame's top-level columns by name. A dot in a name is part of it. */
-final class NamedColumns {
+public final class NamedColumns {
   private NamedColumns() {}
 
   static Column column(String name) {
@@ -22,6 +24,14 @@ final class NamedColumns {
 
   static Column[] columns(List<String> names) {
     return names.stream().map(NamedColumns::column).toArray(Column[]::new);
+  }
+
+  /** The rows with this value in the place of one column. */
+  public static Dataset<Row> replace(Dataset<Row> rows, String column, Column value) {
+    return rows.select(
+        Stream.of(rows.columns())
+            .map(name -> name.equals(column) ? value : Expressions.column(name))
+            .toArray(Column[]::new));
   }
 
   /** Refuses a name that the frame lacks. */

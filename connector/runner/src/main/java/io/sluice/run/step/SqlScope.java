@@ -46,26 +46,24 @@ public final class SqlScope implements AutoCloseable {
         SqlTables.replace(
             statement,
             table ->
-                Optional.of(table)
-                    .filter(
-                        named -> named.name().size() > 1 || !created.contains(named.name().get(0)))
-                    .flatMap(origins)
-                    .map(
-                        origin -> {
-                          if (table.hasModifier() && origin instanceof SourceSpec.Table stored) {
-                            return "delta." + Names.quoted(stored.path());
-                          }
-                          String view =
-                              "{%s%s}"
-                                  .formatted(
-                                      table.isStream() ? "stream " : "table ",
-                                      TableName.of(table.name()));
-                          frames.computeIfAbsent(
-                              view, unbound -> read.apply(origin, table.isStream()));
-                          return Names.quoted(view);
-                        }));
+                table.name().size() == 1 && created.contains(table.name().get(0))
+                    ? Optional.empty()
+                    : origins.apply(table).map(origin -> nameOf(table, origin, read)));
     SqlTables.createdView(statement).ifPresent(created::add);
     return resolved;
+  }
+
+  private String nameOf(
+      SqlTables.Mention table,
+      SourceSpec.Origin origin,
+      BiFunction<SourceSpec.Origin, Boolean, Dataset<Row>> read) {
+    if (table.hasModifier() && origin instanceof SourceSpec.Table stored) {
+      return "delta." + Names.quoted(stored.path());
+    }
+    String view =
+        "{%s%s}".formatted(table.isStream() ? "stream " : "table ", TableName.of(table.name()));
+    frames.computeIfAbsent(view, unbound -> read.apply(origin, table.isStream()));
+    return Names.quoted(view);
   }
 
   /** The result of the last one. */

@@ -62,14 +62,12 @@ public record DuplicateGuard(SparkSession session, PipelineSpec pipeline, RunSta
   /** The keys of sinks that filled the same place, and that the pipeline no longer has. */
   private Set<String> predecessors(NodeSpec node, NodeSink sink) {
     Set<String> keys = new HashSet<>();
-    state
-        .filled()
-        .forEach(
-            (key, place) -> {
-              if (!key.equals(sink.key()) && place.equals(RunState.placeOf(node, sink))) {
-                keys.add(key);
-              }
-            });
+    for (Map.Entry<String, String> other : state.filled().entrySet()) {
+      if (!other.getKey().equals(sink.key())
+          && other.getValue().equals(RunState.placeOf(node, sink))) {
+        keys.add(other.getKey());
+      }
+    }
     if (!keys.isEmpty()) {
       pipeline.nodes().forEach(other -> other.sinks().forEach(kept -> keys.remove(kept.key())));
     }

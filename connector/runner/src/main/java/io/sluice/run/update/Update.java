@@ -1,19 +1,23 @@
 package io.sluice.run.update;
 
 import io.sluice.api.WriteResult;
+import io.sluice.error.ErrorCode;
+import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
-import io.sluice.run.RunOptions;
 import io.sluice.run.RunSettings;
 import io.sluice.run.event.EventLog;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
+import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
 import io.sluice.run.state.StopSignal;
 import io.sluice.spec.TransactionId;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -21,83 +25,67 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.slf4j.LoggerFactory;
 
-/** What the nodes of one run or reset share. DLT calls that an update. */
-public final class Update {
-  private final SparkSession session;
-  private final PipelineSpec pipeline;
-  private final RunOptions asked;
-  private final RunSettings options;
-  private final RunState state;
-  private final StopSignal stop;
-  private final EventLog events;
-  private final RunListener listener;
-  private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
-  private final Object replayTurn = new Object();
-  private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
-  private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
+/**
+ * What the nodes of one run or reset share. DLT calls that an update.
+ *
+ * @param session the caller's
+ */
+public record Update(
+    SparkSession session,
+    PipelineSpec pipeline,
+    RunSettings settings,
+    RunState state,
+    StopSignal stop,
+    EventLog events,
+    RunListener listener,
+    Ledger ledger) {
+  /** What the nodes have done so far. */
+  static final class Ledger {
+    private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
+    private final Object replayTurn = new Object();
+    private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
+    private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
+  }
 
   public Update(
       SparkSession session,
       PipelineSpec pipeline,
-      RunOptions options,
-      RunState state,
+      RunSettings settings,
       StopSignal stop,
       EventLog events) {
-    this.session = session;
-    this.pipeline = pipeline;
-    this.asked = options;
-    this.options = RunSettings.of(options);
-    this.state = state;
-    this.stop = stop;
-    this.events = events;
-    this.listener = new Listeners(List.of(events, this.options.listener()), pipeline.secrets());
+    this(
+        session,
+        pipeline,
+        settings,
+        RunState.read(pipeline),
+        stop,
+        events,
+        new Listeners(List.of(events, settings.listener()), pipeline.secrets()),
+        new Ledger());
   }
 
-  /** The caller's. */
-  public SparkSession session() {
-    return session;
+  /** A new one, with the node's settings. */
+  public SparkSession sessionFor(NodeSpec node) {
+    return NodeSessions.open(session, pipeline, node);
   }
 
-  public PipelineSpec pipeline() {
-    return pipeline;
-  }
-
-  public RunOptions asked() {
-    return asked;
-  }
-
-  public RunSettings options() {
-    return options;
-  }
-
-  public RunState state() {
-    return state;
-  }
-
-  public StopSignal stop() {
-    return stop;
-  }
-
-  public EventLog events() {
-    return events;
-  }
-
-  public RunListener listener() {
-    return listener;
+  public void notice(NodeSpec node, String text) {
+    listener.noticed(node.name(), text);
   }
 
   /** The same for every attempt, until the node is {@link #done}. */
   public TransactionId transactionOf(String node) {
-    return transactions.computeIfAbsent(node, state::nextTransaction);
+    return ledger.transactions.computeIfAbsent(node, state::nextTransaction);
   }
 
   public void done(String node) {
-    transactions.remove(node);
+    ledger.transactions.remove(node);
   }
 
   /**
@@ -110,7 +98,7 @@ public final class Update {
       return work.apply(state.isPending(write));
     }
     AtomicBoolean isCleared =
-        clearedTables.computeIfAbsent(table.get(), first -> new AtomicBoolean());
+        ledger.clearedTables.computeIfAbsent(table.get(), first -> new AtomicBoolean());
     synchronized (isCleared) {
       if (!isCleared.get()) {
         try {
@@ -125,13 +113,13 @@ public final class Update {
 
   /** From here on, these nodes are refreshed: now, or by a later run. */
   public void willRefresh(Collection<String> nodes) {
-    clearedTables.clear();
+    ledger.clearedTables.clear();
     state.willRefresh(nodes.stream().map(pipeline::node).toList());
   }
 
   /** Held while an earlier replay is finished. */
   public Object replayTurn() {
-    return replayTurn;
+    return ledger.replayTurn;
   }
 
   /** Where nodes leave this run's rows for the batches below them. */
@@ -141,13 +129,34 @@ public final class Update {
 
   /** The nodes that have. A batch that is retried in a later pass still needs their rows. */
   public Set<String> handedOver() {
-    return handedOver;
+    return ledger.handedOver;
   }
 
   /** Whether the write's next commit replaces all the rows that its table has now. */
   public boolean willClear(NodeWrite write) {
     return state.isPending(write)
-        && write.first().flowInto().map(clearedTables::get).filter(AtomicBoolean::get).isEmpty();
+        && write
+            .first()
+            .flowInto()
+            .map(ledger.clearedTables::get)
+            .filter(AtomicBoolean::get)
+            .isEmpty();
+  }
+
+  /** Runs work that is not retried. It adds the result of each write that commits to the list. */
+  public NodeOutcome once(
+      NodeSpec node, ErrorCode code, String remedy, Consumer<List<WriteResult>> work) {
+    long start = System.nanoTime();
+    List<WriteResult> results = new ArrayList<>();
+    try {
+      NodeFailure.run(node.location(), code, remedy, () -> work.accept(results));
+      return new NodeOutcome.Done(
+          node.name(), List.copyOf(results), Duration.ofNanos(System.nanoTime() - start));
+    } catch (NodeFailure failure) {
+      return stop.isRaised()
+          ? new NodeOutcome.Stopped(node.name(), List.copyOf(results))
+          : failed(node.name(), results, failure);
+    }
   }
 
   /** Logs the stack trace, and keeps what is safe to show. */

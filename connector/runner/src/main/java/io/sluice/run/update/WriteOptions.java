@@ -29,13 +29,10 @@ public final class WriteOptions {
     for (NodeSink sink : write.sinks()) {
       sinks.add(BuiltIns.optionsOf(sink));
     }
-    write
-        .checkpoint()
-        .ifPresent(
-            folder -> {
-              sinks.get(0).put(SinkOptions.CHECKPOINT_PATH.key(), folder);
-              sinks.get(0).put(SinkOptions.AS_STREAM.key(), "true");
-            });
+    if (write.checkpoint().isPresent()) {
+      sinks.get(0).put(SinkOptions.CHECKPOINT_PATH.key(), write.checkpoint().get());
+      sinks.get(0).put(SinkOptions.AS_STREAM.key(), "true");
+    }
   }
 
   /** A sink that overwrites some rows has replaced all that it owns by that. */
@@ -48,11 +45,9 @@ public final class WriteOptions {
     for (int index = 0; isRefresh && mode.isPresent() && index < sinks.size(); index++) {
       SinkSpec sink = write.sinks().get(index).spec();
       if (sink.hasTable()) { // Plain files can only be dropped.
-        sinks
-            .get(index)
-            .keySet()
-            .removeIf(key -> key.matches("(?i)(writer_kwargs\\.)?overwriteSchema"));
-        sinks.get(index).put(SinkOptions.RESET_MODE.key(), mode.get().name());
+        Map<String, String> options = sinks.get(index);
+        options.keySet().removeIf(key -> key.matches("(?i)(writer_kwargs\\.)?overwriteSchema"));
+        options.put(SinkOptions.RESET_MODE.key(), mode.get().name());
       }
     }
     return this;
@@ -83,10 +78,17 @@ public final class WriteOptions {
   /** So that a retry skips the sinks that have committed. The user's own id wins. */
   public WriteOptions as(TransactionId transaction) {
     if (write.first().spec().transaction().isEmpty()) {
-      sinks.get(0).put(SinkOptions.TXN_APP_ID.key(), transaction.application());
-      sinks.get(0).put(SinkOptions.TXN_VERSION.key(), Long.toString(transaction.version()));
+      sinks.get(0).putAll(naming(transaction));
     }
     return this;
+  }
+
+  public static Map<String, String> naming(TransactionId transaction) {
+    return Map.of(
+        SinkOptions.TXN_APP_ID.key(),
+        transaction.application(),
+        SinkOptions.TXN_VERSION.key(),
+        Long.toString(transaction.version()));
   }
 
   /** Also leaves the rows that pass the rules in a folder, from the same scan. */

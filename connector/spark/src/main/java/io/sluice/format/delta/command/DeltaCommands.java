@@ -1,5 +1,6 @@
 package io.sluice.format.delta.command;
 
+import io.sluice.catalog.GovernedTable;
 import io.sluice.catalog.GovernedTables;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Plans;
@@ -8,6 +9,7 @@ import io.sluice.error.Refusals;
 import io.sluice.interop.Scala;
 import io.sluice.spec.TargetSpec;
 import java.util.List;
+import java.util.Optional;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
@@ -101,14 +103,13 @@ public final class DeltaCommands {
             node instanceof UnresolvedTable table
                 ? table.multipartIdentifier()
                 : ((UnresolvedTableOrView) node).multipartIdentifier());
-    return GovernedTables.find(session, parts)
-        .<LogicalPlan>map(
-            table -> {
-              Catalogs.Name name = Catalogs.resolve(session, parts);
-              return ResolvedTable.create(
-                  (TableCatalog) name.catalog(), name.table(), deltaTable(session, table.target()));
-            })
-        .orElse(node);
+    Optional<GovernedTable> table = GovernedTables.find(session, parts);
+    if (table.isEmpty()) {
+      return node;
+    }
+    Catalogs.Name name = Catalogs.resolve(session, parts);
+    return ResolvedTable.create(
+        (TableCatalog) name.catalog(), name.table(), deltaTable(session, table.get().target()));
   }
 
   private static LogicalPlan changed(SparkSession session, LogicalPlan node, String statement) {
@@ -118,23 +119,22 @@ public final class DeltaCommands {
           : node;
     }
     List<String> parts = Scala.list(relation.multipartIdentifier());
-    return GovernedTables.find(session, parts)
-        .<LogicalPlan>map(
-            table -> {
-              if (table.isGuarded()) {
-                throw new Refusals(table.name())
-                    .of(
-                        ErrorCode.UNSUPPORTED,
-                        statement + " would go past its rules and its writers' ownership",
-                        "Use INSERT INTO ... REPLACE WHERE, or a write with merge_cdc_options. Delta runs it unchecked on delta.`%s`."
-                            .formatted(table.target()));
-              }
-              return Plans.named(
-                  Catalogs.resolve(session, parts),
-                  DataSourceV2Relation.create(
-                      deltaTable(session, table.target()), Scala.none(), Scala.none()));
-            })
-        .orElse(node);
+    GovernedTable table = GovernedTables.find(session, parts).orElse(null);
+    if (table == null) {
+      return node;
+    }
+    if (table.isGuarded()) {
+      throw new Refusals(table.name())
+          .of(
+              ErrorCode.UNSUPPORTED,
+              statement + " would go past its rules and its writers' ownership",
+              "Use INSERT INTO ... REPLACE WHERE, or a write with merge_cdc_options. Delta runs it unchecked on delta.`%s`."
+                  .formatted(table.target()));
+    }
+    return Plans.named(
+        Catalogs.resolve(session, parts),
+        DataSourceV2Relation.create(
+            deltaTable(session, table.target()), Scala.none(), Scala.none()));
   }
 
   private static DeltaTableV2 deltaTable(SparkSession session, TargetSpec target) {
