@@ -112,24 +112,15 @@ final class HistoryCommand extends EventLogCommand {
     }
     List<String> defined = pipeline.graph().order();
     if (defined.stream().anyMatch(given::equalsIgnoreCase)) {
-      throw new UsageException(
-          "Node '%s' was not in %s. Next: %s --select %s"
-              .formatted(
-                  given,
-                  runs.size() == 1
-                      ? "run " + runs.get(0).shortId()
-                      : "the latest " + runs.size() + " runs",
-                  arguments.command("run"),
-                  Shell.quoted(given)));
+      String read =
+          runs.size() == 1 ? "run " + runs.get(0).shortId() : "the latest " + runs.size() + " runs";
+      String next = arguments.command("run") + " --select " + Shell.quoted(given);
+      throw new UsageException("Node '%s' was not in %s. Next: %s".formatted(given, read, next));
     }
+    String nearest =
+        Suggestions.nearest(given, defined).map(name -> " --node " + Shell.quoted(name)).orElse("");
+    String next = arguments.command("history") + nearest;
     throw new UsageException(
-        "%s has no node named '%s'. Next: %s%s"
-            .formatted(
-                pipeline.name(),
-                given,
-                arguments.command("history"),
-                Suggestions.nearest(given, defined)
-                    .map(name -> " --node " + Shell.quoted(name))
-                    .orElse("")));
+        "%s has no node named '%s'. Next: %s".formatted(pipeline.name(), given, next));
   }
 }

@@ -46,11 +46,9 @@ final class QuarantineListCommand extends PipelineCommand {
       err().println("Plumber's dead letters are not counted: query their dlq_table with sql.");
     }
     if (!counts.isEmpty() && format == OutputFormat.TEXT) {
-      err()
-          .printf(
-              "%nOnce a rule is fixed: %s --select %s%n",
-              Texts.visible(arguments.command("quarantine replay")),
-              Texts.visible(Shell.quoted(counts.get(0).nodes().get(0))));
+      String node = Shell.quoted(counts.get(0).nodes().get(0));
+      String next = arguments.command("quarantine replay") + " --select " + node;
+      err().printf("%nOnce a rule is fixed: %s%n", Texts.visible(next));
     }
     return ExitCode.OK;
   }

@@ -95,12 +95,9 @@ final class TestCommand extends PipelineCommand {
       JUnitReport.clear(junit);
     }
     if (!Files.exists(arguments.pipeline)) {
+      String next = Shell.program() + " init " + Shell.quoted(arguments.pipeline.toString());
       throw new UsageException(
-          "There is no pipeline at '%s'. To make one, run: %s init %s"
-              .formatted(
-                  arguments.pipeline,
-                  Shell.program(),
-                  Shell.quoted(arguments.pipeline.toString())));
+          "There is no pipeline at '%s'. To make one, run: %s".formatted(arguments.pipeline, next));
     }
     LoadRequest request = arguments.request();
     PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
@@ -137,17 +134,13 @@ final class TestCommand extends PipelineCommand {
           "There are no fixtures in '%s' yet. To see some, run: %s init example"
               .formatted(suite.place(), Shell.program()));
     }
-    Set<String> nodes =
-        SelectionArguments.nodes(
-            pipeline,
-            arguments,
-            RunOptions.defaults().select(selects.toArray(String[]::new)).includingTests());
+    RunOptions options = RunOptions.defaults().select(selects.toArray(String[]::new));
+    Set<String> nodes = SelectionArguments.nodes(pipeline, arguments, options.includingTests());
+    String wanted = name.toLowerCase(Locale.ROOT);
     List<Fixture> chosen =
         suite.fixtures().stream()
             .filter(fixture -> nodes.contains(fixture.node()))
-            .filter(
-                fixture ->
-                    fixture.name().toLowerCase(Locale.ROOT).contains(name.toLowerCase(Locale.ROOT)))
+            .filter(fixture -> fixture.name().toLowerCase(Locale.ROOT).contains(wanted))
             .toList();
     if (chosen.isEmpty()) {
       throw new UsageException(

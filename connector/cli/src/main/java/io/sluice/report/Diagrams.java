@@ -32,21 +32,14 @@ public final class Diagrams {
             case QUARANTINE -> "{{%s}}";
             case SINK -> ">%s]";
           };
-      lines.add(
-          "  "
-              + vertex.id()
-              + shape.replace(
-                  "%s", "\"%s<br>%s\"".formatted(mermaidText(vertex.name()), vertex.detail())));
+      String text = "\"%s<br>%s\"".formatted(mermaidText(vertex.name()), vertex.detail());
+      lines.add("  " + vertex.id() + shape.formatted(text));
     }
     for (Dataflow.Edge edge : flow.edges()) {
       String label = labelOf(edge);
-      lines.add(
-          "  %s %s%s %s"
-              .formatted(
-                  edge.from(),
-                  isSolid(edge) ? "-->" : "-.->",
-                  label.isEmpty() ? "" : "|\"" + mermaidText(label) + "\"|",
-                  edge.to()));
+      String arrow = isSolid(edge) ? "-->" : "-.->";
+      String text = label.isEmpty() ? "" : "|\"" + mermaidText(label) + "\"|";
+      lines.add("  %s %s%s %s".formatted(edge.from(), arrow, text, edge.to()));
     }
     return String.join("\n", lines);
   }
@@ -70,13 +63,9 @@ public final class Diagrams {
               .formatted(vertex.id(), dotText(vertex.name()), vertex.detail(), shape));
     }
     for (Dataflow.Edge edge : flow.edges()) {
-      lines.add(
-          "  %s -> %s [label=\"%s\"%s];"
-              .formatted(
-                  edge.from(),
-                  edge.to(),
-                  dotText(labelOf(edge)),
-                  isSolid(edge) ? "" : ", style=dashed"));
+      String label = dotText(labelOf(edge));
+      String style = isSolid(edge) ? "" : ", style=dashed";
+      lines.add("  %s -> %s [label=\"%s\"%s];".formatted(edge.from(), edge.to(), label, style));
     }
     lines.add("}");
     return String.join("\n", lines);

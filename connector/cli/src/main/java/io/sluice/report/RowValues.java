@@ -5,6 +5,7 @@ import java.util.EnumSet;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.spark.SparkThrowableHelper;
 
 /** Cuts the values of rows out of errors and notes, for a report that is to hold none. */
 final class RowValues {
@@ -64,9 +65,15 @@ final class RowValues {
     return CONDITION
         .matcher(problem)
         .results()
-        .filter(condition -> SparkConditions.isAboutData(condition.group(1)))
+        .filter(condition -> isAboutData(condition.group(1)))
         .findFirst()
         .map(condition -> problem.substring(0, condition.end()))
         .orElse(problem);
+  }
+
+  /** Whether its SQLSTATE is that of bad data, a broken constraint, or a query's raise_error. */
+  private static boolean isAboutData(String condition) {
+    String state = SparkThrowableHelper.getSqlState(condition);
+    return state != null && state.matches("(22|23|P0).*");
   }
 }

@@ -8,7 +8,7 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.quality.RejectedRows;
 import io.sluice.run.source.Failures;
-import io.sluice.spec.ReadOptions;
+import io.sluice.source.Reads;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -75,13 +75,8 @@ record Sample(
         sink.sharing() instanceof Sharing.ByPredicate && !sink.isQuarantine()
             ? new Sharing.ByColumn(sink.sharing().name(), Optional.empty())
             : sink.sharing();
-    return session
-        .read()
-        .format("pipeline")
-        .options(table.storageOptions())
-        .options(ReadOptions.naming(sharing))
-        .option(ReadOptions.FORMAT.key(), table.format().label())
-        .load(table.path());
+    Map<String, String> options = Reads.optionsFor(table, sharing);
+    return session.read().format("pipeline").options(options).load(table.path());
   }
 
   private static Sample read(

@@ -18,15 +18,10 @@ record Summary(ReportModel model, Html html) {
     html.open("p", "class", "muted")
         .text("Run ")
         .element("span", run.shortId(), "class", "name", "title", run.id());
-    html.text(
-            "%s, started %s UTC%s"
-                .formatted(
-                    run.kind().equals("run") ? "" : " (" + run.kind() + ")",
-                    Figures.time(run.start()),
-                    run.selection().isEmpty()
-                        ? ""
-                        : ", selecting " + String.join(", ", run.selection())))
-        .close();
+    String kind = run.kind().equals("run") ? "" : " (" + run.kind() + ")";
+    String nodes =
+        run.selection().isEmpty() ? "" : ", selecting " + String.join(", ", run.selection());
+    html.text("%s, started %s UTC%s".formatted(kind, Figures.time(run.start()), nodes)).close();
     notices(updates).forEach(notice -> html.element("p", notice, "class", "notice"));
 
     List<String> rows = Figures.counts(run.rows());

@@ -5,34 +5,29 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.write.PlannedWrite;
 import io.sluice.write.ownership.OverwriteScope;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.write.BatchWrite;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.Write;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
 
-/** A planned write, and its counts for the Spark UI. */
-final class PipelineWrite implements Write {
-  private final SinkSpec spec;
-  private final OverwriteScope scope;
-  private final @Nullable PlannedWrite write;
-  private final Consumer<WriteResult> onResult;
-  private final AtomicReference<WriteResult> result = new AtomicReference<>();
-
-  /** A write that needs no input has no plan, and Spark never runs it. */
-  PipelineWrite(
-      SinkSpec spec,
-      OverwriteScope scope,
-      @Nullable PlannedWrite write,
-      Consumer<WriteResult> onResult) {
-    this.spec = spec;
-    this.scope = scope;
-    this.write = write;
-    this.onResult = onResult;
-  }
+/**
+ * The driver's side of a batch write, and its counts for the Spark UI.
+ *
+ * @param write null for a write that needs no input, which Spark never runs
+ */
+record PipelineWrite(
+    SinkSpec spec,
+    OverwriteScope scope,
+    @Nullable PlannedWrite write,
+    Consumer<WriteResult> onResult,
+    AtomicReference<WriteResult> result)
+    implements Write, BatchWrite {
 
   @Override
   public String description() {
@@ -43,7 +38,24 @@ final class PipelineWrite implements Write {
 
   @Override
   public BatchWrite toBatch() {
-    return new PipelineBatchWrite(Objects.requireNonNull(write), onResult.andThen(result::set));
+    return this;
+  }
+
+  @Override
+  public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+    return new PipelineDataWriter.Factory(Objects.requireNonNull(write).tasks());
+  }
+
+  @Override
+  public void commit(WriterCommitMessage[] messages) {
+    WriteResult committed = Objects.requireNonNull(write).commit(TaskMessage.reports(messages));
+    onResult.accept(committed);
+    result.set(committed);
+  }
+
+  @Override
+  public void abort(WriterCommitMessage[] messages) {
+    Objects.requireNonNull(write).abort();
   }
 
   @Override
@@ -54,9 +66,8 @@ final class PipelineWrite implements Write {
   /** From the driver, because the metrics of tasks would count a retried one twice. */
   @Override
   public CustomTaskMetric[] reportDriverMetrics() {
-    return Optional.ofNullable(result.get())
-        .map(WriteMetric::report)
-        .orElse(new CustomTaskMetric[0]);
+    WriteResult committed = result.get();
+    return committed == null ? new CustomTaskMetric[0] : WriteMetric.report(committed);
   }
 
   @Override

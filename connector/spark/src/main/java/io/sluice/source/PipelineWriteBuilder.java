@@ -1,8 +1,10 @@
 package io.sluice.source;
 
 import io.sluice.api.WriteResult;
+import io.sluice.write.PlannedWrite;
 import io.sluice.write.WritePlanner;
 import io.sluice.write.ownership.OverwriteScope;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
@@ -39,8 +41,8 @@ record PipelineWriteBuilder(
 
   @Override
   public Write build() {
-    return new PipelineWrite(
-        planner.spec(), scope, planner.needsInput() ? planner.plan(input, scope) : null, onResult);
+    PlannedWrite write = planner.needsInput() ? planner.plan(input, scope) : null;
+    return new PipelineWrite(planner.spec(), scope, write, onResult, new AtomicReference<>());
   }
 
   private WriteBuilder replacing(OverwriteScope rows) {

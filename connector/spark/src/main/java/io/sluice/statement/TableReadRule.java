@@ -109,18 +109,17 @@ public final class TableReadRule {
     for (Attribute wanted : Scala.<Attribute>list(node.output())) {
       Attribute found =
           Scala.list(rows.output()).stream()
-              .filter(
-                  own ->
-                      own.name().equalsIgnoreCase(wanted.name())
-                          && DataType.equalsIgnoreNullability(own.dataType(), wanted.dataType()))
+              .filter(own -> own.name().equalsIgnoreCase(wanted.name()))
+              .filter(own -> DataType.equalsIgnoreNullability(own.dataType(), wanted.dataType()))
               .findFirst()
-              .orElseThrow(
-                  () ->
-                      refusals.of(
-                          ErrorCode.TARGET_CHANGED,
-                          "its column %s %s is gone, or has another type now"
-                              .formatted(wanted.name(), wanted.dataType().sql()),
-                          "Read the table anew, or define the view again."));
+              .orElse(null);
+      if (found == null) {
+        throw refusals.of(
+            ErrorCode.TARGET_CHANGED,
+            "its column %s %s is gone, or has another type now"
+                .formatted(wanted.name(), wanted.dataType().sql()),
+            "Read the table anew, or define the view again.");
+      }
       columns.add(
           new Alias(
               found,

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.StringWriter;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -55,13 +56,11 @@ public record JUnitReport(XMLStreamWriter xml, String pipeline) {
   }
 
   private void document(List<FixtureResult> results) throws XMLStreamException {
-    Map<String, List<FixtureResult>> byFile =
-        results.stream()
-            .collect(
-                Collectors.groupingBy(
-                    result -> result.fixture().location().file(),
-                    LinkedHashMap::new,
-                    Collectors.toList()));
+    Map<String, List<FixtureResult>> byFile = new LinkedHashMap<>();
+    for (FixtureResult result : results) {
+      String file = result.fixture().location().file();
+      byFile.computeIfAbsent(file, first -> new ArrayList<>()).add(result);
+    }
     xml.writeStartDocument("UTF-8", "1.0");
     startGroup("testsuites", pipeline, results);
     for (Map.Entry<String, List<FixtureResult>> file : byFile.entrySet()) {

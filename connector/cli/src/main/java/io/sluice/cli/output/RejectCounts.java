@@ -30,11 +30,9 @@ public record RejectCounts(List<Quarantines.Count> counts, boolean isPreview) {
   private TextTable table() {
     TextTable table = new TextTable(List.of("node", "quarantine", "rule", "rows"), Set.of(3));
     for (Quarantines.Count count : counts) {
+      String nodes = String.join(", ", count.nodes());
       BiConsumer<String, Long> add =
-          (rule, rows) ->
-              table.add(
-                  List.of(
-                      String.join(", ", count.nodes()), count.table(), rule, Figures.count(rows)));
+          (rule, rows) -> table.add(List.of(nodes, count.table(), rule, Figures.count(rows)));
       if (isPreview) {
         add.accept("(would move)", count.passing());
       }

@@ -78,12 +78,9 @@ public final class EventReader {
   /** Empty until the first commit. */
   static Optional<Dataset<Row>> committed(SparkSession session, PipelineSpec pipeline) {
     try {
-      return Optional.of(
-          session
-              .read()
-              .format("pipeline")
-              .load(pipeline.root().eventLog().toString())
-              .where(functions.col("origin.pipeline_name").equalTo(pipeline.name())));
+      Dataset<Row> log =
+          session.read().format("pipeline").load(pipeline.root().eventLog().toString());
+      return Optional.of(log.where(functions.col("origin.pipeline_name").equalTo(pipeline.name())));
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       if (PipelineException.find(failure)
           .filter(own -> own.code() == ErrorCode.TARGET_MISSING)

@@ -16,6 +16,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.slf4j.LoggerFactory;
@@ -37,10 +39,6 @@ final class EventTable implements AutoCloseable {
   private final List<LoggedEvent> waiting = new ArrayList<>();
 
   private Optional<EventJournal> journal = Optional.empty();
-
-  private interface JournalChange {
-    void apply(EventJournal journal) throws IOException;
-  }
 
   /**
    * Refuses an update that could leave no record. A later failure is reported and fails no run: the
@@ -75,9 +73,9 @@ final class EventTable implements AutoCloseable {
   public void close() {
     timer.shutdown();
     boolean wasInterrupted = Thread.interrupted();
-    commit()
-        .ifPresent(
-            reason -> onLoss.accept("the event log lacks this run's last events: " + reason));
+    Optional<String> failure = commit();
+    failure.ifPresent(
+        reason -> onLoss.accept("the event log lacks this run's last events: " + reason));
     synchronized (waiting) {
       change(EventJournal::close);
       journal = Optional.empty();
@@ -124,13 +122,10 @@ final class EventTable implements AutoCloseable {
 
   /** A process may have died between a commit and the clearing of its journal. */
   private long lastCommitted(String update) {
+    Column isOwn = functions.col("origin.update_id").equalTo(update);
+    String last = "coalesce(max(sequence.data_plane_id.seq_no), 0)";
     return EventReader.committed(session, pipeline)
-        .map(
-            log ->
-                log.where(functions.col("origin.update_id").equalTo(update))
-                    .selectExpr("coalesce(max(sequence.data_plane_id.seq_no), 0)")
-                    .first()
-                    .getLong(0))
+        .map(log -> log.where(isOwn).selectExpr(last).first().getLong(0))
         .orElse(0L);
   }
 
@@ -156,10 +151,10 @@ final class EventTable implements AutoCloseable {
     }
   }
 
-  private void change(JournalChange change) {
+  private void change(IOConsumer<EventJournal> change) {
     try {
       if (journal.isPresent()) {
-        change.apply(journal.get());
+        change.accept(journal.get());
       }
     } catch (IOException refused) {
       warn(refused);

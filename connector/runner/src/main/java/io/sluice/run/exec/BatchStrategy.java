@@ -3,14 +3,11 @@ package io.sluice.run.exec;
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSink;
-import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.update.DuplicateGuard;
-import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.TransactionId;
 import io.sluice.write.input.InputReads;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
@@ -20,27 +17,15 @@ import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 
 /** Computes a node's rows once, and gives them to each of its writes. */
-final class BatchStrategy implements NodeStrategy {
-  private final NodeContext context;
-  private final Update update;
-  private final NodeSpec node;
-  private final List<WriteResult> results = new ArrayList<>();
+final class BatchStrategy extends NodeStrategy {
   private @Nullable Dataset<Row> kept;
-  private int completed;
 
   BatchStrategy(NodeContext context) {
-    this.context = context;
-    this.update = context.update();
-    this.node = context.node();
+    super(context);
   }
 
   @Override
-  public List<WriteResult> results() {
-    return List.copyOf(results);
-  }
-
-  @Override
-  public boolean attempt(SparkSession session) {
+  boolean attempt(SparkSession session) {
     if (node.writes().stream().allMatch(update.state()::isOver)) {
       completed = node.writes().size(); // Its source may be long gone.
     } else if (completed < node.writes().size()) {
@@ -55,13 +40,13 @@ final class BatchStrategy implements NodeStrategy {
   }
 
   @Override
-  public boolean mayRecompute() {
+  boolean mayRecompute() {
     return completed == 0;
   }
 
   /** One that appends would add its whole input again. */
   @Override
-  public boolean isRepeatable() {
+  boolean isRepeatable() {
     return node.sinks().stream()
         .allMatch(sink -> sink.replacesRows() || sink.spec().merge().isPresent());
   }

@@ -74,16 +74,13 @@ public final class ContinuousRun {
     } finally {
       List.copyOf(running.keySet()).forEach(this::stopStreams);
     }
-    return outcomes.values().stream()
-        .map(
-            outcome ->
-                outcome instanceof NodeOutcome.Done done
-                    ? new NodeOutcome.Done(
-                        done.node(),
-                        totals.getOrDefault(done.node(), done.writes()),
-                        done.elapsed())
-                    : outcome)
-        .toList();
+    return outcomes.values().stream().map(this::withTotals).toList();
+  }
+
+  private NodeOutcome withTotals(NodeOutcome outcome) {
+    return outcome instanceof NodeOutcome.Done done && totals.containsKey(done.node())
+        ? new NodeOutcome.Done(done.node(), totals.get(done.node()), done.elapsed())
+        : outcome;
   }
 
   private boolean mayGoOn() {

@@ -187,19 +187,15 @@ public final class NodeFrames {
 
   /** Empty for a name that only Spark can know. */
   Optional<SourceSpec.Origin> originOf(List<String> name, String reader) {
-    return pipeline
-        .names()
-        .find(name, reader)
-        .filter(
-            origin ->
-                standIns.isPresent()
-                    || !(origin instanceof SourceSpec.Table table)
-                    || stored.isInWarehouse(table)
-                    || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))
-                    || stored
-                        .catalogName(table)
-                        .filter(known -> !known.equals(TableName.of(name).toString()))
-                        .isPresent());
+    Optional<SourceSpec.Origin> origin = pipeline.names().find(name, reader);
+    if (standIns.isPresent()
+        || !(origin.orElse(null) instanceof SourceSpec.Table table)
+        || stored.isInWarehouse(table)
+        || (name.size() > 2 && !Catalogs.isCatalog(session, name.get(0)))) {
+      return origin;
+    }
+    String given = TableName.of(name).toString();
+    return stored.catalogName(table).orElse(given).equals(given) ? Optional.empty() : origin;
   }
 
   private SourceContext batch() {

@@ -2,6 +2,8 @@ package io.sluice.run.exec;
 
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSpec;
+import io.sluice.run.update.Update;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -11,7 +13,21 @@ import org.apache.spark.sql.SparkSession;
  * How a node gets its rows into its sinks. One instance serves all attempts of a {@link NodeRun},
  * and each goes on where the last one failed.
  */
-sealed interface NodeStrategy permits BatchStrategy, StreamStrategy, NodeStrategy.ViewsOnly {
+abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeStrategy.ViewsOnly {
+  final NodeContext context;
+  final Update update;
+  final NodeSpec node;
+  final List<WriteResult> results = new ArrayList<>();
+
+  /** How many of the node's writes are through. */
+  int completed;
+
+  NodeStrategy(NodeContext context) {
+    this.context = context;
+    this.update = context.update();
+    this.node = context.node();
+  }
+
   static NodeStrategy of(NodeContext context) {
     if (context.node().writes().isEmpty()) {
       return new ViewsOnly(context);
@@ -20,32 +36,35 @@ sealed interface NodeStrategy permits BatchStrategy, StreamStrategy, NodeStrateg
   }
 
   /** Does the writes that are left, and defines the views. False if the run was stopped first. */
-  boolean attempt(SparkSession session);
+  abstract boolean attempt(SparkSession session);
 
   /** What its writes have committed so far. */
-  default List<WriteResult> results() {
-    return List.of();
+  List<WriteResult> results() {
+    return List.copyOf(results);
   }
 
   /** Whether it may still compute other rows than in its last attempt. */
-  default boolean mayRecompute() {
+  boolean mayRecompute() {
     return true;
   }
 
   /** Whether a continuous run does it again when its inputs have changed. */
-  default boolean isRepeatable() {
+  boolean isRepeatable() {
     return false;
   }
 
   /** A node that stores no rows. */
-  record ViewsOnly(NodeContext context) implements NodeStrategy {
+  static final class ViewsOnly extends NodeStrategy {
+    ViewsOnly(NodeContext context) {
+      super(context);
+    }
+
     /** Computes it, because its mistakes are to show here, and not in the nodes below. */
     @Override
-    public boolean attempt(SparkSession session) {
-      NodeSpec node = context.node();
+    boolean attempt(SparkSession session) {
       Dataset<Row> rows = context.compute(session, NodeFrames.Request.of(node, node.isStream()));
-      NodeChecks.checkNames(context.update().pipeline(), node, rows.schema());
-      context.update().events().defined(node, rows.schema());
+      NodeChecks.checkNames(update.pipeline(), node, rows.schema());
+      update.events().defined(node, rows.schema());
       context.defineViews(session, () -> rows);
       return true;
     }

@@ -52,15 +52,14 @@ final class NodeStream implements AutoCloseable {
     try {
       return new NodeStream(node, write, sink.start(rows, trigger));
     } catch (PipelineException refusal) {
-      throw refusal.code() != ErrorCode.CHECKPOINT_CONFLICT
-          ? refusal
-          : new PipelineException(
-              refusal.code(),
-              refusal.problem(),
-              "If its sinks have changed: "
-                  + rebuild(node)
-                  + " A new sink with a checkpoint_path of its own needs no refresh.",
-              refusal);
+      if (refusal.code() != ErrorCode.CHECKPOINT_CONFLICT) {
+        throw refusal;
+      }
+      String remedy =
+          "If its sinks have changed: %s A new sink with a checkpoint_path of its own needs no"
+              + " refresh.";
+      throw new PipelineException(
+          refusal.code(), refusal.problem(), remedy.formatted(rebuild(node)), refusal);
     }
   }
 

@@ -23,9 +23,9 @@ import io.sluice.spec.SinkSpec;
 import io.sluice.write.TableUpkeep;
 import java.util.Map;
 import java.util.Optional;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -81,21 +81,16 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
                 pipeline
                     .names()
                     .find(table.name(), node.name())
-                    .filter(
-                        origin ->
-                            !(origin instanceof SourceSpec.Table named)
-                                || stored.isInWarehouse(named)
-                                || stored.catalogName(named).isPresent())
+                    .filter(stored::isKnown)
                     .map(origin -> relation(origin, stored)));
-    return step.inputs().isEmpty()
-        ? query
-        : step.inputs().stream()
-            .map(
-                input ->
-                    "%s AS (%s)"
-                        .formatted(Names.quoted(input.placeholder()), queryOf(input, stored)))
-            .collect(
-                Collectors.joining(",\n", "WITH ", "\nSELECT * FROM (\n" + query.strip() + "\n)"));
+    if (step.inputs().isEmpty()) {
+      return query;
+    }
+    StringJoiner inputs = new StringJoiner(",\n");
+    for (Step.Input input : step.inputs()) {
+      inputs.add("%s AS (%s)".formatted(Names.quoted(input.placeholder()), queryOf(input, stored)));
+    }
+    return "WITH " + inputs + "\nSELECT * FROM (\n" + query.strip() + "\n)";
   }
 
   private String queryOf(Step.Input input, StoredRows stored) {
@@ -111,19 +106,13 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
                         || each.name().equals(Optional.of(named.name())))
             .findFirst()
             .orElseThrow();
-    String columns =
-        source.shaping().selects().stream()
-            .map(
-                column ->
-                    column.expression()
-                        + "\n"
-                        + column.alias().map(alias -> "AS " + Names.quoted(alias)).orElse(""))
-            .collect(Collectors.joining(", "));
-    return "SELECT %s FROM %s%s"
-        .formatted(
-            columns.isEmpty() ? "*" : columns,
-            relation(source.origin(), stored),
-            source.shaping().filter().map(" WHERE %s\n"::formatted).orElse(""));
+    StringJoiner columns = new StringJoiner(", ").setEmptyValue("*");
+    for (SourceSpec.Selection column : source.shaping().selects()) {
+      String alias = column.alias().map(name -> "AS " + Names.quoted(name)).orElse("");
+      columns.add(column.expression() + "\n" + alias);
+    }
+    String filter = source.shaping().filter().map(" WHERE %s\n"::formatted).orElse("");
+    return "SELECT %s FROM %s%s".formatted(columns, relation(source.origin(), stored), filter);
   }
 
   private String relation(SourceSpec.Origin origin, StoredRows stored) {

@@ -3,15 +3,11 @@ package io.sluice.run.exec;
 import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
-import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.DuplicateGuard;
-import io.sluice.run.update.Update;
 import io.sluice.write.checkpoint.StreamCheckpoint;
-import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.apache.spark.sql.Dataset;
@@ -20,27 +16,15 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.streaming.Trigger;
 
 /** Runs a query for each of a node's writes, one after the other, until it has caught up. */
-final class StreamStrategy implements NodeStrategy {
-  private final NodeContext context;
-  private final Update update;
-  private final NodeSpec node;
-  private final List<WriteResult> results = new ArrayList<>();
+final class StreamStrategy extends NodeStrategy {
   private final Set<NodeWrite> restarted = new HashSet<>();
-  private int completed;
 
   StreamStrategy(NodeContext context) {
-    this.context = context;
-    this.update = context.update();
-    this.node = context.node();
+    super(context);
   }
 
   @Override
-  public List<WriteResult> results() {
-    return List.copyOf(results);
-  }
-
-  @Override
-  public boolean attempt(SparkSession session) {
+  boolean attempt(SparkSession session) {
     for (; completed < node.writes().size(); completed++) {
       NodeWrite write = node.writes().get(completed);
       if (update.stop().isRaised()
@@ -57,13 +41,10 @@ final class StreamStrategy implements NodeStrategy {
     SparkSession session = update.sessionFor(node);
     return NodeContext.at(
         write.first().location(),
-        () ->
-            NodeStream.start(
-                node,
-                write,
-                Sluice.sink(session, context.optionsOf(write, false).toMap()),
-                context.compute(session, write),
-                trigger));
+        () -> {
+          PipelineSink sink = Sluice.sink(session, context.optionsOf(write, false).toMap());
+          return NodeStream.start(node, write, sink, context.compute(session, write), trigger);
+        });
   }
 
   /** False if the run was stopped first. */

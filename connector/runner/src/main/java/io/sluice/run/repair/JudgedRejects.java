@@ -39,15 +39,10 @@ public record JudgedRejects(Dataset<Row> rows) {
             .map(Expectation::name)
             .toArray(String[]::new);
     Column reasons = functions.col(RejectedRows.FAILED_RULES);
-    return new JudgedRejects(
-        rejects
-            .withColumn(
-                RejectedRows.FAILED_RULES,
-                functions.when(fits, kept.brokenRules(inputOf(rejects))).otherwise(reasons))
-            .withColumn(
-                PASSES,
-                fits.and(
-                    functions.not(functions.arrays_overlap(reasons, functions.lit(decisive))))));
+    Column broken = functions.when(fits, kept.brokenRules(inputOf(rejects))).otherwise(reasons);
+    Column stays = functions.arrays_overlap(reasons, functions.lit(decisive));
+    Dataset<Row> judged = rejects.withColumn(RejectedRows.FAILED_RULES, broken);
+    return new JudgedRejects(judged.withColumn(PASSES, fits.and(functions.not(stays))));
   }
 
   /** When a row was rejected, in microseconds. */

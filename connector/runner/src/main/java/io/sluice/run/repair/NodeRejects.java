@@ -5,13 +5,11 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.state.StoredRows;
 import io.sluice.run.update.WriteOptions;
-import io.sluice.spec.ReadOptions;
-import io.sluice.spec.SinkOptions;
+import io.sluice.source.Reads;
 import io.sluice.spec.TableDirectory;
 import io.sluice.write.WritePlanner;
 import io.sluice.write.quarantine.KeptRejects;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -43,10 +41,7 @@ public record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, 
 
   /** What a read or write needs to reach these rows, and no others. */
   Map<String, String> options() {
-    Map<String, String> options = new HashMap<>(kept.store().target().storageOptions());
-    options.putAll(ReadOptions.naming(kept.store().owner()));
-    options.put(SinkOptions.FORMAT.key(), kept.store().target().format().label());
-    return options;
+    return Reads.optionsFor(kept.store().target(), kept.store().owner());
   }
 
   public boolean quarantinesRows() {

@@ -8,7 +8,6 @@ import io.sluice.spec.FileOptions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.spark.sql.types.ArrayType;
@@ -36,15 +35,7 @@ public final class SchemaHints {
         throw invalid(hint, "it has no type");
       }
       List<String> path =
-          PART.matcher(parts.group(1))
-              .results()
-              .map(MatchResult::group)
-              .map(
-                  name ->
-                      name.startsWith("`")
-                          ? name.substring(1, name.length() - 1).replace("``", "`")
-                          : name)
-              .toList();
+          PART.matcher(parts.group(1)).results().map(part -> unquoted(part.group())).toList();
       DataType type;
       try {
         type = FileSources.parseSchema("hinted " + parts.group(2)).fields()[0].dataType();
@@ -56,6 +47,10 @@ public final class SchemaHints {
     return hinted;
   }
 
+  private static String unquoted(String name) {
+    return name.startsWith("`") ? name.substring(1, name.length() - 1).replace("``", "`") : name;
+  }
+
   /** A type that holds nothing but the hint, along the arrays and maps of the present one. */
   private static DataType nested(DataType present, List<String> path, DataType type) {
     if (path.isEmpty()) {
@@ -64,11 +59,9 @@ public final class SchemaHints {
     String name = path.get(0);
     List<String> rest = path.subList(1, path.size());
     if (name.equalsIgnoreCase("element") && !(present instanceof StructType)) {
-      return DataTypes.createArrayType(
-          nested(
-              present instanceof ArrayType array ? array.elementType() : DataTypes.NullType,
-              rest,
-              type));
+      DataType element =
+          present instanceof ArrayType array ? array.elementType() : DataTypes.NullType;
+      return DataTypes.createArrayType(nested(element, rest, type));
     }
     if (present instanceof ArrayType array) {
       return DataTypes.createArrayType(nested(array.elementType(), path, type));

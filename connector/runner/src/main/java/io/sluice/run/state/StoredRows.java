@@ -8,6 +8,7 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
+import io.sluice.source.Reads;
 import io.sluice.spec.Format;
 import io.sluice.spec.Option;
 import io.sluice.spec.ReadOptions;
@@ -39,8 +40,7 @@ public record StoredRows(
   /** Of a shared table, the sink's own rows without the writer column. */
   public Dataset<Row> of(NodeSink sink, Map<String, String> given, boolean asStream) {
     TargetSpec target = sink.spec().target();
-    Map<String, String> options = new HashMap<>(target.storageOptions());
-    options.putAll(ReadOptions.naming(sink.spec().sharing()));
+    Map<String, String> options = Reads.optionsFor(target, sink.spec().sharing());
     options.putAll(given);
     return load(target.path(), target.format(), options, asStream, Optional.empty());
   }
@@ -86,6 +86,13 @@ public record StoredRows(
             Stream.of(TableName.of(table.name()).toString()))
         .filter(this::exists)
         .findFirst();
+  }
+
+  /** False for a table's name that neither the warehouse nor a catalog has. */
+  public boolean isKnown(SourceSpec.Origin origin) {
+    return !(origin instanceof SourceSpec.Table table)
+        || isInWarehouse(table)
+        || catalogName(table).isPresent();
   }
 
   private boolean exists(String name) {

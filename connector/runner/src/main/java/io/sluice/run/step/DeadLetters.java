@@ -31,6 +31,8 @@ public final class DeadLetters {
   private static final String VERSION = "_dlq_version";
   public static final String FOLDER = "folder";
   private static final String SOURCE = "source_table";
+  private static final DataType FIELDS =
+      DataTypes.createMapType(DataTypes.StringType, DataTypes.VariantType);
 
   /** Spark's JSON would cut a time off after its milliseconds. */
   private static final Map<String, String> WHOLE_TIMES =
@@ -61,28 +63,21 @@ public final class DeadLetters {
                     functions.lit(name).as("name"),
                     functions.lit(rule.get("expr").asText()).as("rule"))));
       }
-      List<String> data =
-          Stream.of(rows.columns())
-              .filter(
-                  name ->
-                      !name.equals(RejectedRows.FAILED_RULES)
-                          && !name.equals(RejectedRows.QUARANTINED_AT))
-              .toList();
+      List<String> data = new ArrayList<>(List.of(rows.columns()));
+      data.removeAll(List.of(RejectedRows.FAILED_RULES, RejectedRows.QUARANTINED_AT));
       Column rescued =
           data.contains(RESCUED) ? functions.col(RESCUED) : functions.lit(null).cast("string");
+      Column hashed = jsonOf(data.stream().filter(name -> !unhashed.contains(name)));
+      Column rules = functions.array_compact(functions.array(broken.toArray(Column[]::new)));
       Dataset<Row> letters =
           rows.select(
               functions
-                  .xxhash64(
-                      functions.lit(source),
-                      jsonOf(data.stream().filter(name -> !unhashed.contains(name))))
+                  .xxhash64(functions.lit(source), hashed)
                   .cast("string")
                   .as(DeadLetterTable.KEY),
               functions.lit("quarantined").as("_dlq_status"),
               functions.current_timestamp().as("_dlq_timestamp"),
-              functions
-                  .array_compact(functions.array(broken.toArray(Column[]::new)))
-                  .as("_dlq_failed_rules"),
+              rules.as("_dlq_failed_rules"),
               rescued.as("_dlq_rescued_data"),
               withRescued(jsonOf(data.stream().filter(name -> !name.equals(RESCUED))), rescued)
                   .as(DeadLetterTable.ROW));
@@ -97,17 +92,16 @@ public final class DeadLetters {
         DeadLetterTable.letters(session, step.folder())
             .read(step.sourceTable(), DeadLetterTable.runs(rows), Map.of("readChangeFeed", "true"))
             .where("_dlq_status = 'fixed'");
-    return (letters.isStreaming()
-            ? letters
-                .where("_change_type IN ('insert', 'update_postimage')")
-                .withColumn(VERSION, functions.col("_commit_version"))
-            : letters.withColumn(VERSION, functions.lit(0L)))
-        .select(
-            Stream.concat(
-                    columnsOf(rows),
-                    Stream.of(DeadLetterTable.KEY, DeadLetterTable.ROW, VERSION)
-                        .map(functions::col))
-                .toArray(Column[]::new));
+    Column version = functions.lit(0L);
+    if (letters.isStreaming()) {
+      letters = letters.where("_change_type IN ('insert', 'update_postimage')");
+      version = functions.col("_commit_version");
+    }
+    Stream<Column> own =
+        Stream.of(DeadLetterTable.KEY, DeadLetterTable.ROW, VERSION).map(functions::col);
+    return letters
+        .withColumn(VERSION, version)
+        .select(Stream.concat(columnsOf(rows), own).toArray(Column[]::new));
   }
 
   /** Takes the fixes that pass the rules to the outbox. One that does not can be fixed again. */
@@ -144,24 +138,21 @@ public final class DeadLetters {
 
   /** A value that did not fit its column stands in its place, where it can be corrected. */
   private static Column withRescued(Column json, Column rescued) {
-    DataType fields = DataTypes.createMapType(DataTypes.StringType, DataTypes.VariantType);
+
     Column saved =
         functions.map_filter(
-            functions.try_parse_json(rescued).try_cast(fields),
+            functions.try_parse_json(rescued).try_cast(FIELDS),
             (name, value) -> name.notEqual("_file_path"));
     Column own = functions.parse_json(json);
     return functions.coalesce(
         functions.to_variant_object(
             functions.map_zip_with(
-                own.cast(fields), saved, (name, kept, lost) -> functions.coalesce(lost, kept))),
+                own.cast(FIELDS), saved, (name, kept, lost) -> functions.coalesce(lost, kept))),
         own);
   }
 
   private static Stream<Column> columnsOf(Dataset<Row> rows) {
-    Column row =
-        functions
-            .col(DeadLetterTable.ROW)
-            .try_cast(DataTypes.createMapType(DataTypes.StringType, DataTypes.VariantType));
+    Column row = functions.col(DeadLetterTable.ROW).try_cast(FIELDS);
     return Stream.of(rows.schema().fields())
         .map(
             field -> {

@@ -7,7 +7,6 @@ import io.sluice.name.Names;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -37,17 +36,18 @@ public final class NamedColumns {
   /** Refuses a name that the frame lacks. */
   static int position(Dataset<Row> rows, String name) {
     List<String> all = List.of(rows.columns());
-    return all.contains(name)
-        ? all.indexOf(name)
-        : IntStream.range(0, all.size())
-            .filter(index -> all.get(index).equalsIgnoreCase(name))
-            .findFirst()
-            .orElseThrow(
-                () ->
-                    new PipelineException(
-                        ErrorCode.QUERY_FAILED,
-                        "The frame has no column '%s'.".formatted(name),
-                        "Its columns are %s.".formatted(String.join(", ", all))));
+    if (all.contains(name)) {
+      return all.indexOf(name);
+    }
+    for (String column : all) {
+      if (column.equalsIgnoreCase(name)) {
+        return all.indexOf(column);
+      }
+    }
+    throw new PipelineException(
+        ErrorCode.QUERY_FAILED,
+        "The frame has no column '%s'.".formatted(name),
+        "Its columns are %s.".formatted(String.join(", ", all)));
   }
 
   /** The subset, which must exist; or all columns if it is empty. */
