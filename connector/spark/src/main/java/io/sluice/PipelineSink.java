@@ -9,7 +9,6 @@ import io.sluice.error.Refusals;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.source.PipelineTable;
-import io.sluice.source.Reads;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
@@ -20,6 +19,7 @@ import io.sluice.write.Ownership;
 import io.sluice.write.WritePlanner;
 import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.destination.EffectiveSpec;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -275,7 +275,9 @@ public final class PipelineSink {
       return Map.of(ReadOptions.VIEW_NAME.key(), spec.views().get(0).name());
     }
     SinkSpec sink = ownSink().orElseThrow();
-    Map<String, String> selected = Reads.optionsFor(sink.target(), sink.sharing());
+    Map<String, String> selected = new HashMap<>(sink.target().storageOptions());
+    selected.putAll(ReadOptions.naming(sink.sharing()));
+    selected.put(ReadOptions.FORMAT.key(), sink.target().format().label());
     if (sink.hasPath()) {
       selected.put(ReadOptions.PATH.key(), sink.target().path());
     }

@@ -63,7 +63,6 @@ final class PlanCommand extends PipelineCommand {
 
   @Override
   public Integer call() {
-
     PipelineSpec pipeline = arguments.load();
     boolean isDiagram = format == PlanFormat.MERMAID || format == PlanFormat.DOT;
     if (isDiagram && (refresh == SelectionArguments.Refresh.FULL || selection.resetMode != null)) {

@@ -39,7 +39,6 @@ abstract class UpdateCommand extends PipelineCommand {
 
   @Override
   public Integer call() {
-
     PipelineSpec pipeline = arguments.load();
     RunOptions options = options(pipeline);
     printNotices(pipeline.notices());

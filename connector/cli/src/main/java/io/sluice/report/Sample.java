@@ -8,7 +8,7 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.quality.RejectedRows;
 import io.sluice.run.source.Failures;
-import io.sluice.source.Reads;
+import io.sluice.run.state.StoredRows;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -75,7 +75,7 @@ record Sample(
         sink.sharing() instanceof Sharing.ByPredicate && !sink.isQuarantine()
             ? new Sharing.ByColumn(sink.sharing().name(), Optional.empty())
             : sink.sharing();
-    Map<String, String> options = Reads.optionsFor(table, sharing);
+    Map<String, String> options = StoredRows.optionsFor(table, sharing);
     return session.read().format("pipeline").options(options).load(table.path());
   }
 

@@ -16,18 +16,25 @@ import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
 
-/**
- * The driver's side of a batch write, and its counts for the Spark UI.
- *
- * @param write null for a write that needs no input, which Spark never runs
- */
-record PipelineWrite(
-    SinkSpec spec,
-    OverwriteScope scope,
-    @Nullable PlannedWrite write,
-    Consumer<WriteResult> onResult,
-    AtomicReference<WriteResult> result)
-    implements Write, BatchWrite {
+/** The driver's side of a batch write, and its counts for the Spark UI. */
+final class PipelineWrite implements Write, BatchWrite {
+  private final SinkSpec spec;
+  private final OverwriteScope scope;
+  private final @Nullable PlannedWrite write;
+  private final Consumer<WriteResult> onResult;
+  private final AtomicReference<WriteResult> result = new AtomicReference<>();
+
+  /** A write that needs no input has no plan, and Spark never runs it. */
+  PipelineWrite(
+      SinkSpec spec,
+      OverwriteScope scope,
+      @Nullable PlannedWrite write,
+      Consumer<WriteResult> onResult) {
+    this.spec = spec;
+    this.scope = scope;
+    this.write = write;
+    this.onResult = onResult;
+  }
 
   @Override
   public String description() {

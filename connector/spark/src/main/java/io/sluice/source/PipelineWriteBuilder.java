@@ -4,7 +4,6 @@ import io.sluice.api.WriteResult;
 import io.sluice.write.PlannedWrite;
 import io.sluice.write.WritePlanner;
 import io.sluice.write.ownership.OverwriteScope;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
@@ -42,7 +41,7 @@ record PipelineWriteBuilder(
   @Override
   public Write build() {
     PlannedWrite write = planner.needsInput() ? planner.plan(input, scope) : null;
-    return new PipelineWrite(planner.spec(), scope, write, onResult, new AtomicReference<>());
+    return new PipelineWrite(planner.spec(), scope, write, onResult);
   }
 
   private WriteBuilder replacing(OverwriteScope rows) {

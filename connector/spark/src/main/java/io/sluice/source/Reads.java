@@ -10,14 +10,10 @@ import io.sluice.format.delta.read.DeltaRead;
 import io.sluice.format.files.FolderReader;
 import io.sluice.options.ReadParser;
 import io.sluice.options.ReadRequest;
-import io.sluice.spec.ReadOptions;
 import io.sluice.spec.ReadSpec;
 import io.sluice.spec.Sharing;
-import io.sluice.spec.TargetSpec;
 import io.sluice.view.RepeatableRead;
 import io.sluice.write.ownership.WriterRows;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -50,14 +46,6 @@ public final class Reads {
     ReadSpec.Delta table = (ReadSpec.Delta) spec;
     return RepeatableRead.run(
         session, table.target().toString(), current -> delta(current, table, request.streaming()));
-  }
-
-  /** The options that read one writer's rows of a target, or all if it is not shared. */
-  public static Map<String, String> optionsFor(TargetSpec target, Sharing sharing) {
-    Map<String, String> options = new HashMap<>(target.storageOptions());
-    options.putAll(ReadOptions.naming(sharing));
-    options.put(ReadOptions.FORMAT.key(), target.format().label());
-    return options;
   }
 
   private static Dataset<Row> delta(SparkSession session, ReadSpec.Delta spec, boolean streaming) {

@@ -5,7 +5,6 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.state.StoredRows;
 import io.sluice.run.update.WriteOptions;
-import io.sluice.source.Reads;
 import io.sluice.spec.TableDirectory;
 import io.sluice.write.WritePlanner;
 import io.sluice.write.quarantine.KeptRejects;
@@ -41,7 +40,7 @@ public record NodeRejects(SparkSession session, NodeSpec node, NodeWrite write, 
 
   /** What a read or write needs to reach these rows, and no others. */
   Map<String, String> options() {
-    return Reads.optionsFor(kept.store().target(), kept.store().owner());
+    return StoredRows.optionsFor(kept.store().target(), kept.store().owner());
   }
 
   public boolean quarantinesRows() {

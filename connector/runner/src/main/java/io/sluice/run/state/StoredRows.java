@@ -8,7 +8,6 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
-import io.sluice.source.Reads;
 import io.sluice.spec.Format;
 import io.sluice.spec.Option;
 import io.sluice.spec.ReadOptions;
@@ -40,12 +39,20 @@ public record StoredRows(
   /** Of a shared table, the sink's own rows without the writer column. */
   public Dataset<Row> of(NodeSink sink, Map<String, String> given, boolean asStream) {
     TargetSpec target = sink.spec().target();
-    Map<String, String> options = Reads.optionsFor(target, sink.spec().sharing());
+    Map<String, String> options = optionsFor(target, sink.spec().sharing());
     options.putAll(given);
     return load(target.path(), target.format(), options, asStream, Optional.empty());
   }
 
-  /** The same as a batch, or nothing if the sink has not been written. */
+  /** The options that read one writer's rows of a target, or all if it is not shared. */
+  public static Map<String, String> optionsFor(TargetSpec target, Sharing sharing) {
+    Map<String, String> options = new HashMap<>(target.storageOptions());
+    options.putAll(ReadOptions.naming(sharing));
+    options.put(ReadOptions.FORMAT.key(), target.format().label());
+    return options;
+  }
+
+  /** The sink's rows as a batch, or nothing if the sink has not been written. */
   public Optional<Dataset<Row>> ifPresent(NodeSink sink) {
     return ifPresent(() -> of(sink, Map.of(), false));
   }
