@@ -1,6 +1,7 @@
 package io.sluice;
 
 import io.sluice.api.WriteResult;
+import io.sluice.error.PipelineException;
 import io.sluice.source.LastResult;
 import io.sluice.source.ProgressMetrics;
 import io.sluice.stream.StreamSink;

@@ -6,6 +6,7 @@ import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.DefinitionException;
 import io.sluice.error.Location;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.Secrets;

@@ -5,6 +5,7 @@ import io.sluice.definition.expand.FrontEnd;
 import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.yaml.Problems;
+import io.sluice.error.DefinitionException;
 import io.sluice.frontend.dlt.DltFrontEnd;
 import io.sluice.frontend.plumber.PlumberFrontEnd;
 import io.sluice.pipeline.PipelineSpec;

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;

@@ -2,6 +2,7 @@ package io.sluice.run;
 
 import io.sluice.definition.expand.Extensions;
 import io.sluice.definition.expand.LoadRequest;
+import io.sluice.error.DefinitionException;
 import io.sluice.frontend.CodeDefinition;
 import io.sluice.spec.MergeOptions;
 import java.nio.file.Path;

@@ -24,9 +24,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
- * Fails each file-system call of a write in turn. A plain build runs a sample, which {@code
- * -Dseed=N} changes. {@code -Dfaults=all} runs every trial, and {@code -Dfaults=merge,stream} those
- * of some writes.
+ * Fails each file-system call of a write in turn. It runs a sample, which {@code -Dseed=N} changes.
+ * {@code -Dfaults=all} runs every trial, and {@code -Dfaults=merge,stream} those of some writes.
  */
 @Tag("slow")
 class FileSystemFaultsTest {

@@ -21,7 +21,7 @@ import org.apache.spark.sql.types.StructType;
 /**
  * A small write to a table that earlier writes have prepared. Negative ids are rejects.
  *
- * @param samples how many of its trials a plain build runs
+ * @param samples how many of its trials the sample has
  * @param write is also the retry
  * @param rows the table's in turn, from the first version to the write's
  * @param rejects the same for the quarantine

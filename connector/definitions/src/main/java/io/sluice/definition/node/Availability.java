@@ -1,6 +1,7 @@
 package io.sluice.definition.node;
 
 import io.sluice.definition.yaml.Problems;
+import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.pipeline.Notice;
 import io.sluice.pipeline.PipelineSpec;

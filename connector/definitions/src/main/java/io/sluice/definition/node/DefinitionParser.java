@@ -11,6 +11,7 @@ import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.DefinitionException;
 import io.sluice.error.Limit;
 import io.sluice.pipeline.DatasetNames;
 import io.sluice.pipeline.Graph;

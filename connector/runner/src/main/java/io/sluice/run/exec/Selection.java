@@ -1,6 +1,7 @@
 package io.sluice.run.exec;
 
 import io.sluice.definition.node.Availability;
+import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
