@@ -67,6 +67,9 @@
   </dependencies>
 
   <build>
+    <!-- It has no classes of its own. An older checkout's may still lie in target/classes, and would
+         take the place of the modules' in the jar. -->
+    <outputDirectory>${project.build.directory}/resources</outputDirectory>
     <plugins>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>

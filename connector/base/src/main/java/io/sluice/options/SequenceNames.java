@@ -43,7 +43,7 @@ final class SequenceNames {
       }
     }
     if (depth != 0) {
-      throw new IllegalArgumentException("a quote or a parenthesis has no partner");
+      throw new IllegalArgumentException("a quote, a comment or a parenthesis has no partner");
     }
     if (start < sql.size()) {
       parts.add(sql.subList(start, sql.size()));

@@ -2,7 +2,7 @@ package io.sluice.options;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.frontend.dlt.SqlProject;
+import io.sluice.frontend.dlt.RunningSqlProject;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
 import java.nio.file.Path;
@@ -36,8 +36,8 @@ class SequenceNamesTest {
 
   @Test
   void plumberNamesTheColumnsOfAHistory(@TempDir Path directory) {
-    SqlProject project =
-        new SqlProject(directory)
+    RunningSqlProject project =
+        new RunningSqlProject(directory)
             .with("lhp.yaml", "name: p")
             .with(
                 "pipelines/a.yaml",
@@ -59,7 +59,7 @@ class SequenceNamesTest {
   @Test
   @Tag("slow")
   void aPipelineMayAddAFlowButNotChangeASequence(@TempDir Path directory) {
-    SqlProject project = new SqlProject(directory);
+    RunningSqlProject project = new RunningSqlProject(directory);
     land(project, "red", 1);
     define(project, FLOW.formatted("live", "lsn + 0")).runWell();
     land(project, "blue", 2);
@@ -78,13 +78,13 @@ class SequenceNamesTest {
     assertThat(project.rows("t")).containsExactlyInAnyOrder("1 red 9001 9002", "1 blue 9002 null");
   }
 
-  private static void land(SqlProject project, String colour, int version) {
+  private static void land(RunningSqlProject project, String colour, int version) {
     project.with(
         "in/%d.csv".formatted(version),
         "id,colour,lsn,version\n1,%s,%d,%d\n".formatted(colour, 9000 + version, version));
   }
 
-  private static SqlProject define(SqlProject project, String flows) {
+  private static RunningSqlProject define(RunningSqlProject project, String flows) {
     return project.with(
         "a.sql",
         """

@@ -34,6 +34,7 @@ class InsertPlanTest extends SqlTest {
       "CREATE TABLE $t (id INT, p STRING) USING pipeline PARTITIONED BY (p)";
 
   @Test
+  @Tag("quick")
   void explainShowsTheV2WriteAndChangesNothing() throws IOException {
     sql(
         CREATE + " TBLPROPERTIES ('expect_or_quarantine.pos' = 'id > 0')",
@@ -59,6 +60,7 @@ class InsertPlanTest extends SqlTest {
   }
 
   @Test
+  @Tag("quick")
   void eachCallOfWriteToIsOneV2Write() throws Exception {
     sql(CREATE);
     Dataset<Row> rows = values("id, p", "(1, 'a'), (2, 'b'), (3, 'c')");

@@ -15,11 +15,11 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Tag("slow")
 class DltRunTest {
-  private SqlProject project;
+  private RunningSqlProject project;
 
   @BeforeEach
   void createProject(@TempDir Path directory) {
-    project = new SqlProject(directory);
+    project = new RunningSqlProject(directory);
   }
 
   /** The events and results are those of Databricks' manual. */

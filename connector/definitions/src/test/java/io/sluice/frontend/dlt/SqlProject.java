@@ -1,6 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.sluice.definition.expand.LoadRequest;
@@ -9,22 +8,21 @@ import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SqlStep;
-import io.sluice.run.NodeOutcome;
-import io.sluice.run.RunOptions;
-import io.sluice.run.RunResult;
-import io.sluice.run.command.PipelineRunner;
 import io.sluice.testing.TestPipeline;
-import io.sluice.testing.TestSpark;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
 
-/** A folder of SQL files, as a test writes, loads and runs it. */
-public record SqlProject(TestPipeline files) {
+/** A folder of SQL files, as a test writes and loads it. */
+public class SqlProject {
+  private final TestPipeline files;
+
   public SqlProject(Path directory) {
-    this(new TestPipeline(directory.resolve("p")));
+    this.files = new TestPipeline(directory.resolve("p"));
+  }
+
+  public TestPipeline files() {
+    return files;
   }
 
   public SqlProject with(String file, String text) {
@@ -53,25 +51,6 @@ public record SqlProject(TestPipeline files) {
     return catchThrowableOfType(DefinitionException.class, this::load).problems().stream()
         .map(Object::toString)
         .toList();
-  }
-
-  public RunResult run(RunOptions options) {
-    return new PipelineRunner(TestSpark.session().newSession(), load()).run(options);
-  }
-
-  public RunResult runWell() {
-    RunResult result = run(RunOptions.defaults());
-    assertThat(result.nodes()).filteredOn(node -> !(node instanceof NodeOutcome.Done)).isEmpty();
-    return result;
-  }
-
-  /** With plain Delta. */
-  Dataset<Row> table(String folder) {
-    return TestSpark.session().read().format("delta").load(files.table(folder).toString());
-  }
-
-  public List<String> rows(String folder) {
-    return table(folder).collectAsList().stream().map(row -> row.mkString(" ")).toList();
   }
 
   static String sqlOf(NodeSpec node) {
