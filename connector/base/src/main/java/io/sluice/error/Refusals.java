@@ -2,6 +2,7 @@ package io.sluice.error;
 
 import java.io.IOException;
 import java.io.Serializable;
+import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -40,6 +41,13 @@ public record Refusals(String action, String target) implements Serializable {
       ErrorCode code, String problem, String remedy, @Nullable Throwable cause) {
     return new PipelineException(
         code, "Cannot %s '%s': %s.".formatted(action, target, problem), remedy, cause);
+  }
+
+  /** For a file on this machine, whose failure is shown as Java words it. */
+  public static PipelineException ofFile(
+      String action, Path file, Exception failure, String remedy) {
+    return new Refusals(action, file.toString())
+        .of(ErrorCode.STORAGE_FAILED, failure.toString(), remedy, failure);
   }
 
   /** For a failure of the file system. */

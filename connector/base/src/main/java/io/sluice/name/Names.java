@@ -1,7 +1,9 @@
 package io.sluice.name;
 
 import java.nio.charset.StandardCharsets;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.UUID;
 
 /** Keeps a user's name a name where Spark would read it as syntax. */
@@ -20,6 +22,20 @@ public final class Names {
   /** As one SQL identifier. */
   public static String quoted(String name) {
     return "`" + name.replace("`", "``") + "`";
+  }
+
+  /** The reverse, for one part of a name, which need not be quoted. */
+  public static String unquoted(String part) {
+    return part.length() > 1 && part.startsWith("`")
+        ? part.substring(1, part.length() - 1).replace("``", "`")
+        : part;
+  }
+
+  /** A copy whose keys ignore case. It can be changed. */
+  public static <V> Map<String, V> ignoringCase(Map<String, ? extends V> entries) {
+    Map<String, V> copy = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    copy.putAll(entries);
+    return copy;
   }
 
   /** As a glob pattern that matches this path alone. */

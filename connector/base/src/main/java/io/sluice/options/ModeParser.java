@@ -1,5 +1,7 @@
 package io.sluice.options;
 
+import static io.sluice.spec.OptionTrait.IMPLIES_MERGE;
+
 import io.sluice.error.PipelineException;
 import io.sluice.spec.Format;
 import io.sluice.spec.MergeOptions;
@@ -94,11 +96,11 @@ record ModeParser(OptionValues values, WriteContext context) {
   }
 
   private boolean isMergeImplied() {
-    return MergeOptions.IMPLYING_MERGE.stream().anyMatch(option -> values.has(option.key()));
+    return IMPLIES_MERGE.options().stream().anyMatch(option -> values.has(option.key()));
   }
 
   private boolean asksForMerge() {
-    return MergeOptions.IMPLYING_MERGE.stream().anyMatch(option -> values.isOwn(option.key()));
+    return IMPLIES_MERGE.options().stream().anyMatch(option -> values.isOwn(option.key()));
   }
 
   /** The writer decides what becomes of earlier rows. Spark's default mode asks for nothing. */

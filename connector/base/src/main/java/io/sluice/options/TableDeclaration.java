@@ -4,15 +4,14 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Option;
+import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.WriterOptions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
 import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Sorts what {@code CREATE TABLE} and {@code ALTER TABLE} say into the options of a write. */
@@ -35,28 +34,11 @@ public final class TableDeclaration {
           "merge_cdc_options",
           "quarantine");
 
-  /**
-   * Delta honours these itself, or jobs carry them over from a read, so they do not make a write
-   * Sluice's.
-   */
-  private static final List<Option<?>> DELTAS =
-      Stream.of(
-              SinkOptions.of(SinkOptions.DELTA_WRITE, SinkOptions.DELTA_FILES),
-              WriterOptions.all(),
-              List.<Option<?>>of(
-                  SinkOptions.PATH,
-                  SinkOptions.MODE,
-                  SinkOptions.FORMAT,
-                  SinkOptions.SPARK_PARTITION_BY,
-                  SinkOptions.SPARK_CLUSTER_BY))
-          .flatMap(List::stream)
-          .toList();
-
   private TableDeclaration() {}
 
   /** Whether a write's option means something to Sluice alone, or is a misspelling of one. */
   public static boolean isOwnOption(String key) {
-    return (OptionValues.isAmong(key, OPTIONS) && !OptionValues.isAmong(key, DELTAS))
+    return (OptionValues.isAmong(key, OPTIONS) && !OptionTrait.DELTAS_OWN.covers(key))
         || resemblesGuard(key);
   }
 

@@ -1,10 +1,10 @@
 package io.sluice.spec;
 
 import static io.sluice.spec.OptionTrait.CDC;
+import static io.sluice.spec.OptionTrait.IMPLIES_MERGE;
 import static io.sluice.spec.OptionTrait.STORED_FOR_ROWS;
 
 import java.util.List;
-import java.util.stream.Stream;
 
 /** The options of a CDC merge. A table stores all but those that describe one write. */
 public final class MergeOptions {
@@ -16,7 +16,7 @@ public final class MergeOptions {
       Option.ofText(PREFIX + "primary_keys", COLUMNS)
           .defaultingTo("`primary_keys`")
           .describedAs("The columns that identify a row.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> SINK_KEYS =
       Option.ofText("primary_keys", COLUMNS)
           .describedAs("The same, for the modes `merge` and `update`. It implies no mode.")
@@ -25,90 +25,90 @@ public final class MergeOptions {
       Option.ofText(PREFIX + "order_by", COLUMNS)
           .defaultingTo("the later write wins")
           .describedAs("The sequence that orders a key's events. The target need not store it.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> ORDER_BY_EXPRESSION =
       Option.ofText(PREFIX + "order_by_expression", "SQL")
           .defaultingTo("`order_by`")
           .describedAs("What `order_by` was computed from, so that a change of it is refused.")
-          .with(CDC);
+          .with(IMPLIES_MERGE);
   public static final Option<String> FLOWS =
       Option.ofText(PREFIX + "flows", "a JSON list of `{node_name, order_by}`")
           .describedAs("The table's other flows, whose sequences are on the scale of this one's.")
-          .with(CDC);
+          .with(IMPLIES_MERGE);
   public static final Option<Integer> SCD_TYPE =
       Option.ofChoice(PREFIX + "scd_type", List.of("1", "2"), Integer::valueOf)
           .withDefault(1)
           .describedAs("`1` keeps each key's latest row, `2` its history.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> DELETE_WHERE =
       Option.ofText(PREFIX + "delete_where", SQL)
           .describedAs("An event for which this is TRUE deletes its key.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> TRUNCATE_WHERE =
       Option.ofText(PREFIX + "truncate_where", SQL)
           .describedAs("Such an event deletes every key as of its sequence. SCD type 1 only.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> INCLUDE =
       Option.ofText(PREFIX + "include_columns", COLUMNS)
           .defaultingTo("all")
           .describedAs("Store only these columns, and the keys.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> EXCLUDE =
       Option.ofText(PREFIX + "exclude_columns", COLUMNS)
           .describedAs("Store all but these.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> TRACK =
       Option.ofText(PREFIX + "track_history_columns", COLUMNS)
           .defaultingTo("all but the sequence")
           .describedAs("Only a change in these starts a version; others change it in place.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> TRACK_EXCEPT =
       Option.ofText(PREFIX + "track_history_except_columns", COLUMNS)
           .describedAs("Track all but these and the sequence.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<Boolean> IGNORE_NULL_UPDATES =
       Option.ofBoolean(PREFIX + "ignore_null_updates")
           .withDefault(false)
           .describedAs("A NULL, also in a struct's field, keeps the earlier value.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<Boolean> NULL_EQUALS_NULL =
       Option.ofBoolean(PREFIX + "null_equals_null")
           .withDefault(false)
           .describedAs("NULL is a key value like any other, instead of failing the write.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> START_COLUMN =
       Option.ofText(PREFIX + "start_at_column_name", "a column name")
           .withDefault("__start_at")
           .describedAs("The sequence at which a version starts.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> END_COLUMN =
       Option.ofText(PREFIX + "end_at_column_name", "a column name")
           .withDefault("__end_at")
           .describedAs("The sequence at which it ends; NULL while it is current.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<Boolean> FROM_SNAPSHOT =
       Option.ofBoolean(PREFIX + "from_snapshot")
           .withDefault(false)
           .describedAs("The input is the whole data set: a key that it lacks is deleted.")
-          .with(CDC, STORED_FOR_ROWS);
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
   public static final Option<String> SNAPSHOT_VERSION =
       Option.ofText(PREFIX + "snapshot_version", "a whole number, a date or a timestamp")
           .defaultingTo("the time of the write, or the last number plus 1")
           .describedAs("A snapshot that is not newer than the last one is skipped.")
-          .with(CDC);
+          .with(IMPLIES_MERGE);
   public static final Option<Boolean> ALLOW_EMPTY_SNAPSHOT =
       Option.ofBoolean(PREFIX + "allow_empty_snapshot")
           .withDefault(false)
           .describedAs("Let a snapshot with no rows delete every key.")
-          .with(CDC);
+          .with(IMPLIES_MERGE);
   public static final Option<String> PRUNE_BEFORE =
       Option.ofText(PREFIX + "prune_before", "a sequence value; a JSON list for a compound one")
           .describedAs("Forget the hidden state of the keys whose last event is older.")
-          .with(CDC);
+          .with(IMPLIES_MERGE);
 
-  /** Each of these implies {@code mode=merge}. */
-  public static final List<Option<?>> IMPLYING_MERGE =
+  public static final List<Option<?>> ALL =
       List.of(
+          SINK_KEYS,
           KEYS,
           ORDER_BY,
           ORDER_BY_EXPRESSION,
@@ -128,9 +128,6 @@ public final class MergeOptions {
           SNAPSHOT_VERSION,
           ALLOW_EMPTY_SNAPSHOT,
           PRUNE_BEFORE);
-
-  public static final List<Option<?>> ALL =
-      Stream.concat(Stream.<Option<?>>of(SINK_KEYS), IMPLYING_MERGE.stream()).toList();
 
   private MergeOptions() {}
 }

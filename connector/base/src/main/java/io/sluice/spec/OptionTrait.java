@@ -28,6 +28,10 @@ public enum OptionTrait {
   FIXTURE,
   /** The same, if the sink is a table or a folder. */
   FIXTURE_TARGET,
+  /** A node's quarantine sink that joins the first sink has that sink's value. */
+  QUARANTINE_INHERITS,
+  /** Delta honours it, or jobs carry it over from a read, so it does not make a write Sluice's. */
+  DELTAS_OWN,
   /** It needs Sluice to write the files, so a topic and a custom writer refuse it. */
   OWN_WRITER,
   /** Plain files refuse it too. */
@@ -36,6 +40,8 @@ public enum OptionTrait {
   OWNER(OWN_WRITER, FIXTURE_TARGET),
   /** It describes a CDC merge. */
   CDC(OWN_WRITER, FIXTURE_TARGET),
+  /** It also implies {@code mode=merge}. */
+  IMPLIES_MERGE(CDC),
   /** It states expectations. */
   RULE(WHOLE_WRITE, PER_RUN, STORED_FOR_ROWS, VIRTUAL_VIEW, FIXTURE);
 
@@ -57,7 +63,7 @@ public enum OptionTrait {
   }
 
   boolean implies(OptionTrait other) {
-    return this == other || implied.contains(other);
+    return this == other || implied.stream().anyMatch(own -> own.implies(other));
   }
 
   /** Apart, because the options are declared with these constants. */

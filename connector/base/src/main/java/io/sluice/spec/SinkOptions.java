@@ -1,5 +1,6 @@
 package io.sluice.spec;
 
+import static io.sluice.spec.OptionTrait.DELTAS_OWN;
 import static io.sluice.spec.OptionTrait.DELTA_ONLY;
 import static io.sluice.spec.OptionTrait.FIXTURE;
 import static io.sluice.spec.OptionTrait.FIXTURE_TARGET;
@@ -7,6 +8,7 @@ import static io.sluice.spec.OptionTrait.FOLDER;
 import static io.sluice.spec.OptionTrait.OWNER;
 import static io.sluice.spec.OptionTrait.OWN_WRITER;
 import static io.sluice.spec.OptionTrait.PER_RUN;
+import static io.sluice.spec.OptionTrait.QUARANTINE_INHERITS;
 import static io.sluice.spec.OptionTrait.RULE;
 import static io.sluice.spec.OptionTrait.STORED_FOR_ROWS;
 import static io.sluice.spec.OptionTrait.STORED_FOR_TABLE;
@@ -25,7 +27,8 @@ public final class SinkOptions {
 
   public static final Option<String> PATH =
       Option.ofText("path", "a folder or URI")
-          .describedAs("The target's folder; `save(path)` and `start(path)` set it.");
+          .describedAs("The target's folder; `save(path)` and `start(path)` set it.")
+          .with(DELTAS_OWN);
   public static final Option<String> TABLE_NAME =
       Option.ofText("table_name", "a name, which may be dotted")
           .describedAs("A [catalog table](catalog.md) instead of a path.")
@@ -54,7 +57,7 @@ public final class SinkOptions {
       Option.ofEnum("format", Format.class)
           .withDefault(Format.DELTA)
           .describedAs("A Delta table, [plain files](files.md) or a [Kafka topic](kafka.md).")
-          .with(STORED_VIEW);
+          .with(STORED_VIEW, DELTAS_OWN);
   public static final Option<String> SCHEMA_DEFINITION =
       Option.ofText("schema_definition", "DDL or Spark's schema JSON")
           .defaultingTo("the input's")
@@ -89,37 +92,38 @@ public final class SinkOptions {
           .describedAs(
               "Wins over `.mode()`; on a stream it must agree with `outputMode`. [`merge`](cdc.md)"
                   + " takes append or update.")
-          .with(PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE_TARGET);
+          .with(
+              PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE_TARGET, QUARANTINE_INHERITS, DELTAS_OWN);
   public static final Option<Refresh> REFRESH =
       Option.ofEnum("refresh", Refresh.class)
           .withDefault(Refresh.INCREMENTAL)
           .describedAs(
               "`full` resets and writes in one commit. `reset` only clears, and does not read the"
                   + " input. Both win over the mode.")
-          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE);
+          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE, QUARANTINE_INHERITS);
   public static final Option<Boolean> FULL_REFRESH =
       Option.ofBoolean("full_refresh")
           .withDefault(false)
           .describedAs("`true` means `refresh=full`.")
-          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE);
+          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, STORED_VIEW, FIXTURE, QUARANTINE_INHERITS);
   public static final Option<ResetMode> RESET_MODE =
       Option.ofEnum("reset_mode", ResetMode.class)
           .withDefault(ResetMode.DROP)
           .describedAs(
               "How an overwrite or reset clears an unshared table: `drop` takes the new schema,"
                   + " `truncate` keeps the schema and the partitioning.")
-          .with(PER_RUN, STORED_FOR_TABLE, VIRTUAL_VIEW, FIXTURE_TARGET);
+          .with(PER_RUN, STORED_FOR_TABLE, VIRTUAL_VIEW, FIXTURE_TARGET, QUARANTINE_INHERITS);
   public static final Option<Boolean> AS_STREAM =
       Option.ofBoolean("as_stream")
           .defaultingTo("the frame's")
           .describedAs("Must agree with the frame.")
-          .with(PER_RUN, VIRTUAL_VIEW, STORED_VIEW);
+          .with(PER_RUN, VIRTUAL_VIEW, STORED_VIEW, QUARANTINE_INHERITS);
 
   public static final Option<Boolean> SHARED =
       Option.ofBoolean("shared")
           .withDefault(false)
           .describedAs("The write owns only its own rows. Any `shared.*` option implies it.")
-          .with(STORED_FOR_TABLE, FIXTURE_TARGET);
+          .with(STORED_FOR_TABLE, FIXTURE_TARGET, QUARANTINE_INHERITS);
   public static final Option<String> WRITER_ID =
       Option.ofText("shared.writer_id", "text")
           .defaultingTo("`<pipeline_name>.<node_name>`")
@@ -177,41 +181,41 @@ public final class SinkOptions {
   public static final Option<String> TXN_APP_ID =
       Option.ofText("txnAppId", "text")
           .describedAs("With `txnVersion`, makes a repeated write change nothing.")
-          .with(WHOLE_WRITE, PER_RUN);
+          .with(WHOLE_WRITE, PER_RUN, DELTAS_OWN);
   public static final Option<Long> TXN_VERSION =
       Option.ofCount("txnVersion")
           .describedAs(
               "A write is skipped if its writer has committed this version or a later one.")
-          .with(WHOLE_WRITE, PER_RUN);
+          .with(WHOLE_WRITE, PER_RUN, DELTAS_OWN);
   public static final Option<String> REPLACE_WHERE =
       Option.ofText("replaceWhere", SQL)
           .describedAs("Overwrite only the rows for which this is TRUE.")
-          .with(DELTA_ONLY, PER_RUN);
+          .with(DELTA_ONLY, PER_RUN, DELTAS_OWN);
   public static final Option<PartitionOverwrite> PARTITION_OVERWRITE =
       Option.ofEnum("partitionOverwriteMode", PartitionOverwrite.class)
           .defaultingTo("the session's")
           .describedAs("`dynamic` overwrites only the partitions that get rows.")
-          .with(OWN_WRITER, PER_RUN);
+          .with(OWN_WRITER, PER_RUN, DELTAS_OWN);
   public static final Option<Boolean> OVERWRITE_SCHEMA =
       Option.ofBoolean("overwriteSchema")
           .defaultingTo("follows `reset_mode`")
           .describedAs(
               "`true` also discards NOT NULL, comments and generated columns, and a"
                   + " partitioning that the write does not name; `false` keeps the schema.")
-          .with(OWN_WRITER, PER_RUN);
+          .with(OWN_WRITER, PER_RUN, DELTAS_OWN);
   public static final Option<String> USER_METADATA =
       Option.ofAnyText("userMetadata")
           .defaultingTo("the session's")
           .describedAs("Shown with the commit in the table's history.")
-          .with(DELTA_ONLY);
+          .with(DELTA_ONLY, DELTAS_OWN);
   public static final Option<String> CHECKPOINT_LOCATION =
       Option.ofText("checkpointLocation", "a folder or URI")
           .describedAs("A stream's checkpoint; as in Spark, a batch write keeps none.")
-          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, FOLDER);
+          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, FOLDER, DELTAS_OWN);
   public static final Option<String> QUERY_NAME =
       Option.ofText("queryName", "text")
           .describedAs("A stream's name; `queryName(name)` sets it.")
-          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW);
+          .with(WHOLE_WRITE, PER_RUN, VIRTUAL_VIEW, DELTAS_OWN);
   public static final Option<String> CHECKPOINT_PATH =
       Option.ofText("checkpoint_path", "a folder or URI")
           .defaultingTo("in the [sink API](java-api.md), under `<path>_checkpoints`")
@@ -246,7 +250,7 @@ public final class SinkOptions {
           .describedAs(
               "Add the input's new columns to the table; `false` refuses them. Once set, an"
                   + " overwrite keeps the table's columns.")
-          .with(OWN_WRITER, STORED_FOR_TABLE);
+          .with(OWN_WRITER, STORED_FOR_TABLE, DELTAS_OWN);
   public static final Option<String> COMPRESSION =
       Option.ofChoice(
               "compression",
@@ -257,39 +261,40 @@ public final class SinkOptions {
               Function.identity())
           .defaultingTo("the session's")
           .describedAs("The codec, if the format has it.")
-          .with(OWN_WRITER, STORED_FOR_TABLE);
+          .with(OWN_WRITER, STORED_FOR_TABLE, DELTAS_OWN);
   public static final Option<Long> MAX_RECORDS_PER_FILE =
       Option.ofCount("maxRecordsPerFile")
           .defaultingTo("the session's")
           .describedAs("Start a new file after this many rows; 0 is no limit.")
-          .with(OWN_WRITER, STORED_FOR_TABLE);
+          .with(OWN_WRITER, STORED_FOR_TABLE, DELTAS_OWN);
   public static final Option<Boolean> OPTIMIZE_WRITE =
       Option.ofBoolean("optimizeWrite")
           .defaultingTo("the session's, then the table's")
           .describedAs("Let delta-spark shuffle the rows into fewer files.")
-          .with(DELTA_ONLY, STORED_FOR_TABLE);
+          .with(DELTA_ONLY, STORED_FOR_TABLE, DELTAS_OWN);
   public static final Option<String> PARQUET_SETTING =
       Option.ofAnyText("parquet.<key>")
           .describedAs("A setting of the Parquet writer, such as `parquet.block.size`.")
-          .with(STORED_FOR_TABLE);
+          .with(STORED_FOR_TABLE, DELTAS_OWN);
   public static final Option<String> DELTA_PROPERTY =
       Option.ofAnyText("delta.<key>")
           .describedAs("The same as `metadata.properties.delta.<key>`.")
-          .with(DELTA_ONLY);
+          .with(DELTA_ONLY, DELTAS_OWN);
   public static final Option<String> FS_SETTING =
       Option.ofAnyText("fs.<key>")
           .describedAs(
               "A Hadoop file system setting for this write. Sluice never prints or stores it; in"
-                  + " plans, Spark hides what `spark.redaction.regex` matches.");
+                  + " plans, Spark hides what `spark.redaction.regex` matches.")
+          .with(DELTAS_OWN);
   public static final Option<String> DFS_SETTING =
-      Option.ofAnyText("dfs.<key>").describedAs("The same, for HDFS.");
+      Option.ofAnyText("dfs.<key>").describedAs("The same, for HDFS.").with(DELTAS_OWN);
 
   /** How Spark hands over {@code partitionBy} and {@code clusterBy}. */
   public static final Option<String> SPARK_PARTITION_BY =
-      Option.ofText("__partition_columns", "a JSON list").with(OWN_WRITER);
+      Option.ofText("__partition_columns", "a JSON list").with(OWN_WRITER, DELTAS_OWN);
 
   public static final Option<String> SPARK_CLUSTER_BY =
-      Option.ofText("__clustering_columns", "a JSON list").with(OWN_WRITER);
+      Option.ofText("__clustering_columns", "a JSON list").with(OWN_WRITER, DELTAS_OWN);
 
   /** Options under one heading of the reference page. */
   public record Group(String title, List<Option<?>> options) {}

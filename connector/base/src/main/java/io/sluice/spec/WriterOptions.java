@@ -1,5 +1,8 @@
 package io.sluice.spec;
 
+import static io.sluice.spec.OptionTrait.DELTAS_OWN;
+import static io.sluice.spec.OptionTrait.OWN_WRITER;
+
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -99,13 +102,13 @@ public final class WriterOptions {
 
   private static List<Option<?>> texts(String... keys) {
     return Arrays.stream(keys)
-        .<Option<?>>map(key -> Option.ofAnyText(key).with(OptionTrait.OWN_WRITER))
+        .<Option<?>>map(key -> Option.ofAnyText(key).with(OWN_WRITER, DELTAS_OWN))
         .toList();
   }
 
   private static List<Option<?>> switches(String... keys) {
     return Arrays.stream(keys)
-        .<Option<?>>map(key -> Option.ofBoolean(key).with(OptionTrait.OWN_WRITER))
+        .<Option<?>>map(key -> Option.ofBoolean(key).with(OWN_WRITER, DELTAS_OWN))
         .toList();
   }
 }

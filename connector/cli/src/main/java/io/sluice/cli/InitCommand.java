@@ -6,8 +6,7 @@ import static java.nio.file.StandardOpenOption.CREATE_NEW;
 
 import io.sluice.cli.output.Shell;
 import io.sluice.cli.output.UsageException;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.report.Texts;
 import java.io.IOException;
 import java.io.InputStream;
@@ -118,11 +117,8 @@ final class InitCommand implements Runnable {
       }
     } catch (IOException refused) {
       written.forEach(path -> FileUtils.deleteQuietly(path.toFile()));
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot write the pipeline to '%s': %s.".formatted(folder, refused),
-          "Name a folder that you can write to.",
-          refused);
+      throw Refusals.ofFile(
+          "write the pipeline to", folder, refused, "Name a folder that you can write to.");
     }
   }
 

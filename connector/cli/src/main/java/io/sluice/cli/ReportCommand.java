@@ -2,7 +2,6 @@ package io.sluice.cli;
 
 import io.sluice.cli.output.OutputFile;
 import io.sluice.cli.output.UsageException;
-import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.History;
@@ -73,8 +72,7 @@ final class ReportCommand extends EventLogCommand {
     try {
       new OutputFile(output).save(Report.of(session, pipeline, history, id, limit, samples));
     } catch (IOException refused) {
-      throw new Refusals(output.toString())
-          .of(ErrorCode.STORAGE_FAILED, refused.toString(), "Choose another --output.", refused);
+      throw Refusals.ofFile("write to", output, refused, "Choose another --output.");
     }
     err().println(Texts.visible("Wrote " + output.toAbsolutePath().normalize()));
   }

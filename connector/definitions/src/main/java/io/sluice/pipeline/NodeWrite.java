@@ -2,12 +2,12 @@ package io.sluice.pipeline;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.name.Names;
 import io.sluice.spec.SinkOptions;
 import io.sluice.stored.Json;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 
 /**
  * One {@code format("pipeline")} call of a node. Its first sink has the options of the whole write.
@@ -25,8 +25,7 @@ public record NodeWrite(List<NodeSink> sinks, Optional<String> checkpoint) {
 
   /** The options of one call that fills all these sinks. */
   public static Map<String, String> joined(List<Map<String, String>> sinks) {
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(sinks.get(0));
+    Map<String, String> options = Names.ignoringCase(sinks.get(0));
     ArrayNode further = Json.array();
     for (Map<String, String> sink : sinks.subList(1, sinks.size())) {
       ObjectNode entry = further.addObject();

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -39,8 +40,16 @@ public final class Columns {
     return schemaOf(Arrays.stream(schema.fields()).filter(wanted).toList());
   }
 
+  public static List<String> names(StructType schema, Predicate<StructField> wanted) {
+    return List.of(filter(schema, wanted).fieldNames());
+  }
+
   public static StructType map(StructType schema, UnaryOperator<StructField> change) {
     return schemaOf(Arrays.stream(schema.fields()).map(change).toList());
+  }
+
+  public static StructField nullable(String name, DataType type) {
+    return DataTypes.createStructField(name, type, true);
   }
 
   public static StructField withType(StructField field, DataType type) {

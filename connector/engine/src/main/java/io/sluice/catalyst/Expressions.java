@@ -12,6 +12,7 @@ import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Column;
@@ -74,6 +75,14 @@ public final class Expressions {
   /** A column by its exact name, which may hold dots and backticks. */
   public static Column column(String name) {
     return ExpressionUtils.column(UnresolvedAttribute.quoted(name));
+  }
+
+  public static Column[] columns(Stream<String> names) {
+    return names.map(Expressions::column).toArray(Column[]::new);
+  }
+
+  public static Column[] columns(String[] names) {
+    return columns(Stream.of(names));
   }
 
   /** A constant from a value in Spark's internal form. */

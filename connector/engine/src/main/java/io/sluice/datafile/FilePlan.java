@@ -1,5 +1,6 @@
 package io.sluice.datafile;
 
+import io.sluice.catalyst.InternalRows;
 import io.sluice.catalyst.RowProgram;
 import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
@@ -9,9 +10,12 @@ import io.sluice.spec.TargetSpec;
 import java.io.IOException;
 import java.io.Serializable;
 import java.net.URI;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import org.apache.spark.TaskContext;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
@@ -68,8 +72,15 @@ public record FilePlan(
     return open(task.partitionId(), Long.toString(task.taskAttemptId()));
   }
 
-  /** Writes all the rows of such a task, or leaves no file. */
-  public NewFile[] writeInCurrentTask(Iterator<InternalRow> rows) throws IOException {
+  /** Runs one job. */
+  public List<NewFile> write(Dataset<Row> rows) {
+    return InternalRows.run(rows, this::writeInCurrentTask).stream()
+        .flatMap(Arrays::stream)
+        .toList();
+  }
+
+  /** Writes all the rows of a task, or leaves no file. */
+  NewFile[] writeInCurrentTask(Iterator<InternalRow> rows) throws IOException {
     TaskOutput output = openInCurrentTask();
     try {
       while (rows.hasNext()) {

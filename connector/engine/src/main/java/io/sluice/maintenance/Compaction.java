@@ -8,6 +8,7 @@ import io.sluice.format.delta.history.FileRewrite;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.name.Names;
 import io.sluice.options.StoredOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.storage.CommitLoop;
@@ -19,7 +20,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
 
@@ -51,8 +51,7 @@ public final class Compaction {
     this.snapshot = snapshot;
     this.table = snapshot.definition().orElseThrow();
     this.fileBytes = fileBytes;
-    this.options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(target.spec().fileOptions());
+    this.options = Names.ignoringCase(target.spec().fileOptions());
     options.putAll(StoredOptions.in(table.properties()));
     options
         .keySet()

@@ -44,15 +44,14 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
       MergeState state = stateOf(latest, writer);
       tally.vacuum(target.place(), state.superseded(before));
       if (state.manifest().isPresent() && !policy.isDryRun()) {
-        flag(state.folder(), latest, writer);
+        flag(state.folder(), latest, writer.getKey());
       }
     }
   }
 
   /** A merge does so only if it changes the table's definition anyway. */
   @SuppressWarnings("try") // The turn is only held.
-  private void flag(
-      StateFolder folder, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
+  private void flag(StateFolder folder, DeltaSnapshot read, String marker) {
     if (folder.isFlaggedIn(read.definition().orElseThrow())) {
       return;
     }
@@ -61,12 +60,9 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
           target.latest(),
           Optional.empty(),
           latest ->
-              latest.marker(writer.getKey()) >= 0 && !isReplaced(read, latest, writer)
-                  ? Optional.of(
-                      change(
-                          folder.flagged(latest.definition().orElseThrow(), true),
-                          Map.of(),
-                          "flagged"))
+              latest.marker(marker) >= 0 && !isReplaced(read, latest, folder)
+                  ? change(
+                      folder.flagged(latest.definition().orElseThrow(), true), Map.of(), "flagged")
                   : Optional.empty());
     }
   }
@@ -78,25 +74,23 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
         sinks.stream().flatMap(sink -> idOf(sink).stream()).collect(Collectors.toSet());
     for (Map.Entry<String, Optional<String>> writer :
         WriterTransactions.mergeStatesIn(snapshot).entrySet()) {
-      if (writer.getValue().map(own::contains).orElse(!sinks.isEmpty())) {
-        StatePruning.of(target, stateOf(snapshot, writer), before)
-            .ifPresent(pruning -> prune(pruning, snapshot, writer));
-      } else if (snapshot.marker(writer.getKey()) >= 0) {
-        writer
-            .getValue()
-            .ifPresent(
-                id ->
-                    tally.note(
-                        "not pruned: the CDC state of writer '%s', which is no selected node's"
-                            .formatted(id)));
+      String marker = writer.getKey();
+      Optional<String> id = writer.getValue();
+      if (id.map(own::contains).orElse(!sinks.isEmpty())) {
+        MergeState state = stateOf(snapshot, writer);
+        StatePruning.of(target, state, before)
+            .ifPresent(pruning -> prune(pruning, state.folder(), snapshot, marker));
+      } else if (snapshot.marker(marker) >= 0 && id.isPresent()) {
+        tally.note(
+            "not pruned: the CDC state of writer '%s', which is no selected node's"
+                .formatted(id.get()));
       }
     }
   }
 
-  private void prune(
-      StatePruning pruning, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
+  private void prune(StatePruning pruning, StateFolder folder, DeltaSnapshot read, String marker) {
     long keys = pruning.count();
-    if (keys == 0 || policy.isDryRun() || commit(pruning, read, writer)) {
+    if (keys == 0 || policy.isDryRun() || commit(pruning, folder, read, marker)) {
       tally.pruned(keys);
     } else {
       tally.note("not pruned: CDC state that another write changed meanwhile");
@@ -105,27 +99,25 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
 
   @SuppressWarnings("try") // The turn is only held.
   private boolean commit(
-      StatePruning pruning, DeltaSnapshot read, Map.Entry<String, Optional<String>> writer) {
-    String marker = writer.getKey();
+      StatePruning pruning, StateFolder folder, DeltaSnapshot read, String marker) {
     boolean mayHaveLanded = false;
     try {
       pruning.writeRows();
       try (CommitTurn turn = target.takeTurn()) {
         mayHaveLanded = true;
-        mayHaveLanded =
+        CommittedBy committer =
             target.commit(
-                    target.latest(),
-                    Optional.empty(),
-                    latest ->
-                        latest.marker(marker) == read.marker(marker)
-                                && !isReplaced(read, latest, writer)
-                            ? Optional.of(
-                                change(
-                                    latest.definition().orElseThrow(),
-                                    Map.of(marker, pruning.writeState(latest.version())),
-                                    "pruned"))
-                            : Optional.empty())
-                != CommittedBy.NONE;
+                target.latest(),
+                Optional.empty(),
+                latest ->
+                    latest.marker(marker) == read.marker(marker)
+                            && !isReplaced(read, latest, folder)
+                        ? change(
+                            latest.definition().orElseThrow(),
+                            Map.of(marker, pruning.writeState(latest.version())),
+                            "pruned")
+                        : Optional.empty());
+        mayHaveLanded = committer != CommittedBy.NONE;
       }
       return mayHaveLanded;
     } catch (PipelineException failure) {
@@ -138,31 +130,17 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     }
   }
 
-  private boolean isReplaced(
-      DeltaSnapshot read, DeltaSnapshot later, Map.Entry<String, Optional<String>> writer) {
+  private static boolean isReplaced(DeltaSnapshot read, DeltaSnapshot later, StateFolder folder) {
     return !later.tableId().equals(read.tableId())
-        || target
-            .place()
-            .get(
-                () ->
-                    target
-                        .rollbacks()
-                        .lastOrOverwriteAmong(
-                            read.version() + 1, later.version(), writer.getValue()))
-            .isPresent();
+        || folder.lastRollback(read.version() + 1, later.version()).isPresent();
   }
 
-  private static DeltaChange change(TableDefinition table, Map<String, Long> markers, String verb) {
-    return new DeltaChange(
-        table,
-        Optional.empty(),
-        markers,
-        Map.of(),
-        new Commit.History(
-            false,
-            Optional.empty(),
-            Optional.of("sluice maintain: %s CDC state".formatted(verb)),
-            Map.of()));
+  private static Optional<DeltaChange> change(
+      TableDefinition table, Map<String, Long> markers, String verb) {
+    String note = "sluice maintain: %s CDC state".formatted(verb);
+    Commit.History history =
+        new Commit.History(false, Optional.empty(), Optional.of(note), Map.of());
+    return Optional.of(new DeltaChange(table, Optional.empty(), markers, Map.of(), history));
   }
 
   private MergeState stateOf(DeltaSnapshot snapshot, Map.Entry<String, Optional<String>> writer) {

@@ -88,8 +88,7 @@ public final class EventInput {
     for (String column : spec.intervalColumns()) {
       offered =
           offered.with(
-              DataTypes.createStructField(column, intervalType, true),
-              Expressions.literal(null, intervalType));
+              Columns.nullable(column, intervalType), Expressions.literal(null, intervalType));
     }
     return offered;
   }
@@ -131,19 +130,15 @@ public final class EventInput {
                 input.columns().stream().map(TargetInput.Source::value),
                 Stream.of(withoutInterval(kind).as(kindName)))
             .toList();
-    return compile(
-        List.of(
-            withKind,
-            layout.select(
-                key ->
-                    functions.when(
-                        functions.not(RowKind.TRUNCATE.matches(own)),
-                        key(table.asStored(offered, key), key)),
-                own,
-                sequence(layout, table.table().schema()),
-                layout.noSequence(),
-                value ->
-                    functions.when(RowKind.UPSERT.matches(own), table.asStored(offered, value)))));
+    Column hasKey = functions.not(RowKind.TRUNCATE.matches(own));
+    List<Column> event =
+        layout.select(
+            key -> functions.when(hasKey, key(table.asStored(offered, key), key)),
+            own,
+            sequence(layout, table.table().schema()),
+            layout.noSequence(),
+            value -> functions.when(RowKind.UPSERT.matches(own), table.asStored(offered, value)));
+    return compile(List.of(withKind, event));
   }
 
   /** Makes of a snapshot's rejected row the note that its key is still there. */
@@ -186,9 +181,7 @@ public final class EventInput {
     for (int index = 0; index < parts.length; index++) {
       StructField field = fields.get(index);
       TargetInput.Source source = require(field.name(), "order_by");
-      Column stored =
-          TableRows.convert(
-              source.value(), source.field().dataType(), field.dataType(), field.name());
+      Column stored = TableRows.convert(source.value(), source.field(), field);
       parts[index] =
           notNull(
               TableRows.convert(stored, field.dataType(), types.get(index), field.name()),

@@ -116,18 +116,16 @@ record FlowSequences(MergeState state, MergeSpec spec) {
   }
 
   private PipelineException refusal(String earlier, String advice) {
-    return state
-        .refusals()
-        .of(
-            ErrorCode.MERGE_STATE_CONFLICT,
-            "its events are ordered by %s, but this write's by %s"
-                .formatted(earlier, ((MergeSpec.BySequence) spec.ordering()).name()),
-            "If that is the same sequence, give it its earlier name in the input."
-                + advice
-                + " To order by other values, "
-                // A history's start and end columns would keep the earlier sequence.
-                + (spec.keepsHistory()
-                    ? "rebuild the table with refresh=full."
-                    : StateFolder.STARTING_ANEW));
+    return state.refusal(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        "its events are ordered by %s, but this write's by %s"
+            .formatted(earlier, ((MergeSpec.BySequence) spec.ordering()).name()),
+        "If that is the same sequence, give it its earlier name in the input."
+            + advice
+            + " To order by other values, "
+            // A history's start and end columns would keep the earlier sequence.
+            + (spec.keepsHistory()
+                ? "rebuild the table with refresh=full."
+                : StateFolder.STARTING_ANEW));
   }
 }

@@ -2,6 +2,7 @@ package io.sluice.merge;
 
 import io.sluice.api.MergeResult;
 import io.sluice.catalyst.Expressions;
+import io.sluice.datafile.FilePlan;
 import io.sluice.error.ErrorCode;
 import io.sluice.merge.row.Event;
 import io.sluice.merge.row.RowKind;
@@ -178,13 +179,12 @@ final class KeyMerger {
   }
 
   private void refuse(InternalRow key, String flaw) {
-    throw task.inserts()
-        .refusals()
-        .of(
-            ErrorCode.MERGE_TARGET_INVALID,
-            "in the table, key %s %s".formatted(Expressions.sample(key, layout.keys()), flaw),
-            "Check primary_keys. Correct or delete that key's rows, or rebuild the table with"
-                + " refresh=full.");
+    FilePlan table = task.inserts();
+    throw table.refusal(
+        ErrorCode.MERGE_TARGET_INVALID,
+        "in the table, key %s %s".formatted(Expressions.sample(key, layout.keys()), flaw),
+        "Check primary_keys. Correct or delete that key's rows, or rebuild the table with"
+            + " refresh=full.");
   }
 
   private @Nullable Object sequence(@Nullable String text) {

@@ -35,6 +35,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -70,8 +71,7 @@ public final class Merge {
     this.target = plan.table().target();
     this.state = state;
     this.runs = new StateRuns(plan, state);
-    this.editedRows =
-        new SideFiles(target, state.folder().newStaging(), plan.layout().schema(), 0, null);
+    this.editedRows = plan.stage(state.folder().newStaging(), null);
     this.witnesses = state.witnesses();
     this.needsRenewal = state.needsRenewal();
     this.generation = state.manifest().map(Manifest::generation).orElse(0L) + 1;
@@ -140,12 +140,10 @@ public final class Merge {
     insertedRows = inserts.files().stream().mapToLong(NewFile::rows).sum();
     deletedRows = reports.stream().mapToLong(MergeTask.Report::deletedRows).sum();
     if (editedRows.rows() > 0) {
+      Set<String> touched = Set.copyOf(gather(reports, MergeTask.Report::touched));
       edits =
           Optional.of(
-              new FileEdits(
-                  files.edit(
-                      Set.copyOf(gather(reports, MergeTask.Report::touched)), editedRows.read()),
-                  target.rewriteOptions()));
+              new FileEdits(files.edit(touched, editedRows.read()), target.rewriteOptions()));
     }
     updateHashes(reports.stream().map(MergeTask.Report::witnesses).toList(), files);
   }
@@ -251,12 +249,8 @@ public final class Merge {
   /** Null if the commit adds columns under column mapping: it chooses their physical names. */
   private @Nullable String tableSchemaAfter(DeltaSnapshot snapshot) {
     TableDefinition after = plan.table().table();
-    boolean isKnown =
-        !after.mapsColumns()
-            || snapshot
-                .definition()
-                .map(TableDefinition::schema)
-                .equals(Optional.of(after.schema()));
+    Optional<StructType> before = snapshot.definition().map(TableDefinition::schema);
+    boolean isKnown = !after.mapsColumns() || before.equals(Optional.of(after.schema()));
     return isKnown ? after.schema().json() : null;
   }
 
@@ -282,17 +276,14 @@ public final class Merge {
     }
     String earlier = state.manifest().map(Manifest::truncatedAt).orElse(null);
     Optional<String> moved =
-        lastTruncate(all)
-            .filter(
-                text ->
-                    earlier == null
-                        || InternalValues.compare(
-                                SequenceText.read(text, type),
-                                SequenceText.read(earlier, type),
-                                type)
-                            > 0);
+        lastTruncate(all).filter(text -> earlier == null || isAfter(text, earlier, type));
     sweep = new MergeTask.Sweep(moved.orElse(earlier), moved.isPresent(), null);
     return true;
+  }
+
+  private static boolean isAfter(String sequence, String other, DataType type) {
+    Object value = SequenceText.read(sequence, type);
+    return InternalValues.compare(value, SequenceText.read(other, type), type) > 0;
   }
 
   private Optional<String> lastTruncate(Dataset<Row> all) {
@@ -301,7 +292,7 @@ public final class Merge {
     }
     DataType type = plan.layout().sequenceType();
     Dataset<Row> last =
-        all.where(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND)))
+        all.where(RowKind.TRUNCATE.matchesRow())
             .select(RowLayout.SEQUENCE)
             .orderBy(functions.desc(RowLayout.SEQUENCE))
             .limit(1);
@@ -324,18 +315,16 @@ public final class Merge {
             RowLayout.SEQUENCE,
             Expressions.literal(
                 SequenceText.read(Objects.requireNonNullElse(sweep.snapshot(), "0"), type), type))
-        : all.where(functions.not(RowKind.TRUNCATE.matches(Expressions.column(RowLayout.KIND))));
+        : all.where(functions.not(RowKind.TRUNCATE.matchesRow()));
   }
 
   private void checkKeys(TableDefinition table) {
     for (String key : plan.spec().keys()) {
       if (Columns.find(table.schema(), key).isEmpty()) {
-        throw target
-            .refusals()
-            .of(
-                ErrorCode.SCHEMA_MISMATCH,
-                "it has rows, but not the key column '%s'".formatted(key),
-                "Check primary_keys, or rebuild the table with refresh=full.");
+        throw target.refusal(
+            ErrorCode.SCHEMA_MISMATCH,
+            "it has rows, but not the key column '%s'".formatted(key),
+            "Check primary_keys, or rebuild the table with refresh=full.");
       }
     }
   }

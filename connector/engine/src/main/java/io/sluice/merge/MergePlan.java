@@ -2,6 +2,7 @@ package io.sluice.merge;
 
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.RowProgram;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.protocol.TableDefinition;
@@ -21,6 +22,8 @@ import io.sluice.merge.state.StateFolder;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
+import io.sluice.spec.Option;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -29,8 +32,12 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -39,6 +46,7 @@ import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A merge's columns, settled against one definition of its table.
@@ -58,26 +66,24 @@ public record MergePlan(
 
   private static final String FILLED = "kept where an event has no value";
 
-  /** How a write's columns become a table's definition. */
-  public interface Definer {
-    /** With the owner's column, if it has one. */
-    TargetInput mark(TargetInput input);
-
-    TableDefinition define(TargetInput input);
-  }
-
-  /** Changes nothing. */
+  /**
+   * Changes nothing.
+   *
+   * @param mark adds the owner's column to a write's, if it has one
+   * @param define gives the table's definition after a write of these columns
+   */
   public static MergePlan of(
       EventInput events,
       DeltaTarget target,
-      Definer definer,
+      UnaryOperator<TargetInput> mark,
+      Function<TargetInput, TableDefinition> define,
       MergeState state,
       Optional<String> node) {
     MergeSpec spec = events.spec();
     state.checkSettings(spec);
     Sequences sequences = new Sequences(spec, target.refusals());
     // A column of no type takes the one that the table has or declares.
-    StructType known = definer.define(definer.mark(events.offered(DataTypes.NullType))).schema();
+    StructType known = define.apply(mark.apply(events.offered(DataTypes.NullType))).schema();
     List<StructField> sequence = events.sequenceFields(known);
     Optional<DataType> earlier =
         spec.keepsHistory()
@@ -90,29 +96,16 @@ public record MergePlan(
             .map(own -> sequences.settle(sequence, own))
             .orElseGet(() -> sequences.own(sequence));
     Map<String, List<String>> orderBy = new FlowSequences(state, spec).with(node);
-    TargetInput offered = definer.mark(events.offered(type));
-    TableRows table = new TableRows(target, definer.define(offered));
+    TargetInput offered = mark.apply(events.offered(type));
+    TableRows table = new TableRows(target, define.apply(offered));
     events.checkLists(table.table().schema());
-    List<StructField> written = table.written(offered);
-    StructField[] values =
-        written.stream()
-            .filter(
-                column ->
-                    !MergeSpec.isAmong(column.name(), spec.keys())
-                        && !MergeSpec.isAmong(column.name(), spec.intervalColumns()))
-            .sorted(Comparator.comparing(StructField::name, String.CASE_INSENSITIVE_ORDER))
-            .toArray(StructField[]::new);
-    RowLayout layout =
-        new RowLayout(
-            new StructType(
-                spec.keys().stream()
-                    .map(
-                        key ->
-                            TableRows.plain(
-                                Columns.find(table.table().schema(), key).orElseThrow()))
-                    .toArray(StructField[]::new)),
-            type,
-            new StructType(values));
+    List<StructField> keys =
+        spec.keys().stream().map(key -> TableRows.plain(table.column(key))).toList();
+    Stream<StructField> values =
+        table.written(offered).stream()
+            .filter(column -> !MergeSpec.isAmong(column.name(), spec.keys()))
+            .filter(column -> !MergeSpec.isAmong(column.name(), spec.intervalColumns()));
+    RowLayout layout = new RowLayout(Columns.schemaOf(keys), type, sortedByName(values));
     List<String> sequenceColumns = sequenceColumns(spec, layout, state);
     MergePlan plan =
         new MergePlan(
@@ -123,46 +116,36 @@ public record MergePlan(
             timeline(spec, layout, sequenceColumns, payload(spec, layout.values(), offered, state)),
             sequenceColumns,
             orderBy);
-    plan.checkValues(sequences);
+    plan.checkValues();
     state.checkTreatment(plan.treatment());
     return plan;
   }
 
   /** Where tasks put the events. */
   public SideFiles stageEvents(StateFolder folder) {
-    return new SideFiles(
-        table.target(),
-        folder.newStaging(),
-        layout.schema(),
-        0,
-        events.program(layout, table, offered));
+    return stage(folder.newStaging(), events.program(layout, table, offered));
   }
 
   /** Where tasks put the keys of a snapshot's rejected rows. */
   public Optional<SideFiles> stageWithheld(StateFolder folder) {
-    if (!spec().isSnapshot()) {
-      return Optional.empty();
-    }
-    return Optional.of(
-        new SideFiles(
-            table.target(),
-            folder.newStaging(),
-            layout.schema(),
-            0,
-            events.withheldProgram(layout, table, offered)));
+    return spec().isSnapshot()
+        ? Optional.of(stage(folder.newStaging(), events.withheldProgram(layout, table, offered)))
+        : Optional.empty();
+  }
+
+  /** Files in the layout, without statistics. */
+  SideFiles stage(Path folder, @Nullable RowProgram shape) {
+    return new SideFiles(table.target(), folder, layout.schema(), 0, shape);
   }
 
   /** The table's columns, as a row of the merge's tasks holds them. */
   public TargetInput newRows() {
-    return new TargetInput(
-        layout.schema(),
-        table.written(offered).stream()
-            .map(
-                column ->
-                    new TargetInput.Source(
-                        described(column), Expressions.column(nameOf(column.name()))))
-            .toList(),
-        false);
+    List<TargetInput.Source> columns = new ArrayList<>();
+    for (StructField column : table.written(offered)) {
+      columns.add(
+          new TargetInput.Source(described(column), Expressions.column(nameOf(column.name()))));
+    }
+    return new TargetInput(layout.schema(), List.copyOf(columns), false);
   }
 
   MergeSpec spec() {
@@ -196,16 +179,11 @@ public record MergePlan(
             lostOne
                 && !Columns.isComputed(column)
                 && Columns.find(layout.values(), column.name()).isPresent();
-    return new RowLayout(
-        layout.keys(),
-        layout.sequenceType(),
-        new StructType(
-            Arrays.stream(table.table().schema().fields())
-                .filter(
-                    mayBeRenamed.or(column -> stored.contains(RowLayout.valueName(column.name()))))
-                .map(TableRows::plain)
-                .sorted(Comparator.comparing(StructField::name, String.CASE_INSENSITIVE_ORDER))
-                .toArray(StructField[]::new)));
+    Stream<StructField> values =
+        Arrays.stream(table.table().schema().fields())
+            .filter(mayBeRenamed.or(column -> stored.contains(RowLayout.valueName(column.name()))))
+            .map(TableRows::plain);
+    return new RowLayout(layout.keys(), layout.sequenceType(), sortedByName(values));
   }
 
   /** Of a table's column, in the layout. */
@@ -221,7 +199,7 @@ public record MergePlan(
   /** The start or end column of a frame with the table's columns. */
   Column interval(String column) {
     return spec().keepsHistory()
-        ? Expressions.column(Columns.find(table.table().schema(), column).orElseThrow().name())
+        ? Expressions.column(table.column(column).name())
         : layout.noSequence();
   }
 
@@ -238,12 +216,7 @@ public record MergePlan(
   }
 
   Optional<Object> pruneBefore() {
-    return spec()
-        .pruneBefore()
-        .map(
-            text ->
-                new Sequences(spec(), table.target().refusals())
-                    .parse(MergeOptions.PRUNE_BEFORE, text, layout.sequenceType(), timeZone()));
+    return spec().pruneBefore().map(text -> sequenceOf(MergeOptions.PRUNE_BEFORE, text));
   }
 
   String timeZone() {
@@ -255,23 +228,22 @@ public record MergePlan(
     return comment.isDefined() ? column.withComment(comment.get()) : column;
   }
 
-  private void checkValues(Sequences sequences) {
+  private Object sequenceOf(Option<String> option, String text) {
+    return new Sequences(spec(), table.target().refusals())
+        .parse(option, text, layout.sequenceType(), timeZone());
+  }
+
+  private void checkValues() {
     pruneBefore();
     if (spec().ordering() instanceof MergeSpec.BySnapshot snapshot) {
-      snapshot
-          .version()
-          .ifPresent(
-              text ->
-                  sequences.parse(
-                      MergeOptions.SNAPSHOT_VERSION, text, layout.sequenceType(), timeZone()));
+      snapshot.version().ifPresent(text -> sequenceOf(MergeOptions.SNAPSHOT_VERSION, text));
     }
     for (String name : spec().intervalColumns()) {
-      DataType type = Columns.find(table.table().schema(), name).orElseThrow().dataType();
-      if (!DataType.equalsIgnoreNullability(type, layout.sequenceType())) {
+      DataType type = table.column(name).dataType();
+      if (!Columns.sameShape(type, layout.sequenceType())) {
         throw table
             .target()
-            .refusals()
-            .of(
+            .refusal(
                 ErrorCode.SCHEMA_MISMATCH,
                 "column %s is %s, but the sequence is %s"
                     .formatted(name, type.sql(), layout.sequenceType().sql()),
@@ -311,16 +283,14 @@ public record MergePlan(
 
   private static Timeline timeline(
       MergeSpec spec, RowLayout layout, List<String> sequenceColumns, Payload payload) {
-    StructType values = layout.values();
     if (spec.keepsHistory()) {
       return new Scd2Timeline(payload, layout.sequenceType());
     }
-    return new Scd1Timeline(
-        payload,
-        layout.sequenceType(),
+    List<Integer> ordinals =
         fieldsOf(layout, sequenceColumns).stream()
-            .map(column -> values.fieldIndex(column.name()))
-            .toList());
+            .map(column -> layout.values().fieldIndex(column.name()))
+            .toList();
+    return new Scd1Timeline(payload, layout.sequenceType(), ordinals);
   }
 
   /**
@@ -334,13 +304,11 @@ public record MergePlan(
           : List.of();
     }
     if (!holdSequence(layout, earlier)) {
-      throw state
-          .refusals()
-          .of(
-              ErrorCode.SCHEMA_MISMATCH,
-              "its rows have their sequence in %s, which cannot hold this write's %s"
-                  .formatted(earlier, layout.sequenceType().sql()),
-              "Cast order_by to the type of those columns.");
+      throw state.refusal(
+          ErrorCode.SCHEMA_MISMATCH,
+          "its rows have their sequence in %s, which cannot hold this write's %s"
+              .formatted(earlier, layout.sequenceType().sql()),
+          "Cast order_by to the type of those columns.");
     }
     return earlier;
   }
@@ -373,6 +341,13 @@ public record MergePlan(
     List<StructField> found =
         columns.stream().flatMap(name -> Columns.find(layout.values(), name).stream()).toList();
     return found.size() == columns.size() ? found : List.of();
+  }
+
+  private static StructType sortedByName(Stream<StructField> columns) {
+    return Columns.schemaOf(
+        columns
+            .sorted(Comparator.comparing(StructField::name, String.CASE_INSENSITIVE_ORDER))
+            .toList());
   }
 
   private static List<Integer> ordinals(StructType values, Predicate<String> wanted) {

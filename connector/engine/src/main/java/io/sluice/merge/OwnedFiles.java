@@ -1,5 +1,6 @@
 package io.sluice.merge;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.datafile.NewFile;
 import io.sluice.format.delta.action.LiveFile;
@@ -18,13 +19,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -57,16 +58,11 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
 
   List<KeyBounds> bounds() {
     TableDefinition table = plan.table().table();
+    UnaryOperator<String> physical = name -> table.physicalName(table.schema().apply(name));
     StructType keys =
-        new StructType(
-            Arrays.stream(plan.layout().keys().fields())
-                .map(
-                    key ->
-                        DataTypes.createStructField(
-                            table.physicalName(table.schema().apply(key.name())),
-                            key.dataType(),
-                            true))
-                .toArray(StructField[]::new));
+        Columns.map(
+            plan.layout().keys(),
+            key -> Columns.nullable(physical.apply(key.name()), key.dataType()));
     String timeZone = plan.timeZone();
     return files.stream()
         .map(file -> KeyBounds.of(keys, file.statistics(), file.partitionValues(), timeZone))
@@ -102,11 +98,9 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
   List<FileEdits.Part> edit(Set<String> touched, Dataset<Row> edits) {
     Set<Path> paths =
         touched.stream().map(name -> new Path(URI.create(name))).collect(Collectors.toSet());
+    Path root = plan.table().target().root();
     List<LiveFile> edited =
-        files.stream()
-            .filter(
-                file -> paths.contains(NewFile.resolve(plan.table().target().root(), file.path())))
-            .toList();
+        files.stream().filter(file -> paths.contains(NewFile.resolve(root, file.path()))).toList();
     if (edited.size() != paths.size()) {
       throw new IllegalStateException("A merge read files that the table's log does not name");
     }
@@ -114,11 +108,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
     String name = "edit_" + UUID.randomUUID();
     Column edit = Expressions.column(name);
     Dataset<Row> packed =
-        edits.select(
-            functions
-                .struct(
-                    Arrays.stream(edits.columns()).map(Expressions::column).toArray(Column[]::new))
-                .as(name));
+        edits.select(functions.struct(Expressions.columns(edits.columns())).as(name));
     Column sameRow =
         Arrays.stream(plan.layout().keys().fieldNames())
             .map(key -> Expressions.column(key).eqNullSafe(edit.getField(RowLayout.keyName(key))))
@@ -138,18 +128,15 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
     TableRows.Edit change =
         new TableRows.Edit(
             kind.eqNullSafe(RowKind.UPSERT.code()), kind.eqNullSafe(RowKind.DELETE.code()), values);
-    return byOwnership(edited).entrySet().stream()
-        .map(
-            group ->
-                plan.table()
-                    .edited(
-                        group.getValue(),
-                        group.getKey(),
-                        plan.table()
-                            .read(group.getValue())
-                            .join(packed, match.and(isOwned(group.getKey())), "left"),
-                        change))
-        .toList();
+    List<FileEdits.Part> parts = new ArrayList<>();
+    for (Map.Entry<Boolean, List<LiveFile>> group : byOwnership(edited).entrySet()) {
+      Dataset<Row> rows =
+          plan.table()
+              .read(group.getValue())
+              .join(packed, match.and(isOwned(group.getKey())), "left");
+      parts.add(plan.table().edited(group.getValue(), group.getKey(), rows, change));
+    }
+    return parts;
   }
 
   /**

@@ -1,5 +1,6 @@
 package io.sluice.merge;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.table.TableRows;
@@ -33,9 +34,7 @@ record Sequences(MergeSpec spec, Refusals refusals) {
 
   /** A compound sequence is a struct. */
   static DataType typeOf(List<StructField> columns) {
-    return columns.size() == 1
-        ? columns.get(0).dataType()
-        : new StructType(columns.toArray(StructField[]::new));
+    return columns.size() == 1 ? columns.get(0).dataType() : Columns.schemaOf(columns);
   }
 
   /** The type that this write's sequence has by itself. */
@@ -80,7 +79,7 @@ record Sequences(MergeSpec spec, Refusals refusals) {
         return refuse(own, earlier);
       }
       String name = parts.size() == 1 ? "" : ((StructType) earlier).fieldNames()[index];
-      settled.add(DataTypes.createStructField(name, widens ? mine : theirs, true));
+      settled.add(Columns.nullable(name, widens ? mine : theirs));
     }
     return typeOf(settled);
   }

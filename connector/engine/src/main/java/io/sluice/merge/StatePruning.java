@@ -1,9 +1,6 @@
 package io.sluice.merge;
 
 import io.sluice.catalyst.Expressions;
-import io.sluice.catalyst.InternalRows;
-import io.sluice.datafile.FilePlan;
-import io.sluice.datafile.NewFile;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.SideFiles;
@@ -16,11 +13,9 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.expressions.Window;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 
@@ -45,11 +40,7 @@ public final class StatePruning {
     this.horizon = horizon;
     StructType schema = manifest.rowSchema();
     int count = schema.fieldIndex(RowLayout.KIND);
-    this.keys =
-        Arrays.stream(schema.fieldNames())
-            .limit(count)
-            .map(Expressions::column)
-            .toArray(Column[]::new);
+    this.keys = Expressions.columns(Arrays.copyOf(schema.fieldNames(), count));
     this.run = new SideFiles(target, state.folder().newRun(), schema, count, null);
   }
 
@@ -67,40 +58,30 @@ public final class StatePruning {
   }
 
   public void writeRows() {
-    FilePlan output = run.plan();
-    run.written(
-        InternalRows.run(current().where(generation.gt(horizon)), output::writeInCurrentTask)
-            .stream()
-            .flatMap(Arrays::stream)
-            .toList());
+    run.written(run.plan().write(current().where(generation.gt(horizon))));
   }
 
   /** Writes the manifest, and gives the id that the commit after a version must record. */
   public long writeState(long readVersion) {
-    state
-        .folder()
-        .write(
-            id,
-            new Manifest(
-                // Only a merge can settle a doubt or hash edited rows; a later version would hide
-                // both.
-                state.isInDoubt() || (state.isRecorded() && state.mayBeEdited())
-                    ? manifest.readVersion()
-                    : readVersion,
-                manifest.generation(),
-                manifest.settings(),
-                manifest.sequenceColumns(),
-                manifest.treatment(),
-                manifest.schema(),
-                manifest.truncatedAt(),
-                manifest.snapshot(),
-                run.files().isEmpty()
-                    ? List.of()
-                    : List.of(new Manifest.Run(run.folder().getName(), run.files())),
-                state.ages(),
-                manifest.orderBy(),
-                manifest.tableSchema(),
-                manifest.witnesses()));
+    // Only a merge can settle a doubt or hash edited rows; a later version would hide both.
+    boolean awaitsMerge = state.isInDoubt() || (state.isRecorded() && state.mayBeEdited());
+    Manifest.Run kept = new Manifest.Run(run.folder().getName(), run.files());
+    Manifest next =
+        new Manifest(
+            awaitsMerge ? manifest.readVersion() : readVersion,
+            manifest.generation(),
+            manifest.settings(),
+            manifest.sequenceColumns(),
+            manifest.treatment(),
+            manifest.schema(),
+            manifest.truncatedAt(),
+            manifest.snapshot(),
+            run.files().isEmpty() ? List.of() : List.of(kept),
+            state.ages(),
+            manifest.orderBy(),
+            manifest.tableSchema(),
+            manifest.witnesses());
+    state.folder().write(id, next);
     return id;
   }
 
@@ -112,21 +93,15 @@ public final class StatePruning {
 
   /** The rows that count, with each key's in one partition. */
   private Dataset<Row> current() {
-    List<Path> files =
-        state.runs().stream()
-            .flatMap(own -> own.files().stream().map(file -> state.origin().pathOf(own, file)))
-            .toList();
-    long bytes =
-        state.runs().stream().flatMap(own -> own.files().stream()).mapToLong(NewFile::bytes).sum();
+    List<StateRuns.Entry> files = StateRuns.filesOf(state.runs(), state.origin());
     Dataset<Row> rows;
     try {
-      rows = SideFiles.read(target, manifest.rowSchema(), files);
+      rows =
+          SideFiles.read(
+              target, manifest.rowSchema(), files.stream().map(StateRuns.Entry::path).toList());
     } catch (Exception missing) { // Scala does not declare AnalysisException.
       throw state.folder().damaged(Refusals.reason(missing), missing);
     }
-    return StateRuns.where(
-            rows.repartitionByRange((int) (bytes / StateRuns.BYTES_PER_FILE) + 1, keys),
-            generation.equalTo(functions.max(generation).over(Window.partitionBy(keys))))
-        .where(functions.not(RowKind.FORGOTTEN.matches(Expressions.column(RowLayout.KIND))));
+    return StateRuns.newest(rows, files, keys).where(functions.not(RowKind.FORGOTTEN.matchesRow()));
   }
 }

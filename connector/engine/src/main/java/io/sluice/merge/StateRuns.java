@@ -1,8 +1,6 @@
 package io.sluice.merge;
 
 import io.sluice.catalyst.Expressions;
-import io.sluice.catalyst.InternalRows;
-import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.table.SideFiles;
@@ -13,7 +11,6 @@ import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.StateColumns;
 import io.sluice.merge.state.StateFolder;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import org.apache.hadoop.fs.Path;
@@ -21,14 +18,13 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.expressions.Window;
-import org.apache.spark.sql.expressions.WindowSpec;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 
 /** The state's files during one merge: those that it starts from, and those that it adds. */
 final class StateRuns {
   private static final int MOST_RUNS = 8;
-  static final long BYTES_PER_FILE = 32L << 20;
+  private static final long BYTES_PER_FILE = 32L << 20;
 
   private final MergePlan plan;
   private final MergeState state;
@@ -70,13 +66,9 @@ final class StateRuns {
 
   SideFiles newRun() {
     RowLayout layout = plan.layout();
+    Path folder = state.folder().newRun();
     SideFiles run =
-        new SideFiles(
-            plan.table().target(),
-            state.folder().newRun(),
-            layout.schema(),
-            layout.keys().size(),
-            null);
+        new SideFiles(plan.table().target(), folder, layout.schema(), layout.keys().size(), null);
     added.add(run);
     return run;
   }
@@ -117,15 +109,7 @@ final class StateRuns {
     List<Entry> files = filesOf(merged, state.origin());
     merged.clear();
     SideFiles run = newRun();
-    FilePlan output = run.plan();
-    add(
-        run,
-        InternalRows.run(
-                compacted(columns.rename(read(files, stored)), files, first == 0),
-                output::writeInCurrentTask)
-            .stream()
-            .flatMap(Arrays::stream)
-            .toList());
+    add(run, run.plan().write(compacted(columns.rename(read(files, stored)), files, first == 0)));
   }
 
   void discard() {
@@ -134,33 +118,33 @@ final class StateRuns {
 
   private Dataset<Row> compacted(Dataset<Row> stored, List<Entry> files, boolean isEverything) {
     Column[] keys = plan.layout().keyColumns();
-    WindowSpec ofKey = Window.partitionBy(keys);
-    Column generation = Expressions.column(RowLayout.GENERATION);
-    long bytes = files.stream().mapToLong(entry -> entry.file().bytes()).sum();
-    Dataset<Row> rows =
-        plan.adapt(stored).repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys);
-    rows = where(rows, generation.equalTo(functions.max(generation).over(ofKey)));
+    Dataset<Row> rows = newest(plan.adapt(stored), files, keys);
     if (isEverything) {
-      rows =
-          rows.where(functions.not(RowKind.FORGOTTEN.matches(Expressions.column(RowLayout.KIND))));
+      rows = rows.where(functions.not(RowKind.FORGOTTEN.matchesRow()));
     }
     Optional<Object> horizon = plan.pruneBefore();
-    return horizon.isEmpty()
-        ? rows
-        : where(
-            rows,
-            functions
-                .max(RowLayout.SEQUENCE)
-                .over(ofKey)
-                .geq(Expressions.literal(horizon.get(), plan.layout().sequenceType())));
+    if (horizon.isEmpty()) {
+      return rows;
+    }
+    Column last = functions.max(RowLayout.SEQUENCE).over(Window.partitionBy(keys));
+    return where(rows, last.geq(Expressions.literal(horizon.get(), plan.layout().sequenceType())));
+  }
+
+  /** Of some files' rows, those of each key's highest generation, in one partition. */
+  static Dataset<Row> newest(Dataset<Row> rows, List<Entry> files, Column[] keys) {
+    Column generation = Expressions.column(RowLayout.GENERATION);
+    long bytes = files.stream().mapToLong(entry -> entry.file().bytes()).sum();
+    return where(
+        rows.repartitionByRange((int) (bytes / BYTES_PER_FILE) + 1, keys),
+        generation.equalTo(functions.max(generation).over(Window.partitionBy(keys))));
   }
 
   /** Spark takes no window in a filter. */
-  static Dataset<Row> where(Dataset<Row> rows, Column condition) {
+  private static Dataset<Row> where(Dataset<Row> rows, Column condition) {
     return rows.withColumn("kept", condition).where("kept").drop("kept");
   }
 
-  private static List<Entry> filesOf(List<Manifest.Run> some, StateFolder folder) {
+  static List<Entry> filesOf(List<Manifest.Run> some, StateFolder folder) {
     return some.stream()
         .flatMap(run -> run.files().stream().map(file -> new Entry(folder.pathOf(run, file), file)))
         .toList();

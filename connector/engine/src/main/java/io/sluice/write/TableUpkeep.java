@@ -141,8 +141,7 @@ public record TableUpkeep(SparkSession session, TargetSpec target) {
           Map<String, String> properties = new HashMap<>(table.properties());
           properties.putAll(
               QuarantineSources.renaming(snapshot, quarantine.refusals(), before, now));
-          TableDefinition after =
-              new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+          TableDefinition after = table.withProperties(properties);
           return Optional.of(
               new DeltaChange(after, Optional.empty(), Map.of(), Map.of(), Commit.History.UPKEEP));
         });

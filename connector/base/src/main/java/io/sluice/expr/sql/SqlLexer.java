@@ -1,6 +1,7 @@
 package io.sluice.expr.sql;
 
 import io.sluice.error.Location;
+import io.sluice.name.Names;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -47,7 +48,7 @@ public final class SqlLexer {
     public String value() {
       return kind == Kind.STRING
           ? SparkParserUtils$.MODULE$.unescapeSQLString(text, false)
-          : unquoted(text);
+          : Names.unquoted(text);
     }
   }
 
@@ -120,13 +121,6 @@ public final class SqlLexer {
    */
   static String typeOf(org.antlr.v4.runtime.Token token) {
     return SqlBaseLexer.VOCABULARY.getSymbolicName(token.getType());
-  }
-
-  /** One part of a name, without its backticks. */
-  static String unquoted(String part) {
-    return part.length() > 1 && part.startsWith("`")
-        ? part.substring(1, part.length() - 1).replace("``", "`")
-        : part;
   }
 
   private static Kind kindOf(org.antlr.v4.runtime.Token token, char first) {

@@ -1,5 +1,6 @@
 package io.sluice.expr.sql;
 
+import io.sluice.name.Names;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -101,7 +102,7 @@ public final class SqlTables {
   public static Optional<String> createdView(String statement) {
     Matcher head = VIEW_HEAD.matcher(SqlMask.of(statement));
     return head.lookingAt()
-        ? Optional.of(SqlLexer.unquoted(statement.substring(head.start(4), head.end(4))))
+        ? Optional.of(Names.unquoted(statement.substring(head.start(4), head.end(4))))
         : Optional.empty();
   }
 
@@ -166,7 +167,7 @@ public final class SqlTables {
   }
 
   private String nameOf(Token token) {
-    return SqlLexer.unquoted(sql.substring(token.getStartIndex(), token.getStopIndex() + 1));
+    return Names.unquoted(sql.substring(token.getStartIndex(), token.getStopIndex() + 1));
   }
 
   private static int endOf(ParserRuleContext rule) {

@@ -1,7 +1,7 @@
 package io.sluice.cli.output;
 
-import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.pipeline.Fixture;
 import io.sluice.report.Texts;
 import io.sluice.run.fixture.FixtureResult;
@@ -48,11 +48,8 @@ public record JUnitReport(XMLStreamWriter xml, String pipeline) {
   }
 
   private static PipelineException unwritable(Path file, Exception refused) {
-    return new PipelineException(
-        ErrorCode.STORAGE_FAILED,
-        "Cannot write the results to '%s': %s.".formatted(file, refused),
-        "Give --junit a file that you can write to.",
-        refused);
+    return Refusals.ofFile(
+        "write the results to", file, refused, "Give --junit a file that you can write to.");
   }
 
   private void document(List<FixtureResult> results) throws XMLStreamException {

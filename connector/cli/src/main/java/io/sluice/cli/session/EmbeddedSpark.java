@@ -17,18 +17,28 @@ public final class EmbeddedSpark {
   private EmbeddedSpark() {}
 
   public static SparkSession start(PipelineSpec pipeline, Map<String, String> settings) {
-    SparkLogging.settle();
+    settleLogging();
     SparkLog.open(pipeline);
     return create(pipeline, settings);
   }
 
   /** For a command that must leave no trace: Spark makes its warehouse's folder when it starts. */
   public static SparkSession startWithoutRoot(PipelineSpec pipeline, Map<String, String> settings) {
-    SparkLogging.settle();
+    settleLogging();
     SparkLog.discard();
     Map<String, String> all = new HashMap<>(settings);
     all.putIfAbsent(WAREHOUSE, System.getProperty(WAREHOUSE, System.getProperty("java.io.tmpdir")));
     return create(pipeline, all);
+  }
+
+  /**
+   * After spark-submit, Spark installs its default profile of Log4j again with its next message,
+   * over any other configuration. This has it do so now.
+   */
+  private static void settleLogging() {
+    if (System.getProperty("SPARK_SUBMIT") != null) {
+      org.apache.spark.util.Utils$.MODULE$.initializeLogIfNecessary(false, true);
+    }
   }
 
   private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {

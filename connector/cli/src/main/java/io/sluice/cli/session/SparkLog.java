@@ -4,8 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.nio.file.StandardOpenOption.APPEND;
 import static java.nio.file.StandardOpenOption.CREATE;
 
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.source.Failures;
 import java.io.IOException;
@@ -79,11 +78,8 @@ public final class SparkLog {
         protected void handleIOException(IOException lost) {}
       };
     } catch (IOException refused) {
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot write the log '%s': %s.".formatted(file, refused),
-          "Choose a folder that you can write to with --root.",
-          refused);
+      throw Refusals.ofFile(
+          "write the log", file, refused, "Choose a folder that you can write to with --root.");
     }
   }
 }

@@ -1,9 +1,9 @@
 package io.sluice.definition.expand;
 
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.name.Names;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.TreeMap;
 
 /**
  * What a place in a definition can refer to. The values are as written, not yet expanded.
@@ -17,8 +17,7 @@ record VariableScope(Map<String, Yaml> variables, Map<String, Owner> owners) {
   record Owner(Yaml.Mapping keys, VariableScope scope) {}
 
   VariableScope with(Map<String, Yaml> inner) {
-    Map<String, Yaml> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    all.putAll(variables);
+    Map<String, Yaml> all = Names.ignoringCase(variables);
     all.putAll(inner);
     return new VariableScope(all, owners);
   }

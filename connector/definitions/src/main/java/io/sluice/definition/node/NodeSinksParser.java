@@ -175,7 +175,7 @@ final class NodeSinksParser {
   }
 
   private void addDefaults(SinkKeys sink) {
-    boolean merges = sink.hasAny(MergeOptions.IMPLYING_MERGE);
+    boolean merges = sink.hasAny(OptionTrait.IMPLIES_MERGE.options());
     if (!merges
         && !check.isStream()
         && !sink.isQuarantine()

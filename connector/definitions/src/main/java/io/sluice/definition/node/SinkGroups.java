@@ -8,7 +8,6 @@ import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.stream.Stream;
 
 /**
@@ -16,9 +15,6 @@ import java.util.stream.Stream;
  * rules, unless a sink's own options need another.
  */
 final class SinkGroups {
-  private static final List<String> INHERITED_BY_QUARANTINE =
-      List.of("mode", "refresh", "full_refresh", "reset_mode", "as_stream", "shared");
-
   private SinkGroups() {}
 
   /** The first sink of each group has the options of the whole write. */
@@ -101,6 +97,6 @@ final class SinkGroups {
   }
 
   private static boolean isInherited(String key) {
-    return INHERITED_BY_QUARANTINE.contains(key.toLowerCase(Locale.ROOT).replaceFirst("\\..*", ""));
+    return OptionTrait.QUARANTINE_INHERITS.covers(key.replaceFirst("\\..*", ""));
   }
 }

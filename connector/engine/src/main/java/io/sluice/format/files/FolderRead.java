@@ -31,6 +31,7 @@ public final class FolderRead {
   private final FileIndex index;
   private final ScanPaths paths;
   private final Path target;
+  private final Refusals refusals;
   private final StructType partitions;
   private final List<Expression> partitionFilters;
   private final Set<String> files;
@@ -46,6 +47,7 @@ public final class FolderRead {
     this.index = index;
     this.paths = new ScanPaths(scan.source(), index);
     this.target = target;
+    this.refusals = Refusals.reading(target.toString());
     this.partitions =
         scan.source() instanceof LogicalRelation leaf
                 && leaf.relation() instanceof HadoopFsRelation relation
@@ -91,13 +93,12 @@ public final class FolderRead {
   public void checkMissesNoFile(boolean replacesAll) {
     List<Path> globs = ScanPaths.globsAround(paths.severalFilesIn(target), target, replacesAll);
     if (readsMore(globs, Set.copyOf(roots()))) {
-      throw Refusals.reading(target.toString())
-          .of(
-              ErrorCode.READ_CONFLICT,
-              "the overwrite's input was loaded from several files or globs, and lacks files that"
-                  + " it could delete",
-              "Load the input again, and repeat the write. To leave those files out on purpose,"
-                  + " load each path by itself and union the frames.");
+      throw refusals.of(
+          ErrorCode.READ_CONFLICT,
+          "the overwrite's input was loaded from several files or globs, and lacks files that"
+              + " it could delete",
+          "Load the input again, and repeat the write. To leave those files out on purpose,"
+              + " load each path by itself and union the frames.");
     }
   }
 
@@ -154,7 +155,7 @@ public final class FolderRead {
           }
         }
       } catch (IOException failure) {
-        throw Refusals.reading(target.toString()).ofStorage(failure);
+        throw refusals.ofStorage(failure);
       }
     }
     return found;
@@ -175,10 +176,9 @@ public final class FolderRead {
   }
 
   private PipelineException outdated(String change) {
-    return Refusals.reading(target.toString())
-        .of(
-            ErrorCode.READ_CONFLICT,
-            change + " since the write's input was loaded from it",
-            "Load the input again, and repeat the write.");
+    return refusals.of(
+        ErrorCode.READ_CONFLICT,
+        change + " since the write's input was loaded from it",
+        "Load the input again, and repeat the write.");
   }
 }

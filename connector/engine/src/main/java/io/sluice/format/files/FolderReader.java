@@ -15,7 +15,6 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.UUID;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -70,7 +69,7 @@ public final class FolderReader {
     if (names.length != rows.columns().length || Arrays.equals(names, rows.columns())) {
       return rows;
     }
-    return rows.select(Arrays.stream(names).map(Expressions::column).toArray(Column[]::new));
+    return rows.select(Expressions.columns(names));
   }
 
   /** Reads exactly these files below a root, so faithfully that their rows can be written again. */

@@ -1,14 +1,11 @@
 package io.sluice.format.files;
 
-import io.sluice.catalyst.InternalRows;
 import io.sluice.datafile.EncryptedFiles;
-import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.FileValues;
 import io.sluice.datafile.NewFile;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Format;
 import io.sluice.storage.TargetLocation;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -75,13 +72,8 @@ public final class FolderRemoval {
               mixed.stream().map(file -> NewFile.resolve(place.root(), file)).toList());
     }
     Dataset<Row> kept = read(mixed).where(functions.not(condition));
-    FilePlan plan =
-        folder
-            .stage(staged.definition(), TargetInput.of(kept.schema()), staged.plan().writeId())
-            .plan();
-    return InternalRows.run(kept, plan::writeInCurrentTask).stream()
-        .flatMap(Arrays::stream)
-        .toList();
+    TargetInput input = TargetInput.of(kept.schema());
+    return folder.stage(staged.definition(), input, staged.plan().writeId()).plan().write(kept);
   }
 
   private Dataset<Row> read(List<String> files) {

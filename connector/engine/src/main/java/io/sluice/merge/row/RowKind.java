@@ -1,5 +1,6 @@
 package io.sluice.merge.row;
 
+import io.sluice.catalyst.Expressions;
 import org.apache.spark.sql.Column;
 
 /** What a row in a {@link RowLayout} stands for. State files hold the codes. */
@@ -42,5 +43,10 @@ public enum RowKind {
 
   public Column matches(Column codes) {
     return codes.equalTo(code);
+  }
+
+  /** TRUE for the rows of this kind, in a frame that has the layout. */
+  public Column matchesRow() {
+    return matches(Expressions.column(RowLayout.KIND));
   }
 }

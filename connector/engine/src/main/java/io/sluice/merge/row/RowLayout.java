@@ -1,5 +1,6 @@
 package io.sluice.merge.row;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -60,14 +61,11 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
   }
 
   public StructType keySchema() {
-    return new StructType(
-        Arrays.stream(keys.fields())
-            .map(key -> DataTypes.createStructField(keyName(key.name()), key.dataType(), true))
-            .toArray(StructField[]::new));
+    return Columns.map(keys, key -> Columns.nullable(keyName(key.name()), key.dataType()));
   }
 
   public Column[] keyColumns() {
-    return Arrays.stream(keySchema().fieldNames()).map(Expressions::column).toArray(Column[]::new);
+    return Expressions.columns(keySchema().fieldNames());
   }
 
   /** The columns of a row in this layout, given a value for each of the table's. */

@@ -1,6 +1,7 @@
 package io.sluice.merge.state;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
@@ -36,7 +37,8 @@ public record MergeState(
     boolean isInDoubt,
     LaterCommits later,
     Optional<TableDefinition> table,
-    Refusals refusals) {
+    Refusals refusals)
+    implements Refusable {
   static final long NONE = -1;
 
   /** Delta cleans its log by whole days. */
@@ -79,7 +81,7 @@ public record MergeState(
     Manifest.Settings own = Manifest.Settings.of(spec);
     Manifest.Settings earlier = columns().map(StateColumns::settings).orElse(own);
     if (!earlier.equals(own)) {
-      throw refusals.of(
+      throw refusal(
           ErrorCode.MERGE_STATE_CONFLICT,
           "it was merged with %s, but this write has %s"
               .formatted(earlier.describe(), own.describe()),
@@ -115,29 +117,28 @@ public record MergeState(
 
   /** Otherwise the result would depend on which flow came last. */
   public void checkTreatment(Map<String, String> own) {
-    treatment()
-        .forEach(
-            (column, earlier) -> {
-              if (!own.getOrDefault(column, earlier).equals(earlier)) {
-                throw refusals.of(
-                    ErrorCode.MERGE_STATE_CONFLICT,
-                    "column %s was %s, but in this write it is %s"
-                        .formatted(column, earlier, own.get(column)),
-                    "Give all flows the same column lists; only one with ignore_null_updates may"
-                        + " send fewer columns. To change them, "
-                        + StateFolder.STARTING_ANEW);
-              }
-            });
+    for (Map.Entry<String, String> stored : treatment().entrySet()) {
+      String column = stored.getKey();
+      String earlier = stored.getValue();
+      if (!own.getOrDefault(column, earlier).equals(earlier)) {
+        throw refusal(
+            ErrorCode.MERGE_STATE_CONFLICT,
+            "column %s was %s, but in this write it is %s"
+                .formatted(column, earlier, own.get(column)),
+            "Give all flows the same column lists; only one with ignore_null_updates may"
+                + " send fewer columns. To change them, "
+                + StateFolder.STARTING_ANEW);
+      }
+    }
   }
 
   public GenerationTimes ages() {
-    return manifest
-        .map(
-            own ->
-                Objects.requireNonNullElseGet(
-                    own.ages(),
-                    () -> GenerationTimes.NONE.with(own.generation(), StateFolder.timeOf(id))))
-        .orElse(GenerationTimes.NONE);
+    if (manifest.isEmpty()) {
+      return GenerationTimes.NONE;
+    }
+    return Objects.requireNonNullElseGet(
+        manifest.get().ages(),
+        () -> GenerationTimes.NONE.with(manifest.get().generation(), StateFolder.timeOf(id)));
   }
 
   /** The files that neither this state needs, nor one that was current since a time. */

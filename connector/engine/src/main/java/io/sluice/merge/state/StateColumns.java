@@ -113,15 +113,16 @@ public final class StateColumns {
     if (name.startsWith(RowLayout.VALUE_PREFIX)) {
       String column = name.substring(RowLayout.VALUE_PREFIX.length());
       return field(column, stored.dataType(), before, table.schema())
-          .map(now -> named(RowLayout.valueName(now.name()), now.dataType()));
+          .map(now -> Columns.nullable(RowLayout.valueName(now.name()), now.dataType()));
     }
     if (name.startsWith(RowLayout.KEY_PREFIX)) {
       String column = name.substring(RowLayout.KEY_PREFIX.length());
-      return nameNow(column).map(now -> named(RowLayout.keyName(now), typeNow(column, stored)));
+      return nameNow(column)
+          .map(now -> Columns.nullable(RowLayout.keyName(now), typeNow(column, stored)));
     }
     List<String> interval = manifest.settings().interval();
     if (!interval.isEmpty() && (name.equals(RowLayout.SEQUENCE) || name.equals(RowLayout.END))) {
-      return Optional.of(named(name, typeNow(interval.get(0), stored)));
+      return Optional.of(Columns.nullable(name, typeNow(interval.get(0), stored)));
     }
     return Optional.of(stored);
   }
@@ -137,7 +138,9 @@ public final class StateColumns {
     DataType earlier = Columns.find(then, name).map(StructField::dataType).orElse(UNKNOWN);
     return successor(name, then, now)
         .flatMap(
-            own -> renamed(stored, earlier, own.dataType()).map(type -> named(own.name(), type)));
+            own ->
+                renamed(stored, earlier, own.dataType())
+                    .map(type -> Columns.nullable(own.name(), type)));
   }
 
   private Optional<DataType> renamed(DataType stored, DataType then, DataType now) {
@@ -145,14 +148,12 @@ public final class StateColumns {
       StructType earlier = then instanceof StructType known ? known : UNKNOWN;
       StructType renamed = new StructType();
       for (StructField own : struct.fields()) {
+        Optional<StructField> kept = field(own.name(), own.dataType(), earlier, fields);
         renamed =
-            renamed.add(
-                field(own.name(), own.dataType(), earlier, fields)
-                    .map(
-                        kept ->
-                            new StructField(
-                                kept.name(), kept.dataType(), own.nullable(), own.metadata()))
-                    .orElse(dropped(own, renamed.size())));
+            kept.isPresent()
+                ? renamed.add(
+                    kept.get().name(), kept.get().dataType(), own.nullable(), own.metadata())
+                : renamed.add(dropped(own, renamed.size()));
       }
       return Optional.of(renamed);
     }
@@ -211,10 +212,6 @@ public final class StateColumns {
   }
 
   private static StructField dropped(StructField stored, int position) {
-    return named(DROPPED + position, stored.dataType());
-  }
-
-  private static StructField named(String name, DataType type) {
-    return DataTypes.createStructField(name, type, true);
+    return Columns.nullable(DROPPED + position, stored.dataType());
   }
 }

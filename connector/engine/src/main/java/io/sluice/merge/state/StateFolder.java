@@ -4,7 +4,6 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import io.sluice.datafile.NewFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.history.FileHistory;
 import io.sluice.format.delta.history.Rollback;
 import io.sluice.format.delta.protocol.TableDefinition;
@@ -86,9 +85,13 @@ public final class StateFolder {
 
   /** Whether the rows may have a state that no marker names, as after a RESTORE or CLONE. */
   public boolean mayHaveUnrecordedState(long version) {
-    Optional<Rollback> last =
-        target.place().get(() -> target.rollbacks().lastOrOverwriteAmong(0, version, writer));
+    Optional<Rollback> last = lastRollback(0, version);
     return last.isPresent() && !(last.get() instanceof Rollback.Replacement);
+  }
+
+  /** The last RESTORE, CLONE or overwrite of the writer's rows among some versions. */
+  public Optional<Rollback> lastRollback(long first, long last) {
+    return target.place().get(() -> target.rollbacks().lastOrOverwriteAmong(first, last, writer));
   }
 
   /**
@@ -102,7 +105,7 @@ public final class StateFolder {
     Map<String, String> properties = new HashMap<>(table.properties());
     properties.put(flag(), Boolean.toString(hasState));
     properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
-    return new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+    return table.withProperties(properties);
   }
 
   /** What is left to compare when other writers have only set their flags. */
@@ -110,7 +113,7 @@ public final class StateFolder {
     Map<String, String> properties = new HashMap<>(table.properties());
     properties.keySet().removeIf(key -> key.startsWith(FLAG));
     properties.remove(StoredFormat.TABLE_PROPERTY);
-    return new TableDefinition(table.schema(), table.layout(), properties, table.comment());
+    return table.withProperties(properties);
   }
 
   public boolean isFlaggedIn(TableDefinition table) {
@@ -128,12 +131,7 @@ public final class StateFolder {
 
   /** Deletes what writes that died have staged. */
   public void sweepStaging() {
-    quietly(
-        () -> {
-          for (FileStatus entry : entriesBefore(staging, Instant.now().minus(RETENTION))) {
-            storage.delete(entry.getPath());
-          }
-        });
+    quietly(() -> deleteAll(entriesBefore(staging, Instant.now().minus(RETENTION))));
   }
 
   /** What the merges of any writer staged, and have not touched since a time. */
@@ -207,12 +205,7 @@ public final class StateFolder {
 
   /** Deletes what neither the current version needs, nor one that was current since a time. */
   public void sweep(long currentId, Optional<Manifest> current, Instant before) {
-    quietly(
-        () -> {
-          for (FileStatus entry : unneeded(currentId, current, before)) {
-            storage.delete(entry.getPath());
-          }
-        });
+    quietly(() -> deleteAll(unneeded(currentId, current, before)));
   }
 
   UnusedFiles superseded(long currentId, Optional<Manifest> current, Instant before)
@@ -263,14 +256,12 @@ public final class StateFolder {
   }
 
   public PipelineException damaged(String problem, @Nullable Throwable cause) {
-    return target
-        .refusals()
-        .of(
-            ErrorCode.MERGE_STATE_CONFLICT,
-            "its CDC state in %s/%s cannot be read: %s"
-                .formatted(DeltaTarget.MERGE_STATE, own.getName(), problem),
-            "Put that folder back as it was. Otherwise " + STARTING_ANEW,
-            cause);
+    return target.refusal(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        "its CDC state in %s/%s cannot be read: %s"
+            .formatted(DeltaTarget.MERGE_STATE, own.getName(), problem),
+        "Put that folder back as it was. Otherwise " + STARTING_ANEW,
+        cause);
   }
 
   private Set<String> namesOf(long id, Manifest manifest) {
@@ -284,17 +275,23 @@ public final class StateFolder {
   }
 
   private List<FileStatus> entriesBefore(Path folder, Instant time) throws IOException {
-    return Folders.list(storage.files(), folder).stream()
+    return storage.list(folder).stream()
         .filter(entry -> ENTRY.matcher(entry.getPath().getName()).matches())
         .filter(entry -> timeOf(idOf(entry.getPath())).isBefore(time))
         .toList();
   }
 
   private List<Path> entries(Path folder) throws IOException {
-    return Folders.list(storage.files(), folder).stream()
+    return storage.list(folder).stream()
         .map(FileStatus::getPath)
         .filter(entry -> ENTRY.matcher(entry.getName()).matches())
         .toList();
+  }
+
+  private void deleteAll(List<FileStatus> entries) throws IOException {
+    for (FileStatus entry : entries) {
+      storage.delete(entry.getPath());
+    }
   }
 
   private static long idOf(Path entry) {

@@ -187,12 +187,10 @@ public final class StateLookup {
   }
 
   public static PipelineException lost(DeltaTarget target, String lineage, String reason) {
-    return target
-        .refusals()
-        .of(
-            ErrorCode.MERGE_STATE_CONFLICT,
-            "%s, and %s, so late events could bring deleted keys or old values back"
-                .formatted(lineage, reason),
-            "Clone or RESTORE a recent version instead. Otherwise " + StateFolder.STARTING_ANEW);
+    return target.refusal(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        "%s, and %s, so late events could bring deleted keys or old values back"
+            .formatted(lineage, reason),
+        "Clone or RESTORE a recent version instead. Otherwise " + StateFolder.STARTING_ANEW);
   }
 }

@@ -10,7 +10,6 @@ import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.WriterOptions;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -97,10 +96,7 @@ final class KafkaRecords {
 
   /** The input's columns that no part of a record is made of. */
   private List<String> unsent() {
-    return Arrays.stream(input.fields())
-        .filter(field -> !used.contains(field))
-        .map(StructField::name)
-        .toList();
+    return Columns.names(input, field -> !used.contains(field));
   }
 
   /** As in Spark's own sink. A rejected row keeps its bytes, and has its verdict in the headers. */

@@ -20,7 +20,6 @@ import io.sluice.merge.MergePlan;
 import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.schema.Redefinition;
-import io.sluice.schema.TargetInput;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Purpose;
 import io.sluice.storage.CommitLoop;
@@ -45,6 +44,7 @@ final class MergeDelivery implements Delivery {
   private final DeltaTarget target;
   private final Owner plannedOwner;
   private final OverwriteScope scope;
+  private final MergeSpec spec;
   private final EventInput input;
   private final StateFolder folder;
   private final String marker;
@@ -74,9 +74,8 @@ final class MergeDelivery implements Delivery {
     this.target = target;
     this.plannedOwner = owner;
     this.scope = scope;
-    this.input =
-        new EventInput(
-            request.session(), target.refusals(), request.spec().merge().orElseThrow(), rows);
+    this.spec = request.spec().merge().orElseThrow();
+    this.input = new EventInput(request.session(), target.refusals(), spec, rows);
     this.folder = new StateFolder(target, owner.id());
     this.marker = request.markers(owner).ofMergeState();
     this.tableExisted = snapshot.exists() || target.folderExists();
@@ -216,24 +215,19 @@ final class MergeDelivery implements Delivery {
   private void run() {
     hasRun = true;
     try {
-      round
-          .merge()
-          .run(
-              Stream.concat(Stream.of(events), withheld.stream()).toList(),
-              Optional.of(round.snapshot()).filter(table -> !startsAfresh()),
-              round.owned(),
-              round.table().staged());
+      List<SideFiles> all = Stream.concat(Stream.of(events), withheld.stream()).toList();
+      Optional<DeltaSnapshot> read =
+          startsAfresh() ? Optional.empty() : Optional.of(round.snapshot());
+      round.merge().run(all, read, round.owned(), round.table().staged());
     } catch (Exception failure) { // Scala does not declare SparkException.
       throw PipelineException.find(failure)
           .orElseGet(
               () ->
-                  target
-                      .refusals()
-                      .of(
-                          ErrorCode.COMMIT_FAILED,
-                          "the merge failed: " + Refusals.reason(failure),
-                          "The table is unchanged. Remove the cause and write again.",
-                          failure));
+                  target.refusal(
+                      ErrorCode.COMMIT_FAILED,
+                      "the merge failed: " + Refusals.reason(failure),
+                      "The table is unchanged. Remove the cause and write again.",
+                      failure));
     }
   }
 
@@ -245,18 +239,9 @@ final class MergeDelivery implements Delivery {
         MergePlan.of(
             input,
             target,
-            new MergePlan.Definer() {
-              @Override
-              public TargetInput mark(TargetInput offered) {
-                return owner.mark(offered);
-              }
-
-              @Override
-              public TableDefinition define(TargetInput offered) {
-                return TableDelivery.define(
-                    request, target, snapshot, owner, offered.schema(), scope);
-              }
-            },
+            owner::mark,
+            offered ->
+                TableDelivery.define(request, target, snapshot, owner, offered.schema(), scope),
             state,
             request.spec().nodeName());
     return new Round(
@@ -284,15 +269,7 @@ final class MergeDelivery implements Delivery {
   /** Each commit is read once, so that a busy rival does not make every attempt slower. */
   private boolean isRolledBackBy(DeltaSnapshot later) {
     long first = Math.max(searchedVersion, round.snapshot().version()) + 1;
-    boolean found =
-        target
-            .place()
-            .get(
-                () ->
-                    target
-                        .rollbacks()
-                        .lastOrOverwriteAmong(first, later.version(), plannedOwner.id()))
-            .isPresent();
+    boolean found = folder.lastRollback(first, later.version()).isPresent();
     searchedVersion = found ? searchedVersion : later.version();
     return found;
   }
@@ -305,8 +282,7 @@ final class MergeDelivery implements Delivery {
   private MergeState stateOf(DeltaSnapshot snapshot) {
     // A merge without a sequence records no state, so each one would search the whole log for it.
     boolean needsNone =
-        request.spec().merge().orElseThrow().ordering() instanceof MergeSpec.ByArrival
-            && snapshot.marker(marker) < 0;
+        spec.ordering() instanceof MergeSpec.ByArrival && snapshot.marker(marker) < 0;
     return startsAfresh() || needsNone
         ? MergeState.none(target, folder)
         : MergeState.of(target, snapshot, folder, marker);
@@ -323,36 +299,32 @@ final class MergeDelivery implements Delivery {
 
   /** The general refusal would blame the input, which does not have these columns. */
   private void checkIntervalColumns(DeltaSnapshot snapshot) {
-    for (String column : request.spec().merge().orElseThrow().intervalColumns()) {
+    for (String column : spec.intervalColumns()) {
       if (!request.spec().target().addsColumns()
           && request.policy(scope, plannedOwner) == Redefinition.Policy.EVOLVE
           && snapshot
               .definition()
               .filter(table -> Columns.find(table.schema(), column).isEmpty())
               .isPresent()) {
-        throw target
-            .refusals()
-            .of(
-                ErrorCode.SCHEMA_MISMATCH,
-                "scd_type 2 needs the column %s, which this write may not add".formatted(column),
-                "Add the start and the end column to the table, in the sequence's type, or set"
-                    + " mergeSchema=true.");
+        throw target.refusal(
+            ErrorCode.SCHEMA_MISMATCH,
+            "scd_type 2 needs the column %s, which this write may not add".formatted(column),
+            "Add the start and the end column to the table, in the sequence's type, or set"
+                + " mergeSchema=true.");
       }
     }
   }
 
   private void checkNotEmptySnapshot() {
-    if (request.spec().merge().orElseThrow().ordering() instanceof MergeSpec.BySnapshot snapshot
+    if (spec.ordering() instanceof MergeSpec.BySnapshot snapshot
         && !snapshot.allowsEmpty()
         && !onlyCreates()
         && events.rows() + withheld.orElseThrow().rows() == 0) {
-      throw target
-          .refusals()
-          .of(
-              ErrorCode.SNAPSHOT_EMPTY,
-              "the snapshot has no rows, so it would delete every key",
-              "Check the source. If it is really empty, set"
-                  + " merge_cdc_options.allow_empty_snapshot=true.");
+      throw target.refusal(
+          ErrorCode.SNAPSHOT_EMPTY,
+          "the snapshot has no rows, so it would delete every key",
+          "Check the source. If it is really empty, set"
+              + " merge_cdc_options.allow_empty_snapshot=true.");
     }
   }
 

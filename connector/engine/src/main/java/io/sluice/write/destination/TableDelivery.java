@@ -227,11 +227,9 @@ final class TableDelivery implements Delivery {
   }
 
   private static PipelineException changed(DeltaTarget target, String what) {
-    return target
-        .refusals()
-        .of(
-            ErrorCode.TARGET_CHANGED,
-            "another writer changed %s while this write ran".formatted(what),
-            "Write again.");
+    return target.refusal(
+        ErrorCode.TARGET_CHANGED,
+        "another writer changed %s while this write ran".formatted(what),
+        "Write again.");
   }
 }

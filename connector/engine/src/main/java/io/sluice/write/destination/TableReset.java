@@ -95,9 +95,7 @@ record TableReset(SinkRequest request, DeltaTarget target, Owner owner) {
     properties.putAll(current.propertiesAfterReset());
     return Optional.of(
         new DeltaChange(
-            state.flagged(
-                new TableDefinition(before.schema(), before.layout(), properties, before.comment()),
-                false),
+            state.flagged(before.withProperties(properties), false),
             Optional.of(current.rows(before)),
             cleared.isEmpty() ? markers.clearingUnrecordedMergeState(snapshot, state) : cleared,
             Map.of(),

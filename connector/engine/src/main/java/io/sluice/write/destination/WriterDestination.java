@@ -3,6 +3,7 @@ package io.sluice.write.destination;
 import io.sluice.api.CustomWriter;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.name.Names;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.CustomWriterSpec;
 import io.sluice.spec.Purpose;
@@ -21,7 +22,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.function.Supplier;
 
@@ -110,8 +110,7 @@ final class WriterDestination extends OutsideDestination {
   }
 
   private Context context(OverwriteScope scope) {
-    Map<String, String> arguments = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    arguments.putAll(spec.arguments());
+    Map<String, String> arguments = Names.ignoringCase(spec.arguments());
     return new Context(
         Collections.unmodifiableMap(arguments),
         spec.hasTarget() ? Optional.of(request().spec().target().path()) : Optional.empty(),

@@ -1,5 +1,6 @@
 package io.sluice.ingest.schema;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.name.ColumnNames;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -76,10 +77,7 @@ public final class FileSchemas {
 
   public static StructType without(StructType schema, Collection<String> names) {
     Set<String> keys = keys(names);
-    return new StructType(
-        Arrays.stream(schema.fields())
-            .filter(field -> !keys.contains(ColumnNames.key(field.name())))
-            .toArray(StructField[]::new));
+    return Columns.filter(schema, field -> !keys.contains(ColumnNames.key(field.name())));
   }
 
   /** The first's columns as they are, and then those that only the second has. */

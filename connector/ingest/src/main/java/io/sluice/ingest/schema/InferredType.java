@@ -1,5 +1,6 @@
 package io.sluice.ingest.schema;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
@@ -12,7 +13,6 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -168,13 +168,10 @@ public final class InferredType implements Serializable {
         options.format().equals("csv")
             ? fields.values().stream()
             : fields.values().stream().sorted(Comparator.comparing(field -> field.name));
-    return new StructType(
+    return Columns.schemaOf(
         ordered
-            .map(
-                field ->
-                    DataTypes.createStructField(
-                        field.name, field.toType(options, smallestInteger), true))
-            .toArray(StructField[]::new));
+            .map(field -> Columns.nullable(field.name, field.toType(options, smallestInteger)))
+            .toList());
   }
 
   private DataType toType(FileOptions options, DataType smallestInteger) {

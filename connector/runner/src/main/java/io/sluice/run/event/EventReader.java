@@ -41,12 +41,8 @@ public final class EventReader {
         journaled.addAll(EventJournal.read(file));
       }
     } catch (IOException refused) {
-      throw Refusals.reading(pipeline.root().eventLog().toString())
-          .of(
-              ErrorCode.STORAGE_FAILED,
-              refused.toString(),
-              "Check your rights in the root.",
-              refused);
+      throw Refusals.ofFile(
+          "read", pipeline.root().eventLog(), refused, "Check your rights in the root.");
     }
     table = committed(session, pipeline);
   }

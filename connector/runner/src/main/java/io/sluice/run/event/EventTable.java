@@ -2,6 +2,7 @@ package io.sluice.run.event;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.source.Failures;
 import io.sluice.spec.SinkOptions;
@@ -52,11 +53,11 @@ final class EventTable implements AutoCloseable {
     try {
       journal = Optional.of(EventJournal.open(pipeline, update));
     } catch (IOException refused) {
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot write the event log '%s': %s.".formatted(pipeline.root().eventLog(), refused),
-          "Check the root's permissions and free space. Nothing was run.",
-          refused);
+      throw Refusals.ofFile(
+          "write the event log",
+          pipeline.root().eventLog(),
+          refused,
+          "Check the root's permissions and free space. Nothing was run.");
     }
     timer.scheduleWithFixedDelay(
         this::commit, SECONDS_BETWEEN_COMMITS, SECONDS_BETWEEN_COMMITS, TimeUnit.SECONDS);

@@ -24,7 +24,6 @@ import io.sluice.write.TableUpkeep;
 import java.util.Map;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -62,8 +61,7 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
   }
 
   private Map<String, String> optionsOf(NodeView.Stored view) {
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(view.options());
+    Map<String, String> options = Names.ignoringCase(view.options());
     options.put(
         SinkOptions.TABLE_NAME.key(),
         NodeSessions.nameInCatalog(pipeline, view.path()).orElseThrow());

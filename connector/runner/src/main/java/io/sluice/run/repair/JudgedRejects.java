@@ -1,5 +1,6 @@
 package io.sluice.run.repair;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.name.Names;
 import io.sluice.quality.RejectedRows;
@@ -9,6 +10,7 @@ import io.sluice.write.quarantine.KeptRejects;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -52,10 +54,7 @@ public record JudgedRejects(Dataset<Row> rows) {
 
   /** The columns that hold values whose type the column of their own name could not take. */
   static List<String> misfitColumns(Dataset<Row> rejects) {
-    return Arrays.stream(rejects.schema().fields())
-        .filter(field -> field.metadata().contains(Names.MISFITS_OF))
-        .map(StructField::name)
-        .toList();
+    return Columns.names(rejects.schema(), field -> field.metadata().contains(Names.MISFITS_OF));
   }
 
   /**
@@ -110,13 +109,9 @@ public record JudgedRejects(Dataset<Row> rows) {
    * Of JSON, since maps and variants have no equality. A column that is added later changes none.
    */
   private static Column digestOf(Dataset<Row> stored) {
-    Column[] values =
-        Arrays.stream(stored.columns())
-            .filter(name -> !name.equals(RejectedRows.FAILED_RULES))
-            .sorted()
-            .map(Expressions::column)
-            .toArray(Column[]::new);
-    return functions.sha2(textOf(functions.struct(values)), 256);
+    Stream<String> names =
+        Arrays.stream(stored.columns()).filter(name -> !name.equals(RejectedRows.FAILED_RULES));
+    return functions.sha2(textOf(functions.struct(Expressions.columns(names.sorted()))), 256);
   }
 
   private static Column textOf(Column value) {

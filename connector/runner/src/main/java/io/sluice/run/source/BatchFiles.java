@@ -1,5 +1,6 @@
 package io.sluice.run.source;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.scan.FileSurvey;
@@ -20,7 +21,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Reads the files that a source has now, with the columns that they have now. */
@@ -43,10 +43,10 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     }
     StructType folders = surveyor.folderColumns(listed.landing(), listed.files(), true);
     StructType partitions =
-        new StructType(
+        Columns.schemaOf(
             listed.partitions().stream()
                 .flatMap(name -> FileSchemas.find(folders, name).stream())
-                .toArray(StructField[]::new));
+                .toList());
     StructType schema =
         known.orElseGet(
             () -> SchemaHints.apply(FileSchemas.widened(survey.columns(), partitions), options));

@@ -277,7 +277,7 @@ final class IncrementalFiles {
   private List<FileStatus> markers() throws IOException {
     Path wider = inState(LandingFolder.WIDER_FILES).orElseThrow();
     Storage folder = new Storage(context.session(), wider.toString(), options.values());
-    return Folders.list(folder.files(), folder.root());
+    return folder.list(folder.root());
   }
 
   private Optional<Path> inState(String name) {

@@ -4,6 +4,7 @@ import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.name.Names;
 import io.sluice.pipeline.JdbcSource;
 import io.sluice.spec.Connector;
 import java.sql.SQLException;
@@ -12,7 +13,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -40,8 +40,7 @@ record JdbcReader(SparkSession session, JdbcSource source) {
   Dataset<Row> read() {
     Refusals refusals = Refusals.reading(source.description());
     source.connector().ifPresent(driver -> driver.require(session.version(), refusals));
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(source.options());
+    Map<String, String> options = Names.ignoringCase(source.options());
     options.put("url", source.url());
     if (source.connector().isPresent()) {
       Connector driver = source.connector().get();

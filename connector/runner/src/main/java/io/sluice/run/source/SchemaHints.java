@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.name.Names;
 import io.sluice.spec.FileOptions;
 import java.util.ArrayList;
 import java.util.List;
@@ -35,7 +36,7 @@ public final class SchemaHints {
         throw invalid(hint, "it has no type");
       }
       List<String> path =
-          PART.matcher(parts.group(1)).results().map(part -> unquoted(part.group())).toList();
+          PART.matcher(parts.group(1)).results().map(part -> Names.unquoted(part.group())).toList();
       DataType type;
       try {
         type = FileSources.parseSchema("hinted " + parts.group(2)).fields()[0].dataType();
@@ -45,10 +46,6 @@ public final class SchemaHints {
       hinted = FileSchemas.overlaid(hinted, (StructType) nested(hinted, path, type));
     }
     return hinted;
-  }
-
-  private static String unquoted(String name) {
-    return name.startsWith("`") ? name.substring(1, name.length() - 1).replace("``", "`") : name;
   }
 
   /** A type that holds nothing but the hint, along the arrays and maps of the present one. */

@@ -4,12 +4,12 @@ import static org.apache.spark.sql.functions.expr;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.name.Names;
 import io.sluice.pipeline.SourceSpec.Selection;
 import io.sluice.pipeline.SourceSpec.Shaping;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -54,8 +54,7 @@ public final class SourceProjection {
             "Its columns are %s.".formatted(String.join(", ", columns)));
       }
     }
-    Map<String, String> newNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    newNames.putAll(renames);
+    Map<String, String> newNames = Names.ignoringCase(renames);
     return rows.toDF(
         columns.stream().map(name -> newNames.getOrDefault(name, name)).toArray(String[]::new));
   }

@@ -2,6 +2,7 @@ package io.sluice.run.state;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.filesystem.LockFile;
 import io.sluice.pipeline.PipelineSpec;
 import java.io.IOException;
@@ -25,11 +26,11 @@ public record RunLock(LockFile lock) implements AutoCloseable {
         return new RunLock(lock.get());
       }
     } catch (IOException refused) {
-      throw new PipelineException(
-          ErrorCode.STORAGE_FAILED,
-          "Cannot lock '%s': %s.".formatted(wanted, refused),
-          "Choose a root that you can write to, on a file system with locks.",
-          refused);
+      throw Refusals.ofFile(
+          "lock",
+          wanted,
+          refused,
+          "Choose a root that you can write to, on a file system with locks.");
     }
     throw new PipelineException(
         ErrorCode.PIPELINE_BUSY,

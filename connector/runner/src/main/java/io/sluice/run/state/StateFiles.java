@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.AtomicFile;
 import io.sluice.stored.Json;
@@ -16,6 +15,7 @@ import java.nio.file.Path;
 
 /** The runner's own small JSON files, each with the number of its format. */
 public final class StateFiles {
+  private static final String CHECK_ROOT = "Check the root's permissions and free space.";
   private static final ObjectReader STRICT =
       Json.reader().with(DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES);
 
@@ -26,11 +26,8 @@ public final class StateFiles {
     try {
       return format.read(Files.readString(file), file.toString(), type, STRICT);
     } catch (IOException damaged) {
-      throw new PipelineException(
-          ErrorCode.STATE_INVALID,
-          "Cannot read '%s': %s.".formatted(file, Refusals.reason(damaged)),
-          remedy,
-          damaged);
+      throw Refusals.reading(file.toString())
+          .of(ErrorCode.STATE_INVALID, Refusals.reason(damaged), remedy, damaged);
     }
   }
 
@@ -39,7 +36,7 @@ public final class StateFiles {
     try {
       AtomicFile.replace(file, file.getFileName() + ".next", format.write(content).getBytes(UTF_8));
     } catch (IOException refused) {
-      throw refusal("write", file, refused);
+      throw Refusals.ofFile("write", file, refused, CHECK_ROOT);
     }
   }
 
@@ -47,15 +44,7 @@ public final class StateFiles {
     try {
       Files.deleteIfExists(file);
     } catch (IOException refused) {
-      throw refusal("delete", file, refused);
+      throw Refusals.ofFile("delete", file, refused, CHECK_ROOT);
     }
-  }
-
-  private static PipelineException refusal(String verb, Path file, IOException refused) {
-    return new PipelineException(
-        ErrorCode.STORAGE_FAILED,
-        "Cannot %s '%s': %s.".formatted(verb, file, refused),
-        "Check the root's permissions and free space.",
-        refused);
   }
 }

@@ -2,6 +2,7 @@ package io.sluice.run.step;
 
 import io.sluice.api.CustomWriter;
 import io.sluice.catalyst.Expressions;
+import io.sluice.name.Names;
 import io.sluice.pipeline.BuiltInStep;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.spec.BuiltInWriter;
@@ -10,10 +11,8 @@ import io.sluice.spec.SinkOptions;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -34,8 +33,7 @@ public final class BuiltIns {
 
   /** The sink's own options, and the class of its writer if that is built in. */
   public static Map<String, String> optionsOf(NodeSink sink) {
-    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    options.putAll(sink.options());
+    Map<String, String> options = Names.ignoringCase(sink.options());
     sink.spec()
         .customWriter()
         .flatMap(CustomWriterSpec::builtIn)
@@ -61,9 +59,7 @@ public final class BuiltIns {
     Set<String> further = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     further.addAll(List.of(rows.columns()));
     kept.required().forEach(further::remove);
-    return rows.select(
-        Stream.concat(kept.required().stream(), kept.optional().stream().filter(further::contains))
-            .map(Expressions::column)
-            .toArray(Column[]::new));
+    Stream<String> optional = kept.optional().stream().filter(further::contains);
+    return rows.select(Expressions.columns(Stream.concat(kept.required().stream(), optional)));
   }
 }

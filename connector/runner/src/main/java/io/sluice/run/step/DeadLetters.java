@@ -132,8 +132,7 @@ public final class DeadLetters {
   }
 
   private static Column jsonOf(Stream<String> columns) {
-    return functions.to_json(
-        functions.struct(columns.map(Expressions::column).toArray(Column[]::new)), WHOLE_TIMES);
+    return functions.to_json(functions.struct(Expressions.columns(columns)), WHOLE_TIMES);
   }
 
   /** A value that did not fit its column stands in its place, where it can be corrected. */

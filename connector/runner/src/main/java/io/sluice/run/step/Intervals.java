@@ -1,5 +1,6 @@
 package io.sluice.run.step;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.name.Names;
 import io.sluice.pipeline.NodeSpec;
@@ -11,7 +12,6 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.AnsiIntervalType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Metadata;
-import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 
@@ -36,8 +36,7 @@ public final class Intervals {
             "Delta has no type %s, so column '%s' is stored as text; other nodes read it as an interval"
                 .formatted(field.dataType().sql(), field.name()));
         String type = field.dataType().sql();
-        Metadata marked =
-            new MetadataBuilder().withMetadata(field.metadata()).putString(TYPE, type).build();
+        Metadata marked = Columns.marked(field, TYPE, type).metadata();
         Column text = Expressions.column(field.name()).cast(DataTypes.StringType);
         result = NamedColumns.replace(result, field.name(), text.as(field.name(), marked));
       }

@@ -7,6 +7,7 @@ import com.fasterxml.jackson.databind.ObjectReader;
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
 import io.sluice.interop.Scala;
+import io.sluice.name.Names;
 import io.sluice.shim.SparkShims;
 import io.sluice.spec.ParquetEncryption;
 import io.sluice.stored.Json;
@@ -15,7 +16,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.conf.Configuration;
@@ -38,8 +38,7 @@ public record ParquetOptions(Map<String, String> options) {
       Json.reader().with(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS);
 
   DeltaOptions forDelta(SparkSession session) {
-    Map<String, String> known = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    known.putAll(options);
+    Map<String, String> known = Names.ignoringCase(options);
     codec().ifPresent(codec -> known.put("compression", codec));
     return new DeltaOptions(Scala.map(known), Sessions.classic(session).sessionState().conf());
   }

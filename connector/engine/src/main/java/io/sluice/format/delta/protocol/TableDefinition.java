@@ -14,6 +14,10 @@ public record TableDefinition(
     properties = Map.copyOf(properties);
   }
 
+  public TableDefinition withProperties(Map<String, String> all) {
+    return new TableDefinition(schema, layout, all, comment);
+  }
+
   public boolean isEnabled(String property) {
     return Boolean.parseBoolean(properties.get(property));
   }

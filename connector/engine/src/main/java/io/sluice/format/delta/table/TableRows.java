@@ -10,6 +10,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.schema.RowShape;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -23,7 +24,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
@@ -44,8 +44,7 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
 
   /** Without metadata or NOT NULL, at any depth. */
   public static StructField plain(StructField column) {
-    return DataTypes.createStructField(
-        column.name(), SchemaMerger.asNewColumn(column).dataType(), true);
+    return Columns.nullable(column.name(), SchemaMerger.asNewColumn(column).dataType());
   }
 
   public static boolean isLossless(DataType from, DataType to) {
@@ -57,18 +56,21 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
     return Conversions.convert(value, from, to, Columns.path("", name));
   }
 
+  public static Column convert(Column value, StructField from, StructField to) {
+    return convert(value, from.dataType(), to.dataType(), to.name());
+  }
+
   /** A frame's value for a column, which it has under that name or lacks. */
   public static Column valueIn(Dataset<Row> rows, StructField column) {
     return Columns.find(rows.schema(), column.name())
-        .map(
-            own ->
-                convert(
-                    Expressions.column(own.name()),
-                    own.dataType(),
-                    column.dataType(),
-                    column.name()))
+        .map(own -> convert(Expressions.column(own.name()), own, column))
         .orElseGet(() -> Conversions.nullOf(column.dataType()))
         .as(column.name());
+  }
+
+  /** One that the table is known to have, in any case. */
+  public StructField column(String name) {
+    return Columns.find(table.schema(), name).orElseThrow();
   }
 
   /** The columns whose values come from a write, and not from the table's own expressions. */
@@ -85,13 +87,7 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
     Column value =
         input
             .find(column.name())
-            .map(
-                source ->
-                    convert(
-                        source.value(),
-                        source.field().dataType(),
-                        column.dataType(),
-                        column.name()))
+            .map(source -> convert(source.value(), source.field(), column))
             .orElseGet(() -> Conversions.nullOf(column.dataType()));
     Metadata metadata = table.schema().apply(column.name()).metadata();
     Matcher fixed =
@@ -134,35 +130,20 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
     Dataset<Row> after =
         update(update(rows, edit.isUpdate(), edit.values()), edit.isUpdate(), generated);
     List<String> names =
-        Arrays.stream(table.schema().fields())
-            .filter(column -> !(column.dataType() instanceof NullType))
-            .map(StructField::name)
-            .toList();
-    Column[] columns = names.stream().map(Expressions::column).toArray(Column[]::new);
+        Columns.names(table.schema(), column -> !(column.dataType() instanceof NullType));
+    Column[] columns = Expressions.columns(names.stream());
     Optional<Dataset<Row>> changes = Optional.empty();
     if (table.hasChangeFeed()) {
-      changes =
-          Optional.of(
-              changes(
-                      rows.where(edit.isUpdate().or(edit.isDelete())),
-                      columns,
-                      functions.when(edit.isDelete(), "delete").otherwise("update_preimage"))
-                  .union(
-                      changes(
-                          after.where(edit.isUpdate()),
-                          columns,
-                          functions.lit("update_postimage"))));
+      Column type = functions.when(edit.isDelete(), "delete").otherwise("update_preimage");
+      Dataset<Row> preimages =
+          changes(rows.where(edit.isUpdate().or(edit.isDelete())), columns, type);
+      Dataset<Row> postimages =
+          changes(after.where(edit.isUpdate()), columns, functions.lit("update_postimage"));
+      changes = Optional.of(preimages.union(postimages));
     }
-    return new FileEdits.Part(
-        files,
-        isOwned,
-        after
-            .where(functions.not(edit.isDelete()))
-            .select(
-                Stream.concat(names.stream(), tracking.stream())
-                    .map(Expressions::column)
-                    .toArray(Column[]::new)),
-        changes);
+    Column[] stored = Expressions.columns(Stream.concat(names.stream(), tracking.stream()));
+    Dataset<Row> kept = after.where(functions.not(edit.isDelete())).select(stored);
+    return new FileEdits.Part(files, isOwned, kept, changes);
   }
 
   private static Dataset<Row> changes(Dataset<Row> rows, Column[] columns, Column type) {
@@ -173,19 +154,18 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
 
   private static Dataset<Row> update(
       Dataset<Row> rows, Column isUpdate, Map<String, Column> values) {
-    return rows.select(
-        Arrays.stream(rows.schema().fields())
-            .map(
-                column -> {
-                  Column old = Expressions.column(column.name());
-                  Column value = values.get(column.name());
-                  return value == null
-                      ? old
-                      : functions
-                          .when(isUpdate, value)
-                          .otherwise(old)
-                          .as(column.name(), column.metadata());
-                })
-            .toArray(Column[]::new));
+    List<Column> columns = new ArrayList<>();
+    for (StructField column : rows.schema().fields()) {
+      Column old = Expressions.column(column.name());
+      Column value = values.get(column.name());
+      columns.add(
+          value == null
+              ? old
+              : functions
+                  .when(isUpdate, value)
+                  .otherwise(old)
+                  .as(column.name(), column.metadata()));
+    }
+    return rows.select(columns.toArray(Column[]::new));
   }
 }
