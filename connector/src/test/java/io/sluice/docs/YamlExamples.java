@@ -2,8 +2,8 @@ package io.sluice.docs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.fixture.FixtureLoader;
 import io.sluice.docs.Page.Block;
 import io.sluice.frontend.PipelineLoader;

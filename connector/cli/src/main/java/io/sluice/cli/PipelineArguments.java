@@ -2,8 +2,8 @@ package io.sluice.cli;
 
 import io.sluice.cli.output.Shell;
 import io.sluice.cli.session.Jars;
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
 import java.nio.file.Path;

@@ -5,7 +5,7 @@ import io.sluice.cli.output.JUnitReport;
 import io.sluice.cli.output.Shell;
 import io.sluice.cli.output.UsageException;
 import io.sluice.cli.session.EmbeddedSpark;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.fixture.FixtureLoader;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;

@@ -1,7 +1,7 @@
 package io.sluice.frontend;
 
-import io.sluice.definition.expand.Definition;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Definition;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;

@@ -1,6 +1,6 @@
 package io.sluice.frontend;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.pipeline.PipelineSpec;
 import java.nio.file.Path;

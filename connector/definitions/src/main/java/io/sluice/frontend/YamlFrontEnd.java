@@ -1,9 +1,9 @@
 package io.sluice.frontend;
 
-import io.sluice.definition.expand.Definition;
+import io.sluice.definition.Definition;
+import io.sluice.definition.FrontEnd;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.expand.DefinitionReader;
-import io.sluice.definition.expand.FrontEnd;
-import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.yaml.Problems;
 import java.util.Optional;
 

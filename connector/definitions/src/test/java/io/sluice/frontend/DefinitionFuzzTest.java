@@ -2,7 +2,7 @@ package io.sluice.frontend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.fixture.FixtureLoader;
 import io.sluice.error.DefinitionException;
 import io.sluice.testing.Fuzz;

@@ -3,7 +3,7 @@ package io.sluice.frontend;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.pipeline.FileSource;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.PipelineSpec;

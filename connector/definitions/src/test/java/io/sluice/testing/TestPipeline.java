@@ -1,7 +1,7 @@
 package io.sluice.testing;
 
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
 import java.io.IOException;

@@ -23,7 +23,8 @@ import org.slf4j.LoggerFactory;
  * A lock between processes, which the system frees when its holder dies.
  *
  * <p>Closing any channel to a file frees all of the process's locks on it. So channels stay open
- * while the lock is held, also by a copy of this class in another class loader.
+ * while the lock is held. {@link #take} also waits for a copy of this class in another class
+ * loader.
  */
 public final class LockFile implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);

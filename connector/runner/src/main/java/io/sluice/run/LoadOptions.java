@@ -2,8 +2,8 @@ package io.sluice.run;
 
 import io.sluice.api.Transform;
 import io.sluice.catalyst.Sessions;
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
 import java.nio.file.Path;

@@ -1,7 +1,7 @@
 package io.sluice.run;
 
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.frontend.CodeDefinition;
 import io.sluice.spec.MergeOptions;

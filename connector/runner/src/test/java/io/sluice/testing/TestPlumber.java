@@ -1,6 +1,6 @@
 package io.sluice.testing;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.Location;
 import io.sluice.frontend.PipelineLoader;

@@ -53,7 +53,7 @@ public record Procedure(String catalog, String name) implements UnboundProcedure
   @Override
   public String description() {
     return name.equals(RESET)
-        ? "Clears a table's rows, rejects and replay markers; in a shared table, those of one"
+        ? "Clears a table's rows, rejects and transaction ids; in a shared table, those of one"
             + " writer"
         : "Lists a shared table's writers, each with its rows, files and last write";
   }

@@ -112,7 +112,8 @@ public final class SqlLexer {
               ? '\1'
               : Character.toUpperCase(text[index]);
     }
-    return new CommentLexer(new String(text));
+    // Spark continues a comment after a backslash, which would hide a rule below "-- from C:\in\".
+    return new CommentLexer(new String(text).replace("\\\n", " \n"));
   }
 
   /**

@@ -1,5 +1,9 @@
 package io.sluice.definition.expand;
 
+import io.sluice.definition.Definition;
+import io.sluice.definition.LoadRequest;
+import io.sluice.definition.secret.SecretStore;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;

@@ -1,5 +1,6 @@
 package io.sluice.definition.expand;
 
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;

@@ -1,5 +1,7 @@
 package io.sluice.definition.expand;
 
+import io.sluice.definition.secret.SecretStore;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.Yaml.Trait;

@@ -1,5 +1,6 @@
 package io.sluice.definition.expand;
 
+import io.sluice.definition.Extensions;
 import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.error.Location;

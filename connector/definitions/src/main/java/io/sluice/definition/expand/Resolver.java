@@ -1,5 +1,7 @@
 package io.sluice.definition.expand;
 
+import io.sluice.definition.LoadRequest;
+import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;

@@ -1,9 +1,8 @@
 /**
- * What a front end is given and returns, and the expansion of includes, variables, formulas and
- * secrets.
+ * Expands includes, variables, formulas and secrets, and reads Laktory's stacks.
  *
- * <p>Of its module it may use {@code definition.keys}, {@code definition.yaml} and {@code
- * pipeline}.
+ * <p>Of its module it may use {@code definition}, {@code definition.keys}, {@code
+ * definition.secret}, {@code definition.yaml} and {@code pipeline}.
  */
 @NullMarked
 package io.sluice.definition.expand;

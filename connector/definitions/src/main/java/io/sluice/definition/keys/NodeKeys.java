@@ -15,6 +15,8 @@ import io.sluice.keys.ObjectSchema;
 import io.sluice.keys.OptionKeys;
 import io.sluice.keys.ValueSchema;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The keys of a pipeline, and of a node with its steps, rules and tests. */
 public final class NodeKeys {
@@ -126,6 +128,21 @@ public final class NodeKeys {
           VARIABLES,
           API);
 
+  /** The types of data test, each with the keys that are its own. */
+  public static final Map<String, List<String>> TEST_FIELDS =
+      new TreeMap<>(
+          Map.of(
+              "row_count", List.of("reference", "tolerance"),
+              "uniqueness", List.of("columns", "filter"),
+              "completeness", List.of("required_columns"),
+              "range", List.of("column", "min_value", "max_value"),
+              "referential_integrity", List.of("reference", "source_columns", "reference_columns"),
+              "all_lookups_found",
+                  List.of("lookup_table", "lookup_columns", "lookup_result_columns"),
+              "schema_match", List.of("reference"),
+              "custom_sql", List.of("sql", "expectations"),
+              "custom_expectations", List.of("expectations")));
+
   public static final ObjectSchema TEST =
       new ObjectSchema(
           "test",
@@ -168,9 +185,7 @@ public final class NodeKeys {
           key("tags", TEXTS, "Further names for --select."),
           key("tolerance", TEXT, "For row_count: by how many rows the counts may differ."),
           required(
-              "type",
-              new ValueSchema.Word(List.copyOf(DataTestQueries.FIELDS.keySet())),
-              "What it checks."));
+              "type", new ValueSchema.Word(List.copyOf(TEST_FIELDS.keySet())), "What it checks."));
 
   public static final ObjectSchema TEST_EXPECTATION =
       new ObjectSchema(

@@ -1,7 +1,7 @@
 /**
  * The keys of the native YAML: pipelines, nodes, sources and sinks.
  *
- * <p>Of its module it may use {@code definition.yaml}.
+ * <p>It uses no other package of its module.
  */
 @NullMarked
 package io.sluice.definition.keys;

@@ -1,8 +1,9 @@
 package io.sluice.definition.node;
 
-import io.sluice.definition.expand.Definition;
+import io.sluice.definition.Definition;
+import io.sluice.definition.LoadRequest;
+import io.sluice.definition.datatest.DataTests;
 import io.sluice.definition.expand.LoadContext;
-import io.sluice.definition.expand.LoadRequest;
 import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.NodeKeys;
 import io.sluice.definition.source.WrittenTables;

@@ -1,7 +1,7 @@
 package io.sluice.definition.step;
 
 import io.sluice.api.Transform;
-import io.sluice.definition.expand.Extensions;
+import io.sluice.definition.Extensions;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;

@@ -1,6 +1,6 @@
 package io.sluice.definition.step;
 
-import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SecretMarks;
 import io.sluice.definition.yaml.SqlLimits;

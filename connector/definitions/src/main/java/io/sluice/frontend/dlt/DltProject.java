@@ -1,9 +1,9 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.definition.expand.Definition;
-import io.sluice.definition.expand.LoadRequest;
-import io.sluice.definition.expand.SecretStore;
-import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.Definition;
+import io.sluice.definition.LoadRequest;
+import io.sluice.definition.secret.SecretStore;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Includes;

@@ -1,6 +1,6 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.definition.expand.SecretStore;
+import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.source.FileOptionKeys;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.MappingBuilder;

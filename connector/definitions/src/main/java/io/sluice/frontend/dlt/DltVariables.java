@@ -1,6 +1,6 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SqlMistake;

@@ -1,6 +1,6 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.LoadBudget;

@@ -1,10 +1,10 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.expand.Definition;
-import io.sluice.definition.expand.FrontEnd;
-import io.sluice.definition.expand.LoadRequest;
-import io.sluice.definition.expand.SecretStore;
-import io.sluice.definition.expand.SecretUses;
+import io.sluice.definition.Definition;
+import io.sluice.definition.FrontEnd;
+import io.sluice.definition.LoadRequest;
+import io.sluice.definition.secret.SecretStore;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;

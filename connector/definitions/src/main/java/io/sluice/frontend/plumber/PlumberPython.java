@@ -2,7 +2,7 @@ package io.sluice.frontend.plumber;
 
 import io.sluice.api.CustomSource;
 import io.sluice.api.Transform;
-import io.sluice.definition.expand.Extensions;
+import io.sluice.definition.Extensions;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;

@@ -1,7 +1,7 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.expand.SecretUses;
 import io.sluice.definition.expand.Warehouse;
+import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;

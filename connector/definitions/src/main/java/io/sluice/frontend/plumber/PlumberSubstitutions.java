@@ -1,8 +1,8 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.expand.LoadRequest;
-import io.sluice.definition.expand.SecretStore;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.expand.Variables;
+import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;

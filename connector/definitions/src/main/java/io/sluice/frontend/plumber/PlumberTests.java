@@ -1,6 +1,6 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.keys.DataTestQueries;
+import io.sluice.definition.keys.NodeKeys;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Yaml;
@@ -33,7 +33,7 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
   private Optional<Yaml> test() {
     Fields keys = action.keys();
     context.ignore(keys, List.of("test_id"));
-    Optional<String> type = keys.requiredChoice("test_type", DataTestQueries.FIELDS.keySet());
+    Optional<String> type = keys.requiredChoice("test_type", NodeKeys.TEST_FIELDS.keySet());
     if (type.isEmpty()) {
       return Optional.empty();
     }

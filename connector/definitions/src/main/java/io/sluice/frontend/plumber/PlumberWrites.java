@@ -1,6 +1,6 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.definition.keys.DataTestQueries;
+import io.sluice.definition.datatest.DataTestQueries;
 import io.sluice.definition.node.SinkKeys;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;

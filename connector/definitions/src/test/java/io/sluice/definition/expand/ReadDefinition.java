@@ -2,6 +2,8 @@ package io.sluice.definition.expand;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.definition.Definition;
+import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.frontend.PipelineLoader;

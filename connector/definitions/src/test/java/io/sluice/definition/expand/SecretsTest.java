@@ -3,6 +3,7 @@ package io.sluice.definition.expand;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.Location;
 import io.sluice.testing.TestPipeline;

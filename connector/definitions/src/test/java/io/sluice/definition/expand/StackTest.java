@@ -2,6 +2,7 @@ package io.sluice.definition.expand;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.definition.LoadRequest;
 import io.sluice.testing.TestPipeline;
 import java.nio.file.Path;
 import java.util.List;

@@ -63,7 +63,7 @@ class JsonSchemaTest {
     assertThat(EndpointKeys.SOURCE.names())
         .containsAll(FileSourceParser.KEYS)
         .containsAll(ExternalSourceParser.KEYS);
-    DataTestQueries.FIELDS
+    NodeKeys.TEST_FIELDS
         .values()
         .forEach(keys -> assertThat(NodeKeys.TEST.names()).containsAll(keys));
   }

@@ -3,7 +3,7 @@ package io.sluice.frontend.dlt;
 import static io.sluice.frontend.dlt.SqlProject.sqlOf;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.FileSource;
@@ -58,6 +58,19 @@ class DltStatementsTest {
                     """)))
         .isEqualTo(current)
         .contains("tables/_private/latest", "sep=|", "total <- [latest]");
+  }
+
+  @Test
+  void aCommentThatEndsInABackslashHidesNoRule() {
+    PipelineSpec pipeline =
+        project.load(
+            """
+            CREATE LIVE TABLE a ( -- from C:\\landing\\
+              CONSTRAINT ok EXPECT (id > 0) ON VIOLATION DROP ROW,
+              CONSTRAINT small EXPECT (id < 9)) AS SELECT 1 AS id
+            """);
+
+    assertThat(pipeline.node("a").rules()).extracting("name").containsExactly("ok", "small");
   }
 
   @Test

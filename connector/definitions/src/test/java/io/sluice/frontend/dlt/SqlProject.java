@@ -2,7 +2,7 @@ package io.sluice.frontend.dlt;
 
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.NodeSpec;

@@ -1,6 +1,8 @@
 package io.sluice.write.destination;
 
 import io.sluice.error.PipelineException;
+import io.sluice.format.kafka.KafkaProbe;
+import io.sluice.format.kafka.KafkaRecords;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Refresh;

@@ -22,7 +22,7 @@ import org.apache.spark.sql.catalyst.json.JSONOptions;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one piece of a JSON file: one a line, in arrays, or one after another. */
-final class JsonRecords implements ObjectRecords {
+public final class JsonRecords implements ObjectRecords {
   private final SavedText text;
   private final JsonFactory factory;
   private final TextLines lines;
@@ -30,7 +30,7 @@ final class JsonRecords implements ObjectRecords {
   private @Nullable JsonParser parser;
   private TextLines.@Nullable Line line;
 
-  JsonRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
+  public JsonRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
       throws IOException {
     this.text = text;
     Map<String, String> syntax = new HashMap<>(options.values());

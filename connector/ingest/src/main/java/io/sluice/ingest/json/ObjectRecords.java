@@ -1,20 +1,17 @@
 package io.sluice.ingest.json;
 
 import com.fasterxml.jackson.core.JsonParser;
-import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
-import io.sluice.spec.FileOptions;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.StringWriter;
-import java.util.Set;
 import org.apache.commons.io.IOUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The records of one piece of a JSON or XML file, each as a JSON object. */
-public sealed interface ObjectRecords extends Closeable permits JsonRecords, XmlRecords {
+public interface ObjectRecords extends Closeable {
   /** So many characters may be rescued as one record. */
   int LONGEST_REST = 16 << 20;
 
@@ -24,13 +21,6 @@ public sealed interface ObjectRecords extends Closeable permits JsonRecords, Xml
     void object(JsonParser parser, TextLines.@Nullable Line line) throws IOException;
 
     void malformed(String text, String reason, TextLines.@Nullable Line line);
-  }
-
-  static ObjectRecords of(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
-      throws IOException {
-    return options.format().equals("xml")
-        ? new XmlRecords(text, piece, options, notes)
-        : new JsonRecords(text, piece, options, notes);
   }
 
   /** The text from an offset on, as the one record that a broken document ends with. */

@@ -1,5 +1,5 @@
 /**
- * Reads JSON and XML files.
+ * Reads JSON files, and turns JSON values into rows.
  *
  * <p>Of its module it may use {@code ingest.schema} and {@code ingest.text}.
  */

@@ -1,7 +1,6 @@
 package io.sluice.ingest.scan;
 
 import io.sluice.ingest.csv.CsvRows;
-import io.sluice.ingest.json.JsonRows;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;

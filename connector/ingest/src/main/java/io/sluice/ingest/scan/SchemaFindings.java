@@ -68,7 +68,7 @@ final class SchemaFindings implements Serializable {
         }
       } else if (!options.format().equals("text")) {
         addObjects(
-            ObjectRecords.of(text, piece, options, notes), readsRows, piece.file().getName());
+            JsonRows.recordsOf(text, piece, options, notes), readsRows, piece.file().getName());
       }
     } catch (CharacterCodingException undecodable) {
       throw SavedText.wrongEncoding(piece.file());

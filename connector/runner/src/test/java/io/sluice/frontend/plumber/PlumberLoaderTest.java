@@ -3,7 +3,7 @@ package io.sluice.frontend.plumber;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.pipeline.Graph;
 import io.sluice.pipeline.KafkaSource;
 import io.sluice.pipeline.PipelineSpec;

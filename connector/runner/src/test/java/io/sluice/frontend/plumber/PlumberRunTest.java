@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.api.CustomSource;
 import io.sluice.api.Transform;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.maintenance.MaintenancePolicy;
 import io.sluice.pipeline.PipelineSpec;

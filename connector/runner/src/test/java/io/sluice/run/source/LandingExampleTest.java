@@ -4,7 +4,7 @@ import static io.sluice.run.source.FileProject.text;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.api.Transform;
-import io.sluice.definition.expand.Extensions;
+import io.sluice.definition.Extensions;
 import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestSpark;
 import java.io.IOException;

@@ -3,8 +3,8 @@ package io.sluice.run.step;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.definition.expand.Extensions;
-import io.sluice.definition.expand.LoadRequest;
+import io.sluice.definition.Extensions;
+import io.sluice.definition.LoadRequest;
 import io.sluice.error.DefinitionException;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.Step;

@@ -1,4 +1,4 @@
-package io.sluice.write.destination;
+package io.sluice.format.kafka;
 
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,8 +1,9 @@
-package io.sluice.ingest.json;
+package io.sluice.ingest.xml;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import io.sluice.error.Limit;
+import io.sluice.ingest.json.ObjectRecords;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
@@ -37,7 +38,7 @@ import org.xml.sax.SAXException;
  * The rows of an XML file. Spark's own reader ignores the option {@code encoding}, and drops the
  * attributes of an element that is plain text in another row.
  */
-final class XmlRecords implements ObjectRecords {
+public final class XmlRecords implements ObjectRecords {
   private static final JsonFactory JSON = new JsonFactory();
   private static final String PROPERTY = "http://www.oracle.com/xml/jaxp/properties/";
   private static final Pattern DECLARATION = Pattern.compile("\\s*<\\?xml\\s[^>]*>");
@@ -63,7 +64,7 @@ final class XmlRecords implements ObjectRecords {
   private boolean hasRows;
   private @Nullable String similarTag;
 
-  XmlRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
+  public XmlRecords(SavedText text, FilePiece piece, FileOptions options, Set<String> notes)
       throws IOException {
     this.text = text;
     this.options = options;

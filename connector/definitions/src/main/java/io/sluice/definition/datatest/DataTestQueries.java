@@ -1,4 +1,4 @@
-package io.sluice.definition.keys;
+package io.sluice.definition.datatest;
 
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
@@ -7,10 +7,8 @@ import io.sluice.expr.sql.SqlMask;
 import io.sluice.name.Names;
 import java.math.BigDecimal;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -26,21 +24,6 @@ public record DataTestQueries(
     Fields test, boolean hasOwner, Set<String> nodeNames, Problems problems) {
   /** How a query reads what is tested. */
   public static final String SUBJECT = "{df}";
-
-  /** The types, each with the keys that are its own. */
-  public static final Map<String, List<String>> FIELDS =
-      new TreeMap<>(
-          Map.of(
-              "row_count", List.of("reference", "tolerance"),
-              "uniqueness", List.of("columns", "filter"),
-              "completeness", List.of("required_columns"),
-              "range", List.of("column", "min_value", "max_value"),
-              "referential_integrity", List.of("reference", "source_columns", "reference_columns"),
-              "all_lookups_found",
-                  List.of("lookup_table", "lookup_columns", "lookup_result_columns"),
-              "schema_match", List.of("reference"),
-              "custom_sql", List.of("sql", "expectations"),
-              "custom_expectations", List.of("expectations")));
 
   private static final Pattern QUERY =
       Pattern.compile("(?i)[\\s(]*+(SELECT|WITH|FROM|VALUES|TABLE)\\b");

@@ -1,4 +1,4 @@
-package io.sluice.ingest.json;
+package io.sluice.ingest.xml;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;

@@ -1,4 +1,4 @@
-package io.sluice.definition.expand;
+package io.sluice.definition;
 
 import java.nio.file.Path;
 import java.util.List;

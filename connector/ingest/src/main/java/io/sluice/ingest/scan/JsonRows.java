@@ -1,15 +1,21 @@
-package io.sluice.ingest.json;
+package io.sluice.ingest.scan;
 
 import com.fasterxml.jackson.core.JsonParser;
+import io.sluice.ingest.json.JsonRecords;
+import io.sluice.ingest.json.JsonValues;
+import io.sluice.ingest.json.ObjectRecords;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
+import io.sluice.ingest.xml.XmlRecords;
+import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +36,7 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
     this.rescuedData = rescuedData;
     converter = new JsonValues(scan, isNeeded, rescuedData);
     SavedText text = new SavedText(piece.file(), configuration, scan.options(), new HashSet<>());
-    records = ObjectRecords.of(text, piece, scan.options(), new HashSet<>());
+    records = recordsOf(text, piece, scan.options(), new HashSet<>());
   }
 
   @Override
@@ -55,5 +61,12 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
   @Override
   public void close() throws IOException {
     records.close();
+  }
+
+  public static ObjectRecords recordsOf(
+      SavedText text, FilePiece piece, FileOptions options, Set<String> notes) throws IOException {
+    return options.format().equals("xml")
+        ? new XmlRecords(text, piece, options, notes)
+        : new JsonRecords(text, piece, options, notes);
   }
 }

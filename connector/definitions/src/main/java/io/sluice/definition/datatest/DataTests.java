@@ -1,6 +1,5 @@
-package io.sluice.definition.node;
+package io.sluice.definition.datatest;
 
-import io.sluice.definition.keys.DataTestQueries;
 import io.sluice.definition.keys.NodeKeys;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.MappingBuilder;
@@ -18,7 +17,7 @@ import java.util.stream.Stream;
  * Turns the {@code tests} of a pipeline and of its nodes into nodes that run on request. They have
  * no sinks and nothing reads them, so they cannot change a table.
  */
-final class DataTests {
+public final class DataTests {
   /** Every test has this tag. */
   static final String TAG = "tests";
 
@@ -38,7 +37,7 @@ final class DataTests {
   }
 
   /** The same pipeline without the key {@code tests}, and with a node for each test. */
-  static Yaml desugar(Yaml pipeline, Problems problems) {
+  public static Yaml desugar(Yaml pipeline, Problems problems) {
     if (!(pipeline instanceof Yaml.Mapping keys
         && keys.get("nodes").orElse(null) instanceof Yaml.Sequence declared)) {
       return withoutTests(pipeline);
@@ -84,12 +83,12 @@ final class DataTests {
 
   private Optional<Yaml> node(Fields test, Optional<Yaml.Mapping> owner) {
     Optional<Yaml.Text> name = test.requiredText("name", "Name it.");
-    Optional<String> type = test.requiredChoice("type", DataTestQueries.FIELDS.keySet());
+    Optional<String> type = test.requiredChoice("type", NodeKeys.TEST_FIELDS.keySet());
     String action = test.choice("on_violation", ACTIONS).orElse("fail");
     if (name.isEmpty() || type.isEmpty()) {
       return Optional.empty();
     }
-    List<String> own = DataTestQueries.FIELDS.getOrDefault(type.get(), List.of());
+    List<String> own = NodeKeys.TEST_FIELDS.getOrDefault(type.get(), List.of());
     test.forbid(
         TEST.known().stream().filter(key -> !COMMON.contains(key) && !own.contains(key)).toList(),
         "does not apply to a %s test".formatted(type.get()));

@@ -1,4 +1,4 @@
-package io.sluice.definition.expand;
+package io.sluice.definition.secret;
 
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SecretMarks;
@@ -56,7 +56,8 @@ public record SecretUses(Problems problems) {
   }
 
   /** A text that names something, and so may hold no secret. */
-  static Optional<Yaml.Text> name(Yaml value, String what, Location location, Problems problems) {
+  public static Optional<Yaml.Text> name(
+      Yaml value, String what, Location location, Problems problems) {
     Optional<Yaml.Text> name = problems.text(value, what);
     if (name.isPresent() && name.get().isSecret()) {
       refuse(location, what, problems);

@@ -1,4 +1,4 @@
-package io.sluice.definition.expand;
+package io.sluice.definition;
 
 import io.sluice.api.Transform;
 import io.sluice.error.ErrorCode;

@@ -1,4 +1,4 @@
-package io.sluice.write.destination;
+package io.sluice.format.kafka;
 
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
@@ -31,7 +31,7 @@ import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /** Makes a sink's rows into the columns that Spark's Kafka writer takes. */
-final class KafkaRecords {
+public final class KafkaRecords {
   private static final String KEY = "key";
   private static final String VALUE = "value";
   private static final String TOPIC = "topic";
@@ -49,7 +49,7 @@ final class KafkaRecords {
   private final Set<StructField> used = new HashSet<>();
 
   /** Refuses rows that make no records. */
-  KafkaRecords(SinkSpec sink, KafkaSinkSpec spec, StructType input) {
+  public KafkaRecords(SinkSpec sink, KafkaSinkSpec spec, StructType input) {
     this.spec = spec;
     this.input = input;
     this.refusals = sink.target().refusals();
@@ -87,7 +87,7 @@ final class KafkaRecords {
     }
   }
 
-  Dataset<Row> of(Dataset<Row> rows) {
+  public Dataset<Row> of(Dataset<Row> rows) {
     return rows.select(
         record.entrySet().stream()
             .map(part -> part.getValue().as(part.getKey()))

@@ -1,4 +1,4 @@
-package io.sluice.write.destination;
+package io.sluice.format.kafka;
 
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;

@@ -1,4 +1,4 @@
-package io.sluice.definition.expand;
+package io.sluice.definition.secret;
 
 import java.io.IOException;
 import java.util.List;
