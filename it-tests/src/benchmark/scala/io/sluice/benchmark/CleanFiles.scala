@@ -3,7 +3,7 @@ package io.sluice.benchmark
 import java.nio.file.Files
 import java.util.Optional
 
-import io.sluice.definition.expand.LoadRequest
+import io.sluice.definition.LoadRequest
 import io.sluice.frontend.PipelineLoader
 import io.sluice.run.exec.PipelineQuery
 import org.apache.spark.sql.DataFrame
