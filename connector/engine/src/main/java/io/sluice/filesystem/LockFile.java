@@ -12,8 +12,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -23,14 +21,14 @@ import org.slf4j.LoggerFactory;
  * A lock between processes, which the system frees when its holder dies.
  *
  * <p>Closing any channel to a file frees all of the process's locks on it. So channels stay open
- * while the lock is held. {@link #take} also waits for a copy of this class in another class
- * loader.
+ * while the lock is held, and only the thread that has claimed a file opens it. Claims are system
+ * properties, which a copy of this class in another class loader sees too.
  */
 public final class LockFile implements Closeable {
   private static final Logger LOG = LoggerFactory.getLogger(LockFile.class);
 
-  /** Those of {@link #tryTake}, so that a second try opens no channel. */
-  private static final Set<Path> TRIED = ConcurrentHashMap.newKeySet();
+  /** As a literal it is one object for all class loaders, and so also their monitor. */
+  private static final String CLAIM = "sluice.lock:";
 
   private final Path file;
   private final boolean keepsFile;
@@ -40,25 +38,48 @@ public final class LockFile implements Closeable {
   private LockFile(Path file, boolean keepsFile) throws IOException {
     this.file = file;
     this.keepsFile = keepsFile;
-    this.channel = open(file);
+    try {
+      this.channel = open(file);
+    } catch (IOException | RuntimeException refused) {
+      System.clearProperty(CLAIM + file);
+      throw refused;
+    }
   }
 
-  /** Empty if it is held. Its file stays after the release. The path must be a real one. */
+  /** Empty if it is held. Its file stays after the release. */
   public static Optional<LockFile> tryTake(Path file) throws IOException {
-    if (!TRIED.add(file)) {
+    Path real =
+        Files.createDirectories(Objects.requireNonNull(file.getParent()))
+            .toRealPath()
+            .resolve(file.getFileName());
+    if (!claim(real)) {
       return Optional.empty();
     }
-    LockFile candidate = null;
+    LockFile candidate = new LockFile(real, true);
     boolean isHeld = false;
     try {
-      candidate = new LockFile(file, true);
       isHeld = candidate.tryLock();
       return isHeld ? Optional.of(candidate) : Optional.empty();
     } finally {
-      if (candidate == null) {
-        TRIED.remove(file);
-      } else if (!isHeld) {
+      if (!isHeld) {
         candidate.closeChannels();
+      }
+    }
+  }
+
+  /** Whether any process has it. This writes nothing, but a try at that very moment fails. */
+  public static boolean isHeld(Path file) throws IOException {
+    synchronized (CLAIM) {
+      try {
+        if (System.getProperty(CLAIM + file.toRealPath()) != null) {
+          return true;
+        }
+        try (FileChannel probe = FileChannel.open(file, StandardOpenOption.READ)) {
+          // Shared, so that two processes that ask do not take each other for the holder.
+          return probe.tryLock(0, Long.MAX_VALUE, true) == null;
+        }
+      } catch (NoSuchFileException removed) {
+        return false;
       }
     }
   }
@@ -69,6 +90,9 @@ public final class LockFile implements Closeable {
    */
   public static LockFile take(Path file) throws IOException, InterruptedException {
     while (true) {
+      while (!claim(file)) {
+        pause();
+      }
       LockFile candidate = new LockFile(file, false);
       boolean isHeld = false;
       try {
@@ -102,7 +126,7 @@ public final class LockFile implements Closeable {
     try {
       // Polled: a blocking lock reports deadlocks that are none between processes with threads.
       while (!tryLock()) {
-        Thread.sleep(ThreadLocalRandom.current().nextLong(2, 20));
+        pause();
       }
     } catch (IOException unsupported) {
       LOG.warn(
@@ -117,7 +141,7 @@ public final class LockFile implements Closeable {
   private boolean tryLock() throws IOException {
     try {
       return channel.tryLock() != null;
-    } catch (OverlappingFileLockException heldByAnotherClassLoader) {
+    } catch (OverlappingFileLockException heldUnderAnotherName) {
       return false;
     }
   }
@@ -140,8 +164,18 @@ public final class LockFile implements Closeable {
         witness.close();
       }
     } finally {
-      TRIED.remove(file);
+      System.clearProperty(CLAIM + file);
     }
+  }
+
+  private static boolean claim(Path file) {
+    synchronized (CLAIM) {
+      return System.setProperty(CLAIM + file, "") == null;
+    }
+  }
+
+  private static void pause() throws InterruptedException {
+    Thread.sleep(ThreadLocalRandom.current().nextLong(2, 20));
   }
 
   private static FileChannel open(Path file) throws IOException {

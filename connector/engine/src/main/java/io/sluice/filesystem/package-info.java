@@ -1,5 +1,5 @@
 /**
- * Hadoop's file systems and the local disk: folders, paths, the file lock and atomic files.
+ * Hadoop's file systems and the local disk: folders, paths and the file lock.
  *
  * <p>It uses no other package of its module.
  */

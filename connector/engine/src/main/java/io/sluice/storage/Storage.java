@@ -1,5 +1,9 @@
 package io.sluice.storage;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.DSYNC;
+
 import io.sluice.catalyst.Sessions;
 import io.sluice.filesystem.Folders;
 import io.sluice.filesystem.LocalDisk;
@@ -11,6 +15,8 @@ import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.Files;
+import java.nio.file.StandardCopyOption;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -135,6 +141,19 @@ public final class Storage {
       }
     } catch (UncheckedIOException | FSError failure) {
       throw unwrapped(failure);
+    }
+  }
+
+  /** The same for a local file, without a session and without Hadoop's checksum file. */
+  public static void replaceOnDisk(java.nio.file.Path file, String draftName, String text)
+      throws IOException {
+    java.nio.file.Path draft = file.resolveSibling(draftName);
+    try {
+      Files.deleteIfExists(draft); // That of a writer that died.
+      Files.write(draft, text.getBytes(UTF_8), CREATE_NEW, DSYNC);
+      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(draft);
     }
   }
 

@@ -7,13 +7,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.net.URL;
+import java.net.URLClassLoader;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
 
 class LockFileTest {
   @Test
@@ -48,6 +53,28 @@ class LockFileTest {
       assertThat(Files.readString(locks)).contains(":" + inodeOf(file) + " ");
     }
     waiting.get().close();
+  }
+
+  @Test
+  void aTryFromAnotherClassLoaderLeavesTheLock(@TempDir Path folder) throws Exception {
+    Path locks = Path.of("/proc/locks");
+    assumeTrue(Files.isReadable(locks), "Only Linux lists the system's locks");
+    Path file = folder.resolve("lock");
+    URL[] code =
+        Stream.of(LockFile.class, LoggerFactory.class)
+            .map(type -> type.getProtectionDomain().getCodeSource().getLocation())
+            .toArray(URL[]::new);
+
+    try (LockFile first = LockFile.tryTake(file).orElseThrow();
+        URLClassLoader loader = new URLClassLoader(code, ClassLoader.getPlatformClassLoader())) {
+      Class<?> copy = loader.loadClass(LockFile.class.getName());
+
+      assertThat(copy.getMethod("tryTake", Path.class).invoke(null, file))
+          .isEqualTo(Optional.empty());
+      assertThat(copy.getMethod("isHeld", Path.class).invoke(null, file)).isEqualTo(true);
+      assertThat(Files.readString(locks)).contains(":" + inodeOf(file) + " ");
+    }
+    assertThat(LockFile.isHeld(file)).isFalse();
   }
 
   private static Object inodeOf(Path file) throws IOException {

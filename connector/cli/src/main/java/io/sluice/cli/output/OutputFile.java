@@ -2,7 +2,7 @@ package io.sluice.cli.output;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.sluice.filesystem.AtomicFile;
+import io.sluice.storage.Storage;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -53,9 +53,8 @@ public record OutputFile(Path path) {
 
   /** A reader sees the old content or the new. */
   public void save(String text) throws IOException {
-    byte[] content = text.getBytes(UTF_8);
     if (Files.exists(path) && !Files.isRegularFile(path)) {
-      Files.write(path, content); // A pipe or a device, which a move would replace.
+      Files.write(path, text.getBytes(UTF_8)); // A pipe or a device, which a move would replace.
       return;
     }
     Path file = Files.exists(path) ? path.toRealPath() : path.toAbsolutePath();
@@ -63,6 +62,6 @@ public record OutputFile(Path path) {
     if (!Files.isDirectory(folder)) {
       Files.createDirectories(folder);
     }
-    AtomicFile.replace(file, "." + UUID.randomUUID() + ".tmp", content);
+    Storage.replaceOnDisk(file, "." + UUID.randomUUID() + ".tmp", text);
   }
 }

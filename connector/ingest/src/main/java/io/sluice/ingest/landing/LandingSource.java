@@ -8,7 +8,6 @@ import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.interop.Scala;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -98,13 +97,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     long last = FileStreamSourceOffset.apply(end).logOffset();
     List<Path> batch = logged(first, last).map(moves::now).filter(scan.landing()::shows).toList();
     Dataset<Row> rows = SavedFormat.over(session, batch, scan, true);
-    try {
-      if (cleaner.isPresent()) {
-        cleaner.get().planned(last, SavedFormat.filesOf(rows));
-      }
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
+    cleaner.ifPresent(own -> own.planned(last, SavedFormat.filesOf(rows)));
     return rows;
   }
 
@@ -117,13 +110,7 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
   /** Spark's source checks the options of cleanSource, but must not do the cleaning. */
   @Override
   public void commit(Offset end) {
-    try {
-      if (cleaner.isPresent()) {
-        cleaner.get().completed(FileStreamSourceOffset.apply(end).logOffset());
-      }
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
+    cleaner.ifPresent(own -> own.completed(FileStreamSourceOffset.apply(end).logOffset()));
   }
 
   @Override

@@ -44,7 +44,7 @@ final class SourceCleaner {
    * A restart plans a batch again, even one that is complete. Which plan was run is unknown, so
    * only the files that are the same in all of them count.
    */
-  void planned(long batch, List<FileStatus> read) throws IOException {
+  void planned(long batch, List<FileStatus> read) {
     Map<String, Long> times = new TreeMap<>();
     read.forEach(
         file -> times.put(scan.landing().relative(file.getPath()), file.getModificationTime()));
@@ -54,7 +54,7 @@ final class SourceCleaner {
     state.write(new Pending(batches));
   }
 
-  void completed(long batch) throws IOException {
+  void completed(long batch) {
     NavigableMap<Long, Map<String, Long>> batches = pending();
     Map<Long, Map<String, Long>> done = batches.headMap(batch, true);
     if (!done.isEmpty()) {
@@ -64,7 +64,7 @@ final class SourceCleaner {
     }
   }
 
-  private NavigableMap<Long, Map<String, Long>> pending() throws IOException {
+  private NavigableMap<Long, Map<String, Long>> pending() {
     return new TreeMap<>(state.read().map(Pending::batches).orElse(Map.of()));
   }
 

@@ -1,61 +1,50 @@
 package io.sluice.run.event;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
+import io.sluice.filesystem.LockFile;
 import io.sluice.name.Names;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.stored.StoredFormat;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.nio.channels.FileChannel;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /**
  * A file with the events of one update that its table lacks so far, one JSON object a line. Its
- * writer holds a lock on it, which the system frees when the process dies: that tells an update
+ * writer holds a lock beside it, which the system frees when the process dies: that tells an update
  * that is under way from one that was killed, without touching the lock that admits runs.
  */
 public final class EventJournal implements AutoCloseable {
   private static final String SUFFIX = ".jsonl";
 
-  /** Beyond any content, because Windows lets nobody else read what is locked. */
-  private static final long LOCKED_BYTE = Long.MAX_VALUE - 1;
-
-  /** A process cannot test its own locks. */
-  private static final Set<String> OWN_UPDATES = ConcurrentHashMap.newKeySet();
-
   private final Path file;
+  private final LockFile lock;
 
-  // Not a channel, which an interrupted thread would close, and so unlock.
+  // Not a channel, which an interrupted thread would close.
   private final RandomAccessFile content;
 
-  private EventJournal(Path file, RandomAccessFile content) {
+  private EventJournal(Path file, LockFile lock) throws IOException {
     this.file = file;
-    this.content = content;
+    this.lock = lock;
+    this.content = new RandomAccessFile(file.toFile(), "rw");
   }
 
   static EventJournal open(PipelineSpec pipeline, String update) throws IOException {
-    Path file = Files.createDirectories(folderOf(pipeline)).resolve(update + SUFFIX);
-    // Under another name until it is locked, or a reader could take it for abandoned.
-    Path draft = file.resolveSibling(update);
-    EventJournal journal = new EventJournal(file, new RandomAccessFile(draft.toFile(), "rw"));
-    OWN_UPDATES.add(update);
+    Path file = folderOf(pipeline).resolve(update + SUFFIX);
+    // Locked before it exists, or a reader could take it for abandoned.
+    LockFile lock =
+        LockFile.tryTake(lockOf(file)).orElseThrow(() -> new IOException(file + " is in use"));
     try {
-      journal.content.getChannel().tryLock(LOCKED_BYTE, 1, false);
-      Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-      return journal;
+      return new EventJournal(file, lock);
     } catch (IOException refused) {
-      journal.close();
-      Files.deleteIfExists(draft);
+      lock.close();
+      Files.deleteIfExists(lockOf(file));
       throw refused;
     }
   }
@@ -76,12 +65,13 @@ public final class EventJournal implements AutoCloseable {
   /** A file that still has events is left for the next update. */
   @Override
   public void close() throws IOException {
-    try (content) {
+    try (lock;
+        content) {
       if (content.length() == 0) {
         Files.deleteIfExists(file);
       }
     } finally {
-      OWN_UPDATES.remove(updateOf(file));
+      Files.deleteIfExists(lockOf(file));
     }
   }
 
@@ -99,16 +89,14 @@ public final class EventJournal implements AutoCloseable {
     return name.substring(0, name.length() - SUFFIX.length());
   }
 
-  /** Synchronized, because two tests in one process would overlap. */
-  static synchronized boolean isLive(Path file) throws IOException {
-    if (OWN_UPDATES.contains(updateOf(file))) {
-      return true;
-    }
-    try (FileChannel channel = FileChannel.open(file, StandardOpenOption.READ)) {
-      return channel.tryLock(LOCKED_BYTE, 1, true) == null;
-    } catch (NoSuchFileException ended) {
-      return false;
-    }
+  static boolean isLive(Path file) throws IOException {
+    return LockFile.isHeld(lockOf(file));
+  }
+
+  /** With the lock file that a killed process has left. */
+  static void delete(Path file) throws IOException {
+    Files.deleteIfExists(lockOf(file));
+    Files.delete(file);
   }
 
   static List<LoggedEvent> read(Path file) throws IOException {
@@ -129,6 +117,10 @@ public final class EventJournal implements AutoCloseable {
     } catch (JsonProcessingException torn) {
       return Optional.empty();
     }
+  }
+
+  private static Path lockOf(Path file) {
+    return file.resolveSibling(updateOf(file) + ".lock");
   }
 
   /** Delta ignores a folder that starts with an underscore. */

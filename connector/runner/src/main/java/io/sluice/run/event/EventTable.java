@@ -8,7 +8,6 @@ import io.sluice.run.source.Failures;
 import io.sluice.spec.SinkOptions;
 import io.sluice.stored.StoredFormat;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -113,7 +112,7 @@ final class EventTable implements AutoCloseable {
         if (!EventJournal.isLive(file)) {
           long last = lastCommitted(EventJournal.updateOf(file));
           write(EventJournal.read(file).stream().filter(event -> event.sequence() > last).toList());
-          Files.delete(file);
+          EventJournal.delete(file);
         }
       }
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.

@@ -1,12 +1,14 @@
 package io.sluice.run.repair;
 
+import io.sluice.error.Refusals;
 import io.sluice.name.Names;
 import io.sluice.pipeline.PipelineSpec;
-import io.sluice.run.state.StateFiles;
 import io.sluice.run.state.StoredRows;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TransactionId;
+import io.sluice.storage.StateFile;
 import io.sluice.stored.StoredFormat;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -78,21 +80,29 @@ public record ReplayJournal(Path folder) {
   }
 
   Entry read() {
-    return StateFiles.read(
-        file(),
-        StoredFormat.REPLAY,
-        Entry.class,
-        "Restore it, or rebuild the node with --refresh full.");
+    return state().read().orElseThrow();
   }
 
   void write(Entry entry) {
-    StateFiles.write(file(), StoredFormat.REPLAY, entry);
+    state().write(entry);
   }
 
   /** The file goes first: rows without it are never read. */
   void discard() {
-    StateFiles.delete(file());
+    try {
+      Files.deleteIfExists(file());
+    } catch (IOException refused) {
+      throw new Refusals("delete", file().toString()).ofStorage(refused);
+    }
     FileUtils.deleteQuietly(folder.toFile());
+  }
+
+  private StateFile<Entry> state() {
+    return new StateFile<>(
+        file(),
+        StoredFormat.REPLAY,
+        Entry.class,
+        "Restore it, or rebuild the node with --refresh full.");
   }
 
   private Path file() {

@@ -72,7 +72,8 @@ final class IncrementalFiles {
       skipExistingFiles();
     }
     Optional<StateFile<Progress>> progressFile = file(inState("progress.json"), Progress.class);
-    Progress before = read(progressFile).orElse(new Progress(Long.MIN_VALUE, Set.of()));
+    Progress before =
+        progressFile.flatMap(StateFile::read).orElse(new Progress(Long.MIN_VALUE, Set.of()));
     List<FileStatus> markers = stores ? markers() : List.of();
     Set<String> wider =
         markers.stream().map(marker -> marker.getPath().getName()).collect(Collectors.toSet());
@@ -136,7 +137,7 @@ final class IncrementalFiles {
     Optional<Path> location = options.get(FileOptions.SCHEMA_LOCATION).map(Path::new);
     Optional<StateFile<StoredSchema>> file =
         file(location.or(() -> inState("schema.json")), StoredSchema.class);
-    Optional<StoredSchema> stored = read(file);
+    Optional<StoredSchema> stored = file.flatMap(StateFile::read);
     boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
     if (stored.filter(each -> each.hasInferredTypes() != infersTypes).isPresent()) {
       notices.accept(
@@ -253,7 +254,8 @@ final class IncrementalFiles {
     String state = context.stateFolder().orElseThrow();
     StateFile<LandingFolder.Skipped> file =
         LandingFolder.skipped(context.session(), state, options);
-    boolean hasStarted = read(file(inState("progress.json"), Progress.class)).isPresent();
+    boolean hasStarted =
+        file(inState("progress.json"), Progress.class).flatMap(StateFile::read).isPresent();
     List<String> places = listed.landing().places(state);
     Optional<LandingFolder.Skipped> stored = file.read();
     if (stored.isPresent() && hasStarted) {
@@ -288,9 +290,5 @@ final class IncrementalFiles {
     return path.isEmpty()
         ? Optional.empty()
         : Optional.of(new StateFile<>(context.session(), path.get(), options, type));
-  }
-
-  private static <T> Optional<T> read(Optional<StateFile<T>> file) throws IOException {
-    return file.isEmpty() ? Optional.empty() : file.get().read();
   }
 }

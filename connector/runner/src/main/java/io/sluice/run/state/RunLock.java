@@ -7,7 +7,6 @@ import io.sluice.filesystem.LockFile;
 import io.sluice.pipeline.PipelineSpec;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -17,10 +16,8 @@ import java.util.Optional;
 public record RunLock(LockFile lock) implements AutoCloseable {
 
   public static RunLock take(PipelineSpec pipeline) {
-    Path wanted = RunState.fileOf(pipeline, ".lock");
+    Path file = RunState.fileOf(pipeline, ".lock");
     try {
-      Path file =
-          Files.createDirectories(wanted.getParent()).toRealPath().resolve(wanted.getFileName());
       Optional<LockFile> lock = LockFile.tryTake(file);
       if (lock.isPresent()) {
         return new RunLock(lock.get());
@@ -28,7 +25,7 @@ public record RunLock(LockFile lock) implements AutoCloseable {
     } catch (IOException refused) {
       throw Refusals.ofFile(
           "lock",
-          wanted,
+          file,
           refused,
           "Choose a root that you can write to, on a file system with locks.");
     }

@@ -8,8 +8,8 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.TransactionId;
+import io.sluice.storage.StateFile;
 import io.sluice.stored.StoredFormat;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashSet;
@@ -26,7 +26,7 @@ import java.util.UUID;
  */
 public final class RunState {
 
-  private final Path file;
+  private final StateFile<Stored> file;
   private final String id;
   private final Set<String> pending;
   private final Set<String> writtenOnce;
@@ -55,9 +55,14 @@ public final class RunState {
       Map<String, Generation> generations,
       Map<String, Map<String, Generation>> followed,
       Set<Writer> writers,
-      Map<String, String> filled) {}
+      Map<String, String> filled) {
+    static Stored first() {
+      String id = UUID.randomUUID().toString();
+      return new Stored(id, 0, Set.of(), Set.of(), Map.of(), Map.of(), Set.of(), Map.of());
+    }
+  }
 
-  private RunState(Path file, Stored stored) {
+  private RunState(StateFile<Stored> file, Stored stored) {
     this.file = file;
     this.id = stored.id();
     this.lastVersion = stored.lastVersion();
@@ -79,27 +84,13 @@ public final class RunState {
 
   /** Writes nothing. */
   public static RunState read(PipelineSpec pipeline) {
-    Path file = fileOf(pipeline, ".json");
-    if (!Files.exists(file)) {
-      return new RunState(
-          file,
-          new Stored(
-              UUID.randomUUID().toString(),
-              0,
-              Set.of(),
-              Set.of(),
-              Map.of(),
-              Map.of(),
-              Set.of(),
-              Map.of()));
-    }
-    return new RunState(
-        file,
-        StateFiles.read(
-            file,
+    StateFile<Stored> file =
+        new StateFile<>(
+            fileOf(pipeline, ".json"),
             StoredFormat.RUN_STATE,
             Stored.class,
-            "Restore it; or delete it, and run with --refresh full."));
+            "Restore it; or delete it, and run with --refresh full.");
+    return new RunState(file, file.read().orElseGet(Stored::first));
   }
 
   /** The clock keeps the version ahead of the tables' also when this file is an older copy. */
@@ -212,9 +203,7 @@ public final class RunState {
   }
 
   private void save() {
-    StateFiles.write(
-        file,
-        StoredFormat.RUN_STATE,
+    file.write(
         new Stored(id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
   }
 
