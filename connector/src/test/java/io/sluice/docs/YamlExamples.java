@@ -34,14 +34,14 @@ record YamlExamples(Path folder, ClassLoader classes) {
       write("tests/example.yaml", key.equals("fixtures") ? text : "fixtures:\n" + text);
       LoadRequest request = request("tested.yaml");
       assertThat(
-              FixtureLoader.load(PipelineLoader.load(request), request, Optional.empty())
+              FixtureLoader.load(PipelineLoader.load(request, Map.of()), request, Optional.empty())
                   .fixtures())
           .isNotEmpty();
     } else if (key.equals("python")) {
       FileUtils.copyDirectory(
           Page.REPOSITORY.resolve("examples/plumber").toFile(), folder.toFile());
       write("sluice.yaml", text);
-      assertThat(PipelineLoader.load(request("")).nodes()).isNotEmpty();
+      assertThat(PipelineLoader.load(request(""), Map.of()).nodes()).isNotEmpty();
     } else {
       load("pipeline.yaml", asPipeline(key, text));
     }
@@ -49,7 +49,7 @@ record YamlExamples(Path folder, ClassLoader classes) {
 
   void load(String file, String definition) {
     write(file, definition);
-    assertThat(PipelineLoader.load(request(file)).nodes()).isNotEmpty();
+    assertThat(PipelineLoader.load(request(file), Map.of()).nodes()).isNotEmpty();
   }
 
   private static String asPipeline(String key, String text) {

@@ -1,6 +1,7 @@
 package io.sluice.error;
 
 import java.util.Optional;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /** A refusal or failure that says what happened, where, and how to get past it. */
@@ -41,11 +42,6 @@ public final class PipelineException extends RuntimeException {
 
   /** The outermost such exception among the causes: Spark wraps what a task throws. */
   public static Optional<PipelineException> find(Throwable failure) {
-    for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-      if (cause instanceof PipelineException found) {
-        return Optional.of(found);
-      }
-    }
-    return Optional.empty();
+    return Optional.ofNullable(ExceptionUtils.throwableOfType(failure, PipelineException.class));
   }
 }

@@ -73,9 +73,7 @@ public record Refusals(String action, String target) implements Serializable {
    * local disk in an FSError, which is no Exception.
    */
   public static Optional<Throwable> storageCause(Throwable failure) {
-    return ExceptionUtils.getThrowableList(failure).stream()
-        .filter(IOException.class::isInstance)
-        .findFirst();
+    return Optional.ofNullable(ExceptionUtils.throwableOfType(failure, IOException.class));
   }
 
   /**

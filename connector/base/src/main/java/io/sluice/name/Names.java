@@ -26,7 +26,7 @@ public final class Names {
 
   /** The reverse, for one part of a name, which need not be quoted. */
   public static String unquoted(String part) {
-    return part.length() > 1 && part.startsWith("`")
+    return part.length() > 1 && part.startsWith("`") && part.endsWith("`")
         ? part.substring(1, part.length() - 1).replace("``", "`")
         : part;
   }

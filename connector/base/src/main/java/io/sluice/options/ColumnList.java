@@ -1,6 +1,7 @@
 package io.sluice.options;
 
 import io.sluice.error.Limit;
+import io.sluice.name.Names;
 import io.sluice.spec.Option;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,14 +24,15 @@ final class ColumnList {
     JsonOption json = new JsonOption(values, option);
     List<String> names = new ArrayList<>();
     if (text.startsWith("[")) {
-      json.entries().forEach(entry -> names.add(unquoted(json.text(entry, "a column's name"))));
+      json.entries()
+          .forEach(entry -> names.add(Names.unquoted(json.text(entry, "a column's name"))));
     } else {
       Matcher name = NAME.matcher(text);
       for (int from = 0; from < text.length(); from = name.end()) {
         if (!name.region(from, text.length()).lookingAt()) {
           throw json.invalid("'%s' is not a list of names".formatted(text));
         }
-        names.add(unquoted(name.group(1)));
+        names.add(Names.unquoted(name.group(1)));
       }
     }
     Set<String> seen = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
@@ -41,11 +43,5 @@ final class ColumnList {
     }
     values.require(Limit.COLUMNS, names.size(), option.key());
     return List.copyOf(names);
-  }
-
-  static String unquoted(String name) {
-    return name.length() > 2 && name.startsWith("`") && name.endsWith("`")
-        ? name.substring(1, name.length() - 1).replace("``", "`")
-        : name;
   }
 }

@@ -28,8 +28,8 @@ record MergeParser(OptionValues values) {
             selection(MergeOptions.TRACK, MergeOptions.TRACK_EXCEPT),
             values.valueOf(MergeOptions.IGNORE_NULL_UPDATES),
             values.valueOf(MergeOptions.NULL_EQUALS_NULL),
-            ColumnList.unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
-            ColumnList.unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
+            Names.unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
+            Names.unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
             values.given(MergeOptions.PRUNE_BEFORE));
     if (keepsHistory) {
       checkHistory(spec);

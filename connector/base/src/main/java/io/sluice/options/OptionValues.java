@@ -3,6 +3,7 @@ package io.sluice.options;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Limit;
 import io.sluice.error.PipelineException;
+import io.sluice.error.Refusable;
 import io.sluice.error.Refusals;
 import io.sluice.error.Suggestions;
 import io.sluice.spec.Option;
@@ -22,7 +23,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The options that a user gave, under case-insensitive keys, read through their declarations. */
-public final class OptionValues {
+public final class OptionValues implements Refusable {
   private static final int LONGEST_KEY = 200;
 
   private final Map<String, String> values = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -37,7 +38,8 @@ public final class OptionValues {
     given.forEach(this::add);
   }
 
-  Refusals refusals() {
+  @Override
+  public Refusals refusals() {
     return refusals;
   }
 
@@ -237,10 +239,6 @@ public final class OptionValues {
 
   PipelineException conflict(String problem, String remedy) {
     return refusals.of(ErrorCode.OPTION_CONFLICT, problem, remedy);
-  }
-
-  PipelineException refusal(ErrorCode code, String problem, String remedy) {
-    return refusals.of(code, problem, remedy);
   }
 
   private <T> T parse(Option<T> option, String key, String text) {

@@ -129,13 +129,11 @@ public final class ReadParser {
             ReadOptions.AS_STREAM,
             ReadOptions.PIPELINE_NAME,
             ReadOptions.NODE_NAME);
-    for (String key : new TreeSet<>(request.options().keySet())) {
-      if (!OptionValues.isAmong(key, allowed)) {
-        throw values.conflict(
-            "option '%s' does not apply to a view".formatted(key),
-            "Set it on the read that the view is defined from.");
-      }
-    }
+    values.refuseAllBut(
+        allowed,
+        ErrorCode.OPTION_CONFLICT,
+        "does not apply to a view",
+        "Set it on the read that the view is defined from.");
     refuseSchema("a view");
     return new ReadSpec.View(name);
   }
@@ -157,16 +155,16 @@ public final class ReadParser {
           "Remove the shared options.");
     }
     if (!request.streaming()) {
-      refuseInThisCall(FormatOptions.STREAM_KEYS.stream(), options);
+      refuseInThisCall(
+          FormatOptions.STREAM_KEYS.stream().<Option<?>>map(Option::ofAnyText).toList());
     }
     return new ReadSpec.Folder(target, Map.copyOf(options));
   }
 
   private ReadSpec delta(TargetSpec target, Map<String, String> options) {
     refuseSchema("a Delta table");
-    SinkOptions.Group otherCall =
-        request.streaming() ? ReadOptions.DELTA_BATCH : ReadOptions.DELTA_STREAM;
-    refuseInThisCall(otherCall.options().stream().map(Option::key), options);
+    refuseInThisCall(
+        (request.streaming() ? ReadOptions.DELTA_BATCH : ReadOptions.DELTA_STREAM).options());
     refuseTogether(ReadOptions.VERSION_AS_OF, ReadOptions.TIMESTAMP_AS_OF);
     refuseTogether(ReadOptions.STARTING_VERSION, ReadOptions.STARTING_TIMESTAMP);
     refuseTogether(ReadOptions.ENDING_VERSION, ReadOptions.ENDING_TIMESTAMP);
@@ -175,19 +173,14 @@ public final class ReadParser {
         .ifPresent(value -> options.put(ReadOptions.READ_CHANGE_FEED.key(), value));
     ReadSpec.Delta spec = new ReadSpec.Delta(target, sharing(), Map.copyOf(options));
     if (!request.streaming() && !spec.readsChangeFeed()) {
-      for (Option<?> bound :
+      values.forbid(
           List.of(
               ReadOptions.STARTING_VERSION,
               ReadOptions.STARTING_TIMESTAMP,
               ReadOptions.ENDING_VERSION,
-              ReadOptions.ENDING_TIMESTAMP)) {
-        if (options.containsKey(bound.key())) {
-          throw values.conflict(
-              "option '%s' bounds a change feed, but readChangeFeed is not true"
-                  .formatted(bound.key()),
-              "Set readChangeFeed, or read one version with versionAsOf.");
-        }
-      }
+              ReadOptions.ENDING_TIMESTAMP),
+          "bounds a change feed, but readChangeFeed is not true",
+          "Set readChangeFeed, or read one version with versionAsOf.");
     }
     return spec;
   }
@@ -206,13 +199,11 @@ public final class ReadParser {
     return sharing;
   }
 
-  private void refuseInThisCall(Stream<String> keys, Map<String, String> options) {
-    Optional<String> misplaced = keys.filter(options::containsKey).findFirst();
-    if (misplaced.isPresent()) {
-      throw values.conflict(
-          "option '%s' does not apply to %s".formatted(misplaced.get(), call()),
-          "Remove it, or use the other of read and readStream.");
-    }
+  private void refuseInThisCall(List<Option<?>> options) {
+    values.forbid(
+        options,
+        "does not apply to " + call(),
+        "Remove it, or use the other of read and readStream.");
   }
 
   private void refuseTogether(Option<?> first, Option<?> second) {

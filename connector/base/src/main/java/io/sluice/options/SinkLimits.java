@@ -11,8 +11,6 @@ import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.WriterOptions;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
 
 /** Refuses the options that a kind of sink cannot honour, each by its name. */
 final class SinkLimits {
@@ -42,17 +40,14 @@ final class SinkLimits {
     String remedy = "Remove it, or use format=delta.";
     values.refuse(OptionTrait.OWNER.options(), ErrorCode.UNSUPPORTED, problem, remedy);
     values.refuse(OptionTrait.DELTA_ONLY.options(), ErrorCode.UNSUPPORTED, problem, remedy);
-    Optional<String> setting =
-        Stream.of(
-                values.valueOf(SinkOptions.SHARED) ? "shared" : "",
-                values.valueOf(SinkOptions.RESET_MODE) == ResetMode.TRUNCATE
-                    ? "reset_mode=truncate"
-                    : "",
-                layout.clusterBy().isEmpty() ? "" : "clusterBy")
-            .filter(name -> !name.isEmpty())
-            .findFirst();
-    if (setting.isPresent()) {
-      throw values.unsupported(setting.get() + " " + problem, remedy);
+    if (values.valueOf(SinkOptions.SHARED)) {
+      throw values.unsupported("shared " + problem, remedy);
+    }
+    if (values.valueOf(SinkOptions.RESET_MODE) == ResetMode.TRUNCATE) {
+      throw values.unsupported("reset_mode=truncate " + problem, remedy);
+    }
+    if (!layout.clusterBy().isEmpty()) {
+      throw values.unsupported("clusterBy " + problem, remedy);
     }
   }
 

@@ -31,11 +31,6 @@ import java.util.stream.Stream;
 public record SinkParser(
     OptionValues values, WriteContext context, List<Expectation> rules, TableDirectory tables) {
 
-  /** The one sink of a batch write. Spark's mode applies unless the options name one. */
-  public static SinkSpec parse(Map<String, String> options, Mode saveMode) {
-    return WriteParser.parse(options, WriteContext.batch(saveMode), TableDirectory.NONE).first();
-  }
-
   /** Of a write's sinks, at most one keeps the quarantine. */
   SinkSpec parse(boolean keepsQuarantine) {
     Optional<CustomWriterSpec> customWriter = customWriter();

@@ -1,6 +1,7 @@
 package io.sluice.options;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.name.Names;
 import io.sluice.name.TableName;
 import io.sluice.spec.Format;
 import io.sluice.spec.Option;
@@ -76,9 +77,6 @@ public final class TableNames {
           "'%s' is not a name".formatted(text),
           "Separate its parts by dots; backticks quote a part.");
     }
-    return ONE.matcher(text)
-        .results()
-        .map(part -> part.group().replaceFirst("(?s)^`(.*)`$", "$1").replace("``", "`"))
-        .toList();
+    return ONE.matcher(text).results().map(part -> Names.unquoted(part.group())).toList();
   }
 }

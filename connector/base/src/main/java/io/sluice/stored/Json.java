@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import org.jspecify.annotations.Nullable;
 
 /** The one mapper, with Jackson's defaults. Code that needs other settings derives a reader. */
 public final class Json {
@@ -21,11 +22,11 @@ public final class Json {
     return MAPPER.createArrayNode();
   }
 
-  public static JsonNode tree(Object value) {
+  public static JsonNode tree(@Nullable Object value) {
     return MAPPER.valueToTree(value);
   }
 
-  public static String write(Object value) {
+  public static String write(@Nullable Object value) {
     return tree(value).toString();
   }
 

@@ -27,15 +27,17 @@ class KafkaSinkParserTest {
                     + " key_columns=a, `b,c` & refresh=full")
             .first();
     SinkSpec inKwargs =
-        SinkParser.parse(
-            Map.of(
-                "format",
-                "Kafka",
-                "writer_kwargs.Kafka.Bootstrap.Servers",
-                "a:1,b:2",
-                "writer_kwargs.topic",
-                "t"),
-            Mode.ERROR);
+        WriteParser.parse(
+                Map.of(
+                    "format",
+                    "Kafka",
+                    "writer_kwargs.Kafka.Bootstrap.Servers",
+                    "a:1,b:2",
+                    "writer_kwargs.topic",
+                    "t"),
+                WriteContext.batch(Mode.ERROR),
+                TableDirectory.NONE)
+            .first();
 
     assertThat(List.of(sink, inKwargs))
         .allSatisfy(

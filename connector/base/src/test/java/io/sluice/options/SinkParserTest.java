@@ -13,6 +13,7 @@ import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import java.math.BigDecimal;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -32,7 +33,7 @@ class SinkParserTest {
         .filter(pair -> !pair.isEmpty())
         .map(pair -> pair.split("=", 2))
         .forEach(pair -> all.put(pair[0], pair[1]));
-    return SinkParser.parse(all, Mode.APPEND);
+    return WriteParser.parse(all, WriteContext.batch(Mode.APPEND), TableDirectory.NONE).first();
   }
 
   @Test

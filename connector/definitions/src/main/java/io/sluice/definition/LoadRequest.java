@@ -24,24 +24,6 @@ public record LoadRequest(
     SecretSources secretSources,
     Extensions extensions) {
 
-  /** Chooses nothing, and finds secrets in the environment and classes on the class path. */
-  public LoadRequest(
-      Path pipeline,
-      Optional<Path> root,
-      Map<String, String> variables,
-      Map<String, String> environment,
-      Path workingDirectory) {
-    this(
-        pipeline,
-        root,
-        variables,
-        environment,
-        workingDirectory,
-        Selection.NONE,
-        SecretSources.NONE,
-        Extensions.onClassPath());
-  }
-
   /**
    * Which pipeline of a stack is meant, and with which values.
    *

@@ -33,10 +33,6 @@ public final class PipelineLoader {
     return new DefinitionParser(request, mounts, problems).parse(definition);
   }
 
-  public static PipelineSpec load(LoadRequest request) {
-    return load(request, Map.of());
-  }
-
   public static Optional<Definition> read(LoadRequest request, Problems problems) {
     return problems.withinLimits(
         () ->

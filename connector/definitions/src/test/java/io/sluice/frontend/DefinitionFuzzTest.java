@@ -149,7 +149,7 @@ class DefinitionFuzzTest {
                     .filter(any -> Files.exists(project.folder().resolve("stack.yaml"))),
                 List.of()),
             LoadRequest.SecretSources.NONE);
-    FixtureLoader.load(PipelineLoader.load(request), request, Optional.empty());
+    FixtureLoader.load(PipelineLoader.load(request, Map.of()), request, Optional.empty());
   }
 
   private static String difference(String original, String text) {

@@ -4,8 +4,10 @@ import io.sluice.definition.LoadRequest;
 import io.sluice.definition.fixture.FixtureLoader;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.Limit;
-import io.sluice.options.SinkParser;
+import io.sluice.options.WriteContext;
+import io.sluice.options.WriteParser;
 import io.sluice.spec.Mode;
+import io.sluice.spec.TableDirectory;
 import io.sluice.testing.TestPipeline;
 import java.nio.file.Path;
 import java.util.List;
@@ -53,19 +55,21 @@ final class LimitCases {
   private static String outcome(TestPipeline project, Map<String, String> files) {
     try {
       if (files.containsKey(OPTIONS)) {
-        SinkParser.parse(
-            files
-                .get(OPTIONS)
-                .lines()
-                .map(line -> line.split("=", 2))
-                .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])),
-            Mode.APPEND);
+        WriteParser.parse(
+                files
+                    .get(OPTIONS)
+                    .lines()
+                    .map(line -> line.split("=", 2))
+                    .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1])),
+                WriteContext.batch(Mode.APPEND),
+                TableDirectory.NONE)
+            .first();
       } else {
         files.forEach(project::write);
         LoadRequest request =
             project.request(
                 Map.of(), Map.of(), LoadRequest.Selection.NONE, LoadRequest.SecretSources.NONE);
-        FixtureLoader.load(PipelineLoader.load(request), request, Optional.empty());
+        FixtureLoader.load(PipelineLoader.load(request, Map.of()), request, Optional.empty());
       }
       return "accepted";
     } catch (DefinitionException refused) {

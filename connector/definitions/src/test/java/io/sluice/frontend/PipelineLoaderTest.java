@@ -95,7 +95,8 @@ class PipelineLoaderTest {
     assertThat(pipeline.node("a").writes().get(0).checkpoint().orElseThrow())
         .startsWith("/lake/p/checkpoints/p-");
     assertThat(pipeline.node("a").writes().get(1).checkpoint()).contains(project.folder() + "/own");
-    assertThatThrownBy(() -> PipelineLoader.load(request)).hasMessageContaining("--mount");
+    assertThatThrownBy(() -> PipelineLoader.load(request, Map.of()))
+        .hasMessageContaining("--mount");
   }
 
   @Test

@@ -34,7 +34,15 @@ public record TestPipeline(Path folder) {
     write("pipeline.yaml", yaml);
     return PipelineLoader.load(
         new LoadRequest(
-            folder.getFileName(), Optional.empty(), variables, environment, folder.getParent()));
+            folder.getFileName(),
+            Optional.empty(),
+            variables,
+            environment,
+            folder.getParent(),
+            LoadRequest.Selection.NONE,
+            LoadRequest.SecretSources.NONE,
+            Extensions.onClassPath()),
+        Map.of());
   }
 
   public Path table(String path) {

@@ -10,6 +10,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
+import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -187,6 +188,18 @@ public final class Expressions {
       }
     }
     return false;
+  }
+
+  /** A row on which the condition fails with a data error does not pass. */
+  public static boolean passes(Predicate<InternalRow> condition, InternalRow row) {
+    try {
+      return condition.test(row);
+    } catch (Exception failure) { // Generated code throws checked exceptions too.
+      if (isDataError(failure)) {
+        return false;
+      }
+      throw failure;
+    }
   }
 
   /**

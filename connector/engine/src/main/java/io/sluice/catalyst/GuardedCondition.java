@@ -142,25 +142,14 @@ public final class GuardedCondition {
 
     @Override
     public Boolean produceResult(InternalRow row) {
-      boolean passes = passes(row);
+      if (condition == null) {
+        condition = program.openCondition(TaskContext.getPartitionId());
+      }
+      boolean passes = Expressions.passes(condition, row);
       if (!passes && failure != null) {
         throw failure.of(Expressions.sample(row, input));
       }
       return passes;
-    }
-
-    private boolean passes(InternalRow row) {
-      if (condition == null) {
-        condition = program.openCondition(TaskContext.getPartitionId());
-      }
-      try {
-        return condition.test(row);
-      } catch (Exception error) { // Generated code throws checked exceptions too.
-        if (Expressions.isDataError(error)) {
-          return false;
-        }
-        throw error;
-      }
     }
 
     @Override

@@ -73,9 +73,7 @@ public final class Plans {
 
   /** A copy with another first field. Nodes gain further fields from one Spark to the next. */
   public static LogicalPlan withFirstField(LogicalPlan node, Object value) {
-    Object[] fields = new Object[node.productArity()];
-    Arrays.setAll(fields, index -> index == 0 ? value : node.productElement(index));
-    return node.makeCopy(fields);
+    return with(node, Map.of(node.productElementName(0), value));
   }
 
   /** A copy with other values in the fields of these names. */

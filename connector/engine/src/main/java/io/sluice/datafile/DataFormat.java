@@ -109,16 +109,19 @@ public final class DataFormat implements Serializable {
     }
   }
 
+  public static FileFormat lookUp(SparkSession session, String name)
+      throws ReflectiveOperationException {
+    Class<?> type =
+        DataSource.lookupDataSource(name, Sessions.classic(session).sessionState().conf());
+    Object source = type.getConstructor().newInstance();
+    return source instanceof FileDataSourceV2 newer
+        ? newer.fallbackFileFormat().getConstructor().newInstance()
+        : (FileFormat) source;
+  }
+
   private static FileFormat lookUp(SparkSession session, TargetSpec target) {
     try {
-      Object source =
-          DataSource.lookupDataSource(
-                  target.format().source(), Sessions.classic(session).sessionState().conf())
-              .getConstructor()
-              .newInstance();
-      return source instanceof FileDataSourceV2 newer
-          ? newer.fallbackFileFormat().getConstructor().newInstance()
-          : (FileFormat) source;
+      return lookUp(session, target.format().source());
     } catch (Exception missing) {
       throw target.refusal(
           ErrorCode.UNSUPPORTED,

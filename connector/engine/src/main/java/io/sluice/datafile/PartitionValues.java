@@ -9,11 +9,17 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 
 /** Reads the log's partition values as typed values: other writers spell them in other ways. */
@@ -73,6 +79,24 @@ public final class PartitionValues {
                         Expressions.literal(value(values, column).orElse(null), column.dataType())))
         .reduce(Column::and)
         .orElseThrow();
+  }
+
+  /** Names a row's partition by one text, so that sets of partitions are cheap to compare. */
+  public Column name() {
+    Stream<Column> texts =
+        columns.stream()
+            .map(column -> Expressions.column(column.name()).cast(DataTypes.StringType));
+    return functions.to_json(functions.array(texts.toArray(Column[]::new)));
+  }
+
+  /** Those of the partitions that new files fill. */
+  public Set<String> namesOf(List<NewFile> files) {
+    RowCompiler compiler = new RowCompiler(session, Columns.schemaOf(columns));
+    UnaryOperator<InternalRow> name =
+        compiler.projection(List.of(List.of(name()))).openProjection(0);
+    return files.stream()
+        .map(file -> name.apply(row(file.partitionValues())).getString(0))
+        .collect(Collectors.toSet());
   }
 
   private Optional<Object> value(Map<String, String> values, StructField column) {

@@ -9,9 +9,12 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.spark.SparkEnv;
+import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.execution.UnsafeKVExternalSorter;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -32,7 +35,8 @@ final class PartitionedFiles {
   private final Map<UnsafeRow, TaskFiles.Series> open = new HashMap<>();
   private TaskFiles.@Nullable Series current;
   private @Nullable UnsafeRow currentKey;
-  private @Nullable RowSorter overflow;
+  private @Nullable UnsafeKVExternalSorter overflow;
+  private @Nullable UnsafeProjection toUnsafe;
 
   PartitionedFiles(FilePlan plan, TaskFiles files) {
     this.plan = plan;
@@ -68,16 +72,20 @@ final class PartitionedFiles {
       series.write(row);
       return;
     }
-    if (overflow == null) {
-      overflow = new RowSorter(keySchema, plan.schema());
+    if (overflow == null || toUnsafe == null) {
+      overflow = sorter();
+      toUnsafe = UnsafeProjection.create(plan.schema());
     }
-    overflow.add(key, row);
+    overflow.insertKV(key, row instanceof UnsafeRow unsafe ? unsafe : toUnsafe.apply(row));
   }
 
   List<NewFile> finish() throws IOException {
     files.closeAll();
     if (overflow != null) {
-      overflow.drain(this::writeSorted);
+      UnsafeKVExternalSorter.KVSorterIterator rows = overflow.sortedIterator();
+      while (rows.next()) {
+        writeSorted(rows.getKey(), rows.getValue());
+      }
       files.closeAll();
     }
     return files.written();
@@ -85,6 +93,18 @@ final class PartitionedFiles {
 
   void abort() {
     files.deleteAll();
+  }
+
+  /** Its memory is Spark's, which spills it to disk, and frees it however the task ends. */
+  private UnsafeKVExternalSorter sorter() throws IOException {
+    return new UnsafeKVExternalSorter(
+        keySchema,
+        plan.schema(),
+        SparkEnv.get().blockManager(),
+        SparkEnv.get().serializerManager(),
+        TaskContext.get().taskMemoryManager().pageSizeBytes(),
+        Integer.MAX_VALUE,
+        Long.MAX_VALUE);
   }
 
   private void writeSorted(UnsafeRow key, InternalRow row) throws IOException {

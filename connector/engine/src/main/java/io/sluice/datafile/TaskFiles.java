@@ -1,5 +1,7 @@
 package io.sluice.datafile;
 
+import static org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils.escapePathName;
+
 import io.sluice.catalyst.RowProgram;
 import io.sluice.error.TaskSecrets;
 import io.sluice.filesystem.Folders;
@@ -97,8 +99,8 @@ public final class TaskFiles {
     StringBuilder folder = new StringBuilder();
     partitionValues.forEach(
         (name, value) -> {
-          String text = value == null ? "__HIVE_DEFAULT_PARTITION__" : Folders.escape(value);
-          folder.append(Folders.escape(name)).append('=');
+          String text = value == null ? "__HIVE_DEFAULT_PARTITION__" : escapePathName(value);
+          folder.append(escapePathName(name)).append('=');
           text.codePoints()
               .limit(plan.isPlain() ? Long.MAX_VALUE : LONGEST_FOLDER)
               .forEach(folder::appendCodePoint);

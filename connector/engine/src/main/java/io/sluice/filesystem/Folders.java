@@ -8,7 +8,6 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,15 +39,6 @@ public final class Folders {
     if (interrupted) {
       Thread.currentThread().interrupt();
     }
-  }
-
-  /** A column's name or value as a partition's folder spells it. */
-  public static String escape(String text) {
-    return ExternalCatalogUtils.escapePathName(text);
-  }
-
-  public static String unescape(String text) {
-    return ExternalCatalogUtils.unescapePathName(text);
   }
 
   /** Whether Spark's readers, and Delta's VACUUM, pass over a file or folder of this name. */

@@ -12,6 +12,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Overlaps many small jobs, or calls to storage, on the driver. */
 public final class Parallel {
@@ -19,19 +20,14 @@ public final class Parallel {
 
   private Parallel() {}
 
-  /** The work on one item. */
-  public interface Task<T> {
-    void run(T item) throws IOException;
-  }
-
   /** After a failure no further item is begun, and it is thrown once the others have ended. */
-  public static <T> void forEach(List<T> items, Task<T> task) throws IOException {
+  public static <T> void forEach(List<T> items, IOConsumer<T> task) throws IOException {
     Queue<T> waiting = new ConcurrentLinkedQueue<>(items);
     Callable<Boolean> worker =
         () -> {
           try {
             for (T item = waiting.poll(); item != null; item = waiting.poll()) {
-              task.run(item);
+              task.accept(item);
             }
             return true;
           } finally {

@@ -52,7 +52,7 @@ public final class RuleEvaluator {
   public Verdict evaluate(InternalRow row) {
     Verdict verdict = Verdict.KEEP;
     for (int index = 0; index < broken.length; index++) {
-      broken[index] = !passes(index, row);
+      broken[index] = !Expressions.passes(conditions.get(index), row);
       if (broken[index]) {
         Verdict own = onFailure(index, row);
         verdict = own.compareTo(verdict) > 0 ? own : verdict;
@@ -76,17 +76,6 @@ public final class RuleEvaluator {
     return IntStream.range(0, failed.length)
         .mapToObj(index -> new RuleTally(failed[index], samples[index]))
         .toList();
-  }
-
-  private boolean passes(int index, InternalRow row) {
-    try {
-      return conditions.get(index).test(row);
-    } catch (Exception failure) { // Generated code throws checked exceptions too.
-      if (Expressions.isDataError(failure)) {
-        return false;
-      }
-      throw failure;
-    }
   }
 
   private Verdict onFailure(int index, InternalRow row) {

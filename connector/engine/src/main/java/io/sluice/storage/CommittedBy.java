@@ -1,21 +1,16 @@
 package io.sluice.storage;
 
 import java.util.List;
+import java.util.Locale;
 
 /** Which committer ran. */
 public enum CommittedBy {
-  KERNEL("kernel"),
-  DELTA_SPARK("delta-spark"),
-  FILES("files"),
-  CUSTOM("custom"),
-  KAFKA("kafka"),
-  NONE("none");
-
-  private final String label;
-
-  CommittedBy(String label) {
-    this.label = label;
-  }
+  KERNEL,
+  DELTA_SPARK,
+  FILES,
+  CUSTOM,
+  KAFKA,
+  NONE;
 
   /** The first that did commit. */
   public static CommittedBy first(List<CommittedBy> committers) {
@@ -23,6 +18,6 @@ public enum CommittedBy {
   }
 
   public String label() {
-    return label;
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
   }
 }

@@ -34,6 +34,8 @@ import org.apache.spark.sql.SparkSession;
 
 /** A folder with the file system settings and the log store that the user configured for it. */
 public final class Storage {
+  private static final int REPLACE_ATTEMPTS = 10;
+
   private final SparkSession session;
   private final Configuration configuration;
   private final FileSystem files;
@@ -135,7 +137,7 @@ public final class Storage {
     files.mkdirs(file.getParent());
     try {
       if (replacesBySuccessor()) {
-        new FileReplacement(this, file).write(line);
+        replaceBySuccessor(file, line);
       } else {
         LogStores.overwrite(session, files.makeQualified(file), configuration, line);
       }
@@ -160,7 +162,7 @@ public final class Storage {
   /** Deletes a file that {@link #replace} wrote, also if its writer died halfway. */
   public void deleteReplaced(Path file) throws IOException {
     if (replacesBySuccessor()) {
-      delete(FileReplacement.successorOf(file));
+      delete(successorOf(file));
     }
     delete(file);
   }
@@ -184,13 +186,44 @@ public final class Storage {
     return !isLocal() && !"hdfs".equals(root.toUri().getScheme()) && renamesAtomically();
   }
 
+  /**
+   * For a store that would overwrite a file in place, as Azure's does, and whose rename does not
+   * overwrite. The new content is first stored whole as the file's successor, which stands in for
+   * it between the deletion and the rename. A rival that replaces it at the same time may take
+   * either file away, so this tries again.
+   */
+  private void replaceBySuccessor(Path file, String line) throws IOException {
+    for (int attempt = 0; attempt < REPLACE_ATTEMPTS; attempt++) {
+      if (exists(successorOf(file))) {
+        promoteSuccessor(file); // That of a writer that died.
+      }
+      if (create(successorOf(file), line) && promoteSuccessor(file)) {
+        return;
+      }
+    }
+    throw new IOException("Could not replace " + file.getName());
+  }
+
+  private boolean promoteSuccessor(Path file) throws IOException {
+    delete(file);
+    try {
+      return files.rename(successorOf(file), file);
+    } catch (FileNotFoundException taken) {
+      return false;
+    }
+  }
+
+  private static Path successorOf(Path file) {
+    return new Path(file.getParent(), "." + file.getName() + ".next");
+  }
+
   private Optional<String> read(Path file, Function<Iterator<String>, String> content)
       throws IOException {
     Optional<String> text = readIfThere(file, content);
     if (text.isPresent() || !replacesBySuccessor()) {
       return text;
     }
-    text = readIfThere(FileReplacement.successorOf(file), content);
+    text = readIfThere(successorOf(file), content);
     // The successor may have just taken the file's name.
     return text.isPresent() ? text : readIfThere(file, content);
   }

@@ -37,7 +37,7 @@ public record TestPlumber(TestPipeline files) {
       Map<String, String> environment,
       LoadRequest.Selection selection) {
     return PipelineLoader.load(
-        files.request(variables, environment, selection, LoadRequest.SecretSources.NONE));
+        files.request(variables, environment, selection, LoadRequest.SecretSources.NONE), Map.of());
   }
 
   /** What refuses a run with these options, each as file:line and description. */

@@ -123,6 +123,11 @@ public record ColumnSql(
         marked, api, name, parts.stream().anyMatch(ColumnSql::readsRows), false, Optional.empty());
   }
 
+  /** The format has one {@code %s}, for the list of the parts. */
+  static ColumnSql call(String format, Api api, List<ColumnSql> parts) {
+    return of(format.formatted(joined(parts, ", ")), api, parts);
+  }
+
   static String joined(List<ColumnSql> parts, String separator) {
     return parts.stream().map(ColumnSql::marked).collect(Collectors.joining(separator));
   }
@@ -130,6 +135,10 @@ public record ColumnSql(
   /** Another expression of this one alone. */
   public ColumnSql map(String template) {
     return of(template.replace("{}", marked), api, List.of(this));
+  }
+
+  ColumnSql field(String field) {
+    return of(marked + "." + identifier(field), api, List.of(this));
   }
 
   public ColumnSql named(String alias) {

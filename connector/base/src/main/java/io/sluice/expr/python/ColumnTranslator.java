@@ -204,13 +204,11 @@ public final class ColumnTranslator {
       throw new Python.Refusal(
           "'%s' lacks its parentheses, or is a Python extension, which is never run", field.name());
     }
-    return ColumnSql.of(
-        owner.marked() + "." + ColumnSql.identifier(field.name()), Api.SPARK, List.of(owner));
+    return owner.field(field.name());
   }
 
   private ColumnSql function(String name, List<Python> arguments) {
-    List<ColumnSql> parts = arguments.stream().map(this::value).toList();
-    return ColumnSql.of("%s(%s)".formatted(name, ColumnSql.joined(parts, ", ")), Api.PYTHON, parts);
+    return ColumnSql.call(name + "(%s)", Api.PYTHON, arguments.stream().map(this::value).toList());
   }
 
   private static ColumnSql constant(String name) {

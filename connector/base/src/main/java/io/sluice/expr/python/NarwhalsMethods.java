@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -143,9 +142,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
       }
       case "struct.field" -> {
         String field = arguments.requiredText("name");
-        yield ColumnSql.of(
-                owner.marked() + "." + ColumnSql.identifier(field), owner.api(), List.of(owner))
-            .named(field);
+        yield owner.field(field).named(field);
       }
       case "name.prefix" -> owner.named(arguments.requiredText("prefix") + ownName());
       case "name.suffix" -> owner.named(ownName() + arguments.requiredText("suffix"));
@@ -196,11 +193,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
   }
 
   private String clause(String keywords, List<Python> keys) {
-    return keys.isEmpty()
-        ? ""
-        : translator.columns(keys, Api.NARWHALS).stream()
-            .map(ColumnSql::sql)
-            .collect(Collectors.joining(", ", keywords, ""));
+    return SparkMethods.clause(keywords, translator.columns(keys, Api.NARWHALS), ColumnSql::sql);
   }
 
   /** A None in the list matches nothing; in SQL it would make every miss NULL. */
@@ -233,8 +226,7 @@ record NarwhalsMethods(ColumnTranslator translator, ColumnSql owner, Arguments a
 
   private ColumnSql call(String function, ColumnSql... others) {
     List<ColumnSql> parts = Stream.concat(Stream.of(owner), Stream.of(others)).toList();
-    return ColumnSql.of(
-        "%s(%s)".formatted(function, ColumnSql.joined(parts, ", ")), owner.api(), parts);
+    return ColumnSql.call(function + "(%s)", owner.api(), parts);
   }
 
   private String ownName() {

@@ -195,6 +195,6 @@ record SparkFunctions(ColumnTranslator translator, Arguments arguments) {
   }
 
   private static ColumnSql call(String format, List<ColumnSql> parts) {
-    return ColumnSql.of(format.formatted(ColumnSql.joined(parts, ", ")), Api.SPARK, parts);
+    return ColumnSql.call(format, Api.SPARK, parts);
   }
 }

@@ -47,8 +47,7 @@ record SparkMethods(ColumnTranslator translator, ColumnSql owner, Arguments argu
       return Optional.of(owner.ordered(name));
     }
     return switch (name) {
-      case "getField" ->
-          Optional.of(with("." + ColumnSql.identifier(arguments.requiredText("name"))));
+      case "getField" -> Optional.of(owner.field(arguments.requiredText("name")));
       case "isin" ->
           Optional.of(
               isIn(owner, arguments.rest().stream().map(translator::value).toList(), "FALSE"));
@@ -80,8 +79,9 @@ record SparkMethods(ColumnTranslator translator, ColumnSql owner, Arguments argu
       // The chain is read backwards, and a later call replaces an earlier one.
       switch (method.name()) {
         case "partitionBy" ->
-            clauses.putIfAbsent(0, clause("PARTITION BY ", given, ColumnSql::sql));
-        case "orderBy" -> clauses.putIfAbsent(1, clause("ORDER BY ", given, SparkMethods::sortKey));
+            clauses.putIfAbsent(0, clause("PARTITION BY ", keys(given), ColumnSql::sql));
+        case "orderBy" ->
+            clauses.putIfAbsent(1, clause("ORDER BY ", keys(given), SparkMethods::sortKey));
         case "rowsBetween", "rangeBetween" ->
             clauses.putIfAbsent(
                 2,
@@ -100,8 +100,11 @@ record SparkMethods(ColumnTranslator translator, ColumnSql owner, Arguments argu
     return String.join(" ", clauses.values()).strip();
   }
 
-  private String clause(String keywords, Arguments given, Function<ColumnSql, String> sql) {
-    List<ColumnSql> keys = translator.columns(given.rest(), Api.SPARK);
+  private List<ColumnSql> keys(Arguments given) {
+    return translator.columns(given.rest(), Api.SPARK);
+  }
+
+  static String clause(String keywords, List<ColumnSql> keys, Function<ColumnSql, String> sql) {
     return keys.isEmpty()
         ? ""
         : keys.stream().map(sql).collect(Collectors.joining(", ", keywords, ""));

@@ -5,7 +5,6 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.keys.ObjectKind;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -40,15 +39,11 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
         () -> {
           Yaml value = resolver.resolve(written, outer.scope());
           if (value instanceof Yaml.Sequence list) {
-            List<Yaml> items = new ArrayList<>();
-            for (Yaml item : list.items()) {
-              items.add(expand(item, kind.item(), outer));
-            }
-            return new Yaml.Sequence(items, list.location());
+            return list.map(item -> expand(item, kind.item(), outer));
           }
           return value instanceof Yaml.Mapping keys ? expandKeys(keys, kind, outer) : value;
         };
-    return resolver.budget().within(written.location(), expansion);
+    return problems.budget().within(written.location(), expansion);
   }
 
   private Yaml expandKeys(Yaml.Mapping mapping, ObjectKind kind, Inherited outer) {

@@ -50,7 +50,7 @@ final class Formula {
   }
 
   private Yaml value(Python expression) {
-    LoadBudget budget = resolver.budget();
+    LoadBudget budget = problems.budget();
     Yaml value = budget.within(location, () -> compute(expression));
     budget.spend(1, location);
     if (value instanceof Yaml.Text text) {

@@ -41,9 +41,7 @@ record FormulaFunctions(FormulaValues values, List<Yaml> arguments) {
       case "get/1" -> values.entry(map, arguments.get(0)).orElse(new Yaml.Null(values.location()));
       case "get/2" -> values.entry(map, arguments.get(0)).orElse(arguments.get(1));
       case "keys/0" -> new Yaml.Sequence(values.items(map), values.location());
-      case "values/0" ->
-          new Yaml.Sequence(
-              map.entries().stream().map(Yaml.Entry::value).toList(), values.location());
+      case "values/0" -> new Yaml.Sequence(map.parts(), values.location());
       default -> throw unknown("map method", name);
     };
   }

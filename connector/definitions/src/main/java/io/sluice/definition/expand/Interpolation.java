@@ -24,7 +24,7 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
     if (source.is(Trait.EXPANDED) || !text.contains("${")) {
       return source;
     }
-    resolver.budget().spendLittle(text.length(), source.location());
+    problems.budget().spendLittle(text.length(), source.location());
     Set<Trait> traits = EnumSet.of(Trait.EXPANDED, Trait.STRING);
     traits.addAll(source.traits());
     StringBuilder result = new StringBuilder();
@@ -45,13 +45,13 @@ record Interpolation(Resolver resolver, SecretStore secrets, Problems problems) 
       }
       Yaml value = evaluate(text.substring(start + 2, end), location, scope);
       if (start == 0 && end == text.length() - 1) {
-        resolver.budget().spendLittle(value.wordAt().length(), location);
+        problems.budget().spendLittle(value.wordAt().length(), location);
         return whole(value, location);
       }
       if (value instanceof Yaml.Text part) {
-        resolver.budget().spendOnPart(result, part.text(), location);
+        problems.budget().spendOnPart(result, part.text(), location);
         result.append(text, done, start).append(part.text());
-        if (start == 0 && part.fromCommandLine()) {
+        if (start == 0 && part.is(Trait.FROM_COMMAND_LINE)) {
           traits.add(Trait.FROM_COMMAND_LINE);
         }
         if (part.is(Trait.SECRET)) {

@@ -45,10 +45,6 @@ final class Resolver {
     return variables;
   }
 
-  LoadBudget budget() {
-    return budget;
-  }
-
   Yaml resolve(Yaml value, VariableScope scope) {
     budget.spend(1, value.location());
     return budget.within(value.location(), () -> resolveOnce(value, scope));

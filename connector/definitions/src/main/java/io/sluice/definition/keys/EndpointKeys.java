@@ -21,11 +21,15 @@ import io.sluice.keys.ValueSchema;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /** The keys of sources and schemas, and those that a sink has beyond the connector's options. */
 public final class EndpointKeys {
   /** Laktory's names of types, in lower case, each with Spark's. */
   public static final Map<String, String> TYPES = types();
+
+  public static final List<String> FILE_FORMATS =
+      List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
 
   static final ValueSchema ANY_SCHEMA = either(TEXT, object("schema"));
   private static final ValueSchema ANY_TYPE =
@@ -81,20 +85,8 @@ public final class EndpointKeys {
           key(
               "format",
               either(
-                  word(
-                      "csv",
-                      "json",
-                      "jsonl",
-                      "ndjson",
-                      "parquet",
-                      "delta",
-                      "avro",
-                      "orc",
-                      "text",
-                      "xml",
-                      "binaryfile",
-                      "jdbc",
-                      "kafka"),
+                  new ValueSchema.Word(
+                      Stream.concat(FILE_FORMATS.stream(), Stream.of("jdbc", "kafka")).toList()),
                   TEXT),
               "The files' format, or any data source of Spark's."),
           key("whole_sink", FLAG, "All that the node has stored, and not only this run's rows."),

@@ -64,7 +64,7 @@ final class GraphBuilder {
     for (NodeParser.Parsed parsed : nodes) {
       NodeSpec node = parsed.spec();
       byName.putIfAbsent(node.name(), node);
-      reads.putIfAbsent(node.name(), NodeReads.of(parsed, names, problems));
+      reads.putIfAbsent(node.name(), new NodeReads(node, names, problems).with(parsed.stepReads()));
       NodeSpec first = seen.putIfAbsent(node.name(), node);
       if (first != null) {
         problems.invalid(

@@ -16,39 +16,28 @@ import java.util.List;
 /**
  * All that one node reads: its sources, the nodes in its steps, and the tables that its SQL names.
  */
-final class NodeReads {
-  private final List<Read> reads = new ArrayList<>();
-  private final NodeSpec node;
-  private final DatasetNames names;
-  private final Problems problems;
-
+record NodeReads(NodeSpec node, DatasetNames names, Problems problems) {
   record Read(SourceSpec.Origin origin, Location location, boolean isStream) {}
 
-  private NodeReads(NodeSpec node, DatasetNames names, Problems problems) {
-    this.node = node;
-    this.names = names;
-    this.problems = problems;
-  }
-
-  static List<Read> of(NodeParser.Parsed parsed, DatasetNames names, Problems problems) {
-    NodeReads all = new NodeReads(parsed.spec(), names, problems);
-    for (SourceSpec source : parsed.spec().sources()) {
+  List<Read> with(List<Read> ofSteps) {
+    List<Read> reads = new ArrayList<>();
+    for (SourceSpec source : node.sources()) {
       if (source.origin() instanceof SourceSpec.Query query) {
-        all.addTablesOf(query.sql(), source.isStream());
+        addTablesOf(reads, query.sql(), source.isStream());
       } else {
-        all.reads.add(new Read(source.origin(), source.location(), source.isStream()));
+        reads.add(new Read(source.origin(), source.location(), source.isStream()));
       }
     }
-    all.reads.addAll(parsed.stepReads());
-    for (Step step : parsed.spec().steps()) {
+    reads.addAll(ofSteps);
+    for (Step step : node.steps()) {
       if (step instanceof SqlStep sql) {
-        all.addTablesOf(sql, false);
+        addTablesOf(reads, sql, false);
       }
     }
-    return all.reads;
+    return reads;
   }
 
-  private void addTablesOf(SqlStep sql, boolean isStream) {
+  private void addTablesOf(List<Read> reads, SqlStep sql, boolean isStream) {
     List<SqlTables.Mention> tables = SqlTables.in(sql.statements());
     if (tables.stream().anyMatch(SqlTables.Mention::isStream) != isStream) {
       problems.invalid(

@@ -298,18 +298,13 @@ final class NodeSinksParser {
   }
 
   private static Yaml dropping(Yaml rule) {
-    if (!(rule instanceof Yaml.Mapping fields)) {
-      return rule;
-    }
-    List<Yaml.Entry> entries = new ArrayList<>(fields.entries());
-    entries.replaceAll(
-        entry ->
-            entry.key().equalsIgnoreCase("action")
-                    && entry.value() instanceof Yaml.Text action
-                    && action.text().equalsIgnoreCase("quarantine")
-                ? new Yaml.Entry(
-                    "action", entry.location(), new Yaml.Text("drop", entry.location()))
-                : entry);
-    return new Yaml.Mapping(entries, rule.location());
+    return rule instanceof Yaml.Mapping fields
+            && rule.wordAt("action").equalsIgnoreCase("quarantine")
+        ? fields.map(
+            entry ->
+                entry.key().equalsIgnoreCase("action")
+                    ? new Yaml.Text("drop", entry.location())
+                    : entry.value())
+        : rule;
   }
 }

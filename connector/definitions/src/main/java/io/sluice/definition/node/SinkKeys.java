@@ -1,8 +1,5 @@
 package io.sluice.definition.node;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.source.SchemaParser;
@@ -17,6 +14,7 @@ import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Option;
 import io.sluice.spec.OptionTrait;
 import io.sluice.spec.SinkOptions;
+import io.sluice.stored.Json;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -34,9 +32,7 @@ public final class SinkKeys {
 
   private static final Pattern SCHEMA = Pattern.compile("(quarantine\\.)?schema(_definition)?");
   private static final Pattern COLUMNS = Pattern.compile("(quarantine\\.)?metadata\\.columns");
-  private static final Fields.Keys COLUMN =
-      new Fields.Keys(
-          "a column", EndpointKeys.COLUMN_METADATA.names(), Map.of("tags", "Remove it."));
+  private static final Fields.Keys COLUMN = Fields.Keys.of(EndpointKeys.COLUMN_METADATA);
 
   private final Map<String, Yaml.Entry> entries = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
   private final IdentityHashMap<Yaml, Optional<String>> texts = new IdentityHashMap<>();
@@ -205,7 +201,8 @@ public final class SinkKeys {
     if (isRefused(value)) {
       return Optional.empty();
     }
-    return Optional.of(value instanceof Yaml.Text text ? text.text() : json(value).toString());
+    return Optional.of(
+        value instanceof Yaml.Text text ? text.text() : Json.write(value.plain(Yaml.Text::text)));
   }
 
   private void flatten(String key, Location keyLocation, Yaml value) {
@@ -327,25 +324,6 @@ public final class SinkKeys {
   }
 
   private static boolean isRefused(Yaml value) {
-    if (value instanceof Yaml.Sequence sequence) {
-      return sequence.items().stream().anyMatch(SinkKeys::isRefused);
-    }
-    if (value instanceof Yaml.Mapping mapping) {
-      return mapping.entries().stream().anyMatch(entry -> isRefused(entry.value()));
-    }
-    return value instanceof Yaml.Refused;
-  }
-
-  private static JsonNode json(Yaml value) {
-    JsonNodeFactory nodes = JsonNodeFactory.instance;
-    if (value instanceof Yaml.Sequence sequence) {
-      return nodes.arrayNode().addAll(sequence.items().stream().map(SinkKeys::json).toList());
-    }
-    if (value instanceof Yaml.Mapping mapping) {
-      ObjectNode object = nodes.objectNode();
-      mapping.entries().forEach(entry -> object.set(entry.key(), json(entry.value())));
-      return object;
-    }
-    return value instanceof Yaml.Text text ? nodes.textNode(text.text()) : nodes.nullNode();
+    return value instanceof Yaml.Refused || value.parts().stream().anyMatch(SinkKeys::isRefused);
   }
 }

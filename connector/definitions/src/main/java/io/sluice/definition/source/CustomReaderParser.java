@@ -80,26 +80,18 @@ record CustomReaderParser(LoadContext context) {
 
   private static List<@Nullable Object> list(List<Yaml> items) {
     List<@Nullable Object> values = new ArrayList<>();
-    items.forEach(item -> values.add(value(item)));
+    items.forEach(item -> values.add(item.plain(CustomReaderParser::typed)));
     return Collections.unmodifiableList(values);
   }
 
   private static Map<String, @Nullable Object> map(List<Yaml.Entry> entries) {
     Map<String, @Nullable Object> values = new LinkedHashMap<>();
-    entries.forEach(entry -> values.put(entry.key(), value(entry.value())));
+    entries.forEach(
+        entry -> values.put(entry.key(), entry.value().plain(CustomReaderParser::typed)));
     return Collections.unmodifiableMap(values);
   }
 
-  private static @Nullable Object value(Yaml value) {
-    if (value instanceof Yaml.Sequence sequence) {
-      return list(sequence.items());
-    }
-    if (value instanceof Yaml.Mapping mapping) {
-      return map(mapping.entries());
-    }
-    if (!(value instanceof Yaml.Text text)) {
-      return null;
-    }
+  private static Object typed(Yaml.Text text) {
     return switch (InlineDataParser.scalarType(List.of(text))) {
       case "BIGINT" -> Long.valueOf(text.text());
       case "DOUBLE" -> Double.valueOf(text.text());

@@ -1,6 +1,7 @@
 package io.sluice.definition.source;
 
 import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.source.ReaderParser.Settings;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
@@ -38,8 +39,7 @@ public record ExternalSourceParser(LoadContext context) {
             || DataSourceNames.exists(format.text()));
   }
 
-  Optional<? extends ExternalSource> parse(
-      Fields source, ReaderSettings settings, boolean isStream) {
+  Optional<? extends ExternalSource> parse(Fields source, Settings settings, boolean isStream) {
     Problems problems = context.problems();
     int earlier = problems.count();
     Optional<? extends ExternalSource> parsed = kind(source, settings, isStream);
@@ -47,7 +47,7 @@ public record ExternalSourceParser(LoadContext context) {
   }
 
   private Optional<? extends ExternalSource> kind(
-      Fields source, ReaderSettings settings, boolean isStream) {
+      Fields source, Settings settings, boolean isStream) {
     Problems problems = context.problems();
     if (source.mentions("data")) {
       source.choice("type", List.of("dataframe"));
@@ -77,7 +77,7 @@ public record ExternalSourceParser(LoadContext context) {
     return new JdbcSourceParser(options).parse();
   }
 
-  private Optional<NamedSource> named(Fields source, Yaml.Text format, ReaderSettings settings) {
+  private Optional<NamedSource> named(Fields source, Yaml.Text format, Settings settings) {
     if (!DataSourceNames.exists(format.text())) {
       context.invalid(
           format.location(),

@@ -112,6 +112,11 @@ public final class FileOptionKeys {
         .toList();
   }
 
+  /** Without Auto Loader's prefix. */
+  public static String bare(String key) {
+    return key.replaceFirst("(?i)^cloudFiles\\.", "");
+  }
+
   /** What the option takes, if the value is not that. */
   static Optional<String> expected(String key, String value) {
     List<String> choices = FLAG.matcher(key).matches() ? words("true false") : CHOICES.get(key);

@@ -12,11 +12,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 
 /** Checks a file source's reader options, and gives each under one key. */
 record FileOptionParser(Problems problems, Fields source, String format, boolean isStream) {
-  private static final Pattern PREFIX = Pattern.compile("(?i)^cloudFiles\\.");
 
   Map<String, String> parse(Map<String, String> given) {
     Map<String, String> options = new HashMap<>();
@@ -25,7 +23,7 @@ record FileOptionParser(Problems problems, Fields source, String format, boolean
   }
 
   private void add(String spelt, String value, Map<String, String> options) {
-    String bare = PREFIX.matcher(spelt).replaceFirst("");
+    String bare = FileOptionKeys.bare(spelt);
     if (bare.equals(spelt) && spelt.contains(".")) {
       options.put(spelt, value); // A setting of Hadoop's or Parquet's.
       return;

@@ -1,6 +1,9 @@
 package io.sluice.definition.source;
 
+import static io.sluice.definition.keys.EndpointKeys.FILE_FORMATS;
+
 import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.source.ReaderParser.Settings;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.name.Names;
@@ -23,8 +26,6 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
   /** The keys that only such sources have. */
   public static final List<String> KEYS = List.of("has_header", "infer_schema", "schema_location");
 
-  private static final List<String> FORMATS =
-      List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
   private static final List<String> UNTYPED = List.of("csv", "json", "xml");
   private static final List<String> WITHOUT_COLUMNS = List.of("text", "binaryfile");
 
@@ -45,7 +46,7 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     return List.of("jsonl", "ndjson").contains(lower) ? "json" : lower;
   }
 
-  Optional<FileSource> parse(Fields source, ReaderSettings settings, boolean isStream) {
+  Optional<FileSource> parse(Fields source, Settings settings, boolean isStream) {
     Optional<String> chosen = format(source);
     if (chosen.isEmpty()) {
       return Optional.empty();
@@ -77,13 +78,13 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
   }
 
   private Optional<String> format(Fields source) {
-    source.required("format", "Set it to one of %s.".formatted(String.join(", ", FORMATS)));
+    source.required("format", "Set it to one of %s.".formatted(String.join(", ", FILE_FORMATS)));
     if (source.get("format").orElse(null) instanceof Yaml.Text text
         && text.text().matches("(?i)excel|xlsx?")) {
       context.problems().unsupported(text.location(), "Excel workbooks", "Save the sheet as CSV.");
       return Optional.empty();
     }
-    return source.choice("format", FORMATS);
+    return source.choice("format", FILE_FORMATS);
   }
 
   private void applyFormat(Fields source, String format, Map<String, String> options) {

@@ -23,17 +23,26 @@ final class ReaderParser {
   private final List<Yaml> schemas = new ArrayList<>();
   private final Problems problems;
 
+  /**
+   * What a source tells Spark's reader.
+   *
+   * @param options from {@code reader_kwargs} and {@code reader_methods}, under lower-case keys
+   *     unless they are dotted
+   * @param schema DDL or Spark's schema JSON
+   */
+  record Settings(Map<String, String> options, Optional<String> schema) {}
+
   private ReaderParser(Problems problems) {
     this.problems = problems;
   }
 
-  static ReaderSettings parse(Fields source, Problems problems) {
+  static Settings parse(Fields source, Problems problems) {
     ReaderParser parser = new ReaderParser(problems);
     source.get("schema").ifPresent(parser.schemas::add);
     source.get("schema_definition").ifPresent(parser.schemas::add);
     source.entries("reader_kwargs").forEach(parser::addOption);
     source.objects("reader_methods", METHOD).forEach(parser::call);
-    return new ReaderSettings(parser.options, parser.schema());
+    return new Settings(parser.options, parser.schema());
   }
 
   private void call(Fields method) {

@@ -3,6 +3,7 @@ package io.sluice.definition.source;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.EndpointKeys;
+import io.sluice.definition.source.ReaderParser.Settings;
 import io.sluice.definition.step.SqlParser;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.SqlLimits;
@@ -184,7 +185,7 @@ public record SourceParser(
     if (given.isEmpty()) {
       return Map.of();
     }
-    ReaderSettings settings = settings(source);
+    Settings settings = settings(source);
     if (settings.schema().isPresent()) {
       context.invalid(
           given.get().location(),
@@ -207,7 +208,7 @@ public record SourceParser(
     return Map.copyOf(settings.options());
   }
 
-  private ReaderSettings settings(Fields source) {
+  private Settings settings(Fields source) {
     return ReaderParser.parse(source, context.problems());
   }
 

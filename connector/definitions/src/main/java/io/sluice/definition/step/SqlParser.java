@@ -22,7 +22,6 @@ import java.util.regex.Pattern;
 public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) {
   // Braces mean nothing in Spark SQL, so whatever they enclose is meant for the runner.
   private static final Pattern PLACEHOLDER_OR_END = Pattern.compile("\\{[^{}]*}|;|\\z");
-  private static final Pattern NAMED = Pattern.compile("(sources|nodes)\\.(.+)");
 
   public SqlStep parse(Yaml.Text expression) {
     SqlLimits.check(expression);
@@ -58,21 +57,14 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
   }
 
   private Optional<Step.Input> input(String placeholder, Location location) {
-    String inside = placeholder.substring(1, placeholder.length() - 1).strip();
-    Matcher named = NAMED.matcher(inside);
-    Step.Input input;
-    if (inside.equals("df")) {
-      input = new Step.Previous();
-    } else if (named.matches()) {
-      input = Step.Input.named(named.group(1), named.group(2));
-    } else {
-      context.invalid(
-          location,
-          "'%s' names no input".formatted(placeholder),
-          "Write {df}, {sources.<name>} or {nodes.<name>}; a variable is ${vars.<name>}.");
-      return Optional.empty();
-    }
-    onInput.accept(input, location);
-    return Optional.of(input);
+    Optional<Step.Input> input = StepArguments.inputNamed(placeholder);
+    input.ifPresentOrElse(
+        named -> onInput.accept(named, location),
+        () ->
+            context.invalid(
+                location,
+                "'%s' names no input".formatted(placeholder),
+                "Write {df}, {sources.<name>} or {nodes.<name>}; a variable is ${vars.<name>}."));
+    return input;
   }
 }

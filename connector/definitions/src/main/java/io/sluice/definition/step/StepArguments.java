@@ -61,18 +61,20 @@ final class StepArguments {
   }
 
   Optional<Step.Input> frameIn(Python value) {
-    if (!(value instanceof Python.Written written)) {
-      return Optional.empty();
-    }
-    Matcher frame = FRAME.matcher(written.scalar().text().strip());
+    return value instanceof Python.Written written
+        ? inputNamed(written.scalar().text()).map(input -> use(input, written.scalar().location()))
+        : Optional.empty();
+  }
+
+  static Optional<Step.Input> inputNamed(String placeholder) {
+    Matcher frame = FRAME.matcher(placeholder.strip());
     if (!frame.matches()) {
       return Optional.empty();
     }
-    Step.Input input =
+    return Optional.of(
         frame.group(1) == null
             ? new Step.Previous()
-            : Step.Input.named(frame.group(1), frame.group(2));
-    return Optional.of(use(input, written.scalar().location()));
+            : Step.Input.named(frame.group(1), frame.group(2)));
   }
 
   Step.Input frame(Python value) {

@@ -121,13 +121,13 @@ public record DefinitionPaths(
 
   /** Someone who types a path after --var may mean it from where they stand. */
   private Path base(Yaml.Text path, Set<String> written) {
-    if (!path.fromCommandLine()
+    if (!path.is(Yaml.Trait.FROM_COMMAND_LINE)
         || written.contains(identity(folder.resolve(path.text()).toString()))) {
       return folder;
     }
     String fixed = FROM_FIRST_WILDCARD.matcher(path.text()).replaceFirst("");
-    Path typed = realPath(workingDirectory.resolve(fixed).normalize());
-    Path declared = realPath(folder.resolve(fixed).normalize());
+    Path typed = realPath(workingDirectory.resolve(fixed).normalize(), new HashMap<>());
+    Path declared = realPath(folder.resolve(fixed).normalize(), new HashMap<>());
     if (fixed.isEmpty() || typed.equals(declared) || !Files.exists(typed)) {
       return folder;
     }
@@ -159,11 +159,6 @@ public record DefinitionPaths(
 
   private static boolean isUri(String path) {
     return URI.matcher(path).matches();
-  }
-
-  /** Follows links as far as the path exists. */
-  private static Path realPath(Path path) {
-    return realPath(path, new HashMap<>());
   }
 
   private static Path realPath(Path path, Map<Path, Optional<Path>> known) {

@@ -24,12 +24,8 @@ public final class Fields {
   /**
    * The keys of one kind of object.
    *
-   * @param unsupported keys of the format that this version refuses, each with its remedy
    */
-  public record Keys(String owner, List<String> known, Map<String, String> unsupported) {
-    public Keys(String owner, List<String> known) {
-      this(owner, known, Map.of());
-    }
+  public record Keys(String owner, List<String> known) {
 
     public static Keys of(ObjectSchema object) {
       return new Keys(object.owner(), object.names());
@@ -152,11 +148,10 @@ public final class Fields {
 
   private void add(Yaml.Entry entry) {
     String key = entry.key().toLowerCase(Locale.ROOT);
-    String remedy = keys.unsupported().get(key);
+
     if (entries.putIfAbsent(key, entry) != null) {
       problems.invalid(entry.location(), quoted(key) + " is set twice", "Set it once.");
-    } else if (remedy != null) {
-      problems.unsupported(entry.location(), quoted(key), remedy);
+
     } else if (!keys.known().contains(key) && !keys.known().contains(entry.key())) {
       String nearest = Suggestions.nearest(key, keys.known()).orElseThrow();
       misspelt.add(nearest);

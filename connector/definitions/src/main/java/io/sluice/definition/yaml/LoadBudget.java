@@ -87,16 +87,10 @@ public final class LoadBudget {
     spend(1, value.location());
     if (value instanceof Yaml.Text text) {
       spendLittle(text.text().length(), text.location());
-    } else if (value instanceof Yaml.Sequence list) {
-      spendInside(list, list.items());
-    } else if (value instanceof Yaml.Mapping map) {
-      spendInside(map, map.entries().stream().map(Yaml.Entry::value).toList());
+    } else if (value instanceof Yaml.Sequence || value instanceof Yaml.Mapping) {
+      require(Limit.EXPANSION, ++level, value.location());
+      value.parts().forEach(this::spendOn);
+      level--;
     }
-  }
-
-  private void spendInside(Yaml whole, List<Yaml> parts) {
-    require(Limit.EXPANSION, ++level, whole.location());
-    parts.forEach(this::spendOn);
-    level--;
   }
 }

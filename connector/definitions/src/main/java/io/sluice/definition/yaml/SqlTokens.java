@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -81,6 +82,14 @@ public final class SqlTokens {
       }
     }
     return false;
+  }
+
+  /** For a clause that may stand only once. It notes where that is. */
+  public boolean acceptOnce(String clause, Map<String, Location> seen) {
+    if (at(clause) && seen.put(clause, location()) != null) {
+      throw new SqlMistake(location(), clause + " is there twice", "Keep one.");
+    }
+    return accept(clause);
   }
 
   public void expect(String phrase) {

@@ -4,8 +4,11 @@ import io.sluice.error.Location;
 import io.sluice.expr.python.Python;
 import io.sluice.pipeline.BuiltInStep;
 import java.math.BigDecimal;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -13,6 +16,7 @@ import java.util.function.IntFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /** A YAML value that knows its line. Scalars stay text: the key decides what they mean. */
 public sealed interface Yaml {
@@ -46,6 +50,29 @@ public sealed interface Yaml {
       return list.map(item -> item.mapTexts(change));
     }
     return this instanceof Mapping map ? map.map(entry -> entry.value().mapTexts(change)) : this;
+  }
+
+  /** The items of a list, or the values of a map. */
+  default List<Yaml> parts() {
+    if (this instanceof Mapping map) {
+      return map.entries().stream().map(Entry::value).toList();
+    }
+    return this instanceof Sequence list ? list.items() : List.of();
+  }
+
+  /** As new lists and maps of Java's. Null for anything else but a text. */
+  default @Nullable Object plain(Function<Text, Object> scalar) {
+    if (this instanceof Sequence list) {
+      List<@Nullable Object> items = new ArrayList<>();
+      list.items().forEach(item -> items.add(item.plain(scalar)));
+      return items;
+    }
+    if (this instanceof Mapping map) {
+      Map<String, @Nullable Object> values = new LinkedHashMap<>();
+      map.entries().forEach(entry -> values.put(entry.key(), entry.value().plain(scalar)));
+      return values;
+    }
+    return this instanceof Text text ? scalar.apply(text) : null;
   }
 
   /** What is known about a scalar besides its text. */
@@ -85,10 +112,6 @@ public sealed interface Yaml {
     @Override
     public boolean isSecret() {
       return is(Trait.SECRET);
-    }
-
-    public boolean fromCommandLine() {
-      return is(Trait.FROM_COMMAND_LINE);
     }
 
     /** For the few places where no key says what a scalar means. */

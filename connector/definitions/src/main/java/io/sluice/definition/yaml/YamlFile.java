@@ -4,13 +4,14 @@ import io.sluice.error.Location;
 import java.io.IOException;
 import java.nio.file.FileVisitOption;
 import java.nio.file.FileVisitResult;
+import java.nio.file.FileVisitor;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.util.EnumSet;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Consumer;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
@@ -56,26 +57,32 @@ public record YamlFile(Path shown, Path path, List<YamlFile> includedBy) {
     }
   }
 
-  /** Hands over each file below a folder, through links. A folder that is skipped is not opened. */
-  public static void walk(Path start, Predicate<Path> skipsFolder, Consumer<Path> reader)
-      throws IOException {
-    Files.walkFileTree(
-        start,
-        EnumSet.of(FileVisitOption.FOLLOW_LINKS),
-        Integer.MAX_VALUE,
+  /**
+   * Their paths from this folder, sorted, through links. A folder that is skipped is not opened.
+   */
+  public List<Path> filesBelow(Predicate<String> skipsFolder, Problems problems) {
+    List<Path> found = new ArrayList<>();
+    FileVisitor<Path> visitor =
         new SimpleFileVisitor<>() {
           @Override
           public FileVisitResult preVisitDirectory(Path inner, BasicFileAttributes attributes) {
-            return skipsFolder.test(inner)
+            return !inner.equals(path) && skipsFolder.test(String.valueOf(inner.getFileName()))
                 ? FileVisitResult.SKIP_SUBTREE
                 : FileVisitResult.CONTINUE;
           }
 
           @Override
           public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
-            reader.accept(file);
+            found.add(path.relativize(file));
             return FileVisitResult.CONTINUE;
           }
-        });
+        };
+    try {
+      Files.walkFileTree(path, Set.of(FileVisitOption.FOLLOW_LINKS), Integer.MAX_VALUE, visitor);
+    } catch (IOException unreadable) {
+      problems.invalid(
+          line(0), "the folder cannot be read: " + unreadable, "Check its links and permissions.");
+    }
+    return found.stream().sorted().toList();
   }
 }

@@ -98,31 +98,31 @@ public final class DltChanges {
           at,
           "choosing the columns that an event updates",
           "IGNORE NULL UPDATES without ON applies to all columns.");
-    } else if (starts(sql, "KEYS")) {
+    } else if (sql.acceptOnce("KEYS", seen)) {
       keys = columns(sql);
       put("primary_keys", keys, at);
-    } else if (starts(sql, "WHERE")) {
+    } else if (sql.acceptOnce("WHERE", seen)) {
       filter = " WHERE " + expression(sql).flat();
-    } else if (starts(sql, "IGNORE NULL UPDATES")) {
+    } else if (sql.acceptOnce("IGNORE NULL UPDATES", seen)) {
       put("ignore_null_updates", new Yaml.Text("true", at));
-    } else if (starts(sql, "APPLY AS DELETE WHEN")) {
+    } else if (sql.acceptOnce("APPLY AS DELETE WHEN", seen)) {
       put("delete_where", new Yaml.Text(expression(sql).flat(), at));
-    } else if (starts(sql, "APPLY AS TRUNCATE WHEN")) {
+    } else if (sql.acceptOnce("APPLY AS TRUNCATE WHEN", seen)) {
       put("truncate_where", new Yaml.Text(expression(sql).flat(), at));
-    } else if (starts(sql, "SEQUENCE BY")) {
+    } else if (sql.acceptOnce("SEQUENCE BY", seen)) {
       sequence = Optional.of(expression(sql));
-    } else if (starts(sql, "COLUMNS")) {
+    } else if (sql.acceptOnce("COLUMNS", seen)) {
       if (sql.accept("* EXCEPT")) {
         excluded = columns(sql);
       } else if (!sql.accept("*")) {
         put("include_columns", columns(sql), at);
       }
-    } else if (starts(sql, "STORED AS")) {
+    } else if (sql.acceptOnce("STORED AS", seen)) {
       keepsHistory = sql.accept("SCD TYPE 2");
       if (!keepsHistory && !sql.accept("SCD TYPE 1")) {
         throw sql.ahead(sql.at("SCD TYPE") ? 2 : 0).expected("SCD TYPE 1 or SCD TYPE 2");
       }
-    } else if (starts(sql, "TRACK HISTORY ON")) {
+    } else if (sql.acceptOnce("TRACK HISTORY ON", seen)) {
       if (sql.accept("* EXCEPT")) {
         put("track_history_except_columns", columns(sql), at);
       } else if (!sql.accept("*")) {
@@ -133,14 +133,6 @@ public final class DltChanges {
           "IGNORE NULL UPDATES, APPLY AS DELETE WHEN, APPLY AS TRUNCATE WHEN, SEQUENCE BY, COLUMNS,"
               + " STORED AS or TRACK HISTORY ON");
     }
-  }
-
-  private boolean starts(SqlTokens sql, String clause) {
-    Location at = sql.location();
-    if (sql.at(clause) && seen.put(clause, at) != null) {
-      throw new SqlMistake(at, clause + " is there twice", "Keep one.");
-    }
-    return sql.accept(clause);
   }
 
   private void check() {

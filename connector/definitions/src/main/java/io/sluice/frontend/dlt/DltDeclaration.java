@@ -11,10 +11,10 @@ import io.sluice.expr.sql.SqlLexer;
 import io.sluice.frontend.dlt.DltDataset.Kind;
 import io.sluice.name.Names;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -44,7 +44,7 @@ final class DltDeclaration {
   };
 
   private final List<Yaml.Entry> sinkKeys = new ArrayList<>();
-  private final Set<String> seen = new HashSet<>();
+  private final Map<String, Location> seen = new HashMap<>();
   private final DltColumns columns;
   private final Kind kind;
   private final IdleClauses idle;
@@ -102,10 +102,10 @@ final class DltDeclaration {
 
   private boolean clause(SqlTokens sql) {
     Location at = sql.location();
-    if (starts(sql, "COMMENT")) {
+    if (sql.acceptOnce("COMMENT", seen)) {
       comment = Optional.of(sql.string("a comment")).filter(text -> !text.text().isBlank());
       comment.ifPresent(text -> sinkKeys.add(new Yaml.Entry("metadata.comment", at, text)));
-    } else if (starts(sql, "TBLPROPERTIES")) {
+    } else if (sql.acceptOnce("TBLPROPERTIES", seen)) {
       sql.group("the properties").items().forEach(this::property);
     } else if (startsForTable(sql, "PARTITIONED BY")) {
       layout("partitionBy", sql, at);
@@ -153,7 +153,7 @@ final class DltDeclaration {
             "SCHEDULE",
             "TRIGGER ON UPDATE",
             "REFRESH POLICY")) {
-      if (starts(sql, clause)) {
+      if (sql.acceptOnce(clause, seen)) {
         idle.add(at, clause);
         sql.until(
             ahead -> clause.startsWith("CLUSTER") || ahead.atAny(CLAUSES) || ahead.at("CREATE"));
@@ -163,13 +163,6 @@ final class DltDeclaration {
     return false;
   }
 
-  private boolean starts(SqlTokens sql, String clause) {
-    if (sql.at(clause) && !seen.add(clause)) {
-      throw new SqlMistake(sql.location(), clause + " is there twice", "Keep one.");
-    }
-    return sql.accept(clause);
-  }
-
   private boolean startsForTable(SqlTokens sql, String clause) {
     if (sql.at(clause) && (kind == Kind.VIEW || kind == Kind.TEMPORARY_VIEW)) {
       throw new SqlMistake(
@@ -177,11 +170,11 @@ final class DltDeclaration {
           "a view stores no rows, so it has no " + clause,
           "Remove it, or create a MATERIALIZED VIEW.");
     }
-    return starts(sql, clause);
+    return sql.acceptOnce(clause, seen);
   }
 
   private void layout(String method, SqlTokens sql, Location at) {
-    if (seen.containsAll(List.of("PARTITIONED BY", "CLUSTER BY"))) {
+    if (seen.keySet().containsAll(List.of("PARTITIONED BY", "CLUSTER BY"))) {
       throw new SqlMistake(
           at, "the table is both partitioned and clustered", "Keep one of the two.");
     }

@@ -5,12 +5,10 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Limit;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
@@ -26,22 +24,9 @@ record DltFiles(Problems problems) {
 
   /** Hidden files and folders, such as the pipeline's own root, are passed over. */
   List<YamlFile> under(YamlFile folder) {
-    List<Path> found = new ArrayList<>();
-    try {
-      YamlFile.walk(
-          folder.path(), inner -> !inner.equals(folder.path()) && isHidden(inner), found::add);
-    } catch (IOException unreadable) {
-      problems.invalid(
-          folder.line(0),
-          "the folder cannot be read: " + unreadable,
-          "Check its links and permissions.");
-    }
-    return found.stream()
-        .filter(file -> isSource(file) && !isHidden(file))
-        .sorted()
-        .map(
-            file ->
-                fileAt(folder.shown().resolve(folder.path().relativize(file)).normalize(), file))
+    return folder.filesBelow(name -> name.startsWith("."), problems).stream()
+        .filter(file -> isSource(file) && !String.valueOf(file.getFileName()).startsWith("."))
+        .map(file -> fileAt(folder.shown().resolve(file).normalize(), folder.path().resolve(file)))
         .toList();
   }
 
@@ -98,9 +83,5 @@ record DltFiles(Problems problems) {
 
   private static YamlFile fileAt(Path shown, Path path) {
     return new YamlFile(shown, path.normalize(), List.of());
-  }
-
-  private static boolean isHidden(Path path) {
-    return String.valueOf(path.getFileName()).startsWith(".");
   }
 }

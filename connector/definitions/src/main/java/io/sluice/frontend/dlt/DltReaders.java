@@ -132,7 +132,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
 
   /** Databricks passes over an option that is meant for another format, or for a stream. */
   private boolean isIdle(Yaml.Entry option, String format, Use use) {
-    String key = bare(option.key());
+    String key = FileOptionKeys.bare(option.key());
     boolean isOfOtherFormat =
         !isAmong(key, FileOptionKeys.of(format))
             && FORMATS.stream().anyMatch(other -> isAmong(key, FileOptionKeys.of(other)));
@@ -175,7 +175,9 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
 
   private void add(Map<String, Yaml.Entry> options, String key, SqlTokens value) {
     Location at = value.location();
-    if (options.put(bare(key), new Yaml.Entry(key, at, valueOf(value, "'%s'".formatted(key))))
+    if (options.put(
+            FileOptionKeys.bare(key),
+            new Yaml.Entry(key, at, valueOf(value, "'%s'".formatted(key))))
         != null) {
       throw new SqlMistake(at, "'%s' is set twice".formatted(key), "Set it once.");
     }
@@ -226,9 +228,5 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
 
   private static boolean isAmong(String key, List<String> keys) {
     return keys.stream().anyMatch(key::equalsIgnoreCase);
-  }
-
-  private static String bare(String key) {
-    return key.replaceFirst("(?i)^cloudFiles\\.", "");
   }
 }

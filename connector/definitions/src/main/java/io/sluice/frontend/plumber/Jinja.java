@@ -18,16 +18,14 @@ import io.sluice.error.Limit;
 import io.sluice.expr.python.Arguments;
 import io.sluice.expr.python.Python;
 import io.sluice.expr.sql.SqlMask;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -71,7 +69,8 @@ final class Jinja {
   /** Empty if a problem was reported. */
   Optional<String> render(Yaml.Text template, Map<String, Yaml> parameters, Problems problems) {
     Map<String, @Nullable Object> values = new HashMap<>();
-    parameters.forEach((name, value) -> values.put(name, plain(value)));
+    Function<Yaml.Text, Object> scalar = text -> Arguments.scalar(new Python.Written(text));
+    parameters.forEach((name, value) -> values.put(name, value.plain(scalar)));
     for (Matcher tag = TAG.matcher(template.text()); tag.find(); ) {
       LoadBudget.require(Limit.EXPRESSION, SqlMask.depthOf(tag.group()), template.location());
     }
@@ -147,19 +146,5 @@ final class Jinja {
     return resolved.startsWith("filter:")
         ? engine.getGlobalContext().getFilter(name) == null
         : resolved.startsWith("exptest:") && engine.getGlobalContext().getExpTest(name) == null;
-  }
-
-  private static @Nullable Object plain(Yaml value) {
-    if (value instanceof Yaml.Sequence list) {
-      return list.items().stream()
-          .map(Jinja::plain)
-          .collect(Collectors.toCollection(ArrayList::new));
-    }
-    if (value instanceof Yaml.Mapping map) {
-      Map<String, @Nullable Object> entries = new LinkedHashMap<>();
-      map.entries().forEach(entry -> entries.put(entry.key(), plain(entry.value())));
-      return entries;
-    }
-    return value instanceof Yaml.Text text ? Arguments.scalar(new Python.Written(text)) : null;
   }
 }

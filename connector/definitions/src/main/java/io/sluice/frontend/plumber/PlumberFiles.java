@@ -52,20 +52,13 @@ final class PlumberFiles {
 
   /** The YAML files under a folder, in order. Hidden folders are left out. */
   List<String> yamlUnder(String start) {
-    List<Path> found = new ArrayList<>();
-    try {
-      if (Files.isDirectory(folder.resolve(start))) {
-        YamlFile.walk(
-            folder.resolve(start),
-            inner -> !inner.equals(folder) && inner.getFileName().toString().startsWith("."),
-            found::add);
-      }
-    } catch (IOException unreadable) {
-      problems.invalid(
-          project.line(0), "the project cannot be read: " + unreadable, "Check its permissions.");
+    YamlFile top =
+        new YamlFile(project.shown().resolveSibling(start), folder.resolve(start), List.of());
+    if (!Files.isDirectory(top.path())) {
+      return List.of();
     }
-    return found.stream()
-        .map(file -> folder.relativize(file).toString().replace('\\', '/'))
+    return top.filesBelow(name -> name.startsWith("."), problems).stream()
+        .map(file -> Path.of(start).resolve(file).toString().replace('\\', '/'))
         .filter(path -> path.endsWith(".yaml") || path.endsWith(".yml"))
         .sorted()
         .toList();

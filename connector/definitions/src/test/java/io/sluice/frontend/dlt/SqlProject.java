@@ -36,7 +36,8 @@ public class SqlProject {
             variables,
             Map.of("SLUICE_SECRET_KAFKA_KEY", "hunter2"),
             LoadRequest.Selection.NONE,
-            LoadRequest.SecretSources.NONE));
+            LoadRequest.SecretSources.NONE),
+        Map.of());
   }
 
   public PipelineSpec load() {

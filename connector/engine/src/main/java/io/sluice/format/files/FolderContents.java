@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.catalyst.catalog.ExternalCatalogUtils;
 
 /** The data files in a folder of plain files, and the refusal of whatever else may be there. */
 public final class FolderContents {
@@ -76,7 +77,7 @@ public final class FolderContents {
   static List<String> partitionColumns(String file) {
     List<String> parts = List.of(URI.create(file).getPath().split("/", -1));
     return parts.subList(0, parts.size() - 1).stream()
-        .map(part -> Folders.unescape(part.substring(0, part.indexOf('='))))
+        .map(part -> ExternalCatalogUtils.unescapePathName(part.substring(0, part.indexOf('='))))
         .toList();
   }
 

@@ -3,7 +3,7 @@ package io.sluice.write.quarantine;
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.RowCompiler;
-import io.sluice.datafile.PartitionKeys;
+import io.sluice.datafile.PartitionValues;
 import io.sluice.datafile.StagedOutput;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.StagedFiles;
@@ -106,13 +106,13 @@ public record PartialOverwrite(
   }
 
   private OverwrittenPart partitions(Set<String> ofRejects) {
-    PartitionKeys keys = new PartitionKeys(request.session(), target);
-    Set<String> all = new TreeSet<>(keys.of(staged.files()));
+    PartitionValues values = new PartitionValues(request.session(), target);
+    Set<String> all = new TreeSet<>(values.namesOf(staged.files()));
     all.addAll(ofRejects);
     return new OverwrittenPart(
         target.layout().partitionBy().toString() + all,
         rejectedAt,
-        rejects -> partitionColumns(rejects).satisfy(keys.key().isin(all.toArray())));
+        rejects -> partitionColumns(rejects).satisfy(values.name().isin(all.toArray())));
   }
 
   /**
@@ -133,7 +133,7 @@ public record PartialOverwrite(
             .reduce(functions.lit(true), Column::and);
     return converted
         .select(rejects.where(functions.not(isDoubtful)), isComplete)
-        .select(new PartitionKeys(request.session(), target).key())
+        .select(new PartitionValues(request.session(), target).name())
         .distinct()
         .collectAsList()
         .stream()

@@ -3,10 +3,12 @@ package io.sluice.format.kafka;
 import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.options.SinkParser;
+import io.sluice.options.WriteContext;
+import io.sluice.options.WriteParser;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkKind;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.sql.types.StructType;
@@ -38,7 +40,8 @@ class KafkaRecordsTest {
   private static KafkaRecords records(String columns, Map<String, String> given) {
     Map<String, String> options = new HashMap<>(given);
     options.putAll(Map.of("format", "kafka", "kafka.bootstrap.servers", "broker:1", "topic", "t"));
-    SinkSpec sink = SinkParser.parse(options, Mode.APPEND);
+    SinkSpec sink =
+        WriteParser.parse(options, WriteContext.batch(Mode.APPEND), TableDirectory.NONE).first();
     return new KafkaRecords(
         sink, ((SinkKind.Topic) sink.kind()).kafka(), StructType.fromDDL(columns));
   }

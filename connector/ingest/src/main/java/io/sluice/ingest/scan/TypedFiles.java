@@ -1,7 +1,7 @@
 package io.sluice.ingest.scan;
 
 import io.sluice.catalyst.Columns;
-import io.sluice.catalyst.Sessions;
+import io.sluice.datafile.DataFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
@@ -21,10 +21,8 @@ import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.execution.datasources.DataSource;
 import org.apache.spark.sql.execution.datasources.FileFormat;
 import org.apache.spark.sql.execution.datasources.PartitionedFile;
-import org.apache.spark.sql.execution.datasources.v2.FileDataSourceV2;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import scala.Function1;
@@ -117,17 +115,7 @@ public final class TypedFiles implements Serializable {
   }
 
   private static FileFormat lookUp(SparkSession session, String name) {
-    return (FileFormat)
-        Unchecked.call(
-            () -> {
-              Object source =
-                  DataSource.lookupDataSource(name, Sessions.classic(session).sessionState().conf())
-                      .getConstructor()
-                      .newInstance();
-              return source instanceof FileDataSourceV2 newer
-                  ? newer.fallbackFileFormat().getConstructor().newInstance()
-                  : source;
-            });
+    return Unchecked.call(() -> DataFormat.lookUp(session, name));
   }
 
   static TypedFiles prepare(

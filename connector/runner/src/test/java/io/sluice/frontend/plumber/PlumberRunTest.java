@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.api.CustomSource;
 import io.sluice.api.Transform;
+import io.sluice.definition.Extensions;
 import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.maintenance.MaintenancePolicy;
@@ -217,7 +218,11 @@ class PlumberRunTest {
                   Optional.of(folder.resolve(example)),
                   Map.of(),
                   Map.of(),
-                  Path.of("").toAbsolutePath()));
+                  Path.of("").toAbsolutePath(),
+                  LoadRequest.Selection.NONE,
+                  LoadRequest.SecretSources.NONE,
+                  Extensions.onClassPath()),
+              Map.of());
       run(pipeline, RunOptions.defaults());
       Path schema = pipeline.root().tables().resolve(example.equals("plumber") ? "shop/dev" : "");
       tables.put(

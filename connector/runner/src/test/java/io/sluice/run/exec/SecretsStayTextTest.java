@@ -135,7 +135,8 @@ class SecretsStayTextTest {
     PipelineSpec pipeline =
         PipelineLoader.load(
             project.request(
-                Map.of(), ENVIRONMENT, LoadRequest.Selection.NONE, LoadRequest.SecretSources.NONE));
+                Map.of(), ENVIRONMENT, LoadRequest.Selection.NONE, LoadRequest.SecretSources.NONE),
+            Map.of());
 
     Map<String, String> options =
         ((KafkaSource) pipeline.node("t").sources().get(0).origin()).options();

@@ -4,7 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.options.SinkParser;
+import io.sluice.options.WriteContext;
+import io.sluice.options.WriteParser;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
@@ -13,6 +14,7 @@ import io.sluice.run.RunTest;
 import io.sluice.run.command.Quarantines;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import io.sluice.testing.ScriptedLogStore;
 import io.sluice.testing.TestTable;
 import java.util.List;
@@ -219,7 +221,10 @@ class ReplayTest extends RunTest {
             .sinks()
             .get(0);
 
-    SinkSpec spec = SinkParser.parse(ReplayOptions.of(sink, false), Mode.APPEND);
+    SinkSpec spec =
+        WriteParser.parse(
+                ReplayOptions.of(sink, false), WriteContext.batch(Mode.APPEND), TableDirectory.NONE)
+            .first();
 
     assertThat(spec.mode()).isEqualTo(Mode.APPEND);
     assertThat(spec.transaction()).isEmpty();

@@ -4,6 +4,7 @@ import static io.sluice.run.source.FileProject.text;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.sluice.definition.Extensions;
 import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
@@ -64,7 +65,17 @@ class LandingExampleTest {
 
   private void run() {
     PipelineSpec pipeline =
-        PipelineLoader.load(new LoadRequest(folder, Optional.empty(), Map.of(), Map.of(), folder));
+        PipelineLoader.load(
+            new LoadRequest(
+                folder,
+                Optional.empty(),
+                Map.of(),
+                Map.of(),
+                folder,
+                LoadRequest.Selection.NONE,
+                LoadRequest.SecretSources.NONE,
+                Extensions.onClassPath()),
+            Map.of());
     RunResult result =
         new PipelineRunner(session(), pipeline)
             .run(

@@ -4,9 +4,11 @@ import static io.sluice.testing.TestSpark.values;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.sluice.options.SinkParser;
+import io.sluice.options.WriteContext;
+import io.sluice.options.WriteParser;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.Mode;
+import io.sluice.spec.TableDirectory;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -219,13 +221,15 @@ class ColumnExpressionsTest {
   }
 
   private static Expectation rule(String expression) {
-    return SinkParser.parse(
+    return WriteParser.parse(
             Map.of(
                 "path",
                 "/t",
                 "expectations",
                 "[{\"name\": \"r\", \"expr\": %s}]".formatted(expression)),
-            Mode.APPEND)
+            WriteContext.batch(Mode.APPEND),
+            TableDirectory.NONE)
+        .first()
         .expectations()
         .get(0);
   }

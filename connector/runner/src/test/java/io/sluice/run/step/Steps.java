@@ -52,7 +52,7 @@ record Steps(Path folder, Extensions extensions) {
             LoadRequest.Selection.NONE,
             LoadRequest.SecretSources.NONE,
             extensions);
-    return PipelineLoader.load(request).node("a").steps();
+    return PipelineLoader.load(request, Map.of()).node("a").steps();
   }
 
   Dataset<Row> apply(String api, String steps, Dataset<Row> first, Dataset<Row> other) {

@@ -1,19 +1,16 @@
 package io.sluice.format.delta.read;
 
-import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
-import io.sluice.stored.StoredFormat;
+import io.sluice.spec.FileOptions;
+import io.sluice.storage.StateFile;
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.charset.StandardCharsets;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.sources.DeltaDataSource;
 import org.apache.spark.sql.delta.sources.DeltaSource;
 import org.apache.spark.sql.execution.streaming.Source;
-import org.apache.spark.sql.execution.streaming.checkpointing.CheckpointFileManager;
 import org.apache.spark.sql.sources.StreamSourceProvider;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
@@ -79,36 +76,19 @@ public final class WriterSourceProvider implements StreamSourceProvider {
    */
   private static void claimCheckpoint(
       SparkSession session, Path file, String writer, Refusals refusals) throws IOException {
-    CheckpointFileManager files =
-        CheckpointFileManager.create(
-            file.getParent(), Sessions.hadoopConfiguration(session, java.util.Map.of()));
-    if (!files.exists(file)) {
-      if (writer.isEmpty()) {
-        return;
-      }
-      files.mkdirs(file.getParent());
-      CheckpointFileManager.CancellableFSDataOutputStream output = files.createAtomic(file, false);
-      try {
-        output.write(
-            StoredFormat.SOURCE_STATE.write(new Followed(writer)).getBytes(StandardCharsets.UTF_8));
-        output.close();
-      } catch (IOException failure) {
-        output.cancel();
-        throw failure;
-      }
-      return;
+    StateFile<Followed> state =
+        new StateFile<>(
+            session, file, new FileOptions("delta", java.util.Map.of()), Followed.class);
+    String earlier = state.read().map(Followed::writer).orElse(null);
+    if (earlier == null && !writer.isEmpty()) {
+      state.write(new Followed(writer));
     }
-    try (InputStream input = files.open(file)) {
-      String text = new String(input.readAllBytes(), StandardCharsets.UTF_8);
-      String earlier =
-          StoredFormat.SOURCE_STATE.read(text, file.toString(), Followed.class).writer();
-      if (!earlier.equals(writer)) {
-        throw refusals.of(
-            ErrorCode.CHECKPOINT_CONFLICT,
-            "the checkpoint follows writer '%s', but the read names %s"
-                .formatted(earlier, writer.isEmpty() ? "no writer" : "'" + writer + "'"),
-            "Give this stream a checkpoint of its own.");
-      }
+    if (earlier != null && !earlier.equals(writer)) {
+      throw refusals.of(
+          ErrorCode.CHECKPOINT_CONFLICT,
+          "the checkpoint follows writer '%s', but the read names %s"
+              .formatted(earlier, writer.isEmpty() ? "no writer" : "'" + writer + "'"),
+          "Give this stream a checkpoint of its own.");
     }
   }
 }
