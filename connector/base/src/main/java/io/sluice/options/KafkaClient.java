@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.BiConsumer;
 import java.util.regex.Pattern;
 
 /** Checks the {@code kafka.*} settings of a source or a sink. It never repeats a value. */
@@ -51,10 +52,13 @@ public final class KafkaClient {
     new TreeMap<>(options)
         .forEach(
             (key, value) -> {
+              BiConsumer<String, String> add =
+                  (problem, remedy) ->
+                      flaws.add(new Flaw(key, "'%s' %s".formatted(key, problem), remedy));
               if (refused.containsKey(key)) {
-                flaws.add(new Flaw(key, "'%s' cannot be set".formatted(key), refused.get(key)));
+                add.accept("cannot be set", refused.get(key));
               } else if (key.startsWith(PREFIX)) {
-                flaw(key, value).ifPresent(flaws::add);
+                check(key, value, add);
               }
             });
     return flaws;
@@ -80,29 +84,23 @@ public final class KafkaClient {
         .allMatch(each -> SERVER.matcher(each.strip()).matches());
   }
 
-  private static Optional<Flaw> flaw(String key, String value) {
+  private static void check(String key, String value, BiConsumer<String, String> onFlaw) {
     if (key.equals(SERVERS) && !isServerList(value)) {
-      return Optional.of(
-          new Flaw(
-              key,
-              "'%s' is not a list of host:port".formatted(key),
-              "Write it as broker1:9092,broker2:9092. Credentials go in %s.".formatted(JAAS)));
+      onFlaw.accept(
+          "is not a list of host:port",
+          "Write it as broker1:9092,broker2:9092. Credentials go in %s.".formatted(JAAS));
+    } else if (key.equals(JAAS)
+        && !value.startsWith("${")
+        && !JAAS_ENTRY.matcher(value).matches()) {
+      // Kafka's own error would quote the word at which it stopped, which may be the password.
+      onFlaw.accept(
+          "is not a JAAS entry",
+          "Write the login module's class, the word required, each setting as name=\"value\","
+              + " and a closing semicolon.");
+    } else {
+      Suggestions.slipFor(key, COMMON)
+          .map("Did you mean '%s'?"::formatted)
+          .ifPresent(remedy -> onFlaw.accept("is not a setting of Kafka", remedy));
     }
-    // Kafka's own error would quote the word at which it stopped, which may be the password.
-    if (key.equals(JAAS) && !value.startsWith("${") && !JAAS_ENTRY.matcher(value).matches()) {
-      return Optional.of(
-          new Flaw(
-              key,
-              "'%s' is not a JAAS entry".formatted(key),
-              "Write the login module's class, the word required, each setting as name=\"value\","
-                  + " and a closing semicolon."));
-    }
-    return Suggestions.slipFor(key, COMMON)
-        .map(
-            meant ->
-                new Flaw(
-                    key,
-                    "'%s' is not a setting of Kafka".formatted(key),
-                    "Did you mean '%s'?".formatted(meant)));
   }
 }

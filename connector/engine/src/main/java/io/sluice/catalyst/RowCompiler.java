@@ -89,7 +89,7 @@ public final class RowCompiler {
     return plan;
   }
 
-  static void requireBoolean(LogicalPlan plan) {
+  public static void requireBoolean(LogicalPlan plan) {
     StructField[] output = plan.schema().fields();
     if (output.length != 1 || !output[0].dataType().equals(DataTypes.BooleanType)) {
       throw new IllegalArgumentException(

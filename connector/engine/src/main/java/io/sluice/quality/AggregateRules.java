@@ -1,10 +1,11 @@
 package io.sluice.quality;
 
 import io.sluice.api.ExpectationResult;
-import io.sluice.catalyst.AggregateProgram;
 import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.RowCompiler;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
+import io.sluice.interop.Scala;
 import io.sluice.spec.Expectation;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,11 +16,19 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -40,7 +49,7 @@ public final class AggregateRules {
       if (rule.type() == Expectation.Type.AGGREGATE) {
         try {
           Column condition = Expressions.parse(session, rule.sql());
-          columns.addAll(AggregateProgram.columnsOf(session, input, condition));
+          columns.addAll(columnsOf(session, input, condition));
           conditions.put(rule, condition);
         } catch (IllegalArgumentException invalid) {
           throw refusals.of(
@@ -80,7 +89,7 @@ public final class AggregateRules {
       if (fault.isPresent() && rule.action() == Expectation.Action.FAIL) {
         String why =
             fault.get().isEmpty()
-                ? AggregateProgram.explain(rows, Objects.requireNonNull(conditions.get(rule)))
+                ? explain(rows, Objects.requireNonNull(conditions.get(rule)))
                 : fault.get();
         throw refusals.of(
             ErrorCode.EXPECTATION_FAILED,
@@ -124,5 +133,49 @@ public final class AggregateRules {
           .map(condition -> faults(rows, List.of(condition), rowCount).get(0))
           .toList();
     }
+  }
+
+  /**
+   * The columns that a condition reads.
+   *
+   * @throws IllegalArgumentException with the reason, unless it gives one boolean for a whole frame
+   */
+  private static List<String> columnsOf(SparkSession session, StructType schema, Column condition) {
+    Dataset<Row> empty = session.createDataFrame(List.<Row>of(), schema.asNullable());
+    LogicalPlan plan;
+    try {
+      plan = empty.groupBy().agg(condition).queryExecution().analyzed();
+    } catch (Exception invalid) { // Scala does not declare AnalysisException.
+      throw new IllegalArgumentException(Refusals.reason(invalid), invalid);
+    }
+    if (!(plan instanceof Aggregate) || aggregatesOf(plan).isEmpty()) {
+      throw new IllegalArgumentException("it is not made of aggregates such as count(*)");
+    }
+    RowCompiler.requireBoolean(plan);
+    return Scala.list(plan.references().toSeq()).stream().map(NamedExpression::name).toList();
+  }
+
+  /** The values that went into a condition, such as {@code count(1) = 3}. It runs a job. */
+  private static String explain(Dataset<Row> rows, Column condition) {
+    List<Expression> parts =
+        aggregatesOf(rows.groupBy().agg(condition).queryExecution().analyzed());
+    Dataset<Row> values =
+        rows.select(parts.stream().map(ExpressionUtils::column).toArray(Column[]::new));
+    Row row = values.first();
+    return IntStream.range(0, parts.size())
+        .mapToObj(
+            index ->
+                values.columns()[index]
+                    + " is "
+                    + StringUtils.abbreviate(Objects.toString(row.get(index), "NULL"), 80))
+        .distinct()
+        .collect(Collectors.joining(", "));
+  }
+
+  private static List<Expression> aggregatesOf(LogicalPlan plan) {
+    return Scala.list(plan.expressions()).stream()
+        .flatMap(column -> Scala.list(column.<Expression>map(part -> part)).stream())
+        .filter(AggregateExpression.class::isInstance)
+        .toList();
   }
 }

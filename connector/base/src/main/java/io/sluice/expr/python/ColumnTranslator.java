@@ -9,6 +9,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -132,13 +133,13 @@ public final class ColumnTranslator {
 
   private ColumnSql call(Python.Call call) {
     String path = path(call.function());
-    String last = call.function() instanceof Python.Attribute attribute ? attribute.name() : path;
+
     if (!path.isEmpty() && !path.matches("(F|nw|pl)\\..*") && !SHARED_FUNCTIONS.contains(path)) {
       throw new Python.Refusal(
           "'%s' is not a function of F, nw or pl, and Python code is never run", path);
     }
-    if (CaseChain.METHODS.contains(last)) {
-      return new CaseChain(this).translate(call);
+    if (Set.of("when", "then", "otherwise").contains(lastName(call))) {
+      return caseChain(call);
     }
     if (!path.isEmpty()) {
       Arguments arguments = new Arguments(path, call);
@@ -159,6 +160,58 @@ public final class ColumnTranslator {
       name = space.name() + "." + name;
     }
     return method(receiver(owner), name, new Arguments(name, call));
+  }
+
+  /** PySpark's {@code when(c, v)} and Narwhals' {@code when(c).then(v)}, with their otherwise. */
+  private ColumnSql caseChain(Python.Call last) {
+    List<Python.Call> calls = new ArrayList<>(List.of(last));
+    while (calls.get(0).function() instanceof Python.Attribute method
+        && method.owner() instanceof Python.Call earlier) {
+      calls.add(0, earlier);
+    }
+    String shape =
+        calls.stream().map(ColumnTranslator::lastName).collect(Collectors.joining(" ", "", " "));
+    Api api =
+        path(calls.get(0).function()).matches("(nw|pl)\\..*") || shape.contains("then")
+            ? Api.NARWHALS
+            : Api.SPARK;
+    if (!shape.matches((api == Api.SPARK ? "(when )+" : "(when then )+") + "(otherwise )?")) {
+      throw new Python.Refusal(
+          "write F.when(c, v).otherwise(v), or nw.when(c).then(v).otherwise(v)");
+    }
+    StringBuilder sql = new StringBuilder("CASE");
+    List<ColumnSql> values = new ArrayList<>();
+    List<ColumnSql> conditions = new ArrayList<>();
+    for (Python.Call call : calls) {
+      String name = lastName(call);
+      Arguments arguments = new Arguments(name, call);
+      if (name.equals("when")) {
+        List<ColumnSql> all =
+            (api == Api.SPARK
+                    ? List.of(arguments.required("condition"))
+                    : arguments.several("predicates"))
+                .stream().map(each -> column(each, api)).toList();
+        conditions.addAll(all);
+        sql.append(" WHEN ").append(ColumnSql.joined(all, " AND "));
+      }
+      if (!name.equals("when") || api == Api.SPARK) {
+        Python given = arguments.required("value");
+        ColumnSql value = api == Api.SPARK ? value(given) : column(given, api);
+        values.add(value);
+        sql.append(name.equals("otherwise") ? " ELSE " : " THEN ").append(value.marked());
+      }
+      arguments.finish(sql);
+    }
+    ColumnSql result =
+        ColumnSql.of(
+            sql + " END", api, Stream.concat(values.stream(), conditions.stream()).toList());
+    return values.get(0).isText() ? result.asText() : result;
+  }
+
+  private static String lastName(Python.Call call) {
+    return call.function() instanceof Python.Attribute method
+        ? method.name()
+        : path(call.function());
   }
 
   private ColumnSql method(ColumnSql owner, String name, Arguments arguments) {

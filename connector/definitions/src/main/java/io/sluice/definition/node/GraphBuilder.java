@@ -17,6 +17,7 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.Notice;
 import io.sluice.pipeline.SourceSpec;
+import io.sluice.spec.FileOptions;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
 import java.util.HashMap;
@@ -28,6 +29,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /** Finds what each node depends on: the nodes it names, and the writers of what it reads. */
@@ -47,6 +49,8 @@ final class GraphBuilder {
 
   /** For a node that stores no rows, how many such nodes its reader computes in a row. */
   private final Map<String, Integer> chains = new HashMap<>();
+
+  private final Map<String, Integer> queries = new HashMap<>();
 
   private final WrittenTables tables;
   private final DatasetNames names;
@@ -89,7 +93,7 @@ final class GraphBuilder {
               .collect(Collectors.toSet());
       graph.order().forEach(name -> lineage.put(name, lineageOf(node(name), whole)));
       if (whole.size() == byName.size()) {
-        new CleanedFolders(byName, reads).check(problems);
+        checkCleanedFolders();
       }
     }
     return graph;
@@ -258,6 +262,62 @@ final class GraphBuilder {
               .formatted(node.name(), writer));
     }
     return new Feed(writer, sink.key(), takesChanges);
+  }
+
+  /**
+   * With cleanSource, one stream removes files that another reader of them may not have had. The
+   * nodes must form no cycle.
+   */
+  private void checkCleanedFolders() {
+    for (NodeSpec node : byName.values()) {
+      for (NodeReads.Read read : readsOf(node)) {
+        if (read.origin() instanceof FileSource files
+            && new FileOptions(files.format(), files.options()).cleans()
+            && queriesReading(
+                    origin -> origin instanceof FileSource other && takesSame(files, other))
+                > 1) {
+          problems.invalid(
+              read.location(),
+              "cleanSource would remove files that another query of the pipeline also reads",
+              "Stream them into one table, and let the other nodes and sinks read that.");
+        }
+      }
+    }
+  }
+
+  private static boolean takesSame(FileSource one, FileSource other) {
+    String filter = one.options().get("pathglobfilter");
+    String otherFilter = other.options().get("pathglobfilter");
+    return one.path().equals(other.path())
+        && (filter == null || otherFilter == null || filter.equals(otherFilter));
+  }
+
+  /** Counts no further than two. */
+  private int queriesReading(Predicate<SourceSpec.Origin> wanted) {
+    int count = 0;
+    for (NodeSpec node : byName.values()) {
+      if (readsOf(node).stream().map(NodeReads.Read::origin).anyMatch(wanted)) {
+        count += queriesComputing(node);
+      }
+    }
+    return Math.min(count, 2);
+  }
+
+  /** A node that stores nothing is computed again by each reader. */
+  private int queriesComputing(NodeSpec node) {
+    Integer count = queries.get(node.name());
+    if (count == null) {
+      count = node.writes().size();
+      if (node.primarySink().isEmpty()) {
+        count +=
+            queriesReading(
+                origin ->
+                    origin instanceof SourceSpec.NodeOutput output
+                        && output.node().equals(node.name()));
+      }
+      queries.put(node.name(), count);
+    }
+    return count;
   }
 
   private String shown(NodeReads.Read read) {

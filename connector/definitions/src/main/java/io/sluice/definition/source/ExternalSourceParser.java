@@ -1,16 +1,26 @@
 package io.sluice.definition.source;
 
 import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.source.ReaderParser.Settings;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.NamedSource;
+import io.sluice.spec.Connector;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.apache.spark.sql.sources.DataSourceRegister;
 
 /** Reads a source that is neither files, nor a Delta table, nor a node. */
 public record ExternalSourceParser(LoadContext context) {
@@ -24,6 +34,9 @@ public record ExternalSourceParser(LoadContext context) {
   private static final List<String> OF_OTHER_ORIGINS =
       List.of("sql", "schema_name", "catalog_name");
 
+  /** Known without loading every provider. Kafka's connector is only needed later. */
+  private static final Set<String> USUAL = Set.of("jdbc", "kafka", "rate", "rate-micro-batch");
+
   /** Asked first, before a source is taken for files, a table, a node or a query. */
   static boolean isMeant(Fields source) {
     if (KEYS.stream().anyMatch(source::mentions)) {
@@ -33,10 +46,8 @@ public record ExternalSourceParser(LoadContext context) {
     return source.get("format").orElse(null) instanceof Yaml.Text format
         && !format.text().isBlank()
         && Stream.of("node_name", "sql").noneMatch(source::mentions)
-        && !DataSourceNames.isFileFormat(format.text())
-        && (format.text().contains(".")
-            || !source.mentions("path")
-            || DataSourceNames.exists(format.text()));
+        && !EndpointKeys.FILE_FORMATS.contains(format.text().toLowerCase(Locale.ROOT))
+        && (format.text().contains(".") || !source.mentions("path") || isSourceName(format.text()));
   }
 
   Optional<? extends ExternalSource> parse(Fields source, Settings settings, boolean isStream) {
@@ -78,13 +89,11 @@ public record ExternalSourceParser(LoadContext context) {
   }
 
   private Optional<NamedSource> named(Fields source, Yaml.Text format, Settings settings) {
-    if (!DataSourceNames.exists(format.text())) {
+    if (!isSourceName(format.text())) {
       context.invalid(
           format.location(),
           "Spark has no data source '%s'".formatted(format.text()),
-          (format.text().contains(".")
-                  ? ""
-                  : Problems.didYouMean(format.text(), DataSourceNames.all()))
+          (format.text().contains(".") ? "" : Problems.didYouMean(format.text(), sourceNames()))
               + "If it is a library's, add its jar with --jars.");
       return Optional.empty();
     }
@@ -111,5 +120,33 @@ public record ExternalSourceParser(LoadContext context) {
   private static void forbid(Fields source, String kind, List<List<String>> keys) {
     Stream.concat(keys.stream(), Stream.of(OF_OTHER_ORIGINS, FileSourceParser.KEYS))
         .forEach(group -> source.forbid(group, "does not apply to " + kind));
+  }
+
+  /** A short name, a class, or a package with a class DefaultSource. */
+  private static boolean isSourceName(String name) {
+    String lower = name.toLowerCase(Locale.ROOT);
+    return USUAL.contains(lower)
+        || Stream.of(name, name + ".DefaultSource")
+            .anyMatch(
+                type ->
+                    Connector.classLoader().getResource(type.replace('.', '/') + ".class") != null)
+        || sourceNames().contains(lower);
+  }
+
+  private static Set<String> sourceNames() {
+    Set<String> names = new TreeSet<>(EndpointKeys.FILE_FORMATS);
+    names.addAll(USUAL);
+    try {
+      ServiceLoader.load(DataSourceRegister.class, Connector.classLoader())
+          .forEach(provider -> names.add(provider.shortName().toLowerCase(Locale.ROOT)));
+    } catch (ServiceConfigurationError | LinkageError broken) {
+      throw new PipelineException(
+          ErrorCode.SPARK_UNSUPPORTED,
+          "A data source on the class path cannot be loaded: %s."
+              .formatted(Refusals.reason(broken)),
+          "Use its build for this version of Spark, with the jars that it depends on.",
+          broken);
+    }
+    return names;
   }
 }

@@ -51,10 +51,7 @@ public record SourceParser(
 
   /** Before the source is read, and without reporting its mistakes. */
   public static boolean streams(Yaml source) {
-    return source instanceof Yaml.Mapping keys
-        && keys.entries().stream()
-            .filter(entry -> entry.key().equalsIgnoreCase("as_stream"))
-            .anyMatch(entry -> entry.value().wordAt().equalsIgnoreCase("true"));
+    return source.wordAt("as_stream").equalsIgnoreCase("true");
   }
 
   public Optional<SourceSpec> parse(Yaml source) {

@@ -21,10 +21,7 @@ public final class Fields {
   private final Keys keys;
   private final Problems problems;
 
-  /**
-   * The keys of one kind of object.
-   *
-   */
+  /** The keys of one kind of object. */
   public record Keys(String owner, List<String> known) {
 
     public static Keys of(ObjectSchema object) {

@@ -203,17 +203,12 @@ final class PlumberProject {
   }
 
   private Optional<Yaml.Text> nameIn(Fields flowgroup, String key) {
-    Consumer<Notice> onSecret = secret -> SecretUses.refuse(secret.location(), "a name", problems);
-    Optional<Yaml.Text> name =
-        flowgroup
-            .required(key, "Name it.")
-            .map(written -> context.substitutions().apply(written, onSecret))
-            .flatMap(value -> problems.text(value, "'%s'".formatted(key)));
-    if (name.isPresent() && name.get().isSecret()) {
-      SecretUses.refuse(name.get().location(), "a name", problems);
-      return Optional.empty();
-    }
-    return name;
+    String what = "'%s'".formatted(key);
+    Consumer<Notice> onSecret = secret -> SecretUses.refuse(secret.location(), what, problems);
+    return flowgroup
+        .required(key, "Name it.")
+        .map(written -> context.substitutions().apply(written, onSecret))
+        .flatMap(value -> SecretUses.name(value, what, value.location(), problems));
   }
 
   private boolean isNew(Yaml.Text name, String kind, List<String> within) {

@@ -82,25 +82,19 @@ public final class KafkaProbe {
   /** A failure of Kafka's client as an error that holds no credential. */
   public static PipelineException explain(Throwable failure, Refusals refusals) {
     String reason = Credentials.hide(Refusals.reason(ExceptionUtils.getRootCause(failure)));
+    String problem = "Kafka's client failed";
+    String remedy = "Remove the cause, and check the kafka.* settings.";
     if (hasCause(failure, "TimeoutException")) {
-      return refusals.of(
-          ErrorCode.SERVER_FAILED,
-          "Kafka did not answer in time (%s)".formatted(reason),
+      problem = "Kafka did not answer in time";
+      remedy =
           "Check that the brokers are running, and kafka.bootstrap.servers and"
-              + " kafka.security.protocol.",
-          failure);
+              + " kafka.security.protocol.";
+    } else if (hasCause(failure, "AuthenticationException|AuthorizationException")) {
+      problem = "Kafka refused the client";
+      remedy = "Check the kafka.sasl.* and kafka.ssl.* settings, and the user's rights.";
     }
-    return hasCause(failure, "AuthenticationException|AuthorizationException")
-        ? refusals.of(
-            ErrorCode.SERVER_FAILED,
-            "Kafka refused the client (%s)".formatted(reason),
-            "Check the kafka.sasl.* and kafka.ssl.* settings, and the user's rights.",
-            failure)
-        : refusals.of(
-            ErrorCode.SERVER_FAILED,
-            "Kafka's client failed (%s)".formatted(reason),
-            "Remove the cause, and check the kafka.* settings.",
-            failure);
+    return refusals.of(
+        ErrorCode.SERVER_FAILED, "%s (%s)".formatted(problem, reason), remedy, failure);
   }
 
   private static boolean hasCause(Throwable failure, String names) {
