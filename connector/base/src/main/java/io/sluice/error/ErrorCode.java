@@ -19,6 +19,7 @@ public enum ErrorCode {
   TARGET_NOT_FILES("The target's folder holds something other than files of the sink's format."),
   TARGET_APPEND_ONLY("The write would remove rows from a table with `delta.appendOnly`."),
   TARGET_CHANGED("The table was dropped or redefined while the write ran."),
+  TABLE_OWNED("The write names a pipeline, and another one owns the table."),
   READ_CONFLICT("The write's input reads its target, and another writer changed what it read."),
   FORMAT_NEWER("A table, checkpoint or other stored format was written by a newer Sluice."),
   STORAGE_FAILED("The file system refused a read or a write, or cannot commit safely."),
@@ -50,13 +51,16 @@ public enum ErrorCode {
   COMMIT_CONTENDED("Other writers won every attempt to commit."),
   COMMIT_OUTCOME_UNKNOWN("Storage failed during the commit, which may still have happened."),
   DEFINITION_INVALID("A pipeline's definition cannot be read, or contradicts itself."),
+  DEFINITION_CHANGED(
+      "A node was edited so that it no longer fits its table or its stream's state."),
   VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
   SOURCE_FAILED("A node's source cannot be read."),
   QUERY_FAILED("Spark refused a query, or failed while running it."),
   PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
   RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),
   REPLAY_REFUSED("A node's rejects cannot be replayed without the risk of a lost or repeated row."),
-  STATE_INVALID("The runner's record of earlier runs is damaged."),
+  STATE_INVALID(
+      "The runner's record of earlier runs, or a table's record of what made it, is damaged."),
   SPARK_FAILED("The runner could not start Spark.");
 
   private final String meaning;

@@ -3,6 +3,7 @@ package io.sluice.options;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.Limit;
 import io.sluice.spec.OptionTrait;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
@@ -59,6 +60,7 @@ record FurtherSinks(OptionValues values) {
     }
     first.pipelineName().ifPresent(name -> entry.addDefault(SinkOptions.PIPELINE_NAME.key(), name));
     first.nodeName().ifPresent(name -> entry.addDefault(SinkOptions.NODE_NAME.key(), name));
+    first.runId().ifPresent(id -> entry.addDefault(ProvenanceOptions.RUN_ID.key(), id));
     first.target().storageOptions().forEach(entry::addDefault);
   }
 

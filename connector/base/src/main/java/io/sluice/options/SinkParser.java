@@ -12,6 +12,7 @@ import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
@@ -66,7 +67,9 @@ public record SinkParser(
             transaction(),
             values.given(SinkOptions.USER_METADATA),
             values.given(SinkOptions.PIPELINE_NAME),
-            values.given(SinkOptions.NODE_NAME));
+            values.given(SinkOptions.NODE_NAME),
+            values.given(ProvenanceOptions.RUN_ID),
+            values.given(ProvenanceOptions.STAMP));
     if (context.isStream()) {
       SinkLimits.checkStream(values, spec.refresh());
     }

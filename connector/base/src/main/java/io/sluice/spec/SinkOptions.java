@@ -140,7 +140,7 @@ public final class SinkOptions {
           .with(OWNER);
   public static final Option<String> PIPELINE_NAME =
       Option.ofText("pipeline_name", "text")
-          .describedAs("Part of the default writer id; recorded with the commit.")
+          .describedAs("Part of the default writer id; [owns](edits.md#ownership) the target.")
           .with(VIRTUAL_VIEW, STORED_VIEW, FIXTURE);
   public static final Option<String> NODE_NAME =
       Option.ofText("node_name", "text")
@@ -317,7 +317,14 @@ public final class SinkOptions {
   private static final Group OWNERSHIP =
       new Group(
           "Ownership",
-          List.of(SHARED, WRITER_ID, WRITER_COLUMN, WRITER_PREDICATE, PIPELINE_NAME, NODE_NAME));
+          List.of(
+              SHARED,
+              WRITER_ID,
+              WRITER_COLUMN,
+              WRITER_PREDICATE,
+              PIPELINE_NAME,
+              NODE_NAME,
+              ProvenanceOptions.RUN_ID));
   public static final Group DELTA_WRITE =
       new Group(
           "Spark's and Delta's: the write",
@@ -378,7 +385,7 @@ public final class SinkOptions {
   public static final List<Option<?>> ALL =
       Stream.of(
               GROUPS.stream().flatMap(group -> group.options().stream()).toList(),
-              List.<Option<?>>of(SPARK_PARTITION_BY, SPARK_CLUSTER_BY),
+              List.<Option<?>>of(SPARK_PARTITION_BY, SPARK_CLUSTER_BY, ProvenanceOptions.STAMP),
               WriterOptions.all())
           .flatMap(List::stream)
           .toList();

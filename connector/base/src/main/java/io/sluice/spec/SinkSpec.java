@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param quarantine where rejects are or would be; empty if the sink can have no such table
  * @param merge present if the rows are change events; a stream keeps its output mode, and an
  *     overwrite starts afresh
+ * @param stamp what the write adds to the provenance, as JSON
  */
 public record SinkSpec(
     TargetSpec target,
@@ -29,7 +30,9 @@ public record SinkSpec(
     Optional<TransactionId> transaction,
     Optional<String> userMetadata,
     Optional<String> pipelineName,
-    Optional<String> nodeName) {
+    Optional<String> nodeName,
+    Optional<String> runId,
+    Optional<String> stamp) {
 
   /** Follows a table's name or path in that of its quarantine, by default. */
   public static final String QUARANTINE_SUFFIX = "_quarantine";
@@ -107,10 +110,26 @@ public record SinkSpec(
         Optional.empty(),
         userMetadata,
         pipelineName,
-        nodeName);
+        nodeName,
+        runId,
+        stamp);
+  }
+
+  /** Whether its target gets a record of what made it. A quarantine may serve many. */
+  public boolean isOwned() {
+    return pipelineName.isPresent() && nodeName.isPresent() && !isQuarantine;
+  }
+
+  public SinkSpec stamped(String json) {
+    return with(refresh, transaction, Optional.of(json));
   }
 
   public SinkSpec with(Refresh otherRefresh, Optional<TransactionId> otherTransaction) {
+    return with(otherRefresh, otherTransaction, stamp);
+  }
+
+  private SinkSpec with(
+      Refresh otherRefresh, Optional<TransactionId> otherTransaction, Optional<String> otherStamp) {
     return new SinkSpec(
         target,
         kind,
@@ -129,6 +148,8 @@ public record SinkSpec(
         otherTransaction,
         userMetadata,
         pipelineName,
-        nodeName);
+        nodeName,
+        runId,
+        otherStamp);
   }
 }

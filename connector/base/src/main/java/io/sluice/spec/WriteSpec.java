@@ -59,6 +59,10 @@ public record WriteSpec(
         Purpose.CREATE_OR_PURGE);
   }
 
+  public WriteSpec withSinks(UnaryOperator<SinkSpec> change) {
+    return derive(all -> all.map(change), views, refresh, purpose);
+  }
+
   /** For the errors of the write as a whole. */
   public Refusals refusals() {
     return sinks.isEmpty() ? new Refusals(views.get(0).name()) : first().target().refusals();

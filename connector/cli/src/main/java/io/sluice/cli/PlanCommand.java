@@ -106,6 +106,7 @@ final class PlanCommand extends PipelineCommand {
     String cleared = plan.isStream() ? "its sinks and checkpoints: " : "its sinks: ";
     plan.refresh().ifPresent(reason -> fact.accept("resets", cleared + reason));
     plan.columns().ifPresent(columns -> fact.accept("columns", FileSchemas.describe(columns)));
+    plan.changes().forEach(change -> fact.accept("changed", change));
     plan.notices().forEach(notice -> fact.accept("note", notice));
     plan.failure().ifPresent(failure -> fact.accept("fails", "at " + failure.location()));
   }
@@ -123,6 +124,7 @@ final class PlanCommand extends PipelineCommand {
       pipeline.graph().upstreamOf(plan.node()).forEach(node.putArray("depends_on")::add);
       plan.inputs().forEach(node.putArray("inputs")::add);
       plan.sinks().forEach(node.putArray("sinks")::add);
+      plan.changes().forEach(node.putArray("changes")::add);
       plan.notices().forEach(node.putArray("notices")::add);
       if (plan.columns().isPresent()) {
         ArrayNode list = node.putArray("columns");

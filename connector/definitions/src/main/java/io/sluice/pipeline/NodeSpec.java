@@ -5,6 +5,7 @@ import io.sluice.spec.Expectation;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 
 /**
  * One node of a pipeline: what it reads, the steps it applies in order, and what it writes.
@@ -22,9 +23,17 @@ public record NodeSpec(
     Labels labels,
     Handling handling) {
 
-  /** What describes a node, and changes none of its rows. */
+  /**
+   * What describes a node, and changes none of its rows.
+   *
+   * @param text its whole definition as JSON, with the values of its variables and secrets
+   */
   public record Labels(
-      String task, List<String> tags, Optional<String> comment, Optional<String> timeColumn) {}
+      String task,
+      List<String> tags,
+      Optional<String> comment,
+      Optional<String> timeColumn,
+      Supplier<String> text) {}
 
   /**
    * When and how a node runs.

@@ -1,13 +1,17 @@
 package io.sluice.catalyst;
 
 import io.sluice.error.Suggestions;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.MetadataBuilder;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -82,6 +86,24 @@ public final class Columns {
   public static String path(String parent, String name) {
     String quoted = Expressions.dottedName(List.of(name));
     return parent.isEmpty() ? quoted : parent + "." + quoted;
+  }
+
+  /** Every column and nested field, by its path in lower case. */
+  public static List<String> fieldPaths(DataType type) {
+    if (type instanceof ArrayType array) {
+      return fieldPaths(array.elementType());
+    }
+    if (type instanceof MapType map) {
+      return fieldPaths(map.valueType());
+    }
+    List<String> paths = new ArrayList<>();
+    for (StructField field :
+        type instanceof StructType struct ? struct.fields() : new StructField[0]) {
+      String name = field.name().toLowerCase(Locale.ROOT);
+      paths.add(name);
+      fieldPaths(field.dataType()).forEach(inner -> paths.add(name + "." + inner));
+    }
+    return paths;
   }
 
   public static String suggestion(StructType schema, String name) {

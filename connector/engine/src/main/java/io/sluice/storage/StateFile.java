@@ -41,16 +41,26 @@ public final class StateFile<T> {
   /** A file stream's, on any storage. */
   public StateFile(SparkSession session, Path file, FileOptions options, Class<T> type)
       throws IOException {
-    Storage storage = new Storage(session, file.toString(), options.values());
-    this.place = file.toString();
-    this.format = StoredFormat.SOURCE_STATE;
-    this.type = type;
-    this.remedy = "Restore the file, or delete it and run a full refresh.";
-    this.load = () -> storage.readText(storage.root());
-    this.replace = text -> storage.replace(storage.root(), text);
+    this(
+        new Storage(session, file.toString(), options.values()),
+        file,
+        StoredFormat.SOURCE_STATE,
+        type,
+        "Restore the file, or delete it and run a full refresh.");
   }
 
-  /** One on this machine, which needs no session. The remedy is for a file that is damaged. */
+  /** One on that storage. The remedy is for a file that is damaged. */
+  public StateFile(Storage storage, Path file, StoredFormat format, Class<T> type, String remedy) {
+    Path qualified = storage.files().makeQualified(file);
+    this.place = file.toString();
+    this.format = format;
+    this.type = type;
+    this.remedy = remedy;
+    this.load = () -> storage.readText(qualified);
+    this.replace = text -> storage.replace(qualified, text);
+  }
+
+  /** One on this machine, which needs no session. */
   public StateFile(java.nio.file.Path file, StoredFormat format, Class<T> type, String remedy) {
     this.place = file.toString();
     this.format = format;

@@ -21,7 +21,7 @@ public sealed interface NodeOutcome {
   record Failed(String node, List<WriteResult> writes, String location, PipelineException error)
       implements NodeOutcome {}
 
-  /** Not started, because it depends on the named node, which failed. */
+  /** Not started, because the named node failed above it, or stopped the run before it began. */
   record Skipped(String node, String failedNode) implements NodeOutcome {}
 
   /** Its source has had no rows so far, and so has no columns. This is no failure. */

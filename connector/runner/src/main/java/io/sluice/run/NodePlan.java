@@ -12,6 +12,7 @@ import org.apache.spark.sql.types.StructType;
  * @param refresh why its sinks and checkpoints would be cleared first
  * @param columns those that it would store; empty if it or a node above has an error, or no rows
  *     yet
+ * @param changes what differs from its last run, each with what a run would do about it
  */
 public record NodePlan(
     String node,
@@ -21,4 +22,5 @@ public record NodePlan(
     Optional<String> refresh,
     Optional<StructType> columns,
     List<String> notices,
-    Optional<NodeOutcome.Failed> failure) {}
+    Optional<NodeOutcome.Failed> failure,
+    List<String> changes) {}

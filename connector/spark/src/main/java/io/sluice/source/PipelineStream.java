@@ -5,6 +5,7 @@ import io.sluice.catalog.Views;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.provenance.Stamp;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
@@ -30,9 +31,9 @@ import org.apache.spark.sql.types.StructType;
 /** A write's sinks as the sink of one streaming query. */
 public final class PipelineStream implements StreamSink {
   private final SparkSession session;
-  private final WriteSpec spec;
   private final AtomicReference<WriteResult> unreported = new AtomicReference<>();
   private final AtomicReference<WriteResult> total = new AtomicReference<>(WriteResult.NOTHING);
+  private WriteSpec spec;
   private StructType schema = new StructType();
   private List<InputReads.Target> targets = List.of();
   private InputReads batchReads = InputReads.NONE;
@@ -55,6 +56,7 @@ public final class PipelineStream implements StreamSink {
   @Override
   public Optional<String> start(Query query) {
     schema = query.input().schema();
+    spec = Stamp.apply(spec, query.input());
     List<Runnable> views =
         spec.views().stream().map(view -> Views.prepare(view, query.input())).toList();
     if (query.isContinuous() && (spec.sinks().size() != 1 || spec.first().isExternal())) {

@@ -5,6 +5,7 @@ import io.sluice.catalog.Views;
 import io.sluice.catalyst.Plans;
 import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
+import io.sluice.provenance.Stamp;
 import io.sluice.shim.SparkShims;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.WriteSpec;
@@ -51,7 +52,7 @@ public final class PipelineTable implements SupportsWrite {
   /** The condition is a statement's, and limits its overwrite. */
   public PipelineTable(WriteSpec spec, Dataset<Row> frame, Optional<OverwriteScope> condition) {
     this.views = prepareViews(spec, frame);
-    WritePlanner opened = new WritePlanner(frame.sparkSession(), spec);
+    WritePlanner opened = new WritePlanner(frame.sparkSession(), Stamp.apply(spec, frame));
     this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
     this.planner = opened.reading(InputReads.of(input, opened.targets()));
     this.scope = condition.orElseGet(planner::requestedScope);

@@ -144,7 +144,8 @@ final class NodeParser {
         node.string("execution_task_name").orElse("node-" + name),
         node.strings("tags"),
         node.string("comment"),
-        node.string("time_column"));
+        node.string("time_column"),
+        () -> SinkKeys.optionValue(node.mapping()).orElse(""));
   }
 
   private List<Yaml> declaredSources() {

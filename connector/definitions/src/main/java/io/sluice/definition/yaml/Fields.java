@@ -45,6 +45,11 @@ public final class Fields {
     return problems.mapping(value, keys.owner()).map(map -> new Fields(map, keys, problems));
   }
 
+  /** All of it, as it was written. */
+  public Yaml.Mapping mapping() {
+    return mapping;
+  }
+
   public Location location() {
     return mapping.location();
   }

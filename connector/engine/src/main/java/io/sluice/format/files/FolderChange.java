@@ -30,6 +30,10 @@ public record FolderChange(
     this(definition, removal, List.of(), markers, rejectsOf, transaction);
   }
 
+  public FolderChange withMarkers(Map<String, Long> all) {
+    return new FolderChange(definition, removal, namedFiles, all, rejectsOf, transaction);
+  }
+
   /** Which files go. */
   public enum Removal {
     NOTHING,

@@ -7,11 +7,14 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.filesystem.Folders;
 import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.provenance.SinkFingerprint;
+import io.sluice.provenance.Stamp;
 import io.sluice.spec.Format;
 import io.sluice.spec.ParquetEncryption;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
+import io.sluice.storage.StateFile;
 import io.sluice.storage.StreamCheckpointLog;
 import io.sluice.storage.TargetLocation;
 import io.sluice.stored.StoredFormat;
@@ -42,8 +45,9 @@ public final class StreamCheckpoint {
 
   private static final String CLAIMS = StreamCheckpointLog.CLAIMS;
   private static final String EPOCHS = "sluice-epochs";
+  private static final String FINGERPRINT = "sluice-provenance";
   private static final Set<String> ENTRIES =
-      Set.of("metadata", "offsets", "commits", "sources", "state", CLAIMS, EPOCHS);
+      Set.of("metadata", "offsets", "commits", "sources", "state", CLAIMS, EPOCHS, FINGERPRINT);
 
   private final SparkSession session;
   private final Refusals refusals;
@@ -99,6 +103,20 @@ public final class StreamCheckpoint {
       return Progress.NEW;
     }
     return planned > place.get(log::lastBatch) ? Progress.UNFINISHED : Progress.SETTLED;
+  }
+
+  /** What the stream was last started with; empty unless it named its pipeline and node. */
+  public static Optional<SinkFingerprint> fingerprintAt(SparkSession session, String location) {
+    return fingerprintIn(TargetLocation.ofCheckpoint(session, location)).read();
+  }
+
+  private static StateFile<SinkFingerprint> fingerprintIn(TargetLocation checkpoint) {
+    return new StateFile<>(
+        checkpoint.storage(),
+        new Path(checkpoint.root(), FINGERPRINT),
+        StoredFormat.PROVENANCE,
+        SinkFingerprint.class,
+        "Delete the file if the stream is unedited; otherwise run a full refresh.");
   }
 
   /** The batch that a query on this checkpoint runs first. */
@@ -197,7 +215,9 @@ public final class StreamCheckpoint {
     }
   }
 
-  /** Records the sinks before a query starts, and clears what would keep it from starting. */
+  /**
+   * Records the sinks and the query before it starts, and clears what would keep it from starting.
+   */
   public void claim(WritePlanner write) {
     if (!isInUse()) {
       place.run(log::forgetFirstDrafts);
@@ -206,6 +226,10 @@ public final class StreamCheckpoint {
     if (!place.get(this::claims).equals(Optional.of(own))) {
       String text = StoredFormat.CHECKPOINT.write(new Claims(own));
       place.run(() -> place.storage().replace(new Path(place.root(), CLAIMS), text));
+    }
+    Optional<SinkFingerprint> now = Stamp.of(write.spec()).given();
+    if (now.isPresent() && !isInUse() && !fingerprintIn(place).read().equals(now)) {
+      fingerprintIn(place).write(now.get());
     }
   }
 

@@ -9,6 +9,8 @@ import io.sluice.format.files.FolderFiles;
 import io.sluice.format.files.FolderRead;
 import io.sluice.format.files.FolderState;
 import io.sluice.format.files.FolderTarget;
+import io.sluice.provenance.Authorship;
+import io.sluice.provenance.ProvenanceStore;
 import io.sluice.schema.Redefinition;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Layout;
@@ -30,6 +32,7 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
     FolderTarget folder = new FolderTarget(request.session(), request.spec().target());
     FolderState state = folder.latest();
     folder.checkLocation(state);
+    authorshipOf(request, folder).checkOwner(state);
     return new FolderDestination(request, folder, state, new Owner.Sole());
   }
 
@@ -100,7 +103,7 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
                   } else if (next.isPresent()) {
                     rejects.commitAgainIfCleared();
                   }
-                  return next;
+                  return next.map(change -> stamped(change, latest));
                 });
         return committer == CommittedBy.NONE ? Optional.empty() : Optional.of(committer);
       }
@@ -147,6 +150,14 @@ record FolderDestination(SinkRequest request, FolderTarget folder, FolderState s
   @Override
   public void finishEarlierCommit() {
     folder.finishLastCommit();
+  }
+
+  private static Authorship authorshipOf(SinkRequest request, FolderTarget folder) {
+    return new Authorship(request.spec(), ProvenanceStore.ofFolder(folder.place()));
+  }
+
+  private FolderChange stamped(FolderChange change, FolderState latest) {
+    return change.withMarkers(authorshipOf(request, folder).stamp(change.markers(), latest));
   }
 
   private boolean isIgnored(FolderState latest) {

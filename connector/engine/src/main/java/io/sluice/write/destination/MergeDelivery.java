@@ -157,7 +157,7 @@ final class MergeDelivery implements Delivery {
                 Optional<DeltaChange> change =
                     isValidFor(latest) ? round.table().change(latest) : Optional.empty();
                 isValid.set(change.isPresent());
-                return change.map(own -> withMerge(own, latest));
+                return change.map(own -> request.stamped(withMerge(own, latest), target, latest));
               });
     } catch (PipelineException failure) {
       mayHaveLanded = failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN;

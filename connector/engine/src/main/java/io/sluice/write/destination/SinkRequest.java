@@ -9,6 +9,10 @@ import io.sluice.error.Refusals;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.history.Rollbacks;
 import io.sluice.format.delta.log.DeltaSnapshot;
+import io.sluice.format.delta.table.DeltaChange;
+import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.provenance.Authorship;
+import io.sluice.provenance.ProvenanceStore;
 import io.sluice.schema.Redefinition;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
@@ -166,6 +170,12 @@ public record SinkRequest(
     return spec.refresh() == Refresh.FULL ? markers(owner).afresh(target) : markers(owner).own();
   }
 
+  /** The change with the table's provenance. It is the last step before a commit. */
+  DeltaChange stamped(DeltaChange change, DeltaTarget target, DeltaSnapshot snapshot) {
+    ProvenanceStore store = ProvenanceStore.ofTable(target, spec.sharing().name());
+    return change.withMarkers(new Authorship(spec, store).stamp(change.markers(), snapshot));
+  }
+
   public WriterTransactions markers(Owner owner) {
     return WriterTransactions.of(owner.id().stream().toList(), transaction);
   }
@@ -187,11 +197,12 @@ public record SinkRequest(
     return reads.isEmpty() ? history : history.afterReadingTable();
   }
 
-  /** The tags that name the pipeline and the node on a commit. */
+  /** The tags that name the pipeline, the node and the run on a commit. */
   Map<String, String> nodeTags() {
     Map<String, String> tags = new HashMap<>();
-    spec.pipelineName().ifPresent(name -> tags.put("sluice.pipeline", name));
+    spec.pipelineName().ifPresent(name -> tags.put(Commit.PIPELINE_TAG, name));
     spec.nodeName().ifPresent(name -> tags.put("sluice.node", name));
+    spec.runId().ifPresent(id -> tags.put("sluice.run", id));
     return tags;
   }
 

@@ -106,7 +106,9 @@ final class TableDelivery implements Delivery {
           target.commit(
               snapshot,
               Optional.of(staged),
-              latest -> latest.equals(snapshot) ? first : afterLostRace(latest, rejects));
+              latest ->
+                  (latest.equals(snapshot) ? first : afterLostRace(latest, rejects))
+                      .map(change -> request.stamped(change, target, latest)));
       if (committer != CommittedBy.NONE) {
         deleteState.run();
       }

@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.provenance.Authorship;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Layout;
 import io.sluice.storage.CommittedBy;
@@ -22,6 +23,7 @@ public record TableDestination(
     DeltaTarget target = new DeltaTarget(request.session(), request.spec().target());
     DeltaSnapshot snapshot = request.snapshot().orElseGet(target::latest);
     target.checkLocation(snapshot);
+    Authorship.checkOwner(request.spec(), target, snapshot);
     Owner owner =
         Owner.of(request.session(), target.refusals(), request.spec().sharing(), snapshot);
     return new TableDestination(request, target, snapshot, owner);

@@ -53,7 +53,9 @@ record TableReset(SinkRequest request, DeltaTarget target, Owner owner) {
             target.commit(
                 snapshot,
                 Optional.empty(),
-                latest -> latest.equals(snapshot) ? first : change(latest));
+                latest ->
+                    (latest.equals(snapshot) ? first : change(latest))
+                        .map(change -> request.stamped(change, target, latest)));
         if (committer != CommittedBy.NONE) {
           deleteState.run();
           earlyResets().forget();

@@ -5,8 +5,8 @@
  * <p>Of its module it may use {@code catalyst}, {@code datafile}, {@code format.delta.action},
  * {@code format.delta.history}, {@code format.delta.log}, {@code format.delta.protocol}, {@code
  * format.delta.read}, {@code format.delta.table}, {@code format.files}, {@code format.kafka},
- * {@code merge}, {@code merge.state}, {@code schema}, {@code storage}, {@code write.input} and
- * {@code write.ownership}.
+ * {@code merge}, {@code merge.state}, {@code provenance}, {@code schema}, {@code storage}, {@code
+ * write.input} and {@code write.ownership}.
  */
 @NullMarked
 package io.sluice.write.destination;

@@ -53,6 +53,11 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
     Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     update.listener().planned(agenda.nodes());
+    List<NodeOutcome> stopped = new Preflight(update, agenda).stops();
+    if (!stopped.isEmpty()) {
+      stopped.forEach(update.listener()::finished);
+      return stopped;
+    }
     OrphanedWriters.report(update);
     if (!agenda.refreshes().isEmpty()) {
       update.events().reached("RESETTING", null);

@@ -9,11 +9,14 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.provenance.QueryFingerprint;
 import io.sluice.quality.RejectedRows;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.NodePlan;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunSettings;
+import io.sluice.run.edit.Verdict;
+import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.NodeChecks;
 import io.sluice.run.exec.NodeFrames;
@@ -33,12 +36,12 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -52,22 +55,55 @@ public final class Planner {
 
   private final SparkSession session;
   private final PipelineSpec pipeline;
-  private final RunState state;
+  private final WriteHistory.Context histories;
   private final Map<String, StructType> tables = new HashMap<>();
   private final Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
   private final Set<String> unresolved = new HashSet<>();
 
+  private final Set<String> restarts = new HashSet<>();
+  private final Map<String, NodeFailure> stops = new LinkedHashMap<>();
+
   public Planner(SparkSession session, PipelineSpec pipeline) {
+    this(session, new WriteHistory.Context(pipeline, RunState.read(pipeline)));
+  }
+
+  Planner(SparkSession session, WriteHistory.Context histories) {
     this.session = session;
-    this.pipeline = pipeline;
-    this.state = RunState.read(pipeline);
+    this.pipeline = histories.pipeline();
+    this.histories = histories;
+  }
+
+  /** Of the nodes that were planned, those whose edits stop a run. */
+  Map<String, NodeFailure> stops() {
+    return stops;
+  }
+
+  /** The checkpoints that cannot serve their edited streams, whose rows the user keeps. */
+  Set<String> restarts() {
+    return restarts;
+  }
+
+  /** Judges what needs no query, and gives the node's writes beside their histories. */
+  Collection<WriteHistory> glance(NodeSpec node, boolean isRefresh, RunSettings settings) {
+    try {
+      PlannedNode planned =
+          new PlannedNode(node, isRefresh, settings, new HashSet<>(), new HashSet<>());
+      if (planned.writes.values().stream().anyMatch(WriteHistory::mayHaveChanged)) {
+        planned.judgeWithoutQuery();
+      } else {
+        planned.writes.forEach((write, history) -> planned.stopping(write, history::checkOwner));
+      }
+      return planned.writes.values();
+    } catch (NodeFailure failure) {
+      return List.of(); // A stop is noted, and with anything else the node fails in its turn.
+    }
   }
 
   /** In the order of the run. Refuses what the run as a whole would. */
   public List<NodePlan> plan(RunOptions options) {
     RunSettings settings = RunSettings.of(options);
     Set<String> selected = Selection.runnable(pipeline, options);
-    Agenda agenda = Agenda.of(pipeline, state, selected, settings.isFullRefresh());
+    Agenda agenda = Agenda.of(pipeline, histories.state(), selected, settings.isFullRefresh());
     Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     return agenda.nodes().stream()
@@ -75,17 +111,20 @@ public final class Planner {
         .toList();
   }
 
-  private NodePlan plan(NodeSpec node, Optional<String> refresh, RunSettings settings) {
+  NodePlan plan(NodeSpec node, Optional<String> refresh, RunSettings settings) {
     Set<String> notices = new LinkedHashSet<>();
+    Set<String> changes = new LinkedHashSet<>();
     Optional<StructType> columns = Optional.empty();
     Optional<NodeOutcome.Failed> failure = Optional.empty();
     Optional<String> above =
         pipeline.graph().upstreamOf(node.name()).stream().filter(unresolved::contains).findFirst();
     try {
+      PlannedNode planned = new PlannedNode(node, refresh.isPresent(), settings, notices, changes);
       if (above.isPresent()) {
+        planned.judgeWithoutQuery();
         notices.add("its columns are unknown until those of %s are".formatted(above.get()));
       } else {
-        columns = Optional.of(resolve(node, refresh.isPresent(), settings, notices::add));
+        columns = Optional.of(planned.resolve());
       }
     } catch (NoRowsYet none) {
       notices.add(String.valueOf(none.getMessage()));
@@ -103,65 +142,169 @@ public final class Planner {
         refresh,
         columns,
         hidden(notices),
-        failure);
+        failure,
+        hidden(changes));
   }
 
   private List<String> hidden(Collection<String> texts) {
     return texts.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList();
   }
 
-  private StructType resolve(
-      NodeSpec node, boolean isRefresh, RunSettings settings, Consumer<String> notices) {
-    SparkSession own =
-        NodeFailure.at(
-            node.location(),
-            ErrorCode.OPTION_INVALID,
-            "Correct the configuration.",
-            () -> NodeSessions.open(session, pipeline, node));
-    NodeSessions.markPlanning(own);
-    // A refresh forgets what the sources have stored.
-    NodeFrames.Request request =
-        isRefresh
-            ? NodeFrames.Request.of(Optional.empty(), node.isStream())
-            : NodeFrames.Request.of(node, node.isStream());
-    NodeFrames frames =
-        new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices, ofRun, tables));
-    StructType input = Intervals.stored(node, frames.compute(node, request), notices).schema();
-    NodeChecks.checkNames(pipeline, node, input);
-    if (node.handsRowsOver()) {
-      ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
+  /** One node while it is planned. */
+  private final class PlannedNode {
+    private final NodeSpec node;
+    private final boolean isRefresh;
+    private final RunSettings settings;
+    private final Set<String> notices;
+    private final Set<String> changes;
+    private final SparkSession own;
+    private final Map<NodeWrite, WriteHistory> writes = new LinkedHashMap<>();
+
+    PlannedNode(
+        NodeSpec node,
+        boolean isRefresh,
+        RunSettings settings,
+        Set<String> notices,
+        Set<String> changes) {
+      this.node = node;
+      this.isRefresh = isRefresh;
+      this.settings = settings;
+      this.notices = notices;
+      this.changes = changes;
+      this.own =
+          NodeFailure.at(
+              node.location(),
+              ErrorCode.OPTION_INVALID,
+              "Correct the configuration.",
+              () -> NodeSessions.open(session, pipeline, node));
+      NodeSessions.markPlanning(own);
+      for (NodeWrite write : node.writes()) {
+        writes.put(
+            write, atSink(write, () -> new WriteHistory(histories, own, node, write, isRefresh)));
+      }
     }
-    for (NodeWrite write : node.writes()) {
-      if (!isRefresh && !settings.keepsRows()) {
-        NodeFailure.run(
-            write.first().location(),
-            ErrorCode.STORAGE_FAILED,
-            "Check this sink's checkpoint.",
-            () -> new DuplicateGuard(own, pipeline, state).check(node, write));
+
+    void judgeWithoutQuery() {
+      writes.forEach(
+          (write, history) -> {
+            stopping(write, history::checkOwner);
+            accept(write, history.judge());
+            if (!isRefresh && !settings.keepsRows()) {
+              stopping(
+                  write,
+                  () -> new DuplicateGuard(own, pipeline, histories.state()).check(node, write));
+            }
+          });
+    }
+
+    StructType resolve() {
+      judgeWithoutQuery();
+      Dataset<Row> rows;
+      try {
+        rows = compute(!isRefresh); // A refresh forgets what the sources have stored.
+      } catch (NodeFailure failure) {
+        if (node.isStream() && !isRefresh) {
+          judgeWithOtherSources();
+        }
+        throw failure;
+      }
+      StructType input = rows.schema();
+      NodeChecks.checkNames(pipeline, node, input);
+      if (node.handsRowsOver()) {
+        ofRun.put(node.name(), () -> session.createDataFrame(List.<Row>of(), input));
+      }
+      QueryFingerprint query = QueryFingerprint.of(rows);
+      writes.forEach(
+          (write, history) -> {
+            Verdict verdict = atSink(write, () -> history.judge(query));
+            accept(write, verdict);
+            verdict.notices().stream()
+                .filter(text -> !changes.contains(text))
+                .forEach(notices::add);
+            expect(write, input, check(write, verdict, input));
+          });
+      return node.primarySink().map(sink -> tables.get(sink.spec().target().path())).orElse(input);
+    }
+
+    /** The checkpoint has the schema of the earlier files, which a query of others need not fit. */
+    private void judgeWithOtherSources() {
+      QueryFingerprint query;
+      try {
+        query = QueryFingerprint.of(compute(false));
+      } catch (NodeFailure | NoRowsYet failsAnyway) {
+        return;
+      }
+      writes.forEach((write, history) -> accept(write, atSink(write, () -> history.judge(query))));
+    }
+
+    private Dataset<Row> compute(boolean withCheckpoint) {
+      NodeFrames.Request request =
+          withCheckpoint
+              ? NodeFrames.Request.of(node, node.isStream())
+              : NodeFrames.Request.of(Optional.empty(), node.isStream());
+      NodeFrames frames =
+          new NodeFrames(own, pipeline, new NodeFrames.Reading(false, notices::add, ofRun, tables));
+      return Intervals.stored(node, frames.compute(node, request), notices::add);
+    }
+
+    private void accept(NodeWrite write, Verdict verdict) {
+      changes.addAll(verdict.changes(settings.keepsRows()));
+      stopping(write, () -> verdict.check(settings.keepsRows()));
+      if (verdict.restarts()) {
+        write.checkpoint().ifPresent(restarts::add);
+      }
+    }
+
+    /** Gives the columns that the first sink will have. */
+    private StructType check(NodeWrite write, Verdict verdict, StructType input) {
+      if (verdict.removesStoredOption()) {
+        return input; // The connector would still apply it.
       }
       WriteOptions options =
           new WriteOptions(write)
               .amongFlowsOf(pipeline)
               .refreshing(isRefresh, settings.resetMode());
-      StructType stored =
-          NodeFailure.at(
-              write.first().location(),
-              ErrorCode.QUERY_FAILED,
-              "Check this sink.",
-              () -> Sluice.sink(own, options.toMap()).check(input));
-      for (NodeSink sink : write.sinks()) {
-        for (TargetSpec target : sink.targets()) {
-          boolean takesRejects = sink.spec().isQuarantine() || !target.equals(sink.spec().target());
-          tables.merge(
-              target.path(),
-              takesRejects
-                  ? RejectedRows.columnsOf(input)
-                  : sink.equals(write.first()) ? stored : input,
-              Planner::union);
-        }
+      try {
+        return atSink(write, () -> Sluice.sink(own, options.toMap()).check(input));
+      } catch (NodeFailure failure) {
+        Optional<NodeFailure> stop = isRefresh ? Optional.empty() : verdict.asStop(failure.error());
+        stop.ifPresent(refusal -> stops.put(node.name(), refusal));
+        throw stop.orElse(failure);
       }
     }
-    return node.primarySink().map(sink -> tables.get(sink.spec().target().path())).orElse(input);
+
+    private void stopping(NodeWrite write, Runnable check) {
+      try {
+        NodeFailure.run(
+            write.first().location(), ErrorCode.STORAGE_FAILED, "Check this sink.", check);
+      } catch (NodeFailure stop) {
+        if (!Set.of(ErrorCode.STORAGE_FAILED, ErrorCode.FORMAT_NEWER)
+            .contains(stop.error().code())) {
+          stops.put(node.name(), stop);
+        }
+        throw stop;
+      }
+    }
+  }
+
+  private static <T> T atSink(NodeWrite write, Supplier<T> work) {
+    return NodeFailure.at(
+        write.first().location(), ErrorCode.QUERY_FAILED, "Check this sink.", work);
+  }
+
+  /** So that the nodes below are planned on the columns that the write will leave. */
+  private void expect(NodeWrite write, StructType input, StructType stored) {
+    for (NodeSink sink : write.sinks()) {
+      for (TargetSpec target : sink.targets()) {
+        boolean takesRejects = sink.spec().isQuarantine() || !target.equals(sink.spec().target());
+        tables.merge(
+            target.path(),
+            takesRejects
+                ? RejectedRows.columnsOf(input)
+                : sink.equals(write.first()) ? stored : input,
+            Planner::union);
+      }
+    }
   }
 
   private List<String> sinksOf(NodeSpec node) {

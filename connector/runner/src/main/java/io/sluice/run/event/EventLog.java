@@ -111,6 +111,14 @@ public final class EventLog implements RunListener, AutoCloseable {
     add("flow_definition", node.name(), "INFO", message, details, null);
   }
 
+  /** What has changed in a node since it last wrote, each with what the run does about it. */
+  public void edited(NodeSpec node, List<String> changes) {
+    ObjectNode details = Json.object();
+    changes.stream().map(this::hide).forEach(details.putArray("changes")::add);
+    String message = "Flow '%s' was edited.".formatted(node.name());
+    add("flow_edit", node.name(), "INFO", message, details, null);
+  }
+
   @Override
   public void planned(List<String> nodes) {
     Set<String> chosen = Set.copyOf(nodes);

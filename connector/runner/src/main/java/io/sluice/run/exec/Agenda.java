@@ -7,6 +7,7 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.edit.ResetProperty;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
 import io.sluice.spec.Format;
@@ -30,7 +31,6 @@ import org.apache.spark.sql.SparkSession;
  * @param refreshes for each node that is rebuilt, why
  */
 public record Agenda(List<String> nodes, Map<String, String> refreshes) {
-  private static final String RESET_ALLOWED = "pipelines.reset.allowed";
 
   /** A refresh reaches the streams below it, whether or not they are selected. */
   public static Agenda of(
@@ -97,7 +97,7 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
                         name,
                         refreshes.get(name),
                         pipeline.names().shown(target.path()),
-                        RESET_ALLOWED),
+                        ResetProperty.KEY),
                 "Leave it and the nodes that it streams out with --select, or set the"
                     + " property to true. Nothing was changed.");
           }
@@ -149,23 +149,12 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
             .anyMatch(sink -> sink.key().equals(feed.sink()) && sink.replacesRows());
   }
 
-  /**
-   * The definition wins, since the write gives the table its properties. A table that is missing
-   * has nothing to lose.
-   */
+  /** A table that is missing has nothing to lose. */
   private static boolean forbidsReset(SparkSession session, TargetSpec target) {
     return target.format() == Format.DELTA
         && new TableUpkeep(session, target)
             .definition()
-            .flatMap(table -> valueIn(target.properties()).or(() -> valueIn(table.properties())))
-            .filter(value -> !value.strip().equalsIgnoreCase("true"))
+            .filter(table -> ResetProperty.forbids(target, table.properties()))
             .isPresent();
-  }
-
-  private static Optional<String> valueIn(Map<String, String> properties) {
-    return properties.entrySet().stream()
-        .filter(property -> property.getKey().equalsIgnoreCase(RESET_ALLOWED))
-        .map(Map.Entry::getValue)
-        .findFirst();
   }
 }

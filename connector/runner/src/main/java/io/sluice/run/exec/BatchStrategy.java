@@ -4,11 +4,14 @@ import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.QueryFingerprint;
+import io.sluice.run.edit.Verdict;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.TransactionId;
 import io.sluice.write.input.InputReads;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -19,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 /** Computes a node's rows once, and gives them to each of its writes. */
 final class BatchStrategy extends NodeStrategy {
   private @Nullable Dataset<Row> kept;
+  private @Nullable QueryFingerprint query;
 
   BatchStrategy(NodeContext context) {
     super(context);
@@ -55,6 +59,7 @@ final class BatchStrategy extends NodeStrategy {
   private Dataset<Row> inputOf(SparkSession session) {
     if (kept == null || completed == 0) {
       Dataset<Row> rows = context.compute(session, node.writes().get(0));
+      query = QueryFingerprint.of(rows);
       kept =
           node.writes().size() > 1
               ? InputReads.materialize(rows, targets(session), BatchStrategy::fixed)
@@ -91,7 +96,9 @@ final class BatchStrategy extends NodeStrategy {
           new TransactionId(
               "sluice-once-" + write.first().key(), clears ? transaction.version() : 0);
     }
-    WriteOptions options = context.optionsOf(write, clears).as(transaction);
+    Verdict verdict = context.admit(rows.sparkSession(), write, Objects.requireNonNull(query));
+    WriteOptions options =
+        context.optionsOf(write, clears).stamped(verdict.stamps()).as(transaction);
     Optional<String> handover = context.task().handover();
     if (handover.isPresent() && write.sinks().contains(node.primarySink().orElseThrow())) {
       options.handingOver(handover.get());

@@ -5,6 +5,9 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.QueryFingerprint;
+import io.sluice.run.edit.Verdict;
+import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.step.Intervals;
 import io.sluice.run.update.Update;
@@ -64,8 +67,30 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
             OwnTables.emptied(session, update, node)));
   }
 
+  /**
+   * Stops the node if its rows do not fit what it has built, and otherwise readies its tables. The
+   * run has judged it before, unless its query changed without an edit of its text.
+   */
+  Verdict admit(SparkSession session, NodeWrite write, QueryFingerprint query) {
+    boolean keepsRows = update.settings().keepsRows();
+    WriteHistory history =
+        new WriteHistory(update.histories(), session, node, write, update.state().isPending(write));
+    history.checkOwner();
+    Verdict verdict = history.judge(query);
+    verdict.check(keepsRows);
+    if (task.updatesMetadata()) {
+      verdict.unsetRemovedProperties();
+    }
+    verdict.notices().forEach(text -> update.notice(node, text));
+    if (!verdict.changes(keepsRows).isEmpty()) {
+      update.events().edited(node, verdict.changes(keepsRows));
+    }
+    return verdict;
+  }
+
   WriteOptions optionsOf(NodeWrite write, boolean clears) {
     return new WriteOptions(write)
+        .inRun(update.events().updateId())
         .amongFlowsOf(update.pipeline())
         .refreshing(clears, update.settings().resetMode())
         .withMetadata(task.updatesMetadata());

@@ -17,6 +17,7 @@ import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import io.sluice.quality.RuleFilters;
+import io.sluice.run.edit.SourceLabels;
 import io.sluice.run.source.ExternalReader;
 import io.sluice.run.source.Failures;
 import io.sluice.run.source.FileSources;
@@ -54,6 +55,8 @@ public final class NodeFrames {
   private final Reading reading;
   private final StoredRows stored;
   private final Optional<BiFunction<SourceSpec.Origin, SourceContext, Dataset<Row>>> standIns;
+
+  private boolean isForStream;
 
   /**
    * What the frames are for.
@@ -113,6 +116,7 @@ public final class NodeFrames {
 
   /** The node's sources after its steps, before any rule. */
   public Dataset<Row> compute(NodeSpec node, Request request) {
+    isForStream |= request.asStream() && node.isStream();
     return Sessions.whileActive(session, () -> build(node, request));
   }
 
@@ -212,6 +216,17 @@ public final class NodeFrames {
     if (standIns.isPresent()) {
       return standIns.get().apply(origin, context);
     }
+    Dataset<Row> rows = open(origin, context);
+    if (origin instanceof SourceSpec.Table table && !stored.isInWarehouse(table)) {
+      return rows;
+    }
+    return new SourceLabels(session, pipeline, isForStream)
+        .of(origin, context.isStream())
+        .map(source -> source.label(rows))
+        .orElse(rows);
+  }
+
+  private Dataset<Row> open(SourceSpec.Origin origin, SourceContext context) {
     if (origin instanceof FileSource files) {
       return FileSources.read(files, context);
     }

@@ -4,8 +4,11 @@ import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.QueryFingerprint;
+import io.sluice.run.edit.Verdict;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.DuplicateGuard;
+import io.sluice.run.update.WriteOptions;
 import io.sluice.write.checkpoint.StreamCheckpoint;
 import java.util.HashSet;
 import java.util.Optional;
@@ -18,6 +21,9 @@ import org.apache.spark.sql.streaming.Trigger;
 /** Runs a query for each of a node's writes, one after the other, until it has caught up. */
 final class StreamStrategy extends NodeStrategy {
   private final Set<NodeWrite> restarted = new HashSet<>();
+
+  /** A write's query, which fits its checkpoint, with the sink that will record it. */
+  private record Admitted(Dataset<Row> rows, Verdict verdict, PipelineSink sink) {}
 
   StreamStrategy(NodeContext context) {
     super(context);
@@ -42,14 +48,13 @@ final class StreamStrategy extends NodeStrategy {
     return NodeContext.at(
         write.first().location(),
         () -> {
-          PipelineSink sink = Sluice.sink(session, context.optionsOf(write, false).toMap());
-          return NodeStream.start(node, write, sink, context.compute(session, write), trigger);
+          Admitted query = admit(session, write, false);
+          return NodeStream.start(node, write, query.sink(), query.rows(), trigger);
         });
   }
 
   /** False if the run was stopped first. */
   private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
-    PipelineSink sink = Sluice.sink(session, context.optionsOf(write, clears).toMap());
     DuplicateGuard duplicates = new DuplicateGuard(session, update.pipeline(), update.state());
     if (update.state().isPending(write) || update.settings().keepsRows()) {
       duplicates.forget(node, write);
@@ -57,19 +62,21 @@ final class StreamStrategy extends NodeStrategy {
       duplicates.check(node, write);
     }
     // Only once: a retry must know the batch that may have been committed.
-    if (update.state().isPending(write) && !restarted.contains(write)) {
-      sink.purgeCheckpoint();
+    boolean startsAnew = update.restarts().remove(write.checkpoint().orElseThrow());
+    if (startsAnew || (update.state().isPending(write) && !restarted.contains(write))) {
+      Sluice.sink(session, context.optionsOf(write, clears).toMap()).purgeCheckpoint();
       restarted.add(write);
     }
-    Dataset<Row> rows = context.compute(session, write);
+    Admitted query = admit(session, write, clears);
     update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
     if (results.size() == completed) {
       results.add(WriteResult.NOTHING);
     }
-    NodeStream stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
+    NodeStream stream =
+        NodeStream.start(node, write, query.sink(), query.rows(), Trigger.AvailableNow());
     while (!follow(stream)) {
-      rows = context.compute(session, write);
-      stream = NodeStream.start(node, write, sink, rows, Trigger.AvailableNow());
+      query = admit(session, write, clears);
+      stream = NodeStream.start(node, write, query.sink(), query.rows(), Trigger.AvailableNow());
     }
     if (update.stop().isRaised()) {
       return false;
@@ -81,12 +88,20 @@ final class StreamStrategy extends NodeStrategy {
     // With no batch, none has replaced or created the table.
     if (stream.hasRunNoBatch() && results.get(completed).equals(WriteResult.NOTHING)) {
       if (clears) {
-        sink.purgeTarget();
+        query.sink().purgeTarget();
       }
-      sink.create(rows.schema());
+      query.sink().create(query.rows().schema());
+      query.verdict().record();
     }
     update.state().wrote(write);
     return true;
+  }
+
+  private Admitted admit(SparkSession session, NodeWrite write, boolean clears) {
+    Dataset<Row> rows = context.compute(session, write);
+    Verdict verdict = context.admit(session, write, QueryFingerprint.of(rows));
+    WriteOptions options = context.optionsOf(write, clears).stamped(verdict.stamps());
+    return new Admitted(rows, verdict, Sluice.sink(session, options.toMap()));
   }
 
   /** To its end. False if it is to be started again, with new columns. */

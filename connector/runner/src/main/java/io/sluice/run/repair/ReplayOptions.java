@@ -5,10 +5,12 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.Stamp;
 import io.sluice.run.step.BuiltIns;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.Mode;
 import io.sluice.spec.OptionTrait;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
@@ -45,6 +47,7 @@ final class ReplayOptions {
         .removeIf(
             key -> OptionTrait.PER_RUN.covers(SinkOptions.WRITER_KWARG.match(key).orElse(key)));
     options.computeIfPresent(SinkOptions.WRITER_METHODS.key(), (key, calls) -> withoutRun(calls));
+    options.put(ProvenanceOptions.STAMP.key(), Stamp.NONE.toString());
     options.put(SinkOptions.MODE.key(), (merges ? Mode.MERGE : Mode.APPEND).label());
     return options;
   }

@@ -107,6 +107,10 @@ public final class RunState {
     return generations.containsKey(sink);
   }
 
+  public synchronized boolean hasOverwritten(String sink) {
+    return generationOf(sink).overwrites() > 0;
+  }
+
   /** Whether the write is a stream that has followed this feed. */
   public synchronized boolean follows(NodeWrite write, Feed feed) {
     return followed.getOrDefault(write.first().key(), Map.of()).containsKey(feed.sink());

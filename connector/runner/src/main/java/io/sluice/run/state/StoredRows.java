@@ -1,5 +1,6 @@
 package io.sluice.run.state;
 
+import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.name.TableName;
@@ -25,6 +26,7 @@ import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -122,7 +124,8 @@ public record StoredRows(
       Optional<String> writerColumn) {
     StructType expected = planned.get(path);
     if (expected != null) {
-      return standIn(expected, given, writerColumn);
+      LogicalPlan rows = Plans.of(standIn(expected, given, writerColumn));
+      return Plans.frame(session, Plans.with(rows, Map.of("isStreaming", asStream)));
     }
     Map<String, String> options = new HashMap<>(given);
     options.put(ReadOptions.FORMAT.key(), format.label());

@@ -8,6 +8,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
+import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.event.EventLog;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
@@ -40,7 +41,7 @@ public record Update(
     SparkSession session,
     PipelineSpec pipeline,
     RunSettings settings,
-    RunState state,
+    WriteHistory.Context histories,
     StopSignal stop,
     EventLog events,
     RunListener listener,
@@ -48,6 +49,7 @@ public record Update(
   /** What the nodes have done so far. */
   static final class Ledger {
     private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
+    private final Set<String> restarts = ConcurrentHashMap.newKeySet();
     private final Object replayTurn = new Object();
     private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
     private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
@@ -63,11 +65,20 @@ public record Update(
         session,
         pipeline,
         settings,
-        RunState.read(pipeline),
+        new WriteHistory.Context(pipeline, RunState.read(pipeline)),
         stop,
         events,
         new Listeners(List.of(events, settings.listener()), pipeline.secrets()),
         new Ledger());
+  }
+
+  public RunState state() {
+    return histories.state();
+  }
+
+  /** The checkpoints that are to start anew, while their sinks keep their rows. */
+  public Set<String> restarts() {
+    return ledger.restarts;
   }
 
   /** A new one, with the node's settings. */
@@ -81,7 +92,7 @@ public record Update(
 
   /** The same for every attempt, until the node is {@link #done}. */
   public TransactionId transactionOf(String node) {
-    return ledger.transactions.computeIfAbsent(node, state::nextTransaction);
+    return ledger.transactions.computeIfAbsent(node, state()::nextTransaction);
   }
 
   public void done(String node) {
@@ -94,8 +105,8 @@ public record Update(
    */
   public <T> T inTurn(NodeWrite write, Function<Boolean, T> work) {
     Optional<String> table = write.first().flowInto();
-    if (table.isEmpty() || !state.isPending(write)) {
-      return work.apply(state.isPending(write));
+    if (table.isEmpty() || !state().isPending(write)) {
+      return work.apply(state().isPending(write));
     }
     AtomicBoolean isCleared =
         ledger.clearedTables.computeIfAbsent(table.get(), first -> new AtomicBoolean());
@@ -104,7 +115,7 @@ public record Update(
         try {
           return work.apply(true);
         } finally {
-          isCleared.set(!state.isPending(write));
+          isCleared.set(!state().isPending(write));
         }
       }
     }
@@ -114,7 +125,7 @@ public record Update(
   /** From here on, these nodes are refreshed: now, or by a later run. */
   public void willRefresh(Collection<String> nodes) {
     ledger.clearedTables.clear();
-    state.willRefresh(nodes.stream().map(pipeline::node).toList());
+    state().willRefresh(nodes.stream().map(pipeline::node).toList());
   }
 
   /** Held while an earlier replay is finished. */
@@ -134,7 +145,7 @@ public record Update(
 
   /** Whether the write's next commit replaces all the rows that its table has now. */
   public boolean willClear(NodeWrite write) {
-    return state.isPending(write)
+    return state().isPending(write)
         && write
             .first()
             .flowInto()

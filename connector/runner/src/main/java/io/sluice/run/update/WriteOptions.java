@@ -5,9 +5,11 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.provenance.Stamp;
 import io.sluice.run.step.BuiltIns;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkOptions;
@@ -28,6 +30,7 @@ public final class WriteOptions {
     this.write = write;
     for (NodeSink sink : write.sinks()) {
       sinks.add(BuiltIns.optionsOf(sink));
+      sinks.get(sinks.size() - 1).put(ProvenanceOptions.STAMP.key(), Stamp.NONE.toString());
     }
     if (write.checkpoint().isPresent()) {
       sinks.get(0).put(SinkOptions.CHECKPOINT_PATH.key(), write.checkpoint().get());
@@ -75,6 +78,19 @@ public final class WriteOptions {
     return this;
   }
 
+  /** Without one for each sink, the write leaves their provenance as it is. */
+  public WriteOptions stamped(List<Stamp> stamps) {
+    for (int index = 0; index < stamps.size(); index++) {
+      sinks.get(index).put(ProvenanceOptions.STAMP.key(), stamps.get(index).toString());
+    }
+    return this;
+  }
+
+  public WriteOptions inRun(String updateId) {
+    sinks.get(0).putIfAbsent(ProvenanceOptions.RUN_ID.key(), updateId);
+    return this;
+  }
+
   /** So that a retry skips the sinks that have committed. The user's own id wins. */
   public WriteOptions as(TransactionId transaction) {
     if (write.first().spec().transaction().isEmpty()) {
@@ -102,7 +118,9 @@ public final class WriteOptions {
             SinkOptions.MODE.key(),
             "overwrite",
             SinkOptions.PARTITION_OVERWRITE.key(),
-            "static"));
+            "static",
+            ProvenanceOptions.STAMP.key(),
+            Stamp.NONE.toString()));
     return this;
   }
 

@@ -72,6 +72,10 @@ public record Commit(
    */
   public static final String MERGE_STATE = "sluice.merge_state";
 
+  /** The same for the one that names a writer's provenance. */
+  public static final String PROVENANCE = "sluice.provenance";
+
+  public static final String PIPELINE_TAG = "sluice.pipeline";
   public static final String WRITER_TAG = "sluice.writer";
 
   public static final String ID_TAG = "sluice.commit";
@@ -82,9 +86,11 @@ public record Commit(
     return new Commit(id, table, List.of(), Map.of(), List.of(), Map.of(), History.UPKEEP);
   }
 
-  /** A table may let its markers expire by this time, and the state's must not. */
+  /** A table may let its markers expire by this time, and those two must not. */
   public static long lastUpdated(String marker) {
-    return marker.endsWith(MERGE_STATE) ? Long.MAX_VALUE : System.currentTimeMillis();
+    return marker.endsWith(MERGE_STATE) || marker.endsWith(PROVENANCE)
+        ? Long.MAX_VALUE
+        : System.currentTimeMillis();
   }
 
   public SaveMode mode() {

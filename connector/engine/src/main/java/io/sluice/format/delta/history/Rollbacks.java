@@ -58,6 +58,20 @@ public record Rollbacks(TableLog log) {
     return search(first, last, info -> overwritesAll(info, writer));
   }
 
+  /** A commit that names its pipeline. */
+  public record NamedWrite(String pipeline, boolean overwrites) {}
+
+  /** The last up to a version, as far as the log still tells. A clone has its own history. */
+  public Optional<NamedWrite> lastNamedWrite(long last) throws IOException {
+    return lastInfo(0, last, info -> info.path("tags").has(Commit.PIPELINE_TAG))
+        .map(Map.Entry::getValue)
+        .map(
+            info ->
+                new NamedWrite(
+                    info.path("tags").path(Commit.PIPELINE_TAG).asText(),
+                    info.path("operationParameters").path("mode").asText().equals("Overwrite")));
+  }
+
   /** False once Delta's log retention has deleted it. */
   public boolean hasCommit(long version) throws IOException {
     return log.firstLineOf(version).isPresent();
@@ -86,6 +100,21 @@ public record Rollbacks(TableLog log) {
 
   private Optional<Rollback> search(long first, long last, Predicate<JsonNode> isReplacement)
       throws IOException {
+    Predicate<JsonNode> rollsBack =
+        info -> info.path("operation").asText().matches("RESTORE|CLONE|.*REPLACE TABLE.*");
+    return lastInfo(first, last, rollsBack.or(isReplacement))
+        .map(
+            found ->
+                switch (found.getValue().path("operation").asText()) {
+                  case "RESTORE" -> restore(found.getKey(), found.getValue());
+                  case "CLONE" -> clone(found.getValue());
+                  default -> new Rollback.Replacement();
+                });
+  }
+
+  /** The description of the last such commit, by its version. */
+  private Optional<Map.Entry<Long, JsonNode>> lastInfo(
+      long first, long last, Predicate<JsonNode> wanted) throws IOException {
     Map<Long, Optional<String>> lines = new ConcurrentHashMap<>();
     for (long version = last; version >= first; version--) {
       if (last - version < READ_ONE_BY_ONE) {
@@ -100,15 +129,8 @@ public record Rollbacks(TableLog log) {
         break;
       }
       JsonNode info = Json.read(line.get()).path("commitInfo");
-      String operation = info.path("operation").asText();
-      if (operation.equals("RESTORE")) {
-        return Optional.of(restore(version, info));
-      }
-      if (operation.equals("CLONE")) {
-        return Optional.of(clone(info));
-      }
-      if (operation.contains("REPLACE TABLE") || isReplacement.test(info)) {
-        return Optional.of(new Rollback.Replacement());
+      if (wanted.test(info)) {
+        return Optional.of(Map.entry(version, info));
       }
     }
     return Optional.empty();

@@ -89,11 +89,11 @@ public final class TableRead {
   }
 
   /** The table and the version that a planned scan has settled on. */
-  public record Settled(Path root, long version) {}
+  public record Settled(Path root, String id, long version) {}
 
   public static Settled settledIn(FileIndex index) {
     TahoeFileIndex table = (TahoeFileIndex) index;
-    return new Settled(table.path(), table.version());
+    return new Settled(table.path(), table.metadata().id(), table.version());
   }
 
   public static boolean isOfTable(FileIndex index) {

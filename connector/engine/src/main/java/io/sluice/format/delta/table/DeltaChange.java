@@ -19,6 +19,10 @@ public record DeltaChange(
     Map<String, Long> markers,
     Map<String, String> fileTags,
     Commit.History history) {
+  public DeltaChange withMarkers(Map<String, Long> all) {
+    return new DeltaChange(definition, removal, edits, all, fileTags, history);
+  }
+
   /** One that updates no rows. */
   public DeltaChange(
       TableDefinition definition,

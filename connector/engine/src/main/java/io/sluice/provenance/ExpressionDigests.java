@@ -1,0 +1,156 @@
+package io.sluice.provenance;
+
+import io.sluice.interop.Scala;
+import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BiFunction;
+import java.util.function.UnaryOperator;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.ExpressionWithRandomSeed;
+import org.apache.spark.sql.catalyst.expressions.GetArrayStructFields;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.InheritAnalysisRules;
+import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
+import org.apache.spark.sql.catalyst.expressions.Literal;
+import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.DataType;
+import org.jspecify.annotations.Nullable;
+import scala.Product;
+
+/**
+ * Hashes the expressions of one operator. A column stands for how it is computed, so it does not
+ * matter under which name, or through how many projections, it arrives.
+ *
+ * @param columns those that the operator sees
+ * @param subqueries hashes a plan that may refer to these columns
+ * @param onAggregate sees each aggregate function, in the order in which a stream stores them
+ * @param settings takes those that an expression depends on
+ * @param parameters how many the lambda functions around the expression have
+ */
+record ExpressionDigests(
+    Map<ExprId, Digest> columns,
+    BiFunction<LogicalPlan, Map<ExprId, Digest>, Digest> subqueries,
+    UnaryOperator<Digest> onAggregate,
+    Map<String, String> settings,
+    int parameters) {
+  /** Fields that differ each time that a query is analyzed, or that repeat a setting. */
+  private static final Set<String> INCIDENTAL =
+      Set.of("ansiEnabled", "failOnError", "id", "qualifier", "seed", "timeZoneId", "udfName");
+
+  Digest of(Expression expression) {
+    if (expression instanceof Alias alias) {
+      return of(alias.child());
+    }
+    if (expression instanceof NamedExpression named) {
+      Digest known = columns.get(named.exprId());
+      return known != null ? known : Digest.of(named instanceof Attribute ? "output" : "variable");
+    }
+    if (expression instanceof TimeZoneAwareExpression zoned
+        && zoned.timeZoneId().isDefined()
+        && (!(expression instanceof Cast cast) || cast.needsTimeZone())) {
+      ZoneId zone = zoned.zoneId().normalized();
+      settings.put("spark.sql.session.timeZone", zone.getId().equals("Z") ? "UTC" : zone.getId());
+    }
+    return special(expression).orElseGet(() -> ofFields(expression));
+  }
+
+  List<Digest> ofAll(scala.collection.Seq<? extends Expression> expressions) {
+    return Scala.list(expressions).stream().map(this::of).toList();
+  }
+
+  /** Of an expression or an operator, without its child operators. */
+  Digest ofFields(Product node) {
+    List<Digest> parts = new ArrayList<>();
+    for (int index = 0; index < node.productArity(); index++) {
+      if (!INCIDENTAL.contains(node.productElementName(index))) {
+        add(node.productElement(index), parts);
+      }
+    }
+    return Digest.of(node.productPrefix(), parts);
+  }
+
+  private Optional<Digest> special(Expression expression) {
+    Digest digest;
+    if (expression instanceof Literal literal) {
+      digest = Digest.of(literal.dataType().typeName() + " " + textOf(literal));
+    } else if (expression instanceof AggregateExpression aggregate) {
+      digest = onAggregate.apply(ofFields(aggregate));
+    } else if (expression instanceof GetStructField field) {
+      // Not by its position, which changes when the struct gains a field.
+      String name = field.childSchema().fields()[field.ordinal()].name();
+      digest = Digest.of("." + name.toLowerCase(Locale.ROOT), of(field.child()));
+    } else if (expression instanceof GetArrayStructFields field) {
+      digest = Digest.of("[]." + field.field().name().toLowerCase(Locale.ROOT), of(field.child()));
+    } else if (expression instanceof CreateNamedStruct struct) {
+      String names = struct.names().mkString(",").toLowerCase(Locale.ROOT);
+      digest = Digest.of("struct " + names, ofAll(struct.valExprs()));
+    } else if (expression instanceof LambdaFunction function) {
+      digest = withParametersOf(function).of(function.function());
+    } else if (expression instanceof SubqueryExpression subquery) {
+      digest = Digest.of(expression.nodeName(), subqueries.apply(subquery.plan(), columns));
+    } else if (expression instanceof ExpressionWithRandomSeed random) {
+      List<Expression> inputs = Scala.list(expression.children());
+      inputs.remove(random.seedExpression());
+      digest = Digest.of(expression.nodeName(), ofAll(Scala.seq(inputs)));
+    } else if (expression instanceof InheritAnalysisRules replaced) {
+      digest = Digest.of(expression.nodeName(), ofAll(replaced.parameters()));
+    } else {
+      return Optional.empty();
+    }
+    return Optional.of(digest);
+  }
+
+  /** Spark would print a time in the session's zone. */
+  private static String textOf(Literal literal) {
+    return literal.value() instanceof Number number ? number.toString() : literal.toString();
+  }
+
+  private ExpressionDigests withParametersOf(LambdaFunction function) {
+    Map<ExprId, Digest> inner = new HashMap<>(columns);
+    int known = parameters;
+    for (NamedExpression parameter : Scala.list(function.arguments())) {
+      inner.put(parameter.exprId(), Digest.of("parameter " + known++));
+    }
+    return new ExpressionDigests(inner, subqueries, onAggregate, settings, known);
+  }
+
+  /** Any other object, such as a user's function, has no text that stays the same. */
+  private void add(@Nullable Object field, List<Digest> parts) {
+    if (field instanceof Expression expression) {
+      parts.add(of(expression));
+    } else if (field instanceof DataType type) {
+      parts.add(Digest.of(type.catalogString().toLowerCase(Locale.ROOT)));
+    } else if (field instanceof String || field instanceof Number || field instanceof Boolean) {
+      parts.add(Digest.of(field.toString()));
+    } else if (field instanceof scala.collection.Map<?, ?> options) {
+      Map<String, String> sorted = new TreeMap<>();
+      Scala.javaMap(options).forEach((key, value) -> sorted.put("" + key, "" + value));
+      parts.add(Digest.of(sorted.toString()));
+    } else if (field instanceof scala.collection.IterableOnce<?> items) {
+      List<Digest> inner = new ArrayList<>();
+      Scala.list(items.iterator().toList()).forEach(item -> add(item, inner));
+      if (!inner.isEmpty()) {
+        parts.add(Digest.of("list", inner));
+      }
+    } else if (field instanceof Product constant
+        && (constant.productArity() == 0 || constant instanceof scala.Tuple2)) {
+      parts.add(ofFields(constant));
+    }
+  }
+}

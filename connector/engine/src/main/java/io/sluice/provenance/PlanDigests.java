@@ -1,0 +1,297 @@
+package io.sluice.provenance;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Plans;
+import io.sluice.interop.Scala;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.Distinct;
+import org.apache.spark.sql.catalyst.plans.logical.EventTimeWatermark;
+import org.apache.spark.sql.catalyst.plans.logical.Expand;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Range;
+import org.apache.spark.sql.catalyst.plans.logical.SetOperation;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
+
+/** Works out one query's fingerprint, from its sources upwards. */
+final class PlanDigests {
+  /** Raise it with any change here that gives the same query another hash. */
+  private static final int SCHEME = 1;
+
+  private static final int MOST_INLINE_ROWS = 1000;
+  private static final String LOOKUP = "lookup ";
+
+  /** Operators that give one row for each of their input's. */
+  private static final Set<String> ROW_FOR_ROW =
+      Set.of(
+          "CollectMetrics",
+          "EventTimeWatermark",
+          "Project",
+          "RebalancePartitions",
+          "Repartition",
+          "RepartitionByExpression",
+          "ResolvedHint",
+          "SubqueryAlias",
+          "View",
+          "Window");
+
+  private final List<Source> streams = new ArrayList<>();
+  private final List<Source> lookups = new ArrayList<>();
+  private final List<Stateful> stateful = new ArrayList<>();
+  private final List<Digest> watermarks = new ArrayList<>();
+  private final Map<Long, Relation> commonTables = new HashMap<>();
+  private final Map<String, String> settings = new TreeMap<>();
+  private int slots;
+
+  private record Relation(Digest rows, List<Digest> columns, boolean isStream) {
+    Digest whole() {
+      return Digest.of("relation", rows, Digest.of("columns", columns));
+    }
+  }
+
+  /** A value in an operator's state. Spark leaves it out unless something above needs it. */
+  private record Slot(String name, Digest value) {}
+
+  private record Stateful(String kind, Digest keys, List<Slot> values, Digest input) {}
+
+  QueryFingerprint fingerprintOf(Dataset<Row> frame) {
+    LogicalPlan plan = Plans.of(frame);
+    Relation result = describe(plan, Map.of());
+    List<QueryFingerprint.Column> columns = new ArrayList<>();
+    for (Attribute column : Scala.list(plan.output())) {
+      String value = result.columns().get(columns.size()).hash();
+      columns.add(new QueryFingerprint.Column(column.name().toLowerCase(Locale.ROOT), value));
+    }
+    Set<String> needed = result.whole().needs();
+    settings.put("spark.sql.ansi.enabled", "" + plan.conf().ansiEnabled());
+    return new QueryFingerprint(
+        SCHEME + " on Spark " + frame.sparkSession().version().replaceFirst("(\\.\\d+)\\..*", "$1"),
+        Digest.of("query", result.rows(), Digest.of("watermarks", watermarks)).hash(),
+        columns,
+        Columns.fieldPaths(plan.schema()),
+        streams,
+        lookups,
+        stateful.stream().map(operator -> finish(operator, needed)).toList(),
+        settings);
+  }
+
+  private static QueryFingerprint.Operator finish(Stateful operator, Set<String> needed) {
+    Set<Digest> kept = new LinkedHashSet<>();
+    operator.values().stream()
+        .filter(slot -> needed.contains(slot.name()))
+        .forEach(slot -> kept.add(slot.value()));
+    Digest values = Digest.of("values", List.copyOf(kept));
+    return new QueryFingerprint.Operator(
+        operator.kind(),
+        operator.keys().hash(),
+        values.hash(),
+        operator.input().hash(),
+        Digest.of("state", operator.keys(), values, operator.input()).needs().stream()
+            .filter(part -> part.startsWith(LOOKUP))
+            .map(part -> Integer.valueOf(part.substring(LOOKUP.length())))
+            .sorted()
+            .toList());
+  }
+
+  private Relation describe(LogicalPlan node, Map<ExprId, Digest> outer) {
+    Optional<Source> label = Source.labelOf(node);
+    if (label.isPresent()) {
+      return read(node, label.get(), "");
+    }
+    if (node instanceof WithCTE with) {
+      for (CTERelationDef table : Scala.list(with.cteDefs())) {
+        commonTables.put(table.id(), describe(table.child(), outer));
+      }
+      return describe(with.plan(), outer);
+    }
+    Relation common = node instanceof CTERelationRef use ? commonTables.get(use.cteId()) : null;
+    if (common != null) {
+      return common;
+    }
+    if (node.children().isEmpty()) {
+      return read(node, Source.ofLeaf(node), contentOf(node));
+    }
+    List<Relation> inputs = new ArrayList<>();
+    Scala.list(node.children()).forEach(child -> inputs.add(describe(child, outer)));
+    return node instanceof Union || node instanceof SetOperation
+        ? combine(node, inputs)
+        : transform(node, inputs, outer);
+  }
+
+  private Relation read(LogicalPlan node, Source source, String content) {
+    List<Source> known = source.isStream() ? streams : lookups;
+    String position = (source.isStream() ? "stream " : LOOKUP) + known.size();
+    known.add(source);
+    Digest rows = Digest.of(position + content).needing(position);
+    return new Relation(
+        rows,
+        Scala.list(node.output()).stream()
+            .map(column -> Digest.of(column.name().toLowerCase(Locale.ROOT), rows))
+            .toList(),
+        source.isStream());
+  }
+
+  /** The rows that stand in the query itself. */
+  private static String contentOf(LogicalPlan leaf) {
+    if (leaf instanceof Range range) {
+      return List.of(range.start(), range.end(), range.step()).toString();
+    }
+    StringBuilder text = new StringBuilder();
+    if (leaf instanceof LocalRelation inline && inline.data().size() <= MOST_INLINE_ROWS) {
+      List<Attribute> columns = Scala.list(inline.output());
+      for (InternalRow row : Scala.list(inline.data())) {
+        for (int index = 0; index < columns.size(); index++) {
+          Object value = row.get(index, columns.get(index).dataType());
+          text.append(' ')
+              .append(value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : value);
+        }
+      }
+    }
+    return text.toString();
+  }
+
+  /** Its columns are its inputs' by position. */
+  private Relation combine(LogicalPlan node, List<Relation> inputs) {
+    List<Digest> columns =
+        IntStream.range(0, node.output().size())
+            .mapToObj(
+                index -> Digest.of("or", inputs.stream().map(in -> in.columns.get(index)).toList()))
+            .toList();
+    Digest rows =
+        Digest.of(
+            node.nodeName() + Plans.field(node, "isAll").orElse(""),
+            inputs.stream().map(node instanceof Union ? Relation::rows : Relation::whole).toList());
+    return new Relation(rows, columns, inputs.stream().anyMatch(Relation::isStream));
+  }
+
+  private Relation transform(LogicalPlan node, List<Relation> inputs, Map<ExprId, Digest> outer) {
+    boolean isStream = inputs.stream().anyMatch(Relation::isStream);
+    boolean joinsStreams = node instanceof Join && inputs.stream().allMatch(Relation::isStream);
+    List<Slot> values = new ArrayList<>();
+    UnaryOperator<Digest> stored = value -> store(value, values);
+    Map<ExprId, Digest> scope = new HashMap<>(outer);
+    for (int side = 0; side < inputs.size(); side++) {
+      List<Attribute> output = Scala.list(node.children().apply(side).output());
+      for (int index = 0; index < output.size(); index++) {
+        Digest column = inputs.get(side).columns().get(index);
+        scope.put(output.get(index).exprId(), joinsStreams ? stored.apply(column) : column);
+      }
+    }
+    ExpressionDigests expressions =
+        new ExpressionDigests(
+            scope,
+            (plan, visible) -> describe(plan, visible).whole(),
+            isStream && node instanceof Aggregate ? stored : UnaryOperator.identity(),
+            settings,
+            0);
+    Digest input = Digest.of("inputs", inputs.stream().map(Relation::rows).toList());
+    if (node instanceof EventTimeWatermark watermark) {
+      watermarks.add(Digest.of("" + watermark.delay(), expressions.of(watermark.eventTime())));
+    }
+    if (ROW_FOR_ROW.contains(node.nodeName())) {
+      Digest rows = inputs.get(0).rows();
+      return new Relation(rows, columnsOf(node, expressions, rows), isStream);
+    }
+    Digest keys = keysOf(node, expressions, inputs.get(0));
+    List<Digest> columns = columnsOf(node, expressions, keys);
+    if (isStream) {
+      kindOfState(node, joinsStreams)
+          .ifPresent(kind -> stateful.add(new Stateful(kind, keys, values, input)));
+    }
+    return new Relation(Digest.of("rows", keys, input), columns, isStream);
+  }
+
+  private Digest store(Digest value, List<Slot> values) {
+    String name = "slot " + slots++;
+    values.add(new Slot(name, value));
+    return value.needing(name);
+  }
+
+  /** What decides the operator's rows, beside its input. */
+  private static Digest keysOf(LogicalPlan node, ExpressionDigests expressions, Relation first) {
+    if (node instanceof Aggregate aggregate) {
+      return Digest.of("group", expressions.ofAll(aggregate.groupingExpressions()));
+    }
+    if (node instanceof Expand expand) {
+      return Digest.of("expand " + expand.projections().size());
+    }
+    // DISTINCT in SQL, and the method on all columns, are the same.
+    return node instanceof Distinct
+        ? Digest.of("Deduplicate", Digest.of("list", first.columns()))
+        : expressions.ofFields(node);
+  }
+
+  private static List<Digest> columnsOf(
+      LogicalPlan node, ExpressionDigests expressions, Digest origin) {
+    List<Attribute> output = Scala.list(node.output());
+    Map<ExprId, Digest> defined = new HashMap<>();
+    if (node instanceof Expand expand) {
+      for (int index = 0; index < output.size(); index++) {
+        int position = index;
+        Stream<Expression> choices =
+            Scala.list(expand.projections()).stream().map(each -> each.apply(position));
+        defined.put(
+            output.get(index).exprId(), Digest.of("or", choices.map(expressions::of).toList()));
+      }
+    } else {
+      for (Expression expression : Scala.list(node.expressions())) {
+        if (expression instanceof Alias alias) {
+          defined.put(alias.exprId(), expressions.of(alias));
+        }
+      }
+    }
+    List<Digest> columns = new ArrayList<>();
+    Set<ExprId> made = new HashSet<>();
+    for (Attribute column : output) {
+      Digest known =
+          defined.getOrDefault(column.exprId(), expressions.columns().get(column.exprId()));
+      if (known == null) {
+        made.add(column.exprId());
+      }
+      columns.add(known != null ? known : Digest.of("output " + made.size(), origin));
+    }
+    return columns;
+  }
+
+  private static Optional<String> kindOfState(LogicalPlan node, boolean joinsStreams) {
+    String name = node.nodeName();
+    if (node instanceof Aggregate) {
+      return Optional.of("aggregation");
+    }
+    if (node instanceof Distinct || name.startsWith("Deduplicate")) {
+      return Optional.of("deduplication");
+    }
+    if (joinsStreams) {
+      return Optional.of("join of two streams");
+    }
+    if (name.equals("GlobalLimit")) {
+      return Optional.of("limit");
+    }
+    return name.contains("WithState") ? Optional.of("stateful function") : Optional.empty();
+  }
+}

@@ -1,0 +1,61 @@
+package io.sluice.run.command;
+
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.edit.WriteHistory;
+import io.sluice.run.exec.Agenda;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.update.Update;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Judges the edits of all nodes of a run before any of them starts. It resolves only the queries
+ * whose text has changed, so a run of an unedited pipeline just reads its tables' records.
+ */
+record Preflight(Update update, Agenda agenda) {
+  /** Each node's outcome if one of them stops the run; otherwise none. */
+  List<NodeOutcome> stops() {
+    PipelineSpec pipeline = update.pipeline();
+    Planner planner = new Planner(update.session(), update.histories());
+    Set<String> suspects = new HashSet<>();
+    Set<String> unsettled = new HashSet<>();
+    for (String name : agenda.nodes()) {
+      Collection<WriteHistory> writes =
+          planner.glance(
+              pipeline.node(name), agenda.refreshOf(name).isPresent(), update.settings());
+      if (writes.stream().anyMatch(WriteHistory::needsQuery)) {
+        suspects.add(name);
+      }
+      if (pipeline.node(name).handsRowsOver()
+          || writes.stream().anyMatch(WriteHistory::mayHaveChanged)) {
+        unsettled.add(name);
+      }
+    }
+    // A suspect is resolved on the columns that the nodes above it are about to get.
+    unsettled.retainAll(pipeline.graph().above(suspects));
+    for (String name : agenda.nodes()) {
+      if (suspects.contains(name) || unsettled.contains(name)) {
+        planner.plan(pipeline.node(name), agenda.refreshOf(name), update.settings());
+      }
+    }
+    Map<String, NodeFailure> stops = planner.stops();
+    if (stops.isEmpty()) {
+      update.restarts().addAll(planner.restarts());
+      return List.of();
+    }
+    String first = agenda.nodes().stream().filter(stops::containsKey).findFirst().orElseThrow();
+    return agenda.nodes().stream()
+        .<NodeOutcome>map(
+            name -> {
+              NodeFailure stop = stops.get(name);
+              return stop == null
+                  ? new NodeOutcome.Skipped(name, first)
+                  : update.failed(name, List.of(), stop);
+            })
+        .toList();
+  }
+}
