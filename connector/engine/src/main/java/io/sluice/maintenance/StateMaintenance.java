@@ -1,20 +1,24 @@
 package io.sluice.maintenance;
 
 import io.sluice.catalyst.Expressions;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.format.delta.action.Commit;
 import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
+import io.sluice.format.delta.table.RowSet;
+import io.sluice.format.delta.table.TableRows;
+import io.sluice.merge.RowHasher;
 import io.sluice.merge.StatePruning;
+import io.sluice.merge.state.LaterCommits;
+import io.sluice.merge.state.Manifest;
 import io.sluice.merge.state.MergeState;
+import io.sluice.merge.state.RowDigest;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkSpec;
-import io.sluice.storage.CommitTurn;
 import io.sluice.storage.CommittedBy;
+import io.sluice.write.ownership.StoredSharing;
 import io.sluice.write.ownership.WriterTransactions;
 import java.io.IOException;
 import java.time.Instant;
@@ -23,11 +27,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.Collectors;
+import org.apache.spark.sql.Column;
 
 /** Tidies and prunes the CDC state in a table's folder. */
 record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, MaintenanceTally tally) {
-  /** For every writer, since no state that counts is changed. */
+  /** For every writer, since nothing that counts is forgotten. */
   void tidy(DeltaSnapshot snapshot) throws IOException {
     tally.removeAbandoned(
         target.place(),
@@ -44,27 +51,38 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
       MergeState state = stateOf(latest, writer);
       tally.vacuum(target.place(), state.superseded(before));
       if (state.manifest().isPresent() && !policy.isDryRun()) {
-        flag(state.folder(), latest, writer.getKey());
+        renew(state, latest, writer.getKey(), writer.getValue());
       }
     }
   }
 
-  /** A merge does so only if it changes the table's definition anyway. */
-  @SuppressWarnings("try") // The turn is only held.
-  private void flag(StateFolder folder, DeltaSnapshot read, String marker) {
-    if (folder.isFlaggedIn(read.definition().orElseThrow())) {
-      return;
+  /** Gives a state the flag and the digest by which it is known once the log has expired. */
+  private void renew(MergeState state, DeltaSnapshot read, String marker, Optional<String> writer) {
+    boolean rehashes = state.isRecorded() && !state.isInDoubt() && !state.digest().known();
+    if (rehashes) {
+      RowDigest digest = readDigest(state, read, writer);
+      commit(
+          state,
+          read,
+          marker,
+          "renewed",
+          at -> Map.of(marker, state.writeNext(at, state.runs(), digest)));
+    } else if (state.lacksFlag()) {
+      commit(state, read, marker, "flagged", at -> Map.of());
     }
-    try (CommitTurn turn = target.takeTurn()) {
-      target.commit(
-          target.latest(),
-          Optional.empty(),
-          latest ->
-              latest.marker(marker) >= 0 && !isReplaced(read, latest, folder)
-                  ? change(
-                      folder.flagged(latest.definition().orElseThrow(), true), Map.of(), "flagged")
-                  : Optional.empty());
+  }
+
+  private RowDigest readDigest(MergeState state, DeltaSnapshot read, Optional<String> writer) {
+    TableDefinition table = read.definition().orElseThrow();
+    Column owner = StoredSharing.of(read, target.refusals()).ownerOfRow(target.session());
+    RowSet owned = RowSet.ALL;
+    if (writer.isPresent()) {
+      owned = RowSet.matching(target.session(), table, owner.equalTo(writer.get()));
+      owned = owned.decidedByTag(Commit.WRITER_TAG, writer.get());
     }
+    Manifest.Settings settings = state.columns().orElseThrow().settings();
+    return RowHasher.read(
+        new TableRows(target, table), owned, owned.filesIn(read), settings, state.digest());
   }
 
   /** What another pipeline's writer may forget is not for this one to say. */
@@ -79,7 +97,7 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
       if (id.map(own::contains).orElse(!sinks.isEmpty())) {
         MergeState state = stateOf(snapshot, writer);
         StatePruning.of(target, state, before)
-            .ifPresent(pruning -> prune(pruning, state.folder(), snapshot, marker));
+            .ifPresent(pruning -> prune(pruning, state, snapshot, marker));
       } else if (snapshot.marker(marker) >= 0 && id.isPresent()) {
         tally.note(
             "not pruned: the CDC state of writer '%s', which is no selected node's"
@@ -88,59 +106,45 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
     }
   }
 
-  private void prune(StatePruning pruning, StateFolder folder, DeltaSnapshot read, String marker) {
+  private void prune(StatePruning pruning, MergeState state, DeltaSnapshot read, String marker) {
     long keys = pruning.count();
-    if (keys == 0 || policy.isDryRun() || commit(pruning, folder, read, marker)) {
-      tally.pruned(keys);
-    } else {
-      tally.note("not pruned: CDC state that another write changed meanwhile");
+    if (keys > 0 && !policy.isDryRun()) {
+      List<Manifest.Run> runs = pruning.write();
+      RowDigest digest = state.digest();
+      if (!commit(
+          state, read, marker, "pruned", at -> Map.of(marker, state.writeNext(at, runs, digest)))) {
+        tally.note("not pruned: CDC state that another write changed meanwhile");
+        return;
+      }
     }
+    tally.pruned(keys);
   }
 
-  @SuppressWarnings("try") // The turn is only held.
+  /**
+   * False if the state has been replaced since it was read. What no commit names is superseded.
+   *
+   * @param markers those of the commit after a version
+   */
   private boolean commit(
-      StatePruning pruning, StateFolder folder, DeltaSnapshot read, String marker) {
-    boolean mayHaveLanded = false;
-    try {
-      pruning.writeRows();
-      try (CommitTurn turn = target.takeTurn()) {
-        mayHaveLanded = true;
-        CommittedBy committer =
-            target.commit(
-                target.latest(),
-                Optional.empty(),
-                latest ->
-                    latest.marker(marker) == read.marker(marker)
-                            && !isReplaced(read, latest, folder)
-                        ? change(
-                            latest.definition().orElseThrow(),
-                            Map.of(marker, pruning.writeState(latest.version())),
-                            "pruned")
-                        : Optional.empty());
-        mayHaveLanded = committer != CommittedBy.NONE;
-      }
-      return mayHaveLanded;
-    } catch (PipelineException failure) {
-      mayHaveLanded = failure.code() == ErrorCode.COMMIT_OUTCOME_UNKNOWN;
-      throw failure;
-    } finally {
-      if (!mayHaveLanded) {
-        pruning.discard();
-      }
-    }
-  }
-
-  private static boolean isReplaced(DeltaSnapshot read, DeltaSnapshot later, StateFolder folder) {
-    return !later.tableId().equals(read.tableId())
-        || folder.lastRollback(read.version() + 1, later.version()).isPresent();
-  }
-
-  private static Optional<DeltaChange> change(
-      TableDefinition table, Map<String, Long> markers, String verb) {
-    String note = "sluice maintain: %s CDC state".formatted(verb);
-    Commit.History history =
-        new Commit.History(false, Optional.empty(), Optional.of(note), Map.of());
-    return Optional.of(new DeltaChange(table, Optional.empty(), markers, Map.of(), history));
+      MergeState state,
+      DeltaSnapshot read,
+      String marker,
+      String verb,
+      LongFunction<Map<String, Long>> markers) {
+    Optional<String> note = Optional.of(LaterCommits.MAINTAIN + verb + " CDC state");
+    Commit.History history = new Commit.History(false, Optional.empty(), note, Map.of());
+    Function<DeltaSnapshot, Optional<DeltaChange>> plan =
+        latest -> {
+          if (latest.marker(marker) != read.marker(marker)
+              || !latest.tableId().equals(read.tableId())
+              || state.folder().lastRollback(read.version() + 1, latest.version()).isPresent()) {
+            return Optional.empty();
+          }
+          TableDefinition table = state.folder().flagged(latest.definition().orElseThrow(), true);
+          Map<String, Long> next = markers.apply(latest.version());
+          return Optional.of(new DeltaChange(table, Optional.empty(), next, Map.of(), history));
+        };
+    return target.commitInTurn(Optional.empty(), plan) != CommittedBy.NONE;
   }
 
   private MergeState stateOf(DeltaSnapshot snapshot, Map.Entry<String, Optional<String>> writer) {

@@ -95,16 +95,14 @@ public final class EventInput {
 
   /** A name that neither the input nor the table has is a typo, which could leak a column. */
   void checkLists(StructType table) {
-    for (String column : spec.stored().names()) {
+    checkList(table, spec.stored(), "include_columns", "exclude_columns");
+    checkList(table, spec.tracked(), "track_history_columns", "track_history_except_columns");
+  }
+
+  private void checkList(StructType table, MergeSpec.Selection list, String only, String except) {
+    for (String column : list.names()) {
       if (Columns.find(table, column).isEmpty()) {
-        require(column, spec.stored().only() ? "include_columns" : "exclude_columns");
-      }
-    }
-    for (String column : spec.tracked().names()) {
-      if (Columns.find(table, column).isEmpty()) {
-        require(
-            column,
-            spec.tracked().only() ? "track_history_columns" : "track_history_except_columns");
+        require(column, list.only() ? only : except);
       }
     }
   }

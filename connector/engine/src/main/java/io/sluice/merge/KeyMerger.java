@@ -1,6 +1,5 @@
 package io.sluice.merge;
 
-import io.sluice.api.MergeResult;
 import io.sluice.catalyst.Expressions;
 import io.sluice.datafile.FilePlan;
 import io.sluice.error.ErrorCode;
@@ -12,6 +11,7 @@ import io.sluice.merge.row.SequenceText;
 import io.sluice.merge.row.Timeline;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -30,12 +30,12 @@ final class KeyMerger {
   /** A row of the target, and the row that it was read from. */
   private record Current(RowVersion version, InternalRow source) {}
 
-  KeyMerger(MergeTask task, MergeOutput output) {
+  KeyMerger(MergeTask task, MergeOutput output, EventTally tally) {
     this.task = task;
     this.layout = task.layout();
     this.timeline = task.timeline();
     this.output = output;
-    this.tally = new EventTally(timeline);
+    this.tally = tally;
     this.truncatedAt = sequence(task.sweep().truncatedAt());
     this.snapshot = sequence(task.sweep().snapshot());
   }
@@ -77,19 +77,12 @@ final class KeyMerger {
     List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
     List<RowVersion> after = timeline.rowsOf(events);
     writeDifference(rows.get(0), current, after);
-    if (!sameRows(before, after)) {
-      output.changed(rows.get(0), after);
-    }
     if (task.generation() > 0) {
       List<Event> needed = sameEvents(events, timeline.eventsOf(after)) ? List.of() : events;
       if (!sameEvents(needed, stored)) {
         output.remember(rows.get(0), needed);
       }
     }
-  }
-
-  MergeResult result() {
-    return tally.result();
   }
 
   /** Only the last merge that wrote the key's state counts. */
@@ -153,7 +146,7 @@ final class KeyMerger {
       if (next < after.size() && timeline.compareSequences(after.get(next).start(), start) == 0) {
         RowVersion row = after.get(next++);
         if (!timeline.same(old.version(), row)) {
-          output.update(old.source(), row);
+          output.update(old.source(), old.version(), row);
         }
       } else {
         output.delete(old.source(), old.version());
@@ -171,11 +164,8 @@ final class KeyMerger {
   }
 
   private boolean sameEvents(List<Event> left, List<Event> right) {
-    boolean same = left.size() == right.size();
-    for (int index = 0; same && index < left.size(); index++) {
-      same = timeline.compare(left.get(index), right.get(index)) == 0;
-    }
-    return same;
+    return Arrays.equals(
+        left.toArray(Event[]::new), right.toArray(Event[]::new), timeline::compare);
   }
 
   private void refuse(InternalRow key, String flaw) {

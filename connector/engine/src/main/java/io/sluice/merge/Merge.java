@@ -19,6 +19,7 @@ import io.sluice.merge.row.RowLayout;
 import io.sluice.merge.row.SequenceText;
 import io.sluice.merge.state.Manifest;
 import io.sluice.merge.state.MergeState;
+import io.sluice.merge.state.RowDigest;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.merge.state.StateLookup;
 import io.sluice.spec.MergeSpec;
@@ -35,6 +36,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -55,14 +57,13 @@ public final class Merge {
   private final SideFiles editedRows;
   private final long id = StateFolder.newId();
   private final long generation;
-  private final boolean needsRenewal;
   private MergeTask.Sweep sweep = new MergeTask.Sweep(null, false, null);
   private MergeResult result = MergeResult.EMPTY;
   private Optional<FileEdits> edits = Optional.empty();
   private Optional<Manifest> next = Optional.empty();
   private Optional<OwnedFiles> read = Optional.empty();
-  private Map<Long, Long> witnesses;
-  private boolean isEdited;
+  private RowDigest digest = RowDigest.UNKNOWN;
+  private boolean needsRenewal;
   private long insertedRows;
   private long deletedRows;
 
@@ -72,8 +73,6 @@ public final class Merge {
     this.state = state;
     this.runs = new StateRuns(plan, state);
     this.editedRows = plan.stage(state.folder().newStaging(), null);
-    this.witnesses = state.witnesses();
-    this.needsRenewal = state.needsRenewal();
     this.generation = state.manifest().map(Manifest::generation).orElse(0L) + 1;
   }
 
@@ -89,23 +88,14 @@ public final class Merge {
       Optional<DeltaSnapshot> snapshot,
       RowSet owned,
       StagedOutput inserts) {
-    OwnedFiles files =
-        snapshot
-            .map(table -> OwnedFiles.of(plan, owned, table))
-            .orElseGet(() -> new OwnedFiles(plan, owned, List.of()));
+    OwnedFiles files = new OwnedFiles(plan, owned, snapshot.map(owned::filesIn).orElse(List.of()));
     read = Optional.of(files);
     if (!files.files().isEmpty()) {
       snapshot.flatMap(DeltaSnapshot::definition).ifPresent(this::checkKeys);
     }
     new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
-    if (state.isInDoubt()
-        && !witnesses.isEmpty()
-        && !RowHashes.read(witnesses, plan.layoutOf(state), files).equals(witnesses)) {
-      throw StateLookup.lost(
-          target,
-          "rows that the last merge wrote have changed",
-          "its log no longer says whether a RESTORE or CLONE did that");
-    }
+    needsRenewal = state.needsRenewal();
+    digest = state.isInDoubt() ? checkedDigest(files) : state.digest();
     Dataset<Row> all =
         staged.stream().map(own -> plan.adapt(own.read())).reduce(Dataset::union).orElseThrow();
     if (!settleSweep(all)) {
@@ -115,20 +105,20 @@ public final class Merge {
     runs.compactIfDue();
     List<NewFile> stagedFiles = staged.stream().flatMap(own -> own.files().stream()).toList();
     if (stagedFiles.isEmpty() && !sweep.reachesEveryKey()) {
-      updateHashes(List.of(), files);
+      updateDigest(List.of(), files, true);
       return;
     }
     SideFiles run = runs.newRun();
+    MergeScan scan = new MergeScan(plan, events(all), sweep.reachesEveryKey(), files, runs);
     List<MergeTask.Report> reports =
         InternalRows.run(
-            new MergeScan(plan, events(all), sweep.reachesEveryKey(), files, runs)
-                .rows(stagedFiles),
+            scan.rows(stagedFiles),
             new MergeTask(
                 plan.layout(),
                 plan.timeline(),
                 sweep,
                 plan.spec().sequenceColumns().isEmpty() ? 0 : generation,
-                Set.copyOf(witnesses.keySet()),
+                RowHasher.keyOrder(plan.layout(), plan.table()),
                 inserts.plan(),
                 editedRows.plan(),
                 run.plan()));
@@ -145,27 +135,51 @@ public final class Merge {
           Optional.of(
               new FileEdits(files.edit(touched, editedRows.read()), target.rewriteOptions()));
     }
-    updateHashes(reports.stream().map(MergeTask.Report::witnesses).toList(), files);
+    updateDigest(reports, files, scan.openedFiles() == files.files().size());
   }
 
-  /** Hashes that are carried on must be true of the rows and columns as they are now. */
-  private void updateHashes(List<RowHashes> tasks, OwnedFiles files) {
-    if (!witnesses.isEmpty() && tasks.stream().noneMatch(RowHashes::replacesEarlier)) {
-      // In doubt, they have just been compared with the rows.
-      isEdited = !state.isInDoubt() && state.mayBeEdited();
-      if (isEdited || (changesState() && !plan.layoutOf(state).equals(plan.layout()))) {
-        witnesses = RowHashes.read(witnesses, plan.layout(), files);
+  private RowDigest checkedDigest(OwnedFiles files) {
+    RowDigest stored = state.digest();
+    RowDigest found = stored.known() ? readDigest(files, stored) : stored;
+    if (!stored.matches(found)) {
+      String rows = stored.known() ? "its rows have changed" : "its rows may have changed";
+      throw StateLookup.lost(
+          target, rows, "its log no longer says whether a RESTORE or CLONE did that");
+    }
+    return found;
+  }
+
+  /** Only a merge that has no events, or that opens every file anyway, may read all rows. */
+  private void updateDigest(List<MergeTask.Report> reports, OwnedFiles files, boolean mayRead) {
+    for (StructField value : plan.layout().values().fields()) {
+      String name = RowHasher.nameOf(value);
+      // Any other column that the digest lacks is new, and has only NULLs.
+      if (!digest.columns().containsKey(name) && Columns.isComputed(plan.table().column(name))) {
+        digest = digest.plus(new RowDigest(null, Map.of(name, 0L)));
       }
     }
-    witnesses = RowHashes.after(witnesses, tasks);
+    if (!digest.known() && mayRead && (state.manifest().isPresent() || changesState())) {
+      digest = readDigest(files, digest);
+      needsRenewal = true;
+    }
+    if (insertedRows > 0 || edits.isPresent()) {
+      digest = reports.stream().map(MergeTask.Report::changes).reduce(digest, RowDigest::plus);
+    }
+  }
+
+  private RowDigest readDigest(OwnedFiles files, RowDigest earlier) {
+    Manifest.Settings settings = Manifest.Settings.of(plan.spec());
+    return RowHasher.read(plan.table(), files.owned(), files.files(), settings, earlier);
   }
 
   private boolean changesState() {
+    if (plan.spec().ordering() instanceof MergeSpec.ByArrival) {
+      return false;
+    }
     return insertedRows > 0
         || edits.isPresent()
         || sweep.truncatesNow()
         || (plan.spec().ordering() instanceof MergeSpec.BySnapshot own && own.version().isPresent())
-        || isEdited
         || needsRenewal
         || (state.manifest().isPresent() && !plan.orderBy().equals(state.orderBy()))
         || !runs.runs().equals(state.runs());
@@ -182,28 +196,21 @@ public final class Merge {
 
   /** For the table's history, under the names that Delta gives a MERGE's. */
   public Map<String, Long> metrics() {
-    return Map.of(
-        "numTargetRowsInserted",
-        insertedRows,
-        "numTargetRowsUpdated",
-        editedRows.rows() - deletedRows,
-        "numTargetRowsDeleted",
-        deletedRows);
+    return Map.ofEntries(
+        Map.entry("numTargetRowsInserted", insertedRows),
+        Map.entry("numTargetRowsUpdated", editedRows.rows() - deletedRows),
+        Map.entry("numTargetRowsDeleted", deletedRows));
   }
 
-  /**
-   * Whether a later version has the same files of this writer, so that only others have written.
-   */
+  /** Whether a later version has the same files of this writer, so only others have written. */
   public boolean readTheFilesOf(DeltaSnapshot later) {
     OwnedFiles files = read.orElseThrow();
-    return files.identities().equals(OwnedFiles.of(plan, files.owned(), later).identities());
+    return files.identities().equals(files.with(files.owned().filesIn(later)).identities());
   }
 
   /** Writes the next state's manifest, and gives the id that the commit must record, if any. */
   public Optional<Long> writeState(DeltaSnapshot snapshot) {
-    if (read.isEmpty()
-        || !changesState()
-        || plan.spec().ordering() instanceof MergeSpec.ByArrival) {
+    if (read.isEmpty() || !changesState()) {
       return Optional.empty();
     }
     Manifest manifest =
@@ -220,7 +227,7 @@ public final class Merge {
             state.ages().with(generation, Instant.now()),
             plan.orderBy(),
             tableSchemaAfter(snapshot),
-            witnesses);
+            digest);
     next = Optional.of(manifest);
     state.folder().write(id, manifest);
     return Optional.of(id);
@@ -257,9 +264,13 @@ public final class Merge {
   /** False for a snapshot that is not newer than the last. */
   private boolean settleSweep(Dataset<Row> all) {
     DataType type = plan.layout().sequenceType();
+    String earlier =
+        state
+            .manifest()
+            .map(plan.spec().isSnapshot() ? Manifest::snapshot : Manifest::truncatedAt)
+            .orElse(null);
+    Object last = earlier == null ? null : SequenceText.read(earlier, type);
     if (plan.spec().isSnapshot()) {
-      String lastText = state.manifest().map(Manifest::snapshot).orElse(null);
-      Object last = lastText == null ? null : SequenceText.read(lastText, type);
       Object version =
           new Sequences(plan.spec(), target.refusals())
               .snapshotVersion(type, last, plan.timeZone());
@@ -270,20 +281,15 @@ public final class Merge {
             "Snapshot {} of {} is skipped: the table has snapshot {}",
             sweep.snapshot(),
             target.refusals().target(),
-            lastText);
+            earlier);
       }
       return isNewer;
     }
-    String earlier = state.manifest().map(Manifest::truncatedAt).orElse(null);
     Optional<String> moved =
-        lastTruncate(all).filter(text -> earlier == null || isAfter(text, earlier, type));
+        lastTruncate(all)
+            .filter(text -> InternalValues.compare(SequenceText.read(text, type), last, type) > 0);
     sweep = new MergeTask.Sweep(moved.orElse(earlier), moved.isPresent(), null);
     return true;
-  }
-
-  private static boolean isAfter(String sequence, String other, DataType type) {
-    Object value = SequenceText.read(sequence, type);
-    return InternalValues.compare(value, SequenceText.read(other, type), type) > 0;
   }
 
   private Optional<String> lastTruncate(Dataset<Row> all) {
@@ -296,15 +302,12 @@ public final class Merge {
             .select(RowLayout.SEQUENCE)
             .orderBy(functions.desc(RowLayout.SEQUENCE))
             .limit(1);
-    return InternalRows.run(
-            last,
-            rows ->
-                rows.hasNext()
-                    ? new String[] {SequenceText.write(rows.next().get(0, type), type)}
-                    : new String[0])
-        .stream()
-        .flatMap(Arrays::stream)
-        .findFirst();
+    InternalRows.Task<String[]> text =
+        rows ->
+            rows.hasNext()
+                ? new String[] {SequenceText.write(rows.next().get(0, type), type)}
+                : new String[0];
+    return InternalRows.run(last, text).stream().flatMap(Arrays::stream).findFirst();
   }
 
   /** Events without a sequence of their own all get one that is after every row's. */

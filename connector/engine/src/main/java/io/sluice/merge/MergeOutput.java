@@ -24,12 +24,12 @@ final class MergeOutput {
   private final TaskOutput edits;
   private final TaskOutput state;
   private final Set<UTF8String> touched = new HashSet<>();
-  private final RowHashes witnesses;
+  private final RowHasher changes;
   private long deletedRows;
 
   MergeOutput(MergeTask task) {
     this.layout = task.layout();
-    this.witnesses = new RowHashes(layout, task.witnesses());
+    this.changes = new RowHasher(layout, task.keyOrder());
     this.generation = task.generation();
     this.payload = task.timeline().payload();
     this.inserts = task.inserts().openInCurrentTask();
@@ -38,38 +38,32 @@ final class MergeOutput {
   }
 
   void insert(InternalRow key, RowVersion row) throws IOException {
+    changes.add(key, row, 1);
     inserts.write(layout.row(key, RowKind.UPSERT, 0, row));
   }
 
   /** The row is checked now, so that a constraint fails the write before anything commits. */
-  void update(InternalRow old, RowVersion row) throws IOException {
+  void update(InternalRow old, RowVersion before, RowVersion row) throws IOException {
     InternalRow edit = layout.row(old, RowKind.UPSERT, 0, row);
     inserts.check(edit);
+    changes.add(old, before, -1);
+    changes.add(old, row, 1);
     edit(old, edit);
   }
 
   void delete(InternalRow old, RowVersion row) throws IOException {
     deletedRows++;
-    edit(
-        old,
-        layout.row(old, RowKind.DELETE, 0, new RowVersion(row.start(), null, payload.nulls())));
-  }
-
-  /** After the inserts, updates and deletes that have left a key with these rows. */
-  void changed(InternalRow key, List<RowVersion> rows) {
-    witnesses.changed(key, rows);
+    changes.add(old, row, -1);
+    RowVersion empty = new RowVersion(row.start(), null, payload.nulls());
+    edit(old, layout.row(old, RowKind.DELETE, 0, empty));
   }
 
   /** In place of all that the state has for the key. */
   void remember(InternalRow key, List<Event> events) throws IOException {
     for (Event event :
         events.isEmpty() ? List.of(new Event(RowKind.FORGOTTEN, null, payload.nulls())) : events) {
-      state.write(
-          layout.row(
-              key,
-              event.kind(),
-              generation,
-              new RowVersion(event.sequence(), null, event.values())));
+      RowVersion content = new RowVersion(event.sequence(), null, event.values());
+      state.write(layout.row(key, event.kind(), generation, content));
     }
   }
 
@@ -81,7 +75,7 @@ final class MergeOutput {
         state.finish(),
         touched.stream().map(UTF8String::toString).collect(Collectors.toSet()),
         deletedRows,
-        witnesses);
+        changes.digest());
   }
 
   void abort() {

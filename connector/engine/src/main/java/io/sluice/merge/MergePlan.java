@@ -142,8 +142,9 @@ public record MergePlan(
   public TargetInput newRows() {
     List<TargetInput.Source> columns = new ArrayList<>();
     for (StructField column : table.written(offered)) {
-      columns.add(
-          new TargetInput.Source(described(column), Expressions.column(nameOf(column.name()))));
+      scala.Option<String> comment = table.column(column.name()).getComment();
+      StructField field = comment.isDefined() ? column.withComment(comment.get()) : column;
+      columns.add(new TargetInput.Source(field, Expressions.column(nameOf(column.name()))));
     }
     return new TargetInput(layout.schema(), List.copyOf(columns), false);
   }
@@ -169,23 +170,6 @@ public record MergePlan(
     return columns;
   }
 
-  /** With the values of a state's last merge, whose input may have had other computed columns. */
-  RowLayout layoutOf(MergeState state) {
-    List<String> stored = List.of(state.columns().orElseThrow().rowSchema().fieldNames());
-    // A column that seems dropped may have been renamed, if only the log had its physical name.
-    boolean lostOne = stored.stream().anyMatch(name -> name.startsWith(StateColumns.DROPPED));
-    Predicate<StructField> mayBeRenamed =
-        column ->
-            lostOne
-                && !Columns.isComputed(column)
-                && Columns.find(layout.values(), column.name()).isPresent();
-    Stream<StructField> values =
-        Arrays.stream(table.table().schema().fields())
-            .filter(mayBeRenamed.or(column -> stored.contains(RowLayout.valueName(column.name()))))
-            .map(TableRows::plain);
-    return new RowLayout(layout.keys(), layout.sequenceType(), sortedByName(values));
-  }
-
   /** Of a table's column, in the layout. */
   String nameOf(String column) {
     if (MergeSpec.isAmong(column, spec().intervalColumns())) {
@@ -196,13 +180,6 @@ public record MergePlan(
         : RowLayout.valueName(column);
   }
 
-  /** The start or end column of a frame with the table's columns. */
-  Column interval(String column) {
-    return spec().keepsHistory()
-        ? Expressions.column(table.column(column).name())
-        : layout.noSequence();
-  }
-
   /** Rows that were written for an earlier definition of the table. */
   Dataset<Row> adapt(Dataset<Row> rows) {
     return rows.select(
@@ -211,21 +188,12 @@ public record MergePlan(
             .toArray(Column[]::new));
   }
 
-  Column sameKey(Column left, Column right) {
-    return spec().allowsNullKeys() ? left.eqNullSafe(right) : left.equalTo(right);
-  }
-
   Optional<Object> pruneBefore() {
     return spec().pruneBefore().map(text -> sequenceOf(MergeOptions.PRUNE_BEFORE, text));
   }
 
   String timeZone() {
     return Sessions.timeZone(table.target().session());
-  }
-
-  private StructField described(StructField column) {
-    scala.Option<String> comment = table.table().schema().apply(column.name()).getComment();
-    return comment.isDefined() ? column.withComment(comment.get()) : column;
   }
 
   private Object sequenceOf(Option<String> option, String text) {
@@ -293,9 +261,7 @@ public record MergePlan(
     return new Scd1Timeline(payload, layout.sequenceType(), ordinals);
   }
 
-  /**
-   * Rows without state depend on these, so they stay the same for as long as the table has them.
-   */
+  /** Rows without state depend on these, so they stay the same while the table has them. */
   private static List<String> sequenceColumns(MergeSpec spec, RowLayout layout, MergeState state) {
     List<String> earlier = state.columns().map(StateColumns::sequenceColumns).orElse(List.of());
     if (fieldsOf(layout, earlier).isEmpty()) {

@@ -8,6 +8,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BinaryOperator;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -53,6 +54,10 @@ final class MergeScan {
     this.state = reached.get(split, bounds.size()).stream().mapToObj(stateFiles::get).toList();
   }
 
+  int openedFiles() {
+    return table.files().size();
+  }
+
   /** As {@link MergeTask} takes them. The staged files are those of the events. */
   Dataset<Row> rows(List<NewFile> staged) {
     List<Dataset<Row>> known = new ArrayList<>(table.versions());
@@ -75,9 +80,11 @@ final class MergeScan {
     Column[] keys = plan.layout().keyColumns();
     String[] names =
         IntStream.range(0, keys.length).mapToObj(index -> "wanted" + index).toArray(String[]::new);
+    BinaryOperator<Column> same =
+        plan.spec().allowsNullKeys() ? Column::eqNullSafe : Column::equalTo;
     Column match =
         IntStream.range(0, keys.length)
-            .mapToObj(index -> plan.sameKey(keys[index], Expressions.column(names[index])))
+            .mapToObj(index -> same.apply(keys[index], Expressions.column(names[index])))
             .reduce(Column::and)
             .orElseThrow();
     return rows.join(events.select(keys).toDF(names), match, "left_semi");

@@ -6,6 +6,7 @@ import io.sluice.datafile.FilePlan;
 import io.sluice.datafile.NewFile;
 import io.sluice.merge.row.RowLayout;
 import io.sluice.merge.row.Timeline;
+import io.sluice.merge.state.RowDigest;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
@@ -21,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * and the target's rows, each of those with its file as a last column.
  *
  * @param generation of the state that it writes; 0 for a merge that keeps none
- * @param witnesses the keys of that state's {@link RowHashes} so far
+ * @param keyOrder as {@link RowHasher} takes it
  * @param inserts the table's own files
  * @param edits the updates and deletes of the target's rows
  */
@@ -30,7 +31,7 @@ record MergeTask(
     Timeline timeline,
     Sweep sweep,
     long generation,
-    Set<Long> witnesses,
+    List<Integer> keyOrder,
     FilePlan inserts,
     FilePlan edits,
     FilePlan state)
@@ -59,7 +60,7 @@ record MergeTask(
       List<NewFile> state,
       Set<String> touched,
       long deletedRows,
-      RowHashes witnesses)
+      RowDigest changes)
       implements Serializable {}
 
   @Override
@@ -67,7 +68,8 @@ record MergeTask(
     MergeOutput output = new MergeOutput(this);
     boolean done = false;
     try {
-      KeyMerger merger = new KeyMerger(this, output);
+      EventTally tally = new EventTally(timeline);
+      KeyMerger merger = new KeyMerger(this, output, tally);
       Comparator<Object> keyOrder = InternalRows.ordering(layout.keySchema());
       List<InternalRow> ofKey = new ArrayList<>();
       while (rows.hasNext()) {
@@ -81,7 +83,7 @@ record MergeTask(
       if (!ofKey.isEmpty()) {
         merger.merge(ofKey);
       }
-      Report report = output.finish(merger.result());
+      Report report = output.finish(tally.result());
       done = true;
       return report;
     } finally {

@@ -4,7 +4,6 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.datafile.NewFile;
 import io.sluice.format.delta.action.LiveFile;
-import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.log.FileEdits;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.RowSet;
@@ -33,17 +32,6 @@ import org.apache.spark.sql.types.StructType;
 record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
   private static final String FILE = "file";
 
-  static OwnedFiles of(MergePlan plan, RowSet owned, DeltaSnapshot snapshot) {
-    List<LiveFile> files = new ArrayList<>();
-    snapshot.forEachFile(
-        file -> {
-          if (owned.coverage().apply(file) != RowSet.Coverage.NONE) {
-            files.add(file);
-          }
-        });
-    return new OwnedFiles(plan, owned, files);
-  }
-
   static Dataset<Row> withoutFile(Dataset<Row> rows) {
     return rows.withColumn(FILE, functions.lit(""));
   }
@@ -71,25 +59,32 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
 
   /** The writer's rows in the merge's layout, with their files as a last column. */
   List<Dataset<Row>> versions() {
-    return versions(plan.layout());
+    return versions(plan.table(), owned, files, plan.layout(), plan.spec().intervalColumns());
   }
 
-  /** The same with other columns of the table as values. */
-  List<Dataset<Row>> versions(RowLayout layout) {
+  /** The interval is the start and the end column, or empty. */
+  static List<Dataset<Row>> versions(
+      TableRows table,
+      RowSet owned,
+      List<LiveFile> files,
+      RowLayout layout,
+      List<String> interval) {
+    List<Column> bounds =
+        interval.stream().map(name -> Expressions.column(table.column(name).name())).toList();
     List<Column> columns =
         layout.select(
             key -> Expressions.column(key.name()),
             functions.lit(RowKind.VERSION.code()),
-            plan.interval(plan.spec().startColumn()),
-            plan.interval(plan.spec().endColumn()),
+            bounds.isEmpty() ? layout.noSequence() : bounds.get(0),
+            bounds.isEmpty() ? layout.noSequence() : bounds.get(1),
             value -> Expressions.column(value.name()));
     columns.add(functions.input_file_name().as(FILE));
-    return byOwnership(files).entrySet().stream()
+    return byOwnership(owned, files).entrySet().stream()
         .map(
             group ->
-                plan.table()
+                table
                     .read(group.getValue())
-                    .where(isOwned(group.getKey()))
+                    .where(isOwned(owned, group.getKey()))
                     .select(columns.toArray(Column[]::new)))
         .toList();
   }
@@ -117,7 +112,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
     Column match =
         plan.spec().keepsHistory()
             ? sameRow.and(
-                plan.interval(plan.spec().startColumn())
+                Expressions.column(plan.table().column(plan.spec().startColumn()).name())
                     .eqNullSafe(edit.getField(RowLayout.SEQUENCE)))
             : sameRow;
     Map<String, Column> values = new HashMap<>();
@@ -129,26 +124,24 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
         new TableRows.Edit(
             kind.eqNullSafe(RowKind.UPSERT.code()), kind.eqNullSafe(RowKind.DELETE.code()), values);
     List<FileEdits.Part> parts = new ArrayList<>();
-    for (Map.Entry<Boolean, List<LiveFile>> group : byOwnership(edited).entrySet()) {
+    for (Map.Entry<Boolean, List<LiveFile>> group : byOwnership(owned, edited).entrySet()) {
       Dataset<Row> rows =
           plan.table()
               .read(group.getValue())
-              .join(packed, match.and(isOwned(group.getKey())), "left");
+              .join(packed, match.and(isOwned(owned, group.getKey())), "left");
       parts.add(plan.table().edited(group.getValue(), group.getKey(), rows, change));
     }
     return parts;
   }
 
-  /**
-   * True for the files that are the writer's alone, false for those that OPTIMIZE may have mixed.
-   */
-  private Map<Boolean, List<LiveFile>> byOwnership(List<LiveFile> some) {
+  /** True for the files that are the writer's alone, false where OPTIMIZE may have mixed them. */
+  private static Map<Boolean, List<LiveFile>> byOwnership(RowSet owned, List<LiveFile> some) {
     return some.stream()
         .collect(
             Collectors.groupingBy(file -> owned.coverage().apply(file) == RowSet.Coverage.ALL));
   }
 
-  private Column isOwned(boolean wholeFile) {
+  private static Column isOwned(RowSet owned, boolean wholeFile) {
     return wholeFile ? functions.lit(true) : owned.condition().get();
   }
 }

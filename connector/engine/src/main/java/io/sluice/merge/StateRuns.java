@@ -3,6 +3,7 @@ package io.sluice.merge;
 import io.sluice.catalyst.Expressions;
 import io.sluice.datafile.NewFile;
 import io.sluice.error.Refusals;
+import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.SideFiles;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
@@ -49,13 +50,13 @@ final class StateRuns {
   }
 
   Dataset<Row> read(List<Entry> files) {
-    return read(files, plan.layout().schema());
+    return read(plan.table().target(), state, files, plan.layout().schema());
   }
 
-  private Dataset<Row> read(List<Entry> files, StructType schema) {
+  static Dataset<Row> read(
+      DeltaTarget target, MergeState state, List<Entry> files, StructType schema) {
     try {
-      return SideFiles.read(
-          plan.table().target(), schema, files.stream().map(Entry::path).toList());
+      return SideFiles.read(target, schema, files.stream().map(Entry::path).toList());
     } catch (Exception missing) { // Scala does not declare AnalysisException.
       // Storage that fails for a moment is no reason to advise a rebuild.
       throw Refusals.storageCause(missing).isPresent()
@@ -109,7 +110,8 @@ final class StateRuns {
     List<Entry> files = filesOf(merged, state.origin());
     merged.clear();
     SideFiles run = newRun();
-    add(run, run.plan().write(compacted(columns.rename(read(files, stored)), files, first == 0)));
+    Dataset<Row> rows = columns.rename(read(plan.table().target(), state, files, stored));
+    add(run, run.plan().write(compacted(rows, files, first == 0)));
   }
 
   void discard() {

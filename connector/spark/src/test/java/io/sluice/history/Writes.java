@@ -10,6 +10,7 @@ import io.sluice.history.Step.Kind;
 import io.sluice.history.Step.Write;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -56,20 +57,29 @@ record Writes(Setup setup, TestTable table) {
     };
   }
 
-  /** By plain Delta, which must try again if a rival has changed the columns or properties. */
+  /**
+   * By plain Delta, which must try again only if a rival has changed the columns or properties, as
+   * a writer's first merge does.
+   */
   void sendPlain(Write write) {
     Dataset<Row> rows = frame(write);
     if (setup.sharing() == Setup.Sharing.COLUMN) {
       rows = rows.withColumn("_pipeline_writer", functions.lit(write.writer()));
     }
     for (int attempt = 1; ; attempt++) {
+      List<Object> before = definition();
       try {
         rows.write().format("delta").mode("append").save(table.path());
         return;
       } catch (MetadataChangedException conflict) {
+        assertThat(definition()).as("after %s", conflict).isNotEqualTo(before);
         assertThat(attempt).as("attempts of plain Delta").isLessThan(5);
       }
     }
+  }
+
+  private List<Object> definition() {
+    return List.of(table.read().schema(), table.properties());
   }
 
   private Dataset<Row> frame(Write write) {

@@ -15,6 +15,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.StagedFiles;
+import io.sluice.merge.Merges;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.schema.TargetInput;
@@ -233,18 +234,41 @@ class VacuumTest extends MaintenanceTest {
   }
 
   @Test
-  void maintenanceFlagsTheStateThatAMergeDidNot() {
+  void maintenanceOrAnyMergeFlagsTheStateOfTheFirstRelease() {
     merge("east").append(values("id, seq, op", "(1, 5, 'U')"));
-    Map<String, String> before = table.properties();
     merge("west").append(values("id, seq, op", "(1, 5, 'U')"));
-    assertThat(table.properties()).isEqualTo(before);
+    List<String> flags =
+        table.properties().keySet().stream()
+            .filter(key -> key.startsWith("sluice.has_merge_state"))
+            .toList();
+    assertThat(flags).hasSize(2).map(table.properties()::get).containsOnly("true");
+    table.sql("ALTER TABLE $t UNSET TBLPROPERTIES ('%s')".formatted(String.join("', '", flags)));
 
+    merge("east").append(values("id, seq, op", "(1, 5, 'U')"));
+    assertThat(flags).map(table.properties()::get).containsExactlyInAnyOrder("true", null);
     maintain(table, WEEK);
 
-    assertThat(table.properties().entrySet())
-        .filteredOn(property -> property.getKey().startsWith("sluice.has_merge_state"))
-        .extracting(Map.Entry::getValue)
-        .containsExactly("true", "true");
+    assertThat(flags).map(table.properties()::get).containsOnly("true");
+  }
+
+  @Test
+  void maintenanceLetsEditedRowsOutlastTheLog() throws IOException {
+    merge("east")
+        .with("delta.columnMapping.mode", "name")
+        .append(values("id, size, seq, op", "(1, 1, 5, 'U'), (2, 2, 5, 'D')"));
+    merge("west").append(values("id, size, seq, op", "(1, 1, 5, 'U')"));
+    table.sql("UPDATE $t SET size = 9");
+    table.sql("ALTER TABLE $t RENAME COLUMN size TO area");
+    table.sql("OPTIMIZE $t");
+
+    maintain(table, Duration.ZERO);
+    long commits = table.commits();
+    maintain(table, Duration.ZERO);
+    assertThat(table.commits()).isEqualTo(commits);
+    Merges.expireLog(table);
+    merge("east").append(values("id, area, seq, op", "(2, 2, 1, 'U')"));
+
+    assertThat(table.rows()).containsExactly("east 1 9", "west 1 9");
   }
 
   private TestWrite merge(String writer) {

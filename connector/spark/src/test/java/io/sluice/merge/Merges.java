@@ -75,7 +75,10 @@ public final class Merges {
 
   /** Leaves the log as its retention does: a checkpoint, and no commit before that. */
   public static void expireLog(TestTable table) throws IOException {
-    table.sql("ALTER TABLE $t SET TBLPROPERTIES ('delta.checkpointInterval' = '1')");
+    // Twice, so that a commit after the last write is among those that go.
+    for (int commit = 0; commit < 2; commit++) {
+      table.sql("ALTER TABLE $t SET TBLPROPERTIES ('delta.checkpointInterval' = '1')");
+    }
     List<String> log =
         table.entries().stream().filter(name -> name.matches("_delta_log/\\d{20}\\..*")).toList();
     String last = Collections.max(log).replaceFirst("\\..*", "");

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param orderBy the sequence of each node that has merged, and under "" that of writes without a
  *     node; null in version 1 of the format
  * @param tableSchema with the columns' physical names; null if only the table's log has those
- * @param witnesses as {@code RowHashes} keeps them; null in version 1 of the format
+ * @param digest of the rows; null in version 1 of the format
  */
 public record Manifest(
     long readVersion,
@@ -37,7 +37,7 @@ public record Manifest(
     @Nullable GenerationTimes ages,
     @Nullable Map<String, List<String>> orderBy,
     @Nullable String tableSchema,
-    @Nullable Map<Long, Long> witnesses) {
+    @Nullable RowDigest digest) {
 
   /** What all merges into one table must agree on. */
   public record Settings(List<String> keys, String ordering, List<String> interval) {
@@ -67,8 +67,12 @@ public record Manifest(
     return names.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
   }
 
-  /** With the schema that its table had when it was written. */
-  Manifest in(StructType table) {
+  Manifest with(
+      long readVersion,
+      List<Run> runs,
+      @Nullable GenerationTimes ages,
+      @Nullable String tableSchema,
+      @Nullable RowDigest digest) {
     return new Manifest(
         readVersion,
         generation,
@@ -81,8 +85,8 @@ public record Manifest(
         runs,
         ages,
         orderBy,
-        table.json(),
-        witnesses);
+        tableSchema,
+        digest);
   }
 
   public StructType rowSchema() {

@@ -21,7 +21,6 @@ import java.util.Optional;
  * so the commit that changes the rows also switches the state.
  *
  * @param folder where the next state goes
- * @param origin where this one lies: in the source's folder, until a clone's first merge
  * @param id -1 if there is none
  * @param isRecorded whether the table's marker names it; not so after a RESTORE or CLONE
  * @param isInDoubt whether the log has dropped commits after it, which may have been either
@@ -30,37 +29,23 @@ import java.util.Optional;
  */
 public record MergeState(
     StateFolder folder,
-    StateFolder origin,
     long id,
     Optional<Manifest> manifest,
     boolean isRecorded,
     boolean isInDoubt,
     LaterCommits later,
-    Optional<TableDefinition> table,
-    Refusals refusals)
+    Optional<TableDefinition> table)
     implements Refusable {
   static final long NONE = -1;
 
   /** Delta cleans its log by whole days. */
   private static final Duration RENEWAL = Duration.ofDays(1);
 
-  /** For a write that starts afresh. */
-  public static MergeState none(DeltaTarget target, StateFolder folder) {
-    return none(target, folder, true);
-  }
-
-  static MergeState none(DeltaTarget target, StateFolder folder, boolean isRecorded) {
-    LaterCommits later = new LaterCommits(target, folder.writer(), 0, -1);
+  /** For a write that starts afresh, or rows that have none. */
+  public static MergeState none(StateFolder folder, boolean isRecorded) {
+    LaterCommits later = new LaterCommits(folder, 0, -1);
     return new MergeState(
-        folder,
-        folder,
-        NONE,
-        Optional.empty(),
-        isRecorded,
-        false,
-        later,
-        Optional.empty(),
-        target.refusals());
+        folder, NONE, Optional.empty(), isRecorded, false, later, Optional.empty());
   }
 
   /** After a RESTORE or a CLONE, that of the version which the rows came from. */
@@ -69,8 +54,18 @@ public record MergeState(
     return target.place().get(new StateLookup(target, snapshot, folder, marker)::find);
   }
 
+  /** Where this one lies: in the source's folder, until a clone's first merge. */
+  public StateFolder origin() {
+    return later.folder();
+  }
+
+  @Override
+  public Refusals refusals() {
+    return folder.target().refusals();
+  }
+
   public Optional<StateColumns> columns() {
-    return manifest.map(own -> new StateColumns(own, table.orElseThrow(), refusals));
+    return manifest.map(own -> StateColumns.of(own, table.orElseThrow(), refusals()));
   }
 
   public Map<String, String> treatment() {
@@ -94,13 +89,30 @@ public record MergeState(
     return columns().map(StateColumns::orderBy).orElse(Map.of());
   }
 
-  public Map<Long, Long> witnesses() {
-    return manifest.map(Manifest::witnesses).orElse(Map.of());
+  /** Of the rows as they are now; in doubt, as they must be. Reads the log. */
+  public RowDigest digest() {
+    RowDigest stored = columns().map(StateColumns::digest).orElse(RowDigest.UNKNOWN);
+    boolean holds = stored.known() && (isInDoubt || (isRecorded && !later.mayEditRows()));
+    return holds ? stored : stored.unknown();
   }
 
-  /** Whether its hashes may be outdated by something other than a merge. Reads the log. */
-  public boolean mayBeEdited() {
-    return !witnesses().isEmpty() && (!isRecorded || later.mayEditRows());
+  /** Writes it with other runs or another digest, for the commit after a version. Gives the id. */
+  public long writeNext(long version, List<Manifest.Run> runs, RowDigest digest) {
+    long nextId = StateFolder.newId();
+    Manifest own = manifest.orElseThrow();
+    RowDigest stored = columns().orElseThrow().asStored(digest);
+    if (stored.known() && new LaterCommits(folder, later.last() + 1, version).mayEditRows()) {
+      stored = stored.unknown();
+    }
+    // Only a merge settles a doubt, which a later version would hide.
+    long readVersion = isInDoubt ? own.readVersion() : version;
+    folder.write(nextId, own.with(readVersion, runs, ages(), own.tableSchema(), stored));
+    return nextId;
+  }
+
+  /** Whether it has a manifest, of which the table's properties do not tell. */
+  public boolean lacksFlag() {
+    return table.isPresent() && !folder.isFlaggedIn(table.get());
   }
 
   /**
@@ -110,6 +122,7 @@ public record MergeState(
   public boolean needsRenewal() {
     return !isRecorded
         || isInDoubt
+        || lacksFlag()
         || (later.exist()
             && ages().lastBefore(Instant.now().minus(RENEWAL))
                 >= manifest.orElseThrow().generation());

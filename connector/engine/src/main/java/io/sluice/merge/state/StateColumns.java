@@ -13,6 +13,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -27,30 +28,23 @@ import org.apache.spark.sql.types.StructType;
 /**
  * A stored state under the names that its table's columns have now. Under column mapping a column
  * is known by its physical name, which a rename keeps, and which one that is added again lacks.
+ *
+ * @param before the table's columns when the state was written. Others are matched by their names
  */
-public final class StateColumns {
+public record StateColumns(
+    Manifest manifest, TableDefinition table, StructType before, Refusals refusals) {
   /** Starts the name that {@link #rowSchema} gives to what the table no longer has. */
-  public static final String DROPPED = "_sluice_dropped_";
+  static final String DROPPED = "_sluice_dropped_";
 
   private static final StructType UNKNOWN = new StructType();
 
-  private final Manifest manifest;
-  private final TableDefinition table;
-  private final Refusals refusals;
-
-  /** The table's columns when the state was written. Others are matched by their names. */
-  private final StructType before;
-
-  StateColumns(Manifest manifest, TableDefinition table, Refusals refusals) {
-    this.manifest = manifest;
-    this.table = table;
-    this.refusals = refusals;
-    String schema = manifest.tableSchema();
-    this.before =
-        schema == null || !table.mapsColumns() ? UNKNOWN : (StructType) DataType.fromJson(schema);
+  static StateColumns of(Manifest manifest, TableDefinition table, Refusals refusals) {
+    String json = table.mapsColumns() ? manifest.tableSchema() : null;
+    StructType before = json == null ? UNKNOWN : (StructType) DataType.fromJson(json);
+    return new StateColumns(manifest, table, before, refusals);
   }
 
-  Manifest.Settings settings() {
+  public Manifest.Settings settings() {
     Manifest.Settings stored = manifest.settings();
     return new Manifest.Settings(
         required(stored.keys(), "a key").stream().sorted().toList(),
@@ -69,6 +63,22 @@ public final class StateColumns {
         .treatment()
         .forEach((column, words) -> nameNow(column).ifPresent(name -> columns.put(name, words)));
     return columns;
+  }
+
+  RowDigest digest() {
+    RowDigest stored = manifest.digest();
+    return stored == null
+        ? new RowDigest(
+            null, treatment().keySet().stream().collect(Collectors.toMap(name -> name, name -> 0L)))
+        : stored.renamed(column -> nameNow(column).orElse(DROPPED + column));
+  }
+
+  /** The reverse, for a manifest that keeps its schemas. */
+  RowDigest asStored(RowDigest digest) {
+    Map<String, String> earlier = new TreeMap<>();
+    Manifest.lowerCase(List.of(before.fieldNames()))
+        .forEach(column -> nameNow(column).ifPresent(name -> earlier.put(name, column)));
+    return digest.renamed(name -> earlier.getOrDefault(name, name));
   }
 
   /** Version 1 of the format has no such record, but names a sequence that the table stores. */

@@ -37,7 +37,7 @@ import org.slf4j.LoggerFactory;
  * One writer's hidden state on storage: manifests, and folders of Parquet files, all immutable once
  * committed. Each is named by an id that tells its age, since object stores date no folders.
  */
-public final class StateFolder {
+public record StateFolder(DeltaTarget target, Optional<String> writer) {
   /** As long as VACUUM keeps a table's own files by default, and waits for a running write. */
   public static final Duration RETENTION = Duration.ofDays(7);
 
@@ -56,29 +56,15 @@ public final class StateFolder {
   private static final Pattern ENTRY = Pattern.compile("\\d{1,19}(\\.json|\\.cleared)?");
   private static final int RANDOM_BITS = 20;
 
-  private final DeltaTarget target;
-  private final Optional<String> writer;
-  private final Storage storage;
-  private final Path own;
-  private final Path staging;
-
-  public StateFolder(DeltaTarget target, Optional<String> writer) {
-    this.target = target;
-    this.writer = writer;
-    this.storage = target.place().storage();
-    this.own = locationIn(target.root());
-    this.staging = new Path(own.getParent(), "staging");
-  }
-
   /**
    * The step to take after a commit that clears the state. Its files stay for as long as a RESTORE
    * can undo that commit, so this notes the time, and deletes what earlier ones have left.
    */
   public Runnable retirement(TableDefinition table) {
     // Without random bits, so that it comes before the id of a merge that starts afresh.
-    Path note = new Path(own, (Instant.now().toEpochMilli() << RANDOM_BITS) + CLEARED);
+    Path note = new Path(own(), (Instant.now().toEpochMilli() << RANDOM_BITS) + CLEARED);
     return () -> {
-      quietly(() -> storage.replace(note, StoredFormat.CDC_STATE.write(Map.of())));
+      quietly(() -> storage().replace(note, StoredFormat.CDC_STATE.write(Map.of())));
       sweep(MergeState.NONE, Optional.empty(), retainedSince(table));
     };
   }
@@ -126,21 +112,17 @@ public final class StateFolder {
 
   /** Refuses a newer Sluice's state. One that is missing or damaged can still be cleared. */
   public void checkFormat(long id) {
-    target.place().run(() -> storage.checkFormat(manifest(id), StoredFormat.CDC_STATE));
+    target.place().run(() -> storage().checkFormat(manifest(id), StoredFormat.CDC_STATE));
   }
 
   /** Deletes what writes that died have staged. */
   public void sweepStaging() {
-    quietly(() -> deleteAll(entriesBefore(staging, Instant.now().minus(RETENTION))));
+    quietly(() -> deleteAll(entriesBefore(staging(), Instant.now().minus(RETENTION))));
   }
 
   /** What the merges of any writer staged, and have not touched since a time. */
   public UnusedFiles abandoned(Instant since) throws IOException {
-    return UnusedFiles.idle(storage, entriesBefore(staging, since), since);
-  }
-
-  Optional<String> writer() {
-    return writer;
+    return UnusedFiles.idle(storage(), entriesBefore(staging(), since), since);
   }
 
   /** This writer's folder in any table. */
@@ -164,19 +146,19 @@ public final class StateFolder {
   }
 
   public Path newStaging() {
-    return new Path(staging, Long.toString(newId()));
+    return new Path(staging(), Long.toString(newId()));
   }
 
   public Path newRun() {
-    return new Path(own, Long.toString(newId()));
+    return new Path(own(), Long.toString(newId()));
   }
 
   public Path pathOf(Manifest.Run run, NewFile file) {
-    return file.under(new Path(own, run.folder()));
+    return file.under(new Path(own(), run.folder()));
   }
 
   Optional<Manifest> read(long id) throws IOException {
-    Optional<String> text = storage.readLine(manifest(id));
+    Optional<String> text = storage().readLine(manifest(id));
     try {
 
       return text.isEmpty()
@@ -189,18 +171,19 @@ public final class StateFolder {
   }
 
   boolean isWhole(Manifest manifest) throws IOException {
-    return entries(own).stream()
+    return entries().stream()
         .map(Path::getName)
         .toList()
         .containsAll(manifest.runs().stream().map(Manifest.Run::folder).toList());
   }
 
   public void write(long id, Manifest manifest) {
-    target.place().run(() -> storage.replace(manifest(id), StoredFormat.CDC_STATE.write(manifest)));
+    String text = StoredFormat.CDC_STATE.write(manifest);
+    target.place().run(() -> storage().replace(manifest(id), text));
   }
 
   public void delete(long id) {
-    quietly(() -> storage.delete(manifest(id)));
+    quietly(() -> storage().delete(manifest(id)));
   }
 
   /** Deletes what neither the current version needs, nor one that was current since a time. */
@@ -210,12 +193,12 @@ public final class StateFolder {
 
   UnusedFiles superseded(long currentId, Optional<Manifest> current, Instant before)
       throws IOException {
-    return UnusedFiles.of(storage, unneeded(currentId, current, before));
+    return UnusedFiles.of(storage(), unneeded(currentId, current, before));
   }
 
   private List<FileStatus> unneeded(long currentId, Optional<Manifest> current, Instant before)
       throws IOException {
-    List<FileStatus> old = entriesBefore(own, before);
+    List<FileStatus> old = entriesBefore(own(), before);
     Set<String> needed = new HashSet<>();
     current.ifPresent(manifest -> needed.addAll(namesOf(currentId, manifest)));
     if (!old.isEmpty() && (current.isEmpty() || !timeOf(currentId).isBefore(before))) {
@@ -229,7 +212,7 @@ public final class StateFolder {
    * which a merge that died may have left; but the next one, committed or not, was made from it.
    */
   private Set<String> neededAt(Instant time) throws IOException {
-    List<Path> newestFirst = new ArrayList<>(entries(own));
+    List<Path> newestFirst = new ArrayList<>(entries());
     newestFirst.sort(Comparator.comparing(StateFolder::idOf).reversed());
     List<Path> earlier = new ArrayList<>();
     long nextId = MergeState.NONE;
@@ -259,7 +242,7 @@ public final class StateFolder {
     return target.refusal(
         ErrorCode.MERGE_STATE_CONFLICT,
         "its CDC state in %s/%s cannot be read: %s"
-            .formatted(DeltaTarget.MERGE_STATE, own.getName(), problem),
+            .formatted(DeltaTarget.MERGE_STATE, own().getName(), problem),
         "Put that folder back as it was. Otherwise " + STARTING_ANEW,
         cause);
   }
@@ -270,27 +253,36 @@ public final class StateFolder {
     return names;
   }
 
+  private Storage storage() {
+    return target.place().storage();
+  }
+
+  private Path own() {
+    return locationIn(target.root());
+  }
+
+  private Path staging() {
+    return new Path(own().getParent(), "staging");
+  }
+
   private Path manifest(long id) {
-    return new Path(own, id + MANIFEST);
+    return new Path(own(), id + MANIFEST);
   }
 
   private List<FileStatus> entriesBefore(Path folder, Instant time) throws IOException {
-    return storage.list(folder).stream()
+    return storage().list(folder).stream()
         .filter(entry -> ENTRY.matcher(entry.getPath().getName()).matches())
         .filter(entry -> timeOf(idOf(entry.getPath())).isBefore(time))
         .toList();
   }
 
-  private List<Path> entries(Path folder) throws IOException {
-    return storage.list(folder).stream()
-        .map(FileStatus::getPath)
-        .filter(entry -> ENTRY.matcher(entry.getName()).matches())
-        .toList();
+  private List<Path> entries() throws IOException {
+    return entriesBefore(own(), Instant.MAX).stream().map(FileStatus::getPath).toList();
   }
 
   private void deleteAll(List<FileStatus> entries) throws IOException {
     for (FileStatus entry : entries) {
-      storage.delete(entry.getPath());
+      storage().delete(entry.getPath());
     }
   }
 

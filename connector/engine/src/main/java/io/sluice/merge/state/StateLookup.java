@@ -16,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Finds the hidden state that belongs to a table's rows. The table's marker names it, unless a
@@ -59,33 +60,33 @@ public final class StateLookup {
       return none();
     }
     StateFolder origin = new StateFolder(table, folder.writer());
-    Optional<Manifest> manifest = origin.read(id);
-    if (manifest.isEmpty()) {
+    Manifest manifest = origin.read(id).orElse(null);
+    if (manifest == null) {
       throw lineage.isEmpty()
           ? folder.damaged("%d.json is missing".formatted(id), null)
           : lost("the CDC state of that version has been deleted");
     }
-    long commit = manifest.get().readVersion() + 1;
+    long commit = manifest.readVersion() + 1;
     Optional<Rollback> rollback = log.lastAmong(commit + 1, version);
     if (rollback.isPresent()) {
       return follow(table, rollback.get());
     }
-    if (!lineage.isEmpty() && !origin.isWhole(manifest.get())) {
+    if (!lineage.isEmpty() && !origin.isWhole(manifest)) {
       throw lost("the CDC state of that version has been deleted");
     }
-    if (manifest.get().tableSchema() == null && snapshot.definition().orElseThrow().mapsColumns()) {
-      manifest = Optional.of(log.schemaAt(commit).map(manifest.get()::in).orElse(manifest.get()));
+    if (manifest.tableSchema() == null && snapshot.definition().orElseThrow().mapsColumns()) {
+      String schema = log.schemaAt(commit).map(StructType::json).orElse(null);
+      manifest =
+          manifest.with(commit - 1, manifest.runs(), manifest.ages(), schema, manifest.digest());
     }
     return new MergeState(
         folder,
-        origin,
         id,
-        manifest,
+        Optional.of(manifest),
         lineage.isEmpty(),
         version > commit && !log.hasCommit(commit + 1),
-        new LaterCommits(table, folder.writer(), commit + 1, version),
-        snapshot.definition(),
-        target.refusals());
+        new LaterCommits(origin, commit + 1, version),
+        snapshot.definition());
   }
 
   private MergeState follow(DeltaTarget table, Rollback rollback) throws IOException {
@@ -175,7 +176,7 @@ public final class StateLookup {
     // Even an empty state is worth a commit if it saves the next merge a long search of the log.
     boolean isRecorded =
         snapshot.marker(marker) == MergeState.NONE && snapshot.version() < LONG_LOG;
-    return MergeState.none(target, folder, isRecorded);
+    return MergeState.none(folder, isRecorded);
   }
 
   private void note(String step) {

@@ -178,11 +178,8 @@ final class MergeDelivery implements Delivery {
     Map<String, Long> markers = new HashMap<>(change.markers());
     Optional<Long> state = merge.writeState(snapshot);
     state.ifPresent(id -> markers.put(marker, id));
-    // A change of properties fails plain Delta's running appends, so the flag waits for another.
-    boolean redefines = !snapshot.definition().equals(Optional.of(after));
-    boolean mayFlag = redefines || (startsAfresh() && plannedOwner.id().isEmpty());
     return new DeltaChange(
-        state.isPresent() && mayFlag ? folder.flagged(after, true) : after,
+        state.isPresent() ? folder.flagged(after, true) : after,
         change.removal(),
         merge.edits(),
         markers,
@@ -284,7 +281,7 @@ final class MergeDelivery implements Delivery {
     boolean needsNone =
         spec.ordering() instanceof MergeSpec.ByArrival && snapshot.marker(marker) < 0;
     return startsAfresh() || needsNone
-        ? MergeState.none(target, folder)
+        ? MergeState.none(folder, true)
         : MergeState.of(target, snapshot, folder, marker);
   }
 

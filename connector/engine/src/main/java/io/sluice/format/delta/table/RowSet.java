@@ -104,6 +104,18 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
     return snapshot.hasFile(file -> coverage.apply(file) == Coverage.ALL);
   }
 
+  /** The files that may hold some of the rows. */
+  public List<LiveFile> filesIn(DeltaSnapshot snapshot) {
+    List<LiveFile> files = new ArrayList<>();
+    snapshot.forEachFile(
+        file -> {
+          if (coverage.apply(file) != Coverage.NONE) {
+            files.add(file);
+          }
+        });
+    return files;
+  }
+
   public RowSet and(RowSet other) {
     return new RowSet(
         file -> Collections.min(List.of(coverage.apply(file), other.coverage.apply(file))),
@@ -115,13 +127,7 @@ public record RowSet(Function<LiveFile, Coverage> coverage, Supplier<Column> con
    * only those that also hold other rows are left to rewrite.
    */
   public RowSet scannedFor(Column wanted, DeltaTarget target, DeltaSnapshot snapshot) {
-    List<LiveFile> files = new ArrayList<>();
-    snapshot.forEachFile(
-        file -> {
-          if (coverage.apply(file) != Coverage.NONE) {
-            files.add(file);
-          }
-        });
+    List<LiveFile> files = filesIn(snapshot);
     Column both = condition.get().and(wanted).eqNullSafe(lit(true));
     Map<String, Coverage> found = new HashMap<>();
     files.forEach(file -> found.put(file.path(), Coverage.UNKNOWN));
