@@ -6,6 +6,7 @@ import io.sluice.format.delta.action.Commit;
 import io.sluice.stored.Json;
 import java.io.IOException;
 import java.util.List;
+import org.apache.commons.io.function.IOConsumer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -27,7 +28,7 @@ public record LaterCommits(StateFolder folder, long first, long last) {
   boolean mayEditRows() {
     AtomicBoolean found = new AtomicBoolean();
     List<Long> versions = LongStream.rangeClosed(first, last).boxed().toList();
-    Parallel.Task<Long> search =
+    IOConsumer<Long> search =
         version -> {
           if (!found.get() && mayEditRows(version)) {
             found.set(true);
