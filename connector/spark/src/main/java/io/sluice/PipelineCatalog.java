@@ -2,7 +2,6 @@ package io.sluice;
 
 import io.sluice.catalog.CatalogErrors;
 import io.sluice.catalog.Namespaces;
-import io.sluice.catalog.Statement;
 import io.sluice.catalog.StoredViews;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalog.Views;
@@ -14,6 +13,8 @@ import io.sluice.error.Suggestions;
 import io.sluice.format.delta.protocol.DeclaredColumns;
 import io.sluice.name.TableName;
 import io.sluice.shim.Versions;
+import io.sluice.statement.CreateStatement;
+import io.sluice.statement.CreateStatement.Existing;
 import io.sluice.statement.InsertIntoOptions;
 import io.sluice.statement.NamedTable;
 import io.sluice.statement.Procedure;
@@ -202,9 +203,9 @@ public final class PipelineCatalog implements Catalogs.Own, SupportsNamespaces, 
         .forEach(properties::remove);
     new TableCreation(
             session(),
-            new Statement.Define(
+            new CreateStatement(
                 nameOf(table),
-                Statement.Existing.REFUSE,
+                Existing.REFUSE,
                 Optional.of(DeclaredColumns.schemaOf(List.of(definition.columns()))),
                 List.of(definition.partitions()),
                 properties,

@@ -8,7 +8,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
-import io.sluice.source.PipelineTable;
+import io.sluice.source.OpenWrite;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
@@ -71,7 +71,7 @@ public final class PipelineSink {
    */
   public boolean create(StructType input) {
     WriteResult result =
-        PipelineTable.save(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
+        OpenWrite.save(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
     return !result.committer().equals(WriteResult.NOTHING.committer());
   }
 
@@ -201,7 +201,7 @@ public final class PipelineSink {
    * is.
    */
   public void purgeTarget() {
-    PipelineTable.save(asReset(), session.emptyDataFrame());
+    OpenWrite.save(asReset(), session.emptyDataFrame());
   }
 
   /** The rows with the writer's id in front, if the table is shared by a column; else unchanged. */

@@ -1,5 +1,6 @@
 package io.sluice;
 
+import io.sluice.catalog.GovernedTable;
 import io.sluice.catalog.StoredViewRule;
 import io.sluice.catalog.Views;
 import io.sluice.format.delta.command.DeltaCommands;
@@ -83,7 +84,8 @@ public final class SluiceExtensions implements SparkSessionExtensionsProvider {
         StatementRule.install(extensions, isOwnFormat);
         TableReadRule.install(extensions);
         MicroBatchReads.install(extensions);
-        InputScans.install(extensions, PipelineTable.class);
+        InputScans.install(
+            extensions, table -> table instanceof PipelineTable || table instanceof GovernedTable);
       }
     }
   }

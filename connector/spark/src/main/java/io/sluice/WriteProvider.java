@@ -7,8 +7,8 @@ import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
 import io.sluice.shim.Versions;
 import io.sluice.source.LastResult;
+import io.sluice.source.OpenWrite;
 import io.sluice.source.PipelineStream;
-import io.sluice.source.PipelineTable;
 import io.sluice.source.WrittenRelation;
 import io.sluice.spec.Mode;
 import io.sluice.spec.WriteSpec;
@@ -41,7 +41,7 @@ abstract class WriteProvider extends StreamSink.Provider implements CreatableRel
     WriteContext batch = WriteContext.batch(modeOf(mode));
     LastResult.publish(
         session,
-        () -> PipelineTable.save(parse(session, Sessions.originalOptions(options), batch), frame));
+        () -> OpenWrite.save(parse(session, Sessions.originalOptions(options), batch), frame));
     return new WrittenRelation(context, frame.schema());
   }
 

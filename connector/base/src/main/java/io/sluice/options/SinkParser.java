@@ -12,6 +12,7 @@ import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.KafkaSinkSpec;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
+import io.sluice.spec.OverwriteCondition;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.ResetMode;
 import io.sluice.spec.Sharing;
@@ -58,7 +59,7 @@ public record SinkParser(
             kind.isExternal() ? Optional.empty() : modes.merge(mode),
             modes.refresh(),
             values.valueOf(SinkOptions.RESET_MODE),
-            values.given(SinkOptions.REPLACE_WHERE),
+            condition(),
             values.given(SinkOptions.PARTITION_OVERWRITE),
             values.given(SinkOptions.OVERWRITE_SCHEMA),
             SharingParser.parse(values),
@@ -146,6 +147,16 @@ public record SinkParser(
         new TargetParser(own, DELTA_FILES.options())
             .parse(path.get(), target.storageOptions())
             .encryptedLike(target));
+  }
+
+  private Optional<OverwriteCondition> condition() {
+    Optional<String> option = values.given(SinkOptions.REPLACE_WHERE);
+    if (option.isPresent() && context.where().isPresent()) {
+      throw values.conflict(
+          "the statement has a condition, and the option replaceWhere another",
+          "Keep one of them.");
+    }
+    return option.map(text -> new OverwriteCondition(text, Optional.empty())).or(context::where);
   }
 
   private Optional<TransactionId> transaction() {

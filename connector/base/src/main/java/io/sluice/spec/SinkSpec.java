@@ -21,7 +21,7 @@ public record SinkSpec(
     Optional<MergeSpec> merge,
     Refresh refresh,
     ResetMode resetMode,
-    Optional<String> replaceWhere,
+    Optional<OverwriteCondition> replaceWhere,
     Optional<PartitionOverwrite> partitionOverwrite,
     Optional<Boolean> overwriteSchema,
     Sharing sharing,

@@ -1,7 +1,9 @@
 package io.sluice.catalyst;
 
+import io.sluice.error.Limit;
 import io.sluice.error.Refusals;
 import io.sluice.error.TaskSecrets;
+import io.sluice.expr.sql.SqlLexer;
 import io.sluice.interop.Scala;
 import java.io.IOException;
 import java.util.HashMap;
@@ -268,6 +270,10 @@ public final class Expressions {
   }
 
   private static Expression parsedBySpark(SparkSession session, String sql) {
+    // Spark's lexer takes minutes for a few thousand levels of comments.
+    if (SqlLexer.commentDepthOf(sql) > Limit.EXPRESSION.most()) {
+      throw new IllegalArgumentException(Limit.EXPRESSION.problem());
+    }
     Expression expression;
     try {
       expression = Sessions.classic(session).sessionState().sqlParser().parseExpression(sql);

@@ -1,5 +1,8 @@
 package io.sluice.catalog;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.spec.TableDirectory;
 import io.sluice.stream.StreamSink;
@@ -13,9 +16,8 @@ import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 
 /**
- * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: a rule puts
- * Delta's scan or Sluice's write in its place, so a use that the rules miss fails instead of
- * skipping the table's checks.
+ * A catalog's table whose writes are Sluice's. Rules put Delta's scan in its place and show its
+ * write the query, so a use that they miss fails instead of skipping the table's checks.
  */
 public interface GovernedTable
     extends InputReads.StoredTable,
@@ -23,6 +25,15 @@ public interface GovernedTable
         SupportsRead,
         SupportsWrite,
         SupportsMetadataColumns {
+
+  static PipelineException needsExtension(String table) {
+    return new Refusals("use", table)
+        .of(
+            ErrorCode.UNSUPPORTED,
+            "the session began without Sluice's extension",
+            "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions"
+                + " if registration is turned off.");
+  }
 
   /** As of when the catalog loaded it. */
   TableDefinition definition();

@@ -111,7 +111,7 @@ public final class PipelineStream implements StreamSink {
                 spec.refusals(),
                 info,
                 epochArea.get(),
-                (epoch, rows) -> record(PipelineTable.save(spec.forBatch(epoch), rows)));
+                (epoch, rows) -> record(OpenWrite.save(spec.forBatch(epoch), rows)));
           }
         });
   }

@@ -1,80 +1,71 @@
 package io.sluice.source;
 
-import io.sluice.api.WriteResult;
-import io.sluice.spec.SinkSpec;
-import io.sluice.write.PlannedWrite;
-import io.sluice.write.ownership.OverwriteScope;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Consumer;
+import io.sluice.catalog.GovernedTable;
+import io.sluice.catalyst.Plans;
+import io.sluice.source.PipelineWriteBuilder.Replaces;
+import java.util.Optional;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 import org.apache.spark.sql.connector.write.BatchWrite;
-import org.apache.spark.sql.connector.write.DataWriterFactory;
-import org.apache.spark.sql.connector.write.PhysicalWriteInfo;
 import org.apache.spark.sql.connector.write.Write;
-import org.apache.spark.sql.connector.write.WriterCommitMessage;
 import org.jspecify.annotations.Nullable;
 
-/** The driver's side of a batch write, and its counts for the Spark UI. */
-final class PipelineWrite implements Write, BatchWrite {
-  private final SinkSpec spec;
-  private final OverwriteScope scope;
-  private final @Nullable PlannedWrite write;
-  private final Consumer<WriteResult> onResult;
-  private final AtomicReference<WriteResult> result = new AtomicReference<>();
+/**
+ * A batch write as Spark has built it. Spark never shows it the query, without which stale reads
+ * and columns by position would go unnoticed, so it refuses to run until it is bound to one.
+ */
+public final class PipelineWrite implements Write {
+  private final String table;
+  private final Replaces replaces;
+  private @Nullable OpenWrite open;
 
-  /** A write that needs no input has no plan, and Spark never runs it. */
-  PipelineWrite(
-      SinkSpec spec,
-      OverwriteScope scope,
-      @Nullable PlannedWrite write,
-      Consumer<WriteResult> onResult) {
-    this.spec = spec;
-    this.scope = scope;
-    this.write = write;
-    this.onResult = onResult;
+  PipelineWrite(String table, Replaces replaces) {
+    this.table = table;
+    this.replaces = replaces;
   }
 
-  @Override
-  public String description() {
-    return "pipeline "
-        + spec.target()
-        + (scope instanceof OverwriteScope.Matching rows ? " where " + rows.text() : "");
+  /** Empty for any other plan, and until Spark has built the command's write. */
+  public static Optional<PipelineWrite> in(LogicalPlan plan) {
+    return plan instanceof V2WriteCommand
+            && Plans.field(plan, "write").orElse(null) instanceof scala.Some<?> built
+            && built.get() instanceof PipelineWrite write
+        ? Optional.of(write)
+        : Optional.empty();
+  }
+
+  public Replaces replaces() {
+    return replaces;
+  }
+
+  public void bind(OpenWrite opened) {
+    open = opened;
+  }
+
+  Optional<OpenWrite> open() {
+    return Optional.ofNullable(open);
   }
 
   @Override
   public BatchWrite toBatch() {
-    return this;
-  }
-
-  @Override
-  public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
-    return new PipelineDataWriter.Factory(Objects.requireNonNull(write).tasks());
-  }
-
-  @Override
-  public void commit(WriterCommitMessage[] messages) {
-    WriteResult committed = Objects.requireNonNull(write).commit(TaskMessage.reports(messages));
-    onResult.accept(committed);
-    result.set(committed);
-  }
-
-  @Override
-  public void abort(WriterCommitMessage[] messages) {
-    Objects.requireNonNull(write).abort();
+    return open().orElseThrow(() -> GovernedTable.needsExtension(table));
   }
 
   @Override
   public CustomMetric[] supportedCustomMetrics() {
-    return WriteMetric.declare(spec);
+    return open().map(OpenWrite::spec).map(WriteMetric::declare).orElse(new CustomMetric[0]);
   }
 
   /** From the driver, because the metrics of tasks would count a retried one twice. */
   @Override
   public CustomTaskMetric[] reportDriverMetrics() {
-    WriteResult committed = result.get();
-    return committed == null ? new CustomTaskMetric[0] : WriteMetric.report(committed);
+    return open().map(OpenWrite::written).map(WriteMetric::report).orElse(new CustomTaskMetric[0]);
+  }
+
+  @Override
+  public String description() {
+    return open == null ? "pipeline " + table : open.toString();
   }
 
   @Override

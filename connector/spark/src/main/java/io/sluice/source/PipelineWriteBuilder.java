@@ -1,50 +1,57 @@
 package io.sluice.source;
 
-import io.sluice.api.WriteResult;
-import io.sluice.write.PlannedWrite;
-import io.sluice.write.WritePlanner;
-import io.sluice.write.ownership.OverwriteScope;
 import java.util.function.Consumer;
+import org.apache.spark.sql.connector.expressions.filter.Predicate;
 import org.apache.spark.sql.connector.write.SupportsDynamicOverwrite;
 import org.apache.spark.sql.connector.write.SupportsOverwrite;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.sources.Filter;
-import org.apache.spark.sql.types.StructType;
 
 /** Learns from Spark which rows a write replaces. Building has no effect on the table. */
-record PipelineWriteBuilder(
-    WritePlanner planner,
-    StructType input,
-    OverwriteScope requested,
-    OverwriteScope scope,
-    Consumer<WriteResult> onResult)
+public record PipelineWriteBuilder(String table, Replaces replaces, Consumer<PipelineWrite> onBuilt)
     implements SupportsTruncate, SupportsOverwrite, SupportsDynamicOverwrite {
+  /** What Spark has asked for. */
+  public enum Replaces {
+    NOTHING,
+    MATCHING,
+    PARTITIONS,
+    EVERYTHING
+  }
 
   @Override
   public WriteBuilder truncate() {
-    return replacing(new OverwriteScope.Everything());
+    return replacing(Replaces.EVERYTHING);
   }
 
   @Override
   public WriteBuilder overwriteDynamicPartitions() {
-    return replacing(new OverwriteScope.Partitions());
+    return replacing(Replaces.PARTITIONS);
   }
 
-  /** Filters can hold only a part of some conditions, so the write's own is applied. */
+  @Override
+  public boolean canOverwrite(Predicate[] predicates) {
+    return true;
+  }
+
+  /**
+   * The write applies the condition itself, because filters may hold only a part of it: Spark drops
+   * the side of an OR that it cannot translate.
+   */
   @Override
   public WriteBuilder overwrite(Filter[] filters) {
-    return replacing((OverwriteScope.Matching) requested);
+    return replacing(Replaces.MATCHING);
   }
 
   @Override
   public Write build() {
-    PlannedWrite write = planner.needsInput() ? planner.plan(input, scope) : null;
-    return new PipelineWrite(planner.spec(), scope, write, onResult);
+    PipelineWrite write = new PipelineWrite(table, replaces);
+    onBuilt.accept(write);
+    return write;
   }
 
-  private WriteBuilder replacing(OverwriteScope rows) {
-    return new PipelineWriteBuilder(planner, input, requested, rows, onResult);
+  private WriteBuilder replacing(Replaces rows) {
+    return new PipelineWriteBuilder(table, rows, onBuilt);
   }
 }

@@ -10,7 +10,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
-import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Strategy;
 import org.apache.spark.sql.execution.datasources.v2.V2CommandExec;
 import scala.collection.immutable.IndexedSeq;
@@ -23,10 +22,10 @@ import scala.collection.immutable.Seq;
  */
 public final class StatementExec extends V2CommandExec {
   private final SparkPlan command;
-  private final transient PipelineTable write;
+  private final transient OpenWrite write;
 
   /** Spark copies a node by reflection. */
-  public StatementExec(SparkPlan command, PipelineTable write) {
+  public StatementExec(SparkPlan command, OpenWrite write) {
     this.command = command;
     this.write = write;
   }
@@ -35,21 +34,20 @@ public final class StatementExec extends V2CommandExec {
     return new SparkStrategy() {
       @Override
       public Seq<SparkPlan> apply(LogicalPlan plan) {
-        if (plan instanceof V2WriteCommand command
-            && command.table() instanceof DataSourceV2Relation relation
-            && relation.table() instanceof PipelineTable write
-            && !write.hasBegun()) {
-          SparkPlan sparks = new DataSourceV2Strategy(Sessions.classic(session)).apply(plan).head();
-          return Scala.seq(List.of(new StatementExec(sparks, write)));
+        OpenWrite write = PipelineWrite.in(plan).flatMap(PipelineWrite::open).orElse(null);
+        if (write == null || write.hasBegun()) {
+          return Scala.seq(List.of());
         }
-        return Scala.seq(List.of());
+        write.planStatement(((V2WriteCommand) plan).query().schema());
+        SparkPlan sparks = new DataSourceV2Strategy(Sessions.classic(session)).apply(plan).head();
+        return Scala.seq(List.of(new StatementExec(sparks, write)));
       }
     };
   }
 
   @Override
   public Seq<InternalRow> run() {
-    write.runStatement(command::executeCollect);
+    LastResult.publish(session(), () -> write.run(command::executeCollect));
     return Scala.seq(List.of());
   }
 

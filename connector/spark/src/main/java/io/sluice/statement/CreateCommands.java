@@ -1,7 +1,6 @@
 package io.sluice.statement;
 
 import io.sluice.catalog.GovernedTables;
-import io.sluice.catalog.Statement;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
@@ -10,6 +9,7 @@ import io.sluice.format.delta.protocol.DeclaredColumns;
 import io.sluice.interop.Scala;
 import io.sluice.options.TableDeclaration;
 import io.sluice.spec.SinkOptions;
+import io.sluice.statement.CreateStatement.Existing;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -32,7 +32,7 @@ import org.apache.spark.sql.internal.SQLConf;
 record CreateCommands(Predicate<String> isOwnFormat) {
   private static final String DELTA = "delta";
 
-  Optional<Statement.Define> of(LogicalPlan node) {
+  Optional<CreateStatement> of(LogicalPlan node) {
     if (!(node instanceof V2CreateTablePlan create
         && create.name() instanceof ResolvedIdentifier resolved
         && node.childrenResolved()
@@ -52,7 +52,7 @@ record CreateCommands(Predicate<String> isOwnFormat) {
     Map<String, String> properties = new HashMap<>(Scala.javaMap(spec.properties()));
     properties.remove(SinkOptions.SPARK_CLUSTER_BY.key()); // toTable repeats the layout here.
     return Optional.of(
-        new Statement.Define(
+        new CreateStatement(
             name,
             existing(node),
             DeclaredColumns.in(node),
@@ -143,13 +143,13 @@ record CreateCommands(Predicate<String> isOwnFormat) {
     }
   }
 
-  private static Statement.Existing existing(LogicalPlan node) {
+  private static Existing existing(LogicalPlan node) {
     Optional<Object> orCreate = Plans.field(node, "orCreate");
     if (orCreate.isPresent()) {
-      return orCreate.get().equals(true) ? Statement.Existing.REPLACE : Statement.Existing.REQUIRE;
+      return orCreate.get().equals(true) ? Existing.REPLACE : Existing.REQUIRE;
     }
     return Plans.field(node, "ignoreIfExists").equals(Optional.of(true))
-        ? Statement.Existing.KEEP
-        : Statement.Existing.REFUSE;
+        ? Existing.KEEP
+        : Existing.REFUSE;
   }
 }

@@ -6,15 +6,14 @@ import io.sluice.catalog.NamedTargets;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Columns;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
-import io.sluice.error.Refusals;
 import io.sluice.format.delta.command.DeltaCommands;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.read.DeltaRead;
 import io.sluice.options.ReadParser;
 import io.sluice.options.ReadRequest;
 import io.sluice.options.StoredOptions;
+import io.sluice.source.PipelineTable;
+import io.sluice.source.PipelineWriteBuilder;
 import io.sluice.source.Reads;
 import io.sluice.spec.Layout;
 import io.sluice.spec.ReadOptions;
@@ -27,6 +26,7 @@ import io.sluice.write.TableUpkeep;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -67,17 +67,6 @@ public record NamedTable(
     Catalogs.Name place,
     Map<String, String> travel)
     implements GovernedTable {
-  // Any schema, so that Spark casts nothing and checks nothing before the rules have run.
-  private static final Set<TableCapability> CAPABILITIES =
-      Set.of(
-          TableCapability.BATCH_READ,
-          TableCapability.BATCH_WRITE,
-          TableCapability.STREAMING_WRITE,
-          TableCapability.TRUNCATE,
-          TableCapability.OVERWRITE_BY_FILTER,
-          TableCapability.OVERWRITE_DYNAMIC,
-          TableCapability.ACCEPT_ANY_SCHEMA);
-
   private record WriterColumn(String name) implements MetadataColumn {
     @Override
     public DataType dataType() {
@@ -178,7 +167,10 @@ public record NamedTable(
 
   @Override
   public Set<TableCapability> capabilities() {
-    return CAPABILITIES;
+    Set<TableCapability> all =
+        EnumSet.of(TableCapability.BATCH_READ, TableCapability.STREAMING_WRITE);
+    all.addAll(PipelineTable.WRITABLE);
+    return all;
   }
 
   @Override
@@ -212,14 +204,14 @@ public record NamedTable(
 
           @Override
           public Batch toBatch() {
-            throw needsExtension();
+            throw GovernedTable.needsExtension(name);
           }
         };
   }
 
   @Override
   public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
-    throw needsExtension();
+    return new PipelineWriteBuilder(name, PipelineWriteBuilder.Replaces.NOTHING, write -> {});
   }
 
   @Override
@@ -236,14 +228,5 @@ public record NamedTable(
     Map<String, String> all = new HashMap<>(target.storageOptions());
     all.putAll(options);
     return new ReadRequest(all, List.of(target.path()), Optional.empty(), streaming);
-  }
-
-  private PipelineException needsExtension() {
-    return new Refusals("use", name)
-        .of(
-            ErrorCode.UNSUPPORTED,
-            "the session began without Sluice's extension",
-            "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions"
-                + " if registration is turned off.");
   }
 }

@@ -1,30 +1,27 @@
 package io.sluice.statement;
 
 import io.sluice.api.WriteResult;
+import io.sluice.catalog.GovernedTable;
 import io.sluice.catalog.NamedTargets;
-import io.sluice.catalog.Statement;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.DeltaRules;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.options.StoredOptions;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
-import io.sluice.source.LastResult;
-import io.sluice.source.PipelineTable;
+import io.sluice.source.OpenWrite;
 import io.sluice.spec.Format;
 import io.sluice.spec.Mode;
-import io.sluice.spec.PartitionOverwrite;
+import io.sluice.spec.OverwriteCondition;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.write.TableUpkeep;
-import io.sluice.write.ownership.OverwriteScope;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -33,45 +30,37 @@ import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Runs each statement as a write like any other. */
-public final class Statements {
+/** What the statements on a table share. Each is a write like any other. */
+final class Statements {
   private Statements() {}
 
-  /** For Spark to plan, and then to run or only to explain. */
-  static PipelineTable open(Statement.Insert insert, Dataset<Row> query, boolean willRun) {
-    if (willRun) {
-      LastResult.clear(query.sparkSession()); // It may fail while Spark plans it.
-    }
-    return insert(insert, query);
-  }
-
-  /** The input is the statement's query, or a frame without columns. */
-  static void run(Statement statement, Dataset<Row> input) {
-    SparkSession session = input.sparkSession();
-    LastResult.publish(
-        session,
-        () -> {
-          if (statement instanceof Statement.Insert insert) {
-            return insert(insert, input).save();
-          }
-          if (statement instanceof Statement.Delete delete) {
-            return delete(session, delete).save();
-          }
-          if (statement instanceof Statement.Truncate truncate) {
-            return reset(session, truncate.target(), Map.of());
-          }
-          return new TableCreation(session, (Statement.Define) statement).run(input);
-        });
+  /** An overwrite of the matching rows with none. */
+  static WriteResult delete(
+      SparkSession session,
+      GovernedTable table,
+      Map<String, String> options,
+      OverwriteCondition where) {
+    return OpenWrite.save(
+        WriteParser.parse(
+            optionsFor(session, table.target(), options),
+            new WriteContext(Mode.OVERWRITE, false, Purpose.DELETE, Optional.of(where)),
+            new NamedTargets(session)),
+        noRows(session, table.definition().schema()));
   }
 
   /** Clears a writer's rows, rejects and markers, and keeps the table. */
   static WriteResult reset(SparkSession session, TargetSpec target, Map<String, String> writer) {
     Map<String, String> options = optionsFor(session, target, writer);
     options.put(SinkOptions.REFRESH.key(), Refresh.RESET.name());
-    return PipelineTable.save(
+    return OpenWrite.save(
         WriteParser.parse(
             options,
             new WriteContext(Mode.APPEND, false, Purpose.TRUNCATE),
@@ -107,71 +96,31 @@ public final class Statements {
     return session.createDataFrame(List.<Row>of(), Columns.schemaOf(offered));
   }
 
-  private static PipelineTable insert(Statement.Insert insert, Dataset<Row> query) {
-    SparkSession session = query.sparkSession();
-    TableDefinition table =
-        insert.table().isPresent()
-            ? insert.table().get().definition()
-            : definitionOf(session, insert.target());
-    Map<String, String> options = optionsFor(session, insert.target(), insert.options());
-    InsertedColumns columns =
-        new InsertedColumns(session, insert.target().refusals(), insert.columns(), table.schema());
-    Dataset<Row> rows = insert.isByName() ? query : columns.byPosition(query);
-    if (insert.isSql() || !insert.isByName()) {
-      rows = columns.completed(rows);
-      // A literal has a type of its own, so each value is cast and checked instead of its type.
-      options.putIfAbsent(SinkOptions.SCHEMA_DEFINITION.key(), table.schema().json());
-      // A misspelt name must not become a column.
-      if (!StoredOptions.in(table.properties()).containsKey(SinkOptions.MERGE_SCHEMA.key())) {
-        options.putIfAbsent(SinkOptions.MERGE_SCHEMA.key(), "false");
-      }
-    }
-    options.putIfAbsent(SinkOptions.OVERWRITE_SCHEMA.key(), "false");
-    if (insert.replaces() != Statement.Replaces.NOTHING) {
-      boolean isDynamic =
-          insert.replaces() == Statement.Replaces.PARTITIONS
-              && !options.containsKey(SinkOptions.REPLACE_WHERE.key())
-              && !table.layout().partitionBy().isEmpty();
-      options.putIfAbsent(
-          SinkOptions.PARTITION_OVERWRITE.key(),
-          (isDynamic ? PartitionOverwrite.DYNAMIC : PartitionOverwrite.STATIC).name());
-    }
-    Mode mode = insert.replaces() == Statement.Replaces.NOTHING ? Mode.APPEND : Mode.OVERWRITE;
-    TableDirectory tables =
-        insert.table().map(own -> own.tables(session)).orElseGet(() -> new NamedTargets(session));
-    return write(insert.target(), options, WriteContext.batch(mode), tables, insert.where(), rows);
+  static Map<String, String> optionsOf(DataSourceV2Relation relation) {
+    Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    options.putAll(relation.options().asCaseSensitiveMap());
+    options.remove(UnresolvedRelation.REQUIRED_WRITE_PRIVILEGES());
+    return options;
   }
 
-  private static PipelineTable delete(SparkSession session, Statement.Delete delete) {
-    TargetSpec target = delete.table().target();
-    return write(
-        target,
-        optionsFor(session, target, delete.options()),
-        new WriteContext(Mode.OVERWRITE, false, Purpose.DELETE),
-        new NamedTargets(session),
-        Optional.of(delete.where()),
-        noRows(session, delete.table().definition().schema()));
-  }
-
-  private static PipelineTable write(
-      TargetSpec target,
-      Map<String, String> options,
-      WriteContext context,
-      TableDirectory tables,
-      Optional<Statement.Condition> where,
-      Dataset<Row> rows) {
-    // Only so that the parser refuses what contradicts a conditional overwrite; it is not applied.
-    if (where.isPresent()
-        && options.put(SinkOptions.REPLACE_WHERE.key(), where.get().text()) != null) {
-      throw conflict(
-          target,
-          "the statement has a condition, and the option replaceWhere another",
-          "Keep one of them.");
+  /** By names again, so that it applies to the input's rows as well as to the table's. */
+  static OverwriteCondition condition(TargetSpec target, Expression resolved) {
+    Refusals refusals = target.refusals();
+    if (SubqueryExpression.hasSubquery(resolved)) {
+      throw refusals.of(
+          ErrorCode.UNSUPPORTED,
+          "the condition has a subquery",
+          "Put the subquery's result into a variable with SET VAR, and use that, as in"
+              + " array_contains(ids, id).");
     }
-    return new PipelineTable(
-        WriteParser.parse(options, context, tables),
-        rows,
-        where.map(condition -> new OverwriteScope.Matching(condition.column(), condition.text())));
+    Expression byNames = Expressions.byNames(resolved);
+    if (!resolved.deterministic()) {
+      throw refusals.of(
+          ErrorCode.EXPRESSION_INVALID,
+          "the condition cannot be '%s': it is not deterministic".formatted(byNames.sql()),
+          "Write a deterministic SQL condition on one row of the table.");
+    }
+    return new OverwriteCondition(byNames.sql(), Optional.of(ExpressionUtils.column(byNames)));
   }
 
   private static PipelineException conflict(TargetSpec target, String problem, String remedy) {

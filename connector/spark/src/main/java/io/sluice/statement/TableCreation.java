@@ -4,7 +4,6 @@ import io.sluice.api.WriteResult;
 import io.sluice.catalog.CatalogErrors;
 import io.sluice.catalog.Layouts;
 import io.sluice.catalog.NamedTargets;
-import io.sluice.catalog.Statement;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalog.WarehouseStore;
 import io.sluice.error.ErrorCode;
@@ -14,7 +13,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.options.TableDeclaration;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
-import io.sluice.source.PipelineTable;
+import io.sluice.source.OpenWrite;
 import io.sluice.spec.Format;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
@@ -23,6 +22,7 @@ import io.sluice.spec.Purpose;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriteSpec;
+import io.sluice.statement.CreateStatement.Existing;
 import io.sluice.write.TableUpkeep;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -41,12 +41,12 @@ import org.apache.spark.sql.types.StructType;
  */
 public final class TableCreation {
   private final SparkSession session;
-  private final Statement.Define define;
+  private final CreateStatement define;
   private final Refusals refusals;
   private final TableStore store;
   private final NamedTargets tables;
 
-  public TableCreation(SparkSession session, Statement.Define define) {
+  public TableCreation(SparkSession session, CreateStatement define) {
     this.session = session;
     this.define = define;
     this.refusals = new Refusals("create", define.name().toString());
@@ -70,13 +70,13 @@ public final class TableCreation {
                 .anyMatch(
                     key -> key.matches("(?i)mode|refresh|full_refresh|merge_cdc_options\\..*"));
     boolean isTaken = store.isTaken(name);
-    if (isTaken && !hasMode && define.existing() == Statement.Existing.KEEP) {
+    if (isTaken && !hasMode && define.existing() == Existing.KEEP) {
       return WriteResult.NOTHING;
     }
-    if (isTaken && !hasMode && define.existing() == Statement.Existing.REFUSE) {
+    if (isTaken && !hasMode && define.existing() == Existing.REFUSE) {
       throw CatalogErrors.tableExists(name);
     }
-    if (!isTaken && define.existing() == Statement.Existing.REQUIRE) {
+    if (!isTaken && define.existing() == Existing.REQUIRE) {
       throw CatalogErrors.noSuchTable(name);
     }
     TableStore.Entry entry = entry();
@@ -89,7 +89,7 @@ public final class TableCreation {
         && !isTaken
         && current.isPresent()
         && define.columns().isPresent()
-        && (!entry.isManaged() || define.existing() == Statement.Existing.KEEP)) {
+        && (!entry.isManaged() || define.existing() == Existing.KEEP)) {
       return adopt(entry, current.get(), parse(options, Purpose.WRITE).first().target());
     }
     boolean redefines = replaces() && (define.isSql() || define.columns().isPresent());
@@ -107,17 +107,16 @@ public final class TableCreation {
       return createEmpty(entry.target(), options, define.columns().get());
     }
     // A DataFrame's overwrite has no way to repeat the table's rules, so it keeps them.
-    return PipelineTable.save(
+    return OpenWrite.save(
         parse(options, define.isSql() ? Purpose.DEFINE_AS : Purpose.WRITE), query);
   }
 
   private boolean replaces() {
-    return define.existing() == Statement.Existing.REPLACE
-        || define.existing() == Statement.Existing.REQUIRE;
+    return define.existing() == Existing.REPLACE || define.existing() == Existing.REQUIRE;
   }
 
   private WriteSpec parse(Map<String, String> options, Purpose purpose) {
-    Mode mode = define.existing() == Statement.Existing.KEEP ? Mode.IGNORE : Mode.ERROR;
+    Mode mode = define.existing() == Existing.KEEP ? Mode.IGNORE : Mode.ERROR;
     // saveAsTable asks to create a table that an append found missing, as another writer may too.
     if (mode == Mode.ERROR
         && purpose == Purpose.WRITE
@@ -182,7 +181,7 @@ public final class TableCreation {
       options.putIfAbsent(
           SinkOptions.PROPERTY.keyFor("delta.feature.allowColumnDefaults"), "supported");
     }
-    return PipelineTable.save(parse(options, Purpose.DEFINE), Statements.noRows(session, schema));
+    return OpenWrite.save(parse(options, Purpose.DEFINE), Statements.noRows(session, schema));
   }
 
   /** Names a table that is there already. What the statement says about it must be so. */

@@ -8,24 +8,41 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
+import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
+import io.sluice.interop.Unchecked;
+import io.sluice.source.PipelineWrite;
+import io.sluice.source.PipelineWriteBuilder.Replaces;
 import io.sluice.testing.TestSpark;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.execution.CommandExecutionMode;
 import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
+import org.apache.spark.sql.execution.datasources.v2.V2Writes;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.internal.SessionState;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.util.QueryExecutionListener;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An insert is Spark's own V2 write, from its analysis to its tasks. */
 @Tag("slow")
@@ -93,6 +110,82 @@ class InsertPlanTest extends SqlTest {
     assertThat(table.rows()).containsExactly("3 c", "4 a", "5 b");
   }
 
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          INSERT INTO $t VALUES (2, 'b')                      | static  | NOTHING
+          INSERT OVERWRITE $t VALUES (2, 'b')                 | static  | EVERYTHING
+          INSERT INTO $t REPLACE WHERE id > 1 VALUES (2, 'b') | static  | MATCHING
+          INSERT OVERWRITE $t VALUES (2, 'b')                 | dynamic | PARTITIONS
+          """)
+  void theCatalogsTableBuildsTheWriteButNeedsTheQueryToRunIt(
+      String statement, String overwriteMode, Replaces replaces) {
+    sql(CREATE, "SET spark.sql.sources.partitionOverwriteMode=" + overwriteMode);
+    QueryExecution execution = planned(statement);
+
+    assertThat(tableIn(execution.optimizedPlan()))
+        .isInstanceOf(NamedTable.class)
+        .isSameAs(tableIn(execution.analyzed()));
+    assertThat(PipelineWrite.in(execution.optimizedPlan()).orElseThrow().replaces())
+        .isEqualTo(replaces);
+
+    // Spark's rule alone, as if Sluice's had missed the statement.
+    LogicalPlan unbound = V2Writes.apply(execution.analyzed());
+    assertThat(PipelineWrite.in(unbound).orElseThrow().replaces()).isEqualTo(replaces);
+    table.refusesWithoutNaming(
+        ErrorCode.UNSUPPORTED, () -> Plans.frame(session(), unbound), "without Sluice's extension");
+  }
+
+  @Test
+  void theCommandHoldsAConditionThatSparkCanTranslate() {
+    sql(CREATE, "INSERT INTO $t VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd')");
+    String replace = "INSERT INTO $t REPLACE WHERE p = 'a' OR id + 1 > 4 VALUES (5, 'a')";
+
+    assertThat(planned(replace).optimizedPlan().toString().replaceAll("#\\d+", ""))
+        .startsWith("OverwriteByExpression")
+        .contains("((p = a) OR ((id + 1) > 4))");
+    sql(
+        replace,
+        "INSERT INTO $t REPLACE WHERE (id = 2 OR NULL) AND CAST(id AS BOOLEAN) VALUES (2, 'e')",
+        "INSERT INTO $t REPLACE WHERE NOT (id <> 3 AND CAST(id AS BOOLEAN)) VALUES (3, 'f')");
+    assertThat(table.rows()).containsExactly("2 e", "3 f", "5 a");
+
+    sql("INSERT INTO $t WITH ('replaceWhere' = 'id < 4', 'mode' = 'overwrite') VALUES (1, 'g')");
+    assertThat(table.ids()).containsExactly(1, 5);
+    sql("INSERT INTO $t REPLACE WHERE 1 = 1 VALUES (6, 'h')");
+    assertThat(table.ids()).containsExactly(6);
+  }
+
+  @Test
+  void aStatementsConditionConflictsAsTheOptionDoes() {
+    sql(CREATE);
+    Map<String, String> contradictions =
+        Map.of("replaceWhere", "id > 0", "refresh", "full", "partitionOverwriteMode", "dynamic");
+
+    contradictions.forEach(
+        (key, value) ->
+            assertThatThrownBy(
+                    () ->
+                        values("id, p", "(1, 'a')")
+                            .writeTo(name)
+                            .option(key, value)
+                            .overwrite(functions.expr("p = 'a'")))
+                .hasMessageStartingWith("[OPTION_CONFLICT]")
+                .hasMessageContaining(key));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"replaceWhere", "expect_or_drop.known"})
+  @Timeout(60)
+  void deeplyNestedCommentsNeverReachSparksLexer(String option) {
+    String condition = "id > 0 " + "/* ".repeat(5000) + "*/ ".repeat(5000);
+
+    assertThatThrownBy(() -> table.write(option, condition).overwrite(TestSpark.ids(1)))
+        .hasMessageContaining("nested more than 200 levels");
+  }
+
   @Test
   void aConditionMayCallAFunctionAndAQueryReadDeletionVectors() throws Exception {
     sql(
@@ -146,6 +239,18 @@ class InsertPlanTest extends SqlTest {
             + " = 1 INSERT INTO $t SELECT max(id), 'b'");
 
     assertThat(table.rows()).containsExactly("1 a", "2 b");
+  }
+
+  /** Does not run it. */
+  private QueryExecution planned(String statement) {
+    SessionState state = Sessions.classic(session()).sessionState();
+    LogicalPlan parsed =
+        Unchecked.call(() -> state.sqlParser().parsePlan(statement.replace("$t", name)));
+    return state.executePlan(parsed, CommandExecutionMode.SKIP());
+  }
+
+  private static Table tableIn(LogicalPlan command) {
+    return ((DataSourceV2Relation) ((V2WriteCommand) command).table()).table();
   }
 
   private String explains(String command, String statement) {

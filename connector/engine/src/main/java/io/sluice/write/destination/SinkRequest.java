@@ -12,6 +12,7 @@ import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.schema.Redefinition;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
+import io.sluice.spec.OverwriteCondition;
 import io.sluice.spec.PartitionOverwrite;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.Refresh;
@@ -79,9 +80,12 @@ public record SinkRequest(
   /** What the mode and options ask to replace. */
   public OverwriteScope scope() {
     if (spec.replaceWhere().isPresent()) {
-      String text = spec.replaceWhere().get();
+      OverwriteCondition where = spec.replaceWhere().get();
+      String text = where.text();
       try {
-        return new OverwriteScope.Matching(Expressions.parseWithVariables(session, text), text);
+        return new OverwriteScope.Matching(
+            where.expression().orElseGet(() -> Expressions.parseWithVariables(session, text)),
+            text);
       } catch (IllegalArgumentException invalid) {
         throw OverwriteCheck.invalid(refusals(), "replaceWhere", text, invalid);
       }

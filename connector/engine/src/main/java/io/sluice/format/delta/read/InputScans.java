@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -54,14 +55,14 @@ public final class InputScans {
   }
 
   /** It runs where Delta's own rule does: after cached frames have been put in. */
-  public static void install(SparkSessionExtensions extensions, Class<? extends Table> target) {
+  public static void install(SparkSessionExtensions extensions, Predicate<Table> isTarget) {
     extensions.injectPreCBORule(
         session ->
             Plans.rule(
                 plan ->
                     plan instanceof V2WriteCommand write
                             && write.table() instanceof DataSourceV2Relation relation
-                            && target.isInstance(relation.table())
+                            && isTarget.test(relation.table())
                         ? (LogicalPlan)
                             write.withNewQuery(new InputScans(session).settle(write.query()))
                         : plan));
