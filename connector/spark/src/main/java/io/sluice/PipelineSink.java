@@ -50,7 +50,7 @@ public final class PipelineSink {
 
     this.session = session;
     this.expected = WriteParser.expectedContext(options);
-    this.spec = WriteProvider.parse(session, options, expected);
+    this.spec = PipelineSource.parse(session, options, expected);
     this.refusals = spec.refusals();
     this.options = Map.copyOf(options);
   }
@@ -127,13 +127,13 @@ public final class PipelineSink {
           "a stream was asked for, but the frame is a batch",
           "Call write instead.");
     }
-    if (!spec.sinks().isEmpty() && checkpoint().isEmpty()) {
+    Optional<String> checkpoint = checkpoint();
+    if (!spec.sinks().isEmpty() && checkpoint.isEmpty()) {
       throw refusals.of(
           ErrorCode.OPTION_MISSING,
           "the stream has no checkpoint, and no path to keep one beside",
           "Set checkpoint_path to a folder of its own.");
     }
-    Optional<String> checkpoint = checkpoint();
     definePreMergeView(rows);
     DataStreamWriter<Row> writer =
         rows.writeStream()

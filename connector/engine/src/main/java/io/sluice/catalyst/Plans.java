@@ -9,12 +9,14 @@ import java.util.Deque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
@@ -127,6 +129,18 @@ public final class Plans {
         return change.apply(plan);
       }
     };
+  }
+
+  /**
+   * Shows each node to the function as a hint rule, since only those run before Spark looks a name
+   * up in its catalogs.
+   */
+  public static void resolveFirst(
+      SparkSessionExtensions extensions,
+      BiFunction<SparkSession, LogicalPlan, LogicalPlan> change) {
+    extensions.injectHintResolutionRule(
+        session ->
+            rule(plan -> plan.resolveOperatorsUp(everyNode(node -> change.apply(session, node)))));
   }
 
   private static Object[] fields(scala.Product node, Map<String, ?> changes) {

@@ -1,5 +1,7 @@
 package io.sluice.catalyst;
 
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
 import io.sluice.name.Names;
 import java.util.HashMap;
@@ -94,6 +96,15 @@ public final class Sessions {
     SQLConf settings = classic(session).sessionState().conf().clone();
     settings.setConfString(SQLConf.VARIABLE_SUBSTITUTE_ENABLED().key(), "false");
     return SQLConf.withExistingConf(settings, () -> parser.apply(sql));
+  }
+
+  /** For a use that one of Sluice's rules should have taken over. */
+  public static PipelineException needsExtension(String use) {
+    return new PipelineException(
+        ErrorCode.UNSUPPORTED,
+        use + " needs Sluice's session extension, but the session began without it.",
+        "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions if"
+            + " registration is turned off.");
   }
 
   /** The same rows in another session of the application. */

@@ -1,8 +1,5 @@
 package io.sluice.catalog;
 
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
-import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.spec.TableDirectory;
 import io.sluice.stream.StreamSink;
@@ -25,15 +22,6 @@ public interface GovernedTable
         SupportsRead,
         SupportsWrite,
         SupportsMetadataColumns {
-
-  static PipelineException needsExtension(String table) {
-    return new Refusals("use", table)
-        .of(
-            ErrorCode.UNSUPPORTED,
-            "the session began without Sluice's extension",
-            "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions"
-                + " if registration is turned off.");
-  }
 
   /** As of when the catalog loaded it. */
   TableDefinition definition();

@@ -23,13 +23,8 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
  * views.
  */
 public record StoredViewRule(SparkSession session) {
-  /** As a hint rule, since only those run before Spark looks a name up in its catalogs. */
   public static void install(SparkSessionExtensions extensions) {
-    extensions.injectHintResolutionRule(
-        session -> {
-          StoredViewRule rule = new StoredViewRule(session);
-          return Plans.rule(plan -> plan.resolveOperatorsUp(Plans.everyNode(rule::resolve)));
-        });
+    Plans.resolveFirst(extensions, (session, node) -> new StoredViewRule(session).resolve(node));
   }
 
   private LogicalPlan resolve(LogicalPlan node) {
@@ -37,7 +32,7 @@ public record StoredViewRule(SparkSession session) {
       Catalogs.Name own = ownName(name.nameParts()).orElse(null);
       boolean drops =
           own != null
-              && (StoredViews.find(session, own).isPresent()
+              && (new StoredViews(session, own).exists()
                   || (drop.ifExists() && !GovernedTables.isDelta(own)));
       return drops ? new DropTable(name, drop.ifExists(), false) : node;
     }
@@ -45,7 +40,8 @@ public record StoredViewRule(SparkSession session) {
       return node;
     }
     return ownName(relation.multipartIdentifier())
-        .flatMap(name -> StoredViews.find(session, name).map(rows -> read(relation, name, rows)))
+        .flatMap(
+            name -> new StoredViews(session, name).rows().map(rows -> read(relation, name, rows)))
         .orElse(node);
   }
 

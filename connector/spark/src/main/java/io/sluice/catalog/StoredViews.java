@@ -56,9 +56,9 @@ public final class StoredViews {
     this.refusals = new Refusals("use", name.toString());
   }
 
-  public static Optional<Supplier<Dataset<Row>>> find(SparkSession session, Catalogs.Name name) {
-    StoredViews view = new StoredViews(session, name);
-    return view.definition().map(stored -> () -> view.read(stored));
+  /** Empty if there is none. */
+  Optional<Supplier<Dataset<Row>>> rows() {
+    return definition().map(stored -> () -> read(stored));
   }
 
   /** Refuses a view that cannot be stored, and otherwise gives the step that stores it. */

@@ -25,6 +25,7 @@ import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.connector.write.streaming.StreamingWrite;
+import org.apache.spark.sql.internal.connector.SupportsStreamingUpdateAsAppend;
 import org.apache.spark.sql.types.StructType;
 
 /** A write's sinks as the sink of one streaming query. */
@@ -39,7 +40,7 @@ public final class PipelineStream implements StreamSink {
   private Optional<TargetSpec> epochArea = Optional.empty();
 
   /** The spec has the output mode already, so the builder need not learn it. */
-  private record Builder(Write build) implements SupportsTruncate, TakesUpdates {
+  private record Builder(Write build) implements SupportsTruncate, SupportsStreamingUpdateAsAppend {
     @Override
     public WriteBuilder truncate() {
       return this;

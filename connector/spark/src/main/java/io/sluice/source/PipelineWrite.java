@@ -1,7 +1,7 @@
 package io.sluice.source;
 
-import io.sluice.catalog.GovernedTable;
 import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
 import io.sluice.source.PipelineWriteBuilder.Replaces;
 import java.util.Optional;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -49,7 +49,7 @@ public final class PipelineWrite implements Write {
 
   @Override
   public BatchWrite toBatch() {
-    return open().orElseThrow(() -> GovernedTable.needsExtension(table));
+    return open().orElseThrow(() -> Sessions.needsExtension("A write to " + table));
   }
 
   @Override

@@ -2,8 +2,6 @@ package io.sluice.source;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.interop.Unchecked;
 import io.sluice.options.ReadRequest;
 import io.sluice.stored.Json;
@@ -41,7 +39,7 @@ public final class ReadRule extends Rule<LogicalPlan> {
 
     @Override
     default ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-      throw missing();
+      throw Sessions.needsExtension("This use of format(\"pipeline\")");
     }
   }
 
@@ -62,7 +60,7 @@ public final class ReadRule extends Rule<LogicalPlan> {
         .analyzer()
         .extendedResolutionRules()
         .exists(rule -> rule instanceof ReadRule)) {
-      throw missing();
+      throw Sessions.needsExtension("This use of format(\"pipeline\")");
     }
   }
 
@@ -90,14 +88,5 @@ public final class ReadRule extends Rule<LogicalPlan> {
     Optional<StructType> schema = Optional.of(node.schema()).filter(own -> !own.isEmpty());
     ReadRequest request = new ReadRequest(options, paths, schema, node.isStreaming());
     return Plans.inPlaceOf(node, Reads.load(session, request));
-  }
-
-  private static PipelineException missing() {
-    return new PipelineException(
-        ErrorCode.UNSUPPORTED,
-        "This use of format(\"pipeline\") needs Sluice's session extension, but the session began"
-            + " without it.",
-        "Give the jar with --jars, and add io.sluice.SluiceExtensions to spark.sql.extensions if"
-            + " registration is turned off.");
   }
 }

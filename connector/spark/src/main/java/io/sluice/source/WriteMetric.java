@@ -8,18 +8,13 @@ import io.sluice.storage.CommittedBy;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.spark.sql.connector.metric.CustomMetric;
 import org.apache.spark.sql.connector.metric.CustomSumMetric;
 import org.apache.spark.sql.connector.metric.CustomTaskMetric;
 
 /** One figure of a write's result, as the Spark UI shows it. */
 public final class WriteMetric extends CustomSumMetric {
-  private static final List<String> COUNTS =
-      List.of("rows in", "rows written", "rows quarantined", "rows dropped");
-
-  private static final List<String> COMMITTERS =
-      List.of(CommittedBy.KERNEL.label(), CommittedBy.DELTA_SPARK.label());
-
   private final String name;
 
   private record Value(String name, long value) implements CustomTaskMetric {}
@@ -35,30 +30,31 @@ public final class WriteMetric extends CustomSumMetric {
 
   /** Those that a write of the sink will report. */
   static CustomMetric[] declare(SinkSpec sink) {
-    List<String> names = new ArrayList<>(COUNTS);
-    if (sink.merge().isPresent()) {
-      MergeResult.EMPTY.counts().keySet().forEach(outcome -> names.add(events(outcome)));
-    }
-    sink.expectations().forEach(rule -> names.add(failuresOf(rule.name())));
-    COMMITTERS.forEach(committer -> names.add(commitsBy(committer)));
-    return names.stream().map(WriteMetric::new).toArray(CustomMetric[]::new);
+    List<ExpectationResult> rules =
+        sink.expectations().stream()
+            .map(rule -> new ExpectationResult(rule.name(), "", 0, 0))
+            .toList();
+    WriteResult blank =
+        new WriteResult(0, 0, 0, 0, "", rules, sink.merge().map(merge -> MergeResult.EMPTY));
+    return Stream.of(report(blank))
+        .map(value -> new WriteMetric(value.name()))
+        .toArray(CustomMetric[]::new);
   }
 
   static CustomTaskMetric[] report(WriteResult result) {
-    long[] counts = {
-      result.rowsIn(), result.rowsWritten(), result.rowsQuarantined(), result.rowsDropped()
-    };
     List<Value> values = new ArrayList<>();
-    for (int index = 0; index < counts.length; index++) {
-      values.add(new Value(COUNTS.get(index), counts[index]));
-    }
+    values.add(new Value("rows in", result.rowsIn()));
+    values.add(new Value("rows written", result.rowsWritten()));
+    values.add(new Value("rows quarantined", result.rowsQuarantined()));
+    values.add(new Value("rows dropped", result.rowsDropped()));
     Map<String, Long> merged = result.merge().map(MergeResult::counts).orElse(Map.of());
-    merged.forEach((outcome, count) -> values.add(new Value(events(outcome), count)));
+    merged.forEach((outcome, count) -> values.add(new Value("events " + outcome, count)));
     for (ExpectationResult rule : result.expectations()) {
-      values.add(new Value(failuresOf(rule.name()), rule.failed()));
+      values.add(new Value("rows failing " + rule.name(), rule.failed()));
     }
-    for (String committer : COMMITTERS) {
-      values.add(new Value(commitsBy(committer), committer.equals(result.committer()) ? 1 : 0));
+    for (String committer : List.of(CommittedBy.KERNEL.label(), CommittedBy.DELTA_SPARK.label())) {
+      values.add(
+          new Value("commits by " + committer, committer.equals(result.committer()) ? 1 : 0));
     }
     return values.toArray(CustomTaskMetric[]::new);
   }
@@ -71,17 +67,5 @@ public final class WriteMetric extends CustomSumMetric {
   @Override
   public String description() {
     return name;
-  }
-
-  private static String failuresOf(String rule) {
-    return "rows failing " + rule;
-  }
-
-  private static String commitsBy(String committer) {
-    return "commits by " + committer;
-  }
-
-  private static String events(String outcome) {
-    return "events " + outcome;
   }
 }

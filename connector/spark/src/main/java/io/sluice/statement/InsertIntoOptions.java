@@ -5,7 +5,6 @@ import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.shim.DelegatingParser;
 import io.sluice.interop.Scala;
@@ -63,18 +62,8 @@ public final class InsertIntoOptions {
   private InsertIntoOptions() {}
 
   /** Stands for the table that the user named, as they typed it. */
-  private record Placeholder(String name) implements Table {
-    @Override
-    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
-    public StructType schema() {
-      return new StructType();
-    }
-
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of();
-    }
-  }
+  private record Placeholder(String name, StructType schema, Set<TableCapability> capabilities)
+      implements Table {}
 
   /** The catalog must ask {@link #placeholder} first. */
   public static void install(SparkSessionExtensions extensions, Class<?> catalog) {
@@ -85,7 +74,7 @@ public final class InsertIntoOptions {
   /** Empty for the name of a real table. */
   public static Optional<Table> placeholder(Identifier name) {
     return List.of(name.namespace()).equals(List.of(NAMESPACE))
-        ? Optional.of(new Placeholder(name.name()))
+        ? Optional.of(new Placeholder(name.name(), new StructType(), Set.of()))
         : Optional.empty();
   }
 
@@ -93,7 +82,11 @@ public final class InsertIntoOptions {
   static void refuseRules(String table, Map<String, String> options) {
     Optional<String> rule = ruleAmong(options.keySet());
     if (rule.isPresent()) {
-      throw notDelta(table, rule.get());
+      throw new Refusals(table)
+          .of(
+              ErrorCode.TARGET_NOT_DELTA,
+              "it is not a Delta table, so the option %s would be ignored".formatted(rule.get()),
+              "Name a Delta table, or write plain files with format(\"pipeline\") and save(path).");
     }
   }
 
@@ -101,14 +94,6 @@ public final class InsertIntoOptions {
     return keys.stream()
         .filter(key -> RULE.matcher(key).matches() && TableDeclaration.isOwnOption(key))
         .findFirst();
-  }
-
-  private static PipelineException notDelta(String table, String option) {
-    return new Refusals(table)
-        .of(
-            ErrorCode.TARGET_NOT_DELTA,
-            "it is not a Delta table, so the option %s would be ignored".formatted(option),
-            "Name a Delta table, or write plain files with format(\"pipeline\") and save(path).");
   }
 
   private static LogicalPlan rebuild(SparkSession session, LogicalPlan plan) {
@@ -160,14 +145,13 @@ public final class InsertIntoOptions {
 
   /** Those of {@code INSERT INTO t WITH (...)}, which a table of plain files would ignore. */
   private static void checkSqlOptions(SparkSession session, UnresolvedRelation target) {
-    Optional<String> rule = ruleAmong(target.options().keySet());
-    if (rule.isEmpty()) {
+    if (ruleAmong(target.options().keySet()).isEmpty()) {
       return;
     }
     refuseRulesForView(session, target, target.options().asCaseSensitiveMap());
     Catalogs.Name name = Catalogs.resolve(session, Scala.list(target.multipartIdentifier()));
     if (name.isInSession() && exists(name) && !GovernedTables.isDelta(name)) {
-      throw notDelta(name.toString(), rule.get());
+      refuseRules(name.toString(), target.options());
     }
   }
 

@@ -6,6 +6,7 @@ import io.sluice.catalog.NamedTargets;
 import io.sluice.catalog.TableStore;
 import io.sluice.catalyst.Catalogs;
 import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Sessions;
 import io.sluice.format.delta.command.DeltaCommands;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.read.DeltaRead;
@@ -130,12 +131,6 @@ public record NamedTable(
   }
 
   @Override
-  @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
-  public StructType schema() {
-    return schema;
-  }
-
-  @Override
   public MetadataColumn[] metadataColumns() {
     return writerColumn.stream().map(WriterColumn::new).toArray(MetadataColumn[]::new);
   }
@@ -204,7 +199,7 @@ public record NamedTable(
 
           @Override
           public Batch toBatch() {
-            throw GovernedTable.needsExtension(name);
+            throw Sessions.needsExtension("A read of " + name);
           }
         };
   }

@@ -84,7 +84,8 @@ public final class TableCreation {
     Map<String, String> options = Statements.optionsFor(session, entry.target(), declared);
     options.putAll(Layouts.toOptions(define.layout(), refusals));
     define.comment().ifPresent(comment -> options.put(SinkOptions.COMMENT.key(), comment));
-    Optional<TableDefinition> current = new TableUpkeep(session, entry.target()).definition();
+    TableUpkeep upkeep = new TableUpkeep(session, entry.target());
+    Optional<TableDefinition> current = upkeep.definition();
     if (!replaces()
         && !isTaken
         && current.isPresent()
@@ -93,8 +94,7 @@ public final class TableCreation {
       return adopt(entry, current.get(), parse(options, Purpose.WRITE).first().target());
     }
     boolean redefines = replaces() && (define.isSql() || define.columns().isPresent());
-    if (redefines
-        && current.filter(new TableUpkeep(session, entry.target())::isShared).isPresent()) {
+    if (redefines && current.filter(upkeep::isShared).isPresent()) {
       throw refusals.of(
           ErrorCode.SHARING_CONFLICT,
           "it is shared, and REPLACE would remove every writer's rows",
@@ -134,9 +134,8 @@ public final class TableCreation {
     Optional<TableStore.Entry> existing = store.find(name);
     if (existing.isPresent()) {
       if (location.isPresent()
-          && !location
-              .get()
-              .equals(TableStore.qualified(session, existing.get().target().path()))) {
+          && !TableStore.isSame(
+              session, define.location().orElseThrow(), existing.get().target().path())) {
         throw refusals.of(
             ErrorCode.OPTION_CONFLICT,
             "it is at '%s', but the statement names another location"

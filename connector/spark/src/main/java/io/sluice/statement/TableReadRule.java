@@ -36,10 +36,7 @@ public final class TableReadRule {
   private TableReadRule() {}
 
   public static void install(SparkSessionExtensions extensions) {
-    extensions.injectHintResolutionRule(
-        session ->
-            Plans.rule(
-                plan -> plan.resolveOperatorsUp(Plans.everyNode(node -> byName(session, node)))));
+    Plans.resolveFirst(extensions, TableReadRule::byName);
     extensions.injectPlanNormalizationRule(
         session ->
             Plans.rule(

@@ -42,26 +42,11 @@ public final class IdleStream implements TableProvider {
 
   @Override
   public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> options) {
-    return new Source();
+    return new Source("idle", SCHEMA, Set.of(TableCapability.MICRO_BATCH_READ));
   }
 
-  private record Source() implements SupportsRead, Scan {
-    @Override
-    public String name() {
-      return "idle";
-    }
-
-    @Override
-    @SuppressWarnings("deprecation") // Still abstract in effect: columns() is derived from it.
-    public StructType schema() {
-      return SCHEMA;
-    }
-
-    @Override
-    public Set<TableCapability> capabilities() {
-      return Set.of(TableCapability.MICRO_BATCH_READ);
-    }
-
+  private record Source(String name, StructType schema, Set<TableCapability> capabilities)
+      implements SupportsRead, Scan {
     @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
       return () -> this;

@@ -33,10 +33,6 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
   record Query(
       Dataset<Row> input, Optional<String> checkpoint, Mode outputMode, boolean isContinuous) {}
 
-  /** Lets a write builder take the output mode update. */
-  interface TakesUpdates
-      extends org.apache.spark.sql.internal.connector.SupportsStreamingUpdateAsAppend {}
-
   /**
    * Refusing here fails the user's {@code start()}.
    *

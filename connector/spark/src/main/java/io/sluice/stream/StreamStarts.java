@@ -2,8 +2,6 @@ package io.sluice.stream;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
-import io.sluice.error.ErrorCode;
-import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
 import io.sluice.spec.Mode;
 import java.util.HashMap;
@@ -62,10 +60,7 @@ public final class StreamStarts extends Rule<LogicalPlan> {
         .analyzer()
         .hintResolutionRules()
         .exists(rule -> rule instanceof StreamStarts)) {
-      throw new PipelineException(
-          ErrorCode.UNSUPPORTED,
-          "A stream needs Sluice's session extension, but the session began without it.",
-          "Have the jar on the class path when the session starts, as --jars does.");
+      throw Sessions.needsExtension("A stream");
     }
     return new Carrier(sink);
   }

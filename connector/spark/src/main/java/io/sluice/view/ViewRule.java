@@ -23,29 +23,17 @@ import org.apache.spark.sql.catalyst.plans.logical.ReplaceTable;
 import org.apache.spark.sql.catalyst.plans.logical.ReplaceTableAsSelect;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
-import org.apache.spark.sql.catalyst.rules.Rule;
 import scala.collection.immutable.Seq;
 
 /** Resolves the names of a session's views. A name that is no view's is left to Spark. */
-public final class ViewRule extends Rule<LogicalPlan> {
+public record ViewRule(SparkSession session, String catalog, ViewPlan.Reader reader) {
   public static final String CATALOG_SETTING = "spark.sql.catalog." + SessionViews.CATALOG;
 
-  private final SparkSession session;
-  private final String catalog;
-  private final ViewPlan.Reader reader;
-
-  private ViewRule(SparkSession session, String catalog, ViewPlan.Reader reader) {
-    this.catalog = catalog;
-    this.session = session;
-    this.reader = reader;
-  }
-
-  /** As a hint rule, since only those run before Spark looks a name up in its catalogs. */
   public static void install(
       SparkSessionExtensions extensions, Class<?> catalog, ViewPlan.Reader reader) {
-
-    extensions.injectHintResolutionRule(
-        session -> new ViewRule(session, catalog.getName(), reader));
+    Plans.resolveFirst(
+        extensions,
+        (session, node) -> new ViewRule(session, catalog.getName(), reader).resolve(node));
   }
 
   /** The last part of {@code live.v} or {@code pipeline.live.v}. */
@@ -55,11 +43,6 @@ public final class ViewRule extends Rule<LogicalPlan> {
             && parts.get(size - 2).equalsIgnoreCase(SessionViews.NAMESPACE)
         ? Optional.of(parts.get(size - 1))
         : Optional.empty();
-  }
-
-  @Override
-  public LogicalPlan apply(LogicalPlan plan) {
-    return plan.resolveOperatorsUp(Plans.everyNode(this::resolve));
   }
 
   private LogicalPlan resolve(LogicalPlan node) {

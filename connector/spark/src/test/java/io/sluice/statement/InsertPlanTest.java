@@ -135,7 +135,9 @@ class InsertPlanTest extends SqlTest {
     LogicalPlan unbound = V2Writes.apply(execution.analyzed());
     assertThat(PipelineWrite.in(unbound).orElseThrow().replaces()).isEqualTo(replaces);
     table.refusesWithoutNaming(
-        ErrorCode.UNSUPPORTED, () -> Plans.frame(session(), unbound), "without Sluice's extension");
+        ErrorCode.UNSUPPORTED,
+        () -> Plans.frame(session(), unbound),
+        "needs Sluice's session extension");
   }
 
   @Test

@@ -44,10 +44,7 @@ public final class DeltaCommands {
    * As a hint rule, since Delta's rules refuse any table but their own as soon as it is resolved.
    */
   public static void install(SparkSessionExtensions extensions) {
-    extensions.injectHintResolutionRule(
-        session ->
-            Plans.rule(
-                plan -> plan.resolveOperatorsUp(Plans.everyNode(node -> resolve(session, node)))));
+    Plans.resolveFirst(extensions, DeltaCommands::resolve);
   }
 
   /** Runs {@code ALTER TABLE} as Delta's catalog does. */
