@@ -6,10 +6,10 @@ import io.sluice.format.delta.action.Commit;
 import io.sluice.stored.Json;
 import java.io.IOException;
 import java.util.List;
-import org.apache.commons.io.function.IOConsumer;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
+import org.apache.commons.io.function.IOConsumer;
 
 /** The commits of a table since the one that named a writer's state. */
 public record LaterCommits(StateFolder folder, long first, long last) {
