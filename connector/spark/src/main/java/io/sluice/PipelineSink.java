@@ -8,7 +8,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.options.WriteContext;
 import io.sluice.options.WriteParser;
-import io.sluice.source.PipelineTable;
+import io.sluice.source.OpenWrite;
 import io.sluice.spec.ReadOptions;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkOptions;
@@ -50,7 +50,7 @@ public final class PipelineSink {
 
     this.session = session;
     this.expected = WriteParser.expectedContext(options);
-    this.spec = WriteProvider.parse(session, options, expected);
+    this.spec = PipelineSource.parse(session, options, expected);
     this.refusals = spec.refusals();
     this.options = Map.copyOf(options);
   }
@@ -71,7 +71,7 @@ public final class PipelineSink {
    */
   public boolean create(StructType input) {
     WriteResult result =
-        PipelineTable.save(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
+        OpenWrite.save(spec.asCreation(), session.createDataFrame(List.<Row>of(), input));
     return !result.committer().equals(WriteResult.NOTHING.committer());
   }
 
@@ -127,13 +127,13 @@ public final class PipelineSink {
           "a stream was asked for, but the frame is a batch",
           "Call write instead.");
     }
-    if (!spec.sinks().isEmpty() && checkpoint().isEmpty()) {
+    Optional<String> checkpoint = checkpoint();
+    if (!spec.sinks().isEmpty() && checkpoint.isEmpty()) {
       throw refusals.of(
           ErrorCode.OPTION_MISSING,
           "the stream has no checkpoint, and no path to keep one beside",
           "Set checkpoint_path to a folder of its own.");
     }
-    Optional<String> checkpoint = checkpoint();
     definePreMergeView(rows);
     DataStreamWriter<Row> writer =
         rows.writeStream()
@@ -201,7 +201,7 @@ public final class PipelineSink {
    * is.
    */
   public void purgeTarget() {
-    PipelineTable.save(asReset(), session.emptyDataFrame());
+    OpenWrite.save(asReset(), session.emptyDataFrame());
   }
 
   /** The rows with the writer's id in front, if the table is shared by a column; else unchanged. */

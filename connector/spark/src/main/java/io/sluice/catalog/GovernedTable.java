@@ -13,9 +13,8 @@ import org.apache.spark.sql.connector.catalog.SupportsRead;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 
 /**
- * A catalog's table whose writes are Sluice's. It neither scans nor writes by itself: a rule puts
- * Delta's scan or Sluice's write in its place, so a use that the rules miss fails instead of
- * skipping the table's checks.
+ * A catalog's table whose writes are Sluice's. Rules put Delta's scan in its place and show its
+ * write the query, so a use that they miss fails instead of skipping the table's checks.
  */
 public interface GovernedTable
     extends InputReads.StoredTable,
