@@ -125,7 +125,6 @@ public final class GuardedCondition {
 
   /** Each task has a copy of its own. */
   private static final class Test implements ScalarFunction<Boolean> {
-    private static final long serialVersionUID = 1L;
 
     private final StructType input;
     private final RowProgram program;

@@ -17,7 +17,6 @@ import org.apache.spark.sql.types.StructType;
 
 /** Bound expressions on their way to a task, where they become generated code. */
 public final class RowProgram implements Serializable {
-  private static final long serialVersionUID = 1L;
 
   private final List<List<Expression>> stages;
 

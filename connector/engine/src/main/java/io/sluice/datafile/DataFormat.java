@@ -35,7 +35,6 @@ import org.apache.spark.sql.types.VariantType;
 
 /** Spark's own encoding of a file format, set up on the driver and opened in tasks. */
 public final class DataFormat implements Serializable {
-  private static final long serialVersionUID = 1L;
 
   private final StructType schema;
   private final OutputWriterFactory factory;

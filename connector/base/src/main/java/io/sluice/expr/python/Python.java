@@ -53,7 +53,6 @@ public sealed interface Python {
 
   /** Python that is malformed, or that Sluice cannot translate. The message is a clause. */
   final class Refusal extends RuntimeException {
-    private static final long serialVersionUID = 1L;
 
     @SuppressWarnings("AnnotateFormatMethod") // That annotation is no dependency of ours.
     public Refusal(String format, Object... arguments) {

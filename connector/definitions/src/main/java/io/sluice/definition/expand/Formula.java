@@ -23,9 +23,7 @@ final class Formula {
   private final FormulaValues values;
 
   /** A value that the formula needs was refused, and that has been reported. */
-  private static final class AlreadyReported extends RuntimeException {
-    private static final long serialVersionUID = 1L;
-  }
+  private static final class AlreadyReported extends RuntimeException {}
 
   Formula(Resolver resolver, VariableScope scope, Location location, Problems problems) {
     this.resolver = resolver;

@@ -88,8 +88,6 @@ final class CallParser {
   private Optional<Step> method(Arguments given) {
     return new FrameMethods(given, reader)
         .read()
-        .or(() -> new OrderingMethods(given, reader).read())
-        .or(() -> new CombiningMethods(given, reader).read())
         .or(() -> new GroupingMethods(reader).read(given))
         .map(operation -> methodStep(given.function(), given.finish(operation)));
   }
@@ -114,8 +112,6 @@ final class CallParser {
       List<String> known =
           Stream.of(
                   FrameMethods.names(),
-                  OrderingMethods.NAMES,
-                  CombiningMethods.NAMES,
                   GroupingMethods.GROUPING,
                   GroupingMethods.WHOLE,
                   extensions.transformNames())

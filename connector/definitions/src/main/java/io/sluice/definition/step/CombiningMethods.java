@@ -9,48 +9,41 @@ import io.sluice.pipeline.Operation.Combination;
 import io.sluice.pipeline.Step;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Reads the arguments of the DataFrame methods that take a second frame. */
 record CombiningMethods(Arguments given, StepArguments reader) {
-  static final List<String> NAMES =
-      List.of(
-          "join",
-          "crossJoin",
-          "union",
-          "unionAll",
-          "unionByName",
-          "laktory.union",
-          "intersect",
-          "intersectAll",
-          "subtract",
-          "exceptAll");
 
-  Optional<Operation> read() {
-    return Optional.ofNullable(
-        switch (given.function()) {
-          case "join" -> reader.isNative() ? nativeJoin() : join();
-          case "crossJoin" -> new Operation.Join(other(), "cross", List.of(), Optional.empty());
-          case "union" ->
-              combine(reader.isNative() ? Combination.UNION : Combination.UNION_BY_NAME);
-          case "unionAll" -> combine(Combination.UNION);
-          case "unionByName" -> {
-            List<Step.Input> others = List.of(other());
-            boolean fills =
-                given.optional("allowMissingColumns").map(Arguments::flag).orElse(false);
-            yield new Operation.Combine(
-                fills ? Combination.UNION_OF_ALL_COLUMNS : Combination.UNION_BY_NAME, others);
-          }
-          case "laktory.union" ->
-              new Operation.Combine(
-                  Combination.UNION_BY_NAME,
-                  given.several("others").stream().map(reader::frame).toList());
-          case "intersect" -> combine(Combination.INTERSECT);
-          case "intersectAll" -> combine(Combination.INTERSECT_ALL);
-          case "subtract" -> combine(Combination.EXCEPT);
-          case "exceptAll" -> combine(Combination.EXCEPT_ALL);
-          default -> null;
-        });
+  static void addTo(BiConsumer<String, Function<CombiningMethods, Operation>> add) {
+    add.accept("join", call -> call.reader.isNative() ? call.nativeJoin() : call.join());
+    add.accept(
+        "crossJoin",
+        call -> new Operation.Join(call.other(), "cross", List.of(), Optional.empty()));
+    add.accept(
+        "union",
+        call ->
+            call.combine(call.reader.isNative() ? Combination.UNION : Combination.UNION_BY_NAME));
+    add.accept("unionAll", call -> call.combine(Combination.UNION));
+    add.accept("unionByName", CombiningMethods::unionByName);
+    add.accept("laktory.union", CombiningMethods::unionOfSeveral);
+    add.accept("intersect", call -> call.combine(Combination.INTERSECT));
+    add.accept("intersectAll", call -> call.combine(Combination.INTERSECT_ALL));
+    add.accept("subtract", call -> call.combine(Combination.EXCEPT));
+    add.accept("exceptAll", call -> call.combine(Combination.EXCEPT_ALL));
+  }
+
+  private Operation unionByName() {
+    List<Step.Input> others = List.of(other());
+    boolean fills = given.optional("allowMissingColumns").map(Arguments::flag).orElse(false);
+    return new Operation.Combine(
+        fills ? Combination.UNION_OF_ALL_COLUMNS : Combination.UNION_BY_NAME, others);
+  }
+
+  private Operation unionOfSeveral() {
+    return new Operation.Combine(
+        Combination.UNION_BY_NAME, given.several("others").stream().map(reader::frame).toList());
   }
 
   private Operation join() {

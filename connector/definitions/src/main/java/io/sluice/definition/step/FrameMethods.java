@@ -94,6 +94,12 @@ record FrameMethods(Arguments given, StepArguments reader) {
         call -> new Operation.Coalesce(Arguments.positive(call.given.required("numPartitions"))));
     add.accept("sample", FrameMethods::sample);
     add.accept("alias", call -> new Operation.Alias(call.given.requiredText("alias")));
+    OrderingMethods.addTo(
+        (names, method) ->
+            add.accept(names, call -> method.apply(new OrderingMethods(call.given, call.reader))));
+    CombiningMethods.addTo(
+        (names, method) ->
+            add.accept(names, call -> method.apply(new CombiningMethods(call.given, call.reader))));
     return all;
   }
 

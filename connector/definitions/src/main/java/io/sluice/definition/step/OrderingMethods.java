@@ -10,31 +10,19 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
 
 /** Reads the arguments of the DataFrame methods that order rows, or choose them by their order. */
 record OrderingMethods(Arguments given, StepArguments reader) {
-  static final List<String> NAMES =
-      List.of(
-          "sort",
-          "orderBy",
-          "sortWithinPartitions",
-          "top_k",
-          "unique",
-          "with_row_index",
-          "laktory.with_row_index",
-          "laktory.window_filter");
 
-  Optional<Operation> read() {
-    return Optional.ofNullable(
-        switch (given.function()) {
-          case "sort" -> reader.isNative() ? nativeSort() : sort();
-          case "orderBy", "sortWithinPartitions" -> nativeSort();
-          case "top_k" -> top();
-          case "unique" -> unique();
-          case "with_row_index", "laktory.with_row_index" -> rowIndex();
-          case "laktory.window_filter" -> windowFilter();
-          default -> null;
-        });
+  static void addTo(BiConsumer<String, Function<OrderingMethods, Operation>> add) {
+    add.accept("sort", call -> call.reader.isNative() ? call.nativeSort() : call.sort());
+    add.accept("orderBy sortWithinPartitions", OrderingMethods::nativeSort);
+    add.accept("top_k", OrderingMethods::top);
+    add.accept("unique", OrderingMethods::unique);
+    add.accept("with_row_index laktory.with_row_index", OrderingMethods::rowIndex);
+    add.accept("laktory.window_filter", OrderingMethods::windowFilter);
   }
 
   /** Narwhals puts NULL first in either direction. */

@@ -19,7 +19,6 @@ public final class LoadBudget {
 
   /** Ends the whole load: going on would only report the same many times. */
   public static final class Spent extends RuntimeException {
-    private static final long serialVersionUID = 1L;
     private final Limit limit;
     private final transient Location location;
 

@@ -5,7 +5,6 @@ import io.sluice.error.Location;
 
 /** Ends the reading of one statement. The others are still read, so all errors come together. */
 public final class SqlMistake extends RuntimeException {
-  private static final long serialVersionUID = 1L;
   private final transient Location location;
   private final ErrorCode code;
   private final String remedy;

@@ -32,7 +32,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What one task learns about files: their columns, and how they were saved. */
 final class SchemaFindings implements Serializable {
-  private static final long serialVersionUID = 1L;
 
   /** The first file with some trait, and how many have it. */
   private record Count(String file, int files) implements Serializable {}

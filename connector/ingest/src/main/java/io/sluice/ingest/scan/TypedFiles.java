@@ -32,7 +32,6 @@ import scala.Function1;
  * its rows fitted to the source's.
  */
 public final class TypedFiles implements Serializable {
-  private static final long serialVersionUID = 1L;
 
   /** Files that one schema reads without loss. */
   public record Group(List<FileStatus> files, StructType schema) {}

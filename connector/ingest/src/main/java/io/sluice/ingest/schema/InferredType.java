@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
 
 /** What has been seen in a column, or in a whole record, from which its type follows. */
 public final class InferredType implements Serializable {
-  private static final long serialVersionUID = 1L;
 
   public enum Kind {
     BOOLEAN,

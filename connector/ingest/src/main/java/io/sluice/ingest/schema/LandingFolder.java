@@ -44,7 +44,6 @@ public record LandingFolder(
 
   /** Stops a stream so that it can start again with more columns. */
   public static final class NewColumn extends Exception {
-    private static final long serialVersionUID = 1L;
 
     // Checked, because ignoreCorruptFiles would swallow anything else along with the file's rows.
     NewColumn(String column, Path file) {
