@@ -3,7 +3,7 @@ package io.sluice.benchmark
 import java.nio.file.Files
 import java.util.Optional
 
-import io.sluice.definition.LoadRequest
+import io.sluice.definition.{Extensions, LoadRequest}
 import io.sluice.frontend.PipelineLoader
 import io.sluice.run.exec.PipelineQuery
 import org.apache.spark.sql.DataFrame
@@ -29,7 +29,10 @@ final class CleanFiles(bench: Bench) {
 
   private def contest(name: String, source: String, plain: () => DataFrame): Contest = {
     val file = Files.writeString(scratch.resolve("files.yaml"), s"{name: files, nodes: [{name: clean, source: {$source}}]}")
-    val pipeline = PipelineLoader.load(new LoadRequest(file, Optional.empty(), java.util.Map.of(), java.util.Map.of(), scratch))
+    val none = java.util.Map.of[String, String]()
+    val request = new LoadRequest(
+      file, Optional.empty(), none, none, scratch, LoadRequest.Selection.NONE, LoadRequest.SecretSources.NONE, Extensions.onClassPath())
+    val pipeline = PipelineLoader.load(request, none)
     val query = new PipelineQuery(spark, pipeline)
     def ours(): DataFrame = query.sql("SELECT * FROM clean")
     Contest(s"500,000 rows of $name", 2, 5, _ => drain(ours()), _ => drain(plain()), () => Seq((ours(), plain())))
