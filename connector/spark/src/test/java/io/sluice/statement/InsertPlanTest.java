@@ -15,6 +15,7 @@ import io.sluice.interop.Unchecked;
 import io.sluice.source.PipelineWrite;
 import io.sluice.source.PipelineWriteBuilder.Replaces;
 import io.sluice.testing.TestSpark;
+import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -241,6 +242,26 @@ class InsertPlanTest extends SqlTest {
             + " = 1 INSERT INTO $t SELECT max(id), 'b'");
 
     assertThat(table.rows()).containsExactly("1 a", "2 b");
+  }
+
+  @Test
+  void eachOfSeveralInsertsKeepsItsOptionsAndColumns() {
+    TestTable plain = TestTable.local(lake.resolve("plain"));
+    TestSpark.ids(7).write().format("delta").save(plain.path());
+
+    sql(
+        CREATE,
+        """
+        WITH v AS (SELECT * FROM VALUES (1L), (-1L) AS w(id)) FROM v
+        INSERT INTO $t WITH ('expect_or_drop.pos' = 'id > 0') BY NAME SELECT id
+        INSERT INTO delta.`%s` WITH ('expect_or_drop.neg' = 'id < 0') SELECT id\
+        """
+            .formatted(plain.path()));
+
+    assertThat(table.rows()).containsExactly("1 null");
+    assertThat(table.schema()).isEqualTo("struct<id:int,p:string>");
+    assertThat(plain.ids()).containsExactly(-1, 7);
+    assertThat(result().rowsDropped()).isEqualTo(1);
   }
 
   /** Does not run it. */
