@@ -107,6 +107,20 @@ class NewerFormatTest {
   }
 
   @Test
+  void provenance() throws IOException {
+    raise(".*/(_sluice_provenance/.*/\\d+|sluice-provenance)", StoredFormat.PROVENANCE);
+    Files.delete(only(".*/_journal/.*").get(0));
+    assertRefused(
+        StoredFormat.PROVENANCE,
+        "provenance",
+        () -> lake.pipeline().reset(RUN),
+        () -> lake.pipeline().run(RUN.fullRefresh()),
+        () -> {
+          throw ((NodeOutcome.Failed) lake.pipeline().run(RUN.select("events")).nodes().get(0)).error();
+        });
+  }
+
+  @Test
   void folderJournal() throws IOException {
     TestTable export = lake.table("export");
     raise("export/_sluice/\\d+", StoredFormat.FOLDER_JOURNAL);

@@ -1,5 +1,7 @@
 package io.sluice.stored;
 
+import io.sluice.run.NodeOutcome;
+import io.sluice.error.ErrorCode;
 import static io.sluice.testing.TestTable.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -127,6 +129,28 @@ class StoredFormatsTest {
     assertThat(history.read(history.updates()))
         .extracting(RunRecord::cause)
         .containsExactlyInAnyOrder("run", "run", "replay", "run");
+  }
+
+  @ParameterizedTest
+  @MethodSource("archives")
+  void rootIsAdoptedWithoutARebuildAndItsNextEditIsJudged(Path archive) throws IOException {
+    StoredLake lake = StoredLake.unpack(archive, folder);
+    TestTable events = TestTable.local(lake.project().table("events"));
+    String yaml = Files.readString(lake.project().folder().resolve("pipeline.yaml"));
+    List<String> files = events.dataFiles();
+    for (String edited : List.of(yaml.replace("as_stream: true", "as_stream: false"), yaml.replaceFirst("name: \\w+", "name: rival"))) {
+      lake.project().write("pipeline.yaml", edited);
+      assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error().code())
+          .isIn(ErrorCode.DEFINITION_CHANGED, ErrorCode.TABLE_OWNED);
+    }
+    lake.project().write("pipeline.yaml", yaml);
+    assertThat(lake.pipeline().run().succeeded()).isTrue();
+    assertThat(events.dataFiles()).containsAll(files);
+    assertThat(events.ids()).containsExactly(1, 2);
+
+    lake.project().write("pipeline.yaml", yaml.replace("as_stream: true", "as_stream: true, drop_duplicates: true"));
+    assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error())
+        .hasMessageContaining("now needs that of deduplication");
   }
 
   @Test

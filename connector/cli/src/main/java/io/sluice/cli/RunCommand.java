@@ -1,5 +1,9 @@
 package io.sluice.cli;
 
+import io.sluice.run.NodeOutcome;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import io.sluice.cli.output.Shell;
 import io.sluice.cli.output.UsageException;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.RunOptions;
@@ -42,7 +46,7 @@ final class RunCommand extends UpdateCommand {
 
   @Option(
       names = "--keep-rows",
-      description = "Let a stream whose checkpoint is new add to the rows that its sinks have.")
+      description = "Go on past an edit, or from a new checkpoint, with the rows that the sinks have.")
   boolean keepsRows;
 
   enum RunMode {
@@ -69,6 +73,23 @@ final class RunCommand extends UpdateCommand {
   @Override
   RunResult update(PipelineRunner runner, RunOptions options) {
     return runner.run(options);
+  }
+
+  /** Errors name a refresh without the pipeline and its options, which only the command knows. */
+  @Override
+  Optional<String> closingLine(RunResult result) {
+    String nodes =
+        result.nodes().stream()
+            .filter(
+                node ->
+                    node instanceof NodeOutcome.Failed failed
+                        && failed.error().remedy().contains("--refresh full --select " + node.node()))
+            .map(NodeOutcome::node)
+            .collect(Collectors.joining(","));
+    return nodes.isEmpty()
+        ? Optional.empty()
+        : Optional.of(
+            "To rebuild: %s --refresh full --select %s".formatted(arguments.command("run"), Shell.quoted(nodes)));
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.sluice.definition;
 import io.sluice.api.Transform;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

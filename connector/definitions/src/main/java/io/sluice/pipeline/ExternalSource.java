@@ -1,6 +1,6 @@
 package io.sluice.pipeline;
 
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.Optional;
 
 /** Rows that come from neither files, nor a Delta table, nor the pipeline itself. */

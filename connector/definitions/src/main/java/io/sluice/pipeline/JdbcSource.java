@@ -1,7 +1,7 @@
 package io.sluice.pipeline;
 
 import io.sluice.error.Credentials;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.Map;
 import java.util.Optional;
 

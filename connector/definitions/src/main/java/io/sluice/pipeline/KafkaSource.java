@@ -1,6 +1,6 @@
 package io.sluice.pipeline;
 
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

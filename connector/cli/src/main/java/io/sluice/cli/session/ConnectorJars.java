@@ -10,7 +10,7 @@ import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import io.sluice.shim.Versions;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

@@ -3,7 +3,7 @@ package io.sluice.cli.session;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.pipeline.PipelineSpec;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -11,7 +11,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.NamedSource;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

@@ -4,7 +4,7 @@ import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;

@@ -1,5 +1,8 @@
 package io.sluice.run.exec;
 
+import io.sluice.pipeline.NodeSink;
+import io.sluice.provenance.TargetProvenance;
+import io.sluice.error.PipelineException;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.event.EventJournal;
@@ -40,6 +43,15 @@ public final class RootFormats {
         .flatMap(sink -> sink.targets().stream())
         .forEach(target -> FormatChecks.ofTarget(session, target));
     checkCheckpoints(session, node);
+    for (NodeSink sink : node.sinks()) {
+      try {
+        if (!sink.spec().isExternal()) {
+          TargetProvenance.of(session, sink.spec()).find();
+        }
+      } catch (PipelineException failure) {
+        StoredFormat.rethrowIfNewer(failure); // A refresh gets past a damaged record.
+      }
+    }
   }
 
   public static void checkCheckpoints(SparkSession session, NodeSpec node) {

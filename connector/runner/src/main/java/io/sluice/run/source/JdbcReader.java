@@ -6,7 +6,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.name.Names;
 import io.sluice.pipeline.JdbcSource;
-import io.sluice.spec.Connector;
+import io.sluice.options.Connector;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -191,8 +191,7 @@ class StreamEditsTest extends EditTest {
         """
         - {name: v, source: $sales, transformer: {nodes: [{expr: "SELECT k, %s AS amt FROM {df}"}]}}
         - name: n
-          source: {node_name: v, as_stream: true}
-          transformer: {nodes: [{expr: "SELECT DISTINCT * FROM {df}"}]}
+          source: {node_name: v, as_stream: true, drop_duplicates: true}
           expectations: [{name: any, expr: amt > 0}]
         """;
     sell("(1, 'a', 40, 4)");

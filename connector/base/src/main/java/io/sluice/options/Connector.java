@@ -1,4 +1,4 @@
-package io.sluice.spec;
+package io.sluice.options;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
