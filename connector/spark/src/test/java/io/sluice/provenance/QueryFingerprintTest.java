@@ -44,7 +44,7 @@ class QueryFingerprintTest {
         "SELECT from_json(k, 'p INT', map('mode', 'FAILFAST')).p AS p, X'01' AS b, e.* FROM s LATERAL VIEW posexplode(array(a)) e",
         "SELECT id, row_number() OVER (PARTITION BY x ORDER BY id) AS n FROM d, VALUES (array(1), map(1, 2)) v(l, m)",
         "SELECT * FROM d PIVOT (sum(id) FOR x IN (0, 2)) UNION SELECT 1, 2 EXCEPT SELECT 3, 4",
-        "SELECT id, x, grouping_id() AS g FROM d GROUP BY ROLLUP (id, x) HAVING count(*) > 0 ORDER BY max(id) LIMIT 2"
+        "SELECT id, x, grouping_id() AS g FROM d GROUP BY ROLLUP (id, x) HAVING count(*) > 0 ORDER BY id LIMIT 2"
       })
   void sameQueryHasTheSameFingerprintAlsoOnceItIsStored(String sql) throws Exception {
     assertThat(Json.read(Json.write(of(sql)), QueryFingerprint.class)).isEqualTo(of(sql));

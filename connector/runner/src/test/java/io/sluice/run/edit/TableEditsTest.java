@@ -122,7 +122,7 @@ class TableEditsTest extends EditTest {
   @Test
   void propertyOrRuleThatTheDefinitionSetGoesWithItAndOthersStay() {
     String properties =
-        "metadata.properties: {team: a, expect_or_drop.big: tax > 5, delta.enableChangeDataFeed: true, delta.columnMapping.mode: name}";
+        "metadata.properties: {team: a, expect_or_drop.big: tax > 5, delta.appendOnly: true, delta.columnMapping.mode: name}";
     sell("(1, 'a', 40, 9), (2, 'a', 40, 1)");
     succeed(edit(stream("SELECT id, tax FROM {df}", properties)), options);
     table("t").sql("ALTER TABLE $t SET TBLPROPERTIES ('by_hand' = 'yes')");
@@ -135,7 +135,7 @@ class TableEditsTest extends EditTest {
     assertThat(rows("t", "id")).containsExactly("1", "3");
     assertThat(table("t").properties())
         .containsKeys("team", "by_hand", "delta.columnMapping.mode")
-        .doesNotContainKeys("expect_or_drop.big", "delta.enableChangeDataFeed");
+        .doesNotContainKeys("expect_or_drop.big", "delta.appendOnly");
     // Also in a refresh, and with no new row.
     succeed(edit(stream("SELECT id FROM {df}", "")), options.fullRefresh());
     assertThat(table("t").properties()).containsKey("by_hand").doesNotContainKey("team");
