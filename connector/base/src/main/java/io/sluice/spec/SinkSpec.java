@@ -109,15 +109,18 @@ public record SinkSpec(
         expectations.stream().filter(rule -> rule.type() == Expectation.Type.ROW).toList(),
         Optional.empty(),
         userMetadata,
-        pipelineName,
+        isExternal() ? Optional.empty() : pipelineName,
         nodeName,
         runId,
         stamp);
   }
 
-  /** Whether its target gets a record of what made it. A quarantine may serve many. */
+  /**
+   * Whether its target gets a record of what made it. A quarantine may serve many pipelines, and so
+   * may a custom writer.
+   */
   public boolean isOwned() {
-    return pipelineName.isPresent() && nodeName.isPresent() && !isQuarantine;
+    return pipelineName.isPresent() && nodeName.isPresent() && !isQuarantine && !isExternal();
   }
 
   public SinkSpec stamped(String json) {

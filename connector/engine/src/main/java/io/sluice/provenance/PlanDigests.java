@@ -2,6 +2,8 @@ package io.sluice.provenance;
 
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.TaskSecrets;
 import io.sluice.interop.Scala;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -87,6 +89,7 @@ final class PlanDigests {
       String value = result.columns().get(columns.size()).hash();
       columns.add(new QueryFingerprint.Column(column.name().toLowerCase(Locale.ROOT), value));
     }
+    Optional<String> secrets = Sessions.setting(frame.sparkSession(), TaskSecrets.SETTING);
     Set<String> needed = result.whole().needs();
     settings.put("spark.sql.ansi.enabled", "" + plan.conf().ansiEnabled());
     return new QueryFingerprint(
@@ -94,8 +97,8 @@ final class PlanDigests {
         Digest.of("query", result.rows(), Digest.of("watermarks", watermarks)).hash(),
         columns,
         Columns.fieldPaths(plan.schema()),
-        streams,
-        lookups,
+        streams.stream().map(read -> read.hiding(secrets)).toList(),
+        lookups.stream().map(read -> read.hiding(secrets)).toList(),
         stateful.stream().map(operator -> finish(operator, needed)).toList(),
         settings);
   }

@@ -1,6 +1,7 @@
 package io.sluice.provenance;
 
 import io.sluice.catalyst.Plans;
+import io.sluice.error.Credentials;
 import io.sluice.error.Refusals;
 import io.sluice.interop.Scala;
 import java.io.Serializable;
@@ -55,6 +56,12 @@ public record Source(
   public Dataset<Row> label(Dataset<Row> rows) {
     Plans.of(rows).setTagValue(LABEL, this);
     return rows;
+  }
+
+  /** A secret can stand in a path or a topic. */
+  Source hiding(Optional<String> secrets) {
+    String shown = secrets.map(pattern -> name.replaceAll(pattern, "***")).orElse(name);
+    return new Source(Credentials.hide(shown), kind, isStream, identities, options);
   }
 
   static Optional<Source> labelOf(LogicalPlan node) {

@@ -22,7 +22,12 @@ class QueryFingerprintTest {
           .readStream()
           .format("rate")
           .load()
-          .selectExpr("timestamp AS at", "value AS id", "value % 2 AS a", "value % 3 AS b", "string(value) AS k")
+          .selectExpr(
+              "timestamp AS at",
+              "value AS id",
+              "value % 2 AS a",
+              "value % 3 AS b",
+              "string(value) AS k")
           .withWatermark("at", "1 hour")
           .createOrReplaceTempView(name);
     }
@@ -33,18 +38,24 @@ class QueryFingerprintTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "SELECT rand() AS r, uuid() AS u, shuffle(array(a, b)) AS s, randstr(3) AS t, uniform(1, 9) AS f FROM s",
+        "SELECT rand() AS r, uuid() AS u, shuffle(array(a, b)) AS s, randstr(3) AS t, uniform(1, 9)"
+            + " AS f FROM s",
         "SELECT current_timestamp() AS now, current_date() AS today, current_user() AS who FROM s",
         "SELECT transform(array(a), x -> filter(array(b), y -> y > x)) AS t FROM s",
-        "SELECT a BETWEEN 1 AND b AS t, nullif(a, b) AS n, nvl2(a, b, id) AS v, try_divide(a, b) AS q, count_if(a > 1) AS c FROM s GROUP BY ALL",
+        "SELECT a BETWEEN 1 AND b AS t, nullif(a, b) AS n, nvl2(a, b, id) AS v, try_divide(a, b) AS"
+            + " q, count_if(a > 1) AS c FROM s GROUP BY ALL",
         "WITH c AS (SELECT * FROM s) SELECT c.id FROM c JOIN c AS e USING (id)",
-        "SELECT id, (SELECT max(x) FROM d WHERE d.id = s.id) AS m FROM s WHERE id IN (SELECT id FROM d)",
+        "SELECT id, (SELECT max(x) FROM d WHERE d.id = s.id) AS m FROM s WHERE id IN (SELECT id"
+            + " FROM d)",
         "SELECT window(at, '1 hour', '10 minutes') AS w, count(*) AS n FROM s GROUP BY 1",
         "SELECT session_window(at, '1 hour') AS w, k, count(*) AS n FROM s GROUP BY 1, k",
-        "SELECT from_json(k, 'p INT', map('mode', 'FAILFAST')).p AS p, X'01' AS b, e.* FROM s LATERAL VIEW posexplode(array(a)) e",
-        "SELECT id, row_number() OVER (PARTITION BY x ORDER BY id) AS n FROM d, VALUES (array(1), map(1, 2)) v(l, m)",
+        "SELECT from_json(k, 'p INT', map('mode', 'FAILFAST')).p AS p, X'01' AS b, e.* FROM s"
+            + " LATERAL VIEW posexplode(array(a)) e",
+        "SELECT id, row_number() OVER (PARTITION BY x ORDER BY id) AS n FROM d, VALUES (array(1),"
+            + " map(1, 2)) v(l, m)",
         "SELECT * FROM d PIVOT (sum(id) FOR x IN (0, 2)) UNION SELECT 1, 2 EXCEPT SELECT 3, 4",
-        "SELECT id, x, grouping_id() AS g FROM d GROUP BY ROLLUP (id, x) HAVING count(*) > 0 ORDER BY id LIMIT 2"
+        "SELECT id, x, grouping_id() AS g FROM d GROUP BY ROLLUP (id, x) HAVING count(*) > 0 ORDER"
+            + " BY id LIMIT 2"
       })
   void sameQueryHasTheSameFingerprintAlsoOnceItIsStored(String sql) throws Exception {
     assertThat(Json.read(Json.write(of(sql)), QueryFingerprint.class)).isEqualTo(of(sql));
@@ -92,9 +103,11 @@ class QueryFingerprintTest {
 
   @Test
   void itHoldsNoLiteralAndOnlyTheSettingsThatItUses() {
-    assertThat(Json.write(of("SELECT 'hunter2' AS p FROM s WHERE k = 'hunter2'"))).doesNotContain("hunter2");
+    assertThat(Json.write(of("SELECT 'hunter2' AS p FROM s WHERE k = 'hunter2'")))
+        .doesNotContain("hunter2");
     assertThat(of("SELECT id FROM d").settings()).containsOnlyKeys("spark.sql.ansi.enabled");
-    assertThat(of("SELECT to_date(at) FROM s").settings()).containsKey("spark.sql.session.timeZone");
+    assertThat(of("SELECT to_date(at) FROM s").settings())
+        .containsKey("spark.sql.session.timeZone");
   }
 
   private static QueryFingerprint of(String sql) {

@@ -4,6 +4,7 @@ import io.sluice.Sluice;
 import io.sluice.catalyst.Columns;
 import io.sluice.definition.node.Availability;
 import io.sluice.error.ErrorCode;
+import io.sluice.options.WriteParser;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
@@ -31,7 +32,11 @@ import io.sluice.run.step.Intervals;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.SinkSpec;
+import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.WriteSpec;
+import io.sluice.write.WritePlanner;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -265,12 +270,23 @@ public final class Planner {
               .amongFlowsOf(pipeline)
               .refreshing(isRefresh, settings.resetMode());
       try {
+        if (write.checkpoint().isPresent() && !isRefresh && !verdict.restarts()) {
+          atSink(write, () -> checkSinksOf(write.checkpoint().get(), options.toMap()));
+        }
         return atSink(write, () -> Sluice.sink(own, options.toMap()).check(input));
       } catch (NodeFailure failure) {
         Optional<NodeFailure> stop = isRefresh ? Optional.empty() : verdict.asStop(failure.error());
         stop.ifPresent(refusal -> stops.put(node.name(), refusal));
         throw stop.orElse(failure);
       }
+    }
+
+    /** A sink that is added to a stream would lack its earlier batches. */
+    private WriteSpec checkSinksOf(String checkpoint, Map<String, String> options) {
+      WriteSpec spec =
+          WriteParser.parse(options, WriteParser.streamFor(options), TableDirectory.NONE);
+      new StreamCheckpoint(own, spec, checkpoint).check(new WritePlanner(own, spec));
+      return spec;
     }
 
     private void stopping(NodeWrite write, Runnable check) {

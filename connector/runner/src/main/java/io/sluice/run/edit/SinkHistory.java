@@ -55,7 +55,7 @@ final class SinkHistory {
     this.node = node;
     this.sink = sink;
     this.spec = spec;
-    this.found = spec.isOwned() && !spec.isExternal() ? find(isRefreshed) : Optional.empty();
+    this.found = spec.isOwned() ? find(isRefreshed) : Optional.empty();
   }
 
   SinkSpec spec() {

@@ -117,6 +117,7 @@ public final class Verdict {
     boolean misfits =
         error.code() == ErrorCode.SCHEMA_MISMATCH
             || error.code() == ErrorCode.MERGE_STATE_CONFLICT
+            || error.code() == ErrorCode.CHECKPOINT_CONFLICT
             || error.code() == ErrorCode.LAYOUT_INVALID;
     if (!misfits || sinks.stream().noneMatch(SinkHistory::exists)) {
       return Optional.empty();

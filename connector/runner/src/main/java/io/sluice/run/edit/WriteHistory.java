@@ -15,6 +15,7 @@ import io.sluice.provenance.Stamp;
 import io.sluice.run.state.RunState;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
+import io.sluice.spec.ResetMode;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TableDirectory;
 import io.sluice.write.checkpoint.StreamCheckpoint;
@@ -95,11 +96,7 @@ public final class WriteHistory {
   public boolean needsQuery() {
     List<SinkFingerprint> earlier = new ArrayList<>(ofCheckpoint.stream().toList());
     sinks.stream()
-        .filter(
-            sink ->
-                sink.spec().mode() != Mode.OVERWRITE
-                    || !sink.spec().sharing().name().isEmpty()
-                    || sink.spec().overwritesInPart())
+        .filter(sink -> !takesAnyColumns(sink.spec()))
         .forEach(sink -> sink.earlier().ifPresent(earlier::add));
     return !isExempt
         && earlier.stream().anyMatch(own -> text.isEmpty() || !own.text().equals(text));
@@ -130,6 +127,14 @@ public final class WriteHistory {
       stamps.add(sink.stamp(now));
     }
     return new Verdict(node, sinks, stamps, edits.stream().distinct().toList());
+  }
+
+  private static boolean takesAnyColumns(SinkSpec sink) {
+    return sink.mode() == Mode.OVERWRITE
+        && !sink.overwritesInPart()
+        && sink.sharing().name().isEmpty()
+        && sink.resetMode() == ResetMode.DROP
+        && sink.target().mergeSchema().isEmpty();
   }
 
   private boolean takesRowsTwice() {

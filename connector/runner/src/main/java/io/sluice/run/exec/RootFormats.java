@@ -1,10 +1,10 @@
 package io.sluice.run.exec;
 
-import io.sluice.pipeline.NodeSink;
-import io.sluice.provenance.TargetProvenance;
 import io.sluice.error.PipelineException;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.provenance.TargetProvenance;
 import io.sluice.run.event.EventJournal;
 import io.sluice.run.event.EventLog;
 import io.sluice.run.repair.ReplayJournal;
@@ -45,7 +45,7 @@ public final class RootFormats {
     checkCheckpoints(session, node);
     for (NodeSink sink : node.sinks()) {
       try {
-        if (!sink.spec().isExternal()) {
+        if (sink.spec().isOwned()) {
           TargetProvenance.of(session, sink.spec()).find();
         }
       } catch (PipelineException failure) {

@@ -1,6 +1,5 @@
 package io.sluice.run.edit;
 
-import org.junit.jupiter.api.io.TempDir;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,10 +7,13 @@ import io.sluice.error.ErrorCode;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Edits of how a node fills its table, and of the table's properties. */
 @Tag("slow")
@@ -27,7 +29,8 @@ class TableEditsTest extends EditTest {
     succeed(edit(nodes.formatted("id, amt")), options);
     Pipeline edited = edit(nodes.formatted("id, k AS miles"));
     assertThat(edited.plan(options).get(0).changes())
-        .containsExactly("column miles added: the rows are rebuilt", "column amt removed: the rows are rebuilt");
+        .containsExactly(
+            "column miles added: the rows are rebuilt", "column amt removed: the rows are rebuilt");
     succeed(edited, options);
     assertThat(heard).isEmpty();
     assertThat(rows("t", "*")).containsExactly("1|a");
@@ -71,13 +74,18 @@ class TableEditsTest extends EditTest {
       assertThat(stopOf(edited, options.keepingRows()).error().code())
           .as(nodes)
           .isEqualTo(ErrorCode.RESET_FORBIDDEN);
-      assertThatThrownBy(() -> edited.run(options.fullRefresh())).hasMessageContaining("[RESET_FORBIDDEN]");
-      assertThatThrownBy(() -> edited.node("n").execute()).hasMessageContaining("[RESET_FORBIDDEN]");
+      assertThatThrownBy(() -> edited.run(options.fullRefresh()))
+          .hasMessageContaining("[RESET_FORBIDDEN]");
+      assertThatThrownBy(() -> edited.node("n").execute())
+          .hasMessageContaining("[RESET_FORBIDDEN]");
     }
     assertThat(rows("t", "id")).containsExactly("1");
 
     table("outside").write("metadata.properties.pipelines.reset.allowed", "false").append(1);
-    assertThat(stopOf(edit(NODE.formatted(latest, "").replace(": t,", ": outside,")), options).error().code())
+    assertThat(
+            stopOf(edit(NODE.formatted(latest, "").replace(": t,", ": outside,")), options)
+                .error()
+                .code())
         .isEqualTo(ErrorCode.RESET_FORBIDDEN);
     Pipeline view = edit(NODE.formatted(latest, forbids).replace(": t,", ": view,"));
     succeed(view, options);
@@ -102,27 +110,33 @@ class TableEditsTest extends EditTest {
       assertThat(stop.error().code()).as(nodes).isEqualTo(ErrorCode.MERGE_STATE_CONFLICT);
       assertThat(stop.error()).hasMessageContaining("'run --refresh full --select n'");
     }
-    succeed(edit(stream(all.replace("tax", "tax, 1 AS more"), merge.formatted("ID", "AMT", 1))), options);
+    succeed(
+        edit(stream(all.replace("tax", "tax, 1 AS more"), merge.formatted("ID", "AMT", 1))),
+        options);
     assertThat(rows("t", "id, k, more")).containsExactly("1|b|1");
   }
 
   @Test
   void columnThatWasRenamedInTheTableTooIsNoStop() {
     String merge =
-        "merge_cdc_options: {primary_keys: [%s], order_by: %s}, metadata.properties: {delta.columnMapping.mode: name}";
+        "merge_cdc_options: {primary_keys: [%s], order_by: %s}, metadata.properties:"
+            + " {delta.columnMapping.mode: name}";
     sell("(1, 'a', 40, 4)");
     succeed(edit(stream("SELECT id, k, amt FROM {df}", merge.formatted("id", "amt"))), options);
     table("t").sql("ALTER TABLE $t RENAME COLUMN id TO key");
     table("t").sql("ALTER TABLE $t RENAME COLUMN amt TO at");
     sell("(1, 'b', 41, 4)");
-    succeed(edit(stream("SELECT id AS key, k, amt AS at FROM {df}", merge.formatted("key", "at"))), options);
+    succeed(
+        edit(stream("SELECT id AS key, k, amt AS at FROM {df}", merge.formatted("key", "at"))),
+        options);
     assertThat(rows("t", "key, k, at")).containsExactly("1|b|41");
   }
 
   @Test
   void propertyOrRuleThatTheDefinitionSetGoesWithItAndOthersStay() {
     String properties =
-        "metadata.properties: {team: a, expect_or_drop.big: tax > 5, delta.appendOnly: true, delta.columnMapping.mode: name}";
+        "metadata.properties: {team: a, expect_or_drop.big: tax > 5, delta.appendOnly: true,"
+            + " delta.columnMapping.mode: name}";
     sell("(1, 'a', 40, 9), (2, 'a', 40, 1)");
     succeed(edit(stream("SELECT id, tax FROM {df}", properties)), options);
     table("t").sql("ALTER TABLE $t SET TBLPROPERTIES ('by_hand' = 'yes')");
@@ -158,6 +172,37 @@ class TableEditsTest extends EditTest {
     assertThat(stopOf(edit(nodes.formatted(", amt", true)), options).node()).isEqualTo("b");
     succeed(edit(nodes.formatted(", amt", "[id, k]")), options);
     assertThat(rows("b", "id, amt")).containsExactly("1|null", "2|7");
+  }
+
+  @Test
+  void sinkThatIsAddedToAStreamStopsTheRun() {
+    String nodes = "- {name: a, source: $sales, sinks: [{table_name: a}]}\n" + NODE;
+    sell("(1, 'a', 40, 4)");
+    succeed(edit(nodes.formatted("$sales", "")), options);
+    sell("(2, 'a', 40, 4)");
+    assertThat(stopOf(edit(nodes.formatted("$sales", "}, {table_name: u")), options).error())
+        .hasMessageContaining("'run --refresh full --select n'");
+  }
+
+  @Test
+  void noRecordHoldsASecret() throws IOException {
+    project.write("secrets/db/key", "hunter2hunter2");
+    project.write("hunter2hunter2/a.csv", "id\n1\n");
+    loading = loading.secrets(project.folder().resolve("secrets"));
+    String source =
+        "{path: '{{secrets/db/key}}', format: csv, as_stream: true, filter: \"id <>"
+            + " '{{secrets/db/key}}'\"}";
+    succeed(edit(NODE.formatted(source, "")), options);
+    try (Stream<Path> files = Files.walk(project.folder().resolve(".sluice"))) {
+      assertThat(
+              files.filter(
+                  file ->
+                      file.toString().contains("provenance")
+                          && Files.isRegularFile(file)
+                          && !file.toString().endsWith(".crc")))
+          .hasSize(2)
+          .allSatisfy(file -> assertThat(file).content().contains("***").doesNotContain("hunter2"));
+    }
   }
 
   @Test
