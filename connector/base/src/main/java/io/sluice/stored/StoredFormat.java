@@ -19,6 +19,7 @@ public enum StoredFormat {
   TABLE("table", 1),
   CDC_STATE("CDC state", 2),
   PROVENANCE("provenance", 1),
+  INPUTS("inputs", 1),
   FOLDER_JOURNAL("folder journal", 1),
   CHECKPOINT("checkpoint", 1),
   SOURCE_STATE("source state", 1),

@@ -18,8 +18,8 @@ record DetailPanels(ReportModel model, Html html, boolean showsRows) {
     model.boxes().stream().filter(box -> box.kind() != Kind.NODE).forEach(this::dataset);
     html.element(
             "p",
-            "Choose a box for its rows, rules and columns. In the graph, the arrow keys move, Enter"
-                + " chooses, Escape lets go, and + and − zoom.")
+            "Choose a box for its rows, rules, query and inputs. In the graph, the arrow keys move,"
+                + " Enter chooses, Escape lets go, and + and − zoom.")
         .with("id", "keys")
         .with("class", "muted");
     html.close();
@@ -46,7 +46,7 @@ record DetailPanels(ReportModel model, Html html, boolean showsRows) {
     ends("Reads", model.into(id), Set.of(Link.READS), Edge::from);
     ends("Runs after", model.into(id), Set.of(Link.PRECEDES), Edge::from);
     ends("Writes", model.outOf(id), Set.of(Link.WRITES), Edge::to);
-    ends("Rejects to", model.outOf(id), Set.of(Link.REJECTS), Edge::to);
+    ends("Quarantines to", model.outOf(id), Set.of(Link.REJECTS), Edge::to);
     node.notes().forEach(note -> fact("Note", showsRows ? note : RowValues.without(note)));
     for (RunError error : node.errors()) {
       if (!error.wasRetried()) {
@@ -59,7 +59,9 @@ record DetailPanels(ReportModel model, Html html, boolean showsRows) {
     html.close();
     rules(node);
     model.lastDefined(node.name()).ifPresent(age -> columns(node.name(), age));
-    html.close().close();
+    html.close();
+    new TracePanel(html, showsRows).write(node.trace());
+    html.close();
   }
 
   private void rules(NodeRecord node) {

@@ -137,9 +137,13 @@ final class GraphSection {
     String written =
         node.rows().map(rows -> ", " + Figures.plural(rows.written(), "row")).orElse("");
     lines.add(new Line("", node.status().label() + written, "state"));
-    long rejected = node.rows().map(rows -> rows.in() - rows.written()).orElse(0L);
-    if (rejected > 0) {
-      lines.add(new Line("", Figures.count(rejected) + " rejected", "rejected"));
+    long quarantined = node.rows().map(NodeRecord.Rows::quarantined).orElse(0L);
+    if (quarantined > 0) {
+      lines.add(new Line("", Figures.count(quarantined) + " quarantined", "unwritten"));
+    }
+    long dropped = node.rows().map(NodeRecord.Rows::dropped).orElse(0L);
+    if (dropped > 0) {
+      lines.add(new Line("", Figures.count(dropped) + " dropped", "unwritten"));
     }
     model
         .ownOutput(box.id())

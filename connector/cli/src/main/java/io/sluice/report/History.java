@@ -1,6 +1,7 @@
 package io.sluice.report;
 
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.event.EventLog;
 import io.sluice.run.event.EventReader;
 import io.sluice.run.event.LoggedEvent;
 import java.time.Instant;
@@ -10,14 +11,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.apache.spark.sql.SparkSession;
 
 /** A pipeline's updates, from its event log. Every list of them has the newest first. */
 public final class History {
-  /** Other causes, such as a reset or a replay, do not judge the sources' rows. */
-  private static final Set<String> RUN_CAUSES = Set.of("run", "execute");
-
   private final Instant now = Instant.now();
   private final EventReader events;
   private final Map<String, LoggedEvent> starts = new LinkedHashMap<>();
@@ -36,22 +33,33 @@ public final class History {
   /** The ids of those that ran nodes. */
   public List<String> runs() {
     return starts.values().stream()
-        .filter(start -> RUN_CAUSES.contains(RunTally.detailsOf(start).path("cause").asText()))
+        .filter(
+            start -> EventLog.RUN_CAUSES.contains(RunTally.detailsOf(start).path("cause").asText()))
         .map(start -> start.origin().update())
         .toList();
   }
 
-  /** Reads the events of these updates alone, in one scan. */
+  /** Reads the events of these updates, and the queries before them, in one scan. */
   public List<RunRecord> read(List<String> ids) {
     Map<String, RunTally> tallies = new LinkedHashMap<>();
     ids.forEach(id -> tallies.put(id, new RunTally(Objects.requireNonNull(starts.get(id)))));
+    EarlierQueries earlier = new EarlierQueries(ids.stream().map(starts::get).toList());
     events.forEach(
         tallies.keySet(),
-        event -> Objects.requireNonNull(tallies.get(event.origin().update())).add(event));
+        event -> {
+          if (event.type().equals(EventLog.FINGERPRINT)) {
+            earlier.add(event);
+          }
+          RunTally tally = tallies.get(event.origin().update());
+          if (tally != null) {
+            tally.add(event);
+          }
+        });
     List<RunRecord> runs = new ArrayList<>();
     tallies.forEach(
         (id, tally) ->
-            runs.add(tally.finish(events.isLive(id) ? Optional.of(now) : Optional.empty())));
+            runs.add(
+                tally.finish(events.isLive(id) ? Optional.of(now) : Optional.empty(), earlier)));
     return runs;
   }
 }

@@ -23,7 +23,8 @@ public record NodeRecord(
     List<Rule> rules,
     List<Column> columns,
     List<RunError> errors,
-    List<String> notes) {
+    List<String> notes,
+    NodeTrace trace) {
 
   /** A stretch of work. */
   public record Span(Instant start, Instant end) {}
@@ -84,7 +85,8 @@ public record NodeRecord(
         List.of(),
         List.of(),
         List.of(),
-        List.of());
+        List.of(),
+        NodeTrace.NONE);
   }
 
   /** Empty if it never started. */

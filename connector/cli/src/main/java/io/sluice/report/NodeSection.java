@@ -23,7 +23,8 @@ record NodeSection(ReportModel model, Html html) {
         "Nodes and timeline",
         "In the order in which they started. Rows in = written + quarantined + dropped.");
     html.openHeadings("Nodes");
-    Stream.of("Node", "Status").forEach(heading -> html.element("th", heading, "scope", "col"));
+    Stream.of("Node", "Status", "Query")
+        .forEach(heading -> html.element("th", heading, "scope", "col"));
     Stream.of("Rows in", "Written", "Quarantined", "Dropped", "Duration")
         .forEach(heading -> html.element("th", heading, "scope", "col", "class", "number"));
     html.open("th", "scope", "col", "class", "timeline")
@@ -43,12 +44,14 @@ record NodeSection(ReportModel model, Html html) {
   }
 
   private void row(NodeRecord node) {
+    String verdict = node.trace().verdict();
     model
         .link(html.open("tr", "data-name", node.name()).open("th", "scope", "row"), node.name())
         .close();
     html.open("td")
         .status(node.status())
         .close()
+        .element("td", verdict, "class", verdict.equals("changed") ? "changed" : "muted")
         .numbers(Figures.counts(node.rows()))
         .numbers(List.of(Figures.duration(node)));
     Instant start = model.run().start();

@@ -22,6 +22,7 @@ final class NodeTally {
   private final List<NodeRecord.Column> columns = new ArrayList<>();
   private final List<RunError> errors = new ArrayList<>();
   private final List<String> notes = new ArrayList<>();
+  private final TraceTally trace = new TraceTally();
   private Status status = Status.NOT_SELECTED;
   private Optional<String> remark = Optional.empty();
   private Optional<NodeRecord.Rows> rows = Optional.empty();
@@ -36,12 +37,12 @@ final class NodeTally {
       case "flow_definition" -> define(details);
       case "flow_progress" -> progress(event, details);
       case "notice" -> notes.add(event.message());
-      default -> {} // A later version's.
+      default -> trace.add(event.type(), details);
     }
   }
 
   /** A node that the events leave at work shares the fate of its run. */
-  NodeRecord finish(Status run, Instant end) {
+  NodeRecord finish(Status run, Instant end, Optional<LoggedEvent> earlierQuery) {
     boolean hasEnded = run != Status.RUNNING && run != Status.KILLED;
     Status last = status;
     if (status == Status.RUNNING || (isStreaming && !hasEnded)) {
@@ -59,7 +60,8 @@ final class NodeTally {
         rules.values().stream().map(this::judged).toList(),
         List.copyOf(columns),
         List.copyOf(errors),
-        List.copyOf(notes));
+        List.copyOf(notes),
+        trace.finish(earlierQuery));
   }
 
   private NodeRecord.Rule judged(NodeRecord.Rule rule) {

@@ -41,12 +41,12 @@ record Page(ReportModel model, List<RunRecord> updates, Optional<List<Sample>> r
     Summary summary = new Summary(model, html);
     RuleSection rules = new RuleSection(model, html);
     List<String> parts =
-        new ArrayList<>(List.of("Errors", "Lineage", "Nodes", "Rules", "Rejects", "Runs"));
+        new ArrayList<>(List.of("Errors", "Lineage", "Nodes", "Rules", "Quarantine", "Runs"));
     parts.removeIf(
         part ->
             (part.equals("Errors") && !summary.hasErrors())
                 || (part.equals("Rules") && rules.isEmpty())
-                || (part.equals("Rejects") && !hasRejects()));
+                || (part.equals("Quarantine") && !hasRejects()));
     navigation(html, parts);
     html.open("main");
     summary.heading(updates);
@@ -94,7 +94,7 @@ record Page(ReportModel model, List<RunRecord> updates, Optional<List<Sample>> r
     } else if (rejects.get().isEmpty()) {
       explanation = "No quarantine holds a row.";
     }
-    html.section("rejects", "Rejected rows", explanation);
+    html.section("quarantine", "Quarantined rows", explanation);
     for (Sample sample : rejects.orElse(List.of())) {
       html.open("div", "class", "sample", "data-name", sample.node() + " " + sample.table());
       model
@@ -111,7 +111,7 @@ record Page(ReportModel model, List<RunRecord> updates, Optional<List<Sample>> r
   }
 
   private static void rows(Html html, Sample sample) {
-    html.openHeadings("Rejects of " + sample.node());
+    html.openHeadings("Quarantined rows of " + sample.node());
     sample.columns().forEach(column -> html.element("th", column, "scope", "col"));
     html.close().close().open("tbody");
     for (List<Optional<String>> row : sample.rows()) {

@@ -44,6 +44,11 @@ final class RowValues {
     return DOUBTFUL_CELL.matcher(note).replaceFirst("a value");
   }
 
+  /** A partition's folder is named after a value of its rows. */
+  static String withoutPartitions(String path) {
+    return path.replaceAll("=[^/]*", "=…");
+  }
+
   /** The problem as it is, if it is of no kind that quotes a row. */
   static String without(RunError error) {
     String problem = error.problem();

@@ -32,6 +32,10 @@ public record RunRecord(
   /** Enough to find it by. */
   public String shortId() {
 
+    return shortened(id);
+  }
+
+  static String shortened(String id) {
     return id.substring(0, Math.min(8, id.length()));
   }
 

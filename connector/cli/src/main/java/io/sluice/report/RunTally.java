@@ -62,7 +62,7 @@ final class RunTally {
   }
 
   /** Takes the present time if the update's process is still at work. */
-  RunRecord finish(Optional<Instant> liveAt) {
+  RunRecord finish(Optional<Instant> liveAt, EarlierQueries earlier) {
     Status status = outcome.orElse(liveAt.isPresent() ? Status.RUNNING : Status.KILLED);
     Instant end = liveAt.filter(now -> outcome.isEmpty() && now.isAfter(last)).orElse(last);
     JsonNode details = detailsOf(start);
@@ -77,8 +77,8 @@ final class RunTally {
         details.path("full_refresh").asBoolean(),
         details.path("continuous").asBoolean(),
         List.copyOf(selection),
-        nodes.values().stream()
-            .map(node -> node.finish(status, end))
+        nodes.entrySet().stream()
+            .map(node -> node.getValue().finish(status, end, earlier.before(start, node.getKey())))
             .filter(node -> node.status() != Status.NOT_SELECTED)
             .toList(),
         error,

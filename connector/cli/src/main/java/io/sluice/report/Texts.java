@@ -1,5 +1,6 @@
 package io.sluice.report;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,6 +18,11 @@ public final class Texts {
     return INVISIBLE
         .matcher(text)
         .replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));
+  }
+
+  /** The lines of a query, with spaces for its tabs. */
+  public static List<String> lines(String text) {
+    return text.replace("\t", "    ").lines().toList();
   }
 
   /**

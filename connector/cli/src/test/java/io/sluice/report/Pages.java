@@ -1,7 +1,9 @@
 package io.sluice.report;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.spec.Expectation;
+import io.sluice.stored.Json;
 import io.sluice.testing.TestPipeline;
 import java.time.Duration;
 import java.time.Instant;
@@ -44,7 +46,12 @@ final class Pages {
             List.of(new NodeRecord.Rule(MARKUP, MARKUP, MARKUP, MARKUP, 1, 1, false)),
             List.of(new NodeRecord.Column(MARKUP, MARKUP)),
             List.of(error),
-            List.of(MARKUP));
+            List.of(MARKUP),
+            new NodeTrace(
+                List.of(new NodeTrace.Part(MARKUP, MARKUP + "\n" + MARKUP)),
+                Optional.of(new NodeTrace.Comparison("<img src>", true)),
+                List.of(MARKUP),
+                List.of(files(MARKUP, 1))));
     List<RunRecord> runs =
         List.of(
             new RunRecord(
@@ -138,7 +145,14 @@ final class Pages {
                           Optional.of("pipeline.yaml:3"),
                           false))
                   : List.of(),
-              List.of()));
+              List.of(),
+              new NodeTrace(
+                  List.of(
+                      new NodeTrace.Part("source", "./in (csv)"),
+                      new NodeTrace.Part("step 1", "SELECT id, qty\nFROM {df}\nWHERE qty > 0")),
+                  Optional.of(new NodeTrace.Comparison("1a2b3c4d", status == Status.FAILED)),
+                  List.of(),
+                  List.of(files("./in/day=" + day, 70)))));
     }
     return new RunRecord(
         new UUID(random.nextLong(), 0).toString(),
@@ -152,6 +166,13 @@ final class Pages {
         nodes,
         Optional.empty(),
         List.of());
+  }
+
+  /** A listing of which only the first file is named. */
+  private static NodeInput files(String folder, int count) {
+    ObjectNode json = Json.object().put("kind", "files").put("name", folder).put("files", count);
+    json.put("more_paths", count - 1).putArray("paths").add(folder + "/a.csv");
+    return new NodeInput(json);
   }
 
   static String render(

@@ -129,7 +129,7 @@ class ReportBrowserTest {
     assertThat(browser.texts("article"))
         .singleElement()
         .asString()
-        .contains("written", "Duration", "INT", "bronze.feed_17");
+        .contains("written", "Duration", "INT", "bronze.feed_17", "the same as in run", "70 files");
 
     browser.press("Escape", "/", "y", "_", "3", "9", "Enter");
     assertThat(browser.texts("#nodes tbody th")).containsExactly("daily_39");
@@ -139,6 +139,20 @@ class ReportBrowserTest {
     browser.press("Tab");
     assertThat(browser.evaluate("document.activeElement.closest('article') !== null").asBoolean())
         .isTrue();
+  }
+
+  @Test
+  void panelShowsTheQueryAndItsFiles() throws IOException {
+    browser.open(large);
+    browser.evaluate("document.querySelector('.box.failed').focus()");
+    browser.press("Enter");
+    browser.evaluate("document.querySelector('article.chosen summary').click()");
+    browser.evaluate("document.querySelector('article.chosen').scrollIntoView({block: 'center'})");
+
+    assertThat(browser.texts("article h4 .changed")).containsExactly("changed since run 1a2b3c4d");
+    assertThat(browser.texts("article pre span")).contains("FROM {df}", "and 69 more");
+    assertThat(browser.evaluate(LEAST_CONTRAST).asDouble()).isGreaterThan(4.5);
+    browser.screenshot(Files.createDirectories(Path.of("target/screenshots")).resolve("panel.png"));
   }
 
   @Test

@@ -7,6 +7,7 @@ import io.sluice.run.event.LoggedEvent;
 import io.sluice.run.event.LoggedFailure;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import org.junit.jupiter.api.Test;
 
@@ -31,7 +32,7 @@ class RunTallyTest {
     progress("a", "RUNNING", "METRICS", TEN_ROWS);
     end("CANCELED");
 
-    RunRecord run = tally.finish(Optional.empty());
+    RunRecord run = tally.finish(Optional.empty(), new EarlierQueries(List.of()));
 
     assertThat(run.status()).isEqualTo(Status.STOPPED);
     assertThat(run.rows()).contains(new NodeRecord.Rows(30, 21, 6, 3));
@@ -57,7 +58,7 @@ class RunTallyTest {
     progress("a", "COMPLETED", "INFO", TEN_ROWS);
     end("COMPLETED");
 
-    NodeRecord node = tally.finish(Optional.empty()).nodes().get(0);
+    NodeRecord node = tally.finish(Optional.empty(), new EarlierQueries(List.of())).nodes().get(0);
 
     assertThat(node.status()).isEqualTo(Status.DONE);
     assertThat(node.errors())
@@ -71,8 +72,9 @@ class RunTallyTest {
     progress("next", "QUEUED", "INFO", "");
     progress("a", "STARTING", "INFO", "");
 
-    RunRecord live = tally.finish(Optional.of(Instant.ofEpochSecond(60)));
-    RunRecord dead = tally.finish(Optional.empty());
+    RunRecord live =
+        tally.finish(Optional.of(Instant.ofEpochSecond(60)), new EarlierQueries(List.of()));
+    RunRecord dead = tally.finish(Optional.empty(), new EarlierQueries(List.of()));
 
     assertThat(live.status()).isEqualTo(Status.RUNNING);
     assertThat(live.tally()).isEqualTo("1 running, 1 queued");

@@ -6,6 +6,7 @@ import io.sluice.format.delta.read.TableRead;
 import io.sluice.interop.Scala;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.OptionalLong;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -21,6 +22,15 @@ import org.apache.spark.sql.execution.datasources.PartitionDirectory;
 public sealed interface Input {
   /** One version of a Delta table. */
   record Table(String path, String id, long version) implements Input {}
+
+  /**
+   * What one micro-batch reads of a Delta table. Only a running stream has it.
+   *
+   * @param first empty if the batch reads from the stream's start
+   * @param isPartial whether a later batch may read more of the last version
+   */
+  record Commits(String path, String id, OptionalLong first, long last, boolean isPartial)
+      implements Input {}
 
   /**
    * Plain files.
@@ -49,7 +59,8 @@ public sealed interface Input {
     return inputs.stream().distinct().toList();
   }
 
-  private static Input of(FileIndex index) {
+  /** That of one scan. */
+  static Input of(FileIndex index) {
     if (TableRead.isOfTable(index)) {
       TableRead.Settled table = TableRead.settledIn(index);
       return new Table(new Refusals(table.root().toString()).target(), table.id(), table.version());

@@ -3,6 +3,8 @@ package io.sluice.write;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.table.DefinitionPlanner;
+import io.sluice.provenance.InputsTag;
+import io.sluice.provenance.ScannedInput;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -22,6 +24,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -39,11 +42,13 @@ public final class WritePlanner {
     EffectiveSpec effective = EffectiveSpec.of(session, asked);
     this.session = session;
     this.spec = effective.spec();
+    InputsTag inputs = new InputsTag();
     this.destinations =
         spec.sinks().stream()
             .map(
                 sink ->
-                    Destination.open(SinkRequest.of(session, sink, effective), this::stagingArea))
+                    Destination.open(
+                        SinkRequest.of(session, sink, effective, inputs), this::stagingArea))
             .toList();
     if (destinations.size() > 1) {
       checkApart();
@@ -77,6 +82,11 @@ public final class WritePlanner {
       checked.add(own.isEmpty() ? sink : Destination.stored(sink.request().reading(own)));
     }
     return new WritePlanner(this, List.copyOf(checked));
+  }
+
+  /** Tells the commits what Spark reads for them, once it has settled that. */
+  public void scanning(Supplier<List<ScannedInput>> inputs) {
+    destinations.get(0).request().inputs().fill(session, spec, inputs);
   }
 
   /** What the mode and options ask to replace in the write's own sink. */

@@ -5,6 +5,7 @@ import io.sluice.catalog.Views;
 import io.sluice.catalyst.Plans;
 import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
+import io.sluice.provenance.QueryScans;
 import io.sluice.provenance.Stamp;
 import io.sluice.shim.SparkShims;
 import io.sluice.spec.Refresh;
@@ -80,6 +81,12 @@ public final class OpenWrite implements BatchWrite {
 
   @Override
   public DataWriterFactory createBatchWriterFactory(PhysicalWriteInfo info) {
+    // A continuous query's epoch comes from files that Sluice has staged.
+    planner.scanning(
+        () ->
+            spec().isStream() && spec().transaction().isPresent()
+                ? QueryScans.unknown("a continuous query")
+                : QueryScans.ofRunning(input.sparkSession()));
     return new PipelineDataWriter.Factory(Objects.requireNonNull(plan).tasks());
   }
 

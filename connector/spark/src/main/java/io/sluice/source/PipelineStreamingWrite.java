@@ -2,6 +2,7 @@ package io.sluice.source;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.PipelineException;
+import io.sluice.provenance.QueryScans;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
@@ -115,9 +116,14 @@ public final class PipelineStreamingWrite implements StreamingWrite {
   private Optional<PlannedWrite> plan() {
     WritePlanner planner =
         new WritePlanner(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
-    return planner.finishWithoutInput().isPresent()
-        ? Optional.empty()
-        : Optional.of(planner.reading(reads).plan(query.schema(), planner.requestedScope()));
+    if (planner.finishWithoutInput().isPresent()) {
+      return Optional.empty();
+    }
+    planner.scanning(
+        () ->
+            QueryScans.ofRunning(
+                session, source -> StreamingQueries.offsetsOf(session, query.queryId(), source)));
+    return Optional.of(planner.reading(reads).plan(query.schema(), planner.requestedScope()));
   }
 
   /**

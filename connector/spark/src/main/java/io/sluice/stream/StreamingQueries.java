@@ -1,11 +1,18 @@
 package io.sluice.stream;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.catalyst.Sessions;
+import io.sluice.provenance.QueryScans;
+import io.sluice.stored.Json;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.read.streaming.Offset;
+import org.apache.spark.sql.connector.read.streaming.SparkDataStream;
 import org.apache.spark.sql.execution.streaming.continuous.ContinuousExecution;
+import org.apache.spark.sql.execution.streaming.runtime.StreamExecutionContext;
 import org.apache.spark.sql.execution.streaming.runtime.StreamingQueryWrapper;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.util.UninterruptibleThread;
@@ -19,6 +26,25 @@ public final class StreamingQueries {
   public static long currentBatch(SparkSession session) {
     return Long.parseLong(
         Objects.requireNonNull(session.sparkContext().getLocalProperty("streaming.sql.batchId")));
+  }
+
+  /** On a query's own thread: what its current batch takes of a source. */
+  public static QueryScans.Offsets offsetsOf(
+      SparkSession session, String queryId, SparkDataStream source) {
+    if (!(session.streams().get(queryId) instanceof StreamingQueryWrapper query)) {
+      return QueryScans.Offsets.NONE;
+    }
+    StreamExecutionContext batch = query.streamingQuery().getLatestExecutionContext();
+    return new QueryScans.Offsets(
+        parsed(batch.startOffsets().get(source)), parsed(batch.endOffsets().get(source)));
+  }
+
+  private static JsonNode parsed(scala.Option<Offset> offset) {
+    try {
+      return offset.isDefined() ? Json.read(offset.get().json()) : Json.object();
+    } catch (JsonProcessingException foreign) {
+      return Json.object();
+    }
   }
 
   /** Empty for a query that writes elsewhere, or that runs on a server. */

@@ -2,7 +2,9 @@ package io.sluice.cli.output;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.report.NodeInput;
 import io.sluice.report.NodeRecord;
+import io.sluice.report.NodeTrace;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
 import io.sluice.report.Status;
@@ -91,6 +93,7 @@ public final class HistoryJson {
     node.columns()
         .forEach(
             column -> columns.addObject().put("name", column.name()).put("type", column.type()));
+    putTrace(json, node.trace());
     node.notes().forEach(json.putArray("notices")::add);
     node.errors().stream().map(HistoryJson::json).forEach(json.putArray("errors")::add);
     return json;
@@ -103,6 +106,17 @@ public final class HistoryJson {
         .put("message", error.problem())
         .put("remedy", error.remedy())
         .put("retried", error.wasRetried());
+  }
+
+  private static void putTrace(ObjectNode json, NodeTrace trace) {
+    ArrayNode query = json.putArray("query");
+    trace
+        .query()
+        .forEach(part -> query.addObject().put("part", part.title()).put("text", part.text()));
+    json.put("query_changed", trace.comparison().map(NodeTrace.Comparison::hasChanged).orElse(null))
+        .put("compared_with", trace.comparison().map(NodeTrace.Comparison::run).orElse(null));
+    trace.edits().forEach(json.putArray("edits")::add);
+    trace.inputs().stream().map(NodeInput::json).forEach(json.putArray("inputs")::add);
   }
 
   private static void putRows(ObjectNode json, Optional<NodeRecord.Rows> rows) {

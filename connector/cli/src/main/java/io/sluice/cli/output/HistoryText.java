@@ -1,7 +1,9 @@
 package io.sluice.cli.output;
 
 import io.sluice.report.Figures;
+import io.sluice.report.NodeInput;
 import io.sluice.report.NodeRecord;
+import io.sluice.report.NodeTrace;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
 import io.sluice.report.Status;
@@ -10,10 +12,12 @@ import java.io.PrintWriter;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Past runs as tables for a terminal. */
 public record HistoryText(PrintWriter out) {
+  private static final int FEW_FILES = 5;
   private static final List<String> ROWS = List.of("rows in", "written", "quarantined", "dropped");
 
   public void list(List<RunRecord> runs) {
@@ -27,12 +31,17 @@ public record HistoryText(PrintWriter out) {
 
   /** One node, in the runs that took it. */
   public void list(List<RunRecord> runs, String name) {
-    TextTable table = tableOfRuns(List.of());
+    TextTable table = tableOfRuns(List.of("query", "read"));
     for (RunRecord run : runs) {
       NodeRecord node = run.node(name).orElse(null);
       if (node != null) {
         List<String> start = cellsOf(run, node.status(), Figures.duration(node));
-        table.add(joined(start, Figures.counts(node.rows()), List.of()));
+        String read =
+            node.trace().inputs().stream()
+                .map(HistoryText::textOf)
+                .collect(Collectors.joining("; "));
+        table.add(
+            joined(start, Figures.counts(node.rows()), List.of(node.trace().verdict(), read)));
       }
     }
     table.print(out);
@@ -66,6 +75,7 @@ public record HistoryText(PrintWriter out) {
                     : " Selected: " + String.join(", ", run.selection())));
     nodes(nodes);
     rules(nodes);
+    nodes.forEach(node -> trace(node, only.isPresent() ? Integer.MAX_VALUE : FEW_FILES));
     run.notes().forEach(note -> paragraph("note: " + note));
     for (NodeRecord node : nodes) {
       node.notes().forEach(note -> paragraph(node.name() + ": note: " + note));
@@ -110,6 +120,38 @@ public record HistoryText(PrintWriter out) {
       out.println();
       table.print(out);
     }
+  }
+
+  private void trace(NodeRecord node, int mostFiles) {
+    NodeTrace trace = node.trace();
+    if (trace.isEmpty()) {
+      return;
+    }
+    paragraph(
+        node.name() + ":" + trace.comparison().map(known -> " query " + known.text()).orElse(""));
+    for (NodeTrace.Part part : trace.query()) {
+      List<String> lines = Texts.lines(part.text());
+      if (lines.size() == 1) {
+        line("  %s: %s".formatted(part.title(), lines.get(0)));
+      } else {
+        line("  " + part.title() + ":");
+        lines.forEach(text -> line("    " + text));
+      }
+    }
+    trace.edits().forEach(edit -> line("  edit: " + edit));
+    for (NodeInput input : trace.inputs()) {
+      line("  read: " + textOf(input));
+      List<String> paths = input.paths();
+      paths.stream().limit(mostFiles).forEach(path -> line("    " + path));
+      long more = input.morePaths() + Math.max(0, paths.size() - mostFiles);
+      if (more > 0) {
+        line("    and %s more".formatted(Figures.count(more)));
+      }
+    }
+  }
+
+  private static String textOf(NodeInput input) {
+    return "%s (%s)".formatted(input.name(), input.extent());
   }
 
   private void error(String what, RunError error) {

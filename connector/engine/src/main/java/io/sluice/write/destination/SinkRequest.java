@@ -12,6 +12,7 @@ import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.table.DeltaChange;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.provenance.Authorship;
+import io.sluice.provenance.InputsTag;
 import io.sluice.provenance.ProvenanceStore;
 import io.sluice.schema.Redefinition;
 import io.sluice.spec.Layout;
@@ -42,7 +43,8 @@ public record SinkRequest(
     Optional<TransactionId> transaction,
     Purpose purpose,
     Optional<DeltaSnapshot> snapshot,
-    InputReads reads)
+    InputReads reads,
+    InputsTag inputs)
     implements Refusable {
   private static final String TXN_APP_ID = "spark.databricks.delta.write.txnAppId";
   private static final String TXN_VERSION = "spark.databricks.delta.write.txnVersion";
@@ -56,10 +58,12 @@ public record SinkRequest(
         Optional.empty(),
         Purpose.CREATE_OR_PURGE,
         Optional.empty(),
-        InputReads.NONE);
+        InputReads.NONE,
+        new InputsTag());
   }
 
-  public static SinkRequest of(SparkSession session, SinkSpec spec, EffectiveSpec effective) {
+  public static SinkRequest of(
+      SparkSession session, SinkSpec spec, EffectiveSpec effective, InputsTag inputs) {
     Purpose purpose = effective.spec().purpose();
     boolean asksSession = spec.transaction().isEmpty() && purpose.takesSessionTransaction();
     return new SinkRequest(
@@ -68,12 +72,13 @@ public record SinkRequest(
         asksSession ? sessionTransaction(session, spec) : spec.transaction(),
         purpose,
         Optional.ofNullable(effective.snapshots().get(spec.target().path())),
-        InputReads.NONE);
+        InputReads.NONE,
+        inputs);
   }
 
   /** With what the write's input reads of this sink's target. */
   public SinkRequest reading(InputReads ofTarget) {
-    return new SinkRequest(session, spec, transaction, purpose, snapshot, ofTarget);
+    return new SinkRequest(session, spec, transaction, purpose, snapshot, ofTarget, inputs);
   }
 
   @Override
@@ -187,6 +192,7 @@ public record SinkRequest(
   public Commit.History history(OverwriteScope scope, Owner owner) {
     Map<String, String> tags = new HashMap<>(owner.tags());
     tags.putAll(nodeTags());
+    tags.putAll(inputs.of(spec));
     if (scope instanceof OverwriteScope.Partitions) {
       tags.put(Rollbacks.SOME_PARTITIONS_TAG, "true");
     }

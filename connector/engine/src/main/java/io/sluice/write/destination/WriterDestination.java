@@ -106,7 +106,8 @@ final class WriterDestination extends OutsideDestination {
                 Optional.empty(),
                 Purpose.CREATE_OR_PURGE,
                 request().snapshot(),
-                InputReads.NONE)));
+                InputReads.NONE,
+                request().inputs())));
   }
 
   private Context context(OverwriteScope scope) {

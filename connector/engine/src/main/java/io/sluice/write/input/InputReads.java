@@ -6,6 +6,7 @@ import io.sluice.filesystem.QualifiedPaths;
 import io.sluice.format.delta.read.TableRead;
 import io.sluice.format.files.FolderRead;
 import io.sluice.format.files.ScanPaths;
+import io.sluice.provenance.QueryScans;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.Storage;
@@ -105,12 +106,14 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
   public static Dataset<Row> materialize(
       Dataset<Row> input, List<Target> targets, UnaryOperator<Dataset<Row>> compute) {
     InputReads reads = of(input, targets);
-    if (reads.isEmpty()) {
-      return compute.apply(input);
+    Dataset<Row> computed =
+        reads.isEmpty() ? input : Plans.frame(input.sparkSession(), Plans.of(input));
+    Dataset<Row> rows = compute.apply(computed);
+    QueryScans.passOn(computed, rows);
+    if (!reads.isEmpty()) {
+      MATERIALIZED.put(
+          ((LogicalRDD) Plans.of(rows)).rdd(), new InputReads(reads.tables, reads.folders, true));
     }
-    Dataset<Row> rows = compute.apply(Plans.frame(input.sparkSession(), Plans.of(input)));
-    MATERIALIZED.put(
-        ((LogicalRDD) Plans.of(rows)).rdd(), new InputReads(reads.tables, reads.folders, true));
     return rows;
   }
 

@@ -9,6 +9,9 @@ import io.sluice.error.PipelineException;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.provenance.Digest;
+import io.sluice.provenance.QueryFingerprint;
+import io.sluice.provenance.ScannedInput;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
@@ -29,6 +32,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -36,12 +40,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Records one update as DLT's events. The rows of a write are counted in exactly one of them. */
 public final class EventLog implements RunListener, AutoCloseable {
+  /** The type of the event that has a hash of a node's query. */
+  public static final String FINGERPRINT = "flow_fingerprint";
+
+  /** Other causes, such as a reset or a replay, do not compute the nodes' queries. */
+  public static final Set<String> RUN_CAUSES = Set.of("run", "execute");
+
+  /** How many files of one input are named. */
+  public static final int MOST_FILES = 50;
+
   private final String updateId = UUID.randomUUID().toString();
 
   private final Map<String, StructType> schemas = new ConcurrentHashMap<>();
+  private final Map<List<String>, ObjectNode> lastDetails = new ConcurrentHashMap<>();
   private final PipelineSpec pipeline;
   private final EventTable table;
   private long sequence;
+  private volatile boolean runsQueries;
 
   public EventLog(SparkSession session, PipelineSpec pipeline, Consumer<String> onLoss) {
     this.pipeline = pipeline;
@@ -57,6 +72,7 @@ public final class EventLog implements RunListener, AutoCloseable {
   }
 
   public void created(String command, RunSettings settings) {
+    runsQueries = RUN_CAUSES.contains(command);
     ObjectNode details =
         Json.object()
             .put("cause", command)
@@ -119,6 +135,29 @@ public final class EventLog implements RunListener, AutoCloseable {
     add("flow_edit", node.name(), "INFO", message, details, null);
   }
 
+  /** Without what only identifies a source, which a move or a refresh of it changes. */
+  public void resolved(NodeSpec node, QueryFingerprint query) {
+    List<List<String>> sources =
+        Stream.concat(query.streams().stream(), query.lookups().stream())
+            .map(source -> List.of(source.kind(), source.name(), source.options()))
+            .toList();
+    String meaning =
+        Json.write(
+            List.of(query.rows(), query.columns(), query.state(), query.settings(), sources));
+    ObjectNode details =
+        Json.object().put("scheme", query.scheme()).put("hash", Digest.ofText(meaning));
+    addIfNew(FINGERPRINT, node.name(), "Flow '%s' resolved its query.", details);
+  }
+
+  /** What one write or micro-batch of a node reads. */
+  public void read(String node, List<ScannedInput> inputs) {
+    if (!inputs.isEmpty()) {
+      ObjectNode details = Json.object();
+      inputs.stream().map(new InputNames(pipeline)::of).forEach(details.putArray("inputs")::add);
+      addIfNew("flow_inputs", node, "Flow '%s' reads its inputs.", details);
+    }
+  }
+
   @Override
   public void planned(List<String> nodes) {
     Set<String> chosen = Set.copyOf(nodes);
@@ -131,6 +170,7 @@ public final class EventLog implements RunListener, AutoCloseable {
   public void started(String node, Optional<String> refresh) {
     progress(node, "STARTING", "INFO", refresh.orElse(""), List.of(), null);
     progress(node, "RUNNING", "INFO", "", List.of(), null);
+    queried(node);
   }
 
   @Override
@@ -154,6 +194,7 @@ public final class EventLog implements RunListener, AutoCloseable {
   public void finished(NodeOutcome outcome) {
     String node = outcome.node();
     if (outcome instanceof NodeOutcome.Failed failed) {
+      queried(node); // An edit stops a node before it starts.
       progress(node, "FAILED", "ERROR", failed.location(), outcome.writes(), failed.error());
     } else if (outcome instanceof NodeOutcome.Skipped skipped) {
       progress(node, "SKIPPED", "WARN", skipped.failedNode() + " failed", List.of(), null);
@@ -168,6 +209,21 @@ public final class EventLog implements RunListener, AutoCloseable {
   @Override
   public void close() {
     table.close();
+  }
+
+  private void queried(String node) {
+    if (runsQueries && pipeline.lineage().containsKey(node)) {
+      ObjectNode details = Json.object();
+      details.set("parts", new QueryText(pipeline).of(pipeline.node(node)));
+      addIfNew("flow_query", node, "Flow '%s' has this query.", details);
+    }
+  }
+
+  /** Further writes, retries and the passes of a continuous run mostly say the same again. */
+  private void addIfNew(String type, String node, String message, ObjectNode details) {
+    if (!details.equals(lastDetails.put(List.of(type, node), details))) {
+      add(type, node, "INFO", message.formatted(node), details, null);
+    }
   }
 
   private void progress(

@@ -63,11 +63,18 @@ public final class EventReader {
     return starts;
   }
 
-  /** Gives each update's events in order. Those of a long run need not fit in memory. */
+  /**
+   * Gives each update's events in order, and also the fingerprints of all other updates. Those of a
+   * long run need not fit in memory.
+   */
   public void forEach(Set<String> updates, Consumer<LoggedEvent> action) {
     read(
-        functions.col("origin.update_id").isInCollection(updates),
-        event -> updates.contains(event.origin().update()),
+        functions
+            .col("origin.update_id")
+            .isInCollection(updates)
+            .or(functions.col("event_type").equalTo(EventLog.FINGERPRINT)),
+        event ->
+            updates.contains(event.origin().update()) || event.type().equals(EventLog.FINGERPRINT),
         action);
   }
 

@@ -5,9 +5,11 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.InputsTag;
 import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.edit.Verdict;
 import io.sluice.run.edit.WriteHistory;
+import io.sluice.run.event.EventLog;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.step.Intervals;
 import io.sluice.run.update.Update;
@@ -72,6 +74,13 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
    * run has judged it before, unless its query changed without an edit of its text.
    */
   Verdict admit(SparkSession session, NodeWrite write, QueryFingerprint query) {
+    update.events().resolved(node, query);
+    // Each write of a stream is a query of its own, and the event log follows the first.
+    boolean isLogged = !node.isStream() || write.equals(node.writes().get(0));
+    EventLog events = update.events();
+    String name =
+        node.name(); // The observer must not hold the session, which would never be freed.
+    InputsTag.observe(session, isLogged ? inputs -> events.read(name, inputs) : inputs -> {});
     boolean keepsRows = update.settings().keepsRows();
     WriteHistory history =
         new WriteHistory(update.histories(), session, node, write, update.state().isPending(write));

@@ -58,7 +58,10 @@ public final class NodeReset {
 
   /** The write must be pending, so that a later run finishes what this one does not. */
   static void clear(Update update, SparkSession session, NodeSpec node, NodeWrite write) {
-    WriteOptions options = new WriteOptions(write).refreshing(true, update.settings().resetMode());
+    WriteOptions options =
+        new WriteOptions(write)
+            .inRun(update.events().updateId())
+            .refreshing(true, update.settings().resetMode());
     PipelineSink sink = Sluice.sink(session, options.toMap());
     update.inTurn(
         write,

@@ -2,6 +2,7 @@ package io.sluice.run.exec;
 
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSpec;
+import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.update.Update;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,6 +66,7 @@ abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeSt
       Dataset<Row> rows = context.compute(session, NodeFrames.Request.of(node, node.isStream()));
       NodeChecks.checkNames(update.pipeline(), node, rows.schema());
       update.events().defined(node, rows.schema());
+      update.events().resolved(node, QueryFingerprint.of(rows));
       context.defineViews(session, () -> rows);
       return true;
     }

@@ -13,6 +13,7 @@ import io.sluice.run.state.RunState;
 import io.sluice.run.update.Update;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.Mode;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TableDirectory;
 import io.sluice.write.WritePlanner;
@@ -107,6 +108,7 @@ public record QuarantineReplay(Update update, NodeRejects rejects, ReplayJournal
       JudgedRejects judged = journal.staged(rejects.session());
       if (!entry.sinks().isEmpty()) {
         Map<String, String> options = ReplayOptions.of(rejects, entry.transaction());
+        options.put(ProvenanceOptions.RUN_ID.key(), update.events().updateId());
         judged.passing().write().format("pipeline").options(options).save();
         entry = new ReplayJournal.Entry(entry.transaction(), entry.tally(), List.of());
         journal.write(entry);
@@ -128,6 +130,7 @@ public record QuarantineReplay(Update update, NodeRejects rejects, ReplayJournal
         .mode("overwrite")
         .options(rejects.options())
         .options(WriteOptions.naming(entry.transaction()))
+        .option(ProvenanceOptions.RUN_ID.key(), update.events().updateId())
         .option(SinkOptions.REPLACE_WHERE.key(), condition)
         .save(rejects.path());
   }

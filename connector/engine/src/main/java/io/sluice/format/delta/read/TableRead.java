@@ -96,6 +96,18 @@ public final class TableRead {
     return new Settled(table.path(), table.metadata().id(), table.version());
   }
 
+  /** Whether the scan has not settled on a version yet. */
+  public static boolean followsLatest(FileIndex index) {
+    return index instanceof TahoeLogFileIndex log && !log.isTimeTravelQuery();
+  }
+
+  /** Whether this process has known no other version of such a scan's table since its analysis. */
+  public static boolean isStillAsAnalyzed(FileIndex index, long version) {
+    TahoeLogFileIndex log = (TahoeLogFileIndex) index;
+    return log.snapshotAtAnalysis().version() == version
+        && log.deltaLog().unsafeVolatileSnapshot().metadata().id().equals(log.metadata().id());
+  }
+
   public static boolean isOfTable(FileIndex index) {
     return index instanceof TahoeFileIndex;
   }
