@@ -1,6 +1,7 @@
 package io.sluice.definition;
 
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Secrets;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -16,4 +17,15 @@ public record Definition(
     Path folder,
     Optional<Yaml.Text> catalog,
     Optional<Yaml.Text> schema,
-    Secrets secrets) {}
+    Secrets secrets,
+    Optional<LooseFiles> looseFiles) {
+  /** Of a pipeline that has a name. */
+  public Definition(
+      Yaml pipeline,
+      Path folder,
+      Optional<Yaml.Text> catalog,
+      Optional<Yaml.Text> schema,
+      Secrets secrets) {
+    this(pipeline, folder, catalog, schema, secrets, Optional.empty());
+  }
+}

@@ -23,7 +23,8 @@ public record PipelineSpec(
     List<String> selects,
     Map<String, String> configuration,
     List<Notice> notices,
-    Secrets secrets) {
+    Secrets secrets,
+    Optional<LooseFiles> looseFiles) {
 
   public List<NodeSpec> nodes() {
     return List.copyOf(byName.values());

@@ -18,10 +18,12 @@ import org.jspecify.annotations.Nullable;
  *
  * @param fingerprint null for a write that is not the node's query, such as a replay
  * @param fellows the other nodes that still fill the sink; null if they are not known
+ * @param file as in {@link Provenance}
  */
-public record Stamp(@Nullable SinkFingerprint fingerprint, @Nullable List<String> fellows) {
+public record Stamp(
+    @Nullable SinkFingerprint fingerprint, @Nullable List<String> fellows, String file) {
   /** Leaves the record as it is. */
-  public static final Stamp NONE = new Stamp(null, null);
+  public static final Stamp NONE = new Stamp(null, null, "");
 
   /** The write, with a stamp for each sink that names its pipeline and node, and has none. */
   public static WriteSpec apply(WriteSpec write, Dataset<Row> frame) {
@@ -32,7 +34,7 @@ public record Stamp(@Nullable SinkFingerprint fingerprint, @Nullable List<String
     return write.withSinks(
         sink ->
             needsOne(sink)
-                ? sink.stamped(new Stamp(SinkFingerprint.of(sink, "", query), null).toString())
+                ? sink.stamped(new Stamp(SinkFingerprint.of(sink, "", query), null, "").toString())
                 : sink);
   }
 
@@ -60,6 +62,7 @@ public record Stamp(@Nullable SinkFingerprint fingerprint, @Nullable List<String
     }
     return (fellows == null ? before : before.keepingOnly(fellows))
         .ownedBy(sink.pipelineName().orElseThrow())
+        .definedIn(file)
         .setting(sink.target().properties().keySet())
         .with(sink.nodeName().orElseThrow(), fingerprint);
   }

@@ -113,6 +113,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
         pipeline.strings("select"),
         NodeParser.configuration(pipeline, problems),
         problems.notices(),
-        definition.secrets());
+        definition.secrets(),
+        definition.looseFiles());
   }
 }

@@ -13,6 +13,7 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Location;
 import io.sluice.pipeline.DatasetNames;
+import io.sluice.pipeline.LooseFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -116,8 +117,12 @@ final class DltProject {
       return Optional.empty();
     }
     Yaml checked = new SecretUses(problems).check(pipeline.build());
-    return Optional.of(
-        new Definition(checked, given.realFolder(problems), catalog, schema, secrets.used()));
+    Path folder = given.realFolder(problems);
+    Path entry =
+        Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
+    Optional<LooseFiles> loose =
+        spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
+    return Optional.of(new Definition(checked, folder, catalog, schema, secrets.used(), loose));
   }
 
   private Optional<YamlFile> specFile() {

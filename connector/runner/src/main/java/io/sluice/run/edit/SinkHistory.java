@@ -63,9 +63,9 @@ final class SinkHistory {
   }
 
   Optional<String> otherOwner() {
-    return found
-        .flatMap(TargetProvenance.Found::owner)
-        .filter(owner -> !owner.equals(pipeline.name()) && spec.sharing().name().isEmpty());
+    return spec.sharing().name().isPresent()
+        ? Optional.empty()
+        : found.flatMap(new Owners(pipeline)::otherOwnerOf);
   }
 
   String name() {
@@ -125,7 +125,8 @@ final class SinkHistory {
   }
 
   Stamp stamp(SinkFingerprint fingerprint) {
-    return new Stamp(fingerprint, fellows().map(NodeSpec::name).toList());
+    return new Stamp(
+        fingerprint, fellows().map(NodeSpec::name).toList(), new Owners(pipeline).routeTo(node));
   }
 
   /** The keys that the pipeline had set, and that none of its sinks of this table has any more. */
@@ -160,7 +161,10 @@ final class SinkHistory {
         Optional.ofNullable(entries().get(node.name()))
             .filter(stamp.given().orElseThrow()::meansTheSameAs)
             .isPresent();
-    if (found.isPresent() && !(isRecorded && record().pipeline().equals(pipeline.name()))) {
+    if (found.isPresent()
+        && !(isRecorded
+            && record().pipeline().equals(pipeline.name())
+            && record().file().equals(stamp.file()))) {
       TargetProvenance.of(session, spec).amend(record -> stamp.on(record, spec), List.of());
     }
   }

@@ -76,10 +76,10 @@ public final class WriteHistory {
       if (sink.otherOwner().isPresent()) {
         throw new PipelineException(
             ErrorCode.TABLE_OWNED,
-            "%s belongs to pipeline '%s'.".formatted(sink.name(), sink.otherOwner().get()),
-            ("Write another table, or make both sinks shared. If pipeline '%s' is to have it from"
-                    + " now on, run 'tables adopt' for %s.")
-                .formatted(pipeline.name(), sink.name()));
+            "%s belongs to %s.".formatted(sink.name(), sink.otherOwner().get()),
+            ("Write another table, or make both sinks shared. If this pipeline is to have it from"
+                 + " now on, run 'tables adopt' for %s.")
+                .formatted(sink.name()));
       }
     }
   }

@@ -5,6 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
 import io.sluice.run.PipelineBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
@@ -29,20 +32,51 @@ class FrontEndEditsTest extends EditTest {
     succeed(dlt(DLT), options);
     sell("(2, 'a', 2, 4)");
     NodeOutcome.Failed swapped =
-        stopOf(dlt(DLT.replace("sum(distance) AS distance, sum(tax) AS tax", "sum(tax) AS tax, sum(distance) AS distance")), options);
+        stopOf(
+            dlt(
+                DLT.replace(
+                    "sum(distance) AS distance, sum(tax) AS tax",
+                    "sum(tax) AS tax, sum(distance) AS distance")),
+            options);
     assertThat(swapped.node() + " " + swapped.location()).matches("totals .*a.sql:3");
     assertThat(stopOf(dlt(DLT.replace("distance", "miles")), options).error())
         .hasMessageContaining("column distance goes and column miles comes");
     assertThat(stopOf(dlt(DLT.replace("+ 1", "+ tax")), options).node()).isEqualTo("latest");
-    String view = DLT.replace("STREAMING TABLE trips", "MATERIALIZED VIEW trips").replace("STREAM(delta.`./sales`)", "delta.`./sales`");
+    String view =
+        DLT.replace("STREAMING TABLE trips", "MATERIALIZED VIEW trips")
+            .replace("STREAM(delta.`./sales`)", "delta.`./sales`");
     assertThat(stopOf(dlt(view), options).error()).hasMessageContaining("[RESET_FORBIDDEN]");
 
-    Pipeline respelt = dlt("-- Trips\n" + DLT.toLowerCase(Locale.ROOT).replace(", ", " ,\n  ").replace("table totals", "table totals comment 'sums'"));
+    Pipeline respelt =
+        dlt(
+            "-- Trips\n"
+                + DLT.toLowerCase(Locale.ROOT)
+                    .replace(", ", " ,\n  ")
+                    .replace("table totals", "table totals comment 'sums'"));
     assertThat(respelt.plan(options)).allSatisfy(node -> assertThat(node.changes()).isEmpty());
 
     succeed(dlt(DLT.replace(", 'expect_or_drop.far' = 'distance > 5'", "")), options);
     assertThat(rows("totals", "distance, tax")).containsExactly("42|8");
     assertThat(table("trips").properties()).doesNotContainKey("expect_or_drop.far");
+  }
+
+  @Test
+  void sqlFilesWithoutASpecOwnTheirTablesAndMayBeRunAloneOrTogether() throws IOException {
+    project.write("a.sql", "CREATE MATERIALIZED VIEW fix AS SELECT 1 AS id;");
+    project.write("b.sql", "CREATE MATERIALIZED VIEW fix AS SELECT 2 AS id;");
+    Path folder = project.folder();
+    succeed(Pipeline.load(session, folder.resolve("a.sql")), options);
+    assertThat(
+            stopOf(Pipeline.load(session, folder.resolve("b.sql")), options.fullRefresh()).error())
+        .hasMessageContaining("[TABLE_OWNED] fix belongs to the pipeline of ./a.sql");
+
+    project.write("b.sql", "CREATE MATERIALIZED VIEW below AS SELECT * FROM fix;");
+    succeed(Pipeline.load(session, folder), options);
+    succeed(Pipeline.load(session, folder.resolve("b.sql")), options);
+    assertThat(heard).isEmpty();
+    Files.move(folder.resolve("a.sql"), folder.resolve("c.sql"));
+    succeed(Pipeline.load(session, folder.resolve("c.sql")), options);
+    assertThat(rows("below", "id")).containsExactly("1");
   }
 
   @Test
