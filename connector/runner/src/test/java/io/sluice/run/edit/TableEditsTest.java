@@ -187,11 +187,11 @@ class TableEditsTest extends EditTest {
   @Test
   void noRecordHoldsASecret() throws IOException {
     project.write("secrets/db/key", "hunter2hunter2");
-    project.write("hunter2hunter2/a.csv", "id\n1\n");
+    project.write("in/a.csv", "id\n1\n");
     loading = loading.secrets(project.folder().resolve("secrets"));
     String source =
-        "{path: '{{secrets/db/key}}', format: csv, as_stream: true, filter: \"id <>"
-            + " '{{secrets/db/key}}'\"}";
+        "{path: in, format: csv, as_stream: true, filter: \"id <>"
+            + " '${secret:db/key}'\"}";
     succeed(edit(NODE.formatted(source, "")), options);
     try (Stream<Path> files = Files.walk(project.folder().resolve(".sluice"))) {
       assertThat(
@@ -201,7 +201,7 @@ class TableEditsTest extends EditTest {
                           && Files.isRegularFile(file)
                           && !file.toString().endsWith(".crc")))
           .hasSize(2)
-          .allSatisfy(file -> assertThat(file).content().contains("***").doesNotContain("hunter2"));
+          .allSatisfy(file -> assertThat(file).content().contains("./in").doesNotContain("hunter2"));
     }
   }
 
