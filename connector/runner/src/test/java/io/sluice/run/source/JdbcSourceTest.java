@@ -3,6 +3,7 @@ package io.sluice.run.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.testing.CommitTags;
 import io.sluice.testing.Loopback;
 import io.sluice.testing.TestPostgres;
 import io.sluice.testing.TestTable;
@@ -94,6 +95,16 @@ class JdbcSourceTest extends ExternalTest {
                     ""))
                 .collectAsList())
         .isEmpty();
+  }
+
+  @Test
+  void commitSaysThatTheDatabaseHasNoVersion(@TempDir Path folder) {
+    TestTable copy = TestTable.local(folder.resolve("copy"));
+
+    copy.write("pipeline_name", "p", "node_name", "n").append(read(source("dbtable: orders", "")));
+
+    assertThat(CommitTags.last(copy).path("sluice.inputs").asText())
+        .endsWith("[{\"kind\":\"unknown\",\"source\":\"JDBC\",\"stream\":false}]}");
   }
 
   @Test
