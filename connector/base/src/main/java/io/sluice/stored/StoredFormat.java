@@ -25,6 +25,7 @@ public enum StoredFormat {
   SOURCE_STATE("source state", 1),
   CATALOG_ENTRY("catalog entry", 1),
   RUN_STATE("run state", 1),
+  INVENTORY("inventory", 1),
   REPLAY("replay", 1),
   EVENT_LOG("event log", 1),
   EVENT_JOURNAL("event journal", 1);

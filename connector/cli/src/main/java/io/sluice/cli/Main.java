@@ -35,7 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ReportCommand.class,
       TestCommand.class,
       QuarantineCommand.class,
-      MaintainCommand.class
+      MaintainCommand.class,
+      TablesCommand.class
     },
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {"0:done", "1:the run or query failed", "2:bad definition or usage"})

@@ -3,6 +3,7 @@ package io.sluice.cli;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.cli.output.RunReport;
+import io.sluice.cli.output.TablesReport;
 import io.sluice.cli.output.UsageException;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.pipeline.PipelineSpec;
@@ -78,16 +79,19 @@ final class PlanCommand extends PipelineCommand {
       return ExitCode.OK;
     }
     return withSpark(
-        pipeline, false, session -> print(pipeline, new Planner(session, pipeline).plan(options)));
+        pipeline, false, session -> print(pipeline, new Planner(session, pipeline), options));
   }
 
   /** Gives the exit code. */
-  private int print(PipelineSpec pipeline, List<NodePlan> plans) {
+  int print(PipelineSpec pipeline, Planner planner, RunOptions options) {
+    List<NodePlan> plans = planner.plan(options);
     PrintWriter out = out();
     if (format == PlanFormat.JSON) {
-      out.println(json(pipeline, plans));
+      out.println(
+          json(pipeline, plans).set("orphans", TablesReport.json(planner.orphans())).toString());
     } else {
       IntStream.range(0, plans.size()).forEach(index -> print(index + 1, plans.get(index), out));
+      TablesReport.print(planner.orphans(), out);
     }
     out.flush();
     List<NodeOutcome.Failed> failures =

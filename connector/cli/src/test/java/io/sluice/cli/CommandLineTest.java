@@ -49,7 +49,13 @@ class CommandLineTest {
         "quarantine",
         "quarantine list",
         "quarantine replay",
-        "maintain"
+        "maintain",
+        "tables",
+        "tables list",
+        "tables adopt",
+        "tables release",
+        "tables drop",
+        "tables rename"
       })
   void helpHasAnExample(String command) {
     assertThat(execute((command + " --help").split(" "))).isZero();

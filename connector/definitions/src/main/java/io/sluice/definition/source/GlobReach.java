@@ -20,7 +20,7 @@ public final class GlobReach {
    * Whether the source may read subfolders is given; the test takes a table's {@link
    * DefinitionPaths#identity}.
    */
-  static Predicate<String> of(String glob, boolean descends) {
+  public static Predicate<String> of(String glob, boolean descends) {
     try {
       return GlobExpander.expand(glob).stream()
           .map(one -> ofOne(one, descends))

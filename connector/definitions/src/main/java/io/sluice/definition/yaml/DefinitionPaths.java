@@ -85,6 +85,11 @@ public record DefinitionPaths(
 
   /** The same for a project wherever its folder is, and without a password. */
   public String portable(String path) {
+    return portable(folder, path);
+  }
+
+  /** For the project in this folder. */
+  public static String portable(Path folder, String path) {
     return path.startsWith(folder + "/")
         ? "." + path.substring(folder.toString().length())
         : path.replaceFirst("(://[^/:@]*):[^@]*@", "$1@");

@@ -266,7 +266,24 @@ public final class StreamCheckpoint {
     return place.get(log::queryId).filter(query -> Sessions.isRunning(session, query)).isPresent();
   }
 
-  private void checkIdle() {
+  /** After a sink's table or folder has moved, so that the checkpoint stays that sink's. */
+  public void sinkMoved(TargetLocation from, TargetLocation to) {
+    String before = new Refusals(from.root().toString()).target();
+    String after = new Refusals(to.root().toString()).target();
+    List<Claim> claims = place.get(this::claims).orElse(List.of());
+    List<Claim> now =
+        claims.stream()
+            .map(claim -> claim.target().equals(before) ? new Claim(after, claim.writer()) : claim)
+            .toList();
+    if (!now.equals(claims)) {
+      String text = StoredFormat.CHECKPOINT.write(new Claims(now));
+      place.run(() -> place.storage().replace(new Path(place.root(), CLAIMS), text));
+    }
+  }
+
+  /** Refuses a checkpoint that is in use or newer, and a folder that holds anything else. */
+  public void checkIdle() {
+    place.run(log::checkFormats);
     if (isInUse()) {
       throw refusals.of(
           ErrorCode.CHECKPOINT_CONFLICT,

@@ -15,20 +15,23 @@ import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.ContinuousRun;
 import io.sluice.run.exec.NodeReset;
 import io.sluice.run.exec.NodeRun;
-import io.sluice.run.exec.OrphanedWriters;
 import io.sluice.run.exec.RootFormats;
 import io.sluice.run.exec.RunPass;
 import io.sluice.run.exec.Scheduler;
 import io.sluice.run.exec.Selection;
 import io.sluice.run.source.Failures;
+import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunLock;
 import io.sluice.run.state.StopSignal;
+import io.sluice.run.tables.Orphans;
+import io.sluice.run.tables.TableCommands;
 import io.sluice.run.update.Update;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.SparkSession;
@@ -53,12 +56,14 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
     Availability.check(pipeline, agenda.nodes());
     agenda.checkAllowed(session, pipeline);
     update.listener().planned(agenda.nodes());
-    List<NodeOutcome> stopped = new Preflight(update, agenda).stops();
+    Orphans orphans = new Orphans(session, pipeline, update.state());
+    orphans.list().forEach(own -> update.listener().noticed(pipeline.name(), own.description()));
+    List<NodeOutcome> stopped = new Preflight(update, agenda, orphans).stops();
     if (!stopped.isEmpty()) {
       stopped.forEach(update.listener()::finished);
       return stopped;
     }
-    OrphanedWriters.report(update);
+    orphans.willRun(agenda.nodes());
     if (!agenda.refreshes().isEmpty()) {
       update.events().reached("RESETTING", null);
     }
@@ -122,6 +127,14 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
     agenda.checkAllowed(session, pipeline);
     Optional<String> refresh = agenda.refreshOf(node.name());
     refresh.ifPresent(reason -> checkAlone(node, reason));
+    Orphans orphans = new Orphans(session, pipeline, update.state());
+    Optional<NodeFailure> refusal = orphans.refusalOf(node, refresh.isPresent());
+    if (refusal.isPresent()) {
+      NodeOutcome failed = update.failed(node.name(), List.of(), refusal.get());
+      update.listener().finished(failed);
+      return List.of(failed);
+    }
+    orphans.willRun(List.of(node.name()));
     update.willRefresh(agenda.refreshes().keySet());
     update.events().reached("RUNNING", null);
     return Scheduler.run(
@@ -142,6 +155,17 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
               .formatted(node.name(), reason),
           "Run the pipeline with this node selected, which refreshes them all.");
     }
+  }
+
+  /** Runs a subcommand of {@code tables} as an update. The listener hears what it did. */
+  public void changeTables(String command, RunOptions options, Consumer<TableCommands> change) {
+    update(
+        "tables " + command,
+        RunSettings.of(options),
+        update -> {
+          change.accept(new TableCommands(update));
+          return List.of();
+        });
   }
 
   /** From any thread. Streams finish their commits, and other jobs are cancelled. */

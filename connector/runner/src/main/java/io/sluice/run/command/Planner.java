@@ -29,6 +29,8 @@ import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.RunState;
 import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.step.Intervals;
+import io.sluice.run.tables.Orphan;
+import io.sluice.run.tables.Orphans;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.SinkSpec;
@@ -61,6 +63,7 @@ public final class Planner {
   private final SparkSession session;
   private final PipelineSpec pipeline;
   private final WriteHistory.Context histories;
+  private final Orphans orphans;
   private final Map<String, StructType> tables = new HashMap<>();
   private final Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
   private final Set<String> unresolved = new HashSet<>();
@@ -72,10 +75,19 @@ public final class Planner {
     this(session, new WriteHistory.Context(pipeline, RunState.read(pipeline)));
   }
 
-  Planner(SparkSession session, WriteHistory.Context histories) {
+  private Planner(SparkSession session, WriteHistory.Context histories) {
+    this(session, histories, new Orphans(session, histories.pipeline(), histories.state()));
+  }
+
+  Planner(SparkSession session, WriteHistory.Context histories, Orphans orphans) {
     this.session = session;
     this.pipeline = histories.pipeline();
     this.histories = histories;
+    this.orphans = orphans;
+  }
+
+  public List<Orphan> orphans() {
+    return orphans.list();
   }
 
   /** Of the nodes that were planned, those whose edits stop a run. */
@@ -176,6 +188,11 @@ public final class Planner {
       this.settings = settings;
       this.notices = notices;
       this.changes = changes;
+      Optional<NodeFailure> readsOrphan = orphans.refusalOf(node, isRefresh);
+      if (readsOrphan.isPresent()) {
+        stops.put(node.name(), readsOrphan.get());
+        throw readsOrphan.get();
+      }
       this.own =
           NodeFailure.at(
               node.location(),

@@ -5,6 +5,7 @@ import io.sluice.run.NodeOutcome;
 import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.state.NodeFailure;
+import io.sluice.run.tables.Orphans;
 import io.sluice.run.update.Update;
 import java.util.Collection;
 import java.util.HashSet;
@@ -16,11 +17,11 @@ import java.util.Set;
  * Judges the edits of all nodes of a run before any of them starts. It resolves only the queries
  * whose text has changed, so a run of an unedited pipeline just reads its tables' records.
  */
-record Preflight(Update update, Agenda agenda) {
+record Preflight(Update update, Agenda agenda, Orphans orphans) {
   /** Each node's outcome if one of them stops the run; otherwise none. */
   List<NodeOutcome> stops() {
     PipelineSpec pipeline = update.pipeline();
-    Planner planner = new Planner(update.session(), update.histories());
+    Planner planner = new Planner(update.session(), update.histories(), orphans);
     Set<String> suspects = new HashSet<>();
     Set<String> unsettled = new HashSet<>();
     for (String name : agenda.nodes()) {

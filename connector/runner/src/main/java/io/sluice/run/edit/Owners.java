@@ -15,7 +15,11 @@ public record Owners(PipelineSpec pipeline) {
     if (table.owner().isPresent() && !table.owner().get().equals(pipeline.name())) {
       return table.owner().map("pipeline '%s'"::formatted);
     }
-    String route = table.record().map(Provenance::file).orElse("");
+    return otherOwnerAt(table.record().map(Provenance::file).orElse(""));
+  }
+
+  /** The same for what the file at this {@link #routeTo route} has defined. */
+  public Optional<String> otherOwnerAt(String route) {
     if (route.isEmpty() || pipeline.looseFiles().isEmpty()) {
       return Optional.empty();
     }
@@ -29,7 +33,7 @@ public record Owners(PipelineSpec pipeline) {
   /**
    * From the root, so that it stays when both move. Empty if the pipeline has a name of its own.
    */
-  String routeTo(NodeSpec node) {
+  public String routeTo(NodeSpec node) {
     return pipeline
         .looseFiles()
         .map(files -> pipeline.root().folder().relativize(files.fileOf(node.location())).toString())

@@ -6,6 +6,7 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.edit.Verdict;
+import io.sluice.run.state.RunState;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
 import io.sluice.spec.TransactionId;
@@ -94,7 +95,7 @@ final class BatchStrategy extends NodeStrategy {
       // Any version makes version 0 a repeated commit, until a refresh forgets it.
       transaction =
           new TransactionId(
-              "sluice-once-" + write.first().key(), clears ? transaction.version() : 0);
+              RunState.onceApplication(write.first().key()), clears ? transaction.version() : 0);
     }
     Verdict verdict = context.admit(rows.sparkSession(), write, Objects.requireNonNull(query));
     WriteOptions options =

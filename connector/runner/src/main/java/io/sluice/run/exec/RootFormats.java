@@ -28,6 +28,7 @@ public final class RootFormats {
   /** The runner's own files. Those that are damaged are left to their readers. */
   public static void check(SparkSession session, PipelineSpec pipeline) {
     check(RunState.fileOf(pipeline, ".json"), StoredFormat.RUN_STATE);
+    check(RunState.fileOf(pipeline, ".tables"), StoredFormat.INVENTORY);
     ReplayJournal.filesIn(pipeline).forEach(file -> check(file, StoredFormat.REPLAY));
     try {
       EventJournal.filesOf(pipeline).forEach(file -> check(file, StoredFormat.EVENT_JOURNAL));

@@ -33,8 +33,12 @@ public record ReplayJournal(Path folder) {
 
   /** By the quarantine and its writer, so that no renaming of a node or pipeline loses it. */
   public static ReplayJournal of(PipelineSpec pipeline, NodeRejects rejects) {
+    return of(pipeline, rejects.identity());
+  }
+
+  /** For the rejects with this {@link NodeRejects#identity}. */
+  public static ReplayJournal of(PipelineSpec pipeline, String place) {
     String root = pipeline.root().folder() + "/";
-    String place = rejects.identity();
     return new ReplayJournal(
         folderOf(pipeline)
             .resolve(

@@ -16,7 +16,12 @@ import java.util.Optional;
 public record RunLock(LockFile lock) implements AutoCloseable {
 
   public static RunLock take(PipelineSpec pipeline) {
-    Path file = RunState.fileOf(pipeline, ".lock");
+    return take(
+        RunState.fileOf(pipeline, ".lock"), "Pipeline '%s'".formatted(pipeline.name()), pipeline);
+  }
+
+  /** That of any pipeline in this one's root. The subject names it in an error. */
+  public static RunLock take(Path file, String subject, PipelineSpec pipeline) {
     try {
       Optional<LockFile> lock = LockFile.tryTake(file);
       if (lock.isPresent()) {
@@ -31,8 +36,7 @@ public record RunLock(LockFile lock) implements AutoCloseable {
     }
     throw new PipelineException(
         ErrorCode.PIPELINE_BUSY,
-        "Pipeline '%s' is already running in %s."
-            .formatted(pipeline.name(), pipeline.root().folder()),
+        "%s is already running in %s.".formatted(subject, pipeline.root().folder()),
         "Wait for that run, or stop it. Nothing was changed.");
   }
 

@@ -12,13 +12,14 @@ import io.sluice.storage.StateFile;
 import io.sluice.stored.StoredFormat;
 import java.nio.file.Path;
 import java.util.Collection;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
+import java.util.stream.Stream;
 
 /**
  * What one run must tell the next: which refreshes are unfinished, and which rows each stream has
@@ -32,17 +33,19 @@ public final class RunState {
   private final Set<String> writtenOnce;
   private final Map<String, Generation> generations;
   private final Map<String, Map<String, Generation>> followed;
-  private final Set<Writer> writers;
   private final Map<String, String> filled;
   private long lastVersion;
 
   /** How often a sink's rows were taken away: by a refresh or reset, and by its own mode. */
   record Generation(long resets, long overwrites) {
     static final Generation FIRST = new Generation(0, 0);
+
+    /** Of a table that another has replaced, so that its streams are behind any real one. */
+    static final Generation LOST = new Generation(-1, -1);
   }
 
-  /** One that the pipeline has had in a shared table. */
-  public record Writer(String table, String id) {}
+  /** Part of the file's format, and no longer filled: the keys tell the writers. */
+  record Writer(String table, String id) {}
 
   /**
    * The file's content. Sinks stand by their {@link NodeSink#key}, and a write by its first sink's.
@@ -70,7 +73,6 @@ public final class RunState {
     this.writtenOnce = new TreeSet<>(stored.writtenOnce());
     this.generations = new TreeMap<>(stored.generations());
     this.followed = new TreeMap<>(stored.followed());
-    this.writers = new LinkedHashSet<>(stored.writers());
     this.filled = new TreeMap<>(stored.filled());
   }
 
@@ -84,9 +86,13 @@ public final class RunState {
 
   /** Writes nothing. */
   public static RunState read(PipelineSpec pipeline) {
+    return read(fileOf(pipeline, ".json"));
+  }
+
+  public static RunState read(Path path) {
     StateFile<Stored> file =
         new StateFile<>(
-            fileOf(pipeline, ".json"),
+            path,
             StoredFormat.RUN_STATE,
             Stored.class,
             "Restore it; or delete it, and run with --refresh full.");
@@ -97,6 +103,11 @@ public final class RunState {
   public synchronized TransactionId nextTransaction(String node) {
     lastVersion = Math.max(lastVersion + 1, System.currentTimeMillis());
     return new TransactionId("sluice-%s-%s".formatted(id, node), lastVersion);
+  }
+
+  /** The id of the transaction that writes a sink once. */
+  public static String onceApplication(String sink) {
+    return "sluice-once-" + sink;
   }
 
   public synchronized boolean isPending(NodeWrite write) {
@@ -190,16 +201,80 @@ public final class RunState {
     }
   }
 
-  public synchronized Set<Writer> writers() {
-    return Set.copyOf(writers);
+  /** The keys of all sinks that have run. */
+  public synchronized Set<String> sinks() {
+    return Set.copyOf(generations.keySet());
   }
 
-  public synchronized void keepWriters(Set<Writer> now) {
-    if (!writers.equals(now)) {
-      writers.clear();
-      writers.addAll(now);
-      save();
+  /** Whether a stream has read this sink. */
+  public synchronized boolean isFollowed(String sink) {
+    return followed.values().stream().anyMatch(feeds -> feeds.containsKey(sink));
+  }
+
+  /** A sink has a new key and place, also for the streams that follow it. */
+  public synchronized void rename(String from, String to, String place) {
+    if (from.equals(to) || !(hasRun(from) || pending.contains(from))) {
+      return;
     }
+    copy(this, from, to, place);
+    remove(from);
+    followed.replaceAll(
+        (stream, feeds) -> {
+          Map<String, Generation> renamed = new TreeMap<>(feeds);
+          renamed.replace(to, Generation.LOST);
+          Optional.ofNullable(renamed.remove(from)).ifPresent(seen -> renamed.put(to, seen));
+          return renamed;
+        });
+    save();
+  }
+
+  /** Copies what another pipeline knows of a sink, and the counts of those that it follows. */
+  public synchronized void take(RunState former, String sink, String place) {
+    copy(former, sink, sink, place);
+    for (String feed : followed.getOrDefault(sink, Map.of()).keySet()) {
+      if (former.hasRun(feed)) {
+        generations.putIfAbsent(feed, former.generationOf(feed));
+      }
+    }
+    save();
+  }
+
+  /** These sinks are another pipeline's now. */
+  public synchronized void forget(Collection<String> sinks) {
+    sinks.forEach(this::remove);
+    save();
+  }
+
+  /** These sinks are gone. A stream that has followed one is out of date if it comes back. */
+  public synchronized void dropped(Collection<String> sinks) {
+    sinks.forEach(this::remove);
+    followed.replaceAll(
+        (stream, feeds) -> {
+          Map<String, Generation> now = new TreeMap<>(feeds);
+          sinks.forEach(sink -> now.replace(sink, Generation.LOST));
+          return now;
+        });
+    save();
+  }
+
+  private void copy(RunState source, String from, String to, String place) {
+    remove(to);
+    if (source.pending.contains(from)) {
+      pending.add(to);
+    }
+    if (source.writtenOnce.contains(from)) {
+      writtenOnce.add(to);
+    }
+    if (source.filled.containsKey(from)) {
+      filled.put(to, place);
+    }
+    generations.put(to, source.generationOf(from));
+    Optional.ofNullable(source.followed.get(from)).ifPresent(feeds -> followed.put(to, feeds));
+  }
+
+  private void remove(String sink) {
+    Stream.of(pending, writtenOnce, generations.keySet(), followed.keySet(), filled.keySet())
+        .forEach(keys -> keys.remove(sink));
   }
 
   private Generation generationOf(String sink) {
@@ -208,7 +283,7 @@ public final class RunState {
 
   private void save() {
     file.write(
-        new Stored(id, lastVersion, pending, writtenOnce, generations, followed, writers, filled));
+        new Stored(id, lastVersion, pending, writtenOnce, generations, followed, Set.of(), filled));
   }
 
   /** What a sink fills, whatever its node is called and whether or not it is a flow. */
