@@ -21,7 +21,7 @@ class KilledRunSuite extends AnyFunSuite {
     "spark.sql.codegen.factoryMode=NO_CODEGEN",
     "spark.sql.codegen.cache.maxEntries=2000",
     "spark.databricks.delta.snapshotPartitions=1").flatMap(Seq("--conf", _))
-  private val tables = Seq("orders", "orders_quarantine", "history", "totals")
+  private val tables = Seq("orders", "orders_quarantine", "history", "totals", "loads", "loads_quarantine", "large")
 
   private val pipeline =
     """name: p
@@ -43,6 +43,13 @@ class KilledRunSuite extends AnyFunSuite {
       |    source: {table_name: orders, as_stream: true}
       |    transformer: {nodes: [{expr: "SELECT customer, count(*) AS orders FROM {df} GROUP BY customer"}]}
       |    sinks: [{table_name: totals, mode: complete}]
+      |  - name: loads
+      |    source: {path: west, format: csv, infer_schema: true}
+      |    expectations: *rules
+      |    sinks: [{table_name: loads, mode: append}]
+      |  - name: large
+      |    source: {node_name: loads, filter: id >= 100}
+      |    sinks: [{table_name: large, mode: append}]
       |""".stripMargin
 
   test("a run that is killed at random moments and run again leaves the tables of an undisturbed one", Tag("slow")) {
@@ -51,7 +58,8 @@ class KilledRunSuite extends AnyFunSuite {
     finish(project, undisturbed)
     val expected = contents(undisturbed)
     assert(expected.view.mapValues(_.size).toMap ==
-      Map("orders" -> 108, "orders_quarantine" -> 12, "history" -> 60, "totals" -> 7, "plain" -> 54))
+      Map("orders" -> 108, "orders_quarantine" -> 12, "history" -> 60, "totals" -> 7, "plain" -> 54,
+        "loads" -> 54, "loads_quarantine" -> 6, "large" -> 18))
     // The last tenth is left out, since a run could end before the signal reaches it.
     val span = progress(undisturbed, since = 0) * 9 / 10
 

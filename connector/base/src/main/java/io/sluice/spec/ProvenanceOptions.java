@@ -15,5 +15,8 @@ public final class ProvenanceOptions {
   /** The runner's own, for what a sink's record is to say. */
   public static final Option<String> STAMP = Option.ofText("__provenance", "JSON").with(PER_RUN);
 
+  /** The stamp of the folder in which the runner leaves a write's rows for other nodes. */
+  public static final String HANDOVER = "handover";
+
   private ProvenanceOptions() {}
 }

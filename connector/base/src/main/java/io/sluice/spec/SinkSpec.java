@@ -123,6 +123,11 @@ public record SinkSpec(
     return pipelineName.isPresent() && nodeName.isPresent() && !isQuarantine && !isExternal();
   }
 
+  /** It commits before the other sinks, so that no crash leaves them rows that it lacks. */
+  public boolean isHandover() {
+    return stamp.equals(Optional.of(ProvenanceOptions.HANDOVER));
+  }
+
   public SinkSpec stamped(String json) {
     return with(refresh, transaction, Optional.of(json));
   }

@@ -26,6 +26,7 @@ public enum StoredFormat {
   CATALOG_ENTRY("catalog entry", 1),
   RUN_STATE("run state", 1),
   INVENTORY("inventory", 1),
+  UNFINISHED_WORK("unfinished work", 1),
   REPLAY("replay", 1),
   EVENT_LOG("event log", 1),
   EVENT_JOURNAL("event journal", 1);

@@ -40,7 +40,9 @@ public record Stamp(
 
   public static Stamp of(SinkSpec sink) {
     try {
-      return sink.stamp().isEmpty() ? NONE : Json.read(sink.stamp().get(), Stamp.class);
+      return sink.stamp().isEmpty() || sink.isHandover()
+          ? NONE
+          : Json.read(sink.stamp().get(), Stamp.class);
     } catch (JsonProcessingException foreign) {
       throw sink.target()
           .refusal(

@@ -90,7 +90,8 @@ record PlannedSink(
           }
         };
     Optional<CommittedBy> committer = commits.during(sink, () -> commitOrTakeBack(noted, commits));
-    if (committer.orElse(CommittedBy.NONE) != CommittedBy.NONE) {
+    if (committer.orElse(CommittedBy.NONE) != CommittedBy.NONE
+        && !sink.request().spec().isHandover()) {
       commits.ofSink(sink);
     }
     if (committer.isPresent()

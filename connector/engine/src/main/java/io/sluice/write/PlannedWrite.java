@@ -174,8 +174,9 @@ public final class PlannedWrite {
     List<CommittedBy> committers = new ArrayList<>();
     for (PlannedSink part : parts) {
 
+      SinkSpec sink = part.sink().request().spec();
       part.commit(commits)
-          .ifPresent((part.sink().request().spec().isQuarantine() ? ofRejects : committers)::add);
+          .ifPresent((sink.isQuarantine() || sink.isHandover() ? ofRejects : committers)::add);
       if (parts.size() > 1
           && part.delivery().merged().filter(MergeResult::snapshotSkipped).isPresent()) {
         part.rejects().commit(); // The other sinks take the rows, so their rejects must be kept.

@@ -165,6 +165,7 @@ public final class WritePlanner {
           destinations.stream()
               .filter(sink -> !sink.isAlreadyCommitted() && !sink.isIgnored())
               .sorted(Comparator.comparing(sink -> !sink.request().spec().isQuarantine()))
+              .sorted(Comparator.comparing(sink -> !sink.request().spec().isHandover()))
               .toList();
     }
     return knownPending;

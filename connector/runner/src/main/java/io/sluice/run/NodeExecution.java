@@ -4,25 +4,24 @@ import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
-import io.sluice.name.Names;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.Step;
 import io.sluice.quality.RejectedRows;
 import io.sluice.quality.RuleFilters;
+import io.sluice.run.exec.ExecutedRows;
 import io.sluice.run.exec.NodeFrames;
 import io.sluice.run.exec.NodeRun;
 import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
-import io.sluice.run.state.StoredRows;
 import io.sluice.run.step.DiscardingWriter;
-import io.sluice.run.update.Update;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
@@ -175,10 +174,6 @@ public final class NodeExecution {
     return outcome.writes();
   }
 
-  private String folderOf(String name) {
-    return Update.executedRowsOf(pipeline.spec()).resolve(Names.folderFor(name)).toString();
-  }
-
   private NodeRun.Task task(boolean isRefreshed) {
     Map<Step.Input, Dataset<Row>> given = new HashMap<>();
     Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
@@ -196,19 +191,20 @@ public final class NodeExecution {
         given.put(new Step.Node(name), earlier.output());
       } else if (pipeline.spec().lineageOf(node.name()).handedOver().contains(name)
           && !isRefreshed) {
-        ofRun.put(
-            name,
-            earlier.isStored()
-                ? () -> StoredRows.rowsIn(pipeline.session(), folderOf(name))
-                : earlier::output);
+        if (earlier.isStored()) {
+          ExecutedRows.of(pipeline.session(), pipeline.spec(), name)
+              .ifPresent(rows -> ofRun.put(name, rows));
+        } else {
+          ofRun.put(name, earlier::output);
+        }
       }
     }
     given.putAll(named);
-    boolean handsOver =
-        pipeline.spec().lineage().values().stream()
-            .anyMatch(below -> below.handedOver().contains(node.name()));
+    // Rows that it has missed are for the node as it is defined.
+    boolean catchesUp = !isRefreshed && given.isEmpty() && appliesTransformer;
     return new NodeRun.Task(
-        handsOver ? Optional.of(folderOf(node.name())) : Optional.empty(),
+        Set.of(),
+        catchesUp ? pipeline.spec().lineageOf(node.name()).handedOver() : Set.of(),
         ofRun,
         Optional.empty(),
         request ->

@@ -13,12 +13,14 @@ import io.sluice.run.RunSettings;
 import io.sluice.run.event.EventLog;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.ContinuousRun;
+import io.sluice.run.exec.ExecutedRows;
 import io.sluice.run.exec.NodeReset;
 import io.sluice.run.exec.NodeRun;
 import io.sluice.run.exec.RootFormats;
 import io.sluice.run.exec.RunPass;
 import io.sluice.run.exec.Scheduler;
 import io.sluice.run.exec.Selection;
+import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
@@ -142,7 +144,11 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
         List.of(node.name()),
         name -> {
           update.listener().started(name, refresh);
-          return new NodeRun(update, node, task.apply(refresh.isPresent())).run();
+          NodeOutcome outcome = new NodeRun(update, node, task.apply(refresh.isPresent())).run();
+          if (outcome instanceof NodeOutcome.Done) {
+            ExecutedRows.keep(update, name);
+          }
+          return outcome;
         });
   }
 
@@ -177,30 +183,47 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
   private RunResult update(
       String command, RunSettings settings, Function<Update, List<NodeOutcome>> work) {
     RootFormats.check(session, pipeline);
-    try (RunLock lock = RunLock.take(pipeline);
-        EventLog events =
-            new EventLog(
-                NodeSessions.open(session, pipeline),
-                pipeline,
-                loss -> settings.listener().noticed(pipeline.name(), loss))) {
+    try (RunLock lock = RunLock.take(pipeline)) {
+      Ended ended = logged(command, settings, work);
+      UnfinishedWork unfinished = ended.update().unfinished();
+      // Last of all: a run that is killed while it writes its event log has not succeeded.
+      if (ended.result().succeeded() && Set.of("run", "execute").contains(command)) {
+        unfinished.complete(
+            ended.result().nodes().stream()
+                .filter(NodeOutcome.Done.class::isInstance)
+                .map(NodeOutcome::node)
+                .toList());
+      }
+      unfinished.sweep();
+      return ended.result();
+    }
+  }
+
+  private record Ended(Update update, RunResult result) {}
+
+  private Ended logged(
+      String command, RunSettings settings, Function<Update, List<NodeOutcome>> work) {
+    try (EventLog events =
+        new EventLog(
+            NodeSessions.open(session, pipeline),
+            pipeline,
+            loss -> settings.listener().noticed(pipeline.name(), loss))) {
       events.created(command, settings);
-      FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
       if (!command.equals("execute")) {
         FileUtils.deleteQuietly(Update.executedRowsOf(pipeline).toFile());
       }
       try {
         Update update = new Update(session, pipeline, settings, signal, events);
         RunResult result = new RunResult(events.updateId(), work.apply(update));
+        update.unfinished().report(update.listener()::noticed);
         boolean hasFailed = result.nodes().stream().anyMatch(NodeOutcome.Failed.class::isInstance);
         events.reached(hasFailed ? "FAILED" : signal.isRaised() ? "CANCELED" : "COMPLETED", null);
-        return result;
+        return new Ended(update, result);
       } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
         PipelineException error =
             Failures.shown(failure, "Remove the cause and run again.", pipeline.secrets());
         events.reached("FAILED", error);
         throw failure instanceof DefinitionException located ? located : error;
-      } finally {
-        FileUtils.deleteQuietly(Update.handoverOf(pipeline).toFile());
       }
     }
   }

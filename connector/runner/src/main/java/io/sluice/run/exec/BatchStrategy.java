@@ -1,52 +1,72 @@
 package io.sluice.run.exec;
 
-import io.sluice.Sluice;
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.provenance.QueryFingerprint;
-import io.sluice.run.edit.Verdict;
-import io.sluice.run.state.RunState;
-import io.sluice.run.update.DuplicateGuard;
-import io.sluice.run.update.WriteOptions;
+import io.sluice.provenance.TargetProvenance;
+import io.sluice.provenance.resume.BatchInput;
+import io.sluice.provenance.resume.InputMark;
+import io.sluice.provenance.resume.Remainder;
+import io.sluice.run.resume.BegunBatch;
+import io.sluice.run.resume.UnfinishedWork;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.spec.MergeSpec;
 import io.sluice.spec.TransactionId;
-import io.sluice.write.input.InputReads;
+import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.storage.StorageLevel;
 import org.jspecify.annotations.Nullable;
 
-/** Computes a node's rows once, and gives them to each of its writes. */
+/**
+ * Computes a node's rows once, and gives them to each of its writes. One that adds to its rows
+ * first completes what an unfinished run began, and leaves out what that has committed.
+ */
 final class BatchStrategy extends NodeStrategy {
-  private @Nullable Dataset<Row> kept;
-  private @Nullable QueryFingerprint query;
+  private final UnfinishedWork unfinished;
+  private final Intake intake;
+  private Intake.@Nullable Portion portion;
+  private @Nullable BatchWrites writes;
+
+  /** The transaction for the portion's own rows, once it is begun. */
+  private @Nullable TransactionId own;
+
+  private boolean isThrough;
 
   BatchStrategy(NodeContext context) {
     super(context);
+    this.unfinished = update.unfinished();
+    this.intake = new Intake(context);
   }
 
   @Override
   boolean attempt(SparkSession session) {
-    if (node.writes().stream().allMatch(update.state()::isOver)) {
-      completed = node.writes().size(); // Its source may be long gone.
-    } else if (completed < node.writes().size()) {
-      Dataset<Row> input = inputOf(session);
-      for (; completed < node.writes().size(); completed++) {
-        NodeWrite write = node.writes().get(completed);
-        results.add(context.inTurn(write, clears -> save(input, write, clears)));
+    while (!isThrough) {
+      try {
+        isThrough = goOn(session);
+      } catch (NodeFailure failure) {
+        boolean isKept = accumulates() && portion != null && !portion.deliveries().isEmpty();
+        throw isKept ? Remedies.ofHandedRows(update, node, failure) : failure;
+      }
+      own = null;
+      if (!isThrough && update.stop().isRaised()) {
+        return false;
       }
     }
-    context.defineViews(session);
+    (portion == null ? context : portion.context()).defineViews(session);
     return true;
   }
 
   @Override
   boolean mayRecompute() {
-    return completed == 0;
+    return writes == null || !writes.isHalfway();
   }
 
   /** One that appends would add its whole input again. */
@@ -56,62 +76,261 @@ final class BatchStrategy extends NodeStrategy {
         .allMatch(sink -> sink.replacesRows() || sink.spec().merge().isPresent());
   }
 
-  /** Once one write has had the rows, a retry must give the same to the others. */
-  private Dataset<Row> inputOf(SparkSession session) {
-    if (kept == null || completed == 0) {
-      Dataset<Row> rows = context.compute(session, node.writes().get(0));
-      query = QueryFingerprint.of(rows);
-      kept =
-          node.writes().size() > 1
-              ? InputReads.materialize(rows, targets(session), BatchStrategy::fixed)
-              : rows;
+  /** With one portion of its input. True if that was the last. */
+  private boolean goOn(SparkSession session) {
+    if (writes != null && writes.isHalfway() && portion != null) {
+      BatchCommits.settle(update, node);
+      writes.run(this::add);
+      return own != null && portion.isLast();
     }
-    return kept;
+    writes = null;
+    if (accumulates()) {
+      return addPortion(session);
+    }
+    portion = intake.latest();
+    // The source of what was written once may be long gone.
+    if (!node.writes().stream().allMatch(update.state()::isOver)) {
+      Dataset<Row> rows = portion.context().compute(session, node.writes().get(0));
+      own = update.transactionOf(node.name());
+      replace(rows, QueryFingerprint.of(rows), own, node.writes());
+    }
+    return true;
   }
 
-  private List<InputReads.Target> targets(SparkSession session) {
-    return node.sinks().stream()
-        .map(NodeSink::spec)
-        .filter(sink -> !sink.isExternal())
-        .map(sink -> InputReads.Target.of(session, sink.target()))
-        .toList();
+  private boolean accumulates() {
+    return node.sinks().stream().anyMatch(sink -> sink.accumulates() && !sink.once());
   }
 
-  /**
-   * Not a cache, which Spark would fill again when a sink writes a table that the node reads. So
-   * nothing can compute the rows again, and on a cluster they need a second copy.
-   */
-  private static Dataset<Row> fixed(Dataset<Row> rows) {
-    return rows.localCheckpoint(
-        true,
-        rows.sparkSession().sparkContext().isLocal()
-            ? StorageLevel.MEMORY_AND_DISK()
-            : StorageLevel.MEMORY_AND_DISK_2());
+  private boolean addPortion(SparkSession session) {
+    BatchCommits.settle(update, node);
+    unfinished.enlist(node.name(), context.task().readers());
+    Intake.Portion next = intake.next();
+    portion = next;
+    Dataset<Row> rows = next.context().compute(session, node.writes().get(0));
+    new Turn(next, rows).take();
+    add(node.writes().size() - 1, WriteResult.NOTHING);
+    return next.isLast();
   }
 
-  private WriteResult save(Dataset<Row> rows, NodeWrite write, boolean clears) {
-    TransactionId transaction = update.transactionOf(node.name());
-    if (write.first().once()) {
-      // Any version makes version 0 a repeated commit, until a refresh forgets it.
-      transaction =
-          new TransactionId(
-              RunState.onceApplication(write.first().key()), clears ? transaction.version() : 0);
+  /** Writes that can be repeated at will need no record. */
+  private void replace(
+      Dataset<Row> rows, QueryFingerprint query, TransactionId id, List<NodeWrite> chosen) {
+    writes = new BatchWrites(context, query, id, Optional.empty(), chosen, sink -> rows);
+    writes.run(this::add);
+  }
+
+  /** Whether some rows can be added now and the others later, to the same end. */
+  private static boolean takesParts(NodeSink sink) {
+    return !sink.replacesRows() && sink.spec().merge().filter(MergeSpec::isSnapshot).isEmpty();
+  }
+
+  /** One portion, set against the node's last batch. */
+  private final class Turn {
+    private final Intake.Portion handed;
+    private final QueryFingerprint query;
+    private final BatchInput input;
+
+    Turn(Intake.Portion handed, Dataset<Row> rows) {
+      this.handed = handed;
+      this.query = QueryFingerprint.of(rows);
+      List<String> settings =
+          node.sinks().stream()
+              .map(NodeSink::spec)
+              .map(
+                  sink ->
+                      List.of(
+                              sink.transaction(),
+                              sink.replaceWhere(),
+                              sink.merge().filter(MergeSpec::isSnapshot).map(MergeSpec::ordering))
+                          .toString())
+              .toList();
+      this.input = new BatchInput(rows, query, settings, handed.deliveries());
     }
-    Verdict verdict = context.admit(rows.sparkSession(), write, Objects.requireNonNull(query));
-    WriteOptions options =
-        context.optionsOf(write, clears).stamped(verdict.stamps()).as(transaction);
-    Optional<String> handover = context.task().handover();
-    if (handover.isPresent() && write.sinks().contains(node.primarySink().orElseThrow())) {
-      options.handingOver(handover.get());
+
+    void take() {
+      List<BegunBatch> batches = unfinished.batchesOf(node.name());
+      if (batches.isEmpty()) {
+        addAfter(Optional.empty(), Optional.empty());
+        return;
+      }
+      BegunBatch last = batches.get(batches.size() - 1);
+      if (last.written().isEmpty()) {
+        // Under the same id, its rejects replace those of the earlier try.
+        addAfter(
+            batches.size() > 1 ? Optional.of(batches.get(0)) : Optional.empty(),
+            mayReuse(last) ? Optional.of(last.transaction()) : Optional.empty());
+      } else if (last.transaction().equals(own)
+          && last.input().deliveries().equals(handed.deliveries())) {
+        write(last, replayed(last).orElse(input.rows())); // A retry, which nothing is to follow.
+      } else if (isComplete(last) || complete(last)) {
+        List<BegunBatch> now = unfinished.batchesOf(node.name());
+        addAfter(Optional.of(now.get(now.size() - 1)), Optional.empty());
+      } else if (unfinished.isOfThisUpdate(last)) {
+        write(last, input.rows()); // Or each of a continuous run's retries would add them again.
+      } else {
+        update.notice(
+            node,
+            "an unfinished run wrote only some of its sinks, and the others cannot have those rows"
+                + " any more. All get its present rows; "
+                + Remedies.refresh(node)
+                + " would make them agree");
+        begin(Optional.of(last), Optional.empty(), Optional.empty(), input.rows());
+      }
     }
-    if (update.state().isPending(write)) {
-      new DuplicateGuard(rows.sparkSession(), update.pipeline(), update.state())
-          .forget(node, write);
+
+    /** A custom writer that has seen the id would take other rows for a repeat. */
+    private boolean mayReuse(BegunBatch last) {
+      return node.sinks().stream().noneMatch(sink -> sink.spec().isExternal())
+          || last.transaction().equals(own)
+          || last.input().equals(input.mark());
     }
-    update.state().willWrite(write, List.of());
-    rows.write().format("pipeline").options(options.toMap()).save();
-    update.state().wrote(write);
-    update.state().markFilled(node, write);
-    return Sluice.lastResult(rows.sparkSession()).orElseThrow();
+
+    private boolean isComplete(BegunBatch batch) {
+      return node.writes().stream().allMatch(write -> BatchCommits.has(write, batch));
+    }
+
+    /** False if its rows cannot be had again, or have been corrected since a sink refused them. */
+    private boolean complete(BegunBatch batch) {
+      Optional<Dataset<Row>> rows = replayed(batch);
+      try {
+        rows.ifPresent(same -> write(batch, same));
+        return rows.isPresent();
+      } catch (NodeFailure failure) {
+        if (handed.deliveries().isEmpty()
+            && Remedies.isAboutRows(failure.error())
+            && since(input, batch.input()) instanceof Remainder.All) {
+          return false;
+        }
+        throw failure;
+      }
+    }
+
+    /** A table that the node reads and has yet to write must be read as it is now. */
+    private Optional<Dataset<Row>> replayed(BegunBatch batch) {
+      Optional<BatchInput> then =
+          input.asOf(batch.input(), tables(sink -> !batch.written().contains(sink.key())));
+      if (then.isEmpty() || batch.basis().isEmpty()) {
+        return then.map(BatchInput::rows);
+      }
+      Remainder rest = since(then.get(), batch.basis().get(0));
+      if (rest instanceof Remainder.Part part) {
+        return Optional.of(part.rows());
+      }
+      return rest instanceof Remainder.None ? Optional.of(input.rows().limit(0)) : Optional.empty();
+    }
+
+    private void addAfter(Optional<BegunBatch> before, Optional<TransactionId> unused) {
+      Optional<InputMark> had = before.flatMap(this::whatItHad);
+      if (had.isEmpty()) {
+        begin(before, unused, Optional.empty(), input.rows());
+        return;
+      }
+      Remainder rest = since(input, had.get());
+      if (rest instanceof Remainder.None) {
+        update.notice(node, "an unfinished run has committed this input, so it is not added again");
+        unfinished.withdrawAfter(node.name(), before.get());
+        unfinished.took(node.name(), handed.deliveries());
+        own = update.state().nextTransaction(node.name());
+        replace(
+            input.rows(),
+            query,
+            own,
+            node.writes().stream()
+                .filter(write -> write.sinks().stream().allMatch(NodeSink::replacesRows))
+                .toList());
+      } else if (rest instanceof Remainder.Part part && canAddPart()) {
+        update.notice(node, "it adds only what is new since an unfinished run");
+        begin(before, unused, had, part.rows());
+      } else {
+        if (node.sinks().stream().anyMatch(sink -> !sink.replacesRows() && !isMerge(sink))) {
+          update.notice(
+              node,
+              "it adds all its rows, although an unfinished run may have committed some of them: "
+                  + (rest instanceof Remainder.All all
+                      ? all.reason()
+                      : "one of its sinks needs them all"));
+        }
+        begin(before, unused, Optional.empty(), input.rows());
+      }
+    }
+
+    /** A reader that aggregates takes a later delivery as it would take another run's rows. */
+    private Remainder since(BatchInput now, InputMark then) {
+      Remainder rest = now.since(then, tables(sink -> true));
+      return rest instanceof Remainder.All
+              && update.pipeline().lineageOf(node.name()).handedOver().size() == 1
+          ? now.ofNewDeliveries(then).<Remainder>map(Remainder.Part::new).orElse(rest)
+          : rest;
+    }
+
+    /** Empty if the portion has nothing to do with that batch. */
+    private Optional<InputMark> whatItHad(BegunBatch before) {
+      Set<String> taken = new HashSet<>(handed.taken());
+      before.input().deliveries().stream()
+          .filter(handed.deliveries()::contains)
+          .forEach(taken::add);
+      boolean isOtherRun =
+          handed.deliveries().isEmpty() ? !before.input().deliveries().isEmpty() : taken.isEmpty();
+      return isOtherRun || !isComplete(before) || unfinished.isDone(node.name()) || isDropped()
+          ? Optional.empty()
+          : Optional.of(before.input().withDeliveries(taken));
+    }
+
+    private boolean isDropped() {
+      return node.primarySink()
+          .map(NodeSink::spec)
+          .filter(sink -> !sink.isExternal())
+          .filter(sink -> TargetProvenance.of(input.rows().sparkSession(), sink).find().isEmpty())
+          .isPresent();
+    }
+
+    /**
+     * Readers get the rows of the first sink. A write whose sinks need different rows is made
+     * twice, and only a table or folder can tell that it has had its own.
+     */
+    private boolean canAddPart() {
+      for (NodeWrite write : node.writes()) {
+        if (write.sinks().stream().map(BatchStrategy::takesParts).distinct().count() > 1
+            && (write.first().once() || write.sinks().stream().anyMatch(sink -> sink.spec().isExternal()))) {
+          return false;
+        }
+      }
+      return !node.handsRowsOver() || takesParts(node.primarySink().orElseThrow());
+    }
+
+    private void begin(
+        Optional<BegunBatch> before,
+        Optional<TransactionId> unused,
+        Optional<InputMark> basis,
+        Dataset<Row> rows) {
+      TransactionId id = unused.orElseGet(() -> update.state().nextTransaction(node.name()));
+      own = id;
+      write(
+          unfinished.begin(node, before, id, input.mark(), basis, context.task().readers()), rows);
+    }
+
+    private void write(BegunBatch batch, Dataset<Row> rows) {
+      writes = null;
+      writes =
+          new BatchWrites(
+              context,
+              query,
+              batch.transaction(),
+              Optional.of(batch),
+              node.writes().stream().filter(write -> !BatchCommits.has(write, batch)).toList(),
+              sink -> batch.basis().isEmpty() || takesParts(sink) ? rows : input.rows());
+      writes.run(BatchStrategy.this::add);
+    }
+
+    private Set<Path> tables(Predicate<NodeSink> isChosen) {
+      return node.sinks().stream()
+          .filter(sink -> !sink.spec().isExternal() && isChosen.test(sink))
+          .map(sink -> BatchWrites.targetOf(input.rows(), sink).root())
+          .collect(Collectors.toSet());
+    }
+
+    private boolean isMerge(NodeSink sink) {
+      return sink.spec().merge().isPresent();
+    }
   }
 }

@@ -146,7 +146,8 @@ public final class ContinuousRun {
     if (failure.isEmpty() || failure.get().error().code() == ErrorCode.READ_CONFLICT) {
       restarts.add(name);
     } else {
-      NodeOutcome.Failed failed = update.failed(name, List.of(), failure.get());
+      NodeOutcome.Failed failed =
+          update.failed(name, List.of(), Remedies.of(update, pipeline.node(name), failure.get()));
       record(failed);
       update.listener().finished(failed);
     }

@@ -11,6 +11,7 @@ import io.sluice.run.update.Update;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
@@ -32,19 +33,25 @@ public final class NodeRun {
   /**
    * What is special about this time.
    *
-   * @param handover where the rows are to be left for the nodes below
-   * @param ofRun what the nodes above have left
+   * @param readers the nodes that are to get its rows of this run
+   * @param producers the nodes whose handed rows it takes; of any other it reads all that is stored
+   * @param ofRun what the caller has kept of the nodes above
    * @param waitingAbove a node above that has had no rows yet
    * @param inputs changes how the node is computed
    */
   public record Task(
-      Optional<String> handover,
+      Set<String> readers,
+      Set<String> producers,
       Map<String, Supplier<Dataset<Row>>> ofRun,
       Optional<String> waitingAbove,
       UnaryOperator<NodeFrames.Request> inputs,
       boolean updatesMetadata) {
     static final Task PLAIN =
-        new Task(Optional.empty(), Map.of(), Optional.empty(), UnaryOperator.identity(), true);
+        new Task(Set.of(), Set.of(), Map.of(), Optional.empty(), UnaryOperator.identity(), true);
+
+    Task reading(Map<String, Supplier<Dataset<Row>>> rows) {
+      return new Task(readers, producers, rows, waitingAbove, inputs, updatesMetadata);
+    }
   }
 
   public NodeRun(Update update, NodeSpec node, Task task) {
@@ -73,7 +80,8 @@ public final class NodeRun {
         if (update.stop().isRaised()) {
           return new NodeOutcome.Stopped(node.name(), strategy.results());
         }
-        NodeOutcome.Failed failed = update.failed(node.name(), strategy.results(), failure);
+        NodeOutcome.Failed failed =
+            update.failed(node.name(), strategy.results(), Remedies.of(update, node, failure));
         if (failures > update.settings().retries()) {
           return failed;
         }

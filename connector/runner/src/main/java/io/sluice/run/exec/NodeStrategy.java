@@ -44,6 +44,17 @@ abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeSt
     return List.copyOf(results);
   }
 
+  /** Adds to the result of the write at this position. */
+  final void add(int write, WriteResult committed) {
+    while (results.size() <= write) {
+      results.add(WriteResult.NOTHING);
+    }
+    WriteResult before = results.get(write);
+    if (!committed.equals(WriteResult.NOTHING)) {
+      results.set(write, before.equals(WriteResult.NOTHING) ? committed : before.plus(committed));
+    }
+  }
+
   /** Whether it may still compute other rows than in its last attempt. */
   boolean mayRecompute() {
     return true;
@@ -63,7 +74,8 @@ abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeSt
     /** Computes it, because its mistakes are to show here, and not in the nodes below. */
     @Override
     boolean attempt(SparkSession session) {
-      Dataset<Row> rows = context.compute(session, NodeFrames.Request.of(node, node.isStream()));
+      NodeContext reading = new Intake(context).latest().context();
+      Dataset<Row> rows = reading.compute(session, NodeFrames.Request.of(node, node.isStream()));
       NodeChecks.checkNames(update.pipeline(), node, rows.schema());
       update.events().defined(node, rows.schema());
       update.events().resolved(node, QueryFingerprint.of(rows));

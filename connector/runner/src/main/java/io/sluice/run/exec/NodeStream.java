@@ -14,11 +14,8 @@ import io.sluice.run.source.FileSources;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.StopSignal;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.exception.ExceptionUtils;
-import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.streaming.StreamingQuery;
@@ -28,13 +25,6 @@ import org.apache.spark.sql.streaming.Trigger;
 /** The running query of one of a node's writes. */
 final class NodeStream implements AutoCloseable {
   private static final long POLL_MILLISECONDS = 200;
-  private static final Set<String> NEEDS_REBUILD =
-      Set.of(
-          "DELTA_SOURCE_TABLE_IGNORE_CHANGES",
-          "DELTA_SOURCE_IGNORE_DELETE",
-          "DIFFERENT_DELTA_TABLE_READ_BY_STREAMING_SOURCE",
-          "DELTA_SCHEMA_CHANGED",
-          "DELTA_SCHEMA_CHANGED_WITH_VERSION");
 
   private final NodeSpec node;
   private final NodeWrite write;
@@ -59,12 +49,8 @@ final class NodeStream implements AutoCloseable {
           "If its sinks have changed: %s A new sink with a checkpoint_path of its own needs no"
               + " refresh.";
       throw new PipelineException(
-          refusal.code(), refusal.problem(), remedy.formatted(rebuild(node)), refusal);
+          refusal.code(), refusal.problem(), remedy.formatted(Remedies.rebuild(node)), refusal);
     }
-  }
-
-  private static String rebuild(NodeSpec node) {
-    return "'run --refresh full --select %s' rebuilds the node.".formatted(node.name());
   }
 
   private static boolean isNothing(WriteResult result) {
@@ -127,17 +113,6 @@ final class NodeStream implements AutoCloseable {
             cause,
             ErrorCode.QUERY_FAILED,
             "Remove the cause and run again; the stream resumes at its checkpoint.");
-    if (error.code() == ErrorCode.SOURCE_ROWS_REMOVED
-        || conditions().anyMatch(NEEDS_REBUILD::contains)) {
-      error =
-          new PipelineException(
-              ErrorCode.SOURCE_ROWS_REMOVED,
-              error.problem(),
-              rebuild(node)
-                  + " To follow a table whose rows change, set readChangeFeed or skipChangeCommits"
-                  + " in reader_kwargs.",
-              cause);
-    }
     return Optional.of(new NodeFailure(write.first().location(), error));
   }
 
@@ -157,9 +132,7 @@ final class NodeStream implements AutoCloseable {
   private Stream<String> conditions() {
     return query.exception().isEmpty()
         ? Stream.empty()
-        : ExceptionUtils.getThrowableList(query.exception().get()).stream()
-            .filter(SparkThrowable.class::isInstance)
-            .flatMap(cause -> Stream.ofNullable(((SparkThrowable) cause).getCondition()));
+        : Remedies.conditionsOf(query.exception().get());
   }
 
   private static WriteResult negated(WriteResult total) {

@@ -1,20 +1,15 @@
 package io.sluice.run.exec;
 
-import io.sluice.name.Names;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.run.NodeOutcome;
-import io.sluice.run.state.StoredRows;
 import io.sluice.run.update.Update;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Row;
+import java.util.stream.Collectors;
 
 /** One pass over some nodes: a whole run, or one round of a continuous one. */
 public final class RunPass {
@@ -30,32 +25,29 @@ public final class RunPass {
 
   public List<NodeOutcome> run() {
     update.willRefresh(agenda.refreshes().keySet());
+    update.unfinished().sweep();
     return Scheduler.run(update, agenda.nodes(), this::runNode);
   }
 
   private NodeOutcome runNode(String name) {
     NodeSpec node = update.pipeline().node(name);
-    boolean handsOver =
-        node.handsRowsOver() && agenda.nodes().stream().anyMatch(reader -> takes(reader, name));
     update.listener().started(name, agenda.refreshOf(name));
-    Map<String, Supplier<Dataset<Row>>> ofRun = new HashMap<>();
-    for (String above : update.handedOver()) {
-      if (takes(name, above)) {
-        ofRun.put(above, () -> StoredRows.rowsIn(update.session(), folderOf(above)));
-      }
-    }
-    Optional<String> handover = handsOver ? Optional.of(folderOf(name)) : Optional.empty();
+    Set<String> readers =
+        agenda.nodes().stream().filter(reader -> takes(reader, name)).collect(Collectors.toSet());
+    Set<String> producers =
+        update.pipeline().lineageOf(name).handedOver().stream()
+            .filter(above -> takes(name, above))
+            .collect(Collectors.toSet());
     Optional<String> waitingAbove =
         update.pipeline().graph().above(Set.of(name)).stream()
             .filter(waiting::contains)
             .findFirst();
     NodeRun.Task task =
-        new NodeRun.Task(handover, ofRun, waitingAbove, UnaryOperator.identity(), true);
+        new NodeRun.Task(
+            readers, producers, Map.of(), waitingAbove, UnaryOperator.identity(), true);
     NodeOutcome outcome = new NodeRun(update, node, task).run();
     if (outcome instanceof NodeOutcome.Waiting) {
       waiting.add(name);
-    } else if (handsOver && outcome instanceof NodeOutcome.Done) {
-      update.handedOver().add(name);
     }
     return outcome;
   }
@@ -70,9 +62,5 @@ public final class RunPass {
 
   private static boolean isReplacedWhole(NodeSpec node) {
     return !node.primarySink().orElseThrow().spec().overwritesInPart();
-  }
-
-  private String folderOf(String node) {
-    return Update.handoverOf(update.pipeline()).resolve(Names.folderFor(node)).toString();
   }
 }

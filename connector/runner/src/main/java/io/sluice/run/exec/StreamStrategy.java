@@ -69,9 +69,6 @@ final class StreamStrategy extends NodeStrategy {
     }
     Admitted query = admit(session, write, clears);
     update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
-    if (results.size() == completed) {
-      results.add(WriteResult.NOTHING);
-    }
     NodeStream stream =
         NodeStream.start(node, write, query.sink(), query.rows(), Trigger.AvailableNow());
     while (!follow(stream)) {
@@ -85,6 +82,7 @@ final class StreamStrategy extends NodeStrategy {
         != StreamCheckpoint.Progress.NEW) {
       update.state().markFilled(node, write);
     }
+    add(completed, WriteResult.NOTHING);
     // With no batch, none has replaced or created the table.
     if (stream.hasRunNoBatch() && results.get(completed).equals(WriteResult.NOTHING)) {
       if (clears) {
@@ -114,7 +112,7 @@ final class StreamStrategy extends NodeStrategy {
         if (added.isPresent()) {
           update.state().wrote(stream.write());
           update.state().markFilled(node, stream.write());
-          results.set(completed, results.get(completed).plus(added.get()));
+          add(completed, added.get());
           update.listener().progressed(node.name(), results.get(completed));
         }
       }

@@ -3,7 +3,8 @@
  * source.
  *
  * <p>Of its module it may use {@code run}, {@code run.edit}, {@code run.event}, {@code run.repair},
- * {@code run.source}, {@code run.state}, {@code run.step} and {@code run.update}.
+ * {@code run.resume}, {@code run.source}, {@code run.state}, {@code run.step} and {@code
+ * run.update}.
  */
 @NullMarked
 package io.sluice.run.exec;

@@ -10,6 +10,7 @@ import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
 import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.event.EventLog;
+import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
@@ -45,13 +46,13 @@ public record Update(
     StopSignal stop,
     EventLog events,
     RunListener listener,
+    UnfinishedWork unfinished,
     Ledger ledger) {
   /** What the nodes have done so far. */
   static final class Ledger {
     private final Map<String, TransactionId> transactions = new ConcurrentHashMap<>();
     private final Set<String> restarts = ConcurrentHashMap.newKeySet();
     private final Object replayTurn = new Object();
-    private final Set<String> handedOver = ConcurrentHashMap.newKeySet();
     private final Map<String, AtomicBoolean> clearedTables = new ConcurrentHashMap<>();
   }
 
@@ -69,6 +70,7 @@ public record Update(
         stop,
         events,
         new Listeners(List.of(events, settings.listener()), pipeline.secrets()),
+        new UnfinishedWork(pipeline),
         new Ledger());
   }
 
@@ -97,6 +99,7 @@ public record Update(
 
   public void done(String node) {
     ledger.transactions.remove(node);
+    unfinished.done(node);
   }
 
   /**
@@ -126,21 +129,12 @@ public record Update(
   public void willRefresh(Collection<String> nodes) {
     ledger.clearedTables.clear();
     state().willRefresh(nodes.stream().map(pipeline::node).toList());
+    unfinished.forget(nodes);
   }
 
   /** Held while an earlier replay is finished. */
   public Object replayTurn() {
     return ledger.replayTurn;
-  }
-
-  /** Where nodes leave this run's rows for the batches below them. */
-  public static Path handoverOf(PipelineSpec pipeline) {
-    return RunState.fileOf(pipeline, ".rows");
-  }
-
-  /** The nodes that have. A batch that is retried in a later pass still needs their rows. */
-  public Set<String> handedOver() {
-    return ledger.handedOver;
   }
 
   /** Whether the write's next commit replaces all the rows that its table has now. */

@@ -120,7 +120,17 @@ public final class WriteOptions {
             SinkOptions.PARTITION_OVERWRITE.key(),
             "static",
             ProvenanceOptions.STAMP.key(),
-            Stamp.NONE.toString()));
+            ProvenanceOptions.HANDOVER));
+    return this;
+  }
+
+  /** Leaves the write's other sinks out. The first must be among these, for its options. */
+  public WriteOptions only(List<NodeSink> chosen) {
+    for (int index = write.sinks().size() - 1; index > 0; index--) {
+      if (!chosen.contains(write.sinks().get(index))) {
+        sinks.remove(index);
+      }
+    }
     return this;
   }
 

@@ -1,0 +1,268 @@
+package io.sluice.provenance.resume;
+
+import io.sluice.catalyst.Plans;
+import io.sluice.interop.Scala;
+import io.sluice.provenance.Digest;
+import io.sluice.provenance.QueryFingerprint;
+import java.io.FileNotFoundException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.fs.Path;
+import org.apache.spark.sql.AnalysisException;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+
+/** A batch's rows with what they are read from, to be compared with an earlier run's. */
+public final class BatchInput {
+  private static final Set<String> CLOCKS =
+      Set.of("CurrentDate", "CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now");
+
+  private final Dataset<Row> rows;
+  private final InputMark mark;
+  private final IdentityHashMap<LogicalPlan, BatchRead> reads = new IdentityHashMap<>();
+
+  /**
+   * It runs no job.
+   *
+   * @param settings what else makes this another batch if it changes
+   * @param deliveries the names of the handed folders that the frame was made of
+   */
+  public BatchInput(
+      Dataset<Row> rows, QueryFingerprint query, List<String> settings, Set<String> deliveries) {
+    this(rows, partsOf(query, settings), deliveries);
+  }
+
+  private BatchInput(Dataset<Row> rows, Set<String> query, Set<String> deliveries) {
+    Set<String> parts = new HashSet<>(query);
+    Map<String, Long> tables = new HashMap<>();
+    Set<String> files = new HashSet<>();
+    for (LogicalPlan leaf : Plans.leaves(Plans.of(rows))) {
+      BatchRead read = reads.computeIfAbsent(leaf, first -> BatchRead.of(leaf, deliveries));
+      if (read instanceof BatchRead.Table table) {
+        tables.merge(table.id(), table.version(), Math::min);
+      } else if (read instanceof BatchRead.Files listed) {
+        files.addAll(listed.hashes());
+      } else if (read instanceof BatchRead.Fixed fixed && !fixed.identity().isEmpty()) {
+        parts.add(Digest.ofText(fixed.identity()));
+      }
+    }
+    this.rows = rows;
+    this.mark = new InputMark(parts, tables, files, deliveries);
+  }
+
+  public Dataset<Row> rows() {
+    return rows;
+  }
+
+  public InputMark mark() {
+    return mark;
+  }
+
+  /**
+   * What is new since then. Where that is not certain, it is all the rows.
+   *
+   * @param own the tables that the earlier run has committed to, which is no news to it
+   */
+  public Remainder since(InputMark then, Set<Path> own) {
+    Optional<String> doubt = doubtAbout(then);
+    if (doubt.isPresent()) {
+      return new Remainder.All(doubt.get());
+    }
+    IdentityHashMap<LogicalPlan, Optional<LogicalPlan>> news = new IdentityHashMap<>();
+    reads.forEach((leaf, read) -> news.put(leaf, newIn(leaf, read, then, own)));
+    if (!showsDeliveries()) {
+      return then.deliveries().containsAll(mark.deliveries())
+          ? new Remainder.None()
+          : new Remainder.All("a step hides which of its rows are new");
+    }
+    AddedRows added =
+        new AddedRows(
+            Plans.of(rows),
+            leaf -> news.getOrDefault(leaf, Optional.empty()),
+            leaf -> reads.get(leaf) instanceof BatchRead.Delivery);
+    if (added.areNone()) {
+      return new Remainder.None();
+    }
+    Optional<Dataset<Row>> byFiles = added.plan().map(this::frame);
+    // A table's new rows show only in a comparison.
+    boolean compares =
+        byFiles.isEmpty()
+            || Plans.leaves(Plans.of(rows)).stream()
+                .anyMatch(
+                    leaf ->
+                        reads.get(leaf) instanceof BatchRead.Table
+                            && mark.deliveries().isEmpty()
+                            && news.getOrDefault(leaf, Optional.empty()).isPresent());
+    return (compares ? byComparison(then).or(() -> byFiles) : byFiles)
+        .<Remainder>map(Remainder.Part::new)
+        .orElse(new Remainder.All("its input has changed, and not only by new rows"));
+  }
+
+  /**
+   * The input of an earlier run, if that can still be read. Files that have gone are left out where
+   * that only takes their own rows away.
+   *
+   * @param live tables to be read as they are now
+   */
+  public Optional<BatchInput> asOf(InputMark then, Set<Path> live) {
+    if (doubtAbout(then).isPresent()
+        || mark.deliveries().isEmpty() != then.deliveries().isEmpty()
+        || (!mark.files().containsAll(then.files()) && !mayLoseFiles(then))) {
+      return Optional.empty();
+    }
+    return planAsOf(then, live)
+        .map(plan -> new BatchInput(frame(plan), mark.query(), then.deliveries()));
+  }
+
+  /** The query over only the deliveries that have come since then; empty if none has. */
+  public Optional<Dataset<Row>> ofNewDeliveries(InputMark then) {
+    if (!showsDeliveries() || then.deliveries().containsAll(mark.deliveries())) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        frame(
+            Plans.of(rows)
+                .transformUpWithSubqueries(
+                    Plans.everyNode(
+                        node ->
+                            reads.get(node) instanceof BatchRead.Delivery delivery
+                                    && then.deliveries().contains(delivery.name())
+                                ? AddedRows.emptied(node)
+                                : node))));
+  }
+
+  /** Handed rows are taken once, whatever the query does with them. */
+  private Optional<String> doubtAbout(InputMark then) {
+    if (!mark.deliveries().isEmpty()) {
+      return Optional.empty();
+    }
+    if (!mark.query().containsAll(then.query())) {
+      return Optional.of("its query has changed");
+    }
+    for (BatchRead read : reads.values()) {
+      if (read instanceof BatchRead.Unversioned source) {
+        return Optional.of("it cannot tell which rows of %s are new".formatted(source.name()));
+      }
+    }
+    return readsClock(Plans.of(rows)) ? Optional.of("its query reads the clock") : Optional.empty();
+  }
+
+  private boolean showsDeliveries() {
+    return mark.deliveries().stream()
+        .map(BatchRead.Delivery::new)
+        .allMatch(List.copyOf(reads.values())::contains);
+  }
+
+  private static Optional<LogicalPlan> newIn(
+      LogicalPlan leaf, BatchRead read, InputMark then, Set<Path> own) {
+    boolean isOld = read instanceof BatchRead.Fixed;
+    if (read instanceof BatchRead.Table table) {
+      Long version = then.tables().get(table.id());
+      isOld =
+          version != null
+              && (table.version() == version
+                  || (table.version() == version + 1 && own.contains(table.root())));
+    } else if (read instanceof BatchRead.Delivery delivery) {
+      isOld = then.deliveries().contains(delivery.name());
+    } else if (read instanceof BatchRead.Files files) {
+      isOld = then.files().containsAll(files.hashes());
+      if (!isOld && files.hashes().stream().anyMatch(then.files()::contains)) {
+        return Optional.of(BatchRead.only(leaf, file -> !then.files().contains(file)));
+      }
+    }
+    return isOld ? Optional.empty() : Optional.of(leaf);
+  }
+
+  /** The rows beyond those of then, if all of those are still among them. */
+  private Optional<Dataset<Row>> byComparison(InputMark then) {
+    Optional<LogicalPlan> plan =
+        mark.files().containsAll(then.files()) ? planAsOf(then, Set.of()) : Optional.empty();
+    if (plan.isEmpty()) {
+      return Optional.empty();
+    }
+    try {
+      rows.exceptAll(rows); // Refuses the types that cannot be compared.
+      // Apart from the present plan, whose common tables have the same ids.
+      Dataset<Row> earlier = frame(plan.get()).localCheckpoint();
+      return earlier.exceptAll(rows).isEmpty()
+          ? Optional.of(rows.exceptAll(earlier))
+          : Optional.empty();
+    } catch (Exception failure) { // Scala does not declare AnalysisException.
+      if (failure instanceof AnalysisException
+          || ExceptionUtils.indexOfType(failure, FileNotFoundException.class) >= 0) {
+        return Optional.empty();
+      }
+      throw failure;
+    }
+  }
+
+  private Optional<LogicalPlan> planAsOf(InputMark then, Set<Path> live) {
+    IdentityHashMap<LogicalPlan, LogicalPlan> past = new IdentityHashMap<>();
+    for (Map.Entry<LogicalPlan, BatchRead> read : reads.entrySet()) {
+      LogicalPlan leaf = read.getKey();
+      if (read.getValue() instanceof BatchRead.Files) {
+        past.put(leaf, BatchRead.only(leaf, then.files()::contains));
+      } else if (read.getValue() instanceof BatchRead.Delivery delivery
+          && !then.deliveries().contains(delivery.name())) {
+        past.put(leaf, AddedRows.emptied(leaf));
+      } else if (read.getValue() instanceof BatchRead.Table table && !live.contains(table.root())) {
+        Optional<LogicalPlan> version =
+            Optional.ofNullable(then.tables().get(table.id()))
+                .flatMap(number -> BatchRead.at(rows.sparkSession(), leaf, table.root(), number));
+        if (version.isEmpty() && mark.deliveries().isEmpty()) {
+          return Optional.empty();
+        }
+        past.put(leaf, version.orElse(leaf));
+      }
+    }
+    return Optional.of(
+        Plans.of(rows)
+            .transformUpWithSubqueries(Plans.everyNode(node -> past.getOrDefault(node, node))));
+  }
+
+  private boolean mayLoseFiles(InputMark then) {
+    return mark.files().stream().anyMatch(then.files()::contains)
+        && new AddedRows(
+                Plans.of(rows),
+                leaf ->
+                    reads.get(leaf) instanceof BatchRead.Files
+                        ? Optional.of(AddedRows.emptied(leaf))
+                        : Optional.empty(),
+                leaf -> false)
+            .plan()
+            .isPresent();
+  }
+
+  private Dataset<Row> frame(LogicalPlan plan) {
+    return Plans.frame(rows.sparkSession(), plan);
+  }
+
+  /** Each column is a part, so that one which a new file brings makes no other query. */
+  private static Set<String> partsOf(QueryFingerprint query, List<String> settings) {
+    List<String> parts = new ArrayList<>(settings);
+    parts.add(query.rows());
+    query.columns().forEach(column -> parts.add(column.name() + " " + column.value()));
+    query.lookups().forEach(source -> parts.add(source.name() + " " + source.options()));
+    query.settings().forEach((key, value) -> parts.add(key + " " + value));
+    return Set.copyOf(parts.stream().map(Digest::ofText).toList());
+  }
+
+  private static boolean readsClock(LogicalPlan node) {
+    return Scala.list(node.expressions()).stream().anyMatch(BatchInput::isOfClock)
+        || Plans.inputs(node).stream().anyMatch(BatchInput::readsClock);
+  }
+
+  private static boolean isOfClock(Expression expression) {
+    return CLOCKS.contains(expression.nodeName())
+        || Scala.list(expression.children()).stream().anyMatch(BatchInput::isOfClock);
+  }
+}

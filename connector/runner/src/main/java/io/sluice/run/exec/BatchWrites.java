@@ -1,0 +1,157 @@
+package io.sluice.run.exec;
+
+import io.sluice.Sluice;
+import io.sluice.api.WriteResult;
+import io.sluice.error.Refusals;
+import io.sluice.pipeline.NodeSink;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
+import io.sluice.provenance.QueryFingerprint;
+import io.sluice.run.edit.Verdict;
+import io.sluice.run.resume.BegunBatch;
+import io.sluice.run.state.RunState;
+import io.sluice.run.update.DuplicateGuard;
+import io.sluice.run.update.Update;
+import io.sluice.run.update.WriteOptions;
+import io.sluice.spec.TransactionId;
+import io.sluice.write.input.InputReads;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.apache.commons.io.FileUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.storage.StorageLevel;
+
+/** One transaction of a batch node: the writes that it has left, each with its rows. */
+final class BatchWrites {
+  private final NodeContext context;
+  private final Update update;
+  private final NodeSpec node;
+  private final QueryFingerprint query;
+  private final TransactionId transaction;
+  private final Optional<BegunBatch> batch;
+  private final List<Call> left = new ArrayList<>();
+  private boolean hasWritten;
+
+  /** One call of the connector. The sinks that have the transaction already pass it by. */
+  private record Call(NodeWrite write, List<NodeSink> sinks, Dataset<Row> rows) {}
+
+  /** With several writes it computes the rows now, so that all get the same, in a retry too. */
+  BatchWrites(
+      NodeContext context,
+      QueryFingerprint query,
+      TransactionId transaction,
+      Optional<BegunBatch> batch,
+      List<NodeWrite> writes,
+      Function<NodeSink, Dataset<Row>> rowsOf) {
+    this.context = context;
+    this.update = context.update();
+    this.node = context.node();
+    this.query = query;
+    this.transaction = transaction;
+    this.batch = batch;
+    for (NodeWrite write : writes) {
+      Dataset<Row> rows = rowsOf.apply(write.first());
+      List<NodeSink> alike =
+          write.sinks().stream().filter(sink -> rowsOf.apply(sink).equals(rows)).toList();
+      left.add(new Call(write, alike, rows));
+      write.sinks().stream()
+          .filter(sink -> !alike.contains(sink))
+          .findFirst()
+          .ifPresent(other -> left.add(new Call(write, write.sinks(), rowsOf.apply(other))));
+    }
+    if (left.size() > 1) {
+      IdentityHashMap<Dataset<Row>, Dataset<Row>> kept = new IdentityHashMap<>();
+      left.replaceAll(
+          call -> new Call(call.write, call.sinks, kept.computeIfAbsent(call.rows, this::keep)));
+    }
+  }
+
+  static InputReads.Target targetOf(Dataset<Row> rows, NodeSink sink) {
+    return InputReads.Target.of(rows.sparkSession(), sink.spec().target());
+  }
+
+  /** Whether one write has had the rows, and others are left. */
+  boolean isHalfway() {
+    return hasWritten && !left.isEmpty();
+  }
+
+  /** Reports each result with the position of its write. */
+  void run(BiConsumer<Integer, WriteResult> results) {
+    while (!left.isEmpty()) {
+      Call call = left.get(0);
+      WriteResult result = context.inTurn(call.write(), clears -> save(call, clears));
+      left.remove(0);
+      hasWritten = true;
+      results.accept(node.writes().indexOf(call.write()), result);
+    }
+  }
+
+  private Dataset<Row> keep(Dataset<Row> rows) {
+    List<InputReads.Target> targets =
+        node.sinks().stream()
+            .filter(sink -> !sink.spec().isExternal())
+            .map(sink -> targetOf(rows, sink))
+            .toList();
+    return InputReads.materialize(rows, targets, BatchWrites::fixed);
+  }
+
+  /**
+   * Not a cache, which Spark would fill again when a sink writes a table that the node reads. So
+   * nothing can compute the rows again, and on a cluster they need a second copy.
+   */
+  private static Dataset<Row> fixed(Dataset<Row> rows) {
+    return rows.localCheckpoint(
+        true,
+        rows.sparkSession().sparkContext().isLocal()
+            ? StorageLevel.MEMORY_AND_DISK()
+            : StorageLevel.MEMORY_AND_DISK_2());
+  }
+
+  private WriteResult save(Call call, boolean clears) {
+    NodeWrite write = call.write();
+    Dataset<Row> rows = call.rows();
+    TransactionId id = transaction;
+    if (write.first().once()) {
+      // Any version makes version 0 a repeated commit, until a refresh forgets it.
+      id = new TransactionId(RunState.onceApplication(write.first().key()), clears ? id.version() : 0);
+    }
+    Verdict verdict = context.admit(rows.sparkSession(), write, query);
+    WriteOptions options = context.optionsOf(write, clears).stamped(verdict.stamps()).as(id).only(call.sinks());
+    if (batch.isPresent() && node.primarySink().filter(call.sinks()::contains).isPresent()) {
+      handOver(batch.get(), options);
+    }
+    if (update.state().isPending(write)) {
+      new DuplicateGuard(rows.sparkSession(), update.pipeline(), update.state())
+          .forget(node, write);
+    }
+    update.state().willWrite(write, List.of());
+    rows.write().format("pipeline").options(options.toMap()).save();
+    update.state().wrote(write);
+    update.state().markFilled(node, write);
+    if (batch.isPresent()) {
+      update.unfinished().wrote(node, call.sinks().stream().map(NodeSink::key).toList());
+    }
+    return Sluice.lastResult(rows.sparkSession()).orElseThrow();
+  }
+
+  /** What an earlier try has left there counts only if the node's sink has it too. */
+  private void handOver(BegunBatch begun, WriteOptions options) {
+    if (update.unfinished().awaitsDelivery(begun)) {
+      Path folder = update.unfinished().folderOf(begun.delivery());
+      try {
+        FileUtils.deleteDirectory(folder.toFile());
+      } catch (IOException failure) {
+        throw new Refusals("write", folder.toString()).ofStorage(failure);
+      }
+      options.handingOver(folder.toString());
+    }
+  }
+}
