@@ -1,5 +1,6 @@
 package io.sluice.run.exec;
 
+import io.sluice.catalyst.Columns;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.pipeline.NodeSpec;
@@ -19,6 +20,8 @@ import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructField;
 
 /** Gives a node the rows that the batches above have handed to it, in this run or earlier. */
 final class Intake {
@@ -93,10 +96,25 @@ final class Intake {
             "The rows that '%s' had left for it are gone.".formatted(producer),
             Remedies.rebuild(node));
       }
-      ofRun.put(producer, () -> rowsIn(update.session(), folders));
+      Series last = all.get(all.size() - 1);
+      ofRun.put(
+          producer,
+          () -> series.equals(last) ? rowsIn(update.session(), folders) : widened(folders, last));
     }
     NodeContext reading = new NodeContext(update, node, context.task().reading(ofRun));
     return new Portion(reading, deliveries, taken, isLast);
+  }
+
+  /** The node may use columns that the producer has gained since. Its table has NULL there too. */
+  private Dataset<Row> widened(List<Path> folders, Series last) {
+    Dataset<Row> rows = rowsIn(update.session(), folders);
+    List<Path> later = last.deliveries().stream().map(unfinished::folderOf).toList();
+    for (StructField field : rowsIn(update.session(), later).schema().fields()) {
+      if (Columns.find(rows.schema(), field.name()).isEmpty()) {
+        rows = rows.withColumn(field.name(), functions.lit(null).cast(field.dataType()));
+      }
+    }
+    return rows;
   }
 
   private boolean mergesByArrival() {

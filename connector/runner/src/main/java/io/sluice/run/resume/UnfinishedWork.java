@@ -28,8 +28,6 @@ import org.apache.commons.io.FileUtils;
  * those nodes that succeeded. A change is on disk before the step that it announces.
  */
 public final class UnfinishedWork {
-  private static final String REFRESH = "'run --refresh full --select %s' gives it all the rows";
-
   private final PipelineSpec pipeline;
   private final StateFile<StoredWork> file;
   private final Map<String, List<BegunBatch>> batches = new TreeMap<>();
@@ -203,11 +201,11 @@ public final class UnfinishedWork {
     for (Series each : series) {
       each.readers().keySet().removeAll(nodes);
       for (String reader : nodes.contains(each.producer()) ? owedBy(each) : List.<String>of()) {
-        notice(
-            reader,
-            "the rows that it missed of '%s' are forgotten with that node's own; " + REFRESH,
-            each.producer(),
-            reader);
+        notices.add(
+            Map.entry(
+                reader,
+                "the rows that it missed of '%s' are forgotten with that node's own; 'run --refresh full --select %s' gives it all the rows"
+                    .formatted(each.producer(), reader)));
       }
     }
     series.removeIf(each -> nodes.contains(each.producer()));
@@ -250,12 +248,14 @@ public final class UnfinishedWork {
     }
     waiting.forEach(
         (pair, runs) ->
-            notice(
-                pair.get(0),
-                "the rows of %s of '%s' are kept in %s until it runs, or is refreshed or removed",
-                runs == 1 ? "1 run" : runs + " runs",
-                pair.get(1),
-                pipeline.names().shown(folderOf("").toString())));
+            notices.add(
+                Map.entry(
+                    pair.get(0),
+                    "the rows of %s of '%s' are kept in %s until it runs, or is refreshed or removed"
+                        .formatted(
+                            runs == 1 ? "1 run" : runs + " runs",
+                            pair.get(1),
+                            pipeline.names().shown(folderOf("").toString())))));
     notices.stream().distinct().forEach(each -> listener.accept(each.getKey(), each.getValue()));
     notices.clear();
     save();
@@ -316,11 +316,11 @@ public final class UnfinishedWork {
       if (name != null && pipeline.lineageOf(name).handedOver().contains(producer)) {
         kept.readers().put(name, old.takenBy(reader));
       } else if (old.owes(reader)) {
-        notice(
-            pipeline.name(),
-            "the rows of '%s' that '%s' had missed are forgotten, since it no longer takes them",
-            old.producer(),
-            reader);
+        notices.add(
+            Map.entry(
+                pipeline.name(),
+                "the rows of '%s' that '%s' had missed are forgotten, since it no longer takes them"
+                    .formatted(old.producer(), reader)));
       }
     }
     if (!producer.isEmpty()) {
@@ -372,10 +372,6 @@ public final class UnfinishedWork {
   private boolean isRead(String node) {
     return pipeline.lineage().values().stream()
         .anyMatch(below -> below.handedOver().contains(node));
-  }
-
-  private void notice(String node, String text, Object... values) {
-    notices.add(Map.entry(node, text.formatted(values)));
   }
 
   private static List<String> owedBy(Series one) {

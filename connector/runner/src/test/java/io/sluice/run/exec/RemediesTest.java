@@ -92,6 +92,23 @@ class RemediesTest extends RunTest {
     assertThat(table("state").ids()).containsExactly(3);
   }
 
+  @Test
+  void aTypeThatTheTableCannotTakeNamesTheRefresh() {
+    Pipeline pipeline =
+        load(
+            "- {name: a, source: {path: in, format: jsonl}, sinks: [{table_name: a, mode:"
+                + " append}]}");
+    project.write("in/1.json", "{\"id\": [1]}");
+    succeed(pipeline, options);
+    project.write("in/1.json", "{\"id\": 2}");
+
+    assertThat(namesRefresh(pipeline.run(options), "a").error().code())
+        .isEqualTo(ErrorCode.SCHEMA_MISMATCH);
+
+    succeed(pipeline, options.fullRefresh());
+    assertThat(table("a").ids()).containsExactly(2);
+  }
+
   private static NodeOutcome.Failed namesRefresh(RunResult result, String node) {
     assertThat(result.node(node)).isInstanceOf(NodeOutcome.Failed.class);
     NodeOutcome.Failed failed = (NodeOutcome.Failed) result.node(node);

@@ -210,6 +210,24 @@ class UnfinishedRunTest extends RunTest {
   }
 
   @Test
+  void missedRowsLackOnlyTheValuesOfAColumnThatCameLater() {
+    String b = reader("b", "SELECT coalesce(twice, id) AS id FROM {df}");
+    arrive("1", 1);
+    fail(A + b, "b");
+    arrive("1", 10);
+
+    succeed(
+        load(
+            A.replace("SELECT *", "SELECT id, 2 * id AS twice")
+                    .replace("format: parquet, ", "")
+                    .replace("table_name: a", "table_name: wider")
+                + b),
+        options);
+
+    assertThat(ids("b")).containsExactly(1, 20);
+  }
+
+  @Test
   void nodesThatAreExecutedAloneCompleteTheRunToo() {
     arrive("1", 1);
     fail(A + reader("b", "SELECT nope FROM {df}"), "b");
