@@ -291,7 +291,8 @@ final class BatchStrategy extends NodeStrategy {
     private boolean canAddPart() {
       for (NodeWrite write : node.writes()) {
         if (write.sinks().stream().map(BatchStrategy::takesParts).distinct().count() > 1
-            && (write.first().once() || write.sinks().stream().anyMatch(sink -> sink.spec().isExternal()))) {
+            && (write.first().once()
+                || write.sinks().stream().anyMatch(sink -> sink.spec().isExternal()))) {
           return false;
         }
       }

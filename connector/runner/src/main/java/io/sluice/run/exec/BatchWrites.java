@@ -20,7 +20,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
@@ -121,10 +120,13 @@ final class BatchWrites {
     TransactionId id = transaction;
     if (write.first().once()) {
       // Any version makes version 0 a repeated commit, until a refresh forgets it.
-      id = new TransactionId(RunState.onceApplication(write.first().key()), clears ? id.version() : 0);
+      id =
+          new TransactionId(
+              RunState.onceApplication(write.first().key()), clears ? id.version() : 0);
     }
     Verdict verdict = context.admit(rows.sparkSession(), write, query);
-    WriteOptions options = context.optionsOf(write, clears).stamped(verdict.stamps()).as(id).only(call.sinks());
+    WriteOptions options =
+        context.optionsOf(write, clears).stamped(verdict.stamps()).as(id).only(call.sinks());
     if (batch.isPresent() && node.primarySink().filter(call.sinks()::contains).isPresent()) {
       handOver(batch.get(), options);
     }

@@ -36,6 +36,14 @@ record StoredWork(
     return node.sinks().stream().map(NodeSink::key).toList();
   }
 
+  /** A batch finds its commit in the moved sink again, by the transaction's id. */
+  StoredWork withKey(String from, String to) {
+    Map<String, List<String>> moved = new HashMap<>(sinks);
+    moved.replaceAll(
+        (node, keys) -> keys.stream().map(key -> key.equals(from) ? to : key).toList());
+    return new StoredWork(moved, batches, series);
+  }
+
   /** By its earlier name, each node's present one. It is known by its first sink, or by name. */
   Map<String, String> presentNames(PipelineSpec pipeline) {
     Map<String, String> names = new HashMap<>();

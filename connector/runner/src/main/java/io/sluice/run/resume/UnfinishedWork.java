@@ -1,6 +1,5 @@
 package io.sluice.run.resume;
 
-import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.provenance.resume.InputMark;
@@ -40,6 +39,9 @@ public final class UnfinishedWork {
   private final Set<TransactionId> begun = new HashSet<>();
   private String saved;
 
+  /** False in a run that was refused, which must forget nothing. */
+  private boolean isInUse;
+
   /** Writes nothing. */
   public UnfinishedWork(PipelineSpec pipeline) {
     this.pipeline = pipeline;
@@ -56,11 +58,10 @@ public final class UnfinishedWork {
     stored.series().forEach(old -> adopt(old, names));
   }
 
-  /** Whether the next run has something to complete for the node that fills this sink. */
-  public static boolean concerns(PipelineSpec pipeline, NodeSink sink) {
-    return StoredWork.fileOf(pipeline).read().stream()
-        .flatMap(stored -> stored.sinks().values().stream())
-        .anyMatch(keys -> keys.contains(sink.key()));
+  /** A sink has a new key, and its node perhaps a new name. For a command that runs no node. */
+  public static void sinkMoved(PipelineSpec pipeline, String from, String to) {
+    StateFile<StoredWork> file = StoredWork.fileOf(pipeline);
+    file.read().ifPresent(stored -> file.write(stored.withKey(from, to)));
   }
 
   public Path folderOf(String delivery) {
@@ -239,6 +240,9 @@ public final class UnfinishedWork {
 
   /** Tells each reader of the rows that it has lost, and of those that still wait for it. */
   public synchronized void report(BiConsumer<String, String> listener) {
+    if (!isInUse) {
+      return;
+    }
     Map<List<String>, Integer> waiting = new HashMap<>();
     for (Series each : series) {
       for (String reader : owedBy(each)) {
@@ -257,12 +261,13 @@ public final class UnfinishedWork {
                             pair.get(1),
                             pipeline.names().shown(folderOf("").toString())))));
     notices.stream().distinct().forEach(each -> listener.accept(each.getKey(), each.getValue()));
-    notices.clear();
-    save();
   }
 
   /** Deletes the rows that nothing needs. No node may be at work. */
   public synchronized void sweep() {
+    if (!isInUse) {
+      return;
+    }
     Set<String> needed = new HashSet<>();
     series.forEach(each -> needed.addAll(each.deliveries()));
     batches.keySet().stream()
@@ -329,6 +334,7 @@ public final class UnfinishedWork {
   }
 
   private void save() {
+    isInUse = true;
     series.removeIf(each -> each.readers().isEmpty() && !isCurrent(each));
     Set<String> names = new HashSet<>(batches.keySet());
     for (Series each : series) {

@@ -4,19 +4,19 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
+import io.sluice.run.RunListener;
 import io.sluice.run.RunResult;
 import io.sluice.run.RunTest;
+import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.List;
-import io.sluice.run.RunListener;
 import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.Future;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -113,6 +113,24 @@ class UnfinishedRunTest extends RunTest {
   }
 
   @Test
+  void theWorkFollowsATableThatMovesWithItsNode() throws IOException {
+    arrive("1", 1);
+    fail(A + reader("b", "SELECT nope FROM {df}"), "b");
+    String before = specOf(load(A)).node("a").sinks().get(0).key();
+    Pipeline renamed =
+        load(
+            node("c", FILES, "SELECT * FROM {df}")
+                + node("b", "{node_name: c}", "SELECT * FROM {df}"));
+    Files.move(project.table("a"), project.table("c"));
+    UnfinishedWork.sinkMoved(
+        specOf(renamed), before, specOf(renamed).node("c").sinks().get(0).key());
+
+    succeed(renamed, options);
+
+    assertThat(List.of("c", "b")).map(this::ids).containsOnly(List.of(1));
+  }
+
+  @Test
   void onlyTheMissingWriteIsCompleted() {
     String nodes =
         """
@@ -136,7 +154,8 @@ class UnfinishedRunTest extends RunTest {
   @Test
   void aSinkThatOverwritesGetsAllRowsBesideOneThatGetsTheNew() {
     String node =
-        "- {name: %1$s, source: %2$s, sinks: [{table_name: %1$s, format: parquet, mode: %3$s}, {table_name: %1$s2, format: parquet, mode: %4$s}]}\n";
+        "- {name: %1$s, source: %2$s, sinks: [{table_name: %1$s, format: parquet, mode: %3$s},"
+            + " {table_name: %1$s2, format: parquet, mode: %4$s}]}\n";
     String nodes =
         node.formatted("a", FILES, "append", "overwrite")
             + node.formatted("o", FILES, "overwrite", "append")
@@ -153,7 +172,8 @@ class UnfinishedRunTest extends RunTest {
   @Test
   void aContinuousRunHandsOverEachPassOfAMerge() throws Exception {
     String merge =
-        "- {name: %1$s, source: {node_name: %2$s}, sinks: [{table_name: %1$s, merge_cdc_options: {primary_keys: [id]}}]}\n";
+        "- {name: %1$s, source: {node_name: %2$s}, sinks: [{table_name: %1$s, merge_cdc_options:"
+            + " {primary_keys: [id]}}]}\n";
     Pipeline pipeline =
         load(
             "- {name: s, source: $inbox, sinks: [{table_name: s}]}\n"
