@@ -1,14 +1,15 @@
 package io.sluice.stored;
 
-import io.sluice.run.NodeOutcome;
-import io.sluice.error.ErrorCode;
 import static io.sluice.testing.TestTable.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.api.WriteResult;
+import io.sluice.error.ErrorCode;
+import io.sluice.merge.Merges;
 import io.sluice.report.History;
 import io.sluice.report.RunRecord;
+import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunResult;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
@@ -93,6 +94,21 @@ class StoredFormatsTest {
         .containsExactly("1", "2");
   }
 
+  @Test
+  void stateWithoutADigestKeepsItsTombstonesAcrossAGapOnTheUsersWord() throws IOException {
+    StoredLake lake = StoredLake.unpack(archives().get(0), folder);
+    TestTable customers = lake.table("customers");
+    String lastMerge = Long.toString(customers.commits() - 1);
+    String option = "merge_cdc_options.no_restore_after";
+    Merges.expireLog(customers);
+    assertThatThrownBy(() -> lake.merge("(2, 4, 'late')"))
+        .hasMessageContainingAll("[MERGE_STATE_CONFLICT]", option + "=" + lastMerge);
+
+    lake.merge("(2, 4, 'late'), (3, 1, 'new')", option, lastMerge);
+
+    assertThat(customers.rows()).containsExactly("1 1 Ada", "3 1 new");
+  }
+
   @ParameterizedTest
   @MethodSource("archives")
   void cdcStateKnowsItsSequenceAndFollowsARenamedColumnIntoAClone(Path archive) throws IOException {
@@ -138,7 +154,10 @@ class StoredFormatsTest {
     TestTable events = TestTable.local(lake.project().table("events"));
     String yaml = Files.readString(lake.project().folder().resolve("pipeline.yaml"));
     List<String> files = events.dataFiles();
-    for (String edited : List.of(yaml.replace("as_stream: true", "as_stream: false"), yaml.replaceFirst("name: \\w+", "name: rival"))) {
+    for (String edited :
+        List.of(
+            yaml.replace("as_stream: true", "as_stream: false"),
+            yaml.replaceFirst("name: \\w+", "name: rival"))) {
       lake.project().write("pipeline.yaml", edited);
       assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error().code())
           .isIn(ErrorCode.DEFINITION_CHANGED, ErrorCode.TABLE_OWNED);
@@ -148,7 +167,10 @@ class StoredFormatsTest {
     assertThat(events.dataFiles()).containsAll(files);
     assertThat(events.ids()).containsExactly(1, 2);
 
-    lake.project().write("pipeline.yaml", yaml.replace("as_stream: true", "as_stream: true, drop_duplicates: true"));
+    lake.project()
+        .write(
+            "pipeline.yaml",
+            yaml.replace("as_stream: true", "as_stream: true, drop_duplicates: true"));
     assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error())
         .hasMessageContaining("now needs that of deduplication");
   }

@@ -30,7 +30,8 @@ record MergeParser(OptionValues values) {
             values.valueOf(MergeOptions.NULL_EQUALS_NULL),
             Names.unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
             Names.unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
-            values.given(MergeOptions.PRUNE_BEFORE));
+            values.given(MergeOptions.PRUNE_BEFORE),
+            values.given(MergeOptions.NO_RESTORE_AFTER));
     if (keepsHistory) {
       checkHistory(spec);
     } else {

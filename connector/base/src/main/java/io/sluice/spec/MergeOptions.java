@@ -105,6 +105,12 @@ public final class MergeOptions {
       Option.ofText(PREFIX + "prune_before", "a sequence value; a JSON list for a compound one")
           .describedAs("Forget the hidden state of the keys whose last event is older.")
           .with(IMPLIES_MERGE);
+  public static final Option<Long> NO_RESTORE_AFTER =
+      Option.ofCount(PREFIX + "no_restore_after")
+          .describedAs(
+              "The last merge's version. Says that no later commit that the log has dropped was a"
+                  + " `RESTORE`, `CLONE` or `REPLACE`.")
+          .with(IMPLIES_MERGE);
 
   public static final List<Option<?>> ALL =
       List.of(
@@ -127,7 +133,8 @@ public final class MergeOptions {
           FROM_SNAPSHOT,
           SNAPSHOT_VERSION,
           ALLOW_EMPTY_SNAPSHOT,
-          PRUNE_BEFORE);
+          PRUNE_BEFORE,
+          NO_RESTORE_AFTER);
 
   private MergeOptions() {}
 }

@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param keepsHistory SCD type 2
  * @param stored the input's columns that the table gets, beside the keys
  * @param tracked the columns whose change starts a new version
+ * @param noRestoreAfter a merge's version, after which the user vouches for the log's lost commits
  */
 public record MergeSpec(
     List<String> keys,
@@ -24,7 +25,8 @@ public record MergeSpec(
     boolean allowsNullKeys,
     String startColumn,
     String endColumn,
-    Optional<String> pruneBefore) {
+    Optional<String> pruneBefore,
+    Optional<Long> noRestoreAfter) {
 
   /** What puts the events of one key in order. */
   public sealed interface Ordering {}

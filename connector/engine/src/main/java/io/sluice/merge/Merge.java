@@ -22,6 +22,7 @@ import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.RowDigest;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.merge.state.StateLookup;
+import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
 import java.time.Instant;
 import java.util.Arrays;
@@ -138,13 +139,21 @@ public final class Merge {
     updateDigest(reports, files, scan.openedFiles() == files.files().size());
   }
 
+  /** The user's word names one merge, so an option that stays in a job covers no later gap. */
   private RowDigest checkedDigest(OwnedFiles files) {
     RowDigest stored = state.digest();
+    long lastMerge = state.later().first() - 1;
+    if (plan.spec().noRestoreAfter().equals(Optional.of(lastMerge))) {
+      return readDigest(files, stored);
+    }
     RowDigest found = stored.known() ? readDigest(files, stored) : stored;
     if (!stored.matches(found)) {
-      String rows = stored.known() ? "its rows have changed" : "its rows may have changed";
       throw StateLookup.lost(
-          target, rows, "its log no longer says whether a RESTORE or CLONE did that");
+          target,
+          stored.known() ? "its rows have changed" : "its rows may have changed",
+          "its log no longer says whether a RESTORE or CLONE did that",
+          "If no RESTORE, CLONE or REPLACE followed version %d, merge once with %s=%d."
+              .formatted(lastMerge, MergeOptions.NO_RESTORE_AFTER.key(), lastMerge));
     }
     return found;
   }

@@ -184,14 +184,15 @@ public final class StateLookup {
   }
 
   private PipelineException lost(String reason) {
-    return lost(target, lineage, reason);
+    return lost(target, lineage, reason, "Clone or RESTORE a recent version instead.");
   }
 
-  public static PipelineException lost(DeltaTarget target, String lineage, String reason) {
+  public static PipelineException lost(
+      DeltaTarget target, String lineage, String reason, String remedy) {
     return target.refusal(
         ErrorCode.MERGE_STATE_CONFLICT,
         "%s, and %s, so late events could bring deleted keys or old values back"
             .formatted(lineage, reason),
-        "Clone or RESTORE a recent version instead. Otherwise " + StateFolder.STARTING_ANEW);
+        remedy + " Otherwise " + StateFolder.STARTING_ANEW);
   }
 }

@@ -197,6 +197,33 @@ class StateAfterLogExpiryTest extends TableTest {
     assertRefusedUntilOverwritten(table);
   }
 
+  /** The first merge does not open the other partition, so its digest is unknown unless renewed. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void theUsersWordKeepsTheTombstonesAcrossOneGap(boolean knowsDigest) throws IOException {
+    table.write().partitionBy("id").append(values("id, colour", "(1, 'red'), (2, 'red')"));
+    cdc(table.write()).append(events(knowsDigest ? "1 red @5, 2 @5" : "2 @5"));
+    table.sql("UPDATE $t SET colour = 'edited'");
+    expireLog(table);
+    TestWrite vouching = cdc(table.write(), "no_restore_after", "1");
+
+    table.refuses(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        () -> cdc(table.write(), "no_restore_after", "99").append(events("2 stale @1")),
+        "merge_cdc_options.no_restore_after=1.");
+    vouching.append(events("2 stale @1"));
+    expireLog(table);
+    cdc(table.write()).append(events("2 stale @2"));
+    assertThat(table.rows()).containsExactly("1 edited");
+
+    table.sql("UPDATE $t SET colour = 'again'");
+    expireLog(table);
+    table.refuses(
+        ErrorCode.MERGE_STATE_CONFLICT,
+        () -> vouching.append(events("2 stale @1")),
+        "its rows have changed");
+  }
+
   /** A sum that a merge gets wrong would stop the next one. */
   @ParameterizedTest
   @ValueSource(strings = {"1", "2"})
