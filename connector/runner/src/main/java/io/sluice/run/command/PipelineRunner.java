@@ -87,6 +87,7 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
         "reset",
         RunSettings.of(options),
         update -> {
+          new TableCommands(update).checkNotRenaming();
           Agenda.of(pipeline, update.state(), selected, true).checkAllowed(session, pipeline);
           List<String> names =
               pipeline.graph().order().stream().filter(selected::contains).toList();

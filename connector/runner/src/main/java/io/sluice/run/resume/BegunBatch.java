@@ -6,6 +6,8 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * One transaction of a batch node. It is recorded before its first commit.
@@ -27,6 +29,11 @@ public record BegunBatch(
 
   static String deliveryOf(TransactionId transaction) {
     return "delivery-" + transaction.version();
+  }
+
+  BegunBatch withSinks(Function<String, Stream<String>> keys) {
+    Set<String> all = new TreeSet<>(written.stream().flatMap(keys).toList());
+    return new BegunBatch(transaction, input, basis, series, all);
   }
 
   BegunBatch writtenTo(Collection<String> sinks) {

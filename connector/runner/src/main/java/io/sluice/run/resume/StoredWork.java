@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The file of {@link UnfinishedWork}, with the names that the nodes had then.
@@ -25,8 +27,12 @@ record StoredWork(
   }
 
   static StateFile<StoredWork> fileOf(PipelineSpec pipeline) {
+    return fileAt(pathOf(pipeline));
+  }
+
+  static StateFile<StoredWork> fileAt(Path path) {
     return new StateFile<>(
-        pathOf(pipeline),
+        path,
         StoredFormat.UNFINISHED_WORK,
         StoredWork.class,
         "Restore it; or delete it, and run with --refresh full.");
@@ -41,7 +47,23 @@ record StoredWork(
     Map<String, List<String>> moved = new HashMap<>(sinks);
     moved.replaceAll(
         (node, keys) -> keys.stream().map(key -> key.equals(from) ? to : key).toList());
-    return new StoredWork(moved, batches, series);
+    return new StoredWork(
+        moved, withWritten(key -> Stream.of(key.equals(from) ? to : key)), series);
+  }
+
+  /** A node that has no other sink is forgotten with it. */
+  StoredWork without(String sink) {
+    Map<String, List<String>> rest = new HashMap<>(sinks);
+    rest.values().removeIf(List.of(sink)::equals);
+    rest.replaceAll((node, keys) -> keys.stream().filter(key -> !key.equals(sink)).toList());
+    return new StoredWork(
+        rest, withWritten(key -> key.equals(sink) ? Stream.of() : Stream.of(key)), series);
+  }
+
+  private Map<String, List<BegunBatch>> withWritten(Function<String, Stream<String>> keys) {
+    Map<String, List<BegunBatch>> changed = new HashMap<>(batches);
+    changed.replaceAll((node, own) -> own.stream().map(batch -> batch.withSinks(keys)).toList());
+    return changed;
   }
 
   /** By its earlier name, each node's present one. It is known by its first sink, or by name. */

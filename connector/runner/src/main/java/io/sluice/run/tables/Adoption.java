@@ -8,12 +8,15 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.provenance.TargetProvenance;
+import io.sluice.run.resume.WorkTransfers;
 import io.sluice.run.state.RunLock;
 import io.sluice.run.state.RunState;
 import io.sluice.spec.Format;
 import io.sluice.write.custody.HeldTarget;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -22,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -62,12 +66,20 @@ final class Adoption {
     sinks.values().forEach(sink -> handoverOf(sink).ifPresent(handovers::add));
     Set<String> formers = new TreeSet<>();
     handovers.forEach(handover -> handover.former().ifPresent(formers::add));
+    if (names.isEmpty() && formers.isEmpty()) {
+      formerOfPathless().ifPresent(formers::add);
+    }
     List<RunLock> locks = new ArrayList<>();
     try {
       for (String former : formers) {
         Path file = inventory.stateFolder().resolve(former + ".lock");
         locks.add(RunLock.take(file, "The former owner", pipeline));
       }
+      Set<String> keys = new HashSet<>(sinks.keySet());
+      if (names.isEmpty()) {
+        pipeline.nodes().forEach(node -> node.sinks().forEach(sink -> keys.add(sink.key())));
+      }
+      takeUnfinishedWork(formers, keys);
       if (names.isEmpty()) {
         formers.forEach(this::takePathless);
       }
@@ -77,9 +89,31 @@ final class Adoption {
     } finally {
       locks.forEach(RunLock::close);
     }
-    if (handovers.isEmpty()) {
+    if (handovers.isEmpty() && formers.isEmpty()) {
       say.accept("there is nothing to adopt");
     }
+  }
+
+  /** Its nodes hand rows to one another, so it changes hands whole or not at all. */
+  private void takeUnfinishedWork(Set<String> formers, Set<String> adopted) {
+    WorkTransfers work = new WorkTransfers(pipeline);
+    List<String> concerned =
+        formers.stream()
+            .filter(other -> !Collections.disjoint(work.sinksOf(other), adopted))
+            .toList();
+    if (concerned.isEmpty()) {
+      return;
+    }
+    if (concerned.size() > 1
+        || !adopted.containsAll(work.sinksOf(concerned.get(0)))
+        || !work.sinksOf(inventory.folderName()).isEmpty()) {
+      throw new PipelineException(
+          ErrorCode.STATE_INVALID,
+          "The former owner's last run is unfinished, and this pipeline cannot complete it.",
+          "Finish it with a run of that pipeline, or adopt all its tables at once. Nothing was"
+              + " changed.");
+    }
+    work.takeFrom(concerned.get(0));
   }
 
   private Set<Holding> sinksNamed(List<String> names) {
@@ -231,8 +265,35 @@ final class Adoption {
     }
   }
 
-  /** Topics and custom writers have no owner, but their streams would send every row again. */
+  /** Where no table tells the former name: the one pipeline here that has filled the same sinks. */
+  private Optional<String> formerOfPathless() {
+    List<String> keys =
+        pipeline.nodes().stream()
+            .flatMap(node -> node.sinks().stream())
+            .map(NodeSink::key)
+            .toList();
+    List<String> formers =
+        inventory.neighbours().stream()
+            .filter(other -> !keys.isEmpty() && inventory.stateOf(other).sinks().containsAll(keys))
+            .toList();
+    return formers.size() == 1 ? Optional.of(formers.get(0)) : Optional.empty();
+  }
+
+  /**
+   * Views, topics and custom writers have no owner, but a stream would send them every row again.
+   */
   private void takePathless(String former) {
+    Set<List<String>> defined =
+        inventory.defined().stream().map(Holding::id).collect(Collectors.toSet());
+    List<Holding> ownerless =
+        inventory.heldBy(former).stream()
+            .filter(
+                theirs ->
+                    !theirs.isSink() && theirs.feeder().isEmpty() && defined.contains(theirs.id()))
+            .toList();
+    inventory.add(ownerless);
+    inventory.save();
+    inventory.takeFrom(former, ownerless);
     RunState state = inventory.stateOf(former);
     for (NodeSpec node : pipeline.nodes()) {
       for (NodeWrite write : node.writes()) {

@@ -4,6 +4,7 @@ import io.sluice.Sluice;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.run.edit.ResetProperty;
+import io.sluice.run.resume.WorkTransfers;
 import io.sluice.spec.Format;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
@@ -126,7 +127,9 @@ final class Disposal {
       }
       delete(orphan);
     }
-    inventory.state().dropped(flows.stream().filter(Holding::isSink).map(Holding::key).toList());
+    List<String> keys = flows.stream().filter(Holding::isSink).map(Holding::key).toList();
+    keys.forEach(new WorkTransfers(inventory.pipeline())::dropped);
+    inventory.state().dropped(keys);
     inventory.remove(flows);
     inventory.remove(quarantines.stream().filter(this::goesWithItsSink).toList());
     inventory.save();

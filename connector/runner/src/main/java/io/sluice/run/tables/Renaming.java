@@ -7,7 +7,10 @@ import io.sluice.pipeline.DatasetNames;
 import io.sluice.provenance.Provenance;
 import io.sluice.provenance.SinkFingerprint;
 import io.sluice.provenance.TargetProvenance;
+import io.sluice.run.resume.UnfinishedWork;
+import io.sluice.run.resume.WorkTransfers;
 import io.sluice.run.state.RunState;
+import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.custody.HeldTarget;
 import io.sluice.write.custody.Moves;
 import java.util.ArrayList;
@@ -198,8 +201,12 @@ final class Renaming {
       }
       String checkpoint = checkpointOf(pair);
       checkpoints.checkMove(checkpoint, to.checkpoint());
-      if (moves && checkpoints.exists(checkpoint)) {
-        table.checkRejectsAreSettled(checkpoints.progressAt(checkpoint));
+      boolean isUnfinished =
+          checkpoints.exists(checkpoint)
+              ? checkpoints.progressAt(checkpoint) == StreamCheckpoint.Progress.UNFINISHED
+              : new WorkTransfers(inventory.pipeline()).awaitsCommit(pair.from().key());
+      if (moves && isUnfinished) {
+        table.checkHasNoQuarantine();
       }
     }
   }
@@ -221,6 +228,7 @@ final class Renaming {
     if (provenance.find().flatMap(TargetProvenance.Found::record).isPresent()) {
       provenance.amend(record -> renamed(record, from.node(), to.node()), List.of());
     }
+    UnfinishedWork.sinkMoved(inventory.pipeline(), from.key(), to.key());
     inventory.state().rename(from.key(), to.key(), to.place());
   }
 

@@ -20,6 +20,11 @@ public final class TableCommands {
     this.inventory = new Inventory(update.session(), update.pipeline(), update.state());
   }
 
+  /** For a command that changes sinks, and would find a table apart from its state. */
+  public void checkNotRenaming() {
+    inventory.checkNotRenaming();
+  }
+
   /** With no names, all that the pipeline writes. */
   public void adopt(List<String> names) {
     inventory.checkNotRenaming();

@@ -5,7 +5,6 @@ import io.sluice.error.PipelineException;
 import io.sluice.spec.Format;
 import io.sluice.storage.TargetLocation;
 import io.sluice.write.FormatChecks;
-import io.sluice.write.checkpoint.StreamCheckpoint;
 import io.sluice.write.custody.HeldTarget;
 import io.sluice.write.custody.Moves;
 import java.util.List;
@@ -58,13 +57,15 @@ record TableMove(Inventory inventory, Holding from, Holding to, List<Holding> qu
     }
   }
 
-  /** A retry finds the rejects of its first try by a name that has the table's in it. */
-  void checkRejectsAreSettled(StreamCheckpoint.Progress progress) {
-    if (progress == StreamCheckpoint.Progress.UNFINISHED
-        && quarantines.stream().anyMatch(own -> inventory.targetOf(own).exists())) {
+  /**
+   * For an unfinished batch: a retry finds the rejects of its first try by a name that has the
+   * table's in it.
+   */
+  void checkHasNoQuarantine() {
+    if (quarantines.stream().anyMatch(own -> inventory.targetOf(own).exists())) {
       throw refusal(
           ErrorCode.CHECKPOINT_CONFLICT,
-          "its stream's last batch is unfinished, and may have reached the quarantine alone",
+          "its last batch is unfinished, and may have reached the quarantine alone",
           "Finish it with a run under the old name.");
     }
   }

@@ -3,7 +3,7 @@
  * tables.
  *
  * <p>Of its module it may use {@code run}, {@code run.edit}, {@code run.repair}, {@code
- * run.source}, {@code run.state} and {@code run.update}.
+ * run.resume}, {@code run.source}, {@code run.state} and {@code run.update}.
  */
 @NullMarked
 package io.sluice.run.tables;

@@ -100,12 +100,49 @@ class RenamingTest extends TablesTest {
   }
 
   @Test
+  void unfinishedRunIsCompletedUnderANewPipelineNameAndTableName() {
+    String nodes =
+        """
+        - {name: %1$s, source: {path: inbox, format: delta}, sinks: [{table_name: %1$s, mode: append}]}
+        - {name: b, source: {node_name: %1$s}, transformer: {nodes: [{expr: "SELECT %2$s FROM {df}"}]}, sinks: [{table_name: b, mode: append}]}
+        """;
+    receive(1);
+    assertThat(load("p", nodes.formatted("a", "nope")).run(options).succeeded()).isFalse();
+
+    Pipeline successor = load("q", nodes.formatted("a", "id"));
+    assertRefused(ErrorCode.STATE_INVALID, "unfinished", () -> adopt(successor, "a"));
+    adopt(successor);
+    Pipeline renamed = load("q", nodes.formatted("c", "id"));
+    rename(renamed, "a", "c");
+    succeed(renamed, options);
+
+    assertThat(rows("c", "id")).containsExactly("1");
+    assertThat(rows("b", "id")).containsExactly("1");
+  }
+
+  @Test
+  void droppedTableThatComesBackGetsTheRowsOfItsUnfinishedRun() {
+    String node =
+        "- {name: a, source: {path: inbox, format: delta}, sinks: [{table_name: a, mode:"
+            + " append}]}\n";
+    String broken = "- {name: x, source: {path: absent, format: csv}}\n";
+    receive(1);
+    assertThat(load(node + broken).run(options).succeeded()).isFalse();
+
+    drop(load(broken), "a");
+    succeed(load(node), options);
+
+    assertThat(rows("a", "id")).containsExactly("1");
+  }
+
+  @Test
   void batchesAndFoldersMoveAndWhatCannotIsRefused() {
     String nodes =
         """
         - {name: first, source: {data: {id: [1]}}, sinks: [{table_name: %s, once: true}, {table_name: copy}]}
         - {name: files, source: $inbox, sinks: [{path: %s, format: json}]}
         - {name: %s, source: {data: {id: [1]}}, sinks: [{table_name: t, shared: true}]}
+        - {name: log, source: {table_name: %1$s}, sinks: [{table_name: log, mode: append}]}
         """;
     receive(1);
     Pipeline first = load(nodes.formatted("seed", "out", "west"));
