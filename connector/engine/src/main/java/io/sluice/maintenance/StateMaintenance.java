@@ -59,7 +59,10 @@ record StateMaintenance(DeltaTarget target, MaintenancePolicy policy, Maintenanc
   /** Gives a state the flag and the digest by which it is known once the log has expired. */
   private void renew(MergeState state, DeltaSnapshot read, String marker, Optional<String> writer) {
     boolean rehashes = state.isRecorded() && !state.isInDoubt() && !state.digest().known();
-    if (rehashes) {
+    Optional<String> lost = state.columns().orElseThrow().lostColumn();
+    if (rehashes && lost.isPresent()) {
+      tally.note("not renewed: CDC state whose column %s has been dropped".formatted(lost.get()));
+    } else if (rehashes) {
       RowDigest digest = readDigest(state, read, writer);
       commit(
           state,

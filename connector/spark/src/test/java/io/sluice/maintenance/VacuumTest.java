@@ -271,6 +271,17 @@ class VacuumTest extends MaintenanceTest {
     assertThat(table.rows()).containsExactly("east 1 9", "west 1 9");
   }
 
+  @Test
+  void maintenancePassesOverAStateWhoseKeyIsGone() {
+    merge("east")
+        .with("delta.columnMapping.mode", "name")
+        .append(values("id, size, seq, op", "(1, 1, 5, 'U')"));
+    table.sql("ALTER TABLE $t DROP COLUMN id");
+
+    assertThat(maintain(table, Duration.ZERO).notes())
+        .contains("not renewed: CDC state whose column id has been dropped");
+  }
+
   private TestWrite merge(String writer) {
     return table
         .writer(writer)

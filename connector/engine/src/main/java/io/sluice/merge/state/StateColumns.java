@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -50,6 +51,14 @@ public record StateColumns(
         required(stored.keys(), "a key").stream().sorted().toList(),
         stored.ordering(),
         required(stored.interval(), "the start or end of each version"));
+  }
+
+  /** A key, start or end that was dropped, so that {@link #settings} refuses. */
+  public Optional<String> lostColumn() {
+    Manifest.Settings stored = manifest.settings();
+    return Stream.concat(stored.keys().stream(), stored.interval().stream())
+        .filter(column -> nameNow(column).isEmpty())
+        .findFirst();
   }
 
   public List<String> sequenceColumns() {
