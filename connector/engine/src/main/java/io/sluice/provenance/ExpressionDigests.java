@@ -3,6 +3,7 @@ package io.sluice.provenance;
 import io.sluice.interop.Scala;
 import java.time.ZoneId;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -16,6 +17,7 @@ import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.CreateNamedStruct;
+import org.apache.spark.sql.catalyst.expressions.EqualTo;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionWithRandomSeed;
@@ -25,6 +27,7 @@ import org.apache.spark.sql.catalyst.expressions.InheritAnalysisRules;
 import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.expressions.Predicate;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
@@ -51,7 +54,10 @@ record ExpressionDigests(
     int parameters) {
   /** Fields that differ each time that a query is analyzed, or that repeat a setting. */
   private static final Set<String> INCIDENTAL =
-      Set.of("ansiEnabled", "failOnError", "id", "qualifier", "seed", "timeZoneId", "udfName");
+      Set.of("ansiEnabled", "failOnError", "id", "qualifier", "seed", "timeZoneId");
+
+  /** They find a field by its name, so it is the same whatever else their schema has. */
+  private static final Set<String> PARSERS = Set.of("JsonToStructs", "XmlToStructs");
 
   Digest of(Expression expression) {
     if (expression instanceof Alias alias) {
@@ -78,11 +84,24 @@ record ExpressionDigests(
   Digest ofFields(Product node) {
     List<Digest> parts = new ArrayList<>();
     for (int index = 0; index < node.productArity(); index++) {
-      if (!INCIDENTAL.contains(node.productElementName(index))) {
+      String field = node.productElementName(index);
+      if (!INCIDENTAL.contains(field)
+          && !(field.equals("schema") && PARSERS.contains(node.productPrefix()))) {
         add(node.productElement(index), parts);
       }
     }
-    return Digest.of(node.productPrefix(), parts);
+    return node instanceof Predicate
+        ? ofTest(node.productPrefix(), parts)
+        : Digest.of(node.productPrefix(), parts);
+  }
+
+  static String textOf(DataType type) {
+    return type.catalogString().toLowerCase(Locale.ROOT);
+  }
+
+  private static Digest ofTest(String name, List<Digest> parts) {
+    List<Digest> variable = parts.stream().filter(part -> !part.needs().isEmpty()).toList();
+    return Digest.of(name, parts).withFormulaOf(Digest.of(name, variable));
   }
 
   private Optional<Digest> special(Expression expression) {
@@ -90,13 +109,15 @@ record ExpressionDigests(
     if (expression instanceof Literal literal) {
       digest = Digest.of(literal.dataType().typeName() + " " + textOf(literal));
     } else if (expression instanceof AggregateExpression aggregate) {
-      digest = onAggregate.apply(ofFields(aggregate));
+      digest = onAggregate.apply(Digest.of(textOf(aggregate.dataType()), ofFields(aggregate)));
+    } else if (expression instanceof EqualTo equal) {
+      digest = ofEquality(ofAll(equal.children()));
     } else if (expression instanceof GetStructField field) {
       // Not by its position, which changes when the struct gains a field.
       String name = field.childSchema().fields()[field.ordinal()].name();
-      digest = Digest.of("." + name.toLowerCase(Locale.ROOT), of(field.child()));
+      digest = ofField("." + name, of(field.child()));
     } else if (expression instanceof GetArrayStructFields field) {
-      digest = Digest.of("[]." + field.field().name().toLowerCase(Locale.ROOT), of(field.child()));
+      digest = ofField("[]." + field.field().name(), of(field.child()));
     } else if (expression instanceof CreateNamedStruct struct) {
       String names = struct.names().mkString(",").toLowerCase(Locale.ROOT);
       digest = Digest.of("struct " + names, ofAll(struct.valExprs()));
@@ -109,11 +130,31 @@ record ExpressionDigests(
       inputs.remove(random.seedExpression());
       digest = Digest.of(expression.nodeName(), ofAll(Scala.seq(inputs)));
     } else if (expression instanceof InheritAnalysisRules replaced) {
-      digest = Digest.of(expression.nodeName(), ofAll(replaced.parameters()));
+      List<Digest> parts = ofAll(replaced.parameters());
+      String name = expression.nodeName();
+      digest = name.equals("Between") ? ofTest(name, parts) : Digest.of(name, parts);
     } else {
       return Optional.empty();
     }
     return Optional.of(digest);
+  }
+
+  /** Either way round, but for the order in which a stream stores what it needs. */
+  private static Digest ofEquality(List<Digest> sides) {
+    Comparator<Digest> order = Comparator.comparing(Digest::formula).thenComparing(Digest::hash);
+    Digest test = ofTest("=", sides.stream().sorted(order).toList());
+    return new Digest(test.hash(), test.formula(), Digest.of("=", sides).needs());
+  }
+
+  /** It notes the field for the struct, and for each struct around that. */
+  private static Digest ofField(String name, Digest struct) {
+    Digest field = Digest.of(name.toLowerCase(Locale.ROOT), struct);
+    for (String need : struct.needs()) {
+      if (need.endsWith(" " + struct.hash())) {
+        field = field.needing(need + " " + field.hash());
+      }
+    }
+    return field.needing(StatefulOperator.fieldsOf(struct) + " " + field.hash());
   }
 
   /** Spark would print a time in the session's zone. */
@@ -135,7 +176,7 @@ record ExpressionDigests(
     if (field instanceof Expression expression) {
       parts.add(of(expression));
     } else if (field instanceof DataType type) {
-      parts.add(Digest.of(type.catalogString().toLowerCase(Locale.ROOT)));
+      parts.add(Digest.of(textOf(type)));
     } else if (field instanceof String || field instanceof Number || field instanceof Boolean) {
       parts.add(Digest.of(field.toString()));
     } else if (field instanceof scala.collection.Map<?, ?> options) {

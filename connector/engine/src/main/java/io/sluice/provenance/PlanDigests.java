@@ -5,6 +5,7 @@ import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.TaskSecrets;
 import io.sluice.interop.Scala;
+import io.sluice.provenance.StatefulOperator.Slot;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -23,6 +24,7 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -32,6 +34,7 @@ import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
 import org.apache.spark.sql.catalyst.plans.logical.Distinct;
 import org.apache.spark.sql.catalyst.plans.logical.EventTimeWatermark;
 import org.apache.spark.sql.catalyst.plans.logical.Expand;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.Join;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -46,7 +49,8 @@ final class PlanDigests {
   private static final int SCHEME = 1;
 
   private static final int MOST_INLINE_ROWS = 1000;
-  private static final String LOOKUP = "lookup ";
+  private static final String STREAM = "stream ";
+  static final String LOOKUP = "lookup ";
 
   /** Operators that give one row for each of their input's. */
   private static final Set<String> ROW_FOR_ROW =
@@ -64,61 +68,60 @@ final class PlanDigests {
 
   private final List<Source> streams = new ArrayList<>();
   private final List<Source> lookups = new ArrayList<>();
-  private final List<Stateful> stateful = new ArrayList<>();
+  private final List<Set<String>> projections = new ArrayList<>();
+  private final Set<String> unfiltered = new HashSet<>();
   private final List<Digest> watermarks = new ArrayList<>();
   private final Map<Long, Relation> commonTables = new HashMap<>();
   private final Map<String, String> settings = new TreeMap<>();
   private int slots;
 
-  private record Relation(Digest rows, List<Digest> columns, boolean isStream) {
+  /** Its state is in the order of the plan that runs, where each WITH stands at its uses. */
+  private record Relation(
+      Digest rows, List<Digest> columns, boolean isStream, List<StatefulOperator> state) {
     Digest whole() {
       return Digest.of("relation", rows, Digest.of("columns", columns));
     }
   }
-
-  /** A value in an operator's state. Spark leaves it out unless something above needs it. */
-  private record Slot(String name, Digest value) {}
-
-  private record Stateful(String kind, Digest keys, List<Slot> values, Digest input) {}
 
   QueryFingerprint fingerprintOf(Dataset<Row> frame) {
     LogicalPlan plan = Plans.of(frame);
     Relation result = describe(plan, Map.of());
     List<QueryFingerprint.Column> columns = new ArrayList<>();
     for (Attribute column : Scala.list(plan.output())) {
-      String value = result.columns().get(columns.size()).hash();
-      columns.add(new QueryFingerprint.Column(column.name().toLowerCase(Locale.ROOT), value));
+      Digest value = result.columns().get(columns.size());
+      List<Integer> reads = new ArrayList<>(positionsOf(STREAM, value));
+      positionsOf(LOOKUP, value).forEach(position -> reads.add(streams.size() + position));
+      String name = column.name().toLowerCase(Locale.ROOT);
+      columns.add(new QueryFingerprint.Column(name, value.hash(), value.formula(), reads));
+      unfiltered.addAll(value.needs());
     }
+    Digest rows = Digest.of("query", result.rows(), Digest.of("watermarks", watermarks));
     Optional<String> secrets = Sessions.setting(frame.sparkSession(), TaskSecrets.SETTING);
     Set<String> needed = result.whole().needs();
     settings.put("spark.sql.ansi.enabled", "" + plan.conf().ansiEnabled());
     return new QueryFingerprint(
         SCHEME + " on Spark " + frame.sparkSession().version().replaceFirst("(\\.\\d+)\\..*", "$1"),
-        Digest.of("query", result.rows(), Digest.of("watermarks", watermarks)).hash(),
+        rows.hash(),
+        rows.formula(),
         columns,
         Columns.fieldPaths(plan.schema()),
         streams.stream().map(read -> read.hiding(secrets)).toList(),
         lookups.stream().map(read -> read.hiding(secrets)).toList(),
-        stateful.stream().map(operator -> finish(operator, needed)).toList(),
+        result.state().stream().map(each -> each.finish(needed, unfiltered, projections)).toList(),
         settings);
   }
 
-  private static QueryFingerprint.Operator finish(Stateful operator, Set<String> needed) {
-    Set<Digest> kept = new LinkedHashSet<>();
-    operator.values().stream()
-        .filter(slot -> needed.contains(slot.name()))
-        .forEach(slot -> kept.add(slot.value()));
-    Digest values = Digest.of("values", List.copyOf(kept));
-    return new QueryFingerprint.Operator(
-        operator.kind(),
-        operator.keys().hash(),
-        values.hash(),
-        operator.input().hash(),
-        Digest.of("state", operator.keys(), values, operator.input()).needs().stream()
-            .filter(part -> part.startsWith(LOOKUP))
-            .map(part -> Integer.valueOf(part.substring(LOOKUP.length())))
-            .sorted()
-            .toList());
+  static boolean isRead(String part) {
+    return part.startsWith(STREAM) || part.startsWith(LOOKUP);
+  }
+
+  /** Of the streams, or of the lookups, that a part is computed from. */
+  static List<Integer> positionsOf(String kind, Digest part) {
+    return part.needs().stream()
+        .filter(need -> need.startsWith(kind))
+        .map(need -> Integer.valueOf(need.substring(kind.length())))
+        .sorted()
+        .toList();
   }
 
   private Relation describe(LogicalPlan node, Map<ExprId, Digest> outer) {
@@ -148,15 +151,17 @@ final class PlanDigests {
 
   private Relation read(LogicalPlan node, Source source, String content) {
     List<Source> known = source.isStream() ? streams : lookups;
-    String position = (source.isStream() ? "stream " : LOOKUP) + known.size();
+    String position = (source.isStream() ? STREAM : LOOKUP) + known.size();
     known.add(source);
-    Digest rows = Digest.of(position + content).needing(position);
+    Digest any = Digest.of("source");
+    Digest origin = Digest.of(position).withFormulaOf(any).needing(position);
     return new Relation(
-        rows,
+        Digest.of(content, origin).withFormulaOf(any),
         Scala.list(node.output()).stream()
-            .map(column -> Digest.of(column.name().toLowerCase(Locale.ROOT), rows))
+            .map(column -> Digest.of(column.name().toLowerCase(Locale.ROOT), origin))
             .toList(),
-        source.isStream());
+        source.isStream(),
+        List.of());
   }
 
   /** The rows that stand in the query itself. */
@@ -182,27 +187,39 @@ final class PlanDigests {
   private Relation combine(LogicalPlan node, List<Relation> inputs) {
     List<Digest> columns =
         IntStream.range(0, node.output().size())
-            .mapToObj(
-                index -> Digest.of("or", inputs.stream().map(in -> in.columns.get(index)).toList()))
+            .mapToObj(index -> anyOf(inputs.stream().map(in -> in.columns.get(index)).toList()))
             .toList();
     Digest rows =
         Digest.of(
             node.nodeName() + Plans.field(node, "isAll").orElse(""),
             inputs.stream().map(node instanceof Union ? Relation::rows : Relation::whole).toList());
-    return new Relation(rows, columns, inputs.stream().anyMatch(Relation::isStream));
+    return new Relation(
+        rows, columns, inputs.stream().anyMatch(Relation::isStream), stateOf(inputs));
+  }
+
+  private static Digest anyOf(List<Digest> choices) {
+    Digest all = Digest.of("or", choices);
+    boolean areAlike = choices.stream().map(Digest::formula).distinct().count() == 1;
+    return areAlike ? all.withFormulaOf(choices.get(0)) : all;
+  }
+
+  private static List<StatefulOperator> stateOf(List<Relation> inputs) {
+    return inputs.stream().flatMap(input -> input.state().stream()).toList();
   }
 
   private Relation transform(LogicalPlan node, List<Relation> inputs, Map<ExprId, Digest> outer) {
     boolean isStream = inputs.stream().anyMatch(Relation::isStream);
     boolean joinsStreams = node instanceof Join && inputs.stream().allMatch(Relation::isStream);
     List<Slot> values = new ArrayList<>();
-    UnaryOperator<Digest> stored = value -> store(value, values);
+    UnaryOperator<Digest> stored = value -> store(StatefulOperator.AGGREGATION, value, 0, values);
     Map<ExprId, Digest> scope = new HashMap<>(outer);
     for (int side = 0; side < inputs.size(); side++) {
       List<Attribute> output = Scala.list(node.children().apply(side).output());
       for (int index = 0; index < output.size(); index++) {
         Digest column = inputs.get(side).columns().get(index);
-        scope.put(output.get(index).exprId(), joinsStreams ? stored.apply(column) : column);
+        scope.put(
+            output.get(index).exprId(),
+            joinsStreams ? store(StatefulOperator.JOIN, column, side, values) : column);
       }
     }
     ExpressionDigests expressions =
@@ -216,23 +233,59 @@ final class PlanDigests {
     if (node instanceof EventTimeWatermark watermark) {
       watermarks.add(Digest.of("" + watermark.delay(), expressions.of(watermark.eventTime())));
     }
+    List<StatefulOperator> state = new ArrayList<>(stateOf(inputs));
     if (ROW_FOR_ROW.contains(node.nodeName())) {
       Digest rows = inputs.get(0).rows();
-      return new Relation(rows, columnsOf(node, expressions, rows), isStream);
+      List<Digest> columns = columnsOf(node, expressions, rows);
+      if (!state.isEmpty()) {
+        Set<String> needs = new LinkedHashSet<>(Digest.of("columns", columns).needs());
+        needs.removeAll(rows.needs()); // No projection is merged past a test of an aggregate.
+        projections.add(needs);
+      }
+      return new Relation(rows, columns, isStream, state);
     }
     Digest keys = keysOf(node, expressions, inputs.get(0));
     List<Digest> columns = columnsOf(node, expressions, keys);
+    if (!(node instanceof Filter filter)) {
+      unfiltered.addAll(keys.needs());
+    } else if (!state.isEmpty()) {
+      for (Digest test : testsOf(filter.condition()).map(expressions::of).toList()) {
+        state.replaceAll(operator -> operator.under(test));
+      }
+    }
     if (isStream) {
       kindOfState(node, joinsStreams)
-          .ifPresent(kind -> stateful.add(new Stateful(kind, keys, values, input)));
+          .ifPresent(
+              kind ->
+                  state.add(
+                      new StatefulOperator(
+                          kind, Digest.of(keyTypesOf(node), keys), values, input)));
     }
-    return new Relation(Digest.of("rows", keys, input), columns, isStream);
+    return new Relation(Digest.of("rows", keys, input), columns, isStream, state);
   }
 
-  private Digest store(Digest value, List<Slot> values) {
-    String name = "slot " + slots++;
-    values.add(new Slot(name, value));
+  private static Stream<Expression> testsOf(Expression condition) {
+    return condition instanceof And both
+        ? Stream.concat(testsOf(both.left()), testsOf(both.right()))
+        : Stream.of(condition);
+  }
+
+  private Digest store(String kind, Digest value, int side, List<Slot> values) {
+    String name = kind + " " + slots++;
+    values.add(new Slot(name, value, side));
     return value.needing(name);
+  }
+
+  /** A source's column, or a parsed one, can get another type under the same expression. */
+  private static String keyTypesOf(LogicalPlan node) {
+    if (node.nodeName().contains("WithState")) {
+      return ""; // Not all its expressions have a type.
+    }
+    List<? extends Expression> keys =
+        node instanceof Aggregate aggregate
+            ? Scala.list(aggregate.groupingExpressions())
+            : node instanceof Distinct ? Scala.list(node.output()) : Scala.list(node.expressions());
+    return keys.stream().map(key -> ExpressionDigests.textOf(key.dataType())).toList().toString();
   }
 
   /** What decides the operator's rows, beside its input. */
@@ -284,13 +337,13 @@ final class PlanDigests {
   private static Optional<String> kindOfState(LogicalPlan node, boolean joinsStreams) {
     String name = node.nodeName();
     if (node instanceof Aggregate) {
-      return Optional.of("aggregation");
+      return Optional.of(StatefulOperator.AGGREGATION);
     }
     if (node instanceof Distinct || name.startsWith("Deduplicate")) {
       return Optional.of("deduplication");
     }
     if (joinsStreams) {
-      return Optional.of("join of two streams");
+      return Optional.of(StatefulOperator.JOIN);
     }
     if (name.equals("GlobalLimit")) {
       return Optional.of("limit");

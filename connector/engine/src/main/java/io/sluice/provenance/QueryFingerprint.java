@@ -11,6 +11,7 @@ import org.apache.spark.sql.Row;
  *
  * @param scheme hashes of different schemes may differ for the same query
  * @param rows a hash of what decides which rows there are: filters, joins and groups
+ * @param rowsFormula the same without the constants that it compares with
  * @param fields every column and nested field, by its path in lower case
  * @param streams in the order of their offsets in a checkpoint
  * @param lookups what it reads as a batch
@@ -20,14 +21,22 @@ import org.apache.spark.sql.Row;
 public record QueryFingerprint(
     String scheme,
     String rows,
+    String rowsFormula,
     List<Column> columns,
     List<String> fields,
     List<Source> streams,
     List<Source> lookups,
     List<Operator> state,
     Map<String, String> settings) {
-  /** An output column: its name in lower case, and a hash of how it is computed. */
-  public record Column(String name, String value) {}
+  /**
+   * An output column.
+   *
+   * @param name in lower case
+   * @param value a hash of how it is computed
+   * @param formula the same, whichever sources have the columns that it uses
+   * @param reads the positions of those sources among the streams, followed by the lookups
+   */
+  public record Column(String name, String value, String formula, List<Integer> reads) {}
 
   /**
    * One that keeps state between batches.

@@ -29,10 +29,16 @@ import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
  * @param name for people, without credentials
  * @param kind two reads of different kinds are never the same source
  * @param identities hashes, of which one stays when the source is moved or renamed
+ * @param writer the one whose rows of a shared table it takes; empty for all, or if it is not known
  * @param options a hash of the reader's options that change its rows
  */
 public record Source(
-    String name, String kind, boolean isStream, List<String> identities, String options)
+    String name,
+    String kind,
+    boolean isStream,
+    List<String> identities,
+    String writer,
+    String options)
     implements Serializable {
   public static final String KAFKA = "kafka";
 
@@ -45,11 +51,20 @@ public record Source(
         kind,
         isStream,
         identities.stream().map(Digest::ofText).distinct().toList(),
+        "",
         Digest.ofText(options));
   }
 
+  public Source ofWriter(String id) {
+    String shown = "%s (writer %s)".formatted(name, id);
+    return new Source(shown, kind, isStream, identities, Digest.ofText(id), options);
+  }
+
+  /** A checkpoint that has followed a whole table may serve one writer; the source checks that. */
   public boolean isSameAs(Source other) {
-    return kind.equals(other.kind) && !Collections.disjoint(identities, other.identities);
+    return kind.equals(other.kind)
+        && !Collections.disjoint(identities, other.identities)
+        && (writer.isEmpty() || other.writer.isEmpty() || writer.equals(other.writer));
   }
 
   /** From here on a fingerprint takes the frame for this source, however it is read. */
@@ -61,7 +76,7 @@ public record Source(
   /** A secret can stand in a path or a topic. */
   Source hiding(Optional<String> secrets) {
     String shown = secrets.map(pattern -> name.replaceAll(pattern, "***")).orElse(name);
-    return new Source(Credentials.hide(shown), kind, isStream, identities, options);
+    return new Source(Credentials.hide(shown), kind, isStream, identities, writer, options);
   }
 
   static Optional<Source> labelOf(LogicalPlan node) {

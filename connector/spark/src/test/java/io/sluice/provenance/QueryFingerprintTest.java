@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.stored.Json;
 import io.sluice.testing.TestSpark;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.api.java.UDF1;
+import org.apache.spark.sql.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,6 +34,8 @@ class QueryFingerprintTest {
           .createOrReplaceTempView(name);
     }
     session.range(3).selectExpr("id", "id * 2 AS x").createOrReplaceTempView("d");
+    session.udf().register("twice", (UDF1<Long, Long>) n -> n * 2, DataTypes.LongType);
+    session.udf().register("thrice", (UDF1<Long, Long>) n -> n * 3, DataTypes.LongType);
   }
 
   /** Spark numbers, seeds or names each of these anew whenever it analyzes them. */
@@ -69,6 +73,7 @@ class QueryFingerprintTest {
           """
           SELECT k, sum(a) AS n FROM s GROUP BY k | select /*+ repartition(2) */ T.K, SUM(t.z) N from (select *, a AS z from S) t group by 1 -- x
           SELECT transform(array(a), x -> x + 1) AS t FROM s | SELECT transform(array(a), y -> y + 1) AS t FROM s
+          SELECT s.a FROM s JOIN r ON s.id = r.id | SELECT s.a FROM s JOIN r ON r.id = s.id
           SELECT struct(a).a AS t, struct(b) AS u FROM s | SELECT struct(A).A AS T, STRUCT(B) AS u FROM s
           """)
   void spellingChangesNothing(String one, String other) {
@@ -92,6 +97,19 @@ class QueryFingerprintTest {
           true | SELECT count(*) FROM s GROUP BY a, b | SELECT count(*) FROM s GROUP BY b, a
           true | SELECT sum(a) FROM s | SELECT sum(a) FILTER (WHERE k = 'x') FROM s
           true | SELECT count(*) FROM s WHERE k = 'x' | SELECT count(*) FROM s WHERE k = 'X'
+          true | SELECT p, q FROM (SELECT sum(a) p, sum(b) q FROM s) | SELECT q, p FROM (SELECT sum(a) p, sum(b) q FROM s)
+          true | SELECT p = q FROM (SELECT sum(a) p, sum(b) q FROM s) | SELECT q = p FROM (SELECT sum(a) p, sum(b) q FROM s)
+          false | SELECT p, q FROM (SELECT sum(a) p, sum(b) q FROM s) WHERE p > 1 | SELECT q, p FROM (SELECT sum(a) p, sum(b) q FROM s) WHERE p > 2
+          false | SELECT p, q, q / p FROM (SELECT sum(a) p, sum(b) q FROM s) | SELECT sum(a), sum(b) FROM s
+          true | SELECT k, sum(a) FROM s GROUP BY k | SELECT k, sum(a) FROM s GROUP BY k HAVING k > 'x' AND sum(a) > 1
+          false | SELECT n FROM (SELECT k, sum(a) n FROM s GROUP BY k) JOIN d WHERE x > 1 | SELECT sum(a) FROM s GROUP BY k
+          true | SELECT s.a FROM s JOIN r USING (id) WHERE s.b > 1 | SELECT s.b FROM s JOIN r USING (id) WHERE s.b > 1 AND s.a > 0
+          true | SELECT s.a, r.a, r.b FROM s, r WHERE s.a = r.a | SELECT s.a, r.a, r.b FROM s, r WHERE s.a = r.b
+          true | SELECT p.a FROM (SELECT id, struct(a, b) p FROM s) JOIN r USING (id) | SELECT p.b FROM (SELECT id, struct(a, b) p FROM s) JOIN r USING (id)
+          true | WITH x AS (SELECT DISTINCT a FROM s), y AS (SELECT DISTINCT b FROM r) SELECT * FROM x UNION ALL SELECT * FROM y | WITH x AS (SELECT DISTINCT a FROM s), y AS (SELECT DISTINCT b FROM r) SELECT * FROM y UNION ALL SELECT * FROM x
+          false | SELECT count(*) FROM s GROUP BY from_json(k, 'p INT').p | SELECT count(*) FROM s GROUP BY from_json(k, 'o INT, p INT').p
+          true | SELECT count(*) FROM s GROUP BY from_json(k, 'p INT').p | SELECT count(*) FROM s GROUP BY from_json(k, 'p STRING').p
+          true | SELECT sum(twice(a)) FROM s | SELECT sum(thrice(a)) FROM s
           true | SELECT max(a) FROM s | SELECT min(a) FROM s
           true | SELECT first(a) FROM s | SELECT first(a, true) FROM s
           true | SELECT DISTINCT a FROM s | SELECT DISTINCT b AS a FROM s

@@ -2,6 +2,7 @@ package io.sluice.run.edit;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.provenance.QueryFingerprint;
+import io.sluice.provenance.QueryFingerprint.Column;
 import io.sluice.provenance.SinkFingerprint;
 import io.sluice.provenance.Source;
 import io.sluice.run.edit.Edit.Effect;
@@ -70,6 +71,11 @@ record QueryEdits(
     return new Edit(what, replacesRows() ? Effect.NONE : Effect.NEW_ROWS);
   }
 
+  /** A batch may be given other rows in each run, by a variable or an edit. */
+  private Edit ofInput(String what) {
+    return now.streams() ? harmless(what) : new Edit(what, Effect.NONE);
+  }
+
   private void ofColumns(List<Edit> edits) {
     List<String> gone = onlyIn(before.query().fields(), now.query().fields());
     List<String> added = onlyIn(now.query().fields(), before.query().fields());
@@ -97,22 +103,24 @@ record QueryEdits(
     QueryFingerprint old = before.query();
     QueryFingerprint query = now.query();
     if (!old.rows().equals(query.rows())) {
-      edits.add(harmless("a filter, join or grouping changed"));
+      String what = "a filter, join or grouping changed";
+      edits.add(old.rowsFormula().equals(query.rowsFormula()) ? ofInput(what) : harmless(what));
     }
-    List<String> recomputed =
-        recomputed(query.columns().stream().map(QueryFingerprint.Column::name));
+    List<String> recomputed = columnsWhere((was, is) -> !was.value().equals(is.value()));
     if (!recomputed.isEmpty()) {
-      edits.add(harmless("the expression of %s changed".formatted(columns(recomputed))));
+      String what = "the expression of %s changed".formatted(columns(recomputed));
+      boolean areConstants = columnsWhere(QueryEdits::areConstants).containsAll(recomputed);
+      edits.add(areConstants ? ofInput(what) : harmless(what));
     }
     if (differ(old.lookups(), query.lookups(), Source::isSameAs)) {
       String what =
           "it reads %s in place of %s"
               .formatted(StateEdits.namesOf(query.lookups()), StateEdits.namesOf(old.lookups()));
-      edits.add(now.streams() ? harmless(what) : new Edit(what, Effect.NONE));
+      edits.add(ofInput(what));
     } else if (differ(
             allOf(old), allOf(query), (one, other) -> one.options().equals(other.options()))
         && allOf(old).size() == allOf(query).size()) {
-      edits.add(harmless("the options of a source changed"));
+      edits.add(ofInput("the options of a source changed"));
     }
   }
 
@@ -146,7 +154,9 @@ record QueryEdits(
               "its sequence was %s, and is now %s".formatted(old.sequence(), merge.sequence()));
     }
     List<String> recomputed =
-        recomputed(Stream.concat(merge.keys().stream(), merge.sequenceColumns().stream()));
+        columnsWhere(this::hasOtherValues).stream()
+            .filter(name -> merge.keys().contains(name) || merge.sequenceColumns().contains(name))
+            .toList();
     if (what.isPresent()) {
       edits.add(new Edit(what.get(), Effect.STOP, ErrorCode.MERGE_STATE_CONFLICT));
     } else if (!recomputed.isEmpty() && !isSameText(before, now)) {
@@ -169,17 +179,33 @@ record QueryEdits(
             .containsAll(onlyIn(old.sequenceColumns(), merge.sequenceColumns()));
   }
 
-  /** Those of the columns that both queries have, with different expressions. */
-  private List<String> recomputed(Stream<String> names) {
-    return names
+  /** Not just because another table is joined, or its source is another day's file. */
+  private boolean hasOtherValues(Column was, Column is) {
+    if (!now.streams() && areConstants(was, is)) {
+      return false;
+    }
+    List<Source> used = is.reads().stream().map(allOf(now.query())::get).toList();
+    return !was.formula().equals(is.formula())
+        || was.reads().stream()
+            .map(allOf(before.query())::get)
+            .anyMatch(
+                source ->
+                    used.stream().noneMatch(source::isSameAs)
+                        && allOf(now.query()).stream().anyMatch(source::isSameAs));
+  }
+
+  private static boolean areConstants(Column was, Column is) {
+    return was.reads().isEmpty() && is.reads().isEmpty();
+  }
+
+  /** Of the columns that both queries have. */
+  private List<String> columnsWhere(BiPredicate<Column, Column> test) {
+    return now.query().columns().stream()
         .filter(
-            name ->
-                Stream.of(before, now)
-                        .flatMap(each -> each.query().columns().stream())
-                        .filter(column -> column.name().equals(name))
-                        .distinct()
-                        .count()
-                    > 1)
+            is ->
+                before.query().columns().stream()
+                    .anyMatch(was -> was.name().equals(is.name()) && test.test(was, is)))
+        .map(Column::name)
         .toList();
   }
 

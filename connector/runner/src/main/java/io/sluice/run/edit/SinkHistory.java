@@ -16,6 +16,7 @@ import io.sluice.provenance.TargetProvenance;
 import io.sluice.run.edit.Edit.Effect;
 import io.sluice.run.state.RunState;
 import io.sluice.run.state.StoredRows;
+import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
@@ -92,8 +93,10 @@ final class SinkHistory {
       edit = editOfKind(before.get(), kind);
     } else if (hasNewCheckpoint) {
       edit = editOfCheckpoint(state, before);
+    } else if (before.isEmpty()) {
+      edit = editOfUnrecorded(state, kind);
     } else {
-      edit = before.isEmpty() ? editOfUnrecorded(state, kind) : Optional.empty();
+      edit = editOfFlow(kind);
     }
     return edit.filter(any -> any.effect() == Effect.NONE || hasRows()).stream().toList();
   }
@@ -187,8 +190,24 @@ final class SinkHistory {
             && !before.streams())) {
       return Optional.of(new Edit(what, Effect.NONE));
     }
+    boolean removesRows =
+        kind == Kind.PARTIAL_OVERWRITE || spec.merge().filter(MergeSpec::isSnapshot).isPresent();
+    if (removesRows && forbidsReset()) {
+      return Optional.of(replacing(what));
+    }
     return Optional.of(
         new Edit(what, before.streams() ? Effect.STOP_OR_KEEP : Effect.STOP_OR_RESTART));
+  }
+
+  /** Such a flow is known by its name, so under another it would run again. */
+  private Optional<Edit> editOfFlow(Kind kind) {
+    if (!sink.once() || spec.isStream() || kind != Kind.APPEND || earlier().isPresent()) {
+      return Optional.empty();
+    }
+    String what =
+        "%s has the rows of a flow that was since renamed or removed, and this one may add them"
+            + " again";
+    return Optional.of(new Edit(what.formatted(name()), Effect.STOP_OR_RESTART));
   }
 
   private Optional<Edit> editOfCheckpoint(RunState state, Optional<SinkFingerprint> before) {

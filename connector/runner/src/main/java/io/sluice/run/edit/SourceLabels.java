@@ -34,9 +34,6 @@ public record SourceLabels(SparkSession session, PipelineSpec pipeline, boolean 
       Pattern.compile(
           "(?i)d?fs\\..*|parquet\\..*|max(files|bytes)pertrigger|cleansource.*|sourcearchivedir|schemalocation");
 
-  private static final Pattern NAMES_WRITER =
-      Pattern.compile("(?i)shared(\\..*)?|pipeline_name|node_name");
-
   /** Empty for a read whose own plan says what it is. */
   public Optional<Source> of(SourceSpec.Origin origin, boolean isStream) {
     if (origin instanceof FileSource files) {
@@ -61,41 +58,41 @@ public record SourceLabels(SparkSession session, PipelineSpec pipeline, boolean 
     if (origin instanceof SourceSpec.Table table) {
       Map<String, String> storage = new HashMap<>(table.options());
       storage.keySet().removeIf(key -> !key.matches("d?fs\\..*"));
-      Map<String, String> writer = new TreeMap<>(table.options());
-      writer.keySet().removeIf(key -> !NAMES_WRITER.matcher(key).matches());
       TargetSpec target = TargetSpec.at(table.path(), table.format(), storage);
       return Optional.of(
-          ofTable(target, String.join(".", writer.values()), table.options(), isStream));
+          ofTable(
+              target,
+              Optional.ofNullable(table.options().get("shared.writer_id")),
+              table.options(),
+              isStream));
     }
     if (origin instanceof SourceSpec.NodeOutput output) {
       return pipeline
           .node(output.node())
           .primarySink()
           .map(NodeSink::spec)
-          .map(
-              sink ->
-                  ofTable(
-                      sink.target(), sink.sharing().name().orElse(""), output.options(), isStream));
+          .map(sink -> ofTable(sink.target(), sink.sharing().name(), output.options(), isStream));
     }
     return Optional.empty();
   }
 
   private Source ofTable(
-      TargetSpec table, String writer, Map<String, String> options, boolean isStream) {
+      TargetSpec table, Optional<String> writer, Map<String, String> options, boolean isStream) {
     List<String> identities = placesOf(table.path());
     if (knowsTablesById && table.format() == Format.DELTA) {
       new TargetProvenance(session, table, Optional.empty()).tableId().ifPresent(identities::add);
     }
-    // A checkpoint that has followed a whole table serves one writer too; the source checks that.
     boolean isFeed =
         Boolean.parseBoolean(options.getOrDefault("readchangefeed", options.get("readchangedata")));
     String name = pipeline.names().shown(table.path());
-    return Source.of(
-        isFeed ? "the changes of " + name : name,
-        isFeed ? "change feed" : TABLE,
-        isStream,
-        identities,
-        writer + optionsOf(options));
+    Source whole =
+        Source.of(
+            isFeed ? "the changes of " + name : name,
+            isFeed ? "change feed" : TABLE,
+            isStream,
+            identities,
+            optionsOf(options));
+    return writer.map(whole::ofWriter).orElse(whole);
   }
 
   private List<String> placesOf(String path) {

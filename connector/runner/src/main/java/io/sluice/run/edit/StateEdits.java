@@ -88,7 +88,9 @@ record StateEdits(SinkFingerprint before, SinkFingerprint now, boolean takesRows
       return Optional.of(new Edit(what.formatted(part, kind), ofLayout));
     }
     if (!old.input().equals(operator.input()) || !hasSameLookups(old, operator)) {
-      String what = "a filter or join ahead of its %s changed, whose state has the earlier rows";
+      String what =
+          "a filter or join that decides which rows its %s gets changed, and its state has the"
+              + " earlier ones";
       return Optional.of(new Edit(what.formatted(kind), Effect.STOP_OR_KEEP));
     }
     return Optional.empty();

@@ -56,9 +56,9 @@ final class StreamStrategy extends NodeStrategy {
   /** False if the run was stopped first. */
   private boolean catchUp(SparkSession session, NodeWrite write, boolean clears) {
     DuplicateGuard duplicates = new DuplicateGuard(session, update.pipeline(), update.state());
-    if (update.state().isPending(write) || update.settings().keepsRows()) {
+    if (update.state().isPending(write)) {
       duplicates.forget(node, write);
-    } else {
+    } else if (!update.settings().keepsRows()) {
       duplicates.check(node, write);
     }
     // Only once: a retry must know the batch that may have been committed.
@@ -80,6 +80,10 @@ final class StreamStrategy extends NodeStrategy {
     }
     if (StreamCheckpoint.progressAt(session, write.checkpoint().orElseThrow())
         != StreamCheckpoint.Progress.NEW) {
+      // Not before its first batch: an edit that is undone would then add the old rows again.
+      if (update.settings().keepsRows()) {
+        duplicates.forget(node, write);
+      }
       update.state().markFilled(node, write);
     }
     add(completed, WriteResult.NOTHING);

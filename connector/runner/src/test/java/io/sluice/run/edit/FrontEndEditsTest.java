@@ -61,6 +61,20 @@ class FrontEndEditsTest extends EditTest {
   }
 
   @Test
+  void flowThatRanOnceDoesNotRunAgainUnderAnotherName() {
+    String sql =
+        """
+        CREATE STREAMING TABLE t;
+        CREATE FLOW %s AS INSERT INTO ONCE t BY NAME SELECT 1 AS id;
+        """;
+    succeed(dlt(sql.formatted("backfill")), options);
+    assertThat(stopOf(dlt(sql.formatted("history")), options).error())
+        .hasMessageContaining("'run --keep-rows --select history'");
+    succeed(dlt(sql.formatted("backfill")), options);
+    assertThat(rows("t", "id")).containsExactly("1");
+  }
+
+  @Test
   void sqlFilesWithoutASpecOwnTheirTablesAndMayBeRunAloneOrTogether() throws IOException {
     project.write("a.sql", "CREATE MATERIALIZED VIEW fix AS SELECT 1 AS id;");
     project.write("b.sql", "CREATE MATERIALIZED VIEW fix AS SELECT 2 AS id;");

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.error.ErrorCode;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
+import java.io.IOException;
+import java.nio.file.Files;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -67,6 +69,48 @@ class StreamEditsTest extends EditTest {
     succeed(filtered, options);
     assertThat(heard).isEmpty();
     assertThat(rows("t", "k, amt, tax")).containsExactly("a|42|5");
+  }
+
+  @Test
+  void editAboveAnAggregationStopsIfSparkMovesItIntoTheState() {
+    String query = "SELECT k, %s FROM (" + SUMS + ") WHERE k <> '%s'";
+    sell("(1, 'a', 40, 4)");
+    succeed(edit(stream(query.formatted("amt, tax", "b"), "mode: complete")), options);
+    assertThat(
+            stopOf(edit(stream(query.formatted("tax, amt", "b"), "mode: complete")), options)
+                .error())
+        .hasMessageContaining("or their order, changed");
+    assertThat(
+            stopOf(edit(stream(query.formatted("amt, tax", "c"), "mode: complete")), options)
+                .error())
+        .hasMessageContaining("decides which rows its aggregation gets");
+  }
+
+  @Test
+  void anotherWriterOfASharedTableIsAnotherSource() {
+    String nodes =
+        """
+        - {name: a, source: $sales, sinks: [{table_name: s, shared: true}]}
+        - {name: b, source: $sales, sinks: [{table_name: s, shared: true}]}
+        - {name: n, source: {node_name: %s, as_stream: true}, sinks: [{table_name: t}]}
+        """;
+    sell("(1, 'a', 40, 4)");
+    succeed(edit(nodes.formatted("a")), options);
+    assertThat(stopOf(edit(nodes.formatted("b")), options).error())
+        .hasMessageContaining("has read s (writer p.a) so far, and now reads s (writer p.b)");
+  }
+
+  @Test
+  void editThatIsUndoneBeforeItsFirstBatchAddsNoRowAgain() throws IOException {
+    String nodes =
+        "- {name: n, source: {path: %s, format: csv, as_stream: true, schema: id INT}, sinks:"
+            + " [{table_name: t}]}";
+    project.write("old/a.csv", "id\n1\n");
+    Files.createDirectory(project.folder().resolve("new"));
+    succeed(edit(nodes.formatted("old")), options);
+    succeed(edit(nodes.formatted("new")), options.keepingRows());
+    assertThat(stopOf(edit(nodes.formatted("old")), options).error().code())
+        .isEqualTo(ErrorCode.CHECKPOINT_CONFLICT);
   }
 
   @Test

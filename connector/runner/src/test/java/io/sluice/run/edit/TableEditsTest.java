@@ -79,6 +79,9 @@ class TableEditsTest extends EditTest {
       assertThatThrownBy(() -> edited.node("n").execute())
           .hasMessageContaining("[RESET_FORBIDDEN]");
     }
+    Pipeline partial = edit(NODE.formatted(latest, "mode: overwrite, replaceWhere: id > 0"));
+    assertThat(stopOf(partial, options.keepingRows()).error().code())
+        .isEqualTo(ErrorCode.RESET_FORBIDDEN);
     assertThat(rows("t", "id")).containsExactly("1");
 
     table("outside").write("metadata.properties.pipelines.reset.allowed", "false").append(1);
@@ -114,6 +117,23 @@ class TableEditsTest extends EditTest {
         edit(stream(all.replace("tax", "tax, 1 AS more"), merge.formatted("ID", "AMT", 1))),
         options);
     assertThat(rows("t", "id, k, more")).containsExactly("1|b|1");
+  }
+
+  @Test
+  void batchThatMergesMayTakeAnotherDayAndJoinAnotherTable() {
+    String nodes =
+        "- {name: n, source: {sql: 'SELECT %s.id, %d AS day FROM %s delta.`./sales` s WHERE amt ="
+            + " %2$d'}, sinks: [{table_name: t, merge_cdc_options: {primary_keys: [id], order_by:"
+            + " day}}]}";
+    String joined = "range(9) r JOIN";
+    sell("(1, 'a', 1, 0), (2, 'a', 2, 0)");
+    succeed(edit(nodes.formatted("s", 1, "")), options);
+    succeed(edit(nodes.formatted("s", 2, "")), options);
+    assertThat(heard).isEmpty();
+    assertThat(rows("t", "id, day")).containsExactly("1|1", "2|2");
+    assertThat(edit(nodes.formatted("s", 2, joined)).plan(options).get(0).failure()).isEmpty();
+    assertThat(stopOf(edit(nodes.formatted("r", 2, joined)), options).error())
+        .hasMessageContaining("column id is computed in another way");
   }
 
   @Test
@@ -190,8 +210,7 @@ class TableEditsTest extends EditTest {
     project.write("in/a.csv", "id\n1\n");
     loading = loading.secrets(project.folder().resolve("secrets"));
     String source =
-        "{path: in, format: csv, as_stream: true, filter: \"id <>"
-            + " '${secret:db/key}'\"}";
+        "{path: in, format: csv, as_stream: true, filter: \"id <>" + " '${secret:db/key}'\"}";
     succeed(edit(NODE.formatted(source, "")), options);
     try (Stream<Path> files = Files.walk(project.folder().resolve(".sluice"))) {
       assertThat(
@@ -201,7 +220,8 @@ class TableEditsTest extends EditTest {
                           && Files.isRegularFile(file)
                           && !file.toString().endsWith(".crc")))
           .hasSize(2)
-          .allSatisfy(file -> assertThat(file).content().contains("./in").doesNotContain("hunter2"));
+          .allSatisfy(
+              file -> assertThat(file).content().contains("./in").doesNotContain("hunter2"));
     }
   }
 
