@@ -109,7 +109,13 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
           "Leave that option out.");
     }
     Selection.of(pipeline, settings); // An unknown node is refused before an update is logged.
-    return update("replay", settings, new Quarantines(session, pipeline)::replay);
+    return update(
+        "replay",
+        settings,
+        update -> {
+          new TableCommands(update).checkNotRenaming();
+          return new Quarantines(session, pipeline).replay(update);
+        });
   }
 
   /**

@@ -136,6 +136,40 @@ class RenamingTest extends TablesTest {
   }
 
   @Test
+  void sharedTableMovesWithItsWriters() {
+    String nodes =
+        """
+        - {name: east, source: $inbox, sinks: [{table_name: %1$s, shared: true}]}
+        - {name: west, source: {data: {id: [7]}}, sinks: [{table_name: %1$s, shared: true}]}
+        """;
+    receive(1);
+    succeed(load(nodes.formatted("t")), options);
+    receive(2);
+    Pipeline renamed = load(nodes.formatted("u"));
+    rename(renamed, "t", "u");
+    succeed(renamed, options);
+
+    assertThat(heard).isEmpty();
+    assertThat(rows("u", "id")).containsExactly("1", "2", "7");
+  }
+
+  @Test
+  void tableThatARunHasBuiltUnderTheNewNameGivesWayOnceItIsReset() {
+    String node =
+        "- {name: n, source: {data: {id: [%d]}}, sinks: [{table_name: %s, mode: append}]}\n";
+    succeed(load(node.formatted(1, "old")), options);
+    Pipeline renamed = load(node.formatted(2, "new"));
+    succeed(renamed, options);
+
+    assertRefused(ErrorCode.TARGET_EXISTS, "--select n'", () -> rename(renamed, "old", "new"));
+    renamed.reset(options.dropping());
+    rename(renamed, "old", "new");
+    succeed(renamed, options);
+
+    assertThat(rows("new", "id")).containsExactly("1", "2");
+  }
+
+  @Test
   void batchesAndFoldersMoveAndWhatCannotIsRefused() {
     String nodes =
         """
