@@ -180,6 +180,18 @@ class NewerFormatTest {
   }
 
   @Test
+  void inventory() throws IOException {
+    raise(".*/system/state/.*tables", StoredFormat.INVENTORY);
+    assertRootRefused(StoredFormat.INVENTORY, "system/state");
+  }
+
+  @Test
+  void unfinishedWork() throws IOException {
+    raise(".*/system/state/.*unfinished", StoredFormat.UNFINISHED_WORK);
+    assertRootRefused(StoredFormat.UNFINISHED_WORK, "system/state");
+  }
+
+  @Test
   void replay() throws IOException {
     raise(".*/replay.json", StoredFormat.REPLAY);
     assertRootRefused(StoredFormat.REPLAY, "replay.json");

@@ -176,6 +176,14 @@ class StoredFormatsTest {
   }
 
   @Test
+  void failedRunIsCompleted() throws IOException {
+    StoredLake lake = StoredLake.unpack(StoredLake.currentArchive(), folder);
+    assertThat(lake.batches("id > 0").run().succeeded()).isTrue();
+    assertThat(lake.table("batches/.sluice/tables/a").rows()).containsExactly("1");
+    assertThat(lake.table("batches/.sluice/tables/b").rows()).containsExactly("1");
+  }
+
+  @Test
   void tableGetsItsVersionOnlyInACommitThatChangesItsPropertiesAnyway() throws IOException {
     TestTable plain = TestTable.local(folder.resolve("plain"));
     TestTable shared = TestTable.local(folder.resolve("shared"));

@@ -113,6 +113,21 @@ record StoredLake(Path folder, SparkSession session) {
     return Pipeline.load(session, project().folder());
   }
 
+  /** A second project: a batch that appends, and its reader with a rule that fails it. */
+  Pipeline batches(String rule) {
+    TestPipeline project = new TestPipeline(folder.resolve("batches"));
+    project.write(
+        "pipeline.yaml",
+        """
+        name: q
+        nodes:
+          - {name: a, source: {data: {id: [1]}}, sinks: [{table_name: a, mode: append}]}
+          - {name: b, source: {node_name: a}, sinks: [{table_name: b, mode: append, expect_or_fail.rule: %s}]}
+        """
+            .formatted(rule));
+    return Pipeline.load(session, project.folder());
+  }
+
   PipelineSpec spec() throws IOException {
     return project()
         .load(Files.readString(project().folder().resolve("pipeline.yaml")), Map.of(), Map.of());

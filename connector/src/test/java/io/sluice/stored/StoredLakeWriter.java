@@ -46,7 +46,13 @@ record StoredLakeWriter(StoredLake lake) {
     lake.region("low", "id < 10").append(1);
     lake.region("high", "id >= 10").append(10);
     lake.export().txn("job", 1).append(ids(1));
+    failOnce();
     runUntilKilled(archive);
+  }
+
+  /** Leaves a batch that has committed, and a reader that has not had its rows. */
+  private void failOnce() {
+    assertThat(lake.batches("id > 1").run().succeeded()).isFalse();
   }
 
   private void fillCatalog() {
