@@ -20,12 +20,19 @@ public final class Verdict {
   private final List<SinkHistory> sinks;
   private final List<Stamp> stamps;
   private final List<Edit> edits;
+  private final boolean followsBatch;
 
-  Verdict(NodeSpec node, List<SinkHistory> sinks, List<Stamp> stamps, List<Edit> edits) {
+  Verdict(
+      NodeSpec node,
+      List<SinkHistory> sinks,
+      List<Stamp> stamps,
+      List<Edit> edits,
+      boolean followsBatch) {
     this.node = node;
     this.sinks = sinks;
     this.stamps = stamps;
     this.edits = edits;
+    this.followsBatch = followsBatch;
   }
 
   /** For each sink, what its next commit is to record. */
@@ -61,7 +68,7 @@ public final class Verdict {
 
   /** Whether a stream that may go on needs a new checkpoint for that. */
   public boolean restarts() {
-    return edits.stream().anyMatch(edit -> edit.effect() == Effect.STOP_OR_RESTART);
+    return followsBatch || edits.stream().anyMatch(edit -> edit.effect() == Effect.STOP_OR_RESTART);
   }
 
   /** Each change with its result, for a plan and the event log. */

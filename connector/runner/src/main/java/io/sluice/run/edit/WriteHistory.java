@@ -78,7 +78,7 @@ public final class WriteHistory {
             ErrorCode.TABLE_OWNED,
             "%s belongs to %s.".formatted(sink.name(), sink.otherOwner().get()),
             ("Write another table, or make both sinks shared. If this pipeline is to have it from"
-                 + " now on, run 'tables adopt' for %s.")
+                    + " now on, run 'tables adopt' for %s.")
                 .formatted(sink.name()));
       }
     }
@@ -104,15 +104,13 @@ public final class WriteHistory {
 
   /** As far as it is known without the query. */
   public Verdict judge() {
-    return new Verdict(node, sinks, List.of(), ofKind);
+    return new Verdict(node, sinks, List.of(), ofKind, followsBatch());
   }
 
   public Verdict judge(QueryFingerprint query) {
     List<Edit> edits = new ArrayList<>(ofKind);
     List<Stamp> stamps = new ArrayList<>();
-    boolean restarts =
-        ofKind.stream().anyMatch(edit -> edit.effect() == Edit.Effect.STOP_OR_RESTART);
-    if (ofCheckpoint.isPresent() && !restarts) {
+    if (ofCheckpoint.isPresent() && !judge().restarts()) {
       SinkFingerprint now = sinks.get(0).fingerprint(text, query);
       edits.addAll(new StateEdits(ofCheckpoint.get(), now, takesRowsTwice()).find());
     }
@@ -126,7 +124,14 @@ public final class WriteHistory {
       }
       stamps.add(sink.stamp(now));
     }
-    return new Verdict(node, sinks, stamps, edits.stream().distinct().toList());
+    return new Verdict(node, sinks, stamps, edits.stream().distinct().toList(), followsBatch());
+  }
+
+  /** Its checkpoint is then that of an earlier stream, and would skip rows that are gone. */
+  private boolean followsBatch() {
+    return ofCheckpoint.isPresent()
+        && sinks.stream()
+            .allMatch(sink -> sink.earlier().filter(before -> !before.streams()).isPresent());
   }
 
   private static boolean takesAnyColumns(SinkSpec sink) {

@@ -64,10 +64,13 @@ final class StreamStrategy extends NodeStrategy {
     // Only once: a retry must know the batch that may have been committed.
     boolean startsAnew = update.restarts().remove(write.checkpoint().orElseThrow());
     if (startsAnew || (update.state().isPending(write) && !restarted.contains(write))) {
-      Sluice.sink(session, context.optionsOf(write, clears).toMap()).purgeCheckpoint();
-      restarted.add(write);
+      restart(session, write, clears);
     }
     Admitted query = admit(session, write, clears);
+    if (query.verdict().restarts() && !restarted.contains(write)) { // It was not judged ahead.
+      restart(session, write, clears);
+      query = admit(session, write, clears);
+    }
     update.state().willWrite(write, update.pipeline().lineageOf(node.name()).feeds());
     NodeStream stream =
         NodeStream.start(node, write, query.sink(), query.rows(), Trigger.AvailableNow());
@@ -97,6 +100,11 @@ final class StreamStrategy extends NodeStrategy {
     }
     update.state().wrote(write);
     return true;
+  }
+
+  private void restart(SparkSession session, NodeWrite write, boolean clears) {
+    Sluice.sink(session, context.optionsOf(write, clears).toMap()).purgeCheckpoint();
+    restarted.add(write);
   }
 
   private Admitted admit(SparkSession session, NodeWrite write, boolean clears) {

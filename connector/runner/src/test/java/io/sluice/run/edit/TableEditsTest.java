@@ -57,6 +57,21 @@ class TableEditsTest extends EditTest {
   }
 
   @Test
+  void streamThatFollowsABatchLeavesTheCheckpointOfAnEarlierOne() {
+    String streaming = stream("SELECT id FROM {df}", "");
+    String empty = NODE.formatted("{sql: SELECT 1 AS id WHERE false}", "");
+    sell("(1, 'a', 40, 4)");
+    succeed(edit(streaming), options);
+    succeed(edit(empty), options.fullRefresh());
+    succeed(edit(streaming), options);
+    assertThat(rows("t", "id")).containsExactly("1");
+    succeed(edit(empty), options.fullRefresh());
+    edit(streaming).node("n").execute();
+    succeed(edit(streaming), options);
+    assertThat(rows("t", "id")).containsExactly("1");
+  }
+
+  @Test
   void tableThatForbidsAResetKeepsItsHistoryOnEveryRoute() {
     String forbids = "metadata.properties: {pipelines.reset.allowed: false}";
     sell("(1, 'a', 40, 4)");
