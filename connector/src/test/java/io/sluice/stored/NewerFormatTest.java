@@ -116,7 +116,8 @@ class NewerFormatTest {
         () -> lake.pipeline().reset(RUN),
         () -> lake.pipeline().run(RUN.fullRefresh()),
         () -> {
-          throw ((NodeOutcome.Failed) lake.pipeline().run(RUN.select("events")).nodes().get(0)).error();
+          throw ((NodeOutcome.Failed) lake.pipeline().run(RUN.select("events")).nodes().get(0))
+              .error();
         });
   }
 
@@ -188,7 +189,9 @@ class NewerFormatTest {
   @Test
   void unfinishedWork() throws IOException {
     raise(".*/system/state/.*unfinished", StoredFormat.UNFINISHED_WORK);
-    assertRootRefused(StoredFormat.UNFINISHED_WORK, "system/state");
+    Pipeline batches = lake.batches("id > 0");
+    assertRefused(
+        StoredFormat.UNFINISHED_WORK, "system/state", batches::run, () -> batches.reset(RUN));
   }
 
   @Test
@@ -209,7 +212,7 @@ class NewerFormatTest {
 
   @Test
   void eventJournal() throws IOException {
-    raise(".*/_journal/.*", StoredFormat.EVENT_JOURNAL);
+    raise(".*/_journal/.*jsonl", StoredFormat.EVENT_JOURNAL);
     assertRootRefused(StoredFormat.EVENT_JOURNAL, "_journal");
     assertRefused(StoredFormat.EVENT_JOURNAL, "_journal", () -> new History(lake.session(), spec));
   }

@@ -156,7 +156,7 @@ class StoredFormatsTest {
     List<String> files = events.dataFiles();
     for (String edited :
         List.of(
-            yaml.replace("as_stream: true", "as_stream: false"),
+            yaml.replace("as_stream: true", "").replaceFirst("reader_kwargs.*", ""),
             yaml.replaceFirst("name: \\w+", "name: rival"))) {
       lake.project().write("pipeline.yaml", edited);
       assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error().code())
@@ -170,7 +170,7 @@ class StoredFormatsTest {
     lake.project()
         .write(
             "pipeline.yaml",
-            yaml.replace("as_stream: true", "as_stream: true, drop_duplicates: true"));
+            yaml.replace("as_stream: true", "as_stream: true\n      drop_duplicates: true"));
     assertThat(((NodeOutcome.Failed) lake.pipeline().run().node("events")).error())
         .hasMessageContaining("now needs that of deduplication");
   }

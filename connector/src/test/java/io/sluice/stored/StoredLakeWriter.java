@@ -17,6 +17,7 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipOutputStream;
+import org.apache.commons.io.FileUtils;
 
 /** Fills a folder through the product, and packs it for later releases to open. */
 record StoredLakeWriter(StoredLake lake) {
@@ -51,8 +52,10 @@ record StoredLakeWriter(StoredLake lake) {
   }
 
   /** Leaves a batch that has committed, and a reader that has not had its rows. */
-  private void failOnce() {
+  private void failOnce() throws IOException {
     assertThat(lake.batches("id > 1").run().succeeded()).isFalse();
+    // Its error names this machine's folder, and the other project has an event log.
+    FileUtils.deleteDirectory(lake.folder().resolve("batches/.sluice/system/event_log").toFile());
   }
 
   private void fillCatalog() {

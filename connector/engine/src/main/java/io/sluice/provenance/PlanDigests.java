@@ -253,6 +253,10 @@ final class PlanDigests {
         state.replaceAll(operator -> operator.under(test));
       }
     }
+    if (node instanceof Join join && !joinsStreams && !keepsEveryRow(join, inputs)) {
+      Digest table = inputs.get(inputs.get(0).isStream() ? 1 : 0).rows();
+      state.replaceAll(operator -> operator.under(Digest.of("joined", keys, table)));
+    }
     if (isStream) {
       kindOfState(node, joinsStreams)
           .ifPresent(
@@ -262,6 +266,12 @@ final class PlanDigests {
                           kind, Digest.of(keyTypesOf(node), keys), values, input)));
     }
     return new Relation(Digest.of("rows", keys, input), columns, isStream, state);
+  }
+
+  /** Of the stream that it joins to a table. */
+  private static boolean keepsEveryRow(Join join, List<Relation> inputs) {
+    return join.condition().isEmpty()
+        || join.joinType().sql().equals(inputs.get(0).isStream() ? "LEFT OUTER" : "RIGHT OUTER");
   }
 
   private static Stream<Expression> testsOf(Expression condition) {

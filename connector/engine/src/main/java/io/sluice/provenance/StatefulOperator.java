@@ -27,13 +27,14 @@ record StatefulOperator(String kind, Digest keys, List<Slot> values, Digest inpu
     return "field " + struct.hash();
   }
 
-  /** Spark moves a test of an aggregation's keys below it, and any test into or below a join. */
+  /**
+   * Spark moves a test of an aggregation's keys below it, and any test into or below a join. It
+   * also infers such tests from those of a joined table.
+   */
   StatefulOperator under(Digest test) {
-    List<String> reads = test.needs().stream().filter(PlanDigests::isRead).toList();
     if (!(kind.equals(AGGREGATION) || kind.equals(JOIN))
         || test.needs().stream().anyMatch(part -> part.startsWith(AGGREGATION))
-        || reads.isEmpty()
-        || !input.needs().containsAll(reads)) {
+        || test.needs().stream().filter(PlanDigests::isRead).noneMatch(input.needs()::contains)) {
       return this;
     }
     return slotsIn(test.needs()).stream().map(Slot::side).distinct().count() > 1

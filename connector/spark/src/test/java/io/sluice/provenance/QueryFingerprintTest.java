@@ -110,6 +110,10 @@ class QueryFingerprintTest {
           false | SELECT count(*) FROM s GROUP BY from_json(k, 'p INT').p | SELECT count(*) FROM s GROUP BY from_json(k, 'o INT, p INT').p
           true | SELECT count(*) FROM s GROUP BY from_json(k, 'p INT').p | SELECT count(*) FROM s GROUP BY from_json(k, 'p STRING').p
           true | SELECT sum(twice(a)) FROM s | SELECT sum(thrice(a)) FROM s
+          false | SELECT a, n, x FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id | SELECT a, count(*) n FROM s GROUP BY a
+          true | SELECT * FROM (SELECT a, count(*) FROM s GROUP BY a) SEMI JOIN d ON a = id | SELECT a, count(*) FROM s GROUP BY a
+          true | SELECT * FROM (SELECT a, count(*) FROM s GROUP BY a) WHERE a IN (SELECT id FROM d) | SELECT a, count(*) FROM s GROUP BY a
+          true | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) JOIN d ON a = id WHERE id = 1 | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) JOIN d ON a = id
           true | SELECT max(a) FROM s | SELECT min(a) FROM s
           true | SELECT first(a) FROM s | SELECT first(a, true) FROM s
           true | SELECT DISTINCT a FROM s | SELECT DISTINCT b AS a FROM s

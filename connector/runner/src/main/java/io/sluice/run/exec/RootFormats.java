@@ -29,6 +29,7 @@ public final class RootFormats {
   public static void check(SparkSession session, PipelineSpec pipeline) {
     check(RunState.fileOf(pipeline, ".json"), StoredFormat.RUN_STATE);
     check(RunState.fileOf(pipeline, ".tables"), StoredFormat.INVENTORY);
+    check(RunState.fileOf(pipeline, ".unfinished"), StoredFormat.UNFINISHED_WORK);
     ReplayJournal.filesIn(pipeline).forEach(file -> check(file, StoredFormat.REPLAY));
     try {
       EventJournal.filesOf(pipeline).forEach(file -> check(file, StoredFormat.EVENT_JOURNAL));
