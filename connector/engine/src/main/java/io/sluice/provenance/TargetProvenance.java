@@ -32,7 +32,7 @@ public record TargetProvenance(SparkSession session, TargetSpec target, Optional
   /**
    * A target that exists.
    *
-   * @param lastWrite what its log tells, if it is an unshared table without a record
+   * @param lastWrite what its log tells, if it is an unshared table with no node on record
    */
   public record Found(
       Optional<Provenance> record,
@@ -76,7 +76,9 @@ public record TargetProvenance(SparkSession session, TargetSpec target, Optional
       return Optional.empty();
     }
     Optional<Provenance> record = ProvenanceStore.ofTable(table, writer).read(snapshot);
-    boolean asksLog = record.isEmpty() && !StoredSharing.of(snapshot, table.refusals()).isShared();
+    boolean asksLog =
+        record.orElse(Provenance.UNOWNED).nodes().isEmpty()
+            && !StoredSharing.of(snapshot, table.refusals()).isShared();
     TableDefinition definition = snapshot.definition().orElseThrow();
     return Optional.of(
         new Found(

@@ -1,10 +1,11 @@
 package io.sluice.provenance.resume;
 
 import io.sluice.catalyst.Plans;
-import io.sluice.interop.Scala;
 import io.sluice.provenance.Digest;
 import io.sluice.provenance.QueryFingerprint;
+import io.sluice.provenance.Source;
 import java.io.FileNotFoundException;
+import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,20 +14,21 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 
 /** A batch's rows with what they are read from, to be compared with an earlier run's. */
 public final class BatchInput {
-  private static final Set<String> CLOCKS =
-      Set.of("CurrentDate", "CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now");
-
   private final Dataset<Row> rows;
+  private final String home;
+  private final ClockUse time;
+  private final ClockUse date;
   private final InputMark mark;
   private final IdentityHashMap<LogicalPlan, BatchRead> reads = new IdentityHashMap<>();
 
@@ -35,27 +37,42 @@ public final class BatchInput {
    *
    * @param settings what else makes this another batch if it changes
    * @param deliveries the names of the handed folders that the frame was made of
+   * @param home the project's folder, whose files stay the same when it moves
    */
   public BatchInput(
-      Dataset<Row> rows, QueryFingerprint query, List<String> settings, Set<String> deliveries) {
-    this(rows, partsOf(query, settings), deliveries);
+      Dataset<Row> rows,
+      QueryFingerprint query,
+      List<String> settings,
+      Set<String> deliveries,
+      String home) {
+    this(rows, partsOf(query, settings), deliveries, home);
   }
 
-  private BatchInput(Dataset<Row> rows, Set<String> query, Set<String> deliveries) {
+  private BatchInput(Dataset<Row> rows, Set<String> query, Set<String> deliveries, String home) {
     Set<String> parts = new HashSet<>(query);
     Map<String, Long> tables = new HashMap<>();
     Set<String> files = new HashSet<>();
+    List<String> order = new ArrayList<>();
     for (LogicalPlan leaf : Plans.leaves(Plans.of(rows))) {
-      BatchRead read = reads.computeIfAbsent(leaf, first -> BatchRead.of(leaf, deliveries));
+      BatchRead read = reads.computeIfAbsent(leaf, first -> BatchRead.of(leaf, deliveries, home));
       if (read instanceof BatchRead.Table table) {
         tables.merge(table.id(), table.version(), Math::min);
+        order.add(table.id());
       } else if (read instanceof BatchRead.Files listed) {
         files.addAll(listed.hashes());
       } else if (read instanceof BatchRead.Fixed fixed && !fixed.identity().isEmpty()) {
         parts.add(Digest.ofText(fixed.identity()));
       }
     }
+    parts.add(Digest.ofText(order.toString()));
     this.rows = rows;
+    this.home = home;
+    this.time = ClockUse.ofTime(Plans.of(rows));
+    this.date = ClockUse.ofDate(Plans.of(rows));
+    if (date.choosesRows()) {
+      String zone = rows.sparkSession().conf().get("spark.sql.session.timeZone");
+      parts.add(Digest.ofText(LocalDate.now(DateTimeUtils.getZoneId(zone)).toString()));
+    }
     this.mark = new InputMark(parts, tables, files, deliveries);
   }
 
@@ -102,8 +119,8 @@ public final class BatchInput {
                         reads.get(leaf) instanceof BatchRead.Table
                             && mark.deliveries().isEmpty()
                             && news.getOrDefault(leaf, Optional.empty()).isPresent());
-    return (compares ? byComparison(then).or(() -> byFiles) : byFiles)
-        .<Remainder>map(Remainder.Part::new)
+    return (compares ? byComparison(then) : Optional.<Remainder>empty())
+        .or(() -> byFiles.map(Remainder.Part::new))
         .orElse(new Remainder.All("its input has changed, and not only by new rows"));
   }
 
@@ -120,7 +137,7 @@ public final class BatchInput {
       return Optional.empty();
     }
     return planAsOf(then, live)
-        .map(plan -> new BatchInput(frame(plan), mark.query(), then.deliveries()));
+        .map(plan -> new BatchInput(frame(plan), mark.query(), then.deliveries(), home));
   }
 
   /** The query over only the deliveries that have come since then; empty if none has. */
@@ -146,14 +163,17 @@ public final class BatchInput {
       return Optional.empty();
     }
     if (!mark.query().containsAll(then.query())) {
-      return Optional.of("its query has changed");
+      return Optional.of(
+          date.choosesRows() ? "its query or the date has changed" : "its query has changed");
     }
     for (BatchRead read : reads.values()) {
       if (read instanceof BatchRead.Unversioned source) {
         return Optional.of("it cannot tell which rows of %s are new".formatted(source.name()));
       }
     }
-    return readsClock(Plans.of(rows)) ? Optional.of("its query reads the clock") : Optional.empty();
+    return time.choosesRows()
+        ? Optional.of("to choose its rows, its query reads the clock")
+        : Optional.empty();
   }
 
   private boolean showsDeliveries() {
@@ -162,7 +182,7 @@ public final class BatchInput {
         .allMatch(List.copyOf(reads.values())::contains);
   }
 
-  private static Optional<LogicalPlan> newIn(
+  private Optional<LogicalPlan> newIn(
       LogicalPlan leaf, BatchRead read, InputMark then, Set<Path> own) {
     boolean isOld = read instanceof BatchRead.Fixed;
     if (read instanceof BatchRead.Table table) {
@@ -176,26 +196,40 @@ public final class BatchInput {
     } else if (read instanceof BatchRead.Files files) {
       isOld = then.files().containsAll(files.hashes());
       if (!isOld && files.hashes().stream().anyMatch(then.files()::contains)) {
-        return Optional.of(BatchRead.only(leaf, file -> !then.files().contains(file)));
+        return Optional.of(BatchRead.only(leaf, home, file -> !then.files().contains(file)));
       }
     }
     return isOld ? Optional.empty() : Optional.of(leaf);
   }
 
-  /** The rows beyond those of then, if all of those are still among them. */
-  private Optional<Dataset<Row>> byComparison(InputMark then) {
+  /**
+   * The rows beyond those of then, if all of those are still among them. A result that is stamped
+   * with the clock is taken for a snapshot, which is of no use in part.
+   */
+  private Optional<Remainder> byComparison(InputMark then) {
     Optional<LogicalPlan> plan =
         mark.files().containsAll(then.files()) ? planAsOf(then, Set.of()) : Optional.empty();
     if (plan.isEmpty()) {
       return Optional.empty();
     }
+    String[] stamps =
+        Stream.concat(time.stamps().stream(), date.stamps().stream()).toArray(String[]::new);
+    if (stamps.length > 0 && stamps.length >= rows.columns().length) {
+      return Optional.empty();
+    }
     try {
-      rows.exceptAll(rows); // Refuses the types that cannot be compared.
+      Dataset<Row> present = rows.drop(stamps);
+      present.exceptAll(present); // Refuses the types that cannot be compared.
       // Apart from the present plan, whose common tables have the same ids.
-      Dataset<Row> earlier = frame(plan.get()).localCheckpoint();
-      return earlier.exceptAll(rows).isEmpty()
-          ? Optional.of(rows.exceptAll(earlier))
-          : Optional.empty();
+      Dataset<Row> earlier = frame(plan.get()).drop(stamps).localCheckpoint();
+      if (!earlier.exceptAll(present).isEmpty()) {
+        return Optional.empty();
+      }
+      Dataset<Row> added = present.exceptAll(earlier);
+      if (stamps.length == 0) {
+        return Optional.of(new Remainder.Part(added));
+      }
+      return added.isEmpty() ? Optional.of(new Remainder.None()) : Optional.empty();
     } catch (Exception failure) { // Scala does not declare AnalysisException.
       if (failure instanceof AnalysisException
           || ExceptionUtils.indexOfType(failure, FileNotFoundException.class) >= 0) {
@@ -210,7 +244,7 @@ public final class BatchInput {
     for (Map.Entry<LogicalPlan, BatchRead> read : reads.entrySet()) {
       LogicalPlan leaf = read.getKey();
       if (read.getValue() instanceof BatchRead.Files) {
-        past.put(leaf, BatchRead.only(leaf, then.files()::contains));
+        past.put(leaf, BatchRead.only(leaf, home, then.files()::contains));
       } else if (read.getValue() instanceof BatchRead.Delivery delivery
           && !then.deliveries().contains(delivery.name())) {
         past.put(leaf, AddedRows.emptied(leaf));
@@ -251,18 +285,12 @@ public final class BatchInput {
     List<String> parts = new ArrayList<>(settings);
     parts.add(query.rows());
     query.columns().forEach(column -> parts.add(column.name() + " " + column.value()));
-    query.lookups().forEach(source -> parts.add(source.name() + " " + source.options()));
+    for (Source source : query.lookups()) {
+      // A table is known by its id, which stays when it is renamed.
+      String name = source.kind().equals("table") ? source.writer() : source.name();
+      parts.add(name + " " + source.options());
+    }
     query.settings().forEach((key, value) -> parts.add(key + " " + value));
     return Set.copyOf(parts.stream().map(Digest::ofText).toList());
-  }
-
-  private static boolean readsClock(LogicalPlan node) {
-    return Scala.list(node.expressions()).stream().anyMatch(BatchInput::isOfClock)
-        || Plans.inputs(node).stream().anyMatch(BatchInput::readsClock);
-  }
-
-  private static boolean isOfClock(Expression expression) {
-    return CLOCKS.contains(expression.nodeName())
-        || Scala.list(expression.children()).stream().anyMatch(BatchInput::isOfClock);
   }
 }

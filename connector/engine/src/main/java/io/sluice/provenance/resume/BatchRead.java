@@ -34,7 +34,7 @@ sealed interface BatchRead {
 
   record Unversioned(String name) implements BatchRead {}
 
-  static BatchRead of(LogicalPlan leaf, Set<String> deliveries) {
+  static BatchRead of(LogicalPlan leaf, Set<String> deliveries, String home) {
     if (leaf instanceof LogicalRelation scan && scan.relation() instanceof HadoopFsRelation files) {
       FileIndex index = files.location();
       if (TableRead.isOfTable(index)) {
@@ -48,7 +48,7 @@ sealed interface BatchRead {
           .filter(deliveries::contains)
           .findFirst()
           .<BatchRead>map(Delivery::new)
-          .orElseGet(() -> new Files(ChosenFiles.hashesIn(index)));
+          .orElseGet(() -> new Files(ChosenFiles.hashesIn(index, home)));
     }
     // The fingerprint covers no more rows than these.
     if (leaf instanceof LocalRelation inline && inline.data().size() > 1000) {
@@ -63,12 +63,12 @@ sealed interface BatchRead {
   }
 
   /** A leaf of plain files, with only those whose hashes pass. */
-  static LogicalPlan only(LogicalPlan leaf, Predicate<String> isChosen) {
+  static LogicalPlan only(LogicalPlan leaf, String home, Predicate<String> isChosen) {
     HadoopFsRelation files = relationOf(leaf);
     return Plans.withFirstField(
         leaf,
         new HadoopFsRelation(
-            new ChosenFiles(files.location(), isChosen),
+            new ChosenFiles(files.location(), home, isChosen),
             files.partitionSchema(),
             files.dataSchema(),
             files.bucketSpec(),

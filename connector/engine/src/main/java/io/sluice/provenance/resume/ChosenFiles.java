@@ -16,15 +16,17 @@ import scala.collection.immutable.Seq;
 /** Some files of a listing, chosen by their hashes, with the columns of their folders. */
 final class ChosenFiles implements FileIndex {
   private final FileIndex all;
+  private final String home;
   private final Predicate<String> isChosen;
 
-  ChosenFiles(FileIndex all, Predicate<String> isChosen) {
+  ChosenFiles(FileIndex all, String home, Predicate<String> isChosen) {
     this.all = all;
+    this.home = home;
     this.isChosen = isChosen;
   }
 
-  static List<String> hashesIn(FileIndex index) {
-    return filesIn(index).map(ChosenFiles::hashOf).toList();
+  static List<String> hashesIn(FileIndex index, String home) {
+    return filesIn(index).map(file -> hashOf(file, home)).toList();
   }
 
   @Override
@@ -62,7 +64,9 @@ final class ChosenFiles implements FileIndex {
 
   private Seq<FileStatusWithMetadata> chosenIn(PartitionDirectory folder) {
     return Scala.seq(
-        Scala.list(folder.files()).stream().filter(file -> isChosen.test(hashOf(file))).toList());
+        Scala.list(folder.files()).stream()
+            .filter(file -> isChosen.test(hashOf(file, home)))
+            .toList());
   }
 
   private static Stream<FileStatusWithMetadata> filesIn(FileIndex index) {
@@ -70,7 +74,10 @@ final class ChosenFiles implements FileIndex {
         .flatMap(folder -> Scala.list(folder.files()).stream());
   }
 
-  private static String hashOf(FileStatusWithMetadata file) {
-    return Digest.ofText(file.getPath() + " " + file.getLen() + " " + file.getModificationTime());
+  private static String hashOf(FileStatusWithMetadata file, String home) {
+    String path = file.getPath().toString();
+    String inside = "file:" + home + "/";
+    String name = path.startsWith(inside) ? path.substring(inside.length()) : path;
+    return Digest.ofText(name + " " + file.getLen() + " " + file.getModificationTime());
   }
 }

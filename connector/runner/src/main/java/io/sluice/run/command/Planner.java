@@ -12,6 +12,7 @@ import io.sluice.run.RunSettings;
 import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.Selection;
+import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.run.source.Failures;
 import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
@@ -38,6 +39,7 @@ public final class Planner {
   private final PipelineSpec pipeline;
   private final WriteHistory.Context histories;
   private final PlannedNode.Shared shared;
+  private final UnfinishedWork unfinished;
   private final Set<String> unresolved = new HashSet<>();
 
   public Planner(SparkSession session, PipelineSpec pipeline) {
@@ -52,6 +54,7 @@ public final class Planner {
     this.session = session;
     this.pipeline = histories.pipeline();
     this.histories = histories;
+    this.unfinished = new UnfinishedWork(pipeline);
     this.shared = new PlannedNode.Shared(session, histories, orphans);
   }
 
@@ -111,6 +114,9 @@ public final class Planner {
       notices.add(String.valueOf(none.getMessage()));
     } catch (NodeFailure refused) {
       failure = Optional.of(refused.outcome(node.name(), List.of(), pipeline.secrets()));
+    }
+    if (refresh.isEmpty()) {
+      notices.addAll(unfinished.notesOn(node.name()));
     }
     if (columns.isEmpty()) {
       unresolved.add(node.name());

@@ -144,7 +144,8 @@ final class BatchStrategy extends NodeStrategy {
                               sink.merge().filter(MergeSpec::isSnapshot).map(MergeSpec::ordering))
                           .toString())
               .toList();
-      this.input = new BatchInput(rows, query, settings, handed.deliveries());
+      String home = update.pipeline().names().folder().toString();
+      this.input = new BatchInput(rows, query, settings, handed.deliveries(), home);
     }
 
     void take() {

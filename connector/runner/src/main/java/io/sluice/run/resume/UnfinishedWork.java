@@ -10,7 +10,6 @@ import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -56,12 +55,6 @@ public final class UnfinishedWork {
           }
         });
     stored.series().forEach(old -> adopt(old, names));
-  }
-
-  /** A sink has a new key, and its node perhaps a new name. For a command that runs no node. */
-  public static void sinkMoved(PipelineSpec pipeline, String from, String to) {
-    StateFile<StoredWork> file = StoredWork.fileOf(pipeline);
-    file.read().ifPresent(stored -> file.write(stored.withKey(from, to)));
   }
 
   public Path folderOf(String delivery) {
@@ -243,24 +236,40 @@ public final class UnfinishedWork {
     if (!isInUse) {
       return;
     }
-    Map<List<String>, Integer> waiting = new HashMap<>();
+    notices.stream().distinct().forEach(each -> listener.accept(each.getKey(), each.getValue()));
+    for (NodeSpec node : pipeline.nodes()) {
+      waitingFor(node.name()).forEach(text -> listener.accept(node.name(), text));
+    }
+  }
+
+  /** For a plan: what the node's next run has to complete. */
+  public synchronized List<String> notesOn(String node) {
+    List<String> notes = new ArrayList<>(waitingFor(node));
+    if (batches.containsKey(node)) {
+      notes.add(
+          "its last run is unfinished; the next leaves out the rows that it knows to be committed");
+    }
+    return notes;
+  }
+
+  private List<String> waitingFor(String reader) {
+    Map<String, Integer> missed = new TreeMap<>();
     for (Series each : series) {
-      for (String reader : owedBy(each)) {
-        int missed = each.deliveries().size() - each.takenBy(reader);
-        waiting.merge(List.of(reader, each.producer()), missed, Integer::sum);
+      if (each.owes(reader)) {
+        missed.merge(
+            each.producer(), each.deliveries().size() - each.takenBy(reader), Integer::sum);
       }
     }
-    waiting.forEach(
-        (pair, runs) ->
-            notices.add(
-                Map.entry(
-                    pair.get(0),
-                    "the rows of %s of '%s' are kept in %s until it runs, or is refreshed or removed"
-                        .formatted(
-                            runs == 1 ? "1 run" : runs + " runs",
-                            pair.get(1),
-                            pipeline.names().shown(folderOf("").toString())))));
-    notices.stream().distinct().forEach(each -> listener.accept(each.getKey(), each.getValue()));
+    List<String> notes = new ArrayList<>();
+    missed.forEach(
+        (producer, runs) ->
+            notes.add(
+                "the rows of %s of '%s' are kept in %s until it runs, or is refreshed or removed"
+                    .formatted(
+                        runs == 1 ? "1 run" : runs + " runs",
+                        producer,
+                        pipeline.names().shown(folderOf("").toString()))));
+    return notes;
   }
 
   /** Deletes the rows that nothing needs. No node may be at work. */

@@ -25,6 +25,12 @@ public record WorkTransfers(PipelineSpec pipeline) {
             .anyMatch(last -> !last.written().contains(sink));
   }
 
+  /** A sink has a new key, and its node perhaps a new name. */
+  public void moved(String from, String to) {
+    StateFile<StoredWork> file = StoredWork.fileOf(pipeline);
+    file.read().ifPresent(work -> file.write(work.withKey(from, to)));
+  }
+
   /** If the sink comes back, it has none of an earlier batch's rows. */
   public void dropped(String sink) {
     StateFile<StoredWork> file = StoredWork.fileOf(pipeline);

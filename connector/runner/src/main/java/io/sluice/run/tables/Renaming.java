@@ -7,7 +7,6 @@ import io.sluice.pipeline.DatasetNames;
 import io.sluice.provenance.Provenance;
 import io.sluice.provenance.SinkFingerprint;
 import io.sluice.provenance.TargetProvenance;
-import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.run.resume.WorkTransfers;
 import io.sluice.run.state.RunState;
 import io.sluice.write.checkpoint.StreamCheckpoint;
@@ -228,7 +227,7 @@ final class Renaming {
     if (provenance.find().flatMap(TargetProvenance.Found::record).isPresent()) {
       provenance.amend(record -> renamed(record, from.node(), to.node()), List.of());
     }
-    UnfinishedWork.sinkMoved(inventory.pipeline(), from.key(), to.key());
+    new WorkTransfers(inventory.pipeline()).moved(from.key(), to.key());
     inventory.state().rename(from.key(), to.key(), to.place());
   }
 

@@ -3,10 +3,13 @@ package io.sluice.run.exec;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.provenance.TargetProvenance;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
 import io.sluice.run.RunResult;
 import io.sluice.run.RunTest;
+import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -107,6 +110,68 @@ class RemediesTest extends RunTest {
 
     succeed(pipeline, options.fullRefresh());
     assertThat(table("a").ids()).containsExactly(2);
+  }
+
+  @Test
+  void anEditThatOnlySparkFindsNamesTheRefresh() throws IOException {
+    String nodes =
+        """
+        - {name: state, source: $inbox, transformer: {nodes: [{expr: "SELECT %s FROM {df}"}]}, sinks: [{table_name: state, mode: complete, checkpoint_path: checkpoints/state}]}
+        - {name: sources, sources: [{name: a, path: inbox, format: delta, as_stream: true}, {name: b, path: other, format: delta, as_stream: true}], transformer: {nodes: [{expr: "SELECT id FROM {sources.a} %s"}]}, sinks: [{table_name: sources, checkpoint_path: checkpoints/sources}]}
+        """;
+    inbox.write().append(1);
+    TestTable.local(project.folder().resolve("other")).write().append(5);
+    Pipeline first = load(nodes.formatted("count(*) AS n", ""));
+    succeed(first, options);
+    // As they were stored before tables and checkpoints knew their queries.
+    for (NodeSpec node : specOf(first).nodes()) {
+      Files.delete(project.folder().resolve("checkpoints/" + node.name() + "/sluice-provenance"));
+      TargetProvenance.of(session, node.sinks().get(0).spec())
+          .amend(record -> record.keepingOnly(List.of()), List.of());
+    }
+    inbox.write().append(2);
+
+    RunResult result =
+        load(nodes.formatted(
+                "count(*) AS n, max(id) AS top", "UNION ALL SELECT id FROM {sources.b}"))
+            .run(options);
+
+    for (String node : List.of("state", "sources")) {
+      assertThat(namesRefresh(result, node).error().remedy()).contains("does not fit the query");
+    }
+  }
+
+  @Test
+  void anExpiredVersionNamesTheRefresh() throws IOException {
+    Pipeline pipeline = load("- {name: a, source: $inbox, sinks: [{table_name: a}]}");
+    inbox.write().append(1);
+    succeed(pipeline, options);
+    inbox.write().append(2);
+    inbox.sql("ALTER TABLE $t SET TBLPROPERTIES ('delta.checkpointInterval' = 1)");
+    inbox.sql("INSERT INTO $t SELECT * FROM $t WHERE id = 2");
+    for (int version = 0; version < 3; version++) {
+      Files.delete(inbox.folder().resolve("_delta_log/%020d.json".formatted(version)));
+    }
+
+    assertThat(namesRefresh(pipeline.run(options), "a").error().remedy()).contains("has lost");
+  }
+
+  @Test
+  void aDamagedMergeStateNamesTheRefresh() throws IOException {
+    Pipeline pipeline =
+        load(
+            "- {name: a, source: {path: in, format: jsonl}, sinks: [{table_name: a,"
+                + " merge_cdc_options: {primary_keys: [id], order_by: at, delete_where: at ="
+                + " 2}}]}");
+    project.write("in/1.json", "{\"id\": 1, \"at\": 1}\n{\"id\": 2, \"at\": 2}");
+    succeed(pipeline, options);
+    FileUtils.deleteDirectory(project.table("a").resolve("_sluice_cdc").toFile());
+
+    assertThat(namesRefresh(pipeline.run(options), "a").error().code())
+        .isEqualTo(ErrorCode.MERGE_STATE_CONFLICT);
+
+    succeed(pipeline, options.fullRefresh());
+    assertThat(table("a").ids()).containsExactly(1);
   }
 
   private static NodeOutcome.Failed namesRefresh(RunResult result, String node) {

@@ -3,14 +3,17 @@ package io.sluice.run.exec;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.run.NodeOutcome;
+import io.sluice.run.NodePlan;
 import io.sluice.run.Pipeline;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunResult;
 import io.sluice.run.RunTest;
-import io.sluice.run.resume.UnfinishedWork;
+import io.sluice.run.resume.WorkTransfers;
+import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
@@ -39,6 +42,9 @@ class UnfinishedRunTest extends RunTest {
     Files.delete(project.folder().resolve("in/1.json"));
     arrive("2", 3);
     Pipeline mended = load(A + reader("b", "SELECT * FROM {df}"));
+    List<NodePlan> plan = mended.plan(options);
+    assertThat(plan.get(0).notices()).anyMatch(text -> text.contains("last run is unfinished"));
+    assertThat(plan.get(1).notices()).anyMatch(text -> text.contains("1 run of 'a' are kept"));
     succeed(mended, options);
     assertThat(ids("a")).containsExactly(1, 2, 3);
     assertThat(ids("b")).containsExactly(1, 2, 3);
@@ -57,7 +63,8 @@ class UnfinishedRunTest extends RunTest {
             + reader("stamped", "WITH t AS (SELECT id, now() AS at FROM {df}) SELECT id FROM t")
             + reader("counted", "SELECT int(count(*)) AS id FROM {df}")
             + node("distinct", FILES, "SELECT DISTINCT id FROM {df}")
-            + node("clock", FILES, "SELECT id FROM {df} WHERE current_date() IS NOT NULL")
+            + node("clock", FILES, "SELECT id FROM {df} WHERE now() IS NOT NULL")
+            + node("loaded", FILES, "SELECT id, now() AS at, current_date() AS day FROM {df}")
             + "- {name: last, source: {node_name: a}, sinks: [{table_name: last, format:"
             + " parquet}]}\n";
     arrive("1", 1, 2);
@@ -71,6 +78,7 @@ class UnfinishedRunTest extends RunTest {
 
     assertThat(ids("a")).containsExactly(1, 2, 2);
     assertThat(ids("stamped")).containsExactly(1, 2, 2);
+    assertThat(ids("loaded")).containsExactly(1, 2, 2);
     assertThat(ids("last")).containsExactly(1, 2, 2);
     assertThat(ids("counted")).containsExactly(1, 2);
     assertThat(ids("distinct")).containsExactly(1, 2);
@@ -90,6 +98,34 @@ class UnfinishedRunTest extends RunTest {
     fail(nodes, "x");
     assertThat(ids("a")).containsExactly(1, 2, 2, 2, 3);
     assertThat(heard).anyMatch(text -> text.endsWith("not only by new rows"));
+  }
+
+  @Test
+  void aStampedSnapshotIsTakenWholeAndOnlyOfOtherRows() {
+    String nodes = node("a", "{path: inbox, format: delta}", "SELECT id, now() AS at FROM {df}");
+    inbox.write().append(1);
+    fail(nodes + BROKEN, "x");
+    inbox.write().overwrite(1);
+    fail(nodes + BROKEN, "x");
+    assertThat(ids("a")).containsExactly(1);
+
+    inbox.write().append(2);
+    succeed(load(nodes), options);
+    assertThat(ids("a")).containsExactly(1, 1, 2);
+  }
+
+  @Test
+  void aProjectThatHasMovedKnowsItsFiles() throws IOException {
+    arrive("1", 1);
+    fail(A + BROKEN, "x");
+    Path moved = project.folder().resolveSibling("moved");
+    Files.move(project.folder(), moved);
+    project = new TestPipeline(moved);
+    arrive("2", 2);
+
+    succeed(load(A), options);
+
+    assertThat(ids("a")).containsExactly(1, 2);
   }
 
   @Test
@@ -122,8 +158,8 @@ class UnfinishedRunTest extends RunTest {
             node("c", FILES, "SELECT * FROM {df}")
                 + node("b", "{node_name: c}", "SELECT * FROM {df}"));
     Files.move(project.table("a"), project.table("c"));
-    UnfinishedWork.sinkMoved(
-        specOf(renamed), before, specOf(renamed).node("c").sinks().get(0).key());
+    new WorkTransfers(specOf(renamed))
+        .moved(before, specOf(renamed).node("c").sinks().get(0).key());
 
     succeed(renamed, options);
 

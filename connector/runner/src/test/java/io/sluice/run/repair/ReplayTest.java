@@ -11,6 +11,7 @@ import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
 import io.sluice.run.RunResult;
 import io.sluice.run.RunTest;
+import io.sluice.run.command.PipelineRunner;
 import io.sluice.run.command.Quarantines;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkSpec;
@@ -247,7 +248,11 @@ class ReplayTest extends RunTest {
     sink.quarantine().sql("DELETE FROM $t WHERE id = 91");
     project.write("pipeline.yaml", "name: renamed\nnodes:\n" + nodes.replace("$inbox", INBOX));
 
-    assertThat(moved(Pipeline.load(session, project.folder()))).isEqualTo(1);
+    Pipeline renamed = Pipeline.load(session, project.folder());
+    new PipelineRunner(session, specOf(renamed))
+        .changeTables("adopt", options, tables -> tables.adopt(List.of()));
+
+    assertThat(moved(renamed)).isEqualTo(1);
     assertThat(sink.ids()).containsExactly(1, 5, 5, 7);
     assertThat(sink.quarantine().ids()).containsExactly(92, 92);
   }

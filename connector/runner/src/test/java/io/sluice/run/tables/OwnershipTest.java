@@ -56,6 +56,44 @@ class OwnershipTest extends TablesTest {
   }
 
   @Test
+  void tableWithoutARecordIsNotOverwrittenAfterItChangesHands() {
+    session
+        .range(1)
+        .write()
+        .format("pipeline")
+        .mode("append")
+        .option("pipeline_name", "p")
+        .save(project.table("fix").toString());
+    Pipeline overwriting = load("q", FIX.formatted(2, "{table_name: fix}"));
+
+    for (Runnable handover :
+        List.<Runnable>of(() -> adopt(overwriting, "fix"), () -> release(overwriting, "fix"))) {
+      handover.run();
+      assertThat(stopsOf(overwriting).get("fix"))
+          .hasMessageContaining("not filled by an overwrite");
+    }
+  }
+
+  @Test
+  void unfinishedBatchKnowsARenamedTableThatItReads() {
+    String nodes =
+        """
+        - {name: s, source: $inbox, sinks: [{table_name: %s, checkpoint_path: %s}]}
+        - {name: copy, source: {node_name: s}, sinks: [{table_name: copy, mode: append}]}
+        """;
+    String broken = "- {name: x, source: {path: absent, format: csv}}\n";
+    receive(1);
+    assertThat(load("p", nodes.formatted("old", "kept") + broken).run(options).succeeded())
+        .isFalse();
+    Pipeline renamed = load("p", nodes.formatted("new", "kept"));
+
+    rename(renamed, "old", "new");
+    succeed(renamed, options);
+
+    assertThat(rows("copy", "id")).containsExactly("1");
+  }
+
+  @Test
   void renamedPipelineAdoptsItsStreamsWithoutARebuild() {
     String nodes =
         """
