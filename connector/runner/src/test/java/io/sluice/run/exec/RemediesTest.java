@@ -117,11 +117,11 @@ class RemediesTest extends RunTest {
     String nodes =
         """
         - {name: state, source: $inbox, transformer: {nodes: [{expr: "SELECT %s FROM {df}"}]}, sinks: [{table_name: state, mode: complete, checkpoint_path: checkpoints/state}]}
-        - {name: sources, sources: [{name: a, path: inbox, format: delta, as_stream: true}, {name: b, path: other, format: delta, as_stream: true}], transformer: {nodes: [{expr: "SELECT id FROM {sources.a} %s"}]}, sinks: [{table_name: sources, checkpoint_path: checkpoints/sources}]}
+        - {name: sources, sources: [{name: a, path: inbox, format: delta, as_stream: true}%s], transformer: {nodes: [{expr: "SELECT id FROM {sources.a} %s"}]}, sinks: [{table_name: sources, checkpoint_path: checkpoints/sources}]}
         """;
     inbox.write().append(1);
     TestTable.local(project.folder().resolve("other")).write().append(5);
-    Pipeline first = load(nodes.formatted("count(*) AS n", ""));
+    Pipeline first = load(nodes.formatted("count(*) AS n", "", ""));
     succeed(first, options);
     // As they were stored before tables and checkpoints knew their queries.
     for (NodeSpec node : specOf(first).nodes()) {
@@ -133,7 +133,9 @@ class RemediesTest extends RunTest {
 
     RunResult result =
         load(nodes.formatted(
-                "count(*) AS n, max(id) AS top", "UNION ALL SELECT id FROM {sources.b}"))
+                "count(*) AS n, max(id) AS top",
+                ", {name: b, path: other, format: delta, as_stream: true}",
+                "UNION ALL SELECT id FROM {sources.b}"))
             .run(options);
 
     for (String node : List.of("state", "sources")) {
