@@ -111,8 +111,12 @@ final class PlanCommand extends PipelineCommand {
     plan.refresh().ifPresent(reason -> fact.accept("resets", cleared + reason));
     plan.columns().ifPresent(columns -> fact.accept("columns", FileSchemas.describe(columns)));
     plan.changes().forEach(change -> fact.accept("changed", change));
-    plan.notices().forEach(notice -> fact.accept("note", notice));
+    notesOf(plan).forEach(notice -> fact.accept("note", notice));
     plan.failure().ifPresent(failure -> fact.accept("fails", "at " + failure.location()));
+  }
+
+  private static List<String> notesOf(NodePlan plan) {
+    return plan.notices().stream().skip(plan.changes().size()).toList();
   }
 
   private static ObjectNode json(PipelineSpec pipeline, List<NodePlan> plans) {
@@ -129,7 +133,7 @@ final class PlanCommand extends PipelineCommand {
       plan.inputs().forEach(node.putArray("inputs")::add);
       plan.sinks().forEach(node.putArray("sinks")::add);
       plan.changes().forEach(node.putArray("changes")::add);
-      plan.notices().forEach(node.putArray("notices")::add);
+      notesOf(plan).forEach(node.putArray("notices")::add);
       if (plan.columns().isPresent()) {
         ArrayNode list = node.putArray("columns");
         for (StructField field : plan.columns().get().fields()) {

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.run.command.Planner;
 import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.types.StructType;
@@ -12,7 +13,7 @@ import org.apache.spark.sql.types.StructType;
  * @param refresh why its sinks and checkpoints would be cleared first
  * @param columns those that it would store; empty if it or a node above has an error, or no rows
  *     yet
- * @param changes what differs from its last run, each with what a run would do about it
+ * @param notices what the user should know, with the {@link #changes} first
  */
 public record NodePlan(
     String node,
@@ -22,5 +23,12 @@ public record NodePlan(
     Optional<String> refresh,
     Optional<StructType> columns,
     List<String> notices,
-    Optional<NodeOutcome.Failed> failure,
-    List<String> changes) {}
+    Optional<NodeOutcome.Failed> failure) {
+  /** The notices that say what differs from its last run, and what a run would do about that. */
+  public List<String> changes() {
+    return notices.stream()
+        .filter(notice -> notice.startsWith(Planner.CHANGED))
+        .map(notice -> notice.substring(Planner.CHANGED.length()))
+        .toList();
+  }
+}

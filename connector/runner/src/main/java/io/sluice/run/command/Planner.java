@@ -29,11 +29,14 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
 
 /** Resolves every query, rule and schema of a run, and writes nothing. */
 public final class Planner {
+  /** The start of a notice that tells of an edit. */
+  public static final String CHANGED = "changed: ";
 
   private final SparkSession session;
   private final PipelineSpec pipeline;
@@ -128,9 +131,8 @@ public final class Planner {
         hidden(sinksOf(node)),
         refresh,
         columns,
-        hidden(notices),
-        failure,
-        hidden(changes));
+        hidden(Stream.concat(changes.stream().map(CHANGED::concat), notices.stream()).toList()),
+        failure);
   }
 
   private List<String> hidden(Collection<String> texts) {
