@@ -47,6 +47,19 @@ class RunnerSuite extends AnyFunSuite {
     assert(PlainDelta.rows(folder.resolve(".sluice/system/event_log"), "details").flatten.exists(_.contains("CANCELED")))
   }
 
+  test("an edit that does not fit stops the plan and the run, which gives the command to paste", Tag("slow")) {
+    val folder = project()
+    val definition = folder.resolve("pipeline.yaml")
+    assert(Launch.of(Seq("run", folder), environment = secret).exitCode == 0)
+    Files.writeString(definition, Files.readString(definition).replace("as_stream: true", "as_stream: true, renames: {id: n}"))
+
+    val plan = Launch.of(Seq("plan", folder), environment = secret)
+    assert(plan.exitCode == 2 && plan.out.contains("changed  column id goes and column n comes"), plan.out + plan.err)
+    val run = Launch.of(Seq("run", folder), environment = secret)
+    assert(run.exitCode == 1 && run.err.contains("pipeline.yaml:3: node 'ids' failed: [DEFINITION_CHANGED]"), run.err)
+    assert(run.err.contains(s" run $folder --refresh full --select ids"), run.err)
+  }
+
   test("a plan leaves no trace, and a failure shows no secret", Tag("slow")) {
     val folder = project()
 
