@@ -1,6 +1,5 @@
 package io.sluice.options;
 
-import io.sluice.spec.ProvenanceOptions;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.Limit;
 import io.sluice.error.Refusals;
@@ -8,6 +7,7 @@ import io.sluice.spec.Expectation;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Option;
 import io.sluice.spec.OptionTrait;
+import io.sluice.spec.ProvenanceOptions;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.SinkSpec;

@@ -1,14 +1,14 @@
 package io.sluice.cli;
 
-import io.sluice.run.NodeOutcome;
-import java.util.Optional;
-import java.util.stream.Collectors;
 import io.sluice.cli.output.Shell;
 import io.sluice.cli.output.UsageException;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import io.sluice.run.command.PipelineRunner;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -46,7 +46,8 @@ final class RunCommand extends UpdateCommand {
 
   @Option(
       names = "--keep-rows",
-      description = "Go on past an edit, or from a new checkpoint, with the rows that the sinks have.")
+      description =
+          "Go on past an edit, or from a new checkpoint, with the rows that the sinks have.")
   boolean keepsRows;
 
   enum RunMode {
@@ -83,13 +84,17 @@ final class RunCommand extends UpdateCommand {
             .filter(
                 node ->
                     node instanceof NodeOutcome.Failed failed
-                        && failed.error().remedy().contains("--refresh full --select " + node.node()))
+                        && failed
+                            .error()
+                            .remedy()
+                            .contains("--refresh full --select " + node.node()))
             .map(NodeOutcome::node)
             .collect(Collectors.joining(","));
     return nodes.isEmpty()
         ? Optional.empty()
         : Optional.of(
-            "To rebuild: %s --refresh full --select %s".formatted(arguments.command("run"), Shell.quoted(nodes)));
+            "To rebuild: %s --refresh full --select %s"
+                .formatted(arguments.command("run"), Shell.quoted(nodes)));
   }
 
   @Override

@@ -40,7 +40,8 @@ class ProvenanceTest {
 
     Provenance before = record();
     table.refuses(
-        ErrorCode.EXPECTATION_FAILED, () -> by("shop").with("expect_or_fail.big", "id > 5").append(4));
+        ErrorCode.EXPECTATION_FAILED,
+        () -> by("shop").with("expect_or_fail.big", "id > 5").append(4));
     assertThat(record()).isEqualTo(before);
   }
 
@@ -60,7 +61,13 @@ class ProvenanceTest {
   @Test
   @Tag("slow")
   void recordOutlastsUpkeepAndDamageStopsAllButARebuild() throws IOException {
-    by("shop").with("delta.setTransactionRetentionDuration", "interval 0 seconds", "delta.checkpointInterval", "1").append(1);
+    by("shop")
+        .with(
+            "delta.setTransactionRetentionDuration",
+            "interval 0 seconds",
+            "delta.checkpointInterval",
+            "1")
+        .append(1);
     table.write().append(2);
     table.sql("OPTIMIZE $t");
     table.sql("VACUUM $t");

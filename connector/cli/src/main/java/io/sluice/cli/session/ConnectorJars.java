@@ -1,6 +1,7 @@
 package io.sluice.cli.session;
 
 import io.sluice.error.Refusals;
+import io.sluice.options.Connector;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.FileSource;
 import io.sluice.pipeline.MethodStep;
@@ -10,7 +11,6 @@ import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import io.sluice.shim.Versions;
-import io.sluice.options.Connector;
 import java.io.File;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;

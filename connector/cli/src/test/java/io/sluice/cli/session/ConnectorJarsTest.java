@@ -2,8 +2,8 @@ package io.sluice.cli.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.sluice.pipeline.PipelineSpec;
 import io.sluice.options.Connector;
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;
 import java.nio.file.Files;

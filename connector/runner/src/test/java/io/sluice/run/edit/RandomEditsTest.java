@@ -31,11 +31,19 @@ class RandomEditsTest extends EditTest {
     FILTER(false, "true", "amt > 20", "k <> 'b'"),
     VALUE(false, "amt", "amt * 2", "amt + tax"),
     EXTRA(false, "", ", tax"),
-    RULE(false, "", "expect_or_drop.taxed: id % 3 > 0", "metadata.properties: {expect_or_drop.taxed: id % 3 > 0}"),
+    RULE(
+        false,
+        "",
+        "expect_or_drop.taxed: id % 3 > 0",
+        "metadata.properties: {expect_or_drop.taxed: id % 3 > 0}"),
     VIEW(false, "count(*) AS n", "max(id) AS top, min(k) AS k"),
     NAME(true, "distance", "miles"),
     KIND(true, "true", "false"),
-    AGGREGATES(true, "sum(amt) AS a, sum(tax) AS b", "sum(tax) AS b, sum(amt) AS a", "sum(amt * 100) AS a, sum(tax) AS b"),
+    AGGREGATES(
+        true,
+        "sum(amt) AS a, sum(tax) AS b",
+        "sum(tax) AS b, sum(amt) AS a",
+        "sum(amt * 100) AS a, sum(tax) AS b"),
     GROUP(true, "k", "upper(k)"),
     COUNTED(true, "true", "amt > 20"),
     KEY(true, "k", "tax"),
@@ -67,9 +75,11 @@ class RandomEditsTest extends EditTest {
       editAndRun(order.remove(random.nextInt(order.size())));
     }
     succeed(pipeline(), options.fullRefresh().select("rows"));
-    List<List<String>> kept = Stream.of("rows", "sums", "latest", "view").map(name -> rows(name, "*")).toList();
+    List<List<String>> kept =
+        Stream.of("rows", "sums", "latest", "view").map(name -> rows(name, "*")).toList();
     succeed(pipeline(), options.fullRefresh());
-    assertThat(Stream.of("rows", "sums", "latest").map(name -> rows(name, "*"))).isEqualTo(kept.subList(0, 3));
+    assertThat(Stream.of("rows", "sums", "latest").map(name -> rows(name, "*")))
+        .isEqualTo(kept.subList(0, 3));
   }
 
   private void editAndRun(Part part) {
@@ -84,7 +94,9 @@ class RandomEditsTest extends EditTest {
     boolean isBatch = parts.get(Part.KIND).equals("false");
     if (part.stops && !(part == Part.NAME && isBatch)) {
       NodeOutcome.Failed stop = stopOf(pipeline(), options);
-      assertThat(stop.error()).as(edit).hasMessageContaining("--refresh full --select " + stop.node());
+      assertThat(stop.error())
+          .as(edit)
+          .hasMessageContaining("--refresh full --select " + stop.node());
       if (random.nextBoolean()) {
         parts.put(part, before);
       } else {
@@ -104,29 +116,50 @@ class RandomEditsTest extends EditTest {
     String rule = parts.get(Part.RULE).isEmpty() ? "true" : "id % 3 > 0";
     List<String> expected = new ArrayList<>(oldRows);
     expected.addAll(
-        query("SELECT id, k, %s FROM %s WHERE %s AND %s AND id > %d"
+        query(
+            "SELECT id, k, %s FROM %s WHERE %s AND %s AND id > %d"
                 .formatted(parts.get(Part.VALUE), sales, parts.get(Part.FILTER), rule, oldIds)));
-    assertThat(rows("rows", "id, k, " + parts.get(Part.NAME))).as(edit).containsExactlyInAnyOrderElementsOf(expected);
-    assertThat(rows("sums", "g, a, b")).as(edit).isEqualTo(query("SELECT g, a, b FROM (%s)".formatted(sums(sales))));
-    assertThat(rows("latest", "id")).as(edit)
-        .isEqualTo(query("SELECT max_by(id, %s) FROM %s GROUP BY %s".formatted(parts.get(Part.SEQUENCE), sales, parts.get(Part.KEY))));
-    assertThat(rows("view", "*")).as(edit)
-        .isEqualTo(query("SELECT %s FROM delta.`%s`".formatted(parts.get(Part.VIEW), project.table("rows"))));
+    assertThat(rows("rows", "id, k, " + parts.get(Part.NAME)))
+        .as(edit)
+        .containsExactlyInAnyOrderElementsOf(expected);
+    assertThat(rows("sums", "g, a, b"))
+        .as(edit)
+        .isEqualTo(query("SELECT g, a, b FROM (%s)".formatted(sums(sales))));
+    assertThat(rows("latest", "id"))
+        .as(edit)
+        .isEqualTo(
+            query(
+                "SELECT max_by(id, %s) FROM %s GROUP BY %s"
+                    .formatted(parts.get(Part.SEQUENCE), sales, parts.get(Part.KEY))));
+    assertThat(rows("view", "*"))
+        .as(edit)
+        .isEqualTo(
+            query(
+                "SELECT %s FROM delta.`%s`"
+                    .formatted(parts.get(Part.VIEW), project.table("rows"))));
   }
 
   private List<String> query(String sql) {
-    return session.sql(sql).collectAsList().stream().map(row -> row.mkString("|")).sorted().toList();
+    return session.sql(sql).collectAsList().stream()
+        .map(row -> row.mkString("|"))
+        .sorted()
+        .toList();
   }
 
   private String sums(String source) {
     return "SELECT %s AS g, %s FROM %s WHERE %s GROUP BY 1"
-        .formatted(parts.get(Part.GROUP), parts.get(Part.AGGREGATES), source, parts.get(Part.COUNTED));
+        .formatted(
+            parts.get(Part.GROUP), parts.get(Part.AGGREGATES), source, parts.get(Part.COUNTED));
   }
 
   private Pipeline pipeline() {
     String rows =
         "SELECT id, k, %s AS %s%s FROM {df} WHERE %s"
-            .formatted(parts.get(Part.VALUE), parts.get(Part.NAME), parts.get(Part.EXTRA), parts.get(Part.FILTER));
+            .formatted(
+                parts.get(Part.VALUE),
+                parts.get(Part.NAME),
+                parts.get(Part.EXTRA),
+                parts.get(Part.FILTER));
     return edit(
         """
         - name: rows
@@ -158,7 +191,10 @@ class RandomEditsTest extends EditTest {
     List<String> values = new ArrayList<>();
     for (int index = 0; index < 4; index++) {
       lastId++;
-      values.add("(%d, '%s', %d, %d)".formatted(lastId, "aAb".charAt(random.nextInt(3)), lastId * 37 % 1009, random.nextInt(3)));
+      values.add(
+          "(%d, '%s', %d, %d)"
+              .formatted(
+                  lastId, "aAb".charAt(random.nextInt(3)), lastId * 37 % 1009, random.nextInt(3)));
     }
     sell(String.join(", ", values));
   }

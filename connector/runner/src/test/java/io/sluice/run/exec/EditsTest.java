@@ -41,7 +41,9 @@ class EditsTest extends RunTest {
   void nodeThatReadsItsOwnTableFindsItEmptyInARefreshAndHandsOverWhatItWrote() {
     inbox.write().append(1, 2);
     succeed(
-        load("- {name: a, source: {data: {id: [1]}, schema: id INT}, sinks: [{table_name: t, mode: append}]}"),
+        load(
+            "- {name: a, source: {data: {id: [1]}, schema: id INT}, sinks: [{table_name: t, mode:"
+                + " append}]}"),
         options);
     Pipeline pipeline =
         load(
