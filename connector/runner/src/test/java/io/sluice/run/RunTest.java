@@ -6,10 +6,14 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,6 +64,31 @@ public abstract class RunTest {
 
   public TestTable table(String name) {
     return TestTable.local(project.table(name));
+  }
+
+  /** As plain Delta reads them, sorted. */
+  protected List<String> rows(String table, String columns) {
+    return session
+        .sql("SELECT %s FROM delta.`%s`".formatted(columns, project.table(table)))
+        .collectAsList()
+        .stream()
+        .map(row -> row.mkString("|"))
+        .sorted()
+        .toList();
+  }
+
+  /** With their times, but for the runner's own. */
+  protected List<String> storedFiles() {
+    Path system = project.folder().resolve(".sluice/system");
+    try (Stream<Path> files = Files.walk(project.folder())) {
+      return files
+          .filter(file -> Files.isRegularFile(file) && !file.startsWith(system))
+          .map(file -> file + " " + file.toFile().lastModified())
+          .sorted()
+          .toList();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
   }
 
   /** For the tests that look at what the runner stores. */

@@ -7,12 +7,7 @@ import io.sluice.run.Pipeline;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import io.sluice.run.RunTest;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 
 /** A project with a table "sales", whose pipeline a test edits. */
 abstract class EditTest extends RunTest {
@@ -37,17 +32,6 @@ abstract class EditTest extends RunTest {
         .formatted(query, sink);
   }
 
-  /** As plain Delta reads them, sorted. */
-  List<String> rows(String table, String columns) {
-    return session
-        .sql("SELECT %s FROM delta.`%s`".formatted(columns, project.table(table)))
-        .collectAsList()
-        .stream()
-        .map(row -> row.mkString("|"))
-        .sorted()
-        .toList();
-  }
-
   /** The first failure of a run that must stop with no file of a table or checkpoint changed. */
   NodeOutcome.Failed stopOf(Pipeline pipeline, RunOptions how) {
     List<String> before = storedFiles();
@@ -62,18 +46,5 @@ abstract class EditTest extends RunTest {
             .filter(NodeOutcome.Failed.class::isInstance)
             .findFirst()
             .orElseThrow();
-  }
-
-  List<String> storedFiles() {
-    Path root = project.folder().resolve(".sluice");
-    try (Stream<Path> files = Files.walk(root)) {
-      return files
-          .filter(file -> Files.isRegularFile(file) && !file.startsWith(root.resolve("system")))
-          .map(file -> file + " " + file.toFile().lastModified())
-          .sorted()
-          .toList();
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
   }
 }

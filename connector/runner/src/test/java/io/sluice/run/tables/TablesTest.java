@@ -11,17 +11,12 @@ import io.sluice.run.RunTest;
 import io.sluice.run.command.PipelineRunner;
 import io.sluice.run.command.Planner;
 import io.sluice.run.state.RunState;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Encoders;
 
 /** A project whose pipelines share a root. */
@@ -70,17 +65,6 @@ abstract class TablesTest extends RunTest {
     return new Planner(session, specOf(pipeline)).orphans().stream().map(Orphan::name).toList();
   }
 
-  /** As plain Delta reads them, sorted. */
-  List<String> rows(String table, String columns) {
-    return session
-        .sql("SELECT %s FROM delta.`%s`".formatted(columns, project.table(table)))
-        .collectAsList()
-        .stream()
-        .map(row -> row.mkString("|"))
-        .sorted()
-        .toList();
-  }
-
   /** By node, the errors of a run that must stop with no file of a table or checkpoint changed. */
   Map<String, PipelineException> stopsOf(Pipeline pipeline) {
     List<String> before = storedFiles();
@@ -104,18 +88,5 @@ abstract class TablesTest extends RunTest {
   /** As in a root from before the inventory. */
   void forgetInventory(Pipeline pipeline) {
     assertThat(RunState.fileOf(specOf(pipeline), ".tables").toFile().delete()).isTrue();
-  }
-
-  List<String> storedFiles() {
-    Path system = project.folder().resolve(".sluice/system");
-    try (Stream<Path> files = Files.walk(project.folder())) {
-      return files
-          .filter(file -> Files.isRegularFile(file) && !file.startsWith(system))
-          .map(file -> file + " " + file.toFile().lastModified())
-          .sorted()
-          .toList();
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
   }
 }
