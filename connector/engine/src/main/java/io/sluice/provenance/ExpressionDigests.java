@@ -52,6 +52,8 @@ record ExpressionDigests(
     UnaryOperator<Digest> onAggregate,
     Map<String, String> settings,
     int parameters) {
+  private static final String TOLERANT = "tolerant ";
+
   /** Fields that differ each time that a query is analyzed, or that repeat a setting. */
   private static final Set<String> INCIDENTAL =
       Set.of("ansiEnabled", "failOnError", "id", "qualifier", "seed", "timeZoneId");
@@ -73,7 +75,19 @@ record ExpressionDigests(
       ZoneId zone = zoned.zoneId().normalized();
       settings.put("spark.sql.session.timeZone", zone.getId().equals("Z") ? "UTC" : zone.getId());
     }
-    return special(expression).orElseGet(() -> ofFields(expression));
+    Digest digest = special(expression).orElseGet(() -> ofFields(expression));
+    return expression.prettyName().startsWith("try_")
+        ? digest.needing(TOLERANT + digest.hash())
+        : digest;
+  }
+
+  /**
+   * What tells an expression from the same one with {@code try_cast} and its like. That is no part
+   * of the hash, since the state of the one serves the other.
+   */
+  static String toleranceOf(Digest digest) {
+    return "?"
+        .repeat((int) digest.needs().stream().filter(part -> part.startsWith(TOLERANT)).count());
   }
 
   List<Digest> ofAll(scala.collection.Seq<? extends Expression> expressions) {

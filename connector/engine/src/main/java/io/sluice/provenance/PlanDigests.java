@@ -92,7 +92,9 @@ final class PlanDigests {
       List<Integer> reads = new ArrayList<>(positionsOf(STREAM, value));
       positionsOf(LOOKUP, value).forEach(position -> reads.add(streams.size() + position));
       String name = column.name().toLowerCase(Locale.ROOT);
-      columns.add(new QueryFingerprint.Column(name, value.hash(), value.formula(), reads));
+      columns.add(
+          new QueryFingerprint.Column(
+              name, value.hash() + ExpressionDigests.toleranceOf(value), value.formula(), reads));
       unfiltered.addAll(value.needs());
     }
     Digest rows = Digest.of("query", result.rows(), Digest.of("watermarks", watermarks));
@@ -101,8 +103,8 @@ final class PlanDigests {
     settings.put("spark.sql.ansi.enabled", "" + plan.conf().ansiEnabled());
     return new QueryFingerprint(
         SCHEME + " on Spark " + frame.sparkSession().version().replaceFirst("(\\.\\d+)\\..*", "$1"),
-        rows.hash(),
-        rows.formula(),
+        rows.hash() + ExpressionDigests.toleranceOf(rows),
+        rows.formula() + ExpressionDigests.toleranceOf(rows),
         columns,
         Columns.fieldPaths(plan.schema()),
         streams.stream().map(read -> read.hiding(secrets)).toList(),

@@ -123,6 +123,17 @@ class QueryFingerprintTest {
     assertThat(!of(one).state().equals(of(other).state())).isEqualTo(differs);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {"#cast(k AS INT)", "#to_date(k)", "#to_timestamp(k)"})
+  void tolerantFunctionIsAnEditThatTheStateFollows(String form) {
+    String sql = "SELECT max(%1$s) AS m FROM s WHERE %1$s IS NULL".formatted(form);
+    QueryFingerprint strict = of(sql.replace("#", ""));
+    QueryFingerprint tolerant = of(sql.replace("#", "try_"));
+    assertThat(tolerant.columns()).isNotEqualTo(strict.columns());
+    assertThat(tolerant.rows()).isNotEqualTo(strict.rows());
+    assertThat(tolerant.state()).isEqualTo(strict.state());
+  }
+
   @Test
   void itHoldsNoLiteralAndOnlyTheSettingsThatItUses() {
     assertThat(Json.write(of("SELECT 'hunter2' AS p FROM s WHERE k = 'hunter2'")))
