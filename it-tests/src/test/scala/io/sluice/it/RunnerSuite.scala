@@ -57,7 +57,7 @@ class RunnerSuite extends AnyFunSuite {
     assert(plan.exitCode == 2 && plan.out.contains("changed  column id goes and column n comes"), plan.out + plan.err)
     val run = Launch.of(Seq("run", folder), environment = secret)
     assert(run.exitCode == 1 && run.err.contains("pipeline.yaml:3: node 'ids' failed: [DEFINITION_CHANGED]"), run.err)
-    assert(run.err.contains(s" run $folder --refresh full --select ids"), run.err)
+    assert(run.err.contains(s" run '$folder' --refresh full --select ids"), run.err)
   }
 
   test("a plan leaves no trace, and a failure shows no secret", Tag("slow")) {

@@ -36,11 +36,10 @@ record Setup(
         Math.floorMod(number, 5) == 1);
   }
 
-  /** Those of the session. VACUUM would refuse a retention of 0, and list files in 10,000 tasks. */
+  /** Those of the session. VACUUM would refuse a retention of 0. */
   Map<String, String> settings() {
     Map<String, String> settings = new HashMap<>();
     settings.put("spark.databricks.delta.retentionDurationCheck.enabled", "false");
-    settings.put("spark.sql.sources.parallelPartitionDiscovery.parallelism", "1");
     if (compilesQueries) {
       settings.put("spark.sql.codegen.wholeStage", "true");
       settings.put("spark.sql.codegen.factoryMode", "FALLBACK");

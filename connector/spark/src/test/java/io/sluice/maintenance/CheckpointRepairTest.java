@@ -1,7 +1,6 @@
 package io.sluice.maintenance;
 
 import static io.sluice.testing.TestSpark.session;
-import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.delta.kernel.Table;
@@ -44,10 +43,7 @@ class CheckpointRepairTest extends MaintenanceTest {
     appendUpTo(21);
 
     DeltaLog.clearCache();
-    withSetting(
-        "spark.sql.sources.parallelPartitionDiscovery.parallelism",
-        "1",
-        () -> table.sql("VACUUM $t"));
+    table.sql("VACUUM $t");
 
     assertThat(TestTable.text(table.sql("SELECT id FROM $t VERSION AS OF 0"))).containsExactly("1");
     assertThat(Files.readString(table.folder().resolve("_delta_log/_last_checkpoint")))

@@ -117,11 +117,7 @@ class MergeStateTest extends TableTest {
     withSetting(
         "spark.databricks.delta.retentionDurationCheck.enabled",
         "false",
-        () ->
-            withSetting(
-                "spark.sql.sources.parallelPartitionDiscovery.parallelism",
-                "1",
-                () -> table.sql("VACUUM $t RETAIN 0 HOURS")));
+        () -> table.sql("VACUUM $t RETAIN 0 HOURS"));
 
     WriteResult result = write.append(events("1 stale @4, 1 blue @6, 2 stale @4, 3 blue @6"));
 

@@ -2,7 +2,6 @@ package io.sluice.statement;
 
 import static io.sluice.testing.TestSpark.session;
 import static io.sluice.testing.TestSpark.values;
-import static io.sluice.testing.TestSpark.withSetting;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -172,10 +171,7 @@ abstract class StatementContract extends SqlTest {
     assertThatThrownBy(() -> sql("UPDATE over SET id = -1")).isInstanceOf(Exception.class);
     assertThatThrownBy(() -> sql("DELETE FROM over WHERE id = 2")).isInstanceOf(Exception.class);
     sql("DROP VIEW over", "OPTIMIZE $t");
-    withSetting(
-        "spark.sql.sources.parallelPartitionDiscovery.parallelism",
-        "1",
-        () -> sql("VACUUM $t DRY RUN"));
+    sql("VACUUM $t DRY RUN");
 
     assertThat(table.ids()).containsExactly(2, 3);
     assertThat(TestTable.text(sql("DESCRIBE HISTORY $t").select("operation")))

@@ -44,6 +44,8 @@ public final class TestSpark {
               .config("spark.sql.maxPlanStringLength", 200)
               .config("spark.sql.codegen.cache.maxEntries", 2000)
               .config("spark.databricks.delta.snapshotPartitions", 1)
+              // Otherwise each VACUUM lists its folder in 10,000 tasks.
+              .config("spark.sql.sources.parallelPartitionDiscovery.parallelism", 1)
               .config("spark.hadoop.fs.remote.impl", RemoteFileSystem.class.getName())
               .config("spark.delta.logStore.remote.impl", ScriptedLogStore.class.getName())
               .getOrCreate();

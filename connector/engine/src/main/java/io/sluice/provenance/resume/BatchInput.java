@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.Path;
@@ -25,6 +26,11 @@ import org.apache.spark.sql.catalyst.util.DateTimeUtils;
 
 /** A batch's rows with what they are read from, to be compared with an earlier run's. */
 public final class BatchInput {
+  private static final String CONTENT = "rows ";
+  private static final String EXACT_TIMES =
+      "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd"
+          + " HH:mm:ss.SSSSSS')";
+
   private final Dataset<Row> rows;
   private final String home;
   private final ClockUse time;
@@ -76,6 +82,34 @@ public final class BatchInput {
     this.mark = new InputMark(parts, tables, files, deliveries);
   }
 
+  private BatchInput(BatchInput read, Dataset<Row> kept, String content) {
+    this.rows = kept;
+    this.home = read.home;
+    this.time = read.time;
+    this.date = read.date;
+    this.reads.putAll(read.reads);
+    this.mark = new InputMark(read.mark.query(), Map.of(), Set.of(CONTENT + content), Set.of());
+  }
+
+  /**
+   * Where the sources cannot tell whether the rows are those of another run, the rows must: this
+   * computes them once, and marks them by a hash that leaves the clock's stamps out.
+   */
+  public BatchInput recognizable(UnaryOperator<Dataset<Row>> keep) {
+    if (doubtAbout(mark).isEmpty()) {
+      return this;
+    }
+    Dataset<Row> kept = keep.apply(rows);
+    Row content =
+        kept.drop(stamps())
+            .selectExpr(
+                "count(*)",
+                "sum(CAST(xxhash64(to_json(struct(0, *), %s)) AS DECIMAL(20)))"
+                    .formatted(EXACT_TIMES))
+            .first();
+    return new BatchInput(this, kept, Digest.ofText(content.toString()));
+  }
+
   public Dataset<Row> rows() {
     return rows;
   }
@@ -90,6 +124,9 @@ public final class BatchInput {
    * @param own the tables that the earlier run has committed to, which is no news to it
    */
   public Remainder since(InputMark then, Set<Path> own) {
+    if (hasTheRowsOf(then)) {
+      return new Remainder.None();
+    }
     Optional<String> doubt = doubtAbout(then);
     if (doubt.isPresent()) {
       return new Remainder.All(doubt.get());
@@ -131,6 +168,9 @@ public final class BatchInput {
    * @param live tables to be read as they are now
    */
   public Optional<BatchInput> asOf(InputMark then, Set<Path> live) {
+    if (hasTheRowsOf(then)) {
+      return Optional.of(this);
+    }
     if (doubtAbout(then).isPresent()
         || mark.deliveries().isEmpty() != then.deliveries().isEmpty()
         || (!mark.files().containsAll(then.files()) && !mayLoseFiles(then))) {
@@ -168,12 +208,21 @@ public final class BatchInput {
     }
     for (BatchRead read : reads.values()) {
       if (read instanceof BatchRead.Unversioned source) {
-        return Optional.of("it cannot tell which rows of %s are new".formatted(source.name()));
+        return Optional.of(
+            "%s gives other rows now, and cannot tell which are new".formatted(source.name()));
       }
     }
     return time.choosesRows()
         ? Optional.of("to choose its rows, its query reads the clock")
         : Optional.empty();
+  }
+
+  private boolean hasTheRowsOf(InputMark then) {
+    return mark.equals(then) && mark.files().stream().anyMatch(hash -> hash.startsWith(CONTENT));
+  }
+
+  private String[] stamps() {
+    return Stream.concat(time.stamps().stream(), date.stamps().stream()).toArray(String[]::new);
   }
 
   private boolean showsDeliveries() {
@@ -212,8 +261,7 @@ public final class BatchInput {
     if (plan.isEmpty()) {
       return Optional.empty();
     }
-    String[] stamps =
-        Stream.concat(time.stamps().stream(), date.stamps().stream()).toArray(String[]::new);
+    String[] stamps = stamps();
     if (stamps.length > 0 && stamps.length >= rows.columns().length) {
       return Optional.empty();
     }

@@ -153,7 +153,9 @@ public final class EventLog implements RunListener, AutoCloseable {
   public void read(String node, List<ScannedInput> inputs) {
     if (!inputs.isEmpty()) {
       ObjectNode details = Json.object();
-      inputs.stream().map(new InputNames(pipeline)::of).forEach(details.putArray("inputs")::add);
+      inputs.stream()
+          .map(new InputNames(pipeline, node)::of)
+          .forEach(details.putArray("inputs")::add);
       addIfNew("flow_inputs", node, "Flow '%s' reads its inputs.", details);
     }
   }

@@ -2,7 +2,6 @@ package io.sluice.run.event;
 
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.sluice.name.Names;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.provenance.Input;
 import io.sluice.provenance.ScannedInput;
@@ -11,7 +10,7 @@ import io.sluice.run.state.RunState;
 import java.util.Optional;
 
 /** Adds to what a commit says of an input the names that the project knows it and its files by. */
-record InputNames(PipelineSpec pipeline) {
+record InputNames(PipelineSpec pipeline, String reader) {
   ObjectNode of(ScannedInput scanned) {
     Optional<String> above = nodeThatLeft(scanned.name());
     ObjectNode json = scanned.toJson();
@@ -26,14 +25,9 @@ record InputNames(PipelineSpec pipeline) {
 
   /** The files in which a node hands its rows over are gone after the run. */
   private Optional<String> nodeThatLeft(String folder) {
-    String start = RunState.fileOf(pipeline, ".rows") + "/";
-    String path = local(folder) + "/";
-    if (!path.startsWith(start)) {
-      return Optional.empty();
-    }
-    return pipeline.graph().order().stream()
-        .filter(node -> path.startsWith(start + Names.folderFor(node) + "/"))
-        .findFirst();
+    return local(folder).startsWith(RunState.fileOf(pipeline, ".rows") + "/")
+        ? Optional.of(String.join(" or ", pipeline.lineageOf(reader).handedOver()))
+        : Optional.empty();
   }
 
   private String shown(String path) {

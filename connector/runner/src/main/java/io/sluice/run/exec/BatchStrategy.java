@@ -145,7 +145,8 @@ final class BatchStrategy extends NodeStrategy {
                           .toString())
               .toList();
       String home = update.pipeline().names().folder().toString();
-      this.input = new BatchInput(rows, query, settings, handed.deliveries(), home);
+      BatchInput read = new BatchInput(rows, query, settings, handed.deliveries(), home);
+      this.input = appends() ? read.recognizable(all -> BatchWrites.keep(node, all)) : read;
     }
 
     void take() {
@@ -243,7 +244,7 @@ final class BatchStrategy extends NodeStrategy {
         update.notice(node, "it adds only what is new since an unfinished run");
         begin(before, unused, had, part.rows());
       } else {
-        if (node.sinks().stream().anyMatch(sink -> !sink.replacesRows() && !isMerge(sink))) {
+        if (appends()) {
           update.notice(
               node,
               "it adds all its rows, although an unfinished run may have committed some of them: "
@@ -331,8 +332,9 @@ final class BatchStrategy extends NodeStrategy {
           .collect(Collectors.toSet());
     }
 
-    private boolean isMerge(NodeSink sink) {
-      return sink.spec().merge().isPresent();
+    private boolean appends() {
+      return node.sinks().stream()
+          .anyMatch(sink -> !sink.replacesRows() && sink.spec().merge().isEmpty());
     }
   }
 }

@@ -69,7 +69,9 @@ final class BatchWrites {
     if (left.size() > 1) {
       IdentityHashMap<Dataset<Row>, Dataset<Row>> kept = new IdentityHashMap<>();
       left.replaceAll(
-          call -> new Call(call.write, call.sinks, kept.computeIfAbsent(call.rows, this::keep)));
+          call ->
+              new Call(
+                  call.write, call.sinks, kept.computeIfAbsent(call.rows, all -> keep(node, all))));
     }
   }
 
@@ -93,7 +95,8 @@ final class BatchWrites {
     }
   }
 
-  private Dataset<Row> keep(Dataset<Row> rows) {
+  /** Computes the rows now. */
+  static Dataset<Row> keep(NodeSpec node, Dataset<Row> rows) {
     List<InputReads.Target> targets =
         node.sinks().stream()
             .filter(sink -> !sink.spec().isExternal())

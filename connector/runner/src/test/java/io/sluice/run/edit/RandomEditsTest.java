@@ -23,7 +23,7 @@ import org.junit.jupiter.api.Test;
 @Tag("slow")
 class RandomEditsTest extends EditTest {
   private static final long SEED = Long.getLong("seed", 1);
-  private static final int STEPS = Integer.getInteger("steps", 16);
+  private static final int STEPS = Integer.getInteger("steps", Part.values().length);
 
   /** A place in the definition, with the texts that it may have. */
   private enum Part {

@@ -71,10 +71,12 @@ class UnfinishedRunTest extends RunTest {
     fail(nodes, "x");
     fail(nodes, "x");
     assertThat(heard)
-        .contains("a: an unfinished run has committed this input, so it is not added again")
-        .anyMatch(text -> text.matches("clock: it adds all its rows.*reads the clock"));
+        .contains("a: an unfinished run has committed this input, so it is not added again");
+    assertThat(ids("clock")).containsExactly(1, 2);
     arrive("2", 2);
     fail(nodes, "x");
+    assertThat(heard)
+        .anyMatch(text -> text.matches("clock: it adds all its rows.*reads the clock"));
 
     assertThat(ids("a")).containsExactly(1, 2, 2);
     assertThat(ids("stamped")).containsExactly(1, 2, 2);
@@ -82,7 +84,7 @@ class UnfinishedRunTest extends RunTest {
     assertThat(ids("last")).containsExactly(1, 2, 2);
     assertThat(ids("counted")).containsExactly(1, 2);
     assertThat(ids("distinct")).containsExactly(1, 2);
-    assertThat(ids("clock")).hasSize(7);
+    assertThat(ids("clock")).containsExactly(1, 1, 2, 2, 2);
   }
 
   @Test

@@ -3,9 +3,12 @@ package io.sluice.run.source;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.run.Pipeline;
 import io.sluice.testing.CommitTags;
 import io.sluice.testing.Loopback;
+import io.sluice.testing.TestPipeline;
 import io.sluice.testing.TestPostgres;
+import io.sluice.testing.TestSpark;
 import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.net.ServerSocket;
@@ -105,6 +108,37 @@ class JdbcSourceTest extends ExternalTest {
 
     assertThat(CommitTags.last(copy).path("sluice.inputs").asText())
         .endsWith("[{\"kind\":\"unknown\",\"source\":\"JDBC\",\"stream\":false}]}");
+  }
+
+  @Test
+  void runAfterAFailedOneKnowsTheRowsThatItHasCommitted() throws SQLException {
+    database.execute(
+        "CREATE TABLE polled (id INT, at TIMESTAMP); INSERT INTO polled VALUES (1, '2024-01-01'),"
+            + " (-1, NULL)");
+    TestPipeline project = new TestPipeline(lake.resolve("polling"));
+    project.withNodes(
+        """
+        - name: a
+          source: %s
+          expectations: [{name: positive, expr: id > 0, action: quarantine}]
+          sinks: [{table_name: a, mode: append}]
+        - {name: broken, source: {path: absent, format: csv}}
+        """
+            .formatted(
+                source(
+                    "dbtable: polled", "selects: [id, at, 'map(1, id) AS m', now() AS loaded]")));
+    Pipeline pipeline = Pipeline.load(TestSpark.session().newSession(), project.folder());
+    TestTable table = TestTable.local(project.table("a"));
+
+    assertThat(pipeline.run().succeeded()).isFalse();
+    pipeline.run();
+    assertThat(table.ids()).containsExactly(1);
+    assertThat(table.quarantine().ids()).containsExactly(-1);
+    assertThat(CommitTags.last(table).path("sluice.inputs").asText()).contains("JDBC");
+
+    database.execute("UPDATE polled SET at = at + INTERVAL '1 microsecond'");
+    pipeline.run();
+    assertThat(table.ids()).containsExactly(1, 1);
   }
 
   @Test
