@@ -56,6 +56,13 @@ public record SinkSpec(
     return replaceWhere.isPresent() || overwritesPartitions();
   }
 
+  /** Whether each write takes away rows that an earlier one wrote. */
+  public boolean replacesRows() {
+    return mode == Mode.OVERWRITE
+        || mode == Mode.COMPLETE
+        || (refresh != Refresh.INCREMENTAL && !isStream);
+  }
+
   public boolean overwritesPartitions() {
     return partitionOverwrite.equals(Optional.of(PartitionOverwrite.DYNAMIC));
   }

@@ -2,7 +2,6 @@ package io.sluice.pipeline;
 
 import io.sluice.error.Location;
 import io.sluice.spec.Mode;
-import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import java.util.List;
@@ -44,9 +43,7 @@ public record NodeSink(
 
   /** Whether an ordinary run takes away rows that an earlier one wrote. */
   public boolean replacesRows() {
-    return spec.mode() == Mode.OVERWRITE
-        || spec.mode() == Mode.COMPLETE
-        || (spec.refresh() != Refresh.INCREMENTAL && !spec.isStream());
+    return spec.replacesRows();
   }
 
   /** Whether it holds rows of earlier runs beside those of the last. */

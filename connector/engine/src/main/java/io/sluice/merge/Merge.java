@@ -24,6 +24,7 @@ import io.sluice.merge.state.StateFolder;
 import io.sluice.merge.state.StateLookup;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
+import io.sluice.storage.TimedIds;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
@@ -56,7 +57,7 @@ public final class Merge {
   private final MergeState state;
   private final StateRuns runs;
   private final SideFiles editedRows;
-  private final long id = StateFolder.newId();
+  private final long id = TimedIds.next();
   private final long generation;
   private MergeTask.Sweep sweep = new MergeTask.Sweep(null, false, null);
   private MergeResult result = MergeResult.EMPTY;

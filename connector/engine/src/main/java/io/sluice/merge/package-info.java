@@ -4,7 +4,7 @@
  *
  * <p>Of its module it may use {@code catalyst}, {@code datafile}, {@code format.delta.action},
  * {@code format.delta.log}, {@code format.delta.protocol}, {@code format.delta.table}, {@code
- * merge.row}, {@code merge.state} and {@code schema}.
+ * merge.row}, {@code merge.state}, {@code schema} and {@code storage}.
  */
 @NullMarked
 package io.sluice.merge;

@@ -10,13 +10,14 @@ import io.sluice.storage.StateFile;
 import io.sluice.storage.Storage;
 import io.sluice.storage.TargetLocation;
 import io.sluice.storage.TargetVersion;
+import io.sluice.storage.TimedIds;
 import io.sluice.stored.StoredFormat;
 import io.sluice.write.ownership.WriterTransactions;
 import java.io.IOException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.ThreadLocalRandom;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.slf4j.LoggerFactory;
@@ -30,7 +31,6 @@ public final class ProvenanceStore {
   private static final String FOLDER = "_sluice_provenance";
   private static final String REMEDY =
       "Restore the file, or rebuild the target with a full refresh.";
-  private static final int RANDOM_BITS = 20;
 
   /** A file is written just before its commit, so none that is this old can still be named. */
   private static final Duration IN_FLIGHT = Duration.ofHours(1);
@@ -82,9 +82,8 @@ public final class ProvenanceStore {
 
   /** Stores a record, and gives the transaction id that makes it current. */
   public Map<String, Long> write(Provenance record, TargetVersion version) {
-    long now = System.currentTimeMillis();
-    sweep(version.marker(marker), (now - IN_FLIGHT.toMillis()) << RANDOM_BITS);
-    long id = (now << RANDOM_BITS) | ThreadLocalRandom.current().nextInt(1 << RANDOM_BITS);
+    sweep(version.marker(marker), TimedIds.firstAt(Instant.now().minus(IN_FLIGHT)));
+    long id = TimedIds.next();
     fileOf(id).write(record);
     return Map.of(marker, id);
   }

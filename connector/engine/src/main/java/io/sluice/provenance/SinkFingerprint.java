@@ -4,7 +4,6 @@ import io.sluice.options.StoredOptions;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
-import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import java.util.ArrayList;
 import java.util.List;
@@ -38,9 +37,7 @@ public record SinkFingerprint(
       if (sink.overwritesInPart()) {
         return PARTIAL_OVERWRITE;
       }
-      if (sink.mode() == Mode.OVERWRITE
-          || sink.mode() == Mode.COMPLETE
-          || (sink.refresh() != Refresh.INCREMENTAL && !sink.isStream())) {
+      if (sink.replacesRows()) {
         return OVERWRITE;
       }
       return sink.merge().isPresent() ? MERGE : APPEND;

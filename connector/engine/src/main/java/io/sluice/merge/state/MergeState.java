@@ -7,6 +7,7 @@ import io.sluice.format.delta.log.DeltaSnapshot;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.spec.MergeSpec;
+import io.sluice.storage.TimedIds;
 import io.sluice.storage.UnusedFiles;
 import java.io.IOException;
 import java.time.Duration;
@@ -98,7 +99,7 @@ public record MergeState(
 
   /** Writes it with other runs or another digest, for the commit after a version. Gives the id. */
   public long writeNext(long version, List<Manifest.Run> runs, RowDigest digest) {
-    long nextId = StateFolder.newId();
+    long nextId = TimedIds.next();
     Manifest own = manifest.orElseThrow();
     RowDigest stored = columns().orElseThrow().asStored(digest);
     if (stored.known() && new LaterCommits(folder, later.last() + 1, version).mayEditRows()) {
@@ -151,7 +152,7 @@ public record MergeState(
     }
     return Objects.requireNonNullElseGet(
         manifest.get().ages(),
-        () -> GenerationTimes.NONE.with(manifest.get().generation(), StateFolder.timeOf(id)));
+        () -> GenerationTimes.NONE.with(manifest.get().generation(), TimedIds.timeOf(id)));
   }
 
   /** The files that neither this state needs, nor one that was current since a time. */

@@ -11,6 +11,7 @@ import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.name.Names;
 import io.sluice.storage.Storage;
 import io.sluice.storage.TargetLocation;
+import io.sluice.storage.TimedIds;
 import io.sluice.storage.UnusedFiles;
 import io.sluice.stored.StoredFormat;
 import java.io.IOException;
@@ -25,7 +26,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ThreadLocalRandom;
 import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -54,7 +54,6 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
   private static final String CLEARED = ".cleared";
 
   private static final Pattern ENTRY = Pattern.compile("\\d{1,19}(\\.json|\\.cleared)?");
-  private static final int RANDOM_BITS = 20;
 
   /**
    * The step to take after a commit that clears the state. Its files stay for as long as a RESTORE
@@ -62,7 +61,7 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
    */
   public Runnable retirement(TableDefinition table) {
     // Without random bits, so that it comes before the id of a merge that starts afresh.
-    Path note = new Path(own(), (Instant.now().toEpochMilli() << RANDOM_BITS) + CLEARED);
+    Path note = new Path(own(), TimedIds.firstAt(Instant.now()) + CLEARED);
     return () -> {
       quietly(() -> storage().replace(note, StoredFormat.CDC_STATE.write(Map.of())));
       sweep(MergeState.NONE, Optional.empty(), retainedSince(table));
@@ -136,21 +135,12 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
     return Instant.now().minus(Collections.max(List.of(RETENTION, FileHistory.retentionOf(table))));
   }
 
-  static Instant timeOf(long id) {
-    return Instant.ofEpochMilli(id >> RANDOM_BITS);
-  }
-
-  public static long newId() {
-    return (Instant.now().toEpochMilli() << RANDOM_BITS)
-        | ThreadLocalRandom.current().nextInt(1 << RANDOM_BITS);
-  }
-
   public Path newStaging() {
-    return new Path(staging(), Long.toString(newId()));
+    return new Path(staging(), Long.toString(TimedIds.next()));
   }
 
   public Path newRun() {
-    return new Path(own(), Long.toString(newId()));
+    return new Path(own(), Long.toString(TimedIds.next()));
   }
 
   public Path pathOf(Manifest.Run run, NewFile file) {
@@ -201,7 +191,7 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
     List<FileStatus> old = entriesBefore(own(), before);
     Set<String> needed = new HashSet<>();
     current.ifPresent(manifest -> needed.addAll(namesOf(currentId, manifest)));
-    if (!old.isEmpty() && (current.isEmpty() || !timeOf(currentId).isBefore(before))) {
+    if (!old.isEmpty() && (current.isEmpty() || !TimedIds.timeOf(currentId).isBefore(before))) {
       needed.addAll(neededAt(before));
     }
     return old.stream().filter(entry -> !needed.contains(entry.getPath().getName())).toList();
@@ -217,7 +207,7 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
     List<Path> earlier = new ArrayList<>();
     long nextId = MergeState.NONE;
     for (Path entry : newestFirst) {
-      if (timeOf(idOf(entry)).isBefore(time)) {
+      if (TimedIds.timeOf(idOf(entry)).isBefore(time)) {
         earlier.add(entry);
       } else if (entry.getName().endsWith(MANIFEST)) {
         nextId = idOf(entry);
@@ -272,7 +262,7 @@ public record StateFolder(DeltaTarget target, Optional<String> writer) {
   private List<FileStatus> entriesBefore(Path folder, Instant time) throws IOException {
     return storage().list(folder).stream()
         .filter(entry -> ENTRY.matcher(entry.getPath().getName()).matches())
-        .filter(entry -> timeOf(idOf(entry.getPath())).isBefore(time))
+        .filter(entry -> TimedIds.timeOf(idOf(entry.getPath())).isBefore(time))
         .toList();
   }
 

@@ -102,6 +102,9 @@ final class SinkHistory {
   }
 
   List<Edit> editsOfQuery(SinkFingerprint before, SinkFingerprint now) {
+    if (spec.mode() == Mode.IGNORE) {
+      return List.of(); // It leaves the table alone.
+    }
     Set<String> stored =
         Set.copyOf(found.map(table -> Columns.fieldPaths(table.schema())).orElse(List.of()));
     List<Edit> edits =
@@ -114,9 +117,6 @@ final class SinkHistory {
                         .map(merge -> merge.stored().contains(path.replaceFirst("\\..*", "")))
                         .orElse(true))
             .find();
-    if (spec.mode() == Mode.IGNORE) {
-      return List.of(); // It leaves the table alone.
-    }
     boolean stops = edits.stream().anyMatch(edit -> edit.stops(false));
     return stops && !hasRows()
         ? edits.stream().map(edit -> new Edit(edit.what(), Effect.NONE)).toList()
@@ -260,10 +260,7 @@ final class SinkHistory {
   }
 
   private boolean hasRows() {
-    return new StoredRows(session, pipeline, Map.of())
-        .ifPresent(sink)
-        .filter(rows -> !rows.isEmpty())
-        .isPresent();
+    return new StoredRows(session, pipeline, Map.of()).hasRows(sink);
   }
 
   private Provenance record() {

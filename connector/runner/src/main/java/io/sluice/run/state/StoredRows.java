@@ -59,6 +59,10 @@ public record StoredRows(
     return ifPresent(() -> of(sink, Map.of(), false));
   }
 
+  public boolean hasRows(NodeSink sink) {
+    return ifPresent(sink).filter(rows -> !rows.isEmpty()).isPresent();
+  }
+
   public static Optional<Dataset<Row>> ifPresent(Supplier<Dataset<Row>> read) {
     try {
       return Optional.of(read.get());

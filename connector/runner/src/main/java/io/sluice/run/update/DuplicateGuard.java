@@ -82,10 +82,6 @@ public record DuplicateGuard(SparkSession session, PipelineSpec pipeline, RunSta
   }
 
   private boolean hasRows(NodeSink sink) {
-    return !sink.spec().hasPath()
-        || new StoredRows(session, pipeline, Map.of())
-            .ifPresent(sink)
-            .filter(rows -> !rows.isEmpty())
-            .isPresent();
+    return !sink.spec().hasPath() || new StoredRows(session, pipeline, Map.of()).hasRows(sink);
   }
 }
