@@ -1,5 +1,6 @@
 package io.sluice.pipeline;
 
+import io.sluice.options.FileRequest;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -25,6 +26,10 @@ public record FileSource(
   public FileSource {
     options = Map.copyOf(options);
     keptNames = Set.copyOf(keptNames);
+  }
+
+  public FileRequest request() {
+    return new FileRequest(path, format, options, schema, isIncremental, keptNames);
   }
 
   /** Leaves out the path and the options, which may hold credentials. */

@@ -5,6 +5,7 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
+import io.sluice.options.FileOptionKeys;
 import io.sluice.spec.FileOptions;
 import java.util.HashMap;
 import java.util.List;

@@ -1,13 +1,13 @@
 package io.sluice.frontend.dlt;
 
 import io.sluice.definition.secret.SecretStore;
-import io.sluice.definition.source.FileOptionKeys;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.options.FileOptionKeys;
 import io.sluice.options.KafkaClient;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,7 @@
 package io.sluice.run.command;
 
 import io.sluice.definition.node.Availability;
+import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
@@ -14,7 +15,6 @@ import io.sluice.run.exec.Agenda;
 import io.sluice.run.exec.Selection;
 import io.sluice.run.resume.UnfinishedWork;
 import io.sluice.run.source.Failures;
-import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.RunState;
 import io.sluice.run.step.DiscardingWriter;

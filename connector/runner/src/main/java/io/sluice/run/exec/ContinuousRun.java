@@ -2,11 +2,11 @@ package io.sluice.run.exec;
 
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
+import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
-import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.Update;
 import java.time.Duration;

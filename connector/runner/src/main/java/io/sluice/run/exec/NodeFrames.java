@@ -6,6 +6,8 @@ import io.sluice.catalyst.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.ingest.read.FileSources;
+import io.sluice.ingest.read.SourceContext;
 import io.sluice.name.TableName;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.FileSource;
@@ -20,8 +22,6 @@ import io.sluice.quality.RuleFilters;
 import io.sluice.run.edit.SourceLabels;
 import io.sluice.run.source.ExternalReader;
 import io.sluice.run.source.Failures;
-import io.sluice.run.source.FileSources;
-import io.sluice.run.source.SourceContext;
 import io.sluice.run.source.SourceProjection;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.StoredRows;
@@ -228,7 +228,7 @@ public final class NodeFrames {
 
   private Dataset<Row> open(SourceSpec.Origin origin, SourceContext context) {
     if (origin instanceof FileSource files) {
-      return FileSources.read(files, context);
+      return FileSources.read(files.request(), context);
     }
     if (origin instanceof ExternalSource external) {
       return ExternalReader.read(external, context);

@@ -1,11 +1,11 @@
 package io.sluice.run.exec;
 
 import io.sluice.error.ErrorCode;
+import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.source.Failures;
-import io.sluice.run.source.NoRowsYet;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.Update;
 import java.time.Duration;

@@ -4,6 +4,8 @@ import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.kafka.KafkaProbe;
+import io.sluice.ingest.read.FileSources;
+import io.sluice.ingest.read.SourceContext;
 import io.sluice.pipeline.CustomReader;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.InlineData;

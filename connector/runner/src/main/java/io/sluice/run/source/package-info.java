@@ -1,5 +1,5 @@
 /**
- * Reads a node's sources: files, Kafka, JDBC, inline rows and custom readers.
+ * Reads a node's sources other than files: Kafka, JDBC, inline rows and custom readers.
  *
  * <p>It uses no other package of its module.
  */

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.ingest.read.SourceContext;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.testing.TableTest;

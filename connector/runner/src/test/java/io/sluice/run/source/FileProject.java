@@ -2,6 +2,8 @@ package io.sluice.run.source;
 
 import static io.sluice.testing.TestSpark.session;
 
+import io.sluice.ingest.read.FileSources;
+import io.sluice.ingest.read.SourceContext;
 import io.sluice.pipeline.FileSource;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.testing.TestPipeline;
@@ -50,7 +52,7 @@ final class FileProject {
 
   Dataset<Row> read(String source, boolean isStream, boolean mayStore) {
     return FileSources.read(
-        parse(source),
+        parse(source).request(),
         new SourceContext(
             session(), isStream, Optional.of(state().toString()), mayStore, notices::add));
   }

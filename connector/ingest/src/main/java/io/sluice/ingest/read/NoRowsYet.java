@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 /** A source has no rows, and so no columns, so far. Its node waits for them instead of failing. */
 public final class NoRowsYet extends RuntimeException {

@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
@@ -7,7 +7,7 @@ import io.sluice.error.Refusals;
 import io.sluice.ingest.scan.FileSurvey;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
-import io.sluice.pipeline.FileSource;
+import io.sluice.options.FileRequest;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.HashMap;
@@ -36,7 +36,7 @@ public final class FileSources {
     return ExceptionUtils.indexOfType(failure, LandingFolder.NewColumn.class) >= 0;
   }
 
-  public static Dataset<Row> read(FileSource source, SourceContext context) {
+  public static Dataset<Row> read(FileRequest source, SourceContext context) {
     Map<String, String> values = new HashMap<>(source.options());
     values.putIfAbsent("timezone", Sessions.timeZone(context.session()));
     FileOptions options = new FileOptions(source.format(), values);

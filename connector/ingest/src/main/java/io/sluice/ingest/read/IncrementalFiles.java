@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 import io.sluice.catalyst.Sessions;
 import io.sluice.filesystem.Folders;

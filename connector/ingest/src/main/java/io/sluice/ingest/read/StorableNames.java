@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 import io.sluice.ingest.scan.HiddenColumns;
 import io.sluice.name.ColumnNames;

@@ -1,4 +1,4 @@
-package io.sluice.definition.source;
+package io.sluice.options;
 
 import io.sluice.spec.FileOptions;
 import java.nio.charset.Charset;
@@ -22,14 +22,14 @@ public final class FileOptionKeys {
               + " validateOptions fetchParallelism region queueUrl samplingRatio enforceSchema"
               + " columnPruning inputBufferSize");
 
-  static final List<String> STREAM_ONLY =
+  public static final List<String> STREAM_ONLY =
       words(
           "maxFilesPerTrigger maxBytesPerTrigger latestFirst fileNameOnly maxFileAge maxCachedFiles"
               + " discardCachedInputRatio cleanSource sourceArchiveDir includeExistingFiles"
               + " allowOverwrites schemaLocation partitionColumns");
 
   /** Options of other readers, each with what to do instead. */
-  static final Map<String, String> REFUSED =
+  public static final Map<String, String> REFUSED =
       Map.of(
           "columnnameofcorruptrecord", "Set rescuedDataColumn, which takes malformed records too.",
           "badrecordspath", "Set rescuedDataColumn, and quarantine the rows where it is not NULL.",
@@ -38,7 +38,7 @@ public final class FileOptionKeys {
           "singlevariantcolumn", "Read the files as text, and call parse_json in a step.",
           "readercasesensitive", "Remove it: names are always matched ignoring case.");
 
-  static final Map<String, String> ALIASES =
+  public static final Map<String, String> ALIASES =
       Map.of(
           "delimiter",
           "sep",
@@ -118,7 +118,7 @@ public final class FileOptionKeys {
   }
 
   /** What the option takes, if the value is not that. */
-  static Optional<String> expected(String key, String value) {
+  public static Optional<String> expected(String key, String value) {
     List<String> choices = FLAG.matcher(key).matches() ? words("true false") : CHOICES.get(key);
     if (choices != null) {
       return unless(

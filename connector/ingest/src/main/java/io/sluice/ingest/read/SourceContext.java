@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 import java.util.Optional;
 import java.util.function.Consumer;

@@ -1,4 +1,4 @@
-package io.sluice.run.source;
+package io.sluice.ingest.read;
 
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -7,7 +7,7 @@ import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.name.Names;
-import io.sluice.pipeline.FileSource;
+import io.sluice.options.FileRequest;
 import io.sluice.spec.FileOptions;
 import io.sluice.storage.Storage;
 import java.io.IOException;
@@ -44,7 +44,7 @@ record SourceFiles(
       Pattern.compile("(?s)^((?:[^\\\\*?\\[{]|\\\\.)*+)(.*)");
 
   /** Spark's own listing, so that its filtering options are treated as ever. */
-  static SourceFiles list(SparkSession session, FileSource source, FileOptions options)
+  static SourceFiles list(SparkSession session, FileRequest source, FileOptions options)
       throws IOException {
     Storage storage = new Storage(session, fixedPart(source.path()), options.values());
     LandingFolder landing = new LandingFolder(storage.root());
