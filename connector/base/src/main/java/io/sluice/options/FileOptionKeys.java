@@ -7,6 +7,7 @@ import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -20,16 +21,19 @@ public final class FileOptionKeys {
       words(
           "useNotifications useIncrementalListing useManagedFileEvents backfillInterval"
               + " validateOptions fetchParallelism region queueUrl samplingRatio enforceSchema"
-              + " columnPruning inputBufferSize");
+              + " columnPruning inputBufferSize discardCachedInputRatio queueName connectionString"
+              + " resourceGroup subscriptionId tenantId clientId clientSecret projectId"
+              + " subscription");
 
-  public static final List<String> STREAM_ONLY =
+  static final List<String> STREAM_ONLY =
       words(
           "maxFilesPerTrigger maxBytesPerTrigger latestFirst fileNameOnly maxFileAge maxCachedFiles"
-              + " discardCachedInputRatio cleanSource sourceArchiveDir includeExistingFiles"
+              + " cleanSource sourceArchiveDir cleanSource.retentionDuration"
+              + " cleanSource.moveDestination includeExistingFiles"
               + " allowOverwrites schemaLocation partitionColumns");
 
   /** Options of other readers, each with what to do instead. */
-  public static final Map<String, String> REFUSED =
+  static final Map<String, String> REFUSED =
       Map.of(
           "columnnameofcorruptrecord", "Set rescuedDataColumn, which takes malformed records too.",
           "badrecordspath", "Set rescuedDataColumn, and quarantine the rows where it is not NULL.",
@@ -38,7 +42,7 @@ public final class FileOptionKeys {
           "singlevariantcolumn", "Read the files as text, and call parse_json in a step.",
           "readercasesensitive", "Remove it: names are always matched ignoring case.");
 
-  public static final Map<String, String> ALIASES =
+  static final Map<String, String> ALIASES =
       Map.of(
           "delimiter",
           "sep",
@@ -51,7 +55,8 @@ public final class FileOptionKeys {
 
   private static final String ANY =
       "format pathGlobFilter fileNamePattern recursiveFileLookup modifiedBefore modifiedAfter"
-          + " basePath ignoreCorruptFiles ignoreMissingFiles timeZone keepColumnNames";
+          + " basePath ignoreCorruptFiles ignoreMissingFiles timeZone keepColumnNames"
+          + " useStrictGlobber";
   private static final String COLUMNS =
       " schemaHints schemaEvolutionMode rescuedDataColumn inferColumnTypes inferSchema mergeSchema"
           + " mode";
@@ -91,7 +96,7 @@ public final class FileOptionKeys {
 
   private static final Pattern FLAG =
       Pattern.compile(
-          "allow.*|ignore.*|infer.*|header|multiline|mergeschema|preferdate|wholetext|latestfirst|filenameonly|includeexistingfiles|recursivefilelookup|primitivesasstring|excludeattribute|keepcolumnnames");
+          "allow.*|ignore.*|infer.*|header|multiline|mergeschema|preferdate|wholetext|latestfirst|filenameonly|includeexistingfiles|recursivefilelookup|primitivesasstring|excludeattribute|keepcolumnnames|usestrictglobber");
   private static final Map<String, List<String>> CHOICES =
       Map.of(
           FileOptions.EVOLUTION,
@@ -99,7 +104,7 @@ public final class FileOptionKeys {
           "mode",
           words("PERMISSIVE DROPMALFORMED FAILFAST"),
           FileOptions.CLEANING,
-          words("off archive delete"),
+          words("off archive delete move"),
           "unescapedquotehandling",
           words(
               "STOP_AT_CLOSING_QUOTE BACK_TO_DELIMITER STOP_AT_DELIMITER SKIP_VALUE RAISE_ERROR"));
@@ -112,13 +117,24 @@ public final class FileOptionKeys {
         .toList();
   }
 
+  /** The formats that files can be read in. */
+  public static List<String> formats() {
+    return BY_FORMAT.keySet().stream().sorted().toList();
+  }
+
+  /** Which of those reads a format, as the user names it. */
+  public static String readerOf(String format) {
+    String lower = format.toLowerCase(Locale.ROOT);
+    return List.of("jsonl", "ndjson").contains(lower) ? "json" : lower;
+  }
+
   /** Without Auto Loader's prefix. */
   public static String bare(String key) {
     return key.replaceFirst("(?i)^cloudFiles\\.", "");
   }
 
   /** What the option takes, if the value is not that. */
-  public static Optional<String> expected(String key, String value) {
+  static Optional<String> expected(String key, String value) {
     List<String> choices = FLAG.matcher(key).matches() ? words("true false") : CHOICES.get(key);
     if (choices != null) {
       return unless(
@@ -131,6 +147,11 @@ public final class FileOptionKeys {
       case "skiprows", "maxcachedfiles" -> unless(value.matches("\\d{1,9}"), "a whole number");
       case "maxbytespertrigger" ->
           unless(value.matches("(?i)[1-9]\\d{0,17}([kmgt]b?|b)?"), "a size such as 10g");
+      case FileOptions.RETENTION ->
+          unless(
+              value.matches("(?is).*[a-z]\\s*") && TimeSpans.parse(value).isPresent(),
+              "a time such as 14 days");
+      case "maxfileage" -> unless(TimeSpans.parse(value).isPresent(), "a time such as 90 days");
       case "decimalseparator" -> unless(value.matches("[.,]"), "'.' or ','");
       case "thousandsseparator" ->
           unless(value.matches("[.,'\\h]"), "'.', ',', an apostrophe or a space");
@@ -138,7 +159,10 @@ public final class FileOptionKeys {
       case "linesep" ->
           unless(value.matches("\\p{ASCII}|\r\n"), "one ASCII character, or CR and LF");
       case "sep" -> unless(!value.isEmpty(), "at least one character");
-      case FileOptions.RESCUED_COLUMN, FileOptions.HINTS, FileOptions.SCHEMA_LOCATION ->
+      case FileOptions.RESCUED_COLUMN,
+          FileOptions.HINTS,
+          FileOptions.SCHEMA_LOCATION,
+          FileOptions.MOVED_TO ->
           unless(!value.isBlank(), "some text");
       case "encoding" ->
           unless(parses(value, Charset::forName), "an encoding such as UTF-8 or windows-1252");

@@ -17,6 +17,10 @@ public record FileOptions(String format, Map<String, String> values) implements 
   public static final String RECURSIVE = "recursivefilelookup";
   public static final String CLEANING = "cleansource";
   public static final String ARCHIVE = "sourcearchivedir";
+  public static final String RETENTION = "cleansource.retentionduration";
+  public static final String MOVED_TO = "cleansource.movedestination";
+  public static final String OVERWRITES = "allowoverwrites";
+  public static final String STRICT_GLOBS = "usestrictglobber";
 
   /** What becomes of a column that the schema lacks. */
   public enum Evolution {
@@ -59,7 +63,7 @@ public record FileOptions(String format, Map<String, String> values) implements 
     return chosen;
   }
 
-  /** Whether a stream deletes or archives the files that it has read. */
+  /** Whether a stream deletes or moves the files that it has read. */
   public boolean cleans() {
     return get(CLEANING).isPresent() && !is(CLEANING, "off");
   }

@@ -7,6 +7,7 @@ import io.sluice.definition.source.ReaderParser.Settings;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.name.Names;
+import io.sluice.options.FileOptionKeys;
 import io.sluice.pipeline.FileSource;
 import io.sluice.spec.FileOptions;
 import java.util.HashSet;
@@ -41,20 +42,15 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
           "excludeattribute",
           "ignorenamespace");
 
-  static String readerOf(String format) {
-    String lower = format.toLowerCase(Locale.ROOT);
-    return List.of("jsonl", "ndjson").contains(lower) ? "json" : lower;
-  }
-
   Optional<FileSource> parse(Fields source, Settings settings, boolean isStream) {
     Optional<String> chosen = format(source);
     if (chosen.isEmpty()) {
       return Optional.empty();
     }
-    String format = readerOf(chosen.get());
-    Map<String, String> options =
-        new FileOptionParser(context.problems(), source, format, isStream)
-            .parse(settings.options());
+    String format = FileOptionKeys.readerOf(chosen.get());
+    FileOptionParser parser = new FileOptionParser(context.problems(), source, format, isStream);
+    Map<String, String> options = parser.parse(settings.options());
+    parser.checks().checkTogether(options, settings.schema().isPresent());
     applyFormat(source, format, options);
     if (chosen.get().equals("json")) {
       options.put("layout", "document"); // Only to tell the user when a file is otherwise.
@@ -63,11 +59,10 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     options.putIfAbsent(
         FileOptions.INFER_TYPES, String.valueOf(!isStream && !format.equals("csv")));
     if (!WITHOUT_COLUMNS.contains(format)) {
-      applyEvolution(source, options, settings.schema().isPresent(), isStream);
+      applyEvolution(options, settings.schema().isPresent(), isStream);
     }
     applySchemaLocation(source, format, options, isStream);
-    applyCleaning(source, options);
-    settleConflicts(source, options);
+    resolveArchives(source, options);
     return source
         .text("path")
         .flatMap(path -> context.paths().fileSource(path, written))
@@ -110,19 +105,8 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     }
   }
 
-  private void applyEvolution(
-      Fields source, Map<String, String> options, boolean hasSchema, boolean isStream) {
+  private void applyEvolution(Map<String, String> options, boolean hasSchema, boolean isStream) {
     String asked = options.getOrDefault(FileOptions.EVOLUTION, "").toLowerCase(Locale.ROOT);
-    if (hasSchema && asked.equals("addnewcolumns")) {
-      context.invalid(
-          source.location(),
-          "addNewColumns cannot change a declared schema",
-          "Give the columns as schemaHints instead.");
-    }
-    if (hasSchema && options.containsKey(FileOptions.HINTS)) {
-      context.invalid(
-          source.location(), "the source has both a schema and schemaHints", "Keep one of them.");
-    }
     if (asked.equals("rescue") || (isStream && !asked.equals("none"))) {
       options.putIfAbsent(FileOptions.RESCUED_COLUMN, "_rescued_data");
     }
@@ -160,40 +144,12 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     }
   }
 
-  private void applyCleaning(Fields source, Map<String, String> options) {
-    String cleaning = options.getOrDefault(FileOptions.CLEANING, "off");
-    if (cleaning.equalsIgnoreCase("archive") != options.containsKey(FileOptions.ARCHIVE)) {
-      context.invalid(
-          source.location(),
-          "cleanSource: archive and sourceArchiveDir need one another",
-          "Set both, or neither.");
-    }
-    if (cleaning.equalsIgnoreCase("delete")
-        && Boolean.parseBoolean(options.get("ignorecorruptfiles"))) {
-      context.invalid(
-          source.location(),
-          "with ignoreCorruptFiles, cleanSource would delete files that could not be read",
-          "Archive the files instead, or remove ignoreCorruptFiles.");
-    }
-    options.computeIfPresent(
-        FileOptions.ARCHIVE,
-        (key, folder) ->
-            context.paths().target(new Yaml.Text(folder, source.location())).orElse(folder));
-  }
-
-  private void settleConflicts(Fields source, Map<String, String> options) {
-    if (options.containsKey("maxfilespertrigger") && options.remove("maxbytespertrigger") != null) {
-      context
-          .problems()
-          .notice(
-              source.location(),
-              "maxBytesPerTrigger has no effect beside maxFilesPerTrigger: Spark takes one limit.");
-    }
-    if (options.getOrDefault("decimalseparator", ".").equals(options.get("thousandsseparator"))) {
-      context.invalid(
-          source.location(),
-          "thousandsSeparator is also the decimal separator",
-          "Set decimalSeparator to the other sign.");
+  private void resolveArchives(Fields source, Map<String, String> options) {
+    for (String option : List.of(FileOptions.ARCHIVE, FileOptions.MOVED_TO)) {
+      options.computeIfPresent(
+          option,
+          (key, folder) ->
+              context.paths().target(new Yaml.Text(folder, source.location())).orElse(folder));
     }
   }
 

@@ -110,6 +110,13 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     if (infers && !is(options, "schemaEvolutionMode", "none")) {
       putDefault(options, "rescuedDataColumn", "_rescued_data", at);
     }
+    if (!isReadFiles && path.text().contains("*")) {
+      putDefault(options, "useStrictGlobber", "false", at);
+    }
+    // With or without its prefix, it is Auto Loader's option here, and not Spark's.
+    options.computeIfPresent(
+        "cleanSource",
+        (key, own) -> new Yaml.Entry("cloudFiles." + key, own.location(), own.value()));
     if (use.keepsNames()) {
       putDefault(options, "keepColumnNames", "true", at);
     }

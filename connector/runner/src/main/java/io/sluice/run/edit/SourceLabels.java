@@ -32,7 +32,7 @@ public record SourceLabels(SparkSession session, PipelineSpec pipeline, boolean 
   /** Credentials, and what only paces or tidies up after a stream. */
   private static final Pattern CHANGES_NO_ROW =
       Pattern.compile(
-          "(?i)d?fs\\..*|parquet\\..*|max(files|bytes)pertrigger|cleansource.*|sourcearchivedir|schemalocation");
+          "(?i)d?fs\\..*|parquet\\..*|max(files|bytes)pertrigger|cleansource.*|sourcearchivedir|schemalocation|allowoverwrites");
 
   /** Empty for a read whose own plan says what it is. */
   public Optional<Source> of(SourceSpec.Origin origin, boolean isStream) {
