@@ -43,6 +43,14 @@ final class AutoCdc {
     arguments.put("stored_as_scd_type", merge.keepsHistory() ? 2 : 1);
     if (!merge.isSnapshot()) {
       arguments.put("ignore_null_updates", merge.ignoresNullUpdates());
+      if (merge.ignoresSomeNullUpdates()) {
+        MergeSpec.Selection list = merge.ignoredNulls();
+        arguments.put(
+            list.only()
+                ? "ignore_null_updates_column_list"
+                : "ignore_null_updates_except_column_list",
+            list.names());
+      }
     }
     merge.deleteWhere().ifPresent(sql -> arguments.put("apply_as_deletes", sql));
     merge.truncateWhere().ifPresent(sql -> arguments.put("apply_as_truncates", sql));

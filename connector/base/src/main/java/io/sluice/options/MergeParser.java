@@ -26,7 +26,7 @@ record MergeParser(OptionValues values) {
             values.given(MergeOptions.TRUNCATE_WHERE),
             selection(MergeOptions.INCLUDE, MergeOptions.EXCLUDE),
             selection(MergeOptions.TRACK, MergeOptions.TRACK_EXCEPT),
-            values.valueOf(MergeOptions.IGNORE_NULL_UPDATES),
+            ignoredNulls(),
             values.valueOf(MergeOptions.NULL_EQUALS_NULL),
             Names.unquoted(values.valueOf(MergeOptions.START_COLUMN).strip()),
             Names.unquoted(values.valueOf(MergeOptions.END_COLUMN).strip()),
@@ -170,6 +170,20 @@ record MergeParser(OptionValues values) {
             "Remove it there, or store it: see include_columns and exclude_columns.");
       }
     }
+  }
+
+  private MergeSpec.Selection ignoredNulls() {
+    MergeSpec.Selection listed =
+        selection(MergeOptions.IGNORE_NULLS_IN, MergeOptions.IGNORE_NULLS_EXCEPT);
+    if (listed.names().isEmpty()) {
+      return new MergeSpec.Selection(!values.valueOf(MergeOptions.IGNORE_NULL_UPDATES), List.of());
+    }
+    if (!values.given(MergeOptions.IGNORE_NULL_UPDATES).orElse(true)) {
+      throw values.conflict(
+          "ignore_null_updates is false, but it has a list of columns",
+          "Remove one of the two; the list alone is enough.");
+    }
+    return listed;
   }
 
   private MergeSpec.Selection selection(Option<String> only, Option<String> except) {

@@ -71,6 +71,16 @@ public final class MergeOptions {
           .withDefault(false)
           .describedAs("A NULL, also in a struct's field, keeps the earlier value.")
           .with(IMPLIES_MERGE, STORED_FOR_ROWS);
+  public static final Option<String> IGNORE_NULLS_IN =
+      Option.ofText(PREFIX + "ignore_null_updates_columns", COLUMNS)
+          .describedAs("Ignore NULL updates only in these; in the others, a NULL is stored.")
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
+
+  public static final Option<String> IGNORE_NULLS_EXCEPT =
+      Option.ofText(PREFIX + "ignore_null_updates_except_columns", COLUMNS)
+          .describedAs("Ignore NULL updates in all but these.")
+          .with(IMPLIES_MERGE, STORED_FOR_ROWS);
+
   public static final Option<Boolean> NULL_EQUALS_NULL =
       Option.ofBoolean(PREFIX + "null_equals_null")
           .withDefault(false)
@@ -127,6 +137,8 @@ public final class MergeOptions {
           TRACK,
           TRACK_EXCEPT,
           IGNORE_NULL_UPDATES,
+          IGNORE_NULLS_IN,
+          IGNORE_NULLS_EXCEPT,
           NULL_EQUALS_NULL,
           START_COLUMN,
           END_COLUMN,

@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param keepsHistory SCD type 2
  * @param stored the input's columns that the table gets, beside the keys
  * @param tracked the columns whose change starts a new version
+ * @param ignoredNulls the columns in which an event's NULL keeps the earlier value
  * @param noRestoreAfter a merge's version, after which the user vouches for the log's lost commits
  */
 public record MergeSpec(
@@ -21,7 +22,7 @@ public record MergeSpec(
     Optional<String> truncateWhere,
     Selection stored,
     Selection tracked,
-    boolean ignoresNullUpdates,
+    Selection ignoredNulls,
     boolean allowsNullKeys,
     String startColumn,
     String endColumn,
@@ -61,6 +62,16 @@ public record MergeSpec(
 
   public List<String> sequenceColumns() {
     return ordering instanceof BySequence sequence ? sequence.columns() : List.of();
+  }
+
+  /** In every column. */
+  public boolean ignoresNullUpdates() {
+    return !ignoredNulls.only() && ignoredNulls.names().isEmpty();
+  }
+
+  /** In some columns, and not in others. */
+  public boolean ignoresSomeNullUpdates() {
+    return !ignoredNulls.names().isEmpty();
   }
 
   public boolean isSnapshot() {

@@ -97,6 +97,11 @@ public final class EventInput {
   void checkLists(StructType table) {
     checkList(table, spec.stored(), "include_columns", "exclude_columns");
     checkList(table, spec.tracked(), "track_history_columns", "track_history_except_columns");
+    checkList(
+        table,
+        spec.ignoredNulls(),
+        "ignore_null_updates_columns",
+        "ignore_null_updates_except_columns");
   }
 
   private void checkList(StructType table, MergeSpec.Selection list, String only, String except) {

@@ -239,10 +239,12 @@ public record MergePlan(
               values, name -> earlierFilled.getOrDefault(name.toLowerCase(Locale.ROOT), false));
       return new Payload(values, plain, tracked, RowKind.PARTIAL);
     }
-    Predicate<String> keeps = name -> spec.ignoresNullUpdates() || !spec.stored().contains(name);
+    Predicate<String> keeps =
+        name -> spec.ignoredNulls().contains(name) || !spec.stored().contains(name);
     // No list names a shared table's writer column, yet every event sets it.
     boolean setsAll =
         !spec.ignoresNullUpdates()
+            && !spec.ignoresSomeNullUpdates()
             && ordinals(values, keeps.and(name -> offered.find(name).isEmpty())).isEmpty();
     return setsAll && !earlierFilled.isEmpty() && !earlierFilled.containsValue(false)
         ? new Payload(values, ordinals(values, name -> true), tracked, RowKind.WHOLE)

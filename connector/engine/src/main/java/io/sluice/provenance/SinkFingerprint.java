@@ -67,6 +67,9 @@ public record SinkFingerprint(
       for (MergeSpec.Selection columns : List.of(merge.stored(), merge.tracked())) {
         options.add(List.of(columns.only(), sorted(columns.names())));
       }
+      if (merge.ignoresSomeNullUpdates()) {
+        options.add(List.of(merge.ignoredNulls().only(), sorted(merge.ignoredNulls().names())));
+      }
       return new Merge(
           sorted(merge.keys()),
           merge.sequenceColumns().stream().map(name -> name.toLowerCase(Locale.ROOT)).toList(),

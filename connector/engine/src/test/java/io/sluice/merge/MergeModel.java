@@ -12,7 +12,15 @@ import java.util.stream.IntStream;
 
 /** What a set of events must make of a table, worked out the plain way: all at once, in memory. */
 record MergeModel(
-    boolean history, boolean ignoresNulls, boolean storesSequence, List<Integer> tracked) {
+    boolean history,
+    boolean ignoresNulls,
+    boolean storesSequence,
+    List<Integer> tracked,
+    List<Integer> alwaysSet) {
+  MergeModel(boolean history, boolean ignoresNulls, boolean storesSequence, List<Integer> tracked) {
+    this(history, ignoresNulls, storesSequence, tracked, List.of());
+  }
+
   static final Comparator<Object> ORDER = Comparator.nullsFirst(MergeModel::compare);
 
   /** The op is U, D or T, or O for an upsert with the opposite ignoresNulls. A struct is a list. */
@@ -50,7 +58,10 @@ record MergeModel(
       List<?> next = values;
       for (Change change : moment.getValue()) {
         boolean fills = ignoresNulls != change.op().equals("O");
-        next = fills ? (List<?>) fill(change.values(), next) : change.values();
+        List<Object> filled =
+            new ArrayList<>(fills ? (List<?>) fill(change.values(), next) : change.values());
+        alwaysSet.forEach(column -> filled.set(column, change.values().get(column)));
+        next = filled;
       }
       if (moment.getValue().stream().anyMatch(change -> change.op().equals("D"))) {
         next = null;

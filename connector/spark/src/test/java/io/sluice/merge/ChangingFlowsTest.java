@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestWrite;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -58,6 +60,25 @@ class ChangingFlowsTest extends TableTest {
     write.append(values("id, a, seq", "(1, 8, 2), (2, NULL, 3)"));
 
     assertThat(table.rows()).containsExactly("1 8 kept", "2 null null");
+  }
+
+  @Test
+  void flowsMustAgreeOnTheColumnsWhoseNullsTheyIgnore() {
+    TestWrite write = merge(table.write(), "primary_keys", "id", "order_by", "seq");
+    TestWrite listing = merge(write, "ignore_null_updates_columns", "a");
+    listing.append(values("id, a, b, seq", "(1, 1, 1, 1), (1, NULL, NULL, 2)"));
+
+    assertThat(table.rows()).containsExactly("1 1 null 2");
+    Dataset<Row> next = values("id, a, b, seq", "(1, 3, 3, 3)");
+    table.refusesAtOnce(ErrorCode.MERGE_STATE_CONFLICT, () -> write.append(next), "column a");
+    table.refusesAtOnce(
+        ErrorCode.SCHEMA_MISMATCH,
+        () -> merge(write, "ignore_null_updates_columns", "aa").append(next),
+        "ignore_null_updates_columns names 'aa'");
+    table.refusesAtOnce(
+        ErrorCode.OPTION_CONFLICT,
+        () -> merge(listing, "ignore_null_updates", "false").append(next),
+        "has a list of columns");
   }
 
   @Test

@@ -44,6 +44,8 @@ class MergePropertyTest extends TableTest {
           1 | compound nullKeys truncates includes
           1 | ignoresNulls stores compound
           1 | ignoresNulls truncates
+          1 | ignoresNulls nullsOnly stores
+          2 | ignoresNulls nullsExcept
           2 | includes
           2 | stores compound nullKeys trackOnly renames
           2 | ignoresNulls trackExcept stores
@@ -58,7 +60,13 @@ class MergePropertyTest extends TableTest {
             : traits.contains("trackExcept") ? List.of(0, 2) : List.of(0, 1, 2);
     MergeModel model =
         new MergeModel(
-            type == 2, traits.contains("ignoresNulls"), traits.contains("stores"), tracked);
+            type == 2,
+            traits.contains("ignoresNulls"),
+            traits.contains("stores"),
+            tracked,
+            traits.contains("nullsOnly") || traits.contains("nullsExcept")
+                ? List.of(1)
+                : List.of());
     TestWrite write = write(type, traits);
 
     List<Change> sent = new ArrayList<>();
@@ -182,6 +190,8 @@ class MergePropertyTest extends TableTest {
     Map<String, String[]> further =
         Map.of(
             "truncates", new String[] {"truncate_where", "op = 'T'"},
+            "nullsOnly", new String[] {"ignore_null_updates_columns", "A, box"},
+            "nullsExcept", new String[] {"ignore_null_updates_except_columns", "b"},
             "trackOnly", new String[] {"track_history_columns", "a"},
             "trackExcept", new String[] {"track_history_except_columns", "b"},
             "renames",

@@ -68,11 +68,18 @@ final class FlowMerges {
   }
 
   private static Optional<String> columnDifference(MergeSpec one, MergeSpec two) {
+    if ((one.ignoresSomeNullUpdates() || two.ignoresSomeNullUpdates())
+        && (one.ignoredNulls().only() != two.ignoredNulls().only()
+            || !lowerCase(one.ignoredNulls().names())
+                .equals(lowerCase(two.ignoredNulls().names())))) {
+      return Optional.of("they differ in the columns whose NULL updates they ignore");
+    }
     // A column that one flow excludes may be in no flow's input, and so not in the table.
     Optional<String> stored =
         valuesIn(Stream.of(one.stored(), two.stored()).filter(MergeSpec.Selection::only), one)
             .filter(column -> one.stored().contains(column) != two.stored().contains(column))
             .filter(column -> !(one.stored().contains(column) ? two : one).ignoresNullUpdates())
+            .filter(column -> !one.ignoresSomeNullUpdates() || !one.ignoredNulls().contains(column))
             .map("only one of them stores column '%s'"::formatted)
             .findFirst();
     return stored.or(

@@ -93,11 +93,11 @@ public final class DltChanges {
     Location at = sql.location();
     if (sql.atAny("SYSTEM SEQUENCE", "STORED AS BITEMPORAL")) {
       throw SqlMistake.unsupported(at, "bitemporal tables", "Store it as SCD TYPE 1 or 2.");
-    } else if (sql.atAny("IGNORE NULL UPDATES ON", "COLUMNS TO UPDATE")) {
+    } else if (sql.at("COLUMNS TO UPDATE")) {
       throw SqlMistake.unsupported(
           at,
-          "choosing the columns that an event updates",
-          "IGNORE NULL UPDATES without ON applies to all columns.");
+          "COLUMNS TO UPDATE",
+          "Send NULL in the other columns, and write IGNORE NULL UPDATES.");
     } else if (sql.acceptOnce("KEYS", seen)) {
       keys = columns(sql);
       put("primary_keys", keys, at);
@@ -105,6 +105,9 @@ public final class DltChanges {
       filter = " WHERE " + expression(sql).flat();
     } else if (sql.acceptOnce("IGNORE NULL UPDATES", seen)) {
       put("ignore_null_updates", new Yaml.Text("true", at));
+      if (sql.accept("ON")) {
+        selection(sql, "ignore_null_updates_columns", "ignore_null_updates_except_columns", at);
+      }
     } else if (sql.acceptOnce("APPLY AS DELETE WHEN", seen)) {
       put("delete_where", new Yaml.Text(expression(sql).flat(), at));
     } else if (sql.acceptOnce("APPLY AS TRUNCATE WHEN", seen)) {
@@ -123,15 +126,19 @@ public final class DltChanges {
         throw sql.ahead(sql.at("SCD TYPE") ? 2 : 0).expected("SCD TYPE 1 or SCD TYPE 2");
       }
     } else if (sql.acceptOnce("TRACK HISTORY ON", seen)) {
-      if (sql.accept("* EXCEPT")) {
-        put("track_history_except_columns", columns(sql), at);
-      } else if (!sql.accept("*")) {
-        put("track_history_columns", columns(sql), at);
-      }
+      selection(sql, "track_history_columns", "track_history_except_columns", at);
     } else {
       throw sql.expected(
           "IGNORE NULL UPDATES, APPLY AS DELETE WHEN, APPLY AS TRUNCATE WHEN, SEQUENCE BY, COLUMNS,"
               + " STORED AS or TRACK HISTORY ON");
+    }
+  }
+
+  private void selection(SqlTokens sql, String only, String except, Location at) {
+    if (sql.accept("* EXCEPT")) {
+      put(except, columns(sql), at);
+    } else if (!sql.accept("*")) {
+      put(only, columns(sql), at);
     }
   }
 

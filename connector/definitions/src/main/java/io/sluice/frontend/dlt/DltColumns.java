@@ -167,9 +167,9 @@ final class DltColumns {
     }
     String action = "warn";
     if (sql.accept("ON VIOLATION")) {
-      action = sql.at("DROP ROW") ? "drop" : "fail";
-      if (!sql.accept("DROP ROW", "FAIL UPDATE")) {
-        throw sql.expected("DROP ROW or FAIL UPDATE");
+      action = sql.at("DROP ROW") ? "drop" : sql.at("QUARANTINE") ? "quarantine" : "fail";
+      if (!sql.accept("DROP ROW", "FAIL UPDATE", "QUARANTINE ROW", "QUARANTINE")) {
+        throw sql.expected("DROP ROW, FAIL UPDATE or QUARANTINE");
       }
     }
     if (ruleNames.add(name)) {

@@ -30,6 +30,7 @@ record PlumberWrites(
       Fields.Keys.of(
           "'cdc_config'",
           "keys sequence_by scd_type ignore_null_updates apply_as_deletes apply_as_truncates"
+              + " ignore_null_updates_column_list ignore_null_updates_except_column_list"
               + " column_list except_column_list "
               + HISTORY);
   private static final Fields.Keys SNAPSHOT =
@@ -140,6 +141,10 @@ record PlumberWrites(
     return options
         .put("order_by", sequence)
         .put("ignore_null_updates", config.get("ignore_null_updates"))
+        .put("ignore_null_updates_columns", config.get("ignore_null_updates_column_list"))
+        .put(
+            "ignore_null_updates_except_columns",
+            config.get("ignore_null_updates_except_column_list"))
         .put("delete_where", config.get("apply_as_deletes"))
         .put("truncate_where", config.get("apply_as_truncates"))
         .put("include_columns", included)

@@ -41,7 +41,7 @@ class DltErrorsTest {
     CREATE LIVE TABLE t~WITH ROW FILTER f ON (a) AS SELECT 1 | [UNSUPPORTED] this version does not support row filters
     CREATE LIVE TABLE t (a INT~MASK hide USING COLUMNS (b)) AS SELECT 1 | does not support column masks
     CREATE LIVE TABLE t (CONSTRAINT c EXPECT (a),~CONSTRAINT C EXPECT (b)) AS SELECT 1 | two expectations are named 'C'
-    CREATE LIVE TABLE t (CONSTRAINT c EXPECT (a) ON VIOLATION~DROP) AS SELECT 1 | expected DROP ROW or FAIL UPDATE, but found 'DROP'
+    CREATE LIVE TABLE t (CONSTRAINT c EXPECT (a) ON VIOLATION~DROP) AS SELECT 1 | expected DROP ROW, FAIL UPDATE or QUARANTINE, but found 'DROP'
     CREATE LIVE TABLE t (a INT,~b) AS SELECT 1 | column 'b' has no type
     CREATE LIVE TABLE t PARTITIONED BY (a)~CLUSTER BY (b) AS SELECT 1 | both partitioned and clustered
     CREATE TEMPORARY VIEW t~PARTITIONED BY (a) AS SELECT 1 | a view stores no rows
@@ -60,7 +60,8 @@ class DltErrorsTest {
     @ SEQUENCE BY a~APPLY AS TRUNCATE WHEN b STORED AS SCD TYPE 2 | only for SCD TYPE 1
     @ SEQUENCE BY a~TRACK HISTORY ON b | only for SCD TYPE 2
     @ SEQUENCE BY a~STORED AS BITEMPORAL | bitemporal
-    @~IGNORE NULL UPDATES ON b SEQUENCE BY a | choosing the columns
+    @ SEQUENCE BY a~COLUMNS TO UPDATE b | does not support COLUMNS TO UPDATE
+    @ IGNORE NULL UPDATES ON b SEQUENCE BY a;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (id) SEQUENCE BY a | differ in the columns whose NULL updates they ignore
     @ SEQUENCE BY a;~CREATE FLOW f AS INSERT INTO t BY NAME SELECT * FROM STREAM s | both appended rows and changes
     @ SEQUENCE BY a;~CREATE FLOW f AS AUTO CDC INTO t FROM STREAM u KEYS (k) SEQUENCE BY a | other KEYS
     @ SEQUENCE BY a;~APPLY CHANGES INTO t FROM STREAM u KEYS (id) SEQUENCE BY a | already has a flow or dataset named 't'

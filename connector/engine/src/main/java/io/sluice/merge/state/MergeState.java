@@ -139,8 +139,8 @@ public record MergeState(
             ErrorCode.MERGE_STATE_CONFLICT,
             "column %s was %s, but in this write it is %s"
                 .formatted(column, earlier, own.get(column)),
-            "Give all flows the same column lists; only one with ignore_null_updates may"
-                + " send fewer columns. To change them, "
+            "Give all flows the same column lists; only one with ignore_null_updates in every"
+                + " column may send fewer columns. To change them, "
                 + StateFolder.STARTING_ANEW);
       }
     }

@@ -6,6 +6,8 @@ import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import java.nio.file.Path;
+import java.util.List;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.junit.jupiter.api.BeforeEach;
@@ -127,6 +129,59 @@ class DltRunTest {
     assertThat(project.rows("shop/counted")).containsExactly("3");
     assertThat(project.table("shop/counted").columns()).containsExactly("files");
     assertThat(project.rows("shop/total")).singleElement().asString().matches("\\d+ 204");
+  }
+
+  @Test
+  void changesComeFromAQueryAndKeepChosenValues() {
+    project
+        .with("in/1.csv", "id,name,city,n\n1,,,3\n2,Bo,Ghent,1\n9,Gone,Rome,1\n")
+        .with(
+            "a.sql",
+            """
+            CREATE STREAMING TABLE raw AS SELECT id, name, city, n FROM STREAM read_files('in', format => 'csv');
+            CREATE STREAMING TABLE people TBLPROPERTIES (delta.enableChangeDataFeed = true, delta.columnMapping.mode = 'name');
+            APPLY CHANGES INTO people FROM (SELECT id, name, city AS `home town`, n FROM STREAM(LIVE.raw) WHERE id < 9)
+              KEYS (id) IGNORE NULL UPDATES ON name SEQUENCE BY n;
+            CREATE STREAMING TABLE history FLOW AUTO CDC
+              FROM (WITH known AS (SELECT * FROM STREAM raw) SELECT * FROM known) AS events
+              KEYS (id) WHERE id = 1 IGNORE NULL UPDATES ON * EXCEPT (name) SEQUENCE BY n + 1 COLUMNS * EXCEPT (n) STORED AS SCD TYPE 2;
+            CREATE STREAMING TABLE direct FLOW AUTO CDC FROM (SELECT id, n FROM STREAM read_files('in', format => 'csv'))
+              KEYS (id) SEQUENCE BY n;
+            """)
+        .runWell();
+    project.with("in/2.csv", "id,name,city,n\n1,Ann,Oslo,2\n").runWell();
+
+    assertThat(project.rows("people")).containsExactlyInAnyOrder("1 Ann null 3", "2 Bo Ghent 1");
+    assertThat(project.rows("history"))
+        .containsExactlyInAnyOrder("1 Ann Oslo 3 4", "1 null Oslo 4 null");
+    assertThat(project.rows("direct")).containsExactlyInAnyOrder("1 3", "2 1", "9 1");
+  }
+
+  @Test
+  void quarantinedRowsAreKeptAndCanBeReplayed() {
+    String sql =
+        """
+        CREATE STREAMING TABLE orders (CONSTRAINT small EXPECT (id < %d) ON VIOLATION QUARANTINE)
+        AS SELECT * FROM STREAM read_files('in', format => 'json', schema => 'id INT');
+        CREATE TEMPORARY VIEW later (CONSTRAINT not_first EXPECT (id > 1) ON VIOLATION QUARANTINE) AS SELECT id FROM orders;
+        CREATE MATERIALIZED VIEW few (CONSTRAINT not_second EXPECT (id != 2) ON VIOLATION QUARANTINE) AS SELECT id FROM later;
+        """;
+    project.with("in/1.json", "{\"id\": 1}\n{\"id\": 2}\n{\"id\": 3}\n{\"id\": 4}\n{\"id\": 5}\n");
+    project.with("a.sql", sql.formatted(4)).runWell();
+
+    assertThat(ids("orders_quarantine")).containsExactlyInAnyOrder(4, 5);
+    assertThat(ids("later_quarantine")).containsExactly(1);
+    assertThat(ids("few_quarantine")).containsExactly(2);
+    assertThat(ids("few")).containsExactly(3);
+
+    project.with("a.sql", sql.formatted(5)).replay("orders");
+
+    assertThat(ids("orders")).containsExactlyInAnyOrder(1, 2, 3, 4);
+    assertThat(ids("orders_quarantine")).containsExactly(5);
+  }
+
+  private List<Integer> ids(String table) {
+    return project.table(table).select("id").as(Encoders.INT()).collectAsList();
   }
 
   @Test

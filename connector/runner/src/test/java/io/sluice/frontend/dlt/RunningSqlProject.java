@@ -34,6 +34,11 @@ public final class RunningSqlProject extends SqlProject {
     return result;
   }
 
+  void replay(String node) {
+    new PipelineRunner(TestSpark.session().newSession(), load())
+        .replay(RunOptions.defaults().select(node));
+  }
+
   /** With plain Delta. */
   Dataset<Row> table(String folder) {
     return TestSpark.session().read().format("delta").load(files().table(folder).toString());
