@@ -11,7 +11,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
@@ -32,6 +34,7 @@ import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.delta.actions.Metadata;
 import org.apache.spark.sql.delta.constraints.Constraint;
 import org.apache.spark.sql.delta.files.DelayedCommitProtocol;
 import org.apache.spark.sql.delta.hooks.AutoCompact$;
@@ -95,6 +98,46 @@ public final class TraceableTransaction extends OptimisticTransaction {
     return super.checkForConflicts(version, info, attempt, isolation);
   }
 
+  /**
+   * Delta refuses files in a commit that turns column mapping on under a change feed, since the
+   * feed could not read the earlier rows. It does so for a new table too, which has none; so that
+   * table's feed is hidden from the check. Its protocol already has the feature.
+   */
+  @Override
+  public Seq<Action> prepareCommit(Seq<Action> actions, DeltaOperations.Operation operation) {
+    Map<String, String> feed = new HashMap<>(Scala.javaMap(metadata().configuration()));
+    feed.keySet().retainAll(Set.of("delta.enableChangeDataFeed", "delta.enableChangeDataCapture"));
+    if (readVersion() >= 0 || feed.isEmpty() || !mapsColumns()) {
+      return super.prepareCommit(actions, operation);
+    }
+    editProperties(own -> own.keySet().removeAll(feed.keySet()));
+    List<Action> prepared = Scala.list(super.prepareCommit(actions, operation));
+    editProperties(own -> own.putAll(feed));
+    return Scala.seq(
+        prepared.stream().map(action -> action instanceof Metadata ? metadata() : action).toList());
+  }
+
+  private void editProperties(Consumer<Map<String, String>> edit) {
+    Metadata old = metadata();
+    Map<String, String> properties = new HashMap<>(Scala.javaMap(old.configuration()));
+    edit.accept(properties);
+    newMetadata_$eq(
+        scala.Option.apply(
+            new Metadata(
+                old.id(),
+                old.name(),
+                old.description(),
+                old.format(),
+                old.schemaString(),
+                old.partitionColumns(),
+                Scala.map(properties),
+                old.createdTime())));
+  }
+
+  private boolean mapsColumns() {
+    return !metadata().columnMappingMode().equals(NoMapping$.MODULE$);
+  }
+
   /** Delta's constructor calls this, before this class has its fields. */
   @Override
   public void registerPostCommitHook(PostCommitHook hook) {
@@ -135,8 +178,7 @@ public final class TraceableTransaction extends OptimisticTransaction {
     // A rival takes data files for a stranger's unless the log's folder is there.
     deltaLog().createLogDirectoriesIfNotExists();
     boolean randomFolders =
-        (Boolean) DeltaConfigs.RANDOMIZE_FILE_PREFIXES().fromMetaData(metadata())
-            || !metadata().columnMappingMode().equals(NoMapping$.MODULE$);
+        (Boolean) DeltaConfigs.RANDOMIZE_FILE_PREFIXES().fromMetaData(metadata()) || mapsColumns();
     scala.Option<Object> folderLength =
         randomFolders
             ? scala.Option.apply(DeltaConfigs.RANDOM_PREFIX_LENGTH().fromMetaData(metadata()))

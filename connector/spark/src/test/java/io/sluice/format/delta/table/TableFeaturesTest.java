@@ -156,6 +156,28 @@ class TableFeaturesTest extends TableTest {
   }
 
   @Test
+  void aNewTableMayHaveBothAChangeFeedAndColumnMapping() {
+    table
+        .write()
+        .with("delta.enableChangeDataFeed", "true")
+        .with("delta.columnMapping.mode", "name")
+        .append(1);
+    table.write().overwrite(2);
+
+    assertThat(table.commits()).isEqualTo(2);
+    assertThat(
+            TestTable.text(
+                session()
+                    .read()
+                    .format("delta")
+                    .option("readChangeFeed", true)
+                    .option("startingVersion", 0)
+                    .load(table.path())
+                    .select("_commit_version", "_change_type", "id")))
+        .containsExactly("0 insert 1", "1 delete 1", "1 insert 2");
+  }
+
+  @Test
   void deletionVectorsRowTrackingAndCommitTimestampsStayOnKernel() {
     table
         .writer("east")
