@@ -40,6 +40,8 @@ public enum ErrorCode {
       "A merge's options differ from the table's earlier ones, or its hidden state is damaged."),
   MERGE_TARGET_INVALID(
       "The table has several rows, or overlapping versions, for a key that a merge touches."),
+  MERGE_ORDER_WRONG(
+      "A merge's sequence is text, which would put two numbers or times in the wrong order."),
   SNAPSHOT_EMPTY("A snapshot has no rows, and `allow_empty_snapshot` is not set."),
   CHECKPOINT_CONFLICT("A stream's checkpoint belongs to another target or writer."),
   CUSTOM_WRITER_FAILED("A custom writer cannot be loaded, or it threw an exception."),

@@ -32,6 +32,7 @@ final class RowValues {
           ErrorCode.ROW_OUTSIDE_CONDITION,
           ErrorCode.ROW_NOT_OWNED,
           ErrorCode.MERGE_TARGET_INVALID,
+          ErrorCode.MERGE_ORDER_WRONG,
           ErrorCode.EXPECTATION_FAILED);
 
   /** The cell that kept a file's column from getting a type. */

@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
@@ -74,7 +75,9 @@ final class KeyMerger {
       incoming.add(new Event(RowKind.DELETE, snapshot, timeline.payload().nulls()));
     }
     List<Event> stored = stored(rows);
-    List<Event> events = combine(recall(before, stored), incoming, !before.isEmpty());
+    List<Event> known = recall(before, stored);
+    checkOrder(rows.get(0), known, incoming);
+    List<Event> events = combine(known, incoming, !before.isEmpty());
     List<RowVersion> after = timeline.rowsOf(events);
     writeDifference(rows.get(0), current, after);
     if (task.generation() > 0) {
@@ -111,6 +114,18 @@ final class KeyMerger {
     return sameRows(timeline.rowsOf(stored), rows)
         ? timeline.essentials(stored)
         : timeline.repair(rows, stored);
+  }
+
+  private void checkOrder(InternalRow key, List<Event> known, List<Event> incoming) {
+    TextOrder order = task.textOrder();
+    if (order != null) {
+      Stream<Object> ofEvents =
+          Stream.concat(known.stream(), incoming.stream())
+              .flatMap(event -> Stream.ofNullable(event.sequence()));
+      order.check(
+          Stream.concat(ofEvents, Stream.ofNullable(truncatedAt)).toList(),
+          () -> "the key " + Expressions.sample(key, layout.keys()));
+    }
   }
 
   private List<Event> combine(List<Event> known, List<Event> incoming, boolean hasRow) {

@@ -28,12 +28,14 @@ import io.sluice.storage.TimedIds;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
@@ -119,6 +121,7 @@ public final class Merge {
                 plan.layout(),
                 plan.timeline(),
                 sweep,
+                TextOrder.of(plan),
                 plan.spec().sequenceColumns().isEmpty() ? 0 : generation,
                 RowHasher.keyOrder(plan.layout(), plan.table()),
                 inserts.plan(),
@@ -296,28 +299,38 @@ public final class Merge {
       return isNewer;
     }
     Optional<String> moved =
-        lastTruncate(all)
+        lastTruncate(all, last)
             .filter(text -> InternalValues.compare(SequenceText.read(text, type), last, type) > 0);
     sweep = new MergeTask.Sweep(moved.orElse(earlier), moved.isPresent(), null);
     return true;
   }
 
-  private Optional<String> lastTruncate(Dataset<Row> all) {
+  private Optional<String> lastTruncate(Dataset<Row> all, @Nullable Object earlier) {
     if (plan.spec().truncateWhere().isEmpty()) {
       return Optional.empty();
     }
     DataType type = plan.layout().sequenceType();
-    Dataset<Row> last =
-        all.where(RowKind.TRUNCATE.matchesRow())
-            .select(RowLayout.SEQUENCE)
-            .orderBy(functions.desc(RowLayout.SEQUENCE))
-            .limit(1);
-    InternalRows.Task<String[]> text =
-        rows ->
-            rows.hasNext()
-                ? new String[] {SequenceText.write(rows.next().get(0, type), type)}
-                : new String[0];
-    return InternalRows.run(last, text).stream().flatMap(Arrays::stream).findFirst();
+    Dataset<Row> truncates = all.where(RowKind.TRUNCATE.matchesRow()).select(RowLayout.SEQUENCE);
+    InternalRows.Task<String[]> texts =
+        rows -> {
+          Set<String> found = new HashSet<>();
+          rows.forEachRemaining(row -> found.add(SequenceText.write(row.get(0, type), type)));
+          return found.toArray(String[]::new);
+        };
+    List<Object> sequences =
+        InternalRows.run(truncates, texts).stream()
+            .flatMap(Arrays::stream)
+            .map(text -> SequenceText.read(text, type))
+            .toList();
+    TextOrder order = TextOrder.of(plan);
+    if (order != null) {
+      order.check(
+          Stream.concat(sequences.stream(), Stream.ofNullable(earlier)).toList(),
+          () -> "its truncates");
+    }
+    return sequences.stream()
+        .max((left, right) -> InternalValues.compare(left, right, type))
+        .map(last -> SequenceText.write(last, type));
   }
 
   /** Events without a sequence of their own all get one that is after every row's. */

@@ -30,6 +30,7 @@ record MergeTask(
     RowLayout layout,
     Timeline timeline,
     Sweep sweep,
+    @Nullable TextOrder textOrder,
     long generation,
     List<Integer> keyOrder,
     FilePlan inserts,
