@@ -6,6 +6,7 @@ import io.sluice.spec.Format;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
+import io.sluice.spec.SchemaOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriterOptions;
@@ -55,7 +56,8 @@ final class TargetParser {
         path,
         format,
         layout,
-        values.given(SinkOptions.SCHEMA_DEFINITION),
+        values.given(SchemaOptions.DEFINITION),
+        values.valueOf(SchemaOptions.STORE_ASSIGNMENT),
         values.given(SinkOptions.MERGE_SCHEMA),
         values.given(SinkOptions.COMMENT),
         properties(),

@@ -58,13 +58,6 @@ public final class SinkOptions {
           .withDefault(Format.DELTA)
           .describedAs("A Delta table, [plain files](files.md) or a [Kafka topic](kafka.md).")
           .with(STORED_VIEW, DELTAS_OWN);
-  public static final Option<String> SCHEMA_DEFINITION =
-      Option.ofText("schema_definition", "DDL or Spark's schema JSON")
-          .defaultingTo("the input's")
-          .describedAs(
-              "The schema that a new table gets. Input is cast to these types, and a value that"
-                  + " would change fails the write.")
-          .with(OWN_WRITER);
   public static final Option<String> COMMENT =
       Option.ofAnyText("metadata.comment")
           .describedAs("The table's comment.")
@@ -308,7 +301,8 @@ public final class SinkOptions {
               SCHEMA_NAME,
               CATALOG_NAME,
               FORMAT,
-              SCHEMA_DEFINITION,
+              SchemaOptions.DEFINITION,
+              SchemaOptions.STORE_ASSIGNMENT,
               COMMENT,
               PROPERTY,
               COLUMN_COMMENT,

@@ -1,5 +1,6 @@
 package io.sluice.catalyst;
 
+import static org.apache.spark.sql.functions.abs;
 import static org.apache.spark.sql.functions.concat;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.map_from_arrays;
@@ -10,10 +11,12 @@ import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.transform;
 import static org.apache.spark.sql.functions.when;
 
+import io.sluice.spec.StoreAssignment;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -24,7 +27,10 @@ import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
-/** Converts a value to a table's type: fields by name, and never into a different value. */
+/**
+ * Converts a value to a table's type: fields by name, and into a different value only where the
+ * {@link StoreAssignment} allows it.
+ */
 public final class Conversions {
   /** Each whole-number type, with the decimal digits that it needs. */
   private static final Map<DataType, Integer> DIGITS =
@@ -71,13 +77,14 @@ public final class Conversions {
                     || (type instanceof MapType map && !map.valueContainsNull()));
   }
 
-  public static Column convert(Column value, DataType from, DataType to, String path) {
+  public static Column convert(
+      Column value, DataType from, DataType to, String path, StoreAssignment how) {
     if (fits(from, to)) {
       return value;
     }
     if (from instanceof StructType source && to instanceof StructType target) {
       Stream<Column> fields =
-          Arrays.stream(target.fields()).map(field -> field(value, source, field, path));
+          Arrays.stream(target.fields()).map(field -> field(value, source, field, path, how));
       return when(value.isNotNull(), struct(fields.toArray(Column[]::new)));
     }
     if (from instanceof ArrayType source && to instanceof ArrayType target) {
@@ -86,43 +93,52 @@ public final class Conversions {
           source.elementType(),
           target.elementType(),
           target.containsNull(),
-          path + ".element");
+          path + ".element",
+          how);
     }
     if (from instanceof MapType source && to instanceof MapType target) {
       return map_from_arrays(
-          elements(map_keys(value), source.keyType(), target.keyType(), true, path + ".key"),
+          elements(map_keys(value), source.keyType(), target.keyType(), true, path + ".key", how),
           elements(
               map_values(value),
               source.valueType(),
               target.valueType(),
               target.valueContainsNull(),
-              path + ".value"));
+              path + ".value",
+              how));
     }
     if (from instanceof NullType) {
       return nullOf(to);
     }
-    return isLossless(from, to) ? value.cast(to) : checked(value, from, to, path);
+    return isLossless(from, to) ? value.cast(to) : checked(value, from, to, path, how);
   }
 
   public static Column nullOf(DataType type) {
     return Expressions.literal(null, type.asNullable());
   }
 
-  private static Column field(Column struct, StructType from, StructField to, String parent) {
+  private static Column field(
+      Column struct, StructType from, StructField to, String parent, StoreAssignment how) {
     StructField own = Columns.find(from, to.name()).orElse(null);
     if (own == null) {
       return nullOf(to.dataType()).as(to.name());
     }
     String path = Columns.path(parent, to.name());
-    return convert(struct.getField(own.name()), own.dataType(), to.dataType(), path).as(to.name());
+    return convert(struct.getField(own.name()), own.dataType(), to.dataType(), path, how)
+        .as(to.name());
   }
 
   private static Column elements(
-      Column array, DataType from, DataType to, boolean nullable, String path) {
+      Column array,
+      DataType from,
+      DataType to,
+      boolean nullable,
+      String path,
+      StoreAssignment how) {
     return transform(
         array,
         (Column element) -> {
-          Column converted = convert(element, from, to, path);
+          Column converted = convert(element, from, to, path, how);
           return nullable
               ? converted
               : when(element.isNull(), raise_error(lit(path + " cannot be NULL")))
@@ -130,16 +146,30 @@ public final class Conversions {
         });
   }
 
-  /** A cast that fails, whatever the session's ANSI mode, unless it keeps the value. */
-  private static Column checked(Column value, DataType from, DataType to, String path) {
+  /** A cast that fails, whatever the session's ANSI mode, unless its result is allowed. */
+  private static Column checked(
+      Column value, DataType from, DataType to, String path, StoreAssignment how) {
     Column cast = value.try_cast(to);
     Column problem =
         concat(
             lit("column %s of type %s cannot hold '".formatted(path, to.sql())),
             value.cast(DataTypes.StringType),
             lit("'"));
-    return when(value.isNull().or(cast.isNotNull().and(keepsValue(value, cast, from, to))), cast)
+    Column isAllowed =
+        how == StoreAssignment.ANSI && Cast.canANSIStoreAssign(from, to)
+            ? staysInRange(value, cast, from, to)
+            : keepsValue(value, cast, from, to);
+    return when(value.isNull().or(cast.isNotNull().and(isAllowed)), cast)
         .otherwise(raise_error(problem));
+  }
+
+  /** Any other overflow gives NULL, but that of a FLOAT gives infinity. */
+  private static Column staysInRange(Column value, Column cast, DataType from, DataType to) {
+    return from.equals(DataTypes.DoubleType) && to.equals(DataTypes.FloatType)
+        ? abs(cast)
+            .notEqual(Float.POSITIVE_INFINITY)
+            .or(abs(value).equalTo(Double.POSITIVE_INFINITY))
+        : lit(true);
   }
 
   private static Column keepsValue(Column value, Column cast, DataType from, DataType to) {

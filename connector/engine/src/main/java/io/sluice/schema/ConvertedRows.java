@@ -8,6 +8,7 @@ import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.name.Names;
+import io.sluice.spec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -28,6 +29,7 @@ import org.apache.spark.sql.types.StructType;
 public final class ConvertedRows {
   private final SparkSession session;
   private final TableDefinition target;
+  private final StoreAssignment assignment;
   private final StructType input;
   private final List<List<Column>> stages;
 
@@ -38,9 +40,14 @@ public final class ConvertedRows {
    * @param wanted names of the target's columns
    */
   public ConvertedRows(
-      SparkSession session, TableDefinition target, StructType rejects, List<String> wanted) {
+      SparkSession session,
+      TableDefinition target,
+      StoreAssignment assignment,
+      StructType rejects,
+      List<String> wanted) {
     this.session = session;
     this.target = target;
+    this.assignment = assignment;
     List<StructField> needed = withInputsOfGenerated(wanted);
     this.input =
         Columns.schemaOf(
@@ -115,7 +122,7 @@ public final class ConvertedRows {
   private Column converted(StructField source, StructField field) {
     Column value = Expressions.column(source.name());
     Column converted =
-        Conversions.convert(value, source.dataType(), field.dataType(), field.name());
+        Conversions.convert(value, source.dataType(), field.dataType(), field.name(), assignment);
     try {
       if (!Columns.sameShape(source.dataType(), field.dataType())) {
         new RowCompiler(session, input).projection(List.of(List.of(converted)));

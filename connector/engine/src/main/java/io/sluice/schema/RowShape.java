@@ -12,6 +12,7 @@ import io.sluice.catalyst.RowProgram;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.spec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -35,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * @param stages each selects from the one before; none if the offered row already fits
  */
 public record RowShape(StructType schema, List<List<Column>> stages) {
-  public static RowShape of(SparkSession session, TargetInput input, TableDefinition table) {
+  public static RowShape of(
+      SparkSession session, TargetInput input, TableDefinition table, StoreAssignment how) {
     List<StructField> stored =
         Arrays.stream(table.schema().fields())
             .filter(field -> !(field.dataType() instanceof NullType))
@@ -53,7 +55,7 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
     stages.add(
         stored.stream()
             .filter(generates.negate())
-            .map(field -> named(value(session, input, field), field, table))
+            .map(field -> named(value(session, input, field, how), field, table))
             .toList());
     if (stored.stream().anyMatch(generates)) {
       stages.add(
@@ -72,7 +74,8 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
    * For plain files: every column stays, and partition values become the text that Spark names
    * folders with.
    */
-  public static RowShape ofFiles(SparkSession session, TargetInput input, TableDefinition folder) {
+  public static RowShape ofFiles(
+      SparkSession session, TargetInput input, TableDefinition folder, StoreAssignment how) {
     List<String> partitionBy = folder.layout().partitionBy();
     StructField[] fields = folder.schema().asNullable().fields().clone();
     if (input.isPlainRow()
@@ -83,7 +86,7 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
     List<Column> values = new ArrayList<>();
     for (int index = 0; index < fields.length; index++) {
       Column value =
-          named(value(session, input, folder.schema().fields()[index]), fields[index], folder);
+          named(value(session, input, folder.schema().fields()[index], how), fields[index], folder);
       if (partitionBy.contains(fields[index].name())) {
         fields[index] = Columns.withType(fields[index], DataTypes.StringType);
         value = value.cast(DataTypes.StringType);
@@ -117,7 +120,8 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
     return Plans.select(rows, stages);
   }
 
-  private static Column value(SparkSession session, TargetInput input, StructField field) {
+  private static Column value(
+      SparkSession session, TargetInput input, StructField field, StoreAssignment how) {
     TargetInput.Source source = input.find(field.name()).orElse(null);
     if (source == null) {
       return defaultOf(session, field);
@@ -126,7 +130,8 @@ public record RowShape(StructType schema, List<List<Column>> stages) {
         source.value(),
         source.field().dataType(),
         field.dataType(),
-        Columns.path("", field.name()));
+        Columns.path("", field.name()),
+        how);
   }
 
   /** The value of a column that the input lacks. */

@@ -221,7 +221,9 @@ final class DltNodes {
     MappingBuilder sink =
         new MappingBuilder(flow.location())
             .putAll(declared.sinkKeys())
-            .put("schema_definition", declared.columns().schema());
+            .put("schema_definition", declared.columns().schema())
+            .put(
+                "store_assignment", declared.columns().schema().map(list -> list.withText("ansi")));
     declared
         .path()
         .ifPresentOrElse(

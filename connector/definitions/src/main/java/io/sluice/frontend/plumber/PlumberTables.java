@@ -248,6 +248,9 @@ final class PlumberTables {
         target
             .get("comment")
             .filter(given -> !(given instanceof Yaml.Text text && text.text().isBlank()));
+    if (columns.isPresent()) {
+      sink.put("store_assignment", "ansi");
+    }
     return sink.put("schema_definition", columns.flatMap(given -> schemas.table(given, refuse)))
         .put("metadata.comment", comment)
         .putMap("metadata.properties", target.entries("table_properties"))

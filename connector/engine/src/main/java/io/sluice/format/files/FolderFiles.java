@@ -57,7 +57,7 @@ public final class FolderFiles extends ReportedFiles {
     this.folderExisted = storage.exists(storage.root());
     TableDefinition table = definition.asTable();
     List<String> partitionBy = definition.partitionBy();
-    RowShape shape = RowShape.ofFiles(session, input, table);
+    RowShape shape = RowShape.ofFiles(session, input, table, spec.assignment());
     StructType row = shape.schema();
     StructType stored = Columns.filter(row, field -> !partitionBy.contains(field.name()));
     List<RowCheck> checks =

@@ -100,9 +100,7 @@ public record PartialOverwrite(
     StructType used = Columns.select(target.schema(), columns);
     String name = columns + new RowCompiler(session, used).condition(condition).fingerprint();
     return new OverwrittenPart(
-        name,
-        rejectedAt,
-        rejects -> new ConvertedRows(session, target, rejects, columns).satisfy(condition));
+        name, rejectedAt, rejects -> converted(rejects, columns).satisfy(condition));
   }
 
   private OverwrittenPart partitions(Set<String> ofRejects) {
@@ -155,6 +153,11 @@ public record PartialOverwrite(
   }
 
   private ConvertedRows partitionColumns(StructType rejects) {
-    return new ConvertedRows(request.session(), target, rejects, target.layout().partitionBy());
+    return converted(rejects, target.layout().partitionBy());
+  }
+
+  private ConvertedRows converted(StructType rejects, List<String> columns) {
+    return new ConvertedRows(
+        request.session(), target, request.spec().target().assignment(), rejects, columns);
   }
 }

@@ -18,6 +18,7 @@ import io.sluice.schema.RowCheck;
 import io.sluice.schema.RowShape;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
+import io.sluice.spec.StoreAssignment;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.EmptyFolders;
 import java.io.IOException;
@@ -79,7 +80,7 @@ public final class StagedFiles extends ReportedFiles {
     this.definition = definition;
     this.forRewrite =
         CommitRoute.choose(session, target.spec(), snapshot, definition) == CommitRoute.REWRITE;
-    RowShape shape = RowShape.of(session, input, definition);
+    RowShape shape = RowShape.of(session, input, definition, target.spec().assignment());
     StructType row = shape.schema();
     this.physical =
         forRewrite && definition.mapsColumns()
@@ -182,7 +183,8 @@ public final class StagedFiles extends ReportedFiles {
   /** The rows as delta-spark should write them into a table. */
   Dataset<Row> rowsFor(TableDefinition table) {
     Dataset<Row> rows = read();
-    return RowShape.of(session, TargetInput.of(rows.schema()), table).apply(rows);
+    return RowShape.of(session, TargetInput.of(rows.schema()), table, StoreAssignment.EXACT)
+        .apply(rows);
   }
 
   /**

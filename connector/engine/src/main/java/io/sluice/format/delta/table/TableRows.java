@@ -10,6 +10,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.schema.RowShape;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
+import io.sluice.spec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -53,7 +54,7 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
 
   /** Fails for a value that would change. */
   public static Column convert(Column value, DataType from, DataType to, String name) {
-    return Conversions.convert(value, from, to, Columns.path("", name));
+    return Conversions.convert(value, from, to, Columns.path("", name), StoreAssignment.EXACT);
   }
 
   public static Column convert(Column value, StructField from, StructField to) {
@@ -87,7 +88,14 @@ public record TableRows(DeltaTarget target, TableDefinition table) {
     Column value =
         input
             .find(column.name())
-            .map(source -> convert(source.value(), source.field(), column))
+            .map(
+                source ->
+                    Conversions.convert(
+                        source.value(),
+                        source.field().dataType(),
+                        column.dataType(),
+                        Columns.path("", column.name()),
+                        target.spec().assignment()))
             .orElseGet(() -> Conversions.nullOf(column.dataType()));
     Metadata metadata = table.schema().apply(column.name()).metadata();
     Matcher fixed =
