@@ -8,7 +8,8 @@ public enum ErrorCode {
   OPTION_CONFLICT("Two options contradict each other."),
   UNSUPPORTED("The request is valid, but this version of Sluice cannot do it."),
   DELTA_MISSING("Delta Lake's jars are not on the class path."),
-  CONNECTOR_MISSING("Kafka's or Avro's connector, or a JDBC driver, is not on the class path."),
+  CONNECTOR_MISSING(
+      "Kafka's or Avro's connector, the Excel reader or a JDBC driver is not on the class path."),
   SPARK_UNSUPPORTED(
       "Sluice does not run on this version of Spark or Delta, or Delta's jar is for another"
           + " Spark."),
@@ -58,6 +59,8 @@ public enum ErrorCode {
       "A node was edited so that it no longer fits its table or its stream's state."),
   VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
   SOURCE_FAILED("A node's source cannot be read."),
+  FILE_UNCLEAR(
+      "A file's encoding, separator, header or last row needs an option to be read right."),
   QUERY_FAILED("Spark refused a query, or failed while running it."),
   PIPELINE_BUSY("Another run or reset of the pipeline is under way."),
   RESET_FORBIDDEN("A refresh or reset would clear a table with `pipelines.reset.allowed=false`."),

@@ -31,6 +31,11 @@ public final class ColumnNames {
 
   /** Equal for all spellings of one column. */
   public static String key(String name) {
-    return storable(trimmed(name)).toLowerCase(Locale.ROOT);
+    return casedKey(name).toLowerCase(Locale.ROOT);
+  }
+
+  /** Equal for the spellings that also agree in their case. */
+  public static String casedKey(String name) {
+    return storable(trimmed(name));
   }
 }

@@ -18,6 +18,10 @@ public enum Connector {
       "Spark's Avro connector",
       "org.apache.spark:spark-avro_2.13:%s",
       "org.apache.spark.sql.v2.avro.AvroDataSourceV2"),
+  EXCEL(
+      "the Excel reader",
+      "org.dhatim:fastexcel-reader:0.20.2",
+      "org.dhatim.fastexcel.reader.ReadableWorkbook"),
   POSTGRESQL(
       "PostgreSQL's JDBC driver", "org.postgresql:postgresql:42.7.13", "org.postgresql.Driver"),
   MYSQL("MySQL's JDBC driver", "com.mysql:mysql-connector-j:9.7.0", "com.mysql.cj.jdbc.Driver"),
@@ -46,14 +50,16 @@ public enum Connector {
   }
 
   public static Optional<Connector> forFormat(String format) {
-    return Stream.of(KAFKA, AVRO).filter(each -> each.name().equalsIgnoreCase(format)).findFirst();
+    return Stream.of(KAFKA, AVRO, EXCEL)
+        .filter(each -> each.name().equalsIgnoreCase(format))
+        .findFirst();
   }
 
   /** A driver is named after its URLs' second word. */
   public static Optional<Connector> forJdbcUrl(String url) {
     return Arrays.stream(values())
         .filter(each -> url.toUpperCase(Locale.ROOT).startsWith("JDBC:" + each.name() + ":"))
-        .filter(each -> each != KAFKA && each != AVRO)
+        .filter(each -> forFormat(each.name()).isEmpty())
         .findFirst();
   }
 
@@ -72,7 +78,7 @@ public enum Connector {
 
   /** The others are only named: their versions and licences are the user's to choose. */
   public boolean isFetched() {
-    return this == KAFKA || this == AVRO || this == POSTGRESQL;
+    return this == KAFKA || this == AVRO || this == EXCEL || this == POSTGRESQL;
   }
 
   /** Whether the thread's class loader has it, as Spark would look for it. */

@@ -78,8 +78,10 @@ public record FileOptionChecks(String format, boolean isStream, Findings finding
     String lower = FileOptionKeys.bare(name).toLowerCase(Locale.ROOT);
     String key = FileOptionKeys.ALIASES.getOrDefault(lower, lower);
     if (isKnown(lower, name) && isValid(key, value, name)) {
-      String earlier = options.put(key, value);
-      if (earlier != null && !earlier.equalsIgnoreCase(value)) {
+      boolean countsRows = key.equals("headerrows");
+      String meant = countsRows ? String.valueOf(value.equals("1")) : value;
+      String earlier = options.put(countsRows ? "header" : key, meant);
+      if (earlier != null && !earlier.equalsIgnoreCase(meant)) {
         findings.refuse(
             name,
             ErrorCode.OPTION_CONFLICT,

@@ -1,5 +1,6 @@
 package io.sluice.options;
 
+import io.sluice.name.SheetRange;
 import io.sluice.spec.FileOptions;
 import java.nio.charset.Charset;
 import java.time.DateTimeException;
@@ -39,8 +40,7 @@ public final class FileOptionKeys {
           "badrecordspath", "Set rescuedDataColumn, and quarantine the rows where it is not NULL.",
           "prefersdecimal", "Give the column a DECIMAL type in schemaHints.",
           "dropfieldifallnull", "List the column under 'drops'.",
-          "singlevariantcolumn", "Read the files as text, and call parse_json in a step.",
-          "readercasesensitive", "Remove it: names are always matched ignoring case.");
+          "singlevariantcolumn", "Read the files as text, and call parse_json in a step.");
 
   static final Map<String, String> ALIASES =
       Map.of(
@@ -59,7 +59,7 @@ public final class FileOptionKeys {
           + " useStrictGlobber";
   private static final String COLUMNS =
       " schemaHints schemaEvolutionMode rescuedDataColumn inferColumnTypes inferSchema mergeSchema"
-          + " mode";
+          + " mode readerCaseSensitive";
   private static final String VALUES =
       " encoding charset locale dateFormat timestampFormat timestampNTZFormat decimalSeparator"
           + " thousandsSeparator preferDate multiLine";
@@ -69,7 +69,7 @@ public final class FileOptionKeys {
               COLUMNS
                   + VALUES
                   + " header sep delimiter quote escape charToEscapeQuoteEscaping comment skipRows"
-                  + " lineSep nullValue emptyValue nanValue positiveInf negativeInf"
+                  + " skipFooter lineSep nullValue emptyValue nanValue positiveInf negativeInf"
                   + " ignoreLeadingWhiteSpace ignoreTrailingWhiteSpace unescapedQuoteHandling"
                   + " maxColumns maxCharsPerColumn",
           "json",
@@ -84,6 +84,11 @@ public final class FileOptionKeys {
                   + VALUES
                   + " rowTag attributePrefix valueTag excludeAttribute ignoreNamespace"
                   + " ignoreSurroundingSpaces nullValue rowValidationXSDPath",
+          "excel",
+              COLUMNS
+                  + " header headerRows dataAddress skipRows skipFooter nullValue locale dateFormat"
+                  + " timestampFormat timestampNTZFormat decimalSeparator thousandsSeparator"
+                  + " preferDate",
           "parquet", COLUMNS + " datetimeRebaseMode int96RebaseMode",
           "orc", COLUMNS,
           "avro",
@@ -96,7 +101,7 @@ public final class FileOptionKeys {
 
   private static final Pattern FLAG =
       Pattern.compile(
-          "allow.*|ignore.*|infer.*|header|multiline|mergeschema|preferdate|wholetext|latestfirst|filenameonly|includeexistingfiles|recursivefilelookup|primitivesasstring|excludeattribute|keepcolumnnames|usestrictglobber");
+          "allow.*|ignore.*|infer.*|header|multiline|mergeschema|preferdate|wholetext|latestfirst|filenameonly|includeexistingfiles|recursivefilelookup|primitivesasstring|excludeattribute|keepcolumnnames|usestrictglobber|readercasesensitive");
   private static final Map<String, List<String>> CHOICES =
       Map.of(
           FileOptions.EVOLUTION,
@@ -144,7 +149,12 @@ public final class FileOptionKeys {
     return switch (key) {
       case "maxfilespertrigger", "maxcolumns" ->
           unless(value.matches("[1-9]\\d{0,8}"), "a number above 0");
-      case "skiprows", "maxcachedfiles" -> unless(value.matches("\\d{1,9}"), "a whole number");
+      case "headerrows" -> unless(value.matches("[01]"), "0 or 1");
+      case "dataaddress" ->
+          unless(
+              parses(value, SheetRange::parse), "a sheet, a range or both, such as Sheet1!B2:F90");
+      case "skiprows", "skipfooter", "maxcachedfiles" ->
+          unless(value.matches("\\d{1,9}"), "a whole number");
       case "maxbytespertrigger" ->
           unless(value.matches("(?i)[1-9]\\d{0,17}([kmgt]b?|b)?"), "a size such as 10g");
       case FileOptions.RETENTION ->

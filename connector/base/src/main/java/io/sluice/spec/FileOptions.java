@@ -1,5 +1,6 @@
 package io.sluice.spec;
 
+import io.sluice.name.ColumnNames;
 import java.io.Serializable;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ public record FileOptions(String format, Map<String, String> values) implements 
   public static final String RESCUED_COLUMN = "rescueddatacolumn";
   public static final String EVOLUTION = "schemaevolutionmode";
   public static final String INFER_TYPES = "infercolumntypes";
+  public static final String CASE_SENSITIVE = "readercasesensitive";
   public static final String HINTS = "schemahints";
   public static final String SCHEMA_LOCATION = "schemalocation";
   public static final String RECURSIVE = "recursivefilelookup";
@@ -61,6 +63,17 @@ public record FileOptions(String format, Map<String, String> values) implements 
     Map<String, String> chosen = new HashMap<>(values);
     chosen.keySet().retainAll(List.of(keys));
     return chosen;
+  }
+
+  /** Whether the files have rows of cells, whose order counts, below a header or without one. */
+  public boolean isTabular() {
+    return format.equals("csv") || format.equals("excel");
+  }
+
+  /** Whether a file's name for a column differs from the schema's in a way that the user minds. */
+  public boolean differsByCase(String inFile, String inSchema) {
+    return isOn(CASE_SENSITIVE)
+        && !ColumnNames.casedKey(inFile).equals(ColumnNames.casedKey(inSchema));
   }
 
   /** Whether a stream deletes or moves the files that it has read. */

@@ -29,7 +29,8 @@ public final class EndpointKeys {
   public static final Map<String, String> TYPES = types();
 
   public static final List<String> FILE_FORMATS =
-      List.of("csv json jsonl ndjson parquet delta avro orc text xml binaryfile".split(" ", -1));
+      List.of(
+          "csv json jsonl ndjson parquet delta avro orc text xml binaryfile excel".split(" ", -1));
 
   static final ValueSchema ANY_SCHEMA = either(TEXT, object("schema"));
   private static final ValueSchema ANY_TYPE =
@@ -90,7 +91,7 @@ public final class EndpointKeys {
                   TEXT),
               "The files' format, or any data source of Spark's."),
           key("whole_sink", FLAG, "All that the node has stored, and not only this run's rows."),
-          key("has_header", FLAG, "For CSV. Default: true."),
+          key("has_header", FLAG, "For CSV and Excel. Default: true."),
           key("infer_schema", FLAG, "Give the columns of CSV, JSON and XML types."),
           key(
               "schema_location",

@@ -8,6 +8,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.pipeline.Secrets;
 import java.io.IOException;
+import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -17,6 +18,8 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;
+import org.apache.commons.io.IOUtils;
+import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Finds secrets in the environment, then in a folder, then in Hadoop's credential providers. */
 public final class SecretStore {
@@ -96,8 +99,10 @@ public final class SecretStore {
     }
     Optional<Path> file = folder.map(each -> each.resolve(name)).filter(Files::exists);
     if (file.isPresent()) {
-      // Editors and echo add a line break, and some a byte order mark.
-      return Optional.of(Files.readString(file.get()).replaceAll("\\A\uFEFF|\\r?\\n\\z", ""));
+      try (Reader text = new UnicodeReader(Files.newInputStream(file.get()))) {
+        // Editors and echo add a line break.
+        return Optional.of(IOUtils.toString(text).replaceFirst("\\r?\\n\\z", ""));
+      }
     }
     return hadoopSettings.containsKey(PROVIDERS)
         ? CredentialProviders.find(name, hadoopSettings)

@@ -27,7 +27,7 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
   /** The keys that only such sources have. */
   public static final List<String> KEYS = List.of("has_header", "infer_schema", "schema_location");
 
-  private static final List<String> UNTYPED = List.of("csv", "json", "xml");
+  private static final List<String> UNTYPED = List.of("csv", "excel", "json", "xml");
   private static final List<String> WITHOUT_COLUMNS = List.of("text", "binaryfile");
 
   /** Options that make other columns of the same folder. */
@@ -36,6 +36,7 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
           "pathglobfilter",
           FileOptions.RECURSIVE,
           "header",
+          "dataaddress",
           "rowtag",
           "attributeprefix",
           "valuetag",
@@ -55,7 +56,8 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     if (chosen.get().equals("json")) {
       options.put("layout", "document"); // Only to tell the user when a file is otherwise.
     }
-    // As in Spark and Auto Loader: only a batch of JSON or XML has types unless they are asked for.
+    // As in Spark and Auto Loader: only a batch of JSON, XML or Excel has types unless they are
+    // asked for.
     options.putIfAbsent(
         FileOptions.INFER_TYPES, String.valueOf(!isStream && !format.equals("csv")));
     if (!WITHOUT_COLUMNS.contains(format)) {
@@ -74,17 +76,12 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
 
   private Optional<String> format(Fields source) {
     source.required("format", "Set it to one of %s.".formatted(String.join(", ", FILE_FORMATS)));
-    if (source.get("format").orElse(null) instanceof Yaml.Text text
-        && text.text().matches("(?i)excel|xlsx?")) {
-      context.problems().unsupported(text.location(), "Excel workbooks", "Save the sheet as CSV.");
-      return Optional.empty();
-    }
     return source.choice("format", FILE_FORMATS);
   }
 
   private void applyFormat(Fields source, String format, Map<String, String> options) {
     String reason = "does not apply to " + format;
-    if (format.equals("csv")) {
+    if (format.equals("csv") || format.equals("excel")) {
       set(source, "has_header", source.flag("has_header"), "header", options);
       options.putIfAbsent("header", "true");
     } else {

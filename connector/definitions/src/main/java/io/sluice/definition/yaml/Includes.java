@@ -137,7 +137,7 @@ public final class Includes {
   }
 
   /** Not by the file's size, which a pipe or a device does not have. */
-  public byte[] bytesOf(YamlFile file) throws IOException {
+  private byte[] bytesOf(YamlFile file) throws IOException {
     try (InputStream input = Files.newInputStream(file.path())) {
       byte[] bytes = input.readNBytes(Limit.FILE_BYTES.most() + 1);
       LoadBudget.require(Limit.FILE_BYTES, bytes.length, file.line(0));

@@ -27,9 +27,9 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
   static final String[] CALLS = {"read_files (", "cloud_files (", "read_kafka ("};
 
   private static final Pattern ENDING =
-      Pattern.compile("(?i)\\.(csv|json|parquet|avro|orc|xml)(\\.gz)?$");
+      Pattern.compile("(?i)\\.(csv|json|parquet|avro|orc|xml|xlsx)(\\.gz)?$");
   private static final List<String> FORMATS =
-      List.of("csv", "json", "xml", "parquet", "avro", "orc", "text", "binaryfile");
+      List.of("csv", "json", "xml", "parquet", "avro", "orc", "text", "binaryfile", "excel");
 
   /**
    * How the call is used.
@@ -103,7 +103,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     options.values().removeIf(option -> isIdle(option, format, use));
     boolean infers = schema.isEmpty() && isAmong("inferColumnTypes", FileOptionKeys.of(format));
     if (infers
-        && List.of("csv", "json", "xml").contains(format)
+        && List.of("csv", "excel", "json", "xml").contains(format)
         && !options.containsKey("inferSchema")) {
       putDefault(options, "inferColumnTypes", String.valueOf(isReadFiles), at);
     }
@@ -134,7 +134,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
       throw new SqlMistake(
           at, "the call names no format", "Add one, as in read_files(path, format => 'csv').");
     }
-    return new Yaml.Text(ending.group(1), at);
+    return new Yaml.Text(ending.group(1).replaceFirst("(?i)xlsx", "excel"), at);
   }
 
   /** Databricks passes over an option that is meant for another format, or for a stream. */

@@ -12,7 +12,6 @@ import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Limit;
 import io.sluice.error.Location;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -49,13 +48,9 @@ record Notebooks(Problems problems) {
       if (name.endsWith(".ipynb")) {
         return ofJupyter(file);
       }
-      // Any bytes are text in this encoding, and only the first line of code is of interest.
-      refuseCode(
-          new Yaml.Text(
-              new String(new Includes(problems).bytesOf(file), StandardCharsets.ISO_8859_1),
-              file.line(1),
-              Yaml.Trait.KEEPS_LINES),
-          name.endsWith(".py") ? "a Python file" : "a Scala file");
+      if (new Includes(problems).text(file, file.line(0)) instanceof Yaml.Text code) {
+        refuseCode(code, name.endsWith(".py") ? "a Python file" : "a Scala file");
+      }
     } catch (JacksonException malformed) {
       int line = malformed.getLocation() == null ? 0 : malformed.getLocation().getLineNr();
       problems.invalid(

@@ -1,25 +1,19 @@
 package io.sluice.ingest.csv;
 
-import io.sluice.error.Limit;
 import io.sluice.ingest.csv.CsvSyntax.Cells;
-import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
 import io.sluice.ingest.text.TextLines.Line;
-import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 
 /**
  * How one CSV file is laid out, as told from its first lines.
@@ -31,7 +25,7 @@ import java.util.stream.IntStream;
  */
 public record CsvLayout(
     CsvSyntax syntax, List<String> columns, int width, long dataStart, long linesAbove) {
-  private static final int SAMPLE_LINES = 100;
+
   private static final List<String> SEPARATORS = List.of(",", ";", "\t", "|");
   private static final Pattern SEPARATOR_LINE = Pattern.compile("(?i)\"?sep=([^\"])\"?[,;\\s]*");
 
@@ -75,8 +69,9 @@ public record CsvLayout(
               ending,
               expected);
     }
+    List<String> names = best.head().columns(text.file(), notes);
     best.describe(notes);
-    return of(best, notes);
+    return of(best, names);
   }
 
   private static List<Line> sample(SavedText text, FileOptions options) throws IOException {
@@ -85,7 +80,9 @@ public record CsvLayout(
     List<Line> sample = new ArrayList<>();
     try (TextLines lines = text.lines(0, 0)) {
       int filled = 0;
-      for (Line line = lines.next(); line != null && filled < SAMPLE_LINES; line = lines.next()) {
+      for (Line line = lines.next();
+          line != null && filled < TableHead.SAMPLE_SIZE;
+          line = lines.next()) {
         if (line.number() > skipped) {
           sample.add(line);
           boolean isEmpty = line.text().chars().allMatch(each -> ",;| \t".indexOf(each) >= 0);
@@ -111,7 +108,8 @@ public record CsvLayout(
                   && fit.compare(best, other) == 0
                   && both.containsAll(List.of(",", ";")));
       if (isRival && !both.get(0).equals(both.get(1)) && other.width() > 1) {
-        throw text.unreadable(
+        throw FilePiece.unclear(
+            text.file(),
             "its separator could be %s or %s".formatted(shown(both.get(0)), shown(both.get(1))),
             "Name it in reader_kwargs, as in {sep: ';'}.");
       }
@@ -121,9 +119,6 @@ public record CsvLayout(
 
   /** A header that the parser refuses must not pass for a single column under another separator. */
   private static void checkHeader(CsvSample best, List<CsvSample> readings, SavedText text) {
-    if (Math.max(best.width(), best.usedWidth()) > Limit.COLUMNS.most()) {
-      throw text.unreadable(Limit.COLUMNS.problem(), Limit.COLUMNS.remedy());
-    }
     for (CsvSample reading : best.width() == 1 ? readings : List.<CsvSample>of()) {
       if (reading.width() == 1 && reading.rows().get(0).quoting() == CsvSyntax.Quoting.REFUSED) {
         throw text.unreadable(
@@ -133,35 +128,14 @@ public record CsvLayout(
     }
   }
 
-  private static CsvLayout of(CsvSample sample, Set<String> notes) {
+  private static CsvLayout of(CsvSample sample, List<String> names) {
     if (sample.rows().isEmpty()) {
       return new CsvLayout(sample.syntax(), List.of(), 0, Long.MAX_VALUE, 0);
     }
     Cells top = sample.rows().get(0);
-    int used = sample.usedWidth();
     if (!sample.options().isOn("header")) {
-      List<String> names =
-          IntStream.range(0, Math.max(used, top.width())).mapToObj(index -> "_c" + index).toList();
       return new CsvLayout(
           sample.syntax(), names, top.width(), top.first().start(), top.first().number() - 1);
-    }
-    List<String> names = new ArrayList<>();
-    Set<String> keys = new HashSet<>();
-    Map<String, Integer> copies = new HashMap<>();
-    Set<String> inHeader =
-        FileSchemas.keys(IntStream.range(0, top.width()).mapToObj(top::trimmed).toList());
-    for (int index = 0; index < Math.min(used, top.width()); index++) {
-      String own = top.trimmed(index).isEmpty() ? "_c" + index : top.trimmed(index);
-      String name = own;
-      // A name that is made up must leave a later column its own.
-      while ((!name.equals(top.trimmed(index)) && inHeader.contains(ColumnNames.key(name)))
-          || !keys.add(ColumnNames.key(name))) {
-        name = own + "_" + (copies.merge(ColumnNames.key(own), 1, Integer::sum) + 1);
-      }
-      if (!name.equals(own)) {
-        notes.add("a repeated column '%s', read as '%s'".formatted(own, name));
-      }
-      names.add(name);
     }
     return new CsvLayout(
         sample.syntax(), names, top.width(), top.last().end(), top.last().number());

@@ -6,7 +6,6 @@ import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.ingest.text.TextLines;
 import io.sluice.spec.FileOptions;
-import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A piece may begin inside a quoted value. Both neighbours work out the same likely start of a
  * record, and the earlier one, which knows, checks that a record really ends there.
  */
-public final class CsvRecords implements Closeable {
+public final class CsvRecords implements TableRecords {
   private static final int LINES_TO_TRY = 2000;
   private static final int RECORDS_TO_CONFIRM = 4;
 
@@ -27,6 +26,8 @@ public final class CsvRecords implements Closeable {
   private final FileOptions options;
   private final TextLines lines;
   private final long end;
+  private final TableFooter footer;
+  private boolean hasReachedEnd;
 
   public CsvRecords(SavedText text, CsvLayout layout, FilePiece piece, FileOptions options)
       throws IOException {
@@ -42,26 +43,38 @@ public final class CsvRecords implements Closeable {
       end = isWhole || piece.isLast() ? Long.MAX_VALUE : boundary(piece.end());
       lines = text.lines(start, start == layout.dataStart() ? layout.linesAbove() : -1);
     }
+    footer = new TableFooter(this::read, text.file(), options);
   }
 
-  /** Passes over empty records. */
+  @Override
+  public List<String> columns() {
+    return layout.columns();
+  }
+
+  @Override
   public @Nullable Cells next() throws IOException {
-    while (lines.position() < end) {
+    Cells record = footer.next();
+    return record == null || record.first().start() >= end ? null : record;
+  }
+
+  /** Goes on beyond the piece's end, where the footer may be. */
+  private @Nullable Cells read() throws IOException {
+    while (true) {
+      if (!hasReachedEnd && lines.position() > end) {
+        throw text.unreadable(
+            "it cannot be read in parts, because a quoted value near byte %d looks like rows"
+                .formatted(end),
+            "Set reader_kwargs: {multiLine: true} to read each file in one task.");
+      }
+      hasReachedEnd |= lines.position() == end;
       Cells record = layout.syntax().next(lines);
       if (record == null || !record.isEmpty()) {
         return record;
       }
     }
-    if (lines.position() > end) {
-      throw text.unreadable(
-          "it cannot be read in parts, because a quoted value near byte %d looks like rows"
-              .formatted(end),
-          "Set reader_kwargs: {multiLine: true} to read each file in one task.");
-    }
-    return null;
   }
 
-  /** Whether its cells cannot be trusted, and the user has not said how to take them. */
+  @Override
   public boolean isMalformed(Cells record) {
     return switch (record.quoting()) {
       case OPEN -> !options.isOff("multiline");

@@ -6,29 +6,29 @@ import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.ingest.text.FilePiece;
-import io.sluice.ingest.text.SavedText;
 import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
-import org.apache.hadoop.conf.Configuration;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
 
-/** Reads a CSV file by its own header. */
+/** Reads a CSV file or a sheet by its own header. */
 public final class CsvRows implements RowReader {
   private final FileScan scan;
   private final RescuedData rescuedData;
-  private final CsvRecords records;
+  private final TableRecords records;
   private final List<String> names;
   private final int[] targets;
   private final List<Function<String, @Nullable Object>> converters = new ArrayList<>();
+  private final TextValues typedValues;
+  private final boolean[] differsByCase;
   private final boolean[] isNeeded;
   private final String nullValue;
   private final boolean refusesShortRows;
@@ -39,9 +39,8 @@ public final class CsvRows implements RowReader {
       FileScan scan,
       boolean[] isNeeded,
       FilePiece piece,
-      Configuration configuration,
-      RescuedData rescuedData)
-      throws IOException {
+      TableRecords records,
+      RescuedData rescuedData) {
     FileOptions options = scan.options();
     this.scan = scan;
     this.isNeeded = isNeeded;
@@ -50,31 +49,28 @@ public final class CsvRows implements RowReader {
     this.nullValue = options.get("nullvalue").orElse("");
     this.refusesShortRows = options.is("mode", "failfast") || options.is("mode", "dropmalformed");
     Map<String, Integer> columns = scan.positions();
-    SavedText text = new SavedText(piece.file(), configuration, options, new HashSet<>());
-    CsvLayout layout = CsvLayout.detect(text, options, columns.keySet(), new HashSet<>());
+    this.records = records;
     hasHeader = options.isOn("header");
-    names = hasHeader ? layout.columns() : scan.columnsInFiles();
+    names = hasHeader ? records.columns() : scan.columnsInFiles();
     targets =
         names.stream().mapToInt(name -> columns.getOrDefault(ColumnNames.key(name), -1)).toArray();
+    if (hasHeader) {
+      new HeaderCheck(scan, piece.file(), names).refuseOtherNames();
+    }
     TextValues values = new TextValues(options);
+    typedValues = TextValues.ofTypedCells(options);
+    differsByCase = new boolean[targets.length];
     for (int index = 0; index < targets.length; index++) {
       if (targets[index] < 0) {
         rescuedData.newColumn(names.get(index));
+      } else {
+        differsByCase[index] =
+            options.differsByCase(names.get(index), scan.schema().fields()[targets[index]].name());
       }
       converters.add(
           values.converter(
               targets[index] < 0 ? DataTypes.StringType : scan.typeOf(targets[index])));
     }
-    if (targets.length > 0
-        && Arrays.stream(targets).allMatch(target -> target < 0)
-        && !rescuedData.keepsUnknown()) {
-      throw text.unreadable(
-          "its header (%s) has none of the schema's columns"
-              .formatted(RescuedData.shortened(String.join(", ", names))),
-          "Set has_header, or sep or skipRows in reader_kwargs; or leave it out with"
-              + " pathGlobFilter.");
-    }
-    records = new CsvRecords(text, layout, piece, options);
   }
 
   @Override
@@ -112,8 +108,10 @@ public final class CsvRows implements RowReader {
         surplus(index, cell);
       } else if (targets[index] < 0) {
         rescuedData.unknown(names.get(index), RescuedData.json(cell));
+      } else if (isNeeded[targets[index]] && differsByCase[index]) {
+        rescuedData.otherCase(names.get(index), RescuedData.json(cell));
       } else if (isNeeded[targets[index]]) {
-        values[targets[index]] = convert(index, cell);
+        values[targets[index]] = convert(index, cell, record.isTyped(index));
       }
     }
     return true;
@@ -132,14 +130,23 @@ public final class CsvRows implements RowReader {
     }
   }
 
-  private @Nullable Object convert(int index, String cell) {
+  private @Nullable Object convert(int index, String cell, boolean isTyped) {
     try {
-      return converters.get(index).apply(cell);
+      return isTyped
+          ? convertTyped(cell, scan.typeOf(targets[index]))
+          : converters.get(index).apply(cell);
     } catch (RuntimeException misfit) {
       StructField column = scan.schema().fields()[targets[index]];
       rescuedData.value(column.name(), RescuedData.json(cell), column.dataType());
       return null;
     }
+  }
+
+  /** A sheet has one type for days and times, so midnight is a day too. */
+  private @Nullable Object convertTyped(String cell, DataType type) {
+    return typedValues
+        .converter(type)
+        .apply(type instanceof DateType ? cell.replace(" 00:00:00", "") : cell);
   }
 
   @Override

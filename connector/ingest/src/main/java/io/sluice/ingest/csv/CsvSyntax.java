@@ -11,9 +11,12 @@ import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.catalyst.csv.CSVOptions;
 import org.jspecify.annotations.Nullable;
 
@@ -34,10 +37,49 @@ public final class CsvSyntax {
     REFUSED
   }
 
-  /** An empty cell may be null. A comment has no cells. */
-  @SuppressWarnings("ArrayRecordComponent")
-  public // Made for every row, and never compared.
-  record Cells(@Nullable String[] values, String text, Quoting quoting, Line first, Line last) {
+  /**
+   * An empty cell may be null. A comment has no cells.
+   *
+   * @param typed the cells that a workbook stores as numbers or dates, whose text is in ISO form
+   */
+  @SuppressWarnings("ArrayRecordComponent") // Made for every row, and never compared.
+  public record Cells(
+      @Nullable String[] values,
+      String text,
+      Quoting quoting,
+      Line first,
+      Line last,
+      @Nullable BitSet typed) {
+    Cells(@Nullable String[] values, String text, Quoting quoting, Line first, Line last) {
+      this(values, text, quoting, first, last, null);
+    }
+
+    public static Cells ofSheet(@Nullable String[] values, BitSet typed, int row) {
+      String text = StringUtils.join(values, ',');
+      Line line = new Line(text, "", row, row + 1L, row);
+      return new Cells(values, text, Quoting.CLEAN, line, line, typed);
+    }
+
+    public boolean isTyped(int index) {
+      return typed != null && typed.get(index);
+    }
+
+    List<String> filled() {
+      return IntStream.range(0, width())
+          .mapToObj(this::trimmed)
+          .filter(cell -> !cell.isEmpty())
+          .toList();
+    }
+
+    /** Up to the last cell that is filled. */
+    int usedWidth() {
+      int used = width();
+      while (used > 0 && trimmed(used - 1).isEmpty()) {
+        used--;
+      }
+      return used;
+    }
+
     public int width() {
       return values.length;
     }
@@ -48,7 +90,7 @@ public final class CsvSyntax {
     }
 
     /** A lone pair of quotes is how a row with one NULL is written. */
-    boolean isEmpty() {
+    public boolean isEmpty() {
       for (String value : values) {
         if (value != null && !value.isBlank()) {
           return false;

@@ -52,6 +52,7 @@ public final class JsonValues {
 
   private static final JsonFactory WRITER = new JsonFactory();
   private static final int MOST_SPELLINGS = 10_000;
+  private static final int OTHER_CASE = -2;
 
   /** As seconds, a larger number lies beyond the year 5000; it is probably milliseconds. */
   private static final long LATEST_SECOND = 100_000_000_000L;
@@ -59,6 +60,7 @@ public final class JsonValues {
   private final RescuedData rescuedData;
   private final TextValues texts;
   private final TextValues numbers;
+  private final FileOptions options;
   private final boolean isXml;
   private final String valueTag;
   private final Struct root;
@@ -68,6 +70,7 @@ public final class JsonValues {
     this.rescuedData = rescuedData;
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));
+    options = scan.options();
     isXml = scan.options().format().equals("xml");
     valueTag = scan.options().valueTag();
     root = new Struct(scan.schema(), scan.positions());
@@ -88,9 +91,11 @@ public final class JsonValues {
     private final Map<String, Integer> positions;
     private final Map<String, Integer> bySpelling = new HashMap<>();
     private final Converter[] converters;
+    private final String[] names;
 
     Struct(StructType type, Map<String, Integer> positions) {
       this.positions = positions;
+      names = type.fieldNames();
       converters =
           Arrays.stream(type.fields())
               .map(field -> converter(field.dataType()))
@@ -101,7 +106,11 @@ public final class JsonValues {
       for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
         int position = positionOf(name);
         boolean isNull = parser.nextToken() == JsonToken.VALUE_NULL;
-        if (position < 0) {
+        if (position == OTHER_CASE) {
+          if (!isNull) {
+            rescuedData.otherCase(path(parser), raw(parser));
+          }
+        } else if (position < 0) {
           unknown(parser, isNull);
         } else if (!isNull && values[position] != null) {
           String column = path(parser);
@@ -120,6 +129,9 @@ public final class JsonValues {
       Integer position = bySpelling.get(name);
       if (position == null) {
         position = positions.getOrDefault(ColumnNames.key(name), -1);
+        if (position >= 0 && options.differsByCase(name, names[position])) {
+          position = OTHER_CASE;
+        }
         if (bySpelling.size() < MOST_SPELLINGS) {
           bySpelling.put(name, position);
         }

@@ -37,8 +37,10 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileSurvey survey =
         known.isPresent() ? surveyor.glance(listed.files()) : surveyor.infer(listed.files());
     FileSources.report(survey, declared, options, notices);
+    boolean isPlain =
+        isPlain() && survey.groups().stream().noneMatch(TypedFiles.Group::needsConversion);
     // Spark's readers of ORC and Avro round a value of another type, or make it NULL.
-    if (isPlain() && declared.filter(schema -> hasTypesOf(survey, schema)).isPresent()) {
+    if (isPlain && declared.filter(schema -> hasTypesOf(survey, schema)).isPresent()) {
       return bySpark(declared);
     }
     StructType folders = surveyor.folderColumns(listed.landing(), listed.files(), true);
@@ -50,7 +52,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     StructType schema =
         known.orElseGet(
             () -> SchemaHints.apply(FileSchemas.widened(survey.columns(), partitions), options));
-    if (options.format().equals("csv") && !survey.columns().isEmpty()) {
+    if (options.isTabular() && !survey.columns().isEmpty()) {
       check(survey.columns());
     }
     if (schema.isEmpty() && !survey.hasRows()) {
@@ -59,7 +61,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
           "The source has no file with a header or a row, so its columns are unknown.",
           "Check its path, or give it a schema to read it as empty.");
     }
-    if (isPlain() && declared.isEmpty() && survey.groups().size() == 1) {
+    if (isPlain && declared.isEmpty() && survey.groups().size() == 1) {
       StructType inFiles =
           FileSchemas.without(survey.groups().get(0).schema(), listed.partitions());
       return bySpark(Optional.of(FileSchemas.union(inFiles, partitions)));
@@ -70,7 +72,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileScan scan = new FileScan(options, FileSources.withRescued(own, options), listed.landing());
     Dataset<Row> rows =
         SavedFormat.replacing(listed.listing(options, partitionTypes), scan, survey.groups());
-    if (partitions.isEmpty() || !options.format().equals("csv")) {
+    if (partitions.isEmpty() || !options.isTabular()) {
       return rows;
     }
     if (declared.isPresent()) {
@@ -106,6 +108,7 @@ record BatchFiles(SourceFiles listed, Optional<StructType> declared, Consumer<St
     FileOptions options = listed.options();
     return READ_BY_SPARK.contains(options.format())
         && options.only(FileOptions.RESCUED_COLUMN, FileOptions.HINTS, "mode").isEmpty()
+        && !options.isOn(FileOptions.CASE_SENSITIVE)
         && options.evolution() != FileOptions.Evolution.FAILONNEWCOLUMNS;
   }
 

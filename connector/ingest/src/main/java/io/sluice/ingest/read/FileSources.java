@@ -7,6 +7,7 @@ import io.sluice.error.Refusals;
 import io.sluice.ingest.scan.FileSurvey;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
+import io.sluice.options.Connector;
 import io.sluice.options.FileRequest;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
@@ -40,6 +41,9 @@ public final class FileSources {
     Map<String, String> values = new HashMap<>(source.options());
     values.putIfAbsent("timezone", Sessions.timeZone(context.session()));
     FileOptions options = new FileOptions(source.format(), values);
+    if (source.format().equals("excel")) {
+      Connector.EXCEL.require(context.session().version(), Refusals.reading(source.path()));
+    }
     Optional<StructType> declared = source.schema().map(FileSources::parseSchema);
     declared.ifPresent(schema -> check(schema, options));
     try {
@@ -75,7 +79,7 @@ public final class FileSources {
       DataType type = field.dataType();
       boolean isNested =
           type instanceof StructType || type instanceof ArrayType || type instanceof MapType;
-      if ((options.format().equals("csv") && isNested)
+      if ((options.isTabular() && isNested)
           || (options.format().equals("text")
               && field.equals(schema.fields()[0])
               && !(type instanceof StringType))) {

@@ -220,7 +220,7 @@ final class IncrementalFiles {
   }
 
   private void describe(long until) {
-    if (List.of("csv", "json", "xml", "text").contains(options.format())) {
+    if (List.of("csv", "excel", "json", "xml", "text").contains(options.format())) {
       FileSources.report(
           surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED)), declared, options, notices);
     }

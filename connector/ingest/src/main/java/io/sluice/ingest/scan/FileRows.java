@@ -1,6 +1,6 @@
 package io.sluice.ingest.scan;
 
-import io.sluice.ingest.csv.CsvRows;
+import io.sluice.error.PipelineException;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
@@ -22,6 +22,7 @@ import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
+import org.apache.spark.SparkException;
 import org.apache.spark.TaskContext;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -68,12 +69,13 @@ final class FileRows implements Iterator<InternalRow> {
     try {
       reader.set(
           switch (scan.options().format()) {
-            case "csv" -> new CsvRows(scan, isNeeded, piece, configuration, rescuedData);
+            case "csv", "excel" ->
+                TabularFiles.rows(scan, isNeeded, piece, configuration, rescuedData);
             case "json", "xml" -> new JsonRows(scan, isNeeded, piece, configuration, rescuedData);
             case "text" -> new TextRows(scan.options(), piece, configuration);
             default -> typed.open(scan, isNeeded, part, rescuedData);
           });
-    } catch (IOException failure) {
+    } catch (IOException | PipelineException failure) {
       throw failed(failure);
     }
     closeWithTask(reader);
@@ -117,7 +119,7 @@ final class FileRows implements Iterator<InternalRow> {
         }
       }
       return isFilled;
-    } catch (IOException failure) {
+    } catch (IOException | PipelineException failure) {
       throw failed(failure);
     }
   }
@@ -154,9 +156,13 @@ final class FileRows implements Iterator<InternalRow> {
   }
 
   /** Unwrapped, since Spark tells a missing file by the exception's class. */
-  private RuntimeException failed(IOException failure) {
-    return failure instanceof CharacterCodingException
-        ? SavedText.wrongEncoding(file)
-        : ExceptionUtils.asRuntimeException(failure);
+  private RuntimeException failed(Exception failure) {
+    Exception worded =
+        failure instanceof CharacterCodingException ? SavedText.wrongEncoding(file) : failure;
+    // Checked, because ignoreCorruptFiles would swallow anything else along with the file's rows.
+    return ExceptionUtils.asRuntimeException(
+        FilePiece.isUnclear(worded) && scan.options().isOn("ignorecorruptfiles")
+            ? new SparkException(worded.getMessage(), worded)
+            : worded);
   }
 }

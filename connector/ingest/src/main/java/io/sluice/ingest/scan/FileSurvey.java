@@ -68,7 +68,7 @@ public record FileSurvey(
     public FileSurvey infer(List<FileStatus> files) {
       boolean infersTypes = options.isOn(FileOptions.INFER_TYPES);
       return switch (options.format()) {
-        case "csv" -> survey(inspect(files, infersTypes));
+        case "csv", "excel" -> survey(inspect(files, infersTypes));
         case "json", "xml" -> survey(inspect(files, true));
         default -> typed(files);
       };
@@ -94,8 +94,7 @@ public record FileSurvey(
               ? found.inferred.asXml(options.valueTag())
               : found.inferred;
       StructType columns =
-          inferred.toStruct(
-              options, options.format().equals("csv") ? smallestInteger : DataTypes.LongType);
+          inferred.toStruct(options, options.isTabular() ? smallestInteger : DataTypes.LongType);
       return new FileSurvey(
           columns,
           found.hasRows || found.hasMalformed,
@@ -109,7 +108,7 @@ public record FileSurvey(
       JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
       long bytes = readsRows ? files.stream().mapToLong(FileStatus::getLen).sum() : 0;
       long step =
-          readsRows
+          readsRows && !options.format().equals("excel")
               ? Math.min(128 << 20, Math.max(4 << 20, bytes / spark.defaultParallelism() + 1))
               : Long.MAX_VALUE / 2;
       List<FilePiece> pieces = new ArrayList<>();
@@ -157,7 +156,8 @@ public record FileSurvey(
           found.inspect(piece, configuration, expected, readsRows);
         } catch (IOException | PipelineException unreadable) {
           boolean isMissing = unreadable instanceof FileNotFoundException;
-          if (!options.isOn(isMissing ? "ignoremissingfiles" : "ignorecorruptfiles")) {
+          if (FilePiece.isUnclear(unreadable)
+              || !options.isOn(isMissing ? "ignoremissingfiles" : "ignorecorruptfiles")) {
             throw unreadable;
           }
         }

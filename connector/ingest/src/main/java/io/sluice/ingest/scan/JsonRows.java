@@ -35,7 +35,7 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
       throws IOException {
     this.rescuedData = rescuedData;
     converter = new JsonValues(scan, isNeeded, rescuedData);
-    SavedText text = new SavedText(piece.file(), configuration, scan.options(), new HashSet<>());
+    SavedText text = new SavedText(piece.file(), configuration, scan.options());
     records = recordsOf(text, piece, scan.options(), new HashSet<>());
   }
 

@@ -1,11 +1,21 @@
 package io.sluice.ingest.scan;
 
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Serialized;
 import io.sluice.catalyst.Sessions;
+import io.sluice.error.Refusals;
 import io.sluice.ingest.schema.FileSchemas;
+import io.sluice.ingest.text.FilePiece;
+import io.sluice.interop.Unchecked;
 import io.sluice.spec.FileOptions;
+import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.Serializable;
 import java.net.URI;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
@@ -25,6 +35,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.util.SerializableConfiguration;
 
@@ -34,46 +45,137 @@ import org.apache.spark.util.SerializableConfiguration;
  */
 public record ParquetFooters(StructType declared) {
 
+  /** A file's columns, and the same with BIGINT for its timestamps in nanoseconds. */
+  record Schemas(StructType own, StructType stored) implements Serializable {}
+
+  private interface Inspection<T extends Serializable> extends Serializable {
+    T of(Path file, Configuration configuration) throws IOException;
+  }
+
   public boolean fit(SparkSession session, FileOptions options, List<FileStatus> files) {
+    StructType sent = declared;
+    return !inspect(
+            session,
+            options,
+            files,
+            (file, configuration) -> new ParquetFooters(sent).fits(file, configuration))
+        .contains(false);
+  }
+
+  /**
+   * For files that Spark's own inference refuses. One that the options pass over is in no group.
+   */
+  static List<TypedFiles.Group> groups(
+      SparkSession session, FileOptions options, List<FileStatus> files) {
+    List<Schemas> found =
+        inspect(
+            session,
+            options,
+            files,
+            (file, configuration) -> schemasOf(file, configuration, options));
+    Map<Schemas, List<FileStatus>> bySchemas = new LinkedHashMap<>();
+    for (int index = 0; index < files.size(); index++) {
+      if (!found.get(index).own().isEmpty()) {
+        bySchemas
+            .computeIfAbsent(found.get(index), first -> new ArrayList<>())
+            .add(files.get(index));
+      }
+    }
+    return bySchemas.entrySet().stream()
+        .map(
+            each ->
+                new TypedFiles.Group(each.getValue(), each.getKey().own(), each.getKey().stored()))
+        .toList();
+  }
+
+  private static <T extends Serializable> List<T> inspect(
+      SparkSession session, FileOptions options, List<FileStatus> files, Inspection<T> inspection) {
     Configuration configuration = Sessions.hadoopConfiguration(session, options.values());
     if (files.size() <= FileSurvey.MOST_FILES_ON_DRIVER) {
-      return files.stream().allMatch(file -> fits(file.getPath(), configuration));
+      return files.stream()
+          .map(file -> Unchecked.call(() -> inspection.of(file.getPath(), configuration)))
+          .toList();
     }
     JavaSparkContext spark = JavaSparkContext.fromSparkContext(session.sparkContext());
     Broadcast<SerializableConfiguration> shared =
         spark.broadcast(new SerializableConfiguration(configuration));
-    StructType sent = declared;
+    // As bytes, because Kryo cannot serialize a record.
     return spark
-            .parallelize(files.stream().map(file -> file.getPath().toUri().toString()).toList())
-            .filter(
-                file ->
-                    !new ParquetFooters(sent)
-                        .fits(new Path(URI.create(file)), shared.value().value()))
-            .count()
-        == 0;
+        .parallelize(files.stream().map(file -> file.getPath().toUri().toString()).toList())
+        .map(
+            file ->
+                Serialized.bytesOf(
+                    inspection.of(new Path(URI.create(file)), shared.value().value())))
+        .collect()
+        .stream()
+        .map(Serialized::<T>valueIn)
+        .toList();
   }
 
-  private boolean fits(Path file, Configuration configuration) {
+  private static List<Type> columnsOf(Path file, Configuration configuration) throws IOException {
     try (ParquetFileReader reader =
         ParquetFileReader.open(
             HadoopInputFile.fromPath(file, configuration),
             HadoopReadOptions.builder(configuration, file)
                 .withMetadataFilter(ParquetMetadataConverter.SKIP_ROW_GROUPS)
                 .build())) {
-      ParquetToSparkSchemaConverter converter = new ParquetToSparkSchemaConverter(SQLConf.get());
-      return reader.getFileMetaData().getSchema().getFields().stream()
-          .allMatch(column -> fits(column, converter));
+      return reader.getFileMetaData().getSchema().getFields();
+    }
+  }
+
+  private static Schemas schemasOf(Path file, Configuration configuration, FileOptions options)
+      throws IOException {
+    List<Type> columns = List.of();
+    try {
+      columns = columnsOf(file, configuration);
+    } catch (IOException | RuntimeException unreadable) {
+      if (!options.isOn(
+          unreadable instanceof FileNotFoundException
+              ? "ignoremissingfiles"
+              : "ignorecorruptfiles")) {
+        throw unreadable;
+      }
+    }
+    List<StructField> own = new ArrayList<>();
+    List<StructField> stored = new ArrayList<>();
+    for (Type column : columns) {
+      try {
+        own.add(converted(NanoTimestamps.asMicros(column)).fields()[0]);
+        stored.add(converted(NanoTimestamps.asNumbers(column)).fields()[0]);
+      } catch (Exception unknownType) { // Checked, though Scala declares none.
+        throw FilePiece.unreadable(
+            file,
+            "Spark has no type for its column '%s' (%s)"
+                .formatted(column.getName(), Refusals.reason(unknownType)),
+            "Write that column with another type.");
+      }
+    }
+    return new Schemas(Columns.schemaOf(own), Columns.schemaOf(stored));
+  }
+
+  private static StructType converted(Type column) {
+    return new ParquetToSparkSchemaConverter(SQLConf.get())
+        .convert(new MessageType("file", column))
+        .asNullable();
+  }
+
+  private boolean fits(Path file, Configuration configuration) {
+    try {
+      return columnsOf(file, configuration).stream().allMatch(this::fits);
     } catch (IOException | RuntimeException unreadable) {
       return true; // The scan reports the file, or passes over it as the options say.
     }
   }
 
-  private boolean fits(Type column, ParquetToSparkSchemaConverter converter) {
+  private boolean fits(Type column) {
     try {
+      StructType stored = converted(NanoTimestamps.asNumbers(column));
+      // Spark's scan reads nanoseconds only as BIGINT.
+      boolean hasNanos = !stored.equals(converted(NanoTimestamps.asMicros(column)));
       return !FileSchemas.clash(
-          declared, converter.convert(new MessageType("file", column)), ParquetFooters::mayChange);
+          declared, stored, (wanted, own) -> hasNanos || mayChange(wanted, own));
     } catch (Exception unknownType) {
-      return true; // Such as nanoseconds, which only Spark's scan reads, as a declared BIGINT.
+      return true; // The scan refuses the column if it is declared.
     }
   }
 

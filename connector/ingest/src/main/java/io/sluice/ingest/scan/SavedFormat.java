@@ -122,7 +122,7 @@ public final class SavedFormat extends ReadOnlyFormat {
     // A compressed file that is split all the same is read whole by its first piece.
     return TypedFiles.reads(format)
         ? !format.equals("binaryfile")
-        : !format.equals("xml")
+        : !List.of("xml", "excel").contains(format)
             && !scan.options().isOn("multiline")
             && !file.getName().matches("(?i).*\\.(gz|gzip|bz2|zstd?|lz4|snappy|deflate)");
   }

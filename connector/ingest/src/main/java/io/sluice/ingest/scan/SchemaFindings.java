@@ -5,10 +5,8 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Limit;
 import io.sluice.error.Refusals;
-import io.sluice.ingest.csv.CsvLayout;
-import io.sluice.ingest.csv.CsvRecords;
-import io.sluice.ingest.csv.CsvSample;
 import io.sluice.ingest.csv.CsvSyntax.Cells;
+import io.sluice.ingest.csv.TableRecords;
 import io.sluice.ingest.json.ObjectRecords;
 import io.sluice.ingest.schema.InferredType;
 import io.sluice.ingest.schema.InferredType.Kind;
@@ -25,7 +23,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.apache.hadoop.conf.Configuration;
 import org.jspecify.annotations.Nullable;
@@ -54,18 +51,16 @@ final class SchemaFindings implements Serializable {
       throws IOException {
     Set<String> notes = new LinkedHashSet<>();
     try {
-      SavedText text = new SavedText(piece.file(), configuration, options, notes);
-      if (options.format().equals("csv")) {
-        CsvLayout layout = CsvLayout.detect(text, options, expected, notes);
-        List<InferredType> columns = layout.columns().stream().map(inferred::field).toList();
-        if (readsRows) {
-          CsvRecords records = new CsvRecords(text, layout, piece, options);
-          Optional<Cells> last = addCsv(records, columns, piece.file().getName());
-          if (last.isPresent() && piece.isLast()) {
-            CsvSample.noteTotals(last.get(), notes);
+      if (options.isTabular()) {
+        try (TableRecords records =
+            TabularFiles.records(piece, configuration, options, expected, notes)) {
+          List<InferredType> columns = records.columns().stream().map(inferred::field).toList();
+          if (readsRows) {
+            addCells(records, columns, piece.file().getName());
           }
         }
       } else if (!options.format().equals("text")) {
+        SavedText text = new SavedText(piece.file(), configuration, options);
         addObjects(
             JsonRows.recordsOf(text, piece, options, notes), readsRows, piece.file().getName());
       }
@@ -78,26 +73,21 @@ final class SchemaFindings implements Serializable {
     }
   }
 
-  /** Gives the last record. */
-  private Optional<Cells> addCsv(CsvRecords records, List<InferredType> columns, String file)
+  private void addCells(TableRecords records, List<InferredType> columns, String file)
       throws IOException {
     TextValues values = new TextValues(options);
+    TextValues typedValues = TextValues.ofTypedCells(options);
     String nullValue = options.get("nullvalue").orElse("");
-    Cells last = null;
-    try (records) {
-      for (Cells record = records.next(); record != null; record = records.next()) {
-        int width = records.isMalformed(record) ? 0 : Math.min(record.width(), columns.size());
-        for (int index = 0; index < width; index++) {
-          String cell = record.values()[index];
-          if (cell != null && !cell.equals(nullValue)) {
-            columns.get(index).addText(cell, values, file);
-          }
+    for (Cells record = records.next(); record != null; record = records.next()) {
+      int width = records.isMalformed(record) ? 0 : Math.min(record.width(), columns.size());
+      for (int index = 0; index < width; index++) {
+        String cell = record.values()[index];
+        if (cell != null && !cell.equals(nullValue)) {
+          columns.get(index).addText(cell, record.isTyped(index) ? typedValues : values, file);
         }
-        hasRows |= width > 0;
-        last = record;
       }
+      hasRows |= width > 0;
     }
-    return Optional.ofNullable(last);
   }
 
   private void addObjects(ObjectRecords records, boolean readsRows, String file)

@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
@@ -33,11 +34,25 @@ import scala.Function1;
  */
 public final class TypedFiles implements Serializable {
 
-  /** Files that one schema reads without loss. */
-  public record Group(List<FileStatus> files, StructType schema) {}
+  /**
+   * Files that one schema reads without loss.
+   *
+   * @param stored the schema as Spark must read it; see {@link NanoTimestamps}
+   */
+  public record Group(List<FileStatus> files, StructType schema, StructType stored) {
+    Group(List<FileStatus> files, StructType schema) {
+      this(files, schema, schema);
+    }
+
+    public boolean needsConversion() {
+      return !schema.equals(stored);
+    }
+  }
 
   private record Opener(
-      StructType schema, Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> rows)
+      StructType schema,
+      StructType stored,
+      Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> rows)
       implements Serializable {}
 
   private final HashMap<String, Opener> byFile = new HashMap<>();
@@ -45,7 +60,7 @@ public final class TypedFiles implements Serializable {
   private TypedFiles() {}
 
   static boolean reads(String format) {
-    return !List.of("csv", "json", "xml", "text").contains(format);
+    return !List.of("csv", "excel", "json", "xml", "text").contains(format);
   }
 
   /** Empty files have no schema, and are in no group. */
@@ -68,7 +83,14 @@ public final class TypedFiles implements Serializable {
         options.format().equals("avro")
             ? filled.stream().map(List::of).toList()
             : List.of(filled)) {
-      sort(session, format, options, some, bySchema);
+      try {
+        sort(session, format, options, some, bySchema);
+      } catch (Exception failure) {
+        if (!mentions(failure, "PARQUET_TYPE_")) {
+          throw failure;
+        }
+        return ParquetFooters.groups(session, options, filled);
+      }
     }
     return bySchema.entrySet().stream()
         .map(each -> new Group(each.getValue(), each.getKey()))
@@ -94,15 +116,18 @@ public final class TypedFiles implements Serializable {
             .addAll(files);
       }
     } catch (Exception failure) {
-      boolean typesDiffer =
-          ExceptionUtils.getThrowableList(failure).stream()
-              .anyMatch(cause -> String.valueOf(cause.getMessage()).contains("CANNOT_MERGE"));
-      if (files.size() == 1 || !typesDiffer) {
+
+      if (files.size() == 1 || !mentions(failure, "CANNOT_MERGE")) {
         throw failure;
       }
       sort(session, format, options, files.subList(0, files.size() / 2), bySchema);
       sort(session, format, options, files.subList(files.size() / 2, files.size()), bySchema);
     }
+  }
+
+  private static boolean mentions(Exception failure, String condition) {
+    return ExceptionUtils.getThrowableList(failure).stream()
+        .anyMatch(cause -> String.valueOf(cause.getMessage()).contains(condition));
   }
 
   private static Map<String, String> settings(FileOptions options) {
@@ -127,7 +152,7 @@ public final class TypedFiles implements Serializable {
     Map<String, Integer> positions = scan.positions();
     for (Group group : groups) {
       List<StructField> needed = new ArrayList<>();
-      for (StructField field : group.schema().fields()) {
+      for (StructField field : group.stored().fields()) {
         Integer position = positions.get(ColumnNames.key(field.name()));
         if (position == null || isNeeded[position]) {
           needed.add(field);
@@ -136,11 +161,12 @@ public final class TypedFiles implements Serializable {
       StructType read = Columns.schemaOf(needed);
       Opener opener =
           new Opener(
+              delivered(read, group, scan),
               read,
               lookUp(session, scan.options().format())
                   .buildReaderWithPartitionValues(
                       session,
-                      group.schema(),
+                      group.stored(),
                       new StructType(),
                       read,
                       Scala.seq(List.of()),
@@ -151,6 +177,15 @@ public final class TypedFiles implements Serializable {
     return typed;
   }
 
+  private static StructType delivered(StructType read, Group group, FileScan scan) {
+    if (!group.needsConversion()) {
+      return read;
+    }
+    Set<String> names = Set.copyOf(List.of(read.fieldNames()));
+    StructType own = Columns.filter(group.schema(), field -> names.contains(field.name()));
+    return (StructType) NanoTimestamps.delivered(read, own, scan.schema());
+  }
+
   RowReader open(FileScan scan, boolean[] isNeeded, PartitionedFile file, RescuedData rescuedData) {
     Opener opener = byFile.get(file.toPath().toString());
     if (opener == null) {
@@ -159,6 +194,7 @@ public final class TypedFiles implements Serializable {
           "its columns could not be read as " + scan.options().format(),
           "Remove it, or leave it out with pathGlobFilter.");
     }
-    return new TypedRows(scan, isNeeded, opener.schema(), opener.rows().apply(file), rescuedData);
+    return new TypedRows(
+        scan, isNeeded, opener.schema(), opener.stored(), opener.rows().apply(file), rescuedData);
   }
 }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
@@ -30,6 +31,7 @@ final class TypedRows implements RowReader {
   private static final JsonFactory FACTORY = new JsonFactory();
 
   private final StructField[] fields;
+  private final UnaryOperator<InternalRow> fromStored;
   private final scala.collection.Iterator<InternalRow> rows;
   private final RescuedData rescuedData;
   private final int[] targets;
@@ -42,16 +44,29 @@ final class TypedRows implements RowReader {
       FileScan scan,
       boolean[] isNeeded,
       StructType schema,
+      StructType stored,
       scala.collection.Iterator<InternalRow> rows,
       RescuedData rescuedData) {
     this.fields = schema.fields();
     this.rows = rows;
+    fromStored =
+        stored.equals(schema)
+            ? UnaryOperator.identity()
+            : row -> (InternalRow) NanoTimestamps.converted(row, stored, schema);
     this.scan = scan;
     this.rescuedData = rescuedData;
     targets = new int[fields.length];
     Map<String, Integer> free = scan.positions();
     for (int index = 0; index < fields.length; index++) {
-      Integer position = free.remove(ColumnNames.key(fields[index].name()));
+      String key = ColumnNames.key(fields[index].name());
+      Integer position = free.get(key);
+      if (position != null
+          && scan.options()
+              .differsByCase(fields[index].name(), scan.schema().fields()[position].name())) {
+        targets[index] = -1;
+        continue;
+      }
+      free.remove(key);
       if (position == null) {
         rescuedData.newColumn(fields[index].name());
       }
@@ -72,7 +87,7 @@ final class TypedRows implements RowReader {
     if (!rows.hasNext()) {
       return false;
     }
-    InternalRow row = rows.next();
+    InternalRow row = fromStored.apply(rows.next());
     rescuedData.at(null);
     @Nullable Object[] differing = new Object[others == null ? 0 : fields.length];
     for (int index = 0; index < fields.length; index++) {

@@ -164,7 +164,7 @@ public final class InferredType implements Serializable {
   /** The fields of JSON and XML have no order, so they are sorted as Spark sorts them. */
   public StructType toStruct(FileOptions options, DataType smallestInteger) {
     Stream<InferredType> ordered =
-        options.format().equals("csv")
+        options.isTabular()
             ? fields.values().stream()
             : fields.values().stream().sorted(Comparator.comparing(field -> field.name));
     return Columns.schemaOf(

@@ -109,6 +109,15 @@ public final class RescuedData {
     }
   }
 
+  /** The value of a column that the schema spells in another case, under readerCaseSensitive. */
+  public void otherCase(String column, String json) {
+    homeless(
+        column,
+        json,
+        "has the column '%s', whose case differs from the schema's".formatted(column),
+        "Correct the name, or set readerCaseSensitive to false");
+  }
+
   public void value(String column, String json, DataType type) {
     String option =
         type instanceof NumericType

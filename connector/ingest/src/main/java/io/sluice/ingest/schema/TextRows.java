@@ -6,7 +6,6 @@ import io.sluice.ingest.text.TextLines;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.io.Reader;
-import java.util.HashSet;
 import java.util.List;
 import org.apache.commons.io.IOUtils;
 import org.apache.hadoop.conf.Configuration;
@@ -22,7 +21,7 @@ public final class TextRows implements RowReader {
 
   public TextRows(FileOptions options, FilePiece piece, Configuration configuration)
       throws IOException {
-    text = new SavedText(piece.file(), configuration, options, new HashSet<>());
+    text = new SavedText(piece.file(), configuration, options);
     awaitsWholeText = options.isOn("wholetext") && piece.start() == 0;
     boolean isSplit = text.isSplittable();
     boolean hasLines = !options.isOn("wholetext") && (isSplit || piece.start() == 0);

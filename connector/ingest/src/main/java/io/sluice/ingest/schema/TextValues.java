@@ -89,6 +89,12 @@ public final class TextValues {
     hasPatterns = !options.only("dateformat", "timestampformat").isEmpty();
   }
 
+  /** For the numbers and dates of a workbook, to which the options for text do not apply. */
+  public static TextValues ofTypedCells(FileOptions options) {
+    return new TextValues(
+        new FileOptions(options.format(), options.only("timezone", "preferdate")));
+  }
+
   public boolean hasTimestampPattern() {
     return options.get("timestampformat").isPresent();
   }

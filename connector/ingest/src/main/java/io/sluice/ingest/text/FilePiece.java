@@ -15,4 +15,15 @@ public record FilePiece(Path file, long start, long end, long size) implements S
   public static PipelineException unreadable(Path file, String problem, String remedy) {
     return Refusals.reading(file.toUri().getPath()).of(ErrorCode.SOURCE_FAILED, problem, remedy);
   }
+
+  /**
+   * For a file that an option would make readable, so {@code ignoreCorruptFiles} must not skip it.
+   */
+  public static PipelineException unclear(Path file, String problem, String remedy) {
+    return Refusals.reading(file.toUri().getPath()).of(ErrorCode.FILE_UNCLEAR, problem, remedy);
+  }
+
+  public static boolean isUnclear(Exception failure) {
+    return failure instanceof PipelineException own && own.code() == ErrorCode.FILE_UNCLEAR;
+  }
 }

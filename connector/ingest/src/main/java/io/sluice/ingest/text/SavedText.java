@@ -1,5 +1,11 @@
 package io.sluice.ingest.text;
 
+import static org.apache.commons.io.ByteOrderMark.UTF_16BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_16LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32BE;
+import static org.apache.commons.io.ByteOrderMark.UTF_32LE;
+import static org.apache.commons.io.ByteOrderMark.UTF_8;
+
 import io.sluice.error.PipelineException;
 import io.sluice.spec.FileOptions;
 import java.io.BufferedReader;
@@ -9,39 +15,31 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.Reader;
 import java.nio.ByteBuffer;
-import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
+import java.nio.charset.CharsetDecoder;
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import org.apache.commons.io.ByteOrderMark;
+import javax.xml.stream.XMLInputFactory;
+import javax.xml.stream.XMLStreamException;
+import org.apache.commons.io.Charsets;
+import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.io.input.ReaderInputStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.io.HadoopCodecStreams;
 
-/** A text file, in whichever encoding it was saved. */
+/**
+ * A text file. Its encoding is that of its byte order mark, else the option's, else UTF-8, and
+ * bytes that are no text in it stop the read.
+ */
 public final class SavedText {
   private static final int HEAD_BYTES = 1 << 16;
-  private static final Charset WINDOWS = Charset.forName("windows-1252");
-  private static final List<ByteOrderMark> MARKS =
-      List.of(
-          ByteOrderMark.UTF_32LE,
-          ByteOrderMark.UTF_32BE,
-          ByteOrderMark.UTF_8,
-          ByteOrderMark.UTF_16LE,
-          ByteOrderMark.UTF_16BE);
   private static final Map<String, String> SIGNATURES =
       Map.of(
           "PK\3\4",
-          "an Excel workbook or a zip archive",
+          "an Excel workbook, which the format excel reads, or a zip archive",
           "\320\317\21\340",
           "an Excel workbook",
           "\37\213",
@@ -49,105 +47,72 @@ public final class SavedText {
           "PAR1\25",
           "a Parquet file");
 
-  /** Western words have no such runs; Cyrillic, Greek and Asian ones consist of them. */
-  private static final Pattern OTHER_SCRIPT = Pattern.compile("[^\\x00-\\x7F\\u00A0]{4}|\\uFFFD");
-
-  private static final Pattern XML_ENCODING =
-      Pattern.compile("\\s*<\\?xml\\s[^>]*encoding\\s*=\\s*['\"]([A-Za-z][\\w.-]*)");
-
   private final Path file;
   private final Configuration configuration;
   private final FileOptions options;
-  private final Set<String> notes;
   private final byte[] head;
   private final Charset charset;
-  private final boolean mayBeWindows;
   private final boolean isTranscoded;
+  private final CharsetDecoder lineDecoder;
 
-  /** Adds what it detects to the notes. */
-  public SavedText(Path file, Configuration configuration, FileOptions options, Set<String> notes)
-      throws IOException {
+  public SavedText(Path file, Configuration configuration, FileOptions options) throws IOException {
     this.file = file;
     this.configuration = configuration;
     this.options = options;
-    this.notes = notes;
     try (InputStream bytes = HadoopCodecStreams.createInputStream(configuration, file)) {
       head = bytes.readNBytes(HEAD_BYTES);
     }
-    String raw = new String(head, StandardCharsets.ISO_8859_1);
+    String start = new String(head, 0, Math.min(head.length, 5), StandardCharsets.ISO_8859_1);
     SIGNATURES.forEach(
         (signature, kind) -> {
-          if (raw.startsWith(signature)) {
+          if (start.startsWith(signature)) {
             throw unreadable(
                 "it is " + kind,
                 "Save it as %s, or leave it out with pathGlobFilter.".formatted(options.format()));
           }
         });
-    Optional<Charset> known =
-        options.get("encoding").map(Charset::forName).or(this::marked).or(() -> declared(raw));
-    charset = known.orElse(StandardCharsets.UTF_8);
-    // A file with any character in UTF-8 is damaged where it has others, not in another encoding.
-    mayBeWindows =
-        known.isEmpty()
-            && (!isUtf8(head) || raw.chars().allMatch(each -> each < 0x80))
-            && !hasUtf8Letter();
+    charset = encoding();
+    // UTF-16 without a mark is valid UTF-8, with a NUL beside each letter.
+    if (charset.equals(StandardCharsets.UTF_8)
+        && options.get("encoding").isEmpty()
+        && (start.indexOf(0) == 0 || start.indexOf(0) == 1)) {
+      throw wrongEncoding(file);
+    }
     isTranscoded =
         !charset.equals(StandardCharsets.UTF_8)
             && !(charset.canEncode()
                 && charset.newEncoder().maxBytesPerChar() == 1
                 && "\n".getBytes(charset)[0] == '\n');
+    lineDecoder = (isTranscoded ? StandardCharsets.UTF_8 : charset).newDecoder();
   }
 
-  private Optional<Charset> marked() {
-    Optional<Charset> found =
-        MARKS.stream()
-            .filter(
-                mark ->
-                    head.length >= mark.length()
-                        && Arrays.equals(mark.getBytes(), Arrays.copyOf(head, mark.length())))
-            .findFirst()
-            .map(mark -> Charset.forName(mark.getCharsetName()));
-    if (found.isEmpty()
-        && head.length >= 4
-        && (head[0] == 0) != (head[1] == 0)
-        && (head[0] == 0 ? head[2] : head[3]) == 0) {
-      found = Optional.of(head[0] == 0 ? StandardCharsets.UTF_16BE : StandardCharsets.UTF_16LE);
+  private Charset encoding() throws IOException {
+    String marked =
+        BOMInputStream.builder()
+            .setByteArray(head)
+            .setByteOrderMarks(UTF_8, UTF_16LE, UTF_16BE, UTF_32LE, UTF_32BE)
+            .get()
+            .getBOMCharsetName();
+    String named = marked != null ? marked : options.get("encoding").orElse(null);
+    if (named != null || !options.format().equals("xml") || head.length == 0) {
+      return Charsets.toCharset(named, StandardCharsets.UTF_8);
     }
-    found.ifPresent(
-        each ->
-            notes.add(
-                each.equals(StandardCharsets.UTF_8)
-                    ? "a byte order mark"
-                    : "the encoding " + each));
-    return found;
-  }
-
-  /** A declaration that reads as ASCII is not in UTF-16, whatever it says. */
-  private Optional<Charset> declared(String raw) {
-    Matcher declaration = XML_ENCODING.matcher(raw);
-    if (!options.format().equals("xml")
-        || !declaration.lookingAt()
-        || declaration.group(1).matches("(?i)utf-?(16|32).*")) {
-      return Optional.empty();
-    }
-    if (!Charset.isSupported(declaration.group(1))) {
+    // XML names its own encoding, which the parser takes from the bytes. It does not decode the
+    // rest, because it would replace what is no text in that encoding.
+    try {
+      Charset declared =
+          Charset.forName(
+              XMLInputFactory.newDefaultFactory()
+                  .createXMLStreamReader(new ByteArrayInputStream(head))
+                  .getEncoding());
+      // .NET declares UTF-16 in files that it saves as UTF-8.
+      if (head[0] == '<' && new String(head, declared).charAt(0) != '<') {
+        throw wrongEncoding(file);
+      }
+      return declared;
+    } catch (XMLStreamException | IllegalArgumentException unknown) {
       throw wrongEncoding(file);
     }
-    return Optional.of(Charset.forName(declaration.group(1)));
-  }
-
-  private boolean hasUtf8Letter() {
-    String lenient = new String(head, StandardCharsets.UTF_8);
-    long broken = lenient.chars().filter(each -> each == 0xFFFD).count();
-    return lenient.chars().filter(each -> each >= 0x80).count() > 2 * broken;
-  }
-
-  private static boolean isUtf8(byte[] bytes) {
-    return !StandardCharsets.UTF_8
-        .newDecoder()
-        .decode(
-            ByteBuffer.wrap(bytes), CharBuffer.allocate(bytes.length), bytes.length < HEAD_BYTES)
-        .isError();
   }
 
   /** The file's start, good enough to tell its structure. */
@@ -195,12 +160,7 @@ public final class SavedText {
 
   /** All of the text, for a reader that does not go by lines. */
   public Reader reader() throws IOException {
-    Charset whole = charset;
-    if (mayBeWindows && !isUtf8(head)) {
-      fromWindows(head, 0, head.length);
-      whole = WINDOWS;
-    }
-    Reader text = new BufferedReader(new InputStreamReader(bytes(), whole.newDecoder()));
+    Reader text = new BufferedReader(new InputStreamReader(bytes(), charset.newDecoder()));
     text.mark(1);
     if (text.read() != '\uFEFF') {
       text.reset();
@@ -214,36 +174,22 @@ public final class SavedText {
         : HadoopCodecStreams.createInputStream(configuration, file);
   }
 
-  /** One line that is not plain ASCII. The first such line may come long after the file's head. */
+  /** One line that is not plain ASCII. Where files were joined, any may start with a mark. */
   String decode(byte[] bytes, int offset, int length) throws CharacterCodingException {
-    Charset used = isTranscoded ? StandardCharsets.UTF_8 : charset;
-    String text = new String(bytes, offset, length, used);
-    if (text.indexOf('\uFFFD') >= 0
-        && !Arrays.equals(
-            text.getBytes(used), Arrays.copyOfRange(bytes, offset, offset + length))) {
-      if (!mayBeWindows) {
-        throw new CharacterCodingException();
-      }
-      return fromWindows(bytes, offset, length);
-    }
+    String text = lineDecoder.decode(ByteBuffer.wrap(bytes, offset, length)).toString();
     return text.startsWith("\uFEFF") ? text.substring(1) : text;
   }
 
-  private String fromWindows(byte[] bytes, int offset, int length) throws CharacterCodingException {
-    String text = new String(bytes, offset, length, WINDOWS);
-    if (OTHER_SCRIPT.matcher(text).find()) {
-      throw new CharacterCodingException();
-    }
-    notes.add("the encoding Windows-1252");
-    return text;
+  public static PipelineException wrongEncoding(Path file) {
+    return FilePiece.unclear(
+        file,
+        "it has bytes that are no text in its encoding, which is UTF-8 unless the file or the"
+            + " option encoding names another",
+        "Set encoding to the one that it was saved in, such as windows-1252, or save it as UTF-8.");
   }
 
-  public static PipelineException wrongEncoding(Path file) {
-    return FilePiece.unreadable(
-        file,
-        "it has bytes that are no text in its encoding, or the encoding is not one that can be"
-            + " detected",
-        "Name it in reader_kwargs, as in {encoding: windows-1251}, or save the file as UTF-8.");
+  public Path file() {
+    return file;
   }
 
   public PipelineException unreadable(String problem, String remedy) {

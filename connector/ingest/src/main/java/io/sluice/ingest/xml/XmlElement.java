@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.BiConsumer;
+import java.util.function.UnaryOperator;
 import javax.xml.stream.XMLStreamConstants;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamReader;
@@ -65,9 +66,11 @@ record XmlElement(
   ObjectNode toObject(FileOptions options) {
     Map<String, String> spellings = new HashMap<>();
     ObjectNode object = JsonNodeFactory.instance.objectNode();
+    UnaryOperator<String> keyOf =
+        options.isOn(FileOptions.CASE_SENSITIVE) ? ColumnNames::casedKey : ColumnNames::key;
     BiConsumer<String, JsonNode> add =
         (field, value) ->
-            append(object, spellings.computeIfAbsent(ColumnNames.key(field), key -> field), value);
+            append(object, spellings.computeIfAbsent(keyOf.apply(field), key -> field), value);
     if (!options.isOn("excludeattribute")) {
       String prefix = options.get("attributeprefix").orElse("_");
       attributes.forEach(

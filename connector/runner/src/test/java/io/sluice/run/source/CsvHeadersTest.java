@@ -2,6 +2,7 @@ package io.sluice.run.source;
 
 import static io.sluice.run.source.FileProject.text;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -55,8 +56,10 @@ class CsvHeadersTest {
   void valueThatIsAColumnsNameIsNoHeader() {
     project.write("in/a.csv", "kind\nage\nname\nsize\n");
 
-    assertThat(project.read("path: in, format: csv, as_stream: true, schema: name STRING").count())
-        .isEqualTo(3);
+    String source = "path: in, format: csv, as_stream: true, schema: name STRING";
+    assertThatThrownBy(() -> project.read(source).collect())
+        .rootCause()
+        .hasMessageContaining("its header (kind) has none");
   }
 
   @ParameterizedTest

@@ -51,7 +51,7 @@ class FileOptionsTest {
           format: csv, as_stream: true, reader_kwargs: {cleanSource: archive} | sourceArchiveDir
           format: csv, as_stream: true, reader_kwargs: {cleanSource: delete, ignoreCorruptFiles: true} | could not be read
           format: xml | rowTag
-          format: excel | Save the sheet as CSV
+          format: excel, reader_kwargs: {dataAddress: 'C3:A1'} | Sheet1!B2:F90
           """)
   void badOptionsAreRefusedWithTheirLine(String source, String message) {
     assertThatThrownBy(() -> project.parse("path: in, " + source))

@@ -60,7 +60,7 @@ class LandingExampleTest {
     assertThat(text(table("revenue"))).hasSize(4).contains("lisbon.csv|33.00", "paris.csv|20.00");
     assertThat(notices)
         .contains("The schema gained coupon.")
-        .anyMatch(notice -> notice.matches(".*berlin.csv.*Windows-1252.*"));
+        .anyMatch(notice -> notice.matches(".*berlin.csv.*a title above the header.*"));
   }
 
   private void run() {

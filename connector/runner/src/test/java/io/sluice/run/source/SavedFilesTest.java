@@ -53,8 +53,8 @@ class SavedFilesTest {
                 "sep=;\n" + separated(";"),
                 "title",
                 "Price list, March\n\n" + separated(";"),
-                "padded-title",
-                "Prices,,\n,,\n" + CLEAN,
+                "short-title",
+                "Prices\n,,\n" + CLEAN,
                 "empty-rows",
                 CLEAN.replace("1.5\n", "1.5\n\n  \n,,\n") + ",,\n",
                 "names",
@@ -70,7 +70,7 @@ class SavedFilesTest {
             "trailing",
             CLEAN.replaceAll("(?<!c)\n", ",\n")));
     saved.forEach((name, text) -> project.write("in/" + name + ".csv", text));
-    for (String charset : List.of("UTF-16", "UTF-16LE", "x-UTF-16LE-BOM", "windows-1252")) {
+    for (String charset : List.of("UTF-16", "X-UTF-32BE-BOM", "x-UTF-16LE-BOM", "X-UTF-32LE-BOM")) {
       project.write("in/z-" + charset + ".csv", CLEAN.getBytes(Charset.forName(charset)));
     }
     ByteArrayOutputStream packed = new ByteArrayOutputStream();
@@ -88,15 +88,12 @@ class SavedFilesTest {
         .isEqualTo(Map.of("007|Zoë €|1.5", 18L, "12|a,b;c\nd|2.0", 18L));
     assertThat(String.join("\n", project.notices))
         .contains(
-            "'bom.csv'",
-            "byte order mark",
+            "'crlf.csv'",
             "CRLF",
             "'sep=' line",
             "separator ';'",
             "separator tab",
             "title above the header on line 3",
-            "UTF-16LE",
-            "Windows-1252",
             "quoted line breaks",
             "rows of separators");
   }
@@ -164,10 +161,11 @@ class SavedFilesTest {
   void oddRowsAreKeptAndPointedOut() {
     project.write("in/a.csv", "id,price,day\n1,n/a,1 Mar 2024\n2,5\n3,6,\nTotal,11,\n");
 
-    assertThat(project.read(TYPED).count()).isEqualTo(4);
+    assertThatThrownBy(() -> project.read(TYPED))
+        .hasMessageContainingAll("line 5", "row of totals", "skipFooter");
+    assertThat(project.read(TYPED + ", reader_kwargs: {skipFooter: 0}").count()).isEqualTo(4);
     assertThat(String.join("\n", project.notices))
-        .contains(
-            "too few values", "row of totals", "'n/a' in 'a.csv' is unlike", "Set dateFormat");
+        .contains("too few values", "'n/a' in 'a.csv' is unlike", "Set dateFormat");
   }
 
   @Test

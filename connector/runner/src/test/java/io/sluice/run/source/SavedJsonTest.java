@@ -33,7 +33,7 @@ class SavedJsonTest {
         .write("in/lines", (record + "\n\n" + record).getBytes(StandardCharsets.UTF_16))
         .write(
             "in/pretty",
-            (record + record).replace("{", "{\n").getBytes(Charset.forName("windows-1252")));
+            (record + record).replace("{", "{\n").getBytes(Charset.forName("X-UTF-32LE-BOM")));
 
     assertThat(text(project.read("path: in, format: " + format)))
         .hasSize(7)

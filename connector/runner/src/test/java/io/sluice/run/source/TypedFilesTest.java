@@ -172,8 +172,8 @@ class TypedFilesTest {
             "in/3.xml",
             ("<?xml version='1.0' encoding='ISO-8859-1'?>" + rows)
                 .getBytes(StandardCharsets.ISO_8859_1))
-        .write("in/4.xml", rows.getBytes(StandardCharsets.ISO_8859_1))
-        .write("in/5.xml", "<?xml version='1.0' encoding='utf-16'?>\n<!DOCTYPE all>" + rows)
+        .write("in/4.xml", rows)
+        .write("in/5.xml", "<?xml version='1.0' encoding='utf-8'?>\n<!DOCTYPE all>" + rows)
         .write("in/6.xml", "<all/>")
         .write("other.xml", rows.replace("Zoë", "Зоя").getBytes(Charset.forName("windows-1251")));
 
