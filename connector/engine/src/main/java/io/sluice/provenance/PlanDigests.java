@@ -28,6 +28,8 @@ import org.apache.spark.sql.catalyst.expressions.And;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.IsNull;
+import org.apache.spark.sql.catalyst.expressions.Or;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
 import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
@@ -251,13 +253,15 @@ final class PlanDigests {
     if (!(node instanceof Filter filter)) {
       unfiltered.addAll(keys.needs());
     } else if (!state.isEmpty()) {
-      for (Digest test : testsOf(filter.condition()).map(expressions::of).toList()) {
-        state.replaceAll(operator -> operator.under(test));
+      for (Expression condition : testsOf(filter.condition()).toList()) {
+        Digest test = expressions.of(condition);
+        state.replaceAll(
+            operator ->
+                (takesNull(condition) ? operator : operator.withoutNullsIn(test)).under(test));
       }
     }
-    if (node instanceof Join join && !joinsStreams && !keepsEveryRow(join, inputs)) {
-      Digest table = inputs.get(inputs.get(0).isStream() ? 1 : 0).rows();
-      state.replaceAll(operator -> operator.under(Digest.of("joined", keys, table)));
+    if (node instanceof Join join && !joinsStreams && join.condition().isDefined()) {
+      joinTable(join, inputs, keys, state);
     }
     if (isStream) {
       kindOfState(node, joinsStreams)
@@ -265,15 +269,26 @@ final class PlanDigests {
               kind ->
                   state.add(
                       new StatefulOperator(
-                          kind, Digest.of(keyTypesOf(node), keys), values, input)));
+                          kind, Digest.of(keyTypesOf(node), keys), values, input, List.of())));
     }
     return new Relation(Digest.of("rows", keys, input), columns, isStream, state);
   }
 
-  /** Of the stream that it joins to a table. */
-  private static boolean keepsEveryRow(Join join, List<Relation> inputs) {
-    return join.condition().isEmpty()
-        || join.joinType().sql().equals(inputs.get(0).isStream() ? "LEFT OUTER" : "RIGHT OUTER");
+  private static void joinTable(
+      Join join, List<Relation> inputs, Digest keys, List<StatefulOperator> state) {
+    boolean isStreamLeft = inputs.get(0).isStream();
+    Digest table = inputs.get(isStreamLeft ? 1 : 0).rows();
+    Digest test = Digest.of("joined", keys, table);
+    state.replaceAll(
+        operator ->
+            join.joinType().sql().equals(isStreamLeft ? "LEFT OUTER" : "RIGHT OUTER")
+                ? operator.under(new StatefulOperator.OuterJoin(table, test))
+                : operator.withoutNullsIn(test).under(test));
+  }
+
+  private static boolean takesNull(Expression test) {
+    return test instanceof IsNull
+        || (test instanceof Or either && (takesNull(either.left()) || takesNull(either.right())));
   }
 
   private static Stream<Expression> testsOf(Expression condition) {

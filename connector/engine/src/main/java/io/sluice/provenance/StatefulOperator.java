@@ -4,14 +4,17 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * An operator that keeps state between a stream's batches. Spark's optimizer lays that state out,
  * so it also depends on the projections and filters above the operator.
  *
  * @param input which rows reach it
+ * @param outerJoins those above it, which remove no row until a filter makes them inner ones
  */
-record StatefulOperator(String kind, Digest keys, List<Slot> values, Digest input) {
+record StatefulOperator(
+    String kind, Digest keys, List<Slot> values, Digest input, List<OuterJoin> outerJoins) {
   static final String AGGREGATION = "aggregation";
   static final String JOIN = "join of two streams";
 
@@ -21,6 +24,25 @@ record StatefulOperator(String kind, Digest keys, List<Slot> values, Digest inpu
    * @param side the input of a join that it comes from
    */
   record Slot(String name, Digest value, int side) {}
+
+  /** A join to a table, with the test that it would be as an inner join. */
+  record OuterJoin(Digest table, Digest test) {}
+
+  StatefulOperator under(OuterJoin join) {
+    List<OuterJoin> joins = Stream.concat(outerJoins.stream(), Stream.of(join)).toList();
+    return new StatefulOperator(kind, keys, values, input, joins);
+  }
+
+  /** Spark makes an inner join of an outer one if a test refuses its table's NULLs. */
+  StatefulOperator withoutNullsIn(Digest test) {
+    StatefulOperator result = this;
+    for (OuterJoin join : outerJoins) {
+      if (join.table().needs().stream().anyMatch(test.needs()::contains)) {
+        result = result.under(join.test());
+      }
+    }
+    return result;
+  }
 
   /** What a digest needs if it takes a field out of this value. */
   static String fieldsOf(Digest struct) {
@@ -38,8 +60,8 @@ record StatefulOperator(String kind, Digest keys, List<Slot> values, Digest inpu
       return this;
     }
     return slotsIn(test.needs()).stream().map(Slot::side).distinct().count() > 1
-        ? new StatefulOperator(kind, Digest.of("and", keys, test), values, input)
-        : new StatefulOperator(kind, keys, values, Digest.of("and", input, test));
+        ? new StatefulOperator(kind, Digest.of("and", keys, test), values, input, outerJoins)
+        : new StatefulOperator(kind, keys, values, Digest.of("and", input, test), outerJoins);
   }
 
   /**

@@ -26,6 +26,11 @@ public final class Ownership {
     this.owner = Destination.stored(new SinkRequest(session, sink)).owner();
   }
 
+  /** Refuses what a write of this sink would, for how it is shared. */
+  public static void check(SparkSession session, SinkSpec sink) {
+    Destination.stored(new SinkRequest(session, sink)).owner();
+  }
+
   /** An input column of the writer column's name is replaced, as in a write. */
   public Dataset<Row> mark(Dataset<Row> rows) {
     if (owner.column().isEmpty()) {

@@ -111,6 +111,9 @@ class QueryFingerprintTest {
           true | SELECT count(*) FROM s GROUP BY from_json(k, 'p INT').p | SELECT count(*) FROM s GROUP BY from_json(k, 'p STRING').p
           true | SELECT sum(twice(a)) FROM s | SELECT sum(thrice(a)) FROM s
           false | SELECT a, n, x FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id | SELECT a, count(*) n FROM s GROUP BY a
+          true | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id WHERE id > 1 | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id
+          true | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id WHERE id > 1 | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id WHERE id > 2
+          false | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) LEFT JOIN d ON a = id WHERE id IS NULL OR x > 1 | SELECT a, count(*) n FROM s GROUP BY a
           true | SELECT * FROM (SELECT a, count(*) FROM s GROUP BY a) SEMI JOIN d ON a = id | SELECT a, count(*) FROM s GROUP BY a
           true | SELECT * FROM (SELECT a, count(*) FROM s GROUP BY a) WHERE a IN (SELECT id FROM d) | SELECT a, count(*) FROM s GROUP BY a
           true | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) JOIN d ON a = id WHERE id = 1 | SELECT a, n FROM (SELECT a, count(*) n FROM s GROUP BY a) JOIN d ON a = id

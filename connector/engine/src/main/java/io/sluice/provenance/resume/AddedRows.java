@@ -71,10 +71,15 @@ final class AddedRows {
     return !hasNews(query);
   }
 
-  /** Empty if the query is of another shape, or would still give all its rows. */
+  /** Empty if the query is of another shape. */
   Optional<LogicalPlan> plan() {
     LogicalPlan added = narrow(query);
-    return isPossible && leavesRowsOut ? Optional.of(added) : Optional.empty();
+    return isPossible ? Optional.of(added) : Optional.empty();
+  }
+
+  /** Whether that plan lacks any of the query's rows. */
+  boolean leavesRowsOut() {
+    return leavesRowsOut;
   }
 
   private LogicalPlan narrow(LogicalPlan node) {

@@ -1,9 +1,9 @@
 package io.sluice.provenance.resume;
 
 import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
 import io.sluice.provenance.Digest;
 import io.sluice.provenance.QueryFingerprint;
-import io.sluice.provenance.Source;
 import java.io.FileNotFoundException;
 import java.time.LocalDate;
 import java.util.ArrayList;
@@ -23,18 +23,15 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.util.DateTimeUtils;
+import org.apache.spark.sql.types.DateType;
 
 /** A batch's rows with what they are read from, to be compared with an earlier run's. */
 public final class BatchInput {
-  private static final String CONTENT = "rows ";
-  private static final String EXACT_TIMES =
-      "map('timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXX', 'timestampNTZFormat', 'yyyy-MM-dd"
-          + " HH:mm:ss.SSSSSS')";
-
   private final Dataset<Row> rows;
   private final String home;
   private final ClockUse time;
   private final ClockUse date;
+  private final List<String> compared;
   private final InputMark mark;
   private final IdentityHashMap<LogicalPlan, BatchRead> reads = new IdentityHashMap<>();
 
@@ -51,10 +48,15 @@ public final class BatchInput {
       List<String> settings,
       Set<String> deliveries,
       String home) {
-    this(rows, partsOf(query, settings), deliveries, home);
+    this(rows, InputMark.partsOf(query, settings), InputMark.columnsOf(query), deliveries, home);
   }
 
-  private BatchInput(Dataset<Row> rows, Set<String> query, Set<String> deliveries, String home) {
+  private BatchInput(
+      Dataset<Row> rows,
+      Set<String> query,
+      Set<String> columns,
+      Set<String> deliveries,
+      String home) {
     Set<String> parts = new HashSet<>(query);
     Map<String, Long> tables = new HashMap<>();
     Set<String> files = new HashSet<>();
@@ -75,11 +77,20 @@ public final class BatchInput {
     this.home = home;
     this.time = ClockUse.ofTime(Plans.of(rows));
     this.date = ClockUse.ofDate(Plans.of(rows));
+    this.compared = RowHashes.columnsOf(rows, stamps());
+    String today =
+        LocalDate.now(DateTimeUtils.getZoneId(Sessions.timeZone(rows.sparkSession()))).toString();
     if (date.choosesRows()) {
-      String zone = rows.sparkSession().conf().get("spark.sql.session.timeZone");
-      parts.add(Digest.ofText(LocalDate.now(DateTimeUtils.getZoneId(zone)).toString()));
+      parts.add(Digest.ofText(today));
     }
-    this.mark = new InputMark(parts, tables, files, deliveries);
+    // On files and handed rows, a date says when they were loaded.
+    boolean isDaily =
+        files.isEmpty()
+            && deliveries.isEmpty()
+            && (!date.stamps().isEmpty()
+                || time.stamps().stream()
+                    .anyMatch(name -> rows.schema().apply(name).dataType() instanceof DateType));
+    this.mark = new InputMark(parts, columns, tables, files, deliveries, isDaily ? today : "", "");
   }
 
   private BatchInput(BatchInput read, Dataset<Row> kept, String content) {
@@ -87,8 +98,9 @@ public final class BatchInput {
     this.home = read.home;
     this.time = read.time;
     this.date = read.date;
+    this.compared = read.compared;
     this.reads.putAll(read.reads);
-    this.mark = new InputMark(read.mark.query(), Map.of(), Set.of(CONTENT + content), Set.of());
+    this.mark = read.mark.withContent(content);
   }
 
   /**
@@ -100,14 +112,32 @@ public final class BatchInput {
       return this;
     }
     Dataset<Row> kept = keep.apply(rows);
-    Row content =
-        kept.drop(stamps())
-            .selectExpr(
-                "count(*)",
-                "sum(CAST(xxhash64(to_json(struct(0, *), %s)) AS DECIMAL(20)))"
-                    .formatted(EXACT_TIMES))
-            .first();
-    return new BatchInput(this, kept, Digest.ofText(content.toString()));
+    return new BatchInput(this, kept, RowHashes.digestOf(kept, compared));
+  }
+
+  /** Writes none if the rows are no longer those that were read. */
+  public void hashTo(RowHashes hashes) {
+    boolean isKept = !mark.content().isEmpty();
+    Optional<Dataset<Row>> same =
+        isKept ? Optional.of(rows) : planAsOf(mark, Set.of()).map(this::frame);
+    if (same.isPresent()) {
+      hashes.draft(same.get(), compared);
+      if (isKept
+          || reads.keySet().stream()
+              .filter(leaf -> reads.get(leaf) instanceof BatchRead.Files)
+              .allMatch(BatchRead::isUnchanged)) {
+        hashes.publish();
+      }
+    }
+  }
+
+  public boolean hasColumnsOf(InputMark then) {
+    return mark.columns().containsAll(then.columns());
+  }
+
+  /** Its rows carry the time, and are not those of a period. */
+  public boolean mayBeSnapshot() {
+    return stamps().length > 0 && !time.choosesRows() && !date.choosesRows();
   }
 
   public Dataset<Row> rows() {
@@ -119,25 +149,31 @@ public final class BatchInput {
   }
 
   /**
-   * What is new since then. Where that is not certain, it is all the rows.
+   * What is new since then.
    *
    * @param own the tables that the earlier run has committed to, which is no news to it
    */
   public Remainder since(InputMark then, Set<Path> own) {
+    if (!mark.day().equals(then.day()) && !mark.day().isEmpty() && !then.day().isEmpty()) {
+      return new Remainder.All();
+    }
     if (hasTheRowsOf(then)) {
       return new Remainder.None();
     }
     Optional<String> doubt = doubtAbout(then);
     if (doubt.isPresent()) {
-      return new Remainder.All(doubt.get());
+      return unknown(then, doubt.get());
     }
-    IdentityHashMap<LogicalPlan, Optional<LogicalPlan>> news = new IdentityHashMap<>();
-    reads.forEach((leaf, read) -> news.put(leaf, newIn(leaf, read, then, own)));
+    if (mark.deliveries().isEmpty() && mark.hasRewrittenFileOf(then)) {
+      return new Remainder.Unknown("a file has been rewritten");
+    }
     if (!showsDeliveries()) {
       return then.deliveries().containsAll(mark.deliveries())
           ? new Remainder.None()
-          : new Remainder.All("a step hides which of its rows are new");
+          : unknown(then, "a step hides which of its rows are new");
     }
+    IdentityHashMap<LogicalPlan, Optional<LogicalPlan>> news = new IdentityHashMap<>();
+    reads.forEach((leaf, read) -> news.put(leaf, newIn(leaf, read, then, own)));
     AddedRows added =
         new AddedRows(
             Plans.of(rows),
@@ -146,19 +182,34 @@ public final class BatchInput {
     if (added.areNone()) {
       return new Remainder.None();
     }
-    Optional<Dataset<Row>> byFiles = added.plan().map(this::frame);
     // A table's new rows show only in a comparison.
-    boolean compares =
-        byFiles.isEmpty()
-            || Plans.leaves(Plans.of(rows)).stream()
+    boolean hasTableChanged =
+        mark.deliveries().isEmpty()
+            && news.entrySet().stream()
                 .anyMatch(
                     leaf ->
-                        reads.get(leaf) instanceof BatchRead.Table
-                            && mark.deliveries().isEmpty()
-                            && news.getOrDefault(leaf, Optional.empty()).isPresent());
-    return (compares ? byComparison(then) : Optional.<Remainder>empty())
-        .or(() -> byFiles.map(Remainder.Part::new))
-        .orElse(new Remainder.All("its input has changed, and not only by new rows"));
+                        reads.get(leaf.getKey()) instanceof BatchRead.Table
+                            && leaf.getValue().isPresent());
+    Optional<LogicalPlan> byFiles = hasTableChanged ? Optional.empty() : added.plan();
+    if (byFiles.isPresent()) {
+      return added.leavesRowsOut() ? new Remainder.Part(frame(byFiles.get())) : new Remainder.All();
+    }
+    return byComparison(then)
+        .orElseGet(() -> unknown(then, "its input has changed, and not only by new rows"));
+  }
+
+  /** A snapshot of other rows than then is needed whole. */
+  private Remainder unknown(InputMark then, String reason) {
+    boolean isVersioned =
+        reads.values().stream().noneMatch(BatchRead.Unversioned.class::isInstance);
+    boolean isLaterSnapshot =
+        mayBeSnapshot()
+            && mark.hasQueryOf(then)
+            && mark.deliveries().isEmpty()
+            && !mark.hasRewrittenFileOf(then);
+    return isLaterSnapshot || (isVersioned && !mark.sharesInputWith(then))
+        ? new Remainder.All()
+        : new Remainder.Unknown(reason);
   }
 
   /**
@@ -172,12 +223,15 @@ public final class BatchInput {
       return Optional.of(this);
     }
     if (doubtAbout(then).isPresent()
+        || (mark.deliveries().isEmpty() && mark.hasRewrittenFileOf(then))
         || mark.deliveries().isEmpty() != then.deliveries().isEmpty()
         || (!mark.files().containsAll(then.files()) && !mayLoseFiles(then))) {
       return Optional.empty();
     }
     return planAsOf(then, live)
-        .map(plan -> new BatchInput(frame(plan), mark.query(), then.deliveries(), home));
+        .map(
+            plan ->
+                new BatchInput(frame(plan), mark.query(), mark.columns(), then.deliveries(), home));
   }
 
   /** The query over only the deliveries that have come since then; empty if none has. */
@@ -202,7 +256,7 @@ public final class BatchInput {
     if (!mark.deliveries().isEmpty()) {
       return Optional.empty();
     }
-    if (!mark.query().containsAll(then.query())) {
+    if (!mark.hasQueryOf(then)) {
       return Optional.of(
           date.choosesRows() ? "its query or the date has changed" : "its query has changed");
     }
@@ -218,7 +272,9 @@ public final class BatchInput {
   }
 
   private boolean hasTheRowsOf(InputMark then) {
-    return mark.equals(then) && mark.files().stream().anyMatch(hash -> hash.startsWith(CONTENT));
+    return !mark.content().isEmpty()
+        && mark.content().equals(then.content())
+        && mark.hasQueryOf(then);
   }
 
   private String[] stamps() {
@@ -326,19 +382,5 @@ public final class BatchInput {
 
   private Dataset<Row> frame(LogicalPlan plan) {
     return Plans.frame(rows.sparkSession(), plan);
-  }
-
-  /** Each column is a part, so that one which a new file brings makes no other query. */
-  private static Set<String> partsOf(QueryFingerprint query, List<String> settings) {
-    List<String> parts = new ArrayList<>(settings);
-    parts.add(query.rows());
-    query.columns().forEach(column -> parts.add(column.name() + " " + column.value()));
-    for (Source source : query.lookups()) {
-      // A table is known by its id, which stays when it is renamed.
-      String name = source.kind().equals("table") ? source.writer() : source.name();
-      parts.add(name + " " + source.options());
-    }
-    query.settings().forEach((key, value) -> parts.add(key + " " + value));
-    return Set.copyOf(parts.stream().map(Digest::ofText).toList());
   }
 }

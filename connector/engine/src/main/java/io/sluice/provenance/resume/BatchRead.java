@@ -1,6 +1,7 @@
 package io.sluice.provenance.resume;
 
 import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.format.delta.read.TableRead;
@@ -75,6 +76,14 @@ sealed interface BatchRead {
             files.fileFormat(),
             files.options(),
             files.sparkSession()));
+  }
+
+  /** Of a leaf of plain files. */
+  static boolean isUnchanged(LogicalPlan leaf) {
+    HadoopFsRelation files = relationOf(leaf);
+    return ChosenFiles.areUnchanged(
+        files.location(),
+        Sessions.hadoopConfiguration(files.sparkSession(), Scala.javaMap(files.options())));
   }
 
   /** A table's leaf at an earlier version. Empty if that is gone, or has other columns. */

@@ -1,10 +1,15 @@
 package io.sluice.provenance.resume;
 
 import io.sluice.interop.Scala;
+import io.sluice.interop.Unchecked;
 import io.sluice.provenance.Digest;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.execution.datasources.FileIndex;
@@ -27,6 +32,28 @@ final class ChosenFiles implements FileIndex {
 
   static List<String> hashesIn(FileIndex index, String home) {
     return filesIn(index).map(file -> hashOf(file, home)).toList();
+  }
+
+  static String pathOf(String hash) {
+    return hash.substring(0, hash.indexOf(' '));
+  }
+
+  static Set<String> pathsOf(Set<String> hashes) {
+    return hashes.stream().map(ChosenFiles::pathOf).collect(Collectors.toSet());
+  }
+
+  /** Whether the files are still as they were listed. */
+  static boolean areUnchanged(FileIndex index, Configuration configuration) {
+    return filesIn(index)
+        .allMatch(
+            file -> {
+              Path path = file.getPath();
+              return stateOf(file.fileStatus())
+                  .equals(
+                      stateOf(
+                          Unchecked.call(
+                              () -> path.getFileSystem(configuration).getFileStatus(path))));
+            });
   }
 
   @Override
@@ -78,6 +105,10 @@ final class ChosenFiles implements FileIndex {
     String path = file.getPath().toString();
     String inside = "file:" + home + "/";
     String name = path.startsWith(inside) ? path.substring(inside.length()) : path;
-    return Digest.ofText(name + " " + file.getLen() + " " + file.getModificationTime());
+    return Digest.ofText(name) + " " + Digest.ofText(stateOf(file.fileStatus()));
+  }
+
+  private static String stateOf(FileStatus file) {
+    return file.getLen() + " " + file.getModificationTime();
   }
 }

@@ -7,9 +7,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
@@ -27,24 +29,43 @@ import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
  * any time; one that filters, joins or groups by it does not.
  */
 final class ClockUse {
-  private final Set<String> clocks;
+  static final Set<String> FILE_STATE =
+      Set.of("file_modification_time", "file_size", "file_block_start", "file_block_length");
+
+  private final Predicate<Expression> isClock;
   private final LogicalPlan query;
   private final Set<ExprId> timed = new HashSet<>();
   private final Map<Long, LogicalPlan> commonTables = new HashMap<>();
   private boolean choosesRows;
 
-  private ClockUse(LogicalPlan query, Set<String> clocks) {
+  private ClockUse(LogicalPlan query, Predicate<Expression> isClock) {
     this.query = query;
-    this.clocks = clocks;
+    this.isClock = isClock;
     follow(query);
   }
 
   static ClockUse ofDate(LogicalPlan query) {
-    return new ClockUse(query, Set.of("CurrentDate"));
+    return new ClockUse(query, named("CurrentDate"));
   }
 
   static ClockUse ofTime(LogicalPlan query) {
-    return new ClockUse(query, Set.of("CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now"));
+    return new ClockUse(query, named("CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now"));
+  }
+
+  /** What else differs when the same row is read again: chance, and its file's size and time. */
+  static ClockUse ofChance(LogicalPlan query) {
+    return new ClockUse(
+        query,
+        named("MonotonicallyIncreasingID", "Rand", "Randn", "RandStr", "Uniform", "Uuid")
+            .or(
+                value ->
+                    value instanceof GetStructField field
+                        && FILE_STATE.contains(field.extractFieldName())));
+  }
+
+  private static Predicate<Expression> named(String... names) {
+    Set<String> all = Set.of(names);
+    return expression -> all.contains(expression.nodeName());
   }
 
   boolean choosesRows() {
@@ -103,7 +124,7 @@ final class ClockUse {
   }
 
   private boolean isTimed(Expression expression) {
-    return clocks.contains(expression.nodeName())
+    return isClock.test(expression)
         || (expression instanceof NamedExpression named && timed.contains(named.exprId()))
         || (expression instanceof SubqueryExpression inner && !timedOf(inner.plan()).isEmpty())
         || Scala.list(expression.children()).stream().anyMatch(this::isTimed);

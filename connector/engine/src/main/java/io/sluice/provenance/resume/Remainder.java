@@ -11,6 +11,9 @@ public sealed interface Remainder {
   /** The rows that have come since. */
   record Part(Dataset<Row> rows) implements Remainder {}
 
-  /** The new rows cannot be told from the earlier ones, for this reason. */
-  record All(String reason) implements Remainder {}
+  /** All are new: they come from other input, or are a later snapshot. */
+  record All() implements Remainder {}
+
+  /** For this reason, only the {@link RowHashes} of the earlier rows can tell. */
+  record Unknown(String reason) implements Remainder {}
 }

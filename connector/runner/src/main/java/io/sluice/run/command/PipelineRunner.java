@@ -200,6 +200,8 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
                 .filter(NodeOutcome.Done.class::isInstance)
                 .map(NodeOutcome::node)
                 .toList());
+      } else if (!signal.isRaised()) {
+        unfinished.hashes().writeAll();
       }
       unfinished.sweep();
       return ended.result();

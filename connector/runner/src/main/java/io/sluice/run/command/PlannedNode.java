@@ -132,6 +132,7 @@ final class PlannedNode {
     writes.forEach(
         (write, history) -> {
           stopping(write, history::checkOwner);
+          stopping(write, history::checkSharing);
           accept(write, history.judge());
           if (!isRefresh && !settings.keepsRows()) {
             stopping(

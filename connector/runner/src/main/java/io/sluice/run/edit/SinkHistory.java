@@ -20,6 +20,7 @@ import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Mode;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
+import io.sluice.write.Ownership;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,13 @@ final class SinkHistory {
     return spec.sharing().name().isPresent()
         ? Optional.empty()
         : found.flatMap(new Owners(pipeline)::otherOwnerOf);
+  }
+
+  /** Refuses a sink that disagrees with its table on whether and how that is shared. */
+  void checkSharing() {
+    if (found.isPresent() && spec.hasTable() && earlier().isEmpty()) {
+      Ownership.check(session, spec);
+    }
   }
 
   String name() {

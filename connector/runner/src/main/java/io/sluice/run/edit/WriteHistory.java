@@ -84,6 +84,12 @@ public final class WriteHistory {
     }
   }
 
+  public void checkSharing() {
+    if (!isExempt) {
+      sinks.forEach(SinkHistory::checkSharing);
+    }
+  }
+
   /** Whether its sinks may get other columns than they have. */
   public boolean mayHaveChanged() {
     return isExempt

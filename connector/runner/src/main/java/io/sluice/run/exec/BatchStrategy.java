@@ -4,7 +4,6 @@ import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.provenance.QueryFingerprint;
-import io.sluice.provenance.TargetProvenance;
 import io.sluice.provenance.resume.BatchInput;
 import io.sluice.provenance.resume.InputMark;
 import io.sluice.provenance.resume.Remainder;
@@ -17,6 +16,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.hadoop.fs.Path;
@@ -129,6 +129,7 @@ final class BatchStrategy extends NodeStrategy {
     private final Intake.Portion handed;
     private final QueryFingerprint query;
     private final BatchInput input;
+    private final CommittedRows committed;
 
     Turn(Intake.Portion handed, Dataset<Row> rows) {
       this.handed = handed;
@@ -147,6 +148,7 @@ final class BatchStrategy extends NodeStrategy {
       String home = update.pipeline().names().folder().toString();
       BatchInput read = new BatchInput(rows, query, settings, handed.deliveries(), home);
       this.input = appends() ? read.recognizable(all -> BatchWrites.keep(node, all)) : read;
+      this.committed = new CommittedRows(update, node, input);
     }
 
     void take() {
@@ -170,13 +172,7 @@ final class BatchStrategy extends NodeStrategy {
       } else if (unfinished.isOfThisUpdate(last)) {
         write(last, input.rows()); // Or each of a continuous run's retries would add them again.
       } else {
-        update.notice(
-            node,
-            "an unfinished run wrote only some of its sinks, and the others cannot have those rows"
-                + " any more. All get its present rows; "
-                + Remedies.refresh(node)
-                + " would make them agree");
-        begin(Optional.of(last), Optional.empty(), Optional.empty(), input.rows());
+        addAfter(Optional.of(last), Optional.empty());
       }
     }
 
@@ -200,7 +196,7 @@ final class BatchStrategy extends NodeStrategy {
       } catch (NodeFailure failure) {
         if (handed.deliveries().isEmpty()
             && Remedies.isAboutRows(failure.error())
-            && since(input, batch.input()) instanceof Remainder.All) {
+            && isUnrelated(since(input, batch.input()))) {
           return false;
         }
         throw failure;
@@ -211,10 +207,10 @@ final class BatchStrategy extends NodeStrategy {
     private Optional<Dataset<Row>> replayed(BegunBatch batch) {
       Optional<BatchInput> then =
           input.asOf(batch.input(), tables(sink -> !batch.written().contains(sink.key())));
-      if (then.isEmpty() || batch.basis().isEmpty()) {
+      if (then.isEmpty() || batch.sequel().isEmpty() || batch.comparesRows()) {
         return then.map(BatchInput::rows);
       }
-      Remainder rest = since(then.get(), batch.basis().get(0));
+      Remainder rest = since(then.get(), batch.sequel().get(0).basis());
       if (rest instanceof Remainder.Part part) {
         return Optional.of(part.rows());
       }
@@ -227,40 +223,86 @@ final class BatchStrategy extends NodeStrategy {
         begin(before, unused, Optional.empty(), input.rows());
         return;
       }
-      Remainder rest = since(input, had.get());
+      BegunBatch last = before.orElseThrow();
+      Remainder rest = remainderAfter(last, had.get());
       if (rest instanceof Remainder.None) {
-        update.notice(node, "an unfinished run has committed this input, so it is not added again");
-        unfinished.withdrawAfter(node.name(), before.get());
-        unfinished.took(node.name(), handed.deliveries());
-        own = update.state().nextTransaction(node.name());
-        replace(
-            input.rows(),
-            query,
-            own,
-            node.writes().stream()
-                .filter(write -> write.sinks().stream().allMatch(NodeSink::replacesRows))
-                .toList());
-      } else if (rest instanceof Remainder.Part part && canAddPart()) {
+        addNothingAfter(last);
+      } else if (rest instanceof Remainder.Part part) {
         update.notice(node, "it adds only what is new since an unfinished run");
-        begin(before, unused, had, part.rows());
+        begin(before, unused, Optional.of(last.next(had.get(), false)), part.rows());
+      } else if (rest instanceof Remainder.Unknown unknown) {
+        update.notice(
+            node,
+            "it leaves out the rows that an unfinished run has committed: " + unknown.reason());
+        begin(before, unused, Optional.of(last.next(had.get(), true)), input.rows());
       } else {
-        if (appends()) {
+        if (!isComplete(last)) {
           update.notice(
               node,
-              "it adds all its rows, although an unfinished run may have committed some of them: "
-                  + (rest instanceof Remainder.All all
-                      ? all.reason()
-                      : "one of its sinks needs them all"));
+              "an unfinished run wrote only some of its sinks, and its rows are gone. All get the"
+                  + " present rows; %s would make them agree".formatted(Remedies.refresh(node)));
         }
         begin(before, unused, Optional.empty(), input.rows());
       }
     }
 
+    /** It is unknown only where hashes can settle it; where nothing can, the node stops. */
+    private Remainder remainderAfter(BegunBatch last, InputMark had) {
+      Remainder found = since(input, had);
+      Remainder rest =
+          found instanceof Remainder.All || isComplete(last)
+              ? found
+              : new Remainder.Unknown("only some of its sinks have them");
+      if (rest instanceof Remainder.All) {
+        return rest;
+      }
+      if (!appends()) {
+        // A merge takes a row twice without harm.
+        return rest instanceof Remainder.Unknown
+                || (rest instanceof Remainder.Part && !canAddPart())
+            ? new Remainder.All()
+            : rest;
+      }
+      Optional<String> obstacle = committed.removal(last);
+      if (obstacle.isEmpty() && !(rest instanceof Remainder.None) && !canAddPart()) {
+        obstacle = Optional.of("one of its sinks needs all the rows, and another only the new");
+      }
+      if (obstacle.isEmpty() && rest instanceof Remainder.Unknown unknown) {
+        obstacle = committed.obstacle(last, unknown.reason());
+      }
+      obstacle.ifPresent(committed::stopUnlessKept);
+      return obstacle.isPresent() ? new Remainder.All() : rest;
+    }
+
+    private void addNothingAfter(BegunBatch last) {
+      update.notice(node, "an unfinished run has committed this input, so it is not added again");
+      unfinished.withdrawAfter(node.name(), last);
+      unfinished.took(node.name(), handed.deliveries());
+      expectHashes(last);
+      own = update.state().nextTransaction(node.name());
+      replace(
+          input.rows(),
+          query,
+          own,
+          node.writes().stream()
+              .filter(write -> write.sinks().stream().allMatch(NodeSink::replacesRows))
+              .toList());
+    }
+
+    private void expectHashes(BegunBatch batch) {
+      if (appends()) {
+        unfinished.hashes().expect(batch, input);
+      }
+    }
+
+    private static boolean isUnrelated(Remainder rest) {
+      return rest instanceof Remainder.All || rest instanceof Remainder.Unknown;
+    }
+
     /** A reader that aggregates takes a later delivery as it would take another run's rows. */
     private Remainder since(BatchInput now, InputMark then) {
       Remainder rest = now.since(then, tables(sink -> true));
-      return rest instanceof Remainder.All
-              && update.pipeline().lineageOf(node.name()).handedOver().size() == 1
+      return isUnrelated(rest) && update.pipeline().lineageOf(node.name()).handedOver().size() == 1
           ? now.ofNewDeliveries(then).<Remainder>map(Remainder.Part::new).orElse(rest)
           : rest;
     }
@@ -273,17 +315,15 @@ final class BatchStrategy extends NodeStrategy {
           .forEach(taken::add);
       boolean isOtherRun =
           handed.deliveries().isEmpty() ? !before.input().deliveries().isEmpty() : taken.isEmpty();
-      return isOtherRun || !isComplete(before) || unfinished.isDone(node.name()) || isDropped()
+      return isOtherRun
+              || unfinished.isDone(node.name())
+              || (isFilled(before) && committed.areDropped())
           ? Optional.empty()
           : Optional.of(before.input().withDeliveries(taken));
     }
 
-    private boolean isDropped() {
-      return node.primarySink()
-          .map(NodeSink::spec)
-          .filter(sink -> !sink.isExternal())
-          .filter(sink -> TargetProvenance.of(input.rows().sparkSession(), sink).find().isEmpty())
-          .isPresent();
+    private boolean isFilled(BegunBatch batch) {
+      return node.primarySink().filter(sink -> batch.written().contains(sink.key())).isPresent();
     }
 
     /**
@@ -304,16 +344,20 @@ final class BatchStrategy extends NodeStrategy {
     private void begin(
         Optional<BegunBatch> before,
         Optional<TransactionId> unused,
-        Optional<InputMark> basis,
+        Optional<BegunBatch.Sequel> sequel,
         Dataset<Row> rows) {
       TransactionId id = unused.orElseGet(() -> update.state().nextTransaction(node.name()));
       own = id;
-      write(
-          unfinished.begin(node, before, id, input.mark(), basis, context.task().readers()), rows);
+      BegunBatch batch =
+          unfinished.begin(node, before, id, input.mark(), sequel, context.task().readers());
+      expectHashes(batch);
+      write(batch, rows);
     }
 
     private void write(BegunBatch batch, Dataset<Row> rows) {
       writes = null;
+      Function<NodeSink, Dataset<Row>> lacking =
+          batch.comparesRows() ? committed.lacking(batch, rows) : sink -> rows;
       writes =
           new BatchWrites(
               context,
@@ -321,7 +365,10 @@ final class BatchStrategy extends NodeStrategy {
               batch.transaction(),
               Optional.of(batch),
               node.writes().stream().filter(write -> !BatchCommits.has(write, batch)).toList(),
-              sink -> batch.basis().isEmpty() || takesParts(sink) ? rows : input.rows());
+              sink ->
+                  batch.sequel().isEmpty() || takesParts(sink)
+                      ? lacking.apply(sink)
+                      : input.rows());
       writes.run(BatchStrategy.this::add);
     }
 
@@ -333,8 +380,7 @@ final class BatchStrategy extends NodeStrategy {
     }
 
     private boolean appends() {
-      return node.sinks().stream()
-          .anyMatch(sink -> !sink.replacesRows() && sink.spec().merge().isEmpty());
+      return !CommittedRows.appendingSinksOf(node).isEmpty();
     }
   }
 }

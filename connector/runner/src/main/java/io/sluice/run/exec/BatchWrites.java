@@ -57,14 +57,13 @@ final class BatchWrites {
     this.transaction = transaction;
     this.batch = batch;
     for (NodeWrite write : writes) {
-      Dataset<Row> rows = rowsOf.apply(write.first());
-      List<NodeSink> alike =
-          write.sinks().stream().filter(sink -> rowsOf.apply(sink).equals(rows)).toList();
-      left.add(new Call(write, alike, rows));
-      write.sinks().stream()
-          .filter(sink -> !alike.contains(sink))
-          .findFirst()
-          .ifPresent(other -> left.add(new Call(write, write.sinks(), rowsOf.apply(other))));
+      List<NodeSink> reached = new ArrayList<>();
+      for (Dataset<Row> rows : write.sinks().stream().map(rowsOf).distinct().toList()) {
+        write.sinks().stream()
+            .filter(sink -> rowsOf.apply(sink).equals(rows))
+            .forEach(reached::add);
+        left.add(new Call(write, List.copyOf(reached), rows));
+      }
     }
     if (left.size() > 1) {
       IdentityHashMap<Dataset<Row>, Dataset<Row>> kept = new IdentityHashMap<>();

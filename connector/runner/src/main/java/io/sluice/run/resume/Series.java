@@ -28,6 +28,10 @@ public record Series(
     return readers.containsKey(reader) && takenBy(reader) < deliveries.size();
   }
 
+  List<String> owed() {
+    return readers.keySet().stream().filter(this::owes).toList();
+  }
+
   Series of(String name) {
     return new Series(id, name, deliveries, readers);
   }

@@ -6,12 +6,16 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.state.RunState;
 import io.sluice.storage.StateFile;
 import io.sluice.stored.StoredFormat;
+import java.io.File;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
 
 /**
  * The file of {@link UnfinishedWork}, with the names that the nodes had then.
@@ -85,5 +89,17 @@ record StoredWork(
       }
     }
     return names;
+  }
+
+  /** Of the folders of rows and hashes. */
+  static void keepOnly(File folder, Set<String> needed) {
+    for (File rows : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
+      if (!needed.contains(rows.getName())) {
+        FileUtils.deleteQuietly(rows);
+      }
+    }
+    if (needed.isEmpty()) {
+      FileUtils.deleteQuietly(folder);
+    }
   }
 }

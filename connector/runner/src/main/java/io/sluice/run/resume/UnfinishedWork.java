@@ -6,14 +6,12 @@ import io.sluice.provenance.resume.InputMark;
 import io.sluice.run.state.RunState;
 import io.sluice.spec.TransactionId;
 import io.sluice.storage.StateFile;
-import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -36,6 +34,7 @@ public final class UnfinishedWork {
   private final Set<String> done = new HashSet<>();
 
   private final Set<TransactionId> begun = new HashSet<>();
+  private final BatchHashes hashes = new BatchHashes(this);
   private String saved;
 
   /** False in a run that was refused, which must forget nothing. */
@@ -55,6 +54,10 @@ public final class UnfinishedWork {
           }
         });
     stored.series().forEach(old -> adopt(old, names));
+  }
+
+  public BatchHashes hashes() {
+    return hashes;
   }
 
   public Path folderOf(String delivery) {
@@ -101,7 +104,7 @@ public final class UnfinishedWork {
   /**
    * Records a batch in place of all but the one that it follows.
    *
-   * @param basis what it leaves out, if it only adds to the batch before
+   * @param sequel what it leaves out, if it only adds to the batch before
    * @param readers those that are to get its rows, beside those that an unfinished run had
    */
   public synchronized BegunBatch begin(
@@ -109,11 +112,11 @@ public final class UnfinishedWork {
       Optional<BegunBatch> before,
       TransactionId transaction,
       InputMark input,
-      Optional<InputMark> basis,
+      Optional<BegunBatch.Sequel> sequel,
       Set<String> readers) {
     String name = node.name();
     String id = "";
-    if (basis.isPresent()) {
+    if (sequel.isPresent()) {
       id = before.map(BegunBatch::series).filter(last -> find(last).isPresent()).orElse("");
     } else if (node.handsRowsOver() && isRead(name)) {
       id = BegunBatch.deliveryOf(transaction);
@@ -125,7 +128,7 @@ public final class UnfinishedWork {
       series.removeIf(each -> each.producer().equals(name) && each.deliveries().isEmpty());
       series.add(new Series(id, name, List.of(), shares));
     }
-    BegunBatch batch = new BegunBatch(transaction, input, basis.stream().toList(), id, Set.of());
+    BegunBatch batch = new BegunBatch(transaction, input, sequel.stream().toList(), id, Set.of());
     begun.add(transaction);
     batches.put(name, Stream.concat(before.stream(), Stream.of(batch)).toList());
     save();
@@ -194,7 +197,7 @@ public final class UnfinishedWork {
     batches.keySet().removeAll(nodes);
     for (Series each : series) {
       each.readers().keySet().removeAll(nodes);
-      for (String reader : nodes.contains(each.producer()) ? owedBy(each) : List.<String>of()) {
+      for (String reader : nodes.contains(each.producer()) ? each.owed() : List.<String>of()) {
         notices.add(
             Map.entry(
                 reader,
@@ -272,6 +275,17 @@ public final class UnfinishedWork {
     return notes;
   }
 
+  /** The batches whose rows a later run may have to leave out. */
+  synchronized Set<Long> hashedVersions() {
+    Set<Long> versions = new HashSet<>();
+    for (BegunBatch batch : batches.keySet().stream().map(this::lastOf).toList()) {
+      versions.addAll(batch.hashes().values());
+      versions.add(batch.transaction().version());
+    }
+    batches.values().forEach(own -> versions.addAll(own.get(0).hashesAfter().values()));
+    return versions;
+  }
+
   /** Deletes the rows that nothing needs. No node may be at work. */
   public synchronized void sweep() {
     if (!isInUse) {
@@ -283,15 +297,8 @@ public final class UnfinishedWork {
         .map(this::lastOf)
         .filter(this::awaitsDelivery)
         .forEach(batch -> needed.add(batch.delivery()));
-    File folder = folderOf("").toFile();
-    for (File rows : Objects.requireNonNullElse(folder.listFiles(), new File[0])) {
-      if (!needed.contains(rows.getName())) {
-        FileUtils.deleteQuietly(rows);
-      }
-    }
-    if (needed.isEmpty()) {
-      FileUtils.deleteQuietly(folder);
-    }
+    hashedVersions().forEach(version -> needed.add(BatchHashes.folderOf(version)));
+    StoredWork.keepOnly(folderOf("").toFile(), needed);
   }
 
   private void deliver(BegunBatch batch, BegunBatch before) {
@@ -308,7 +315,7 @@ public final class UnfinishedWork {
         }
         earlier.readers().clear();
       }
-      earlier.readers().keySet().retainAll(owedBy(earlier));
+      earlier.readers().keySet().retainAll(earlier.owed());
     }
   }
 
@@ -387,9 +394,5 @@ public final class UnfinishedWork {
   private boolean isRead(String node) {
     return pipeline.lineage().values().stream()
         .anyMatch(below -> below.handedOver().contains(node));
-  }
-
-  private static List<String> owedBy(Series one) {
-    return one.readers().keySet().stream().filter(one::owes).toList();
   }
 }

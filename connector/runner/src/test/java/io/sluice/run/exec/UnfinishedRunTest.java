@@ -7,10 +7,8 @@ import io.sluice.run.NodePlan;
 import io.sluice.run.Pipeline;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunResult;
-import io.sluice.run.RunTest;
 import io.sluice.run.resume.WorkTransfers;
 import io.sluice.testing.TestPipeline;
-import io.sluice.testing.TestTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,18 +18,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The next run completes one that failed. Plain files are the sinks where a table adds nothing. */
 @Tag("slow")
-class UnfinishedRunTest extends RunTest {
-  private static final String FILES = "{path: in, format: jsonl, schema: id INT}";
-  private static final String A = node("a", FILES, "SELECT * FROM {df}");
-  private static final String BROKEN = "- {name: x, source: {path: absent, format: csv}}\n";
-
+class UnfinishedRunTest extends FailedRunTest {
   @Test
   @Tag("quick")
   void aReaderGetsTheRowsThatItMissed() throws IOException {
@@ -76,7 +68,7 @@ class UnfinishedRunTest extends RunTest {
     arrive("2", 2);
     fail(nodes, "x");
     assertThat(heard)
-        .anyMatch(text -> text.matches("clock: it adds all its rows.*reads the clock"));
+        .anyMatch(text -> text.matches("clock: it leaves out the rows.*reads the clock"));
 
     assertThat(ids("a")).containsExactly(1, 2, 2);
     assertThat(ids("stamped")).containsExactly(1, 2, 2);
@@ -84,36 +76,7 @@ class UnfinishedRunTest extends RunTest {
     assertThat(ids("last")).containsExactly(1, 2, 2);
     assertThat(ids("counted")).containsExactly(1, 2);
     assertThat(ids("distinct")).containsExactly(1, 2);
-    assertThat(ids("clock")).containsExactly(1, 1, 2, 2, 2);
-  }
-
-  @Test
-  void aTableThatWasRewrittenOrHasGrownGivesOnlyItsNewRows() {
-    String nodes = node("a", "{path: inbox, format: delta}", "SELECT id FROM {df}") + BROKEN;
-    inbox.write().append(1, 2);
-    fail(nodes, "x");
-    inbox.write().overwrite(1, 2, 2);
-    fail(nodes, "x");
-    assertThat(ids("a")).containsExactly(1, 2, 2);
-
-    inbox.write().overwrite(2, 3);
-    fail(nodes, "x");
-    assertThat(ids("a")).containsExactly(1, 2, 2, 2, 3);
-    assertThat(heard).anyMatch(text -> text.endsWith("not only by new rows"));
-  }
-
-  @Test
-  void aStampedSnapshotIsTakenWholeAndOnlyOfOtherRows() {
-    String nodes = node("a", "{path: inbox, format: delta}", "SELECT id, now() AS at FROM {df}");
-    inbox.write().append(1);
-    fail(nodes + BROKEN, "x");
-    inbox.write().overwrite(1);
-    fail(nodes + BROKEN, "x");
-    assertThat(ids("a")).containsExactly(1);
-
-    inbox.write().append(2);
-    succeed(load(nodes), options);
-    assertThat(ids("a")).containsExactly(1, 1, 2);
+    assertThat(ids("clock")).containsExactly(1, 2, 2);
   }
 
   @Test
@@ -297,37 +260,5 @@ class UnfinishedRunTest extends RunTest {
 
     assertThat(ids("a")).containsExactly(1, 2);
     assertThat(ids("b")).containsExactly(1, 2);
-  }
-
-  private static String node(String name, String source, String query) {
-    return "- {name: %1$s, source: %2$s, transformer: {nodes: [{expr: \"%3$s\"}]}, sinks: [{table_name: %1$s, format: parquet, mode: append}]}\n"
-        .formatted(name, source, query);
-  }
-
-  private static String reader(String name, String query) {
-    return node(name, "{node_name: a}", query);
-  }
-
-  private void arrive(String file, int... ids) {
-    project.write(
-        "in/%s.json".formatted(file),
-        IntStream.of(ids).mapToObj("{\"id\": %d}\n"::formatted).collect(Collectors.joining()));
-  }
-
-  private RunResult fail(String nodes, String... failing) {
-    heard.clear();
-    RunResult result = load(nodes).run(options);
-    assertThat(result.nodes().stream().filter(NodeOutcome.Failed.class::isInstance))
-        .as("%s", result)
-        .map(NodeOutcome::node)
-        .containsExactlyInAnyOrder(failing);
-    return result;
-  }
-
-  private List<Integer> ids(String table) {
-    return TestTable.text(session.read().parquet(project.table(table).toString()).select("id"))
-        .stream()
-        .map(Integer::valueOf)
-        .toList();
   }
 }

@@ -122,11 +122,12 @@ class JdbcSourceTest extends ExternalTest {
           source: %s
           expectations: [{name: positive, expr: id > 0, action: quarantine}]
           sinks: [{table_name: a, mode: append}]
+        - {name: plain, source: %s, sinks: [{table_name: plain, mode: append}]}
         - {name: broken, source: {path: absent, format: csv}}
         """
             .formatted(
-                source(
-                    "dbtable: polled", "selects: [id, at, 'map(1, id) AS m', now() AS loaded]")));
+                source("dbtable: polled", "selects: [id, at, 'map(1, id) AS m', now() AS loaded]"),
+                source("dbtable: polled", "selects: [id]")));
     Pipeline pipeline = Pipeline.load(TestSpark.session().newSession(), project.folder());
     TestTable table = TestTable.local(project.table("a"));
 
@@ -139,6 +140,10 @@ class JdbcSourceTest extends ExternalTest {
     database.execute("UPDATE polled SET at = at + INTERVAL '1 microsecond'");
     pipeline.run();
     assertThat(table.ids()).containsExactly(1, 1);
+
+    database.execute("INSERT INTO polled VALUES (2, NULL)");
+    pipeline.run();
+    assertThat(TestTable.local(project.table("plain")).ids()).containsExactly(-1, 1, 2);
   }
 
   @Test

@@ -37,6 +37,21 @@ class OwnershipTest extends TablesTest {
   }
 
   @Test
+  void sinkThatStartsOrStopsSharingStopsTheRunBeforeAnyNode() {
+    String nodes =
+        "- {name: first, source: {data: [{id: %d}]}, sinks: [{table_name: first}]}\n"
+            + "- {name: a, source: {node_name: first}, sinks: [{table_name: a, shared: %s}]}\n"
+            + "- {name: b, source: {node_name: first}, sinks: [{table_name: b, shared: %s}]}\n";
+    succeed(load("p", nodes.formatted(1, true, false)), options);
+
+    var stops = stopsOf(load("p", nodes.formatted(2, false, true)));
+
+    assertThat(stops.get("a")).hasMessageContaining("it is shared");
+    assertThat(stops.get("b")).hasMessageContaining("no writer column");
+    assertThat(rows("first", "id")).containsExactly("1");
+  }
+
+  @Test
   void tableWithoutARecordBelongsToThePipelineThatItsLogNames() {
     session
         .range(1)
