@@ -18,6 +18,9 @@ public record StreamCheckpointLog(Storage storage) {
   /** Sluice's own file, whose version stands for the whole checkpoint. */
   public static final String CLAIMS = "sluice-sinks";
 
+  /** A batch that a sink was found to have, though Spark had not recorded it as complete. */
+  record Delivered(long batch) {}
+
   /** Refuses a checkpoint in which a newer Sluice's sink or source has left its state. */
   public void checkFormats() throws IOException {
     storage.checkFormat(new Path(storage.root(), CLAIMS), StoredFormat.CHECKPOINT);
@@ -40,6 +43,28 @@ public record StreamCheckpointLog(Storage storage) {
   /** The last batch whose input Spark has fixed; -1 if none's is. */
   public long lastPlanned() throws IOException {
     return batchesIn(offsets()).max().orElse(-1);
+  }
+
+  /** Whether the rows of the last planned batch are known to be in a sink. */
+  public boolean isLastPlannedDelivered() throws IOException {
+    long planned = lastPlanned();
+    return planned >= 0
+        && (planned <= lastBatch()
+            || delivered().read().equals(Optional.of(new Delivered(planned))));
+  }
+
+  /** Tells the sources that what they give for this batch from now on may be discarded. */
+  public void markDelivered(long batch) {
+    delivered().write(new Delivered(batch));
+  }
+
+  private StateFile<Delivered> delivered() {
+    return new StateFile<>(
+        storage,
+        new Path(storage.root(), "sources/delivered.json"),
+        StoredFormat.SOURCE_STATE,
+        Delivered.class,
+        "Delete the file.");
   }
 
   /** A continuous query would keep these entries, although it cuts their epochs anew. */

@@ -222,6 +222,13 @@ public final class StreamCheckpoint {
     if (!isInUse()) {
       place.run(log::forgetFirstDrafts);
     }
+    long next = nextBatch();
+    Optional<String> query = place.get(log::queryId);
+    if (query.isPresent()
+        && !isInUse()
+        && write.destinations().stream().anyMatch(sink -> hasBatch(sink, query.get(), next))) {
+      log.markDelivered(next);
+    }
     List<Claim> own = write.destinations().stream().map(Claim::of).toList();
     if (!place.get(this::claims).equals(Optional.of(own))) {
       String text = StoredFormat.CHECKPOINT.write(new Claims(own));

@@ -1,25 +1,28 @@
 package io.sluice.ingest.landing;
 
-import io.sluice.catalyst.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Refusals;
 import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FolderMoves;
 import io.sluice.ingest.schema.LandingFolder;
-import io.sluice.interop.Scala;
+import io.sluice.interop.Unchecked;
 import io.sluice.spec.FileOptions;
+import io.sluice.storage.Storage;
+import io.sluice.storage.StreamCheckpointLog;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.Deque;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
-import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.paths.SparkPath;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.connector.read.streaming.ReadAllAvailable;
 import org.apache.spark.sql.connector.read.streaming.ReadLimit;
 import org.apache.spark.sql.connector.read.streaming.SupportsTriggerAvailableNow;
 import org.apache.spark.sql.execution.streaming.Offset;
@@ -28,67 +31,110 @@ import org.apache.spark.sql.execution.streaming.runtime.FileStreamSource;
 import org.apache.spark.sql.execution.streaming.runtime.FileStreamSourceLog;
 import org.apache.spark.sql.execution.streaming.runtime.FileStreamSourceOffset;
 import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Spark's file source, which finds and remembers the files, with {@link SavedFormat} to read them.
+ * A stream of a folder's files, with {@link SavedFormat} to read them. Its log and offsets are
+ * those of Spark's file source, which itself could not take a file a second time.
  */
 final class LandingSource implements Source, SupportsTriggerAvailableNow {
   private final SparkSession session;
   private final FileScan scan;
-  private final FileStreamSource files;
   private final FileStreamSourceLog log;
   private final FolderMoves moves;
-  private final Optional<SourceCleaner> cleaner;
+  private final LandingListing listing;
+  private final BatchLimits limits;
+  private final ReadFiles read;
+  private final SourceCleaner cleaner;
+  private final Deque<FileStatus> waiting = new ArrayDeque<>();
+  private List<FileStatus> listed = List.of();
+  private long lastBatch;
+  private long newestTime;
+  private boolean listsOnce;
+  private boolean hasListed;
+
+  /** After a restart Spark asks for its last batch again, even if the sink has those rows. */
+  private boolean isDelivered;
 
   LandingSource(SparkSession session, String pattern, String metadataPath, FileScan scan)
       throws IOException {
     this.session = session;
     this.scan = scan;
-    Map<String, String> options = new HashMap<>(scan.options().values());
-    // By default Spark forgets, and never reads, files a week older than the newest that it saw.
-    options.putIfAbsent("maxfileage", "365000d");
-    options.putIfAbsent(FileOptions.RECURSIVE, "true");
-    options.computeIfPresent(
-        "maxbytespertrigger", (key, size) -> String.valueOf(JavaUtils.byteStringAsBytes(size)));
-    // A stream refuses these; they apply when a batch is read.
-    options.keySet().removeAll(List.of("modifiedbefore", "modifiedafter"));
-    files =
-        new FileStreamSource(
-            Sessions.classic(session),
-            pattern,
-            "text",
-            scan.schema(),
-            Scala.seq(List.of()),
-            metadataPath,
-            Scala.map(options));
+    FileOptions options = scan.options();
+    Path state = new Path(metadataPath);
+    FileGlob glob = new FileGlob(session, pattern, options);
+    listing = new LandingListing(session, glob, options);
+    limits = BatchLimits.of(options);
+    cleaner = new SourceCleaner(session, state, glob, options);
     log = new FileStreamSourceLog(FileStreamSourceLog.VERSION(), session, metadataPath);
-    moves =
-        FolderMoves.follow(session, new Path(metadataPath), scan, files.currentLogOffset() >= 0);
-    cleaner =
-        scan.options().cleans()
-            ? Optional.of(new SourceCleaner(session, new Path(metadataPath), scan))
-            : Optional.empty();
-    if (moves.hasMoved()) {
-      for (FileStreamSource.FileEntry read : (FileStreamSource.FileEntry[]) log.allFiles()) {
-        markAsRead(moves.now(read.sparkPath().toPath()), read.timestamp());
-      }
-    }
-    if (scan.options().isOff("includeexistingfiles") && !scan.landing().stateFolder().isEmpty()) {
-      long now = System.currentTimeMillis();
-      Optional<LandingFolder.Skipped> skipped =
-          LandingFolder.skipped(session, scan.landing().stateFolder(), scan.options()).read();
-      for (String file : skipped.map(LandingFolder.Skipped::files).orElse(List.of())) {
-        markAsRead(scan.landing().resolve(file), now);
-      }
+    FileStreamSource.FileEntry[] entries = log.restore();
+    lastBatch = Arrays.stream(entries).mapToLong(entry -> entry.batchId()).max().orElse(-1);
+    moves = FolderMoves.follow(session, state, scan, lastBatch >= 0);
+    Storage ledger = new Storage(session, new Path(state, "contents").toString(), options.values());
+    read = new ReadFiles(scan, new FileLedger(ledger), new FileDigests(session, options));
+    // A pipeline lists the files to skip in its state folder, and the cloudFiles source here.
+    boolean isOfPipeline =
+        options.isOff("includeexistingfiles") && !scan.landing().stateFolder().isEmpty();
+    LandingFolder.skipped(
+            session, isOfPipeline ? scan.landing().stateFolder() : metadataPath, options)
+        .read()
+        .ifPresent(skipped -> skipped.files().forEach(read::skip));
+    note(entries);
+    String checkpoint = state.getParent().getParent().toString();
+    isDelivered =
+        new StreamCheckpointLog(new Storage(session, checkpoint, options.values()))
+            .isLastPlannedDelivered();
+  }
+
+  private void note(FileStreamSource.FileEntry[] entries) {
+    for (FileStreamSource.FileEntry entry : entries) {
+      read.taken(moves.now(entry.sparkPath().toPath()), entry.batchId(), entry.timestamp());
+      newestTime = Math.max(newestTime, entry.timestamp());
     }
   }
 
-  /** Spark compares paths as text, and a listing may spell one as file:/a or as file:///a. */
-  private void markAsRead(Path file, long time) {
-    String spelt = SparkPath.fromPath(file).urlEncoded();
-    for (String url : List.of(spelt, spelt.replaceFirst("^([^:/]+):/(?!/)", "$1:///"))) {
-      files.seenFiles().add(SparkPath.fromUrlString(url), time);
+  /** Spark calls this only once every batch up to the start is complete. */
+  @Override
+  public org.apache.spark.sql.connector.read.streaming.@Nullable Offset latestOffset(
+      org.apache.spark.sql.connector.read.streaming.@Nullable Offset start, ReadLimit limit) {
+    isDelivered = false;
+    long completed = start == null ? -1 : FileStreamSourceOffset.apply((Offset) start).logOffset();
+    if (waiting.isEmpty() && !(listsOnce && hasListed)) {
+      listed = Unchecked.call(listing::files);
+      hasListed = true;
+      waiting.addAll(limits.ordered(read.unread(listed, completed), newestTime));
     }
+    cleaner.removeExpired(listed, (file, time) -> read.wasRead(file, time, completed));
+    List<FileStatus> batch = limits.take(waiting, limit instanceof ReadAllAvailable);
+    if (!listsOnce) {
+      limits.trim(waiting);
+    }
+    if (!batch.isEmpty()) {
+      cleaner.checkDestinations(batch);
+      append(batch);
+    }
+    return lastBatch < 0 ? null : new FileStreamSourceOffset(lastBatch);
+  }
+
+  private void append(List<FileStatus> batch) {
+    FileStreamSource.FileEntry[] entries =
+        batch.stream()
+            .map(
+                file ->
+                    new FileStreamSource.FileEntry(
+                        SparkPath.fromFileStatus(file).urlEncoded(),
+                        file.getModificationTime(),
+                        lastBatch + 1))
+            .toArray(FileStreamSource.FileEntry[]::new);
+    if (!log.add(lastBatch + 1, entries)) {
+      throw Refusals.reading(scan.landing().folder())
+          .of(
+              ErrorCode.CHECKPOINT_CONFLICT,
+              "another stream is running on the same checkpoint",
+              "Stop one of them.");
+    }
+    lastBatch++;
+    note(entries);
   }
 
   @Override
@@ -97,7 +143,11 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
     long last = FileStreamSourceOffset.apply(end).logOffset();
     List<Path> batch = logged(first, last).map(moves::now).filter(scan.landing()::shows).toList();
     Dataset<Row> rows = SavedFormat.over(session, batch, scan, true);
-    cleaner.ifPresent(own -> own.planned(last, SavedFormat.filesOf(rows)));
+    List<FileStatus> found = SavedFormat.filesOf(rows);
+    if (!isDelivered) {
+      read.reading(batch, found);
+      cleaner.planned(last, found);
+    }
     return rows;
   }
 
@@ -107,10 +157,9 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
         .map(entry -> entry.sparkPath().toPath());
   }
 
-  /** Spark's source checks the options of cleanSource, but must not do the cleaning. */
   @Override
   public void commit(Offset end) {
-    cleaner.ifPresent(own -> own.completed(FileStreamSourceOffset.apply(end).logOffset()));
+    cleaner.completed(FileStreamSourceOffset.apply(end).logOffset());
   }
 
   @Override
@@ -120,29 +169,21 @@ final class LandingSource implements Source, SupportsTriggerAvailableNow {
 
   @Override
   public scala.Option<Offset> getOffset() {
-    return files.getOffset();
+    throw new UnsupportedOperationException("Spark asks this source for latestOffset");
   }
 
   @Override
   public ReadLimit getDefaultReadLimit() {
-    return files.getDefaultReadLimit();
-  }
-
-  @Override
-  public org.apache.spark.sql.connector.read.streaming.Offset latestOffset(
-      org.apache.spark.sql.connector.read.streaming.Offset start, ReadLimit limit) {
-    return files.latestOffset(start, limit);
+    return limits.readLimit();
   }
 
   @Override
   public void prepareForTriggerAvailableNow() {
-    files.prepareForTriggerAvailableNow();
+    listsOnce = true;
   }
 
   @Override
-  public void stop() {
-    files.stop();
-  }
+  public void stop() {}
 
   @Override
   public String toString() {

@@ -1,16 +1,23 @@
 package io.sluice.ingest.landing;
 
-import io.sluice.ingest.schema.FileScan;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.options.TimeSpans;
 import io.sluice.spec.FileOptions;
 import io.sluice.storage.StateFile;
-import io.sluice.storage.Storage;
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.BiPredicate;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
@@ -19,8 +26,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Deletes or archives the files of a completed batch. Spark's own cleaner takes every path that it
- * has listed: also a file that the batch passed over, or one that has since been replaced.
+ * Deletes or moves the files that a stream has read: as Spark does when the next batch starts, or
+ * as Auto Loader does after a retention. A file that has changed since then stays.
  */
 final class SourceCleaner {
   private static final Logger LOG = LoggerFactory.getLogger(SourceCleaner.class);
@@ -28,26 +35,94 @@ final class SourceCleaner {
   /** By batch: the time of each file that it reads, under the file's path below the folder. */
   record Pending(Map<Long, Map<String, Long>> batches) {}
 
-  private final FileScan scan;
+  private final FileGlob glob;
+  private final FileOptions options;
   private final FileSystem files;
   private final StateFile<Pending> state;
+  private final Optional<Duration> retention;
 
-  SourceCleaner(SparkSession session, Path checkpoint, FileScan scan) throws IOException {
-    this.scan = scan;
-    files = new Storage(session, scan.landing().folder(), scan.options().values()).files();
-    state =
-        new StateFile<>(
-            session, new Path(checkpoint, "cleaning.json"), scan.options(), Pending.class);
+  /** By path and time. One that could not be removed is tried again after a restart. */
+  private final Set<String> tried = new HashSet<>();
+
+  SourceCleaner(SparkSession session, Path checkpoint, FileGlob glob, FileOptions options)
+      throws IOException {
+    this.glob = glob;
+    this.options = options;
+    files = glob.storage().files();
+    state = new StateFile<>(session, new Path(checkpoint, "cleaning.json"), options, Pending.class);
+    retention = options.get(FileOptions.RETENTION).flatMap(TimeSpans::parse);
   }
 
   /**
-   * A restart plans a batch again, even one that is complete. Which plan was run is unknown, so
+   * Refuses a destination to which the files cannot be moved, or where they would be read again.
+   */
+  void checkDestinations(List<FileStatus> batch) {
+    for (FileStatus file : batch) {
+      Path kept = destination(file.getPath()).orElse(null);
+      if (kept == null) {
+        return;
+      }
+      if (!storeOf(kept).equals(storeOf(glob.storage().root()))) {
+        throw refusal(kept, "on another file system", "Choose a folder on that of the source.");
+      }
+      if (glob.reaches(kept)) {
+        throw refusal(
+            kept,
+            "where the stream would read it again",
+            "Choose a folder outside the source's path.");
+      }
+    }
+  }
+
+  private static String storeOf(Path path) {
+    return path.toUri().getScheme() + "://" + Objects.toString(path.toUri().getAuthority(), "");
+  }
+
+  private PipelineException refusal(Path kept, String why, String remedy) {
+    return Refusals.reading(glob.landing().folder())
+        .of(
+            ErrorCode.OPTION_INVALID,
+            "cleanSource would move a file to '%s', %s"
+                .formatted(new Refusals(kept.toString()).target(), why),
+            remedy);
+  }
+
+  /** The predicate tells whether a file had been read by a time. */
+  void removeExpired(List<FileStatus> listed, BiPredicate<FileStatus, Long> wasRead) {
+    if (!options.cleans() || retention.isEmpty()) {
+      return;
+    }
+    Long until = System.currentTimeMillis() - retention.get().toMillis();
+    Set<String> expired = new HashSet<>();
+    for (FileStatus file : listed) {
+      if (wasRead.test(file, until)) {
+        String name = glob.landing().relative(file.getPath());
+        String version = file.getModificationTime() + " " + name;
+        expired.add(version);
+        if (tried.add(version)) {
+          checkDestinations(List.of(file));
+          clean(name, file.getModificationTime());
+        }
+      }
+    }
+    tried.retainAll(expired);
+  }
+
+  private boolean cleansAtOnce() {
+    return options.cleans() && retention.isEmpty();
+  }
+
+  /**
+   * A restart may plan a batch again that some sink has. Which plan was run is then unknown, so
    * only the files that are the same in all of them count.
    */
   void planned(long batch, List<FileStatus> read) {
+    if (!cleansAtOnce()) {
+      return;
+    }
     Map<String, Long> times = new TreeMap<>();
     read.forEach(
-        file -> times.put(scan.landing().relative(file.getPath()), file.getModificationTime()));
+        file -> times.put(glob.landing().relative(file.getPath()), file.getModificationTime()));
     Map<Long, Map<String, Long>> batches = pending();
     times.entrySet().retainAll(batches.getOrDefault(batch, times).entrySet());
     batches.put(batch, times);
@@ -55,6 +130,9 @@ final class SourceCleaner {
   }
 
   void completed(long batch) {
+    if (!cleansAtOnce()) {
+      return;
+    }
     NavigableMap<Long, Map<String, Long>> batches = pending();
     Map<Long, Map<String, Long>> done = batches.headMap(batch, true);
     if (!done.isEmpty()) {
@@ -69,7 +147,7 @@ final class SourceCleaner {
   }
 
   private void clean(String name, long time) {
-    Path file = scan.landing().resolve(name);
+    Path file = glob.landing().resolve(name);
     try {
       if (files.getFileStatus(file).getModificationTime() != time) {
         LOG.warn("cleanSource leaves '{}', which has changed since it was read", name);
@@ -83,13 +161,27 @@ final class SourceCleaner {
     }
   }
 
-  /** As in Spark, the archive holds a file under its whole path. */
+  /** Spark's archive holds a file under its whole path; a move keeps its path below the folder. */
+  private Optional<Path> destination(Path file) {
+    if (options.is(FileOptions.CLEANING, "move")) {
+      String name = glob.landing().relative(file);
+      String below = "/" + (name.isEmpty() ? file.getName() : name);
+      return options.get(FileOptions.MOVED_TO).map(folder -> qualified(new Path(folder + below)));
+    }
+    return options
+        .get(FileOptions.ARCHIVE)
+        .map(folder -> qualified(Path.mergePaths(new Path(folder), file)));
+  }
+
+  private Path qualified(Path path) {
+    return path.makeQualified(files.getUri(), files.getWorkingDirectory());
+  }
+
   private boolean remove(Path file) throws IOException {
-    Optional<String> archive = scan.options().get(FileOptions.ARCHIVE);
-    if (archive.isEmpty()) {
+    Path kept = destination(file).orElse(null);
+    if (kept == null) {
       return files.delete(file, false);
     }
-    Path kept = Path.mergePaths(new Path(archive.get()), file);
     return !files.exists(kept) && files.mkdirs(kept.getParent()) && files.rename(file, kept);
   }
 }

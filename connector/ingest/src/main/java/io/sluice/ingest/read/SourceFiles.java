@@ -3,23 +3,18 @@ package io.sluice.ingest.read;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.ingest.landing.FileGlob;
 import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.name.Names;
 import io.sluice.options.FileRequest;
 import io.sluice.spec.FileOptions;
-import io.sluice.storage.Storage;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.apache.hadoop.fs.FileStatus;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -40,22 +35,15 @@ record SourceFiles(
     List<String> roots,
     List<FileStatus> files,
     List<String> partitions) {
-  private static final Pattern FROM_FIRST_WILDCARD =
-      Pattern.compile("(?s)^((?:[^\\\\*?\\[{]|\\\\.)*+)(.*)");
 
   /** Spark's own listing, so that its filtering options are treated as ever. */
   static SourceFiles list(SparkSession session, FileRequest source, FileOptions options)
       throws IOException {
-    Storage storage = new Storage(session, fixedPart(source.path()), options.values());
-    LandingFolder landing = new LandingFolder(storage.root());
-    FileStatus[] matches = storage.files().globStatus(new Path(source.path()));
+    FileGlob glob = new FileGlob(session, source.path(), options);
+    LandingFolder landing = glob.landing();
+    List<FileStatus> matches = glob.matches();
     List<String> roots =
-        Stream.ofNullable(matches)
-            .flatMap(Arrays::stream)
-            .map(FileStatus::getPath)
-            .filter(landing::shows)
-            .map(match -> Names.literalGlob(match.toString()))
-            .toList();
+        matches.stream().map(match -> Names.literalGlob(match.getPath().toString())).toList();
     SourceFiles none = new SourceFiles(session, options, landing, roots, List.of(), List.of());
     if (roots.isEmpty()) {
       if (!source.isIncremental()) {
@@ -79,20 +67,10 @@ record SourceFiles(
             session, options, landing, roots, files, columns.subList(1, columns.size()));
     if (!source.isIncremental()
         && options.get(FileOptions.RECURSIVE).isEmpty()
-        && Arrays.stream(matches).anyMatch(FileStatus::isDirectory)) {
+        && matches.stream().anyMatch(FileStatus::isDirectory)) {
       listed.refuseSkipped();
     }
     return listed;
-  }
-
-  /** The folder above the first wildcard, or the whole path if it has none. */
-  private static String fixedPart(String pattern) {
-    Matcher parts = FROM_FIRST_WILDCARD.matcher(pattern);
-    String fixed =
-        parts.matches() && !parts.group(2).isEmpty()
-            ? parts.group(1).replaceFirst("[^/]*$", "")
-            : pattern;
-    return fixed.replaceAll("\\\\(.)", "$1");
   }
 
   /** A frame over the files, of which only the listing and the partition columns are of use. */

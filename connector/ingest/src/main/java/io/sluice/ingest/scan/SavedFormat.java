@@ -82,7 +82,7 @@ public final class SavedFormat extends ReadOnlyFormat {
     return filesOf(relationOf(listing).location());
   }
 
-  private static List<FileStatus> filesOf(FileIndex index) {
+  public static List<FileStatus> filesOf(FileIndex index) {
     return Scala.list(index.listFiles(Scala.seq(List.of()), Scala.seq(List.of()))).stream()
         .flatMap(folder -> Scala.list(folder.files()).stream())
         .map(file -> file.fileStatus())

@@ -19,11 +19,13 @@ import org.apache.spark.sql.SparkSession;
  * @param route the way from the checkpoint to the folder, which stays when both move together
  */
 public record FolderMoves(List<String> folders, String route) {
+  /** In the source's part of the checkpoint, from its first start on. */
+  public static final String FILE = "folder.json";
+
   public static FolderMoves follow(
       SparkSession session, Path checkpoint, FileScan scan, boolean hasRead) throws IOException {
     StateFile<FolderMoves> file =
-        new StateFile<>(
-            session, new Path(checkpoint, "folder.json"), scan.options(), FolderMoves.class);
+        new StateFile<>(session, new Path(checkpoint, FILE), scan.options(), FolderMoves.class);
     Path folder = new Path(scan.landing().folder());
     String route = route(checkpoint, folder);
     Optional<FolderMoves> stored = file.read();

@@ -31,7 +31,8 @@ class LandingLifeTest extends RunTest {
         load(
             NODE.formatted(
                 "in/*",
-                "pathGlobFilter: '*.csv', modifiedAfter: '2001-01-01T00:00:00', cleanSource: "
+                "allowOverwrites: false, pathGlobFilter: '*.csv', modifiedAfter:"
+                    + " '2001-01-01T00:00:00', cleanSource: "
                     + how));
     for (String name : List.of("read.csv", "again.csv", "old.csv", "other.txt", "_hidden/a.csv")) {
       project.write("in/" + name, "id\n1\n");
@@ -48,6 +49,30 @@ class LandingLifeTest extends RunTest {
     if (how.startsWith("archive")) {
       assertThat(files("done")).containsExactly("read.csv");
     }
+  }
+
+  @Test
+  void sqlReadsSubfoldersAndKeepsFilesAsAutoLoaderDoes() throws IOException {
+    String sql =
+        """
+        CREATE OR REFRESH STREAMING TABLE a AS SELECT id FROM
+          cloud_files('in/*.json', 'json', map('cloudFiles.cleanSource', 'DELETE'%s));
+        CREATE OR REFRESH STREAMING TABLE b AS SELECT id FROM
+          STREAM read_files('more/*.json', cleanSource => 'DELETE');
+        """;
+    for (String folder : List.of("in", "more")) {
+      project.write(folder + "/2024/a.json", "{\"id\": 1}");
+      project.write(folder + "/b.json", "{\"id\": 2}");
+    }
+    succeed(loadSql(sql.formatted("")), options);
+    project.write("in/b.json", "{\"id\": 3}");
+    project.write("more/c.json", "{\"id\": 3}");
+    succeed(loadSql(sql.formatted(", 'cloudFiles.allowOverwrites', 'true'")), options);
+
+    assertThat(values("id")).containsExactlyInAnyOrder("1", "2", "3");
+    assertThat(rows("b", "id")).containsExactlyInAnyOrder("2", "3");
+    assertThat(files("in")).hasSize(2);
+    assertThat(files("more")).hasSize(3);
   }
 
   @Test
@@ -116,6 +141,11 @@ class LandingLifeTest extends RunTest {
 
     assertThat(values("id", "_rescued_data"))
         .containsExactlyInAnyOrder("1|null", "id|null", "1|null", "2|null", "3|null");
+  }
+
+  private Pipeline loadSql(String sql) {
+    project.write("a.sql", sql);
+    return Pipeline.load(session, project.folder().resolve("a.sql"));
   }
 
   private List<String> values(String... columns) {
