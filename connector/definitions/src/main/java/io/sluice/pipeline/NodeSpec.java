@@ -53,6 +53,20 @@ public record NodeSpec(
     views = List.copyOf(views);
   }
 
+  public Optional<SourceSpec> sourceFrom(String node) {
+    return firstFrom(sources, node);
+  }
+
+  /** The source that a step means by {@code {nodes.x}}, as in Laktory, if there is one. */
+  public static Optional<SourceSpec> firstFrom(List<SourceSpec> sources, String node) {
+    return sources.stream()
+        .filter(
+            source ->
+                source.origin() instanceof SourceSpec.NodeOutput output
+                    && output.node().equals(node))
+        .findFirst();
+  }
+
   public boolean isStream() {
     return sources.stream().anyMatch(SourceSpec::isStream);
   }

@@ -166,13 +166,15 @@ class DefinitionErrorsTest {
         - name: a
           sources: [%s{name: good, node_name: x, filter: ok}]
           transformer: {nodes: [{expr: "SELECT * FROM {%s}"}, {expr: "SELECT * FROM {df}"}]}
+        - {name: y, source: {table_name: s}}
         """;
 
-    assertThat(errors(nodes.formatted(before, "nodes.x")))
+    assertThat(errors(nodes.formatted(before, "nodes.y")))
         .singleElement()
         .asString()
         .contains("yaml:5: ", "has no effect");
-    assertThat(project.withNodes(nodes.formatted(before, "sources.good")).nodes()).hasSize(2);
+    assertThat(project.withNodes(nodes.formatted(before, "sources.good")).nodes()).hasSize(3);
+    assertThat(project.withNodes(nodes.formatted(before, "nodes.x")).nodes()).hasSize(3);
   }
 
   @ParameterizedTest

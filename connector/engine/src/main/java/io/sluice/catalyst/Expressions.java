@@ -60,7 +60,7 @@ public final class Expressions {
    * @throws IllegalArgumentException with the reason, if the text is not one
    */
   public static Column parse(SparkSession session, String sql) {
-    return ExpressionUtils.column(parsed(session, sql));
+    return ExpressionUtils.column(unresolved(session, sql));
   }
 
   /** The same, with the session's values in place of each ${...}, as Delta reads its options. */
@@ -72,7 +72,7 @@ public final class Expressions {
    * A spelling that is the same for texts that differ in spacing, comments or the case of names.
    */
   public static String canonical(SparkSession session, String sql) {
-    return lowerCaseNames(parsed(session, sql)).sql();
+    return lowerCaseNames(unresolved(session, sql)).sql();
   }
 
   /** A column by its exact name, which may hold dots and backticks. */
@@ -265,7 +265,8 @@ public final class Expressions {
         || failure instanceof java.time.DateTimeException;
   }
 
-  private static Expression parsed(SparkSession session, String sql) {
+  /** As {@link #parse}, for a plan. */
+  public static Expression unresolved(SparkSession session, String sql) {
     return Sessions.parseVerbatim(session, sql, text -> parsedBySpark(session, text));
   }
 
@@ -276,7 +277,11 @@ public final class Expressions {
     }
     Expression expression;
     try {
-      expression = Sessions.classic(session).sessionState().sqlParser().parseExpression(sql);
+      expression =
+          Sessions.classic(session)
+              .sessionState()
+              .sqlParser()
+              .parseExpression(new Dialect(session).expression(sql));
     } catch (ParseException malformed) {
       throw new IllegalArgumentException(Refusals.reason(malformed), malformed);
     }

@@ -80,7 +80,9 @@ public final class SqlTexts {
             throw new IllegalArgumentException(malformed.getMessage(), malformed);
           }
         };
-    return Sessions.whileActive(session, () -> Sessions.parseVerbatim(session, sql, parsing));
+    return Sessions.whileActive(
+        session,
+        () -> Sessions.parseVerbatim(session, new Dialect(session).statement(sql), parsing));
   }
 
   /**

@@ -10,6 +10,11 @@ import java.util.Optional;
 public sealed interface Python {
   Python NONE = new Name("None");
 
+  /** The value of a string that is not raw, from what stands between its quotes. */
+  static String unescaped(String body) {
+    return PythonLexer.unescaped(body);
+  }
+
   /** Also True, False and None. */
   record Name(String name) implements Python {}
 

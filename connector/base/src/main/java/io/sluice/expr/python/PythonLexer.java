@@ -82,15 +82,14 @@ final class PythonLexer {
       end += source.charAt(end) == '\\' ? 2 : 1;
     }
     String body = source.substring(start.end(), end);
-    tokens.add(
-        new Token(
-            Kind.STRING,
-            prefix.equalsIgnoreCase("r")
-                ? body
-                : ESCAPE
-                    .matcher(body)
-                    .replaceAll(found -> Matcher.quoteReplacement(unescape(found.group(1))))));
+    tokens.add(new Token(Kind.STRING, prefix.equalsIgnoreCase("r") ? body : unescaped(body)));
     return end + quote.length();
+  }
+
+  static String unescaped(String body) {
+    return ESCAPE
+        .matcher(body)
+        .replaceAll(found -> Matcher.quoteReplacement(unescape(found.group(1))));
   }
 
   private static String unescape(String escape) {

@@ -2,6 +2,7 @@ package io.sluice.expr.sql;
 
 import io.sluice.error.Location;
 import io.sluice.name.Names;
+import java.util.Locale;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
@@ -87,6 +88,11 @@ public final class SqlLexer {
         reader.accept(new Token(kind, sql.substring(start, end), start, locations.apply(start)));
       }
     }
+  }
+
+  /** Whether a value must follow the token, so that a colon after it starts no JSON path. */
+  public static boolean expectsOperand(Token token) {
+    return DatabricksTokens.expectsOperand(token.text().toUpperCase(Locale.ROOT));
   }
 
   /** How many bracketed comments are open at most. */

@@ -3,17 +3,21 @@ package io.sluice.expr.sql;
 import io.sluice.name.Names;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.CtesContext;
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionNameContext;
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionTableContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionTableSubqueryArgumentContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.IdentifierReferenceContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.MultipartIdentifierContext;
@@ -30,7 +34,7 @@ import org.apache.spark.sql.catalyst.parser.SqlBaseParser.WatermarkClauseContext
  */
 public final class SqlTables {
   private static final Pattern MAY_READ = Pattern.compile("(?i)FROM|JOIN|TABLE");
-  private static final Pattern PLACEHOLDER = Pattern.compile("\\{[^{}]*}");
+  private static final String EVENT_LOG = "EVENT_LOG";
   private static final Pattern VIEW_HEAD =
       Pattern.compile(
           "(?i) *CREATE +(OR +REPLACE +)?(GLOBAL +)?TEMP(ORARY)? +VIEW *([\\p{L}\\p{N}_]+|'+)");
@@ -63,7 +67,7 @@ public final class SqlTables {
 
   private SqlTables(String sql) {
     this.sql = sql;
-    this.tree = new SqlParseTree(withQuotedPlaceholders(sql));
+    this.tree = new SqlParseTree(sql);
     for (NamedQueryContext table : tree.commonTables()) {
       commonTables.computeIfAbsent(nameOf(table.getStart()), first -> new ArrayList<>()).add(table);
     }
@@ -111,10 +115,39 @@ public final class SqlTables {
     return new SqlRewrite(statement, in(statement)).apply(replacement);
   }
 
+  /** The statement with a relation in the place of each {@code event_log(...)} that it reads. */
+  public static String replaceEventLog(String statement, Supplier<String> relation) {
+    if (!statement.toUpperCase(Locale.ROOT).contains(EVENT_LOG)) {
+      return statement;
+    }
+    SqlEdits edits = new SqlEdits();
+    for (FunctionNameContext name : new SqlParseTree(statement).functions()) {
+      if (name.getParent() instanceof FunctionTableContext call
+          && call.exception == null
+          && name.getText().equals(EVENT_LOG)) {
+        int end = call.RIGHT_PAREN().getSymbol().getStopIndex() + 1;
+        edits.put(name.getStart().getStartIndex(), end, relation.get());
+      }
+    }
+    return edits.applyTo(statement);
+  }
+
+  /** {@code event_log(TABLE(t))} does not read t. */
+  private static boolean namesEventLog(ParserRuleContext argument) {
+    ParserRuleContext outer = argument;
+    while (outer != null && !(outer instanceof FunctionTableContext)) {
+      outer = outer.getParent();
+    }
+    return outer != null && outer.getStart().getText().equals(EVENT_LOG);
+  }
+
   private Optional<Mention> mention(MultipartIdentifierContext written) {
     ParserRuleContext reference =
         written.getParent() instanceof IdentifierReferenceContext outer ? outer : written;
     ParserRuleContext relation = reference.getParent();
+    if (relation instanceof FunctionTableSubqueryArgumentContext && namesEventLog(relation)) {
+      return Optional.empty();
+    }
     boolean isStream = relation instanceof StreamTableNameContext;
     boolean takesAlias = isStream || relation instanceof RelationPrimaryContext;
     if (!takesAlias
@@ -172,16 +205,5 @@ public final class SqlTables {
 
   private static int endOf(ParserRuleContext rule) {
     return rule.getStop().getStopIndex() + 1;
-  }
-
-  /** So that Spark's parser takes {@code {df}} for a name. */
-  private static String withQuotedPlaceholders(String sql) {
-    StringBuilder quoted = new StringBuilder(sql);
-    Matcher placeholder = PLACEHOLDER.matcher(sql.contains("{") ? SqlMask.of(sql) : "");
-    while (placeholder.find()) {
-      quoted.setCharAt(placeholder.start(), '`');
-      quoted.setCharAt(placeholder.end() - 1, '`');
-    }
-    return quoted.toString();
   }
 }

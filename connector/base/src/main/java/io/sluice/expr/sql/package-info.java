@@ -1,5 +1,6 @@
 /**
- * SQL text without a session: its tokens and the tables that it reads, by Spark's lexer and parser.
+ * SQL text without a session: its tokens, the tables that it reads, and Databricks' dialect in
+ * Spark's, by Spark's lexer and parser.
  *
  * <p>Of its module it may use {@code error} and {@code name}.
  */

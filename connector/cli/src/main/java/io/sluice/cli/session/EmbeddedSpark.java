@@ -4,6 +4,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.filesystem.LocalDisk;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.source.Failures;
+import io.sluice.run.state.NodeSessions;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.spark.SparkConf;
@@ -58,6 +59,7 @@ public final class EmbeddedSpark {
     configuration
         .setIfMissing("spark.master", "local[*]")
         .setIfMissing("spark.app.name", "sluice " + pipeline.name())
+        .setIfMissing(NodeSessions.TIME_ZONE, NodeSessions.DEFAULT_ZONE)
         .setIfMissing("spark.ui.enabled", "false")
         .setIfMissing("spark.ui.showConsoleProgress", "false")
         // Not the folder of the pipeline's tables, which the catalog pipeline has to itself.

@@ -88,7 +88,7 @@ final class NodeParser {
     hasPrevious = !declared.isEmpty() || !hasAllSources;
 
     int earlier = problems.count();
-    StepParser stepParser = new StepParser(context, this::checkInput);
+    StepParser stepParser = new StepParser(context, this::checkInputOfStep);
     List<Yaml> declaredSteps = node.get("transformer").map(stepParser::stepsOf).orElse(List.of());
     for (Yaml step : declaredSteps) {
       stepParser.parse(step).ifPresent(steps::add);
@@ -170,6 +170,13 @@ final class NodeParser {
     }
   }
 
+  private void checkInputOfStep(Step.Input input, Location location) {
+    if (!(input instanceof Step.Node other)
+        || NodeSpec.firstFrom(sources, other.name()).isEmpty()) {
+      checkInput(input, location);
+    }
+  }
+
   private void checkInput(Step.Input input, Location location) {
     if (input instanceof Step.Node other) {
       stepReads.add(
@@ -203,13 +210,18 @@ final class NodeParser {
       boolean readAsNode =
           source.origin() instanceof SourceSpec.NodeOutput output
               && inputs.contains(new Step.Node(output.node()));
+      if (source.origin() instanceof SourceSpec.NodeOutput output
+          && readAsNode
+          && NodeSpec.firstFrom(sources, output.node()).equals(Optional.of(source))) {
+        continue;
+      }
       if (!source.shaping().isEmpty() || source.isStream()) {
         problems.invalid(
             source.location(),
             "no step reads this source, so its as_stream, filter or other shaping has no effect",
             index == 0
-                ? "Read it as {df} in the first step; {nodes.<name>} is the node as it is."
-                : "Name it and read it as {sources.<name>}; {nodes.<name>} is the node as it is.");
+                ? "Read it as {df} in the first step."
+                : "Name it and read it as {sources.<name>}.");
       } else if (index > 0 && !readAsNode) {
         problems.invalid(
             source.location(),

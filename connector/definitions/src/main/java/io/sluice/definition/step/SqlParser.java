@@ -4,13 +4,17 @@ import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.yaml.SqlLimits;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.DatabricksFunctions;
+import io.sluice.expr.sql.IdentifierClauses;
 import io.sluice.expr.sql.SqlMask;
 import io.sluice.name.Names;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -23,13 +27,15 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
   // Braces mean nothing in Spark SQL, so whatever they enclose is meant for the runner.
   private static final Pattern PLACEHOLDER_OR_END = Pattern.compile("\\{[^{}]*}|;|\\z");
 
-  public SqlStep parse(Yaml.Text expression) {
-    SqlLimits.check(expression);
+  public SqlStep parse(Yaml.Text written) {
+    SqlLimits.check(written);
+    Yaml.Text expression = written.withText(IdentifierClauses.folded(written.text()));
     IntFunction<Location> locations = expression.locations();
     String sql = expression.text();
     String mask = SqlMask.of(sql);
     List<String> statements = new ArrayList<>();
     Set<Step.Input> inputs = new LinkedHashSet<>();
+    Map<String, Location> foreignCalls = new LinkedHashMap<>();
     StringBuilder statement = new StringBuilder();
     int statementStart = 0;
     int copied = 0;
@@ -46,6 +52,9 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
       }
       if (!mask.substring(statementStart, found.start()).isBlank()) {
         statements.add(statement.toString());
+        int start = statementStart;
+        DatabricksFunctions.foreignIn(sql.substring(start, found.start()))
+            .forEach((name, at) -> foreignCalls.putIfAbsent(name, locations.apply(start + at)));
       }
       statement.setLength(0);
       statementStart = found.end();
@@ -53,7 +62,7 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
     if (statements.isEmpty()) {
       context.invalid(expression.location(), "the step has no statement", "Give it a SQL query.");
     }
-    return new SqlStep(expression.location(), statements, List.copyOf(inputs));
+    return new SqlStep(expression.location(), statements, List.copyOf(inputs), foreignCalls);
   }
 
   private Optional<Step.Input> input(String placeholder, Location location) {

@@ -1,9 +1,11 @@
 package io.sluice.frontend.dlt;
 
 import io.sluice.definition.yaml.MappingBuilder;
+import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.DatabricksFunctions;
 import io.sluice.expr.sql.SqlEdits;
 import io.sluice.expr.sql.SqlLexer;
 import io.sluice.expr.sql.SqlLexer.Token;
@@ -54,6 +56,8 @@ final class DltQuery {
       SqlTokens ahead = tokens.ahead(index);
       if (ahead.atAny(DltReaders.CALLS) && !list.get(index - 1).is(".")) {
         call(index, keepsNames, plain);
+      } else if (ahead.ahead(1).at("(") && isStreamed(index)) {
+        refuseService(list.get(index));
       } else if (ahead.accept("WITH") && ahead.at("(")) {
         ahead.group("the options");
         overwrite(plain, list.get(index).start(), endBefore(ahead), "WITH(a)");
@@ -107,6 +111,21 @@ final class DltQuery {
     readsOnlyTables = false;
     replace(list.get(first).start(), after, source, isStream);
     overwrite(plain, list.get(first).start(), endBefore(after), "{call}");
+  }
+
+  private boolean isStreamed(int index) {
+    return list.get(index - 1).is("STREAM")
+        || (index > 1 && tokens.ahead(index - 2).at("STREAM ("));
+  }
+
+  /** No session could supply a function that streams. */
+  private static void refuseService(Token function) {
+    if (DatabricksFunctions.isForeign(function.text()) || function.is("event_log")) {
+      throw SqlMistake.unsupported(
+          function.location(),
+          "a stream from Databricks' %s()".formatted(function.text()),
+          "Stream a table, read_files or read_kafka.");
+    }
   }
 
   /** All offsets stay as they are. */

@@ -9,6 +9,8 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.IdentifierClauses;
+import io.sluice.expr.sql.SqlEdits;
 import io.sluice.expr.sql.SqlLexer;
 import io.sluice.expr.sql.SqlLexer.Kind;
 import io.sluice.expr.sql.SqlLexer.Token;
@@ -80,6 +82,47 @@ final class DltVariables {
    * @param set the values that SET has given so far, as they were written
    */
   Optional<SqlTokens> expand(SqlTokens statement, Map<String, String> set) {
+    return withValues(statement, set).map(sql -> withNames(withParameters(sql, set)));
+  }
+
+  /** A parameter marker, {@code :key}, is its variable's value as a string. */
+  private SqlTokens withParameters(SqlTokens statement, Map<String, String> set) {
+    List<Token> tokens = statement.list();
+    SqlEdits edits = new SqlEdits();
+    for (int index = 1; index + 1 < tokens.size() && !statement.at("SET"); index++) {
+      Token colon = tokens.get(index);
+      Token key = tokens.get(index + 1);
+      if (colon.is(":")
+          && key.kind() == Kind.WORD
+          && key.start() == colon.end()
+          && SqlLexer.expectsOperand(tokens.get(index - 1))) {
+        String name = key.text();
+        if (Stream.of(ofCommandLine, set, ofSpec).noneMatch(values -> values.containsKey(name))) {
+          throw new SqlMistake(
+              key.location(),
+              "the parameter :%s has no value".formatted(name),
+              "Give --var %s=VALUE, or SET it earlier in this file.".formatted(name));
+        }
+        Token string = new Token(Kind.STRING, "''", key.start(), key.location());
+        int offset = tokens.get(0).start();
+        valueOf(name, string, set, key.location())
+            .ifPresent(
+                text -> edits.put(colon.start() - offset, key.end() - offset, "'" + text + "'"));
+      }
+    }
+    return changed(statement, edits.applyTo(statement.text().text()));
+  }
+
+  private static SqlTokens withNames(SqlTokens statement) {
+    return changed(statement, IdentifierClauses.folded(statement.text().text()));
+  }
+
+  private static SqlTokens changed(SqlTokens statement, String sql) {
+    Yaml.Text text = statement.text();
+    return sql.equals(text.text()) ? statement : SqlTokens.of(text.withText(sql));
+  }
+
+  private Optional<SqlTokens> withValues(SqlTokens statement, Map<String, String> set) {
     Yaml.Text text = statement.text();
     if (!text.text().contains("${")) {
       return Optional.of(statement);

@@ -3,8 +3,10 @@ package io.sluice.frontend.plumber;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.SqlLimits;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.expr.sql.IdentifierClauses;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -37,6 +39,16 @@ record PlumberContext(
 
   /** The query in {@code sql}, or in the file that {@code sql_path} names. */
   Optional<Yaml.Text> query(PlumberAction action, Fields owner) {
+    return written(action, owner)
+        .map(PlumberValues::pasted)
+        .map(
+            sql -> {
+              SqlLimits.check(sql);
+              return sql.withText(IdentifierClauses.folded(sql.text()));
+            });
+  }
+
+  private Optional<Yaml.Text> written(PlumberAction action, Fields owner) {
     if (!owner.mentions("sql_path")) {
       return owner.requiredText("sql", "Give it a query, or a file with 'sql_path'.");
     }

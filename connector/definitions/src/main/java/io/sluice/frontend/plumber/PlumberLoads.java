@@ -178,7 +178,7 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
       // The line break ends a comment.
       String filter =
           conditions.stream()
-              .map(condition -> "(" + condition.text() + "\n)")
+              .map(condition -> "(" + PlumberValues.pasted(condition).text() + "\n)")
               .collect(Collectors.joining(" AND "));
       read.put("filter", PlumberValues.derived(filter, conditions.get(0).location(), conditions));
     }
@@ -189,8 +189,8 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
     MappingBuilder options = new MappingBuilder(source.location());
     options.put(
         "url", source.required("url", "Set it as in jdbc:postgresql://host:5432/database."));
-    List.of("user", "password", "driver", "query")
-        .forEach(key -> options.put(key, source.get(key)));
+    List.of("user", "password", "driver").forEach(key -> options.put(key, source.get(key)));
+    options.put("query", PlumberValues.pasted(source.get("query")));
     if (!source.mentions("query")) {
       options.put("dbtable", source.required("table", "Name it, or give a 'query'."));
     }

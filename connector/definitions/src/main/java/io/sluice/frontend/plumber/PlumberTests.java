@@ -46,8 +46,9 @@ record PlumberTests(PlumberAction action, PlumberContext context) {
         name -> name.withText(context.datasets().find(action, name).name());
     DATASETS.forEach(key -> test.put(key, keys.get(key).map(names -> names.mapTexts(resolved))));
     COPIED.stream()
-        .filter(key -> !DATASETS.contains(key) && !key.equals("expectations"))
+        .filter(key -> !DATASETS.contains(key) && !List.of("expectations", "filter").contains(key))
         .forEach(key -> test.put(key, keys.get(key)));
+    test.put("filter", PlumberValues.pasted(keys.get("filter")));
     test.put(
         "expectations",
         keys.items("expectations").stream().map(PlumberTests::failingByDefault).toList());

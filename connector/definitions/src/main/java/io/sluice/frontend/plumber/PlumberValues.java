@@ -3,10 +3,12 @@ package io.sluice.frontend.plumber;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
+import io.sluice.expr.python.Python;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
@@ -55,6 +57,18 @@ final class PlumberValues {
       result.append(text);
     }
     return mention.appendTail(result).toString();
+  }
+
+  /**
+   * Plumber pastes SQL into a Python string that is not raw, so Python reads its backslashes before
+   * Spark does. A secret's value never goes through that.
+   */
+  static Yaml.Text pasted(Yaml.Text sql) {
+    return sql.isSecret() ? sql : sql.withText(Python.unescaped(sql.text()));
+  }
+
+  static Optional<Yaml> pasted(Optional<Yaml> sql) {
+    return sql.map(value -> value.mapTexts(PlumberValues::pasted));
   }
 
   /** Text that is put together from several values, and is a secret if one of them is. */

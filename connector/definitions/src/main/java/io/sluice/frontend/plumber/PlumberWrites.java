@@ -145,8 +145,8 @@ record PlumberWrites(
         .put(
             "ignore_null_updates_except_columns",
             config.get("ignore_null_updates_except_column_list"))
-        .put("delete_where", config.get("apply_as_deletes"))
-        .put("truncate_where", config.get("apply_as_truncates"))
+        .put("delete_where", PlumberValues.pasted(config.get("apply_as_deletes")))
+        .put("truncate_where", PlumberValues.pasted(config.get("apply_as_truncates")))
         .put("include_columns", included)
         .put("exclude_columns", excluded)
         .build();

@@ -1,21 +1,25 @@
 package io.sluice.ingest.scan;
 
+import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Plans;
 import io.sluice.interop.Scala;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedStar;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
+import org.apache.spark.sql.catalyst.plans.logical.Filter;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
@@ -29,6 +33,26 @@ public final class HiddenColumns {
   /** Lets SQL name them through a temporary view, where Spark would not find them. */
   public static void install(SparkSessionExtensions extensions) {
     extensions.injectResolutionRule(session -> Plans.rule(HiddenColumns::expose));
+    Plans.resolveFirst(extensions, HiddenColumns::delayStar);
+  }
+
+  /**
+   * Spark expands {@code _metadata.*} as soon as the view is resolved, before any other rule has
+   * seen it. A filter that keeps all rows, and is not resolved yet, makes it wait one round.
+   */
+  private static LogicalPlan delayStar(SparkSession session, LogicalPlan node) {
+    if (!(node instanceof Project project)
+        || Scala.list(project.projectList()).stream()
+            .noneMatch(
+                column ->
+                    column instanceof UnresolvedStar star
+                        && mentions(star, FileFormat.METADATA_NAME()))) {
+      return node;
+    }
+    Expression always = Expressions.unresolved(session, "boolean(true)");
+    return project.child() instanceof Filter filter && filter.condition().equals(always)
+        ? node
+        : Plans.with(project, Map.of("child", new Filter(always, project.child())));
   }
 
   /** The columns that the selection renames stay reachable under their old names. */

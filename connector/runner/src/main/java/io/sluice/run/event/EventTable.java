@@ -131,17 +131,21 @@ final class EventTable implements AutoCloseable {
 
   private void write(List<LoggedEvent> events) {
     if (!events.isEmpty()) {
-      session
-          .createDataFrame(events.stream().map(LoggedEvent::toRow).toList(), LoggedEvent.COLUMNS)
-          .coalesce(1)
-          .write()
-          .format("pipeline")
-          .mode("append")
-          .option(
-              SinkOptions.PROPERTY.keyFor(StoredFormat.EVENT_LOG_PROPERTY),
-              StoredFormat.EVENT_LOG.version())
-          .save(pipeline.root().eventLog().toString());
+      append(session, pipeline, events);
     }
+  }
+
+  static void append(SparkSession session, PipelineSpec pipeline, List<LoggedEvent> events) {
+    session
+        .createDataFrame(events.stream().map(LoggedEvent::toRow).toList(), LoggedEvent.COLUMNS)
+        .coalesce(1)
+        .write()
+        .format("pipeline")
+        .mode("append")
+        .option(
+            SinkOptions.PROPERTY.keyFor(StoredFormat.EVENT_LOG_PROPERTY),
+            StoredFormat.EVENT_LOG.version())
+        .save(pipeline.root().eventLog().toString());
   }
 
   private void forget(int count) {

@@ -1,11 +1,14 @@
 package io.sluice.run.exec;
 
 import io.sluice.catalyst.Catalogs;
+import io.sluice.catalyst.Dialect;
 import io.sluice.catalyst.Sessions;
 import io.sluice.catalyst.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.expr.sql.DatabricksFunctions;
+import io.sluice.expr.sql.SqlTables;
 import io.sluice.ingest.read.FileSources;
 import io.sluice.ingest.read.SourceContext;
 import io.sluice.name.TableName;
@@ -20,6 +23,7 @@ import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import io.sluice.quality.RuleFilters;
 import io.sluice.run.edit.SourceLabels;
+import io.sluice.run.event.EventLogSql;
 import io.sluice.run.source.ExternalReader;
 import io.sluice.run.source.Failures;
 import io.sluice.run.source.SourceProjection;
@@ -39,6 +43,7 @@ import java.util.Set;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -116,6 +121,13 @@ public final class NodeFrames {
 
   /** The node's sources after its steps, before any rule. */
   public Dataset<Row> compute(NodeSpec node, Request request) {
+    Dataset<Row> rows = rowsOf(node, request);
+    boolean appends =
+        node.sinks().stream().noneMatch(sink -> sink.spec().mode().isForStreamsOnly());
+    return rows.isStreaming() && appends ? Dialect.withDistinctAsDeduplication(rows) : rows;
+  }
+
+  private Dataset<Row> rowsOf(NodeSpec node, Request request) {
     isForStream |= request.asStream() && node.isStream();
     return Sessions.whileActive(session, () -> build(node, request));
   }
@@ -164,6 +176,10 @@ public final class NodeFrames {
         inputs.put(previous, rows);
       }
       name.ifPresent(input -> inputs.put(input, rows));
+      if (source.origin() instanceof SourceSpec.NodeOutput other
+          && node.sourceFrom(other.node()).equals(Optional.of(source))) {
+        inputs.put(new Step.Node(other.node()), rows);
+      }
     }
     for (Step step : request.appliesSteps() ? node.steps() : List.<Step>of()) {
       inputs.put(
@@ -264,7 +280,7 @@ public final class NodeFrames {
               "Correct the node's expectations.",
               () ->
                   new RuleFilters(
-                          compute(node, request), node.rules(), Refusals.reading(node.name()))
+                          rowsOf(node, request), node.rules(), Refusals.reading(node.name()))
                       .passing());
       computed.put(key, rows);
     }
@@ -282,6 +298,7 @@ public final class NodeFrames {
     if (!(step instanceof SqlStep sql)) {
       return MethodSteps.apply(session, step, input -> Objects.requireNonNull(inputs.get(input)));
     }
+    refuseForeignCalls(sql);
     try (SqlScope scope = new SqlScope(session)) {
       for (Step.Input input : step.inputs()) {
         scope.bind(input.placeholder(), Objects.requireNonNull(inputs.get(input)));
@@ -294,7 +311,7 @@ public final class NodeFrames {
                 table -> originOf(table.name(), node.name()),
                 (origin, isStream) -> read(origin, isStream ? streams : batch()));
         if (mayRun(node, resolved)) {
-          statements.add(resolved);
+          statements.add(SqlTables.replaceEventLog(resolved, this::eventLog));
         }
       }
       return scope.run(statements);
@@ -309,6 +326,26 @@ public final class NodeFrames {
           PipelineQuery.suggestion(pipeline, missing.get()),
           failure);
     }
+  }
+
+  private void refuseForeignCalls(SqlStep sql) {
+    sql.foreignCalls()
+        .forEach(
+            (name, location) -> {
+              if (!new Dialect(session).exists(name)) {
+                throw new NodeFailure(
+                    location,
+                    ErrorCode.UNSUPPORTED,
+                    StringUtils.capitalize(DatabricksFunctions.problem(name)) + ".",
+                    DatabricksFunctions.REMEDY);
+              }
+            });
+  }
+
+  private String eventLog() {
+    return standIns.isPresent()
+        ? EventLogSql.empty()
+        : EventLogSql.of(session, pipeline, reading.mayStore());
   }
 
   /** A node that stores nothing has had its own turn, and must not write again for each reader. */

@@ -14,6 +14,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
+import io.sluice.run.event.EventLogSql;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.state.StoredRows;
@@ -81,6 +82,7 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
                     .find(table.name(), node.name())
                     .filter(stored::isKnown)
                     .map(origin -> relation(origin, stored)));
+    query = SqlTables.replaceEventLog(query, () -> EventLogSql.of(session, pipeline, true));
     if (step.inputs().isEmpty()) {
       return query;
     }
@@ -92,18 +94,20 @@ record NodeViews(PipelineSpec pipeline, NodeSpec node) {
   }
 
   private String queryOf(Step.Input input, StoredRows stored) {
-    if (input instanceof Step.Node other) {
+    if (input instanceof Step.Node other && node.sourceFrom(other.name()).isEmpty()) {
       return "SELECT * FROM "
           + relation(new SourceSpec.NodeOutput(other.name(), Map.of(), true), stored);
     }
     SourceSpec source =
-        node.sources().stream()
-            .filter(
-                each ->
-                    !(input instanceof Step.Source named)
-                        || each.name().equals(Optional.of(named.name())))
-            .findFirst()
-            .orElseThrow();
+        input instanceof Step.Node other
+            ? node.sourceFrom(other.name()).orElseThrow()
+            : node.sources().stream()
+                .filter(
+                    each ->
+                        !(input instanceof Step.Source named)
+                            || each.name().equals(Optional.of(named.name())))
+                .findFirst()
+                .orElseThrow();
     StringJoiner columns = new StringJoiner(", ").setEmptyValue("*");
     for (SourceSpec.Selection column : source.shaping().selects()) {
       String alias = column.alias().map(name -> "AS " + Names.quoted(name)).orElse("");

@@ -4,8 +4,11 @@ import io.sluice.catalyst.Expressions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Suggestions;
+import io.sluice.expr.sql.IdentifierClauses;
+import io.sluice.expr.sql.SqlTables;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
+import io.sluice.run.event.EventLogSql;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeSessions;
 import io.sluice.run.step.SqlScope;
@@ -39,7 +42,12 @@ public final class PipelineQuery {
     Set<String> tried = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
     try (SqlScope scope = new SqlScope(session)) {
       String resolved =
-          scope.resolve(query, table -> originOf(table.name()), (origin, isStream) -> open(origin));
+          SqlTables.replaceEventLog(
+              scope.resolve(
+                  IdentifierClauses.folded(query),
+                  table -> originOf(table.name()),
+                  (origin, isStream) -> open(origin)),
+              () -> EventLogSql.of(session, pipeline, false));
       while (true) {
         try {
           return scope.run(List.of(resolved));

@@ -1,7 +1,6 @@
 package io.sluice.run.source;
 
-import static org.apache.spark.sql.functions.expr;
-
+import io.sluice.catalyst.Dialect;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.name.Names;
@@ -19,7 +18,7 @@ public final class SourceProjection {
   private SourceProjection() {}
 
   public static Dataset<Row> apply(Shaping shaping, Dataset<Row> source) {
-    Dataset<Row> rows = shaping.filter().map(source::where).orElse(source);
+    Dataset<Row> rows = shaping.filter().map(Dialect::column).map(source::where).orElse(source);
     if (!shaping.selects().isEmpty()) {
       rows =
           rows.select(
@@ -39,7 +38,7 @@ public final class SourceProjection {
   }
 
   private static Column column(Selection selection) {
-    Column value = expr(selection.expression());
+    Column value = Dialect.column(selection.expression());
     return selection.alias().map(value::alias).orElse(value);
   }
 

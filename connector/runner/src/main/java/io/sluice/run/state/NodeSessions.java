@@ -20,6 +20,8 @@ import org.apache.spark.sql.SparkSession;
 public final class NodeSessions {
   private static final String PLANNING = "spark.pipeline.planning";
 
+  public static final String TIME_ZONE = "spark.sql.session.timeZone";
+  public static final String DEFAULT_ZONE = "UTC";
   public static final String CATALOG = SessionViews.CATALOG;
 
   public static final String WAREHOUSE = ViewRule.CATALOG_SETTING + ".warehouse";
@@ -31,6 +33,10 @@ public final class NodeSessions {
     session.conf().set(WAREHOUSE, pipeline.root().tables().toString());
     // Otherwise Spark rewrites ${...} in a query, even inside its strings.
     session.conf().set("spark.sql.variable.substitute", false);
+    // Spark's default is the machine's zone, in which the same pipeline would give other days.
+    if (Sessions.setting(base, TIME_ZONE).isEmpty()) {
+      session.conf().set(TIME_ZONE, DEFAULT_ZONE);
+    }
     configure(session, pipeline, pipeline.configuration(), "the pipeline");
     Optional<Pattern> secret = pipeline.secrets().pattern();
     if (secret.isPresent()) {

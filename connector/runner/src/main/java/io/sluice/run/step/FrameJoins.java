@@ -1,5 +1,6 @@
 package io.sluice.run.step;
 
+import io.sluice.catalyst.Dialect;
 import io.sluice.pipeline.Operation;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +16,7 @@ final class FrameJoins {
 
   static Dataset<Row> join(Dataset<Row> left, Dataset<Row> right, Operation.Join join) {
     return join.using().isEmpty()
-        ? left.join(right, functions.expr(join.condition().orElse("TRUE")), join.how())
+        ? left.join(right, Dialect.column(join.condition().orElse("TRUE")), join.how())
         : left.join(right, join.using().toArray(String[]::new), join.how());
   }
 

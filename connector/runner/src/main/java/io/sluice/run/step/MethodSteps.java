@@ -1,7 +1,6 @@
 package io.sluice.run.step;
 
-import static org.apache.spark.sql.functions.expr;
-
+import io.sluice.catalyst.Dialect;
 import io.sluice.pipeline.BuiltInStep;
 import io.sluice.pipeline.FunctionStep;
 import io.sluice.pipeline.MethodStep;
@@ -93,7 +92,7 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
   private Dataset<Row> withColumns(List<Output> added) {
     ListMap<String, Column> columns = new ListMap<>();
     for (Output column : added) {
-      columns = columns.updated(column.name().orElseThrow(), expr(column.sql()));
+      columns = columns.updated(column.name().orElseThrow(), Dialect.column(column.sql()));
     }
     return rows.withColumns(columns);
   }
@@ -127,7 +126,7 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
   private Dataset<Row> aggregate(Operation.Aggregate aggregate) {
     Dataset<Row> kept = rows;
     for (Output key : aggregate.dropsNullKeys() ? aggregate.keys() : List.<Output>of()) {
-      kept = kept.where(expr(key.sql()).isNotNull());
+      kept = kept.where(Dialect.column(key.sql()).isNotNull());
     }
     Column[] keys = columns(aggregate.keys());
     RelationalGroupedDataset groups =
@@ -151,7 +150,12 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
 
   private static Column[] columns(List<Output> outputs) {
     return outputs.stream()
-        .map(output -> output.name().map(expr(output.sql())::alias).orElse(expr(output.sql())))
+        .map(
+            output ->
+                output
+                    .name()
+                    .map(Dialect.column(output.sql())::alias)
+                    .orElse(Dialect.column(output.sql())))
         .toArray(Column[]::new);
   }
 }

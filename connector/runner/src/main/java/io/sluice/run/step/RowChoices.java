@@ -1,7 +1,6 @@
 package io.sluice.run.step;
 
-import static org.apache.spark.sql.functions.expr;
-
+import io.sluice.catalyst.Dialect;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.expr.sql.SortKey;
@@ -20,7 +19,7 @@ record RowChoices(Dataset<Row> rows) {
 
   Dataset<Row> apply(Operation operation) {
     if (operation instanceof Operation.Filter filter) {
-      Column condition = expr(filter.condition());
+      Column condition = Dialect.column(filter.condition());
       return filter.hasWindow() ? whereWindow(condition) : rows.where(condition);
     } else if (operation instanceof Operation.Sort sort) {
       return sort.withinPartitions()
@@ -40,7 +39,7 @@ record RowChoices(Dataset<Row> rows) {
           Window.partitionBy(NamedColumns.columns(NamedColumns.orAll(rows, unique.subset())));
       Column rank =
           unique.order().isEmpty()
-              ? expr("count(1)").over(same)
+              ? functions.count(functions.lit(1)).over(same)
               : functions.row_number().over(same.orderBy(order(unique.order())));
       return whereWindow(rank.equalTo(1));
     } else if (operation instanceof Operation.RowIndex index) {
@@ -102,7 +101,7 @@ record RowChoices(Dataset<Row> rows) {
   }
 
   private static Column ordered(SortKey key) {
-    Column value = expr(key.sql());
+    Column value = Dialect.column(key.sql());
     if (key.isDescending()) {
       return key.nullsLast() ? value.desc_nulls_last() : value.desc_nulls_first();
     }

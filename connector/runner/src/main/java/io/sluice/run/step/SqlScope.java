@@ -1,5 +1,6 @@
 package io.sluice.run.step;
 
+import io.sluice.catalyst.Dialect;
 import io.sluice.catalyst.Sessions;
 import io.sluice.expr.sql.SqlTables;
 import io.sluice.name.Names;
@@ -71,7 +72,7 @@ public final class SqlScope implements AutoCloseable {
     frames.forEach((view, rows) -> Sessions.defineView(session, view, rows));
     Dataset<Row> result = session.emptyDataFrame();
     for (String statement : statements) {
-      result = session.sql(statement);
+      result = session.sql(new Dialect(session).statement(statement));
     }
     return result;
   }
