@@ -1,5 +1,6 @@
 package io.sluice.it
 
+import java.nio.file.{Files, Path}
 import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.streaming.Trigger
 
@@ -25,6 +26,13 @@ object HiveApplication {
       .awaitTermination()
     spark.sql("ALTER TABLE shop.orders RENAME TO shop.sold")
     spark.sql("DROP TABLE shop.landing")
+
+    // The jar registers this source too.
+    Files.writeString(Files.createDirectories(Path.of("inbox")).resolve("a.txt"), "landed")
+    spark.readStream.format("cloudFiles").option("cloudFiles.format", "text").load("inbox")
+      .writeStream.format("memory").queryName("landed").trigger(Trigger.AvailableNow()).start()
+      .awaitTermination()
+    assert(spark.table("landed").head().getString(0) == "landed")
     spark.stop()
   }
 }

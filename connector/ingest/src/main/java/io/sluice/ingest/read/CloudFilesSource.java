@@ -3,6 +3,7 @@ package io.sluice.ingest.read;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
+import io.sluice.format.delta.protocol.DeltaExtension;
 import io.sluice.ingest.scan.ReadOnlyFormat;
 import io.sluice.interop.Scala;
 import io.sluice.interop.Unchecked;
@@ -66,6 +67,7 @@ public final class CloudFilesSource extends ReadOnlyFormat
       scala.collection.immutable.Map<String, String> options) {
     CloudFilesLoad load = LOADS.get(options);
     if (load == null) {
+      DeltaExtension.require(); // Its log stores write the source's state.
       Map<String, String> given = Sessions.originalOptions(options);
       load =
           Unchecked.call(
