@@ -29,16 +29,17 @@ public final class PipelineLoader {
    */
   public static PipelineSpec load(LoadRequest request, Map<String, String> mounts) {
     Problems problems = new Problems();
-    Definition definition = read(request, problems).orElseThrow(problems::toException);
+    Definition definition = read(request, mounts, problems).orElseThrow(problems::toException);
     return new DefinitionParser(request, mounts, problems).parse(definition);
   }
 
-  public static Optional<Definition> read(LoadRequest request, Problems problems) {
+  public static Optional<Definition> read(
+      LoadRequest request, Map<String, String> mounts, Problems problems) {
     return problems.withinLimits(
         () ->
             FRONT_ENDS.stream()
                 .filter(frontEnd -> frontEnd.recognises(request))
                 .findFirst()
-                .flatMap(frontEnd -> frontEnd.read(request, problems)));
+                .flatMap(frontEnd -> frontEnd.read(request, mounts, problems)));
   }
 }

@@ -5,6 +5,7 @@ import io.sluice.definition.FrontEnd;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.expand.DefinitionReader;
 import io.sluice.definition.yaml.Problems;
+import java.util.Map;
 import java.util.Optional;
 
 /** Sluice's own YAML, and Laktory's pipelines and stacks. */
@@ -16,7 +17,8 @@ final class YamlFrontEnd implements FrontEnd {
   }
 
   @Override
-  public Optional<Definition> read(LoadRequest request, Problems problems) {
+  public Optional<Definition> read(
+      LoadRequest request, Map<String, String> mounts, Problems problems) {
     return new DefinitionReader(request, problems).read();
   }
 }

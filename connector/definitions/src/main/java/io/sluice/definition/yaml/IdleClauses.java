@@ -18,6 +18,12 @@ public final class IdleClauses {
       add(setting.location(), setting.key());
       return false;
     }
+    // Only Databricks' Spark chooses that number itself.
+    if (setting.key().equals("spark.sql.shuffle.partitions")
+        && setting.value().wordAt().equalsIgnoreCase("auto")) {
+      add(setting.location(), setting.key() + "=auto");
+      return false;
+    }
     return setting.key().startsWith("spark.");
   }
 

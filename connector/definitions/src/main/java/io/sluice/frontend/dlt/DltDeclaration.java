@@ -33,14 +33,15 @@ final class DltDeclaration {
     "LOCATION",
     "COMMENT",
     "TBLPROPERTIES",
-    "WITH ROW",
+    "WITH",
     "ROW FILTER",
     "SCHEDULE",
     "TRIGGER",
     "REFRESH POLICY",
     "DEFAULT COLLATION",
     "FLOW",
-    "AS"
+    "AS",
+    "SELECT"
   };
 
   private final List<Yaml.Entry> sinkKeys = new ArrayList<>();
@@ -62,7 +63,7 @@ final class DltDeclaration {
   /** Stops at the first word that starts no clause. */
   static DltDeclaration read(SqlTokens sql, Kind kind, IdleClauses idle, Problems problems) {
     DltDeclaration declaration = new DltDeclaration(kind, idle, problems);
-    if (sql.at("(")) {
+    if (sql.at("(") && !sql.at("( SELECT")) {
       declaration.columns.read(sql.group("the columns"));
     }
     boolean goesOn = true;

@@ -4,6 +4,7 @@ import io.sluice.definition.Definition;
 import io.sluice.definition.FrontEnd;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Problems;
+import java.util.Map;
 import java.util.Optional;
 
 /** The SQL of DLT and of Spark Declarative Pipelines. */
@@ -14,7 +15,8 @@ public final class DltFrontEnd implements FrontEnd {
   }
 
   @Override
-  public Optional<Definition> read(LoadRequest request, Problems problems) {
-    return new DltProject(request, problems).read();
+  public Optional<Definition> read(
+      LoadRequest request, Map<String, String> mounts, Problems problems) {
+    return new DltProject(request, problems).read(mounts);
   }
 }

@@ -4,6 +4,7 @@ import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.secret.SecretUses;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Includes;
@@ -62,7 +63,7 @@ final class DltProject {
         && (specFile().isPresent() || !sourcesWithoutSpec().isEmpty());
   }
 
-  Optional<Definition> read() {
+  Optional<Definition> read(Map<String, String> mounts) {
     Optional<YamlFile> file = specFile();
     Optional<Fields> spec =
         file.flatMap(
@@ -89,14 +90,19 @@ final class DltProject {
     DltScript script = new DltScript(variables, idle, problems);
     for (YamlFile source :
         spec.map(keys -> libraries(file.orElseThrow(), keys)).orElseGet(this::sourcesWithoutSpec)) {
-      script.read(new Notebooks(problems).cellsOf(source));
+      script.read(new Notebooks(idle, problems).cellsOf(source));
     }
     DltCatalog datasets =
         new DltCatalog(
             script,
             new DatasetNames.Qualifiers(catalog.map(Yaml.Text::text), schema.map(Yaml.Text::text)),
             problems);
-    List<Yaml> nodes = new DltNodes(datasets, new DltReaders(secrets, idle), problems).all();
+    Path folder = given.realFolder(problems);
+    FormatByEnding formats =
+        new FormatByEnding(
+            new DefinitionPaths(folder, request.workingDirectory(), mounts, problems));
+    List<Yaml> nodes =
+        new DltNodes(datasets, new DltReaders(secrets, formats, idle), problems).all();
     if (nodes.isEmpty() && problems.count() == 0) {
       problems.invalid(
           start,
@@ -117,7 +123,6 @@ final class DltProject {
       return Optional.empty();
     }
     Yaml checked = new SecretUses(problems).check(pipeline.build());
-    Path folder = given.realFolder(problems);
     Path entry =
         Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
     Optional<LooseFiles> loose =

@@ -15,19 +15,16 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * Turns a call of {@code read_files}, {@code cloud_files} or {@code read_kafka} into a native
  * source.
  */
-record DltReaders(SecretStore secrets, IdleClauses idle) {
+record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle) {
   static final String[] CALLS = {"read_files (", "cloud_files (", "read_kafka ("};
 
-  private static final Pattern ENDING =
-      Pattern.compile("(?i)\\.(csv|json|parquet|avro|orc|xml|xlsx)(\\.gz)?$");
   private static final List<String> FORMATS =
       List.of("csv", "json", "xml", "parquet", "avro", "orc", "text", "binaryfile", "excel");
 
@@ -91,7 +88,7 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
     if (path == null) {
       throw new SqlMistake(at, "the call has no path", "Give it as the first argument.");
     }
-    Yaml.Text given = take(options, "format").orElseGet(() -> formatByEnding(path, at));
+    Yaml.Text given = take(options, "format").orElseGet(() -> formatByEnding(path, options));
     String format = given.text().toLowerCase(Locale.ROOT);
     if (!FORMATS.contains(format)) {
       throw new SqlMistake(
@@ -128,13 +125,13 @@ record DltReaders(SecretStore secrets, IdleClauses idle) {
         .putMap("reader_kwargs", options.values());
   }
 
-  private static Yaml.Text formatByEnding(Yaml.Text path, Location at) {
-    Matcher ending = ENDING.matcher(path.text());
-    if (!ending.find()) {
-      throw new SqlMistake(
-          at, "the call names no format", "Add one, as in read_files(path, format => 'csv').");
-    }
-    return new Yaml.Text(ending.group(1).replaceFirst("(?i)xlsx", "excel"), at);
+  private Yaml.Text formatByEnding(Yaml.Text path, Map<String, Yaml.Entry> options) {
+    Optional<String> filter =
+        Stream.of("pathGlobFilter", "fileNamePattern")
+            .flatMap(key -> Stream.ofNullable(options.get(key)))
+            .map(option -> ((Yaml.Text) option.value()).text())
+            .findFirst();
+    return new Yaml.Text(formats.of(path, filter), path.location());
   }
 
   /** Databricks passes over an option that is meant for another format, or for a stream. */

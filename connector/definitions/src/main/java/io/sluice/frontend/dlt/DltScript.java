@@ -24,6 +24,7 @@ import java.util.TreeSet;
  */
 final class DltScript {
   private static final String[] CHANGES = {"AUTO CDC", "APPLY CHANGES"};
+  private static final String[] QUERY = {"SELECT", "WITH", "FROM", "VALUES", "TABLE", "("};
 
   private final List<DltDataset> datasets = new ArrayList<>();
   private final List<DltFlow> flows = new ArrayList<>();
@@ -167,7 +168,7 @@ final class DltScript {
     Optional<DltFlow> own = Optional.empty();
     if (kind == Kind.STREAMING_TABLE && sql.accept("FLOW")) {
       own = Optional.of(inlineFlow(sql, written, start));
-    } else if (sql.accept("AS")) {
+    } else if (sql.accept("AS") || sql.atAny(QUERY)) {
       own = Optional.of(appending(sql, unnamed(start), written, false));
     } else if (kind != Kind.STREAMING_TABLE || !sql.isEmpty()) {
       throw sql.expected("a clause such as COMMENT or TBLPROPERTIES, or AS and a query");
@@ -245,7 +246,7 @@ final class DltScript {
   }
 
   private DltFlow appending(SqlTokens sql, Head head, List<String> target, boolean once) {
-    if (!sql.atAny("SELECT", "WITH", "FROM", "VALUES", "TABLE", "(")) {
+    if (!sql.atAny(QUERY)) {
       throw sql.expected("a query");
     }
     Yaml.Text query = query(sql.rest()).text();
@@ -288,9 +289,25 @@ final class DltScript {
     return query;
   }
 
+  private static List<String> identifier(SqlTokens sql, String what) {
+    sql.expect("IDENTIFIER");
+    SqlTokens argument = sql.group(what);
+    List<SqlTokens> parts = List.of(argument);
+    if (argument.accept("concat")) {
+      parts = argument.group("the arguments").items();
+      argument.expectEnd("')'");
+    }
+    StringBuilder text = new StringBuilder();
+    parts.forEach(part -> text.append(part.constant(what).text()));
+    SqlTokens written = SqlTokens.of(new Yaml.Text(text.toString(), argument.location()));
+    List<String> name = written.dottedName(what);
+    written.expectEnd("the end of the name");
+    return name;
+  }
+
   private static List<String> name(SqlTokens sql, String what, int mostParts) {
     Location start = sql.location();
-    List<String> name = sql.dottedName(what);
+    List<String> name = sql.at("IDENTIFIER (") ? identifier(sql, what) : sql.dottedName(what);
     if (name.size() > mostParts) {
       throw new SqlMistake(
           start,

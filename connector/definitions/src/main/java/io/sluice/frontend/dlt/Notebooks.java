@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.Problems;
@@ -23,16 +24,21 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Gives the SQL of a file, cell by cell. Prose is left out, and code in any other language is
- * refused.
+ * Gives the SQL of a file, cell by cell. Prose and a SQL notebook's magic commands are left out,
+ * and other code is refused.
  */
-record Notebooks(Problems problems) {
+record Notebooks(IdleClauses idle, Problems problems) {
   private static final Pattern COMMAND = Pattern.compile("-- COMMAND -{3,}\\s*");
   private static final Pattern MAGIC = Pattern.compile("(?m)^-- MAGIC ?");
   private static final Pattern LANGUAGE =
       Pattern.compile("\\A(?:\\s*+(?:--[^\\n]*+|#[^\\n]*+))*+\\s*+%([\\w-]+)");
   private static final Pattern PYTHON_CODE =
       Pattern.compile("(?m)^[ \\t]*(?:[^#\\s]|# MAGIC %(?!md))");
+
+  /** Code that is meant to define datasets, which would be missing if it were skipped. */
+  private static final Pattern PIPELINE_API =
+      Pattern.compile("(?m)^\\h*(?:@(?:dlt|dp)\\.|(?:import|from)\\h.*\\b(?:dlt|pipelines)\\b)");
+
   private static final String REMEDY = "Write it in SQL, or take it out of the pipeline's sources.";
 
   private record Cell(String type, Yaml.Text source) {}
@@ -115,9 +121,14 @@ record Notebooks(Problems problems) {
       String sql = cell.text().substring(magic.end());
       return Optional.of(new Yaml.Text(sql, cell.locationAt(magic.end()), cell.traits()));
     }
-    if (!language.startsWith("md")) {
-      problems.unsupported(
-          cell.locationAt(magic.start(1)), "a %%%s cell".formatted(language), REMEDY);
+    if (language.startsWith("md")) {
+      return Optional.empty();
+    }
+    Location at = cell.locationAt(magic.start(1));
+    if (usualLanguage.equalsIgnoreCase("sql") && !PIPELINE_API.matcher(cell.text()).find()) {
+      idle.add(at, "%%%s cells (a pipeline on Databricks skips them too)".formatted(language));
+    } else {
+      problems.unsupported(at, "a %%%s cell".formatted(language), REMEDY);
     }
     return Optional.empty();
   }

@@ -12,6 +12,7 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -30,7 +31,8 @@ public final class PlumberFrontEnd implements FrontEnd {
   }
 
   @Override
-  public Optional<Definition> read(LoadRequest request, Problems problems) {
+  public Optional<Definition> read(
+      LoadRequest request, Map<String, String> mounts, Problems problems) {
     YamlFile file =
         YamlFile.named(
             request.pipeline().endsWith(FILE)

@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 record ReadDefinition(Optional<Definition> definition, Problems problems) {
   static ReadDefinition of(LoadRequest request) {
     Problems problems = new Problems();
-    return new ReadDefinition(PipelineLoader.read(request, problems), problems);
+    return new ReadDefinition(PipelineLoader.read(request, Map.of(), problems), problems);
   }
 
   static ReadDefinition of(

@@ -53,7 +53,9 @@ class DltErrorsTest {
     SET path = x; CREATE LIVE TABLE t AS SELECT~'${pth}' | [VARIABLE_UNKNOWN] ${pth} has no value. Did you mean 'path'?
     ~DROP TABLE t | a statement that starts with 'DROP'
     CREATE~TABLE t AS SELECT 1 | expected STREAMING TABLE, MATERIALIZED VIEW, VIEW or FLOW
-    CREATE LIVE TABLE t AS SELECT * FROM~read_files('in') | names no format
+    CREATE LIVE TABLE t AS SELECT * FROM~read_files('in') | names no format, and there is no file to tell it
+    CREATE LIVE TABLE t AS SELECT * FROM~read_files('.') | the endings of its files are unknown
+    CREATE LIVE TABLE t AS SELECT * FROM~read_files('s3://bucket/in') | only a local folder's files can tell it
     CREATE LIVE TABLE t AS SELECT * FROM read_files('a.csv',~heder => true) | Did you mean 'header'?
     CREATE TEMPORARY VIEW v AS SELECT * FROM STREAM read_files(~lower(x)); CREATE STREAMING TABLE t AS SELECT * FROM STREAM v | expected a string
     ~@ COLUMNS a | have no SEQUENCE BY
@@ -99,7 +101,8 @@ class DltErrorsTest {
                 + "-- MAGIC %python\n"
                 + "-- MAGIC import dlt\n"
                 + "-- COMMAND ----------\n"
-                + "-- MAGIC %run ./other")
+                + "-- MAGIC %py from pyspark import pipelines as dp\n"
+                + "-- MAGIC @dp.table")
         .with("b.py", "# Databricks notebook source\n\nimport dlt")
         .with(
             "c.ipynb",
@@ -122,7 +125,7 @@ class DltErrorsTest {
         .containsExactly(
             "p/a.sql:1: expected a query, but found '1'",
             "p/a.sql:5: a %python cell",
-            "p/a.sql:8: a %run cell",
+            "p/a.sql:8: a %py cell",
             "p/b.py:3: a Python file",
             "p/c.ipynb:3: a python cell",
             "p/d.ipynb:2: the notebook is not valid JSON",

@@ -290,7 +290,7 @@ class DltStatementsTest {
         .isEqualTo("p");
   }
 
-  private static String shown(PipelineSpec pipeline) {
+  static String shown(PipelineSpec pipeline) {
     return pipeline.nodes().stream()
         .map(
             node ->
