@@ -101,6 +101,7 @@ public final class DltChanges {
     } else if (sql.acceptOnce("KEYS", seen)) {
       keys = columns(sql);
       put("primary_keys", keys, at);
+      put("null_equals_null", new Yaml.Text("true", at));
     } else if (sql.acceptOnce("WHERE", seen)) {
       filter = " WHERE " + expression(sql).flat();
     } else if (sql.acceptOnce("IGNORE NULL UPDATES", seen)) {

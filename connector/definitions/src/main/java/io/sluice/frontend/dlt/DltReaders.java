@@ -179,10 +179,12 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
 
   private void add(Map<String, Yaml.Entry> options, String key, SqlTokens value) {
     Location at = value.location();
-    if (options.put(
-            FileOptionKeys.bare(key),
-            new Yaml.Entry(key, at, valueOf(value, "'%s'".formatted(key))))
-        != null) {
+    Yaml.Text text = valueOf(value, "'%s'".formatted(key));
+    // Until Spark 4.1, a string in three quotes was three strings, of which the outer were empty.
+    if (isAmong(FileOptionKeys.bare(key), List.of("schema", "schemaHints"))) {
+      text = text.withText(text.text().replaceFirst("(?s)^([\"'])(.*)\\1$", "$2"));
+    }
+    if (options.put(FileOptionKeys.bare(key), new Yaml.Entry(key, at, text)) != null) {
       throw new SqlMistake(at, "'%s' is set twice".formatted(key), "Set it once.");
     }
   }

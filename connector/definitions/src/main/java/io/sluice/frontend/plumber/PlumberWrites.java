@@ -140,6 +140,7 @@ record PlumberWrites(
     }
     return options
         .put("order_by", sequence)
+        .put("null_equals_null", "true")
         .put("ignore_null_updates", config.get("ignore_null_updates"))
         .put("ignore_null_updates_columns", config.get("ignore_null_updates_column_list"))
         .put(

@@ -61,6 +61,16 @@ class DltShortFormsTest {
   }
 
   @Test
+  void schemaHintsMayStandInThreeQuotes() {
+    String sql =
+        "CREATE LIVE TABLE a AS FROM read_files('a.csv', schemaHints => %s, quote => '''')";
+
+    assertThat(shown(project.load(sql.formatted("\"\"\"id INT\"\"\""))))
+        .isEqualTo(shown(project.load(sql.formatted("'id INT'"))))
+        .contains("quote='");
+  }
+
+  @Test
   void readFilesTakesTheFormatOfTheFilesThatItWouldRead() {
     project
         .with("in/day=1/a.CSV", "")

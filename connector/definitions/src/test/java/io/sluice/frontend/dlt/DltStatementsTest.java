@@ -305,7 +305,7 @@ class DltStatementsTest {
                                     source.isStream()
                                         + " "
                                         + (source.origin() instanceof FileSource files
-                                            ? new TreeMap<>(files.options())
+                                            ? files.format() + new TreeMap<>(files.options())
                                             : source.origin()))
                             .toList(),
                         node.sinks().stream()

@@ -60,6 +60,13 @@ final class Remedies {
           ".*\\.(OffsetSeqLog|CommitLog|StreamMetadata\\$|HDFSBackedStateStoreProvider)"
               + "\\.(deserialize|read|updateFromDeltaFile|readSnapshotFile)");
 
+  private static final String ANSI_MODE = "spark.sql.ansi.enabled";
+
+  /** Spark 3, and Databricks' runtimes before 17, gave NULL for these by default. */
+  private static final Pattern OF_ANSI_MODE =
+      Pattern.compile(
+          "CAST_INVALID_INPUT|CANNOT_PARSE_TIMESTAMP|INVALID_ARRAY_INDEX(_IN_ELEMENT_AT)?");
+
   private static final Set<ErrorCode> ABOUT_ROWS =
       Set.of(
           ErrorCode.EXPECTATION_FAILED,
@@ -83,6 +90,19 @@ final class Remedies {
 
   /** The same failure, in the runner's words. */
   static NodeFailure of(Update update, NodeSpec node, NodeFailure failure) {
+    NodeFailure worded = ofNode(update, node, failure);
+    PipelineException error = worded.error();
+    return error.code() == ErrorCode.QUERY_FAILED
+            && has(failure.error(), OF_ANSI_MODE)
+            && !error.problem().contains(ANSI_MODE)
+        ? with(
+            worded,
+            "%s A query that was written for %s=false, which makes such values NULL, needs that setting."
+                .formatted(error.remedy(), ANSI_MODE))
+        : worded;
+  }
+
+  private static NodeFailure ofNode(Update update, NodeSpec node, NodeFailure failure) {
     PipelineException error = failure.error();
     if (error.remedy().contains("--refresh full")) {
       return failure;

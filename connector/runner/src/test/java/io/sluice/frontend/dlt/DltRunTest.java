@@ -134,10 +134,13 @@ class DltRunTest {
   @Test
   void changesComeFromAQueryAndKeepChosenValues() {
     project
-        .with("in/1.csv", "id,name,city,n\n1,,,3\n2,Bo,Ghent,1\n9,Gone,Rome,1\n")
+        .with(
+            "in/1.csv",
+            "id,name,city,n\n1,,,3\n2,Bo,Ghent,1\n9,Gone,Rome,1\n,No,Key,4\n,No,Key,5\n")
         .with(
             "a.sql",
             """
+            SET spark.databricks.delta.properties.defaults.delta.appendOnly = true; -- Delta knows no such key.
             CREATE STREAMING TABLE raw AS SELECT id, name, city, n FROM STREAM read_files('in', format => 'csv');
             CREATE STREAMING TABLE people TBLPROPERTIES (delta.enableChangeDataFeed = true, delta.columnMapping.mode = 'name');
             APPLY CHANGES INTO people FROM (SELECT id, name, city AS `home town`, n FROM STREAM(LIVE.raw) WHERE id < 9)
@@ -154,7 +157,7 @@ class DltRunTest {
     assertThat(project.rows("people")).containsExactlyInAnyOrder("1 Ann null 3", "2 Bo Ghent 1");
     assertThat(project.rows("history"))
         .containsExactlyInAnyOrder("1 Ann Oslo 3 4", "1 null Oslo 4 null");
-    assertThat(project.rows("direct")).containsExactlyInAnyOrder("1 3", "2 1", "9 1");
+    assertThat(project.rows("direct")).containsExactlyInAnyOrder("1 3", "2 1", "9 1", "null 5");
   }
 
   @Test
@@ -198,6 +201,8 @@ class DltRunTest {
             CREATE TEMPORARY VIEW v AS SELECT * FROM STREAM read_files('in/*.csv', schema => 'at TIMESTAMP, id INT');
             CREATE STREAMING TABLE marked (id INT, origin STRING DEFAULT 'web') TBLPROPERTIES ('delta.feature.allowColumnDefaults' = 'supported')
             AS SELECT v.id FROM STREAM(v) WATERMARK at DELAY OF INTERVAL 1 HOUR WHERE id > 0;
+            CREATE MATERIALIZED VIEW strict AS SELECT CAST('1/2' AS INT) AS id;
+            CREATE STREAMING TABLE strict_stream AS SELECT to_date('no day ' || id) AS day FROM STREAM(v);
             """);
 
     RunResult result = project.run(RunOptions.defaults());
@@ -211,6 +216,11 @@ class DltRunTest {
         .isInstanceOfSatisfying(
             NodeOutcome.Failed.class,
             failed -> assertThat(failed.location()).isEqualTo("p/a.sql:4"));
+    assertThat(List.of(result.node("strict"), result.node("strict_stream")))
+        .allSatisfy(
+            node ->
+                assertThat(((NodeOutcome.Failed) node).error())
+                    .hasMessageContaining("spark.sql.ansi.enabled=false"));
     assertThat(result.node("marked")).isInstanceOf(NodeOutcome.Done.class);
     assertThat(project.rows("marked")).containsExactly("1 web");
   }

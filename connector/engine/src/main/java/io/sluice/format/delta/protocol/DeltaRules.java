@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.SparkThrowable;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -69,6 +70,17 @@ public final class DeltaRules {
     return properties.isEmpty()
         ? properties
         : Scala.javaMap(DeltaConfigs.validateConfigurations(Scala.map(properties)));
+  }
+
+  /** Whether Delta refuses a property for its key alone. */
+  public static boolean isUnknown(String key, String value) {
+    try {
+      normalize(Map.of(key, value));
+      return false;
+    } catch (Exception refused) {
+      return refused instanceof SparkThrowable known
+          && "DELTA_UNKNOWN_CONFIGURATION".equals(known.getCondition());
+    }
   }
 
   public static void checkUniqueNames(StructType schema) {

@@ -61,6 +61,8 @@ record PropertyPlanner(SparkSession session, TargetSpec spec) {
     Map<String, String> defaults = new HashMap<>();
     Sessions.settingsUnder(session, "spark.databricks.delta.properties.defaults.")
         .forEach((key, value) -> defaults.put("delta." + key, value));
+    // Delta looks only for the defaults that it knows.
+    defaults.entrySet().removeIf(entry -> DeltaRules.isUnknown(entry.getKey(), entry.getValue()));
     return normalize(defaults);
   }
 
