@@ -51,7 +51,7 @@ public record CloudFilesParser(String path, Consumer<String> notices)
   private static void addDefaults(String format, Map<String, String> options, boolean infers) {
     options.putIfAbsent("maxfilespertrigger", "1000");
     options.putIfAbsent(FileOptions.STRICT_GLOBS, "false");
-    options.putIfAbsent(FileOptions.INFER_TYPES, "false");
+    options.putIfAbsent(FileOptions.INFER_TYPES, String.valueOf(format.equals("excel")));
     if (FileOptionKeys.of(format).contains("header")) {
       options.putIfAbsent("header", String.valueOf(infers));
     }

@@ -77,10 +77,10 @@ public record FileOptionChecks(String format, boolean isStream, Findings finding
     }
     String lower = FileOptionKeys.bare(name).toLowerCase(Locale.ROOT);
     String key = FileOptionKeys.ALIASES.getOrDefault(lower, lower);
-    if (isKnown(lower, name) && isValid(key, value, name)) {
-      boolean countsRows = key.equals("headerrows");
-      String meant = countsRows ? String.valueOf(value.equals("1")) : value;
-      String earlier = options.put(countsRows ? "header" : key, meant);
+    if (isKnown(lower, name)
+        && isValid(FileOptionKeys.CONVERTED.contains(lower) ? lower : key, value, name)) {
+      String meant = FileOptionKeys.valueOfAlias(lower, value);
+      String earlier = options.put(key, meant);
       if (earlier != null && !earlier.equalsIgnoreCase(meant)) {
         findings.refuse(
             name,

@@ -51,7 +51,14 @@ public final class FileOptionKeys {
           "inferschema",
           FileOptions.INFER_TYPES,
           "filenamepattern",
-          "pathglobfilter");
+          "pathglobfilter",
+          "headerrows",
+          "header",
+          "sheet_name",
+          "dataaddress");
+
+  /** The aliases that take other values than the option that they stand for. */
+  static final List<String> CONVERTED = List.of("headerrows", "sheet_name");
 
   private static final String ANY =
       "format pathGlobFilter fileNamePattern recursiveFileLookup modifiedBefore modifiedAfter"
@@ -86,9 +93,9 @@ public final class FileOptionKeys {
                   + " ignoreSurroundingSpaces nullValue rowValidationXSDPath",
           "excel",
               COLUMNS
-                  + " header headerRows dataAddress skipRows skipFooter nullValue locale dateFormat"
-                  + " timestampFormat timestampNTZFormat decimalSeparator thousandsSeparator"
-                  + " preferDate",
+                  + " header headerRows dataAddress sheet_name skipRows skipFooter nullValue locale"
+                  + " dateFormat timestampFormat timestampNTZFormat decimalSeparator"
+                  + " thousandsSeparator preferDate",
           "parquet", COLUMNS + " datetimeRebaseMode int96RebaseMode",
           "orc", COLUMNS,
           "avro",
@@ -138,6 +145,14 @@ public final class FileOptionKeys {
     return key.replaceFirst("(?i)^cloudFiles\\.", "");
   }
 
+  static String valueOfAlias(String alias, String value) {
+    return switch (alias) {
+      case "headerrows" -> String.valueOf(value.equals("1"));
+      case "sheet_name" -> "'" + value.replace("'", "''") + "'";
+      default -> value;
+    };
+  }
+
   /** What the option takes, if the value is not that. */
   static Optional<String> expected(String key, String value) {
     List<String> choices = FLAG.matcher(key).matches() ? words("true false") : CHOICES.get(key);
@@ -168,7 +183,7 @@ public final class FileOptionKeys {
       case "quote", "escape", "comment" -> unless(value.length() <= 1, "one character");
       case "linesep" ->
           unless(value.matches("\\p{ASCII}|\r\n"), "one ASCII character, or CR and LF");
-      case "sep" -> unless(!value.isEmpty(), "at least one character");
+      case "sep", "sheet_name" -> unless(!value.isEmpty(), "at least one character");
       case FileOptions.RESCUED_COLUMN,
           FileOptions.HINTS,
           FileOptions.SCHEMA_LOCATION,

@@ -44,6 +44,7 @@ class ConnectorJarsTest {
           """
           source: {path: x, format: csv}, sinks: [{table_name: t}] | []
           source: {path: x, format: avro} | [AVRO]
+          source: {path: x, format: EXCEL} | [EXCEL]
           source: {data: {a: [1]}}, transformer: {nodes: [{func_name: selectExpr, func_args: ['to_avro(a)']}]} | [AVRO]
           source: {data: {a: [1]}}, transformer: {nodes: [{func_name: withColumn, func_args: [b, "F.expr('to_avro(a)')"]}]} | [AVRO]
           source: {data: {a: [1]}}, expectations: [{name: e, expr: 'to_avro(a) IS NULL'}] | [AVRO]

@@ -56,10 +56,10 @@ public record FileSourceParser(LoadContext context, Set<String> written) {
     if (chosen.get().equals("json")) {
       options.put("layout", "document"); // Only to tell the user when a file is otherwise.
     }
-    // As in Spark and Auto Loader: only a batch of JSON, XML or Excel has types unless they are
-    // asked for.
+    // As in Spark and Auto Loader, text has types only in a batch of JSON or XML, or if asked for.
     options.putIfAbsent(
-        FileOptions.INFER_TYPES, String.valueOf(!isStream && !format.equals("csv")));
+        FileOptions.INFER_TYPES,
+        String.valueOf(format.equals("excel") || (!isStream && !format.equals("csv"))));
     if (!WITHOUT_COLUMNS.contains(format)) {
       applyEvolution(options, settings.schema().isPresent(), isStream);
     }

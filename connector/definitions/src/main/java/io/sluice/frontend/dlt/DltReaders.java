@@ -100,7 +100,7 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     options.values().removeIf(option -> isIdle(option, format, use));
     boolean infers = schema.isEmpty() && isAmong("inferColumnTypes", FileOptionKeys.of(format));
     if (infers
-        && List.of("csv", "excel", "json", "xml").contains(format)
+        && List.of("csv", "json", "xml").contains(format)
         && !options.containsKey("inferSchema")) {
       putDefault(options, "inferColumnTypes", String.valueOf(isReadFiles), at);
     }

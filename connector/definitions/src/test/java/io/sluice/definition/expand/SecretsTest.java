@@ -8,6 +8,8 @@ import io.sluice.error.DefinitionException;
 import io.sluice.error.Location;
 import io.sluice.testing.TestPipeline;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
@@ -34,7 +36,9 @@ class SecretsTest {
   @Test
   void secretsComeFromTheEnvironmentThenFilesThenProviders() throws IOException {
     project.write("keys/db/pass-word", "shadowed");
-    project.write("keys/db/file", "from file\r\n");
+    // As Windows PowerShell saves it.
+    Files.writeString(
+        project.folder().resolve("keys/db/file"), "\uFEFFfrom file\r\n", StandardCharsets.UTF_16LE);
     project.write(
         "pipeline.yaml",
         """

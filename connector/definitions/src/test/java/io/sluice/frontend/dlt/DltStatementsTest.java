@@ -61,6 +61,18 @@ class DltStatementsTest {
   }
 
   @Test
+  void aWorkbookIsReadWithTypesAndDatabricksOptions() {
+    assertThat(
+            shown(
+                project.load(
+                    """
+                    CREATE STREAMING TABLE t AS SELECT * FROM
+                    cloud_files('in', 'excel', map('headerRows', '0', 'dataAddress', 'Q1!B2:C9'))
+                    """)))
+        .contains("header=false", "dataaddress=Q1!B2:C9", "infercolumntypes=true");
+  }
+
+  @Test
   void aCommentThatEndsInABackslashHidesNoRule() {
     PipelineSpec pipeline =
         project.load(

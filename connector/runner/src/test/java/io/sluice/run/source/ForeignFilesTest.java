@@ -1,14 +1,20 @@
 package io.sluice.run.source;
 
 import static io.sluice.run.source.FileProject.text;
+import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.sluice.ingest.read.FileSources;
+import io.sluice.ingest.read.SourceContext;
+import io.sluice.pipeline.FileSource;
 import io.sluice.testing.TestWorkbook;
 import java.io.IOException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import org.apache.parquet.example.data.Group;
 import org.apache.parquet.example.data.simple.SimpleGroup;
 import org.apache.parquet.hadoop.ParquetWriter;
@@ -50,12 +56,31 @@ class ForeignFilesTest {
                         + " 'A3:A9'}")))
         .containsExactly("1");
 
-    String stream = "path: in, format: excel, as_stream: true, infer_schema: true";
+    String stream = "path: in, format: excel, as_stream: true, reader_kwargs: {sheet_name: Orders}";
     project.run(stream);
     project.write(
         "in/b.xlsx", new TestWorkbook().sheet("Orders", "day|ID", "45353@d/m/yy|2").bytes());
-    assertThat(text(project.run(stream)))
-        .containsExactlyInAnyOrder("1|2024-03-01|null", "2|2024-03-02|null");
+    Dataset<Row> streamed = project.run(stream);
+    assertThat(streamed.schema().simpleString()).startsWith("struct<id:bigint,day:date,");
+    assertThat(text(streamed)).containsExactlyInAnyOrder("1|2024-03-01|null", "2|2024-03-02|null");
+  }
+
+  @Test
+  void aMissingExcelReaderIsNamed() {
+    FileSource source = project.parse("path: in, format: excel");
+    SourceContext context =
+        new SourceContext(session(), false, Optional.empty(), false, notice -> {});
+    session().range(1); // Spark loads its own classes through the thread's loader too.
+    Thread thread = Thread.currentThread();
+    ClassLoader own = thread.getContextClassLoader();
+    thread.setContextClassLoader(ClassLoader.getPlatformClassLoader());
+    try {
+      assertThatThrownBy(() -> FileSources.read(source.request(), context))
+          .hasMessageContainingAll(
+              "Excel reader is not on the class path", "org.dhatim:fastexcel-reader");
+    } finally {
+      thread.setContextClassLoader(own);
+    }
   }
 
   @Test
@@ -85,6 +110,21 @@ class ForeignFilesTest {
     assertThat(text(project.read(first + "schema: at BIGINT"))).containsExactly("" + NANOS);
     assertThat(text(project.read(first + "reader_kwargs: {schemaHints: at BIGINT}").select("at")))
         .containsExactly("" + NANOS);
+  }
+
+  @Test
+  void manyFilesWithNanosecondsAreSurveyedByTasks() throws IOException {
+    for (int index = 0; index < 40; index++) {
+      writeParquet("part" + index, "NANOS", 1000L * index);
+    }
+    for (String schema : List.of("", ", schema: at TIMESTAMP")) {
+      assertThat(
+              text(
+                  project
+                      .read("path: in, format: parquet" + schema)
+                      .selectExpr("sum(unix_micros(at))")))
+          .containsExactly("780");
+    }
   }
 
   @Test
