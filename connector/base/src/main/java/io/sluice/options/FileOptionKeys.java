@@ -112,7 +112,7 @@ public final class FileOptionKeys {
   private static final Map<String, List<String>> CHOICES =
       Map.of(
           FileOptions.EVOLUTION,
-          words("addNewColumns rescue failOnNewColumns none"),
+          words("addNewColumns rescue failOnNewColumns none addNewColumnsWithTypeWidening"),
           "mode",
           words("PERMISSIVE DROPMALFORMED FAILFAST"),
           FileOptions.CLEANING,

@@ -87,7 +87,14 @@ public record FileOptions(String format, Map<String, String> values) implements 
   }
 
   public Evolution evolution() {
-    return Evolution.valueOf(get(EVOLUTION).orElse("none").toUpperCase(Locale.ROOT));
+    return asksForWidening()
+        ? Evolution.ADDNEWCOLUMNS
+        : Evolution.valueOf(get(EVOLUTION).orElse("none").toUpperCase(Locale.ROOT));
+  }
+
+  /** Whether inferred types are to widen, even where nothing is known about the sink. */
+  public boolean asksForWidening() {
+    return is(EVOLUTION, "addnewcolumnswithtypewidening");
   }
 
   /** Leaves out the values, which may hold credentials. */

@@ -20,6 +20,7 @@ import io.sluice.merge.row.SequenceText;
 import io.sluice.merge.state.Manifest;
 import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.RowDigest;
+import io.sluice.merge.state.StateColumns;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.merge.state.StateLookup;
 import io.sluice.spec.MergeOptions;
@@ -40,8 +41,10 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampNTZType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -100,6 +103,9 @@ public final class Merge {
     new FlowSequences(state, plan.spec()).checkUnrecorded(plan, files);
     needsRenewal = state.needsRenewal();
     digest = state.isInDoubt() ? checkedDigest(files) : state.digest();
+    if (hasWidenedDates()) {
+      digest = digest.unknown();
+    }
     Dataset<Row> all =
         staged.stream().map(own -> plan.adapt(own.read())).reduce(Dataset::union).orElseThrow();
     if (!settleSweep(all)) {
@@ -141,6 +147,20 @@ public final class Merge {
               new FileEdits(files.edit(touched, editedRows.read()), target.rewriteOptions()));
     }
     updateDigest(reports, files, scan.openedFiles() == files.files().size());
+  }
+
+  /** A date does not hash as the timestamp that it has become. */
+  private boolean hasWidenedDates() {
+    StructType stored = state.columns().map(StateColumns::rowSchema).orElse(new StructType());
+    return Arrays.stream(stored.fields())
+        .filter(old -> old.dataType().existsRecursively(DateType.class::isInstance))
+        .anyMatch(
+            old ->
+                Columns.find(plan.layout().schema(), old.name())
+                    .filter(now -> !Columns.sameShape(old.dataType(), now.dataType()))
+                    .filter(
+                        now -> now.dataType().existsRecursively(TimestampNTZType.class::isInstance))
+                    .isPresent());
   }
 
   /** The user's word names one merge, so an option that stays in a job covers no later gap. */

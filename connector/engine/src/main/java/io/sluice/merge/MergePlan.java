@@ -20,6 +20,7 @@ import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.StateColumns;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.schema.TargetInput;
+import io.sluice.schema.WiderTypes;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Option;
@@ -93,7 +94,7 @@ public record MergePlan(
             : state.manifest().map(Manifest::sequenceType);
     DataType type =
         earlier
-            .map(own -> sequences.settle(sequence, own))
+            .map(own -> sequences.settle(sequence, own, WiderTypes.isOn(target.session())))
             .orElseGet(() -> sequences.own(sequence));
     Map<String, List<String>> orderBy = new FlowSequences(state, spec).with(node);
     TargetInput offered = mark.apply(events.offered(type));

@@ -49,8 +49,8 @@ record Sequences(MergeSpec spec, Refusals refusals) {
     return columns.isEmpty() ? DataTypes.IntegerType : typeOf(columns);
   }
 
-  /** The type that the table had so far, or a wider one if it has no column of that type. */
-  DataType settle(List<StructField> columns, DataType earlier) {
+  /** The type that the table had so far, or a wider one if its start and end can follow. */
+  DataType settle(List<StructField> columns, DataType earlier, boolean widensTable) {
     DataType own = own(columns);
     if (spec.ordering() instanceof MergeSpec.BySnapshot snapshot) {
       boolean fits =
@@ -70,7 +70,7 @@ record Sequences(MergeSpec spec, Refusals refusals) {
       DataType mine = columns.get(index).dataType();
       DataType theirs = parts.get(index);
       boolean widens =
-          !spec.keepsHistory()
+          (widensTable || !spec.keepsHistory())
               && !TableRows.isLossless(mine, theirs)
               && TableRows.isLossless(theirs, mine);
       if (!widens

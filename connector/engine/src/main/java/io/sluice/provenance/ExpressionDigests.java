@@ -33,6 +33,8 @@ import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.NumericType;
 import org.jspecify.annotations.Nullable;
 import scala.Product;
 
@@ -64,6 +66,9 @@ record ExpressionDigests(
   Digest of(Expression expression) {
     if (expression instanceof Alias alias) {
       return of(alias.child());
+    }
+    if (expression instanceof Cast cast && isCoercion(cast)) {
+      return of(cast.child());
     }
     if (expression instanceof NamedExpression named) {
       Digest known = columns.get(named.exprId());
@@ -111,6 +116,14 @@ record ExpressionDigests(
 
   static String textOf(DataType type) {
     return type.catalogString().toLowerCase(Locale.ROOT);
+  }
+
+  /** Spark adds and moves such casts when an input's type widens, though the query is the same. */
+  private static boolean isCoercion(Cast cast) {
+    DataType from = cast.child().dataType();
+    return cast.getTagValue(Cast.USER_SPECIFIED_CAST()).isEmpty()
+        && (from instanceof NullType
+            || (from instanceof NumericType && cast.dataType() instanceof NumericType));
   }
 
   private static Digest ofTest(String name, List<Digest> parts) {

@@ -10,6 +10,7 @@ import io.sluice.format.delta.read.DeltaRead;
 import io.sluice.format.files.FolderReader;
 import io.sluice.options.ReadParser;
 import io.sluice.options.ReadRequest;
+import io.sluice.schema.UntypedFields;
 import io.sluice.spec.ReadSpec;
 import io.sluice.spec.Sharing;
 import io.sluice.view.RepeatableRead;
@@ -25,6 +26,16 @@ public final class Reads {
 
   /** The frame that answers a request. It runs no job of its own. */
   public static Dataset<Row> load(SparkSession session, ReadRequest request) {
+    return load(session, request, true);
+  }
+
+  /** The same, with only the fields that a table stores, as a catalog describes it. */
+  public static Dataset<Row> loadStored(SparkSession session, ReadRequest request) {
+    return load(session, request, false);
+  }
+
+  private static Dataset<Row> load(
+      SparkSession session, ReadRequest request, boolean showsUntyped) {
     ReadSpec spec = ReadParser.parse(request, new NamedTargets(session));
     if (spec instanceof ReadSpec.View view) {
       return Views.read(session, view.name(), request.streaming());
@@ -45,11 +56,17 @@ public final class Reads {
     DefaultLogStores.installLate(session);
     ReadSpec.Delta table = (ReadSpec.Delta) spec;
     return RepeatableRead.run(
-        session, table.target().toString(), current -> delta(current, table, request.streaming()));
+        session,
+        table.target().toString(),
+        current -> {
+          DeltaRead read = new DeltaRead(current, table, request.streaming());
+          Dataset<Row> rows = delta(current, read, table, request.streaming());
+          return showsUntyped ? UntypedFields.restored(rows, read.properties()) : rows;
+        });
   }
 
-  private static Dataset<Row> delta(SparkSession session, ReadSpec.Delta spec, boolean streaming) {
-    DeltaRead read = new DeltaRead(session, spec, streaming);
+  private static Dataset<Row> delta(
+      SparkSession session, DeltaRead read, ReadSpec.Delta spec, boolean streaming) {
     Refusals refusals = Refusals.reading(spec.target().path());
     Optional<WriterRows> named =
         spec.sharing() instanceof Sharing.Unshared

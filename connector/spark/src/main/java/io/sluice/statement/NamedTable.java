@@ -172,7 +172,7 @@ public record NamedTable(
   public Dataset<Row> rows(SparkSession session, Map<String, String> options, boolean streaming) {
     Map<String, String> all = new HashMap<>(options);
     all.putAll(travel);
-    return Reads.load(session, request(target, all, streaming));
+    return Reads.loadStored(session, request(target, all, streaming));
   }
 
   @Override

@@ -69,7 +69,8 @@ public final class CsvRows implements RowReader {
       }
       converters.add(
           values.converter(
-              targets[index] < 0 ? DataTypes.StringType : scan.typeOf(targets[index])));
+              targets[index] < 0 ? DataTypes.StringType : scan.typeOf(targets[index]),
+              scan.guesses().has(names.get(index))));
     }
   }
 

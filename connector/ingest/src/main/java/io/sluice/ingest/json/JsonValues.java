@@ -8,6 +8,7 @@ import com.fasterxml.jackson.core.JsonToken;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.TextValues;
+import io.sluice.ingest.schema.TypeGuesses;
 import io.sluice.name.ColumnNames;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
@@ -29,6 +30,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.LongType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
@@ -58,6 +60,7 @@ public final class JsonValues {
   private static final long LATEST_SECOND = 100_000_000_000L;
 
   private final RescuedData rescuedData;
+  private final TypeGuesses guesses;
   private final TextValues texts;
   private final TextValues numbers;
   private final FileOptions options;
@@ -68,12 +71,13 @@ public final class JsonValues {
 
   public JsonValues(FileScan scan, boolean[] isNeeded, RescuedData rescuedData) {
     this.rescuedData = rescuedData;
+    guesses = scan.guesses();
     texts = new TextValues(scan.options());
     numbers = new TextValues(new FileOptions("json", Map.of("decimalseparator", ".")));
     options = scan.options();
     isXml = scan.options().format().equals("xml");
     valueTag = scan.options().valueTag();
-    root = new Struct(scan.schema(), scan.positions());
+    root = new Struct(scan.schema(), scan.positions(), "");
     for (int index = 0; index < isNeeded.length; index++) {
       if (!isNeeded[index]) {
         root.converters[index] = JsonValues::skip;
@@ -93,12 +97,12 @@ public final class JsonValues {
     private final Converter[] converters;
     private final String[] names;
 
-    Struct(StructType type, Map<String, Integer> positions) {
+    Struct(StructType type, Map<String, Integer> positions, String prefix) {
       this.positions = positions;
       names = type.fieldNames();
       converters =
           Arrays.stream(type.fields())
-              .map(field -> converter(field.dataType()))
+              .map(field -> converter(field.dataType(), prefix + field.name()))
               .toArray(Converter[]::new);
     }
 
@@ -151,26 +155,29 @@ public final class JsonValues {
     rescuedData.unknown(column, raw(parser));
   }
 
-  private Converter converter(DataType type) {
+  private Converter converter(DataType type, String path) {
     if (type instanceof StructType struct) {
-      return struct(struct);
+      return struct(struct, path);
     }
     if (type instanceof ArrayType array) {
-      return array(array);
+      return array(array, path);
     }
     if (type instanceof MapType map) {
-      return map(map);
+      return map(map, path);
+    }
+    if (type instanceof NullType) {
+      return parser -> misfit(parser, type);
     }
     if (type instanceof StringType) {
       return parser ->
           UTF8String.fromString(
               parser.currentToken().isStructStart() ? raw(parser) : parser.getText());
     }
-    return type instanceof VariantType ? this::variant : scalar(type);
+    return type instanceof VariantType ? this::variant : scalar(type, guesses.has(path));
   }
 
-  private Converter struct(StructType type) {
-    Struct struct = new Struct(type, FileScan.positionsOf(type));
+  private Converter struct(StructType type, String path) {
+    Struct struct = new Struct(type, FileScan.positionsOf(type), path + ".");
     return parser -> {
       @Nullable Object[] values = new Object[type.size()];
       if (parser.currentToken() == JsonToken.START_OBJECT) {
@@ -188,8 +195,8 @@ public final class JsonValues {
     };
   }
 
-  private Converter array(ArrayType type) {
-    Converter element = converter(type.elementType());
+  private Converter array(ArrayType type, String path) {
+    Converter element = converter(type.elementType(), path);
     return parser -> {
       List<@Nullable Object> items = new ArrayList<>();
       if (parser.currentToken() == JsonToken.START_ARRAY) {
@@ -205,9 +212,9 @@ public final class JsonValues {
     };
   }
 
-  private Converter map(MapType type) {
-    Converter key = converter(type.keyType());
-    Converter value = converter(type.valueType());
+  private Converter map(MapType type, String path) {
+    Converter key = converter(type.keyType(), path);
+    Converter value = converter(type.valueType(), path);
     return parser -> {
       if (parser.currentToken() != JsonToken.START_OBJECT) {
         return misfit(parser, type);
@@ -233,11 +240,11 @@ public final class JsonValues {
     };
   }
 
-  private Converter scalar(DataType type) {
+  private Converter scalar(DataType type, boolean isGuess) {
     Function<String, @Nullable Object> fromText =
-        type instanceof BinaryType ? Base64.getDecoder()::decode : texts.converter(type);
+        type instanceof BinaryType ? Base64.getDecoder()::decode : texts.converter(type, isGuess);
     Function<String, @Nullable Object> fromNumber =
-        type instanceof NumericType ? numbers.converter(type) : fromText;
+        type instanceof NumericType ? numbers.converter(type, isGuess) : fromText;
     boolean takesSeconds = type instanceof TimestampType && !texts.hasTimestampPattern();
     return parser -> {
       JsonToken token = parser.currentToken();
@@ -281,7 +288,9 @@ public final class JsonValues {
     JsonToken token = parser.currentToken();
     boolean isEmpty =
         token == JsonToken.VALUE_STRING
-            && (isXml ? parser.getText().isBlank() : parser.getText().isEmpty());
+            && (isXml
+                ? parser.getText().isBlank()
+                : parser.getText().isEmpty() && !(type instanceof NullType));
     // A map rescues its own unfit key, together with the value.
     if (!isEmpty && token != JsonToken.FIELD_NAME) {
       rescuedData.value(path(parser), raw(parser), type);

@@ -4,6 +4,7 @@ import io.sluice.catalyst.Sessions;
 import io.sluice.ingest.scan.ReadOnlyFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.LandingFolder;
+import io.sluice.ingest.schema.TypeGuesses;
 import io.sluice.interop.Unchecked;
 import io.sluice.spec.FileOptions;
 import io.sluice.stored.Json;
@@ -25,6 +26,7 @@ import scala.Tuple2;
 public final class LandingProvider extends ReadOnlyFormat implements StreamSourceProvider {
   private static final String FORMAT = "sluice.format";
   private static final String LANDING = "sluice.landing";
+  private static final String GUESSES = "sluice.guesses";
 
   /** The files that match the pattern now or later; its folder need not exist yet. */
   public static Dataset<Row> stream(SparkSession session, String pattern, FileScan scan) {
@@ -35,6 +37,7 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
         .options(scan.options().values())
         .option(FORMAT, scan.options().format())
         .option(LANDING, Json.write(scan.landing()))
+        .option(GUESSES, Json.write(scan.guesses()))
         .load(pattern);
   }
 
@@ -55,7 +58,7 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
       String provider,
       scala.collection.immutable.Map<String, String> options) {
     Map<String, String> own = new HashMap<>(Sessions.originalOptions(options));
-    own.keySet().removeAll(List.of(FORMAT, LANDING, "path"));
+    own.keySet().removeAll(List.of(FORMAT, LANDING, GUESSES, "path"));
     return Unchecked.call(
         () ->
             new LandingSource(
@@ -65,6 +68,7 @@ public final class LandingProvider extends ReadOnlyFormat implements StreamSourc
                 new FileScan(
                     new FileOptions(options.apply(FORMAT), own),
                     schema.get(),
-                    Json.read(options.apply(LANDING), LandingFolder.class))));
+                    Json.read(options.apply(LANDING), LandingFolder.class),
+                    Json.read(options.apply(GUESSES), TypeGuesses.class))));
   }
 }

@@ -8,6 +8,7 @@ import io.sluice.ingest.scan.SavedFormat;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
+import io.sluice.ingest.schema.TypeGuesses;
 import io.sluice.spec.FileOptions;
 import io.sluice.storage.StateFile;
 import io.sluice.storage.Storage;
@@ -39,6 +40,7 @@ final class IncrementalFiles {
   private static final int MOST_FILES_INFERRED = 1000;
   private static final long MOST_BYTES_INFERRED = 50L << 30;
   private static final int MOST_FILES_DESCRIBED = 100;
+  private static final long MOST_BYTES_PREVIEWED = 128 << 20;
 
   /** The schema is Spark's JSON, before hints, so that they can be changed. */
   record StoredSchema(String schema, List<String> folderColumns, boolean hasInferredTypes) {}
@@ -78,7 +80,8 @@ final class IncrementalFiles {
     Set<String> wider =
         markers.stream().map(marker -> marker.getPath().getName()).collect(Collectors.toSet());
     Optional<StructType> known = declared.or(() -> FileSources.fixedSchema(options));
-    Columns columns = known.isPresent() ? given(known.get()) : inferred(wider, stores);
+    Columns columns =
+        known.isPresent() ? given(known.get()) : inferred(wider, before.describedUntil(), stores);
     if (!columns.isSurveyed()) {
       describe(before.describedUntil());
     }
@@ -106,7 +109,11 @@ final class IncrementalFiles {
             stores ? context.stateFolder().orElseThrow() : "",
             inspected);
     FileScan scan =
-        new FileScan(options, FileSources.withRescued(columns.schema(), options), landing);
+        new FileScan(
+            options,
+            FileSources.withRescued(columns.schema(), options),
+            landing,
+            columns.guesses());
     return context.isStream()
         ? LandingProvider.stream(context.session(), pattern, scan)
         : SavedFormat.over(
@@ -117,7 +124,11 @@ final class IncrementalFiles {
   }
 
   private record Columns(
-      StructType schema, List<String> fromFolders, boolean isSurveyed, boolean isWidened) {}
+      StructType schema,
+      List<String> fromFolders,
+      boolean isSurveyed,
+      boolean isWidened,
+      TypeGuesses guesses) {}
 
   /** A declared column is filled from the folders' names wherever a file has no value for it. */
   private Columns given(StructType schema) {
@@ -126,14 +137,19 @@ final class IncrementalFiles {
       // Always the same columns, whichever folders exist yet.
       StructType asked = options.get("partitioncolumns").isPresent() ? folders : new StructType();
       return new Columns(
-          FileSchemas.widened(schema, asked), List.of(asked.fieldNames()), false, false);
+          FileSchemas.widened(schema, asked),
+          List.of(asked.fieldNames()),
+          false,
+          false,
+          TypeGuesses.NONE);
     }
     List<String> names =
         options.isOff("header") ? List.of(folders.fieldNames()) : List.of(schema.fieldNames());
-    return new Columns(schema, names, false, false);
+    return new Columns(schema, names, false, false, TypeGuesses.NONE);
   }
 
-  private Columns inferred(Set<String> wider, boolean stores) throws IOException {
+  private Columns inferred(Set<String> wider, long describedUntil, boolean stores)
+      throws IOException {
     Optional<Path> location = options.get(FileOptions.SCHEMA_LOCATION).map(Path::new);
     Optional<StateFile<StoredSchema>> file =
         file(location.or(() -> inState("schema.json")), StoredSchema.class);
@@ -148,22 +164,33 @@ final class IncrementalFiles {
         stored.map(each -> (StructType) DataType.fromJson(each.schema())).orElse(new StructType());
     Set<String> fromFolders =
         new LinkedHashSet<>(stored.map(StoredSchema::folderColumns).orElse(List.of()));
+    StreamTypes types =
+        new StreamTypes(
+            context.session(), options, stores ? context.stateFolder() : Optional.empty());
+    StructType schema = types.widened(before);
     List<FileStatus> sample =
-        stored.isEmpty() ? newest(listed.files(), MOST_FILES_INFERRED) : unreadSince(wider);
-    StructType schema = before;
+        stored.isEmpty()
+            ? newest(listed.files(), MOST_FILES_INFERRED, MOST_BYTES_INFERRED)
+            : unreadSince(wider);
+    if (sample.isEmpty()
+        && !StreamTypes.untypedIn(SchemaHints.apply(types.settled(before), options)).isEmpty()) {
+      // A query that takes such a field apart cannot start, and so no task would find its type.
+      sample = newest(after(describedUntil), MOST_FILES_DESCRIBED, MOST_BYTES_PREVIEWED);
+    }
     boolean isKnown = stored.isPresent();
     if (!sample.isEmpty()) {
       FileSurvey survey = surveyor.expecting(before).infer(sample);
       FileSources.report(survey.beyond(before), declared, options, notices);
       // A header alone says nothing about types, which would then be text for good.
       isKnown |= !survey.columns().isEmpty() && (survey.hasRows() || !infersTypes);
-      schema = isKnown ? FileSchemas.widened(before, survey.columns()) : before;
+      schema = isKnown ? FileSchemas.widened(schema, survey.found()) : schema;
     }
     if (options.get("partitioncolumns").isPresent() || (isKnown && stored.isEmpty())) {
       StructType folders = folderColumns();
       schema = FileSchemas.widened(schema, folders);
       fromFolders.addAll(List.of(folders.fieldNames()));
     }
+    schema = types.settled(schema);
     StructType hinted = SchemaHints.apply(schema, options);
     if (!isKnown) {
       throw new NoRowsYet(
@@ -176,13 +203,11 @@ final class IncrementalFiles {
     if (isWidened && stores) {
       boolean hasTypes = stored.map(StoredSchema::hasInferredTypes).orElse(infersTypes);
       file.orElseThrow().write(new StoredSchema(schema.json(), List.copyOf(fromFolders), hasTypes));
-      if (stored.isPresent()) {
-        notices.accept(
-            "The schema gained %s."
-                .formatted(String.join(", ", FileSchemas.added(before, schema))));
-      }
+      types.news(before, schema).forEach(notices);
     }
-    return new Columns(hinted, List.copyOf(fromFolders), !sample.isEmpty(), isWidened);
+    types.forgetRequests();
+    return new Columns(
+        hinted, List.copyOf(fromFolders), !sample.isEmpty(), isWidened, types.guessesIn(schema));
   }
 
   private StructType folderColumns() {
@@ -214,7 +239,9 @@ final class IncrementalFiles {
             .toList();
     long since =
         marked.stream().mapToLong(FileStatus::getModificationTime).min().orElse(Long.MAX_VALUE);
-    return Stream.concat(marked.stream(), newest(after(since - 1), MOST_FILES_INFERRED).stream())
+    return Stream.concat(
+            marked.stream(),
+            newest(after(since - 1), MOST_FILES_INFERRED, MOST_BYTES_INFERRED).stream())
         .distinct()
         .toList();
   }
@@ -222,7 +249,10 @@ final class IncrementalFiles {
   private void describe(long until) {
     if (List.of("csv", "excel", "json", "xml", "text").contains(options.format())) {
       FileSources.report(
-          surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED)), declared, options, notices);
+          surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED, MOST_BYTES_INFERRED)),
+          declared,
+          options,
+          notices);
     }
   }
 
@@ -230,14 +260,14 @@ final class IncrementalFiles {
     return listed.files().stream().filter(file -> file.getModificationTime() > time).toList();
   }
 
-  private static List<FileStatus> newest(List<FileStatus> files, int most) {
+  private static List<FileStatus> newest(List<FileStatus> files, int most, long mostBytes) {
     List<FileStatus> chosen = new ArrayList<>();
     long bytes = 0;
     for (FileStatus file :
         files.stream()
             .sorted(Comparator.comparingLong(FileStatus::getModificationTime).reversed())
             .toList()) {
-      if (file.getLen() > 0 && chosen.size() < most && bytes < MOST_BYTES_INFERRED) {
+      if (file.getLen() > 0 && chosen.size() < most && bytes < mostBytes) {
         chosen.add(file);
         bytes += file.getLen();
       }

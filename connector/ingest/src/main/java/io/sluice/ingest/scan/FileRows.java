@@ -112,10 +112,11 @@ final class FileRows implements Iterator<InternalRow> {
         Arrays.fill(values, null);
         if (open.next(values)) {
           addFolderValues();
-          isFilled = !rescuedData.isDropped();
+          isFilled = !rescuedData.isDropped() && rescuedData.wantedTypes().isEmpty();
         } else {
           reader.set(null);
           open.close();
+          rescuedData.wantedTypes().stopIfAny();
         }
       }
       return isFilled;

@@ -9,6 +9,7 @@ import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.interop.Unchecked;
+import io.sluice.schema.UntypedFields;
 import io.sluice.spec.FileOptions;
 import java.io.FileNotFoundException;
 import java.io.IOException;
@@ -30,12 +31,13 @@ import org.apache.spark.util.SerializableConfiguration;
 /**
  * What files hold, and how they were saved.
  *
+ * @param found its columns, with VOID for a field that has had no value
  * @param hasRows known only where the rows were read
  * @param detected sentences for the run's output
  * @param doubts a sentence for each column, by key, that stayed text for want of an option
  */
 public record FileSurvey(
-    StructType columns,
+    StructType found,
     boolean hasRows,
     List<String> detected,
     Map<String, String> doubts,
@@ -43,11 +45,16 @@ public record FileSurvey(
   static final int MOST_FILES_ON_DRIVER = 32;
   private static final long MOST_BYTES_ON_DRIVER = 1 << 20;
 
+  /** With STRING for a field that has had no value. */
+  public StructType columns() {
+    return UntypedFields.asText(found);
+  }
+
   /** Without the doubts about columns whose types are settled. */
   public FileSurvey beyond(StructType settled) {
     Map<String, String> open = new LinkedHashMap<>(doubts);
     open.keySet().removeAll(FileSchemas.keys(List.of(settled.fieldNames())));
-    return new FileSurvey(columns, hasRows, detected, open, groups);
+    return new FileSurvey(found, hasRows, detected, open, groups);
   }
 
   /** How to look at a source's files. The expected columns are keys, and help to find a header. */

@@ -168,6 +168,8 @@ final class SchemaFindings implements Serializable {
     } else if (token != JsonToken.VALUE_NULL && !into.isText()) {
       if (token != JsonToken.VALUE_STRING || parser.getTextLength() > 0) {
         into.add(options.isOn("primitivesasstring") ? Kind.TEXT : kindOf(parser, values));
+      } else {
+        into.addEmptyText();
       }
     }
   }
@@ -204,9 +206,7 @@ final class SchemaFindings implements Serializable {
           : Kind.TEXT;
     }
     if (token == JsonToken.VALUE_NUMBER_FLOAT) {
-      return parser.getTextLength() < 18
-              || parser.isNaN()
-              || TextValues.isPrintedDouble(parser.getText())
+      return parser.isNaN() || TextValues.isPrintedDouble(parser.getText())
           ? Kind.FRACTION
           : Kind.TEXT;
     }

@@ -17,8 +17,13 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param schema the files' columns, then those from a landing folder's names, then the rescued one
  */
-public record FileScan(FileOptions options, StructType schema, LandingFolder landing)
+public record FileScan(
+    FileOptions options, StructType schema, LandingFolder landing, TypeGuesses guesses)
     implements Serializable {
+  public FileScan(FileOptions options, StructType schema, LandingFolder landing) {
+    this(options, schema, landing, TypeGuesses.NONE);
+  }
+
   /** -1 if there is no such column. */
   public int rescuedPosition() {
     return options.get(FileOptions.RESCUED_COLUMN).isPresent() ? schema.size() - 1 : -1;

@@ -2,6 +2,7 @@ package io.sluice.ingest.schema;
 
 import io.sluice.catalyst.Columns;
 import io.sluice.name.ColumnNames;
+import io.sluice.schema.UntypedFields;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -19,6 +20,7 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.MapType;
+import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
@@ -32,13 +34,16 @@ public final class FileSchemas {
 
   private FileSchemas() {}
 
-  /** Adds the fields that the first lacks, at any depth, and changes no type. */
+  /** Adds the fields that the first lacks, at any depth, and types those that have no type. */
   public static StructType widened(StructType known, StructType found) {
     return merge(known, found, FileSchemas::kept);
   }
 
   /** In XML, a list of one looks like a single element. */
   private static DataType kept(DataType known, DataType found) {
+    if (UntypedFields.is(known) && !(found instanceof NullType)) {
+      return found;
+    }
     return known instanceof ArrayType list && found instanceof StructType
         ? DataTypes.createArrayType(merge(list.elementType(), found, FileSchemas::kept))
         : known;
@@ -62,6 +67,9 @@ public final class FileSchemas {
   }
 
   private static DataType wider(DataType first, DataType second) {
+    if (first instanceof NullType) {
+      return second;
+    }
     if (first instanceof DecimalType one && second instanceof DecimalType other) {
       int scale = Math.max(one.scale(), other.scale());
       int digits =

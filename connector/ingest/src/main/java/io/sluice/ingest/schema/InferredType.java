@@ -45,6 +45,7 @@ public final class InferredType implements Serializable {
   private final HashMap<String, InferredType> bySpelling = new HashMap<>();
   private @Nullable InferredType element;
   private @Nullable Doubt doubt;
+  private boolean hasEmptyText;
   private long typedValues;
   private long textValues;
 
@@ -75,6 +76,11 @@ public final class InferredType implements Serializable {
     kinds.add(kind);
   }
 
+  /** JSON's "" stands for NULL among other types, but by itself it is text. */
+  public void addEmptyText() {
+    hasEmptyText = true;
+  }
+
   public void addText(String text, TextValues values, String file) {
     String bare = isText() && typedValues + textValues >= VALUES_COUNTED ? "" : text.trim();
     if (bare.isEmpty()) {
@@ -99,6 +105,7 @@ public final class InferredType implements Serializable {
 
   public void addAll(InferredType other) {
     kinds.addAll(other.kinds);
+    hasEmptyText |= other.hasEmptyText;
     doubt = doubt == null ? other.doubt : doubt;
     typedValues += other.typedValues;
     textValues += other.textValues;
@@ -174,10 +181,12 @@ public final class InferredType implements Serializable {
   }
 
   private DataType toType(FileOptions options, DataType smallestInteger) {
-    if (kinds.isEmpty()) {
-      return DataTypes.StringType;
+    if (isOnly(Kind.OBJECT) && fields.isEmpty()) {
+      return options.isOn(FileOptions.INFER_TYPES) && !hasEmptyText
+          ? DataTypes.NullType
+          : DataTypes.StringType;
     }
-    if (isOnly(Kind.OBJECT) && !fields.isEmpty()) {
+    if (isOnly(Kind.OBJECT)) {
       return toStruct(options, smallestInteger);
     }
     if (isOnly(Kind.ARRAY)) {

@@ -42,14 +42,14 @@ public record LandingFolder(
    */
   public record Skipped(List<String> files, List<String> places) {}
 
-  /** Stops a stream so that it can start again with more columns. */
+  /** Stops a stream so that it can start again with more columns, or wider ones. */
   public static final class NewColumn extends Exception {
 
     // Checked, because ignoreCorruptFiles would swallow anything else along with the file's rows.
-    NewColumn(String column, Path file) {
+    NewColumn(String action, String column, Path file) {
       super(
-          "The stream must restart to add the column '%s' of '%s'."
-              .formatted(column, file.getName()));
+          "The stream must restart to %s the column '%s' of '%s'."
+              .formatted(action, column, file.getName()));
     }
   }
 
@@ -129,7 +129,7 @@ public record LandingFolder(
               throw failure;
             }
           }
-          throw new NewColumn(column, file);
+          throw new NewColumn("add", column, file);
         });
   }
 }

@@ -35,6 +35,7 @@ public final class RescuedData {
   private final Set<String> announced = new HashSet<>();
   private final Map<String, String> rescued = new LinkedHashMap<>();
   private final Map<String, Integer> copies = new HashMap<>();
+  private final WantedTypes wantedTypes;
   private TextLines.@Nullable Line line;
   private boolean isDropped;
 
@@ -43,6 +44,7 @@ public final class RescuedData {
     this.scan = scan;
     this.file = file;
     this.configuration = configuration;
+    wantedTypes = new WantedTypes(scan, file, configuration);
     rescues = scan.rescuedPosition() >= 0 && !options.is("mode", "failfast");
     dropsRows = options.is("mode", "dropmalformed");
     isLenient = dropsRows || options.is("mode", "permissive");
@@ -55,6 +57,10 @@ public final class RescuedData {
     isDropped = false;
     rescued.clear();
     copies.clear();
+  }
+
+  public WantedTypes wantedTypes() {
+    return wantedTypes;
   }
 
   public boolean isDropped() {
@@ -119,6 +125,9 @@ public final class RescuedData {
   }
 
   public void value(String column, String json, DataType type) {
+    if (wantedTypes.takes(column, json, type)) {
+      return;
+    }
     String option =
         type instanceof NumericType
             ? "set decimalSeparator, thousandsSeparator or nullValue"

@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,8 +23,11 @@ import org.apache.spark.sql.catalyst.csv.CSVOptions;
 import org.apache.spark.sql.catalyst.csv.UnivocityParser;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.DoubleType;
+import org.apache.spark.sql.types.FloatType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructType;
@@ -117,6 +121,32 @@ public final class TextValues {
         });
   }
 
+  /** Only a floating type that somebody chose may round a fraction. */
+  public Function<String, @Nullable Object> converter(DataType type, boolean isGuess) {
+    Function<String, @Nullable Object> converter = converter(type);
+    if (!isGuess || !(type instanceof DoubleType || type instanceof FloatType)) {
+      return converter;
+    }
+    return text -> {
+      Object value = converter.apply(text);
+      require(value == null || NumberWidths.keepsDigits(plain(text.trim()), (Number) value));
+      return value;
+    };
+  }
+
+  /** The type that a column can get in place to hold a text too; its own if there is none. */
+  DataType widerFor(String text, DataType type) {
+    if (type instanceof DateType) {
+      return fits(text, DataTypes.TimestampNTZType) ? DataTypes.TimestampNTZType : type;
+    }
+    try {
+      require(type instanceof NumericType && text.length() <= LONGEST_NUMBER);
+      return NumberWidths.toHold(type, exact(text.trim()));
+    } catch (IllegalArgumentException noNumber) {
+      return type;
+    }
+  }
+
   private Function<String, Object> strict(DataType type) {
     if (type instanceof DecimalType decimal) {
       return text ->
@@ -140,7 +170,11 @@ public final class TextValues {
           };
       case "date" -> options.get("dateformat").isPresent() ? sparks(type) : TextValues::isoDate;
       case "timestamp" -> time(type, "timestampformat");
-      case "timestamp_ntz" -> time(type, "timestampntzformat");
+      case "timestamp_ntz" -> orMidnight(time(type, "timestampntzformat"));
+      case "void" ->
+          text -> {
+            throw new IllegalArgumentException("The column has no type yet");
+          };
       case "binary" -> text -> text.getBytes(StandardCharsets.UTF_8);
       default -> sparks(type);
     };
@@ -170,6 +204,18 @@ public final class TextValues {
     return text -> {
       require(startsWithIsoDate(text));
       return parser.apply(text);
+    };
+  }
+
+  /** A column that was widened from DATE still gets dates, in their own format. */
+  private Function<String, Object> orMidnight(Function<String, Object> time) {
+    Function<String, Object> date = strict(DataTypes.DateType);
+    return text -> {
+      try {
+        return time.apply(text);
+      } catch (IllegalArgumentException noTime) {
+        return TimeUnit.DAYS.toMicros((Integer) date.apply(text));
+      }
     };
   }
 
@@ -298,12 +344,13 @@ public final class TextValues {
   }
 
   public static boolean isPrintedDouble(String text) {
-    if (text.length() <= PRINTED_DIGITS && text.indexOf('e') < 0 && text.indexOf('E') < 0) {
+    if (NumberWidths.isShort(text)) {
       return true;
     }
     try {
       return new BigDecimal(text).stripTrailingZeros().precision() <= PRINTED_DIGITS
-          && Double.isFinite(Double.parseDouble(text));
+          && Double.isFinite(Double.parseDouble(text))
+          && NumberWidths.keepsDigits(text, Double.parseDouble(text));
     } catch (NumberFormatException | ArithmeticException hugeExponent) {
       return false;
     }

@@ -22,6 +22,7 @@ import io.sluice.run.step.Intervals;
 import io.sluice.run.tables.Orphans;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
+import io.sluice.schema.UntypedFields;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriteSpec;
@@ -165,7 +166,8 @@ final class PlannedNode {
           Verdict verdict = atSink(write, () -> history.judge(query));
           accept(write, verdict);
           verdict.notices().stream().filter(text -> !changes.contains(text)).forEach(notices::add);
-          expect(write, input, check(write, verdict, input));
+          StructType stored = check(write, verdict, input);
+          expect(write, input, UntypedFields.with(stored, UntypedFields.missing(input, stored)));
         });
     return node.primarySink()
         .map(sink -> plan.tables().get(sink.spec().target().path()))

@@ -10,6 +10,7 @@ import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.edit.Verdict;
 import io.sluice.run.edit.WriteHistory;
 import io.sluice.run.event.EventLog;
+import io.sluice.run.state.InferredTypes;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.step.Intervals;
 import io.sluice.run.update.Update;
@@ -50,6 +51,10 @@ record NodeContext(Update update, NodeSpec node, NodeRun.Task task) {
             compute(session, NodeFrames.Request.of(write.checkpoint(), node.isStream())), session);
     NodeChecks.check(update.pipeline(), node, rows);
     update.events().defined(node, rows.schema());
+    if (!update.state().isPending(write)) {
+      InferredTypes.notices(session, update.pipeline(), write, rows.schema())
+          .forEach(text -> update.notice(node, text));
+    }
     return Intervals.stored(node, rows, text -> update.notice(node, text));
   }
 

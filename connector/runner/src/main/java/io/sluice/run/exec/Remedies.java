@@ -107,6 +107,12 @@ final class Remedies {
     if (error.remedy().contains("--refresh full")) {
       return failure;
     }
+    if (error.problem().contains("\"VOID\"")) {
+      return with(
+          failure,
+          "A field that has only been null has no type yet. Give it one in its source's"
+              + " schemaHints, or run again once a file has a value for it.");
+    }
     // A refresh starts from a new checkpoint each time, and naming it would not help.
     if (node.writes().stream().anyMatch(update.state()::isPending)) {
       return failure;

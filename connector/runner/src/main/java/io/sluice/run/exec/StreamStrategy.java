@@ -6,6 +6,7 @@ import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.edit.Verdict;
+import io.sluice.run.state.InferredTypes;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.DuplicateGuard;
 import io.sluice.run.update.WriteOptions;
@@ -108,6 +109,7 @@ final class StreamStrategy extends NodeStrategy {
   }
 
   private Admitted admit(SparkSession session, NodeWrite write, boolean clears) {
+    InferredTypes.restrictSources(session, write);
     Dataset<Row> rows = context.compute(session, write);
     Verdict verdict = context.admit(session, write, QueryFingerprint.of(rows));
     WriteOptions options = context.optionsOf(write, clears).stamped(verdict.stamps());

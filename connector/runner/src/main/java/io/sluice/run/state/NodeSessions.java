@@ -52,6 +52,7 @@ public final class NodeSessions {
     SparkSession session = open(base, pipeline);
     configure(
         session, pipeline, node.handling().configuration(), "node '%s'".formatted(node.name()));
+    InferredTypes.configure(session, pipeline, node);
     return session;
   }
 

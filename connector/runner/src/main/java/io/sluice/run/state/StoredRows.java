@@ -9,6 +9,7 @@ import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeView;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
+import io.sluice.schema.UntypedFields;
 import io.sluice.spec.Format;
 import io.sluice.spec.Option;
 import io.sluice.spec.ReadOptions;
@@ -128,7 +129,8 @@ public record StoredRows(
       Optional<String> writerColumn) {
     StructType expected = planned.get(path);
     if (expected != null) {
-      LogicalPlan rows = Plans.of(standIn(expected, given, writerColumn));
+      LogicalPlan rows =
+          Plans.of(standIn(UntypedFields.shown(session, expected), given, writerColumn));
       return Plans.frame(session, Plans.with(rows, Map.of("isStreaming", asStream)));
     }
     Map<String, String> options = new HashMap<>(given);

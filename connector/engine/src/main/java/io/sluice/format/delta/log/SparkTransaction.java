@@ -45,6 +45,7 @@ import org.apache.spark.sql.delta.skipping.clustering.temp.ClusterBySpec;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.sources.BaseRelation;
 import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.TimestampNTZType;
 
 /** One commit through delta-spark's {@link OptimisticTransaction}. */
 public final class SparkTransaction {
@@ -160,6 +161,12 @@ public final class SparkTransaction {
           Scala.javaMap(ClusteredTableUtils.getTableFeatureProperties(Scala.map(Map.of()))));
     }
     Metadata old = transaction.metadata();
+    if (before.isPresent()
+        && after.isEnabled("delta.enableTypeWidening")
+        && after.schema().existsRecursively(TimestampNTZType.class::isInstance)) {
+      // A date was widened. Delta adds this feature by itself only to a new table.
+      properties.put("delta.feature.timestampNtz", "supported");
+    }
     Metadata metadata =
         new Metadata(
             old.id(),

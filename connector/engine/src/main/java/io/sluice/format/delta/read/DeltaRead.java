@@ -33,6 +33,7 @@ public final class DeltaRead {
   private final TargetSpec target;
   private final Map<String, String> options;
   private final Dataset<Row> rows;
+  private final Map<String, String> properties;
 
   /** Refuses a location that has no table, or one of a newer format. */
   public DeltaRead(SparkSession session, ReadSpec.Delta spec, boolean streaming) {
@@ -56,7 +57,12 @@ public final class DeltaRead {
       }
       throw failure;
     }
-    StoredFormat.checkTable(Scala.javaMap(metadata().configuration()), target.path());
+    this.properties = Scala.javaMap(metadata().configuration());
+    StoredFormat.checkTable(properties, target.path());
+  }
+
+  public Map<String, String> properties() {
+    return properties;
   }
 
   /** Every row and column. */

@@ -14,11 +14,14 @@ import io.sluice.schema.Redefinition;
 import io.sluice.schema.Redefinition.Policy;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
+import io.sluice.schema.UntypedFields;
+import io.sluice.schema.WiderTypes;
 import io.sluice.spec.Layout;
 import io.sluice.spec.TargetSpec;
 import io.sluice.stored.StoredFormat;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -59,16 +62,32 @@ public final class DefinitionPlanner {
 
   public TableDefinition plan(DeltaSnapshot snapshot, StructType input, Redefinition how) {
     Optional<TableDefinition> current = snapshot.definition();
-    StructType schema = withComments(schema(current, input, how));
+    boolean evolves = current.isPresent() && how.policy() == Policy.EVOLVE;
+    StructType typed = UntypedFields.isOn(session) ? UntypedFields.without(input) : input;
+    Optional<TableDefinition> widened =
+        evolves ? Optional.of(widened(current.get(), typed)) : current;
+    StructType stored = schema(widened, typed, how);
+    StructType earlier = UntypedFields.recordedIn(evolves ? current.get().properties() : Map.of());
+    StructType untyped = UntypedFields.missing(UntypedFields.with(earlier, input), stored);
+    StructType schema = withComments(stored, untyped);
     Layout layout =
         new LayoutPlanner(refusals, schema)
             .plan(spec.layout(), current.map(TableDefinition::layout), how.policy());
     Map<String, String> properties =
         new PropertyPlanner(session, spec).plan(snapshot, how.policy());
-    if (!properties.entrySet().containsAll(how.properties().entrySet())) {
+    if (!widened.equals(current)) {
+      properties.put(WiderTypes.PROPERTY, "true");
+    }
+    Map<String, String> own = new HashMap<>(how.properties());
+    if (untyped.isEmpty()) {
+      properties.remove(UntypedFields.PROPERTY);
+    } else {
+      own.put(UntypedFields.PROPERTY, untyped.json());
+    }
+    if (!properties.entrySet().containsAll(own.entrySet())) {
       // Only in a commit that changes the metadata anyway, for that conflicts with every rival.
       properties.put(StoredFormat.TABLE_PROPERTY, Integer.toString(StoredFormat.TABLE.version()));
-      properties.putAll(how.properties());
+      properties.putAll(own);
     }
     Optional<String> kept =
         how.policy() == Policy.DEFINE
@@ -83,8 +102,22 @@ public final class DefinitionPlanner {
   }
 
   /** Offers a column whose type the table's cannot hold as {@code <name>_as_<type>} instead. */
-  TargetInput withMisfitsRenamed(StructType table, TargetInput input) {
+  TargetInput withMisfitsRenamed(TableDefinition current, TargetInput input) {
+    StructType table = widened(current, input.schema()).schema();
     return input.offering(input.columns().stream().map(column -> fitting(column, table, input)));
+  }
+
+  private TableDefinition widened(TableDefinition table, StructType input) {
+    if (!WiderTypes.isOn(session)
+        || !spec.addsColumns()
+        || WiderTypes.isForbiddenBy(spec.properties())) {
+      return table;
+    }
+    return new TableDefinition(
+        WiderTypes.widened(table, input, declared),
+        table.layout(),
+        table.properties(),
+        table.comment());
   }
 
   private TargetInput.Source fitting(
@@ -156,11 +189,12 @@ public final class DefinitionPlanner {
         .merge(onlyLacksComputed ? old : Columns.schemaOf(kept), replacement);
   }
 
-  private StructType withComments(StructType schema) {
+  /** A field without a type gets its comment together with its type. */
+  private StructType withComments(StructType schema, StructType untyped) {
     StructType commented = schema;
     for (Map.Entry<String, String> comment : spec.columnComments().entrySet()) {
       List<String> path =
-          new LayoutPlanner(refusals, schema)
+          new LayoutPlanner(refusals, UntypedFields.with(schema, untyped))
               .pathOf(comment.getKey(), "metadata.columns", ErrorCode.OPTION_INVALID);
       commented = withComment(commented, path, comment.getValue());
     }
@@ -168,6 +202,9 @@ public final class DefinitionPlanner {
   }
 
   private static StructType withComment(StructType schema, List<String> path, String comment) {
+    if (schema.getFieldIndex(path.get(0)).isEmpty()) {
+      return schema;
+    }
     StructField[] fields = schema.fields().clone();
     int index = schema.fieldIndex(path.get(0));
     fields[index] =

@@ -79,7 +79,7 @@ public final class DeltaTarget implements Refusable {
   public TargetInput withMisfitsRenamed(DeltaSnapshot snapshot, TargetInput input) {
     return snapshot
         .definition()
-        .map(table -> planner.withMisfitsRenamed(table.schema(), input))
+        .map(table -> planner.withMisfitsRenamed(table, input))
         .orElse(input);
   }
 

@@ -1,0 +1,180 @@
+package io.sluice.run.source;
+
+import static io.sluice.run.source.FileProject.text;
+import static io.sluice.testing.TestSpark.session;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.RunOptions;
+import io.sluice.run.command.Planner;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The tables below a stream follow the types that it has inferred. */
+@Tag("slow")
+class TypeDriftTest {
+  @TempDir private Path folder;
+  private FileProject files;
+  private RunProject project;
+
+  @BeforeEach
+  void createProject() {
+    files = new FileProject(folder);
+    project = new RunProject(folder);
+  }
+
+  @Test
+  void laterValuesWidenEveryTableBelowInPlace() {
+    files.write(
+        "p.sql",
+        """
+        CREATE OR REFRESH STREAMING TABLE raw (
+          CONSTRAINT paid EXPECT (price > 0) ON VIOLATION QUARANTINE
+        ) AS SELECT * FROM STREAM read_files('in', format => 'json', inferTimestamp => true);
+        CREATE OR REFRESH STREAMING TABLE seen
+        AS SELECT id, count(*) AS n FROM STREAM(raw) WHERE price > 1 GROUP BY id;
+        CREATE TEMPORARY VIEW changes
+        AS SELECT id, seq, day, price * 2 AS twice, box.note, tags FROM STREAM(raw);
+        CREATE OR REFRESH STREAMING TABLE history;
+        CREATE FLOW f AS AUTO CDC INTO history FROM STREAM(changes) KEYS (id) SEQUENCE BY day
+        COLUMNS * EXCEPT (seq) STORED AS SCD TYPE 2;
+        """);
+    deliver(
+        "a",
+        "{'id':1,'seq':1,'price':3,'day':'2024-01-01','box':{'n':[1],'note':null},'tags':[]}",
+        "{'id':2,'seq':2,'price':-1,'day':'2024-01-01','extra':{}}");
+    project.run();
+    assertThat(project.table("raw").columns()).doesNotContain("tags", "extra");
+    assertThat(new Planner(session(), project.pipeline()).plan(RunOptions.defaults()))
+        .allSatisfy(node -> assertThat(node.failure()).isEmpty());
+
+    deliver(
+        "b",
+        "{'id':1,'seq':3,'price':2.5,'day':'2024-01-02T10:30:00','box':{'n':[0.25],'note':7}}",
+        "{'id':1,'seq':1,'price':3,'day':'2024-01-01','tags':[]}",
+        "{'id':3,'seq':4,'price':4,'day':'2024-01-03','tags':[{'k':1}],'extra':{'x':true}}",
+        "{'id':4,'seq':5,'price':-0.5,'day':'2024-01-03'}");
+
+    project.run();
+
+    assertThat(
+            text(
+                project
+                    .table("raw")
+                    .selectExpr("seq", "price", "day", "box.n[0]", "extra.x", "_rescued_data")))
+        .containsExactlyInAnyOrder(
+            "1|3.000000|2024-01-01T00:00|1.000000|null|null",
+            "1|3.000000|2024-01-01T00:00|null|null|null",
+            "3|2.500000|2024-01-02T10:30|0.250000|null|null",
+            "4|4.000000|2024-01-03T00:00|null|true|null");
+    assertThat(text(project.table("raw_quarantine").select("price")))
+        .containsExactlyInAnyOrder("-1.000000", "-0.500000");
+    assertThat(text(project.table("seen"))).containsExactlyInAnyOrder("1|3", "3|1");
+    assertThat(
+            text(
+                project
+                    .table("history")
+                    .selectExpr("id", "twice", "note", "tags[0].k", "__START_AT", "__END_AT")
+                    .where("__END_AT IS NULL")))
+        .containsExactlyInAnyOrder(
+            "1|5.000000|7|null|2024-01-02T10:30|null", "3|8.000000|null|1|2024-01-03T00:00|null");
+    assertThat(text(project.table("history").where("__END_AT IS NOT NULL").select("twice")))
+        .containsExactly("6.000000");
+    assertThat(project.notices)
+        .contains("Column 'price' is now DECIMAL(26,6).")
+        .anyMatch(notice -> notice.matches("raw is widened in place for .*price.*typeWidening.*"));
+  }
+
+  @Test
+  void fieldIsUsableOnceSeenAndWhatCannotWidenIsNeverRounded() {
+    String sql =
+        """
+        CREATE OR REFRESH STREAMING TABLE t TBLPROPERTIES ('delta.enableTypeWidening' = 'false')
+        AS SELECT before.id, n, x, _rescued_data
+        FROM STREAM read_files('in', format => 'json', schemaHints => '%s');
+        """;
+    files.write("p.sql", sql.formatted("h INT"));
+    deliver("a", "{'before':null,'n':1,'x':1.5}");
+    assertThat(failureOf(project.run(RunOptions.defaults())))
+        .contains("no type yet", "schemaHints");
+
+    deliver("b", "{'before':{'id':7},'n':1,'x':0.10000000000000001}");
+    project.run();
+    deliver("c", "{'n':2.5,'x':12345678901234567.89}");
+    project.run();
+    assertThat(text(project.table("t")))
+        .containsExactlyInAnyOrder(
+            "null|1|1.5|null",
+            "7|1|0.1|null",
+            "null|null|null|{\"n\":2.5,\"x\":12345678901234567.89,\"@c\"}");
+
+    files.write("p.sql", sql.formatted("n DOUBLE, x DECIMAL(38, 18)"));
+    assertThat(failureOf(project.run(RunOptions.defaults()))).contains("--refresh full --select t");
+    project.run(RunOptions.defaults().fullRefresh());
+    assertThat(text(project.table("t").where("n = 2.5").select("x")))
+        .containsExactly("12345678901234567.890000000000000000");
+  }
+
+  @Test
+  void parquetIntegerWidensAndALaterHintDoesToo() {
+    String sql =
+        """
+        CREATE OR REFRESH STREAMING TABLE t AS SELECT * FROM STREAM read_files(
+          'in', format => 'parquet', schemaHints => 'pinned INT%s',
+          schemaEvolutionMode => 'addNewColumnsWithTypeWidening');
+        """;
+    files.write("p.sql", sql.formatted(""));
+    deliverParquet("1 AS n, 1 AS pinned, 0.5F AS f, 1 AS later");
+    project.run();
+    files.write("p.sql", sql.formatted(", later DECIMAL(12, 1)"));
+    deliverParquet("3000000000 AS n, 3000000000 AS pinned, 0.123456789012D AS f, 0.5D AS later");
+    project.run();
+
+    assertThat(
+            text(
+                project
+                    .table("t")
+                    .selectExpr("n", "pinned", "f", "later", "_rescued_data LIKE '%pinned%'")))
+        .containsExactlyInAnyOrder("1|1|0.5|1.0|null", "3000000000|null|0.123456789012|0.5|true");
+  }
+
+  @Test
+  void csvStreamWidensAllItsColumnsInOneRestartAndKeepsEveryDigit() throws Exception {
+    String source =
+        "path: in, as_stream: true, format: csv, infer_schema: true, reader_kwargs: {sep: ';',"
+            + " decimalSeparator: ',', schemaEvolutionMode: addNewColumnsWithTypeWidening}";
+    String[] columns = {"concat_ws('|', n, id, day, x) AS text", "_rescued_data"};
+    files.write("in/a.csv", "n;id;day;x\n3;1;2024-01-01;1,5\n").run(source, columns);
+    files.write(
+        "in/b.csv",
+        """
+        n;id;day;x
+        many;99999999999999999999;2024/01/02;99999999999999,99
+        2,5;2;2024-01-02 10:30:00;0,30000000000000004
+        """);
+
+    assertThat(text(files.run(source, columns)))
+        .containsExactlyInAnyOrder(
+            "3|1|2024-01-01|1.5|null",
+            "99999999999999999999|2024-01-02 00:00:00|"
+                + "{\"n\":\"many\",\"x\":\"99999999999999,99\",\"@b.csv\"}",
+            "2.500000|2|2024-01-02 10:30:00|0.30000000000000004|null");
+    assertThat(files.restarts).isEqualTo(1);
+  }
+
+  private void deliver(String file, String... lines) {
+    files.write("in/" + file, String.join("\n", lines).replace('\'', '"') + "\n");
+  }
+
+  private void deliverParquet(String columns) {
+    session().sql("SELECT " + columns).write().mode("append").parquet(folder + "/in");
+  }
+
+  private static String failureOf(List<NodeOutcome> outcomes) {
+    return ((NodeOutcome.Failed) outcomes.get(0)).error().getMessage();
+  }
+}
