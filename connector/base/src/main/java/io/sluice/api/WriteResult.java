@@ -15,6 +15,7 @@ import java.util.stream.Stream;
  * @param committer {@code kernel} or {@code delta-spark} for a Delta table, {@code files} or {@code
  *     custom} for other sinks; {@code none} when the target needed no commit, as on a repeat
  * @param merge what became of the written rows as change events, added up over the sinks that merge
+ * @param rescued what did not fit in the files that it read
  */
 public record WriteResult(
     long rowsIn,
@@ -23,7 +24,8 @@ public record WriteResult(
     long rowsDropped,
     String committer,
     List<ExpectationResult> expectations,
-    Optional<MergeResult> merge) {
+    Optional<MergeResult> merge,
+    RescueResult rescued) {
 
   /** Of a write that stored nothing and read nothing. */
   public static final WriteResult NOTHING = new WriteResult(0, 0, 0, 0, "none", List.of());
@@ -44,6 +46,26 @@ public record WriteResult(
         committer,
         expectations,
         Optional.empty());
+  }
+
+  /** Of a write that rescued nothing. */
+  public WriteResult(
+      long rowsIn,
+      long rowsWritten,
+      long rowsQuarantined,
+      long rowsDropped,
+      String committer,
+      List<ExpectationResult> expectations,
+      Optional<MergeResult> merge) {
+    this(
+        rowsIn,
+        rowsWritten,
+        rowsQuarantined,
+        rowsDropped,
+        committer,
+        expectations,
+        merge,
+        RescueResult.NONE);
   }
 
   public WriteResult {
@@ -75,6 +97,10 @@ public record WriteResult(
           events.counts().forEach(counts::put);
           counts.put("snapshot_skipped", events.snapshotSkipped());
         });
+    if (!rescued.equals(RescueResult.NONE)) {
+      rescued.values().forEach(json.putObject("rescued_values")::put);
+      json.put("unparsable_records", rescued.unparsableRecords());
+    }
     return json.toString();
   }
 
@@ -100,6 +126,7 @@ public record WriteResult(
         rowsDropped() + later.rowsDropped(),
         later.committer().equals(NOTHING.committer()) ? committer() : later.committer(),
         List.copyOf(rules.values()),
-        Stream.concat(merge().stream(), later.merge().stream()).reduce(MergeResult::plus));
+        Stream.concat(merge().stream(), later.merge().stream()).reduce(MergeResult::plus),
+        rescued.plus(later.rescued()));
   }
 }

@@ -17,6 +17,12 @@ public final class Names {
   /** On a quarantine's column for the values that another could not hold: that one's name. */
   public static final String MISFITS_OF = "sluice.misfits_of";
 
+  /** On a column that holds rescued values, whatever its name. */
+  public static final String RESCUED = "sluice.rescued";
+
+  /** The name under which such a column needs no mark. */
+  public static final String RESCUED_DATA = "_rescued_data";
+
   private Names() {}
 
   /** As one SQL identifier. */

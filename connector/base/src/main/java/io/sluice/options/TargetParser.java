@@ -6,9 +6,9 @@ import io.sluice.spec.Format;
 import io.sluice.spec.KafkaOptions;
 import io.sluice.spec.Layout;
 import io.sluice.spec.Option;
-import io.sluice.spec.SchemaOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import io.sluice.spec.WriterOptions;
 import io.sluice.stored.Json;
 import java.util.ArrayList;
@@ -56,8 +56,8 @@ final class TargetParser {
         path,
         format,
         layout,
-        values.given(SchemaOptions.DEFINITION),
-        values.valueOf(SchemaOptions.STORE_ASSIGNMENT),
+        values.given(SinkOptions.SCHEMA_DEFINITION),
+        values.valueOf(StoreAssignment.OPTION),
         values.given(SinkOptions.MERGE_SCHEMA),
         values.given(SinkOptions.COMMENT),
         properties(),

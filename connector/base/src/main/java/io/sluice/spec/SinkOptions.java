@@ -58,6 +58,12 @@ public final class SinkOptions {
           .withDefault(Format.DELTA)
           .describedAs("A Delta table, [plain files](files.md) or a [Kafka topic](kafka.md).")
           .with(STORED_VIEW, DELTAS_OWN);
+  public static final Option<String> SCHEMA_DEFINITION =
+      Option.ofText("schema_definition", "DDL or Spark's schema JSON")
+          .defaultingTo("the input's")
+          .describedAs("The schema that a new table gets. Input is cast to these types.")
+          .with(OWN_WRITER);
+
   public static final Option<String> COMMENT =
       Option.ofAnyText("metadata.comment")
           .describedAs("The table's comment.")
@@ -301,8 +307,8 @@ public final class SinkOptions {
               SCHEMA_NAME,
               CATALOG_NAME,
               FORMAT,
-              SchemaOptions.DEFINITION,
-              SchemaOptions.STORE_ASSIGNMENT,
+              SCHEMA_DEFINITION,
+              TargetSpec.StoreAssignment.OPTION,
               COMMENT,
               PROPERTY,
               COLUMN_COMMENT,

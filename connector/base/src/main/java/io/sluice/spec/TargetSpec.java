@@ -28,6 +28,25 @@ public record TargetSpec(
     Optional<Boolean> optimizeWrite)
     implements Refusable {
 
+  /** How a value is cast to the type that {@code schema_definition} declares for its column. */
+  public enum StoreAssignment {
+    /** A value that would change fails the write. */
+    EXACT,
+    /**
+     * Spark's ANSI store assignment: a number or a time may lose precision, and an overflow fails.
+     * The casts that Spark would refuse, such as those from text, stay exact.
+     */
+    ANSI;
+
+    public static final Option<StoreAssignment> OPTION =
+        Option.ofEnum("store_assignment", StoreAssignment.class)
+            .withDefault(EXACT)
+            .describedAs(
+                "`exact` fails the write if that cast would change a value."
+                    + " [`ansi`](writing.md#schema) rounds, and is what SQL's `INSERT` uses.")
+            .with(OptionTrait.OWN_WRITER, OptionTrait.FIXTURE_TARGET);
+  }
+
   /** A target of which only the place matters, as when it is read. */
   public static TargetSpec at(String path, Format format, Map<String, String> storageOptions) {
     return new TargetSpec(

@@ -36,6 +36,8 @@ record DetailPanels(ReportModel model, Html html, boolean showsRows) {
     if (node.rows().isPresent()) {
       List<String> counts = Figures.counts(node.rows());
       fact("Rows", "%s in: %s written, %s quarantined, %s dropped".formatted(counts.toArray()));
+      Figures.rescued(node.rows().get().rescued())
+          .forEach((what, count) -> fact("Did not fit", what + ": " + count));
     }
     node.duration().ifPresent(length -> fact("Duration", Figures.duration(length)));
     if (model.isDefined(id)) {

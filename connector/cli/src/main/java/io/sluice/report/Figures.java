@@ -1,5 +1,6 @@
 package io.sluice.report;
 
+import io.sluice.api.RescueResult;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.Duration;
@@ -7,8 +8,10 @@ import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -31,6 +34,18 @@ public final class Figures {
                     .map(Figures::count)
                     .toList())
         .orElse(Collections.nCopies(4, "-"));
+  }
+
+  /** What did not fit, in words, with its count. */
+  public static Map<String, String> rescued(RescueResult rescued) {
+    Map<String, String> counts = new LinkedHashMap<>();
+    rescued
+        .values()
+        .forEach((column, count) -> counts.put("values rescued from " + column, count(count)));
+    if (rescued.unparsableRecords() > 0) {
+      counts.put("unparsable records", count(rescued.unparsableRecords()));
+    }
+    return counts;
   }
 
   /** In UTC. */

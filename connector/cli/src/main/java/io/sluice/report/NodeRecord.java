@@ -1,5 +1,6 @@
 package io.sluice.report;
 
+import io.sluice.api.RescueResult;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
@@ -30,14 +31,18 @@ public record NodeRecord(
   public record Span(Instant start, Instant end) {}
 
   /** Always {@code in == written + quarantined + dropped}. */
-  public record Rows(long in, long written, long quarantined, long dropped) {
+  public record Rows(long in, long written, long quarantined, long dropped, RescueResult rescued) {
+    public Rows(long in, long written, long quarantined, long dropped) {
+      this(in, written, quarantined, dropped, RescueResult.NONE);
+    }
 
     Rows plus(Rows more) {
       return new Rows(
           in + more.in,
           written + more.written,
           quarantined + more.quarantined,
-          dropped + more.dropped);
+          dropped + more.dropped,
+          rescued.plus(more.rescued));
     }
   }
 

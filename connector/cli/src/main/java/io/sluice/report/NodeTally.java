@@ -1,6 +1,7 @@
 package io.sluice.report;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.rescue.RescueJson;
 import io.sluice.run.event.LoggedEvent;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -143,7 +144,8 @@ final class NodeTally {
               details.at("/metrics/num_input_rows").asLong(),
               details.at("/metrics/num_output_rows").asLong(),
               quality.path("quarantined_records").asLong(),
-              quality.path("dropped_records").asLong());
+              quality.path("dropped_records").asLong(),
+              RescueJson.in(quality));
       rows = Optional.of(rows.map(added::plus).orElse(added));
       quality.path("expectations").forEach(this::addRule);
     }

@@ -1,5 +1,6 @@
 package io.sluice.report;
 
+import io.sluice.api.RescueResult;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -40,6 +41,13 @@ record Summary(ReportModel model, Html html) {
     tile("Rows written", rows.get(1), run.rows().isEmpty() ? "" : "of " + rows.get(0) + " in");
     tile("Quarantined", rows.get(2), "");
     tile("Dropped", rows.get(3), "");
+    RescueResult rescued = run.rows().map(NodeRecord.Rows::rescued).orElse(RescueResult.NONE);
+    if (!rescued.equals(RescueResult.NONE)) {
+      tile(
+          "Values rescued",
+          Figures.count(rescued.values().values().stream().mapToLong(Long::longValue).sum()),
+          Figures.plural(rescued.unparsableRecords(), "unparsable record"));
+    }
     tile(
         "Rules broken",
         Figures.count(rules.stream().filter(NodeRecord.Rule::isBroken).count()),

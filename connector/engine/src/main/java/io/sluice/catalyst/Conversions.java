@@ -11,7 +11,7 @@ import static org.apache.spark.sql.functions.struct;
 import static org.apache.spark.sql.functions.transform;
 import static org.apache.spark.sql.functions.when;
 
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.stream.Stream;

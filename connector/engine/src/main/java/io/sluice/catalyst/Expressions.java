@@ -42,6 +42,7 @@ import org.apache.spark.sql.catalyst.util.QuotingUtils;
 import org.apache.spark.sql.classic.ExpressionUtils;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.unsafe.types.UTF8String;
@@ -115,15 +116,18 @@ public final class Expressions {
 
   /** Selects one named value, without analysis. */
   static LogicalPlan project(Expression value, String name, LogicalPlan source) {
-    Alias named =
-        new Alias(
-            value,
-            name,
-            NamedExpression.newExprId(),
-            Scala.seq(List.of()),
-            Scala.none(),
-            Scala.seq(List.of()));
-    return new Project(Scala.seq(List.of(named)), source);
+    return new Project(Scala.seq(List.of(alias(value, name, Metadata.empty()))), source);
+  }
+
+  /** A new column of a plan. */
+  public static Alias alias(Expression value, String name, Metadata metadata) {
+    return new Alias(
+        value,
+        name,
+        NamedExpression.newExprId(),
+        Scala.seq(List.of()),
+        scala.Option.apply(metadata),
+        Scala.seq(List.of()));
   }
 
   /** Reads text as a value in Spark's internal form, or throws. */

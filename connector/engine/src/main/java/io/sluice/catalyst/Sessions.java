@@ -15,6 +15,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.util.CaseInsensitiveMap;
+import org.apache.spark.sql.execution.QueryExecution;
+import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.internal.SQLConf;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -110,6 +112,13 @@ public final class Sessions {
   /** The same rows in another session of the application. */
   public static Dataset<Row> moved(Dataset<Row> frame, SparkSession session) {
     return frame.sparkSession().equals(session) ? frame : Plans.frame(session, Plans.of(frame));
+  }
+
+  /** The query that Spark is running on this thread. */
+  public static Optional<QueryExecution> runningQuery(SparkSession session) {
+    return Optional.ofNullable(
+            session.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY()))
+        .map(id -> SQLExecution.getQueryExecution(Long.parseLong(id)));
   }
 
   /** Makes a frame a temporary view of this session, whichever session it has. */

@@ -9,6 +9,7 @@ import io.sluice.error.Refusals;
 import io.sluice.format.delta.table.TableRows;
 import io.sluice.merge.row.RowKind;
 import io.sluice.merge.row.RowLayout;
+import io.sluice.rescue.EventGaps;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
@@ -124,14 +125,22 @@ public final class EventInput {
         .toList();
   }
 
-  /** Makes an event of an input row. Only an upsert's values are looked at. */
+  /** Makes an event of an input row and its gaps. Only an upsert's values are looked at. */
   RowProgram program(RowLayout layout, TableRows table, TargetInput offered) {
     String kindName = "kind_" + UUID.randomUUID();
+    String rescuedName = "rescued_" + UUID.randomUUID();
     Column own = Expressions.column(kindName);
+    Column rescued =
+        EventGaps.rescuedFields(
+            session,
+            refusals,
+            spec,
+            List.of(offered.schema().fieldNames()),
+            RowKind.UPSERT.matches(kind));
     List<Column> withKind =
         Stream.concat(
                 input.columns().stream().map(TargetInput.Source::value),
-                Stream.of(withoutInterval(kind).as(kindName)))
+                Stream.of(rescued.as(rescuedName), withoutInterval(kind).as(kindName)))
             .toList();
     Column hasKey = functions.not(RowKind.TRUNCATE.matches(own));
     List<Column> event =
@@ -140,24 +149,24 @@ public final class EventInput {
             own,
             sequence(layout, table.table().schema()),
             layout.noSequence(),
+            Expressions.column(rescuedName),
             value -> functions.when(RowKind.UPSERT.matches(own), table.asStored(offered, value)));
-    return compile(List.of(withKind, event));
+    return new RowCompiler(session, input.rowSchema().add(EventGaps.COLUMN, DataTypes.StringType))
+        .projection(List.of(withKind, event));
   }
 
   /** Makes of a snapshot's rejected row the note that its key is still there. */
   RowProgram withheldProgram(RowLayout layout, TableRows table, TargetInput offered) {
-    return compile(
-        List.of(
-            layout.select(
-                key -> key(table.asStored(offered, key), key),
-                functions.lit(RowKind.WITHHELD.code()),
-                layout.noSequence(),
-                layout.noSequence(),
-                value -> Expressions.literal(null, value.dataType()))));
-  }
-
-  private RowProgram compile(List<List<Column>> stages) {
-    return new RowCompiler(session, input.rowSchema()).projection(stages);
+    return new RowCompiler(session, input.rowSchema())
+        .projection(
+            List.of(
+                layout.select(
+                    key -> key(table.asStored(offered, key), key),
+                    functions.lit(RowKind.WITHHELD.code()),
+                    layout.noSequence(),
+                    layout.noSequence(),
+                    functions.lit(null),
+                    value -> Expressions.literal(null, value.dataType()))));
   }
 
   private Column key(Column value, StructField key) {

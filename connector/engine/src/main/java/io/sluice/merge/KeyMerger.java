@@ -55,10 +55,7 @@ final class KeyMerger {
       } else if (layout.generation(row) == 0) {
         // Events are staged before it is known which flow was the table's first.
         Event event = layout.event(row);
-        incoming.add(
-            kind == RowKind.UPSERT
-                ? new Event(timeline.payload().upserts(), event.sequence(), event.values())
-                : event);
+        incoming.add(kind == RowKind.UPSERT ? timeline.payload().upsert(event) : event);
       }
     }
     current.sort(

@@ -62,8 +62,7 @@ final class MergeOutput {
   void remember(InternalRow key, List<Event> events) throws IOException {
     for (Event event :
         events.isEmpty() ? List.of(new Event(RowKind.FORGOTTEN, null, payload.nulls())) : events) {
-      RowVersion content = new RowVersion(event.sequence(), null, event.values());
-      state.write(layout.row(key, event.kind(), generation, content));
+      state.write(layout.row(key, generation, event));
     }
   }
 

@@ -77,6 +77,7 @@ record OwnedFiles(MergePlan plan, RowSet owned, List<LiveFile> files) {
             functions.lit(RowKind.VERSION.code()),
             bounds.isEmpty() ? layout.noSequence() : bounds.get(0),
             bounds.isEmpty() ? layout.noSequence() : bounds.get(1),
+            functions.lit(null),
             value -> Expressions.column(value.name()));
     columns.add(functions.input_file_name().as(FILE));
     return byOwnership(owned, files).entrySet().stream()

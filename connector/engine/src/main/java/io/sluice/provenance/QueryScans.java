@@ -2,6 +2,7 @@ package io.sluice.provenance;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.catalyst.Plans;
+import io.sluice.catalyst.Sessions;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.read.TableRead;
 import io.sluice.interop.Scala;
@@ -27,7 +28,6 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.read.streaming.SparkDataStream;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.sql.execution.QueryExecution;
-import org.apache.spark.sql.execution.SQLExecution;
 import org.apache.spark.sql.execution.columnar.InMemoryRelation;
 import org.apache.spark.sql.execution.datasources.FileIndex;
 import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
@@ -69,8 +69,7 @@ public final class QueryScans {
   /** The same for a micro-batch. */
   public static List<ScannedInput> ofRunning(
       SparkSession session, Function<SparkDataStream, Offsets> offsets) {
-    String id = session.sparkContext().getLocalProperty(SQLExecution.EXECUTION_ID_KEY());
-    QueryExecution running = id == null ? null : SQLExecution.getQueryExecution(Long.parseLong(id));
+    QueryExecution running = Sessions.runningQuery(session).orElse(null);
     return running == null ? unknown("a query") : new QueryScans(offsets).of(running);
   }
 

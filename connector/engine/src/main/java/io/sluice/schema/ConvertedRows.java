@@ -8,7 +8,7 @@ import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.RowCompiler;
 import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.name.Names;
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;

@@ -12,7 +12,7 @@ import io.sluice.catalyst.RowProgram;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.delta.protocol.TableDefinition;
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

@@ -32,7 +32,7 @@ public record SchemaMerger(
   /** An input's field as a new column: nullable, and without another table's metadata. */
   public static StructField asNewColumn(StructField field) {
     StructField plain =
-        new StructField(field.name(), asNewType(field.dataType()), true, keptOf(field.metadata()));
+        new StructField(field.name(), asNewType(field.dataType()), true, keptOf(field));
     return field.getComment().isDefined() ? plain.withComment(field.getComment().get()) : plain;
   }
 
@@ -138,11 +138,15 @@ public record SchemaMerger(
   }
 
   /** An input's metadata speaks of another table, unless it says what its values stand for. */
-  private static Metadata keptOf(Metadata input) {
+  private static Metadata keptOf(StructField field) {
+    Metadata input = field.metadata();
     MetadataBuilder kept = new MetadataBuilder();
     Stream.of(Names.INTERVAL_AS_TEXT, Names.INPUT_TYPE, Names.MISFITS_OF)
         .filter(input::contains)
         .forEach(key -> kept.putString(key, input.getString(key)));
+    if (input.contains(Names.RESCUED) && !field.name().equalsIgnoreCase(Names.RESCUED_DATA)) {
+      kept.putString(Names.RESCUED, "kept");
+    }
     return kept.build();
   }
 }

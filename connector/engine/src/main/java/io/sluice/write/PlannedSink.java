@@ -62,9 +62,9 @@ record PlannedSink(
   /** The files that tasks must write, with the rows that go into them. */
   Map<StagedOutput, TaskPlan.Rows> outlets() {
     Map<StagedOutput, TaskPlan.Rows> outlets = new LinkedHashMap<>();
-    outlets.put(
-        delivery.staged(),
-        sink.request().spec().isQuarantine() ? TaskPlan.Rows.REJECTED : TaskPlan.Rows.KEPT);
+    SinkSpec spec = sink.request().spec();
+    TaskPlan.Rows good = spec.merge().isPresent() ? TaskPlan.Rows.EVENTS : TaskPlan.Rows.KEPT;
+    outlets.put(delivery.staged(), spec.isQuarantine() ? TaskPlan.Rows.REJECTED : good);
     delivery.withheld().ifPresent(files -> outlets.put(files, TaskPlan.Rows.NOT_KEPT));
     rejects.staged().ifPresent(files -> outlets.put(files, TaskPlan.Rows.REJECTED));
     return outlets;

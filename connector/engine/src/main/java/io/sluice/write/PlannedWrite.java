@@ -2,6 +2,7 @@ package io.sluice.write;
 
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
+import io.sluice.api.RescueResult;
 import io.sluice.api.WriteResult;
 import io.sluice.datafile.NewFile;
 import io.sluice.datafile.ScratchFiles;
@@ -10,6 +11,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.merge.EventInput;
 import io.sluice.quality.AggregateRules;
 import io.sluice.quality.Rules;
+import io.sluice.rescue.RescueCounter;
 import io.sluice.schema.TargetInput;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.MergeSpec;
@@ -51,6 +53,7 @@ public final class PlannedWrite {
   PlannedWrite(
       SinkRequest request,
       StructType input,
+      boolean hasGaps,
       List<PlannedSink> parts,
       List<Destination> committed,
       Supplier<TargetSpec> staging) {
@@ -73,6 +76,7 @@ public final class PlannedWrite {
     this.tasks =
         new TaskPlan(
             UUID.randomUUID().toString(),
+            hasGaps,
             Rules.compile(
                 session,
                 request.refusals(),
@@ -100,6 +104,8 @@ public final class PlannedWrite {
   public WriteResult commit(List<TaskReport> reports) {
     long rowsIn = reports.stream().mapToLong(TaskReport::rowsIn).sum();
     long kept = reports.stream().mapToLong(TaskReport::kept).sum();
+    long events = reports.stream().mapToLong(TaskReport::events).sum();
+    RescueResult rescued = RescueCounter.ofRunning(request.session());
     long rejected = reports.stream().mapToLong(TaskReport::rejected).sum();
     for (int index = 0; index < staged.size(); index++) {
       int outlet = index;
@@ -109,6 +115,7 @@ public final class PlannedWrite {
       long expected =
           switch (tasks.outlets().get(outlet).rows()) {
             case KEPT -> kept;
+            case EVENTS -> events;
             case REJECTED -> rejected;
             case NOT_KEPT -> rowsIn - kept;
             case ALL -> rowsIn;
@@ -127,9 +134,14 @@ public final class PlannedWrite {
       // What a skipped snapshot read is stored nowhere.
       return merged.isEmpty()
           ? WriteResult.NOTHING
-          : new WriteResult(rowsIn, 0, 0, rowsIn, CommittedBy.NONE.label(), expectations, merged);
+          : new WriteResult(
+              rowsIn, 0, 0, rowsIn, CommittedBy.NONE.label(), expectations, merged, rescued);
     }
     long written = anySink(sink -> !sink.isQuarantine()) ? kept : 0;
+    if (anySink(sink -> sink.merge().isPresent())
+        && !anySink(sink -> sink.merge().isEmpty() && !sink.isQuarantine() && !sink.isHandover())) {
+      written = Math.min(written, events);
+    }
     long quarantined =
         anySink(sink -> sink.isQuarantine() || sink.quarantine().isPresent()) ? rejected : 0;
     return new WriteResult(
@@ -139,7 +151,8 @@ public final class PlannedWrite {
         rowsIn - written - quarantined,
         CommittedBy.first(committers).label(),
         expectations,
-        merged);
+        merged,
+        rescued);
   }
 
   /** Removes every file that no commit names or may name. */

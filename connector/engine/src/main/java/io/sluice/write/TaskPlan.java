@@ -8,12 +8,16 @@ import java.util.List;
 /**
  * The one immutable description of a write that executors get.
  *
+ * @param hasGaps whether the rows end with a column that says what each lacks as an event
  * @param outlets each gets a list of files in a task's report
  */
-public record TaskPlan(String writeId, Rules rules, List<Outlet> outlets) implements Serializable {
+public record TaskPlan(String writeId, boolean hasGaps, Rules rules, List<Outlet> outlets)
+    implements Serializable {
   /** Which of the input's rows an outlet gets. */
   public enum Rows {
     KEPT,
+    /** Those that are kept and could be parsed, each followed by its gaps. */
+    EVENTS,
     REJECTED,
     /** Rejected or dropped. */
     NOT_KEPT,

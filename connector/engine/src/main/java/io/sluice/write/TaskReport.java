@@ -11,5 +11,10 @@ import java.util.List;
  * @param files for each outlet of the plan
  */
 public record TaskReport(
-    long rowsIn, long kept, long rejected, List<List<NewFile>> files, List<RuleTally> tallies)
+    long rowsIn,
+    long kept,
+    long events,
+    long rejected,
+    List<List<NewFile>> files,
+    List<RuleTally> tallies)
     implements Serializable {}

@@ -5,6 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.table.DefinitionPlanner;
 import io.sluice.provenance.InputsTag;
 import io.sluice.provenance.ScannedInput;
+import io.sluice.rescue.EventGaps;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -84,6 +85,11 @@ public final class WritePlanner {
     return new WritePlanner(this, List.copyOf(checked));
   }
 
+  /** Under the options that their tables store. */
+  public List<SinkSpec> sinks() {
+    return spec.sinks();
+  }
+
   /** Tells the commits what Spark reads for them, once it has settled that. */
   public void scanning(Supplier<List<ScannedInput>> inputs) {
     destinations.get(0).request().inputs().fill(session, spec, inputs);
@@ -123,7 +129,8 @@ public final class WritePlanner {
    *
    * @param scope what Spark asks to replace in the write's own sink
    */
-  public PlannedWrite plan(StructType input, OverwriteScope scope) {
+  public PlannedWrite plan(StructType rows, OverwriteScope scope) {
+    StructType input = EventGaps.visible(rows);
     DefinitionPlanner.checkInput(input, spec().target().refusals());
     List<PlannedSink> parts = new ArrayList<>();
     for (Destination sink : pending()) {
@@ -134,6 +141,7 @@ public final class WritePlanner {
     return new PlannedWrite(
         destinations.get(0).request(),
         input,
+        input.size() < rows.size(),
         parts,
         destinations.stream().filter(Destination::isAlreadyCommitted).toList(),
         this::stagingArea);

@@ -68,6 +68,7 @@ public final class ContinuousWrite implements StreamingWrite {
     return new Factory(
         new TaskPlan(
             staged.plan().writeId(),
+            false,
             Rules.compile(session, refusals, query.schema(), List.of()),
             List.of(new TaskPlan.Outlet(TaskPlan.Rows.ALL, staged.plan()))));
   }

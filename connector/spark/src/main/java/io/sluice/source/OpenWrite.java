@@ -7,6 +7,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
 import io.sluice.provenance.QueryScans;
 import io.sluice.provenance.Stamp;
+import io.sluice.rescue.RescuedInput;
 import io.sluice.shim.SparkShims;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
@@ -47,7 +48,10 @@ public final class OpenWrite implements BatchWrite {
   public OpenWrite(WriteSpec spec, Dataset<Row> frame) {
     this.views = prepareViews(spec, frame);
     WritePlanner opened = new WritePlanner(frame.sparkSession(), Stamp.apply(spec, frame));
-    this.input = opened.needsInput() ? frame : frame.sparkSession().emptyDataFrame();
+    this.input =
+        opened.needsInput()
+            ? RescuedInput.of(frame, opened.sinks())
+            : frame.sparkSession().emptyDataFrame();
     this.planner = opened.reading(InputReads.of(input, opened.targets()));
     this.scope = planner.requestedScope();
   }

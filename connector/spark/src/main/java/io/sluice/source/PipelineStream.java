@@ -6,6 +6,8 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.provenance.Stamp;
+import io.sluice.rescue.RescuedInput;
+import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.TransactionId;
 import io.sluice.spec.WriteSpec;
@@ -19,8 +21,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.SupportsTruncate;
 import org.apache.spark.sql.connector.write.Write;
@@ -37,6 +39,7 @@ public final class PipelineStream implements StreamSink {
   private WriteSpec spec;
   private StructType schema = new StructType();
   private List<InputReads.Target> targets = List.of();
+  private List<SinkSpec> sinks = List.of();
   private InputReads batchReads = InputReads.NONE;
   private Optional<TargetSpec> epochArea = Optional.empty();
 
@@ -87,9 +90,9 @@ public final class PipelineStream implements StreamSink {
   }
 
   @Override
-  public void beforeBatch(
-      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads) {
-    batchReads = reads.apply(targets);
+  public LogicalPlan beforeBatch(SparkSession own, Map<String, String> options, LogicalPlan batch) {
+    batchReads = InputReads.of(own, batch, targets);
+    return sinks.isEmpty() ? batch : RescuedInput.of(batch, sinks);
   }
 
   @Override
@@ -147,6 +150,7 @@ public final class PipelineStream implements StreamSink {
     planner.plan(schema, planner.requestedScope());
     checkpoint.claim(planner);
     targets = planner.targets();
+    sinks = planner.sinks();
     if (query.isContinuous()) {
       checkpoint.catchUpWithContinuous(planner);
       epochArea = Optional.of(checkpoint.epochArea(spec.first().target()));

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
 import io.sluice.api.WriteResult;
+import io.sluice.rescue.RescueJson;
 import io.sluice.stored.Json;
 import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
@@ -32,6 +33,13 @@ public final class ProgressMetrics {
     }
     Map<String, Long> merged = result.merge().map(MergeResult::counts).orElse(Map.of());
     merged.forEach((name, count) -> metrics.put("merge." + name, count.toString()));
+    result
+        .rescued()
+        .values()
+        .forEach((column, count) -> metrics.put("rescued." + column, count.toString()));
+    if (result.rescued().unparsableRecords() > 0) {
+      metrics.put("unparsable_records", Long.toString(result.rescued().unparsableRecords()));
+    }
     metrics.put(RESULT, result.toJson());
     return metrics;
   }
@@ -55,7 +63,8 @@ public final class ProgressMetrics {
         json.path("rows_dropped").asLong(),
         json.path("committer").asText(),
         List.of(Json.reader().treeToValue(json.path("expectations"), ExpectationResult[].class)),
-        Optional.ofNullable(json.get("merge")).map(ProgressMetrics::mergeOf));
+        Optional.ofNullable(json.get("merge")).map(ProgressMetrics::mergeOf),
+        RescueJson.in(json));
   }
 
   private static MergeResult mergeOf(JsonNode json) {

@@ -18,11 +18,10 @@ import io.sluice.spec.Mode;
 import io.sluice.spec.OverwriteCondition;
 import io.sluice.spec.PartitionOverwrite;
 import io.sluice.spec.Purpose;
-import io.sluice.spec.SchemaOptions;
 import io.sluice.spec.SinkOptions;
-import io.sluice.spec.StoreAssignment;
 import io.sluice.spec.TableDirectory;
 import io.sluice.spec.TargetSpec;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Dataset;
@@ -133,11 +132,11 @@ record Insert(
     if (Plans.isSql((LogicalPlan) command) || !command.isByName()) {
       rows = columns.completed(rows);
       // A literal has a type of its own, so each value is cast and checked instead of its type.
-      all.putIfAbsent(SchemaOptions.DEFINITION.key(), table.schema().json());
+      all.putIfAbsent(SinkOptions.SCHEMA_DEFINITION.key(), table.schema().json());
       boolean isStrict =
           session.conf().get("spark.sql.storeAssignmentPolicy").equalsIgnoreCase("strict");
       all.putIfAbsent(
-          SchemaOptions.STORE_ASSIGNMENT.key(),
+          StoreAssignment.OPTION.key(),
           (isStrict ? StoreAssignment.EXACT : StoreAssignment.ANSI).name());
       // A misspelt name must not become a column.
       if (!StoredOptions.in(table.properties()).containsKey(SinkOptions.MERGE_SCHEMA.key())) {

@@ -19,7 +19,6 @@ import io.sluice.spec.Layout;
 import io.sluice.spec.Mode;
 import io.sluice.spec.PartitionOverwrite;
 import io.sluice.spec.Purpose;
-import io.sluice.spec.SchemaOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.TargetSpec;
 import io.sluice.spec.WriteSpec;
@@ -175,7 +174,7 @@ public final class TableCreation {
         .check(
             new TableDefinition(schema, Layout.NONE, properties, Optional.empty()),
             new NamedTargets(session));
-    options.put(SchemaOptions.DEFINITION.key(), schema.json());
+    options.put(SinkOptions.SCHEMA_DEFINITION.key(), schema.json());
     if (Arrays.stream(schema.fields())
         .anyMatch(field -> field.getCurrentDefaultValue().isDefined())) {
       options.putIfAbsent(

@@ -8,12 +8,10 @@ import io.sluice.source.PipelineStream;
 import io.sluice.spec.SinkOptions;
 import io.sluice.stream.StreamSink;
 import io.sluice.write.checkpoint.StreamCheckpoint;
-import io.sluice.write.input.InputReads;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.write.LogicalWriteInfo;
 import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.types.StructType;
@@ -45,9 +43,8 @@ final class TableStream implements StreamSink {
   }
 
   @Override
-  public void beforeBatch(
-      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads) {
-    open(options).beforeBatch(options, reads);
+  public LogicalPlan beforeBatch(SparkSession own, Map<String, String> options, LogicalPlan batch) {
+    return open(options).beforeBatch(own, options, batch);
   }
 
   @Override

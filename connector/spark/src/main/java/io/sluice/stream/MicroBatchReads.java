@@ -2,12 +2,14 @@ package io.sluice.stream;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.catalyst.Sessions;
+import io.sluice.interop.Scala;
 import io.sluice.shim.SparkShims;
-import io.sluice.write.input.InputReads;
+import java.util.List;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.execution.streaming.sources.WriteToMicroBatchDataSource;
 
-/** Tells a stream's sink what each micro-batch reads of its own targets. */
+/** Shows a stream's sink what each micro-batch reads. */
 public final class MicroBatchReads {
   private MicroBatchReads() {}
 
@@ -19,9 +21,10 @@ public final class MicroBatchReads {
                 plan -> {
                   if (plan instanceof WriteToMicroBatchDataSource batch
                       && SparkShims.sinkOf(batch) instanceof StreamSink sink) {
-                    sink.beforeBatch(
-                        Sessions.originalOptions(batch.writeOptions()),
-                        targets -> InputReads.of(session, batch.query(), targets));
+                    LogicalPlan query =
+                        sink.beforeBatch(
+                            session, Sessions.originalOptions(batch.writeOptions()), batch.query());
+                    return plan.withNewChildren(Scala.seq(List.of(query)));
                   }
                   return plan;
                 }));

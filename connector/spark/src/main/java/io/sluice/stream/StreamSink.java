@@ -6,17 +6,15 @@ import io.sluice.interop.Scala;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkOptions;
 import io.sluice.stored.Json;
-import io.sluice.write.input.InputReads;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SQLContext;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.streaming.ReportsSinkMetrics;
@@ -43,11 +41,11 @@ public interface StreamSink extends SupportsWrite, ReportsSinkMetrics {
   /**
    * Called on the query's thread before Spark plans a micro-batch and asks for its write builder.
    *
+   * @param own the session that Spark has made for the query
    * @param options those of the query
-   * @param reads gives what the batch reads of some targets
+   * @return the plan to run in place of the batch's
    */
-  void beforeBatch(
-      Map<String, String> options, Function<List<InputReads.Target>, InputReads> reads);
+  LogicalPlan beforeBatch(SparkSession own, Map<String, String> options, LogicalPlan batch);
 
   /** Over the batches of this run. */
   WriteResult total();

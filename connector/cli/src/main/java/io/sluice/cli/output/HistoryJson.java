@@ -8,6 +8,7 @@ import io.sluice.report.NodeTrace;
 import io.sluice.report.RunError;
 import io.sluice.report.RunRecord;
 import io.sluice.report.Status;
+import io.sluice.rescue.RescueJson;
 import io.sluice.stored.Json;
 import java.time.Duration;
 import java.util.List;
@@ -124,6 +125,7 @@ public final class HistoryJson {
         .put("rows_written", rows.map(NodeRecord.Rows::written).orElse(null))
         .put("rows_quarantined", rows.map(NodeRecord.Rows::quarantined).orElse(null))
         .put("rows_dropped", rows.map(NodeRecord.Rows::dropped).orElse(null));
+    rows.ifPresent(own -> RescueJson.put(json, own.rescued(), name -> name));
   }
 
   private static double secondsOf(Duration length) {

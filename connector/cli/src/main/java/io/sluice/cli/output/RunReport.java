@@ -13,6 +13,7 @@ import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunResult;
 import io.sluice.stored.Json;
 import java.io.PrintWriter;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -30,6 +31,7 @@ public record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out
       result.nodes().forEach(outcome -> addRows(table, outcome));
       err.println();
       table.print(out);
+      printRescued();
     }
     out.flush();
     List<NodeOutcome.Failed> failures =
@@ -40,6 +42,24 @@ public record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out
     failures.forEach(failure -> err.printf("%n%s%n", describe(failure, "failed")));
     if (!failures.isEmpty()) {
       err.printf("%nThe stack traces are in %s%n", SparkLog.fileOf(pipeline));
+    }
+  }
+
+  /** A node's writes have the same input, so the counts are those of the first. */
+  private void printRescued() {
+    List<List<String>> rows = new ArrayList<>();
+    for (NodeOutcome outcome : result.nodes()) {
+      if (!outcome.writes().isEmpty()) {
+        Figures.rescued(outcome.writes().get(0).rescued())
+            .forEach(
+                (what, count) -> rows.add(List.of(outcome.node(), Texts.visible(what), count)));
+      }
+    }
+    if (!rows.isEmpty()) {
+      TextTable table = new TextTable(List.of("node", "did not fit", "count"), Set.of(2));
+      rows.forEach(table::add);
+      out.println();
+      table.print(out);
     }
   }
 

@@ -9,7 +9,6 @@ import io.sluice.keys.ObjectKind;
 import io.sluice.keys.ObjectSchema;
 import io.sluice.keys.ValueSchema;
 import io.sluice.spec.Option;
-import io.sluice.spec.SchemaOptions;
 import io.sluice.spec.SinkOptions;
 import io.sluice.spec.WriterOptions;
 import java.util.ArrayList;
@@ -30,7 +29,7 @@ final class JsonSchemaWriter {
   /** Options whose JSON text a pipeline's file may spell out as YAML. */
   private static final Map<String, ValueSchema> SPELT_OUT =
       Map.of(
-          SchemaOptions.DEFINITION.key(), EndpointKeys.ANY_SCHEMA,
+          SinkOptions.SCHEMA_DEFINITION.key(), EndpointKeys.ANY_SCHEMA,
           SinkOptions.EXPECTATIONS.key(), ValueSchema.objects("expectation"),
           SinkOptions.SINKS.key(), ValueSchema.objects("sink"),
           SinkOptions.WRITER_METHODS.key(),

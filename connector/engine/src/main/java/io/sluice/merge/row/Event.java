@@ -1,5 +1,6 @@
 package io.sluice.merge.row;
 
+import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.jspecify.annotations.Nullable;
 
@@ -8,8 +9,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param sequence null, which is before every other, for a row whose sequence nobody knows
  * @param values those of {@link RowLayout#values}; all NULL in a delete
+ * @param rescued the columns and fields whose NULL stands for a rescued value, and so keeps the
+ *     earlier one
  */
-public record Event(RowKind kind, @Nullable Object sequence, InternalRow values) {
+public record Event(
+    RowKind kind, @Nullable Object sequence, InternalRow values, List<String> rescued) {
+  public Event(RowKind kind, @Nullable Object sequence, InternalRow values) {
+    this(kind, sequence, values, List.of());
+  }
+
   boolean isDelete() {
     return kind == RowKind.DELETE;
   }

@@ -1,6 +1,8 @@
 package io.sluice.merge.row;
 
+import io.sluice.catalyst.Columns;
 import java.util.Arrays;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
@@ -71,6 +73,42 @@ public final class InternalValues {
               get((InternalRow) newer, index, own), get((InternalRow) older, index, own), own);
         });
     return new GenericInternalRow(filled);
+  }
+
+  /** Whether the row has that field, and it is NULL. */
+  static boolean isNullAt(InternalRow row, StructType type, List<String> path) {
+    int ordinal = ordinalOf(type, path.get(0));
+    if (ordinal < 0 || path.size() == 1) {
+      return ordinal >= 0 && row.isNullAt(ordinal);
+    }
+    return type.fields()[ordinal].dataType() instanceof StructType struct
+        && get(row, ordinal, struct) instanceof InternalRow inner
+        && isNullAt(inner, struct, path.subList(1, path.size()));
+  }
+
+  /** The newer row with one field of the older, if both have it. */
+  static InternalRow copyField(
+      InternalRow newer, InternalRow older, StructType type, List<String> path) {
+    int ordinal = ordinalOf(type, path.get(0));
+    if (ordinal < 0) {
+      return newer;
+    }
+    StructField[] fields = type.fields();
+    Object[] values = new Object[fields.length];
+    Arrays.setAll(values, index -> get(newer, index, fields[index].dataType()));
+    Object earlier = get(older, ordinal, fields[ordinal].dataType());
+    if (path.size() == 1) {
+      values[ordinal] = earlier;
+    } else if (values[ordinal] instanceof InternalRow own
+        && earlier instanceof InternalRow other
+        && fields[ordinal].dataType() instanceof StructType struct) {
+      values[ordinal] = copyField(own, other, struct, path.subList(1, path.size()));
+    }
+    return new GenericInternalRow(values);
+  }
+
+  private static int ordinalOf(StructType type, String name) {
+    return Columns.find(type, name).map(field -> type.fieldIndex(field.name())).orElse(-1);
   }
 
   public static @Nullable Object get(InternalRow row, int ordinal, DataType type) {

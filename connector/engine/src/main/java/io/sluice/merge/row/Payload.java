@@ -1,6 +1,8 @@
 package io.sluice.merge.row;
 
+import io.sluice.catalyst.Expressions;
 import java.io.Serializable;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -62,6 +64,32 @@ public record Payload(
       values[ordinal] = InternalValues.fill(values[ordinal], get(older, ordinal), type(ordinal));
     }
     return new GenericInternalRow(values);
+  }
+
+  /** A staged upsert in this write's kind. Only a NULL that would be stored counts as rescued. */
+  public Event upsert(Event staged) {
+    List<String> rescued = new ArrayList<>();
+    for (String field : staged.rescued()) {
+      List<String> path = Expressions.nameParts(field);
+      boolean isFilled =
+          filledIn(upserts).stream()
+              .anyMatch(ordinal -> columns.fields()[ordinal].name().equalsIgnoreCase(path.get(0)));
+      if (!isFilled && InternalValues.isNullAt(staged.values(), columns, path)) {
+        rescued.add(field);
+      }
+    }
+    return new Event(upserts, staged.sequence(), staged.values(), rescued);
+  }
+
+  /** The values after an upsert. */
+  InternalRow after(Event upsert, @Nullable InternalRow older) {
+    InternalRow values = apply(upsert.values(), older, filledIn(upsert.kind()));
+    if (older != null) {
+      for (String field : upsert.rescued()) {
+        values = InternalValues.copyField(values, older, columns, Expressions.nameParts(field));
+      }
+    }
+    return values;
   }
 
   @Nullable Object get(InternalRow values, int ordinal) {

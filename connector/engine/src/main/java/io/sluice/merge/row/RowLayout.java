@@ -2,6 +2,8 @@ package io.sluice.merge.row;
 
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
+import io.sluice.interop.Unchecked;
+import io.sluice.stored.Json;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -16,9 +18,10 @@ import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /**
- * The one row format of a merge's events, hidden state and edits: the keys, four columns of its
+ * The one row format of a merge's events, hidden state and edits: the keys, five columns of its
  * own, and the values. A table's columns get a prefix, so that no name of a user's can clash.
  *
  * @param keys under the table's names, as the values are
@@ -35,9 +38,12 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
 
   public static final String END = "end";
 
+  /** An event's {@link Event#rescued} fields as a JSON list, or NULL. */
+  public static final String RESCUED = "rescued";
+
   public static final String KEY_PREFIX = "k_";
   public static final String VALUE_PREFIX = "v_";
-  private static final int OWN_COLUMNS = 4;
+  private static final int OWN_COLUMNS = 5;
 
   public static String keyName(String column) {
     return KEY_PREFIX + column.toLowerCase(Locale.ROOT);
@@ -53,7 +59,8 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
             .add(KIND, DataTypes.IntegerType)
             .add(GENERATION, DataTypes.LongType)
             .add(SEQUENCE, sequenceType)
-            .add(END, sequenceType);
+            .add(END, sequenceType)
+            .add(RESCUED, DataTypes.StringType);
     for (StructField value : values.fields()) {
       schema = schema.add(valueName(value.name()), value.dataType());
     }
@@ -74,13 +81,18 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
       Column kind,
       Column sequence,
       Column end,
+      Column rescued,
       Function<StructField, Column> value) {
     List<Column> columns = new ArrayList<>();
     Arrays.stream(keys.fields())
         .forEach(field -> columns.add(key.apply(field).as(keyName(field.name()))));
     columns.addAll(
         List.of(
-            kind.as(KIND), functions.lit(0L).as(GENERATION), sequence.as(SEQUENCE), end.as(END)));
+            kind.as(KIND),
+            functions.lit(0L).as(GENERATION),
+            sequence.as(SEQUENCE),
+            end.as(END),
+            rescued.cast(DataTypes.StringType).as(RESCUED)));
     Arrays.stream(values.fields())
         .forEach(field -> columns.add(value.apply(field).as(valueName(field.name()))));
     return columns;
@@ -99,8 +111,14 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
   }
 
   public Event event(InternalRow row) {
+    Object rescued = InternalValues.get(row, keys.size() + 4, DataTypes.StringType);
     return new Event(
-        kind(row), InternalValues.get(row, keys.size() + 2, sequenceType), values(row));
+        kind(row),
+        InternalValues.get(row, keys.size() + 2, sequenceType),
+        values(row),
+        rescued == null
+            ? List.of()
+            : List.of(Unchecked.call(() -> Json.read(rescued.toString(), String[].class))));
   }
 
   public RowVersion version(InternalRow row) {
@@ -122,11 +140,22 @@ public record RowLayout(StructType keys, DataType sequenceType, StructType value
     row[at++] = generation;
     row[at++] = content.start();
     row[at++] = content.end();
+    row[at++] = null;
     StructField[] fields = values.fields();
     for (int index = 0; index < fields.length; index++) {
       row[at + index] = InternalValues.get(content.values(), index, fields[index].dataType());
     }
     return new GenericInternalRow(row);
+  }
+
+  /** As the state holds it. */
+  public InternalRow row(InternalRow key, long generation, Event event) {
+    InternalRow row =
+        row(key, event.kind(), generation, new RowVersion(event.sequence(), null, event.values()));
+    if (!event.rescued().isEmpty()) {
+      row.update(keys.size() + 4, UTF8String.fromString(Json.write(event.rescued())));
+    }
+    return row;
   }
 
   public int width() {

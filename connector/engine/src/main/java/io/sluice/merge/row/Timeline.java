@@ -45,6 +45,9 @@ public sealed interface Timeline extends Serializable permits Scd1Timeline, Scd2
     if (order == 0) {
       order = payload().compare(left.values(), right.values());
     }
+    if (order == 0 && !left.rescued().equals(right.rescued())) {
+      order = left.rescued().toString().compareTo(right.rescued().toString());
+    }
     // Upserts with equal values give one result in either order.
     return order == 0 ? left.kind().compareTo(right.kind()) : order;
   }
@@ -73,10 +76,7 @@ public sealed interface Timeline extends Serializable permits Scd1Timeline, Scd2
   default @Nullable InternalRow after(@Nullable InternalRow before, List<Event> events) {
     InternalRow values = before;
     for (Event event : events) {
-      values =
-          event.isDelete()
-              ? null
-              : payload().apply(event.values(), values, payload().filledIn(event.kind()));
+      values = event.isDelete() ? null : payload().after(event, values);
     }
     return values;
   }
@@ -91,6 +91,10 @@ public sealed interface Timeline extends Serializable permits Scd1Timeline, Scd2
     List<Integer> open = List.of();
     for (int index = events.size() - 1; index >= 0; index--) {
       Event event = events.get(index);
+      if (values == null && !kept.isEmpty() && givesNothing(event, kept.get(kept.size() - 1))) {
+        continue;
+      }
+      int size = kept.size();
       List<Integer> own = payload().filledIn(event.kind());
       InternalRow filled =
           values == null ? event.values() : payload().apply(values, event.values(), open);
@@ -101,11 +105,20 @@ public sealed interface Timeline extends Serializable permits Scd1Timeline, Scd2
         kept.add(event);
       }
       values = filled;
-      if (open.isEmpty()) {
+      if (kept.size() > size && !event.rescued().isEmpty()) {
+        values = null; // It needs the values before it, so the search starts anew.
+      } else if (open.isEmpty()) {
         break;
       }
     }
     Collections.reverse(kept);
     return kept;
+  }
+
+  /** Whether an event repeats a later one, or lacks all that the later one takes from it. */
+  private boolean givesNothing(Event event, Event later) {
+    return compare(event, later) == 0
+        || (payload().filledIn(later.kind()).isEmpty()
+            && event.rescued().containsAll(later.rescued()));
   }
 }

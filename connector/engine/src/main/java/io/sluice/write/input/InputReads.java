@@ -7,6 +7,7 @@ import io.sluice.format.delta.read.TableRead;
 import io.sluice.format.files.FolderRead;
 import io.sluice.format.files.ScanPaths;
 import io.sluice.provenance.QueryScans;
+import io.sluice.rescue.RescueCounter;
 import io.sluice.spec.Format;
 import io.sluice.spec.TargetSpec;
 import io.sluice.storage.Storage;
@@ -110,6 +111,7 @@ public record InputReads(List<TableRead> tables, List<FolderRead> folders, boole
         reads.isEmpty() ? input : Plans.frame(input.sparkSession(), Plans.of(input));
     Dataset<Row> rows = compute.apply(computed);
     QueryScans.passOn(computed, rows);
+    RescueCounter.passOn(computed, rows);
     if (!reads.isEmpty()) {
       MATERIALIZED.put(
           ((LogicalRDD) Plans.of(rows)).rdd(), new InputReads(reads.tables, reads.folders, true));

@@ -9,6 +9,7 @@ import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.options.Connector;
 import io.sluice.options.FileRequest;
+import io.sluice.rescue.RescuedColumn;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.util.HashMap;
@@ -22,7 +23,6 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
@@ -109,7 +109,10 @@ public final class FileSources {
     check(schema, options);
     return options
         .get(FileOptions.RESCUED_COLUMN)
-        .map(name -> FileSchemas.without(schema, List.of(name)).add(name, DataTypes.StringType))
+        .map(
+            name ->
+                FileSchemas.without(schema, List.of(name))
+                    .add(RescuedColumn.ofFiles(name, options.get("mode").isPresent())))
         .orElse(schema);
   }
 

@@ -2,13 +2,16 @@ package io.sluice.ingest.scan;
 
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.schema.FileScan;
+import io.sluice.ingest.schema.RescueTally;
 import io.sluice.ingest.schema.RescuedData;
 import io.sluice.ingest.schema.RowReader;
+import io.sluice.ingest.schema.ScanColumns;
 import io.sluice.ingest.schema.TextRows;
 import io.sluice.ingest.schema.TextValues;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.SavedText;
 import io.sluice.name.ColumnNames;
+import io.sluice.rescue.RescueCounter;
 import io.sluice.spec.FileOptions;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -49,16 +52,16 @@ final class FileRows implements Iterator<InternalRow> {
   private record FolderValue(int position, String text, @Nullable Object value) {}
 
   FileRows(
-      FileScan scan,
-      int[] wanted,
-      boolean[] isNeeded,
+      ScanColumns columns,
+      RescueCounter counter,
       PartitionedFile part,
       Configuration configuration,
       TypedFiles typed) {
-    this.scan = scan;
-    this.wanted = wanted;
+    scan = columns.scan();
+    wanted = columns.wanted().stream().mapToInt(Integer::intValue).toArray();
+    boolean[] isNeeded = columns.needed();
     file = part.toPath();
-    rescuedData = new RescuedData(scan, file, configuration);
+    rescuedData = new RescuedData(columns, file, configuration);
     rescuedPosition = scan.rescuedPosition();
     values = new Object[scan.schema().size()];
     if (!scan.landing().folderColumns().isEmpty()) {
@@ -78,13 +81,22 @@ final class FileRows implements Iterator<InternalRow> {
     } catch (IOException | PipelineException failure) {
       throw failed(failure);
     }
-    closeWithTask(reader);
+    endWithTask(reader, rescuedData.tally(), counter, file + " " + part.start());
   }
 
-  private static void closeWithTask(AtomicReference<@Nullable RowReader> reader) {
+  /** A query with a limit may never ask for the last row. */
+  private static void endWithTask(
+      AtomicReference<@Nullable RowReader> reader,
+      RescueTally tally,
+      RescueCounter counter,
+      String piece) {
     TaskContext.get()
         .addTaskCompletionListener(
-            (TaskCompletionListener) task -> IOUtils.closeQuietly(reader.getAndSet(null)));
+            (TaskCompletionListener)
+                task -> {
+                  IOUtils.closeQuietly(reader.getAndSet(null));
+                  counter.add(piece, tally.result());
+                });
   }
 
   private void addFolderValue(String name, String text) {
@@ -112,6 +124,7 @@ final class FileRows implements Iterator<InternalRow> {
         Arrays.fill(values, null);
         if (open.next(values)) {
           addFolderValues();
+          rescuedData.count();
           isFilled = !rescuedData.isDropped() && rescuedData.wantedTypes().isEmpty();
         } else {
           reader.set(null);

@@ -55,7 +55,11 @@ public final class JsonRows implements RowReader, ObjectRecords.Visitor {
   public void malformed(String text, String reason, TextLines.@Nullable Line line) {
     Arrays.fill(row, null);
     rescuedData.at(line);
-    rescuedData.malformed(text, reason, "Correct it");
+    if (text.equals("null")) {
+      rescuedData.tombstone(reason);
+    } else {
+      rescuedData.malformed(text, reason, "Correct it");
+    }
   }
 
   @Override

@@ -2,7 +2,9 @@ package io.sluice.ingest.scan;
 
 import io.sluice.catalyst.Plans;
 import io.sluice.ingest.schema.FileScan;
+import io.sluice.ingest.schema.ScanColumns;
 import io.sluice.interop.Scala;
+import io.sluice.rescue.RescueCounter;
 import io.sluice.spec.FileOptions;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -37,13 +39,16 @@ import scala.jdk.javaapi.CollectionConverters;
  * Lets Spark's file scan read each file as it was saved. Spark still lists, splits and schedules
  * the files, and adds partition columns and {@code _metadata}.
  */
-public final class SavedFormat extends ReadOnlyFormat {
+public final class SavedFormat extends ReadOnlyFormat implements RescueCounter.Format {
   private final FileScan scan;
   private final Supplier<List<TypedFiles.Group>> groups;
+  private final RescueCounter counter;
 
-  private SavedFormat(FileScan scan, Supplier<List<TypedFiles.Group>> groups) {
+  private SavedFormat(
+      SparkSession session, FileScan scan, Supplier<List<TypedFiles.Group>> groups) {
     this.scan = scan;
     this.groups = groups;
+    this.counter = new RescueCounter(session);
   }
 
   /** The files that a frame of Spark's lists, with its partition columns. */
@@ -54,7 +59,7 @@ public final class SavedFormat extends ReadOnlyFormat {
         listing.sparkSession(),
         listed.location(),
         listed.partitionSchema(),
-        new SavedFormat(scan, () -> groups),
+        new SavedFormat(listing.sparkSession(), scan, () -> groups),
         false);
   }
 
@@ -73,7 +78,8 @@ public final class SavedFormat extends ReadOnlyFormat {
             Scala.none(),
             Scala.none());
     SavedFormat format =
-        new SavedFormat(scan, () -> TypedFiles.groups(session, scan.options(), filesOf(index)));
+        new SavedFormat(
+            session, scan, () -> TypedFiles.groups(session, scan.options(), filesOf(index)));
     return frame(session, index, new StructType(), format, isStreaming);
   }
 
@@ -136,30 +142,29 @@ public final class SavedFormat extends ReadOnlyFormat {
       Seq<Filter> filters,
       scala.collection.immutable.Map<String, String> options,
       Configuration configuration) {
-    int[] wanted =
-        Arrays.stream(required.fieldNames()).mapToInt(scan.schema()::fieldIndex).toArray();
-    boolean[] isNeeded = new boolean[scan.schema().size()];
-    // Which values are rescued, and which rows dropped, must not depend on what a query selects.
-    Arrays.fill(
-        isNeeded,
-        Arrays.stream(wanted).anyMatch(position -> position == scan.rescuedPosition())
-            || scan.options().is("mode", "dropmalformed"));
-    Arrays.stream(wanted).forEach(position -> isNeeded[position] = true);
+    ScanColumns columns =
+        new ScanColumns(
+            scan, Arrays.stream(required.fieldNames()).map(scan.schema()::fieldIndex).toList());
     TypedFiles typed =
         TypedFiles.prepare(
             session,
             scan,
-            isNeeded,
+            columns.needed(),
             TypedFiles.reads(scan.options().format()) ? groups.get() : List.of(),
             configuration);
     Broadcast<SerializableConfiguration> shared =
         JavaSparkContext.fromSparkContext(session.sparkContext())
             .broadcast(new SerializableConfiguration(configuration));
-    FileScan sent = scan;
+    RescueCounter sent = counter;
     return (Function1<PartitionedFile, scala.collection.Iterator<InternalRow>> & Serializable)
         file ->
             CollectionConverters.asScala(
-                new FileRows(sent, wanted, isNeeded, file, shared.value().value(), typed));
+                new FileRows(columns, sent, file, shared.value().value(), typed));
+  }
+
+  @Override
+  public RescueCounter counter() {
+    return counter;
   }
 
   @Override

@@ -3,14 +3,20 @@ package io.sluice.ingest.schema;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.sluice.ingest.text.FilePiece;
 import io.sluice.ingest.text.TextLines;
+import io.sluice.rescue.Gap;
+import io.sluice.rescue.RescuedColumn;
 import io.sluice.spec.FileOptions;
 import io.sluice.spec.FileOptions.Evolution;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.DataType;
@@ -24,10 +30,13 @@ import org.jspecify.annotations.Nullable;
 /** Takes what does not fit a row of one file, and rescues it or stops the read. */
 public final class RescuedData {
   private static final int LONGEST_SHOWN = 120;
+  private static final int MOST_KEYS = 10_000;
 
   private final FileScan scan;
   private final Path file;
   private final Configuration configuration;
+  private final boolean[] isNeeded;
+  private final boolean losesRescued;
   private final boolean rescues;
   private final boolean isLenient;
   private final boolean dropsRows;
@@ -36,31 +45,63 @@ public final class RescuedData {
   private final Map<String, String> rescued = new LinkedHashMap<>();
   private final Map<String, Integer> copies = new HashMap<>();
   private final WantedTypes wantedTypes;
+  private final List<String> rescuedKeys = new ArrayList<>();
+  private final Map<String, Optional<Gap>> gaps = new HashMap<>();
+  private final RescueTally tally = new RescueTally();
   private TextLines.@Nullable Line line;
   private boolean isDropped;
+  private boolean isUnparsable;
 
+  /** For a read of all columns. */
   public RescuedData(FileScan scan, Path file, Configuration configuration) {
+    this(ScanColumns.all(scan), file, configuration);
+  }
+
+  public RescuedData(ScanColumns columns, Path file, Configuration configuration) {
+    FileScan scan = columns.scan();
     FileOptions options = scan.options();
     this.scan = scan;
     this.file = file;
     this.configuration = configuration;
     wantedTypes = new WantedTypes(scan, file, configuration);
-    rescues = scan.rescuedPosition() >= 0 && !options.is("mode", "failfast");
+    isNeeded = columns.needed();
+    losesRescued = columns.losesRescued();
+    rescues = scan.rescuedPosition() >= 0 && !losesRescued && !options.is("mode", "failfast");
     dropsRows = options.is("mode", "dropmalformed");
     isLenient = dropsRows || options.is("mode", "permissive");
-    keepsUnknown = scan.rescuedPosition() >= 0 || options.evolution() != Evolution.NONE;
+    keepsUnknown =
+        losesRescued
+            ? options.evolution() != Evolution.NONE && options.evolution() != Evolution.RESCUE
+            : scan.rescuedPosition() >= 0 || options.evolution() != Evolution.NONE;
   }
 
   /** Starts a row. */
   public void at(TextLines.@Nullable Line start) {
     line = start;
     isDropped = false;
+    isUnparsable = false;
     rescued.clear();
+    rescuedKeys.clear();
     copies.clear();
   }
 
   public WantedTypes wantedTypes() {
     return wantedTypes;
+  }
+
+  /** Ends a row. Until then it may turn out that the record cannot be parsed. */
+  public void count() {
+    if (isUnparsable) {
+      tally.addUnparsable();
+      return;
+    }
+    for (String key : rescuedKeys) {
+      gapOf(key).ifPresentOrElse(gap -> tally.addValue(gap.name()), () -> tally.addUnknown(key));
+    }
+  }
+
+  public RescueTally tally() {
+    return tally;
   }
 
   public boolean isDropped() {
@@ -104,9 +145,9 @@ public final class RescuedData {
   }
 
   public void unknown(String column, String json) {
-    if (scan.rescuedPosition() >= 0) {
+    if (scan.rescuedPosition() >= 0 && !losesRescued) {
       rescue(column, json);
-    } else if (keepsUnknown) {
+    } else if (keepsUnknown && (!losesRescued || needsEveryColumn())) {
       homeless(
           column,
           json,
@@ -148,12 +189,28 @@ public final class RescuedData {
   /** A record that cannot be taken apart. Whatever was rescued from it is in its text too. */
   public void malformed(String text, String problem, String remedy) {
     rescued.clear();
-    homeless("_corrupt_record", json(text), problem, remedy);
+    isUnparsable = true;
+    homeless(RescuedColumn.CORRUPT_RECORD, json(text), problem, remedy);
+  }
+
+  /**
+   * The JSON record {@code null}, which follows a delete in a change feed. It has no value to lose.
+   */
+  public void tombstone(String problem) {
+    if (scan.options().get("mode").isPresent()) {
+      malformed("null", problem, "Correct it");
+    } else {
+      isUnparsable = true;
+      isDropped = true;
+    }
   }
 
   /** The problem and the remedy are clauses with no full stop. */
   public void homeless(String column, String json, String problem, String remedy) {
-    if (rescues && !(dropsRows && column.equals("_corrupt_record"))) {
+    if (!isUnparsable && isUnused(column)) {
+      return;
+    }
+    if (rescues && !(dropsRows && isUnparsable)) {
       rescue(column, json);
     } else if (isLenient) {
       isDropped = dropsRows;
@@ -161,16 +218,43 @@ public final class RescuedData {
       throw FilePiece.unreadable(
           file,
           "%s %s: %s".formatted(line == null ? "a record" : line.place(), problem, shortened(json)),
-          remedy
-              + (scan.rescuedPosition() >= 0
-                  ? "."
-                  : ". To keep such rows, set rescuedDataColumn in reader_kwargs."));
+          remedy + "." + howToKeep());
     }
   }
 
+  private String howToKeep() {
+    if (losesRescued) {
+      return " " + RescuedColumn.howToKeep(scan.schema().fieldNames()[scan.rescuedPosition()]);
+    }
+    return scan.rescuedPosition() >= 0
+        ? ""
+        : " To keep such rows, set the option rescuedDataColumn.";
+  }
+
+  private boolean isUnused(String key) {
+    return gapOf(key)
+        .map(gap -> !isNeeded[scan.schema().fieldIndex(gap.path().get(0))])
+        .orElse(false);
+  }
+
+  /** Only such a query can be one that would have taken a further column. */
+  private boolean needsEveryColumn() {
+    return IntStream.range(0, scan.rescuedPosition()).allMatch(position -> isNeeded[position]);
+  }
+
+  private Optional<Gap> gapOf(String key) {
+    if (gaps.size() > MOST_KEYS) {
+      gaps.clear();
+    }
+    return gaps.computeIfAbsent(key, absent -> Optional.ofNullable(Gap.of(key, scan.schema())));
+  }
+
   private void rescue(String column, String json) {
+    rescuedKeys.add(column);
     String key = column;
-    while (key.equals("_file_path") || rescued.putIfAbsent(key, json) != null) {
+    while (key.equals(RescuedColumn.FILE_PATH)
+        || key.equals(RescuedColumn.AFFECTED)
+        || rescued.putIfAbsent(key, json) != null) {
       key = column + "_" + (copies.merge(column, 1, Integer::sum) + 1);
     }
   }

@@ -12,6 +12,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.provenance.Digest;
 import io.sluice.provenance.QueryFingerprint;
 import io.sluice.provenance.ScannedInput;
+import io.sluice.rescue.RescueJson;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.RunSettings;
@@ -260,12 +261,13 @@ public final class EventLog implements RunListener, AutoCloseable {
       metrics.put("num_upserted_rows", merge.inserted() + merge.updated());
       metrics.put("num_deleted_rows", merge.deleted());
     }
-    ArrayNode rules =
+    ObjectNode quality =
         details
             .putObject("data_quality")
             .put("dropped_records", write.rowsDropped())
-            .put("quarantined_records", write.rowsQuarantined())
-            .putArray("expectations");
+            .put("quarantined_records", write.rowsQuarantined());
+    RescueJson.put(quality, write.rescued(), this::hide);
+    ArrayNode rules = quality.putArray("expectations");
     for (int index = 0; index < writes.size(); index++) {
       for (ExpectationResult rule : writes.get(index).expectations()) {
         if (!isRepeat(node, index, rule.name())) {

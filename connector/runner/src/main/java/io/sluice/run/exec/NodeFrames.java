@@ -14,6 +14,7 @@ import io.sluice.ingest.read.SourceContext;
 import io.sluice.name.TableName;
 import io.sluice.pipeline.ExternalSource;
 import io.sluice.pipeline.FileSource;
+import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.Notice;
@@ -22,6 +23,7 @@ import io.sluice.pipeline.SourceSpec;
 import io.sluice.pipeline.SqlStep;
 import io.sluice.pipeline.Step;
 import io.sluice.quality.RuleFilters;
+import io.sluice.rescue.RescuedColumn;
 import io.sluice.run.edit.SourceLabels;
 import io.sluice.run.event.EventLogSql;
 import io.sluice.run.source.ExternalReader;
@@ -29,9 +31,11 @@ import io.sluice.run.source.Failures;
 import io.sluice.run.source.SourceProjection;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.StoredRows;
+import io.sluice.run.step.DiscardingWriter;
 import io.sluice.run.step.Intervals;
 import io.sluice.run.step.MethodSteps;
 import io.sluice.run.step.SqlScope;
+import io.sluice.spec.SinkSpec;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -190,7 +194,16 @@ public final class NodeFrames {
               "Correct the step.",
               () -> apply(node, step, inputs, batch())));
     }
-    return inputs.getOrDefault(previous, session.emptyDataFrame());
+    Dataset<Row> rows = inputs.getOrDefault(previous, session.emptyDataFrame());
+    // One write sees all of its node's sinks and rules. Several do not, nor does a view's reader.
+    List<SinkSpec> sinks =
+        node.sinks().stream()
+            .filter(sink -> !DiscardingWriter.isAt(sink))
+            .map(NodeSink::spec)
+            .toList();
+    return node.writes().size() == 1 && node.primarySink().isPresent()
+        ? rows
+        : RescuedColumn.keptBy(rows, sinks, node.rules());
   }
 
   /** All that a node has stored in its first sink. With no sink, it is computed again. */

@@ -4,6 +4,7 @@ import io.sluice.PipelineSink;
 import io.sluice.Sluice;
 import io.sluice.api.ExpectationResult;
 import io.sluice.api.MergeResult;
+import io.sluice.api.RescueResult;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -13,6 +14,8 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.StopSignal;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
@@ -143,7 +146,14 @@ final class NodeStream implements AutoCloseable {
         -total.rowsDropped(),
         WriteResult.NOTHING.committer(),
         total.expectations().stream().map(NodeStream::negated).toList(),
-        total.merge().map(NodeStream::negated));
+        total.merge().map(NodeStream::negated),
+        negated(total.rescued()));
+  }
+
+  private static RescueResult negated(RescueResult counts) {
+    Map<String, Long> values = new HashMap<>(counts.values());
+    values.replaceAll((column, count) -> -count);
+    return new RescueResult(values, -counts.unparsableRecords());
   }
 
   private static ExpectationResult negated(ExpectationResult rule) {

@@ -5,6 +5,7 @@ import io.sluice.api.CustomWriter;
 import io.sluice.catalyst.Expressions;
 import io.sluice.pipeline.BuiltInStep;
 import io.sluice.quality.RejectedRows;
+import io.sluice.rescue.RescuedColumn;
 import io.sluice.stored.Json;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -141,7 +142,8 @@ public final class DeadLetters {
     Column saved =
         functions.map_filter(
             functions.try_parse_json(rescued).try_cast(FIELDS),
-            (name, value) -> name.notEqual("_file_path"));
+            (name, value) ->
+                functions.not(name.isin(RescuedColumn.FILE_PATH, RescuedColumn.AFFECTED)));
     Column own = functions.parse_json(json);
     return functions.coalesce(
         functions.to_variant_object(

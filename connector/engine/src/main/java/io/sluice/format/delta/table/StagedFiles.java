@@ -18,7 +18,7 @@ import io.sluice.schema.RowCheck;
 import io.sluice.schema.RowShape;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import io.sluice.storage.CommitTurn;
 import io.sluice.storage.EmptyFolders;
 import java.io.IOException;

@@ -10,7 +10,7 @@ import io.sluice.format.delta.protocol.TableDefinition;
 import io.sluice.schema.RowShape;
 import io.sluice.schema.SchemaMerger;
 import io.sluice.schema.TargetInput;
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;

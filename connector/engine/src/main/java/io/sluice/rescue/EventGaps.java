@@ -1,0 +1,105 @@
+package io.sluice.rescue;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.Expressions;
+import io.sluice.catalyst.Sessions;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.interop.Unchecked;
+import io.sluice.spec.MergeSpec;
+import io.sluice.stored.Json;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.classic.ExpressionUtils;
+import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one change event lacks. It travels as JSON, in a last column of a write's input that no rule
+ * or sink sees.
+ *
+ * @param values the rescued ones, for an error
+ */
+public record EventGaps(String file, String values, List<Gap> gaps) {
+  public static final String COLUMN = "_sluice_gaps";
+
+  /** In place of the JSON, for a record that could not be parsed and so is no event. */
+  public static final String NO_EVENT = "unparsable";
+
+  /** The columns that rules and sinks see. */
+  public static StructType visible(StructType input) {
+    return Columns.filter(input, column -> !column.name().equals(COLUMN));
+  }
+
+  /**
+   * The fields whose NULL must keep the earlier value, as a JSON list; NULL if there are none. It
+   * fails for an event whose effect cannot be known.
+   */
+  public static Column rescuedFields(
+      SparkSession session,
+      Refusals refusals,
+      MergeSpec merge,
+      List<String> stored,
+      Column isUpsert) {
+    List<String> identifying =
+        Stream.concat(merge.keys().stream(), merge.sequenceColumns().stream()).toList();
+    String conditions = RescuedColumn.conditionsOf(merge);
+    Column gaps = Expressions.column(COLUMN);
+    List<Expression> arguments =
+        Stream.of(gaps, functions.when(gaps.isNotNull().and(isUpsert), "upsert"))
+            .map(Sessions.classic(session)::expression)
+            .toList();
+    return ExpressionUtils.column(
+        TextFunction.call(
+            "rescued_fields",
+            arguments,
+            texts -> {
+              EventGaps event =
+                  Unchecked.call(
+                      () -> Json.read(Objects.requireNonNull(texts.get(0)), EventGaps.class));
+              event.checkIdentity(refusals, identifying, conditions);
+              return texts.get(1) == null ? null : event.fieldsAmong(refusals, stored);
+            }));
+  }
+
+  private void checkIdentity(Refusals refusals, List<String> identifying, String conditions) {
+    for (Gap gap : gaps) {
+      if (MergeSpec.isAmong(gap.path().get(0), identifying)
+          || gap.path().stream().allMatch(name -> RescuedColumn.mentions(conditions, name))) {
+        throw refusal(
+            refusals,
+            "the merge needs %s to tell an event's key, order or kind".formatted(gap.name()));
+      }
+    }
+  }
+
+  private @Nullable String fieldsAmong(Refusals refusals, List<String> stored) {
+    Set<String> fields = new TreeSet<>();
+    for (Gap gap : gaps) {
+      if (MergeSpec.isAmong(gap.path().get(0), stored)) {
+        if (!gap.isNull()) {
+          throw refusal(refusals, "the merge would store a wrong value in " + gap.name());
+        }
+        fields.add(Expressions.dottedName(gap.path()).toLowerCase(Locale.ROOT));
+      }
+    }
+    return fields.isEmpty() ? null : Json.write(fields);
+  }
+
+  PipelineException refusal(Refusals refusals, String consequence) {
+    return refusals.of(
+        ErrorCode.VALUE_INVALID,
+        "%s did not fit when '%s' was read, and %s".formatted(values, file, consequence),
+        "In the query, fill the column from the rescued one with coalesce and get_json_object, or"
+            + " keep only the rows whose rescued column IS NULL.");
+  }
+}

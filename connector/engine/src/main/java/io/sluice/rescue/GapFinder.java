@@ -1,0 +1,84 @@
+package io.sluice.rescue;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.rescue.RescueLineage.RescuedSource;
+import java.io.Serializable;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+
+/** Tells which of some columns of a query lack the values that one source has rescued. */
+final class GapFinder implements Serializable {
+  private static final int MOST_KEYS = 10_000;
+
+  private final StructType schema;
+  private final List<Use> uses = new ArrayList<>();
+  private transient @Nullable Map<String, Optional<Gap>> byKey;
+
+  private record Use(String column, Origin origin) implements Serializable {}
+
+  /** For names that are to be found in these columns, and no others. */
+  GapFinder(StructType schema) {
+    this.schema = schema;
+  }
+
+  GapFinder(RescueLineage lineage, RescuedSource source, List<Attribute> columns) {
+    this(source.schema());
+    columns.forEach(column -> add(source, column.name(), lineage.originsOf(column)));
+  }
+
+  void add(RescuedSource source, String column, Set<Origin> origins) {
+    origins.stream()
+        .filter(origin -> origin.source() == source.number() && origin.readsValues())
+        .forEach(origin -> uses.add(new Use(column, origin)));
+  }
+
+  /** Whether each of these columns is the source's of the same name, or has nothing of it. */
+  boolean keepsNames(List<Attribute> columns) {
+    Set<String> same = new HashSet<>();
+    for (Use use : uses) {
+      if (use.origin().kind() != Origin.Kind.SAME
+          || !use.origin().path().equals(List.of(use.column()))) {
+        return false;
+      }
+      same.add(use.column());
+    }
+    return columns.stream()
+        .allMatch(
+            column ->
+                same.contains(column.name())
+                    || RescuedColumn.is(column)
+                    || Columns.find(schema, column.name()).isEmpty());
+  }
+
+  /** The source's own column for a key. */
+  @Nullable Gap inSource(String key) {
+    if (byKey == null || byKey.size() > MOST_KEYS) {
+      byKey = new HashMap<>();
+    }
+    return byKey
+        .computeIfAbsent(key, absent -> Optional.ofNullable(Gap.of(key, schema)))
+        .orElse(null);
+  }
+
+  Set<Gap> of(RescuedValues rescued) {
+    Set<Gap> gaps = new LinkedHashSet<>();
+    rescued.gaps(this::inSource).forEach(gap -> gaps.addAll(of(gap)));
+    return gaps;
+  }
+
+  List<Gap> of(Gap inSource) {
+    return uses.stream()
+        .flatMap(use -> Stream.ofNullable(use.origin().passOn(inSource, use.column())))
+        .toList();
+  }
+}

@@ -1,0 +1,247 @@
+package io.sluice.rescue;
+
+import io.sluice.interop.Scala;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.apache.spark.sql.catalyst.expressions.Alias;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.ExprId;
+import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.GetJsonObject;
+import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.InheritAnalysisRules;
+import org.apache.spark.sql.catalyst.expressions.JsonToStructs;
+import org.apache.spark.sql.catalyst.plans.FullOuter$;
+import org.apache.spark.sql.catalyst.plans.InnerLike;
+import org.apache.spark.sql.catalyst.plans.RightOuter$;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.Distinct;
+import org.apache.spark.sql.catalyst.plans.logical.Join;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.plans.logical.Project;
+import org.apache.spark.sql.catalyst.plans.logical.SetOperation;
+import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VariantType;
+
+/** Follows each rescued column of an analyzed plan, and the columns beside it, up to the output. */
+final class RescueLineage {
+  private final List<RescuedSource> sources = new ArrayList<>();
+  private final Map<ExprId, Set<Origin>> origins = new HashMap<>();
+  private final Map<Long, List<Attribute>> commonTables = new HashMap<>();
+  private final Set<Origin> inConditions = new HashSet<>();
+  private final Set<Integer> tested = new HashSet<>();
+  private final Set<Integer> compared = new HashSet<>();
+  private final Set<Integer> keptElsewhere = new HashSet<>();
+
+  /** One rescued column, with the columns of its table or files. */
+  record RescuedSource(int number, Attribute column, StructType schema) {}
+
+  RescueLineage(LogicalPlan plan) {
+    visit(plan);
+  }
+
+  List<RescuedSource> sources() {
+    return sources;
+  }
+
+  Set<Origin> originsOf(Attribute column) {
+    return origins.getOrDefault(column.exprId(), Set.of());
+  }
+
+  boolean carries(Attribute column, RescuedSource source) {
+    return originsOf(column).contains(new Origin(source.number(), Origin.Kind.RESCUED, List.of()));
+  }
+
+  /** What filters, joins, groups and orders read. */
+  Set<Origin> inConditions() {
+    return inConditions;
+  }
+
+  boolean isTested(RescuedSource source) {
+    return tested.contains(source.number());
+  }
+
+  /** Whether DISTINCT reads it, which keeps Spark from pruning it. */
+  boolean isCompared(RescuedSource source) {
+    return compared.contains(source.number());
+  }
+
+  boolean isKeptElsewhere(RescuedSource source) {
+    return keptElsewhere.contains(source.number());
+  }
+
+  private void visit(LogicalPlan node) {
+    List<LogicalPlan> children = Scala.list(node.children());
+    children.forEach(this::visit);
+    if (node instanceof CTERelationDef table) {
+      commonTables.put(table.id(), outputOf(table));
+    } else if (node instanceof CTERelationRef table) {
+      addByPosition(outputOf(table), commonTables.getOrDefault(table.cteId(), List.of()));
+    } else if (children.isEmpty()) {
+      outputOf(node).stream().filter(RescuedColumn::is).forEach(column -> addSource(node, column));
+    } else if (node instanceof Union) {
+      children.forEach(child -> addByPosition(outputOf(node), outputOf(child)));
+    } else if (node instanceof Distinct || node instanceof SetOperation) {
+      children.forEach(child -> outputOf(child).forEach(this::compare));
+    } else {
+      visitExpressions(node);
+    }
+    if (node instanceof Join join
+        && !(join.joinType() instanceof InnerLike)
+        && join.condition().isDefined()) {
+      addUnmatched(join);
+    }
+  }
+
+  private void addSource(LogicalPlan leaf, Attribute rescued) {
+    if (origins.containsKey(rescued.exprId())) {
+      return;
+    }
+    int number = sources.size();
+    sources.add(new RescuedSource(number, rescued, leaf.schema()));
+    add(rescued, Set.of(new Origin(number, Origin.Kind.RESCUED, List.of())));
+    for (Attribute column : outputOf(leaf)) {
+      if (!RescuedColumn.is(column)) {
+        add(column, Set.of(new Origin(number, Origin.Kind.SAME, List.of(column.name()))));
+      }
+    }
+  }
+
+  private void visitExpressions(LogicalPlan node) {
+    Set<ExprId> named = new HashSet<>();
+    for (Expression expression : Scala.list(node.expressions())) {
+      if (expression instanceof Alias alias) {
+        Set<Origin> own = of(alias.child());
+        named.add(alias.exprId());
+        add(alias.toAttribute(), own);
+        if (RescuedColumn.isKept(alias.metadata())) {
+          own.stream()
+              .filter(origin -> origin.kind() == Origin.Kind.RESCUED)
+              .forEach(origin -> keptElsewhere.add(origin.source()));
+        }
+      } else if (!(expression instanceof Attribute column)) {
+        inConditions.addAll(of(expression));
+      } else if (!(node instanceof Project)) {
+        compare(column);
+      }
+    }
+    // Such as those of explode.
+    for (Attribute column : outputOf(node)) {
+      if (!named.contains(column.exprId()) && !node.inputSet().contains(column)) {
+        add(column, computedFrom(Scala.list(node.expressions())));
+      }
+    }
+  }
+
+  private void compare(Attribute column) {
+    for (Origin origin : originsOf(column)) {
+      inConditions.add(origin);
+      if (origin.kind() == Origin.Kind.RESCUED) {
+        compared.add(origin.source());
+      }
+    }
+  }
+
+  /** A NULL in an outer join's key matches nothing, and so makes the other side's columns NULL. */
+  private void addUnmatched(Join join) {
+    Set<Origin> keys = computedFrom(List.of(join.condition().get()));
+    keys.removeIf(origin -> !origin.readsValues());
+    if (!join.joinType().equals(RightOuter$.MODULE$)) {
+      outputOf(join.right()).forEach(column -> add(column, keys));
+    }
+    if (join.joinType().equals(RightOuter$.MODULE$) || join.joinType().equals(FullOuter$.MODULE$)) {
+      outputOf(join.left()).forEach(column -> add(column, keys));
+    }
+  }
+
+  private Set<Origin> of(Expression expression) {
+    if (expression instanceof Attribute column) {
+      return originsOf(column);
+    }
+    if (expression instanceof GetStructField field) {
+      String name = field.childSchema().fields()[field.ordinal()].name();
+      return of(field.child()).stream()
+          .map(origin -> origin.field(name))
+          .collect(Collectors.toSet());
+    }
+    List<Expression> inputs =
+        Scala.list(expression.children()).stream().filter(input -> !input.foldable()).toList();
+    if (inputs.size() != 1) {
+      return computedFrom(inputs);
+    }
+    Expression input = inputs.get(0);
+    if (expression instanceof Cast
+        && expression.dataType().getClass() == input.dataType().getClass()) {
+      return of(input);
+    }
+    // The one child of such an expression as to_date is what Spark replaces it with.
+    boolean keepsNull =
+        (expression instanceof InheritAnalysisRules || expression.nullIntolerant())
+            && expression.deterministic()
+            && input.dataType() instanceof AtomicType;
+    Set<Origin> result = new HashSet<>();
+    for (Origin origin : of(input)) {
+      if (origin.kind() != Origin.Kind.RESCUED) {
+        result.add(keepsNull ? origin : origin.computed());
+      } else {
+        tested.add(origin.source());
+        if (readsJson(expression)) {
+          result.add(new Origin(origin.source(), Origin.Kind.RECOVERED, List.of()));
+        }
+      }
+    }
+    return result;
+  }
+
+  private static boolean readsJson(Expression expression) {
+    return expression instanceof GetJsonObject
+        || expression instanceof JsonToStructs
+        || expression.dataType() instanceof VariantType;
+  }
+
+  /** An expression that takes a value out of the rescued column is trusted to fill its gap. */
+  private Set<Origin> computedFrom(List<Expression> inputs) {
+    Set<Origin> result = new HashSet<>();
+    for (Expression input : inputs) {
+      for (Origin origin : of(input)) {
+        if (origin.kind() == Origin.Kind.RESCUED) {
+          tested.add(origin.source());
+        } else {
+          result.add(origin.computed());
+        }
+      }
+    }
+    Set<Integer> recovered =
+        result.stream()
+            .filter(origin -> !origin.readsValues())
+            .map(Origin::source)
+            .collect(Collectors.toSet());
+    result.removeIf(origin -> origin.readsValues() && recovered.contains(origin.source()));
+    return result;
+  }
+
+  private void addByPosition(List<Attribute> columns, List<Attribute> inputs) {
+    for (int index = 0; index < Math.min(columns.size(), inputs.size()); index++) {
+      add(columns.get(index), originsOf(inputs.get(index)));
+    }
+  }
+
+  private void add(Attribute column, Set<Origin> more) {
+    Set<Origin> all = new HashSet<>(originsOf(column));
+    all.addAll(more);
+    origins.put(column.exprId(), all);
+  }
+
+  static List<Attribute> outputOf(LogicalPlan node) {
+    return Scala.list(node.output());
+  }
+}

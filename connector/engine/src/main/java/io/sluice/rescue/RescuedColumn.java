@@ -1,0 +1,101 @@
+package io.sluice.rescue;
+
+import io.sluice.catalyst.Columns;
+import io.sluice.name.Names;
+import io.sluice.spec.Expectation;
+import io.sluice.spec.MergeSpec;
+import io.sluice.spec.SinkSpec;
+import java.util.List;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.Metadata;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+
+/** The column in which a file reader puts what does not fit, as one JSON object for each row. */
+public final class RescuedColumn {
+  public static final String FILE_PATH = "_file_path";
+  public static final String CORRUPT_RECORD = "_corrupt_record";
+
+  /** The key that lists the columns which lack a value, where the other keys do not name them. */
+  public static final String AFFECTED = "_affected_columns";
+
+  private static final String UNSAVED = "unsaved";
+  private static final String KEPT = "kept";
+
+  private RescuedColumn() {}
+
+  /** As a file reader has it. With a mode, the user has said what becomes of a misfit. */
+  public static StructField ofFiles(String name, boolean hasMode) {
+    return Columns.marked(
+        Columns.nullable(name, DataTypes.StringType), Names.RESCUED, hasMode ? KEPT : UNSAVED);
+  }
+
+  /** Tells later writes of these rows that such a column is stored or tested elsewhere. */
+  public static Dataset<Row> keptBy(
+      Dataset<Row> rows, List<SinkSpec> sinks, List<Expectation> rules) {
+    Dataset<Row> marked = rows;
+    for (StructField field : rows.schema().fields()) {
+      if (isUnsaved(field.metadata()) && isRead(field.name(), sinks, rules)) {
+        marked =
+            marked.withMetadata(
+                field.name(), Columns.marked(field, Names.RESCUED, KEPT).metadata());
+      }
+    }
+    return marked;
+  }
+
+  /** The ways on for a read whose rescued values would be lost, as a sentence. */
+  public static String howToKeep(String name) {
+    return "To keep such rows, store the column %1$s, or test it with an expectation such as %1$s IS NULL."
+        .formatted(name);
+  }
+
+  static boolean is(Attribute column) {
+    return column.dataType() instanceof StringType
+        && (column.metadata().contains(Names.RESCUED)
+            || column.name().equalsIgnoreCase(Names.RESCUED_DATA));
+  }
+
+  /** Whether its values come straight from files, so that no table has them yet. */
+  static boolean isUnsaved(Metadata column) {
+    return column.contains(Names.RESCUED) && column.getString(Names.RESCUED).equals(UNSAVED);
+  }
+
+  static boolean isKept(Metadata column) {
+    return column.contains(Names.RESCUED) && column.getString(Names.RESCUED).equals(KEPT);
+  }
+
+  /** Whether a sink stores or needs a column of its input, or a rule tests it. */
+  static boolean isRead(String column, List<SinkSpec> sinks, List<Expectation> rules) {
+    return Stream.concat(
+                rules.stream(), sinks.stream().flatMap(sink -> sink.expectations().stream()))
+            .anyMatch(rule -> mentions(rule.sql(), column))
+        || sinks.stream()
+            .filter(RescuedColumn::takesGoodRows)
+            .anyMatch(sink -> sink.merge().map(merge -> isRead(column, merge)).orElse(true));
+  }
+
+  static boolean takesGoodRows(SinkSpec sink) {
+    return !sink.isQuarantine() && !sink.isHandover();
+  }
+
+  static String conditionsOf(MergeSpec merge) {
+    return merge.deleteWhere().orElse("") + " " + merge.truncateWhere().orElse("");
+  }
+
+  static boolean mentions(String sql, String name) {
+    return Pattern.compile("(?iu)(?<!\\w)" + Pattern.quote(name) + "(?!\\w)").matcher(sql).find();
+  }
+
+  private static boolean isRead(String column, MergeSpec merge) {
+    return merge.stored().contains(column)
+        || MergeSpec.isAmong(column, merge.keys())
+        || MergeSpec.isAmong(column, merge.sequenceColumns())
+        || mentions(conditionsOf(merge), column);
+  }
+}

@@ -1,0 +1,115 @@
+package io.sluice.frontend.dlt;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.api.RescueResult;
+import io.sluice.api.WriteResult;
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.RunOptions;
+import io.sluice.run.RunResult;
+import java.nio.file.Path;
+import java.util.Map;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What becomes of a value that does not fit, from the file to the run's result. */
+@Tag("slow")
+class RescuedValuesRunTest {
+  private static final String FILES =
+      "STREAM read_files('in', format => 'json', schema => 'id INT, seq INT, price INT, size INT')";
+  private static final RescueResult ALL = new RescueResult(Map.of("price", 1L), 1);
+
+  private RunningSqlProject project;
+
+  @BeforeEach
+  void writeFile(@TempDir Path folder) {
+    project =
+        new RunningSqlProject(folder)
+            .with(
+                "in/a.json",
+                """
+                {"id": 1, "seq": 1, "price": 3, "size": 1}
+                null
+                {"id": 1, "seq": 2, "price": "n/a", "size": 2}
+                """);
+  }
+
+  @Test
+  void aValueIsRescuedOnlyWhereItIsKept() {
+    project.with(
+        "a.sql",
+        """
+        CREATE TEMPORARY VIEW raw AS SELECT * FROM <files>;
+        CREATE TEMPORARY VIEW watched (CONSTRAINT fits EXPECT (_rescued_data IS NULL)) AS SELECT * FROM <files>;
+        CREATE STREAMING TABLE lost AS SELECT id, price FROM STREAM(raw);
+        CREATE STREAMING TABLE unused AS SELECT id, size FROM STREAM(raw);
+        CREATE STREAMING TABLE tested AS SELECT id, price FROM STREAM(watched);
+        CREATE STREAMING TABLE excluded;
+        APPLY CHANGES INTO excluded FROM STREAM(raw) KEYS (id) WHERE price > 0 SEQUENCE BY seq COLUMNS * EXCEPT (_rescued_data);
+        CREATE STREAMING TABLE narrow;
+        APPLY CHANGES INTO narrow FROM STREAM(raw) KEYS (id) SEQUENCE BY seq COLUMNS id, size;
+        CREATE MATERIALIZED VIEW filtered AS SELECT id, price FROM read_files('in', format => 'json', schemaHints => 'price INT') WHERE _rescued_data IS NULL;
+        CREATE MATERIALIZED VIEW lenient AS SELECT id, price FROM read_files('in', format => 'json', schemaHints => 'price INT', mode => 'PERMISSIVE');
+        """
+            .replace("<files>", FILES));
+
+    RunResult result = project.run(RunOptions.defaults());
+
+    assertThat(result.nodes())
+        .filteredOn(NodeOutcome.Failed.class::isInstance)
+        .allSatisfy(
+            node ->
+                assertThat(((NodeOutcome.Failed) node).error())
+                    .hasMessageContainingAll("a.json", "'price'", "n/a", "_rescued_data IS NULL")
+                    .hasMessageNotContaining("reader_kwargs"))
+        .extracting(NodeOutcome::node)
+        .containsExactlyInAnyOrder("lost", "excluded");
+    assertThat(project.rows("unused")).containsExactlyInAnyOrder("1 1", "1 2");
+    assertThat(project.rows("tested")).containsExactlyInAnyOrder("1 3", "1 null");
+    assertThat(project.rows("narrow")).containsExactly("1 2");
+    assertThat(project.rows("filtered")).containsExactly("1 3");
+    assertThat(project.rows("lenient")).containsExactlyInAnyOrder("1 3", "1 null", "null null");
+    assertThat(write(result, "unused").rescued()).isEqualTo(new RescueResult(Map.of(), 1));
+    assertThat(write(result, "filtered").rescued()).isEqualTo(ALL);
+  }
+
+  @Test
+  void aFeedKeepsGoodValuesAndCountsEachMisfitOnce() {
+    project
+        .with("in/b.json", "{\"id\": 2, \"seq\": 1,}\n{\"id\": 3, \"seq\": 1}\n")
+        .with(
+            "a.sql",
+            """
+            CREATE STREAMING TABLE bronze AS SELECT * FROM <files>;
+            CREATE TEMPORARY VIEW events AS SELECT id, seq, price, size FROM STREAM(bronze);
+            CREATE STREAMING TABLE latest;
+            APPLY CHANGES INTO latest FROM STREAM(events) KEYS (id) SEQUENCE BY seq;
+            """
+                .replace("<files>", FILES));
+
+    RunResult first = project.runWell();
+    project.with("in/c.json", "{\"id\": 1, \"seq\": 3, \"price\": 4, \"size\": []}\n");
+    assertThat(project.rows("latest")).containsExactlyInAnyOrder("1 2 3 2", "3 1 null null");
+    RunResult second = project.runWell();
+
+    assertThat(project.rows("latest")).containsExactlyInAnyOrder("1 3 4 2", "3 1 null null");
+    assertThat(write(first, "bronze").toJson())
+        .contains("\"rescued_values\":{\"price\":1},\"unparsable_records\":2");
+    assertThat(write(first, "latest").toJson())
+        .contains("\"rows_in\":4,\"rows_written\":3,\"rows_quarantined\":0,\"rows_dropped\":1")
+        .doesNotContain("rescued");
+    assertThat(write(second, "bronze").rescued())
+        .isEqualTo(new RescueResult(Map.of("size", 1L), 0));
+  }
+
+  private static WriteResult write(RunResult result, String node) {
+    return result.nodes().stream()
+        .filter(outcome -> outcome.node().equals(node))
+        .findFirst()
+        .orElseThrow()
+        .writes()
+        .get(0);
+  }
+}

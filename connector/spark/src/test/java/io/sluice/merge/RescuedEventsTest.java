@@ -1,0 +1,153 @@
+package io.sluice.merge;
+
+import static io.sluice.merge.Merges.cdc;
+import static io.sluice.merge.Merges.merge;
+import static io.sluice.testing.TestSpark.session;
+import static io.sluice.testing.TestSpark.values;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.sluice.error.ErrorCode;
+import io.sluice.testing.TableTest;
+import io.sluice.testing.TestTable;
+import io.sluice.testing.TestWrite;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Merges of a table that has stored a reader's rescued column. */
+@Tag("slow")
+class RescuedEventsTest extends TableTest {
+  /** Each event is an id, a sequence, a kind, a price, a width, and the key that was rescued. */
+  private static Dataset<Row> bronze(String events) {
+    Dataset<Row> rows =
+        values("id, seq, op, price, w, misfit", events)
+            .selectExpr(
+                "int(id) id",
+                "seq",
+                "op",
+                "int(price) price",
+                "named_struct('w', int(w), 'h', seq) box",
+                "CASE WHEN misfit <> '' THEN to_json(map(misfit, 'n/a', '_file_path', 'in/b.json'))"
+                    + " END _rescued_data");
+    return session().createDataFrame(rows.collectAsList(), rows.schema()).coalesce(1);
+  }
+
+  private static Dataset<Row> query(Dataset<Row> bronze, String sql) {
+    bronze.createOrReplaceTempView("bronze");
+    return session().sql(sql).coalesce(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"1", "2"})
+  void aRescuedValueKeepsTheEarlierOneInAnyOrder(String type) {
+    TestWrite write = cdc(table.write(), "scd_type", type);
+    // Key 1 comes in order, key 2 newest first, and key 3 with its middle event last.
+    String first = "1, 'U', 3, 30, ''";
+    String second = "2, 'U', 4, NULL, 'box.w'";
+    String third = "3, 'U', NULL, NULL, 'price'";
+    for (String batch :
+        List.of(
+            "(1, %1$s), (2, %3$s), (3, %1$s), (3, %3$s), (4, %1$s), (4, 2, 'D', NULL, NULL,"
+                + " 'price')",
+            "(1, %2$s), (2, %2$s), (4, %3$s), (NULL, NULL, NULL, NULL, NULL, '_corrupt_record')",
+            "(1, %3$s), (2, %1$s), (3, %2$s), (3, %3$s), (5, %1$s), (5, 2, 'U', NULL, 1, 'new')")) {
+      write.append(
+          query(
+              bronze(batch.formatted(first, second, third)),
+              "WITH b AS (SELECT id, seq, op, price * 1L AS cost, box FROM bronze) SELECT * FROM b"
+                  + " WHERE id < 3 UNION ALL SELECT * FROM b WHERE id >= 3 OR id IS NULL"));
+    }
+
+    List<String> expected = new ArrayList<>();
+    for (int id = 1; id <= 3; id++) {
+      expected.addAll(
+          type.equals("1")
+              ? List.of(id + " 4 {null, 3}")
+              : List.of(id + " 3 {30, 1} 1 2", id + " 4 {30, 2} 2 3", id + " 4 {null, 3} 3 null"));
+    }
+    expected.addAll(
+        type.equals("1")
+            ? List.of("4 null {null, 3}", "5 null {1, 2}")
+            : List.of(
+                "4 3 {30, 1} 1 2",
+                "4 null {null, 3} 3 null",
+                "5 3 {30, 1} 1 2",
+                "5 null {1, 2} 2 null"));
+    assertThat(table.rows()).containsExactlyInAnyOrderElementsOf(expected);
+  }
+
+  @Test
+  void anEventWhoseEffectCannotBeKnownStopsTheMerge() {
+    TestWrite write = cdc(table.write());
+    Dataset<Row> events = bronze("(1, 1, 'U', 3, 1, ''), (1, 2, 'U', NULL, 1, 'price')");
+    for (String sql :
+        List.of(
+            "SELECT id, seq, op, coalesce(price, 0) AS price FROM bronze",
+            "SELECT id, price AS seq, op FROM bronze",
+            "SELECT price AS id, seq, op FROM bronze",
+            "SELECT id, seq, string(price) AS op FROM bronze",
+            "SELECT id, seq, op, label FROM bronze LEFT JOIN VALUES (3, 'low') AS t(p, label) ON"
+                + " price = p",
+            "SELECT id, max(seq) AS seq, 'U' AS op, max_by(price, seq) AS price FROM bronze GROUP"
+                + " BY id")) {
+      table.refuses(
+          ErrorCode.VALUE_INVALID,
+          () -> write.append(query(events, sql)),
+          "{\"price\":\"n/a\"}",
+          "in/b.json",
+          "get_json_object");
+    }
+    table.refuses(
+        ErrorCode.VALUE_INVALID,
+        () ->
+            merge(
+                    table.write(),
+                    "primary_keys",
+                    "id",
+                    "from_snapshot",
+                    "true",
+                    "null_equals_null",
+                    "true")
+                .append(bronze("(NULL, 1, 'U', NULL, NULL, '_corrupt_record')")),
+        "_corrupt_record");
+
+    write.append(
+        query(
+            events,
+            "SELECT id, seq, op, coalesce(price, length(get_json_object(_rescued_data, '$.price'))"
+                + " + 4) AS price FROM bronze"));
+    assertThat(table.rows()).containsExactly("1 7");
+  }
+
+  @Test
+  void aTableSaysWhichOfItsOwnColumnsLackAValue(@TempDir Path folder) {
+    TestTable stored = TestTable.local(folder.resolve("bronze"));
+    stored
+        .write()
+        .append(
+            query(
+                bronze("(1, 1, 'U', 3, 1, ''), (1, 2, 'U', NULL, 2, 'price')"),
+                "SELECT id, seq, op, price AS cost, nvl(price, 0) AS total, _rescued_data AS rest"
+                    + " FROM bronze"));
+    Dataset<Row> events = session().read().format("delta").load(stored.folder().toString());
+    assertThat(TestTable.text(events.where("seq = 2").select("rest")))
+        .containsExactly(
+            "{\"price\":\"n/a\",\"_file_path\":\"in/b.json\",\"_affected_columns\":{\"cost\":\"null\",\"total\":\"computed\"}}");
+
+    table.refuses(
+        ErrorCode.VALUE_INVALID,
+        () -> cdc(table.write()).append(events.coalesce(1)),
+        "wrong value in total");
+    cdc(table.write())
+        .append(query(events, "SELECT DISTINCT * EXCEPT (total) FROM bronze").drop("rest"));
+
+    assertThat(table.rows()).containsExactly("1 3");
+  }
+}
