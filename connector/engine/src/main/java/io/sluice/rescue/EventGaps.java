@@ -99,7 +99,7 @@ public record EventGaps(String file, String values, List<Gap> gaps) {
     return refusals.of(
         ErrorCode.VALUE_INVALID,
         "%s did not fit when '%s' was read, and %s".formatted(values, file, consequence),
-        "In the query, fill the column from the rescued one with coalesce and get_json_object, or"
-            + " keep only the rows whose rescued column IS NULL.");
+        "Where the query reads those rows, fill the column from the rescued one with coalesce and"
+            + " get_json_object, or keep only the rows whose rescued column IS NULL.");
   }
 }

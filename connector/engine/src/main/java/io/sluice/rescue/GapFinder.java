@@ -36,7 +36,14 @@ final class GapFinder implements Serializable {
     columns.forEach(column -> add(source, column.name(), lineage.originsOf(column)));
   }
 
-  void add(RescuedSource source, String column, Set<Origin> origins) {
+  /** For these columns of the output, and for all that the query's conditions read. */
+  static GapFinder ofUsed(RescueLineage lineage, RescuedSource source, List<Attribute> output) {
+    GapFinder used = new GapFinder(lineage, source, output);
+    used.add(source, "", lineage.inConditions());
+    return used;
+  }
+
+  private void add(RescuedSource source, String column, Set<Origin> origins) {
     origins.stream()
         .filter(origin -> origin.source() == source.number() && origin.readsValues())
         .forEach(origin -> uses.add(new Use(column, origin)));

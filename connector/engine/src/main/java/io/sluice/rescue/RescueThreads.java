@@ -35,6 +35,7 @@ import org.apache.spark.sql.types.Metadata;
  */
 final class RescueThreads {
   private final RescueLineage lineage;
+  private final List<Attribute> result;
   private final Refusals refusals;
   private final List<RescuedSource> wanted;
   private final Map<RescuedSource, TextFunction.Body> guards;
@@ -43,13 +44,15 @@ final class RescueThreads {
   /** A plan that has its own columns, in any order, and one more for each of some sources. */
   record Threaded(LogicalPlan plan, Map<RescuedSource, Attribute> columns) {}
 
-  /** A guard sees the rows of its source before anything else does. */
+  /** The result is the query's output. A guard sees the rows of its source before all else. */
   RescueThreads(
       RescueLineage lineage,
+      List<Attribute> result,
       Refusals refusals,
       List<RescuedSource> wanted,
       Map<RescuedSource, TextFunction.Body> guards) {
     this.lineage = lineage;
+    this.result = result;
     this.refusals = refusals;
     this.wanted = wanted;
     this.guards = guards;
@@ -157,14 +160,21 @@ final class RescueThreads {
         RescuedSource source = entry.getKey();
         Optional<Attribute> own =
             shown.stream().filter(column -> lineage.carries(column, source)).findFirst();
-        if (own.isPresent() && !passed.containsKey(source)) {
+        // Spark prunes a column that nothing above uses, so a join's state would not have had it.
+        boolean isPruned =
+            node instanceof Join
+                && result.stream().noneMatch(column -> lineage.carries(column, source));
+        if (own.isPresent() && !isPruned && !passed.containsKey(source)) {
           passed.put(source, own.get());
         } else if (!onlyFilters) {
           rows =
               TextFunction.guard(
                   rows,
                   entry.getValue(),
-                  refusingGaps(new GapFinder(lineage, source, read), refusals));
+                  refusingGaps(
+                      new GapFinder(lineage, source, read),
+                      GapFinder.ofUsed(lineage, source, result),
+                      refusals));
         }
       }
       inputs.add(
@@ -174,13 +184,18 @@ final class RescueThreads {
     return passed.isEmpty() ? new Threaded(plan, passed) : copying(plan, outputOf(node), passed);
   }
 
-  private static TextFunction.Body refusingGaps(GapFinder finder, Refusals refusals) {
+  private static TextFunction.Body refusingGaps(
+      GapFinder finder, GapFinder used, Refusals refusals) {
     return texts -> {
       RescuedValues rescued = RescuedValues.of(texts.get(0));
       if (rescued == null || rescued.isUnparsable()) {
         return rescued == null ? null : EventGaps.NO_EVENT;
       }
-      List<Gap> gaps = List.copyOf(finder.of(rescued));
+      List<Gap> gaps =
+          rescued.gaps(finder::inSource).stream()
+              .filter(gap -> !used.of(gap).isEmpty())
+              .flatMap(gap -> finder.of(gap).stream())
+              .toList();
       if (!gaps.isEmpty()) {
         throw new EventGaps(rescued.file(), rescued.shown(), gaps)
             .refusal(

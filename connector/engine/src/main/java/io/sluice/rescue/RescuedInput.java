@@ -89,14 +89,13 @@ public final class RescuedInput {
         }
       } else if (!selected.isEmpty() || lineage.isCompared(source)) {
         GapFinder used =
-            new GapFinder(lineage, source, output.stream().filter(this::isRead).toList());
-        used.add(source, "", lineage.inConditions());
+            GapFinder.ofUsed(lineage, source, output.stream().filter(this::isRead).toList());
         guards.put(source, refusingLosses(used, source.column().name()));
       }
     }
     List<MergeSpec> merges = sinks.stream().flatMap(sink -> sink.merge().stream()).toList();
     RescueThreads.Threaded threaded =
-        new RescueThreads(lineage, refusals, merges.isEmpty() ? List.of() : kept, guards)
+        new RescueThreads(lineage, output, refusals, merges.isEmpty() ? List.of() : kept, guards)
             .through(plan);
     List<NamedExpression> columns = new ArrayList<>();
     output.forEach(column -> columns.add(statingGaps(column, plan.schema())));

@@ -10,11 +10,16 @@ import io.sluice.error.ErrorCode;
 import io.sluice.testing.TableTest;
 import io.sluice.testing.TestTable;
 import io.sluice.testing.TestWrite;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.streaming.StreamingQuery;
+import org.apache.spark.sql.streaming.Trigger;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -124,6 +129,37 @@ class RescuedEventsTest extends TableTest {
             "SELECT id, seq, op, coalesce(price, length(get_json_object(_rescued_data, '$.price'))"
                 + " + 4) AS price FROM bronze"));
     assertThat(table.rows()).containsExactly("1 7");
+  }
+
+  @Test
+  void aJoinOfStreamsKeepsItsStateAndTakesAMisfitThatItDoesNotUse(@TempDir Path folder)
+      throws Exception {
+    TestTable stored = TestTable.local(folder.resolve("bronze"));
+    stored.write().append(bronze("(1, 1, 'U', NULL, 7, 'price')"));
+    Dataset<Row> events = session().readStream().format("delta").load(stored.path());
+    StreamingQuery merge =
+        events
+            .as("a")
+            .join(events.as("b"), "id")
+            .selectExpr("id", "a.seq", "b.box.w")
+            .writeStream()
+            .format("pipeline")
+            .option("merge_cdc_options.primary_keys", "id")
+            .option("merge_cdc_options.order_by", "seq")
+            .option("checkpointLocation", folder.resolve("checkpoint").toString())
+            .trigger(Trigger.AvailableNow())
+            .start(table.path());
+    merge.awaitTermination();
+
+    assertThat(table.rows()).containsExactly("1 1 7");
+    try (Stream<Path> files = Files.walk(folder.resolve("checkpoint/state"))) {
+      List<Path> schemas = files.filter(file -> file.endsWith("_metadata/schema")).toList();
+      assertThat(schemas)
+          .isNotEmpty()
+          .allSatisfy(
+              file ->
+                  assertThat(file).content(StandardCharsets.ISO_8859_1).doesNotContain("rescued"));
+    }
   }
 
   @Test
