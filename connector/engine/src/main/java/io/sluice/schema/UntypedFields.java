@@ -4,7 +4,7 @@ import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Conversions;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Sessions;
-import io.sluice.spec.StoreAssignment;
+import io.sluice.spec.TargetSpec.StoreAssignment;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
