@@ -27,7 +27,7 @@ abstract class EventLogCommand extends PipelineCommand {
           } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
             String remedy =
                 "Check that the event log %s can be read.".formatted(pipeline.root().eventLog());
-            throw Failures.shown(failure, remedy, pipeline.secrets());
+            throw Failures.shown(failure, remedy, pipeline);
           }
         });
   }

@@ -59,7 +59,7 @@ final class SqlCommand extends PipelineCommand {
       LoggerFactory.getLogger(SqlCommand.class).error("The query failed", failure);
       Path log = SparkLog.fileOf(pipeline);
       String remedy = Files.exists(log) ? "The stack trace is in " + log : "Correct the query.";
-      throw Failures.shown(failure, remedy, pipeline.secrets());
+      throw Failures.shown(failure, remedy, pipeline);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.sluice.definition;
 
+import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Secrets;
@@ -18,14 +19,15 @@ public record Definition(
     Optional<Yaml.Text> catalog,
     Optional<Yaml.Text> schema,
     Secrets secrets,
-    Optional<LooseFiles> looseFiles) {
-  /** Of a pipeline that has a name. */
+    Optional<LooseFiles> looseFiles,
+    Vocabulary vocabulary) {
+  /** Of a native pipeline. */
   public Definition(
       Yaml pipeline,
       Path folder,
       Optional<Yaml.Text> catalog,
       Optional<Yaml.Text> schema,
       Secrets secrets) {
-    this(pipeline, folder, catalog, schema, secrets, Optional.empty());
+    this(pipeline, folder, catalog, schema, secrets, Optional.empty(), Vocabulary.NATIVE);
   }
 }

@@ -24,7 +24,8 @@ public record PipelineSpec(
     Map<String, String> configuration,
     List<Notice> notices,
     Secrets secrets,
-    Optional<LooseFiles> looseFiles) {
+    Optional<LooseFiles> looseFiles,
+    Vocabulary vocabulary) {
 
   public List<NodeSpec> nodes() {
     return List.copyOf(byName.values());

@@ -1,5 +1,6 @@
 package io.sluice.catalyst;
 
+import org.apache.spark.sql.AnalysisException;
 import io.sluice.expr.sql.DatabricksSql;
 import io.sluice.expr.sql.JsonPath;
 import io.sluice.interop.Scala;
@@ -42,7 +43,14 @@ public record Dialect(SparkSession session) implements DatabricksSql.Functions {
 
   @Override
   public boolean exists(String name) {
-    return session.catalog().functionExists(Names.quoted(name));
+    try {
+      return session.catalog().functionExists(Names.quoted(name));
+    } catch (Exception failure) { // Scala does not declare AnalysisException.
+      if (failure instanceof AnalysisException) {
+        return false; // The current catalog has no functions at all.
+      }
+      throw failure;
+    }
   }
 
   @Override

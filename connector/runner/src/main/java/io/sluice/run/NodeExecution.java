@@ -133,7 +133,7 @@ public final class NodeExecution {
       return output;
     } catch (NodeFailure failure) {
       NodeOutcome.Failed failed =
-          failure.outcome(node.name(), List.of(), pipeline.spec().secrets());
+          failure.outcome(node.name(), List.of(), pipeline.spec());
       throw located(failed.location(), failed.error());
     } catch (NoRowsYet none) {
       throw located(

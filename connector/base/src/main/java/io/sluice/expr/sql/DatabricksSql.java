@@ -1,5 +1,6 @@
 package io.sluice.expr.sql;
 
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.AggregationClauseContext;
 import io.sluice.name.Names;
 import java.util.Locale;
 import java.util.Optional;
@@ -157,6 +158,7 @@ public final class DatabricksSql {
     String text = withChildren(rule, startOf(rule), endOf(rule), children);
     if (rule instanceof NamedExpressionContext named
         && named.getChildCount() == 1
+        && !(named.getParent() instanceof AggregationClauseContext)
         && (namesResult || !(named.getParent() instanceof SingleExpressionContext))) {
       return text + nameOfPath(named).map(name -> " AS " + Names.quoted(name)).orElse("");
     }

@@ -169,8 +169,8 @@ public final class SqlTables {
     boolean hasAlias = !takesAlias || relation.exception != null;
     boolean hasModifier = false;
     for (ParserRuleContext clause : relation.getRuleContexts(ParserRuleContext.class)) {
-      if (clause instanceof TableAliasContext) {
-        hasAlias |= clause.getChildCount() > 0 && !CLAUSES.contains(clause.getStart().getText());
+      if (clause instanceof TableAliasContext alias) {
+        hasAlias |= alias.getChildCount() > 0 && !isClause(alias);
       } else if (takesAlias && !clause.equals(reference)) {
         hasModifier |= end == endOf(written) && !(clause instanceof WatermarkClauseContext);
         aliasAt = Math.max(aliasAt, endOf(clause));
@@ -178,6 +178,13 @@ public final class SqlTables {
     }
     return Optional.of(
         new Mention(name, start, end, aliasAt, hasAlias, hasModifier, isStream, isCommon));
+  }
+
+  /** A table may well be called limit or offset. */
+  private static boolean isClause(TableAliasContext alias) {
+    String word = alias.getStart().getText();
+    return CLAUSES.contains(word)
+        && (alias.identifierList() != null || !(word.equals("LIMIT") || word.equals("OFFSET")));
   }
 
   /** Neither {@code IDENTIFIER('a')} nor {@code a-b}, nor a piece of {@code STREAM f()}. */

@@ -1,5 +1,6 @@
 package io.sluice.expr.sql;
 
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.name.TableName;
@@ -95,5 +96,14 @@ class SqlTablesTest {
       assertThat(SqlTables.replace(sql, table -> Optional.of("X")).contains("X"))
           .isEqualTo(!SqlTables.in(sql).isEmpty());
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"cluster", "limit", "offset", "qualify", "window"})
+  void aKeywordCanBeAnAlias(String alias) {
+    String query = "SELECT %1$s.id FROM %2$s %1$s WHERE id > 1";
+
+    assertThat(SqlTables.replace(query.formatted(alias, "clusters"), table -> Optional.of("v")))
+        .isEqualTo(query.formatted(alias, "v"));
   }
 }

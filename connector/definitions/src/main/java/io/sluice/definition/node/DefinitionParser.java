@@ -40,6 +40,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
    * @throws DefinitionException with every error that it has, also those of the front end
    */
   public PipelineSpec parse(Definition definition) {
+    problems.rewordFor(definition.vocabulary());
     Optional<PipelineSpec> parsed =
         problems.withinLimits(
             () ->
@@ -114,6 +115,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
         NodeParser.configuration(pipeline, problems),
         problems.notices(),
         definition.secrets(),
-        definition.looseFiles());
+        definition.looseFiles(),
+ definition.vocabulary());
   }
 }

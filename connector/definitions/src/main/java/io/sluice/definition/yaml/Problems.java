@@ -1,5 +1,6 @@
 package io.sluice.definition.yaml;
 
+import io.sluice.pipeline.Vocabulary;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.DefinitionException.Problem;
 import io.sluice.error.ErrorCode;
@@ -32,6 +33,7 @@ public final class Problems {
   private final Set<Notice> notices = new LinkedHashSet<>();
 
   private Secrets secrets = Secrets.NONE;
+  private Vocabulary vocabulary = Vocabulary.NATIVE;
   private long characters;
 
   /** What the load that these problems belong to has used. */
@@ -70,13 +72,18 @@ public final class Problems {
     secrets = used;
   }
 
+  /** For those from here on. A front end's own are in its words already, and may quote any key. */
+  public void rewordFor(Vocabulary format) {
+    vocabulary = format;
+  }
+
   public SecretMarks marks() {
     return marks;
   }
 
   public void notice(Location location, String text) {
     budget.spendLittle(text.length(), location);
-    notices.add(new Notice(location, text));
+    notices.add(new Notice(location, vocabulary.notice(text)));
   }
 
   public List<Notice> notices() {
@@ -86,7 +93,7 @@ public final class Problems {
   }
 
   public void add(Location location, ErrorCode code, String description, String remedy) {
-    Problem problem = new Problem(location.file(), location.line(), code, description, remedy);
+    Problem problem = new Problem(location.file(), location.line(), code, vocabulary.statement(description), vocabulary.advice(remedy));
     if (!found.contains(problem)) {
       // Errors may quote long texts.
       LoadBudget.require(

@@ -1,5 +1,6 @@
 package io.sluice.frontend.dlt;
 
+import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.secret.SecretStore;
@@ -127,7 +128,7 @@ final class DltProject {
         Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
     Optional<LooseFiles> loose =
         spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
-    return Optional.of(new Definition(checked, folder, catalog, schema, secrets.used(), loose));
+    return Optional.of(new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
   }
 
   private Optional<YamlFile> specFile() {

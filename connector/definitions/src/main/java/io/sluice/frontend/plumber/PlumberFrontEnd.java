@@ -1,5 +1,6 @@
 package io.sluice.frontend.plumber;
 
+import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.Definition;
 import io.sluice.definition.FrontEnd;
 import io.sluice.definition.LoadRequest;
@@ -69,7 +70,7 @@ public final class PlumberFrontEnd implements FrontEnd {
       }
       return Optional.of(
           new Definition(
-              pipeline, files.realFolder(), Optional.empty(), Optional.empty(), secrets.used()));
+              pipeline, files.realFolder(), Optional.empty(), Optional.empty(), secrets.used(), Optional.empty(), Vocabulary.PLUMBER));
     } finally {
       problems.hide(secrets.used());
     }

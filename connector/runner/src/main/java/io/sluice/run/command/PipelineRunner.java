@@ -230,7 +230,7 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
         return new Ended(update, result);
       } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
         PipelineException error =
-            Failures.shown(failure, "Remove the cause and run again.", pipeline.secrets());
+            Failures.shown(failure, "Remove the cause and run again.", pipeline);
         events.reached("FAILED", error);
         throw failure instanceof DefinitionException located ? located : error;
       }

@@ -116,7 +116,7 @@ public final class Planner {
     } catch (NoRowsYet none) {
       notices.add(String.valueOf(none.getMessage()));
     } catch (NodeFailure refused) {
-      failure = Optional.of(refused.outcome(node.name(), List.of(), pipeline.secrets()));
+      failure = Optional.of(refused.outcome(node.name(), List.of(), pipeline));
     }
     if (refresh.isEmpty()) {
       notices.addAll(unfinished.notesOn(node.name()));
@@ -136,7 +136,7 @@ public final class Planner {
   }
 
   private List<String> hidden(Collection<String> texts) {
-    return texts.stream().map(text -> Failures.hide(text, pipeline.secrets())).toList();
+    return texts.stream().map(text -> Failures.notice(text, pipeline)).toList();
   }
 
   private List<String> sinksOf(NodeSpec node) {

@@ -136,7 +136,7 @@ public record Quarantines(SparkSession session, PipelineSpec pipeline) {
       }
       return counts;
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
-      throw Failures.shown(failure, "Remove the cause and try again.", pipeline.secrets());
+      throw Failures.shown(failure, "Remove the cause and try again.", pipeline);
     }
   }
 

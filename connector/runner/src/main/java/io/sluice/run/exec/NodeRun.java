@@ -68,7 +68,7 @@ public final class NodeRun {
         Optional<String> waitsFor = NodeContext.at(node.location(), this::attemptUntilCurrent);
         if (waitsFor.isPresent()) {
           return new NodeOutcome.Waiting(
-              node.name(), Failures.hide(waitsFor.get(), update.pipeline().secrets()));
+              node.name(), Failures.notice(waitsFor.get(), update.pipeline()));
         }
         if (!isComplete) {
           return new NodeOutcome.Stopped(node.name(), strategy.results());

@@ -1,5 +1,6 @@
 package io.sluice.run.source;
 
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -36,9 +37,14 @@ public final class Failures {
             error.code(), hide(error.problem(), secrets), hide(error.remedy(), secrets));
   }
 
-  /** Explained as a failed query, and without secrets. */
-  public static PipelineException shown(Throwable failure, String remedy, Secrets secrets) {
-    return hide(explain(failure, ErrorCode.QUERY_FAILED, remedy), secrets);
+  /** Without secrets, and in the words of the pipeline's format. */
+  public static String notice(String text, PipelineSpec pipeline) {
+    return pipeline.vocabulary().notice(hide(text, pipeline.secrets()));
+  }
+
+  /** The same for a failure, which is explained as a failed query. */
+  public static PipelineException shown(Throwable failure, String remedy, PipelineSpec pipeline) {
+    return pipeline.vocabulary().of(hide(explain(failure, ErrorCode.QUERY_FAILED, remedy), pipeline.secrets()));
   }
 
   /** The quoted name, if the failure is that a query names a table which Spark does not know. */

@@ -1,5 +1,6 @@
 package io.sluice.run.state;
 
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
@@ -54,13 +55,13 @@ public final class NodeFailure extends RuntimeException {
     }
   }
 
-  /** With only what is safe to show. */
-  public NodeOutcome.Failed outcome(String node, List<WriteResult> writes, Secrets secrets) {
+  /** With only what is safe to show, in the words of the pipeline's format. */
+  public NodeOutcome.Failed outcome(String node, List<WriteResult> writes, PipelineSpec pipeline) {
     return new NodeOutcome.Failed(
         node,
         List.copyOf(writes),
         location.toString(),
-        Failures.hide(naming(node, error), secrets));
+        pipeline.vocabulary().of(Failures.hide(naming(node, error), pipeline.secrets())));
   }
 
   public Location location() {

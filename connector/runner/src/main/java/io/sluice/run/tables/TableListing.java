@@ -73,7 +73,7 @@ public final class TableListing {
       }
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       state = isOrphan ? State.ORPHAN : State.UNREADABLE;
-      problem = Optional.of(Failures.shown(failure, "", pipeline.secrets()).problem());
+      problem = Optional.of(Failures.shown(failure, "", pipeline).problem());
     }
     return new TableSummary(
         hide(inventory.paths().shown(holding.path())),

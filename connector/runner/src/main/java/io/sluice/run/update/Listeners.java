@@ -1,5 +1,6 @@
 package io.sluice.run.update;
 
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.Secrets;
 import io.sluice.run.NodeOutcome;
@@ -16,12 +17,12 @@ import org.slf4j.LoggerFactory;
 /** Passes a run's events on one at a time. A listener that fails must not fail a node. */
 final class Listeners implements RunListener {
   private final List<RunListener> all;
-  private final Secrets secrets;
+  private final PipelineSpec pipeline;
   private final Set<List<String>> said = new HashSet<>();
 
-  Listeners(List<RunListener> all, Secrets secrets) {
+  Listeners(List<RunListener> all, PipelineSpec pipeline) {
     this.all = all;
-    this.secrets = secrets;
+    this.pipeline = pipeline;
   }
 
   @Override
@@ -48,7 +49,7 @@ final class Listeners implements RunListener {
   @Override
   public synchronized void noticed(String node, String text) {
     if (said.add(List.of(node, text))) {
-      tell(listener -> listener.noticed(node, Failures.hide(text, secrets)));
+      tell(listener -> listener.noticed(node, Failures.notice(text, pipeline)));
     }
   }
 

@@ -69,7 +69,7 @@ public record Update(
         new WriteHistory.Context(pipeline, RunState.read(pipeline)),
         stop,
         events,
-        new Listeners(List.of(events, settings.listener()), pipeline.secrets()),
+        new Listeners(List.of(events, settings.listener()), pipeline),
         new UnfinishedWork(pipeline),
         new Ledger());
   }
@@ -171,7 +171,7 @@ public record Update(
             "Node '{}' failed: {}",
             node,
             Failures.hide(ExceptionUtils.getStackTrace(failure), pipeline.secrets()));
-    return failure.outcome(node, writes, pipeline.secrets());
+    return failure.outcome(node, writes, pipeline);
   }
 
   /**

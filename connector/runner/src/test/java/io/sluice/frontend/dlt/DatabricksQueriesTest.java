@@ -54,7 +54,8 @@ class DatabricksQueriesTest {
             APPLY CHANGES INTO latest FROM STREAM(clusters) KEYS (id) APPLY AS DELETE WHEN body:op = 'delete'
               SEQUENCE BY body:seq::int COLUMNS id, body;
             CREATE TEMPORARY VIEW ids AS SELECT cluster.id FROM clusters cluster;
-            CREATE TEMPORARY VIEW files AS SELECT *, _metadata.* FROM read_files('in', format => 'csv', sep => '|');
+            CREATE TEMPORARY VIEW files AS SELECT *, _metadata.* FROM read_files('in', format => 'csv', sep => '|')
+              QUALIFY rank() OVER (ORDER BY _metadata.file_modification_time DESC) = 1;
             CREATE VIEW events AS SELECT * FROM event_log(TABLE(events));
             CREATE TEMPORARY VIEW states AS SELECT details:update_progress.state FROM event_log('an-id') AS log;
             """);
@@ -144,6 +145,24 @@ class DatabricksQueriesTest {
     project.with("in/b.csv", "at\n2024-02-02T01:00:00Z\n").with("a.sql", table).runWell();
 
     assertThat(project.rows("t")).containsExactlyInAnyOrder("2024-01-01", "2024-02-02");
+  }
+
+  @Test
+  void aFailureAdvisesWhatSqlHas() {
+    project
+        .with("in/a.csv", "id,n\n1,2\n")
+        .with(
+            "a.sql",
+            "CREATE STREAMING TABLE t (CONSTRAINT big EXPECT (id > 1) ON VIOLATION FAIL UPDATE)"
+                + " AS SELECT * FROM STREAM read_files('in', format => 'csv')");
+
+    assertThat(failure().error().remedy())
+        .contains("Give the rule another action")
+        .doesNotContain("tolerance");
+
+    project.with("a.sql", "CREATE MATERIALIZED VIEW t AS SELECT * FROM read_files('in', format => 'xml')");
+
+    assertThat(project.errors()).singleElement().asString().contains("rowTag => 'item'");
   }
 
   private NodeOutcome.Failed failure() {
