@@ -1,9 +1,9 @@
 package io.sluice.definition;
 
-import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Secrets;
+import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Path;
 import java.util.Optional;
 

@@ -17,7 +17,9 @@ public enum Vocabulary {
   DLT,
   PLUMBER;
 
-  /** Each row is a pattern, and what stands for it in DLT SQL and in Plumber. Phrases come first. */
+  /**
+   * Each row is a pattern, and what stands for it in DLT SQL and in Plumber. Phrases come first.
+   */
   private static final List<Term> PHRASES =
       terms(
           """
@@ -57,29 +59,29 @@ public enum Vocabulary {
   /** Native keys. One in quotes, or after the word column, is a user's own name. */
   private static final List<Term> KEYS =
       terms(
-          """
-          as_stream | STREAM | readMode: stream
-          infer_schema | inferColumnTypes | inferColumnTypes
-          has_header | header | header
-          schema_location | schemaLocation | schemaLocation
-          schema_overrides | schemaHints | schemaHints
-          merge_cdc_options | AUTO CDC | cdc_config
-          primary_keys | KEYS | keys
-          order_by | SEQUENCE BY | sequence_by
-          scd_type | the SCD TYPE | scd_type
-          delete_where | APPLY AS DELETE WHEN | apply_as_deletes
-          truncate_where | APPLY AS TRUNCATE WHEN | apply_as_truncates
-          include_columns | COLUMNS | column_list
-          exclude_columns | COLUMNS * EXCEPT | except_column_list
-          track_history_columns | TRACK HISTORY ON | track_history_column_list
-          track_history_except_columns | TRACK HISTORY ON * EXCEPT | track_history_except_column_list
-          ignore_null_updates_columns | IGNORE NULL UPDATES ON | ignore_null_updates_column_list
-          ignore_null_updates_except_columns | IGNORE NULL UPDATES ON * EXCEPT | ignore_null_updates_except_column_list
-          ignore_null_updates | IGNORE NULL UPDATES | ignore_null_updates
-          drop_duplicates | DISTINCT | DISTINCT
-          custom_reader | reader | reader
-          custom_writer | writer | sink
-          """)
+              """
+              as_stream | STREAM | readMode: stream
+              infer_schema | inferColumnTypes | inferColumnTypes
+              has_header | header | header
+              schema_location | schemaLocation | schemaLocation
+              schema_overrides | schemaHints | schemaHints
+              merge_cdc_options | AUTO CDC | cdc_config
+              primary_keys | KEYS | keys
+              order_by | SEQUENCE BY | sequence_by
+              scd_type | the SCD TYPE | scd_type
+              delete_where | APPLY AS DELETE WHEN | apply_as_deletes
+              truncate_where | APPLY AS TRUNCATE WHEN | apply_as_truncates
+              include_columns | COLUMNS | column_list
+              exclude_columns | COLUMNS * EXCEPT | except_column_list
+              track_history_columns | TRACK HISTORY ON | track_history_column_list
+              track_history_except_columns | TRACK HISTORY ON * EXCEPT | track_history_except_column_list
+              ignore_null_updates_columns | IGNORE NULL UPDATES ON | ignore_null_updates_column_list
+              ignore_null_updates_except_columns | IGNORE NULL UPDATES ON * EXCEPT | ignore_null_updates_except_column_list
+              ignore_null_updates | IGNORE NULL UPDATES | ignore_null_updates
+              drop_duplicates | DISTINCT | DISTINCT
+              custom_reader | reader | reader
+              custom_writer | writer | sink
+              """)
           .stream()
           .map(Term::asKey)
           .toList();
@@ -97,16 +99,26 @@ public enum Vocabulary {
                       .filter(key -> key.matches("[\\w.]*_[\\w.]*\\w"))
                       .filter(key -> key.contains(".") || !COMMON.matcher(key).matches()),
                   Stream.of(
-                      "whole_sink", "pipeline_view_name", "func_name", "shared.where", "shared: true", "overwriteSchema", "{df}", "{sources.<name>}", "{nodes.<name>}"))
+                      "whole_sink",
+                      "pipeline_view_name",
+                      "func_name",
+                      "shared.where",
+                      "shared.column",
+                      "shared: true'",
+                      "overwriteSchema",
+                      "{df}",
+                      "{sources.<name>}",
+                      "{nodes.<name>}"))
               .map(Pattern::quote)
-              .collect(Collectors.joining("|", "(?<![\\w/`-])(", ")(?![\\w/`])")));
+              .collect(Collectors.joining("|", "(?<![\\w/`-])(?<!column )(", ")(?![\\w/`'])")));
 
   private static final Pattern SENTENCE_END = Pattern.compile("(?<=\\.) (?=[A-Z'])");
 
   private record Term(Pattern pattern, String dlt, String plumber) {
     Term asKey() {
       return new Term(
-          Pattern.compile("(?<![\\w/.`-])(?<!column )(?:(?<!')|(?<=option '))" + pattern + "(?![\\w/`])"),
+          Pattern.compile(
+              "(?<![\\w/.`-])(?<!column )(?:(?<!')|(?<=option '))" + pattern + "(?![\\w/`])"),
           dlt,
           plumber);
     }
@@ -120,7 +132,8 @@ public enum Vocabulary {
     String worded = text;
     for (List<Term> terms : List.of(PHRASES, KEYS)) {
       for (Term term : terms) {
-        worded = term.pattern().matcher(worded).replaceAll(this == DLT ? term.dlt() : term.plumber());
+        worded =
+            term.pattern().matcher(worded).replaceAll(this == DLT ? term.dlt() : term.plumber());
       }
     }
     return worded;

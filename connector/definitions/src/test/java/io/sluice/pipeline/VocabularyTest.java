@@ -84,7 +84,8 @@ class VocabularyTest {
     while (!Files.isDirectory(modules.resolve("definitions"))) {
       modules = modules.getParent();
     }
-    Pattern wanted = Pattern.compile(".*/src/main/java/io/sluice/(%s)/.*\\.java".formatted(packages));
+    Pattern wanted =
+        Pattern.compile(".*/src/main/java/io/sluice/(%s)/.*\\.java".formatted(packages));
     List<String> messages = new ArrayList<>();
     for (String module : List.of("base", "engine", "ingest", "definitions", "runner")) {
       try (Stream<Path> files = Files.walk(modules.resolve(module).resolve("src/main"))) {

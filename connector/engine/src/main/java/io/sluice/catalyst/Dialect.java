@@ -1,11 +1,11 @@
 package io.sluice.catalyst;
 
-import org.apache.spark.sql.AnalysisException;
 import io.sluice.expr.sql.DatabricksSql;
 import io.sluice.expr.sql.JsonPath;
 import io.sluice.interop.Scala;
 import io.sluice.name.Names;
 import java.util.List;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;

@@ -132,8 +132,7 @@ public final class NodeExecution {
       pipeline.executed().put(node.name(), output);
       return output;
     } catch (NodeFailure failure) {
-      NodeOutcome.Failed failed =
-          failure.outcome(node.name(), List.of(), pipeline.spec());
+      NodeOutcome.Failed failed = failure.outcome(node.name(), List.of(), pipeline.spec());
       throw located(failed.location(), failed.error());
     } catch (NoRowsYet none) {
       throw located(

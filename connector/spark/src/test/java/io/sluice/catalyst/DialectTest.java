@@ -64,7 +64,8 @@ class DialectTest {
           SELECT raw:owner, raw:['Owner'] AS a, raw:['owner'] AS b, raw:`Zip Code`::int + 1 AS c, raw:`a.b`, raw:no FROM j # owner a b c a.b no: amy amy null 94026 1 null
           SELECT raw:price, raw:price::double AS d, raw:books[1].N, raw:books[0], raw:books[9] AS e, raw:twice['A'] FROM j # price d N books e A: 1.10 1.1 y {"n":"x"} null 2
           SELECT raw:books[*].isbn, raw:grid[*][0] AS a, raw:grid[*][*] AS b, '[5]':[0] AS c, '{':a FROM j # isbn a b c a: [null,"7"] [1,3] [1,2,3] 5 null
-          SELECT raw:owner, count(*) AS n FROM j GROUP BY raw:owner WITH ROLLUP HAVING raw:owner = 'amy' # owner n: amy 1
+          SELECT raw:owner, count(*) AS n FROM j GROUP BY raw:owner HAVING raw:owner = 'amy' # owner n: amy 1
+          SELECT raw:owner FROM j GROUP BY raw:owner WITH ROLLUP ORDER BY 1 # owner: null, amy
           SELECT j.raw:books[0]:n FROM j # n: x
           SELECT struct(raw:owner).owner AS o, raw:price::decimal(3, 2), raw:owner?::int AS n FROM j GROUP BY ALL # o price n: amy 1.10 null
           SELECT typeof(v:Owner) AS a, v:Owner::string, v:owner AS b, v:books[1]['n']::string FROM (SELECT parse_json(raw) v FROM j) # a Owner b n: variant amy null y

@@ -1,12 +1,12 @@
 package io.sluice.expr.sql;
 
-import org.apache.spark.sql.catalyst.parser.SqlBaseParser.AggregationClauseContext;
 import io.sluice.name.Names;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.AggregationClauseContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.CastByColonContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.CastContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionCallContext;

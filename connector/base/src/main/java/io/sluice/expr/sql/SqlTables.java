@@ -15,9 +15,10 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.antlr.v4.runtime.ParserRuleContext;
 import org.antlr.v4.runtime.Token;
+import org.antlr.v4.runtime.tree.TerminalNode;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.CtesContext;
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionCallContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionNameContext;
-import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionTableContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.FunctionTableSubqueryArgumentContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.IdentifierReferenceContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.MultipartIdentifierContext;
@@ -122,10 +123,15 @@ public final class SqlTables {
     }
     SqlEdits edits = new SqlEdits();
     for (FunctionNameContext name : new SqlParseTree(statement).functions()) {
-      if (name.getParent() instanceof FunctionTableContext call
-          && call.exception == null
-          && name.getText().equals(EVENT_LOG)) {
-        int end = call.RIGHT_PAREN().getSymbol().getStopIndex() + 1;
+      ParserRuleContext call = name.getParent();
+      if (isEventLog(call) && call.exception == null) {
+        // In some versions of the grammar the alias is part of the call.
+        int end =
+            call.children.stream()
+                .filter(part -> part instanceof TerminalNode && part.getText().equals(")"))
+                .mapToInt(part -> ((TerminalNode) part).getSymbol().getStopIndex() + 1)
+                .findFirst()
+                .orElseThrow();
         edits.put(name.getStart().getStartIndex(), end, relation.get());
       }
     }
@@ -135,10 +141,17 @@ public final class SqlTables {
   /** {@code event_log(TABLE(t))} does not read t. */
   private static boolean namesEventLog(ParserRuleContext argument) {
     ParserRuleContext outer = argument;
-    while (outer != null && !(outer instanceof FunctionTableContext)) {
+    while (outer != null && outer.getRuleContext(FunctionNameContext.class, 0) == null) {
       outer = outer.getParent();
     }
-    return outer != null && outer.getStart().getText().equals(EVENT_LOG);
+    return outer != null && isEventLog(outer);
+  }
+
+  /** The class of a table function's call differs between Spark's versions. */
+  private static boolean isEventLog(ParserRuleContext call) {
+    return !(call instanceof FunctionCallContext)
+        && call.getChild(0) instanceof FunctionNameContext name
+        && name.getText().equals(EVENT_LOG);
   }
 
   private Optional<Mention> mention(MultipartIdentifierContext written) {

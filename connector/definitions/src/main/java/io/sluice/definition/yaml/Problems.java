@@ -1,6 +1,5 @@
 package io.sluice.definition.yaml;
 
-import io.sluice.pipeline.Vocabulary;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.DefinitionException.Problem;
 import io.sluice.error.ErrorCode;
@@ -9,6 +8,7 @@ import io.sluice.error.Location;
 import io.sluice.error.Suggestions;
 import io.sluice.pipeline.Notice;
 import io.sluice.pipeline.Secrets;
+import io.sluice.pipeline.Vocabulary;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
@@ -93,7 +93,13 @@ public final class Problems {
   }
 
   public void add(Location location, ErrorCode code, String description, String remedy) {
-    Problem problem = new Problem(location.file(), location.line(), code, vocabulary.statement(description), vocabulary.advice(remedy));
+    Problem problem =
+        new Problem(
+            location.file(),
+            location.line(),
+            code,
+            vocabulary.statement(description),
+            vocabulary.advice(remedy));
     if (!found.contains(problem)) {
       // Errors may quote long texts.
       LoadBudget.require(

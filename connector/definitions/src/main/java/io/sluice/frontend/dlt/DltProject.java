@@ -1,6 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.secret.SecretStore;
@@ -16,6 +15,7 @@ import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Location;
 import io.sluice.pipeline.DatasetNames;
 import io.sluice.pipeline.LooseFiles;
+import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -128,7 +128,8 @@ final class DltProject {
         Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
     Optional<LooseFiles> loose =
         spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
-    return Optional.of(new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
+    return Optional.of(
+        new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
   }
 
   private Optional<YamlFile> specFile() {

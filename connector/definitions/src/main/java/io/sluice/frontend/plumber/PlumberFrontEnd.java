@@ -1,6 +1,5 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.pipeline.Vocabulary;
 import io.sluice.definition.Definition;
 import io.sluice.definition.FrontEnd;
 import io.sluice.definition.LoadRequest;
@@ -11,6 +10,7 @@ import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
+import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -70,7 +70,13 @@ public final class PlumberFrontEnd implements FrontEnd {
       }
       return Optional.of(
           new Definition(
-              pipeline, files.realFolder(), Optional.empty(), Optional.empty(), secrets.used(), Optional.empty(), Vocabulary.PLUMBER));
+              pipeline,
+              files.realFolder(),
+              Optional.empty(),
+              Optional.empty(),
+              secrets.used(),
+              Optional.empty(),
+              Vocabulary.PLUMBER));
     } finally {
       problems.hide(secrets.used());
     }

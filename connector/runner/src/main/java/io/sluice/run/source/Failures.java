@@ -1,10 +1,10 @@
 package io.sluice.run.source;
 
-import io.sluice.pipeline.PipelineSpec;
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.Secrets;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -44,7 +44,9 @@ public final class Failures {
 
   /** The same for a failure, which is explained as a failed query. */
   public static PipelineException shown(Throwable failure, String remedy, PipelineSpec pipeline) {
-    return pipeline.vocabulary().of(hide(explain(failure, ErrorCode.QUERY_FAILED, remedy), pipeline.secrets()));
+    return pipeline
+        .vocabulary()
+        .of(hide(explain(failure, ErrorCode.QUERY_FAILED, remedy), pipeline.secrets()));
   }
 
   /** The quoted name, if the failure is that a query names a table which Spark does not know. */

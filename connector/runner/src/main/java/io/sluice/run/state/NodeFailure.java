@@ -1,12 +1,11 @@
 package io.sluice.run.state;
 
-import io.sluice.pipeline.PipelineSpec;
 import io.sluice.api.WriteResult;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.read.NoRowsYet;
-import io.sluice.pipeline.Secrets;
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.source.Failures;
 import io.sluice.spec.BuiltInWriter;

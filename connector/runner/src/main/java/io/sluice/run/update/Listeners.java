@@ -1,8 +1,7 @@
 package io.sluice.run.update;
 
-import io.sluice.pipeline.PipelineSpec;
 import io.sluice.api.WriteResult;
-import io.sluice.pipeline.Secrets;
+import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunListener;
 import io.sluice.run.source.Failures;

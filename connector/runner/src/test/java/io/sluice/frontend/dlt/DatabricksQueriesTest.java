@@ -160,7 +160,8 @@ class DatabricksQueriesTest {
         .contains("Give the rule another action")
         .doesNotContain("tolerance");
 
-    project.with("a.sql", "CREATE MATERIALIZED VIEW t AS SELECT * FROM read_files('in', format => 'xml')");
+    project.with(
+        "a.sql", "CREATE MATERIALIZED VIEW t AS SELECT * FROM read_files('in', format => 'xml')");
 
     assertThat(project.errors()).singleElement().asString().contains("rowTag => 'item'");
   }
