@@ -99,15 +99,18 @@ public final class TraceableTransaction extends OptimisticTransaction {
   }
 
   /**
-   * Delta refuses files in a commit that turns column mapping on under a change feed, since the
-   * feed could not read the earlier rows. It does so for a new table too, which has none; so that
-   * table's feed is hidden from the check. Its protocol already has the feature.
+   * Under a change feed, Delta refuses files in a commit that turns column mapping on or drops a
+   * column. But a new table has no earlier rows to misread, and an overwrite that drops a column
+   * gives the feed what DROP COLUMN and then an overwrite would. So for those the feed is hidden
+   * from the check; the protocol already has the feature.
    */
   @Override
   public Seq<Action> prepareCommit(Seq<Action> actions, DeltaOperations.Operation operation) {
     Map<String, String> feed = new HashMap<>(Scala.javaMap(metadata().configuration()));
     feed.keySet().retainAll(Set.of("delta.enableChangeDataFeed", "delta.enableChangeDataCapture"));
-    if (readVersion() >= 0 || feed.isEmpty() || !mapsColumns()) {
+    boolean overwrites = committing.map(commit -> commit.history().overwrite()).orElse(false);
+    boolean isHarmless = readVersion() < 0 || (overwrites && mapsColumns(snapshot().metadata()));
+    if (!isHarmless || newMetadata().isEmpty() || feed.isEmpty() || !mapsColumns(metadata())) {
       return super.prepareCommit(actions, operation);
     }
     editProperties(own -> own.keySet().removeAll(feed.keySet()));
@@ -134,8 +137,8 @@ public final class TraceableTransaction extends OptimisticTransaction {
                 old.createdTime())));
   }
 
-  private boolean mapsColumns() {
-    return !metadata().columnMappingMode().equals(NoMapping$.MODULE$);
+  private static boolean mapsColumns(Metadata metadata) {
+    return !metadata.columnMappingMode().equals(NoMapping$.MODULE$);
   }
 
   /** Delta's constructor calls this, before this class has its fields. */
@@ -178,7 +181,8 @@ public final class TraceableTransaction extends OptimisticTransaction {
     // A rival takes data files for a stranger's unless the log's folder is there.
     deltaLog().createLogDirectoriesIfNotExists();
     boolean randomFolders =
-        (Boolean) DeltaConfigs.RANDOMIZE_FILE_PREFIXES().fromMetaData(metadata()) || mapsColumns();
+        (Boolean) DeltaConfigs.RANDOMIZE_FILE_PREFIXES().fromMetaData(metadata())
+            || mapsColumns(metadata());
     scala.Option<Object> folderLength =
         randomFolders
             ? scala.Option.apply(DeltaConfigs.RANDOM_PREFIX_LENGTH().fromMetaData(metadata()))

@@ -175,6 +175,16 @@ class TableFeaturesTest extends TableTest {
                     .load(table.path())
                     .select("_commit_version", "_change_type", "id")))
         .containsExactly("0 insert 1", "1 delete 1", "1 insert 2");
+
+    table.write().with("overwriteSchema", "true").overwrite(values("id, old", "(3, 'x')"));
+    table.write().with("overwriteSchema", "true").overwrite(values("id, new", "(4, 'y')"));
+
+    assertThat(
+            TestTable.text(
+                table.sql(
+                    "SELECT _change_type, id, new FROM table_changes_by_path('%s', 3)"
+                        .formatted(table.path()))))
+        .containsExactly("delete 3 null", "insert 4 y");
   }
 
   @Test
