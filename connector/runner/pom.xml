@@ -55,4 +55,19 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+      </resource>
+      <resource>
+        <directory>../python/src</directory>
+        <targetPath>python</targetPath>
+        <includes>
+          <include>sluice_runtime/**/*.py</include>
+        </includes>
+      </resource>
+    </resources>
+  </build>
 </project>

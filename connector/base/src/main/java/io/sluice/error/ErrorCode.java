@@ -57,6 +57,8 @@ public enum ErrorCode {
   DEFINITION_INVALID("A pipeline's definition cannot be read, or contradicts itself."),
   DEFINITION_CHANGED(
       "A node was edited so that it no longer fits its table or its stream's state."),
+  PYTHON_FAILED("A pipeline's Python raised an exception, hung or died."),
+  PYTHON_MISSING("The pipeline has Python, but no Python with a matching PySpark was found."),
   RUN_UNFINISHED("A batch cannot tell which of its rows an unfinished run has committed."),
   VARIABLE_UNKNOWN("A pipeline uses a variable that has no value, or is given one it never uses."),
   SOURCE_FAILED("A node's source cannot be read."),

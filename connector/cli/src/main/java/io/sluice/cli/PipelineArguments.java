@@ -1,5 +1,10 @@
 package io.sluice.cli;
 
+import io.sluice.run.python.PythonLauncher;
+import io.sluice.definition.python.Interpreter;
+import io.sluice.cli.session.EmbeddedSpark;
+import org.apache.spark.sql.SparkSession;
+import java.nio.file.Files;
 import io.sluice.cli.output.Shell;
 import io.sluice.cli.session.Jars;
 import io.sluice.definition.Extensions;
@@ -23,8 +28,7 @@ final class PipelineArguments {
       index = "0",
       paramLabel = "PIPELINE",
       description =
-          "A YAML or SQL file, or the folder of a pipeline, a stack, SQL files or a Plumber"
-              + " project.")
+          "A YAML, SQL or Python file, or the folder of a pipeline, a stack, such files or a Plumber project.")
   Path pipeline = Path.of("");
 
   @Option(
@@ -83,7 +87,21 @@ final class PipelineArguments {
       description = "Use a folder or URI for the paths under a prefix, such as dbfs:/data=./data.")
   Map<String, String> mounts = new LinkedHashMap<>();
 
+  private final PythonLauncher python = new PythonLauncher(this::startSparkFor);
   private boolean hasAddedJars;
+  private boolean writes;
+
+  /** For a command that makes the root. */
+  PipelineSpec loadToWrite() {
+    writes = true;
+    return load();
+  }
+
+  /** Python needs Spark to declare its datasets, so the session starts before they are known. */
+  private SparkSession startSparkFor(Interpreter.Project project) {
+    return EmbeddedSpark.startEarly(
+        project, writes || Files.isDirectory(project.root().system()), sparkSettings());
+  }
 
   PipelineSpec load() {
     return PipelineLoader.load(request(), mounts);
@@ -106,7 +124,7 @@ final class PipelineArguments {
             Optional.ofNullable(stackEnvironment),
             variableFiles),
         new LoadRequest.SecretSources(Optional.ofNullable(secrets), settings),
-        Extensions.onClassPath());
+        Extensions.onClassPath().withPython(python));
   }
 
   Map<String, String> sparkSettings() {

@@ -39,7 +39,7 @@ abstract class UpdateCommand extends PipelineCommand {
 
   @Override
   public Integer call() {
-    PipelineSpec pipeline = arguments.load();
+    PipelineSpec pipeline = arguments.loadToWrite();
     RunOptions options = options(pipeline);
     printNotices(pipeline.notices());
     err().printf("%s %s in %s%n", verb(), pipeline.name(), pipeline.root().folder());

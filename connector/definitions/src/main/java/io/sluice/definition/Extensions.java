@@ -1,5 +1,6 @@
 package io.sluice.definition;
 
+import io.sluice.definition.python.Interpreter;
 import io.sluice.api.Transform;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -14,14 +15,20 @@ import java.util.ServiceLoader;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** Finds the user's own Java code by the name that a definition gives it. */
+/** Finds the user's own Java code by the name that a definition gives it, and runs their Python. */
 public final class Extensions {
   private final Map<Class<?>, List<?>> services = new HashMap<>();
   private final ClassLoader loader;
   private final Map<String, ?> given;
+  private final Interpreter.Launcher python;
 
   /** The given functions win over the loader's. */
   public Extensions(ClassLoader loader, Map<String, ?> given) {
+    this(loader, given, Extensions::refusePython);
+  }
+
+  private Extensions(ClassLoader loader, Map<String, ?> given, Interpreter.Launcher python) {
+    this.python = python;
     this.loader = loader;
     this.given = Map.copyOf(given);
   }
@@ -33,7 +40,20 @@ public final class Extensions {
 
   /** The same loader, with these objects by their names. */
   public Extensions with(Map<String, ?> objects) {
-    return new Extensions(loader, objects);
+    return new Extensions(loader, objects, python);
+  }
+
+  public Extensions withPython(Interpreter.Launcher launcher) {
+    return new Extensions(loader, given, launcher);
+  }
+
+  public Interpreter.Launcher python() {
+    return python;
+  }
+
+  private static Interpreter refusePython(Interpreter.Project project) {
+    throw new PipelineException(
+        ErrorCode.PYTHON_MISSING, "Python cannot run without Spark.", "Load it with a session.");
   }
 
   public Optional<Transform> transform(String name) {

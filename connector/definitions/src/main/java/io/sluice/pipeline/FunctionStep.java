@@ -1,5 +1,6 @@
 package io.sluice.pipeline;
 
+import java.util.Optional;
 import io.sluice.error.Location;
 import java.util.List;
 import java.util.function.Function;
@@ -8,14 +9,20 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * A step that calls the user's own Java function.
+ * A step that calls the user's own function.
  *
  * @param description the function's name
+ * @param version changes whenever its code does, where that is known
  */
-public record FunctionStep(Location location, String description, Body body, List<Input> inputs)
+public record FunctionStep(
+    Location location, String description, Body body, List<Input> inputs, Optional<String> version)
     implements Step {
   public FunctionStep {
     inputs = List.copyOf(inputs);
+  }
+
+  public FunctionStep(Location location, String description, Body body, List<Input> inputs) {
+    this(location, description, body, inputs, Optional.empty());
   }
 
   /** The function with its arguments, waiting for the frames. */

@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.run.python.PythonLauncher;
 import io.sluice.api.Transform;
 import io.sluice.catalyst.Sessions;
 import io.sluice.definition.Extensions;
@@ -73,7 +74,7 @@ public final class LoadOptions {
     return with(copy -> copy.functions.put(name, function));
   }
 
-  PipelineSpec load(SparkSession session, Path definition) {
+  PipelineSpec load(SparkSession session, Path definition, PythonLauncher python) {
     Map<String, String> hadoop = new HashMap<>();
     Sessions.settingsUnder(session, "spark.hadoop.")
         .forEach((key, value) -> hadoop.put("spark.hadoop." + key, value));
@@ -86,7 +87,7 @@ public final class LoadOptions {
             Path.of("").toAbsolutePath(),
             new LoadRequest.Selection(pipeline, environment, variableFiles),
             new LoadRequest.SecretSources(secrets, hadoop),
-            Extensions.onClassPath().with(functions)),
+            Extensions.onClassPath().with(functions).withPython(python)),
         mounts);
   }
 

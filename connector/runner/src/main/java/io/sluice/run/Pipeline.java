@@ -1,5 +1,6 @@
 package io.sluice.run;
 
+import io.sluice.run.python.PythonLauncher;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -25,8 +26,14 @@ public final class Pipeline {
   private final Map<String, NodeExecution.Output> executed = new ConcurrentHashMap<>();
   private final SparkSession session;
   private final PipelineSpec spec;
+  private final Runnable endPython;
 
   Pipeline(SparkSession session, PipelineSpec spec) {
+    this(session, spec, () -> {});
+  }
+
+  private Pipeline(SparkSession session, PipelineSpec spec, Runnable endPython) {
+    this.endPython = endPython;
     this.session = session;
     this.spec = spec;
   }
@@ -46,7 +53,13 @@ public final class Pipeline {
   }
 
   public static Pipeline load(SparkSession session, Path definition, LoadOptions options) {
-    return new Pipeline(session, options.load(session, definition));
+    PythonLauncher python = new PythonLauncher(project -> session);
+    try {
+      return new Pipeline(session, options.load(session, definition, python), python::close);
+    } catch (RuntimeException failure) {
+      python.close();
+      throw failure;
+    }
   }
 
   public String name() {
@@ -96,6 +109,11 @@ public final class Pipeline {
   /** Ends the run that another thread has under way. Interrupting that thread does so too. */
   public void stop() {
     running.forEach(PipelineRunner::stop);
+  }
+
+  /** Ends the process of the pipeline's Python, which otherwise ends with this JVM. */
+  public void close() {
+    endPython.run();
   }
 
   /** A query in which nodes, tables and {@code event_log} have their names. */

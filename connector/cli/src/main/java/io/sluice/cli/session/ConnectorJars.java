@@ -1,5 +1,6 @@
 package io.sluice.cli.session;
 
+import org.apache.spark.SparkContext;
 import io.sluice.error.Refusals;
 import io.sluice.options.Connector;
 import io.sluice.pipeline.ExternalSource;
@@ -41,9 +42,17 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
 
   /** Call it before Spark starts, on the thread that starts it. */
   static SparkConf provide(PipelineSpec pipeline, SparkConf configuration) {
+    return ofLauncher().add(pipeline, configuration);
+  }
+
+  /** To a Spark that runs already. */
+  static void provide(PipelineSpec pipeline, SparkContext spark) {
+    ofLauncher().load(pipeline).forEach(jar -> spark.addJar(jar.toUri().toString()));
+  }
+
+  private static ConnectorJars ofLauncher() {
     return new ConnectorJars(
-            Optional.ofNullable(System.getProperty("sluice.fetcher")), System.err::println)
-        .add(pipeline, configuration);
+        Optional.ofNullable(System.getProperty("sluice.fetcher")), System.err::println);
   }
 
   static Set<Connector> neededBy(PipelineSpec pipeline) {
@@ -60,8 +69,15 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
     return needed;
   }
 
-  /** One that stays missing is only named: the command may not reach the nodes that need it. */
   SparkConf add(PipelineSpec pipeline, SparkConf configuration) {
+    List<Path> jars = load(pipeline);
+    return jars.isEmpty() || configuration.get("spark.master").matches("local(\\[.*])?")
+        ? configuration
+        : configuration.set("spark.jars", Jars.setting(configuration.get("spark.jars", ""), jars));
+  }
+
+  /** One that stays missing is only named: the command may not reach the nodes that need it. */
+  private List<Path> load(PipelineSpec pipeline) {
     List<Path> jars = new ArrayList<>();
     for (Connector connector : neededBy(pipeline)) {
       if (connector.isPresent()) {
@@ -80,9 +96,7 @@ record ConnectorJars(Optional<String> fetcher, Consumer<String> notices) {
       fetched.stream().filter(jar -> !jars.contains(jar) && !isShipped(jar)).forEach(jars::add);
     }
     Jars.addToThread(jars);
-    return jars.isEmpty() || configuration.get("spark.master").matches("local(\\[.*])?")
-        ? configuration
-        : configuration.set("spark.jars", Jars.setting(configuration.get("spark.jars", ""), jars));
+    return jars;
   }
 
   private static Optional<Connector> connectorOf(SourceSpec.Origin origin) {

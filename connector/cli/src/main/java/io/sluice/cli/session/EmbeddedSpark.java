@@ -1,5 +1,8 @@
 package io.sluice.cli.session;
 
+import io.sluice.definition.python.Interpreter;
+import io.sluice.interop.Scala;
+import java.util.function.Supplier;
 import io.sluice.error.ErrorCode;
 import io.sluice.filesystem.LocalDisk;
 import io.sluice.pipeline.PipelineSpec;
@@ -27,9 +30,21 @@ public final class EmbeddedSpark {
   public static SparkSession startWithoutRoot(PipelineSpec pipeline, Map<String, String> settings) {
     settleLogging();
     SparkLog.discard();
+    return create(pipeline, withoutRoot(settings));
+  }
+
+  /** While the pipeline is loaded. The command then goes on with this session. */
+  public static SparkSession startEarly(
+      Interpreter.Project project, boolean usesRoot, Map<String, String> settings) {
+    settleLogging();
+    SparkLog.discard();
+    return create(() -> configuration(project.name(), project.root(), usesRoot ? settings : withoutRoot(settings)));
+  }
+
+  private static Map<String, String> withoutRoot(Map<String, String> settings) {
     Map<String, String> all = new HashMap<>(settings);
     all.putIfAbsent(WAREHOUSE, System.getProperty(WAREHOUSE, System.getProperty("java.io.tmpdir")));
-    return create(pipeline, all);
+    return all;
   }
 
   /**
@@ -43,10 +58,17 @@ public final class EmbeddedSpark {
   }
 
   private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {
+    SparkSession early = Scala.optional(SparkSession.getDefaultSession()).orElse(null);
+    if (early == null || early.sparkContext().isStopped()) {
+      return create(() -> ConnectorJars.provide(pipeline, configuration(pipeline, settings)));
+    }
+    ConnectorJars.provide(pipeline, early.sparkContext());
+    return early;
+  }
+
+  private static SparkSession create(Supplier<SparkConf> configuration) {
     try {
-      return SparkSession.builder()
-          .config(ConnectorJars.provide(pipeline, configuration(pipeline, settings)))
-          .getOrCreate();
+      return SparkSession.builder().config(configuration.get()).getOrCreate();
     } catch (Exception failure) { // Spark throws checked exceptions without declaring them.
       throw Failures.explain(failure, ErrorCode.SPARK_FAILED, "Check --master and --conf.");
     }
@@ -54,16 +76,20 @@ public final class EmbeddedSpark {
 
   /** The user's settings win, and then those of spark-submit, which are system properties. */
   public static SparkConf configuration(PipelineSpec pipeline, Map<String, String> settings) {
+    return configuration(pipeline.name(), pipeline.root(), settings);
+  }
+
+  private static SparkConf configuration(String name, PipelineSpec.Root root, Map<String, String> settings) {
     SparkConf configuration = new SparkConf();
     settings.forEach(configuration::set);
     configuration
         .setIfMissing("spark.master", "local[*]")
-        .setIfMissing("spark.app.name", "sluice " + pipeline.name())
+        .setIfMissing("spark.app.name", "sluice " + name)
         .setIfMissing(NodeSessions.TIME_ZONE, NodeSessions.DEFAULT_ZONE)
         .setIfMissing("spark.ui.enabled", "false")
         .setIfMissing("spark.ui.showConsoleProgress", "false")
         // Not the folder of the pipeline's tables, which the catalog pipeline has to itself.
-        .setIfMissing(WAREHOUSE, pipeline.root().system().resolve("warehouse").toString());
+        .setIfMissing(WAREHOUSE, root.system().resolve("warehouse").toString());
     if (configuration.get("spark.master").matches("local(\\[.*])?")) {
       // The defaults of 200 and 50 partitions are sized for a cluster.
       int cores = Runtime.getRuntime().availableProcessors();

@@ -1,5 +1,7 @@
 package io.sluice.definition.secret;
 
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.List;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
@@ -28,7 +30,7 @@ public final class SecretStore {
   // Neither part can lead out of the folder.
   private static final Pattern NAME = Pattern.compile("\\w[\\w.@-]*/\\w[\\w.@-]*");
 
-  private final Map<String, String> found = new HashMap<>();
+  private final Map<String, String> found = new ConcurrentHashMap<>();
   private final Map<String, String> hadoopSettings = new HashMap<>();
   private final Map<String, String> environment;
   private final Optional<Path> folder;
@@ -50,6 +52,14 @@ public final class SecretStore {
   /** All that were asked for. */
   public Secrets used() {
     return new Secrets(found.values());
+  }
+
+  public List<String> values() {
+    return List.copyOf(found.values());
+  }
+
+  public boolean isKnown(String name) {
+    return found.containsKey(name);
   }
 
   public Yaml valueOf(String name, Location location) {

@@ -1,5 +1,6 @@
 package io.sluice.definition.yaml;
 
+import io.sluice.error.PipelineException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 
@@ -23,6 +24,11 @@ public final class SqlMistake extends RuntimeException {
   public static SqlMistake unsupported(Location location, String feature, String remedy) {
     return new SqlMistake(
         location, ErrorCode.UNSUPPORTED, "this version does not support " + feature, remedy);
+  }
+
+  /** For one that is made after the pipeline has loaded. */
+  public PipelineException toException() {
+    return new PipelineException(code, getMessage() + ".", remedy);
   }
 
   public void reportTo(Problems problems) {

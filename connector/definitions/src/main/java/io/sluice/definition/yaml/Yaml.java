@@ -2,7 +2,7 @@ package io.sluice.definition.yaml;
 
 import io.sluice.error.Location;
 import io.sluice.expr.python.Python;
-import io.sluice.pipeline.BuiltInStep;
+import io.sluice.pipeline.Step;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -186,7 +186,7 @@ public sealed interface Yaml {
   record Null(Location location) implements Yaml {}
 
   /** A step that a front end has made, and that has no spelling in YAML. */
-  record BuiltIn(BuiltInStep step) implements Yaml {
+  record BuiltIn(Step step) implements Yaml {
     @Override
     public Location location() {
       return step.location();

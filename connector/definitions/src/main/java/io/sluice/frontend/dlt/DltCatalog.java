@@ -23,20 +23,20 @@ final class DltCatalog {
   private final Map<List<String>, DltDataset> published = new HashMap<>();
   private final Map<DltDataset, List<DltFlow>> flows = new LinkedHashMap<>();
   private final Map<String, Location> nodeNames = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-  private final DltScript script;
+  private final DltDeclared declarations;
   private final DatasetNames.Qualifiers defaults;
   private final Problems problems;
 
-  DltCatalog(DltScript script, DatasetNames.Qualifiers defaults, Problems problems) {
-    this.script = script;
+  DltCatalog(DltDeclared declarations, DatasetNames.Qualifiers defaults, Problems problems) {
+    this.declarations = declarations;
     this.defaults = defaults;
     this.problems = problems;
-    script.datasets().forEach(this::add);
+    declarations.datasets().forEach(this::add);
     Set<DltDataset> fed = new HashSet<>();
-    for (DltFlow flow : script.flows()) {
+    for (DltFlow flow : declarations.flows()) {
       try {
         Optional<DltDataset> target =
-            script.ownerOf(flow).or(() -> own(flow.target(), flow.scope(), flow.location()));
+            declarations.ownerOf(flow).or(() -> own(flow.target(), flow.scope(), flow.location()));
         target.ifPresent(fed::add);
         target.filter(flows::containsKey).ifPresent(dataset -> add(flow, dataset));
       } catch (SqlMistake mistake) {
@@ -44,7 +44,7 @@ final class DltCatalog {
       }
     }
     for (DltDataset dataset : flows.keySet()) {
-      if (!fed.contains(dataset) && !script.mayHaveLost(dataset.name())) {
+      if (!fed.contains(dataset) && !declarations.mayHaveLost(dataset.name())) {
         problems.invalid(
             dataset.location(),
             dataset + " has no query, and no flow writes to it",
@@ -56,6 +56,10 @@ final class DltCatalog {
   /** In the order of their statements. */
   Map<DltDataset, List<DltFlow>> flows() {
     return flows;
+  }
+
+  DltDeclared declared() {
+    return declarations;
   }
 
   List<DltFlow> flowsInto(DltDataset target) {
@@ -81,7 +85,7 @@ final class DltCatalog {
     Optional<DltDataset> found =
         lookUp(name, scope)
             .or(() -> DltScope.isLive(written) ? lookUp(name, DltScope.START) : Optional.empty());
-    if (found.isEmpty() && !script.mayHaveLost(name)) {
+    if (found.isEmpty() && !declarations.mayHaveLost(name)) {
       String missing = String.join(".", scope.qualified(name));
       throw new SqlMistake(
           location,
@@ -121,7 +125,7 @@ final class DltCatalog {
   }
 
   private void add(DltFlow flow, DltDataset target) {
-    if (target.kind() != Kind.STREAMING_TABLE && script.ownerOf(flow).isEmpty()) {
+    if (target.kind() != Kind.STREAMING_TABLE && declarations.ownerOf(flow).isEmpty()) {
       throw new SqlMistake(
           flow.location(), "a flow cannot write to " + target, "Make it a STREAMING TABLE.");
     }

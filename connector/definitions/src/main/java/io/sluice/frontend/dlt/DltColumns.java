@@ -172,13 +172,15 @@ final class DltColumns {
         throw sql.expected("DROP ROW, FAIL UPDATE or QUARANTINE");
       }
     }
-    if (ruleNames.add(name)) {
-      expectations.add(
-          MappingBuilder.rule(
-              new Yaml.Text(name, at), new Yaml.Text(condition.flat(), at), action));
+    expect(new Yaml.Text(name, at), new Yaml.Text(condition.flat(), at), action);
+  }
+
+  void expect(Yaml.Text name, Yaml.Text condition, String action) {
+    if (ruleNames.add(name.text())) {
+      expectations.add(MappingBuilder.rule(name, condition, action));
     } else {
       problems.invalid(
-          at, "two expectations are named '%s'".formatted(name), "Give each its own name.");
+          name.location(), "two expectations are named '%s'".formatted(name.text()), "Give each its own name.");
     }
   }
 }

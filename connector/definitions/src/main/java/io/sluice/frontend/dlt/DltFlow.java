@@ -20,4 +20,13 @@ record DltFlow(
     Optional<Yaml.Text> comment,
     boolean once,
     Yaml.Text query,
-    Optional<DltChanges.Merge> changes) {}
+    Optional<DltChanges.Merge> changes) {
+  /** Stands for the code that is in no dataset's function. */
+  static DltFlow outside(Location at) {
+    return new DltFlow(Optional.empty(), List.of(), at, DltScope.START, Optional.empty(), false, new Yaml.Text("", at), Optional.empty());
+  }
+
+  DltFlow withQuery(Yaml.Text other) {
+    return new DltFlow(name, target, location, scope, comment, once, other, changes);
+  }
+}

@@ -25,24 +25,26 @@ import java.util.stream.Collectors;
 
 /** Makes a native node of each flow of a SQL pipeline. */
 final class DltNodes {
-  private final Map<DltFlow, DltQuery> queries = new HashMap<>();
+  private final Map<DltFlow, FlowQuery> queries = new HashMap<>();
   private final DltCatalog catalog;
   private final DltReaders readers;
+  private final PythonSources python;
   private final Problems problems;
 
-  DltNodes(DltCatalog catalog, DltReaders readers, Problems problems) {
+  DltNodes(DltCatalog catalog, DltReaders readers, PythonSources python, Problems problems) {
+    this.python = python;
     this.catalog = catalog;
     this.readers = readers;
     this.problems = problems;
   }
 
   List<Yaml> all() {
-    eachFlow((flow, target) -> queries.put(flow, new DltQuery(flow, target, catalog, readers)));
+    eachFlow((flow, target) -> queries.put(flow, queryOf(flow, target)));
     List<Yaml> nodes = new ArrayList<>();
     Set<DltFlow> accepted = new HashSet<>();
     eachFlow(
         (flow, target) -> {
-          DltQuery query = queries.get(flow);
+          FlowQuery query = queries.get(flow);
           if (query != null) {
             check(flow, target, query);
             Yaml node = node(flow, target, query);
@@ -69,6 +71,14 @@ final class DltNodes {
     return nodes;
   }
 
+  private FlowQuery queryOf(DltFlow flow, DltDataset target) {
+    return catalog
+        .declared()
+        .functionOf(flow)
+        .<FlowQuery>map(function -> new PythonQuery(flow, function, python))
+        .orElseGet(() -> new DltQuery(flow, target, catalog, readers));
+  }
+
   private void eachFlow(BiConsumer<DltFlow, DltDataset> action) {
     for (Map.Entry<DltDataset, List<DltFlow>> target : catalog.flows().entrySet()) {
       for (DltFlow flow : target.getValue()) {
@@ -81,13 +91,14 @@ final class DltNodes {
     }
   }
 
-  private void check(DltFlow flow, DltDataset target, DltQuery query) {
-    for (DltQuery.Read read : query.reads()) {
+  private void check(DltFlow flow, DltDataset target, FlowQuery query) {
+    boolean isPython = query instanceof PythonQuery;
+    for (FlowQuery.Read read : query.reads()) {
       DltDataset other = read.dataset();
       Optional<Boolean> streams =
           other.kind() == Kind.VIEW
               ? Optional.of(false)
-              : queryOfView(other).map(DltQuery::isStream);
+              : queryOfView(other).map(FlowQuery::isStream);
       if (other.equals(target)) {
         throw new SqlMistake(
             read.location(),
@@ -97,12 +108,12 @@ final class DltNodes {
         throw new SqlMistake(
             read.location(),
             other + " is a batch, and cannot be streamed",
-            "Read it without STREAM, or stream the tables behind it.");
+            isPython ? "Read it with spark.read, or stream the tables behind it." : "Read it without STREAM, or stream the tables behind it.");
       } else if (!read.isStream() && streams.orElse(false)) {
         throw new SqlMistake(
             read.location(),
             other + " is a stream, but is read as a batch",
-            "Write STREAM(%s), or store it in a streaming table first."
+            (isPython ? "Write spark.readStream.table(\"%s\"), or store it in a table first." : "Write STREAM(%s), or store it in a streaming table first.")
                 .formatted(other.nodeName()));
       }
     }
@@ -110,7 +121,7 @@ final class DltNodes {
       throw new SqlMistake(
           flow.query().location(),
           target + " is given a batch query",
-          flow.changes().isPresent()
+          isPython ? "Read with spark.readStream, or give the flow once=True." : flow.changes().isPresent()
               ? "Write FROM STREAM(source), or AUTO CDC ONCE."
               : "Read FROM STREAM(table), make it a MATERIALIZED VIEW, or write the flow as INSERT"
                   + " ONCE.");
@@ -120,7 +131,7 @@ final class DltNodes {
       throw new SqlMistake(
           flow.query().location(),
           target + " is given a streaming query",
-          "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
+          isPython ? "Make it a table, or read with spark.read." : "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
     }
 
     if (target.kind() == Kind.VIEW
@@ -134,16 +145,16 @@ final class DltNodes {
     }
   }
 
-  private Yaml node(DltFlow flow, DltDataset target, DltQuery query) {
+  private Yaml node(DltFlow flow, DltDataset target, FlowQuery query) {
     Optional<Yaml.Text> comment = flow.comment().filter(text -> !text.text().isBlank());
     MappingBuilder node =
         new MappingBuilder(flow.location())
             .put("name", DltCatalog.nodeName(flow, target))
             .put("comment", comment.or(target.declaration()::comment))
             .putTexts("tags", List.of(target.nodeName()))
-            .putMap("configuration", settingsOf(flow))
+            .putMap("configuration", settingsOf(flow, target))
             .put("sources", query.sources())
-            .put("transformer", MappingBuilder.transformer(shaped(query.sql(), target)))
+            .put("transformer", stepsOf(query, target))
             .put("expectations", target.declaration().columns().expectations());
     if (target.kind() != Kind.TEMPORARY_VIEW) {
       node.put("sinks", List.of(sink(flow, target, query)));
@@ -151,8 +162,17 @@ final class DltNodes {
     return node.build();
   }
 
+  private static Yaml stepsOf(FlowQuery query, DltDataset target) {
+    Yaml.Text sql = shaped(query.sql(), target);
+    List<Yaml> steps = new ArrayList<>(query.firstStep().stream().toList());
+    if (steps.isEmpty() || !sql.equals(query.sql())) {
+      steps.add(new MappingBuilder(sql.location()).put("expr", sql).build());
+    }
+    return new MappingBuilder(sql.location()).put("nodes", steps).build();
+  }
+
   /** A view is computed in its reader's session, which so takes the view's settings too. */
-  private List<Yaml.Entry> settingsOf(DltFlow flow) {
+  private List<Yaml.Entry> settingsOf(DltFlow flow, DltDataset target) {
     Set<DltFlow> computed = new LinkedHashSet<>();
     addWithViews(flow, computed, 0);
     problems.budget().spendLittle(computed.size(), flow.location());
@@ -168,6 +188,7 @@ final class DltNodes {
             "Give both the same value, or store the view as a table.");
       }
     }
+    catalog.declared().settingsOf(target).forEach(own -> settings.putIfAbsent(own.key(), own));
     return List.copyOf(settings.values());
   }
 
@@ -178,10 +199,10 @@ final class DltNodes {
 
   private void addWithViews(DltFlow flow, Set<DltFlow> found, int views) {
     LoadBudget.require(Limit.CHAIN, views, flow.location());
-    DltQuery query = queries.get(flow);
+    FlowQuery query = queries.get(flow);
     if (found.add(flow) && query != null) {
       query.reads().stream()
-          .map(DltQuery.Read::dataset)
+          .map(FlowQuery.Read::dataset)
           .filter(read -> read.kind() == Kind.TEMPORARY_VIEW || read.kind() == Kind.VIEW)
           .flatMap(view -> catalog.flowsInto(view).stream())
           .forEach(view -> addWithViews(view, found, views + 1));
@@ -216,7 +237,7 @@ final class DltNodes {
     return query.withText(sql.formatted(query.text(), names));
   }
 
-  private Yaml sink(DltFlow flow, DltDataset target, DltQuery query) {
+  private Yaml sink(DltFlow flow, DltDataset target, FlowQuery query) {
     DltDeclaration declared = target.declaration();
     MappingBuilder sink =
         new MappingBuilder(flow.location())
@@ -246,14 +267,14 @@ final class DltNodes {
    * With no watermark, no group of a stream is ever final. DLT then replaces the table in each
    * batch.
    */
-  private boolean isComplete(DltFlow flow, DltDataset target, DltQuery query) {
-    Set<DltQuery> streams = new HashSet<>();
-    Deque<DltQuery> open = new ArrayDeque<>(List.of(query));
+  private boolean isComplete(DltFlow flow, DltDataset target, FlowQuery query) {
+    Set<FlowQuery> streams = new HashSet<>();
+    Deque<FlowQuery> open = new ArrayDeque<>(List.of(query));
     while (!open.isEmpty()) {
-      DltQuery next = open.pop();
+      FlowQuery next = open.pop();
       if (streams.add(next)) {
         next.reads().stream()
-            .filter(DltQuery.Read::isStream)
+            .filter(FlowQuery.Read::isStream)
             .flatMap(read -> queryOfView(read.dataset()).stream())
             .forEach(open::push);
       }
@@ -261,11 +282,11 @@ final class DltNodes {
     return !flow.once()
         && flow.changes().isEmpty()
         && catalog.flowsInto(target).size() == 1
-        && streams.stream().anyMatch(DltQuery::aggregatesStream)
-        && streams.stream().noneMatch(DltQuery::hasWatermark);
+        && streams.stream().anyMatch(FlowQuery::aggregatesStream)
+        && streams.stream().noneMatch(FlowQuery::hasWatermark);
   }
 
-  private Optional<DltQuery> queryOfView(DltDataset dataset) {
+  private Optional<FlowQuery> queryOfView(DltDataset dataset) {
     return dataset.kind() == Kind.TEMPORARY_VIEW
         ? catalog.flowsInto(dataset).stream().findFirst().map(queries::get)
         : Optional.empty();

@@ -1,5 +1,6 @@
 package io.sluice.frontend.dlt;
 
+import java.util.ArrayList;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.secret.SecretStore;
@@ -89,21 +90,25 @@ final class DltProject {
     DltVariables variables = new DltVariables(request, configuration, problems);
     SecretStore secrets = new SecretStore(request, problems);
     DltScript script = new DltScript(variables, idle, problems);
+    Path folder = given.realFolder(problems);
+    DefinitionPaths paths = new DefinitionPaths(folder, request.workingDirectory(), mounts, problems);
+    DltReaders readers = new DltReaders(secrets, new FormatByEnding(paths), idle);
+    PythonSources python =
+        new PythonSources(
+            new PythonSources.Surroundings(request, name, homeFolder(), List.of(), catalog, schema, paths),
+            script,
+            readers,
+            variables);
     for (YamlFile source :
         spec.map(keys -> libraries(file.orElseThrow(), keys)).orElseGet(this::sourcesWithoutSpec)) {
-      script.read(new Notebooks(idle, problems).cellsOf(source));
+      List<Yaml.Text> code = new ArrayList<>();
+      script.read(new Notebooks(code::add, idle, problems).cellsOf(source));
+      // A folder also holds modules, tests and scripts, which must not be run.
+      if (spec.isPresent() || source.equals(given) || code.stream().anyMatch(Notebooks::declares)) {
+        python.add(source, code);
+      }
     }
-    DltCatalog datasets =
-        new DltCatalog(
-            script,
-            new DatasetNames.Qualifiers(catalog.map(Yaml.Text::text), schema.map(Yaml.Text::text)),
-            problems);
-    Path folder = given.realFolder(problems);
-    FormatByEnding formats =
-        new FormatByEnding(
-            new DefinitionPaths(folder, request.workingDirectory(), mounts, problems));
-    List<Yaml> nodes =
-        new DltNodes(datasets, new DltReaders(secrets, formats, idle), problems).all();
+    List<Yaml> nodes = new DltNodes(python.run(), readers, python, problems).all();
     if (nodes.isEmpty() && problems.count() == 0) {
       problems.invalid(
           start,
@@ -130,6 +135,10 @@ final class DltProject {
         spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
     return Optional.of(
         new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
+  }
+
+  private YamlFile homeFolder() {
+    return Files.isDirectory(given.path()) ? given : given.include(Path.of("."));
   }
 
   private Optional<YamlFile> specFile() {

@@ -1,5 +1,6 @@
 package io.sluice.frontend.dlt;
 
+import java.util.Set;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
@@ -25,7 +26,7 @@ import org.apache.commons.lang3.StringUtils;
  * A flow's query as a native step. Each stream and each call of a reader becomes a named source,
  * and each name gets the parts that it lacks. All else stays as it was written, on its own line.
  */
-final class DltQuery {
+final class DltQuery implements FlowQuery {
   private final List<Yaml> sources = new ArrayList<>();
   private final List<Read> reads = new ArrayList<>();
   private final List<Integer> streamStarts = new ArrayList<>();
@@ -39,17 +40,25 @@ final class DltQuery {
   private final DltQualifiers qualifiers;
   private boolean readsOnlyTables = true;
 
-  /** A use of one of the pipeline's own datasets. */
-  record Read(DltDataset dataset, boolean isStream, Location location) {}
+  /** Of a query in Python, all of whose other tables become sources. */
+  private final Optional<Set<String>> localViews;
 
   DltQuery(DltFlow flow, DltDataset target, DltCatalog catalog, DltReaders readers) {
+    this(
+        flow,
+        target.kind() == Kind.TEMPORARY_VIEW || target.declaration().mapsColumnNames(),
+        catalog,
+        readers,
+        Optional.empty());
+  }
+
+  private DltQuery(DltFlow flow, boolean keepsNames, DltCatalog catalog, DltReaders readers, Optional<Set<String>> localViews) {
+    this.localViews = localViews;
     this.flow = flow;
     this.catalog = catalog;
     this.readers = readers;
     this.tokens = SqlTokens.of(flow.query());
     this.list = tokens.list();
-    boolean keepsNames =
-        target.kind() == Kind.TEMPORARY_VIEW || target.declaration().mapsColumnNames();
     // Spark's parser knows neither the readers' calls nor all forms of a table's options.
     StringBuilder plain = new StringBuilder(flow.query().text());
     for (int index = 1; index < list.size(); index++) {
@@ -69,32 +78,52 @@ final class DltQuery {
     qualifiers.addTo(edits);
   }
 
-  List<Yaml> sources() {
+  /** Its SQL has each source as a quoted name. */
+  static DltQuery ofPython(DltFlow flow, DltCatalog catalog, DltReaders readers, Set<String> views) {
+    return new DltQuery(flow, true, catalog, readers, Optional.of(views));
+  }
+
+  static boolean hasWatermark(SqlTokens sql) {
+    return IntStream.range(0, sql.list().size()).anyMatch(index -> sql.ahead(index).at("DELAY OF"));
+  }
+
+  @Override
+  public Optional<Yaml> firstStep() {
+    return Optional.empty();
+  }
+
+  @Override
+  public List<Yaml> sources() {
     return sources;
   }
 
-  List<Read> reads() {
+  @Override
+  public List<Read> reads() {
     return reads;
   }
 
-  boolean isStream() {
+  @Override
+  public boolean isStream() {
     return !streamStarts.isEmpty();
   }
 
-  /** And so no temporary view, and nothing through a call. */
-  boolean readsOnlyTables() {
+  @Override
+  public boolean readsOnlyTables() {
     return readsOnlyTables;
   }
 
-  boolean hasWatermark() {
-    return IntStream.range(0, list.size()).anyMatch(index -> tokens.ahead(index).at("DELAY OF"));
+  @Override
+  public boolean hasWatermark() {
+    return hasWatermark(tokens);
   }
 
-  boolean aggregatesStream() {
+  @Override
+  public boolean aggregatesStream() {
     return StreamAggregates.occurIn(list, streamStarts);
   }
 
-  Yaml.Text sql() {
+  @Override
+  public Yaml.Text sql() {
     return flow.query().withText(edits.applyTo(flow.query().text()));
   }
 
@@ -139,6 +168,9 @@ final class DltQuery {
   }
 
   private void table(SqlTables.Mention table) {
+    if (table.name().size() == 1 && localViews.orElse(Set.of()).contains(table.name().get(0))) {
+      return;
+    }
     Location at = list.get(indexAt(table.start())).location();
     Optional<DltDataset> own = catalog.find(table.name(), flow.scope(), at);
     own.ifPresent(dataset -> reads.add(new Read(dataset, table.isStream(), at)));
@@ -152,6 +184,7 @@ final class DltQuery {
     // flow.
     boolean isAmbiguous =
         isView
+            || (localViews.isPresent() && !table.hasModifier())
             || (own.isEmpty() && catalog.isNodeName(name))
             || (name.size() == 1 && table.needsQualifier());
     List<String> known = isView ? List.of("live", name.get(0)) : name;
@@ -197,7 +230,8 @@ final class DltQuery {
     // What runs once reads all that there is, as a batch does.
     boolean asStream = isStream && !flow.once();
     sources.add(source.put("name", name).put("as_stream", String.valueOf(asStream)).build());
-    edits.put(start, endBefore(left), "{sources.%s}".formatted(name));
+    String placeholder = "{sources.%s}".formatted(name);
+    edits.put(start, endBefore(left), localViews.isPresent() ? " " + Names.quoted(placeholder) : placeholder);
     if (isStream) {
       streamStarts.add(start);
     }

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle) {
   static final String[] CALLS = {"read_files (", "cloud_files (", "read_kafka ("};
 
-  private static final List<String> FORMATS =
+  static final List<String> FORMATS =
       List.of("csv", "json", "xml", "parquet", "avro", "orc", "text", "binaryfile", "excel");
 
   /**
@@ -34,6 +34,13 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
    * @param keepsNames the rows go where a column's name may hold any character
    */
   record Use(boolean isStream, boolean once, boolean keepsNames) {}
+
+  /** Whose defaults a read of files has. */
+  enum Kind {
+    READ_FILES,
+    CLOUD_FILES,
+    SPARK
+  }
 
   /** Reads the call, and gives the source without its name and {@code as_stream}. */
   MappingBuilder read(SqlTokens sql, Use use) {
@@ -65,7 +72,7 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     }
     return function.equals("read_kafka")
         ? kafka(options, at)
-        : files(options, function.equals("read_files"), use, at);
+        : files(options, function.equals("read_files") ? Kind.READ_FILES : Kind.CLOUD_FILES, use, at);
   }
 
   /** Reads a table's {@code WITH (key = value, ...)}. A key alone is true. */
@@ -82,8 +89,8 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     return new Yaml.Mapping(List.copyOf(options.values()), at);
   }
 
-  private MappingBuilder files(
-      Map<String, Yaml.Entry> options, boolean isReadFiles, Use use, Location at) {
+  MappingBuilder files(
+      Map<String, Yaml.Entry> options, Kind kind, Use use, Location at) {
     Yaml.Text path = take(options, "path").orElse(null);
     if (path == null) {
       throw new SqlMistake(at, "the call has no path", "Give it as the first argument.");
@@ -99,21 +106,14 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     Optional<Yaml.Text> schema = take(options, "schema");
     options.values().removeIf(option -> isIdle(option, format, use));
     boolean infers = schema.isEmpty() && isAmong("inferColumnTypes", FileOptionKeys.of(format));
-    if (infers
-        && List.of("csv", "json", "xml").contains(format)
-        && !options.containsKey("inferSchema")) {
-      putDefault(options, "inferColumnTypes", String.valueOf(isReadFiles), at);
+    if (kind == Kind.SPARK) {
+      addDefaultsOfSpark(options, format, use, at);
+    } else {
+      addDefaultsOfAutoLoader(options, kind, infers ? format : "", at);
     }
-    if (infers && !is(options, "schemaEvolutionMode", "none")) {
-      putDefault(options, "rescuedDataColumn", "_rescued_data", at);
-    }
-    if (!isReadFiles && path.text().contains("*")) {
+    if (kind == Kind.CLOUD_FILES && path.text().contains("*")) {
       putDefault(options, "useStrictGlobber", "false", at);
     }
-    // With or without its prefix, it is Auto Loader's option here, and not Spark's.
-    options.computeIfPresent(
-        "cleanSource",
-        (key, own) -> new Yaml.Entry("cloudFiles." + key, own.location(), own.value()));
     if (use.keepsNames()) {
       putDefault(options, "keepColumnNames", "true", at);
     }
@@ -123,6 +123,31 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
             "format", format.equals("json") && !is(options, "multiLine", "true") ? "jsonl" : format)
         .put("schema", schema)
         .putMap("reader_kwargs", options.values());
+  }
+
+  private static void addDefaultsOfSpark(
+      Map<String, Yaml.Entry> options, String format, Use use, Location at) {
+    if (format.equals("csv")) {
+      putDefault(options, "header", "false", at);
+    }
+    if (use.isStream() && isAmong("schemaEvolutionMode", FileOptionKeys.of(format))) {
+      putDefault(options, "schemaEvolutionMode", "none", at);
+    }
+  }
+
+  /** The format is empty unless its columns are inferred. */
+  private static void addDefaultsOfAutoLoader(
+      Map<String, Yaml.Entry> options, Kind kind, String format, Location at) {
+    if (List.of("csv", "json", "xml").contains(format) && !options.containsKey("inferSchema")) {
+      putDefault(options, "inferColumnTypes", String.valueOf(kind == Kind.READ_FILES), at);
+    }
+    if (!format.isEmpty() && !is(options, "schemaEvolutionMode", "none")) {
+      putDefault(options, "rescuedDataColumn", "_rescued_data", at);
+    }
+    // With or without its prefix, it is Auto Loader's option here, and not Spark's.
+    options.computeIfPresent(
+        "cleanSource",
+        (key, own) -> new Yaml.Entry("cloudFiles." + key, own.location(), own.value()));
   }
 
   private Yaml.Text formatByEnding(Yaml.Text path, Map<String, Yaml.Entry> options) {

@@ -24,18 +24,14 @@ import java.util.TreeSet;
  */
 final class DltScript {
   private static final String[] CHANGES = {"AUTO CDC", "APPLY CHANGES"};
-  private static final String[] QUERY = {"SELECT", "WITH", "FROM", "VALUES", "TABLE", "("};
+  static final String[] QUERY = {"SELECT", "WITH", "FROM", "VALUES", "TABLE", "("};
 
-  private final List<DltDataset> datasets = new ArrayList<>();
-  private final List<DltFlow> flows = new ArrayList<>();
-  private final IdentityHashMap<DltFlow, DltDataset> owners = new IdentityHashMap<>();
-  private final Set<String> wordsOfRefused = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final DltDeclared declared = new DltDeclared();
   private final Map<String, String> set = new HashMap<>();
   private final DltVariables variables;
   private final IdleClauses idle;
   private final Problems problems;
   private DltScope scope = DltScope.START;
-  private boolean hasRefusedCell;
 
   /** What a statement says of a flow before its query. */
   private record Head(Optional<String> name, Optional<Yaml.Text> comment, Location start) {}
@@ -46,37 +42,27 @@ final class DltScript {
     this.problems = problems;
   }
 
-  List<DltDataset> datasets() {
-    return datasets;
+  DltDeclared declared() {
+    return declared;
   }
 
-  List<DltFlow> flows() {
-    return flows;
-  }
-
-  /** The dataset in whose own statement the flow stands. */
-  Optional<DltDataset> ownerOf(DltFlow flow) {
-    return Optional.ofNullable(owners.get(flow));
-  }
-
-  /**
-   * Whether a statement that was refused may define or feed it, so that it is not missed as well.
-   */
-  boolean mayHaveLost(List<String> name) {
-    return hasRefusedCell || wordsOfRefused.contains(name.get(name.size() - 1));
+  DltScope scope() {
+    return scope;
   }
 
   /** The cells of one file, where SET and USE end. */
   void read(List<Yaml.Text> cells) {
     scope = DltScope.START;
     set.clear();
-    for (Yaml.Text cell : cells) {
-      try {
-        SqlTokens.of(cell).statements().forEach(this::readOrReport);
-      } catch (SqlMistake mistake) {
-        mistake.reportTo(problems);
-        hasRefusedCell = true;
-      }
+    cells.forEach(this::readCell);
+  }
+
+  void readCell(Yaml.Text cell) {
+    try {
+      SqlTokens.of(cell).statements().forEach(this::readOrReport);
+    } catch (SqlMistake mistake) {
+      mistake.reportTo(problems);
+      declared.noteRefused();
     }
   }
 
@@ -89,7 +75,7 @@ final class DltScript {
       mistake.reportTo(problems);
     }
     if (problems.count() > earlier) {
-      written.list().forEach(token -> wordsOfRefused.add(token.value()));
+      written.list().forEach(token -> declared.noteRefused(token.value()));
     }
   }
 
@@ -106,10 +92,10 @@ final class DltScript {
     } else if (sql.accept("SET")) {
       set(sql, start);
     } else if (sql.accept(CHANGES)) {
-      flows.add(changes(sql, unnamed(start)));
+      declared.add(changes(sql, unnamed(start)));
     } else if (sql.accept("CREATE OR REFRESH", "CREATE OR REPLACE", "CREATE")) {
       if (sql.accept("FLOW")) {
-        flows.add(flow(sql, start));
+        declared.add(flow(sql, start));
       } else {
         dataset(sql, start);
       }
@@ -152,16 +138,10 @@ final class DltScript {
     boolean isHidden = isPrivate || kind == Kind.TEMPORARY_VIEW;
     sql.accept("IF NOT EXISTS");
     List<String> written = DltScope.withoutLive(name(sql, "a name", 3));
-    if (isHidden && written.size() > 1) {
-      throw new SqlMistake(
-          start,
-          "'%s' is private or temporary, and so has no schema".formatted(String.join(".", written)),
-          "Give it a name of one part.");
-    }
     DltDataset dataset =
         new DltDataset(
             kind,
-            isHidden ? written : scope.qualified(written),
+            DltDeclared.nameOf(written, isHidden, scope, start),
             isHidden,
             start,
             DltDeclaration.read(sql, kind, idle, problems));
@@ -173,9 +153,7 @@ final class DltScript {
     } else if (kind != Kind.STREAMING_TABLE || !sql.isEmpty()) {
       throw sql.expected("a clause such as COMMENT or TBLPROPERTIES, or AS and a query");
     }
-    datasets.add(dataset);
-    own.ifPresent(flows::add);
-    own.ifPresent(flow -> owners.put(flow, dataset));
+    declared.add(dataset, own);
   }
 
   private static Kind kind(SqlTokens sql, boolean isPrivate) {
@@ -308,18 +286,6 @@ final class DltScript {
   private static List<String> name(SqlTokens sql, String what, int mostParts) {
     Location start = sql.location();
     List<String> name = sql.at("IDENTIFIER (") ? identifier(sql, what) : sql.dottedName(what);
-    if (name.size() > mostParts) {
-      throw new SqlMistake(
-          start,
-          "'%s' has too many parts for %s".formatted(String.join(".", name), what),
-          "It may have %d.".formatted(mostParts));
-    }
-    if (!name.stream().allMatch(DatasetNames::isPart)) {
-      throw new SqlMistake(
-          start,
-          "'%s' cannot be a name here".formatted(String.join(".", name)),
-          "Use letters, digits, '_' and '-' in each of its parts.");
-    }
-    return name;
+    return DltDeclared.checked(name, what, mostParts, start);
   }
 }

@@ -1,5 +1,8 @@
 package io.sluice.frontend.dlt;
 
+import java.util.TreeMap;
+import java.util.UUID;
+import java.nio.charset.StandardCharsets;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.Problems;
@@ -66,6 +69,19 @@ final class DltVariables {
         key,
         value.location(),
         new Yaml.Text(ofCommandLine.getOrDefault(key, value).text(), value.location()));
+  }
+
+  Optional<String> valueOf(String key) {
+    unused.remove(key);
+    return Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key))).map(Yaml.Text::text);
+  }
+
+  /** Changes with any value. */
+  String digest() {
+    Map<String, String> all = new TreeMap<>();
+    Stream.of(ofSpec, ofCommandLine)
+        .forEach(values -> values.forEach((key, value) -> all.put(key, value.text())));
+    return UUID.nameUUIDFromBytes(all.toString().getBytes(StandardCharsets.UTF_8)).toString();
   }
 
   /** A misspelt key would otherwise leave the default in place unnoticed. */
@@ -157,9 +173,7 @@ final class DltVariables {
 
   private Optional<String> valueOf(
       String key, Token around, Map<String, String> set, Location location) {
-    unused.remove(key);
-    Optional<String> value =
-        Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key))).map(Yaml.Text::text);
+    Optional<String> value = valueOf(key);
     String written = set.get(key);
     if (written != null && !ofCommandLine.containsKey(key)) {
       value = Optional.of(around.kind() == Kind.VARIABLE ? written : unquoted(written));

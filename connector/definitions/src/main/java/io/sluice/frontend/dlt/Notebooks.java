@@ -1,5 +1,6 @@
 package io.sluice.frontend.dlt;
 
+import java.util.function.Consumer;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -24,10 +25,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Gives the SQL of a file, cell by cell. Prose and a SQL notebook's magic commands are left out,
- * and other code is refused.
+ * Gives the SQL of a file, cell by cell, and hands its Python on. Prose and magic commands are left
+ * out, and other code is refused.
  */
-record Notebooks(IdleClauses idle, Problems problems) {
+record Notebooks(Consumer<Yaml.Text> python, IdleClauses idle, Problems problems) {
   private static final Pattern COMMAND = Pattern.compile("-- COMMAND -{3,}\\s*");
   private static final Pattern MAGIC = Pattern.compile("(?m)^-- MAGIC ?");
   private static final Pattern LANGUAGE =
@@ -35,13 +36,19 @@ record Notebooks(IdleClauses idle, Problems problems) {
   private static final Pattern PYTHON_CODE =
       Pattern.compile("(?m)^[ \\t]*(?:[^#\\s]|# MAGIC %(?!md))");
 
+  private static final Pattern PYTHON_MAGIC = Pattern.compile("(?m)^# MAGIC %(?!md|pip)(\\w+)");
+
   /** Code that is meant to define datasets, which would be missing if it were skipped. */
   private static final Pattern PIPELINE_API =
       Pattern.compile("(?m)^\\h*(?:@(?:dlt|dp)\\.|(?:import|from)\\h.*\\b(?:dlt|pipelines)\\b)");
 
-  private static final String REMEDY = "Write it in SQL, or take it out of the pipeline's sources.";
+  private static final String REMEDY = "Write it in SQL or Python, or take it out of the pipeline's sources.";
 
   private record Cell(String type, Yaml.Text source) {}
+
+  static boolean declares(Yaml.Text code) {
+    return PIPELINE_API.matcher(code.text()).find();
+  }
 
   List<Yaml.Text> cellsOf(YamlFile file) {
     String name = file.path().toString().toLowerCase(Locale.ROOT);
@@ -55,7 +62,11 @@ record Notebooks(IdleClauses idle, Problems problems) {
         return ofJupyter(file);
       }
       if (new Includes(problems).text(file, file.line(0)) instanceof Yaml.Text code) {
-        refuseCode(code, name.endsWith(".py") ? "a Python file" : "a Scala file");
+        if (name.endsWith(".py")) {
+          ofPython(code);
+        } else {
+          refuseCode(code, "a Scala file");
+        }
       }
     } catch (JacksonException malformed) {
       int line = malformed.getLocation() == null ? 0 : malformed.getLocation().getLineNr();
@@ -68,6 +79,19 @@ record Notebooks(IdleClauses idle, Problems problems) {
           "Check its path and permissions.");
     }
     return List.of();
+  }
+
+  /** An exported notebook has its magic commands in comments. */
+  private void ofPython(Yaml.Text code) {
+    Matcher magic = PYTHON_MAGIC.matcher(code.text());
+    while (magic.find()) {
+      noteSkipped(code.locationAt(magic.start()), magic.group(1));
+    }
+    python.accept(new Yaml.Text(code.text(), new Location(code.location().file(), 1)));
+  }
+
+  private void noteSkipped(Location at, String language) {
+    idle.add(at, "%%%s cells (a pipeline on Databricks skips them too)".formatted(language));
   }
 
   private List<Yaml.Text> ofSource(Yaml.Text file) {
@@ -113,7 +137,11 @@ record Notebooks(IdleClauses idle, Problems problems) {
       if (usualLanguage.equalsIgnoreCase("sql")) {
         return Optional.of(cell);
       }
-      refuseCode(cell, "a %s cell".formatted(usualLanguage));
+      if (usualLanguage.matches("(?i)python3?")) {
+        python.accept(cell);
+      } else {
+        refuseCode(cell, "a %s cell".formatted(usualLanguage));
+      }
       return Optional.empty();
     }
     String language = magic.group(1).toLowerCase(Locale.ROOT);
@@ -125,10 +153,14 @@ record Notebooks(IdleClauses idle, Problems problems) {
       return Optional.empty();
     }
     Location at = cell.locationAt(magic.start(1));
-    if (usualLanguage.equalsIgnoreCase("sql") && !PIPELINE_API.matcher(cell.text()).find()) {
-      idle.add(at, "%%%s cells (a pipeline on Databricks skips them too)".formatted(language));
-    } else {
+    boolean isPython = usualLanguage.matches("(?i)python3?");
+    boolean declares = declares(cell);
+    if (language.equals("python") && (isPython || declares)) {
+      python.accept(new Yaml.Text(cell.text().substring(magic.end()), at));
+    } else if (declares) {
       problems.unsupported(at, "a %%%s cell".formatted(language), REMEDY);
+    } else if (!language.equals("pip")) {
+      noteSkipped(at, language);
     }
     return Optional.empty();
   }

@@ -1,7 +1,7 @@
 /**
  * The front end of DLT and Spark Declarative Pipelines SQL.
  *
- * <p>Of its module it may use {@code definition}, {@code definition.secret}, {@code
+ * <p>Of its module it may use {@code definition}, {@code definition.node}, {@code definition.python}, {@code definition.secret}, {@code
  * definition.source}, {@code definition.yaml} and {@code pipeline}.
  */
 @NullMarked

@@ -1,5 +1,7 @@
 package io.sluice.run.edit;
 
+import java.util.Optional;
+import java.util.stream.Collectors;
 import io.sluice.error.Credentials;
 import io.sluice.pipeline.CustomReader;
 import io.sluice.pipeline.FunctionStep;
@@ -22,17 +24,23 @@ public final class DefinitionTexts {
     for (String name : pipeline.graph().order()) {
       NodeSpec node = pipeline.node(name);
       List<String> above = pipeline.graph().upstreamOf(name).stream().map(this::of).toList();
+      List<Optional<String>> versions =
+          node.steps().stream()
+              .filter(FunctionStep.class::isInstance)
+              .map(step -> ((FunctionStep) step).version())
+              .toList();
       boolean hasCode =
           above.contains("")
-              || node.steps().stream().anyMatch(FunctionStep.class::isInstance)
+              || versions.contains(Optional.<String>empty())
               || node.sources().stream().anyMatch(read -> read.origin() instanceof CustomReader);
       String text = node.labels().text().get() + pipeline.configuration() + above;
+      text += versions.stream().flatMap(Optional::stream).collect(Collectors.joining());
       hashes.put(
           name, hasCode ? "" : Digest.ofText(Credentials.hide(pipeline.secrets().hide(text))));
     }
   }
 
-  /** Empty if code is part of it, which can change while the text does not. */
+  /** Empty if Java code is part of it, which can change while the text does not. */
   String of(String node) {
     return Objects.requireNonNull(hashes.get(node));
   }

@@ -1,0 +1,58 @@
+package io.sluice.definition.python;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.error.Location;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.Secrets;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** The Python that runs one pipeline's code. Its operations are listed in {@code server.py}. */
+public interface Interpreter {
+  /** Starts Spark too, if that has not started yet. */
+  @FunctionalInterface
+  interface Launcher {
+    Interpreter launch(Project project);
+  }
+
+  /**
+   * The pipeline that is being loaded.
+   *
+   * @param folder the process's working directory
+   * @param secrets those that are known so far, to be hidden in what the code prints
+   */
+  record Project(String name, Path folder, PipelineSpec.Root root, Supplier<Secrets> secrets) {}
+
+  /** A query whose frames have their names until it is closed. */
+  interface Query extends AutoCloseable {
+    String sql();
+
+    @Override
+    void close();
+  }
+
+  /** The one that the code's imports run in, and that the nodes' sessions are copies of. */
+  SparkSession session();
+
+  /** An operation that leaves functions behind. A process that replaces a dead one repeats it. */
+  JsonNode load(String operation, JsonNode arguments, PythonHost host, Location location);
+
+  /** The location is for a failure that has none in the user's code. */
+  @Nullable Object call(
+      String operation,
+      JsonNode arguments,
+      SparkSession session,
+      PythonHost host,
+      Location location);
+
+  /** The rows of that pipeline's only node. */
+  Dataset<Row> rowsOf(PipelineSpec pipeline, SparkSession session);
+
+  /** Takes Databricks' SQL. */
+  Query query(SparkSession session, String sql, Map<String, Dataset<Row>> frames);
+}

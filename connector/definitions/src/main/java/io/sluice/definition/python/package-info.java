@@ -1,0 +1,9 @@
+/**
+ * What a front end needs to run the user's Python.
+ *
+ * <p>Of its module it may use {@code pipeline}.
+ */
+@NullMarked
+package io.sluice.definition.python;
+
+import org.jspecify.annotations.NullMarked;

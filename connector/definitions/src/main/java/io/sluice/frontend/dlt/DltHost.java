@@ -1,0 +1,146 @@
+package io.sluice.frontend.dlt;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.definition.python.Interpreter;
+import io.sluice.definition.python.PythonHost;
+import io.sluice.definition.yaml.SqlMistake;
+import io.sluice.definition.yaml.SqlTokens;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.expr.sql.SqlLexer.Token;
+import io.sluice.interop.Unchecked;
+import io.sluice.name.Names;
+import io.sluice.stored.Json;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** Answers one call of a pipeline's Python. */
+final class DltHost implements PythonHost {
+  private final Set<String> given = new HashSet<>();
+  private final PythonSources python;
+  private final DltFlow flow;
+  private final SparkSession session;
+  private final Map<String, Dataset<Row>> bound;
+
+  /** The frames are those of the flow's sources, by their {@link PythonReads#keyOf}. */
+  DltHost(
+      PythonSources python, DltFlow flow, SparkSession session, Map<String, Dataset<Row>> bound) {
+    this.python = python;
+    this.flow = flow;
+    this.session = session;
+    this.bound = bound;
+  }
+
+  @Override
+  public @Nullable String variable(String key) {
+    return alone(() -> python.reads().variables().valueOf(key)).orElse(null);
+  }
+
+  @Override
+  public String secret(String scope, String key) {
+    return alone(() -> python.secret(scope + "/" + key, flow.location()));
+  }
+
+  @Override
+  public String located(String path) {
+    return alone(() -> python.located(new Yaml.Text(path, flow.location())));
+  }
+
+  @Override
+  public boolean isQuery(String sql) {
+    return alone(() -> SqlTokens.of(new Yaml.Text(sql, flow.location())).atAny(DltScript.QUERY));
+  }
+
+  @Override
+  public String shapeOf(String read) {
+    SqlTokens sql = alone(() -> SqlTokens.of(python.reads().statementOf(parsed(read))));
+    List<Token> tokens = sql.list();
+    List<Integer> streams =
+        IntStream.range(1, tokens.size())
+            .filter(
+                index ->
+                    sql.ahead(index).at("cloud_files (")
+                        || (sql.ahead(index - 1).atAny("FROM STREAM", "JOIN STREAM", ", STREAM (")
+                            && index + 1 < tokens.size()))
+            .mapToObj(index -> tokens.get(index).start())
+            .toList();
+    // Where the stream is one of the function's views, any aggregate of the query counts.
+    List<Integer> aggregated = streams.isEmpty() ? List.of(tokens.get(0).start()) : streams;
+    return Json.object()
+        .put("streams", !streams.isEmpty())
+        .put("aggregates", StreamAggregates.occurIn(tokens, aggregated))
+        .put("watermark", DltQuery.hasWatermark(sql))
+        .toString();
+  }
+
+  @Override
+  public Dataset<Row> source(String text) {
+    JsonNode read = parsed(text);
+    PythonReads.Meaning meaning = alone(() -> python.reads().meaningOf(read, flow));
+    Dataset<Row> rows = frameOf(meaning.sources().values().iterator().next(), meaning);
+    if (!read.has("table")) {
+      return rows;
+    }
+    List<String> name = PythonTexts.nameOf(read.path("table").asText(), flow.location());
+    return rows.alias(name.get(name.size() - 1));
+  }
+
+  @Override
+  public Interpreter.Query query(String read, Map<String, Dataset<Row>> views) {
+    PythonReads.Meaning meaning = alone(() -> python.reads().meaningOf(parsed(read), flow));
+    Map<String, Dataset<Row>> frames = new HashMap<>(views);
+    meaning.sources().forEach((name, source) -> frames.put(name, frameOf(source, meaning)));
+    return python.interpreter().query(session, meaning.sql(), frames);
+  }
+
+  /** Each use gets columns of its own, so that a frame can be joined to itself. */
+  private Dataset<Row> frameOf(Yaml.Mapping source, PythonReads.Meaning meaning) {
+    String key = PythonReads.keyOf(source);
+    Dataset<Row> rows = bound.get(key);
+    if (rows != null) {
+      return given.add(key) ? rows : rows.toDF(rows.columns());
+    }
+    String name = source.wordAt("table_name") + source.wordAt("node_name");
+    boolean isOwn =
+        meaning.reads().stream()
+            .map(FlowQuery.Read::dataset)
+            .anyMatch(
+                own ->
+                    String.join(".", own.storedName()).equals(name)
+                        || (name.isEmpty() && own.declaration().path().equals(source.textAt("path"))));
+    if (isOwn || source.wordAt("as_stream").equals("true")) {
+      throw new PipelineException(
+          ErrorCode.PYTHON_FAILED,
+          "The function reads %s only for some columns or rows of its inputs, so the run could not plan for it."
+              .formatted(Names.quoted(name + source.wordAt("path"))),
+          "Make that read at the start of the function, before any use of columns, a schema or"
+              + " rows.");
+    }
+    return python.interpreter().rowsOf(alone(() -> python.pipelineOf(source)), session);
+  }
+
+  /** Nodes call at the same time, and the front end was made for one thread. */
+  private <T> T alone(Supplier<T> work) {
+    synchronized (python) {
+      try {
+        return work.get();
+      } catch (SqlMistake mistake) {
+        throw mistake.toException();
+      }
+    }
+  }
+
+  private static JsonNode parsed(String json) {
+    return Unchecked.call(() -> Json.read(json));
+  }
+}

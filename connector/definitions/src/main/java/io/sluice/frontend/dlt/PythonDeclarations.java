@@ -1,0 +1,194 @@
+package io.sluice.frontend.dlt;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.definition.python.PythonFailure;
+import io.sluice.definition.yaml.IdleClauses;
+import io.sluice.definition.yaml.Problems;
+import io.sluice.definition.yaml.SqlMistake;
+import io.sluice.definition.yaml.SqlTokens;
+import io.sluice.definition.yaml.Yaml;
+import io.sluice.error.Location;
+import io.sluice.frontend.dlt.DltDataset.Kind;
+import io.sluice.name.Names;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import java.util.stream.StreamSupport;
+
+/** Adds what Python has declared to the datasets and flows of the pipeline's SQL. */
+record PythonDeclarations(
+    DltScript script, PythonTexts texts, IdleClauses idle, Problems problems) {
+  void add(JsonNode declaration) {
+    Location at = PythonFailure.locationOf(declaration);
+    String kind = declaration.path("kind").asText();
+    if (declaration.has("function") && !declaration.has("sketch")) {
+      script.declared().noteRefused(); // Its function has failed.
+      return;
+    }
+    switch (kind) {
+      case "statement" -> statement(new Yaml.Text(declaration.path("text").asText(), at));
+      case "flow" -> script.declared().add(flow(declaration, nameAt(declaration, "target", at), at));
+      case "changes" -> script.declared().add(changes(declaration, at));
+      default -> dataset(declaration, kindOf(kind, declaration), at);
+    }
+  }
+
+  private void statement(Yaml.Text sql) {
+    if (SqlTokens.of(sql).atAny("CREATE SCHEMA", "CREATE DATABASE", "CREATE CATALOG")) {
+      idle.add(sql.location(), "CREATE SCHEMA and CREATE CATALOG (a table makes its own)");
+    } else {
+      script.readCell(sql);
+    }
+  }
+
+  private static Kind kindOf(String kind, JsonNode declaration) {
+    return switch (kind) {
+      case "view" -> Kind.TEMPORARY_VIEW;
+      case "materialized_view" -> Kind.MATERIALIZED_VIEW;
+      case "streaming_table" -> Kind.STREAMING_TABLE;
+      default ->
+          declaration.at("/sketch/streams").asBoolean()
+              ? Kind.STREAMING_TABLE
+              : Kind.MATERIALIZED_VIEW;
+    };
+  }
+
+  private void dataset(JsonNode keys, Kind kind, Location at) {
+    SqlTokens clauses = SqlTokens.of(new Yaml.Text(clausesOf(keys, at), at));
+    DltDeclaration declaration = DltDeclaration.read(clauses, kind, idle, problems);
+    texts
+        .at(keys, "schema", at)
+        .map(ddl -> SqlTokens.of(ddl))
+        .ifPresent(declaration.columns()::read);
+    for (JsonNode rule : keys.path("rules")) {
+      Location ruleAt = PythonFailure.locationOf(rule);
+      declaration
+          .columns()
+          .expect(
+              texts.of(rule.path("name").asText(), ruleAt),
+              texts.of(rule.path("condition").asText(), ruleAt),
+              rule.path("action").asText());
+    }
+    List<String> name = DltScope.withoutLive(nameAt(keys, "name", at));
+    boolean isHidden = keys.path("private").asBoolean() || kind == Kind.TEMPORARY_VIEW;
+    DltDataset dataset =
+        new DltDataset(kind, DltDeclared.nameOf(name, isHidden, script.scope(), at), isHidden, at, declaration);
+    script.declared().add(dataset, keys.has("function") ? Optional.of(flow(keys, name, at)) : Optional.empty());
+    script.declared().setSettings(dataset, settingsOf(keys, at));
+  }
+
+  /** The arguments as the same statement in SQL has them. Each value is quoted. */
+  private String clausesOf(JsonNode keys, Location at) {
+    List<String> clauses = new ArrayList<>();
+    Map.of("comment", "COMMENT ", "path", "LOCATION ")
+        .forEach(
+            (key, clause) -> {
+              if (keys.hasNonNull(key)) {
+                clauses.add(clause + texts.literal(keys.get(key).asText(), at));
+              }
+            });
+    Function<JsonNode, String> column =
+        name -> PythonReads.from(PythonTexts.nameOf(name.asText(), at), false);
+    listed("PARTITIONED BY", keys.path("partition_cols"), column, clauses);
+    listed("CLUSTER BY", keys.path("cluster_by"), column, clauses);
+    listed(
+        "TBLPROPERTIES",
+        keys.path("table_properties").properties(),
+        each -> texts.literal(each.getKey(), at) + " = " + texts.literal(each.getValue().asText(), at),
+        clauses);
+    if (keys.hasNonNull("format")) {
+      clauses.add("USING " + Names.quoted(keys.get("format").asText()));
+    }
+    if (keys.path("cluster_by_auto").asBoolean()) {
+      idle.add(at, "cluster_by_auto");
+    }
+    if (keys.hasNonNull("refresh_policy")) {
+      idle.add(at, "refresh_policy");
+    }
+    if (keys.hasNonNull("row_filter")) {
+      clauses.add("WITH ROW FILTER");
+    }
+    return String.join(" ", clauses);
+  }
+
+  private static <T> void listed(
+      String clause, Iterable<T> items, Function<T, String> text, List<String> clauses) {
+    if (items.iterator().hasNext()) {
+      clauses.add(
+          StreamSupport.stream(items.spliterator(), false)
+              .map(text)
+              .collect(Collectors.joining(", ", clause + " (", ")")));
+    }
+  }
+
+  private DltFlow flow(JsonNode keys, List<String> target, Location at) {
+    boolean isOwn = !keys.has("target");
+    DltScope scope = script.scope();
+    for (Yaml.Entry setting : settingsOf(keys, at)) {
+      scope = scope.with(setting);
+    }
+    DltFlow flow = new DltFlow(
+        isOwn ? Optional.empty() : flowName(keys, at),
+        target,
+        at,
+        scope,
+        isOwn ? Optional.empty() : texts.at(keys, "comment", at),
+        keys.path("once").asBoolean(),
+        new Yaml.Text(PythonQuery.UNCHANGED, at),
+        Optional.empty());
+    script.declared().setFunction(flow, keys);
+    return flow;
+  }
+
+  private DltFlow changes(JsonNode keys, Location at) {
+    StringBuilder sql =
+        new StringBuilder("FROM " + PythonReads.from(nameAt(keys, "source", at), !keys.path("once").asBoolean()));
+    for (Map.Entry<String, JsonNode> clause : keys.path("clauses").properties()) {
+      if (!clause.getValue().isNull()) {
+        sql.append(" %s %s".formatted(clause.getKey(), flat(clause.getValue(), at)));
+      }
+    }
+    for (Map.Entry<String, JsonNode> condition : keys.path("conditions").properties()) {
+      sql.append(" %s (%s)".formatted(condition.getKey(), flat(condition.getValue(), at)));
+    }
+    DltChanges changes = new DltChanges(SqlTokens.of(texts.of(sql.toString(), at)), at);
+    return new DltFlow(
+        flowName(keys, at),
+        nameAt(keys, "target", at),
+        at,
+        script.scope(),
+        texts.at(keys, "comment", at),
+        keys.path("once").asBoolean(),
+        changes.query(),
+        Optional.of(changes.merge()));
+  }
+
+  /** Without its comments, which would hide the clauses after it. */
+  private static String flat(JsonNode sql, Location at) {
+    return SqlTokens.of(new Yaml.Text(sql.asText(), at)).flat();
+  }
+
+  private Optional<String> flowName(JsonNode keys, Location at) {
+    return keys.hasNonNull("name")
+        ? Optional.of(String.join(".", nameAt(keys, "name", at)))
+        : Optional.empty();
+  }
+
+  private List<Yaml.Entry> settingsOf(JsonNode keys, Location at) {
+    return keys.path("spark_conf").properties().stream()
+        .map(each -> new Yaml.Entry(each.getKey(), at, texts.of(each.getValue().asText(), at)))
+        .filter(idle::isSparkSetting)
+        .toList();
+  }
+
+  private List<String> nameAt(JsonNode keys, String key, Location at) {
+    if (!keys.path(key).isTextual()) {
+      throw new SqlMistake(at, "'%s' is no name".formatted(key), "Give it as a string.");
+    }
+    return DltDeclared.checked(
+        PythonTexts.nameOf(texts.of(keys.get(key).asText(), at).text(), at), "a name", 3, at);
+  }
+}

@@ -1,0 +1,174 @@
+"""Frames that are not built yet.
+
+Spark resolves a frame as soon as it is made, but a function's inputs do not exist before the run
+that the function is part of. So its first call only sketches: it gets frames that remember what
+they are read from. A frame that is made outside any function is one too, and each function that
+uses it builds it from that function's own inputs.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+from pyspark.sql import Column, DataFrame, GroupedData, functions
+
+from sluice_runtime.context import Mode, Read, current
+from sluice_runtime.failures import PipelineMistake
+
+VIEW_METHODS = ("createOrReplaceTempView", "createTempView", "registerTempTable")
+
+
+def _returning(owner: type, kinds: tuple[str, ...]) -> frozenset[str]:
+    def result_of(member: object) -> str:
+        return str(getattr(member, "__annotations__", {}).get("return", "")).strip("'\"")
+
+    return frozenset(
+        name
+        for name, member in inspect.getmembers(owner, inspect.isfunction)
+        if result_of(member).endswith(kinds)
+    )
+
+
+_GROUPINGS = _returning(DataFrame, ("GroupedData",))
+_TRANSFORMATIONS = (_returning(DataFrame, ("DataFrame", "Self")) | _GROUPINGS) - {"toPandas"}
+# These keep state of their own, and emit rows that are final.
+_NO_AGGREGATES = ("applyInPandasWithState", "transformWithState", "transformWithStateInPandas")
+
+
+@dataclass(frozen=True)
+class Lineage:
+    reads: tuple[Read, ...] = ()
+    streams: bool = False
+    aggregates_stream: bool = False
+    has_watermark: bool = False
+
+    def joined(self, others: Iterable[object]) -> Lineage:
+        """With that of each deferred frame among the others."""
+        every = [self, *(other._lineage for other in others if isinstance(other, Deferred))]
+        return Lineage(
+            tuple({id(read): read for each in every for read in each.reads}.values()),
+            any(each.streams for each in every),
+            any(each.aggregates_stream for each in every),
+            any(each.has_watermark for each in every),
+        )
+
+
+class Unknown(str):
+    """In a sketch, whatever only the rows or columns could tell. It fits most uses of a value."""
+
+    def __new__(cls) -> Unknown:
+        return super().__new__(cls, "1")
+
+    def __getattr__(self, name: str) -> Unknown:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def _itself(self, *arguments: Any, **named: Any) -> Any:
+        return self
+
+    def _yes(self, other: object) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(())
+
+    def __index__(self) -> int:
+        return 1
+
+    __call__ = __getitem__ = __add__ = __radd__ = __sub__ = __rsub__ = _itself
+    __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __floordiv__ = __round__ = _itself
+    __contains__ = __lt__ = __le__ = __gt__ = __ge__ = _yes
+
+
+class Deferred:
+    """A frame, a grouping of one, or its `na` or `stat`."""
+
+    def __init__(self, build: Callable[[], Any], lineage: Lineage, kind: type = DataFrame) -> None:
+        self._build = build
+        self._lineage = lineage
+        self._kind = kind
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """For `isinstance`."""
+        return self._kind
+
+    def __getattr__(self, name: str) -> Any:
+        call = current()
+        if name.startswith("__"):
+            raise AttributeError(name)
+        if call.mode is Mode.LIVE:
+            return getattr(built(self), name)
+        if name == "transform":
+            return lambda function, *arguments, **named: function(self, *arguments, **named)
+        if name in VIEW_METHODS:
+            return lambda name: call.views.update({name.lower(): cast(DataFrame, self)})
+        if name in ("na", "stat"):
+            return Deferred(lambda: getattr(built(self), name), self._lineage, object)
+        if name in _TRANSFORMATIONS or (self._kind is not DataFrame and name != "approxQuantile"):
+            return lambda *arguments, **named: self._then(name, arguments, named)
+        if name == "isStreaming":
+            return self._lineage.streams
+        if name == "sparkSession":
+            from sluice_runtime.session import spark
+
+            return spark()
+        if call.mode is Mode.IMPORT and (name.startswith("_") or hasattr(DataFrame, name)):
+            return getattr(built(self), name)
+        call.note(self._lineage.reads)
+        return Unknown() if hasattr(DataFrame, name) else self[name]
+
+    def __getitem__(self, item: Any) -> Any:
+        if isinstance(item, Column | list | tuple) and current().mode is not Mode.LIVE:
+            return self._then("__getitem__", (item,), {})
+        if current().mode is Mode.SKETCH or (current().mode is Mode.IMPORT and self._is_own()):
+            return functions.col(str(item))
+        return built(self)[item]
+
+    def _is_own(self) -> bool:
+        """A read that cannot be made while the files are still being imported."""
+        return bool(self._lineage.reads)
+
+    def _then(self, method: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> Deferred:
+        def build() -> Any:
+            values = {key: built(value) for key, value in named.items()}
+            return getattr(built(self), method)(*map(built, arguments), **values)
+
+        lineage = self._lineage.joined([*arguments, *named.values()])
+        is_grouping = method in _GROUPINGS or method in ("pivot", "cogroup")
+        if method == "agg" or (self._kind is GroupedData and method not in _NO_AGGREGATES):
+            lineage = replace(
+                lineage, aggregates_stream=lineage.aggregates_stream or lineage.streams
+            )
+        if method == "withWatermark":
+            lineage = replace(lineage, has_watermark=True)
+        return Deferred(build, lineage, GroupedData if is_grouping else DataFrame)
+
+
+def frame(build: Callable[[], DataFrame], lineage: Callable[[], Lineage] = Lineage) -> DataFrame:
+    """The frame itself, if this is the time to build it."""
+    call = current()
+    if call.mode is Mode.LIVE:
+        return build()
+    deferred = Deferred(build, lineage())
+    call.note(deferred._lineage.reads)
+    return cast(DataFrame, deferred)
+
+
+def built(value: Any) -> Any:
+    """Each call builds a deferred frame once, so that its columns stay the same."""
+    if type(value) is not Deferred:
+        return value
+    call = current()
+    if call.mode is Mode.IMPORT and value._lineage.streams:
+        raise PipelineMistake(
+            "a stream's rows and columns are not known outside a dataset's function",
+            "Move this into the function.",
+        )
+    if value not in call.built:
+        call.built[value] = value._build()
+    return call.built[value]

@@ -1,0 +1,152 @@
+"""`spark.read`, `spark.readStream` and `spark.sql`. The JVM decides what each read means."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.types import StructType
+
+from sluice_runtime import failures
+from sluice_runtime.context import Read, current, outside
+from sluice_runtime.frames import Lineage, built, frame
+
+Query = Callable[[str], DataFrame]
+
+
+def text_of(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def ddl_of(schema: StructType | str) -> str:
+    return schema if isinstance(schema, str) else schema.toDDL()
+
+
+class Reader:
+    """In place of `DataFrameReader` and `DataStreamReader`."""
+
+    def __init__(self, session: SparkSession, is_stream: bool) -> None:
+        self._session = session
+        self._is_stream = is_stream
+        self._format: str | None = None
+        self._schema: str | None = None
+        self._options: dict[str, tuple[str, str]] = {}
+
+    def format(self, source: str) -> Reader:
+        self._format = source
+        return self
+
+    def schema(self, schema: StructType | str) -> Reader:
+        self._schema = ddl_of(schema)
+        return self
+
+    def option(self, key: str, value: object) -> Reader:
+        if value is not None:
+            self._options[key.lower()] = (key, text_of(value))
+        return self
+
+    def options(self, **options: object) -> Reader:
+        for key, value in options.items():
+            self.option(key, value)
+        return self
+
+    def table(self, tableName: str) -> DataFrame:  # noqa: N803 - PySpark's name
+        view = views().get(tableName.lower())
+        return view if view is not None else self._read(table=tableName)
+
+    def load(
+        self,
+        path: str | list[str] | None = None,
+        format: str | None = None,
+        schema: StructType | str | None = None,
+        **options: object,
+    ) -> DataFrame:
+        self._format = format or self._format
+        if schema is not None:
+            self.schema(schema)
+        self.options(**options)
+        if isinstance(path, list | tuple):
+            parts = [self.load(each) for each in path]
+            return reduce(lambda left, right: left.unionByName(right, True), parts)
+        self.option("path", path)
+        return self._read(format=self._format or "delta", schema=self._schema)
+
+    def csv(self, path: str, schema: StructType | str | None = None, **options: Any) -> DataFrame:
+        return self.load(path, "csv", schema, **options)
+
+    def json(self, path: str, schema: StructType | str | None = None, **options: Any) -> DataFrame:
+        return self.load(path, "json", schema, **options)
+
+    def xml(self, path: str, **options: Any) -> DataFrame:
+        return self.load(path, "xml", **options)
+
+    def excel(self, path: str, **options: Any) -> DataFrame:
+        return self.load(path, "excel", **options)
+
+    def text(self, paths: str, **options: Any) -> DataFrame:
+        return self.load(paths, "text", **options)
+
+    def orc(self, path: str, **options: Any) -> DataFrame:
+        return self.load(path, "orc", **options)
+
+    def parquet(self, *paths: str, **options: Any) -> DataFrame:
+        return self.load(list(paths), "parquet", **options)
+
+    def jdbc(
+        self,
+        url: str,
+        table: str,
+        column: str | None = None,
+        properties: dict[str, str] | None = None,
+        **options: Any,
+    ) -> DataFrame:
+        self.options(url=url, dbtable=table, partitionColumn=column, **(properties or {}))
+        return self.load(format="jdbc", **options)
+
+    def _read(self, **what: str | None) -> DataFrame:
+        options = dict(self._options.values())
+        read = {**what, "stream": self._is_stream, "options": options, "at": failures.here()}
+        return frame(
+            lambda: DataFrame(current().host.source(json.dumps(read)), self._session),
+            lambda: Lineage((read,), self._is_stream),
+        )
+
+
+def views() -> dict[str, DataFrame]:
+    """The temporary views that the code has made: in this function, or outside any."""
+    return {**outside().views, **current().views}
+
+
+def query(sql: str, run: Query, has_arguments: bool) -> DataFrame:
+    """A query's tables are reads like any other. `run` takes it in Spark's SQL."""
+    known = {name: view for name, view in views().items() if name in sql.lower()}
+    read: Read = {
+        "sql": sql,
+        "views": list(known),
+        "arguments": has_arguments,
+        "at": failures.here(),
+    }
+
+    def build() -> DataFrame:
+        frames = {name: built(view)._jdf for name, view in known.items()}
+        scope = current().host.query(json.dumps(read), frames)
+        try:
+            return run(scope.sql())
+        finally:
+            scope.close()
+
+    def lineage() -> Lineage:
+        shape = json.loads(current().host.shapeOf(json.dumps(read)))
+        inputs = Lineage((read,), shape["streams"]).joined(known.values())
+        aggregates = shape["aggregates"] and inputs.streams
+        return Lineage(
+            inputs.reads,
+            inputs.streams,
+            inputs.aggregates_stream or aggregates,
+            inputs.has_watermark or shape["watermark"],
+        )
+
+    return frame(build, lineage)

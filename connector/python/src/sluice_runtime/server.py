@@ -1,0 +1,52 @@
+"""Takes the JVM's requests, and answers each on a thread of its own."""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.java_gateway import launch_gateway
+
+from sluice_runtime import datasets, failures, project, session
+from sluice_runtime.context import Call, Mode, entered
+
+OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
+    "declare": project.declare,
+    "frame": datasets.frame_of,
+}
+
+# Nodes wait for their answers, so a thread that is missing would hold a run up.
+MOST_THREADS = 1024
+
+
+def serve() -> None:
+    gateway = launch_gateway()
+    for secret in ("PYSPARK_GATEWAY_PORT", "PYSPARK_GATEWAY_SECRET"):
+        del os.environ[secret]
+    os.environ["PYSPARK_PYTHON"] = os.environ.get("PYSPARK_PYTHON", sys.executable)
+    runner = gateway.entry_point
+    request = runner.next()
+    java_context = gateway.jvm.JavaSparkContext(request.session().sparkContext())
+    spark_context = SparkContext(
+        gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf())
+    )
+    session.install(spark_context, runner, request.session())
+    with ThreadPoolExecutor(MOST_THREADS) as threads:
+        while request is not None:
+            threads.submit(answer, request)
+            request = runner.next()
+        os._exit(0)
+
+
+def answer(request: Any) -> None:
+    try:
+        request.enter()
+        with entered(Call(Mode.LIVE, request.session(), request.host())):
+            result = OPERATIONS[request.operation()](json.loads(request.arguments()))
+    except BaseException as error:  # A user's sys.exit() is a failure of that call alone.
+        request.fail(json.dumps(failures.describe(error)), failures.cause_in_jvm(error))
+    else:
+        request.succeed(result)

@@ -1,0 +1,182 @@
+"""The `spark` that a pipeline's code sees: one object, which is each thread's own JVM session."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pyspark import SparkContext
+from pyspark.errors.exceptions.captured import install_exception_handler
+from pyspark.logger import PySparkLogger
+from pyspark.sql import Column, DataFrame, SparkSession, functions
+from pyspark.sql.classic.dataframe import DataFrame as ClassicFrame
+from pyspark.sql.conf import RuntimeConfig
+from pyspark.sql.functions import builtin
+from pyspark.sql.profiler import AccumulatorProfilerCollector
+from pyspark.sql.sql_formatter import SQLStringFormatter
+
+from sluice_runtime import declarations, reads
+from sluice_runtime.context import Call, Mode, current, outside, set_outside
+from sluice_runtime.failures import PipelineMistake
+from sluice_runtime.frames import VIEW_METHODS, Deferred, frame
+
+_NOT_GIVEN: Any = object()
+_installed: list[PipelineSession] = []
+
+
+def spark() -> PipelineSession:
+    return _installed[0]
+
+
+class Settings:
+    """`spark.conf`: the pipeline's variables, and then Spark's settings."""
+
+    def get(self, key: str, default: Any = _NOT_GIVEN) -> Any:
+        call = current()
+        for value in (call.settings.get(key), call.host.variable(key), outside().settings.get(key)):
+            if value is not None:
+                return value
+        value = call.session.conf().getOption(key)
+        if value.isDefined():
+            return value.get()
+        if default is _NOT_GIVEN:
+            raise PipelineMistake(
+                f"spark.conf.get: '{key}' has no value",
+                f"Give --var {key}=VALUE, or add it to the pipeline's configuration.",
+            )
+        return default
+
+    def set(self, key: str, value: object) -> None:
+        call = current()
+        call.settings[key] = reads.text_of(value)
+        if call.mode is not Mode.SKETCH:
+            call.session.conf().set(key, call.settings[key])
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(RuntimeConfig(current().session.conf()), name)
+
+
+class PipelineSession(SparkSession):
+    def __init__(self, context: SparkContext) -> None:
+        self._sc = context
+        self._jsc = context._jsc
+        self._jvm = context._jvm
+        self._profiler_collector = AccumulatorProfilerCollector()
+
+    @property
+    def _jsparkSession(self) -> Any:  # noqa: N802
+        return current().session
+
+    @property
+    def conf(self) -> Any:
+        return Settings()
+
+    @property
+    def catalog(self) -> Any:
+        from pyspark.sql.catalog import Catalog
+
+        return Catalog(self)
+
+    @property
+    def read(self) -> Any:
+        return reads.Reader(self, is_stream=False)
+
+    @property
+    def readStream(self) -> Any:  # noqa: N802
+        return reads.Reader(self, is_stream=True)
+
+    def table(self, tableName: str) -> DataFrame:  # noqa: N803
+        return reads.Reader(self, is_stream=False).table(tableName)
+
+    def sql(self, sqlQuery: str, args: Any = None, **kwargs: Any) -> DataFrame:  # noqa: N803
+        call = current()
+        text = SQLStringFormatter(self).format(sqlQuery, **kwargs) if kwargs else sqlQuery
+
+        def run(statement: str) -> DataFrame:
+            return SparkSession.sql(self, statement, args)
+
+        if call.host.isQuery(text):
+            return reads.query(text, run, has_arguments=bool(args))
+        if call.mode is Mode.IMPORT:
+            declarations.declare("statement", text=text)
+        elif call.keeps_views:
+            raise PipelineMistake(
+                "a dataset's function cannot run a command, since it is called several times",
+                "Give spark.sql a query. Make a view with createOrReplaceTempView.",
+            )
+        else:
+            return run(text)
+        return frame(lambda: run("SELECT 1 LIMIT 0"))
+
+    def range(self, *arguments: Any, **named: Any) -> DataFrame:
+        return frame(lambda: SparkSession.range(self, *arguments, **named))
+
+    def createDataFrame(self, data: Any, *rest: Any, **named: Any) -> DataFrame:  # noqa: N802
+        # It may be built several times.
+        rows = list(data) if hasattr(data, "__next__") else data
+        return frame(lambda: SparkSession.createDataFrame(self, rows, *rest, **named))
+
+    def stop(self) -> None:
+        raise PipelineMistake("a pipeline cannot stop its Spark session", "Remove the call.")
+
+
+def install(context: SparkContext, runner: Any, java_session: Any) -> None:
+    """Makes it the session that every way of getting one gives."""
+    set_outside(Call(Mode.IMPORT, java_session, None))
+    session = PipelineSession(context)
+    _installed[:] = [session]
+    install_exception_handler()
+    # They would print each of Spark's errors as JSON, which the runner reports itself.
+    for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+        PySparkLogger.getLogger(name).disabled = True
+    SparkSession._instantiatedSession = SparkSession._activeSession = session
+    _replace(SparkSession, "getActiveSession", staticmethod(lambda: session))
+    _replace(SparkSession.Builder, "getOrCreate", _built_session)
+    for method in VIEW_METHODS:
+        _replace(ClassicFrame, method, _keeping_view(getattr(ClassicFrame, method)))
+    _replace(functions, "broadcast", _broadcast)
+    _use_dialect(runner)
+
+
+def _replace(owner: object, name: str, value: object) -> None:
+    setattr(owner, name, value)
+
+
+def _built_session(builder: SparkSession.Builder) -> SparkSession:
+    for key, value in builder._options.items():
+        if current().session.conf().isModifiable(key):
+            Settings().set(key, value)
+    return spark()
+
+
+def _keeping_view(register: Callable[[DataFrame, str], None]) -> Callable[[DataFrame, str], None]:
+    def keep(rows: DataFrame, name: str) -> None:
+        current().views[name.lower()] = rows
+        if not current().keeps_views:
+            register(rows, name)
+
+    return keep
+
+
+def _broadcast(df: DataFrame) -> DataFrame:
+    return df.hint("broadcast") if isinstance(df, Deferred) else builtin.broadcast(df)
+
+
+def _use_dialect(runner: Any) -> None:
+    """SQL in a string means what it does on Databricks."""
+
+    def expr(str: str) -> Column:
+        return Column(runner.column(str))
+
+    def select_expr(rows: DataFrame, *texts: Any) -> DataFrame:
+        listed = texts[0] if len(texts) == 1 and isinstance(texts[0], list) else texts
+        return rows.select(*map(expr, listed))
+
+    plain_filter = ClassicFrame.filter
+
+    def where(rows: ClassicFrame, condition: Column | str) -> DataFrame:
+        return plain_filter(rows, expr(condition) if isinstance(condition, str) else condition)
+
+    _replace(functions, "expr", expr)
+    _replace(ClassicFrame, "selectExpr", select_expr)
+    _replace(ClassicFrame, "filter", where)

@@ -1,0 +1,157 @@
+package io.sluice.run.python;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.sluice.catalyst.Dialect;
+import io.sluice.definition.python.Interpreter;
+import io.sluice.definition.python.PythonFailure;
+import io.sluice.definition.python.PythonHost;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.Location;
+import io.sluice.error.PipelineException;
+import io.sluice.ingest.read.NoRowsYet;
+import io.sluice.interop.Unchecked;
+import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.exec.NodeFrames;
+import io.sluice.run.state.NodeFailure;
+import io.sluice.run.state.NodeSessions;
+import io.sluice.run.step.SqlScope;
+import io.sluice.stored.Json;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a pipeline's Python in one process, and in a new one if that has died. */
+final class PythonInterpreter implements Interpreter, AutoCloseable {
+  static final String TIMEOUT = "spark.pipeline.python.timeout";
+
+  private final List<Loaded> loaded = new ArrayList<>();
+  private final Project project;
+  private final SparkSession session;
+  private @Nullable PythonProcess process;
+
+  private record Loaded(
+      String operation, JsonNode arguments, PythonHost host, Location location, JsonNode answer) {}
+
+  PythonInterpreter(Project project, SparkSession session) {
+    this.project = project;
+    this.session = session;
+  }
+
+  @Override
+  public SparkSession session() {
+    return session;
+  }
+
+  @Override
+  public synchronized JsonNode load(
+      String operation, JsonNode arguments, PythonHost host, Location location) {
+    try {
+      JsonNode answer = parsed(call(operation, arguments, session, host, location));
+      loaded.add(new Loaded(operation, arguments, host, location, answer));
+      return answer;
+    } catch (NodeFailure failure) {
+      throw failure.error();
+    }
+  }
+
+  @Override
+  public @Nullable Object call(
+      String operation, JsonNode arguments, SparkSession own, PythonHost host, Location location) {
+    return ask(running(), new Request(operation, arguments.toString(), own, host), location);
+  }
+
+  @Override
+  public Dataset<Row> rowsOf(PipelineSpec pipeline, SparkSession own) {
+    NodeSpec node = pipeline.nodes().get(0);
+    return new NodeFrames(
+            NodeSessions.open(own, pipeline), pipeline, NodeFrames.Reading.only(notice -> {}))
+        .compute(node, NodeFrames.Request.of(Optional.empty(), false));
+  }
+
+  @Override
+  public Query query(SparkSession own, String sql, Map<String, Dataset<Row>> frames) {
+    String statement = new Dialect(own).statement(sql);
+    SqlScope scope = new SqlScope(own);
+    frames.forEach(scope::bind);
+    scope.run(List.of());
+    return new Query() {
+      @Override
+      public String sql() {
+        return statement;
+      }
+
+      @Override
+      public void close() {
+        scope.close();
+      }
+    };
+  }
+
+  /** A later call starts it again. */
+  @Override
+  public synchronized void close() {
+    if (process != null) {
+      process.close();
+      process = null;
+    }
+  }
+
+  private synchronized PythonProcess running() {
+    if (process != null && process.isAlive()) {
+      return process;
+    }
+    close();
+    PythonProcess next = new PythonProcess(project, session);
+    try {
+      loaded.forEach(earlier -> repeat(earlier, next));
+    } catch (RuntimeException failure) {
+      next.close();
+      throw failure;
+    }
+    process = next;
+    return next;
+  }
+
+  private void repeat(Loaded earlier, PythonProcess next) {
+    Request request =
+        new Request(earlier.operation(), earlier.arguments().toString(), session, earlier.host());
+    if (!parsed(ask(next, request, earlier.location())).equals(earlier.answer())) {
+      throw new PipelineException(
+          ErrorCode.PYTHON_FAILED,
+          "Python was started again, and the pipeline's code now declares something else.",
+          "Start the run again.");
+    }
+  }
+
+  private static @Nullable Object ask(PythonProcess python, Request request, Location location) {
+    String limit = request.session().conf().get(TIMEOUT, "10min");
+    Request.Answer answer = python.ask(request, Duration.ofSeconds(JavaUtils.timeStringAsSec(limit)));
+    if (!(answer instanceof Request.Raised raised)) {
+      return ((Request.Result) answer).value();
+    }
+    if (raised.cause().orElse(null) instanceof NoRowsYet none) {
+      throw none;
+    }
+    PythonFailure failure = PythonFailure.of(parsed(raised.description()), location);
+    throw new NodeFailure(
+        failure.location(),
+        new PipelineException(
+            failure.code(),
+            StringUtils.capitalize(failure.problem()) + ".",
+            failure.remedy(),
+            raised.cause().orElse(null)));
+  }
+
+  private static JsonNode parsed(@Nullable Object json) {
+    return Unchecked.call(() -> Json.read(String.valueOf(json)));
+  }
+}

@@ -1,0 +1,199 @@
+package io.sluice.run.python;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.sluice.definition.python.Interpreter;
+import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
+import io.sluice.error.Refusals;
+import io.sluice.interop.Unchecked;
+import io.sluice.run.source.Failures;
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.time.Duration;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
+import org.apache.spark.sql.SparkSession;
+import py4j.ClientServer;
+
+/** One Python process, attached to this JVM as spark-submit attaches a script. */
+final class PythonProcess implements AutoCloseable {
+  /** The exit code of {@code __main__.py} without a matching PySpark. */
+  private static final int NO_PYSPARK = 78;
+
+  private static final int SECRET_BYTES = 32;
+
+  /** The folder of the runtime's package comes first on the path, and the project's not yet. */
+  private static final String BOOT =
+      "import runpy, sys; sys.path[0] = sys.argv.pop(1); runpy.run_module('sluice_runtime')";
+
+  private final EntryPoint entry = new EntryPoint();
+  private final String program;
+  private final String sparkVersion;
+  private final ClientServer gateway;
+  private final Process process;
+  private final Thread printer;
+  private final Thread atExit;
+
+  PythonProcess(Interpreter.Project project, SparkSession session) {
+    byte[] bytes = new byte[SECRET_BYTES];
+    new SecureRandom().nextBytes(bytes);
+    String secret = HexFormat.of().formatHex(bytes);
+    this.sparkVersion = session.version();
+    this.program = programOf(session);
+    this.gateway =
+        new ClientServer.ClientServerBuilder(entry)
+            .authToken(secret)
+            .javaAddress(InetAddress.getLoopbackAddress())
+            .javaPort(0)
+            .autoStartJavaServer(false)
+            .build();
+    // Its threads take after the one that starts it, and must not keep the JVM alive.
+    Unchecked.call(
+        () -> {
+          daemon(() -> gateway.startServer(true)).join();
+          return gateway;
+        });
+    ProcessBuilder builder =
+        new ProcessBuilder(program, "-u", "-c", BOOT, runtimeFolder(), sparkVersion)
+            .directory(project.folder().toFile())
+            .redirectErrorStream(true);
+    Map<String, String> environment = builder.environment();
+    environment.keySet().removeIf(key -> key.matches("SPARK_(REMOTE|CONNECT_MODE_ENABLED)"));
+    environment.put("PYSPARK_GATEWAY_PORT", "" + gateway.getJavaServer().getListeningPort());
+    environment.put("PYSPARK_GATEWAY_SECRET", secret);
+    environment.put("PYSPARK_PIN_THREAD", "true");
+    environment.put("PYTHONIOENCODING", "utf-8");
+    environment.put("PYTHONDONTWRITEBYTECODE", "1");
+    session
+        .sparkContext()
+        .getConf()
+        .getOption("spark.pyspark.python")
+        .foreach(workers -> environment.put("PYSPARK_PYTHON", workers));
+    try {
+      this.process = builder.start();
+    } catch (IOException missing) {
+      gateway.shutdown();
+      throw unusable("it cannot be started: " + Refusals.reason(missing));
+    }
+    this.printer = daemon(() -> print(project));
+    this.atExit = new Thread(this::kill);
+    Runtime.getRuntime().addShutdownHook(atExit);
+  }
+
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
+  /** A process that gives no answer in time is ended. */
+  Request.Answer ask(Request request, Duration limit) {
+    entry.send(request);
+    try {
+      CompletableFuture.anyOf(request.answer(), process.onExit())
+          .get(limit.toMillis(), TimeUnit.MILLISECONDS);
+    } catch (TimeoutException hangs) {
+      close();
+      throw new PipelineException(
+          ErrorCode.PYTHON_FAILED,
+          "Python gave no answer within %d seconds, and was ended.".formatted(limit.toSeconds()),
+          "Look for a loop or a wait in the code, or raise %s.".formatted(PythonInterpreter.TIMEOUT));
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      close();
+    } catch (ExecutionException impossible) {
+      throw new IllegalStateException(impossible);
+    }
+    if (request.answer().isDone()) {
+      return request.answer().join();
+    }
+    close();
+    int code = process.onExit().join().exitValue();
+    throw code == NO_PYSPARK
+        ? unusable("it has no PySpark that matches Spark " + sparkVersion)
+        : new PipelineException(
+            ErrorCode.PYTHON_FAILED,
+            "Python ended with code %d.".formatted(code),
+            "See what it printed, and whether it ran out of memory. Then run again.");
+  }
+
+  @Override
+  public void close() {
+    kill();
+    entry.close();
+    gateway.shutdown();
+    try {
+      Runtime.getRuntime().removeShutdownHook(atExit);
+    } catch (IllegalStateException expected) {
+      // The JVM is ending already.
+    }
+  }
+
+  private void kill() {
+    process.descendants().forEach(ProcessHandle::destroyForcibly);
+    // Unlike the Process's own method, this leaves its output to be read to the end.
+    process.toHandle().destroyForcibly();
+    try {
+      printer.join(Duration.ofSeconds(1).toMillis());
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  /** To standard error, since standard output may be the command's JSON. */
+  private void print(Interpreter.Project project) {
+    try (BufferedReader output = process.inputReader(UTF_8)) {
+      for (String line = output.readLine(); line != null; line = output.readLine()) {
+        System.err.println(Failures.hide(line, project.secrets().get()));
+      }
+    } catch (IOException expected) {
+      // The process is gone.
+    }
+  }
+
+  private PipelineException unusable(String reason) {
+    return new PipelineException(
+        ErrorCode.PYTHON_MISSING,
+        "The pipeline needs Python, and '%s' will not do: %s.".formatted(program, reason),
+        "Run 'pip install pyspark==%s' in the active environment, or set PYSPARK_PYTHON to a Python that has it."
+            .formatted(sparkVersion));
+  }
+
+  private static String programOf(SparkSession session) {
+    String program =
+        Stream.concat(
+                Stream.of("spark.pyspark.driver.python", "spark.pyspark.python")
+                    .map(key -> session.sparkContext().getConf().get(key, "")),
+                Stream.ofNullable(System.getenv("PYSPARK_PYTHON")))
+            .filter(given -> !given.isBlank())
+            .findFirst()
+            .orElse("python3");
+    // The process starts in another folder.
+    return program.contains(File.separator) ? Path.of(program).toAbsolutePath().toString() : program;
+  }
+
+  /** Python imports from a folder inside a jar as from any other. */
+  private static String runtimeFolder() {
+    return Unchecked.call(
+            () ->
+                Path.of(
+                    PythonProcess.class.getProtectionDomain().getCodeSource().getLocation().toURI()))
+        .resolve("python")
+        .toString();
+  }
+
+  private static Thread daemon(Runnable work) {
+    Thread thread = new Thread(work, "sluice-python");
+    thread.setDaemon(true);
+    thread.start();
+    return thread;
+  }
+}

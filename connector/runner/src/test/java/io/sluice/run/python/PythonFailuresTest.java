@@ -1,0 +1,92 @@
+package io.sluice.run.python;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.sluice.run.NodeOutcome;
+import io.sluice.run.Pipeline;
+import io.sluice.run.RunResult;
+import org.junit.jupiter.api.Test;
+
+/** Python that raises, dies or hangs. */
+class PythonFailuresTest extends PythonTest {
+  @Test
+  void loadingNamesEachMistakeByTheUsersFileAndLine() {
+    project.write("a.py", "import dlt\nimport no_such_package\n");
+    project.write("b.py", "import dlt\n\ndef broken(:\n");
+    project.write("c.py", "import dlt\nspark.conf.get('region')\n");
+    project.write("d.py", "import dlt\n@dlt.table(nmae='x')\ndef x(): pass\n");
+    project.write("e.py", "import dlt\n@dlt.table\ndef y():\n    return missing\n");
+
+    assertThatThrownBy(() -> python("dbutils.secrets.get('shop', 'key')\n"))
+        .hasMessageContainingAll(
+            "a.py:2",
+            "'no_such_package'",
+            "b.py:3",
+            "SyntaxError",
+            "c.py:2",
+            "--var region=VALUE",
+            "d.py:2",
+            "no argument 'nmae'",
+            "e.py:4",
+            "NameError",
+            "main.py:3",
+            "SLUICE_SECRET_SHOP_KEY")
+        .hasMessageNotContainingAny("sluice_runtime", "py4j");
+  }
+
+  @Test
+  void aFailureCostsOnlyItsNodesAndTheNextRunHasANewProcess() {
+    project.write("helper.py", "def share(n):\n    return 1 // n\n");
+    Pipeline pipeline =
+        python(
+            """
+            import os, time, helper
+
+            @dlt.view
+            def raises():
+                return spark.range(helper.share(spark.range(0).count()))
+
+            @dlt.view
+            def misspelt():
+                return spark.range(1).select("di")
+
+            @dlt.table
+            def sound():
+                rows = spark.range(2)
+                if rows.columns == ["id"] and os.path.exists("die"):
+                    os._exit(9)
+                while rows.columns == ["id"] and os.path.exists("hang"):
+                    time.sleep(1)
+                return rows
+
+            @dlt.view
+            def unforeseen():
+                return dlt.read("sound") if spark.range(1).columns == ["id"] else spark.range(1)
+            """);
+
+    RunResult result = pipeline.run(options);
+    assertThat(failureOf(result, "raises").location()).endsWith("helper.py:2");
+    assertThat(failureOf(result, "raises").error())
+        .hasMessageContainingAll("ZeroDivisionError", "main.py\", line 7, in raises", "1 // n")
+        .hasMessageNotContainingAny("sluice_runtime", "py4j");
+    assertThat(failureOf(result, "misspelt").location()).endsWith("main.py:11");
+    assertThat(failureOf(result, "misspelt").error()).hasMessageContaining("`di`");
+    assertThat(failureOf(result, "unforeseen").error()).hasMessageContaining("could not plan");
+
+    project.write("die", "");
+    assertThat(failureOf(pipeline.run(options.select("sound")), "sound").error())
+        .hasMessageContaining("Python ended with code 9");
+    assertThat(project.folder().resolve("die").toFile().delete()).isTrue();
+    succeed(pipeline, options.select("sound"));
+    project.write("hang", "");
+    session.conf().set(PythonInterpreter.TIMEOUT, "1s");
+    assertThat(failureOf(pipeline.run(options.select("sound")), "sound").error())
+        .hasMessageContaining("no answer within 1 seconds");
+    assertThat(rows("sound", "id")).containsExactly("0", "1");
+  }
+
+  private static NodeOutcome.Failed failureOf(RunResult result, String node) {
+    return (NodeOutcome.Failed) result.node(node);
+  }
+}
