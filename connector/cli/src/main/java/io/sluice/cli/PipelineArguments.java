@@ -1,16 +1,15 @@
 package io.sluice.cli;
 
-import io.sluice.run.python.PythonLauncher;
-import io.sluice.definition.python.Interpreter;
-import io.sluice.cli.session.EmbeddedSpark;
-import org.apache.spark.sql.SparkSession;
-import java.nio.file.Files;
 import io.sluice.cli.output.Shell;
+import io.sluice.cli.session.EmbeddedSpark;
 import io.sluice.cli.session.Jars;
 import io.sluice.definition.Extensions;
 import io.sluice.definition.LoadRequest;
+import io.sluice.definition.python.Interpreter;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.python.PythonLauncher;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -18,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -28,7 +28,8 @@ final class PipelineArguments {
       index = "0",
       paramLabel = "PIPELINE",
       description =
-          "A YAML, SQL or Python file, or the folder of a pipeline, a stack, such files or a Plumber project.")
+          "A YAML, SQL or Python file, or the folder of a pipeline, a stack, such files or a"
+              + " Plumber project.")
   Path pipeline = Path.of("");
 
   @Option(

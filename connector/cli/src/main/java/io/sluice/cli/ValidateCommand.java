@@ -17,7 +17,9 @@ import picocli.CommandLine.Option;
 /** {@code sluice validate}. */
 @Command(
     name = "validate",
-    description = "Report every error in the definition. It runs Python files, and starts Spark only for them.",
+    description =
+        "Report every error in the definition. It runs Python files, and starts Spark only for"
+            + " them.",
     footer = {"%nExample:", "  sluice validate shop --var day=2024-01-31"})
 final class ValidateCommand extends PipelineCommand {
   @Mixin SelectionArguments selection = new SelectionArguments();

@@ -1,7 +1,7 @@
 package io.sluice.definition;
 
-import io.sluice.definition.python.Interpreter;
 import io.sluice.api.Transform;
+import io.sluice.definition.python.Interpreter;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.options.Connector;

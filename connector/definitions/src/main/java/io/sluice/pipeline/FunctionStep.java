@@ -1,8 +1,8 @@
 package io.sluice.pipeline;
 
-import java.util.Optional;
 import io.sluice.error.Location;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;

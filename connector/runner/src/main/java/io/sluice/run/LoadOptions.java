@@ -1,12 +1,12 @@
 package io.sluice.run;
 
-import io.sluice.run.python.PythonLauncher;
 import io.sluice.api.Transform;
 import io.sluice.catalyst.Sessions;
 import io.sluice.definition.Extensions;
 import io.sluice.definition.LoadRequest;
 import io.sluice.frontend.PipelineLoader;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.python.PythonLauncher;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;

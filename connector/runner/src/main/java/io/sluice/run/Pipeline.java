@@ -1,6 +1,5 @@
 package io.sluice.run;
 
-import io.sluice.run.python.PythonLauncher;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
@@ -10,6 +9,7 @@ import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.command.PipelineRunner;
 import io.sluice.run.command.Planner;
 import io.sluice.run.exec.PipelineQuery;
+import io.sluice.run.python.PythonLauncher;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,5 @@
 package io.sluice.cli.session;
 
-import org.apache.spark.SparkContext;
 import io.sluice.error.Refusals;
 import io.sluice.options.Connector;
 import io.sluice.pipeline.ExternalSource;
@@ -26,6 +25,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkContext;
 
 /**
  * Gives a run the optional connectors that its pipeline needs. They join this JVM as the jars of

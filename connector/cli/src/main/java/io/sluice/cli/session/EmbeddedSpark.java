@@ -1,15 +1,15 @@
 package io.sluice.cli.session;
 
 import io.sluice.definition.python.Interpreter;
-import io.sluice.interop.Scala;
-import java.util.function.Supplier;
 import io.sluice.error.ErrorCode;
 import io.sluice.filesystem.LocalDisk;
+import io.sluice.interop.Scala;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.source.Failures;
 import io.sluice.run.state.NodeSessions;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
 
@@ -38,7 +38,10 @@ public final class EmbeddedSpark {
       Interpreter.Project project, boolean usesRoot, Map<String, String> settings) {
     settleLogging();
     SparkLog.discard();
-    return create(() -> configuration(project.name(), project.root(), usesRoot ? settings : withoutRoot(settings)));
+    return create(
+        () ->
+            configuration(
+                project.name(), project.root(), usesRoot ? settings : withoutRoot(settings)));
   }
 
   private static Map<String, String> withoutRoot(Map<String, String> settings) {
@@ -79,7 +82,8 @@ public final class EmbeddedSpark {
     return configuration(pipeline.name(), pipeline.root(), settings);
   }
 
-  private static SparkConf configuration(String name, PipelineSpec.Root root, Map<String, String> settings) {
+  private static SparkConf configuration(
+      String name, PipelineSpec.Root root, Map<String, String> settings) {
     SparkConf configuration = new SparkConf();
     settings.forEach(configuration::set);
     configuration

@@ -1,7 +1,5 @@
 package io.sluice.definition.secret;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.List;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
@@ -14,9 +12,11 @@ import java.io.Reader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.regex.Pattern;

@@ -1,8 +1,8 @@
 package io.sluice.definition.yaml;
 
-import io.sluice.error.PipelineException;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
+import io.sluice.error.PipelineException;
 
 /** Ends the reading of one statement. The others are still read, so all errors come together. */
 public final class SqlMistake extends RuntimeException {

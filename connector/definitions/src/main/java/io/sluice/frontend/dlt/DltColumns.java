@@ -180,7 +180,9 @@ final class DltColumns {
       expectations.add(MappingBuilder.rule(name, condition, action));
     } else {
       problems.invalid(
-          name.location(), "two expectations are named '%s'".formatted(name.text()), "Give each its own name.");
+          name.location(),
+          "two expectations are named '%s'".formatted(name.text()),
+          "Give each its own name.");
     }
   }
 }

@@ -4,7 +4,6 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
-import io.sluice.frontend.dlt.DltDataset.Kind;
 import io.sluice.pipeline.DatasetNames;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;

@@ -23,7 +23,15 @@ record DltFlow(
     Optional<DltChanges.Merge> changes) {
   /** Stands for the code that is in no dataset's function. */
   static DltFlow outside(Location at) {
-    return new DltFlow(Optional.empty(), List.of(), at, DltScope.START, Optional.empty(), false, new Yaml.Text("", at), Optional.empty());
+    return new DltFlow(
+        Optional.empty(),
+        List.of(),
+        at,
+        DltScope.START,
+        Optional.empty(),
+        false,
+        new Yaml.Text("", at),
+        Optional.empty());
   }
 
   DltFlow withQuery(Yaml.Text other) {

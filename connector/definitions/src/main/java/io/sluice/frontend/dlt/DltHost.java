@@ -117,7 +117,8 @@ final class DltHost implements PythonHost {
             .anyMatch(
                 own ->
                     String.join(".", own.storedName()).equals(name)
-                        || (name.isEmpty() && own.declaration().path().equals(source.textAt("path"))));
+                        || (name.isEmpty()
+                            && own.declaration().path().equals(source.textAt("path"))));
     if (isOwn || source.wordAt("as_stream").equals("true")) {
       throw new PipelineException(
           ErrorCode.PYTHON_FAILED,

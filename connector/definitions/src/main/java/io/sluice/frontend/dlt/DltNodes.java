@@ -108,12 +108,16 @@ final class DltNodes {
         throw new SqlMistake(
             read.location(),
             other + " is a batch, and cannot be streamed",
-            isPython ? "Read it with spark.read, or stream the tables behind it." : "Read it without STREAM, or stream the tables behind it.");
+            isPython
+                ? "Read it with spark.read, or stream the tables behind it."
+                : "Read it without STREAM, or stream the tables behind it.");
       } else if (!read.isStream() && streams.orElse(false)) {
         throw new SqlMistake(
             read.location(),
             other + " is a stream, but is read as a batch",
-            (isPython ? "Write spark.readStream.table(\"%s\"), or store it in a table first." : "Write STREAM(%s), or store it in a streaming table first.")
+            (isPython
+                    ? "Write spark.readStream.table(\"%s\"), or store it in a table first."
+                    : "Write STREAM(%s), or store it in a streaming table first.")
                 .formatted(other.nodeName()));
       }
     }
@@ -121,17 +125,21 @@ final class DltNodes {
       throw new SqlMistake(
           flow.query().location(),
           target + " is given a batch query",
-          isPython ? "Read with spark.readStream, or give the flow once=True." : flow.changes().isPresent()
-              ? "Write FROM STREAM(source), or AUTO CDC ONCE."
-              : "Read FROM STREAM(table), make it a MATERIALIZED VIEW, or write the flow as INSERT"
-                  + " ONCE.");
+          isPython
+              ? "Read with spark.readStream, or give the flow once=True."
+              : flow.changes().isPresent()
+                  ? "Write FROM STREAM(source), or AUTO CDC ONCE."
+                  : "Read FROM STREAM(table), make it a MATERIALIZED VIEW, or write the flow as"
+                      + " INSERT ONCE.");
     }
     if (query.isStream()
         && (target.kind() == Kind.MATERIALIZED_VIEW || target.kind() == Kind.VIEW)) {
       throw new SqlMistake(
           flow.query().location(),
           target + " is given a streaming query",
-          isPython ? "Make it a table, or read with spark.read." : "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
+          isPython
+              ? "Make it a table, or read with spark.read."
+              : "Make it a STREAMING TABLE, or read without STREAM and cloud_files.");
     }
 
     if (target.kind() == Kind.VIEW

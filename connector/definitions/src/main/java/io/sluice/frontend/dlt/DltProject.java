@@ -1,6 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import java.util.ArrayList;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.secret.SecretStore;
@@ -14,11 +13,11 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Location;
-import io.sluice.pipeline.DatasetNames;
 import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,22 +90,19 @@ final class DltProject {
     SecretStore secrets = new SecretStore(request, problems);
     DltScript script = new DltScript(variables, idle, problems);
     Path folder = given.realFolder(problems);
-    DefinitionPaths paths = new DefinitionPaths(folder, request.workingDirectory(), mounts, problems);
+    DefinitionPaths paths =
+        new DefinitionPaths(folder, request.workingDirectory(), mounts, problems);
     DltReaders readers = new DltReaders(secrets, new FormatByEnding(paths), idle);
     PythonSources python =
         new PythonSources(
-            new PythonSources.Surroundings(request, name, homeFolder(), List.of(), catalog, schema, paths),
+            new PythonSources.Surroundings(
+                request, name, homeFolder(), List.of(), catalog, schema, paths),
             script,
             readers,
             variables);
     for (YamlFile source :
         spec.map(keys -> libraries(file.orElseThrow(), keys)).orElseGet(this::sourcesWithoutSpec)) {
-      List<Yaml.Text> code = new ArrayList<>();
-      script.read(new Notebooks(code::add, idle, problems).cellsOf(source));
-      // A folder also holds modules, tests and scripts, which must not be run.
-      if (spec.isPresent() || source.equals(given) || code.stream().anyMatch(Notebooks::declares)) {
-        python.add(source, code);
-      }
+      read(source, spec.isPresent() || source.equals(given), script, python);
     }
     List<Yaml> nodes = new DltNodes(python.run(), readers, python, problems).all();
     if (nodes.isEmpty() && problems.count() == 0) {
@@ -135,6 +131,15 @@ final class DltProject {
         spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
     return Optional.of(
         new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
+  }
+
+  /** A folder also holds modules, tests and scripts, so its Python runs only if it declares. */
+  private void read(YamlFile source, boolean isListed, DltScript script, PythonSources python) {
+    List<Yaml.Text> code = new ArrayList<>();
+    script.read(new Notebooks(code::add, idle, problems).cellsOf(source));
+    if (isListed || code.stream().anyMatch(Notebooks::declares)) {
+      python.add(source, code);
+    }
   }
 
   private YamlFile homeFolder() {

@@ -1,6 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import java.util.Set;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
@@ -18,6 +17,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.commons.lang3.StringUtils;
@@ -52,7 +52,12 @@ final class DltQuery implements FlowQuery {
         Optional.empty());
   }
 
-  private DltQuery(DltFlow flow, boolean keepsNames, DltCatalog catalog, DltReaders readers, Optional<Set<String>> localViews) {
+  private DltQuery(
+      DltFlow flow,
+      boolean keepsNames,
+      DltCatalog catalog,
+      DltReaders readers,
+      Optional<Set<String>> localViews) {
     this.localViews = localViews;
     this.flow = flow;
     this.catalog = catalog;
@@ -79,7 +84,8 @@ final class DltQuery implements FlowQuery {
   }
 
   /** Its SQL has each source as a quoted name. */
-  static DltQuery ofPython(DltFlow flow, DltCatalog catalog, DltReaders readers, Set<String> views) {
+  static DltQuery ofPython(
+      DltFlow flow, DltCatalog catalog, DltReaders readers, Set<String> views) {
     return new DltQuery(flow, true, catalog, readers, Optional.of(views));
   }
 
@@ -231,7 +237,10 @@ final class DltQuery implements FlowQuery {
     boolean asStream = isStream && !flow.once();
     sources.add(source.put("name", name).put("as_stream", String.valueOf(asStream)).build());
     String placeholder = "{sources.%s}".formatted(name);
-    edits.put(start, endBefore(left), localViews.isPresent() ? " " + Names.quoted(placeholder) : placeholder);
+    edits.put(
+        start,
+        endBefore(left),
+        localViews.isPresent() ? " " + Names.quoted(placeholder) : placeholder);
     if (isStream) {
       streamStarts.add(start);
     }

@@ -72,7 +72,8 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     }
     return function.equals("read_kafka")
         ? kafka(options, at)
-        : files(options, function.equals("read_files") ? Kind.READ_FILES : Kind.CLOUD_FILES, use, at);
+        : files(
+            options, function.equals("read_files") ? Kind.READ_FILES : Kind.CLOUD_FILES, use, at);
   }
 
   /** Reads a table's {@code WITH (key = value, ...)}. A key alone is true. */
@@ -89,8 +90,7 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     return new Yaml.Mapping(List.copyOf(options.values()), at);
   }
 
-  MappingBuilder files(
-      Map<String, Yaml.Entry> options, Kind kind, Use use, Location at) {
+  MappingBuilder files(Map<String, Yaml.Entry> options, Kind kind, Use use, Location at) {
     Yaml.Text path = take(options, "path").orElse(null);
     if (path == null) {
       throw new SqlMistake(at, "the call has no path", "Give it as the first argument.");

@@ -9,15 +9,10 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.expr.sql.SqlLexer;
 import io.sluice.frontend.dlt.DltDataset.Kind;
-import io.sluice.pipeline.DatasetNames;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.TreeSet;
 
 /**
  * Reads the statements of a SQL pipeline. It parses their heads, and keeps their queries as text.

@@ -1,8 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import java.util.TreeMap;
-import java.util.UUID;
-import java.nio.charset.StandardCharsets;
 import io.sluice.definition.LoadRequest;
 import io.sluice.definition.yaml.Includes;
 import io.sluice.definition.yaml.Problems;
@@ -17,6 +14,7 @@ import io.sluice.expr.sql.SqlEdits;
 import io.sluice.expr.sql.SqlLexer;
 import io.sluice.expr.sql.SqlLexer.Kind;
 import io.sluice.expr.sql.SqlLexer.Token;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,7 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
@@ -73,7 +73,8 @@ final class DltVariables {
 
   Optional<String> valueOf(String key) {
     unused.remove(key);
-    return Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key))).map(Yaml.Text::text);
+    return Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key)))
+        .map(Yaml.Text::text);
   }
 
   /** Changes with any value. */

@@ -1,6 +1,5 @@
 package io.sluice.frontend.dlt;
 
-import java.util.function.Consumer;
 import com.fasterxml.jackson.core.JacksonException;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -42,7 +42,8 @@ record Notebooks(Consumer<Yaml.Text> python, IdleClauses idle, Problems problems
   private static final Pattern PIPELINE_API =
       Pattern.compile("(?m)^\\h*(?:@(?:dlt|dp)\\.|(?:import|from)\\h.*\\b(?:dlt|pipelines)\\b)");
 
-  private static final String REMEDY = "Write it in SQL or Python, or take it out of the pipeline's sources.";
+  private static final String REMEDY =
+      "Write it in SQL or Python, or take it out of the pipeline's sources.";
 
   private record Cell(String type, Yaml.Text source) {}
 

@@ -30,7 +30,8 @@ record PythonDeclarations(
     }
     switch (kind) {
       case "statement" -> statement(new Yaml.Text(declaration.path("text").asText(), at));
-      case "flow" -> script.declared().add(flow(declaration, nameAt(declaration, "target", at), at));
+      case "flow" ->
+          script.declared().add(flow(declaration, nameAt(declaration, "target", at), at));
       case "changes" -> script.declared().add(changes(declaration, at));
       default -> dataset(declaration, kindOf(kind, declaration), at);
     }
@@ -75,8 +76,15 @@ record PythonDeclarations(
     List<String> name = DltScope.withoutLive(nameAt(keys, "name", at));
     boolean isHidden = keys.path("private").asBoolean() || kind == Kind.TEMPORARY_VIEW;
     DltDataset dataset =
-        new DltDataset(kind, DltDeclared.nameOf(name, isHidden, script.scope(), at), isHidden, at, declaration);
-    script.declared().add(dataset, keys.has("function") ? Optional.of(flow(keys, name, at)) : Optional.empty());
+        new DltDataset(
+            kind,
+            DltDeclared.nameOf(name, isHidden, script.scope(), at),
+            isHidden,
+            at,
+            declaration);
+    script
+        .declared()
+        .add(dataset, keys.has("function") ? Optional.of(flow(keys, name, at)) : Optional.empty());
     script.declared().setSettings(dataset, settingsOf(keys, at));
   }
 
@@ -97,7 +105,8 @@ record PythonDeclarations(
     listed(
         "TBLPROPERTIES",
         keys.path("table_properties").properties(),
-        each -> texts.literal(each.getKey(), at) + " = " + texts.literal(each.getValue().asText(), at),
+        each ->
+            texts.literal(each.getKey(), at) + " = " + texts.literal(each.getValue().asText(), at),
         clauses);
     if (keys.hasNonNull("format")) {
       clauses.add("USING " + Names.quoted(keys.get("format").asText()));
@@ -130,22 +139,24 @@ record PythonDeclarations(
     for (Yaml.Entry setting : settingsOf(keys, at)) {
       scope = scope.with(setting);
     }
-    DltFlow flow = new DltFlow(
-        isOwn ? Optional.empty() : flowName(keys, at),
-        target,
-        at,
-        scope,
-        isOwn ? Optional.empty() : texts.at(keys, "comment", at),
-        keys.path("once").asBoolean(),
-        new Yaml.Text(PythonQuery.UNCHANGED, at),
-        Optional.empty());
+    DltFlow flow =
+        new DltFlow(
+            isOwn ? Optional.empty() : flowName(keys, at),
+            target,
+            at,
+            scope,
+            isOwn ? Optional.empty() : texts.at(keys, "comment", at),
+            keys.path("once").asBoolean(),
+            new Yaml.Text(PythonQuery.UNCHANGED, at),
+            Optional.empty());
     script.declared().setFunction(flow, keys);
     return flow;
   }
 
   private DltFlow changes(JsonNode keys, Location at) {
     StringBuilder sql =
-        new StringBuilder("FROM " + PythonReads.from(nameAt(keys, "source", at), !keys.path("once").asBoolean()));
+        new StringBuilder(
+            "FROM " + PythonReads.from(nameAt(keys, "source", at), !keys.path("once").asBoolean()));
     for (Map.Entry<String, JsonNode> clause : keys.path("clauses").properties()) {
       if (!clause.getValue().isNull()) {
         sql.append(" %s %s".formatted(clause.getKey(), flat(clause.getValue(), at)));

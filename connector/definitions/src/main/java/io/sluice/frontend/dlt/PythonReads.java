@@ -71,7 +71,11 @@ record PythonReads(
     }
     texts.at(read, "schema", at).ifPresent(ddl -> options.put("schema", entry("schema", ddl)));
     MappingBuilder source =
-        load(read.path("format").asText(), options, new DltReaders.Use(isStream, flow.once(), true), at)
+        load(
+                read.path("format").asText(),
+                options,
+                new DltReaders.Use(isStream, flow.once(), true),
+                at)
             .put("as_stream", String.valueOf(isStream && !flow.once()));
     return new Meaning(Map.of("", source.build()), List.of(), "");
   }
@@ -85,7 +89,9 @@ record PythonReads(
       throw new SqlMistake(at, "spark.sql takes one statement", "Call it once for each.");
     }
     Yaml.Text sql =
-        (read.path("arguments").asBoolean() ? Optional.of(statements.get(0)) : variables.expand(statements.get(0), Map.of()))
+        (read.path("arguments").asBoolean()
+                ? Optional.of(statements.get(0))
+                : variables.expand(statements.get(0), Map.of()))
             .orElseThrow(
                 () -> new SqlMistake(at, "a variable of the query has no value", "Give it one."))
             .text();

@@ -65,12 +65,13 @@ final class PythonSources {
     this.script = script;
     this.problems = around.paths().problems();
     // While the files are imported, every table is one from outside.
-    this.catalog =
-        new DltCatalog(
-            new DltDeclared(), around.qualifiers(), problems);
+    this.catalog = new DltCatalog(new DltDeclared(), around.qualifiers(), problems);
     this.reads =
         new PythonReads(
-            () -> catalog, readers, variables, new PythonTexts(readers.secrets(), problems.marks()));
+            () -> catalog,
+            readers,
+            variables,
+            new PythonTexts(readers.secrets(), problems.marks()));
   }
 
   void add(YamlFile file, List<Yaml.Text> cells) {
@@ -204,7 +205,8 @@ final class PythonSources {
                   .put("shown", file.shown().toString())
                   .putArray("cells");
           cells.forEach(
-              cell -> list.addObject().put("text", cell.text()).put("line", cell.location().line()));
+              cell ->
+                  list.addObject().put("text", cell.text()).put("line", cell.location().line()));
         });
     ArrayNode folders = request.putArray("roots");
     roots.forEach(root -> folders.add(root.toString()));

@@ -103,14 +103,14 @@ class DltErrorsTest {
                 + "-- COMMAND ----------\n"
                 + "-- MAGIC %py from pyspark import pipelines as dp\n"
                 + "-- MAGIC @dp.table")
-        .with("b.py", "# Databricks notebook source\n\nimport dlt")
+        .with("b.scala", "\n\nimport dlt")
         .with(
             "c.ipynb",
             "{\"cells\": [{\"cell_type\": \"code\", \"source\": [\n"
                 + "\"# note\\n"
                 + "\",\n"
                 + "\"import dlt\"]}],\n"
-                + "\"metadata\": {\"kernelspec\": {\"language\": \"python\"}}}")
+                + "\"metadata\": {\"kernelspec\": {\"language\": \"r\"}}}")
         .with("d.ipynb", "{\n\"cells\": [}")
         .with(
             "e.sql",
@@ -123,11 +123,11 @@ class DltErrorsTest {
                     .replaceFirst("\\[\\w+] (this version does not support )?", "")
                     .replaceFirst("\\. .*", ""))
         .containsExactly(
+            "p/a.sql: Python cannot run without Spark",
             "p/a.sql:1: expected a query, but found '1'",
-            "p/a.sql:5: a %python cell",
             "p/a.sql:8: a %py cell",
-            "p/b.py:3: a Python file",
-            "p/c.ipynb:3: a python cell",
+            "p/b.scala:3: a Scala file",
+            "p/c.ipynb:3: a r cell",
             "p/d.ipynb:2: the notebook is not valid JSON",
             "p/e.sql:1: nodes form a cycle: x -> y -> x");
   }

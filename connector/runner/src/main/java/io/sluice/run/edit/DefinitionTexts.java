@@ -1,7 +1,5 @@
 package io.sluice.run.edit;
 
-import java.util.Optional;
-import java.util.stream.Collectors;
 import io.sluice.error.Credentials;
 import io.sluice.pipeline.CustomReader;
 import io.sluice.pipeline.FunctionStep;
@@ -12,6 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 
 /**
  * For each node, a hash of its text and that of all nodes above it. While that stays the same, a

@@ -134,7 +134,8 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
 
   private static @Nullable Object ask(PythonProcess python, Request request, Location location) {
     String limit = request.session().conf().get(TIMEOUT, "10min");
-    Request.Answer answer = python.ask(request, Duration.ofSeconds(JavaUtils.timeStringAsSec(limit)));
+    Request.Answer answer =
+        python.ask(request, Duration.ofSeconds(JavaUtils.timeStringAsSec(limit)));
     if (!(answer instanceof Request.Raised raised)) {
       return ((Request.Result) answer).value();
     }

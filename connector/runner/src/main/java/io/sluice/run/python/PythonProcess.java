@@ -105,7 +105,8 @@ final class PythonProcess implements AutoCloseable {
       throw new PipelineException(
           ErrorCode.PYTHON_FAILED,
           "Python gave no answer within %d seconds, and was ended.".formatted(limit.toSeconds()),
-          "Look for a loop or a wait in the code, or raise %s.".formatted(PythonInterpreter.TIMEOUT));
+          "Look for a loop or a wait in the code, or raise %s."
+              .formatted(PythonInterpreter.TIMEOUT));
     } catch (InterruptedException interrupted) {
       Thread.currentThread().interrupt();
       close();
@@ -177,7 +178,9 @@ final class PythonProcess implements AutoCloseable {
             .findFirst()
             .orElse("python3");
     // The process starts in another folder.
-    return program.contains(File.separator) ? Path.of(program).toAbsolutePath().toString() : program;
+    return program.contains(File.separator)
+        ? Path.of(program).toAbsolutePath().toString()
+        : program;
   }
 
   /** Python imports from a folder inside a jar as from any other. */
@@ -185,7 +188,11 @@ final class PythonProcess implements AutoCloseable {
     return Unchecked.call(
             () ->
                 Path.of(
-                    PythonProcess.class.getProtectionDomain().getCodeSource().getLocation().toURI()))
+                    PythonProcess.class
+                        .getProtectionDomain()
+                        .getCodeSource()
+                        .getLocation()
+                        .toURI()))
         .resolve("python")
         .toString();
   }

@@ -10,6 +10,60 @@ import org.junit.jupiter.api.Test;
 
 /** What a dataset's function may do. */
 class PythonDatasetsTest extends PythonTest {
+  private static final String MANY_USES =
+      """
+      from pyspark.sql import DataFrame, SparkSession
+      from tools.text import shout
+      rules = {r.name: r.test for r in spark.read.json("/Volumes/main/rules.json").collect()}
+      saved = spark.read.option("header", True).csv("/Volumes/main/prices.csv", inferSchema=True)
+      spark.udf.register("loud", shout)
+      spark.createDataFrame([("a", "apple")], "item STRING, title STRING").createOrReplaceTempView("titles")
+
+      @dlt.view
+      def prices():
+          renamed = saved.withColumnRenamed("Price (EUR)", "price")
+          return renamed.toDF(*[name.lower() for name in renamed.columns])
+
+      @dlt.expect_all_or_drop(rules)
+      @dlt.view(name="cheap")
+      def _():
+          display(dlt.read("prices"))
+          return spark.table("LIVE.prices").where("iff(price > 0, true, false)")
+
+      for n in (1, 2):
+          @dlt.view(name=f"times_{n}")
+          def times(n=n):
+              rows = dlt.read("prices")
+              assert isinstance(rows, DataFrame) and "price" in rows.columns
+              return rows.select((rows.price * n * int(spark.conf.get("factor"))).alias("p"))
+
+      @dlt.view
+      def joined():
+          dlt.read("cheap").createOrReplaceTempView("mine")
+          return SparkSession.builder.getOrCreate().sql(
+              "SELECT title, l FROM mine JOIN titles USING (item) JOIN LIVE.in_sql USING (item)"
+              " JOIN {p} USING (item) WHERE item = :item QUALIFY row_number() OVER (ORDER BY l) = 1",
+              args={"item": "a"}, p=dlt.read("prices"))
+
+      @dlt.view
+      def pairs():
+          left, right = dlt.read("prices"), dlt.read("prices")
+          most = left.agg(F.max("price")).first()[0]
+          return left.join(F.broadcast(right), left.price < right.price).select(left.item, F.lit(most))
+
+      @F.pandas_udf("long")
+      def twice(values):
+          return values * 2
+
+      @dlt.table(schema="item STRING, n DECIMAL(4, 1), s STRING, files STRING", comment="it's ${text}")
+      def computed():
+          names = ",".join(file.name for file in dbutils.fs.ls("/Volumes/main"))
+          key = dbutils.secrets.get("shop", "key")
+          return dlt.read("prices").select(
+              "item", (twice("price") + len(key)).alias("n"), F.udf(shout)("item").alias("s"),
+              F.lit(names).alias("files"))
+      """;
+
   private List<String> rowsOf(Pipeline pipeline, String query) {
     return pipeline.sql(query).collectAsList().stream()
         .map(row -> row.mkString("|"))
@@ -31,60 +85,7 @@ class PythonDatasetsTest extends PythonTest {
             .variable("factor", "10")
             .secrets(project.folder().resolve("secrets"))
             .mount("/Volumes/main", project.folder().resolve("data").toString());
-    Pipeline pipeline =
-        python(
-            """
-            from pyspark.sql import DataFrame, SparkSession
-            from tools.text import shout
-            rules = {r.name: r.test for r in spark.read.json("/Volumes/main/rules.json").collect()}
-            saved = spark.read.option("header", True).csv("/Volumes/main/prices.csv", inferSchema=True)
-            spark.udf.register("loud", shout)
-            spark.createDataFrame([("a", "apple")], "item STRING, title STRING").createOrReplaceTempView("titles")
-
-            @dlt.view
-            def prices():
-                renamed = saved.withColumnRenamed("Price (EUR)", "price")
-                return renamed.toDF(*[name.lower() for name in renamed.columns])
-
-            @dlt.expect_all_or_drop(rules)
-            @dlt.view(name="cheap")
-            def _():
-                display(dlt.read("prices"))
-                return spark.table("LIVE.prices").where("iff(price > 0, true, false)")
-
-            for n in (1, 2):
-                @dlt.view(name=f"times_{n}")
-                def times(n=n):
-                    rows = dlt.read("prices")
-                    assert isinstance(rows, DataFrame) and "price" in rows.columns
-                    return rows.select((rows.price * n * int(spark.conf.get("factor"))).alias("p"))
-
-            @dlt.view
-            def joined():
-                dlt.read("cheap").createOrReplaceTempView("mine")
-                return SparkSession.builder.getOrCreate().sql(
-                    "SELECT title, l FROM mine JOIN titles USING (item) JOIN LIVE.in_sql USING (item)"
-                    " JOIN {p} USING (item) WHERE item = :item QUALIFY row_number() OVER (ORDER BY l) = 1",
-                    args={"item": "a"}, p=dlt.read("prices"))
-
-            @dlt.view
-            def pairs():
-                left, right = dlt.read("prices"), dlt.read("prices")
-                most = left.agg(F.max("price")).first()[0]
-                return left.join(F.broadcast(right), left.price < right.price).select(left.item, F.lit(most))
-
-            @F.pandas_udf("long")
-            def twice(values):
-                return values * 2
-
-            @dlt.table(schema="item STRING, n DECIMAL(4, 1), s STRING, files STRING", comment="it's ${text}")
-            def computed():
-                names = ",".join(file.name for file in dbutils.fs.ls("/Volumes/main"))
-                key = dbutils.secrets.get("shop", "key")
-                return dlt.read("prices").select(
-                    "item", (twice("price") + len(key)).alias("n"), F.udf(shout)("item").alias("s"),
-                    F.lit(names).alias("files"))
-            """);
+    Pipeline pipeline = python(MANY_USES);
 
     succeed(pipeline, options.select("computed"));
 
@@ -132,7 +133,8 @@ class PythonDatasetsTest extends PythonTest {
     project.write("in/2.json", "{\"k\": \"a\", \"n\": 9, \"late\": true}\n");
     succeed(pipeline, options);
 
-    assertThat(rows("bronze", "n, late, file_name")).containsExactly("1|null|1.json", "9|true|2.json");
+    assertThat(rows("bronze", "n, late, file_name"))
+        .containsExactly("1|null|1.json", "9|true|2.json");
     assertThat(table("bronze").quarantine().read().count()).isEqualTo(1);
     assertThat(rows("totals", "*")).containsExactly("a|10");
     assertThat(rows("history", "n, __END_AT.n")).containsExactly("1|9");

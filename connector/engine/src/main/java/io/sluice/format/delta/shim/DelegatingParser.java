@@ -5,6 +5,7 @@ import io.sluice.interop.Unchecked;
 import org.apache.spark.sql.catalyst.parser.ParameterContext;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.catalyst.trees.TreePattern;
 
 /** Extends Delta's parser only to inherit its delegating methods, which differ between Sparks. */
 public class DelegatingParser extends DeltaSqlParser {
@@ -19,6 +20,11 @@ public class DelegatingParser extends DeltaSqlParser {
 
   @Override
   public LogicalPlan parsePlanWithParameters(String sql, ParameterContext parameters) {
-    return Unchecked.call(() -> delegate().parsePlanWithParameters(sql, parameters));
+    LogicalPlan plan = Unchecked.call(() -> delegate().parsePlanWithParameters(sql, parameters));
+    // Delta's parser drops the parameters, which Spark has bound while parsing since 4.1.
+    return delegate() instanceof DeltaSqlParser delta
+            && plan.containsPattern(TreePattern.PARAMETER())
+        ? Unchecked.call(() -> delta.delegate().parsePlanWithParameters(sql, parameters))
+        : plan;
   }
 }
