@@ -67,6 +67,10 @@ final class GapFinder implements Serializable {
                     || Columns.find(schema, column.name()).isEmpty());
   }
 
+  boolean readsFields() {
+    return uses.stream().anyMatch(use -> use.origin().path().size() > 1);
+  }
+
   /** The source's own column for a key. */
   @Nullable Gap inSource(String key) {
     if (byKey == null || byKey.size() > MOST_KEYS) {

@@ -87,10 +87,13 @@ public final class RescuedInput {
         if (isUnsaved && selected.isEmpty() && lineage.isKeptElsewhere(source)) {
           guards.put(source, texts -> null); // It only keeps Spark from pruning the column.
         }
-      } else if (!selected.isEmpty() || lineage.isCompared(source)) {
+      } else {
         GapFinder used =
             GapFinder.ofUsed(lineage, source, output.stream().filter(this::isRead).toList());
-        guards.put(source, refusingLosses(used, source.column().name()));
+        // Spark does not prune a struct's fields here, so the reader would stop for unused ones.
+        if (!selected.isEmpty() || lineage.isCompared(source) || used.readsFields()) {
+          guards.put(source, refusingLosses(used, source.column().name()));
+        }
       }
     }
     List<MergeSpec> merges = sinks.stream().flatMap(sink -> sink.merge().stream()).toList();

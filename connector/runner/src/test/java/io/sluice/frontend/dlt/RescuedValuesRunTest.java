@@ -38,6 +38,7 @@ class RescuedValuesRunTest {
 
   @Test
   void aValueIsRescuedOnlyWhereItIsKept() {
+    project.with("boxes/a.json", "{\"box\": {\"w\": 1, \"price\": \"n/a\"}}");
     project.with(
         "a.sql",
         """
@@ -46,6 +47,9 @@ class RescuedValuesRunTest {
         CREATE STREAMING TABLE lost AS SELECT id, price FROM STREAM(raw);
         CREATE STREAMING TABLE unused AS SELECT id, size FROM STREAM(raw);
         CREATE STREAMING TABLE tested AS SELECT id, price FROM STREAM(watched);
+        CREATE TEMPORARY VIEW boxes AS SELECT * FROM read_files('boxes', format => 'json', schemaHints => 'box.price INT');
+        CREATE MATERIALIZED VIEW unused_field AS SELECT box.w FROM boxes;
+        CREATE MATERIALIZED VIEW lost_field AS SELECT box.price FROM boxes;
         CREATE STREAMING TABLE excluded;
         APPLY CHANGES INTO excluded FROM STREAM(raw) KEYS (id) WHERE price > 0 SEQUENCE BY seq COLUMNS * EXCEPT (_rescued_data);
         CREATE STREAMING TABLE narrow;
@@ -62,10 +66,11 @@ class RescuedValuesRunTest {
         .allSatisfy(
             node ->
                 assertThat(((NodeOutcome.Failed) node).error())
-                    .hasMessageContainingAll("a.json", "'price'", "n/a", "_rescued_data IS NULL")
+                    .hasMessageContainingAll("a.json", "price'", "n/a", "_rescued_data IS NULL")
                     .hasMessageNotContaining("reader_kwargs"))
         .extracting(NodeOutcome::node)
-        .containsExactlyInAnyOrder("lost", "excluded");
+        .containsExactlyInAnyOrder("lost", "lost_field", "excluded");
+    assertThat(project.rows("unused_field")).containsExactly("1");
     assertThat(project.rows("unused")).containsExactlyInAnyOrder("1 1", "1 2");
     assertThat(project.rows("tested")).containsExactlyInAnyOrder("1 3", "1 null");
     assertThat(project.rows("narrow")).containsExactly("1 2");
