@@ -64,6 +64,9 @@ public final class TestS3 implements AutoCloseable {
         "true",
         "fs.s3a.aws.credentials.provider",
         "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
+        // SeaweedFS leaves a request unanswered at times. This is the least that s3a takes.
+        "fs.s3a.connection.request.timeout",
+        "15s",
         "fs.s3a.access.key",
         ACCESS_KEY,
         "fs.s3a.secret.key",
