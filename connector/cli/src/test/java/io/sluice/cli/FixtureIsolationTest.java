@@ -127,7 +127,7 @@ class FixtureIsolationTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "expr: \"SELECT * FROM {df}, IDENTIFIER('delta.`REAL`')\"",
+        "expr: \"SELECT * FROM {df}, IDENTIFIER(trim('delta.`REAL`'))\"",
         "expr: \"SELECT * FROM {df}, table_changes_by_path('REAL', 0)\"",
         "expr: \"CREATE TEMPORARY VIEW v USING delta OPTIONS (path 'REAL'); SELECT * FROM {df},"
             + " v\"",
