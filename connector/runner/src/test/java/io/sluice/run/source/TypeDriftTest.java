@@ -3,6 +3,7 @@ package io.sluice.run.source;
 import static io.sluice.run.source.FileProject.text;
 import static io.sluice.testing.TestSpark.session;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
@@ -161,9 +162,22 @@ class TypeDriftTest {
         .containsExactlyInAnyOrder(
             "3|1|2024-01-01|1.5|null",
             "99999999999999999999|2024-01-02 00:00:00|"
-                + "{\"n\":\"many\",\"x\":\"99999999999999,99\",\"@b.csv\"}",
+                + "{\"n\":\"many\",\"x\":\"99999999999999,99\",\"@b.csv\","
+                + "\"_affected_columns\":{\"text\":\"computed\"}}",
             "2.500000|2|2024-01-02 10:30:00|0.30000000000000004|null");
     assertThat(files.restarts).isEqualTo(1);
+  }
+
+  @Test
+  void digitsThatWouldBeLostStopTheStream() throws Exception {
+    String source = "path: in, as_stream: true, format: jsonl, infer_schema: true";
+    deliver("a", "{'x':1.5}");
+    files.read(source, true, true);
+    deliver("b", "{'x':12345678901234567.89}");
+
+    assertThatThrownBy(() -> files.run(source, "x"))
+        .rootCause()
+        .hasMessageContainingAll("in/b", "'x'", "12345678901234567.89");
   }
 
   private void deliver(String file, String... lines) {
