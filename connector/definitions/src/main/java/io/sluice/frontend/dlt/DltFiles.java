@@ -53,7 +53,7 @@ record DltFiles(Problems problems) {
     if (found.isEmpty()) {
       problems.invalid(
           library.location(),
-          "'%s' matches no SQL file or notebook".formatted(library.text()),
+          "'%s' matches no SQL file, Python file or notebook".formatted(library.text()),
           "Correct it; it starts at the folder of this file.");
     }
     return found;

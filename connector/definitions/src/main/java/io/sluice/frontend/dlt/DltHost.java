@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -26,6 +28,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers one call of a pipeline's Python. */
 final class DltHost implements PythonHost {
+  private static final Pattern SECRET = Pattern.compile("\\{\\{secrets/([^/]+)/([^/]+)}}");
+
   private final Set<String> given = new HashSet<>();
   private final PythonSources python;
   private final DltFlow flow;
@@ -43,7 +47,9 @@ final class DltHost implements PythonHost {
 
   @Override
   public @Nullable String variable(String key) {
-    return alone(() -> python.reads().variables().valueOf(key)).orElse(null);
+    String value = alone(() -> python.reads().variables().valueOf(key)).orElse(null);
+    Matcher secret = SECRET.matcher(value == null ? "" : value);
+    return secret.matches() ? secret(secret.group(1), secret.group(2)) : value;
   }
 
   @Override

@@ -13,6 +13,8 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.Location;
+import io.sluice.frontend.bundle.BundlePipeline;
+import io.sluice.frontend.bundle.BundleReader;
 import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Files;
@@ -22,10 +24,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /**
- * The front end for DLT and Spark Declarative Pipelines: SQL files and notebooks, with or without a
- * spec.
+ * The front end for DLT and Spark Declarative Pipelines: SQL files and notebooks, with a spec, a
+ * bundle or neither.
  */
 final class DltProject {
   /**
@@ -34,6 +37,7 @@ final class DltProject {
    */
   private static final String USUAL_NAME = "dlt";
 
+  private static final Path USUAL_ROOT = Path.of(".sluice");
   private static final List<String> SPECS = List.of("spark-pipeline.yml", "spark-pipeline.yaml");
   private static final List<String> OF_YAML =
       List.of("pipeline.yaml", "pipeline.yml", "stack.yaml", "stack.yml");
@@ -48,6 +52,21 @@ final class DltProject {
   private final YamlFile given;
   private final IdleClauses idle = new IdleClauses();
 
+  /**
+   * What a spec or a bundle says, or what holds without either.
+   *
+   * @param root from the pipeline's folder, unless the request has one
+   */
+  private record Settings(
+      String name,
+      Optional<Yaml.Text> catalog,
+      Optional<Yaml.Text> schema,
+      DltVariables variables,
+      List<YamlFile> sources,
+      List<Path> importRoots,
+      Path root,
+      Optional<LooseFiles> loose) {}
+
   DltProject(LoadRequest request, Problems problems) {
     this.request = request;
     this.problems = problems;
@@ -58,51 +77,111 @@ final class DltProject {
   boolean exists() {
     Path path = given.path();
     if (!Files.isDirectory(path)) {
-      return specFile().isPresent() || DltFiles.isSource(path);
+      return specFile().isPresent() || bundleFile().isPresent() || DltFiles.isSource(path);
     }
     return OF_YAML.stream().noneMatch(name -> Files.exists(path.resolve(name)))
-        && (specFile().isPresent() || !sourcesWithoutSpec().isEmpty());
+        && (specFile().isPresent() || bundleFile().isPresent() || !sourcesWithoutSpec().isEmpty());
   }
 
   Optional<Definition> read(Map<String, String> mounts) {
-    Optional<YamlFile> file = specFile();
-    Optional<Fields> spec =
-        file.flatMap(
-            yaml ->
-                Fields.of(new Includes(problems).read(yaml, "Correct the path."), SPEC, problems));
-    if (file.isPresent() && spec.isEmpty()) {
-      return Optional.empty();
-    }
-    Location start = file.orElse(given).line(0);
-    String name =
-        spec.flatMap(keys -> keys.requiredText("name", "Add one."))
-            .map(Yaml.Text::text)
-            .orElse(USUAL_NAME);
-    checkSelection(name, start);
-    spec.flatMap(keys -> keys.text("storage"))
-        .ifPresent(
-            storage -> idle.add(storage.location(), "storage (checkpoints are under the root)"));
-    Optional<Yaml.Text> catalog = spec.flatMap(keys -> keys.text("catalog"));
-    Optional<Yaml.Text> schema = spec.flatMap(DltProject::schemaOf);
-    List<Yaml.Entry> configuration =
-        spec.map(keys -> keys.entries("configuration")).orElse(List.of());
-    DltVariables variables = new DltVariables(request, configuration, problems);
-    SecretStore secrets = new SecretStore(request, problems);
-    DltScript script = new DltScript(variables, idle, problems);
+    Optional<YamlFile> spec = specFile();
+    Optional<YamlFile> bundle = bundleFile();
     Path folder = given.realFolder(problems);
     DefinitionPaths paths =
         new DefinitionPaths(folder, request.workingDirectory(), mounts, problems);
+    Optional<Settings> settings;
+    if (spec.isPresent()) {
+      settings =
+          Fields.of(new Includes(problems).read(spec.get(), "Correct the path."), SPEC, problems)
+              .map(keys -> ofSpec(spec.get(), keys));
+    } else if (bundle.isPresent()) {
+      settings =
+          BundleReader.read(bundle.get(), request, idle, problems)
+              .map(pipeline -> ofBundle(pipeline, paths));
+    } else {
+      settings = Optional.of(ofLooseFiles(folder));
+    }
+    Location start = spec.or(() -> bundle).orElse(given).line(0);
+    return settings.flatMap(each -> read(each, start, paths));
+  }
+
+  private Settings ofSpec(YamlFile file, Fields spec) {
+    String name = spec.requiredText("name", "Add one.").map(Yaml.Text::text).orElse(USUAL_NAME);
+    checkSelection(name, file.line(0));
+    spec.text("storage")
+        .ifPresent(
+            storage -> idle.add(storage.location(), "storage (checkpoints are under the root)"));
+    return new Settings(
+        name,
+        spec.text("catalog"),
+        schemaOf(spec),
+        new DltVariables(request, spec.entries("configuration"), Set.of(), problems),
+        libraries(file, spec),
+        List.of(),
+        USUAL_ROOT,
+        Optional.empty());
+  }
+
+  private Settings ofBundle(BundlePipeline bundle, DefinitionPaths paths) {
+    Map<Path, YamlFile> files = new LinkedHashMap<>();
+    for (BundlePipeline.Library library : bundle.libraries()) {
+      new DltFiles(problems)
+          .matching(library.namedIn(), paths.mounted(library.path()))
+          .forEach(found -> files.putIfAbsent(found.path(), found));
+    }
+    DltVariables variables =
+        new DltVariables(request, bundle.configuration(), bundle.variables(), problems);
+    bundle.unresolved().forEach(variables::addUnresolved);
+    return new Settings(
+        bundle.name(),
+        bundle.catalog(),
+        bundle.schema(),
+        variables,
+        List.copyOf(files.values()),
+        bundle.importRoots(),
+        bundle.root(),
+        Optional.empty());
+  }
+
+  private Settings ofLooseFiles(Path folder) {
+    checkSelection(USUAL_NAME, given.line(0));
+    Path entry =
+        Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
+    return new Settings(
+        USUAL_NAME,
+        Optional.empty(),
+        Optional.empty(),
+        new DltVariables(request, List.of(), Set.of(), problems),
+        sourcesWithoutSpec(),
+        List.of(),
+        USUAL_ROOT,
+        Optional.of(new LooseFiles(entry, given.shown())));
+  }
+
+  private Optional<Definition> read(Settings spec, Location start, DefinitionPaths paths) {
+    String name = spec.name();
+    Optional<Yaml.Text> catalog = spec.catalog();
+    Optional<Yaml.Text> schema = spec.schema();
+    DltVariables variables = spec.variables();
+    SecretStore secrets = new SecretStore(request, problems);
+    DltScript script = new DltScript(variables, idle, problems);
     DltReaders readers = new DltReaders(secrets, new FormatByEnding(paths), idle);
     PythonSources python =
         new PythonSources(
             new PythonSources.Surroundings(
-                request, name, homeFolder(), List.of(), catalog, schema, paths),
+                request,
+                name,
+                homeFolder(),
+                spec.root(),
+                spec.importRoots(),
+                catalog,
+                schema,
+                paths),
             script,
             readers,
             variables);
-    for (YamlFile source :
-        spec.map(keys -> libraries(file.orElseThrow(), keys)).orElseGet(this::sourcesWithoutSpec)) {
-      read(source, spec.isPresent() || source.equals(given), script, python);
+    for (YamlFile source : spec.sources()) {
+      read(source, spec.loose().isEmpty() || source.equals(given), script, python);
     }
     List<Yaml> nodes = new DltNodes(python.run(), readers, python, problems).all();
     if (nodes.isEmpty() && problems.count() == 0) {
@@ -118,6 +197,9 @@ final class DltProject {
             .put("name", name)
             .put("nodes", nodes)
             .putMap("configuration", settings);
+    if (!spec.root().equals(USUAL_ROOT)) {
+      pipeline.put("root_path", spec.root().toString());
+    }
     variables.noteUnused(start);
     idle.giveNotice(problems);
     problems.hide(secrets.used());
@@ -125,12 +207,15 @@ final class DltProject {
       return Optional.empty();
     }
     Yaml checked = new SecretUses(problems).check(pipeline.build());
-    Path entry =
-        Files.isDirectory(given.path()) ? folder : folder.resolve(given.path().getFileName());
-    Optional<LooseFiles> loose =
-        spec.isPresent() ? Optional.empty() : Optional.of(new LooseFiles(entry, given.shown()));
     return Optional.of(
-        new Definition(checked, folder, catalog, schema, secrets.used(), loose, Vocabulary.DLT));
+        new Definition(
+            checked,
+            paths.folder(),
+            catalog,
+            schema,
+            secrets.used(),
+            spec.loose(),
+            Vocabulary.DLT));
   }
 
   /** A folder also holds modules, tests and scripts, so its Python runs only if it declares. */
@@ -150,9 +235,31 @@ final class DltProject {
     if (!Files.isDirectory(given.path())) {
       boolean isSpec =
           String.valueOf(given.path().getFileName()).matches("spark-pipeline.*\\.ya?ml");
-      return isSpec ? Optional.of(given) : Optional.empty();
+      return isSpec || listsLibraries() ? Optional.of(given) : Optional.empty();
     }
-    return SPECS.stream()
+    return firstOf(SPECS);
+  }
+
+  /** Spark takes a spec of any name, and no other kind of definition has that key. */
+  private boolean listsLibraries() {
+    if (!given.path().toString().matches("(?is).*\\.ya?ml") || !Files.isRegularFile(given.path())) {
+      return false;
+    }
+    return new Includes(new Problems()).text(given, given.line(0)) instanceof Yaml.Text yaml
+        && yaml.text().lines().anyMatch(line -> line.startsWith("libraries:"))
+        && yaml.text().lines().noneMatch(line -> line.matches("(nodes|resources):.*"));
+  }
+
+  private Optional<YamlFile> bundleFile() {
+    if (Files.isDirectory(given.path())) {
+      return firstOf(BundleReader.FILES);
+    }
+    boolean isBundle = BundleReader.FILES.contains(String.valueOf(given.path().getFileName()));
+    return isBundle ? Optional.of(given) : Optional.empty();
+  }
+
+  private Optional<YamlFile> firstOf(List<String> names) {
+    return names.stream()
         .map(name -> YamlFile.named(request.pipeline().resolve(name), request.workingDirectory()))
         .filter(file -> Files.exists(file.path()))
         .findFirst();
@@ -191,7 +298,7 @@ final class DltProject {
     if (environment.isPresent()) {
       problems.invalid(
           start,
-          "--env is '%s', but a SQL pipeline has no environments".formatted(environment.get()),
+          "--env is '%s', but only a bundle has targets".formatted(environment.get()),
           "Give its values with --var or --var-file.");
     }
     String wanted = request.selection().pipeline().orElse(name);

@@ -37,16 +37,29 @@ final class DltVariables {
   private final Map<String, Yaml.Text> ofCommandLine = new HashMap<>();
   private final Map<String, Yaml.Text> ofSpec = new LinkedHashMap<>();
   private final Set<String> unused = new TreeSet<>();
+  private final Map<String, SqlMistake> unresolved = new HashMap<>();
+  private final Set<String> ofBundle;
   private final Problems problems;
 
-  DltVariables(LoadRequest request, List<Yaml.Entry> configuration, Problems problems) {
+  /** The command line's values for the names of a bundle are in the configuration already. */
+  DltVariables(
+      LoadRequest request,
+      List<Yaml.Entry> configuration,
+      Set<String> ofBundle,
+      Problems problems) {
     this.problems = problems;
+    this.ofBundle = ofBundle;
     addAll(configuration, ofSpec);
     for (Path file : request.selection().variableFiles()) {
       Yaml values =
           new Includes(problems)
               .read(YamlFile.named(file, request.workingDirectory()), "Correct --var-file.");
-      addAll(problems.entries(values, "a file of variables"), ofCommandLine);
+      addAll(
+          problems.entries(values, "a file of variables").stream()
+              .filter(
+                  entry -> entry.value() instanceof Yaml.Text || !ofBundle.contains(entry.key()))
+              .toList(),
+          ofCommandLine);
     }
     Location commandLine = new Location("--var", 0);
     for (Map.Entry<String, String> given : request.variables().entrySet()) {
@@ -55,6 +68,20 @@ final class DltVariables {
           new Yaml.Text(given.getValue(), commandLine, Yaml.Trait.FROM_COMMAND_LINE));
     }
     unused.addAll(request.variables().keySet());
+    unused.removeAll(ofBundle);
+    ofBundle.stream().filter(ofSpec::containsKey).forEach(ofCommandLine::remove);
+  }
+
+  /** A key of the configuration whose value cannot be worked out. Spark would use its own. */
+  void addUnresolved(String key, SqlMistake reason) {
+    Yaml.Text given = ofCommandLine.get(key);
+    if (given != null && !ofBundle.contains(key)) {
+      ofSpec.put(key, given);
+    } else if (key.matches("spark\\.(sql|hadoop|databricks\\.delta)\\..*")) {
+      reason.reportTo(problems);
+    } else {
+      unresolved.put(key, reason);
+    }
   }
 
   /** The spec's configuration. */
@@ -73,6 +100,12 @@ final class DltVariables {
 
   Optional<String> valueOf(String key) {
     unused.remove(key);
+    SqlMistake reason = unresolved.get(key);
+    if (reason != null) {
+      // Python may catch it, and go on with a default.
+      reason.reportTo(problems);
+      throw reason;
+    }
     return Optional.ofNullable(ofCommandLine.getOrDefault(key, ofSpec.get(key)))
         .map(Yaml.Text::text);
   }
@@ -114,7 +147,8 @@ final class DltVariables {
           && key.start() == colon.end()
           && SqlLexer.expectsOperand(tokens.get(index - 1))) {
         String name = key.text();
-        if (Stream.of(ofCommandLine, set, ofSpec).noneMatch(values -> values.containsKey(name))) {
+        if (Stream.of(ofCommandLine, set, ofSpec, unresolved)
+            .noneMatch(values -> values.containsKey(name))) {
           throw new SqlMistake(
               key.location(),
               "the parameter :%s has no value".formatted(name),
@@ -174,11 +208,11 @@ final class DltVariables {
 
   private Optional<String> valueOf(
       String key, Token around, Map<String, String> set, Location location) {
-    Optional<String> value = valueOf(key);
     String written = set.get(key);
-    if (written != null && !ofCommandLine.containsKey(key)) {
-      value = Optional.of(around.kind() == Kind.VARIABLE ? written : unquoted(written));
-    }
+    Optional<String> value =
+        written != null && !ofCommandLine.containsKey(key)
+            ? Optional.of(around.kind() == Kind.VARIABLE ? written : unquoted(written))
+            : valueOf(key);
     if (value.isEmpty()) {
       List<String> known =
           Stream.of(ofCommandLine.keySet(), set.keySet(), ofSpec.keySet())

@@ -51,6 +51,7 @@ final class PythonSources {
       LoadRequest request,
       String name,
       YamlFile folder,
+      Path usualRoot,
       List<Path> importRoots,
       Optional<Yaml.Text> catalog,
       Optional<Yaml.Text> schema,
@@ -154,7 +155,10 @@ final class PythonSources {
     LoadRequest request = around.request();
     Path folder = around.paths().folder();
     Path root =
-        request.root().map(request.workingDirectory()::resolve).orElse(folder.resolve(".sluice"));
+        request
+            .root()
+            .map(request.workingDirectory()::resolve)
+            .orElse(folder.resolve(around.usualRoot()));
     interpreter =
         request
             .extensions()
