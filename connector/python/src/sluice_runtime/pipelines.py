@@ -9,8 +9,14 @@ from typing import Any
 from pyspark.sql import DataFrame
 from pyspark.sql.types import StructType
 
-from sluice_runtime import failures
-from sluice_runtime.changes import create_auto_cdc_flow, sql_of
+from sluice_runtime import failures, hooks, sinks, snapshots
+from sluice_runtime.changes import (
+    awaited,
+    create_auto_cdc_flow,
+    refuse_lacking,
+    sql_of,
+    unsupported,
+)
 from sluice_runtime.declarations import Declaration, declare, number_of
 from sluice_runtime.failures import PipelineMistake
 from sluice_runtime.reads import ddl_of, text_of
@@ -27,6 +33,7 @@ _TABLE_KEYS = _VIEW_KEYS | {
     "cluster_by",
     "cluster_by_auto",
     "schema",
+    "override_schema",
     "row_filter",
     "private",
     "temporary",
@@ -75,6 +82,32 @@ def append_flow(
     once: bool = False,
     spark_conf: Mapping[str, Any] | None = None,
     comment: str | None = None,
+    depends_on: str | Sequence[str] | None = None,
+) -> Decorator:
+    return _flow(target, name, spark_conf, depends_on, once=bool(once), comment=comment)
+
+
+def update_flow(
+    target: str,
+    name: str | None = None,
+    spark_conf: Mapping[str, Any] | None = None,
+    comment: str | None = None,
+    depends_on: str | Sequence[str] | None = None,
+) -> Decorator:
+    """Sends a sink each row of an aggregate that a batch has changed."""
+    return _flow(target, name, spark_conf, depends_on, updates=True, comment=comment)
+
+
+def replace_flow(*arguments: Any, **named: Any) -> Decorator:
+    raise unsupported("replace_flow", "replace_using")
+
+
+def _flow(
+    target: str,
+    name: str | None,
+    spark_conf: Mapping[str, Any] | None,
+    depends_on: str | Sequence[str] | None,
+    **keys: Any,
 ) -> Decorator:
     def decorate(function: Function) -> Function:
         if _rules_of(function):
@@ -83,10 +116,10 @@ def append_flow(
             "flow",
             target=target,
             name=name or function.__name__,
-            once=bool(once),
             spark_conf=_texts(spark_conf),
-            comment=comment,
+            depends_on=awaited(depends_on),
             function=number_of(function),
+            **keys,
         )
         return _marked(function, _sluice_dataset={})
 
@@ -136,9 +169,15 @@ def read_stream(name: str) -> DataFrame:
 readStream = read_stream  # noqa: N816 - a spelling that Databricks takes
 create_streaming_live_table = create_target_table = create_streaming_table
 apply_changes = create_auto_cdc_flow
+create_auto_cdc_from_snapshot_flow = snapshots.create_auto_cdc_from_snapshot_flow
+apply_changes_from_snapshot = create_auto_cdc_from_snapshot_flow
+create_sink = sinks.create_sink
+foreach_batch_sink = sinks.foreach_batch_sink
+on_event_hook = hooks.on_event_hook
 
 
 def _check_keys(title: str, keys: Mapping[str, Any], known: frozenset[str]) -> None:
+    refuse_lacking(keys)
     for key, value in keys.items():
         if key not in known and value is not None:
             raise PipelineMistake(
@@ -150,12 +189,16 @@ def _declare_dataset(
     kind: str, name: str, keys: Mapping[str, Any], rules: list[dict[str, Any]]
 ) -> Declaration:
     schema: StructType | str | None = keys.get("schema")
+    override: StructType | str | None = keys.get("override_schema")
+    if schema is not None and override is not None:
+        raise PipelineMistake("schema and override_schema are both given", "Keep one.")
     return declare(
         kind,
         name=name,
         private=bool(keys.get("private") or keys.get("temporary")),
         rules=list(rules),
         schema=None if schema is None else ddl_of(schema),
+        override_schema=None if override is None else ddl_of(override),
         spark_conf=_texts(keys.get("spark_conf")),
         table_properties=_texts(keys.get("table_properties")),
         partition_cols=_names(keys.get("partition_cols")),

@@ -15,9 +15,10 @@ from typing import Any
 
 import pyspark
 from pyspark import cloudpickle
+from pyspark.serializers import CloudPickleSerializer
 from pyspark.sql import DataFrame
 
-from sluice_runtime import datasets, dbutils, failures, pipelines
+from sluice_runtime import datasets, dbutils, failures, pipelines, sinks, writes
 from sluice_runtime.context import Call, Mode, current, entered, set_outside
 from sluice_runtime.declarations import declared
 from sluice_runtime.session import spark
@@ -68,7 +69,26 @@ def prepare(request: dict[str, Any]) -> Call:
         }
     )
     setattr(DataFrame, "display", _display)  # noqa: B010 - it is no method of PySpark's
+    _share_before_pickling(roots)
+    sinks.remember_data_sources()
+    with entered(call):
+        writes.install()
     return call
+
+
+def _share_before_pickling(roots: list[str]) -> None:
+    """What is registered is pickled at once, while the files still run."""
+    plain: Any = CloudPickleSerializer.dumps
+    known = 0
+
+    def dumps(serializer: CloudPickleSerializer, value: Any) -> Any:
+        nonlocal known
+        if known != len(sys.modules):
+            known = len(sys.modules)
+            share_modules(roots, [])
+        return plain(serializer, value)
+
+    setattr(CloudPickleSerializer, "dumps", dumps)  # noqa: B010
 
 
 def share_modules(roots: list[str], texts: list[str]) -> str:

@@ -10,12 +10,16 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
-from sluice_runtime import datasets, failures, project, session
+from sluice_runtime import datasets, failures, hooks, project, session, sinks, snapshots
 from sluice_runtime.context import Call, Mode, entered
 
 OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "declare": project.declare,
     "frame": datasets.frame_of,
+    "snapshot": snapshots.next_snapshot,
+    "batch": sinks.handle_batch,
+    "event": hooks.hear,
+    "last_event": hooks.finish,
 }
 
 # Nodes wait for their answers, so a thread that is missing would hold a run up.

@@ -15,7 +15,7 @@ from pyspark.sql.functions import builtin
 from pyspark.sql.profiler import AccumulatorProfilerCollector
 from pyspark.sql.sql_formatter import SQLStringFormatter
 
-from sluice_runtime import declarations, reads
+from sluice_runtime import declarations, reads, writes
 from sluice_runtime.context import Call, Mode, current, outside, set_outside
 from sluice_runtime.failures import PipelineMistake
 from sluice_runtime.frames import VIEW_METHODS, Deferred, frame
@@ -105,7 +105,7 @@ class PipelineSession(SparkSession):
                 "Give spark.sql a query. Make a view with createOrReplaceTempView.",
             )
         else:
-            return run(text)
+            return run(writes.located_sql(text))
         return frame(lambda: run("SELECT 1 LIMIT 0"))
 
     def range(self, *arguments: Any, **named: Any) -> DataFrame:

@@ -10,6 +10,7 @@ import io.sluice.spec.SinkOptions;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
 /** Reads the options of a CDC merge, and refuses those that contradict each other. */
@@ -93,12 +94,26 @@ record MergeParser(OptionValues values) {
             "from_snapshot is true, but a stream's batch is not the whole data set",
             "Write each snapshot as a batch.");
       }
+      Optional<String> type = values.given(MergeOptions.SNAPSHOT_VERSION_TYPE);
+      Optional<String> version = values.given(MergeOptions.SNAPSHOT_VERSION);
+      if (version.isEmpty()) {
+        values.forbid(
+            List.of(MergeOptions.SNAPSHOT_VERSION_TYPE, MergeOptions.SNAPSHOT_NOTE),
+            "is set, but snapshot_version is not",
+            "Set merge_cdc_options.snapshot_version, or remove it.");
+      }
       return new MergeSpec.BySnapshot(
-          values.given(MergeOptions.SNAPSHOT_VERSION).map(String::strip),
+          type.isPresent() ? version : version.map(String::strip),
+          type,
+          values.given(MergeOptions.SNAPSHOT_NOTE),
           values.valueOf(MergeOptions.ALLOW_EMPTY_SNAPSHOT));
     }
     values.forbid(
-        List.of(MergeOptions.SNAPSHOT_VERSION, MergeOptions.ALLOW_EMPTY_SNAPSHOT),
+        List.of(
+            MergeOptions.SNAPSHOT_VERSION,
+            MergeOptions.SNAPSHOT_VERSION_TYPE,
+            MergeOptions.SNAPSHOT_NOTE,
+            MergeOptions.ALLOW_EMPTY_SNAPSHOT),
         "is set, but from_snapshot is not true",
         "Set merge_cdc_options.from_snapshot=true, or remove it.");
     List<String> sequence = ColumnList.parse(values, MergeOptions.ORDER_BY);

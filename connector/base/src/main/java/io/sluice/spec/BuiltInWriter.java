@@ -10,7 +10,9 @@ public enum BuiltInWriter {
   /** Takes rejected rows to a dead-letter table. */
   DEAD_LETTERS("DeadLetters$Rejected"),
   /** Takes fixed dead letters to that table's outbox. */
-  OUTBOX("DeadLetters$Outbox");
+  OUTBOX("DeadLetters$Outbox"),
+  /** Calls a function of the definition, whose name follows the id. */
+  FUNCTION;
 
   /** The argument in which the runner tells the connector its class for the writer. */
   public static final String CLASS_ARGUMENT = "class";
@@ -19,6 +21,10 @@ public enum BuiltInWriter {
 
   BuiltInWriter(String name) {
     this.id = "io.sluice.run." + name;
+  }
+
+  BuiltInWriter() {
+    this.id = "function ";
   }
 
   /**
@@ -30,6 +36,8 @@ public enum BuiltInWriter {
   }
 
   public static Optional<BuiltInWriter> withId(String id) {
-    return Stream.of(values()).filter(writer -> writer.id.equals(id)).findFirst();
+    return Stream.of(values())
+        .filter(writer -> writer == FUNCTION ? id.startsWith(writer.id) : writer.id.equals(id))
+        .findFirst();
   }
 }

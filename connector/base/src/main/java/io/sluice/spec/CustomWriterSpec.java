@@ -16,7 +16,7 @@ public record CustomWriterSpec(String name, Map<String, String> arguments, boole
   }
 
   public boolean is(BuiltInWriter writer) {
-    return name.equals(writer.id());
+    return builtIn().equals(Optional.of(writer));
   }
 
   public String className() {

@@ -106,6 +106,15 @@ public final class MergeOptions {
           .defaultingTo("the time of the write, or the last number plus 1")
           .describedAs("A snapshot that is not newer than the last one is skipped.")
           .with(IMPLIES_MERGE);
+  public static final Option<String> SNAPSHOT_VERSION_TYPE =
+      Option.ofText(PREFIX + "snapshot_version_type", "a SQL type")
+          .defaultingTo("what the version looks like")
+          .describedAs("For a version that is a string, a fraction or, in hexadecimal, binary.")
+          .with(IMPLIES_MERGE);
+  public static final Option<String> SNAPSHOT_NOTE =
+      Option.ofAnyText(PREFIX + "snapshot_note")
+          .describedAs("Committed with the version. The runner resumes a snapshot function by it.")
+          .with(IMPLIES_MERGE);
   public static final Option<Boolean> ALLOW_EMPTY_SNAPSHOT =
       Option.ofBoolean(PREFIX + "allow_empty_snapshot")
           .withDefault(false)
@@ -144,6 +153,8 @@ public final class MergeOptions {
           END_COLUMN,
           FROM_SNAPSHOT,
           SNAPSHOT_VERSION,
+          SNAPSHOT_VERSION_TYPE,
+          SNAPSHOT_NOTE,
           ALLOW_EMPTY_SNAPSHOT,
           PRUNE_BEFORE,
           NO_RESTORE_AFTER);

@@ -44,7 +44,12 @@ public record MergeSpec(
       implements Ordering {}
 
   /** Each write is the whole data set, as of a version. */
-  public record BySnapshot(Optional<String> version, boolean allowsEmpty) implements Ordering {}
+  public record BySnapshot(
+      Optional<String> version,
+      Optional<String> versionType,
+      Optional<String> note,
+      boolean allowsEmpty)
+      implements Ordering {}
 
   /** The later write wins. */
   public record ByArrival() implements Ordering {}

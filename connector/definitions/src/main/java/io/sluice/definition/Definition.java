@@ -1,6 +1,7 @@
 package io.sluice.definition;
 
 import io.sluice.definition.yaml.Yaml;
+import io.sluice.pipeline.EventHook;
 import io.sluice.pipeline.LooseFiles;
 import io.sluice.pipeline.Secrets;
 import io.sluice.pipeline.Vocabulary;
@@ -20,7 +21,20 @@ public record Definition(
     Optional<Yaml.Text> schema,
     Secrets secrets,
     Optional<LooseFiles> looseFiles,
-    Vocabulary vocabulary) {
+    Vocabulary vocabulary,
+    Optional<EventHook> hook) {
+  /** Without a hook. */
+  public Definition(
+      Yaml pipeline,
+      Path folder,
+      Optional<Yaml.Text> catalog,
+      Optional<Yaml.Text> schema,
+      Secrets secrets,
+      Optional<LooseFiles> looseFiles,
+      Vocabulary vocabulary) {
+    this(pipeline, folder, catalog, schema, secrets, looseFiles, vocabulary, Optional.empty());
+  }
+
   /** Of a native pipeline. */
   public Definition(
       Yaml pipeline,

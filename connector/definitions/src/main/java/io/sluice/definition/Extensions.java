@@ -51,6 +51,10 @@ public final class Extensions {
     return python;
   }
 
+  public boolean hasPythonSource(String name) {
+    return python.hasDataSource(name);
+  }
+
   private static Interpreter refusePython(Interpreter.Project project) {
     throw new PipelineException(
         ErrorCode.PYTHON_MISSING, "Python cannot run without Spark.", "Load it with a session.");

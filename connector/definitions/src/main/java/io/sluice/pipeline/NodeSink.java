@@ -1,5 +1,6 @@
 package io.sluice.pipeline;
 
+import io.sluice.api.CustomWriter;
 import io.sluice.error.Location;
 import io.sluice.spec.Mode;
 import io.sluice.spec.SinkSpec;
@@ -17,6 +18,8 @@ import java.util.stream.Stream;
  * @param flowInto the key of its table, if it is one of several flows that fill it and are
  *     refreshed together
  * @param once it is written once, and again only after a refresh
+ * @param keepsRows a refresh or reset starts its write anew, and removes nothing
+ * @param code its writer, if the definition brings one that is no class
  * @param options its own, which may include credentials
  * @param spec what the connector makes of those options
  */
@@ -25,6 +28,8 @@ public record NodeSink(
     String key,
     Optional<String> flowInto,
     boolean once,
+    boolean keepsRows,
+    Optional<CustomWriter> code,
     Map<String, String> options,
     SinkSpec spec) {
   public NodeSink {

@@ -25,7 +25,8 @@ public record PipelineSpec(
     List<Notice> notices,
     Secrets secrets,
     Optional<LooseFiles> looseFiles,
-    Vocabulary vocabulary) {
+    Vocabulary vocabulary,
+    Optional<EventHook> hook) {
 
   public List<NodeSpec> nodes() {
     return List.copyOf(byName.values());

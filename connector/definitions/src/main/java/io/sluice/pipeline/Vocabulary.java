@@ -1,5 +1,6 @@
 package io.sluice.pipeline;
 
+import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.spec.SinkOptions;
 import java.util.ArrayList;
@@ -15,6 +16,8 @@ import java.util.stream.Stream;
 public enum Vocabulary {
   NATIVE,
   DLT,
+  /** DLT's, for what is written in Python. */
+  PYTHON,
   PLUMBER;
 
   /**
@@ -86,6 +89,42 @@ public enum Vocabulary {
           .map(Term::asKey)
           .toList();
 
+  /** From DLT's SQL on to its Python. */
+  private static final List<Term> IN_PYTHON =
+      terms(
+          """
+          Add AS SELECT \\.\\.\\., or a CREATE FLOW or APPLY CHANGES into it | Add an append_flow or a create_auto_cdc_flow into it | ~
+          as in CREATE MATERIALIZED VIEW name AS SELECT \\.\\.\\. | as a function under @dlt.table. | ~
+          a flow gets one from CREATE FLOW name AS | a flow takes the argument name | ~
+          write CREATE FLOW | use append_flow | ~
+          Make it a STREAMING TABLE(?=\\.) | Declare it with create_streaming_table | ~
+          Read it without STREAM | Read it with spark.read | ~
+          Write STREAM\\(([^()]+)\\) | Write spark.readStream.table("$1") | ~
+          Write FROM STREAM\\(source\\), or AUTO CDC ONCE | Let its source stream, or set once=True | ~
+          (?<=ead it with )STREAM | spark.readStream | ~
+          in WITH \\(\\.\\.\\.\\) after the table | with the reader's option(...) | ~
+          TBLPROPERTIES \\(('[^']+') = ('[^']+')\\) | table_properties={$1: $2} | ~
+          (\\w+) => ('[^']*'|true|false|\\d+) | option("$1", $2) | ~
+          (?<=option\\("\\w{1,60}", )true | True | ~
+          (?<=option\\("\\w{1,60}", )false | False | ~
+          the column list | the schema | ~
+          make it a TEMPORARY VIEW | make it a temporary_view | ~
+          the SCD TYPE | stored_as_scd_type | ~
+          SCD TYPE ([12]) | stored_as_scd_type=$1 | ~
+          \\bAUTO CDC\\b | create_auto_cdc_flow | ~
+          \\bSEQUENCE BY\\b | sequence_by | ~
+          APPLY AS DELETE WHEN | apply_as_deletes | ~
+          APPLY AS TRUNCATE WHEN | apply_as_truncates | ~
+          (?<![\\w`])COLUMNS \\* EXCEPT | except_column_list | ~
+          (?<![\\w`])(?<!column ')COLUMNS(?![\\w`(]) | column_list | ~
+          (?<![\\w`])(?<!column ')KEYS(?![\\w`]) | keys | ~
+          TRACK HISTORY ON \\* EXCEPT | track_history_except_column_list | ~
+          TRACK HISTORY ON | track_history_column_list | ~
+          IGNORE NULL UPDATES ON \\* EXCEPT | ignore_null_updates_except_column_list | ~
+          IGNORE NULL UPDATES ON | ignore_null_updates_column_list | ~
+          IGNORE NULL UPDATES | ignore_null_updates | ~
+          """);
+
   /** They are also names that columns often have, or keys that Plumber shares. */
   private static final Pattern COMMON =
       Pattern.compile("\\w+_(name|id)|scd_type|ignore_null_updates|\\w+_(columns|by)");
@@ -133,10 +172,26 @@ public enum Vocabulary {
     for (List<Term> terms : List.of(PHRASES, KEYS)) {
       for (Term term : terms) {
         worded =
-            term.pattern().matcher(worded).replaceAll(this == DLT ? term.dlt() : term.plumber());
+            term.pattern()
+                .matcher(worded)
+                .replaceAll(this == PLUMBER ? term.plumber() : term.dlt());
       }
     }
+    return this == PYTHON ? inPython(worded) : worded;
+  }
+
+  /** For a text in the words of DLT's SQL. */
+  public static String inPython(String text) {
+    String worded = text;
+    for (Term term : IN_PYTHON) {
+      worded = term.pattern().matcher(worded).replaceAll(term.dlt());
+    }
     return worded;
+  }
+
+  /** In a DLT pipeline of both languages, each file has its own. */
+  public Vocabulary at(Location location) {
+    return this == DLT && location.file().endsWith(".py") ? PYTHON : this;
   }
 
   /** For what to do about it. A sentence that the format gives no way to follow is left out. */

@@ -136,6 +136,11 @@ public final class Sessions {
     }
   }
 
+  /** Whether Python has registered a data source of that name. */
+  public static boolean hasPythonSource(SparkSession session, String name) {
+    return classic(session).sessionState().dataSourceManager().dataSourceExists(name);
+  }
+
   /** In any session of the application. */
   public static boolean isRunning(SparkSession session, String queryId) {
     return classic(session).sharedState().activeStreamingQueries().keySet().stream()

@@ -256,6 +256,9 @@ public final class Merge {
             plan.layout().schema().json(),
             sweep.truncatedAt(),
             sweep.snapshot(),
+            plan.spec().ordering() instanceof MergeSpec.BySnapshot own
+                ? own.note().orElse(null)
+                : null,
             runs.runs(),
             state.ages().with(generation, Instant.now()),
             plan.orderBy(),

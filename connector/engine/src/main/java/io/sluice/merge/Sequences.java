@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
@@ -40,6 +41,9 @@ record Sequences(MergeSpec spec, Refusals refusals) {
   /** The type that this write's sequence has by itself. */
   DataType own(List<StructField> columns) {
     if (spec.ordering() instanceof MergeSpec.BySnapshot snapshot) {
+      if (snapshot.versionType().isPresent()) {
+        return versionType(snapshot.versionType().get());
+      }
       String version = snapshot.version().orElse("");
       if (version.matches("[+-]?\\d+")) {
         return DataTypes.LongType;
@@ -47,6 +51,26 @@ record Sequences(MergeSpec spec, Refusals refusals) {
       return version.matches("\\d{4}-\\d\\d-\\d\\d") ? DataTypes.DateType : DataTypes.TimestampType;
     }
     return columns.isEmpty() ? DataTypes.IntegerType : typeOf(columns);
+  }
+
+  private DataType versionType(String name) {
+    try {
+      DataType type = DataType.fromDDL(name);
+      if (isWholeNumber(type)
+          || isTime(type)
+          || type instanceof DecimalType
+          || List.of(DataTypes.DoubleType, DataTypes.StringType, DataTypes.BinaryType)
+              .contains(type)) {
+        return type;
+      }
+    } catch (Exception expected) {
+      // Scala does not declare ParseException. What is no type gets the same refusal.
+    }
+    throw refusals.of(
+        ErrorCode.OPTION_INVALID,
+        "option '%s' cannot be '%s'".formatted(MergeOptions.SNAPSHOT_VERSION_TYPE.key(), name),
+        "It takes a type of whole numbers, dates or timestamps, DECIMAL, DOUBLE, STRING or"
+            + " BINARY.");
   }
 
   /** The type that the table had so far, or a wider one if its start and end can follow. */

@@ -172,7 +172,8 @@ public final class EndpointKeys {
           key(
               "once",
               FLAG,
-              "A batch is written in its first run only, and again after each refresh."));
+              "A batch is written in its first run only, and again after each refresh."),
+          key("keep_rows", FLAG, "A refresh or reset starts the write anew, and removes no rows."));
 
   public static final ObjectSchema COLUMN_METADATA =
       new ObjectSchema(

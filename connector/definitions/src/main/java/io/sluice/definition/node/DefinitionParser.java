@@ -116,6 +116,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
         problems.notices(),
         definition.secrets(),
         definition.looseFiles(),
-        definition.vocabulary());
+        definition.vocabulary(),
+        definition.hook());
   }
 }

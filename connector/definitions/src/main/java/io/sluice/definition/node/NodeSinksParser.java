@@ -14,6 +14,7 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.MergeOptions;
+import io.sluice.spec.Mode;
 import io.sluice.spec.OptionTrait;
 import io.sluice.spec.Sharing;
 import io.sluice.spec.SinkKind;
@@ -243,6 +244,8 @@ final class NodeSinksParser {
             keyOf(spec) + (keys.isFlow() ? " from " + nodeName : ""),
             table,
             keys.once(),
+            keys.keepsRows(),
+            keys.code(),
             keys.options(),
             spec);
     if ((keys.isFlow() || keys.once())
@@ -259,6 +262,15 @@ final class NodeSinksParser {
           keys.location(),
           "a sink is both a flow and shared",
           "Keep one: flows are refreshed together, and shared writers apart.");
+    } else if (keys.keepsRows()
+        && (!isFirst
+            || spec.mode() != Mode.APPEND
+            || spec.replacesRows()
+            || spec.merge().isPresent())) {
+      problems.invalid(
+          keys.location(),
+          "a sink with keep_rows must append, in a write of its own",
+          "Give it the mode append, and list it among the node's own sinks.");
     } else if (keys.once() && spec.isStream()) {
       problems.invalid(
           keys.location(),

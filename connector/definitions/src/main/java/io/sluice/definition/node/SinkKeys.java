@@ -1,5 +1,6 @@
 package io.sluice.definition.node;
 
+import io.sluice.api.CustomWriter;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.keys.EndpointKeys;
 import io.sluice.definition.source.SchemaParser;
@@ -43,6 +44,8 @@ public final class SinkKeys {
   private final boolean isNamed;
   private final boolean isFlow;
   private final boolean once;
+  private final boolean keepsRows;
+  private final Optional<CustomWriter> code;
 
   SinkKeys(Yaml.Mapping sink, LoadContext context) {
     this.location = sink.location();
@@ -58,9 +61,11 @@ public final class SinkKeys {
     this.isNamed = get("table_name").isPresent();
     this.isFlow = removeFlag("flow");
     this.once = removeFlag("once");
+    this.keepsRows = removeFlag("keep_rows");
     resolveTarget("");
     resolveTarget("quarantine.");
     OptionTrait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
+    this.code = takeCode();
     checkWriter();
     for (Yaml further : removeItems("sinks")) {
       of(further, context).ifPresent(this::addNested);
@@ -74,6 +79,8 @@ public final class SinkKeys {
     this.isNamed = other.isNamed;
     this.isFlow = other.isFlow;
     this.once = other.once;
+    this.keepsRows = other.keepsRows;
+    this.code = other.code;
     entries.putAll(other.entries);
   }
 
@@ -115,6 +122,14 @@ public final class SinkKeys {
 
   boolean once() {
     return once;
+  }
+
+  boolean keepsRows() {
+    return keepsRows;
+  }
+
+  Optional<CustomWriter> code() {
+    return code;
   }
 
   boolean isQuarantine() {
@@ -249,6 +264,18 @@ public final class SinkKeys {
     } else {
       put(key.endsWith(".func_name") ? SinkOptions.CUSTOM_WRITER.key() : key, keyLocation, value);
     }
+  }
+
+  /** Leaves the writer's name in its place. */
+  private Optional<CustomWriter> takeCode() {
+    String key = SinkOptions.CUSTOM_WRITER.key();
+    if (!(get(key).orElse(null) instanceof Yaml.Code given)) {
+      return Optional.empty();
+    }
+    remove(key);
+    putDefault(key, BuiltInWriter.FUNCTION.id() + given.name());
+    putDefault(SinkOptions.STAGING_PATH.key(), context.root().system().toString());
+    return Optional.of((CustomWriter) given.implementation());
   }
 
   private void checkWriter() {

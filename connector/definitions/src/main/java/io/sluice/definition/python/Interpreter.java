@@ -18,6 +18,11 @@ public interface Interpreter {
   @FunctionalInterface
   interface Launcher {
     Interpreter launch(Project project);
+
+    /** Whether the code that it has run so far has registered one of that name. */
+    default boolean hasDataSource(String name) {
+      return false;
+    }
   }
 
   /**

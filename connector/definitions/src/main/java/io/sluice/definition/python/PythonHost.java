@@ -1,5 +1,6 @@
 package io.sluice.definition.python;
 
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -13,6 +14,9 @@ public interface PythonHost {
 
   /** After its mount, and from the pipeline's folder. */
   String located(String path);
+
+  /** Where the warehouse keeps a table of that name, or would. */
+  String folderOf(List<String> table);
 
   boolean isQuery(String sql);
 

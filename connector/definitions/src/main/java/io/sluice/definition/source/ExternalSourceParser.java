@@ -38,7 +38,7 @@ public record ExternalSourceParser(LoadContext context) {
   private static final Set<String> USUAL = Set.of("jdbc", "kafka", "rate", "rate-micro-batch");
 
   /** Asked first, before a source is taken for files, a table, a node or a query. */
-  static boolean isMeant(Fields source) {
+  boolean isMeant(Fields source) {
     if (KEYS.stream().anyMatch(source::mentions)) {
       return true;
     }
@@ -71,6 +71,9 @@ public record ExternalSourceParser(LoadContext context) {
     if (source.mentions("custom_reader")) {
       source.choice("type", List.of("custom"));
       forbid(source, "a custom_reader", List.of(OF_READERS, PLACES, SCHEMA));
+      if (source.get("custom_reader").orElse(null) instanceof Yaml.Code code) {
+        return Optional.of((ExternalSource) code.implementation());
+      }
       return source.get("custom_reader").flatMap(new CustomReaderParser(context)::parse);
     }
     Yaml.Text format = source.text("format").orElseThrow();
@@ -122,15 +125,16 @@ public record ExternalSourceParser(LoadContext context) {
         .forEach(group -> source.forbid(group, "does not apply to " + kind));
   }
 
-  /** A short name, a class, or a package with a class DefaultSource. */
-  private static boolean isSourceName(String name) {
+  /** A short name, also of Python's; a class; or a package with a class DefaultSource. */
+  private boolean isSourceName(String name) {
     String lower = name.toLowerCase(Locale.ROOT);
     return USUAL.contains(lower)
         || Stream.of(name, name + ".DefaultSource")
             .anyMatch(
                 type ->
                     Connector.classLoader().getResource(type.replace('.', '/') + ".class") != null)
-        || sourceNames().contains(lower);
+        || sourceNames().contains(lower)
+        || context.extensions().hasPythonSource(lower);
   }
 
   private static Set<String> sourceNames() {

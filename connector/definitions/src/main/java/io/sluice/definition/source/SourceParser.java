@@ -67,7 +67,7 @@ public record SourceParser(
   }
 
   private Optional<? extends Origin> origin(Fields source, boolean isStream) {
-    if (ExternalSourceParser.isMeant(source)) {
+    if (new ExternalSourceParser(context).isMeant(source)) {
       source.forbid(List.of("node_name", "whole_sink"), "does not apply to this source");
       return new ExternalSourceParser(context).parse(source, settings(source), isStream);
     }

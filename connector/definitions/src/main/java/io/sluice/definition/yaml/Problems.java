@@ -83,7 +83,7 @@ public final class Problems {
 
   public void notice(Location location, String text) {
     budget.spendLittle(text.length(), location);
-    notices.add(new Notice(location, vocabulary.notice(text)));
+    notices.add(new Notice(location, vocabulary.at(location).notice(text)));
   }
 
   public List<Notice> notices() {
@@ -98,8 +98,8 @@ public final class Problems {
             location.file(),
             location.line(),
             code,
-            vocabulary.statement(description),
-            vocabulary.advice(remedy));
+            inItsLanguage(location, vocabulary.statement(description)),
+            inItsLanguage(location, vocabulary.advice(remedy)));
     if (!found.contains(problem)) {
       // Errors may quote long texts.
       LoadBudget.require(
@@ -107,6 +107,11 @@ public final class Problems {
       characters += description.length() + remedy.length();
       found.add(problem);
     }
+  }
+
+  /** DLT's front end words its problems for SQL. */
+  private static String inItsLanguage(Location location, String text) {
+    return Vocabulary.DLT.at(location) == Vocabulary.PYTHON ? Vocabulary.inPython(text) : text;
   }
 
   public void invalid(Location location, String description, String remedy) {

@@ -193,6 +193,9 @@ public sealed interface Yaml {
     }
   }
 
+  /** The user's code that a front end has found, in place of a class's name. */
+  record Code(String name, Object implementation, Location location) implements Yaml {}
+
   /** Stands where an error has been reported, so that it causes no second one. */
   record Refused(Location location) implements Yaml {}
 

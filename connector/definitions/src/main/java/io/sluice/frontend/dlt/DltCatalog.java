@@ -44,7 +44,9 @@ final class DltCatalog {
       }
     }
     for (DltDataset dataset : flows.keySet()) {
-      if (!fed.contains(dataset) && !declarations.mayHaveLost(dataset.name())) {
+      if (!fed.contains(dataset)
+          && dataset.kind() != Kind.SINK
+          && !declarations.mayHaveLost(dataset.name())) {
         problems.invalid(
             dataset.location(),
             dataset + " has no query, and no flow writes to it",
@@ -125,7 +127,10 @@ final class DltCatalog {
   }
 
   private void add(DltFlow flow, DltDataset target) {
-    if (target.kind() != Kind.STREAMING_TABLE && declarations.ownerOf(flow).isEmpty()) {
+    boolean feedsSink = target.kind() == Kind.SINK && flow.changes().isEmpty();
+    if (target.kind() != Kind.STREAMING_TABLE
+        && !feedsSink
+        && declarations.ownerOf(flow).isEmpty()) {
       throw new SqlMistake(
           flow.location(), "a flow cannot write to " + target, "Make it a STREAMING TABLE.");
     }
@@ -154,6 +159,13 @@ final class DltCatalog {
   }
 
   private static void checkAgreement(DltFlow first, DltFlow flow, DltDataset target) {
+    if (first.takesSnapshots() || flow.takesSnapshots()) {
+      throw new SqlMistake(
+          flow.location(),
+          "a snapshot is all of %s, which has another flow at %s"
+              .formatted(target, first.location()),
+          "Give each its own table, or join the snapshots in a view.");
+    }
     if (first.changes().isPresent() != flow.changes().isPresent()) {
       throw new SqlMistake(
           flow.location(),

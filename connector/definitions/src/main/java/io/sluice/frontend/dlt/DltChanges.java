@@ -46,6 +46,10 @@ public final class DltChanges {
 
   /** The options are a sink's {@code merge_cdc_options}. */
   record Merge(List<String> keys, boolean keepsHistory, Yaml.Mapping options) {
+    boolean isSnapshot() {
+      return options.get("from_snapshot").isPresent();
+    }
+
     boolean agreesWith(Merge other) {
       return keepsHistory == other.keepsHistory
           && Set.copyOf(SqlEdits.keyOf(keys)).equals(Set.copyOf(SqlEdits.keyOf(other.keys)));

@@ -22,7 +22,9 @@ record DltDataset(
     STREAMING_TABLE,
     MATERIALIZED_VIEW,
     TEMPORARY_VIEW,
-    VIEW;
+    VIEW,
+    /** Flows feed it, and nothing reads it. */
+    SINK;
 
     String label() {
       return name().toLowerCase(Locale.ROOT).replace('_', ' ');

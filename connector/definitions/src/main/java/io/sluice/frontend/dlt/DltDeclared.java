@@ -5,6 +5,7 @@ import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.pipeline.DatasetNames;
+import io.sluice.pipeline.SnapshotSource;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -20,7 +21,21 @@ final class DltDeclared {
   private final IdentityHashMap<DltFlow, JsonNode> functions = new IdentityHashMap<>();
   private final IdentityHashMap<DltDataset, List<Yaml.Entry>> settings = new IdentityHashMap<>();
   private final Set<String> wordsOfRefused = new TreeSet<>(String.CASE_INSENSITIVE_ORDER);
+  private final IdentityHashMap<DltFlow, Extras> extras = new IdentityHashMap<>();
+  private final IdentityHashMap<DltDataset, Yaml.Mapping> sinks = new IdentityHashMap<>();
+  private final IdentityHashMap<DltDataset, TypeOverride> overrides = new IdentityHashMap<>();
+  private Optional<Location> firstHook = Optional.empty();
   private boolean hasRefusedCode;
+
+  /**
+   * What only Python can say of a flow.
+   *
+   * @param awaited the flows that run before it
+   * @param updates it sends each change of an aggregate
+   */
+  record Extras(List<String> awaited, boolean updates, Optional<SnapshotSource> snapshots) {
+    static final Extras NONE = new Extras(List.of(), false, Optional.empty());
+  }
 
   static List<String> checked(List<String> name, String what, int mostParts, Location at) {
     if (name.size() > mostParts) {
@@ -80,6 +95,40 @@ final class DltDeclared {
   /** Python's declaration, if a function computes the flow. */
   Optional<JsonNode> functionOf(DltFlow flow) {
     return Optional.ofNullable(functions.get(flow));
+  }
+
+  void setExtras(DltFlow flow, Extras own) {
+    extras.put(flow, own);
+  }
+
+  Extras extrasOf(DltFlow flow) {
+    return extras.getOrDefault(flow, Extras.NONE);
+  }
+
+  /** The keys are those of a native sink. */
+  void addSink(DltDataset sink, Yaml.Mapping keys) {
+    datasets.add(sink);
+    sinks.put(sink, keys);
+  }
+
+  Optional<Yaml.Mapping> keysOfSink(DltDataset dataset) {
+    return Optional.ofNullable(sinks.get(dataset));
+  }
+
+  void setOverride(DltDataset dataset, TypeOverride types) {
+    overrides.put(dataset, types);
+  }
+
+  Optional<TypeOverride> overrideOf(DltDataset dataset) {
+    return Optional.ofNullable(overrides.get(dataset));
+  }
+
+  void noteHook(Location at) {
+    firstHook = firstHook.or(() -> Optional.of(at));
+  }
+
+  Optional<Location> firstHook() {
+    return firstHook;
   }
 
   void setSettings(DltDataset dataset, List<Yaml.Entry> own) {

@@ -34,6 +34,10 @@ record DltFlow(
         Optional.empty());
   }
 
+  boolean takesSnapshots() {
+    return changes.filter(DltChanges.Merge::isSnapshot).isPresent();
+  }
+
   DltFlow withQuery(Yaml.Text other) {
     return new DltFlow(name, target, location, scope, comment, once, other, changes);
   }

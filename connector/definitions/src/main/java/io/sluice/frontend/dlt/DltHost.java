@@ -63,6 +63,15 @@ final class DltHost implements PythonHost {
   }
 
   @Override
+  public String folderOf(List<String> table) {
+    return alone(
+        () ->
+            python.folderOf(
+                DltDeclared.checked(
+                    DltScope.withoutLive(List.copyOf(table)), "a name", 3, flow.location())));
+  }
+
+  @Override
   public boolean isQuery(String sql) {
     return alone(() -> SqlTokens.of(new Yaml.Text(sql, flow.location())).atAny(DltScript.QUERY));
   }
@@ -125,6 +134,14 @@ final class DltHost implements PythonHost {
                     String.join(".", own.storedName()).equals(name)
                         || (name.isEmpty()
                             && own.declaration().path().equals(source.textAt("path"))));
+    if (isOwn && flow.target().isEmpty()) {
+      throw new PipelineException(
+          ErrorCode.PYTHON_FAILED,
+          "%s is the pipeline's own, and only a dataset's or a flow's function waits for it."
+              .formatted(Names.quoted(name + source.wordAt("path"))),
+          "Read it in such a function. A flow can join it to the rows for a sink, and a snapshot"
+              + " flow takes a view's name as its source.");
+    }
     if (isOwn || source.wordAt("as_stream").equals("true")) {
       throw new PipelineException(
           ErrorCode.PYTHON_FAILED,

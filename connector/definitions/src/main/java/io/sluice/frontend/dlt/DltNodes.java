@@ -76,6 +76,13 @@ final class DltNodes {
         .declared()
         .functionOf(flow)
         .<FlowQuery>map(function -> new PythonQuery(flow, function, python))
+        .or(
+            () ->
+                catalog
+                    .declared()
+                    .extrasOf(flow)
+                    .snapshots()
+                    .map(source -> new FlowQuery.Snapshots(source, flow.query())))
         .orElseGet(() -> new DltQuery(flow, target, catalog, readers));
   }
 
@@ -104,6 +111,14 @@ final class DltNodes {
             read.location(),
             target + " reads itself",
             "Read another table, or give this one another name.");
+      } else if (other.kind() == Kind.SINK) {
+        throw new SqlMistake(
+            read.location(), other + " cannot be read", "Read what its flows read.");
+      } else if (!read.isStream() && flow.takesSnapshots() && streams.orElse(false)) {
+        throw new SqlMistake(
+            read.location(),
+            other + " is a stream, and so no snapshot",
+            "Read with spark.read in the view.");
       } else if (read.isStream() && !streams.orElse(true)) {
         throw new SqlMistake(
             read.location(),
@@ -121,7 +136,25 @@ final class DltNodes {
                 .formatted(other.nodeName()));
       }
     }
-    if (target.kind() == Kind.STREAMING_TABLE && !query.isStream() && !flow.once()) {
+    checkKind(flow, target, query);
+  }
+
+  private void checkKind(DltFlow flow, DltDataset target, FlowQuery query) {
+    boolean isPython = query instanceof PythonQuery;
+    boolean isOutside =
+        catalog
+            .declared()
+            .keysOfSink(target)
+            .filter(keys -> keys.get("flow").isEmpty())
+            .isPresent();
+    if (catalog.declared().extrasOf(flow).updates() && !isOutside) {
+      throw SqlMistake.unsupported(
+          flow.location(),
+          "update_flow into a Delta table",
+          "Use append_flow, or merge the rows in a foreach_batch_sink.");
+    }
+    boolean takesStreams = target.kind() == Kind.STREAMING_TABLE || target.kind() == Kind.SINK;
+    if (takesStreams && !query.isStream() && !flow.once() && !flow.takesSnapshots()) {
       throw new SqlMistake(
           flow.query().location(),
           target + " is given a batch query",
@@ -161,6 +194,7 @@ final class DltNodes {
             .put("comment", comment.or(target.declaration()::comment))
             .putTexts("tags", List.of(target.nodeName()))
             .putMap("configuration", settingsOf(flow, target))
+            .putTexts("depends_on", catalog.declared().extrasOf(flow).awaited())
             .put("sources", query.sources())
             .put("transformer", stepsOf(query, target))
             .put("expectations", target.declaration().columns().expectations());
@@ -170,12 +204,13 @@ final class DltNodes {
     return node.build();
   }
 
-  private static Yaml stepsOf(FlowQuery query, DltDataset target) {
+  private Yaml stepsOf(FlowQuery query, DltDataset target) {
     Yaml.Text sql = shaped(query.sql(), target);
     List<Yaml> steps = new ArrayList<>(query.firstStep().stream().toList());
     if (steps.isEmpty() || !sql.equals(query.sql())) {
       steps.add(new MappingBuilder(sql.location()).put("expr", sql).build());
     }
+    catalog.declared().overrideOf(target).map(TypeOverride::step).ifPresent(steps::add);
     return new MappingBuilder(sql.location()).put("nodes", steps).build();
   }
 
@@ -246,6 +281,14 @@ final class DltNodes {
   }
 
   private Yaml sink(DltFlow flow, DltDataset target, FlowQuery query) {
+    Optional<Yaml.Mapping> ofSink = catalog.declared().keysOfSink(target);
+    if (ofSink.isPresent()) {
+      MappingBuilder keys = new MappingBuilder(target.location()).putAll(ofSink.get().entries());
+      return (catalog.declared().extrasOf(flow).updates()
+              ? keys.put("mode", "update")
+              : keys.put("once", String.valueOf(flow.once())))
+          .build();
+    }
     DltDeclaration declared = target.declaration();
     MappingBuilder sink =
         new MappingBuilder(flow.location())

@@ -215,7 +215,8 @@ final class DltProject {
             schema,
             secrets.used(),
             spec.loose(),
-            Vocabulary.DLT));
+            Vocabulary.DLT,
+            python.hook()));
   }
 
   /** A folder also holds modules, tests and scripts, so its Python runs only if it declares. */

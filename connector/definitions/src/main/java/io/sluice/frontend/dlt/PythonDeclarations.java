@@ -1,8 +1,11 @@
 package io.sluice.frontend.dlt;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.python.PythonFailure;
+import io.sluice.definition.python.PythonFlows;
 import io.sluice.definition.yaml.IdleClauses;
+import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
@@ -10,7 +13,10 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.frontend.dlt.DltDataset.Kind;
 import io.sluice.name.Names;
+import io.sluice.pipeline.SnapshotSource;
+import io.sluice.stored.Json;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +26,11 @@ import java.util.stream.StreamSupport;
 
 /** Adds what Python has declared to the datasets and flows of the pipeline's SQL. */
 record PythonDeclarations(
-    DltScript script, PythonTexts texts, IdleClauses idle, Problems problems) {
+    DltScript script,
+    PythonTexts texts,
+    IdleClauses idle,
+    Problems problems,
+    Function<Location, PythonFlows> code) {
   void add(JsonNode declaration) {
     Location at = PythonFailure.locationOf(declaration);
     String kind = declaration.path("kind").asText();
@@ -30,11 +40,96 @@ record PythonDeclarations(
     }
     switch (kind) {
       case "statement" -> statement(new Yaml.Text(declaration.path("text").asText(), at));
-      case "flow" ->
-          script.declared().add(flow(declaration, nameAt(declaration, "target", at), at));
-      case "changes" -> script.declared().add(changes(declaration, at));
+      case "flow" -> add(flow(declaration, nameAt(declaration, "target", at), at), declaration);
+      case "changes" -> add(changes(declaration, at), declaration);
+      case "snapshots" -> add(snapshots(declaration, at), declaration);
+      case "sink" -> sink(declaration, at);
+      case "hook" -> script.declared().noteHook(at);
       default -> dataset(declaration, kindOf(kind, declaration), at);
     }
+  }
+
+  private void add(DltFlow flow, JsonNode keys) {
+    List<String> awaited = new ArrayList<>();
+    keys.path("depends_on").forEach(name -> awaited.add(name.asText()));
+    Optional<SnapshotSource> snapshots =
+        keys.has("callable")
+            ? Optional.of(
+                code.apply(flow.location())
+                    .snapshots(keys.path("title").asText(), callableOf(keys)))
+            : Optional.empty();
+    script.declared().add(flow);
+    script
+        .declared()
+        .setExtras(
+            flow, new DltDeclared.Extras(awaited, keys.path("updates").asBoolean(), snapshots));
+  }
+
+  private static ObjectNode callableOf(JsonNode keys) {
+    return Json.object().put("function", keys.path("callable").asInt());
+  }
+
+  /**
+   * Others may write it too, and what was sent cannot be taken back, so a refresh keeps its rows.
+   */
+  private void sink(JsonNode keys, Location at) {
+    List<String> name = DltDeclared.checked(nameAt(keys, "name", at), "a sink", 1, at);
+    MappingBuilder sink = new MappingBuilder(at).put("keep_rows", "true");
+    if (keys.has("callable")) {
+      sink.put(
+          "custom_writer", new Yaml.Code(name.get(0), code.apply(at).writer(callableOf(keys)), at));
+    } else if (keys.path("format").asText().equals("kafka")) {
+      sink.put("format", "kafka").put("value_format", "raw");
+    } else {
+      sink.put("flow", "true");
+    }
+    for (Map.Entry<String, JsonNode> option : keys.path("options").properties()) {
+      String key = option.getKey();
+      if (key.equalsIgnoreCase("checkpointLocation")) {
+        idle.add(at, "checkpointLocation (checkpoints are under the root)");
+      } else {
+        sink.put(
+            key.equalsIgnoreCase("tableName") ? "table_name" : key,
+            texts.of(option.getValue().asText(), at));
+      }
+    }
+    DltDeclaration nothing =
+        DltDeclaration.read(SqlTokens.of(new Yaml.Text("", at)), Kind.SINK, idle, problems);
+    script.declared().addSink(new DltDataset(Kind.SINK, name, true, at, nothing), sink.build());
+  }
+
+  private DltFlow snapshots(JsonNode keys, Location at) {
+    boolean keepsHistory = keys.path("keeps_history").asBoolean();
+    MappingBuilder options =
+        new MappingBuilder(at)
+            .put("from_snapshot", "true")
+            .put("allow_empty_snapshot", "true")
+            .put("null_equals_null", "true");
+    Map<String, List<String>> lists = new LinkedHashMap<>();
+    for (Map.Entry<String, JsonNode> list : keys.path("columns").properties()) {
+      List<String> names = lists.computeIfAbsent(list.getKey(), first -> new ArrayList<>());
+      list.getValue().forEach(name -> names.add(Names.unquoted(name.asText())));
+      options.putTexts(list.getKey(), names.stream().map(DltDeclaration::spelt).toList());
+    }
+    if (keepsHistory) {
+      options
+          .put("scd_type", "2")
+          .put("start_at_column_name", DltChanges.INTERVAL.get(0))
+          .put("end_at_column_name", DltChanges.INTERVAL.get(1));
+    }
+    return new DltFlow(
+        flowName(keys, at),
+        nameAt(keys, "target", at),
+        at,
+        script.scope(),
+        texts.at(keys, "comment", at),
+        keys.path("once").asBoolean(),
+        keys.has("callable")
+            ? new Yaml.Text(PythonQuery.UNCHANGED, at)
+            : PythonReads.select(nameAt(keys, "source", at), false, at),
+        Optional.of(
+            new DltChanges.Merge(
+                lists.getOrDefault("primary_keys", List.of()), keepsHistory, options.build())));
   }
 
   private void statement(Yaml.Text sql) {
@@ -86,6 +181,11 @@ record PythonDeclarations(
         .declared()
         .add(dataset, keys.has("function") ? Optional.of(flow(keys, name, at)) : Optional.empty());
     script.declared().setSettings(dataset, settingsOf(keys, at));
+    texts
+        .at(keys, "override_schema", at)
+        .ifPresent(
+            ddl ->
+                script.declared().setOverride(dataset, TypeOverride.of(ddl, keys.has("function"))));
   }
 
   /** The arguments as the same statement in SQL has them. Each value is quoted. */

@@ -5,9 +5,11 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
+import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.python.Interpreter;
 import io.sluice.definition.python.PythonFailure;
+import io.sluice.definition.python.PythonFlows;
 import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.MappingBuilder;
@@ -19,6 +21,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.pipeline.DatasetNames;
+import io.sluice.pipeline.EventHook;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.stored.Json;
 import java.nio.file.Path;
@@ -151,24 +154,37 @@ final class PythonSources {
                 reads.readers().secrets().used()));
   }
 
+  String folderOf(List<String> table) {
+    return new Warehouse(root().tables(), around.qualifiers(), problems).locate(table);
+  }
+
+  /** For the functions that compute no dataset. */
+  PythonFlows flowsAt(Location at) {
+    return new PythonFlows(
+        interpreter(), session -> new DltHost(this, DltFlow.outside(at), session, Map.of()), at);
+  }
+
+  Optional<EventHook> hook() {
+    return script.declared().firstHook().map(at -> flowsAt(at).hooks());
+  }
+
+  private PipelineSpec.Root root() {
+    LoadRequest request = around.request();
+    Path usual = around.paths().folder().resolve(around.usualRoot());
+    return new PipelineSpec.Root(
+        request.root().map(request.workingDirectory()::resolve).orElse(usual).normalize());
+  }
+
   private void declare(Location start) {
     LoadRequest request = around.request();
     Path folder = around.paths().folder();
-    Path root =
-        request
-            .root()
-            .map(request.workingDirectory()::resolve)
-            .orElse(folder.resolve(around.usualRoot()));
     interpreter =
         request
             .extensions()
             .python()
             .launch(
                 new Interpreter.Project(
-                    around.name(),
-                    folder,
-                    new PipelineSpec.Root(root.normalize()),
-                    reads.readers().secrets()::used));
+                    around.name(), folder, root(), reads.readers().secrets()::used));
     DltHost host = new DltHost(this, DltFlow.outside(start), interpreter.session(), Map.of());
     JsonNode answer = interpreter.load("declare", request(), host, start);
     code = answer.path("code").asText() + reads.variables().digest();
@@ -178,7 +194,8 @@ final class PythonSources {
       script.declared().noteRefused();
     }
     PythonDeclarations declarations =
-        new PythonDeclarations(script, reads.texts(), reads.readers().idle(), problems);
+        new PythonDeclarations(
+            script, reads.texts(), reads.readers().idle(), problems, this::flowsAt);
     script.read(List.of());
     for (JsonNode declaration : answer.path("declarations")) {
       try {

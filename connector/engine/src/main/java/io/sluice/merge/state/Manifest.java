@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * @param treatment for each column, how its values combined; stored events combine that way again
  * @param schema of the runs' files, as Spark's JSON
  * @param truncatedAt in {@code SequenceText}'s form, as the snapshot is
+ * @param snapshotNote what the last snapshot's write gave with its version
  * @param runs oldest first; for each key, the rows of the highest generation count
  * @param ages null in a state that has never recorded them
  * @param orderBy the sequence of each node that has merged, and under "" that of writes without a
@@ -33,6 +34,7 @@ public record Manifest(
     String schema,
     @Nullable String truncatedAt,
     @Nullable String snapshot,
+    @Nullable String snapshotNote,
     List<Run> runs,
     @Nullable GenerationTimes ages,
     @Nullable Map<String, List<String>> orderBy,
@@ -82,6 +84,7 @@ public record Manifest(
         schema,
         truncatedAt,
         snapshot,
+        snapshotNote,
         runs,
         ages,
         orderBy,

@@ -2,9 +2,11 @@ package io.sluice.write.destination;
 
 import io.sluice.api.CustomWriter;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.name.Names;
 import io.sluice.schema.TargetInput;
+import io.sluice.spec.BuiltInWriter;
 import io.sluice.spec.CustomWriterSpec;
 import io.sluice.spec.Purpose;
 import io.sluice.spec.Refresh;
@@ -156,6 +158,9 @@ final class WriterDestination extends OutsideDestination {
               : failure;
       if (cause instanceof InterruptedException) {
         Thread.currentThread().interrupt();
+      }
+      if (spec.is(BuiltInWriter.FUNCTION) && PipelineException.find(cause).isPresent()) {
+        throw PipelineException.find(cause).get(); // It names the function's own file and line.
       }
       throw request()
           .refusal(

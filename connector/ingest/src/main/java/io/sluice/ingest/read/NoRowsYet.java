@@ -5,7 +5,7 @@ public final class NoRowsYet extends RuntimeException {
   private static final long serialVersionUID = 1L;
 
   /** The reason is a clause with no full stop. */
-  NoRowsYet(String reason) {
+  public NoRowsYet(String reason) {
     super(reason);
   }
 }

@@ -5,6 +5,7 @@ import io.sluice.pipeline.CustomReader;
 import io.sluice.pipeline.FunctionStep;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SnapshotSource;
 import io.sluice.provenance.Digest;
 import java.util.HashMap;
 import java.util.List;
@@ -32,7 +33,11 @@ public final class DefinitionTexts {
       boolean hasCode =
           above.contains("")
               || versions.contains(Optional.<String>empty())
-              || node.sources().stream().anyMatch(read -> read.origin() instanceof CustomReader);
+              || node.sources().stream()
+                  .anyMatch(
+                      read ->
+                          read.origin() instanceof CustomReader
+                              || read.origin() instanceof SnapshotSource);
       String text = node.labels().text().get() + pipeline.configuration() + above;
       text += versions.stream().flatMap(Optional::stream).collect(Collectors.joining());
       hashes.put(

@@ -6,6 +6,7 @@ import io.sluice.pipeline.FileSource;
 import io.sluice.pipeline.JdbcSource;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SnapshotSource;
 import io.sluice.pipeline.SourceSpec;
 import io.sluice.provenance.Source;
 import io.sluice.provenance.TargetProvenance;
@@ -54,6 +55,10 @@ public record SourceLabels(SparkSession session, PipelineSpec pipeline, boolean 
       String query = database.options().getOrDefault("query", database.options().get("dbtable"));
       String name = database.description();
       return Optional.of(Source.of(name, "jdbc", false, List.of(name), "" + query));
+    }
+    if (origin instanceof SnapshotSource) {
+      // It is one source, wherever each of its snapshots comes from.
+      return Optional.of(Source.of("the snapshots", "snapshots", false, List.of("snapshots"), ""));
     }
     if (origin instanceof SourceSpec.Table table) {
       Map<String, String> storage = new HashMap<>(table.options());

@@ -56,12 +56,14 @@ public final class EventLog implements RunListener, AutoCloseable {
   private final Map<List<String>, ObjectNode> lastDetails = new ConcurrentHashMap<>();
   private final PipelineSpec pipeline;
   private final EventTable table;
+  private final Optional<HookFeed> hooks;
   private long sequence;
   private volatile boolean runsQueries;
 
   public EventLog(SparkSession session, PipelineSpec pipeline, Consumer<String> onLoss) {
     this.pipeline = pipeline;
     this.table = new EventTable(session, pipeline, updateId, onLoss);
+    this.hooks = pipeline.hook().map(hook -> new HookFeed(hook, loss -> onLoss.accept(hide(loss))));
   }
 
   public static TargetSpec targetOf(PipelineSpec pipeline) {
@@ -211,7 +213,11 @@ public final class EventLog implements RunListener, AutoCloseable {
 
   @Override
   public void close() {
-    table.close();
+    try {
+      table.close();
+    } finally {
+      hooks.ifPresent(HookFeed::close);
+    }
   }
 
   private void queried(String node) {
@@ -307,7 +313,7 @@ public final class EventLog implements RunListener, AutoCloseable {
     if (error != null) {
       details.put("remedy", hide(error.remedy()));
     }
-    table.add(
+    LoggedEvent event =
         new LoggedEvent(
             UUID.randomUUID().toString(),
             ++sequence,
@@ -328,7 +334,9 @@ public final class EventLog implements RunListener, AutoCloseable {
                 : new LoggedFailure(
                     error.getClass().getName(),
                     hide(String.valueOf(error.getMessage())),
-                    error.code().name())));
+                    error.code().name()));
+    table.add(event);
+    hooks.ifPresent(feed -> feed.add(event));
   }
 
   private String datasetOf(NodeSpec node, int write) {

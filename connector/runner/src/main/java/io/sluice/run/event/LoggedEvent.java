@@ -1,5 +1,8 @@
 package io.sluice.run.event;
 
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import com.fasterxml.jackson.databind.util.RawValue;
+import io.sluice.stored.Json;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -70,6 +73,40 @@ public record LoggedEvent(
                 List.of(RowFactory.create(error.className(), error.message(), error.code()))),
         details,
         type);
+  }
+
+  /** The row, with its details as an object, as DLT gives it to a hook. */
+  String toJson() {
+    ObjectNode event = Json.object().put("id", id);
+    event
+        .putObject("sequence")
+        .putObject("data_plane_id")
+        .put("instance", origin.update())
+        .put("seq_no", sequence);
+    event
+        .putObject("origin")
+        .put("pipeline_id", origin.pipelineId())
+        .put("pipeline_name", origin.pipeline())
+        .put("update_id", origin.update())
+        .put("flow_id", origin.nodeId())
+        .put("flow_name", origin.node())
+        .put("dataset_name", origin.dataset());
+    event
+        .put("timestamp", time().toString())
+        .put("message", message)
+        .put("level", level)
+        .put("maturity_level", "STABLE");
+    if (error != null) {
+      event
+          .putObject("error")
+          .put("fatal", level.equals("ERROR"))
+          .putArray("exceptions")
+          .addObject()
+          .put("class_name", error.className())
+          .put("message", error.message())
+          .put("error_class", error.code());
+    }
+    return event.putRawValue("details", new RawValue(details)).put("event_type", type).toString();
   }
 
   /** The log's rows, in the shape that {@link #of} takes. */

@@ -88,7 +88,7 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
       RootFormats.check(session, pipeline.node(name));
       for (NodeSink sink : pipeline.node(name).sinks()) {
         for (TargetSpec target : sink.targets()) {
-          if (forbidsReset(session, target)) {
+          if (!sink.keepsRows() && forbidsReset(session, target)) {
             throw new PipelineException(
                 ErrorCode.RESET_FORBIDDEN,
                 "%s: node '%s' would have to be rebuilt (%s), but its table %s has %s=false."
@@ -115,7 +115,7 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
     Map<String, Set<String>> byTable = new HashMap<>();
     for (NodeSpec node : pipeline.nodes()) {
       for (NodeSink sink : node.sinks()) {
-        if (sink.flowInto().isPresent()) {
+        if (sink.flowInto().isPresent() && !sink.keepsRows()) {
           byTable.computeIfAbsent(sink.flowInto().get(), first -> new TreeSet<>()).add(node.name());
         }
       }

@@ -122,9 +122,14 @@ final class BatchWrites {
     TransactionId id = transaction;
     if (write.first().once()) {
       // Any version makes version 0 a repeated commit, until a refresh forgets it.
+      boolean isAgain =
+          clears
+              || (write.first().keepsRows()
+                  && write.first().spec().hasPath()
+                  && update.state().isPending(write));
       id =
           new TransactionId(
-              RunState.onceApplication(write.first().key()), clears ? id.version() : 0);
+              RunState.onceApplication(write.first().key()), isAgain ? id.version() : 0);
     }
     Verdict verdict = context.admit(rows.sparkSession(), write, query);
     WriteOptions options =

@@ -50,7 +50,7 @@ public final class NodeReset {
     node.writes().forEach(write -> clear(update, session, node, write));
     new NodeViews(update.pipeline(), node).drop(session);
     for (NodeSink sink : node.sinks()) {
-      if (!sink.spec().hasPath() && !DiscardingWriter.isAt(sink)) {
+      if ((!sink.spec().hasPath() || sink.keepsRows()) && !DiscardingWriter.isAt(sink)) {
         update.notice(node, "what was sent to %s cannot be taken back".formatted(sink));
       }
     }

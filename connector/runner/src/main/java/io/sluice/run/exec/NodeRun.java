@@ -3,6 +3,7 @@ package io.sluice.run.exec;
 import io.sluice.error.ErrorCode;
 import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.Step;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.repair.QuarantineReplay;
 import io.sluice.run.source.Failures;
@@ -48,6 +49,19 @@ public final class NodeRun {
       boolean updatesMetadata) {
     static final Task PLAIN =
         new Task(Set.of(), Set.of(), Map.of(), Optional.empty(), UnaryOperator.identity(), true);
+
+    /** With these rows in place of the node's first source. */
+    Task startingWith(Dataset<Row> rows) {
+      UnaryOperator<NodeFrames.Request> replacing =
+          request ->
+              inputs.apply(
+                  new NodeFrames.Request(
+                      request.asStream(),
+                      request.state(),
+                      Map.of(new Step.Previous(), rows),
+                      request.appliesSteps()));
+      return new Task(readers, producers, ofRun, waitingAbove, replacing, updatesMetadata);
+    }
 
     Task reading(Map<String, Supplier<Dataset<Row>>> rows) {
       return new Task(readers, producers, rows, waitingAbove, inputs, updatesMetadata);

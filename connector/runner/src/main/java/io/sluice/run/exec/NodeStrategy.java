@@ -2,6 +2,8 @@ package io.sluice.run.exec;
 
 import io.sluice.api.WriteResult;
 import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.SnapshotSource;
+import io.sluice.pipeline.SourceSpec;
 import io.sluice.provenance.QueryFingerprint;
 import io.sluice.run.update.Update;
 import java.util.ArrayList;
@@ -14,7 +16,8 @@ import org.apache.spark.sql.SparkSession;
  * How a node gets its rows into its sinks. One instance serves all attempts of a {@link NodeRun},
  * and each goes on where the last one failed.
  */
-abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeStrategy.ViewsOnly {
+abstract sealed class NodeStrategy
+    permits BatchStrategy, SnapshotStrategy, StreamStrategy, NodeStrategy.ViewsOnly {
   final NodeContext context;
   final Update update;
   final NodeSpec node;
@@ -32,6 +35,10 @@ abstract sealed class NodeStrategy permits BatchStrategy, StreamStrategy, NodeSt
   static NodeStrategy of(NodeContext context) {
     if (context.node().writes().isEmpty()) {
       return new ViewsOnly(context);
+    }
+    if (context.node().sources().stream().map(SourceSpec::origin).findFirst().orElse(null)
+        instanceof SnapshotSource source) {
+      return new SnapshotStrategy(context, source);
     }
     return context.node().isStream() ? new StreamStrategy(context) : new BatchStrategy(context);
   }

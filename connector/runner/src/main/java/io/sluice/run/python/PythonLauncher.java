@@ -1,5 +1,6 @@
 package io.sluice.run.python;
 
+import io.sluice.catalyst.Sessions;
 import io.sluice.definition.python.Interpreter;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
@@ -19,6 +20,11 @@ public final class PythonLauncher implements Interpreter.Launcher, AutoCloseable
     close();
     interpreter = new PythonInterpreter(project, sessions.apply(project));
     return interpreter;
+  }
+
+  @Override
+  public synchronized boolean hasDataSource(String name) {
+    return interpreter != null && Sessions.hasPythonSource(interpreter.session(), name);
   }
 
   @Override

@@ -31,6 +31,7 @@ final class PythonProcess implements AutoCloseable {
   private static final int NO_PYSPARK = 78;
 
   private static final int SECRET_BYTES = 32;
+  private static final long TICK_MILLIS = 250;
 
   /** The folder of the runtime's package comes first on the path, and the project's not yet. */
   private static final String BOOT =
@@ -98,8 +99,7 @@ final class PythonProcess implements AutoCloseable {
   Request.Answer ask(Request request, Duration limit) {
     entry.send(request);
     try {
-      CompletableFuture.anyOf(request.answer(), process.onExit())
-          .get(limit.toMillis(), TimeUnit.MILLISECONDS);
+      await(request, limit);
     } catch (TimeoutException hangs) {
       close();
       throw new PipelineException(
@@ -124,6 +124,23 @@ final class PythonProcess implements AutoCloseable {
             ErrorCode.PYTHON_FAILED,
             "Python ended with code %d.".formatted(code),
             "See what it printed, and whether it ran out of memory. Then run again.");
+  }
+
+  /** The time in which the request's jobs run is Spark's, and does not count. */
+  private void await(Request request, Duration limit)
+      throws InterruptedException, ExecutionException, TimeoutException {
+    CompletableFuture<Object> end = CompletableFuture.anyOf(request.answer(), process.onExit());
+    for (long left = limit.toMillis(); ; ) {
+      try {
+        end.get(TICK_MILLIS, TimeUnit.MILLISECONDS);
+        return;
+      } catch (TimeoutException waits) {
+        left -= request.runsJob() ? 0 : TICK_MILLIS;
+        if (left <= 0) {
+          throw waits;
+        }
+      }
+    }
   }
 
   @Override

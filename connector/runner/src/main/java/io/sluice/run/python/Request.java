@@ -3,7 +3,12 @@ package io.sluice.run.python;
 import io.sluice.definition.python.PythonHost;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.Set;
+import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.apache.spark.SparkStatusTracker;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
@@ -11,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Request {
   private final CompletableFuture<Answer> answer = new CompletableFuture<>();
   private final ClassLoader loader = Thread.currentThread().getContextClassLoader();
+  private final String jobTag = "sluice-python-" + UUID.randomUUID();
   private final String operation;
   private final String arguments;
   private final SparkSession session;
@@ -36,6 +42,14 @@ final class Request {
     return answer;
   }
 
+  /** Whether Python is waiting for a job that this request has started. */
+  boolean runsJob() {
+    SparkStatusTracker jobs = session.sparkContext().statusTracker();
+    Set<Integer> active = IntStream.of(jobs.getActiveJobIds()).boxed().collect(Collectors.toSet());
+    return !active.isEmpty()
+        && IntStream.of(jobs.getJobIdsForTag(jobTag)).anyMatch(active::contains);
+  }
+
   public String operation() {
     return operation;
   }
@@ -57,6 +71,7 @@ final class Request {
     Thread.currentThread().setContextClassLoader(loader);
     SparkSession.setActiveSession(session);
     session.sparkContext().setLocalProperties(jobProperties);
+    session.sparkContext().addJobTag(jobTag);
   }
 
   public void succeed(@Nullable Object value) {

@@ -5,6 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Refusals;
 import io.sluice.format.kafka.KafkaProbe;
 import io.sluice.ingest.read.FileSources;
+import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.ingest.read.SourceContext;
 import io.sluice.pipeline.CustomReader;
 import io.sluice.pipeline.ExternalSource;
@@ -12,6 +13,7 @@ import io.sluice.pipeline.InlineData;
 import io.sluice.pipeline.JdbcSource;
 import io.sluice.pipeline.KafkaSource;
 import io.sluice.pipeline.NamedSource;
+import io.sluice.pipeline.SnapshotSource;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
@@ -36,6 +38,9 @@ public final class ExternalReader {
     }
     if (source instanceof KafkaSource topics) {
       return kafka(topics, context);
+    }
+    if (source instanceof SnapshotSource) {
+      throw new NoRowsYet("only a run asks %s for its snapshots".formatted(source.description()));
     }
     return source instanceof CustomReader custom
         ? custom(custom, context)

@@ -60,7 +60,10 @@ public final class NodeFailure extends RuntimeException {
         node,
         List.copyOf(writes),
         location.toString(),
-        pipeline.vocabulary().of(Failures.hide(naming(node, error), pipeline.secrets())));
+        pipeline
+            .vocabulary()
+            .at(location)
+            .of(Failures.hide(naming(node, error), pipeline.secrets())));
   }
 
   public Location location() {

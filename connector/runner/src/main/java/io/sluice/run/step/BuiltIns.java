@@ -19,6 +19,9 @@ import org.apache.spark.sql.SparkSession;
 
 /** The runner's code for each built-in step and writer. */
 public final class BuiltIns {
+  private static final String CLASS =
+      SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(BuiltInWriter.CLASS_ARGUMENT);
+
   private BuiltIns() {}
 
   static Dataset<Row> apply(SparkSession session, BuiltInStep step, Dataset<Row> rows) {
@@ -37,22 +40,29 @@ public final class BuiltIns {
     sink.spec()
         .customWriter()
         .flatMap(CustomWriterSpec::builtIn)
-        .ifPresent(writer -> options.putAll(optionsOf(writer)));
+        .ifPresent(writer -> options.put(CLASS, classOf(writer)));
+    sink.code()
+        .map(FunctionWriter::ticketOf)
+        .ifPresent(
+            ticket ->
+                options.put(
+                    SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(FunctionWriter.TICKET), ticket));
     return options;
   }
 
   static Map<String, String> optionsOf(BuiltInWriter writer) {
+    return Map.of(SinkOptions.CUSTOM_WRITER.key(), writer.id(), CLASS, classOf(writer));
+  }
+
+  private static String classOf(BuiltInWriter writer) {
     Class<? extends CustomWriter> type =
         switch (writer) {
           case DISCARD -> DiscardingWriter.class;
           case DEAD_LETTERS -> DeadLetters.Rejected.class;
           case OUTBOX -> DeadLetters.Outbox.class;
+          case FUNCTION -> FunctionWriter.class;
         };
-    return Map.of(
-        SinkOptions.CUSTOM_WRITER.key(),
-        writer.id(),
-        SinkOptions.CUSTOM_WRITER_ARGUMENT.keyFor(BuiltInWriter.CLASS_ARGUMENT),
-        type.getName());
+    return type.getName();
   }
 
   private static Dataset<Row> keep(BuiltInStep.KeepColumns kept, Dataset<Row> rows) {

@@ -107,6 +107,9 @@ public record Update(
    * table that are refreshed together, the first to commit does, and the others wait for that.
    */
   public <T> T inTurn(NodeWrite write, Function<Boolean, T> work) {
+    if (write.first().keepsRows()) {
+      return work.apply(false);
+    }
     Optional<String> table = write.first().flowInto();
     if (table.isEmpty() || !state().isPending(write)) {
       return work.apply(state().isPending(write));
@@ -140,6 +143,7 @@ public record Update(
   /** Whether the write's next commit replaces all the rows that its table has now. */
   public boolean willClear(NodeWrite write) {
     return state().isPending(write)
+        && !write.first().keepsRows()
         && write
             .first()
             .flowInto()

@@ -5,6 +5,7 @@ import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SnapshotSource;
 import io.sluice.provenance.Stamp;
 import io.sluice.run.step.BuiltIns;
 import io.sluice.spec.MergeOptions;
@@ -83,6 +84,13 @@ public final class WriteOptions {
     for (int index = 0; index < stamps.size(); index++) {
       sinks.get(index).put(ProvenanceOptions.STAMP.key(), stamps.get(index).toString());
     }
+    return this;
+  }
+
+  public WriteOptions asOf(SnapshotSource.Version snapshot) {
+    sinks.get(0).put(MergeOptions.SNAPSHOT_VERSION.key(), snapshot.text());
+    sinks.get(0).put(MergeOptions.SNAPSHOT_VERSION_TYPE.key(), snapshot.type());
+    sinks.get(0).put(MergeOptions.SNAPSHOT_NOTE.key(), snapshot.note());
     return this;
   }
 

@@ -90,6 +90,7 @@ class StateFolderTest extends TableTest {
         "",
         null,
         null,
+        null,
         List.of(),
         null,
         null,
