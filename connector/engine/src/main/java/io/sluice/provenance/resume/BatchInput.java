@@ -108,7 +108,7 @@ public final class BatchInput {
    * computes them once, and marks them by a hash that leaves the clock's stamps out.
    */
   public BatchInput recognizable(UnaryOperator<Dataset<Row>> keep) {
-    if (doubtAbout(mark).isEmpty()) {
+    if (doubtAbout(mark).isEmpty() || !isComparable()) {
       return this;
     }
     Dataset<Row> kept = keep.apply(rows);
@@ -129,6 +129,11 @@ public final class BatchInput {
         hashes.publish();
       }
     }
+  }
+
+  /** If not, hashes would take any row for any other. */
+  public boolean isComparable() {
+    return !compared.isEmpty();
   }
 
   public boolean hasColumnsOf(InputMark then) {
@@ -204,6 +209,7 @@ public final class BatchInput {
         reads.values().stream().noneMatch(BatchRead.Unversioned.class::isInstance);
     boolean isLaterSnapshot =
         mayBeSnapshot()
+            && (isVersioned || isComparable())
             && mark.hasQueryOf(then)
             && mark.deliveries().isEmpty()
             && !mark.hasRewrittenFileOf(then);

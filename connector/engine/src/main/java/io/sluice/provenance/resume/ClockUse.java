@@ -23,13 +23,15 @@ import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SetOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
 import org.apache.spark.sql.catalyst.plans.logical.WithCTE;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.StructType;
 
 /**
  * Follows the clock through a query. One that only stamps its rows with it gives the same rows at
  * any time; one that filters, joins or groups by it does not.
  */
 final class ClockUse {
-  static final Set<String> FILE_STATE =
+  private static final Set<String> FILE_STATE =
       Set.of("file_modification_time", "file_size", "file_block_start", "file_block_length");
 
   private final Predicate<Expression> isClock;
@@ -60,7 +62,14 @@ final class ClockUse {
             .or(
                 value ->
                     value instanceof GetStructField field
-                        && FILE_STATE.contains(field.extractFieldName())));
+                        && FILE_STATE.contains(field.extractFieldName())
+                        && describesFile(field.child().dataType())));
+  }
+
+  /** Whether it is that of {@code _metadata}, and not just a struct with a field file_size. */
+  static boolean describesFile(DataType type) {
+    return type instanceof StructType struct
+        && List.of(struct.fieldNames()).containsAll(FILE_STATE);
   }
 
   private static Predicate<Expression> named(String... names) {

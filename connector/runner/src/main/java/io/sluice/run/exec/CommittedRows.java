@@ -59,6 +59,9 @@ record CommittedRows(Update update, NodeSpec node, BatchInput input) {
     if (!input.hasColumnsOf(last.input())) {
       return Optional.of("its columns are now computed in another way");
     }
+    if (!input.isComparable()) {
+      return Optional.of(doubt + ", and each of its columns changes with the clock or by chance");
+    }
     BatchHashes noted = update.unfinished().hashes();
     if (!noted.of(last.transaction().version()).exists()) {
       input.asOf(last.input(), Set.of()).ifPresent(then -> noted.expect(last, then));

@@ -7,6 +7,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunResult;
 import io.sluice.run.state.RunState;
+import io.sluice.testing.TestPipeline;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -119,9 +120,7 @@ class ChangedInputTest extends FailedRunTest {
   void rowsThatWereTakenOutAgainDoNotCountAsCommitted() throws IOException {
     String nodes =
         Stream.of("restored", "deleted", "corrected")
-                .map(
-                    name ->
-                        node(name, FILES, "SELECT * FROM {df}").replace("format: parquet, ", ""))
+                .map(name -> inDelta(node(name, FILES, "SELECT * FROM {df}")))
                 .collect(Collectors.joining())
             + node("folder", FILES, "SELECT * FROM {df}");
     arrive("1", 0);
@@ -144,6 +143,51 @@ class ChangedInputTest extends FailedRunTest {
     assertThat(table("deleted").ids()).containsExactly(0, 1, 2);
     assertThat(table("corrected").ids()).containsExactly(0, 2);
     assertThat(ids("folder")).containsExactly(1, 2);
+  }
+
+  @Test
+  void rowsAreKnownAgainUnderOtherTypesAndByAllOfTheirOwnValues() {
+    project = new TestPipeline(project.folder().resolve("copy [1]"));
+    String source = "{path: in, format: jsonl, schema: 'id INT, x %s, y %s, day %s'}";
+    String query = "SELECT *, array(struct(x)) AS xs FROM {df}";
+    String wide =
+        node("typed", source.formatted("DOUBLE", "DECIMAL(26, 6)", "TIMESTAMP_NTZ"), query);
+    String narrow = node("typed", source.formatted("INT", "INT", "DATE"), query);
+    String others =
+        node("sized", FILES, "SELECT named_struct('file_size', id) AS s FROM {df}")
+            + node("packed", FILES, "SELECT to_json(struct(id, now())) AS v FROM {df}");
+    String row = "{\"id\": %d, \"x\": 20000000, \"y\": 10, \"day\": \"2024-01-01\"}\n";
+    project.write("in/1.json", row.formatted(1) + row.formatted(2));
+    fail(inDelta(wide + others) + BROKEN, "x");
+
+    project.write("in/1.json", row.formatted(2) + row.formatted(30));
+    assertStopped(fail(inDelta(narrow + others), "packed"), "packed", "each of its columns");
+    assertThat(rows("typed", "id")).containsExactly("1", "2", "30");
+    assertThat(rows("sized", "s.file_size")).containsExactly("1", "2", "30");
+  }
+
+  @Test
+  void aQueryThatReadsItsOwnTableAddsEachRowOnce() {
+    String own = "delta.`%s`".formatted(project.table("a"));
+    String first = inDelta(A);
+    String nodes =
+        first.replace("FROM {df}", "FROM {df} WHERE id > (SELECT max(id) FROM %s)".formatted(own));
+    arrive("1", 1);
+    succeed(load(first), options);
+    arrive("2", 2);
+    fail(nodes + BROKEN, "x");
+    fail(nodes + BROKEN, "x");
+    arrive("3", 3);
+    fail(nodes + BROKEN, "x");
+    session.sql("OPTIMIZE " + own);
+    arrive("3", 3, 4, 4);
+    succeed(load(nodes), options);
+
+    assertThat(table("a").ids()).containsExactly(1, 2, 3, 4, 4);
+  }
+
+  private static String inDelta(String nodes) {
+    return nodes.replace("format: parquet, ", "");
   }
 
   private static void assertStopped(RunResult result, String node, String reason) {
