@@ -55,7 +55,8 @@ public final class TableFooter {
           file,
           "%s looks like a row of totals: %s"
               .formatted(record.first().place(), RescuedData.shortened(record.text())),
-          "Set skipFooter to %d to leave it out, or to 0 if it is data."
+          ("Set skipFooter to %d if every file ends in such a row, since each then loses its last"
+                  + " rows. Otherwise remove the row, or set skipFooter to 0 if it is data.")
               .formatted(ahead.size() + 1));
     }
     return record;

@@ -52,7 +52,10 @@ record FileDigests(SparkSession session, FileOptions options) {
       if (isLenient && !Thread.currentThread().isInterrupted()) {
         return "unreadable";
       }
-      throw new UncheckedIOException("Cannot read '%s'".formatted(place.getPath()), failure);
+      throw new UncheckedIOException(
+          "Cannot read '%s' for its digest, which allowOverwrites=false does without"
+              .formatted(place.getPath()),
+          failure);
     }
   }
 }

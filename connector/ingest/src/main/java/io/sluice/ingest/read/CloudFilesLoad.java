@@ -116,8 +116,6 @@ record CloudFilesLoad(StreamingRelation stream, Optional<SourceFiles> existing) 
             .isPresent()) {
       return;
     }
-    List<String> names =
-        listed.files().stream().map(each -> listed.landing().relative(each.getPath())).toList();
-    file.write(new LandingFolder.Skipped(names, places));
+    file.write(new LandingFolder.Skipped(listed.names(), places));
   }
 }

@@ -5,10 +5,12 @@ import io.sluice.filesystem.Folders;
 import io.sluice.ingest.landing.LandingProvider;
 import io.sluice.ingest.scan.FileSurvey;
 import io.sluice.ingest.scan.SavedFormat;
+import io.sluice.ingest.scan.TypedFiles;
 import io.sluice.ingest.schema.FileScan;
 import io.sluice.ingest.schema.FileSchemas;
 import io.sluice.ingest.schema.LandingFolder;
 import io.sluice.ingest.schema.TypeGuesses;
+import io.sluice.ingest.text.FilePiece;
 import io.sluice.spec.FileOptions;
 import io.sluice.storage.StateFile;
 import io.sluice.storage.Storage;
@@ -24,6 +26,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
@@ -235,7 +238,7 @@ final class IncrementalFiles {
     }
     List<FileStatus> marked =
         listed.files().stream()
-            .filter(file -> wider.contains(listed.landing().tag(file.getPath())))
+            .filter(file -> wider.contains(listed.landing().tag(file.getPath(), file.getLen())))
             .toList();
     long since =
         marked.stream().mapToLong(FileStatus::getModificationTime).min().orElse(Long.MAX_VALUE);
@@ -246,13 +249,18 @@ final class IncrementalFiles {
         .toList();
   }
 
+  /** These files may be read or skipped already, so only their read may stop the stream. */
   private void describe(long until) {
-    if (List.of("csv", "excel", "json", "xml", "text").contains(options.format())) {
-      FileSources.report(
-          surveyor.glance(newest(after(until), MOST_FILES_DESCRIBED, MOST_BYTES_INFERRED)),
-          declared,
-          options,
-          notices);
+    if (TypedFiles.reads(options.format())) {
+      return;
+    }
+    List<FileStatus> files = newest(after(until), MOST_FILES_DESCRIBED, MOST_BYTES_INFERRED);
+    try {
+      FileSources.report(surveyor.glance(files), declared, options, notices);
+    } catch (Exception failure) { // A job's is checked, and undeclared.
+      if (ExceptionUtils.stream(failure).noneMatch(FilePiece::isUnclear)) {
+        throw failure;
+      }
     }
   }
 
@@ -295,8 +303,7 @@ final class IncrementalFiles {
     if (stored.isPresent() && !Collections.disjoint(stored.get().places(), places)) {
       names = stored.get().files();
     } else if (!hasStarted) {
-      names =
-          listed.files().stream().map(each -> listed.landing().relative(each.getPath())).toList();
+      names = listed.names();
     }
     file.write(new LandingFolder.Skipped(names, places));
     if (!names.isEmpty()) {

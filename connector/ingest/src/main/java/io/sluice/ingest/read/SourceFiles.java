@@ -73,6 +73,11 @@ record SourceFiles(
     return listed;
   }
 
+  /** Their paths below the folder. */
+  List<String> names() {
+    return files.stream().map(file -> landing.relative(file.getPath())).toList();
+  }
+
   /** A frame over the files, of which only the listing and the partition columns are of use. */
   Dataset<Row> listing(FileOptions settings, StructType partitionTypes) {
     StructType schema =

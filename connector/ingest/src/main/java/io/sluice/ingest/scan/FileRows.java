@@ -61,14 +61,14 @@ final class FileRows implements Iterator<InternalRow> {
     wanted = columns.wanted().stream().mapToInt(Integer::intValue).toArray();
     boolean[] isNeeded = columns.needed();
     file = part.toPath();
-    rescuedData = new RescuedData(columns, file, configuration);
+    FilePiece piece =
+        new FilePiece(file, part.start(), part.start() + part.length(), part.fileSize());
+    rescuedData = new RescuedData(columns, piece, configuration);
     rescuedPosition = scan.rescuedPosition();
     values = new Object[scan.schema().size()];
     if (!scan.landing().folderColumns().isEmpty()) {
       scan.landing().folderValues(file).forEach(this::addFolderValue);
     }
-    FilePiece piece =
-        new FilePiece(file, part.start(), part.start() + part.length(), part.fileSize());
     try {
       reader.set(
           switch (scan.options().format()) {

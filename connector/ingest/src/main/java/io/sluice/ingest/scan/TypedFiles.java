@@ -59,7 +59,7 @@ public final class TypedFiles implements Serializable {
 
   private TypedFiles() {}
 
-  static boolean reads(String format) {
+  public static boolean reads(String format) {
     return !List.of("csv", "excel", "json", "xml", "text").contains(format);
   }
 

@@ -1,6 +1,7 @@
 package io.sluice.ingest.schema;
 
 import io.sluice.filesystem.Folders;
+import io.sluice.ingest.text.FilePiece;
 import io.sluice.interop.Unchecked;
 import io.sluice.name.Names;
 import io.sluice.spec.FileOptions;
@@ -66,9 +67,12 @@ public record LandingFolder(
         : path;
   }
 
-  /** A file name that stands for the file, wherever the folder is moved. */
-  public String tag(Path file) {
-    return Names.folderFor(relative(file));
+  /**
+   * A file name that stands for the file, wherever the folder is moved. One that replaces it may
+   * have further columns, so its size counts. Its time cannot: stores give it more or less exactly.
+   */
+  public String tag(Path file, long size) {
+    return Names.folderFor(relative(file)) + "-" + size;
   }
 
   /**
@@ -114,11 +118,12 @@ public record LandingFolder(
   }
 
   /** Returns only if a restart would not help, so that the column's values are rescued instead. */
-  void stopToWiden(Path file, String column, Configuration configuration) {
-    if (stateFolder.isEmpty() || inspected.contains(tag(file))) {
+  void stopToWiden(FilePiece piece, String column, Configuration configuration) {
+    String tag = tag(piece.file(), piece.size());
+    if (stateFolder.isEmpty() || inspected.contains(tag)) {
       return;
     }
-    Path marker = new Path(new Path(stateFolder, WIDER_FILES), tag(file));
+    Path marker = new Path(new Path(stateFolder, WIDER_FILES), tag);
     Unchecked.call(
         () -> {
           FileSystem files = marker.getFileSystem(configuration);
@@ -129,7 +134,7 @@ public record LandingFolder(
               throw failure;
             }
           }
-          throw new NewColumn("add", column, file);
+          throw new NewColumn("add", column, piece.file());
         });
   }
 }

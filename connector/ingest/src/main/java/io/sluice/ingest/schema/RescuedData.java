@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.IntStream;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DateType;
 import org.apache.spark.sql.types.NumericType;
@@ -33,7 +32,7 @@ public final class RescuedData {
   private static final int MOST_KEYS = 10_000;
 
   private final FileScan scan;
-  private final Path file;
+  private final FilePiece piece;
   private final Configuration configuration;
   private final boolean[] isNeeded;
   private final boolean losesRescued;
@@ -53,17 +52,17 @@ public final class RescuedData {
   private boolean isUnparsable;
 
   /** For a read of all columns. */
-  public RescuedData(FileScan scan, Path file, Configuration configuration) {
-    this(ScanColumns.all(scan), file, configuration);
+  public RescuedData(FileScan scan, FilePiece piece, Configuration configuration) {
+    this(ScanColumns.all(scan), piece, configuration);
   }
 
-  public RescuedData(ScanColumns columns, Path file, Configuration configuration) {
+  public RescuedData(ScanColumns columns, FilePiece piece, Configuration configuration) {
     FileScan scan = columns.scan();
     FileOptions options = scan.options();
     this.scan = scan;
-    this.file = file;
+    this.piece = piece;
     this.configuration = configuration;
-    wantedTypes = new WantedTypes(scan, file, configuration);
+    wantedTypes = new WantedTypes(scan, piece, configuration);
     isNeeded = columns.needed();
     losesRescued = columns.losesRescued();
     rescues = scan.rescuedPosition() >= 0 && !losesRescued && !options.is("mode", "failfast");
@@ -120,7 +119,7 @@ public final class RescuedData {
     }
     StringJoiner object = new StringJoiner(",", "{", "}");
     rescued.forEach((column, value) -> object.add(json(column) + ":" + value));
-    String path = file.toUri().toString().replaceFirst("^file:///", "file:/");
+    String path = piece.file().toUri().toString().replaceFirst("^file:///", "file:/");
     object.add("\"_file_path\":" + json(FolderMoves.withoutPassword(path)));
     return UTF8String.fromString(object.toString());
   }
@@ -133,13 +132,13 @@ public final class RescuedData {
     Evolution evolution = scan.options().evolution();
     if (evolution == Evolution.FAILONNEWCOLUMNS) {
       throw FilePiece.unreadable(
-          file,
+          piece.file(),
           "it has the new column '%s', and schemaEvolutionMode is failOnNewColumns"
               .formatted(column),
           "Add the column to the schema or to schemaHints, or remove the file.");
     }
     if (evolution == Evolution.ADDNEWCOLUMNS) {
-      scan.landing().stopToWiden(file, column, configuration);
+      scan.landing().stopToWiden(piece, column, configuration);
     }
     announced.add(column);
   }
@@ -216,7 +215,7 @@ public final class RescuedData {
       isDropped = dropsRows;
     } else {
       throw FilePiece.unreadable(
-          file,
+          piece.file(),
           "%s %s: %s".formatted(line == null ? "a record" : line.place(), problem, shortened(json)),
           remedy + "." + howToKeep());
     }

@@ -121,17 +121,28 @@ public final class TextValues {
         });
   }
 
-  /** Only a floating type that somebody chose may round a fraction. */
+  /** Only a type that somebody chose may round a fraction, or take a code for a number. */
   public Function<String, @Nullable Object> converter(DataType type, boolean isGuess) {
     Function<String, @Nullable Object> converter = converter(type);
-    if (!isGuess || !(type instanceof DoubleType || type instanceof FloatType)) {
+    if (!isGuess || !(type instanceof NumericType)) {
       return converter;
     }
+    boolean rounds = type instanceof DoubleType || type instanceof FloatType;
     return text -> {
       Object value = converter.apply(text);
-      require(value == null || NumberWidths.keepsDigits(plain(text.trim()), (Number) value));
+      if (value != null) {
+        String bare = text.trim();
+        require(
+            !isCode(bare) && (!rounds || NumberWidths.keepsDigits(plain(bare), (Number) value)));
+      }
       return value;
     };
+  }
+
+  /** A number would not keep the start of 01067 or +4712. */
+  private static boolean isCode(String text) {
+    return text.startsWith("+")
+        || (text.length() > 1 && text.charAt(0) == '0' && isDigit(text.charAt(1)));
   }
 
   /** The type that a column can get in place to hold a text too; its own if there is none. */
@@ -140,7 +151,8 @@ public final class TextValues {
       return fits(text, DataTypes.TimestampNTZType) ? DataTypes.TimestampNTZType : type;
     }
     try {
-      require(type instanceof NumericType && text.length() <= LONGEST_NUMBER);
+      require(
+          type instanceof NumericType && text.length() <= LONGEST_NUMBER && !isCode(text.trim()));
       return NumberWidths.toHold(type, exact(text.trim()));
     } catch (IllegalArgumentException noNumber) {
       return type;

@@ -1,5 +1,6 @@
 package io.sluice.ingest.schema;
 
+import io.sluice.ingest.text.FilePiece;
 import io.sluice.interop.Unchecked;
 import io.sluice.schema.UntypedFields;
 import io.sluice.schema.WiderTypes;
@@ -29,15 +30,15 @@ public final class WantedTypes {
   public record Request(Map<String, String> types) {}
 
   private final FileScan scan;
-  private final Path file;
+  private final FilePiece piece;
   private final Configuration configuration;
   private final TextValues texts;
   private final TextValues numbers = new TextValues(new FileOptions("json", Map.of()));
   private final Map<String, DataType> wanted = new TreeMap<>();
 
-  WantedTypes(FileScan scan, Path file, Configuration configuration) {
+  WantedTypes(FileScan scan, FilePiece piece, Configuration configuration) {
     this.scan = scan;
-    this.file = file;
+    this.piece = piece;
     this.configuration = configuration;
     this.texts = new TextValues(scan.options());
   }
@@ -48,7 +49,7 @@ public final class WantedTypes {
       if (NO_VALUE.matcher(json).matches()) {
         return true;
       }
-      scan.landing().stopToWiden(file, column, configuration);
+      scan.landing().stopToWiden(piece, column, configuration);
       return false;
     }
     if (scan.guesses().widenable().isEmpty()) {
@@ -84,7 +85,8 @@ public final class WantedTypes {
             String text = StoredFormat.SOURCE_STATE.write(new Request(types));
             out.write(text.getBytes(StandardCharsets.UTF_8));
           }
-          throw new LandingFolder.NewColumn("widen", String.join("', '", types.keySet()), file);
+          throw new LandingFolder.NewColumn(
+              "widen", String.join("', '", types.keySet()), piece.file());
         });
   }
 }

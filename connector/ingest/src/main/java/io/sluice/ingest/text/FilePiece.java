@@ -23,7 +23,7 @@ public record FilePiece(Path file, long start, long end, long size) implements S
     return Refusals.reading(file.toUri().getPath()).of(ErrorCode.FILE_UNCLEAR, problem, remedy);
   }
 
-  public static boolean isUnclear(Exception failure) {
+  public static boolean isUnclear(Throwable failure) {
     return failure instanceof PipelineException own && own.code() == ErrorCode.FILE_UNCLEAR;
   }
 }

@@ -72,10 +72,14 @@ public final class SavedText {
           }
         });
     charset = encoding();
-    // UTF-16 without a mark is valid UTF-8, with a NUL beside each letter.
-    if (charset.equals(StandardCharsets.UTF_8)
-        && options.get("encoding").isEmpty()
-        && (start.indexOf(0) == 0 || start.indexOf(0) == 1)) {
+    // No decoder refuses these: UTF-16 without a mark is UTF-8 with a NUL beside each letter, and
+    // XML that .NET saves as UTF-8 but declares as UTF-16 is Chinese.
+    String first = new String(head, 0, Math.min(head.length, 2), charset);
+    boolean isGarbled =
+        charset.equals(StandardCharsets.UTF_8)
+            ? first.contains("\0")
+            : start.startsWith("<?xml") && !first.startsWith("<");
+    if (isGarbled && options.get("encoding").isEmpty()) {
       throw wrongEncoding(file);
     }
     isTranscoded =
@@ -100,16 +104,10 @@ public final class SavedText {
     // XML names its own encoding, which the parser takes from the bytes. It does not decode the
     // rest, because it would replace what is no text in that encoding.
     try {
-      Charset declared =
-          Charset.forName(
-              XMLInputFactory.newDefaultFactory()
-                  .createXMLStreamReader(new ByteArrayInputStream(head))
-                  .getEncoding());
-      // .NET declares UTF-16 in files that it saves as UTF-8.
-      if (head[0] == '<' && new String(head, declared).charAt(0) != '<') {
-        throw wrongEncoding(file);
-      }
-      return declared;
+      return Charset.forName(
+          XMLInputFactory.newDefaultFactory()
+              .createXMLStreamReader(new ByteArrayInputStream(head))
+              .getEncoding());
     } catch (XMLStreamException | IllegalArgumentException unknown) {
       throw wrongEncoding(file);
     }
@@ -185,7 +183,8 @@ public final class SavedText {
         file,
         "it has bytes that are no text in its encoding, which is UTF-8 unless the file or the"
             + " option encoding names another",
-        "Set encoding to the one that it was saved in, such as windows-1252, or save it as UTF-8.");
+        "Set encoding to the one that it was saved in, such as windows-1252, if all the"
+            + " source's files have that. Or save it as UTF-8.");
   }
 
   public Path file() {

@@ -110,7 +110,7 @@ record TextFile(Path file, FileOptions options) {
             .map(name -> columns.add(name, DataTypes.StringType))
             .orElse(columns);
     FileScan scan = new FileScan(options, schema, new LandingFolder(piece.file()));
-    RescuedData misfits = new RescuedData(scan, piece.file(), HADOOP);
+    RescuedData misfits = new RescuedData(scan, piece, HADOOP);
     boolean[] isNeeded = new boolean[schema.size()];
     Arrays.fill(isNeeded, true);
     List<String> rows = new ArrayList<>();

@@ -41,9 +41,14 @@ public record SourceLabels(SparkSession session, PipelineSpec pipeline, boolean 
       // A stream knows its files by name, so the pattern below its folder may change.
       String folder = files.path().replaceFirst("(?s)/[^/]*(?<!\\\\)[*?\\[{].*", "");
       String path = GlobReach.unescaped(isStream ? folder : files.path());
+      Map<String, String> given = new HashMap<>(files.options());
+      if (isStream) {
+        // A stream that has stopped at a file asks for these, and its earlier files needed neither.
+        given.keySet().removeAll(List.of("encoding", "skipfooter"));
+      }
       String options =
           List.of(files.format(), files.schema(), files.path().substring(folder.length()))
-              + optionsOf(files.options());
+              + optionsOf(given);
       String name = pipeline.names().shown(path);
       return Optional.of(Source.of(name, "files", isStream, placesOf(path), options));
     }

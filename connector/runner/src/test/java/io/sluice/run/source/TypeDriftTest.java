@@ -180,6 +180,46 @@ class TypeDriftTest {
         .hasMessageContainingAll("in/b", "'x'", "12345678901234567.89");
   }
 
+  @Test
+  void whatCannotWidenIsRescuedOrStopsItsNodeUntilARefresh() {
+    files.write(
+        "p.sql",
+        """
+        CREATE OR REFRESH STREAMING TABLE raw PARTITIONED BY (part)
+        AS SELECT * FROM STREAM read_files('in', format => 'json');
+        CREATE OR REFRESH STREAMING TABLE total AS SELECT sum(n) AS n FROM STREAM(raw);
+        CREATE OR REFRESH STREAMING TABLE keyed AS SELECT DISTINCT n FROM STREAM(raw);
+        CREATE OR REFRESH STREAMING TABLE parted PARTITIONED BY (n)
+        AS SELECT n, zip FROM STREAM(raw);
+        """);
+    deliver("a", "{'part':1,'checked':1,'zip':10115,'n':1}");
+    project.run();
+    session()
+        .sql(
+            "ALTER TABLE delta.`%s/.sluice/tables/raw` ADD CONSTRAINT c CHECK (checked IS NULL OR checked > 0)"
+                .formatted(folder));
+    deliver("b", "{'part':1.5,'checked':2.5,'zip':'01067','n':0.5}");
+    List<NodeOutcome> outcomes = project.run(RunOptions.defaults());
+
+    assertThat(text(project.table("raw")))
+        .hasSize(2)
+        .anyMatch(row -> row.contains("{\"part\":1.5,\"checked\":2.5,\"zip\":\"01067\","))
+        .anyMatch(row -> row.contains("0.500000"));
+    assertThat(outcomes)
+        .filteredOn(node -> !node.node().equals("raw"))
+        .hasSize(3)
+        .allSatisfy(
+            node ->
+                assertThat(failureOf(List.of(node)))
+                    .contains("--refresh full --select " + node.node()));
+    assertThat(text(project.table("total"))).containsExactly("1");
+    assertThat(project.run(RunOptions.defaults().fullRefresh().select("total", "parted")))
+        .noneMatch(NodeOutcome.Failed.class::isInstance);
+    assertThat(text(project.table("total"))).containsExactly("1.500000");
+    assertThat(text(project.table("parted").select("n")))
+        .containsExactlyInAnyOrder("1.000000", "0.500000");
+  }
+
   private void deliver(String file, String... lines) {
     files.write("in/" + file, String.join("\n", lines).replace('\'', '"') + "\n");
   }
