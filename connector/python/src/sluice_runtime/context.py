@@ -36,6 +36,8 @@ class Call:
     reads: list[Read] = field(default_factory=list)
     views: dict[str, DataFrame] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
+    guesses: int = 0
+    """How often a sketch was asked what only rows or columns could tell."""
     built: dict[object, DataFrame] = field(default_factory=dict)
 
     def note(self, reads: tuple[Read, ...]) -> None:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import dis
+import inspect
 from typing import Any
 
 from pyspark.sql import DataFrame
 
-from sluice_runtime import failures
+from sluice_runtime import failures, traces
 from sluice_runtime.context import Call, Mode, current, entered
-from sluice_runtime.declarations import functions
+from sluice_runtime.declarations import declared, functions
 from sluice_runtime.failures import PipelineMistake
 from sluice_runtime.frames import Lineage, built
+from sluice_runtime.reads import Reader
+from sluice_runtime.session import spark
+
+_STREAMING = ("read_stream", "readStream")
 
 
 def sketch_of(number: int) -> dict[str, Any]:
@@ -23,6 +29,7 @@ def sketch_of(number: int) -> dict[str, Any]:
             if _is_certain(error):
                 raise
             # The stand-ins may be to blame. If not, the call with real frames fails as well.
+            _read_what_is_named(number)
             lineage = Lineage(streams=any(read.get("stream") for read in call.reads))
         call.note(lineage.reads)
     return {
@@ -40,13 +47,34 @@ def frame_of(request: dict[str, Any]) -> Any:
 
 def _result_of(number: int) -> Any:
     function = functions[number]
-    result = function()
+    with traces.removed(function):
+        result = function()
     if not isinstance(result, DataFrame) and hasattr(result, "to_spark"):
         result = result.to_spark()
     if not isinstance(result, DataFrame):
         name = getattr(function, "__name__", "the function")
         raise TypeError(f"{name}() must return a DataFrame, not {type(result).__name__}")
     return result
+
+
+def _read_what_is_named(number: int) -> None:
+    """For a sketch that has ended early: the reads of datasets that the function spells out."""
+    code = getattr(inspect.unwrap(functions[number]), "__code__", None)
+    others = {
+        str(each.get("name")).lower()
+        for each in declared
+        if each.get("function") != number and "rules" in each
+    }
+    chain: list[str] = []
+    for step in dis.get_instructions(code) if code else ():
+        if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            chain.append(step.argval)
+        elif step.opname == "LOAD_CONST":
+            is_read = bool(chain) and chain[-1] in ("read", "table", *_STREAMING)
+            if is_read and str(step.argval).lower().removeprefix("live.") in others:
+                Reader(spark(), any(name in _STREAMING for name in chain)).table(step.argval)
+        elif step.opname.startswith(("LOAD_GLOBAL", "STORE_")):
+            chain = []
 
 
 def _is_certain(error: Exception) -> bool:

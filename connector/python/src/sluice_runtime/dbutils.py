@@ -83,7 +83,15 @@ class _Widgets(_Utility):
         return str(Settings().get(name, *default))
 
 
+class _Library(_Utility):
+    title = "dbutils.library"
+
+    def restartPython(self) -> None:  # noqa: N802
+        """It follows `%pip`, which has installed nothing."""
+
+
 class DBUtils(_Utility):
+    library = _Library()
     secrets = _Secrets()
     fs = _Files()
     widgets = _Widgets()

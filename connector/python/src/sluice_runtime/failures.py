@@ -44,6 +44,15 @@ def shown(file: str) -> str:
     return file
 
 
+def is_users(file: str | None) -> bool:
+    """Neither Python's, nor an installed package's, nor Sluice's."""
+    return (
+        bool(file)
+        and not str(file).startswith(_HIDDEN + _LIBRARIES)
+        and "site-packages" not in str(file)
+    )
+
+
 def here() -> dict[str, Any]:
     """The line of the user's code that is running."""
     frame = sys._getframe(1)

@@ -9,13 +9,15 @@ uses it builds it from that function's own inputs.
 from __future__ import annotations
 
 import inspect
+import itertools
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from pyspark.sql import Column, DataFrame, GroupedData, functions
 
-from sluice_runtime.context import Mode, Read, current
+from sluice_runtime.context import Mode, Read, current, runner
 from sluice_runtime.failures import PipelineMistake
 
 VIEW_METHODS = ("createOrReplaceTempView", "createTempView", "registerTempTable")
@@ -34,8 +36,16 @@ def _returning(owner: type, kinds: tuple[str, ...]) -> frozenset[str]:
 
 _GROUPINGS = _returning(DataFrame, ("GroupedData",))
 _TRANSFORMATIONS = (_returning(DataFrame, ("DataFrame", "Self")) | _GROUPINGS) - {"toPandas"}
-# These keep state of their own, and emit rows that are final.
-_NO_AGGREGATES = ("applyInPandasWithState", "transformWithState", "transformWithStateInPandas")
+# Their rows are final: they see one batch, or keep state of their own.
+_NO_AGGREGATES = ("apply", "transformWithState", "cogroup")
+_AGGREGATE = re.compile(
+    r"(?i)(?<![\w.])(count(_if)?|sum|avg|mean|(min|max)(_by)?|approx_count_distinct|stddev\w*"
+    r"|collect_(list|set)|array_agg|percentile_approx)\("
+)
+_WRITERS = ("write", "writeStream", "writeTo", "mergeInto")
+_MOST_GUESSES = 2_000
+# Far from those that Spark Connect gives out.
+_plan_ids = itertools.count(1 << 40)
 
 
 @dataclass(frozen=True)
@@ -73,6 +83,10 @@ class Unknown(str):
     def _yes(self, other: object) -> bool:
         return True
 
+    def isEmpty(self) -> bool:  # noqa: N802
+        """The code for a frame with rows is the one that reads more."""
+        return False
+
     def __iter__(self) -> Iterator[str]:
         return iter(())
 
@@ -91,6 +105,7 @@ class Deferred:
         self._build = build
         self._lineage = lineage
         self._kind = kind
+        self._plan_id: int | None = None
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -119,34 +134,68 @@ class Deferred:
             return spark()
         if call.mode is Mode.IMPORT and (name.startswith("_") or hasattr(DataFrame, name)):
             return getattr(built(self), name)
+        if name in _WRITERS:
+            raise PipelineMistake(
+                "a dataset's function cannot write, since it is called several times",
+                "Return the frame. To write elsewhere too, give it a flow into a sink.",
+            )
         call.note(self._lineage.reads)
-        return Unknown() if hasattr(DataFrame, name) else self[name]
+        if not hasattr(DataFrame, name):
+            return self[name]
+        call.guesses += 1
+        if call.guesses > _MOST_GUESSES:
+            raise RuntimeError("a loop that only real rows would end")
+        return Unknown().isEmpty if name == "isEmpty" else Unknown()
 
     def __getitem__(self, item: Any) -> Any:
         if isinstance(item, Column | list | tuple) and current().mode is not Mode.LIVE:
             return self._then("__getitem__", (item,), {})
-        if current().mode is Mode.SKETCH or (current().mode is Mode.IMPORT and self._is_own()):
+        if current().mode is Mode.SKETCH:
             return functions.col(str(item))
+        if current().mode is Mode.IMPORT and isinstance(item, str):
+            return self._column(item)
         return built(self)[item]
 
-    def _is_own(self) -> bool:
-        """A read that cannot be made while the files are still being imported."""
-        return bool(self._lineage.reads)
+    def _column(self, name: str) -> Column:
+        """As in Spark Connect, it finds its frame by a number that `built` puts on the plan."""
+        self._plan_id = self._plan_id or next(_plan_ids)
+        return Column(runner().columnOf(name, self._plan_id))
 
     def _then(self, method: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> Deferred:
+        arguments = tuple(map(as_now, arguments))
+        named = {key: as_now(value) for key, value in named.items()}
+
         def build() -> Any:
             values = {key: built(value) for key, value in named.items()}
             return getattr(built(self), method)(*map(built, arguments), **values)
 
         lineage = self._lineage.joined([*arguments, *named.values()])
         is_grouping = method in _GROUPINGS or method in ("pivot", "cogroup")
-        if method == "agg" or (self._kind is GroupedData and method not in _NO_AGGREGATES):
+        if self._aggregates(method, arguments):
             lineage = replace(
                 lineage, aggregates_stream=lineage.aggregates_stream or lineage.streams
             )
-        if method == "withWatermark":
+        if method == "withWatermark" and lineage.streams:
             lineage = replace(lineage, has_watermark=True)
         return Deferred(build, lineage, GroupedData if is_grouping else DataFrame)
+
+    def _aggregates(self, method: str, arguments: tuple[Any, ...]) -> bool:
+        if method in ("select", "selectExpr"):
+            return self._lineage.streams and _AGGREGATE.search(repr(arguments)) is not None
+        is_grouped = self._kind is GroupedData and not method.startswith(_NO_AGGREGATES)
+        return method == "agg" or is_grouped
+
+
+def as_now(value: Any) -> Any:
+    """A copy of what the code could change before a deferred frame is built from it."""
+    kind = type(value)
+    if kind is list:
+        return [as_now(item) for item in value]
+    return (
+        value.copy()
+        if kind in (dict, set) or (kind.__module__.startswith("pandas") and hasattr(value, "copy"))
+        else value
+    )
 
 
 def frame(build: Callable[[], DataFrame], lineage: Callable[[], Lineage] = Lineage) -> DataFrame:
@@ -171,4 +220,6 @@ def built(value: Any) -> Any:
         )
     if value not in call.built:
         call.built[value] = value._build()
+    if value._plan_id is not None:
+        runner().number(call.built[value]._jdf, value._plan_id)
     return call.built[value]

@@ -18,12 +18,12 @@ from pyspark import cloudpickle
 from pyspark.serializers import CloudPickleSerializer
 from pyspark.sql import DataFrame
 
-from sluice_runtime import datasets, dbutils, failures, pipelines, sinks, writes
+from sluice_runtime import datasets, dbutils, failures, mounts, pipelines, sinks, writes
 from sluice_runtime.context import Call, Mode, current, entered, set_outside
 from sluice_runtime.declarations import declared
 from sluice_runtime.session import spark
 
-_INSTALLS = re.compile(r"(?m)^[ \t]*[%!]pip\b.*$")
+_INSTALLS = re.compile(r"(?m)^[ \t]*[%!][ \t]*pip\b.*$")
 
 
 def declare(request: dict[str, Any]) -> str:
@@ -52,6 +52,7 @@ def prepare(request: dict[str, Any]) -> Call:
     set_outside(call)
     failures.shown_folders.update(request["shown_folders"])
     roots = request["roots"]
+    mounts.install(request.get("mounts", {}), roots)
     sys.path[:0] = [root for root in roots if root not in sys.path]
     # For an import inside a UDF, where the workers share this disk.
     spark().sparkContext.environment["PYTHONPATH"] = os.pathsep.join(roots)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
+from typing import Any, cast
 
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.types import StructType
@@ -40,7 +41,10 @@ class Reader:
         return self
 
     def schema(self, schema: StructType | str) -> Reader:
-        self._schema = ddl_of(schema)
+        if isinstance(schema, str) and re.search(r"(?i)\bNOT\s+NULL\b", schema):
+            schema = cast(StructType, StructType.fromDDL(schema))
+        # As in Spark's readers, every column may be NULL.
+        self._schema = schema if isinstance(schema, str) else ddl_of(schema.toNullable())
         return self
 
     def option(self, key: str, value: object) -> Reader:

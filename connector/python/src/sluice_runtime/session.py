@@ -18,8 +18,13 @@ from pyspark.sql.sql_formatter import SQLStringFormatter
 from sluice_runtime import declarations, reads, writes
 from sluice_runtime.context import Call, Mode, current, outside, set_outside
 from sluice_runtime.failures import PipelineMistake
-from sluice_runtime.frames import VIEW_METHODS, Deferred, frame
+from sluice_runtime.frames import VIEW_METHODS, Deferred, as_now, frame
 
+# What `from pyspark.sql.functions import *` gives in older versions of Spark.
+_ONCE_EXPORTED = (
+    "countDistinct sumDistinct approxCountDistinct toDegrees toRadians bitwiseNOT shiftLeft"
+    " shiftRight shiftRightUnsigned Column ArrayType DataType StringType StructType"
+)
 _NOT_GIVEN: Any = object()
 _installed: list[PipelineSession] = []
 
@@ -113,7 +118,7 @@ class PipelineSession(SparkSession):
 
     def createDataFrame(self, data: Any, *rest: Any, **named: Any) -> DataFrame:  # noqa: N802
         # It may be built several times.
-        rows = list(data) if hasattr(data, "__next__") else data
+        rows = list(data) if hasattr(data, "__next__") else as_now(data)
         return frame(lambda: SparkSession.createDataFrame(self, rows, *rest, **named))
 
     def stop(self) -> None:
@@ -135,6 +140,8 @@ def install(context: SparkContext, runner: Any, java_session: Any) -> None:
     for method in VIEW_METHODS:
         _replace(ClassicFrame, method, _keeping_view(getattr(ClassicFrame, method)))
     _replace(functions, "broadcast", _broadcast)
+    older = [name for name in _ONCE_EXPORTED.split() if hasattr(functions, name)]
+    _replace(functions, "__all__", [*functions.__all__, *older])
     _use_dialect(runner)
 
 

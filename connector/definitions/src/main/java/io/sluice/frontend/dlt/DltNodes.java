@@ -305,6 +305,9 @@ final class DltNodes {
       sink.put("table_type", "view");
     } else if (target.kind() == Kind.STREAMING_TABLE && isComplete(flow, target, query)) {
       sink.put("mode", "complete");
+      if (query instanceof PythonQuery function) {
+        function.noteComplete();
+      }
     } else if (target.kind() == Kind.STREAMING_TABLE) {
       // Also a table's only flow, whose checkpoint then stays valid when another is added.
       sink.put("flow", "true")

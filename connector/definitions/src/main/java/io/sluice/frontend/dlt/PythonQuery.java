@@ -18,6 +18,7 @@ import java.util.function.Function;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.plans.logical.EventTimeWatermark;
 
 /**
  * A dataset's function as a native step. Each read of its sketch becomes a source, and when the
@@ -32,6 +33,7 @@ final class PythonQuery implements FlowQuery {
   private final DltFlow flow;
   private final JsonNode declaration;
   private final PythonSources python;
+  private boolean isComplete;
 
   PythonQuery(DltFlow flow, JsonNode declaration, PythonSources python) {
     this.flow = flow;
@@ -96,6 +98,11 @@ final class PythonQuery implements FlowQuery {
     return flow.query();
   }
 
+  /** Its table is replaced in each batch, since the sketches showed no watermark. */
+  void noteComplete() {
+    isComplete = true;
+  }
+
   private Dataset<Row> rowsOf(SparkSession session, Function<Step.Input, Dataset<Row>> frames) {
     Map<String, Dataset<Row>> bound = new HashMap<>();
     inputs.forEach((key, input) -> bound.put(key, frames.apply(input)));
@@ -115,6 +122,25 @@ final class PythonQuery implements FlowQuery {
           "The function reads a stream, but returns a batch.",
           "Read with spark.read what it does not stream.");
     }
+    if (rows.isStreaming() && !isStream()) {
+      throw unforeseen("returns a stream", "Return a stream whatever its inputs hold.");
+    }
+    if (isComplete
+        && rows.queryExecution()
+            .analyzed()
+            .exists(plan -> plan instanceof EventTimeWatermark && plan.isStreaming())) {
+      throw unforeseen(
+          "has a watermark",
+          "Call withWatermark whatever the columns are, before any use of them.");
+    }
     return rows;
+  }
+
+  private static PipelineException unforeseen(String fact, String remedy) {
+    return new PipelineException(
+        ErrorCode.PYTHON_FAILED,
+        "The function %s only for some columns or rows of its inputs, so the run planned for another kind of table."
+            .formatted(fact),
+        remedy);
   }
 }

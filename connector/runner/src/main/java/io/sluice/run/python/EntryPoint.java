@@ -7,7 +7,10 @@ import io.sluice.stored.Json;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.jspecify.annotations.Nullable;
+import scala.Option;
 
 /** What Python gets from the gateway. It fetches its requests, so it needs no port of its own. */
 final class EntryPoint {
@@ -37,6 +40,15 @@ final class EntryPoint {
 
   public Column column(String sql) {
     return Dialect.column(sql);
+  }
+
+  /** A column of the frame that will get this number. */
+  public Column columnOf(String name, long frame) {
+    return new Column(name, Option.apply(frame));
+  }
+
+  public void number(Dataset<?> rows, long frame) {
+    rows.queryExecution().commandExecuted().setTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG(), frame);
   }
 
   /** JSON with the code, the problem and the remedy, if the failure is one of Sluice's own. */
