@@ -14,6 +14,7 @@ from pyspark.sql.conf import RuntimeConfig
 from pyspark.sql.functions import builtin
 from pyspark.sql.profiler import AccumulatorProfilerCollector
 from pyspark.sql.sql_formatter import SQLStringFormatter
+from pyspark.sql.types import ArrayType, DataType, DoubleType, FloatType, StructType
 
 from sluice_runtime import declarations, reads, writes
 from sluice_runtime.context import Call, Mode, current, outside, set_outside
@@ -119,6 +120,10 @@ class PipelineSession(SparkSession):
     def createDataFrame(self, data: Any, *rest: Any, **named: Any) -> DataFrame:  # noqa: N802
         # It may be built several times.
         rows = list(data) if hasattr(data, "__next__") else as_now(data)
+        schema = rest[0] if rest else named.get("schema")
+        if isinstance(rows, list) and isinstance(schema, str | StructType):
+            kind = DataType.fromDDL(schema) if isinstance(schema, str) else schema
+            rows = [_with_floats(row, kind) for row in rows]
         return frame(lambda: SparkSession.createDataFrame(self, rows, *rest, **named))
 
     def stop(self) -> None:
@@ -143,6 +148,19 @@ def install(context: SparkContext, runner: Any, java_session: Any) -> None:
     older = [name for name in _ONCE_EXPORTED.split() if hasattr(functions, name)]
     _replace(functions, "__all__", [*functions.__all__, *older])
     _use_dialect(runner)
+
+
+def _with_floats(value: Any, kind: DataType) -> Any:
+    """Spark Connect, on which pipelines run elsewhere, takes an int where a float is declared."""
+    if isinstance(kind, FloatType | DoubleType) and type(value) is int:
+        return float(value)
+    if isinstance(kind, ArrayType) and isinstance(value, list):
+        return [_with_floats(item, kind.elementType) for item in value]
+    if isinstance(kind, StructType) and isinstance(value, dict):
+        return {each.name: _with_floats(value.get(each.name), each.dataType) for each in kind}
+    if isinstance(kind, StructType) and isinstance(value, list | tuple) and len(value) == len(kind):
+        return tuple(map(_with_floats, value, (each.dataType for each in kind)))
+    return value
 
 
 def _replace(owner: object, name: str, value: object) -> None:

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.sluice.api.WriteResult;
 import io.sluice.cli.session.SparkLog;
+import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.report.Figures;
@@ -70,7 +71,13 @@ public record RunReport(PipelineSpec pipeline, RunResult result, PrintWriter out
 
   static String describe(String what, PipelineException error) {
     String problem = "%s: [%s] %s".formatted(what, error.code(), error.problem());
-    return "%s%n  %s".formatted(Texts.visible(problem), Texts.visible(error.remedy()));
+    // Python's traceback needs its lines. Elsewhere a line break comes from data.
+    List<String> remedy =
+        error.code() == ErrorCode.PYTHON_FAILED
+            ? Texts.lines(error.remedy())
+            : List.of(error.remedy());
+    List<String> shown = remedy.stream().map(Texts::visible).toList();
+    return "%s%n  %s".formatted(Texts.visible(problem), String.join(System.lineSeparator(), shown));
   }
 
   public static ObjectNode json(NodeOutcome.Failed failure) {

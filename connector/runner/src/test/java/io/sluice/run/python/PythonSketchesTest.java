@@ -68,7 +68,8 @@ class PythonSketchesTest extends PythonTest {
 
       @dlt.view
       def habits():
-          return spark.read.schema("k STRING NOT NULL").csv("/Volumes/v/in").agg(countDistinct("k"))
+          return spark.read.schema("k STRING NOT NULL").csv("/Volumes/v/in").agg(
+              countDistinct("k")).crossJoin(spark.createDataFrame([(4,), (0.5,)], "x FLOAT"))
 
       @dlt.view
       def checked():
@@ -124,7 +125,7 @@ class PythonSketchesTest extends PythonTest {
     assertThat(rowsOf(pipeline, "looped")).containsExactly("0");
     assertThat(rowsOf(pipeline, "joined")).containsExactly("1|a", "2|b");
     assertThat(rowsOf(pipeline, "mounted")).containsExactly("(True, ['a.csv'], 3, 'k', 2, 'far')");
-    assertThat(rowsOf(pipeline, "habits")).containsExactly("3");
+    assertThat(rowsOf(pipeline, "habits")).containsExactly("3|0.5", "3|4.0");
     assertThat(rowsOf(pipeline, "guarded")).containsExactly("3");
     assertThat(rows("total", "n")).containsExactly("2");
     assertThat(rows("lenient", "*")).containsExactly("a.csv|null", "a.csv|null");
