@@ -6,6 +6,7 @@ import io.sluice.catalyst.RowProgram;
 import io.sluice.catalyst.Sessions;
 import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.protocol.TableDefinition;
+import io.sluice.format.delta.table.DefinitionPlanner;
 import io.sluice.format.delta.table.DeltaTarget;
 import io.sluice.format.delta.table.SideFiles;
 import io.sluice.format.delta.table.TableRows;
@@ -20,7 +21,6 @@ import io.sluice.merge.state.MergeState;
 import io.sluice.merge.state.StateColumns;
 import io.sluice.merge.state.StateFolder;
 import io.sluice.schema.TargetInput;
-import io.sluice.schema.WiderTypes;
 import io.sluice.spec.MergeOptions;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.Option;
@@ -84,7 +84,14 @@ public record MergePlan(
     state.checkSettings(spec);
     Sequences sequences = new Sequences(spec, target.refusals());
     // A column of no type takes the one that the table has or declares.
-    StructType known = define.apply(mark.apply(events.offered(DataTypes.NullType))).schema();
+    TableDefinition before = define.apply(mark.apply(events.offered(DataTypes.NullType)));
+    StructType known = before.schema();
+    boolean mayWiden =
+        spec.intervalColumns().stream()
+            .allMatch(
+                column ->
+                    new DefinitionPlanner(target.session(), target.spec())
+                        .mayWiden(before, column));
     List<StructField> sequence = events.sequenceFields(known);
     Optional<DataType> earlier =
         spec.keepsHistory()
@@ -94,7 +101,7 @@ public record MergePlan(
             : state.manifest().map(Manifest::sequenceType);
     DataType type =
         earlier
-            .map(own -> sequences.settle(sequence, own, WiderTypes.isOn(target.session())))
+            .map(own -> sequences.settle(sequence, own, mayWiden))
             .orElseGet(() -> sequences.own(sequence));
     Map<String, List<String>> orderBy = new FlowSequences(state, spec).with(node);
     TargetInput offered = mark.apply(events.offered(type));

@@ -74,7 +74,7 @@ record Sequences(MergeSpec spec, Refusals refusals) {
   }
 
   /** The type that the table had so far, or a wider one if its start and end can follow. */
-  DataType settle(List<StructField> columns, DataType earlier, boolean widensTable) {
+  DataType settle(List<StructField> columns, DataType earlier, boolean mayWiden) {
     DataType own = own(columns);
     if (spec.ordering() instanceof MergeSpec.BySnapshot snapshot) {
       boolean fits =
@@ -94,9 +94,7 @@ record Sequences(MergeSpec spec, Refusals refusals) {
       DataType mine = columns.get(index).dataType();
       DataType theirs = parts.get(index);
       boolean widens =
-          (widensTable || !spec.keepsHistory())
-              && !TableRows.isLossless(mine, theirs)
-              && TableRows.isLossless(theirs, mine);
+          mayWiden && !TableRows.isLossless(mine, theirs) && TableRows.isLossless(theirs, mine);
       if (!widens
           && !TableRows.isLossless(mine, theirs)
           && !(isWholeNumber(mine) && isWholeNumber(theirs))) {

@@ -107,10 +107,21 @@ public final class DefinitionPlanner {
     return input.offering(input.columns().stream().map(column -> fitting(column, table, input)));
   }
 
+  /** Whether this write gives that column a wider type if its input has one. */
+  public boolean mayWiden(TableDefinition table, String column) {
+    return widensTypes()
+        && !WiderTypes.isForbiddenBy(table.properties())
+        && Columns.find(WiderTypes.fixedIn(table, declared), column).isEmpty();
+  }
+
+  private boolean widensTypes() {
+    return WiderTypes.isOn(session)
+        && spec.addsColumns()
+        && !WiderTypes.isForbiddenBy(spec.properties());
+  }
+
   private TableDefinition widened(TableDefinition table, StructType input) {
-    if (!WiderTypes.isOn(session)
-        || !spec.addsColumns()
-        || WiderTypes.isForbiddenBy(spec.properties())) {
+    if (!widensTypes()) {
       return table;
     }
     return new TableDefinition(
