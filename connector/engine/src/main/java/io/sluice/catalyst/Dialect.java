@@ -1,5 +1,6 @@
 package io.sluice.catalyst;
 
+import io.sluice.expr.sql.DatabricksFunctions;
 import io.sluice.expr.sql.DatabricksSql;
 import io.sluice.expr.sql.JsonPath;
 import io.sluice.interop.Scala;
@@ -35,6 +36,23 @@ public record Dialect(SparkSession session) implements DatabricksSql.Functions {
   /** The statement in Spark's SQL. */
   public String statement(String sql) {
     return prepared(DatabricksSql.statement(sql, this));
+  }
+
+  /** For a look at its structure. It may call a function that an earlier one has yet to create. */
+  String statementWithAnyCalls(String sql) {
+    DatabricksSql.Functions any =
+        new DatabricksSql.Functions() {
+          @Override
+          public boolean exists(String name) {
+            return DatabricksFunctions.isForeign(name) || Dialect.this.exists(name);
+          }
+
+          @Override
+          public boolean isAggregate(String name) {
+            return Dialect.this.isAggregate(name);
+          }
+        };
+    return prepared(DatabricksSql.statement(sql, any));
   }
 
   String expression(String sql) {

@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -70,6 +71,11 @@ public final class SqlTexts {
                     || node.nodeName().contains("ExecuteImmediate"));
   }
 
+  /** Whether the text has that name as a word. */
+  public static boolean mentions(String sql, String name) {
+    return Pattern.compile("(?iU)(?<!\\w)" + Pattern.quote(name) + "(?!\\w)").matcher(sql).find();
+  }
+
   public static LogicalPlan parse(SparkSession session, String sql, boolean onlyQuery) {
     ParserInterface parser = Sessions.classic(session).sessionState().sqlParser();
     Function<String, LogicalPlan> parsing =
@@ -80,9 +86,10 @@ public final class SqlTexts {
             throw new IllegalArgumentException(malformed.getMessage(), malformed);
           }
         };
+    Dialect dialect = new Dialect(session);
+    String translated = onlyQuery ? dialect.statement(sql) : dialect.statementWithAnyCalls(sql);
     return Sessions.whileActive(
-        session,
-        () -> Sessions.parseVerbatim(session, new Dialect(session).statement(sql), parsing));
+        session, () -> Sessions.parseVerbatim(session, translated, parsing));
   }
 
   /**

@@ -3,6 +3,7 @@ package io.sluice.rescue;
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Expressions;
 import io.sluice.catalyst.Sessions;
+import io.sluice.catalyst.SqlTexts;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
@@ -55,10 +56,10 @@ public record EventGaps(String file, String values, List<Gap> gaps) {
     String conditions = RescuedColumn.conditionsOf(merge);
     Column gaps = Expressions.column(COLUMN);
     List<Expression> arguments =
-        Stream.of(gaps, functions.when(gaps.isNotNull().and(isUpsert), "upsert"))
+        Stream.of(gaps, functions.when(isUpsert, "upsert"))
             .map(Sessions.classic(session)::expression)
             .toList();
-    return ExpressionUtils.column(
+    Expression fields =
         TextFunction.call(
             "rescued_fields",
             arguments,
@@ -68,13 +69,15 @@ public record EventGaps(String file, String values, List<Gap> gaps) {
                       () -> Json.read(Objects.requireNonNull(texts.get(0)), EventGaps.class));
               event.checkIdentity(refusals, identifying, conditions);
               return texts.get(1) == null ? null : event.fieldsAmong(refusals, stored);
-            }));
+            });
+    // Spark interprets such a function, which the other events should not pay for.
+    return functions.when(gaps.isNotNull(), ExpressionUtils.column(fields));
   }
 
   private void checkIdentity(Refusals refusals, List<String> identifying, String conditions) {
     for (Gap gap : gaps) {
       if (MergeSpec.isAmong(gap.path().get(0), identifying)
-          || gap.path().stream().allMatch(name -> RescuedColumn.mentions(conditions, name))) {
+          || gap.path().stream().allMatch(name -> SqlTexts.mentions(conditions, name))) {
         throw refusal(
             refusals,
             "the merge needs %s to tell an event's key, order or kind".formatted(gap.name()));

@@ -38,6 +38,7 @@ final class RescueThreads {
   private final List<Attribute> result;
   private final Refusals refusals;
   private final List<RescuedSource> wanted;
+  private final boolean isSnapshot;
   private final Map<RescuedSource, TextFunction.Body> guards;
   private final Map<Long, List<RescuedSource>> commonTables = new HashMap<>();
 
@@ -50,11 +51,13 @@ final class RescueThreads {
       List<Attribute> result,
       Refusals refusals,
       List<RescuedSource> wanted,
+      boolean isSnapshot,
       Map<RescuedSource, TextFunction.Body> guards) {
     this.lineage = lineage;
     this.result = result;
     this.refusals = refusals;
     this.wanted = wanted;
+    this.isSnapshot = isSnapshot;
     this.guards = guards;
   }
 
@@ -174,7 +177,8 @@ final class RescueThreads {
                   refusingGaps(
                       new GapFinder(lineage, source, read),
                       GapFinder.ofUsed(lineage, source, result),
-                      refusals));
+                      refusals,
+                      isSnapshot));
         }
       }
       inputs.add(
@@ -185,11 +189,18 @@ final class RescueThreads {
   }
 
   private static TextFunction.Body refusingGaps(
-      GapFinder finder, GapFinder used, Refusals refusals) {
+      GapFinder finder, GapFinder used, Refusals refusals, boolean isSnapshot) {
     return texts -> {
       RescuedValues rescued = RescuedValues.of(texts.get(0));
-      if (rescued == null || rescued.isUnparsable()) {
-        return rescued == null ? null : EventGaps.NO_EVENT;
+      if (rescued == null) {
+        return null;
+      }
+      if (rescued.isUnparsable()) {
+        if (isSnapshot) {
+          throw new EventGaps(rescued.file(), rescued.shown(), List.of())
+              .refusal(refusals, "a snapshot without that record would delete its key");
+        }
+        return EventGaps.NO_EVENT;
       }
       List<Gap> gaps =
           rescued.gaps(finder::inSource).stream()

@@ -1,12 +1,12 @@
 package io.sluice.rescue;
 
 import io.sluice.catalyst.Columns;
+import io.sluice.catalyst.SqlTexts;
 import io.sluice.name.Names;
 import io.sluice.spec.Expectation;
 import io.sluice.spec.MergeSpec;
 import io.sluice.spec.SinkSpec;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -25,7 +25,7 @@ public final class RescuedColumn {
   public static final String AFFECTED = "_affected_columns";
 
   private static final String UNSAVED = "unsaved";
-  private static final String KEPT = "kept";
+  static final String KEPT = "kept";
 
   private RescuedColumn() {}
 
@@ -74,7 +74,7 @@ public final class RescuedColumn {
   static boolean isRead(String column, List<SinkSpec> sinks, List<Expectation> rules) {
     return Stream.concat(
                 rules.stream(), sinks.stream().flatMap(sink -> sink.expectations().stream()))
-            .anyMatch(rule -> mentions(rule.sql(), column))
+            .anyMatch(rule -> SqlTexts.mentions(rule.sql(), column))
         || sinks.stream()
             .filter(RescuedColumn::takesGoodRows)
             .anyMatch(sink -> sink.merge().map(merge -> isRead(column, merge)).orElse(true));
@@ -88,14 +88,10 @@ public final class RescuedColumn {
     return merge.deleteWhere().orElse("") + " " + merge.truncateWhere().orElse("");
   }
 
-  static boolean mentions(String sql, String name) {
-    return Pattern.compile("(?iu)(?<!\\w)" + Pattern.quote(name) + "(?!\\w)").matcher(sql).find();
-  }
-
   private static boolean isRead(String column, MergeSpec merge) {
     return merge.stored().contains(column)
         || MergeSpec.isAmong(column, merge.keys())
         || MergeSpec.isAmong(column, merge.sequenceColumns())
-        || mentions(conditionsOf(merge), column);
+        || SqlTexts.mentions(conditionsOf(merge), column);
   }
 }

@@ -98,7 +98,13 @@ public final class RescuedInput {
     }
     List<MergeSpec> merges = sinks.stream().flatMap(sink -> sink.merge().stream()).toList();
     RescueThreads.Threaded threaded =
-        new RescueThreads(lineage, output, refusals, merges.isEmpty() ? List.of() : kept, guards)
+        new RescueThreads(
+                lineage,
+                output,
+                refusals,
+                merges.isEmpty() ? List.of() : kept,
+                merges.stream().anyMatch(MergeSpec::isSnapshot),
+                guards)
             .through(plan);
     List<NamedExpression> columns = new ArrayList<>();
     output.forEach(column -> columns.add(statingGaps(column, plan.schema())));
@@ -155,7 +161,7 @@ public final class RescuedInput {
     Metadata marked =
         new MetadataBuilder()
             .withMetadata(column.metadata())
-            .putString(Names.RESCUED, "kept")
+            .putString(Names.RESCUED, RescuedColumn.KEPT)
             .build();
     if (finders.stream().allMatch(finder -> finder.keepsNames(output))) {
       return RescuedColumn.is(column) ? column : Expressions.alias(column, column.name(), marked);

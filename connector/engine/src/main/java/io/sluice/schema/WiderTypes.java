@@ -3,13 +3,13 @@ package io.sluice.schema;
 import io.sluice.catalyst.Columns;
 import io.sluice.catalyst.Conversions;
 import io.sluice.catalyst.Sessions;
+import io.sluice.catalyst.SqlTexts;
 import io.sluice.format.delta.protocol.TableDefinition;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.ArrayType;
@@ -89,7 +89,7 @@ public final class WiderTypes {
             declared.schema().flatMap(own -> Columns.find(own, column.name())).isPresent()
                 || table.layout().partitionBy().contains(column.name())
                 || Columns.isComputed(column)
-                || expressions.stream().anyMatch(sql -> mentions(sql, column.name())));
+                || expressions.stream().anyMatch(sql -> SqlTexts.mentions(sql, column.name())));
   }
 
   /** The table's columns, each as wide as the input needs it, where that can be done. */
@@ -161,9 +161,5 @@ public final class WiderTypes {
     return digits > DecimalType.MAX_PRECISION()
         ? Optional.empty()
         : Optional.of(new DecimalType(digits, scale));
-  }
-
-  private static boolean mentions(String sql, String column) {
-    return Pattern.compile("(?iU)(?<!\\w)" + Pattern.quote(column) + "(?!\\w)").matcher(sql).find();
   }
 }

@@ -60,6 +60,14 @@ class DialectTest {
           SELECT explode(array(id, v)) AS e FROM t QUALIFY rank() OVER (ORDER BY e DESC) = 1 # e: 20
           SELECT id FROM t QUALIFY exists(collect_list(v) OVER (), x -> x = 2 * v) AND id < 3 # id: 1
           SELECT offset FROM (SELECT id AS offset FROM t) QUALIFY offset = max(offset) OVER () LIMIT 1 # offset: 4
+          SELECT id, max(v) OVER (PARTITION BY k) AS v FROM t WHERE k = 'a' QUALIFY rank() OVER (ORDER BY v DESC) = 1 # id v: 2 20
+          SELECT id, rank() OVER (ORDER BY v) AS r, v + 1 AS w FROM t QUALIFY r = max(r) OVER () AND w > 0 # id r w: 2 4 21
+          SELECT a.id FROM t a JOIN t b ON a.id = b.id QUALIFY rank() OVER (ORDER BY a.v) = 1 ORDER BY id DESC # id: 4, 3
+          SELECT k FROM t a JOIN t b USING (k) QUALIFY rank() OVER (PARTITION BY b.k ORDER BY a.id, b.id) = 1 ORDER BY k # k: a, b
+          SELECT k FROM t QUALIFY count(*) OVER (PARTITION BY struct(*)) = 1 AND k = 'a' # k: a, a
+          SELECT 'ß😀 a:b' AS s, /* qualify x:y */ transform(array(raw), x -> x:owner)[0] AS o, CAST(struct(1) AS STRUCT<a:INT>).a AS n FROM j QUALIFY count(*) OVER () = 1 # s o n: ß😀 a:b amy 1
+          SELECT id FROM t WHERE id IN (SELECT id FROM t QUALIFY rank() OVER (ORDER BY v) = 1 ORDER BY k, id LIMIT 2) ORDER BY id # id: 3, 4
+          SELECT id FROM t QUALIFY min(id) OVER () = id UNION ALL SELECT id FROM t WHERE id = 3 |> ORDER BY id # id: 1, 3
           SELECT qualify.id AS qualify FROM t qualify WHERE id = 1 # qualify: 1
           SELECT raw:owner, raw:['Owner'] AS a, raw:['owner'] AS b, raw:`Zip Code`::int + 1 AS c, raw:`a.b`, raw:no FROM j # owner a b c a.b no: amy amy null 94026 1 null
           SELECT raw:price, raw:price::double AS d, raw:books[1].N, raw:books[0], raw:books[9] AS e, raw:twice['A'] FROM j # price d N books e A: 1.10 1.1 y {"n":"x"} null 2
@@ -97,6 +105,7 @@ class DialectTest {
           SELECT raw:twice.a FROM j # in more than one letter case
           SELECT parse_json(raw):books[*] FROM j # [*] is only for JSON in a STRING
           SELECT from_json(raw, NULL, map('schemaLocationKey', 'a')) FROM j # Databricks' schemaLocationKey
+          SELECT ai_tools.mine(id) FROM t # `ai_tools`
           SELECT id:a FROM t # COLUMN_IS_NOT_VARIANT_TYPE
           SELECT h3_longlatash3(id, v, 1) FROM t # Databricks' h3_longlatash3()
           """)

@@ -109,19 +109,20 @@ class RescuedEventsTest extends TableTest {
           "in/b.json",
           "get_json_object");
     }
-    table.refuses(
-        ErrorCode.VALUE_INVALID,
-        () ->
-            merge(
-                    table.write(),
-                    "primary_keys",
-                    "id",
-                    "from_snapshot",
-                    "true",
-                    "null_equals_null",
-                    "true")
-                .append(bronze("(NULL, 1, 'U', NULL, NULL, '_corrupt_record')")),
-        "_corrupt_record");
+    TestWrite snapshot =
+        merge(
+            table.write(),
+            "primary_keys",
+            "id",
+            "from_snapshot",
+            "true",
+            "null_equals_null",
+            "true");
+    Dataset<Row> broken =
+        bronze("(1, 1, 'U', 3, 1, ''), (NULL, 1, 'U', NULL, NULL, '_corrupt_record')");
+    for (Dataset<Row> rows : List.of(broken, broken.select("id").groupBy("id").count())) {
+      table.refuses(ErrorCode.VALUE_INVALID, () -> snapshot.append(rows), "_corrupt_record");
+    }
 
     write.append(
         query(
@@ -129,6 +130,18 @@ class RescuedEventsTest extends TableTest {
             "SELECT id, seq, op, coalesce(price, length(get_json_object(_rescued_data, '$.price'))"
                 + " + 4) AS price FROM bronze"));
     assertThat(table.rows()).containsExactly("1 7");
+  }
+
+  @Test
+  void aCommonTableThatASubqueryReadsTooKeepsTheEarlierValue() {
+    cdc(table.write())
+        .append(
+            query(
+                bronze("(1, 1, 'U', 3, 1, ''), (1, 2, 'U', NULL, 2, 'price')"),
+                "WITH b AS (SELECT id, seq, op, price, box.w FROM bronze)"
+                    + " SELECT * FROM b WHERE seq <= (SELECT max(seq) FROM b)"));
+
+    assertThat(table.rows()).containsExactly("1 3 2");
   }
 
   @Test

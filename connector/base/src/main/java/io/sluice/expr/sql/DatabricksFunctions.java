@@ -40,7 +40,8 @@ public final class DatabricksFunctions {
   /** Whether nothing of Spark's can stand for it. */
   public static boolean isForeign(String name) {
     String key = name.toLowerCase(Locale.ROOT);
-    return OTHERS.contains(key) || FAMILIES.stream().anyMatch(key::startsWith);
+    return OTHERS.contains(key)
+        || (!key.contains(".") && FAMILIES.stream().anyMatch(key::startsWith));
   }
 
   /** The sentence for one that is refused, without its end. */

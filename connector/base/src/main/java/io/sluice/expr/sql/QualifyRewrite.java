@@ -30,6 +30,7 @@ import org.apache.spark.sql.catalyst.parser.SqlBaseParser.QueryContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.QueryOrganizationContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.RegularQuerySpecificationContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.SelectClauseContext;
+import org.apache.spark.sql.catalyst.parser.SqlBaseParser.SetOperationContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.StarContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.ValueExpressionContext;
 import org.apache.spark.sql.catalyst.parser.SqlBaseParser.WindowDefContext;
@@ -38,13 +39,13 @@ import org.apache.spark.sql.catalyst.parser.SqlBaseParser.WindowSpecContext;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Writes a SELECT with QUALIFY as three. The innermost is the query itself, which also selects each
- * value that the condition and ORDER BY need. The next computes the condition with its windows, and
- * the outermost filters, drops the added columns and applies DISTINCT.
+ * Writes a SELECT with QUALIFY as a chain of pipes. The query itself also selects each value that
+ * the condition and ORDER BY need. The pipes compute the condition with its windows, filter, drop
+ * the added columns and apply DISTINCT. Unlike subqueries, they keep {@code _metadata} in reach.
  *
  * <p>In the condition a column of the input comes before an alias of its name, as in Spark 4.2's
- * own QUALIFY. An alias comes first if it is a window's result, or if grouping has hidden the
- * column.
+ * own QUALIFY. An alias comes first if grouping has hidden the column, or if it is a window's
+ * result and stands outside any window.
  */
 final class QualifyRewrite {
   private static final String KEPT = "__sluice_qualify";
@@ -95,15 +96,14 @@ final class QualifyRewrite {
     if (endOf(condition) != endOf(clause)) {
       throw new DatabricksSql.Untranslatable("QUALIFY takes one condition");
     }
-    if (!has(condition, WindowSpecContext.class::isInstance)
-        && !has(query.selectClause(), WindowSpecContext.class::isInstance)) {
+    if (!hasWindow(condition) && !hasWindow(query.selectClause())) {
       throw new DatabricksSql.Untranslatable(
           "QUALIFY needs a window function, in its condition or in the SELECT list");
     }
     SelectClauseContext select = query.selectClause();
     boolean isDistinct =
         select.setQuantifier() != null && select.setQuantifier().DISTINCT() != null;
-    String test = outside(condition, aliases(this::comesBeforeColumn));
+    String test = outside(condition, aliases(item -> hasWindow(item) || isGroupedAway(item)));
     String ordering = order == null ? "" : "\n" + ordering(order, isDistinct);
 
     StringBuilder inner = new StringBuilder();
@@ -116,21 +116,28 @@ final class QualifyRewrite {
             query.windowClause(), startOf(query.windowClause()), startOf(clause), sql::text));
     List<String> dropped = new ArrayList<>(added.values());
     dropped.add(KEPT);
-    return " SELECT %s* EXCEPT (%s) FROM (SELECT *, (%s) AS %s FROM (%s)) WHERE %s %s"
-        .formatted(
-            isDistinct ? "DISTINCT " : "",
-            String.join(", ", dropped),
-            test,
-            KEPT,
-            inner,
-            KEPT,
-            ordering);
+    String piped =
+        "%s |> SELECT *, (%s) AS %s |> WHERE %s |> SELECT %s* EXCEPT (%s) "
+            .formatted(
+                inner, test, KEPT, KEPT, isDistinct ? "DISTINCT " : "", String.join(", ", dropped));
+    return order == null && !isOperand() ? piped : "(%s)%s ".formatted(piped, ordering);
+  }
+
+  /** Of a set operation, which binds more tightly than a pipe. */
+  private boolean isOperand() {
+    ParserRuleContext outer = query.getParent();
+    while (outer.getChildCount() == 1 && !(outer instanceof QueryContext)) {
+      outer = outer.getParent();
+    }
+    return outer instanceof SetOperationContext;
   }
 
   /** After DISTINCT there are only the selected values to order by. */
   private String ordering(QueryOrganizationContext order, boolean isDistinct) {
     Set<String> aliases = aliases(item -> true);
     aliases.add("all");
+    items.forEach(
+        item -> columnOf(item).ifPresent(name -> aliases.add(name.toLowerCase(Locale.ROOT))));
     return isDistinct ? selectedOnly(order) : outside(order, aliases);
   }
 
@@ -147,7 +154,7 @@ final class QualifyRewrite {
   }
 
   /**
-   * A part as the outer queries can compute it.
+   * A part as the pipes can compute it.
    *
    * @param selected the names that mean a column of the SELECT list, or a lambda's parameter
    */
@@ -167,6 +174,9 @@ final class QualifyRewrite {
     Set<String> names = new HashSet<>(selected);
     if (part instanceof LambdaContext lambda) {
       lambda.identifier().forEach(parameter -> names.add(keyOf(parameter)));
+    } else if (part instanceof FunctionCallContext call && call.OVER() != null) {
+      // As in the SELECT list, a window reads the column that another window's alias hides.
+      names.removeAll(aliases(item -> hasWindow(item) && !isGroupedAway(item)));
     }
     return sql.text(part, child -> outside(child, names));
   }
@@ -198,6 +208,7 @@ final class QualifyRewrite {
         part,
         inner ->
             inner instanceof ColumnReferenceContext
+                || inner instanceof StarContext
                 || inner instanceof QueryContext
                 || isAggregate(inner));
   }
@@ -229,14 +240,18 @@ final class QualifyRewrite {
             && sql.functions().isAggregate(keyOf(call.functionName())));
   }
 
-  private boolean comesBeforeColumn(NamedExpressionContext item) {
+  private static boolean hasWindow(ParserRuleContext part) {
+    return has(part, WindowSpecContext.class::isInstance);
+  }
+
+  /** Whether grouping hides a column that has the item's alias for its name. */
+  private boolean isGroupedAway(NamedExpressionContext item) {
     String name = aliasOf(item).orElse("").toLowerCase(Locale.ROOT);
     AggregationClauseContext groups = query.aggregationClause();
-    return has(item, WindowSpecContext.class::isInstance)
-        || (groups != null
-            && childrenOf(groups).stream()
-                .map(QualifyRewrite::innermost)
-                .noneMatch(key -> keyOf(key).equals(name)));
+    return groups != null
+        && childrenOf(groups).stream()
+            .map(QualifyRewrite::innermost)
+            .noneMatch(key -> keyOf(key).equals(name));
   }
 
   private Set<String> aliases(Predicate<NamedExpressionContext> chosen) {

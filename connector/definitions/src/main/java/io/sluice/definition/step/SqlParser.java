@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -26,6 +27,8 @@ import java.util.regex.Pattern;
 public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> onInput) {
   // Braces mean nothing in Spark SQL, so whatever they enclose is meant for the runner.
   private static final Pattern PLACEHOLDER_OR_END = Pattern.compile("\\{[^{}]*}|;|\\z");
+  private static final Pattern CREATED_FUNCTION =
+      Pattern.compile("(?i)\\bFUNCTION\\s+(?:IF\\s+NOT\\s+EXISTS\\s+)?(\\w+)");
 
   public SqlStep parse(Yaml.Text written) {
     SqlLimits.check(written);
@@ -62,6 +65,10 @@ public record SqlParser(LoadContext context, BiConsumer<Step.Input, Location> on
     if (statements.isEmpty()) {
       context.invalid(expression.location(), "the step has no statement", "Give it a SQL query.");
     }
+    CREATED_FUNCTION
+        .matcher(mask)
+        .results()
+        .forEach(created -> foreignCalls.remove(created.group(1).toLowerCase(Locale.ROOT)));
     return new SqlStep(expression.location(), statements, List.copyOf(inputs), foreignCalls);
   }
 

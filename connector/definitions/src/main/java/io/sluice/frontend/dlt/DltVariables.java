@@ -142,10 +142,14 @@ final class DltVariables {
     for (int index = 1; index + 1 < tokens.size() && !statement.at("SET"); index++) {
       Token colon = tokens.get(index);
       Token key = tokens.get(index + 1);
+      Token before = tokens.get(index - 1);
+      // A keyword may be a field's name, as in STRUCT<from:STRING>.
+      boolean followsName = before.kind() == Kind.WORD && before.end() == colon.start();
       if (colon.is(":")
+          && !followsName
           && key.kind() == Kind.WORD
           && key.start() == colon.end()
-          && SqlLexer.expectsOperand(tokens.get(index - 1))) {
+          && SqlLexer.expectsOperand(before)) {
         String name = key.text();
         if (Stream.of(ofCommandLine, set, ofSpec, unresolved)
             .noneMatch(values -> values.containsKey(name))) {

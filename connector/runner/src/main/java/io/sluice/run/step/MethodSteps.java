@@ -151,11 +151,10 @@ public record MethodSteps(Dataset<Row> rows, Function<Step.Input, Dataset<Row>> 
   private static Column[] columns(List<Output> outputs) {
     return outputs.stream()
         .map(
-            output ->
-                output
-                    .name()
-                    .map(Dialect.column(output.sql())::alias)
-                    .orElse(Dialect.column(output.sql())))
+            output -> {
+              Column value = Dialect.column(output.sql());
+              return output.name().map(value::alias).orElse(value);
+            })
         .toArray(Column[]::new);
   }
 }

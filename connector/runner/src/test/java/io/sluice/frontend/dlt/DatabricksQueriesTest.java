@@ -56,6 +56,7 @@ class DatabricksQueriesTest {
             CREATE TEMPORARY VIEW ids AS SELECT cluster.id FROM clusters cluster;
             CREATE TEMPORARY VIEW files AS SELECT *, _metadata.* FROM read_files('in', format => 'csv', sep => '|')
               QUALIFY rank() OVER (ORDER BY _metadata.file_modification_time DESC) = 1;
+            CREATE TEMPORARY VIEW mails AS SELECT mail.from:name FROM (SELECT CAST(struct('{"name": "Al"}') AS STRUCT<from:STRING>) mail);
             CREATE VIEW events AS SELECT * FROM event_log(TABLE(events));
             CREATE TEMPORARY VIEW states AS SELECT details:update_progress.state FROM event_log('an-id') AS log;
             """);
@@ -79,6 +80,7 @@ class DatabricksQueriesTest {
     assertThat(query("SELECT DISTINCT file_name FROM files")).containsExactly("a.csv");
     assertThat(query("SELECT count(*) FROM events WHERE event_type = 'create_update'"))
         .containsExactly("1");
+    assertThat(query("SELECT * FROM mails")).containsExactly("Al");
     assertThat(query("SELECT * FROM states")).contains("COMPLETED");
   }
 
@@ -145,6 +147,19 @@ class DatabricksQueriesTest {
     project.with("in/b.csv", "at\n2024-02-02T01:00:00Z\n").with("a.sql", table).runWell();
 
     assertThat(project.rows("t")).containsExactlyInAnyOrder("2024-01-01", "2024-02-02");
+  }
+
+  @Test
+  void stateFromAnotherZoneStopsItsStream() {
+    String table =
+        "CREATE STREAMING TABLE t AS SELECT DISTINCT string(date(at)) AS day FROM STREAM"
+            + " read_files('in', format => 'csv')";
+    project.with("in/a.csv", "at\n2024-01-02T01:00:00Z\n");
+    project.with("a.sql", "SET TIME ZONE 'America/Los_Angeles';" + table).runWell();
+    project.with("in/b.csv", "at\n2024-01-02T01:00:00Z\n").with("a.sql", table);
+
+    assertThat(failure().error()).hasMessageContainingAll(ZONE, "--keep-rows");
+    assertThat(project.rows("t")).containsExactly("2024-01-01");
   }
 
   @Test
