@@ -10,7 +10,7 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
-from sluice_runtime import datasets, failures, hooks, project, session, sinks, snapshots
+from sluice_runtime import datasets, failures, hooks, project, savings, session, sinks, snapshots
 from sluice_runtime.context import Call, Mode, entered
 
 OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
@@ -27,6 +27,8 @@ MOST_THREADS = 1024
 
 
 def serve() -> None:
+    savings.defer_test_utilities()
+    savings.reduce_calls()
     gateway = launch_gateway()
     for secret in ("PYSPARK_GATEWAY_PORT", "PYSPARK_GATEWAY_SECRET"):
         del os.environ[secret]
@@ -37,6 +39,9 @@ def serve() -> None:
     spark_context = SparkContext(
         gateway=gateway, jsc=java_context, conf=SparkConf(_jconf=java_context.getConf())
     )
+    # Libraries may cache their bytecode, but the project's folder gets no __pycache__.
+    sys.dont_write_bytecode = True
+    spark_context.environment["PYTHONDONTWRITEBYTECODE"] = "1"
     session.install(spark_context, runner, request.session())
     with ThreadPoolExecutor(MOST_THREADS) as threads:
         while request is not None:

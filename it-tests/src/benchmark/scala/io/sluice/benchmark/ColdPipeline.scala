@@ -7,9 +7,9 @@ import scala.jdk.CollectionConverters._
 
 import io.sluice.it.Checkout
 
-/** One SQL pipeline of 20 tables over the flights, each time as a new process with no tables. */
+/** One pipeline of 20 tables over the flights, each time as a new process with no tables. */
 final class ColdPipeline(bench: Bench) {
-  private val folder = Files.createDirectories(bench.scratch.resolve("cold"))
+  private val folder = Files.createTempDirectory(bench.scratch, "cold")
   private val spec = folder.resolve("spark-pipeline.yml")
 
   private val queries: Seq[(String, String)] = Seq(
@@ -29,11 +29,52 @@ final class ColdPipeline(bench: Bench) {
       "months" -> "SELECT origin, month(date) AS month, sum(flights) AS flights FROM days GROUP BY ALL",
       "worst_days" -> "SELECT *, rank() OVER (PARTITION BY origin ORDER BY delay DESC) AS place FROM days")
 
+  private val Python =
+    """from pyspark import pipelines as dp
+      |from pyspark.sql import Window, functions as F
+      |
+      |read = spark.read.table
+      |flights = F.count("*").alias("flights")
+      |
+      |def table(name, function):
+      |    dp.materialized_view(name=name)(function)
+      |
+      |def airport(origin):
+      |    own = origin.lower()
+      |    table(own, lambda: read("clean").where(F.col("origin") == origin))
+      |    table(f"{own}_days", lambda: read(own).groupBy("origin", "date").agg(flights, F.sum("arr_delay").alias("delay")))
+      |    table(f"{own}_carriers", lambda: read(own).groupBy("carrier").agg(flights, F.sum("distance").alias("miles")))
+      |    table(f"{own}_late", lambda: read(own).where(F.col("arr_delay") > 60).select("date", "carrier", "flight", "arr_delay"))
+      |    table(f"{own}_late_share", lambda: read(f"{own}_late").join(read(f"{own}_carriers"), "carrier")
+      |        .groupBy("carrier").agg((F.count("*") / F.max("flights")).alias("share")))
+      |
+      |table("raw", lambda: spark.read.parquet(spark.conf.get("flights")))
+      |table("clean", lambda: read("raw").withColumn("date", F.make_date("year", "month", "day")).where(F.col("arr_delay").isNotNull()))
+      |for origin in ("EWR", "JFK", "LGA"):
+      |    airport(origin)
+      |table("days", lambda: read("ewr_days").union(read("jfk_days")).union(read("lga_days")))
+      |table("months", lambda: read("days").groupBy("origin", F.month("date").alias("month")).agg(F.sum("flights").alias("flights")))
+      |table("worst_days", lambda: read("days").withColumn("place", F.rank().over(Window.partitionBy("origin").orderBy(F.desc("delay")))))
+      |""".stripMargin
+
   def run(): String = sys.env("PATH").split(File.pathSeparator).map(Path.of(_, "spark-pipelines")).find(Files.isExecutable) match {
     case Some(program) =>
       define()
       Seq(withArchive(program), withoutArchive(program)).map(_.run()).mkString("\n")
     case None => "| 20-node SQL pipeline, whole process | not run: spark-pipelines is not on the PATH | | |"
+  }
+
+  /** The same tables from DataFrame calls, which cross to the JVM one by one. */
+  def pythonAgainstSql: Contest = {
+    define()
+    val source = Files.writeString(Files.createDirectories(folder.resolve("python")).resolve("flights.py"), Python)
+    def python(round: Int): Unit = {
+      runSluice(s"python-$round", Map.empty, source, "--var", s"flights=${bench.path("flights")}")
+      awaitArchive(round)
+    }
+    def tables(name: String) = (bench.table(s"python-1/tables/$name"), bench.table(s"sql-1/tables/$name"))
+    Contest(s"${queries.size}-node Python pipeline against its SQL twin, whole process", 1, 5, python,
+      round => runSluice(s"sql-$round", Map.empty, spec), () => queries.map { case (name, _) => tables(name) })
   }
 
   private def define(): Unit = {
@@ -44,25 +85,27 @@ final class ColdPipeline(bench: Bench) {
   }
 
   /** The warm-up round also waits for the launcher to archive its classes. */
+  private def awaitArchive(round: Int): Unit =
+    while (round == 0 && Files.exists(Checkout.home.resolve("connector/target/class-archive/draft"))) Thread.sleep(500)
+
   private def withArchive(program: Path): Contest = {
-    val draft = Checkout.home.resolve("connector/target/class-archive/draft")
     def sluice(round: Int): Unit = {
-      runSluice(s"archived-$round", Map.empty)
-      while (round == 0 && Files.exists(draft)) Thread.sleep(500)
+      runSluice(s"archived-$round", Map.empty, spec)
+      awaitArchive(round)
     }
     Contest(s"${queries.size}-node SQL pipeline, whole process", 1, 3, sluice,
       round => runSpark(program, s"spark-$round"), () => queries.map { case (name, _) => pair("archived-1", name) })
   }
 
   private def withoutArchive(program: Path): Contest =
-    Contest("the same without the class archive", 0, 3, round => runSluice(s"plain-$round", Map("SLUICE_NO_ARCHIVE" -> "1")),
+    Contest("the same without the class archive", 0, 3, round => runSluice(s"plain-$round", Map("SLUICE_NO_ARCHIVE" -> "1"), spec),
       round => runSpark(program, s"again-$round"), () => Seq(pair("plain-0", queries.last._1)))
 
   private def pair(root: String, name: String) =
     (bench.table(s"$root/tables/$name"), bench.spark.read.parquet(bench.path(s"spark-1/spark-warehouse/$name")))
 
-  private def runSluice(name: String, environment: Map[String, String]): Unit =
-    launch(name, Seq(Checkout.launcher, "run", spec, "--root", "."), environment + ("SLUICE_JAVA_OPTS" -> "-Xmx4g"))
+  private def runSluice(name: String, environment: Map[String, String], arguments: Any*): Unit =
+    launch(name, Seq[Any](Checkout.launcher, "run", "--root", ".") ++ arguments, environment + ("SLUICE_JAVA_OPTS" -> "-Xmx4g"))
 
   private def runSpark(program: Path, name: String): Unit = {
     val tuning = Seq("spark.driver.memory=4g", "spark.sql.shuffle.partitions=2", "spark.ui.enabled=false",

@@ -30,7 +30,7 @@ object Checkout {
     val copy = newFolder()
     val poms = tree(home, depth = 3).filter(_.endsWith("pom.xml"))
     val sources = tree(home.resolve("connector"), depth = 3).filter(_.endsWith("src/main"))
-    val folders = Seq(".mvn", "bin", "config").map(home.resolve) ++ sources
+    val folders = Seq(".mvn", "bin", "config", "connector/python/src").map(home.resolve) ++ sources
     for (file <- poms ++ folders.flatMap(tree(_)) if Files.isRegularFile(file)) {
       val target = copy.resolve(home.relativize(file))
       Files.createDirectories(target.getParent)

@@ -93,6 +93,28 @@ class ClusterSuite extends AnyFunSuite with BeforeAndAfterAll {
     assert(DeltaLogFiles.strays(tables.resolve("copy")).nonEmpty, "The kill must fall inside the write.")
   }
 
+  test("a Python pipeline's UDF runs on the executors, with the project's own module", Tag("services")) {
+    val folder = Checkout.newFolder()
+    Files.writeString(folder.resolve("labels.py"), """import sys
+      |PREFIX = "no. "
+      |def label(number):
+      |    assert "labels" not in sys.modules, "It must not depend on the driver's disk."
+      |    return PREFIX + str(number)
+      |""".stripMargin)
+    Files.writeString(folder.resolve("main.py"), """import dlt, labels
+      |from pyspark.sql.functions import udf
+      |@dlt.table
+      |def labelled():
+      |    return spark.range(0, 4, 1, 2).select(udf(labels.label)("id").alias("label"))
+      |""".stripMargin)
+
+    val application = cluster.submit(folder, delta, Nil, sluice.head, "run", folder, "--format", "json")
+
+    assert(application.executorsThatWorked.nonEmpty && !application.executorsThatWorked("driver"))
+    assert(counts(json.readTree(application.lines.mkString).at("/nodes/0/writes/0")) == Seq(4, 4, 0, 0))
+    assertRows(folder.resolve(".sluice/tables/labelled"), "label")((0 until 4).map(id => s"no. $id"))
+  }
+
   private def assertFaults(application: Cluster.Application, stalls: Int): Unit = {
     import application.{executorsKilled, executorsThatWorked, speculativeWins}
     info(s"${executorsThatWorked.size} executors worked, $executorsKilled killed, $speculativeWins speculative attempts won")

@@ -23,7 +23,7 @@ class JarsSuite extends AnyFunSuite {
 
     info(s"${own.size} files against ${theirs.size} jars")
     assert(common.contains("META-INF/MANIFEST.MF") && (common -- perJar).isEmpty)
-    assert((own -- perJar).filterNot(_.matches("""(io/sluice|META-INF/maven/io\.sluice)/.*""")).isEmpty)
+    assert((own -- perJar).filterNot(_.matches("""(io/sluice|python/sluice_runtime|META-INF/maven/io\.sluice)/.*""")).isEmpty)
   }
 
   test("its service files offer Spark two classes of its own, and no other source is called pipeline") {
@@ -34,6 +34,13 @@ class JarsSuite extends AnyFunSuite {
 
     val names = ServiceLoader.load(classOf[DataSourceRegister]).asScala.toSeq.map(_.shortName().toLowerCase(Locale.ROOT))
     assert(names.contains("delta") && names.count(_ == "pipeline") == 1)
+  }
+
+  test("it holds the sources of Python's runtime, and nothing else of Python") {
+    val sources = Checkout.home.resolve("connector/python/src")
+    val runtime = Checkout.tree(sources.resolve("sluice_runtime")).filter(_.toString.endsWith(".py"))
+
+    assert(runtime.nonEmpty && own.filter(_.startsWith("python/")) == runtime.map(file => s"python/${sources.relativize(file)}").toSet)
   }
 
   test("its notice names every library that it holds") {

@@ -17,6 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -88,7 +89,11 @@ final class PipelineArguments {
       description = "Use a folder or URI for the paths under a prefix, such as dbfs:/data=./data.")
   Map<String, String> mounts = new LinkedHashMap<>();
 
-  private final PythonLauncher python = new PythonLauncher(this::startSparkFor);
+  final PythonLauncher python = new PythonLauncher(this::startSparkFor, this::sparkSetting);
+
+  /** Those of a Spark that starts while the pipeline is loaded, given its root. */
+  Function<PipelineSpec.Root, Map<String, String>> earlySettings = folder -> sparkSettings();
+
   private boolean hasAddedJars;
   private boolean writes;
 
@@ -101,7 +106,14 @@ final class PipelineArguments {
   /** Python needs Spark to declare its datasets, so the session starts before they are known. */
   private SparkSession startSparkFor(Interpreter.Project project) {
     return EmbeddedSpark.startEarly(
-        project, writes || Files.isDirectory(project.root().system()), sparkSettings());
+        project,
+        writes || Files.isDirectory(project.root().system()),
+        earlySettings.apply(project.root()));
+  }
+
+  /** Those of spark-submit are system properties. */
+  private Optional<String> sparkSetting(String key) {
+    return Optional.ofNullable(settings.getOrDefault(key, System.getProperty(key)));
   }
 
   PipelineSpec load() {

@@ -11,6 +11,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.frontend.ScratchLoader;
 import io.sluice.pipeline.Fixture;
+import io.sluice.pipeline.Notice;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.RunOptions;
 import io.sluice.run.fixture.FixtureResult;
@@ -43,6 +44,9 @@ import picocli.CommandLine.Option;
     footer = {"%nExample:", "  sluice test shop --select orders --junit results.xml"})
 final class TestCommand extends PipelineCommand {
   private static final String MASTER = "spark.master";
+  private static final String IMPORT_READ =
+      "this read is made while the file is imported, so it gets real data, for which no fixture"
+          + " stands in";
 
   @Option(
       names = "--select",
@@ -82,7 +86,8 @@ final class TestCommand extends PipelineCommand {
     Tests tests = load(scratch);
     SparkSession session =
         EmbeddedSpark.startWithoutRoot(
-            FixtureRunner.needs(tests.pipeline(), tests.fixtures()), settings(tests.pipeline()));
+            FixtureRunner.needs(tests.pipeline(), tests.fixtures()),
+            settings(tests.pipeline().root()));
     try {
       return run(session, tests);
     } finally {
@@ -99,8 +104,11 @@ final class TestCommand extends PipelineCommand {
       throw new UsageException(
           "There is no pipeline at '%s'. To make one, run: %s".formatted(arguments.pipeline, next));
     }
+    arguments.earlySettings = this::settings;
     LoadRequest request = arguments.request();
     PipelineSpec pipeline = ScratchLoader.load(request, arguments.mounts, scratch);
+    printNotices(
+        arguments.python.importReads().stream().map(at -> new Notice(at, IMPORT_READ)).toList());
     return new Tests(
         pipeline,
         choose(pipeline, FixtureLoader.load(pipeline, request, Optional.ofNullable(place))));
@@ -150,7 +158,7 @@ final class TestCommand extends PipelineCommand {
     return chosen;
   }
 
-  private Map<String, String> settings(PipelineSpec pipeline) {
+  private Map<String, String> settings(PipelineSpec.Root root) {
     Map<String, String> settings = arguments.sparkSettings();
     if (!settings.computeIfAbsent(MASTER, key -> "local[2]").matches("local(\\[.*])?")) {
       throw new UsageException(
@@ -160,7 +168,7 @@ final class TestCommand extends PipelineCommand {
     settings.putIfAbsent("spark.databricks.delta.snapshotPartitions", "1");
     // No name may lead to a metastore, whatever spark-defaults.conf says.
     settings.put("spark.sql.catalogImplementation", "in-memory");
-    settings.put("spark.sql.warehouse.dir", pipeline.root().system().toString());
+    settings.put("spark.sql.warehouse.dir", root.system().toString());
     settings.put("spark.hadoop.fs.defaultFS", "file:///");
     return settings;
   }

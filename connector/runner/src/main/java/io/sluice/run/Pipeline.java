@@ -53,7 +53,7 @@ public final class Pipeline {
   }
 
   public static Pipeline load(SparkSession session, Path definition, LoadOptions options) {
-    PythonLauncher python = new PythonLauncher(project -> session);
+    PythonLauncher python = new PythonLauncher(session);
     try {
       return new Pipeline(session, options.load(session, definition, python), python::close);
     } catch (RuntimeException failure) {

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import org.apache.spark.SparkConf;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** Starts the Spark session of one command. */
 public final class EmbeddedSpark {
@@ -36,6 +37,10 @@ public final class EmbeddedSpark {
   /** While the pipeline is loaded. The command then goes on with this session. */
   public static SparkSession startEarly(
       Interpreter.Project project, boolean usesRoot, Map<String, String> settings) {
+    SparkSession earlier = running();
+    if (earlier != null) {
+      return earlier;
+    }
     settleLogging();
     SparkLog.discard();
     return create(
@@ -61,12 +66,17 @@ public final class EmbeddedSpark {
   }
 
   private static SparkSession create(PipelineSpec pipeline, Map<String, String> settings) {
-    SparkSession early = Scala.optional(SparkSession.getDefaultSession()).orElse(null);
-    if (early == null || early.sparkContext().isStopped()) {
+    SparkSession early = running();
+    if (early == null) {
       return create(() -> ConnectorJars.provide(pipeline, configuration(pipeline, settings)));
     }
     ConnectorJars.provide(pipeline, early.sparkContext());
     return early;
+  }
+
+  private static @Nullable SparkSession running() {
+    SparkSession session = Scala.optional(SparkSession.getDefaultSession()).orElse(null);
+    return session == null || session.sparkContext().isStopped() ? null : session;
   }
 
   private static SparkSession create(Supplier<SparkConf> configuration) {

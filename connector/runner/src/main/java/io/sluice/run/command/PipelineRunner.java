@@ -191,7 +191,7 @@ public record PipelineRunner(SparkSession session, PipelineSpec pipeline, StopSi
       String command, RunSettings settings, Function<Update, List<NodeOutcome>> work) {
     RootFormats.check(session, pipeline);
     try (RunLock lock = RunLock.take(pipeline)) {
-      Ended ended = logged(command, settings, work);
+      Ended ended = signal.during(() -> logged(command, settings, work));
       UnfinishedWork unfinished = ended.update().unfinished();
       // Last of all: a run that is killed while it writes its event log has not succeeded.
       if (ended.result().succeeded() && Set.of("run", "execute").contains(command)) {

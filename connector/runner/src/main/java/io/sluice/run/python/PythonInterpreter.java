@@ -9,19 +9,25 @@ import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.read.NoRowsYet;
+import io.sluice.interop.Scala;
 import io.sluice.interop.Unchecked;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.exec.NodeFrames;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
+import io.sluice.run.state.StopSignal;
 import io.sluice.run.step.SqlScope;
 import io.sluice.stored.Json;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Dataset;
@@ -34,6 +40,7 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
   static final String TIMEOUT = "spark.pipeline.python.timeout";
 
   private final List<Loaded> loaded = new ArrayList<>();
+  private final Set<Location> importReads = Collections.synchronizedSet(new LinkedHashSet<>());
   private final Project project;
   private final SparkSession session;
   private @Nullable PythonProcess process;
@@ -41,7 +48,8 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
   private record Loaded(
       String operation, JsonNode arguments, PythonHost host, Location location, JsonNode answer) {}
 
-  PythonInterpreter(Project project, SparkSession session) {
+  PythonInterpreter(Project project, SparkSession session, PythonProcess first) {
+    this.process = first;
     this.project = project;
     this.session = session;
   }
@@ -72,6 +80,16 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
   @Override
   public Dataset<Row> rowsOf(PipelineSpec pipeline, SparkSession own) {
     NodeSpec node = pipeline.nodes().get(0);
+    if (NodeSessions.isSealed(own)) {
+      throw new PipelineException(
+          ErrorCode.UNSUPPORTED,
+          "The function makes this read only for some columns or rows of its inputs, so a fixture"
+              + " cannot stand in for it.",
+          "Make the read at the start of the function, and add its rows under given.");
+    }
+    if (own.equals(session)) {
+      importReads.add(node.location());
+    }
     return new NodeFrames(
             NodeSessions.open(own, pipeline), pipeline, NodeFrames.Reading.only(notice -> {}))
         .compute(node, NodeFrames.Request.of(Optional.empty(), false));
@@ -96,6 +114,14 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
     };
   }
 
+  List<Location> importReads() {
+    return List.copyOf(importReads);
+  }
+
+  static Function<String, Optional<String>> settingsOf(SparkSession session) {
+    return key -> Scala.optional(session.sparkContext().getConf().getOption(key));
+  }
+
   /** A later call starts it again. */
   @Override
   public synchronized void close() {
@@ -110,7 +136,10 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
       return process;
     }
     close();
-    PythonProcess next = new PythonProcess(project, session);
+    if (StopSignal.isRaisedHere()) {
+      throw PythonProcess.stopped();
+    }
+    PythonProcess next = new PythonProcess(project, settingsOf(session));
     try {
       loaded.forEach(earlier -> repeat(earlier, next));
     } catch (RuntimeException failure) {

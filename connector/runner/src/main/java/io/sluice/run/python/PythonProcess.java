@@ -8,6 +8,8 @@ import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.interop.Unchecked;
 import io.sluice.run.source.Failures;
+import io.sluice.run.state.StopSignal;
+import io.sluice.shim.Versions;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -17,12 +19,13 @@ import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.function.Function;
 import java.util.stream.Stream;
-import org.apache.spark.sql.SparkSession;
 import py4j.ClientServer;
 
 /** One Python process, attached to this JVM as spark-submit attaches a script. */
@@ -30,27 +33,36 @@ final class PythonProcess implements AutoCloseable {
   /** The exit code of {@code __main__.py} without a matching PySpark. */
   private static final int NO_PYSPARK = 78;
 
+  /** What {@code __main__.py} prints once it has found one. */
+  private static final String HAS_PYSPARK = "sluice: PySpark was found";
+
   private static final int SECRET_BYTES = 32;
   private static final long TICK_MILLIS = 250;
+  private static final long CHECK_MILLIS = 5000;
+
+  /** How long a call may go on once its run is stopped. */
+  private static final long GRACE_MILLIS = 2000;
 
   /** The folder of the runtime's package comes first on the path, and the project's not yet. */
   private static final String BOOT =
       "import runpy, sys; sys.path[0] = sys.argv.pop(1); runpy.run_module('sluice_runtime')";
 
   private final EntryPoint entry = new EntryPoint();
+  private final CompletableFuture<Void> checked = new CompletableFuture<>();
+  private final String sparkVersion = Versions.spark();
   private final String program;
-  private final String sparkVersion;
   private final ClientServer gateway;
   private final Process process;
   private final Thread printer;
   private final Thread atExit;
+  private volatile boolean isExiting;
 
-  PythonProcess(Interpreter.Project project, SparkSession session) {
+  /** It needs only Spark's settings, so it can import PySpark while Spark starts. */
+  PythonProcess(Interpreter.Project project, Function<String, Optional<String>> settings) {
     byte[] bytes = new byte[SECRET_BYTES];
     new SecureRandom().nextBytes(bytes);
     String secret = HexFormat.of().formatHex(bytes);
-    this.sparkVersion = session.version();
-    this.program = programOf(session);
+    this.program = programOf(settings);
     this.gateway =
         new ClientServer.ClientServerBuilder(entry)
             .authToken(secret)
@@ -74,12 +86,9 @@ final class PythonProcess implements AutoCloseable {
     environment.put("PYSPARK_GATEWAY_SECRET", secret);
     environment.put("PYSPARK_PIN_THREAD", "true");
     environment.put("PYTHONIOENCODING", "utf-8");
-    environment.put("PYTHONDONTWRITEBYTECODE", "1");
-    session
-        .sparkContext()
-        .getConf()
-        .getOption("spark.pyspark.python")
-        .foreach(workers -> environment.put("PYSPARK_PYTHON", workers));
+    settings
+        .apply("spark.pyspark.python")
+        .ifPresent(workers -> environment.put("PYSPARK_PYTHON", workers));
     try {
       this.process = builder.start();
     } catch (IOException missing) {
@@ -87,8 +96,23 @@ final class PythonProcess implements AutoCloseable {
       throw unusable("it cannot be started: " + Refusals.reason(missing));
     }
     this.printer = daemon(() -> print(project));
-    this.atExit = new Thread(this::kill);
+    this.atExit =
+        new Thread(
+            () -> {
+              isExiting = true;
+              kill();
+            });
     Runtime.getRuntime().addShutdownHook(atExit);
+  }
+
+  /** Refuses a Python without PySpark. If the check is slow, the first request does so instead. */
+  void requirePySpark() {
+    CompletableFuture.anyOf(checked, process.onExit())
+        .completeOnTimeout(this, CHECK_MILLIS, TimeUnit.MILLISECONDS)
+        .join();
+    if (!process.isAlive()) {
+      throw ended();
+    }
   }
 
   boolean isAlive() {
@@ -116,9 +140,21 @@ final class PythonProcess implements AutoCloseable {
     if (request.answer().isDone()) {
       return request.answer().join();
     }
+    throw ended();
+  }
+
+  static PipelineException stopped() {
+    return new PipelineException(
+        ErrorCode.PYTHON_FAILED, "Python was stopped before it was through.", "Run again.");
+  }
+
+  private PipelineException ended() {
     close();
+    if (isExiting) {
+      return stopped();
+    }
     int code = process.onExit().join().exitValue();
-    throw code == NO_PYSPARK
+    return code == NO_PYSPARK
         ? unusable("it has no PySpark that matches Spark " + sparkVersion)
         : new PipelineException(
             ErrorCode.PYTHON_FAILED,
@@ -130,6 +166,7 @@ final class PythonProcess implements AutoCloseable {
   private void await(Request request, Duration limit)
       throws InterruptedException, ExecutionException, TimeoutException {
     CompletableFuture<Object> end = CompletableFuture.anyOf(request.answer(), process.onExit());
+    long grace = GRACE_MILLIS;
     for (long left = limit.toMillis(); ; ) {
       try {
         end.get(TICK_MILLIS, TimeUnit.MILLISECONDS);
@@ -138,6 +175,11 @@ final class PythonProcess implements AutoCloseable {
         left -= request.runsJob() ? 0 : TICK_MILLIS;
         if (left <= 0) {
           throw waits;
+        }
+        grace -= StopSignal.isRaisedHere() ? TICK_MILLIS : 0;
+        if (grace < 0) {
+          close();
+          throw stopped();
         }
       }
     }
@@ -170,7 +212,11 @@ final class PythonProcess implements AutoCloseable {
   private void print(Interpreter.Project project) {
     try (BufferedReader output = process.inputReader(UTF_8)) {
       for (String line = output.readLine(); line != null; line = output.readLine()) {
-        System.err.println(Failures.hide(line, project.secrets().get()));
+        if (line.equals(HAS_PYSPARK)) {
+          checked.complete(null);
+        } else {
+          System.err.println(Failures.hide(line, project.secrets().get()));
+        }
       }
     } catch (IOException expected) {
       // The process is gone.
@@ -185,11 +231,11 @@ final class PythonProcess implements AutoCloseable {
             .formatted(sparkVersion));
   }
 
-  private static String programOf(SparkSession session) {
+  private static String programOf(Function<String, Optional<String>> settings) {
     String program =
         Stream.concat(
                 Stream.of("spark.pyspark.driver.python", "spark.pyspark.python")
-                    .map(key -> session.sparkContext().getConf().get(key, "")),
+                    .flatMap(key -> settings.apply(key).stream()),
                 Stream.ofNullable(System.getenv("PYSPARK_PYTHON")))
             .filter(given -> !given.isBlank())
             .findFirst()

@@ -19,6 +19,7 @@ import org.apache.spark.sql.SparkSession;
 /** Gives each node a session of its own, so that its views and settings meet no other node's. */
 public final class NodeSessions {
   private static final String PLANNING = "spark.pipeline.planning";
+  private static final String SEALED = "spark.pipeline.sealed";
 
   public static final String TIME_ZONE = "spark.sql.session.timeZone";
   public static final String DEFAULT_ZONE = "UTC";
@@ -86,6 +87,15 @@ public final class NodeSessions {
   /** From here on, the session's frames are built only to be looked at. */
   public static void markPlanning(SparkSession session) {
     session.conf().set(PLANNING, true);
+  }
+
+  /** The session is a fixture's, in which nothing real may be read. */
+  public static void markSealed(SparkSession session) {
+    session.conf().set(SEALED, true);
+  }
+
+  public static boolean isSealed(SparkSession session) {
+    return session.conf().getOption(SEALED).isDefined();
   }
 
   public static boolean isPlanning(SparkSession session) {

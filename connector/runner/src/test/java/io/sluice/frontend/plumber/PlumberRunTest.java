@@ -5,12 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.api.CustomSource;
 import io.sluice.api.Transform;
-import io.sluice.definition.Extensions;
-import io.sluice.definition.LoadRequest;
-import io.sluice.frontend.PipelineLoader;
 import io.sluice.maintenance.MaintenancePolicy;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.run.LoadOptions;
 import io.sluice.run.NodeOutcome;
+import io.sluice.run.Pipeline;
 import io.sluice.run.RunOptions;
 import io.sluice.run.RunResult;
 import io.sluice.run.command.PipelineRunner;
@@ -22,9 +21,7 @@ import io.sluice.testing.TestTable;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -209,35 +206,35 @@ class PlumberRunTest {
 
   @Test
   void theShopGivesTheSameTablesInAllThreeFormats() {
-    Map<String, List<List<String>>> tables = new HashMap<>();
-    for (String example : List.of("shop", "dlt", "plumber")) {
-      PipelineSpec pipeline =
-          PipelineLoader.load(
-              new LoadRequest(
-                  Path.of("../examples", example),
-                  Optional.of(folder.resolve(example)),
-                  Map.of(),
-                  Map.of(),
-                  Path.of("").toAbsolutePath(),
-                  LoadRequest.Selection.NONE,
-                  LoadRequest.SecretSources.NONE,
-                  Extensions.onClassPath()),
-              Map.of());
-      run(pipeline, RunOptions.defaults());
-      Path schema = pipeline.root().tables().resolve(example.equals("plumber") ? "shop/dev" : "");
-      tables.put(
-          example,
-          Stream.of("raw_orders", "orders", "customers", "sales_by_city")
-              .map(name -> session().read().format("delta").load(schema.resolve(name).toString()))
-              .flatMap(
-                  rows -> Stream.of(List.of(rows.schema().simpleString()), TestTable.text(rows)))
-              .toList());
-    }
-
-    assertThat(tables.get("shop"))
+    assertThat(tablesOf("shop"))
         .allSatisfy(rows -> assertThat(rows).isNotEmpty())
-        .isEqualTo(tables.get("dlt"))
-        .isEqualTo(tables.get("plumber"));
+        .isEqualTo(tablesOf("dlt"))
+        .isEqualTo(tablesOf("plumber"));
+  }
+
+  @Test
+  @Tag("services")
+  void theShopGivesThemInPythonToo() {
+    assertThat(tablesOf("python")).isEqualTo(tablesOf("shop"));
+  }
+
+  /** The columns and the rows of each. */
+  private List<List<String>> tablesOf(String example) {
+    Path root = folder.resolve(example);
+    Pipeline pipeline =
+        Pipeline.load(
+            session(), Path.of("../examples", example), LoadOptions.defaults().root(root));
+    try {
+      RunResult result = pipeline.run();
+      assertThat(result.succeeded()).as("%s", result).isTrue();
+    } finally {
+      pipeline.close();
+    }
+    Path schema = root.resolve(example.equals("plumber") ? "tables/shop/dev" : "tables");
+    return Stream.of("raw_orders", "orders", "customers", "sales_by_city")
+        .map(name -> session().read().format("delta").load(schema.resolve(name).toString()))
+        .flatMap(rows -> Stream.of(List.of(rows.schema().simpleString()), TestTable.text(rows)))
+        .toList();
   }
 
   @Test
