@@ -31,7 +31,7 @@ def reduce_calls() -> None:
     _remember(JVMView, JavaClass)
     _remember(JavaClass, JavaMember)
     # It tells the JVM the line of each operation, in about ten calls, and imports IPython.
-    utils._enable_debugging_cache = False
+    vars(utils).update(_enable_debugging_cache=False)
 
 
 def _remember(owner: Any, kind: type) -> None:

@@ -31,8 +31,8 @@ import org.xml.sax.InputSource;
 @Tag("slow")
 class ExamplesTest {
   private static final String LANGUAGES =
-      "No test covers this block. Open its fence with java, sql, yaml, sh, json, xml or properties;"
-          + " with text if it is output; or teach ExamplesTest the language.";
+      "No test covers this block. Open its fence with java, sql, yaml, sh, python, json, xml or"
+          + " properties; with text if it is output; or teach ExamplesTest the language.";
   private static final Map<Path, SparkSession> SESSIONS = new HashMap<>();
 
   @TempDir static Path shared;
@@ -104,6 +104,7 @@ class ExamplesTest {
       case "sql" -> sql(block, folder);
       case "yaml" -> new YamlExamples(folder, compiled.loader()).load(block);
       case "sh" -> ShellExamples.check(block);
+      case "python" -> {} // pytest checks it, since this build must need no Python.
       case "json" ->
           new ObjectMapper()
               .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
