@@ -62,7 +62,10 @@ public record Dialect(SparkSession session) implements DatabricksSql.Functions {
   @Override
   public boolean exists(String name) {
     try {
-      return session.catalog().functionExists(Names.quoted(name));
+      return name.contains(".")
+          ? Catalogs.isCatalog(session, Expressions.nameParts(name).get(0))
+              || name.startsWith("system.")
+          : session.catalog().functionExists(Names.quoted(name));
     } catch (Exception failure) { // Scala does not declare AnalysisException.
       if (failure instanceof AnalysisException) {
         return false; // The current catalog has no functions at all.

@@ -1,11 +1,13 @@
 package io.sluice.expr.sql;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The functions that Databricks has and some Spark 4 lacks. Names are in lower case. */
@@ -46,21 +48,30 @@ public final class DatabricksFunctions {
 
   /** The sentence for one that is refused, without its end. */
   public static String problem(String name) {
-    return "this version does not support Databricks' %s() here".formatted(name);
+    return name.contains(".")
+        ? "no catalog here has the function %s(), which Unity Catalog would supply".formatted(name)
+        : "this version does not support Databricks' %s() here".formatted(name);
   }
 
-  /** The foreign ones that a statement calls, each with the offset of its first call. */
+  /**
+   * The foreign ones that a statement calls, and those named with a catalog, each with the offset
+   * of its first call.
+   */
   public static Map<String, Integer> foreignIn(String statement) {
     Map<String, Integer> calls = new LinkedHashMap<>();
-    SqlLexer.Token[] previous = new SqlLexer.Token[1];
-    SqlLexer.scan(
-        statement,
-        token -> {
-          if (token.is("(") && previous[0] != null && isForeign(previous[0].text())) {
-            calls.putIfAbsent(previous[0].text().toLowerCase(Locale.ROOT), previous[0].start());
-          }
-          previous[0] = token;
-        });
+    List<SqlLexer.Token> tokens = new ArrayList<>();
+    SqlLexer.scan(statement, tokens::add);
+    for (int end = 1; end < tokens.size(); end++) {
+      if (!tokens.get(end).is("(")) {
+        continue;
+      }
+      boolean hasCatalog = end >= 5 && tokens.get(end - 2).is(".") && tokens.get(end - 4).is(".");
+      List<SqlLexer.Token> name = tokens.subList(end - (hasCatalog ? 5 : 1), end);
+      String text = name.stream().map(SqlLexer.Token::text).collect(Collectors.joining());
+      if (hasCatalog || isForeign(text)) {
+        calls.putIfAbsent(text.toLowerCase(Locale.ROOT), name.get(0).start());
+      }
+    }
     if (calls.isEmpty()) {
       return calls;
     }

@@ -146,15 +146,7 @@ final class PlannedNode {
 
   StructType resolve() {
     judgeWithoutQuery();
-    Dataset<Row> rows;
-    try {
-      rows = compute(!isRefresh); // A refresh forgets what the sources have stored.
-    } catch (NodeFailure failure) {
-      if (node.isStream() && !isRefresh) {
-        judgeWithOtherSources();
-      }
-      throw failure;
-    }
+    Dataset<Row> rows = rows();
     StructType input = rows.schema();
     NodeChecks.checkNames(pipeline, node, input);
     if (node.handsRowsOver()) {
@@ -166,12 +158,24 @@ final class PlannedNode {
           Verdict verdict = atSink(write, () -> history.judge(query));
           accept(write, verdict);
           verdict.notices().stream().filter(text -> !changes.contains(text)).forEach(notices::add);
+          NodeChecks.checkStream(write, rows);
           StructType stored = check(write, verdict, input);
           expect(write, input, UntypedFields.with(stored, UntypedFields.missing(input, stored)));
         });
     return node.primarySink()
         .map(sink -> plan.tables().get(sink.spec().target().path()))
         .orElse(input);
+  }
+
+  private Dataset<Row> rows() {
+    try {
+      return compute(!isRefresh); // A refresh forgets what the sources have stored.
+    } catch (NodeFailure failure) {
+      if (node.isStream() && !isRefresh) {
+        judgeWithOtherSources();
+      }
+      throw failure;
+    }
   }
 
   /** The checkpoint has the schema of the earlier files, which a query of others need not fit. */

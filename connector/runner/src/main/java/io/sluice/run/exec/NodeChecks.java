@@ -1,11 +1,17 @@
 package io.sluice.run.exec;
 
+import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
+import io.sluice.options.WriteParser;
 import io.sluice.pipeline.NodeSpec;
+import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.state.NodeFailure;
+import io.sluice.run.update.WriteOptions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.analysis.UnsupportedOperationChecker;
+import org.apache.spark.sql.catalyst.streaming.InternalOutputModes;
 import org.apache.spark.sql.types.StructType;
 
 /** What a node's frame must satisfy before it is written or shown. */
@@ -37,6 +43,20 @@ public final class NodeChecks {
           ErrorCode.SCHEMA_INVALID,
           "The name of a column holds a secret.",
           "Name it with AS.");
+    }
+  }
+
+  /** For a plan: what Spark refuses only when a stream starts. */
+  public static void checkStream(NodeWrite write, Dataset<Row> rows) {
+    if (rows.isStreaming()) {
+      String mode = WriteParser.streamFor(new WriteOptions(write).toMap()).mode().label();
+      NodeFailure.run(
+          write.first().location(),
+          ErrorCode.QUERY_FAILED,
+          "Correct the query, or read its input as a batch.",
+          () ->
+              UnsupportedOperationChecker.checkForStreaming(
+                  Plans.of(rows), InternalOutputModes.apply(mode)));
     }
   }
 }

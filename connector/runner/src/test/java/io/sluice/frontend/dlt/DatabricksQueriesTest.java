@@ -6,6 +6,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.RunOptions;
 import io.sluice.run.command.PipelineRunner;
+import io.sluice.run.command.Planner;
 import io.sluice.run.exec.PipelineQuery;
 import io.sluice.testing.TestSpark;
 import java.nio.file.Path;
@@ -115,6 +116,24 @@ class DatabricksQueriesTest {
         "CREATE STREAMING TABLE t AS\nSELECT * FROM STREAM read_kinesis(streamName => 's')");
 
     assertThat(project.errors()).singleElement().asString().contains("a.sql:2", "read_kinesis()");
+
+    project.with("a.sql", "CREATE MATERIALIZED VIEW t AS\nSELECT main.tools.rate(1) AS r");
+    assertThat(failure().error()).hasMessageContainingAll("main.tools.rate()", "Unity Catalog");
+  }
+
+  @Test
+  void aPlanNamesWhatAStreamCannotDo() {
+    project
+        .with("in/1.csv", "n\n1\n")
+        .with(
+            "a.sql",
+            "CREATE STREAMING TABLE t AS SELECT rank() OVER (ORDER BY n) AS r"
+                + " FROM STREAM read_files('in', format => 'csv')");
+
+    assertThat(new Planner(TestSpark.session(), project.load()).plan(RunOptions.defaults()))
+        .singleElement()
+        .asString()
+        .contains("NON_TIME_WINDOW_NOT_SUPPORTED_IN_STREAMING");
   }
 
   @Test
