@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dis
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 from pyspark.sql import DataFrame
@@ -20,16 +21,22 @@ _STREAMING = ("read_stream", "readStream")
 
 
 def sketch_of(number: int) -> dict[str, Any]:
+    return sketch(lambda: _result_of(number), lambda: _read_what_is_named(number))
+
+
+def sketch(
+    function: Callable[[], Any], on_early_end: Callable[[], None] = lambda: None
+) -> dict[str, Any]:
     """What the function reads. It raises only what the function would raise with any input."""
     outer = current()
     with entered(Call(Mode.SKETCH, outer.session, outer.host, keeps_views=True)) as call:
         try:
-            lineage = Lineage().joined([_result_of(number)])
+            lineage = Lineage().joined([function()])
         except Exception as error:
             if _is_certain(error):
                 raise
             # The stand-ins may be to blame. If not, the call with real frames fails as well.
-            _read_what_is_named(number)
+            on_early_end()
             lineage = Lineage(streams=any(read.get("stream") for read in call.reads))
         call.note(lineage.reads)
     return {

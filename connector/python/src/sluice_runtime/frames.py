@@ -35,7 +35,7 @@ def _returning(owner: type, kinds: tuple[str, ...]) -> frozenset[str]:
 
 
 _GROUPINGS = _returning(DataFrame, ("GroupedData",))
-_TRANSFORMATIONS = (_returning(DataFrame, ("DataFrame", "Self")) | _GROUPINGS) - {"toPandas"}
+TRANSFORMATIONS = (_returning(DataFrame, ("DataFrame", "Self")) | _GROUPINGS) - {"toPandas"}
 # Their rows are final: they see one batch, or keep state of their own.
 _NO_AGGREGATES = ("apply", "transformWithState", "cogroup")
 _AGGREGATE = re.compile(
@@ -124,7 +124,7 @@ class Deferred:
             return lambda name: call.views.update({name.lower(): cast(DataFrame, self)})
         if name in ("na", "stat"):
             return Deferred(lambda: getattr(built(self), name), self._lineage, object)
-        if name in _TRANSFORMATIONS or (self._kind is not DataFrame and name != "approxQuantile"):
+        if name in TRANSFORMATIONS or (self._kind is not DataFrame and name != "approxQuantile"):
             return lambda *arguments, **named: self._then(name, arguments, named)
         if name == "isStreaming":
             return self._lineage.streams

@@ -10,7 +10,20 @@ from typing import Any
 from pyspark import SparkConf, SparkContext
 from pyspark.java_gateway import launch_gateway
 
-from sluice_runtime import datasets, failures, hooks, project, savings, session, sinks, snapshots
+from sluice_runtime import (
+    datasets,
+    failures,
+    hooks,
+    laktory_calls,
+    laktory_rules,
+    plumber,
+    project,
+    savings,
+    session,
+    sinks,
+    snapshots,
+    user_code,
+)
 from sluice_runtime.context import Call, Mode, entered
 
 OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
@@ -20,6 +33,14 @@ OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "batch": sinks.handle_batch,
     "event": hooks.hear,
     "last_event": hooks.finish,
+    "open_project": user_code.open_project,
+    "plumber": plumber.bind,
+    "apply": user_code.apply,
+    "laktory_packages": laktory_calls.import_packages,
+    "laktory_step": laktory_calls.bind_step,
+    "laktory_rule": laktory_rules.sql_of,
+    "laktory_reader": laktory_calls.bind_reader,
+    "laktory_writer": laktory_calls.bind_writer,
 }
 
 # Nodes wait for their answers, so a thread that is missing would hold a run up.

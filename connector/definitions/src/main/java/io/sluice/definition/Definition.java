@@ -1,5 +1,6 @@
 package io.sluice.definition;
 
+import io.sluice.definition.python.PythonCode;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.pipeline.EventHook;
 import io.sluice.pipeline.LooseFiles;
@@ -22,8 +23,28 @@ public record Definition(
     Secrets secrets,
     Optional<LooseFiles> looseFiles,
     Vocabulary vocabulary,
-    Optional<EventHook> hook) {
-  /** Without a hook. */
+    Optional<EventHook> hook,
+    Optional<PythonCode> python) {
+  public Definition withHook(Optional<EventHook> other) {
+    return new Definition(
+        pipeline, folder, catalog, schema, secrets, looseFiles, vocabulary, other, python);
+  }
+
+  /** With what runs the Python functions that its YAML names. */
+  public Definition withPython(PythonCode code) {
+    return new Definition(
+        pipeline,
+        folder,
+        catalog,
+        schema,
+        secrets,
+        looseFiles,
+        vocabulary,
+        hook,
+        Optional.of(code));
+  }
+
+  /** Without code. */
   public Definition(
       Yaml pipeline,
       Path folder,
@@ -32,7 +53,16 @@ public record Definition(
       Secrets secrets,
       Optional<LooseFiles> looseFiles,
       Vocabulary vocabulary) {
-    this(pipeline, folder, catalog, schema, secrets, looseFiles, vocabulary, Optional.empty());
+    this(
+        pipeline,
+        folder,
+        catalog,
+        schema,
+        secrets,
+        looseFiles,
+        vocabulary,
+        Optional.empty(),
+        Optional.empty());
   }
 
   /** Of a native pipeline. */

@@ -45,7 +45,7 @@ class DefinitionErrorsTest {
           sinks: [{pipeline_view_name: v}, {pipeline_view_name: V}] | also has 'v'
           sinks: [{table_name: v, table_type: view}] | exactly one step
           sinks: [{path: v, table_type: view}] | has no table_name
-          sinks: [{custom_writer: my_package.write}] | Python cannot run here
+          sinks: [{custom_writer: my_package.write}] | is no Java class
           sinks: [{path: t, mode: complete}] | is for streams
           sinks: [{path: t, mode: merge}] | primary_keys
           sinks: [{path: t}, {path: ./t/}] | Set 'shared: true'

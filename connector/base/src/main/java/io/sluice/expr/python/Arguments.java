@@ -100,14 +100,16 @@ public final class Arguments {
   public <T> T finish(T result) {
     if (!positional.isEmpty()) {
       throw new Python.Refusal(
-          "%s is given %d more arguments than it takes", function, positional.size());
+              "%s is given %d more arguments than it takes", function, positional.size())
+          .asGap();
     }
     if (!named.isEmpty()) {
       throw new Python.Refusal(
-          "%s has no argument '%s'%s",
-          function,
-          named.keySet().iterator().next(),
-          parameters.isEmpty() ? "" : "; it takes " + String.join(", ", parameters));
+              "%s has no argument '%s'%s",
+              function,
+              named.keySet().iterator().next(),
+              parameters.isEmpty() ? "" : "; it takes " + String.join(", ", parameters))
+          .asGap();
     }
     return result;
   }

@@ -135,8 +135,7 @@ public final class ColumnTranslator {
     String path = path(call.function());
 
     if (!path.isEmpty() && !path.matches("(F|nw|pl)\\..*") && !SHARED_FUNCTIONS.contains(path)) {
-      throw new Python.Refusal(
-          "'%s' is not a function of F, nw or pl, and Python code is never run", path);
+      throw new Python.Refusal("'%s' is not a function of F, nw or pl", path);
     }
     if (Set.of("when", "then", "otherwise").contains(lastName(call))) {
       return caseChain(call);
@@ -255,7 +254,7 @@ public final class ColumnTranslator {
     ColumnSql owner = receiver(field.owner());
     if (owner.api() != Api.SPARK || SparkMethods.names().contains(field.name())) {
       throw new Python.Refusal(
-          "'%s' lacks its parentheses, or is a Python extension, which is never run", field.name());
+          "'%s' lacks its parentheses, or is a Python extension", field.name());
     }
     return owner.field(field.name());
   }

@@ -58,10 +58,21 @@ public sealed interface Python {
 
   /** Python that is malformed, or that Sluice cannot translate. The message is a clause. */
   final class Refusal extends RuntimeException {
+    private boolean isGap;
 
     @SuppressWarnings("AnnotateFormatMethod") // That annotation is no dependency of ours.
     public Refusal(String format, Object... arguments) {
       super(arguments.length == 0 ? format : format.formatted(arguments));
+    }
+
+    /** For what may well be right, but has no translation. */
+    public Refusal asGap() {
+      isGap = true;
+      return this;
+    }
+
+    public boolean isGap() {
+      return isGap;
     }
 
     public String reason() {

@@ -119,7 +119,7 @@ public final class PythonParser {
       return dictionary();
     }
     if (peek().is("lambda")) {
-      throw new Python.Refusal("a lambda is Python code, which is never run");
+      throw new Python.Refusal("a lambda has no translation");
     }
     return new Python.Name(name());
   }

@@ -2,6 +2,7 @@ package io.sluice.definition.expand;
 
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
+import io.sluice.definition.python.PythonCode;
 import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.Problems;
@@ -100,11 +101,14 @@ public final class DefinitionReader {
       }
     }
     return new Definition(
-        pipeline,
-        file.realFolder(problems),
-        deployment.catalog(),
-        deployment.schema(),
-        secrets.used());
+            pipeline,
+            file.realFolder(problems),
+            deployment.catalog(),
+            deployment.schema(),
+            secrets.used())
+        .withPython(
+            new PythonCode(
+                request.extensions().python(), secrets, request.variables(), deployment::packages));
   }
 
   private void checkName(Yaml.Mapping pipeline) {

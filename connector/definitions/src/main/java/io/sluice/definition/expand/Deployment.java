@@ -10,8 +10,12 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Sets aside the keys that only matter where Laktory deploys a pipeline, and says so once. */
@@ -25,6 +29,11 @@ public final class Deployment {
           ObjectKind.SINK, Set.of(PROFILING, "metadata.tags"),
           ObjectKind.METADATA, Set.of("tags"),
           ObjectKind.COLUMN, Set.of("tags"));
+
+  /** The name in a wheel's file, or at the start of a requirement. */
+  private static final Pattern REQUIREMENT =
+      Pattern.compile("(?:.*/)?(\\w++)-[^/]*\\.whl|(\\w[\\w.-]*+)\\s*+(?:[\\[<>=!~;@].*)?");
+
   private static final List<String> DECLARATIVE =
       List.of("LAKEFLOW_DECLARATIVE_PIPELINE", "SPARK_DECLARATIVE_PIPELINE", "DATABRICKS_PIPELINE");
   private static final List<String> ORCHESTRATORS =
@@ -37,6 +46,7 @@ public final class Deployment {
   private Optional<Location> first = Optional.empty();
   private Optional<Yaml.Text> catalog = Optional.empty();
   private Optional<Yaml.Text> schema = Optional.empty();
+  private final List<Supplier<List<String>>> packages = new ArrayList<>();
   private boolean usesPolars;
 
   Deployment(Resolver resolver, Problems problems) {
@@ -59,6 +69,10 @@ public final class Deployment {
       return false;
     }
     if (!(entry.value() instanceof Yaml.Null)) {
+      if (key.equals("imports") || key.equals("dependencies")) {
+        packages.add(() -> modulesIn(entry, scope));
+        return true;
+      }
       unused.add(key.endsWith("tags") ? "table and column tags" : key);
       first = first.or(() -> Optional.of(entry.location()));
       if (key.equals("orchestrator")) {
@@ -68,6 +82,27 @@ public final class Deployment {
       }
     }
     return true;
+  }
+
+  /** The modules that Laktory imports. Their variables need values only if Python runs. */
+  List<String> packages() {
+    return packages.stream().flatMap(names -> names.get().stream()).distinct().toList();
+  }
+
+  private List<String> modulesIn(Yaml.Entry list, VariableScope scope) {
+    List<String> names = new ArrayList<>();
+    String what = "'%s'".formatted(list.key());
+    for (Yaml item : problems.items(resolver.resolve(list.value(), scope), what)) {
+      // A version or a wheel's folder may hold variables that only a deployment has.
+      Matcher name = REQUIREMENT.matcher(item.wordAt().strip());
+      if (!name.matches()) {
+        name = REQUIREMENT.matcher(resolver.resolve(item, scope).wordAt().strip());
+      }
+      if (name.matches()) {
+        names.add(Objects.requireNonNullElse(name.group(1), name.group(2)).replace('-', '_'));
+      }
+    }
+    return names;
   }
 
   void notePolars(Location location) {

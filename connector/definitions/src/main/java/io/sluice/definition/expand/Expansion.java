@@ -15,7 +15,8 @@ import java.util.function.Supplier;
 
 /**
  * Turns a pipeline as it is written into plain values. It takes out the keys that objects inherit,
- * and leaves each {@code func_name} step the {@code dataframe_api} that holds for it.
+ * and leaves each {@code func_name} step and each custom writer the {@code dataframe_api} that
+ * holds for it.
  */
 record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
   private static final String API = "dataframe_api";
@@ -64,10 +65,11 @@ record Expansion(Resolver resolver, Deployment deployment, Problems problems) {
     }
     Location location = mapping.location();
     // Native Polars has the methods that Narwhals copies.
-    if (kind == ObjectKind.STEP
-        && own.isNative()
-        && !own.isPolars()
-        && mapping.get("func_name").isPresent()) {
+    boolean calls =
+        kind == ObjectKind.STEP
+            ? mapping.get("func_name").isPresent()
+            : kind == ObjectKind.SINK && mapping.get("custom_writer").isPresent();
+    if (calls && own.isNative() && !own.isPolars()) {
       entries.put(API, new Yaml.Entry(API, location, new Yaml.Text("NATIVE", location)));
     }
     return new Yaml.Mapping(List.copyOf(entries.values()), location);

@@ -122,7 +122,7 @@ public final class EndpointKeys {
           "call",
           "a custom_reader",
           ObjectKind.DETAIL,
-          required("func_name", TEXT, "The Java class."),
+          required("func_name", TEXT, "A Java class, or a Python function."),
           key("func_args", ANY_LIST, "Its positional arguments."),
           key("func_kwargs", ANY_MAP, "Its named arguments."));
 

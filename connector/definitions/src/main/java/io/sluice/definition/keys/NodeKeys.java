@@ -122,7 +122,7 @@ public final class NodeKeys {
               TEXT,
               "Spark SQL. {df} is the previous step, {sources.x} a source and {nodes.x} a node."),
           key("type", word("sql"), "The language of expr."),
-          key("func_name", TEXT, "A DataFrame method, or a Java class that implements Transform."),
+          key("func_name", TEXT, "A DataFrame method, a Python extension, or a Java Transform."),
           key("func_args", either(TEXT, ANY_LIST), "Its positional arguments."),
           key("func_kwargs", ANY_MAP, "Its named arguments."),
           VARIABLES,

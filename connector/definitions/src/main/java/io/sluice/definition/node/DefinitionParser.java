@@ -6,6 +6,8 @@ import io.sluice.definition.datatest.DataTests;
 import io.sluice.definition.expand.LoadContext;
 import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.keys.NodeKeys;
+import io.sluice.definition.python.LaktoryCalls;
+import io.sluice.definition.python.PythonCode;
 import io.sluice.definition.source.WrittenTables;
 import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Fields;
@@ -46,10 +48,21 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
             () ->
                 Fields.of(DataTests.desugar(definition.pipeline(), problems), KEYS, problems)
                     .map(pipeline -> parse(pipeline, definition)));
+    definition.python().map(PythonCode::secrets).ifPresent(problems::hide);
     if (parsed.isEmpty() || problems.count() > 0) {
       throw problems.toException();
     }
+    definition.python().ifPresent(code -> code.serve(parsed.get()));
     return parsed.get();
+  }
+
+  private PipelineSpec.Root rootOf(Fields pipeline, DefinitionPaths paths) {
+    return new PipelineSpec.Root(
+        request
+            .root()
+            .map(given -> request.workingDirectory().resolve(given).normalize())
+            .or(() -> pipeline.text("root_path").flatMap(paths::localFolder))
+            .orElse(paths.folder().resolve(".sluice")));
   }
 
   private PipelineSpec parse(Fields pipeline, Definition definition) {
@@ -60,22 +73,21 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
             .orElse("(no name)");
     DefinitionPaths paths =
         new DefinitionPaths(definition.folder(), request.workingDirectory(), mounts, problems);
-    PipelineSpec.Root root =
-        new PipelineSpec.Root(
-            request
-                .root()
-                .map(given -> request.workingDirectory().resolve(given).normalize())
-                .or(() -> pipeline.text("root_path").flatMap(paths::localFolder))
-                .orElse(definition.folder().resolve(".sluice")));
+    PipelineSpec.Root root = rootOf(pipeline, paths);
     Warehouse warehouse = Warehouse.of(root.tables(), definition, problems);
+    definition.python().ifPresent(code -> code.place(name, root, paths));
+    Optional<LaktoryCalls> python =
+        definition
+            .python()
+            .map(code -> new LaktoryCalls(code, pipeline.mapping(), pipeline.mapping()));
     LoadContext context =
-        new LoadContext(name, root, paths, warehouse, request.extensions(), problems);
+        new LoadContext(name, root, paths, warehouse, request.extensions(), python, problems);
     pipeline.required("nodes", "List at least one.");
     LoadBudget.requireItems(Limit.NODES, pipeline.items("nodes"));
     List<NodeParser> parsers =
         pipeline.items("nodes").stream()
             .flatMap(node -> Fields.of(node, NodeParser.KEYS, problems).stream())
-            .map(node -> new NodeParser(node, context))
+            .map(node -> new NodeParser(node, context.within(node.mapping())))
             .toList();
     WrittenTables tables = new WrittenTables(problems);
     Map<String, String> nodeNames = new HashMap<>();
@@ -114,7 +126,7 @@ public record DefinitionParser(LoadRequest request, Map<String, String> mounts, 
         pipeline.strings("select"),
         NodeParser.configuration(pipeline, problems),
         problems.notices(),
-        definition.secrets(),
+        definition.python().map(PythonCode::secrets).orElse(definition.secrets()),
         definition.looseFiles(),
         definition.vocabulary(),
         definition.hook());

@@ -7,6 +7,7 @@ import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Limit;
 import io.sluice.error.Location;
+import io.sluice.error.PipelineException;
 import io.sluice.name.Names;
 import io.sluice.pipeline.NodeSink;
 import io.sluice.pipeline.NodeView;
@@ -303,7 +304,14 @@ final class NodeSinksParser {
     return folder + "/" + Names.folderFor(sink.key());
   }
 
-  private Yaml checked(Yaml rule, List<Expectation> accepted) {
+  private Yaml checked(Yaml written, List<Expectation> accepted) {
+    Yaml rule;
+    try {
+      rule = context.python().map(python -> python.rule(written)).orElse(written);
+    } catch (PipelineException failure) {
+      check.refuseRule(written, failure);
+      return new Yaml.Refused(written.location());
+    }
     Optional<Expectation> parsed = check.rule(rule);
     parsed.ifPresent(accepted::add);
     return parsed.isPresent() ? rule : new Yaml.Refused(rule.location());

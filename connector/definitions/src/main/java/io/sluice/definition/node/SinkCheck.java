@@ -1,5 +1,6 @@
 package io.sluice.definition.node;
 
+import io.sluice.definition.python.LaktoryCalls;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.ErrorCode;
@@ -23,6 +24,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -52,6 +54,21 @@ record SinkCheck(Problems problems, boolean isStream) {
 
   /** An entry of an {@code expectations} list, if the connector accepts it. */
   Optional<Expectation> rule(Yaml rule) {
+    return rule(rule, refusal -> refusal);
+  }
+
+  /** Reports one that neither the connector nor Python takes. */
+  void refuseRule(Yaml rule, PipelineException inPython) {
+    rule(
+        rule,
+        refusal ->
+            new PipelineException(
+                refusal.code(),
+                refusal.problem(),
+                LaktoryCalls.remedy(refusal.remedy(), inPython)));
+  }
+
+  private Optional<Expectation> rule(Yaml rule, UnaryOperator<PipelineException> reworded) {
     return SinkKeys.optionValue(new Yaml.Sequence(List.of(rule), rule.location()))
         .map(json -> Map.of("path", ANY_PATH, "expectations", json))
         .flatMap(
@@ -59,7 +76,15 @@ record SinkCheck(Problems problems, boolean isStream) {
                 judge(
                     rule.location(),
                     options,
-                    () -> new ExpectationParser(WriteParser.valuesOf(options, "")).parse().get(0)));
+                    () -> {
+                      try {
+                        return new ExpectationParser(WriteParser.valuesOf(options, ""))
+                            .parse()
+                            .get(0);
+                      } catch (PipelineException refusal) {
+                        throw reworded.apply(refusal);
+                      }
+                    }));
   }
 
   /** For options that have no lines of their own. */

@@ -65,8 +65,8 @@ public final class SinkKeys {
     resolveTarget("");
     resolveTarget("quarantine.");
     OptionTrait.FOLDER.options().forEach(option -> resolvePlace(option.key()));
+    findWriter(sink);
     this.code = takeCode();
-    checkWriter();
     for (Yaml further : removeItems("sinks")) {
       of(further, context).ifPresent(this::addNested);
     }
@@ -278,17 +278,22 @@ public final class SinkKeys {
     return Optional.of((CustomWriter) given.implementation());
   }
 
-  private void checkWriter() {
-    if (get(SinkOptions.CUSTOM_WRITER.key()).orElse(null) instanceof Yaml.Text name
+  /** A name that is no class is that of a Python function. */
+  private void findWriter(Yaml.Mapping sink) {
+    String key = SinkOptions.CUSTOM_WRITER.key();
+    List.of("dataframe_api", key + ".dataframe_api").forEach(this::remove);
+    if (get(key).orElse(null) instanceof Yaml.Text name
         && BuiltInWriter.withId(name.text()).isEmpty()) {
       try {
         Class.forName(name.text().strip(), false, Thread.currentThread().getContextClassLoader());
       } catch (ClassNotFoundException | LinkageError missing) {
-        problems.invalid(
-            name.location(),
-            "custom_writer '%s' is no Java class on the class path".formatted(name.text()),
-            "Python cannot run here. Implement io.sluice.api.CustomWriter, and add its jar with"
-                + " --jars.");
+        Location at = name.location();
+        context
+            .inPython(key, name, CustomWriter.class, python -> python.writer(name, sink))
+            .ifPresent(
+                writer ->
+                    entries.put(
+                        key, new Yaml.Entry(key, at, new Yaml.Code(name.text(), writer, at))));
       }
     }
   }

@@ -4,8 +4,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.error.Location;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.Secrets;
+import io.sluice.pipeline.SourceSpec;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -57,6 +59,18 @@ public interface Interpreter {
 
   /** The rows of that pipeline's only node. */
   Dataset<Row> rowsOf(PipelineSpec pipeline, SparkSession session);
+
+  /** A table, or a node's output. */
+  Dataset<Row> read(
+      PipelineSpec pipeline, SourceSpec.Origin origin, SparkSession session, boolean asStream);
+
+  /** As {@code spark.read} or {@code spark.readStream} does. The schema is DDL. */
+  Dataset<Row> readWithSpark(
+      String format,
+      Optional<String> schema,
+      Map<String, String> options,
+      SparkSession session,
+      boolean asStream);
 
   /** Takes Databricks' SQL. */
   Query query(SparkSession session, String sql, Map<String, Dataset<Row>> frames);

@@ -1,6 +1,7 @@
 package io.sluice.definition.secret;
 
 import io.sluice.definition.LoadRequest;
+import io.sluice.definition.python.PythonCode;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.Yaml.Trait;
@@ -24,7 +25,7 @@ import org.apache.commons.io.IOUtils;
 import org.yaml.snakeyaml.reader.UnicodeReader;
 
 /** Finds secrets in the environment, then in a folder, then in Hadoop's credential providers. */
-public final class SecretStore {
+public final class SecretStore implements PythonCode.Vault {
   private static final String HADOOP = "spark.hadoop.";
   private static final String PROVIDERS = "hadoop.security.credential.provider.path";
   // Neither part can lead out of the folder.
@@ -50,6 +51,7 @@ public final class SecretStore {
   }
 
   /** All that were asked for. */
+  @Override
   public Secrets used() {
     return new Secrets(found.values());
   }
@@ -58,6 +60,7 @@ public final class SecretStore {
     return List.copyOf(found.values());
   }
 
+  @Override
   public boolean isKnown(String name) {
     return found.containsKey(name);
   }
@@ -73,6 +76,7 @@ public final class SecretStore {
    * Gives its {@linkplain SecretMarks mark}. A secret without a value is left to the caller, who is
    * told what is wrong and what to do.
    */
+  @Override
   public Yaml valueOf(String name, Location location, BiConsumer<String, String> onMissing) {
     if (!NAME.matcher(name).matches()) {
       return problems.refuse(

@@ -17,7 +17,7 @@ import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
 /** Reads {@code custom_reader}: a name, or {@code {func_name, func_args, func_kwargs}}. */
-record CustomReaderParser(LoadContext context) {
+record CustomReaderParser(LoadContext context, Yaml source) {
   private static final Fields.Keys KEYS = Fields.Keys.of(EndpointKeys.CALL);
 
   private record Call(
@@ -49,33 +49,28 @@ record CustomReaderParser(LoadContext context) {
 
   private Optional<CustomReader> bind(
       Yaml.Text name, List<Yaml> positional, List<Yaml.Entry> named) {
-    return find(name)
-        .map(
-            source ->
-                new CustomReader(
-                    name.text(),
-                    (session, isStream) ->
-                        source.read(new Call(session, isStream, list(positional), map(named)))));
-  }
-
-  private Optional<CustomSource> find(Yaml.Text name) {
     try {
-      Optional<CustomSource> found =
-          context.extensions().find(CustomSource.class, name.text(), CustomSource::name);
-      if (found.isEmpty()) {
-        context.invalid(
-            name.location(),
-            "custom_reader '%s' is no Java class on the class path".formatted(name.text()),
-            "Python cannot run here. Implement io.sluice.api.CustomSource, and add its jar with"
-                + " --jars.");
-      }
-      return found;
+      return context
+          .extensions()
+          .find(CustomSource.class, name.text(), CustomSource::name)
+          .map(
+              found ->
+                  new CustomReader(
+                      name.text(),
+                      (session, isStream) ->
+                          found.read(new Call(session, isStream, list(positional), map(named)))))
+          .or(() -> inPython(name));
     } catch (PipelineException unusable) {
       context
           .problems()
           .add(name.location(), unusable.code(), unusable.problem(), unusable.remedy());
       return Optional.empty();
     }
+  }
+
+  private Optional<CustomReader> inPython(Yaml.Text name) {
+    return context.inPython(
+        "custom_reader", name, CustomSource.class, python -> python.reader(name, source));
   }
 
   private static List<@Nullable Object> list(List<Yaml> items) {

@@ -74,7 +74,9 @@ public record ExternalSourceParser(LoadContext context) {
       if (source.get("custom_reader").orElse(null) instanceof Yaml.Code code) {
         return Optional.of((ExternalSource) code.implementation());
       }
-      return source.get("custom_reader").flatMap(new CustomReaderParser(context)::parse);
+      return source
+          .get("custom_reader")
+          .flatMap(new CustomReaderParser(context, source.mapping())::parse);
     }
     Yaml.Text format = source.text("format").orElseThrow();
     String name = format.text().toLowerCase(Locale.ROOT);

@@ -3,6 +3,7 @@ package io.sluice.definition.step;
 import io.sluice.api.Transform;
 import io.sluice.definition.Extensions;
 import io.sluice.definition.expand.LoadContext;
+import io.sluice.definition.python.LaktoryCalls;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.Problems;
 import io.sluice.definition.yaml.Yaml;
@@ -16,6 +17,7 @@ import io.sluice.pipeline.FunctionStep;
 import io.sluice.pipeline.MethodStep;
 import io.sluice.pipeline.Operation;
 import io.sluice.pipeline.Step;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -36,12 +38,20 @@ final class CallParser {
   private final Extensions extensions;
   private final Problems problems;
   private final StepArguments reader;
+  private final Optional<LaktoryCalls> python;
+  private final List<PythonSteps.Call> calls = new ArrayList<>();
+  private final List<Gap> gaps = new ArrayList<>();
   private boolean hasAllArguments = true;
+  private boolean suitsPython = true;
+
+  /** A problem, unless Python runs the step. */
+  private record Gap(Location location, ErrorCode code, String description, String remedy) {}
 
   CallParser(Fields step, LoadContext context, BiConsumer<Step.Input, Location> onInput) {
     this.step = step;
     this.extensions = context.extensions();
     this.problems = context.problems();
+    this.python = context.python();
     boolean isNative =
         step.choice("dataframe_api", List.of("narwhals", "native")).equals(Optional.of("native"));
     this.reader = new StepArguments(isNative ? Api.SPARK : Api.NARWHALS, onInput, problems);
@@ -70,18 +80,52 @@ final class CallParser {
 
   private Optional<Step> checked(String name, Supplier<Optional<Step>> parse) {
     int earlier = problems.count();
+    Optional<Step> parsed = Optional.empty();
     try {
-      Optional<Step> parsed = parse.get();
-      return problems.count() == earlier ? parsed : Optional.empty();
+      parsed = parse.get();
     } catch (Python.Refusal refusal) {
-      problems.invalid(
-          step.location(),
-          "the arguments of '%s' do not fit: %s".formatted(name, refusal.reason()),
-          "They are read as %s; dataframe_api chooses that."
-              .formatted(reader.isNative() ? "PySpark's (NATIVE)" : "Narwhals' (NARWHALS)"));
+      suitsPython &= refusal.isGap() || !reader.untranslated().isEmpty();
+      gaps.add(
+          new Gap(
+              step.location(),
+              ErrorCode.DEFINITION_INVALID,
+              "the arguments of '%s' do not fit: %s".formatted(name, refusal.reason()),
+              "They are read as %s; dataframe_api chooses that."
+                  .formatted(reader.isNative() ? "PySpark's (NATIVE)" : "Narwhals' (NARWHALS)")));
     } catch (PipelineException unusable) {
       problems.invalid(step.location(), unusable.problem(), unusable.remedy());
     }
+    int position = 0;
+    for (StepArguments.Untranslated expression : reader.untranslated()) {
+      suitsPython &= PythonSteps.isPython(expression.text().text());
+      gaps.add(
+          position++,
+          new Gap(
+              expression.text().location(),
+              ErrorCode.DEFINITION_INVALID,
+              "the expression cannot be translated to SQL: " + expression.reason(),
+              "Correct it, or write the step in SQL as 'expr'."));
+    }
+    if (!gaps.isEmpty()) {
+      suitsPython &= problems.count() == earlier;
+      parsed = inPython(name);
+    }
+    return problems.count() == earlier ? parsed : Optional.empty();
+  }
+
+  /** Reports the gaps, unless Python takes the whole step. */
+  private Optional<Step> inPython(String name) {
+    if (suitsPython && python.isPresent()) {
+      try {
+        return Optional.of(
+            new PythonSteps(python.get(), reader).step(name, calls, step.location()));
+      } catch (PipelineException failure) {
+        Gap first = gaps.get(0);
+        String remedy = LaktoryCalls.remedy(first.remedy(), failure);
+        gaps.set(0, new Gap(first.location(), first.code(), first.description(), remedy));
+      }
+    }
+    gaps.forEach(gap -> problems.add(gap.location(), gap.code(), gap.description(), gap.remedy()));
     return Optional.empty();
   }
 
@@ -118,14 +162,17 @@ final class CallParser {
               .flatMap(Collection::stream)
               .filter(each -> prefix.isEmpty() ? !each.contains(".") : each.startsWith(prefix))
               .toList();
-      problems.add(
-          location,
-          ErrorCode.UNSUPPORTED,
-          "'%s' is neither a DataFrame method that Sluice has nor a Java function".formatted(name),
-          Problems.didYouMean(name, known)
-              + "Python is never run: write the step in SQL, or implement %s and pass its jar with --jars."
-                  .formatted(Transform.class.getName()));
+      gaps.add(
+          new Gap(
+              location,
+              ErrorCode.UNSUPPORTED,
+              "'%s' is neither a DataFrame method that Sluice has nor a Java function"
+                  .formatted(name),
+              Problems.didYouMean(name, known)
+                  + "Write the step in SQL, or implement %s and pass its jar with --jars."
+                      .formatted(Transform.class.getName())));
     }
+    suitsPython = function.isEmpty();
     return function
         .map(found -> FunctionCall.of(found, given, reader))
         .map(call -> new FunctionStep(step.location(), name, call, reader.inputs()));
@@ -140,11 +187,14 @@ final class CallParser {
         call.get("func_args").orElse(null) instanceof Yaml.Text single
             ? List.of(single)
             : call.items("func_args");
-    List<Python> positional =
-        written.stream().map(each -> argument(unwrapped(each, takesMap))).toList();
-    Map<String, Python> named = new LinkedHashMap<>();
+    List<Yaml> items = written.stream().map(each -> unwrapped(each, takesMap)).toList();
+    Map<String, Yaml> entries = new LinkedHashMap<>();
     call.entries("func_kwargs")
-        .forEach(each -> named.put(each.key(), argument(unwrapped(each.value(), takesMap))));
+        .forEach(each -> entries.put(each.key(), unwrapped(each.value(), takesMap)));
+    name.ifPresent(given -> calls.add(new PythonSteps.Call(given, items, entries)));
+    List<Python> positional = items.stream().map(this::argument).toList();
+    Map<String, Python> named = new LinkedHashMap<>();
+    entries.forEach((key, value) -> named.put(key, argument(value)));
     for (String key : List.of("func_args", "func_kwargs")) {
       hasAllArguments &=
           call.mentions(key)

@@ -97,7 +97,7 @@ record CombiningMethods(Arguments given, StepArguments reader) {
           other, how, on.stream().map(Arguments::text).toList(), Optional.empty());
     }
     if (conditions < on.size()) {
-      throw new Python.Refusal("'on' takes either column names or conditions, not both");
+      throw new Python.Refusal("'on' takes either column names or conditions, not both").asGap();
     }
     String condition =
         reader.columns(on).stream()

@@ -190,7 +190,8 @@ record FrameMethods(Arguments given, StepArguments reader) {
   private Operation explode() {
     List<Python> columns = given.several("columns");
     if (columns.size() > 1) {
-      throw new Python.Refusal("explode takes one column; join several with F.arrays_zip first");
+      throw new Python.Refusal("explode takes one column; join several with F.arrays_zip first")
+          .asGap();
     }
     return new Operation.Explode(name(columns.get(0)));
   }
@@ -277,6 +278,7 @@ record FrameMethods(Arguments given, StepArguments reader) {
       return Arguments.text(call.arguments().get(0));
     }
     throw new Python.Refusal(
-        "a column's name is expected, not an expression; compute it in an earlier step");
+            "a column's name is expected, not an expression; compute it in an earlier step")
+        .asGap();
   }
 }

@@ -81,7 +81,7 @@ record GroupingMethods(StepArguments reader) {
 
   private static ColumnSql apply(String function, String column) {
     if (!function.matches("\\w+")) {
-      throw new Python.Refusal("'%s' is not the name of an aggregate function", function);
+      throw new Python.Refusal("'%s' is not the name of an aggregate function", function).asGap();
     }
     return ColumnSql.column(column, Api.SPARK)
         .map((function.equals("mean") ? "avg" : function) + "({})");

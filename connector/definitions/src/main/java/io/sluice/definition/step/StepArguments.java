@@ -15,6 +15,7 @@ import io.sluice.expr.python.Python;
 import io.sluice.pipeline.Operation.Output;
 import io.sluice.pipeline.Step;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,8 +29,6 @@ import java.util.regex.Pattern;
 
 /** Reads the columns and frames among a step's arguments, and reports each mistake on its line. */
 final class StepArguments {
-  private static final String PYTHON_REMEDY =
-      "Correct it, write the step in SQL as 'expr', or write a Java function.";
   private static final Pattern FRAME =
       Pattern.compile("\\{\\s*(?:df|(sources|nodes)\\.([^{}]+?))\\s*}");
 
@@ -37,7 +36,13 @@ final class StepArguments {
   private final Api api;
   private final BiConsumer<Step.Input, Location> onInput;
   private final Problems problems;
+  private final List<Untranslated> untranslated = new ArrayList<>();
+  private final Set<Yaml.Text> asPython = new HashSet<>();
+  private final Set<Yaml.Text> asSql = new HashSet<>();
   private int refused;
+
+  /** An expression that the translator has refused. */
+  record Untranslated(Yaml.Text text, String reason) {}
 
   StepArguments(Api api, BiConsumer<Step.Input, Location> onInput, Problems problems) {
     this.api = api;
@@ -47,6 +52,19 @@ final class StepArguments {
 
   boolean isNative() {
     return api == Api.SPARK;
+  }
+
+  /** They are not reported yet, since Python may take them. */
+  List<Untranslated> untranslated() {
+    return untranslated;
+  }
+
+  boolean wasReadAsPython(Yaml.Text text) {
+    return asPython.contains(text);
+  }
+
+  boolean wasReadAsSql(Yaml.Text text) {
+    return asSql.contains(text);
   }
 
   /** The frames that were read so far. */
@@ -137,8 +155,18 @@ final class StepArguments {
         expression,
         text ->
             isPython.orElseGet(() -> ColumnTranslator.isPython(text.text()))
-                ? new ColumnTranslator(api).translate(text.text())
-                : List.of(ColumnSql.verbatim(text.text(), Api.SPARK)));
+                ? translated(text)
+                : verbatim(text));
+  }
+
+  private List<ColumnSql> translated(Yaml.Text text) {
+    asPython.add(text);
+    return new ColumnTranslator(api).translate(text.text());
+  }
+
+  private List<ColumnSql> verbatim(Yaml.Text text) {
+    asSql.add(text);
+    return List.of(ColumnSql.verbatim(text.text(), Api.SPARK));
   }
 
   private List<ColumnSql> column(Yaml.Text text) {
@@ -149,7 +177,7 @@ final class StepArguments {
       return List.of(ColumnSql.constant(text.text()));
     }
     return text.text().contains("(") && !text.text().startsWith("`")
-        ? new ColumnTranslator(api).translate(text.text())
+        ? translated(text)
         : List.of(ColumnSql.column(Arguments.text(new Python.Written(text)), api));
   }
 
@@ -158,7 +186,8 @@ final class StepArguments {
       return List.of(ColumnSql.constant("NULL"));
     }
     if (!(value instanceof Python.Written written)) {
-      throw new Python.Refusal("a column or an expression is expected, not a list or a map");
+      throw new Python.Refusal("a column or an expression is expected, not a list or a map")
+          .asGap();
     }
     Yaml.Text text = (Yaml.Text) written.scalar();
     SqlLimits.checkComments(text);
@@ -172,10 +201,7 @@ final class StepArguments {
     } catch (SqlMistake mistake) {
       mistake.reportTo(problems);
     } catch (Python.Refusal refusal) {
-      problems.invalid(
-          text.location(),
-          "the expression cannot be translated to SQL: " + refusal.reason(),
-          PYTHON_REMEDY);
+      untranslated.add(new Untranslated(text, refusal.reason()));
     }
     // A stand-in, so that the other arguments are checked too.
     return List.of(ColumnSql.constant("NULL").named("(refused %d)".formatted(++refused)));

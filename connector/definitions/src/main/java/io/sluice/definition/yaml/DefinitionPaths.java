@@ -1,6 +1,7 @@
 package io.sluice.definition.yaml;
 
 import io.sluice.error.Limit;
+import io.sluice.error.Location;
 import io.sluice.name.Names;
 import java.io.IOException;
 import java.net.URI;
@@ -9,6 +10,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -105,6 +107,20 @@ public record DefinitionPaths(
           path.location(), "the path is not valid: " + invalid.getReason(), "Correct it.");
       return Optional.empty();
     }
+  }
+
+  /** The folder for each prefix that is mounted on this machine. */
+  public Map<String, String> localMounts(Location at) {
+    Map<String, String> local = new LinkedHashMap<>();
+    for (String given : mounts.keySet()) {
+      String prefix = given.replaceFirst("/+$", "");
+      String place = mounted(new Yaml.Text(prefix, at)).text();
+      if (!prefix.isEmpty() && place.startsWith("/")) {
+        // Databricks shows its file system to Python as a folder.
+        local.put(prefix.replaceFirst("^dbfs:/*", "/dbfs/").replaceFirst("/$", ""), place);
+      }
+    }
+    return local;
   }
 
   public Yaml.Text mounted(Yaml.Text path) {

@@ -3,6 +3,7 @@ package io.sluice.frontend.dlt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.definition.python.Interpreter;
 import io.sluice.definition.python.PythonHost;
+import io.sluice.definition.python.PythonNames;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
 import io.sluice.definition.yaml.Yaml;
@@ -106,7 +107,7 @@ final class DltHost implements PythonHost {
     if (!read.has("table")) {
       return rows;
     }
-    List<String> name = PythonTexts.nameOf(read.path("table").asText(), flow.location());
+    List<String> name = PythonNames.partsOf(read.path("table").asText(), flow.location());
     return rows.alias(name.get(name.size() - 1));
   }
 

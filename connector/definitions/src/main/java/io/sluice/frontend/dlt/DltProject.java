@@ -209,14 +209,14 @@ final class DltProject {
     Yaml checked = new SecretUses(problems).check(pipeline.build());
     return Optional.of(
         new Definition(
-            checked,
-            paths.folder(),
-            catalog,
-            schema,
-            secrets.used(),
-            spec.loose(),
-            Vocabulary.DLT,
-            python.hook()));
+                checked,
+                paths.folder(),
+                catalog,
+                schema,
+                secrets.used(),
+                spec.loose(),
+                Vocabulary.DLT)
+            .withHook(python.hook()));
   }
 
   /** A folder also holds modules, tests and scripts, so its Python runs only if it declares. */

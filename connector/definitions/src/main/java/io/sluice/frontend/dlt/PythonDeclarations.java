@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.python.PythonFailure;
 import io.sluice.definition.python.PythonFlows;
+import io.sluice.definition.python.PythonNames;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Problems;
@@ -199,7 +200,7 @@ record PythonDeclarations(
               }
             });
     Function<JsonNode, String> column =
-        name -> PythonReads.from(PythonTexts.nameOf(name.asText(), at), false);
+        name -> PythonReads.from(PythonNames.partsOf(name.asText(), at), false);
     listed("PARTITIONED BY", keys.path("partition_cols"), column, clauses);
     listed("CLUSTER BY", keys.path("cluster_by"), column, clauses);
     listed(
@@ -300,6 +301,6 @@ record PythonDeclarations(
       throw new SqlMistake(at, "'%s' is no name".formatted(key), "Give it as a string.");
     }
     return DltDeclared.checked(
-        PythonTexts.nameOf(texts.of(keys.get(key).asText(), at).text(), at), "a name", 3, at);
+        PythonNames.partsOf(texts.of(keys.get(key).asText(), at).text(), at), "a name", 3, at);
   }
 }

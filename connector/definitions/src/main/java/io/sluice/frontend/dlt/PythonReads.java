@@ -2,6 +2,10 @@ package io.sluice.frontend.dlt;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.definition.python.PythonFailure;
+import io.sluice.definition.python.PythonNames;
+import io.sluice.definition.secret.SecretStore;
+import io.sluice.definition.yaml.DefinitionPaths;
+import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.SqlTokens;
@@ -24,7 +28,7 @@ import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** Turns what Python reads into native sources, as the same read in SQL would be. */
-record PythonReads(
+public record PythonReads(
     Supplier<DltCatalog> catalog, DltReaders readers, DltVariables variables, PythonTexts texts) {
   /**
    * What a read stands for.
@@ -47,6 +51,28 @@ record PythonReads(
     return isStream ? "STREAM(%s)".formatted(name) : name;
   }
 
+  /**
+   * For another front end, without {@code as_stream}. That of a table has only the options.
+   *
+   * @throws SqlMistake if the read makes no sense
+   */
+  public static MappingBuilder sourceOf(
+      JsonNode read, SecretStore secrets, DefinitionPaths paths, IdleClauses idle) {
+    Location at = PythonFailure.locationOf(read);
+    Map<String, Yaml.Entry> options =
+        optionsOf(read, new PythonTexts(secrets, paths.problems().marks()));
+    if (read.has("table")) {
+      MappingBuilder source = new MappingBuilder(at);
+      return options.isEmpty() ? source : source.putMap("reader_kwargs", options.values());
+    }
+    return load(
+        new DltReaders(secrets, new FormatByEnding(paths), idle),
+        read.path("format").asText(),
+        options,
+        new DltReaders.Use(read.path("stream").asBoolean(), false, true),
+        at);
+  }
+
   Meaning meaningOf(JsonNode read, DltFlow flow) {
     Location at = PythonFailure.locationOf(read);
     if (read.has("sql")) {
@@ -55,13 +81,9 @@ record PythonReads(
       return ofSql(statementOf(read), views, flow);
     }
     boolean isStream = read.path("stream").asBoolean();
-    Map<String, Yaml.Entry> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-    for (Map.Entry<String, JsonNode> option : read.path("options").properties()) {
-      Yaml.Text value = texts.of(option.getValue().asText(), at);
-      options.put(FileOptionKeys.bare(option.getKey()), new Yaml.Entry(option.getKey(), at, value));
-    }
+    Map<String, Yaml.Entry> options = optionsOf(read, texts);
     if (read.has("table")) {
-      List<String> name = PythonTexts.nameOf(read.path("table").asText(), at);
+      List<String> name = PythonNames.partsOf(read.path("table").asText(), at);
       Meaning table = ofSql(select(name, isStream, at), Set.of(), flow);
       if (!options.isEmpty()) {
         Yaml given = new Yaml.Mapping(List.copyOf(options.values()), at);
@@ -69,9 +91,9 @@ record PythonReads(
       }
       return table;
     }
-    texts.at(read, "schema", at).ifPresent(ddl -> options.put("schema", entry("schema", ddl)));
     MappingBuilder source =
         load(
+                readers,
                 read.path("format").asText(),
                 options,
                 new DltReaders.Use(isStream, flow.once(), true),
@@ -107,8 +129,23 @@ record PythonReads(
     return new Meaning(sources, new ArrayList<>(query.reads()), query.sql().text());
   }
 
-  private MappingBuilder load(
-      String given, Map<String, Yaml.Entry> options, DltReaders.Use use, Location at) {
+  private static Map<String, Yaml.Entry> optionsOf(JsonNode read, PythonTexts texts) {
+    Location at = PythonFailure.locationOf(read);
+    Map<String, Yaml.Entry> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (Map.Entry<String, JsonNode> option : read.path("options").properties()) {
+      Yaml.Text value = texts.of(option.getValue().asText(), at);
+      options.put(FileOptionKeys.bare(option.getKey()), new Yaml.Entry(option.getKey(), at, value));
+    }
+    texts.at(read, "schema", at).ifPresent(ddl -> options.put("schema", entry("schema", ddl)));
+    return options;
+  }
+
+  private static MappingBuilder load(
+      DltReaders readers,
+      String given,
+      Map<String, Yaml.Entry> options,
+      DltReaders.Use use,
+      Location at) {
     String format = given.toLowerCase(Locale.ROOT).replace("com.databricks.spark.", "");
     if (format.equals("cloudfiles")) {
       if (!use.isStream() || !options.containsKey("format") || !options.containsKey("path")) {

@@ -229,15 +229,7 @@ final class PythonSources {
               cell ->
                   list.addObject().put("text", cell.text()).put("line", cell.location().line()));
         });
-    ObjectNode mounts = request.putObject("mounts");
-    for (String given : around.paths().mounts().keySet()) {
-      String prefix = given.replaceFirst("/+$", "");
-      String place = around.paths().mounted(new Yaml.Text(prefix, around.folder().line(0))).text();
-      if (!prefix.isEmpty() && place.startsWith("/")) {
-        // Databricks shows its file system to Python as a folder.
-        mounts.put(prefix.replaceFirst("^dbfs:/*", "/dbfs/").replaceFirst("/$", ""), place);
-      }
-    }
+    request.set("mounts", Json.tree(around.paths().localMounts(around.folder().line(0))));
     ArrayNode folders = request.putArray("roots");
     roots.forEach(root -> folders.add(root.toString()));
     return request;

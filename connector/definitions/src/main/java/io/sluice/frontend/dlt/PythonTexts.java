@@ -3,22 +3,15 @@ package io.sluice.frontend.dlt;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.yaml.SecretMarks;
-import io.sluice.definition.yaml.SqlMistake;
 import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.Location;
 import io.sluice.pipeline.Secrets;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Python's strings as values of a definition. */
 record PythonTexts(SecretStore secrets, SecretMarks marks) {
   /** A shorter secret, such as a user's name, occurs in other words by chance. */
   private static final int SHORTEST_INSIDE = 8;
-
-  private static final Pattern PART = Pattern.compile("\\G(?:`((?:[^`]|``)+)`|([^.`]+))(\\.|\\z)");
 
   /** A secret gets its mark again, so that it is refused where it would be stored. */
   Yaml.Text of(String text, Location at) {
@@ -40,21 +33,5 @@ record PythonTexts(SecretStore secrets, SecretMarks marks) {
   /** As a string of SQL. */
   String literal(String value, Location at) {
     return "'" + Secrets.inSparkString(of(value, at).text()) + "'";
-  }
-
-  /** Its parts need no backticks, except around a dot. */
-  static List<String> nameOf(String written, Location at) {
-    List<String> parts = new ArrayList<>();
-    Matcher part = PART.matcher(written.strip());
-    boolean isWhole = false;
-    while (!isWhole && part.find()) {
-      parts.add(part.group(1) == null ? part.group(2).strip() : part.group(1).replace("``", "`"));
-      isWhole = part.group(3).isEmpty();
-    }
-    if (!isWhole) {
-      throw new SqlMistake(
-          at, "'%s' is no table's name".formatted(written), "Write table or schema.table.");
-    }
-    return parts;
   }
 }

@@ -27,6 +27,7 @@ final class PlumberAction {
   private final Yaml.Text name;
   private final String type;
   private final Fields keys;
+  private final Optional<Yaml.Text> batchHandler;
   private Optional<Notice> refusal = Optional.empty();
 
   /**
@@ -36,7 +37,13 @@ final class PlumberAction {
    */
   record Flowgroup(String pipeline, String name, List<Yaml.Text> metadata) {}
 
-  PlumberAction(Flowgroup flowgroup, Yaml.Text name, String type, Fields keys) {
+  PlumberAction(
+      Flowgroup flowgroup,
+      Yaml.Text name,
+      String type,
+      Fields keys,
+      Optional<Yaml.Text> batchHandler) {
+    this.batchHandler = batchHandler;
     this.flowgroup = flowgroup;
     this.name = name;
     this.type = type;
@@ -66,6 +73,11 @@ final class PlumberAction {
 
   Fields keys() {
     return keys;
+  }
+
+  /** A sink's Python, as it is written. */
+  Optional<Yaml.Text> batchHandler() {
+    return batchHandler;
   }
 
   Location location() {

@@ -115,11 +115,7 @@ final class PlumberDatasets {
   Set<String> dependenciesOf(PlumberAction action) {
     Set<String> nodes = new LinkedHashSet<>();
     for (Yaml.Text name : action.keys().texts("depends_on")) {
-      Named needed = find(action, name);
-      nodes.addAll(
-          needed.isNode()
-              ? List.of(needed.name())
-              : writers.getOrDefault(keyOf(needed.name()), List.of()));
+      nodes.addAll(nodesBehind(action, name));
     }
     for (String table : mentioned.getOrDefault(action, Set.of())) {
       String folder = String.join("/", UNQUALIFIED.foldersOf(List.of(table.split("\\.", -1))));
@@ -129,6 +125,14 @@ final class PlumberDatasets {
           .forEach(recycler -> nodes.add(recycler.name()));
     }
     return nodes;
+  }
+
+  /** The view of that name, or the nodes that write the table. */
+  List<String> nodesBehind(PlumberAction reader, Yaml.Text name) {
+    Named needed = find(reader, name);
+    return needed.isNode()
+        ? List.of(needed.name())
+        : writers.getOrDefault(keyOf(needed.name()), List.of());
   }
 
   Named find(PlumberAction reader, Yaml.Text name) {

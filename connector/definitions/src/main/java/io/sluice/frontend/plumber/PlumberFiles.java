@@ -123,6 +123,13 @@ final class PlumberFiles {
     return content;
   }
 
+  /** Reports nothing if there is no such file. */
+  Optional<Path> existing(Yaml.Text path) {
+    return locate(path)
+        .filter(file -> Files.isRegularFile(file.path()))
+        .map(file -> realFolder().resolve(folder.relativize(file.path().normalize())).normalize());
+  }
+
   Optional<Yaml.Text> text(Yaml.Text path) {
     return locate(path)
         .map(file -> reader.text(file, path.location()))

@@ -3,8 +3,10 @@ package io.sluice.frontend.plumber;
 import io.sluice.definition.Definition;
 import io.sluice.definition.FrontEnd;
 import io.sluice.definition.LoadRequest;
+import io.sluice.definition.python.PythonCode;
 import io.sluice.definition.secret.SecretStore;
 import io.sluice.definition.secret.SecretUses;
+import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.IdleClauses;
 import io.sluice.definition.yaml.Problems;
@@ -13,6 +15,7 @@ import io.sluice.definition.yaml.YamlFile;
 import io.sluice.pipeline.Vocabulary;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -50,12 +53,17 @@ public final class PlumberFrontEnd implements FrontEnd {
       if (project.isEmpty() || problems.count() > 0) {
         return Optional.empty();
       }
+      PythonCode code =
+          new PythonCode(request.extensions().python(), secrets, request.variables(), List::of);
+      code.rewriteModules(text -> substitutions.applyToCode(text, file.line(0)));
+      DefinitionPaths paths =
+          new DefinitionPaths(files.realFolder(), request.workingDirectory(), mounts, problems);
       PlumberContext context =
           new PlumberContext(
               files,
               substitutions,
               new PlumberMetadata(project.get(), problems),
-              new PlumberPython(files, request.extensions(), problems),
+              new PlumberPython(files, request, code, secrets, paths),
               new PlumberDatasets(problems),
               new IdleClauses(),
               problems);
@@ -70,13 +78,14 @@ public final class PlumberFrontEnd implements FrontEnd {
       }
       return Optional.of(
           new Definition(
-              pipeline,
-              files.realFolder(),
-              Optional.empty(),
-              Optional.empty(),
-              secrets.used(),
-              Optional.empty(),
-              Vocabulary.PLUMBER));
+                  pipeline,
+                  files.realFolder(),
+                  Optional.empty(),
+                  Optional.empty(),
+                  secrets.used(),
+                  Optional.empty(),
+                  Vocabulary.PLUMBER)
+              .withPython(code));
     } finally {
       problems.hide(secrets.used());
     }

@@ -85,21 +85,39 @@ record PlumberLoads(PlumberNode node, PlumberContext context) {
               .ifPresent(sql -> PlumberTransforms.query(node, sql, true, context));
       case "jdbc" -> node.read(jdbc(source), false);
       case "kafka" -> node.read(kafka(source), true);
-      case "python" -> {
-        Optional<Yaml.Text> function =
-            source
-                .requiredText("module_path", "Name the Python file.")
-                .map(
-                    file ->
-                        PlumberPython.nameOf(
-                            file, source.string("function_name").orElse("get_df")));
-        context.python().read(node, function, source.entries("parameters"), streams.orElse(false));
+      case "python" -> function(source, streams.orElse(false));
+      default -> dataSource(source, streams.orElse(true));
+    }
+  }
+
+  /** Python streams if it returns a stream, and a class if it is told to. */
+  private void function(Fields source, boolean classStreams) {
+    String name = source.string("function_name").orElse("get_df");
+    List<Yaml.Entry> parameters = source.entries("parameters");
+    PlumberPython.Member function =
+        source
+            .requiredText("module_path", "Name the Python file.")
+            .map(file -> new PlumberPython.Member(file, name))
+            .orElse(null);
+    if (function != null
+        && !context.python().readsClass(node, function, parameters, classStreams)) {
+      new PlumberFunctions(node, context).view(function, parameters);
+      if (node.action().refusal().isPresent()) {
+        node.read(new MappingBuilder(source.location()), classStreams);
       }
-      default -> {
-        Optional<Yaml.Text> reader =
-            PlumberPython.nameOf(source, "module_path", "custom_datasource_class");
-        context.python().read(node, reader, source.entries("options"), streams.orElse(true));
-      }
+    }
+  }
+
+  private void dataSource(Fields source, boolean streams) {
+    List<Yaml.Entry> options = source.entries("options");
+    PlumberPython.Member type =
+        PlumberPython.Member.of(source, "module_path", "custom_datasource_class").orElse(null);
+    if (type != null && !context.python().readsClass(node, type, options, streams)) {
+      MappingBuilder read = new MappingBuilder(source.location());
+      new PlumberFunctions(node, context)
+          .dataSource(type)
+          .ifPresent(format -> read.put("format", format));
+      node.read(read.putMap("reader_kwargs", options), streams);
     }
   }
 

@@ -2,7 +2,7 @@ package io.sluice.frontend.plumber;
 
 import io.sluice.definition.yaml.MappingBuilder;
 import io.sluice.definition.yaml.Yaml;
-import io.sluice.pipeline.BuiltInStep;
+import io.sluice.pipeline.Step;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -10,11 +10,12 @@ import java.util.List;
 final class PlumberNode {
   private final List<Yaml> sources = new ArrayList<>();
   private final List<Yaml> steps = new ArrayList<>();
+  private final List<Step.Input> inputs = new ArrayList<>();
+  private final List<Boolean> streams = new ArrayList<>();
   private final List<String> after = new ArrayList<>();
   private final MappingBuilder keys;
   private final PlumberAction action;
   private final String name;
-  private boolean isStream;
 
   PlumberNode(PlumberAction action, String name) {
     this.action = action;
@@ -31,7 +32,17 @@ final class PlumberNode {
   }
 
   boolean isStream() {
-    return isStream;
+    return streams.contains(true);
+  }
+
+  /** Its sources so far. */
+  List<Step.Input> inputs() {
+    return List.copyOf(inputs);
+  }
+
+  /** For each of them, whether it is a stream. */
+  List<Boolean> streams() {
+    return List.copyOf(streams);
   }
 
   /** For its sinks, rules and settings. */
@@ -42,7 +53,8 @@ final class PlumberNode {
   /** Gives the placeholder by which a step reads it. */
   String read(MappingBuilder source, boolean asStream) {
     String own = "input" + sources.size();
-    isStream |= asStream;
+    inputs.add(new Step.Source(own));
+    streams.add(asStream);
     // Where the action cannot run, its options may lack their secrets.
     if (action.refusal().isEmpty() || !action.type().equals("load")) {
       sources.add(source.put("name", own).put("as_stream", String.valueOf(asStream)).build());
@@ -65,7 +77,7 @@ final class PlumberNode {
             .build());
   }
 
-  void add(BuiltInStep step) {
+  void add(Step step) {
     steps.add(new Yaml.BuiltIn(step));
   }
 

@@ -90,6 +90,7 @@ final class PlumberProject {
     // Each environment has its own tables, and so its own checkpoints.
     String suffix = "." + context.substitutions().environment();
     Optional<Yaml.Text> name = project.requiredText("name", "Name the project.");
+    context.python().place(name.map(Yaml.Text::text).orElse("") + suffix);
     MappingBuilder pipeline =
         new MappingBuilder(project.location())
             .put("name", name.map(own -> own.withText(own.text() + suffix)))
@@ -184,14 +185,16 @@ final class PlumberProject {
     if (type.isPresent()
         && name.isPresent()
         && isNew(name.get(), "action", List.of(owner.pipeline(), owner.name()))) {
-      PlumberAction action = new PlumberAction(owner, name.get(), type.get(), keys);
+      PlumberAction action =
+          new PlumberAction(
+              owner, name.get(), type.get(), keys, written.textAt("write_target", "batch_handler"));
       lacking.forEach(action::refuse);
       actions.add(action);
       LoadBudget.require(Limit.NODES, actions.size(), action.location());
     }
   }
 
-  /** Leaves out what is never used, and may have braces that are no tokens. */
+  /** Leaves out prose and Python, which may have braces that are no tokens. */
   private static Yaml withoutProse(Yaml action) {
     if (!(action instanceof Yaml.Mapping keys)) {
       return action;

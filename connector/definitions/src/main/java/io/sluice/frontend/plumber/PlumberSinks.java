@@ -33,11 +33,11 @@ record PlumberSinks(
   }
 
   List<PlumberNode> nodes() {
-    Optional<Yaml> sink =
-        target.requiredChoice("sink_type", TYPES).flatMap(this::sink).map(MappingBuilder::build);
+    Optional<String> type = target.requiredChoice("sink_type", TYPES);
     List<PlumberNode> nodes = new ArrayList<>();
     for (String name : names) {
       PlumberNode node = new PlumberNode(action, name);
+      Optional<Yaml> sink = type.flatMap(kind -> sink(kind, node)).map(MappingBuilder::build);
       sink.flatMap(keys -> keys.textAt("table_name"))
           .ifPresent(table -> context.datasets().addWriter(table.text(), name));
       Yaml.Text source = PlumberTransforms.sourcesOf(action).get(nodes.size());
@@ -51,7 +51,7 @@ record PlumberSinks(
     return nodes;
   }
 
-  private Optional<MappingBuilder> sink(String type) {
+  private Optional<MappingBuilder> sink(String type, PlumberNode node) {
     Yaml.Mapping given = new Yaml.Mapping(target.entries("options"), target.location());
     // The runner keeps each flow's checkpoint, as a Databricks pipeline does.
     given.get(CHECKPOINT).ifPresent(unused -> context.ignored().add(unused.location(), CHECKPOINT));
@@ -68,17 +68,40 @@ record PlumberSinks(
                       target.required("bootstrap_servers", "List the brokers as host:port."))
                   .put("topic", target.get("topic"))
                   .putAll(options.entries()));
-      default -> {
-        Optional<Yaml.Text> python =
-            type.equals("custom")
-                ? PlumberPython.nameOf(target, "module_path", "custom_sink_class")
-                : target.requiredText("sink_name", "Name it.");
-        yield context
-            .python()
-            .find(action, python, CustomWriter.class)
-            .map(name -> writer(name, options.entries()));
-      }
+      case "custom" ->
+          PlumberPython.Member.of(target, "module_path", "custom_sink_class")
+              .flatMap(
+                  member ->
+                      standIn(member.key(), options)
+                          .or(
+                              () ->
+                                  new PlumberFunctions(node, context)
+                                      .customSink(member, options.entries())));
+      default ->
+          target
+              .requiredText("sink_name", "Name it.")
+              .flatMap(name -> standIn(name, options).or(() -> batchSink(name, node)));
     };
+  }
+
+  private Optional<MappingBuilder> standIn(Yaml.Text key, Yaml.Mapping options) {
+    return context.python().classFor(key).map(name -> writer(name, options.entries()));
+  }
+
+  private Optional<MappingBuilder> batchSink(Yaml.Text name, PlumberNode node) {
+    Optional<Yaml.Text> body = action.batchHandler();
+    Optional<Yaml.Text> file = target.text("module_path");
+    if (body.isEmpty() && file.flatMap(context.files()::existing).isPresent()) {
+      body = file.flatMap(context.files()::text);
+    }
+    if (body.isEmpty()) {
+      PlumberPython.refuse(
+          action,
+          name,
+          CustomWriter.class,
+          "It has no batch_handler, and no file at its module_path.");
+    }
+    return body.flatMap(text -> new PlumberFunctions(node, context).batchSink(name, text));
   }
 
   /** Others may write the table too, so a full refresh must not clear it. */

@@ -9,6 +9,7 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.definition.yaml.YamlFile;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.Location;
+import io.sluice.error.PipelineException;
 import io.sluice.pipeline.Notice;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -102,6 +103,24 @@ final class PlumberSubstitutions {
   /** For a file's text, where a bare name in braces that is no token stays as it is. */
   Yaml applyToFile(Yaml.Text text, Consumer<Notice> lacking) {
     return apply(text, true, lacking);
+  }
+
+  /** For Python's text, where all that is no token stays. A secret becomes its mark. */
+  String applyToCode(String code, Location location) {
+    String text =
+        TOKEN
+            .matcher(code)
+            .replaceAll(
+                found -> {
+                  String name = Objects.requireNonNullElse(found.group(1), found.group(2));
+                  Optional<String> value = isKnown(name) ? valueOf(name) : Optional.empty();
+                  return Matcher.quoteReplacement(value.orElse(found.group()));
+                });
+    Consumer<Notice> lacking =
+        reason -> {
+          throw new PipelineException(ErrorCode.VARIABLE_UNKNOWN, reason.text() + ".", "");
+        };
+    return withSecrets(new Yaml.Text(text, location), lacking).wordAt();
   }
 
   /** Reports nothing. */

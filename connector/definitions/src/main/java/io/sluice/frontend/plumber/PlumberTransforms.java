@@ -1,6 +1,5 @@
 package io.sluice.frontend.plumber;
 
-import io.sluice.api.Transform;
 import io.sluice.definition.yaml.Fields;
 import io.sluice.definition.yaml.LoadBudget;
 import io.sluice.definition.yaml.MappingBuilder;
@@ -119,15 +118,20 @@ record PlumberTransforms(PlumberNode node, PlumberContext context) {
 
   private void python() {
     PlumberAction action = node.action();
-    Optional<Yaml.Text> python =
-        PlumberPython.nameOf(action.keys(), "module_path", "function_name");
-    Optional<Yaml.Text> function = context.python().find(action, python, Transform.class);
+    Optional<PlumberPython.Member> function =
+        PlumberPython.Member.of(action.keys(), "module_path", "function_name");
     List<Yaml.Text> frames = new ArrayList<>();
     for (Yaml.Text name : sourcesOf(action)) {
       String placeholder = context.datasets().read(node, name, action.streams().orElse(false));
       frames.add(new Yaml.Text(placeholder, name.location()));
     }
-    function.ifPresent(name -> node.call(name, frames, action.keys().entries("parameters")));
+    List<Yaml.Entry> parameters = action.keys().entries("parameters");
+    Optional<Yaml.Text> standIn = function.flatMap(context.python()::transformFor);
+    if (standIn.isPresent()) {
+      node.call(standIn.get(), frames, parameters);
+    } else if (function.isPresent()) {
+      new PlumberFunctions(node, context).view(function.get(), parameters);
+    }
   }
 
   private void temporaryTable() {

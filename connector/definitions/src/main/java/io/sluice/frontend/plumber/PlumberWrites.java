@@ -158,8 +158,12 @@ record PlumberWrites(
       config.forbid("source", "cannot stand beside 'source_function'");
       Optional<Fields> function = config.object("source_function", FUNCTION);
       if (function.isPresent()) {
-        Optional<Yaml.Text> python = PlumberPython.nameOf(function.get(), "file", "function");
-        context.python().read(node, python, function.get().entries("parameters"), false);
+        List<Yaml.Entry> parameters = function.get().entries("parameters");
+        PlumberPython.Member python =
+            PlumberPython.Member.of(function.get(), "file", "function").orElse(null);
+        if (python != null && !context.python().readsClass(node, python, parameters, false)) {
+          new PlumberFunctions(node, context).snapshots(python, parameters);
+        }
       }
     } else {
       config

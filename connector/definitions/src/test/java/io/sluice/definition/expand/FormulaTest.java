@@ -59,7 +59,7 @@ class FormulaTest {
           __import__('os').system('x') | no function '__import__'
           vars.env.__class__ | is not a position
           [x for x in vars.sizes] | ',' is expected, not 'for'
-          lambda: 1 | never run
+          lambda: 1 | a lambda has no translation
           f'{vars.env}' | not supported
           env | a variable is vars.env
           vars.unset + 1 | variable 'unset' has no value

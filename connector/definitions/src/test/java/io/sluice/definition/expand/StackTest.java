@@ -143,7 +143,7 @@ class StackTest {
         .asString()
         .contains(
             "pipeline.yaml:2: ",
-            "orchestrator, imports, ldp_template",
+            "orchestrator, ldp_template",
             "column tags",
             "POLARS runs on Spark");
     assertThat(ReadDefinition.of(project, "nodes: [{sinks: [{dataframe_api: nativ}]}]").error())

@@ -208,9 +208,13 @@ public final class NodeFrames {
 
   /** All that a node has stored in its first sink. With no sink, it is computed again. */
   public Dataset<Row> output(NodeSpec node, boolean asStream) {
+    return read(new SourceSpec.NodeOutput(node.name(), Map.of(), true), asStream);
+  }
+
+  /** A read that is no node's source, and so keeps no state. */
+  public Dataset<Row> read(SourceSpec.Origin origin, boolean asStream) {
     return read(
-        new SourceSpec.NodeOutput(node.name(), Map.of(), true),
-        new SourceContext(session, asStream, Optional.empty(), false, reading.notices()));
+        origin, new SourceContext(session, asStream, Optional.empty(), false, reading.notices()));
   }
 
   /** What a name in SQL stands for, in a query that is no part of a node. */

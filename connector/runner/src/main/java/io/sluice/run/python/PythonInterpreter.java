@@ -13,6 +13,7 @@ import io.sluice.interop.Scala;
 import io.sluice.interop.Unchecked;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
+import io.sluice.pipeline.SourceSpec;
 import io.sluice.run.exec.NodeFrames;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.state.NodeSessions;
@@ -30,9 +31,11 @@ import java.util.Set;
 import java.util.function.Function;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.network.util.JavaUtils;
+import org.apache.spark.sql.DataFrameReader;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.streaming.DataStreamReader;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a pipeline's Python in one process, and in a new one if that has died. */
@@ -93,6 +96,28 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
     return new NodeFrames(
             NodeSessions.open(own, pipeline), pipeline, NodeFrames.Reading.only(notice -> {}))
         .compute(node, NodeFrames.Request.of(Optional.empty(), false));
+  }
+
+  @Override
+  public Dataset<Row> read(
+      PipelineSpec pipeline, SourceSpec.Origin origin, SparkSession own, boolean asStream) {
+    return new NodeFrames(own, pipeline, NodeFrames.Reading.only(notice -> {}))
+        .read(origin, asStream);
+  }
+
+  @Override
+  public Dataset<Row> readWithSpark(
+      String format,
+      Optional<String> schema,
+      Map<String, String> options,
+      SparkSession own,
+      boolean asStream) {
+    if (asStream) {
+      DataStreamReader reader = own.readStream().format(format).options(options);
+      return schema.map(reader::schema).orElse(reader).load();
+    }
+    DataFrameReader reader = own.read().format(format).options(options);
+    return schema.map(reader::schema).orElse(reader).load();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.sluice.run.source;
 
 import io.sluice.error.Credentials;
 import io.sluice.error.ErrorCode;
+import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.format.kafka.KafkaProbe;
 import io.sluice.ingest.read.FileSources;
@@ -104,7 +105,14 @@ public final class ExternalReader {
     Dataset<Row> rows;
     try {
       rows = reader.code().read(context.session(), context.isStream());
+    } catch (NoRowsYet none) {
+      throw none;
     } catch (Exception | LinkageError failure) {
+      if (failure instanceof RuntimeException located
+          && located.getCause() instanceof PipelineException cause
+          && cause.code() == ErrorCode.PYTHON_FAILED) {
+        throw located;
+      }
       if (failure instanceof InterruptedException) {
         Thread.currentThread().interrupt();
       }
@@ -121,7 +129,7 @@ public final class ExternalReader {
           "the custom_reader was asked for %s, and gave %s"
               .formatted(
                   kind(context.isStream()), rows == null ? "null" : kind(rows.isStreaming())),
-          "Make it follow Call.isStream(), or change as_stream.");
+          "Change as_stream, or what it reads; in Java, follow Call.isStream().");
     }
     return rows;
   }

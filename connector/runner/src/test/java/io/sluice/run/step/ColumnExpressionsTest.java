@@ -162,7 +162,7 @@ class ColumnExpressionsTest {
       textBlock =
           """
           __import__('os').system('x') => '__import__' is not a function
-          my_udf(nw.col('a')) => never run
+          my_udf(nw.col('a')) => is not a function of F, nw or pl
           nw.col('a').map_batches(lambda x: x) => a lambda
           nw.col('a').isnull() => the nearest is 'is_null'
           F.uper('a') => the nearest is F.upper
