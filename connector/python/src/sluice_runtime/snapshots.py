@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -62,7 +63,7 @@ def create_auto_cdc_from_snapshot_flow(
     once: bool = False,
     name: str | None = None,
     *,
-    snapshot_and_version: Callable[[Any], Any] | None = None,
+    snapshot_and_version: Callable[[Any], Any] | tuple[DataFrame, Any] | None = None,
     flow_name: str | None = None,
     comment: str | None = None,
     depends_on: str | Sequence[str] | None = None,
@@ -70,6 +71,8 @@ def create_auto_cdc_from_snapshot_flow(
 ) -> None:
     refuse_others("create_auto_cdc_from_snapshot_flow", others)
     given = source or snapshot_and_version
+    if isinstance(snapshot_and_version, tuple):
+        given = partial(_always, snapshot_and_version)
     if not keys or not (isinstance(given, str) or callable(given)):
         raise PipelineMistake(
             "create_auto_cdc_from_snapshot_flow needs a source and keys",
@@ -122,6 +125,11 @@ def next_snapshot(request: dict[str, Any]) -> list[Any] | None:
     if last is not None and not _is_newer(kind.read(text), last):
         return None
     return [built(rows)._jdf, text, kind.sql, f"{kind.name} {text}"]
+
+
+def _always(snapshot: tuple[DataFrame, Any], last: Any) -> tuple[DataFrame, Any]:
+    """The earliest form of the call gives the one snapshot itself."""
+    return snapshot
 
 
 def _names(columns: Sequence[str | Column]) -> list[str]:

@@ -1,6 +1,7 @@
 package io.sluice.run.python;
 
 import io.sluice.catalyst.Dialect;
+import io.sluice.catalyst.PlanIds;
 import io.sluice.error.DefinitionException;
 import io.sluice.error.PipelineException;
 import io.sluice.stored.Json;
@@ -8,9 +9,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.jspecify.annotations.Nullable;
-import scala.Option;
 
 /** What Python gets from the gateway. It fetches its requests, so it needs no port of its own. */
 final class EntryPoint {
@@ -44,11 +43,11 @@ final class EntryPoint {
 
   /** A column of the frame that will get this number. */
   public Column columnOf(String name, long frame) {
-    return new Column(name, Option.apply(frame));
+    return PlanIds.columnOf(name, frame);
   }
 
   public void number(Dataset<?> rows, long frame) {
-    rows.queryExecution().commandExecuted().setTagValue(LogicalPlan$.MODULE$.PLAN_ID_TAG(), frame);
+    PlanIds.give(rows, frame);
   }
 
   /** JSON with the code, the problem and the remedy, if the failure is one of Sluice's own. */

@@ -81,6 +81,9 @@ class PythonSketchesTest extends PythonTest {
       def guarded():
           return spark.range(0) if spark.range(1).isEmpty() else dlt.read("checked")
 
+      dlt.create_streaming_table("fixed")
+      dlt.apply_changes_from_snapshot("fixed", keys=["id"], snapshot_and_version=(spark.range(2), 7))
+
       def stream():
           return spark.readStream.format("cloudFiles").option("cloudFiles.format", "csv").load("/Volumes/v/in")
 
@@ -117,7 +120,7 @@ class PythonSketchesTest extends PythonTest {
     loading = loading.mount("/Volumes/v", data).mount("/Workspace", data);
     Pipeline pipeline = python(CODE);
 
-    RunResult result = pipeline.run(options.select("numbers", "total", "lenient", "late"));
+    RunResult result = pipeline.run(options.select("numbers", "fixed", "total", "lenient", "late"));
 
     assertThat(((NodeOutcome.Failed) result.node("late")).error())
         .hasMessageContaining("has a watermark only for some columns");
@@ -127,6 +130,7 @@ class PythonSketchesTest extends PythonTest {
     assertThat(rowsOf(pipeline, "mounted")).containsExactly("(True, ['a.csv'], 3, 'k', 2, 'far')");
     assertThat(rowsOf(pipeline, "habits")).containsExactly("3|0.5", "3|4.0");
     assertThat(rowsOf(pipeline, "guarded")).containsExactly("3");
+    assertThat(rows("fixed", "id")).containsExactly("0", "1");
     assertThat(rows("total", "n")).containsExactly("2");
     assertThat(rows("lenient", "*")).containsExactly("a.csv|null", "a.csv|null");
   }
