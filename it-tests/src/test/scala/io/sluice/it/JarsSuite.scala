@@ -26,11 +26,11 @@ class JarsSuite extends AnyFunSuite {
     assert((own -- perJar).filterNot(_.matches("""(io/sluice|python/sluice_runtime|META-INF/maven/io\.sluice)/.*""")).isEmpty)
   }
 
-  test("its service files offer Spark two classes of its own, and no other source is called pipeline") {
+  test("its service files offer Spark three classes of its own, and no other source is called pipeline") {
     val offered = services.map(file => file.stripPrefix("META-INF/services/") -> Packaged.text(Packaged.jar, file).trim)
     assert(offered == Set(
       "org.apache.spark.sql.SparkSessionExtensionsProvider" -> "io.sluice.SluiceExtensions",
-      "org.apache.spark.sql.sources.DataSourceRegister" -> "io.sluice.PipelineSource"))
+      "org.apache.spark.sql.sources.DataSourceRegister" -> "io.sluice.PipelineSource\nio.sluice.ingest.read.CloudFilesSource"))
 
     val names = ServiceLoader.load(classOf[DataSourceRegister]).asScala.toSeq.map(_.shortName().toLowerCase(Locale.ROOT))
     assert(names.contains("delta") && names.count(_ == "pipeline") == 1)
