@@ -23,6 +23,7 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.ExpressionWithRandomSeed;
 import org.apache.spark.sql.catalyst.expressions.GetArrayStructFields;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.HashExpression;
 import org.apache.spark.sql.catalyst.expressions.InheritAnalysisRules;
 import org.apache.spark.sql.catalyst.expressions.LambdaFunction;
 import org.apache.spark.sql.catalyst.expressions.Literal;
@@ -32,9 +33,15 @@ import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
 import org.apache.spark.sql.catalyst.expressions.TimeZoneAwareExpression;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
+import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import scala.Product;
 
@@ -55,6 +62,7 @@ record ExpressionDigests(
     Map<String, String> settings,
     int parameters) {
   private static final String TOLERANT = "tolerant ";
+  private static final String SPELT = "spelt ";
 
   /** Fields that differ each time that a query is analyzed, or that repeat a setting. */
   private static final Set<String> INCIDENTAL =
@@ -81,6 +89,9 @@ record ExpressionDigests(
       settings.put("spark.sql.session.timeZone", zone.getId().equals("Z") ? "UTC" : zone.getId());
     }
     Digest digest = special(expression).orElseGet(() -> ofFields(expression));
+    for (String spelling : spellingsIn(expression)) {
+      digest = digest.needing(SPELT + digest.hash() + spelling);
+    }
     return expression.prettyName().startsWith("try_")
         ? digest.needing(TOLERANT + digest.hash())
         : digest;
@@ -93,6 +104,47 @@ record ExpressionDigests(
   static String toleranceOf(Digest digest) {
     return "?"
         .repeat((int) digest.needs().stream().filter(part -> part.startsWith(TOLERANT)).count());
+  }
+
+  /**
+   * The type of each number or date whose text or hash it is made from, by a hash of that use.
+   * Those change when the type is widened: 3 becomes 3.000000.
+   */
+  static Map<String, String> spellingsOf(Digest digest) {
+    Map<String, String> types = new TreeMap<>();
+    for (String need : digest.needs()) {
+      if (need.startsWith(SPELT)) {
+        int colon = need.lastIndexOf(':');
+        types.put(Digest.ofText(need.substring(0, colon)), need.substring(colon + 1));
+      }
+    }
+    return types;
+  }
+
+  private static List<String> spellingsIn(Expression expression) {
+    boolean hashes = expression instanceof HashExpression;
+    List<String> found = new ArrayList<>();
+    if (hashes
+        || expression.nodeName().startsWith("StructsTo")
+        || (expression instanceof Cast cast && cast.dataType() instanceof StringType)) {
+      List<Expression> values = Scala.list(expression.children());
+      for (int index = 0; index < values.size(); index++) {
+        addSpellings("." + index, values.get(index).dataType(), hashes, found);
+      }
+    }
+    return found;
+  }
+
+  private static void addSpellings(String path, DataType type, boolean hashes, List<String> found) {
+    if (type instanceof StructType struct) {
+      for (StructField field : struct.fields()) {
+        addSpellings(path + "." + field.name(), field.dataType(), hashes, found);
+      }
+    } else if (type instanceof ArrayType array) {
+      addSpellings(path + "[]", array.elementType(), hashes, found);
+    } else if (type instanceof NumericType || type instanceof DatetimeType) {
+      found.add(path + ":" + (type instanceof IntegralType && !hashes ? "integer" : textOf(type)));
+    }
   }
 
   List<Digest> ofAll(scala.collection.Seq<? extends Expression> expressions) {

@@ -96,7 +96,11 @@ final class PlanDigests {
       String name = column.name().toLowerCase(Locale.ROOT);
       columns.add(
           new QueryFingerprint.Column(
-              name, value.hash() + ExpressionDigests.toleranceOf(value), value.formula(), reads));
+              name,
+              value.hash() + ExpressionDigests.toleranceOf(value),
+              value.formula(),
+              reads,
+              ExpressionDigests.spellingsOf(value)));
       unfiltered.addAll(value.needs());
     }
     Digest rows = Digest.of("query", result.rows(), Digest.of("watermarks", watermarks));

@@ -35,8 +35,25 @@ public record QueryFingerprint(
    * @param value a hash of how it is computed
    * @param formula the same, whichever sources have the columns that it uses
    * @param reads the positions of those sources among the streams, followed by the lookups
+   * @param spellings the types of the values whose text or hash it is made from
    */
-  public record Column(String name, String value, String formula, List<Integer> reads) {}
+  public record Column(
+      String name,
+      String value,
+      String formula,
+      List<Integer> reads,
+      Map<String, String> spellings) {
+    /** Whether the same input now gives another value, because its type has changed. */
+    public boolean respells(Column earlier) {
+      return spellings.entrySet().stream()
+          .anyMatch(
+              use ->
+                  !earlier
+                      .spellings
+                      .getOrDefault(use.getKey(), use.getValue())
+                      .equals(use.getValue()));
+    }
+  }
 
   /**
    * One that keeps state between batches.

@@ -4,9 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.sluice.stored.Json;
 import io.sluice.testing.TestSpark;
+import java.util.List;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -124,6 +128,30 @@ class QueryFingerprintTest {
   void stateDiffersWhereSparkWouldStoreOtherValues(boolean differs, String one, String other) {
     assertThat(of(one).state()).isNotEmpty();
     assertThat(!of(one).state().equals(of(other).state())).isEqualTo(differs);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "md5(concat(n, 'x')) | BIGINT | DECIMAL(26, 6) | true",
+        "to_json(struct(n)) | BIGINT | DECIMAL(26, 6) | true",
+        "hash(n) | INT | BIGINT | true",
+        "string(n) | INT | BIGINT | false",
+        "string(bigint(n)) | BIGINT | DECIMAL(26, 6) | false",
+        "n + 1 | BIGINT | DECIMAL(26, 6) | false"
+      })
+  void aWiderTypeRespellsWhatIsMadeFromItsTextOrHash(
+      String value, String narrow, String wide, boolean differs) {
+    List<QueryFingerprint.Column> columns =
+        Stream.of(narrow, wide)
+            .map(
+                type ->
+                    TestSpark.session()
+                        .createDataFrame(List.<Row>of(), StructType.fromDDL("n " + type)))
+            .map(rows -> QueryFingerprint.of(rows.selectExpr(value + " AS k")).columns().get(0))
+            .toList();
+    assertThat(columns.get(1).respells(columns.get(0))).isEqualTo(differs);
   }
 
   @ParameterizedTest

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -33,6 +34,7 @@ public final class BatchInput {
   private final ClockUse date;
   private final List<String> compared;
   private final InputMark mark;
+  private final Set<String> ofData = new HashSet<>();
   private final IdentityHashMap<LogicalPlan, BatchRead> reads = new IdentityHashMap<>();
 
   /**
@@ -49,6 +51,7 @@ public final class BatchInput {
       Set<String> deliveries,
       String home) {
     this(rows, InputMark.partsOf(query, settings), InputMark.columnsOf(query), deliveries, home);
+    ofData.addAll(InputMark.readColumnsOf(query));
   }
 
   private BatchInput(
@@ -100,6 +103,7 @@ public final class BatchInput {
     this.date = read.date;
     this.compared = read.compared;
     this.reads.putAll(read.reads);
+    this.ofData.addAll(read.ofData);
     this.mark = read.mark.withContent(content);
   }
 
@@ -131,9 +135,11 @@ public final class BatchInput {
     }
   }
 
-  /** If not, hashes would take any row for any other. */
+  /** If not, hashes would take rows for each other that differ in what they have read. */
   public boolean isComparable() {
-    return !compared.isEmpty();
+    return !compared.isEmpty()
+        && Stream.concat(Stream.of(stamps()), ClockUse.ofRandom(Plans.of(rows)).stamps().stream())
+            .noneMatch(name -> ofData.contains(name.toLowerCase(Locale.ROOT)));
   }
 
   public boolean hasColumnsOf(InputMark then) {

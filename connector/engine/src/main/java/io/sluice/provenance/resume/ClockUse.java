@@ -31,6 +31,8 @@ import org.apache.spark.sql.types.StructType;
  * any time; one that filters, joins or groups by it does not.
  */
 final class ClockUse {
+  private static final Predicate<Expression> RANDOM =
+      named("MonotonicallyIncreasingID", "Rand", "Randn", "RandStr", "Uniform", "Uuid");
   private static final Set<String> FILE_STATE =
       Set.of("file_modification_time", "file_size", "file_block_start", "file_block_length");
 
@@ -54,16 +56,19 @@ final class ClockUse {
     return new ClockUse(query, named("CurrentTime", "CurrentTimestamp", "LocalTimestamp", "Now"));
   }
 
+  static ClockUse ofRandom(LogicalPlan query) {
+    return new ClockUse(query, RANDOM);
+  }
+
   /** What else differs when the same row is read again: chance, and its file's size and time. */
   static ClockUse ofChance(LogicalPlan query) {
     return new ClockUse(
         query,
-        named("MonotonicallyIncreasingID", "Rand", "Randn", "RandStr", "Uniform", "Uuid")
-            .or(
-                value ->
-                    value instanceof GetStructField field
-                        && FILE_STATE.contains(field.extractFieldName())
-                        && describesFile(field.child().dataType())));
+        RANDOM.or(
+            value ->
+                value instanceof GetStructField field
+                    && FILE_STATE.contains(field.extractFieldName())
+                    && describesFile(field.child().dataType())));
   }
 
   /** Whether it is that of {@code _metadata}, and not just a struct with a field file_size. */

@@ -57,6 +57,14 @@ public record InputMark(
         || !Collections.disjoint(ChosenFiles.pathsOf(files), ChosenFiles.pathsOf(then.files));
   }
 
+  /** The names of those that are computed from a source's. */
+  static List<String> readColumnsOf(QueryFingerprint query) {
+    return query.columns().stream()
+        .filter(column -> !column.reads().isEmpty())
+        .map(QueryFingerprint.Column::name)
+        .toList();
+  }
+
   static Set<String> columnsOf(QueryFingerprint query) {
     return query.columns().stream()
         .map(column -> Digest.ofText(column.name() + " " + column.value()))

@@ -47,6 +47,7 @@ record QueryEdits(
     }
     if (!replacesRows()) {
       ofMerge(edits);
+      ofSpellings(edits);
     }
     ofColumns(edits);
     // Without an edit, what differs is the input: a source that gained a column is no news.
@@ -96,6 +97,16 @@ record QueryEdits(
       if (!gone.isEmpty()) {
         edits.add(harmless(columns(gone) + " removed"));
       }
+    }
+  }
+
+  /** Such a column is often a key, whose new rows would no longer meet the old. */
+  private void ofSpellings(List<Edit> edits) {
+    List<String> names =
+        columnsWhere((was, is) -> is.respells(was)).stream().filter(isStorable).toList();
+    if (!names.isEmpty() && now.kind() != SinkFingerprint.Kind.OVERWRITE) {
+      String what = "a value's type has changed, and so would its text or hash in %s";
+      edits.add(new Edit(what.formatted(columns(names)), Effect.STOP_OR_KEEP));
     }
   }
 

@@ -60,7 +60,7 @@ record CommittedRows(Update update, NodeSpec node, BatchInput input) {
       return Optional.of("its columns are now computed in another way");
     }
     if (!input.isComparable()) {
-      return Optional.of(doubt + ", and each of its columns changes with the clock or by chance");
+      return Optional.of(doubt + ", and the clock or chance hides whether two rows are the same");
     }
     BatchHashes noted = update.unfinished().hashes();
     if (!noted.of(last.transaction().version()).exists()) {

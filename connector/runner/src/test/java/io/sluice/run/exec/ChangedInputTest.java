@@ -161,7 +161,7 @@ class ChangedInputTest extends FailedRunTest {
     fail(inDelta(wide + others) + BROKEN, "x");
 
     project.write("in/1.json", row.formatted(2) + row.formatted(30));
-    assertStopped(fail(inDelta(narrow + others), "packed"), "packed", "each of its columns");
+    assertStopped(fail(inDelta(narrow + others), "packed"), "packed", "the clock or chance");
     assertThat(rows("typed", "id")).containsExactly("1", "2", "30");
     assertThat(rows("sized", "s.file_size")).containsExactly("1", "2", "30");
   }
@@ -188,6 +188,16 @@ class ChangedInputTest extends FailedRunTest {
 
   private static String inDelta(String nodes) {
     return nodes.replace("format: parquet, ", "");
+  }
+
+  @Test
+  void rowsThatDifferOnlyBehindChanceAreNotTakenForEachOther() {
+    String nodes = node("mixed", FILES, "SELECT 0 AS k, concat(id, uuid()) AS id FROM {df}");
+    arrive("1", 1);
+    fail(nodes + BROKEN, "x");
+    arrive("1", 22);
+
+    assertStopped(fail(nodes, "mixed"), "mixed", "the clock or chance");
   }
 
   private static void assertStopped(RunResult result, String node, String reason) {

@@ -189,6 +189,7 @@ class TypeDriftTest {
         AS SELECT * FROM STREAM read_files('in', format => 'json');
         CREATE OR REFRESH STREAMING TABLE total AS SELECT sum(n) AS n FROM STREAM(raw);
         CREATE OR REFRESH STREAMING TABLE keyed AS SELECT DISTINCT n FROM STREAM(raw);
+        CREATE OR REFRESH STREAMING TABLE hashed AS SELECT md5(string(n)) AS k FROM STREAM(raw);
         CREATE OR REFRESH STREAMING TABLE parted PARTITIONED BY (n)
         AS SELECT n, zip FROM STREAM(raw);
         """);
@@ -207,7 +208,7 @@ class TypeDriftTest {
         .anyMatch(row -> row.contains("0.500000"));
     assertThat(outcomes)
         .filteredOn(node -> !node.node().equals("raw"))
-        .hasSize(3)
+        .hasSize(4)
         .allSatisfy(
             node ->
                 assertThat(failureOf(List.of(node)))
