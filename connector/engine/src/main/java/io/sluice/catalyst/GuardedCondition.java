@@ -54,23 +54,33 @@ public final class GuardedCondition {
     RuntimeException of(String sample);
   }
 
-  /** The condition must be one that {@link RowCompiler} accepts for the frame's schema. */
+  /**
+   * Apart from calls of Python, the condition must be one that {@link RowCompiler} accepts for the
+   * frame's schema.
+   */
   public GuardedCondition(Dataset<Row> frame, Column condition) {
     SparkSession session = frame.sparkSession();
-    Map<String, Column> clocks = new LinkedHashMap<>();
+    Map<String, Column> given = new LinkedHashMap<>();
+    Column withoutPython =
+        PythonCalls.replaced(
+            session,
+            condition,
+            call -> {
+              given.put(call.sql(), ExpressionUtils.column(call));
+              return call.sql();
+            });
     Column overArguments =
         ExpressionUtils.column(
             Sessions.classic(session)
-                .expression(condition)
+                .expression(withoutPython)
                 .transformUp(
                     Plans.<Expression>everyNode(
-                        part -> withoutClock(part, frame.schema(), clocks))));
-    Dataset<Row> timed = clocks.isEmpty() ? frame : frame.withColumns(clocks);
+                        part -> withoutClock(part, frame.schema(), given))));
+    Dataset<Row> timed = given.isEmpty() ? frame : frame.withColumns(given);
     List<String> used = new RowCompiler(session, timed.schema()).columnsOf(overArguments);
     for (String name : used) {
       arguments.add(
-          Sessions.classic(session)
-              .expression(clocks.getOrDefault(name, Expressions.column(name))));
+          Sessions.classic(session).expression(given.getOrDefault(name, Expressions.column(name))));
     }
     this.input = Columns.select(timed.schema(), used);
     this.program = new RowCompiler(session, input).condition(overArguments);
@@ -105,7 +115,7 @@ public final class GuardedCondition {
 
   /** The clock becomes an argument, so that each batch of a stream gets its own time. */
   private static Expression withoutClock(
-      Expression part, StructType schema, Map<String, Column> clocks) {
+      Expression part, StructType schema, Map<String, Column> given) {
     String name = "";
     if (part instanceof UnresolvedFunction function) {
       name = function.nameParts().last();
@@ -119,7 +129,7 @@ public final class GuardedCondition {
       return part;
     }
     String column = name.toLowerCase(Locale.ROOT) + "()";
-    clocks.put(column, ExpressionUtils.column(part));
+    given.put(column, ExpressionUtils.column(part));
     return UnresolvedAttribute.quoted(column);
   }
 

@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.BindReferences;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.PlanExpression;
+import org.apache.spark.sql.catalyst.expressions.PythonUDF;
 import org.apache.spark.sql.catalyst.expressions.Unevaluable;
 import org.apache.spark.sql.catalyst.expressions.package$;
 import org.apache.spark.sql.catalyst.optimizer.ConstantFolding;
@@ -22,6 +23,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -32,8 +34,7 @@ import org.apache.spark.sql.types.StructType;
  */
 public final class RowCompiler {
   private static final String ONE_ROW_ONLY =
-      "it needs more than one row or another process (an aggregate, window, generator, subquery or"
-          + " Python function)";
+      "it needs more than one row (an aggregate, window, generator or subquery)";
 
   private final org.apache.spark.sql.classic.SparkSession session;
   private final LocalRelation input;
@@ -81,6 +82,16 @@ public final class RowCompiler {
     return Scala.list(analyzeCondition(condition).references().toSeq()).stream()
         .map(NamedExpression::name)
         .toList();
+  }
+
+  /** Of a value that Spark is to compute for each row. */
+  public DataType typeOf(Column value) {
+    LogicalPlan plan = analyze(List.of(List.of(value)));
+    if (!(plan instanceof Project project && project.child() instanceof LocalRelation)
+        || plan.containsPattern(TreePattern.PLAN_EXPRESSION())) {
+      throw new IllegalArgumentException(ONE_ROW_ONLY);
+    }
+    return plan.schema().fields()[0].dataType();
   }
 
   private LogicalPlan analyzeCondition(Column condition) {
@@ -143,6 +154,10 @@ public final class RowCompiler {
     Expression bound =
         BindReferences.bindReference(
             expression, package$.MODULE$.AttributeSeq(source.output()), false);
+    if (bound.exists(part -> part instanceof PythonUDF)) {
+      throw new IllegalArgumentException(
+          "it calls a Python function, so compute that as a column of the input first");
+    }
     if (bound.exists(part -> part instanceof Unevaluable || part instanceof PlanExpression)) {
       throw new IllegalArgumentException(ONE_ROW_ONLY);
     }

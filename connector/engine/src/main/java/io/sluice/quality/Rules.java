@@ -20,7 +20,10 @@ import org.apache.spark.sql.types.StructType;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** A write's row rules, compiled against its input on the driver and sent to every task. */
+/**
+ * A write's row rules, compiled on the driver and sent to every task. They read the input, followed
+ * by the columns of their {@link RuleCalls}.
+ */
 public record Rules(
     Refusals refusals, StructType input, List<Expectation> expectations, List<RowProgram> programs)
     implements Serializable {
@@ -39,10 +42,12 @@ public record Rules(
       List<Expectation> expectations,
       Optional<Function<List<String>, Optional<Column>>> exemption) {
     RowCompiler compiler = new RowCompiler(session, input);
+    RuleCalls calls = new RuleCalls(session);
     List<RowProgram> programs = new ArrayList<>();
     for (Expectation rule : expectations) {
       try {
-        programs.add(compiler.condition(conditionOf(session, compiler, rule, exemption)));
+        Column condition = exempting(session, compiler, rule, exemption, calls.conditionOf(rule));
+        programs.add(calls.compilerAfter(compiler, input).condition(condition));
       } catch (IllegalArgumentException invalid) {
         throw refusals.of(
             ErrorCode.EXPRESSION_INVALID,
@@ -61,9 +66,17 @@ public record Rules(
       RowCompiler compiler,
       Expectation rule,
       Optional<Function<List<String>, Optional<Column>>> exemption) {
-    Column condition = Expressions.parse(session, rule.sql());
+    return exempting(session, compiler, rule, exemption, Expressions.parse(session, rule.sql()));
+  }
+
+  private static Column exempting(
+      SparkSession session,
+      RowCompiler compiler,
+      Expectation rule,
+      Optional<Function<List<String>, Optional<Column>>> exemption,
+      Column condition) {
     return exemption
-        .flatMap(of -> of.apply(compiler.columnsOf(condition)))
+        .flatMap(of -> of.apply(compiler.columnsOf(Expressions.parse(session, rule.sql()))))
         .map(exempt -> functions.when(exempt, true).otherwise(condition))
         .orElse(condition);
   }

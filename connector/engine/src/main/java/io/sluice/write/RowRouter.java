@@ -22,7 +22,8 @@ public final class RowRouter implements AutoCloseable {
   private static final UTF8String NO_EVENT = UTF8String.fromString(EventGaps.NO_EVENT);
 
   private final String writeId;
-  private final @Nullable UnsafeProjection withoutGaps;
+  private final StructType visible;
+  private final boolean hasGaps;
   private final RuleEvaluator rules;
   private final List<TaskOutput> outputs;
   private final TaskOutput[] forAll;
@@ -32,6 +33,7 @@ public final class RowRouter implements AutoCloseable {
   private final TaskOutput[] forNotKept;
   private final GenericInternalRow lastColumn = new GenericInternalRow(1);
   private final JoinedRow extended = new JoinedRow();
+  private @Nullable UnsafeProjection onlyVisible;
   private long rowsIn;
   private long kept;
   private long events;
@@ -39,11 +41,8 @@ public final class RowRouter implements AutoCloseable {
 
   RowRouter(TaskPlan plan, int partition, String attempt) {
     this.writeId = plan.writeId();
-    StructType visible = plan.rules().input();
-    this.withoutGaps =
-        plan.hasGaps()
-            ? RowProgram.columns(visible, IntStream.range(0, visible.size()).toArray())
-            : null;
+    this.visible = plan.rules().input();
+    this.hasGaps = plan.hasGaps();
     this.rules = plan.rules().open(partition);
     this.outputs =
         plan.outlets().stream().map(outlet -> outlet.files().open(partition, attempt)).toList();
@@ -56,16 +55,15 @@ public final class RowRouter implements AutoCloseable {
   }
 
   public void route(InternalRow input) throws IOException {
-    InternalRow row = withoutGaps == null ? input : withoutGaps.apply(input);
+    InternalRow row = input.numFields() == visible.size() ? input : visiblePartOf(input);
     rowsIn++;
-    RuleEvaluator.Verdict verdict = rules.evaluate(row);
+    RuleEvaluator.Verdict verdict = rules.evaluate(input);
     write(forAll, row);
     if (verdict == RuleEvaluator.Verdict.KEEP) {
       kept++;
       write(forKept, row);
-      int last = row.numFields();
-      UTF8String gaps =
-          withoutGaps == null || input.isNullAt(last) ? null : input.getUTF8String(last);
+      int last = input.numFields() - 1;
+      UTF8String gaps = !hasGaps || input.isNullAt(last) ? null : input.getUTF8String(last);
       if (forEvents.length > 0 && !NO_EVENT.equals(gaps)) {
         events++;
         lastColumn.update(0, gaps);
@@ -96,6 +94,14 @@ public final class RowRouter implements AutoCloseable {
   @Override
   public void close() {
     RunningTasks.leave(writeId);
+  }
+
+  /** Without what follows it: the values of the rules' Python calls, and the gaps. */
+  private InternalRow visiblePartOf(InternalRow input) {
+    if (onlyVisible == null) {
+      onlyVisible = RowProgram.columns(visible, IntStream.range(0, visible.size()).toArray());
+    }
+    return onlyVisible.apply(input);
   }
 
   private static void write(TaskOutput[] outputs, InternalRow row) throws IOException {

@@ -5,6 +5,7 @@ import io.sluice.error.ErrorCode;
 import io.sluice.format.delta.table.DefinitionPlanner;
 import io.sluice.provenance.InputsTag;
 import io.sluice.provenance.ScannedInput;
+import io.sluice.quality.RuleCalls;
 import io.sluice.rescue.EventGaps;
 import io.sluice.spec.Refresh;
 import io.sluice.spec.SinkSpec;
@@ -90,6 +91,11 @@ public final class WritePlanner {
     return spec.sinks();
   }
 
+  /** What Spark must add to the input, for the rules. */
+  public RuleCalls calls() {
+    return RuleCalls.of(session, spec().expectations());
+  }
+
   /** Tells the commits what Spark reads for them, once it has settled that. */
   public void scanning(Supplier<List<ScannedInput>> inputs) {
     destinations.get(0).request().inputs().fill(session, spec, inputs);
@@ -130,7 +136,8 @@ public final class WritePlanner {
    * @param scope what Spark asks to replace in the write's own sink
    */
   public PlannedWrite plan(StructType rows, OverwriteScope scope) {
-    StructType input = EventGaps.visible(rows);
+    StructType withGaps = calls().removedFrom(rows);
+    StructType input = EventGaps.visible(withGaps);
     DefinitionPlanner.checkInput(input, spec().target().refusals());
     List<PlannedSink> parts = new ArrayList<>();
     for (Destination sink : pending()) {
@@ -141,7 +148,7 @@ public final class WritePlanner {
     return new PlannedWrite(
         destinations.get(0).request(),
         input,
-        input.size() < rows.size(),
+        input.size() < withGaps.size(),
         parts,
         destinations.stream().filter(Destination::isAlreadyCommitted).toList(),
         this::stagingArea);

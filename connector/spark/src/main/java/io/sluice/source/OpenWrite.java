@@ -7,6 +7,7 @@ import io.sluice.error.PipelineException;
 import io.sluice.interop.Scala;
 import io.sluice.provenance.QueryScans;
 import io.sluice.provenance.Stamp;
+import io.sluice.rescue.EventGaps;
 import io.sluice.rescue.RescuedInput;
 import io.sluice.shim.SparkShims;
 import io.sluice.spec.Refresh;
@@ -49,9 +50,7 @@ public final class OpenWrite implements BatchWrite {
     this.views = prepareViews(spec, frame);
     WritePlanner opened = new WritePlanner(frame.sparkSession(), Stamp.apply(spec, frame));
     this.input =
-        opened.needsInput()
-            ? RescuedInput.of(frame, opened.sinks())
-            : frame.sparkSession().emptyDataFrame();
+        opened.needsInput() ? prepared(frame, opened) : frame.sparkSession().emptyDataFrame();
     this.planner = opened.reading(InputReads.of(input, opened.targets()));
     this.scope = planner.requestedScope();
   }
@@ -136,6 +135,11 @@ public final class OpenWrite implements BatchWrite {
     planner.done();
     views.forEach(Runnable::run);
     return result;
+  }
+
+  private static Dataset<Row> prepared(Dataset<Row> frame, WritePlanner planner) {
+    Dataset<Row> rows = RescuedInput.of(frame, planner.sinks());
+    return planner.calls().addedTo(rows, EventGaps.visible(rows.schema()), planner.spec());
   }
 
   private static List<Runnable> prepareViews(WriteSpec spec, Dataset<Row> frame) {

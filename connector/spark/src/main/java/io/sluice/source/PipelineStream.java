@@ -2,10 +2,13 @@ package io.sluice.source;
 
 import io.sluice.api.WriteResult;
 import io.sluice.catalog.Views;
+import io.sluice.catalyst.Plans;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.error.Refusals;
 import io.sluice.provenance.Stamp;
+import io.sluice.quality.RuleCalls;
+import io.sluice.rescue.EventGaps;
 import io.sluice.rescue.RescuedInput;
 import io.sluice.spec.SinkSpec;
 import io.sluice.spec.TargetSpec;
@@ -92,7 +95,15 @@ public final class PipelineStream implements StreamSink {
   @Override
   public LogicalPlan beforeBatch(SparkSession own, Map<String, String> options, LogicalPlan batch) {
     batchReads = InputReads.of(own, batch, targets);
-    return sinks.isEmpty() ? batch : RescuedInput.of(batch, sinks);
+    if (sinks.isEmpty()) {
+      return batch;
+    }
+    LogicalPlan rows = RescuedInput.of(batch, sinks);
+    RuleCalls calls = RuleCalls.of(own, sinks.get(0).expectations());
+    return calls.isEmpty()
+        ? rows
+        : Plans.of(
+            calls.addedTo(Plans.frame(own, rows), EventGaps.visible(rows.schema()), sinks.get(0)));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.sluice.source;
 
 import io.sluice.api.WriteResult;
+import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.provenance.QueryScans;
 import io.sluice.spec.SinkSpec;
@@ -118,6 +119,13 @@ public final class PipelineStreamingWrite implements StreamingWrite {
         new WritePlanner(session, spec.forBatch(new TransactionId(query.queryId(), batch)));
     if (planner.finishWithoutInput().isPresent()) {
       return Optional.empty();
+    }
+    if (!planner.calls().areThoseOf(query.schema())) {
+      throw spec.refusals()
+          .of(
+              ErrorCode.OPTION_CONFLICT,
+              "its rules call other Python functions than when the stream started",
+              "Start the stream again.");
     }
     planner.scanning(
         () ->

@@ -5,7 +5,6 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.sluice.definition.Definition;
 import io.sluice.definition.LoadRequest;
-import io.sluice.definition.expand.Warehouse;
 import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.python.Interpreter;
 import io.sluice.definition.python.PythonFailure;
@@ -155,7 +154,10 @@ final class PythonSources {
   }
 
   String folderOf(List<String> table) {
-    return new Warehouse(root().tables(), around.qualifiers(), problems).locate(table);
+    return root()
+        .tables()
+        .resolve(String.join("/", around.qualifiers().foldersOf(table)))
+        .toString();
   }
 
   /** For the functions that compute no dataset. */
