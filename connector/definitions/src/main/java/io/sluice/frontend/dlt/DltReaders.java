@@ -116,6 +116,12 @@ record DltReaders(SecretStore secrets, FormatByEnding formats, IdleClauses idle)
     }
     if (use.keepsNames()) {
       putDefault(options, "keepColumnNames", "true", at);
+      // Auto Loader adds no column to a schema that it is given. What does not fit stops the read.
+      if (kind == Kind.CLOUD_FILES
+          && schema.isPresent()
+          && isAmong("schemaEvolutionMode", FileOptionKeys.of(format))) {
+        putDefault(options, "schemaEvolutionMode", "none", at);
+      }
     }
     return new MappingBuilder(at)
         .put("path", path)

@@ -84,6 +84,11 @@ class PythonSketchesTest extends PythonTest {
       dlt.create_streaming_table("fixed")
       dlt.apply_changes_from_snapshot("fixed", keys=["id"], snapshot_and_version=(spark.range(2), 7))
 
+      @dlt.table
+      def typed():
+          return spark.readStream.format("cloudFiles").option("cloudFiles.format", "csv").option(
+              "header", True).schema("k STRING").load("/Volumes/v/in")
+
       def stream():
           return spark.readStream.format("cloudFiles").option("cloudFiles.format", "csv").load("/Volumes/v/in")
 
@@ -120,7 +125,8 @@ class PythonSketchesTest extends PythonTest {
     loading = loading.mount("/Volumes/v", data).mount("/Workspace", data);
     Pipeline pipeline = python(CODE);
 
-    RunResult result = pipeline.run(options.select("numbers", "fixed", "total", "lenient", "late"));
+    RunResult result =
+        pipeline.run(options.select("numbers", "fixed", "typed", "total", "lenient", "late"));
 
     assertThat(((NodeOutcome.Failed) result.node("late")).error())
         .hasMessageContaining("has a watermark only for some columns");
@@ -131,6 +137,7 @@ class PythonSketchesTest extends PythonTest {
     assertThat(rowsOf(pipeline, "habits")).containsExactly("3|0.5", "3|4.0");
     assertThat(rowsOf(pipeline, "guarded")).containsExactly("3");
     assertThat(rows("fixed", "id")).containsExactly("0", "1");
+    assertThat(rows("typed", "*")).containsExactly("x", "y");
     assertThat(rows("total", "n")).containsExactly("2");
     assertThat(rows("lenient", "*")).containsExactly("a.csv|null", "a.csv|null");
   }
