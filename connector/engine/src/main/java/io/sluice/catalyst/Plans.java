@@ -17,12 +17,14 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
+import org.apache.spark.sql.catalyst.analysis.UnsupportedOperationChecker;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias$;
 import org.apache.spark.sql.catalyst.plans.logical.V2CreateTablePlan;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.catalyst.streaming.InternalOutputModes;
 import scala.PartialFunction;
 import scala.runtime.AbstractPartialFunction;
 
@@ -176,5 +178,11 @@ public final class Plans {
     List<LogicalPlan> inputs = Scala.list(node.children());
     inputs.addAll(Scala.list(node.subqueries()));
     return inputs;
+  }
+
+  /** Throws what Spark would when the stream starts in this output mode. */
+  public static void checkStream(Dataset<Row> stream, String outputMode) {
+    UnsupportedOperationChecker.checkForStreaming(
+        of(stream), InternalOutputModes.apply(outputMode));
   }
 }

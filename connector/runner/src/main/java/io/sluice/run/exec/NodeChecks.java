@@ -10,8 +10,6 @@ import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.WriteOptions;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.analysis.UnsupportedOperationChecker;
-import org.apache.spark.sql.catalyst.streaming.InternalOutputModes;
 import org.apache.spark.sql.types.StructType;
 
 /** What a node's frame must satisfy before it is written or shown. */
@@ -54,9 +52,7 @@ public final class NodeChecks {
           write.first().location(),
           ErrorCode.QUERY_FAILED,
           "Correct the query, or read its input as a batch.",
-          () ->
-              UnsupportedOperationChecker.checkForStreaming(
-                  Plans.of(rows), InternalOutputModes.apply(mode)));
+          () -> Plans.checkStream(rows, mode));
     }
   }
 }
