@@ -135,6 +135,7 @@ final class DltHost implements PythonHost {
                     String.join(".", own.storedName()).equals(name)
                         || (name.isEmpty()
                             && own.declaration().path().equals(source.textAt("path"))));
+    isOwn |= alone(() -> python.isInOwnTable(source));
     if (isOwn && flow.target().isEmpty()) {
       throw new PipelineException(
           ErrorCode.PYTHON_FAILED,

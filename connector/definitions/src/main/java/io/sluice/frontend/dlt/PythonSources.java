@@ -137,6 +137,26 @@ final class PythonSources {
     return around.paths().target(path).orElse(path.text());
   }
 
+  /** Whether a source's path leads into a table that the pipeline writes. */
+  boolean isInOwnTable(Yaml.Mapping source) {
+    if (source.textAt("path").isEmpty()) {
+      return false;
+    }
+    String read = DefinitionPaths.identity(located(source.textAt("path").get()));
+    for (DltDataset own : catalog.flows().keySet()) {
+      Path usual =
+          root()
+              .tables()
+              .resolve(String.join("/", around.qualifiers().foldersOf(own.storedName())));
+      if (read.startsWith(
+          DefinitionPaths.identity(
+              own.declaration().path().map(this::located).orElse(usual.toString())))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** For a read that is no node's source: a pipeline that has only that. */
   PipelineSpec pipelineOf(Yaml.Mapping source) {
     Location at = source.location();

@@ -69,7 +69,7 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
                   refreshes.containsKey(feed.node())
                       || (selected.contains(feed.node()) && overwrites(pipeline, state, feed));
           outdated(node, feeds, state, willBeReplaced)
-              .ifPresent(why -> refreshes.putIfAbsent(name, why));
+              .ifPresent(why -> refreshes.putIfAbsent(name, unlessDoubling(node, why)));
         }
       }
     } while (known < refreshes.size() + asked.size());
@@ -140,6 +140,19 @@ public record Agenda(List<String> nodes, Map<String, String> refreshes) {
       }
     }
     return Optional.empty();
+  }
+
+  /** A sink that keeps its rows gets them twice, so only a refresh that is asked for may do it. */
+  private static String unlessDoubling(NodeSpec node, String reason) {
+    if (node.sinks().stream().anyMatch(NodeSink::keepsRows)) {
+      throw new PipelineException(
+          ErrorCode.SOURCE_ROWS_REMOVED,
+          "%s: node '%s' would have to start again (%s), and its sink would get its rows twice."
+              .formatted(node.location(), node.name(), reason),
+          "Stream a table that only gains rows; or, to send them all again, %s"
+              .formatted(Remedies.rebuild(node)));
+    }
+    return reason;
   }
 
   private static boolean overwrites(PipelineSpec pipeline, RunState state, Feed feed) {

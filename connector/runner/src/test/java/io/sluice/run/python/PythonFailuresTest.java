@@ -61,6 +61,11 @@ class PythonFailuresTest extends PythonTest {
                 return rows
 
             @dlt.view
+            def by_path():
+                rows = spark.range(1)
+                return spark.read.load(".sluice/tables/sound") if rows.columns == ["id"] else rows
+
+            @dlt.view
             def unforeseen():
                 return dlt.read("sound") if spark.range(1).columns == ["id"] else spark.range(1)
             """);
@@ -72,6 +77,7 @@ class PythonFailuresTest extends PythonTest {
         .hasMessageNotContainingAny("sluice_runtime", "py4j");
     assertThat(failureOf(result, "misspelt").location()).endsWith("main.py:11");
     assertThat(failureOf(result, "misspelt").error()).hasMessageContaining("`di`");
+    assertThat(failureOf(result, "by_path").error()).hasMessageContaining("could not plan");
     assertThat(failureOf(result, "unforeseen").error()).hasMessageContaining("could not plan");
 
     project.write("die", "");

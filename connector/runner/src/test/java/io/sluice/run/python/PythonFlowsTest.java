@@ -170,6 +170,22 @@ class PythonFlowsTest extends PythonTest {
   }
 
   @Test
+  void aSinkIsNotFedAgainUnasked() {
+    Pipeline pipeline =
+        python(
+            """
+            dlt.table(name="whole")(lambda: spark.range(1))
+            dlt.create_sink("out", "delta", {"path": "out"})
+            dlt.append_flow("out", name="feed")(lambda: dlt.read_stream("whole"))
+            """);
+    succeed(pipeline, options);
+
+    assertThatThrownBy(() -> pipeline.run(options))
+        .hasMessageContainingAll("would get its rows twice", "--refresh full --select feed");
+    assertThat(idsAt("out")).containsExactly(0L);
+  }
+
+  @Test
   void aHandlerMayWaitForItsJobsAndFailsByItsOwnLine() {
     Pipeline pipeline =
         python(
