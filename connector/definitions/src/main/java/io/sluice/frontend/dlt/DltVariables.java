@@ -14,7 +14,6 @@ import io.sluice.expr.sql.SqlEdits;
 import io.sluice.expr.sql.SqlLexer;
 import io.sluice.expr.sql.SqlLexer.Kind;
 import io.sluice.expr.sql.SqlLexer.Token;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,10 +23,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.UUID;
 import java.util.function.IntFunction;
 import java.util.regex.Matcher;
 import java.util.stream.Stream;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /**
  * The values of {@code ${key}}. The command line wins over SET, and that over the spec's
@@ -115,7 +114,7 @@ final class DltVariables {
     Map<String, String> all = new TreeMap<>();
     Stream.of(ofSpec, ofCommandLine)
         .forEach(values -> values.forEach((key, value) -> all.put(key, value.text())));
-    return UUID.nameUUIDFromBytes(all.toString().getBytes(StandardCharsets.UTF_8)).toString();
+    return DigestUtils.sha256Hex(all.toString());
   }
 
   /** A misspelt key would otherwise leave the default in place unnoticed. */

@@ -19,7 +19,6 @@ import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.pipeline.FunctionStep;
 import io.sluice.pipeline.Step;
-import io.sluice.provenance.Digest;
 import io.sluice.stored.Json;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -30,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
@@ -161,7 +161,7 @@ record PlumberFunctions(PlumberNode node, PlumberContext context) {
                   read -> Optional.ofNullable(planned.get(keyOf(read))).map(fresh));
           return checked(context.python().code().rowsOf(bound, caller), frames);
         };
-    String version = bound.version() + Digest.ofText(request.toString());
+    String version = bound.version() + DigestUtils.sha256Hex(request.toString());
     node.add(
         new FunctionStep(at, function.key().text(), body, node.inputs(), Optional.of(version)));
   }
