@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -31,8 +32,11 @@ class Call:
     """The JVM's."""
     host: Any
     """The JVM's object that knows variables, secrets and what a read means."""
-    keeps_views: bool = False
-    """Temporary views stay in `views`, so that no other function meets them."""
+    is_repeated: bool = False
+    """The function is called several times for one result, so it must not write. Its
+    temporary views stay in `views`, so that no other function meets them."""
+    has_ended: bool = False
+    """Of an import, whose threads may still run."""
     reads: list[Read] = field(default_factory=list)
     views: dict[str, DataFrame] = field(default_factory=dict)
     settings: dict[str, str] = field(default_factory=dict)
@@ -59,8 +63,32 @@ def runner() -> Any:
 
 
 def current() -> Call:
-    """A thread that the user's code has started belongs to the import."""
-    return _calls.own or _outside[-1]
+    return _own() or _outside[-1]
+
+
+def _own() -> Call | None:
+    return _calls.own or getattr(threading.current_thread(), "_sluice_call", None)
+
+
+def follow_threads() -> None:
+    """What the user's code hands to a new thread, or to a pool, is part of the same call."""
+    plain_start, plain_submit = threading.Thread.start, ThreadPoolExecutor.submit
+
+    def start(thread: threading.Thread) -> None:
+        vars(thread).update(_sluice_call=_own())
+        plain_start(thread)
+
+    def submit(pool: Any, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
+        call = current()
+
+        def within() -> Any:
+            with entered(call):
+                return work(*arguments, **named)
+
+        return plain_submit(pool, within)
+
+    setattr(threading.Thread, "start", start)  # noqa: B010
+    setattr(ThreadPoolExecutor, "submit", submit)  # noqa: B010
 
 
 def set_outside(call: Call) -> None:

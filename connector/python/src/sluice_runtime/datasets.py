@@ -29,7 +29,8 @@ def sketch(
 ) -> dict[str, Any]:
     """What the function reads. It raises only what the function would raise with any input."""
     outer = current()
-    with entered(Call(Mode.SKETCH, outer.session, outer.host, keeps_views=True)) as call:
+    call = Call(Mode.SKETCH, outer.session, outer.host, is_repeated=True)
+    with entered(call):
         try:
             lineage = Lineage().joined([function()])
         except Exception as error:
@@ -48,7 +49,7 @@ def sketch(
 
 
 def frame_of(request: dict[str, Any]) -> Any:
-    current().keeps_views = True
+    current().is_repeated = True
     return built(_result_of(request["function"]))._jdf
 
 

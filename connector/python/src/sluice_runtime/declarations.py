@@ -22,6 +22,11 @@ def declare(kind: str, **keys: Any) -> Declaration:
             "a dataset or flow is declared inside a dataset's function",
             "Declare it in the file itself, or in a function that the file calls.",
         )
+    if current().has_ended:
+        raise PipelineMistake(
+            "a thread that was started outside any function cannot run a command",
+            "Start it in the function, or use concurrent.futures.ThreadPoolExecutor.",
+        )
     declaration = {"kind": kind, "at": failures.here(), **keys}
     declared.append(declaration)
     return declaration

@@ -135,10 +135,7 @@ class Deferred:
         if call.mode is Mode.IMPORT and (name.startswith("_") or hasattr(DataFrame, name)):
             return getattr(built(self), name)
         if name in _WRITERS:
-            raise PipelineMistake(
-                "a dataset's function cannot write, since it is called several times",
-                "Return the frame. To write elsewhere too, give it a flow into a sink.",
-            )
+            refuse_repeated_write()
         call.note(self._lineage.reads)
         if not hasattr(DataFrame, name):
             return self[name]
@@ -155,6 +152,10 @@ class Deferred:
         if current().mode is Mode.IMPORT and isinstance(item, str):
             return self._column(item)
         return built(self)[item]
+
+    def __iter__(self) -> Iterator[Column]:
+        """Python would otherwise ask a sketch for one column after another, without end."""
+        return (self[name] for name in self.columns)
 
     def _column(self, name: str) -> Column:
         """As in Spark Connect, it finds its frame by a number that `built` puts on the plan."""
@@ -184,6 +185,14 @@ class Deferred:
             return self._lineage.streams and _AGGREGATE.search(repr(arguments)) is not None
         is_grouped = self._kind is GroupedData and not method.startswith(_NO_AGGREGATES)
         return method == "agg" or is_grouped
+
+
+def refuse_repeated_write() -> None:
+    if current().is_repeated:
+        raise PipelineMistake(
+            "a dataset's function cannot write, since it is called several times",
+            "Return the frame. To write elsewhere too, give it a flow into a sink.",
+        )
 
 
 def as_now(value: Any) -> Any:

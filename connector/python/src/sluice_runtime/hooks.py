@@ -11,7 +11,6 @@ from queue import SimpleQueue
 from typing import Any
 
 from sluice_runtime import failures
-from sluice_runtime.context import Call, Mode, current, entered
 from sluice_runtime.declarations import declare
 from sluice_runtime.failures import PipelineMistake
 
@@ -33,10 +32,7 @@ class _Hook:
     def hear(self, event: str) -> None:
         if self._thread is None:
             self._events = SimpleQueue()
-            call = Call(Mode.LIVE, current().session, current().host)
-            self._thread = threading.Thread(
-                target=self._work, args=(self._events, call), daemon=True
-            )
+            self._thread = threading.Thread(target=self._work, args=(self._events,), daemon=True)
             self._thread.start()
         self._events.put(event)
 
@@ -51,21 +47,20 @@ class _Hook:
                 return
             thread.join(0.1)
 
-    def _work(self, events: SimpleQueue[str | None], call: Call) -> None:
+    def _work(self, events: SimpleQueue[str | None]) -> None:
         in_a_row = 0
-        with entered(call):
-            for event in iter(events.get, None):
-                try:
-                    self._listener(json.loads(event))
-                    in_a_row = 0
-                except BaseException as error:
-                    in_a_row += 1
-                    failure = failures.describe(error)
-                    self._say(f"failed: {failure['problem']}\n{failure['trace']}")
-                self._progress = time.monotonic()
-                if self._most_failures is not None and in_a_row > self._most_failures:
-                    self._say("has failed too often in a row, and is off until the next run")
-                    return
+        for event in iter(events.get, None):
+            try:
+                self._listener(json.loads(event))
+                in_a_row = 0
+            except BaseException as error:
+                in_a_row += 1
+                failure = failures.describe(error)
+                self._say(f"failed: {failure['problem']}\n{failure['trace']}")
+            self._progress = time.monotonic()
+            if self._most_failures is not None and in_a_row > self._most_failures:
+                self._say("has failed too often in a row, and is off until the next run")
+                return
 
     def _say(self, text: str) -> None:
         print(f"The event hook '{self._name}' {text}", file=sys.stderr)

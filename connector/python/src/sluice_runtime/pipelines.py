@@ -17,7 +17,8 @@ from sluice_runtime.changes import (
     sql_of,
     unsupported,
 )
-from sluice_runtime.declarations import Declaration, declare, number_of
+from sluice_runtime.context import Mode, current
+from sluice_runtime.declarations import Declaration, declare, declared, number_of
 from sluice_runtime.failures import PipelineMistake
 from sluice_runtime.reads import ddl_of, text_of
 from sluice_runtime.session import spark
@@ -237,11 +238,23 @@ def _rules_on_flow() -> PipelineMistake:
     )
 
 
+def _check_declared(rules: Sequence[dict[str, Any]]) -> None:
+    """Another decorator may have hidden them from the dataset's."""
+    for rule in rules:
+        if not any(rule in each.get("rules", ()) for each in declared):
+            raise PipelineMistake(
+                f"the expectation '{rule['name']}' belongs to no dataset, so it is not checked",
+                "Put it right below the dataset's decorator, or use functools.wraps in between.",
+            )
+
+
 def _marked(function: Function, **marks: Any) -> Function:
     """A copy, since one function may serve several datasets."""
 
     @wraps(function)
     def copy(*arguments: Any, **named: Any) -> Any:
+        if current().mode is Mode.SKETCH:
+            _check_declared(marks.get("_sluice_rules", ()))
         return function(*arguments, **named)
 
     vars(copy).update(marks)

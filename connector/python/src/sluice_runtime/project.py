@@ -29,7 +29,7 @@ _INSTALLS = re.compile(r"(?m)^[ \t]*[%!][ \t]*pip\b.*$")
 def declare(request: dict[str, Any]) -> str:
     """Every declaration with the sketch of its function, and every error."""
     errors = []
-    with entered(prepare(request)):
+    with entered(prepare(request)) as call:
         for file in request["files"]:
             try:
                 _run(file, request["roots"])
@@ -41,6 +41,7 @@ def declare(request: dict[str, Any]) -> str:
                     declaration["sketch"] = datasets.sketch_of(declaration["function"])
                 except Exception as error:
                     errors.append(_described(error, declaration["at"]))
+    call.has_ended = True
     texts = [cell["text"] for file in request["files"] for cell in file["cells"]]
     code = share_modules(request["roots"], texts)
     return json.dumps({"declarations": declared, "errors": errors, "code": code})

@@ -104,11 +104,20 @@ class Reader:
         url: str,
         table: str,
         column: str | None = None,
+        lowerBound: object = None,  # noqa: N803
+        upperBound: object = None,  # noqa: N803
+        numPartitions: int | None = None,  # noqa: N803
+        predicates: list[str] | None = None,
         properties: dict[str, str] | None = None,
-        **options: Any,
     ) -> DataFrame:
-        self.options(url=url, dbtable=table, partitionColumn=column, **(properties or {}))
-        return self.load(format="jdbc", **options)
+        self.options(**(properties or {}))
+        self.options(url=url, partitionColumn=column, numPartitions=numPartitions)
+        self.options(lowerBound=lowerBound, upperBound=upperBound)
+        if column is not None or predicates is None:
+            return self.load(format="jdbc", dbtable=table)
+        # No option holds predicates, so each is a read of its own.
+        parts = [f"(SELECT * FROM {table} WHERE {each}) part" for each in predicates]
+        return reduce(DataFrame.union, [self.load(format="jdbc", dbtable=each) for each in parts])
 
     def _read(self, **what: str | None) -> DataFrame:
         options = dict(self._options.values())
@@ -144,6 +153,7 @@ def query(sql: str, run: Query, has_arguments: bool) -> DataFrame:
 
     def lineage() -> Lineage:
         shape = json.loads(current().host.shapeOf(json.dumps(read)))
+        read["stream"] = shape["streams"]
         inputs = Lineage((read,), shape["streams"]).joined(known.values())
         aggregates = shape["aggregates"] and inputs.streams
         return Lineage(

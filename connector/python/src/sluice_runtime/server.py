@@ -24,7 +24,7 @@ from sluice_runtime import (
     snapshots,
     user_code,
 )
-from sluice_runtime.context import Call, Mode, entered
+from sluice_runtime.context import Call, Mode, entered, follow_threads
 
 OPERATIONS: dict[str, Callable[[dict[str, Any]], Any]] = {
     "declare": project.declare,
@@ -64,6 +64,7 @@ def serve() -> None:
     sys.dont_write_bytecode = True
     spark_context.environment["PYTHONDONTWRITEBYTECODE"] = "1"
     session.install(spark_context, runner, request.session())
+    follow_threads()
     with ThreadPoolExecutor(MOST_THREADS) as threads:
         while request is not None:
             threads.submit(answer, request)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from pyspark import SparkContext
@@ -19,7 +20,7 @@ from pyspark.sql.types import ArrayType, DataType, DoubleType, FloatType, Struct
 from sluice_runtime import declarations, reads, writes
 from sluice_runtime.context import Call, Mode, current, outside, set_outside
 from sluice_runtime.failures import PipelineMistake
-from sluice_runtime.frames import VIEW_METHODS, Deferred, as_now, frame
+from sluice_runtime.frames import TRANSFORMATIONS, VIEW_METHODS, Deferred, as_now, frame
 
 # What `from pyspark.sql.functions import *` gives in older versions of Spark.
 _ONCE_EXPORTED = (
@@ -35,11 +36,11 @@ def spark() -> PipelineSession:
 
 
 class Settings:
-    """`spark.conf`: the pipeline's variables, and then Spark's settings."""
+    """`spark.conf`: what the code has set, the pipeline's variables, and then Spark's settings."""
 
     def get(self, key: str, default: Any = _NOT_GIVEN) -> Any:
         call = current()
-        for value in (call.settings.get(key), call.host.variable(key), outside().settings.get(key)):
+        for value in (call.settings.get(key), outside().settings.get(key), call.host.variable(key)):
             if value is not None:
                 return value
         value = call.session.conf().getOption(key)
@@ -105,7 +106,7 @@ class PipelineSession(SparkSession):
             return reads.query(text, run, has_arguments=bool(args))
         if call.mode is Mode.IMPORT:
             declarations.declare("statement", text=text)
-        elif call.keeps_views:
+        elif call.is_repeated:
             raise PipelineMistake(
                 "a dataset's function cannot run a command, since it is called several times",
                 "Give spark.sql a query. Make a view with createOrReplaceTempView.",
@@ -144,6 +145,8 @@ def install(context: SparkContext, runner: Any, java_session: Any) -> None:
     _replace(SparkSession.Builder, "getOrCreate", _built_session)
     for method in VIEW_METHODS:
         _replace(ClassicFrame, method, _keeping_view(getattr(ClassicFrame, method)))
+    for method in TRANSFORMATIONS:
+        _replace(DataFrame, method, _deferring(method))
     _replace(functions, "broadcast", _broadcast)
     older = [name for name in _ONCE_EXPORTED.split() if hasattr(functions, name)]
     _replace(functions, "__all__", [*functions.__all__, *older])
@@ -177,10 +180,23 @@ def _built_session(builder: SparkSession.Builder) -> SparkSession:
 def _keeping_view(register: Callable[[DataFrame, str], None]) -> Callable[[DataFrame, str], None]:
     def keep(rows: DataFrame, name: str) -> None:
         current().views[name.lower()] = rows
-        if not current().keeps_views:
+        if not current().is_repeated:
             register(rows, name)
 
     return keep
+
+
+def _deferring(method: str) -> Callable[..., Any]:
+    """For a call through the class, as in `reduce(DataFrame.union, frames)`."""
+    plain = getattr(DataFrame, method)
+
+    @wraps(plain)
+    def call(self: DataFrame, *arguments: Any, **named: Any) -> Any:
+        if type(self) is Deferred:
+            return getattr(self, method)(*arguments, **named)
+        return plain(self, *arguments, **named)
+
+    return call
 
 
 def _broadcast(df: DataFrame) -> DataFrame:

@@ -22,7 +22,6 @@ from sluice_runtime.changes import (
     selection,
     sql_of,
 )
-from sluice_runtime.context import current
 from sluice_runtime.declarations import declare, functions, number_of
 from sluice_runtime.failures import PipelineMistake
 from sluice_runtime.frames import built
@@ -107,7 +106,6 @@ def create_auto_cdc_from_snapshot_flow(
 
 def next_snapshot(request: dict[str, Any]) -> list[Any] | None:
     """The JVM's frame, and the version as text, its SQL type and its note."""
-    current().keeps_views = True
     last = None if request["last"] is None else _version_in(request["last"])
     result = functions[request["function"]](last)
     if result is None:

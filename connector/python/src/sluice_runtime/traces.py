@@ -13,7 +13,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -30,25 +30,32 @@ _CHANGING = frozenset(
     {"append", "appendleft", "extend", "insert", "add", "update", "setdefault", "setattr"}
     | {"pop", "popleft", "popitem", "remove", "discard", "clear", "reverse"}
 )
+_ANY_NAME = frozenset({"globals", "setattr", "vars", "exec", "__dict__"})
 # Beyond this a container holds data, whose items are not worth a look each.
 _MOST_ITEMS = 10_000
 
-_alone = threading.RLock()
+_turns = threading.Condition()
+_running: list[_Reach] = []
 
 
 @contextmanager
 def removed(function: Callable[..., Any]) -> Iterator[None]:
-    """Around a call. Functions that may change a variable take turns."""
-    if not _Reach(function).may_change:
-        yield
-        return
-    with _alone:
-        undos = [_undo_for(holder) for holder in _Reach(function).holders]
-        try:
+    """Around a call. One that may change a variable takes turns with all that could see it."""
+    with _turns:
+        reach = _Reach(function)
+        while any(map(reach.disturbs, _running)):
+            _turns.wait()
+            reach = _Reach(function)
+        _running.append(reach)
+    try:
+        with ExitStack() as undos:
+            for holder in reach.holders if reach.may_change else ():
+                undos.callback(_undo_for(holder, reach.attributes))
             yield
-        finally:
-            for undo in undos:
-                undo()
+    finally:
+        with _turns:
+            _running.remove(reach)
+            _turns.notify_all()
 
 
 class _Reach:
@@ -58,7 +65,7 @@ class _Reach:
         self.holders: list[Any] = []
         self.may_change = False
         self._open: list[tuple[str, Any]] = [("", function)]
-        self._attributes: set[str] = set()
+        self.attributes: set[str] = set()
         self._owners: list[Any] = []
         seen: dict[int, Any] = {}
         while self._open:
@@ -71,8 +78,12 @@ class _Reach:
                 (name, value)
                 for owner in self._owners
                 for name, value in list(vars(owner).items())
-                if name in self._attributes and id(value) not in seen
+                if name in self.attributes and id(value) not in seen
             ]
+
+    def disturbs(self, other: _Reach) -> bool:
+        is_shared = not set(map(id, self.holders)).isdisjoint(map(id, other.holders))
+        return is_shared and (self.may_change or other.may_change)
 
     def _visit(self, name: str, value: Any) -> None:
         kind = type(value)
@@ -106,7 +117,7 @@ class _Reach:
             self._owners.append(value)
             self.holders.append(value)
             inner = list(value.__bases__) if issubclass(kind, type) else [kind]
-            self._attributes |= {"__init__", "__call__"}
+            self.attributes |= {"__init__", "__call__"}
         self._open += [(name, each) for each in inner]
 
     def _visit_function(self, function: Any) -> None:
@@ -118,7 +129,7 @@ class _Reach:
         self._open += [("a default", function.__defaults__), ("a default", function.__kwdefaults__)]
         names, attributes, may_change = _uses_of(function.__code__)
         self._open += [(name, function.__globals__.get(name)) for name in names]
-        self._attributes |= attributes
+        self.attributes |= attributes
         self.may_change |= may_change
         self.holders.append(function.__globals__)
 
@@ -164,8 +175,11 @@ def _content_of(cell: CellType) -> list[Any]:
         return []
 
 
-def _undo_for(holder: Any) -> Callable[[], None]:
+def _undo_for(holder: Any, names: set[str]) -> Callable[[], None]:
     kind = type(holder)
+    if kind is dict and "__builtins__" in holder and names.isdisjoint(_ANY_NAME):
+        # A sink or a snapshot function may be changing the module's other variables meanwhile.
+        return partial(_restore_names, holder, dict(holder), names)
     if kind is _CACHE:
         return holder.cache_clear  # type: ignore[no-any-return]
     if kind is CellType:
@@ -177,9 +191,14 @@ def _undo_for(holder: Any) -> Callable[[], None]:
         return partial(_restore_items, holder, list(holder))
     keys = vars(holder)
     if isinstance(keys, dict):
-        return _undo_for(keys)
+        return _undo_for(keys, names)
     put, delete = partial(setattr, holder), partial(delattr, holder)
     return partial(_restore_keys, keys, dict(keys), put, delete)
+
+
+def _restore_names(now: dict[str, Any], before: dict[str, Any], names: set[str]) -> None:
+    named = [{key: each[key] for key in names if key in each} for each in (now, before)]
+    _restore_keys(named[0], named[1], now.__setitem__, now.__delitem__)
 
 
 def _restore_keys(now: Any, before: dict[Any, Any], put: Any, delete: Any) -> None:

@@ -30,15 +30,16 @@ texts: list[str] = []
 
 
 def open_project(request: dict[str, Any]) -> str:
-    project.prepare(request)
+    project.prepare(request).has_ended = True
     folders.extend(request["roots"])
     return "{}"
 
 
 @contextmanager
 def importing() -> Iterator[None]:
-    with entered(Call(Mode.IMPORT, current().session, current().host)):
+    with entered(Call(Mode.IMPORT, current().session, current().host)) as call:
         yield
+    call.has_ended = True
     if declarations.declared:
         declarations.declared.clear()
         raise PipelineMistake(
@@ -63,7 +64,7 @@ def bound(function: Callable[..., Any], **more: Any) -> str:
 
 
 def apply(request: dict[str, Any]) -> Any:
-    current().keeps_views = True
+    current().is_repeated = True
     return declarations.functions[request["function"]]()._jdf
 
 

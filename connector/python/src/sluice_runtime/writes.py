@@ -17,7 +17,8 @@ from pyspark.sql import DataFrameWriter, DataFrameWriterV2
 from pyspark.sql.catalog import Catalog
 
 from sluice_runtime.context import current
-from sluice_runtime.frames import built
+from sluice_runtime.failures import PipelineMistake
+from sluice_runtime.frames import built, refuse_repeated_write
 from sluice_runtime.reads import views
 
 _WAREHOUSE = "spark.sql.catalog.pipeline.warehouse"
@@ -32,6 +33,10 @@ _MENTIONS = re.compile(
     | '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" | --[^\n]* | /\*.*?\*/ | `[^`]*`
     | (?P<word>\b(?:{_BEFORE_NAME})\s+) (?P<name>{_PART}(?:\.{_PART})*)"""
 )
+_DELTA_WRITES = ("delete", "update", "merge", "vacuum", "restoreToVersion", "restoreToTimestamp")
+
+_sought: set[str] = set()
+"""The folders of the tables that the code has looked up by name."""
 
 
 def located_sql(command: str) -> str:
@@ -101,6 +106,13 @@ def _folder_of(name: str) -> str | None:
     return folder
 
 
+def _looked_up(name: str) -> str | None:
+    folder = _folder_of(name)
+    if folder is not None:
+        _sought.add(folder)
+    return folder
+
+
 def _in_catalog(name: str) -> str:
     folder = _folder_of(name)
     if folder is None:
@@ -119,8 +131,13 @@ def _around(owner: type, method: str, call: Callable[..., Any]) -> None:
     setattr(owner, method, staticmethod(replacement) if is_bound else replacement)
 
 
+def _writing(plain: Any, *arguments: Any, **named: Any) -> Any:
+    refuse_repeated_write()
+    return plain(*arguments, **named)
+
+
 def _new_writer(plain: Any, writer: Any, *arguments: Any, **named: Any) -> None:
-    plain(writer, *arguments, **named)
+    _writing(plain, writer, *arguments, **named)
     writer.format("delta")  # As on Databricks, and as in a read.
 
 
@@ -154,6 +171,13 @@ def _save_as_table(
     if folder is None:
         plain(writer, name, format, mode, partitionBy, **options)
     elif hasattr(writer.options(**options), "_sluice_has_path"):
+        if folder in _sought:
+            # Code that creates the table unless it exists would overwrite it in each batch.
+            raise PipelineMistake(
+                f"'{name}' is looked up by its name, but would be saved at a path of its own,"
+                " where the name does not lead",
+                "Remove the option path, or use DeltaTable.isDeltaTable, forPath and save.",
+            )
         writer.save(None, format, mode, partitionBy)
     else:
         writer.save(folder, "delta", mode, partitionBy)
@@ -164,7 +188,7 @@ def _insert_into(plain: Any, writer: Any, tableName: str, overwrite: Any = None)
 
 
 def _table_exists(plain: Any, catalog: Any, tableName: str, dbName: str | None = None) -> bool:  # noqa: N803
-    folder = _folder_of(f"{dbName}.{tableName}" if dbName else tableName)
+    folder = _looked_up(f"{dbName}.{tableName}" if dbName else tableName)
     return bool(plain(catalog, tableName, dbName)) if folder is None else _has_table(folder)
 
 
@@ -179,7 +203,7 @@ def install() -> None:
     _around(
         DataFrameWriterV2,
         "__init__",
-        lambda plain, writer, df, table: plain(writer, df, _in_catalog(table)),
+        lambda plain, writer, df, table: _writing(plain, writer, df, _in_catalog(table)),
     )
     _around(Catalog, "tableExists", _table_exists)
     _install_delta()
@@ -195,15 +219,21 @@ def _install_delta() -> None:
         from delta.tables import DeltaTable, DeltaTableBuilder
     except ImportError:
         return
+    at_path = DeltaTable.forPath
 
     def for_path(plain: Any, sparkSession: Any, path: str, *rest: Any, **named: Any) -> Any:  # noqa: N803
+        if current().is_repeated:
+            # A read like any other, so that the run waits for a table of its own.
+            sparkSession.read.load(path)
         return plain(sparkSession, _located(path), *rest, **named)
 
     def for_name(plain: Any, sparkSession: Any, tableOrViewName: str) -> Any:  # noqa: N803
-        folder = _folder_of(tableOrViewName)
+        folder = _looked_up(tableOrViewName)
         if folder is None:
             return plain(sparkSession, tableOrViewName)
-        return DeltaTable.forPath(sparkSession, folder)
+        if current().is_repeated:
+            sparkSession.table(tableOrViewName)
+        return at_path(sparkSession, folder)
 
     def is_table(plain: Any, sparkSession: Any, identifier: str) -> Any:  # noqa: N803
         return plain(sparkSession, _located(identifier))
@@ -218,6 +248,8 @@ def _install_delta() -> None:
             return plain(builder, identifier)
         return builder if hasattr(builder, "_sluice_has_path") else builder.location(folder)
 
+    for method in _DELTA_WRITES:
+        _around(DeltaTable, method, _writing)
     _around(DeltaTable, "forPath", for_path)
     _around(DeltaTable, "forName", for_name)
     _around(DeltaTable, "isDeltaTable", is_table)

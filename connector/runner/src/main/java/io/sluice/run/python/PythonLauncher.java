@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 public final class PythonLauncher implements Interpreter.Launcher, AutoCloseable {
   private final Function<Interpreter.Project, SparkSession> sessions;
   private final Function<String, Optional<String>> settings;
-  private @Nullable PythonInterpreter interpreter;
+  private volatile @Nullable PythonInterpreter interpreter;
 
   public PythonLauncher(SparkSession session) {
     this(project -> session, PythonInterpreter.settingsOf(session));
@@ -46,9 +46,11 @@ public final class PythonLauncher implements Interpreter.Launcher, AutoCloseable
     return interpreter == null ? List.of() : interpreter.importReads();
   }
 
+  /** Without the lock: Python may ask while {@link #close} waits for it. */
   @Override
-  public synchronized boolean hasDataSource(String name) {
-    return interpreter != null && Sessions.hasPythonSource(interpreter.session(), name);
+  public boolean hasDataSource(String name) {
+    PythonInterpreter last = interpreter;
+    return last != null && Sessions.hasPythonSource(last.session(), name);
   }
 
   @Override

@@ -86,6 +86,8 @@ final class PythonProcess implements AutoCloseable {
     environment.put("PYSPARK_GATEWAY_SECRET", secret);
     environment.put("PYSPARK_PIN_THREAD", "true");
     environment.put("PYTHONIOENCODING", "utf-8");
+    // As spark-submit does. A set of paths or columns must have the same order in each run.
+    environment.put("PYTHONHASHSEED", "0");
     settings
         .apply("spark.pyspark.python")
         .ifPresent(workers -> environment.put("PYSPARK_PYTHON", workers));
