@@ -192,7 +192,7 @@ def _deferring(method: str) -> Callable[..., Any]:
 
     @wraps(plain)
     def call(self: DataFrame, *arguments: Any, **named: Any) -> Any:
-        if type(self) is Deferred:
+        if isinstance(self, Deferred):
             return getattr(self, method)(*arguments, **named)
         return plain(self, *arguments, **named)
 

@@ -19,6 +19,10 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.SparkSessionExtensions;
 import org.apache.spark.sql.catalyst.analysis.UnsupportedOperationChecker;
 import org.apache.spark.sql.catalyst.catalog.CatalogTable;
+import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationDef;
+import org.apache.spark.sql.catalyst.plans.logical.CTERelationRef;
+import org.apache.spark.sql.catalyst.plans.logical.Distinct;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan$;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias$;
@@ -178,6 +182,24 @@ public final class Plans {
     List<LogicalPlan> inputs = Scala.list(node.children());
     inputs.addAll(Scala.list(node.subqueries()));
     return inputs;
+  }
+
+  /** As a union of an aggregate and a plain stream does. */
+  public static boolean aggregatesOnlySomeStreams(Dataset<Row> rows) {
+    return of(rows).exists(node -> node instanceof Aggregate && node.isStreaming())
+        && passesStreamOn(of(rows));
+  }
+
+  /** A common table expression may be aggregated where it is used, so it does not count. */
+  private static boolean passesStreamOn(LogicalPlan node) {
+    if (!node.isStreaming()
+        || node instanceof Aggregate
+        || node instanceof Distinct
+        || node instanceof CTERelationDef
+        || node instanceof CTERelationRef) {
+      return false;
+    }
+    return node.children().isEmpty() || node.children().exists(Plans::passesStreamOn);
   }
 
   /** Throws what Spark would when the stream starts in this output mode. */

@@ -8,6 +8,7 @@ import io.sluice.pipeline.NodeWrite;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.run.state.NodeFailure;
 import io.sluice.run.update.WriteOptions;
+import io.sluice.spec.Mode;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
@@ -27,6 +28,19 @@ public final class NodeChecks {
           "Let the stream come from a source with as_stream, and reach the last step.");
     }
     checkNames(pipeline, node, rows.schema());
+    node.writes().forEach(write -> checkComplete(write, rows));
+  }
+
+  /** Spark asks only for one aggregate, though each batch would replace the other stream's rows. */
+  private static void checkComplete(NodeWrite write, Dataset<Row> rows) {
+    if (write.first().spec().mode() == Mode.COMPLETE && Plans.aggregatesOnlySomeStreams(rows)) {
+      throw new NodeFailure(
+          write.first().location(),
+          ErrorCode.QUERY_FAILED,
+          "The query aggregates one stream but not another. Each batch replaces the table, so the"
+              + " other's earlier rows would be lost.",
+          "Aggregate after the union, or give each stream a table of its own.");
+    }
   }
 
   /** Spark names a column after its expression, with the strings in it. */
@@ -53,6 +67,7 @@ public final class NodeChecks {
           ErrorCode.QUERY_FAILED,
           "Correct the query, or read its input as a batch.",
           () -> Plans.checkStream(rows, mode));
+      checkComplete(write, rows);
     }
   }
 }

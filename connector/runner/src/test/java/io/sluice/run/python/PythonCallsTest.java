@@ -75,6 +75,14 @@ class PythonCallsTest extends PythonTest {
       def unforeseen():
           return spark.read.load("./placed/") if spark.range(1).columns == ["id"] else spark.range(1)
 
+      @dlt.table
+      def mixed():
+          return dlt.read_stream("numbers").agg(F.max("id")).union(dlt.read_stream("placed"))
+
+      @dlt.table
+      def summed():
+          return spark.sql("WITH s AS (SELECT * FROM STREAM(numbers)) SELECT sum(id) AS n FROM s")
+
       pool, older_pool = ThreadPoolExecutor(1), ThreadPool(1)
 
       @dlt.foreach_batch_sink
@@ -117,6 +125,7 @@ class PythonCallsTest extends PythonTest {
         .map(node -> ((NodeOutcome.Failed) node).error().getMessage())
         .satisfiesExactlyInAnyOrder(
             text -> assertThat(text).contains("cannot write"),
+            text -> assertThat(text).contains("aggregates one stream but not another"),
             text -> assertThat(text).contains("placed", "could not plan"),
             text -> assertThat(text).contains("started outside any function"),
             text -> assertThat(text).contains("'out.far' is looked up by its name"));
@@ -125,6 +134,7 @@ class PythonCallsTest extends PythonTest {
         .map(row -> row.mkString("|"))
         .containsExactlyInAnyOrder("0|top/below", "0|top/below", "1|top/below", "1|top/below");
     assertThat(rows("out/rows", "id")).containsExactly("0", "1", "2");
+    assertThat(rows("summed", "n")).containsExactly("1");
     assertThat(rows("versions", "id, __START_AT")).containsExactly("0|0");
   }
 
