@@ -29,8 +29,11 @@ import org.jspecify.annotations.Nullable;
  * or sink sees.
  *
  * @param values the rescued ones, for an error
+ * @param lacksSnapshotKey whether a gap is in the key of a snapshot
+ * @param isUnrecorded whether a merge reads a gap that no column of the row tells of
  */
-public record EventGaps(String file, String values, List<Gap> gaps) {
+public record EventGaps(
+    String file, String values, List<Gap> gaps, boolean lacksSnapshotKey, boolean isUnrecorded) {
   public static final String COLUMN = "_sluice_gaps";
 
   /** In place of the JSON, for a record that could not be parsed and so is no event. */
@@ -64,14 +67,36 @@ public record EventGaps(String file, String values, List<Gap> gaps) {
             "rescued_fields",
             arguments,
             texts -> {
-              EventGaps event =
-                  Unchecked.call(
-                      () -> Json.read(Objects.requireNonNull(texts.get(0)), EventGaps.class));
+              EventGaps event = parse(Objects.requireNonNull(texts.get(0)));
               event.checkIdentity(refusals, identifying, conditions);
               return texts.get(1) == null ? null : event.fieldsAmong(refusals, stored);
             });
     // Spark interprets such a function, which the other events should not pay for.
     return functions.when(gaps.isNotNull(), ExpressionUtils.column(fields));
+  }
+
+  /** Fails for a row that a rule cannot take out without harm to a good row. */
+  public static void checkRejected(String json, Refusals refusals, boolean isQuarantined) {
+    EventGaps event = parse(json);
+    if (event.lacksSnapshotKey) {
+      throw event.refusal(
+          refusals,
+          "a snapshot without that row's key would delete it, though a rule rejects the row",
+          "Correct the record, or fill the key from the rescued column with coalesce and"
+              + " get_json_object.");
+    }
+    if (isQuarantined && event.isUnrecorded) {
+      throw event.refusal(
+          refusals,
+          "the quarantine would get the event without the rescued column, so a replay would take"
+              + " its NULL for a value",
+          "Select the rescued column in the query, and leave it out of the merge's columns"
+              + " instead.");
+    }
+  }
+
+  private static EventGaps parse(String json) {
+    return Unchecked.call(() -> Json.read(json, EventGaps.class));
   }
 
   private void checkIdentity(Refusals refusals, List<String> identifying, String conditions) {
@@ -99,10 +124,17 @@ public record EventGaps(String file, String values, List<Gap> gaps) {
   }
 
   PipelineException refusal(Refusals refusals, String consequence) {
+    return refusal(
+        refusals,
+        consequence,
+        "Where the query reads those rows, fill the column from the rescued one with coalesce and"
+            + " get_json_object, or keep only the rows whose rescued column IS NULL.");
+  }
+
+  private PipelineException refusal(Refusals refusals, String consequence, String remedy) {
     return refusals.of(
         ErrorCode.VALUE_INVALID,
         "%s did not fit when '%s' was read, and %s".formatted(values, file, consequence),
-        "Where the query reads those rows, fill the column from the rescued one with coalesce and"
-            + " get_json_object, or keep only the rows whose rescued column IS NULL.");
+        remedy);
   }
 }

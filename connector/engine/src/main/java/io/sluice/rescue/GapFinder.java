@@ -36,6 +36,12 @@ final class GapFinder implements Serializable {
     columns.forEach(column -> add(source, column.name(), lineage.originsOf(column)));
   }
 
+  /** For what one condition reads. */
+  GapFinder(RescuedSource source, Set<Origin> read) {
+    this(source.schema());
+    add(source, "", read);
+  }
+
   /** For these columns of the output, and for all that the query's conditions read. */
   static GapFinder ofUsed(RescueLineage lineage, RescuedSource source, List<Attribute> output) {
     GapFinder used = new GapFinder(lineage, source, output);

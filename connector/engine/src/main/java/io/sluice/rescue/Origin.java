@@ -15,6 +15,10 @@ record Origin(int source, Kind kind, List<String> path) implements Serializable 
   enum Kind {
     /** The rescued column itself. */
     RESCUED,
+    /** A value with the rescued column's text inside, such as the whole row as JSON. */
+    HOLDING,
+    /** The answer to a question about the rescued column, such as whether it is NULL. */
+    TESTED,
     /** A value that the query has taken out of the rescued column. */
     RECOVERED,
     /** It depends on that path alone, and is NULL if that is. */
@@ -24,6 +28,14 @@ record Origin(int source, Kind kind, List<String> path) implements Serializable 
 
   boolean readsValues() {
     return kind == Kind.SAME || kind == Kind.COMPUTED;
+  }
+
+  boolean hasRescuedText() {
+    return kind == Kind.RESCUED || kind == Kind.HOLDING;
+  }
+
+  Origin as(Kind other) {
+    return new Origin(source, other, path);
   }
 
   Origin computed() {

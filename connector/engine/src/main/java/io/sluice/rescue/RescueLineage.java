@@ -11,12 +11,18 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Cast;
+import org.apache.spark.sql.catalyst.expressions.Crc32;
 import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GetJsonObject;
 import org.apache.spark.sql.catalyst.expressions.GetStructField;
+import org.apache.spark.sql.catalyst.expressions.HashExpression;
 import org.apache.spark.sql.catalyst.expressions.InheritAnalysisRules;
 import org.apache.spark.sql.catalyst.expressions.JsonToStructs;
+import org.apache.spark.sql.catalyst.expressions.Md5;
+import org.apache.spark.sql.catalyst.expressions.Sha1;
+import org.apache.spark.sql.catalyst.expressions.Sha2;
+import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
 import org.apache.spark.sql.catalyst.plans.FullOuter$;
 import org.apache.spark.sql.catalyst.plans.InnerLike;
 import org.apache.spark.sql.catalyst.plans.RightOuter$;
@@ -28,7 +34,13 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
 import org.apache.spark.sql.catalyst.plans.logical.SetOperation;
 import org.apache.spark.sql.catalyst.plans.logical.Union;
+import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
+import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.types.AtomicType;
+import org.apache.spark.sql.types.BooleanType;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.ObjectType;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.VariantType;
 
@@ -38,12 +50,15 @@ final class RescueLineage {
   private final Map<ExprId, Set<Origin>> origins = new HashMap<>();
   private final Map<Long, List<Attribute>> commonTables = new HashMap<>();
   private final Set<Origin> inConditions = new HashSet<>();
-  private final Set<Integer> tested = new HashSet<>();
   private final Set<Integer> compared = new HashSet<>();
   private final Set<Integer> keptElsewhere = new HashSet<>();
 
-  /** One rescued column, with the columns of its table or files. */
-  record RescuedSource(int number, Attribute column, StructType schema) {}
+  /**
+   * One rescued column, with the columns of its table or files.
+   *
+   * @param ofPath those that come from a file's path, which every record has
+   */
+  record RescuedSource(int number, Attribute column, StructType schema, List<String> ofPath) {}
 
   RescueLineage(LogicalPlan plan) {
     visit(plan);
@@ -66,11 +81,26 @@ final class RescueLineage {
     return inConditions;
   }
 
-  boolean isTested(RescuedSource source) {
-    return tested.contains(source.number());
+  /** The source's values that a condition reads, and that a record may lack. */
+  Set<Origin> valuesIn(Expression condition, RescuedSource source) {
+    return of(condition).stream()
+        .filter(origin -> origin.source() == source.number() && origin.readsValues())
+        .filter(origin -> !source.ofPath().contains(origin.path().get(0)))
+        .collect(Collectors.toSet());
   }
 
-  /** Whether DISTINCT reads it, which keeps Spark from pruning it. */
+  /** Whether a condition of the query asks about the rescued column. */
+  boolean isTested(RescuedSource source) {
+    return inConditions.contains(new Origin(source.number(), Origin.Kind.TESTED, List.of()));
+  }
+
+  /** Whether a column has the rescued column's text, or tells something about it. */
+  boolean shows(Attribute column, RescuedSource source) {
+    return originsOf(column).stream()
+        .anyMatch(origin -> origin.source() == source.number() && !origin.readsValues());
+  }
+
+  /** Whether DISTINCT or an expression reads it, which may keep Spark from pruning it. */
   boolean isCompared(RescuedSource source) {
     return compared.contains(source.number());
   }
@@ -107,7 +137,11 @@ final class RescueLineage {
       return;
     }
     int number = sources.size();
-    sources.add(new RescuedSource(number, rescued, leaf.schema()));
+    List<String> ofPath = new ArrayList<>(List.of("_metadata"));
+    if (leaf instanceof LogicalRelation scan && scan.relation() instanceof HadoopFsRelation files) {
+      ofPath.addAll(List.of(files.partitionSchema().fieldNames()));
+    }
+    sources.add(new RescuedSource(number, rescued, leaf.schema(), ofPath));
     add(rescued, Set.of(new Origin(number, Origin.Kind.RESCUED, List.of())));
     for (Attribute column : outputOf(leaf)) {
       if (!RescuedColumn.is(column)) {
@@ -176,7 +210,7 @@ final class RescueLineage {
     List<Expression> inputs =
         Scala.list(expression.children()).stream().filter(input -> !input.foldable()).toList();
     if (inputs.size() != 1) {
-      return computedFrom(inputs);
+      return through(expression, computedFrom(inputs));
     }
     Expression input = inputs.get(0);
     if (expression instanceof Cast
@@ -188,18 +222,47 @@ final class RescueLineage {
         (expression instanceof InheritAnalysisRules || expression.nullIntolerant())
             && expression.deterministic()
             && input.dataType() instanceof AtomicType;
+    return through(
+        expression,
+        of(input).stream()
+            .map(origin -> keepsNull ? origin : origin.computed())
+            .collect(Collectors.toSet()));
+  }
+
+  /** What an expression makes of the rescued column, given the origins of its inputs. */
+  private Set<Origin> through(Expression expression, Set<Origin> inputs) {
     Set<Origin> result = new HashSet<>();
-    for (Origin origin : of(input)) {
-      if (origin.kind() != Origin.Kind.RESCUED) {
-        result.add(keepsNull ? origin : origin.computed());
-      } else {
-        tested.add(origin.source());
-        if (readsJson(expression)) {
-          result.add(new Origin(origin.source(), Origin.Kind.RECOVERED, List.of()));
-        }
+    for (Origin origin : inputs) {
+      if (!origin.hasRescuedText()) {
+        result.add(origin);
+        continue;
+      }
+      compared.add(origin.source());
+      if (isDigest(expression) || expression instanceof WindowSpecDefinition) {
+        continue;
+      }
+      DataType type = expression.dataType();
+      boolean isAlone = inputs.stream().noneMatch(Origin::readsValues);
+      if (isAlone && readsJson(expression)) {
+        result.add(origin.as(Origin.Kind.RECOVERED));
+        result.add(origin.as(Origin.Kind.TESTED));
+      } else if (type instanceof BooleanType
+          || type instanceof ObjectType // The user's own code gets the row.
+          || (type instanceof NumericType && isAlone)) {
+        result.add(origin.as(Origin.Kind.TESTED));
+      } else if (!(type instanceof NumericType)) {
+        result.add(origin.as(Origin.Kind.HOLDING));
       }
     }
     return result;
+  }
+
+  private static boolean isDigest(Expression expression) {
+    return expression instanceof HashExpression<?>
+        || expression instanceof Md5
+        || expression instanceof Sha1
+        || expression instanceof Sha2
+        || expression instanceof Crc32;
   }
 
   private static boolean readsJson(Expression expression) {
@@ -213,16 +276,12 @@ final class RescueLineage {
     Set<Origin> result = new HashSet<>();
     for (Expression input : inputs) {
       for (Origin origin : of(input)) {
-        if (origin.kind() == Origin.Kind.RESCUED) {
-          tested.add(origin.source());
-        } else {
-          result.add(origin.computed());
-        }
+        result.add(origin.hasRescuedText() ? origin.as(Origin.Kind.HOLDING) : origin.computed());
       }
     }
     Set<Integer> recovered =
         result.stream()
-            .filter(origin -> !origin.readsValues())
+            .filter(origin -> origin.kind() == Origin.Kind.RECOVERED)
             .map(Origin::source)
             .collect(Collectors.toSet());
     result.removeIf(origin -> origin.readsValues() && recovered.contains(origin.source()));

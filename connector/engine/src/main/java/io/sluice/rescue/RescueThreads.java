@@ -197,7 +197,7 @@ final class RescueThreads {
       }
       if (rescued.isUnparsable()) {
         if (isSnapshot) {
-          throw new EventGaps(rescued.file(), rescued.shown(), List.of())
+          throw new EventGaps(rescued.file(), rescued.shown(), List.of(), false, false)
               .refusal(refusals, "a snapshot without that record would delete its key");
         }
         return EventGaps.NO_EVENT;
@@ -208,7 +208,7 @@ final class RescueThreads {
               .flatMap(gap -> finder.of(gap).stream())
               .toList();
       if (!gaps.isEmpty()) {
-        throw new EventGaps(rescued.file(), rescued.shown(), gaps)
+        throw new EventGaps(rescued.file(), rescued.shown(), gaps, false, false)
             .refusal(
                 refusals,
                 "the query combines %s with other rows before the merge"

@@ -88,7 +88,7 @@ public final class RescuedColumn {
     return merge.deleteWhere().orElse("") + " " + merge.truncateWhere().orElse("");
   }
 
-  private static boolean isRead(String column, MergeSpec merge) {
+  static boolean isRead(String column, MergeSpec merge) {
     return merge.stored().contains(column)
         || MergeSpec.isAmong(column, merge.keys())
         || MergeSpec.isAmong(column, merge.sequenceColumns())

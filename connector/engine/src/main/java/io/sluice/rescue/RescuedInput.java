@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
@@ -36,6 +37,7 @@ import org.apache.spark.sql.types.StructType;
  * <ul>
  *   <li>A reader stops by itself if Spark prunes its rescued column. Where the query selects that
  *       column but the write would lose it, a guard stops in the reader's place.
+ *   <li>{@link RescueFilters} stops where a condition would lose it on its way to the write.
  *   <li>A merge learns what each event lacks, through the column of {@link EventGaps}.
  *   <li>A rescued column that is stored says which columns lack its values, if the query has
  *       renamed or computed them. A later merge could not know that otherwise.
@@ -75,6 +77,7 @@ public final class RescuedInput {
   private LogicalPlan prepare(LogicalPlan plan, Refusals refusals) {
     List<RescuedSource> kept = new ArrayList<>();
     Map<RescuedSource, TextFunction.Body> guards = new HashMap<>();
+    LogicalPlan guarded = plan;
     for (RescuedSource source : lineage.sources()) {
       List<Attribute> selected =
           output.stream().filter(column -> lineage.carries(column, source)).toList();
@@ -82,8 +85,11 @@ public final class RescuedInput {
       if (!isUnsaved
           || lineage.isTested(source)
           || lineage.isKeptElsewhere(source)
-          || selected.stream().anyMatch(this::isRead)) {
+          || output.stream().anyMatch(column -> lineage.shows(column, source) && isRead(column))) {
         kept.add(source);
+        if (isUnsaved && !lineage.isTested(source)) {
+          guarded = new RescueFilters(lineage, source).guard(guarded);
+        }
         if (isUnsaved && selected.isEmpty() && lineage.isKeptElsewhere(source)) {
           guards.put(source, texts -> null); // It only keeps Spark from pruning the column.
         }
@@ -105,7 +111,7 @@ public final class RescuedInput {
                 merges.isEmpty() ? List.of() : kept,
                 merges.stream().anyMatch(MergeSpec::isSnapshot),
                 guards)
-            .through(plan);
+            .through(guarded);
     List<NamedExpression> columns = new ArrayList<>();
     output.forEach(column -> columns.add(statingGaps(column, plan.schema())));
     if (!threaded.columns().isEmpty()) {
@@ -182,6 +188,22 @@ public final class RescuedInput {
         TextFunction.call("state_gaps", List.of(column), stating), column.name(), marked);
   }
 
+  /** The columns whose gaps a replay would merge, while the quarantine would not show them. */
+  private Set<String> unrecorded(RescuedSource source, List<MergeSpec> merges) {
+    if (output.stream().anyMatch(column -> lineage.carries(column, source))) {
+      return Set.of();
+    }
+    // Only merges with a sequence of their own can be replayed.
+    return merges.stream()
+        .filter(merge -> !merge.isSnapshot() && !merge.sequenceColumns().isEmpty())
+        .flatMap(
+            merge ->
+                output.stream()
+                    .map(Attribute::name)
+                    .filter(name -> RescuedColumn.isRead(name, merge)))
+        .collect(Collectors.toSet());
+  }
+
   /** A snapshot cannot do without a record: it would delete that record's key. */
   private NamedExpression gapsOf(
       Map<RescuedSource, Attribute> rescuedColumns, List<MergeSpec> merges) {
@@ -194,10 +216,13 @@ public final class RescuedInput {
             .filter(MergeSpec::isSnapshot)
             .flatMap(merge -> merge.keys().stream())
             .toList();
+    List<Set<String>> unrecorded =
+        rescuedColumns.keySet().stream().map(source -> unrecorded(source, merges)).toList();
     TextFunction.Body body =
         texts -> {
           List<Gap> gaps = new ArrayList<>();
           RescuedValues first = null;
+          boolean isUnrecorded = false;
           for (int index = 0; index < texts.size(); index++) {
             RescuedValues rescued = RescuedValues.of(texts.get(index));
             if (rescued == null) {
@@ -209,12 +234,18 @@ public final class RescuedInput {
             if (rescued.isUnparsable()) {
               snapshotKeys.forEach(key -> gaps.add(new Gap(List.of(key), true)));
             }
-            gaps.addAll(finders.get(index).of(rescued));
+            for (Gap gap : finders.get(index).of(rescued)) {
+              gaps.add(gap);
+              isUnrecorded |= unrecorded.get(index).contains(gap.path().get(0));
+            }
             first = first == null && !gaps.isEmpty() ? rescued : first;
           }
+          boolean lacksKey =
+              gaps.stream().anyMatch(gap -> MergeSpec.isAmong(gap.path().get(0), snapshotKeys));
           return first == null
               ? null
-              : Json.write(new EventGaps(first.file(), first.shown(), gaps));
+              : Json.write(
+                  new EventGaps(first.file(), first.shown(), gaps, lacksKey, isUnrecorded));
         };
     return Expressions.alias(
         TextFunction.call("event_gaps", List.copyOf(rescuedColumns.values()), body),

@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.List;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.ApplyFunctionExpression;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.IsNull;
 import org.apache.spark.sql.catalyst.plans.logical.Filter;
@@ -35,7 +34,7 @@ record TextFunction(String name, int arity, boolean isDeterministic, Body body)
   }
 
   /** Leaves out the rows for which the body gives a text. The body sees each row that has one. */
-  static LogicalPlan guard(LogicalPlan rows, Attribute text, Body body) {
+  static LogicalPlan guard(LogicalPlan rows, Expression text, Body body) {
     TextFunction check = new TextFunction("check_rescued", 1, false, body);
     return new Filter(
         new IsNull(new ApplyFunctionExpression(check, Scala.<Expression>seq(List.of(text)))), rows);

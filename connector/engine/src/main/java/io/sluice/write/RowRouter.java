@@ -3,6 +3,7 @@ package io.sluice.write;
 import io.sluice.catalyst.RowProgram;
 import io.sluice.datafile.NewFile;
 import io.sluice.datafile.TaskOutput;
+import io.sluice.error.Refusals;
 import io.sluice.quality.RuleEvaluator;
 import io.sluice.rescue.EventGaps;
 import java.io.IOException;
@@ -24,6 +25,7 @@ public final class RowRouter implements AutoCloseable {
   private final String writeId;
   private final StructType visible;
   private final boolean hasGaps;
+  private final Refusals refusals;
   private final RuleEvaluator rules;
   private final List<TaskOutput> outputs;
   private final TaskOutput[] forAll;
@@ -43,6 +45,7 @@ public final class RowRouter implements AutoCloseable {
     this.writeId = plan.writeId();
     this.visible = plan.rules().input();
     this.hasGaps = plan.hasGaps();
+    this.refusals = plan.rules().refusals();
     this.rules = plan.rules().open(partition);
     this.outputs =
         plan.outlets().stream().map(outlet -> outlet.files().open(partition, attempt)).toList();
@@ -58,18 +61,24 @@ public final class RowRouter implements AutoCloseable {
     InternalRow row = input.numFields() == visible.size() ? input : visiblePartOf(input);
     rowsIn++;
     RuleEvaluator.Verdict verdict = rules.evaluate(input);
+    int last = input.numFields() - 1;
+    UTF8String gaps = !hasGaps || input.isNullAt(last) ? null : input.getUTF8String(last);
     write(forAll, row);
     if (verdict == RuleEvaluator.Verdict.KEEP) {
       kept++;
       write(forKept, row);
-      int last = input.numFields() - 1;
-      UTF8String gaps = !hasGaps || input.isNullAt(last) ? null : input.getUTF8String(last);
       if (forEvents.length > 0 && !NO_EVENT.equals(gaps)) {
         events++;
         lastColumn.update(0, gaps);
         write(forEvents, extended.apply(row, lastColumn));
       }
       return;
+    }
+    if (gaps != null && !NO_EVENT.equals(gaps)) {
+      EventGaps.checkRejected(
+          gaps.toString(),
+          refusals,
+          verdict == RuleEvaluator.Verdict.QUARANTINE && forRejected.length > 0);
     }
     write(forNotKept, row);
     if (verdict == RuleEvaluator.Verdict.QUARANTINE) {

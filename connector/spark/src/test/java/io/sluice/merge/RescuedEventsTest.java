@@ -133,6 +133,61 @@ class RescuedEventsTest extends TableTest {
   }
 
   @Test
+  void aQuarantinedEventKeepsItsRescuedColumnForAReplay() {
+    Dataset<Row> events = bronze("(1, 1, 'U', 3, 1, ''), (1, 2, 'U', NULL, 2, 'price')");
+    TestWrite write = ruled(cdc(table.write()), "seq < 2", "quarantine");
+    table.refuses(
+        ErrorCode.VALUE_INVALID,
+        () -> write.append(events.drop("_rescued_data")),
+        "n/a",
+        "Select the rescued column");
+
+    write.append(events.drop("box"));
+    Dataset<Row> rejects = session().read().format("delta").load(table.path() + "_quarantine");
+    cdc(table.write()).append(rejects.select("id", "seq", "op", "price", "_rescued_data"));
+
+    Dataset<Row> merged = session().read().format("delta").load(table.path());
+    assertThat(TestTable.text(merged.selectExpr("price", "_rescued_data IS NOT NULL")))
+        .containsExactly("3 true");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"drop", "quarantine"})
+  void aRuleCannotTakeARescuedKeyOutOfASnapshot(String action) {
+    TestWrite snapshot =
+        ruled(
+            merge(
+                table.write(),
+                "primary_keys",
+                "id",
+                "from_snapshot",
+                "true",
+                "null_equals_null",
+                "true"),
+            "id IS NOT NULL AND price IS NOT NULL",
+            action);
+    snapshot.append(
+        bronze("(1, 1, 'U', 3, 1, ''), (2, 1, 'U', NULL, 1, 'price')").select("id", "price"));
+    for (String misfit : List.of("id", "_corrupt_record")) {
+      Dataset<Row> rows = bronze("(NULL, 1, 'U', 4, 1, '%s')".formatted(misfit));
+      table.refuses(
+          ErrorCode.VALUE_INVALID,
+          () -> snapshot.append(rows.select("id", "price")),
+          misfit,
+          "would delete it");
+    }
+
+    assertThat(table.rows()).containsExactly("1 3");
+  }
+
+  private static TestWrite ruled(TestWrite write, String condition, String action) {
+    return write.with(
+        "expectations",
+        "[{\"name\": \"fits\", \"expr\": \"%s\", \"action\": \"%s\"}]"
+            .formatted(condition, action));
+  }
+
+  @Test
   void aCommonTableThatASubqueryReadsTooKeepsTheEarlierValue() {
     cdc(table.write())
         .append(

@@ -81,6 +81,49 @@ class RescuedValuesRunTest {
   }
 
   @Test
+  void neitherAConditionNorADigestLosesAValue() {
+    project.with("torn/a.json", "{\"id\": 1}\n{\"id\": 2,}\n");
+    project.with(
+        "a.sql",
+        """
+        CREATE TEMPORARY VIEW raw AS SELECT * FROM read_files('in', format => 'json', schemaHints => 'price INT');
+        CREATE STREAMING TABLE filtered AS SELECT * FROM <files> WHERE price > 0;
+        CREATE MATERIALIZED VIEW joined AS SELECT raw.* FROM raw JOIN VALUES (3) AS t(p) ON price = p;
+        CREATE MATERIALIZED VIEW torn AS SELECT * FROM read_files('torn', format => 'json', schemaHints => 'id INT') WHERE id > 0;
+        CREATE MATERIALIZED VIEW hashed AS SELECT id, price, hash(*) AS h FROM raw;
+        CREATE MATERIALIZED VIEW digested AS SELECT id, md5(to_json(struct(*))) AS h FROM raw;
+        CREATE MATERIALIZED VIEW harmless AS
+          SELECT 'passes' AS kind, seq, _rescued_data FROM raw WHERE price > 0 OR price IS NULL
+          UNION ALL SELECT 'unwanted', seq, _rescued_data FROM raw WHERE price > 0 AND seq = 1
+          UNION ALL SELECT 'tested', seq, _rescued_data FROM raw WHERE price > 0 AND _rescued_data IS NULL
+          UNION ALL SELECT 'other key', seq, _rescued_data FROM raw, VALUES (2) AS t(s) WHERE seq = s
+          UNION ALL SELECT 'outer', seq, _rescued_data FROM raw LEFT JOIN VALUES (3) AS t(p) ON price = p
+          UNION ALL SELECT 'packed', seq, to_json(struct(*)) FROM raw
+          UNION ALL SELECT 'flagged', seq, if(_rescued_data IS NULL, string(price), 'n/a') FROM raw;
+        """
+            .replace("<files>", FILES));
+
+    RunResult result = project.run(RunOptions.defaults());
+
+    assertThat(result.nodes())
+        .filteredOn(NodeOutcome.Failed.class::isInstance)
+        .allSatisfy(
+            node ->
+                assertThat(((NodeOutcome.Failed) node).error())
+                    .hasMessageContainingAll(
+                        "a.json",
+                        node.node().equals("torn") ? "_corrupt_record" : "n/a",
+                        "_rescued_data IS NULL"))
+        .extracting(NodeOutcome::node)
+        .containsExactlyInAnyOrder("filtered", "joined", "torn", "hashed", "digested");
+    assertThat(project.rows("harmless"))
+        .hasSize(11)
+        .filteredOn(row -> row.contains("n/a"))
+        .map(row -> row.substring(0, row.indexOf(" 2 ")))
+        .containsExactlyInAnyOrder("passes", "other key", "outer", "packed", "flagged");
+  }
+
+  @Test
   void aFeedKeepsGoodValuesAndCountsEachMisfitOnce() {
     project
         .with("in/b.json", "{\"id\": 2, \"seq\": 1,}\n{\"id\": 3, \"seq\": 1}\n")
