@@ -6,6 +6,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectReader;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.sluice.interop.Unchecked;
 import org.jspecify.annotations.Nullable;
 
 /** The one mapper, with Jackson's defaults. Code that needs other settings derives a reader. */
@@ -32,6 +33,11 @@ public final class Json {
 
   public static JsonNode read(String text) throws JsonProcessingException {
     return MAPPER.readTree(text);
+  }
+
+  /** Of text that Sluice itself has just made. */
+  public static JsonNode readOwn(String text) {
+    return Unchecked.call(() -> read(text));
   }
 
   public static <T> T read(String text, Class<T> type) throws JsonProcessingException {

@@ -1,7 +1,7 @@
 /**
  * The version of each format that Sluice stores, and the one JSON mapper.
  *
- * <p>Of its module it may use {@code error}.
+ * <p>Of its module it may use {@code error} and {@code interop}.
  */
 @NullMarked
 package io.sluice.stored;

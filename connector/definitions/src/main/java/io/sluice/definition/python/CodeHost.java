@@ -8,7 +8,6 @@ import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.expr.sql.SqlMask;
 import io.sluice.expr.sql.SqlTables;
-import io.sluice.interop.Unchecked;
 import io.sluice.name.TableName;
 import io.sluice.pipeline.DatasetNames;
 import io.sluice.pipeline.NodeSpec;
@@ -138,19 +137,19 @@ public final class CodeHost implements PythonHost {
   @Override
   public String shapeOf(String read) {
     boolean streams =
-        partsOf(parsed(read)).stream().anyMatch(part -> part.path("stream").asBoolean());
+        partsOf(Json.readOwn(read)).stream().anyMatch(part -> part.path("stream").asBoolean());
     return Json.write(Map.of("streams", streams, "aggregates", false, "watermark", false));
   }
 
   @Override
   public Dataset<Row> source(String text) {
-    JsonNode read = parsed(text);
+    JsonNode read = Json.readOwn(text);
     return read.has("input") ? caller.inputs().get(read.path("input").asInt()) : rowsOf(read);
   }
 
   @Override
   public Interpreter.Query query(String text, Map<String, Dataset<Row>> views) {
-    JsonNode read = parsed(text);
+    JsonNode read = Json.readOwn(text);
     Map<String, Dataset<Row>> frames = new HashMap<>(views);
     String sql =
         SqlTables.replace(
@@ -257,9 +256,5 @@ public final class CodeHost implements PythonHost {
     ObjectNode read = Json.object().put("table", TableName.of(table.name()).toString());
     read.putObject("options");
     return read.put("stream", table.isStream()).set("at", query.path("at"));
-  }
-
-  private static JsonNode parsed(String json) {
-    return Unchecked.call(() -> Json.read(json));
   }
 }

@@ -10,7 +10,6 @@ import io.sluice.definition.yaml.Yaml;
 import io.sluice.error.ErrorCode;
 import io.sluice.error.PipelineException;
 import io.sluice.expr.sql.SqlLexer.Token;
-import io.sluice.interop.Unchecked;
 import io.sluice.name.Names;
 import io.sluice.stored.Json;
 import java.util.HashMap;
@@ -79,7 +78,7 @@ final class DltHost implements PythonHost {
 
   @Override
   public String shapeOf(String read) {
-    SqlTokens sql = alone(() -> SqlTokens.of(python.reads().statementOf(parsed(read))));
+    SqlTokens sql = alone(() -> SqlTokens.of(python.reads().statementOf(Json.readOwn(read))));
     List<Token> tokens = sql.list();
     List<Integer> streams =
         IntStream.range(1, tokens.size())
@@ -101,7 +100,7 @@ final class DltHost implements PythonHost {
 
   @Override
   public Dataset<Row> source(String text) {
-    JsonNode read = parsed(text);
+    JsonNode read = Json.readOwn(text);
     PythonReads.Meaning meaning = alone(() -> python.reads().meaningOf(read, flow));
     Dataset<Row> rows = frameOf(meaning.sources().values().iterator().next(), meaning);
     if (!read.has("table")) {
@@ -113,7 +112,7 @@ final class DltHost implements PythonHost {
 
   @Override
   public Interpreter.Query query(String read, Map<String, Dataset<Row>> views) {
-    PythonReads.Meaning meaning = alone(() -> python.reads().meaningOf(parsed(read), flow));
+    PythonReads.Meaning meaning = alone(() -> python.reads().meaningOf(Json.readOwn(read), flow));
     Map<String, Dataset<Row>> frames = new HashMap<>(views);
     meaning.sources().forEach((name, source) -> frames.put(name, frameOf(source, meaning)));
     return python.interpreter().query(session, meaning.sql(), frames);
@@ -164,9 +163,5 @@ final class DltHost implements PythonHost {
         throw mistake.toException();
       }
     }
-  }
-
-  private static JsonNode parsed(String json) {
-    return Unchecked.call(() -> Json.read(json));
   }
 }

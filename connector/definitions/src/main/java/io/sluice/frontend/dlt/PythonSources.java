@@ -9,6 +9,7 @@ import io.sluice.definition.node.DefinitionParser;
 import io.sluice.definition.python.Interpreter;
 import io.sluice.definition.python.PythonFailure;
 import io.sluice.definition.python.PythonFlows;
+import io.sluice.definition.python.PythonNames;
 import io.sluice.definition.secret.SecretUses;
 import io.sluice.definition.yaml.DefinitionPaths;
 import io.sluice.definition.yaml.MappingBuilder;
@@ -24,6 +25,7 @@ import io.sluice.pipeline.EventHook;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.stored.Json;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -36,6 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** The Python files of a pipeline, and the process that has run them. */
 final class PythonSources {
   private final Map<YamlFile, List<Yaml.Text>> files = new LinkedHashMap<>();
+  private final List<Yaml.Mapping> readEarly = new ArrayList<>();
   private final Surroundings around;
   private final DltScript script;
   private final Problems problems;
@@ -96,7 +99,25 @@ final class PythonSources {
       }
     }
     catalog = new DltCatalog(script.declared(), around.qualifiers(), problems);
+    readEarly.stream().filter(this::isOwn).forEach(this::refuseEarlyRead);
     return catalog;
+  }
+
+  private boolean isOwn(Yaml.Mapping source) {
+    Location at = source.location();
+    return isInOwnTable(source)
+        || source
+            .textAt("table_name")
+            .flatMap(name -> catalog.find(PythonNames.partsOf(name.text(), at), DltScope.START, at))
+            .isPresent();
+  }
+
+  private void refuseEarlyRead(Yaml.Mapping source) {
+    problems.invalid(
+        source.location(),
+        "a table of the pipeline is read outside any function, and so before the run has written"
+            + " it",
+        "Use its rows or columns in a dataset's function.");
   }
 
   Interpreter interpreter() {
@@ -159,6 +180,9 @@ final class PythonSources {
 
   /** For a read that is no node's source: a pipeline that has only that. */
   PipelineSpec pipelineOf(Yaml.Mapping source) {
+    if (code.isEmpty()) {
+      readEarly.add(source);
+    }
     Location at = source.location();
     Yaml node = new MappingBuilder(at).put("name", "(python)").put("source", source).build();
     Yaml pipeline =

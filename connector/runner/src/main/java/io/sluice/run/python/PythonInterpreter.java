@@ -10,7 +10,6 @@ import io.sluice.error.Location;
 import io.sluice.error.PipelineException;
 import io.sluice.ingest.read.NoRowsYet;
 import io.sluice.interop.Scala;
-import io.sluice.interop.Unchecked;
 import io.sluice.pipeline.NodeSpec;
 import io.sluice.pipeline.PipelineSpec;
 import io.sluice.pipeline.SourceSpec;
@@ -66,7 +65,7 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
   public synchronized JsonNode load(
       String operation, JsonNode arguments, PythonHost host, Location location) {
     try {
-      JsonNode answer = parsed(call(operation, arguments, session, host, location));
+      JsonNode answer = Json.readOwn("" + call(operation, arguments, session, host, location));
       loaded.add(new Loaded(operation, arguments, host, location, answer));
       return answer;
     } catch (NodeFailure failure) {
@@ -178,7 +177,7 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
   private void repeat(Loaded earlier, PythonProcess next) {
     Request request =
         new Request(earlier.operation(), earlier.arguments().toString(), session, earlier.host());
-    if (!parsed(ask(next, request, earlier.location())).equals(earlier.answer())) {
+    if (!Json.readOwn("" + ask(next, request, earlier.location())).equals(earlier.answer())) {
       throw new PipelineException(
           ErrorCode.PYTHON_FAILED,
           "Python was started again, and the pipeline's code now declares something else.",
@@ -196,7 +195,7 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
     if (raised.cause().orElse(null) instanceof NoRowsYet none) {
       throw none;
     }
-    PythonFailure failure = PythonFailure.of(parsed(raised.description()), location);
+    PythonFailure failure = PythonFailure.of(Json.readOwn(raised.description()), location);
     throw new NodeFailure(
         failure.location(),
         new PipelineException(
@@ -204,9 +203,5 @@ final class PythonInterpreter implements Interpreter, AutoCloseable {
             StringUtils.capitalize(failure.problem()) + ".",
             failure.remedy(),
             raised.cause().orElse(null)));
-  }
-
-  private static JsonNode parsed(@Nullable Object json) {
-    return Unchecked.call(() -> Json.read(String.valueOf(json)));
   }
 }

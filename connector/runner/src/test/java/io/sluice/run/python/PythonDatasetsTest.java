@@ -1,6 +1,7 @@
 package io.sluice.run.python;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.sluice.run.NodeOutcome;
 import io.sluice.run.Pipeline;
@@ -143,5 +144,44 @@ class PythonDatasetsTest extends PythonTest {
     RunResult edited = python(code.formatted("max")).run(options);
     assertThat(((NodeOutcome.Failed) edited.node("totals")).error())
         .hasMessageContainingAll("DEFINITION_CHANGED", "--refresh full --select totals");
+  }
+
+  @Test
+  void notebooksRunAndMayNotReadTheirOwnTablesEarly() {
+    project.write(
+        "a.py",
+        """
+        # Databricks notebook source
+        # MAGIC %pip install nothing
+
+        # COMMAND ----------
+
+        import dlt
+
+        @dlt.table
+        @dlt.expect_all_or_quarantine({"small": "id < 1"})
+        def exported():
+            return spark.range(2)
+        """);
+    project.write(
+        "b.ipynb",
+        """
+        {"metadata": {"kernelspec": {"language": "python"}}, "cells": [
+          {"cell_type": "code", "source": ["%pip install nothing"]},
+          {"cell_type": "markdown", "source": ["# Title"]},
+          {"cell_type": "code", "source": ["from pyspark import pipelines as dp"]},
+          {"cell_type": "code", "source": [
+            "@dp.temporary_view\\n",
+            "def jupyter():\\n",
+            "    return dp.read('exported')"]}]}
+        """);
+    Pipeline pipeline = loadProject();
+
+    succeed(pipeline, options);
+
+    assertThat(rowsOf(pipeline, "SELECT * FROM jupyter")).containsExactly("0");
+    assertThat(table("exported").quarantine().ids()).containsExactly(1);
+    assertThatThrownBy(() -> python("rows = spark.table('exported').count()"))
+        .hasMessageContainingAll("main.py:3", "outside any function");
   }
 }
