@@ -15,6 +15,7 @@ def arriving(folder, file_format, schema):
     return (
         spark.readStream.format("cloudFiles")
         .option("cloudFiles.format", file_format)
+        .option("rescuedDataColumn", "_rescued_data")
         .schema(schema)
         .load(f"{landing}/{folder}")
     )

@@ -118,13 +118,9 @@ record PythonDeclarations(
           .put("start_at_column_name", DltChanges.INTERVAL.get(0))
           .put("end_at_column_name", DltChanges.INTERVAL.get(1));
     }
-    return new DltFlow(
-        flowName(keys, at),
-        nameAt(keys, "target", at),
+    return merging(
+        keys,
         at,
-        script.scope(),
-        texts.at(keys, "comment", at),
-        keys.path("once").asBoolean(),
         keys.has("callable")
             ? new Yaml.Text(PythonQuery.UNCHANGED, at)
             : PythonReads.select(nameAt(keys, "source", at), false, at),
@@ -267,6 +263,11 @@ record PythonDeclarations(
       sql.append(" %s (%s)".formatted(condition.getKey(), flat(condition.getValue(), at)));
     }
     DltChanges changes = new DltChanges(SqlTokens.of(texts.of(sql.toString(), at)), at);
+    return merging(keys, at, changes.query(), Optional.of(changes.merge()));
+  }
+
+  private DltFlow merging(
+      JsonNode keys, Location at, Yaml.Text query, Optional<DltChanges.Merge> merge) {
     return new DltFlow(
         flowName(keys, at),
         nameAt(keys, "target", at),
@@ -274,8 +275,8 @@ record PythonDeclarations(
         script.scope(),
         texts.at(keys, "comment", at),
         keys.path("once").asBoolean(),
-        changes.query(),
-        Optional.of(changes.merge()));
+        query,
+        merge);
   }
 
   /** Without its comments, which would hide the clauses after it. */

@@ -1,6 +1,5 @@
 package io.sluice.run.source;
 
-import static io.sluice.run.source.FileProject.text;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -48,7 +47,7 @@ class CsvHeadersTest {
     Dataset<Row> rows = project.write("in/a.csv", file).read(source);
 
     assertThat(rows.columns()).containsExactly(lines.get(0), "rest");
-    assertThat(text(rows.drop("rest")))
+    assertThat(rows.collectAsList().stream().map(row -> row.getString(0)).toList())
         .isEqualTo(lines.stream().skip(1).map(line -> line.replaceFirst(",.*", "")).toList());
   }
 
