@@ -3,7 +3,6 @@ package io.sluice.catalyst;
 import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
-import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -39,8 +38,8 @@ public final class PythonCalls {
     scala.Option<ExpressionInfo> known =
         Sessions.classic(session)
             .sessionState()
-            .functionRegistry()
-            .lookupFunction(FunctionIdentifier.apply(call.nameParts().head()));
+            .catalog()
+            .lookupBuiltinOrTempFunction(call.nameParts().head());
     return known.isDefined() && SOURCE.equals(known.get().getSource());
   }
 }
